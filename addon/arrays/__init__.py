@@ -1,0 +1,1 @@
+"""Settings and the numpy-level API. Nothing in this package imports bpy."""

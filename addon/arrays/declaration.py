@@ -1,0 +1,73 @@
+"""How a setting is declared and checked."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Choice(NamedTuple):
+    name: str
+    number: int  # stored in .blend files, so it never changes
+    label: str
+    description: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Declaration:
+    """All that the panel, the operator, the command line and the docs know of one setting."""
+
+    default: Any
+    section: str
+    label: str
+    description: str
+    choices: tuple[Choice, ...] = ()
+    minimum: float = 0
+    maximum: float = math.inf
+    subtype: str = "NONE"  # Blender's name for the unit or widget
+    applies: Callable[[Any], bool] = lambda _settings: True
+
+    def checked(self, name: str, value: Any) -> Any:
+        """Return `value` in the setting's own type, or raise an error that names the setting."""
+        if isinstance(self.default, tuple):
+            parts = tuple(value) if isinstance(value, Iterable) else ()
+            if len(parts) != len(self.default):
+                raise ValueError(f"{name} must be {len(self.default)} numbers, not {value!r}")
+            return tuple(self._number(name, part, float) for part in parts)
+        if isinstance(self.default, bool):
+            if value not in (True, False):
+                raise TypeError(f"{name} must be True or False, not {value!r}")
+            return bool(value)
+        if isinstance(self.default, str):
+            return self._text(name, value)
+        return self._number(name, value, type(self.default))
+
+    def _text(self, name: str, value: Any) -> str:
+        if not isinstance(value, str):
+            raise TypeError(f"{name} must be a string, not {value!r}")
+        names = [choice.name for choice in self.choices]
+        if names and value not in names:
+            raise ValueError(f"{name} must be one of {', '.join(names)}, not {value!r}")
+        return value
+
+    def _number(self, name: str, value: Any, kind: type) -> Any:
+        if not isinstance(value, Integral if kind is int else Real):
+            wanted = "a whole number" if kind is int else "a number"
+            raise TypeError(f"{name} must be {wanted}, not {value!r}")
+        number = kind(value)
+        # Blender stores floats in single precision, which can land just outside a limit.
+        clamped = min(max(number, self.minimum), self.maximum)
+        if math.isnan(number) or not math.isclose(number, clamped, rel_tol=1e-7 * (kind is float)):
+            raise ValueError(f"{name} must be from {self.minimum} to {self.maximum}, not {value}")
+        return kind(clamped)
+
+
+def setting(default: Value, section: str, label: str, description: str, **more: Any) -> Value:
+    """A dataclass field that carries its `Declaration`."""
+    declaration = Declaration(default, section, label, description, **more)
+    return dataclasses.field(default=default, metadata={"declaration": declaration})

@@ -1,0 +1,187 @@
+"""Every bake setting, declared once."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import Any
+
+from .declaration import Choice, Declaration, setting
+
+UNLIMITED = 1e30  # a distance from here on has no limit
+FEWEST_VIEWS = 16
+
+
+def _traces_rays(settings: Any) -> bool:
+    return bool(settings.method != "VIEWPOINT")
+
+
+def _captures_views(settings: Any) -> bool:
+    return bool(settings.method == "VIEWPOINT")
+
+
+def _has_pattern(settings: Any, *patterns: str) -> bool:
+    return bool(settings.method == "VERTEX" and settings.pattern in patterns)
+
+
+def _has_fixed_rays(settings: Any) -> bool:
+    return _has_pattern(settings, "GRID", "CUBE")
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Checked settings. A wrong value raises a ValueError or TypeError that names it."""
+
+    attribute: str = setting(
+        "", "Main", "Attribute",
+        'Color attribute to write, made if missing. Empty: "AO", except that the alpha channel '
+        "goes into each mesh's render attribute where it has one")
+    channel: str = setting(
+        "RGB", "Main", "Channel", "Where the AO goes. The other channels keep their values",
+        choices=(
+            Choice("RGB", 0, "RGB", "Gray in red, green and blue"),
+            Choice("A", 1, "Alpha", "Alpha only"),
+            Choice("R", 2, "Red", "Red only"),
+            Choice("G", 3, "Green", "Green only"),
+            Choice("B", 4, "Blue", "Blue only")))
+    quality: str = setting(
+        "NORMAL", "Main", "Quality", "How many rays or views to spend",
+        choices=(
+            Choice("DRAFT", 1, "Draft", "Fastest, with some noise"),
+            Choice("NORMAL", 0, "Normal", "Right for most work"),
+            Choice("HIGH", 2, "High", "Close to the best that the mesh can show")))
+    distance: float = setting(
+        0.0, "Main", "Distance",
+        "How far away a surface still shades. 0: a tenth of the baked objects' diagonal. "
+        "1e30 or more: unlimited",
+        subtype="DISTANCE", applies=_traces_rays)
+
+    domain: str = setting(
+        "CORNER", "Output", "Domain", "Domain of a new attribute. An existing one keeps its own",
+        choices=(
+            Choice("CORNER", 0, "Face Corner", "Each side of a hard edge has its own value"),
+            Choice("POINT", 1, "Vertex", "One value for each vertex")))
+    data_type: str = setting(
+        "FLOAT_COLOR", "Output", "Data Type",
+        "Type of a new attribute. An existing one keeps its own",
+        choices=(
+            Choice("FLOAT_COLOR", 0, "Color", "32 bits a channel"),
+            Choice("BYTE_COLOR", 1, "Byte Color", "8 bits a channel")))
+    fill: tuple[float, float, float, float] = setting(
+        (1.0, 1.0, 1.0, 1.0), "Output", "Fill", "Starting color of a new attribute",
+        maximum=1, subtype="COLOR")
+    multiply_by: str = setting(
+        "", "Output", "Multiply By",
+        "Another color attribute: write its channels times the AO, and leave it unchanged")
+    mask: str = setting(
+        "", "Output", "Mask",
+        "A vertex group whose weight scales the strength. Objects without it are skipped")
+    only_selected: bool = setting(
+        False, "Output", "Only Selected Faces", "Write the selected faces and leave the others")
+
+    strength: float = setting(
+        1.0, "Tone", "Strength", "How much the AO darkens", maximum=1, subtype="FACTOR")
+    contrast: float = setting(
+        1.0, "Tone", "Contrast", "Power that the AO is raised to. Above 1 deepens the shadows",
+        minimum=0.1, maximum=10)
+    floor: float = setting(
+        0.0, "Tone", "Floor", "The darkest value", maximum=1, subtype="FACTOR")
+    invert: bool = setting(False, "Tone", "Invert", "Store 1 minus the value")
+
+    children: bool = setting(
+        True, "Scene", "Children", "Bake the visible descendants of the selected objects too")
+    occluders: str = setting(
+        "SCENE", "Scene", "Occluders", "What shades the baked objects",
+        choices=(
+            Choice("SCENE", 0, "Scene", "All that is visible, renders and casts shadows"),
+            Choice("SELECTED", 1, "Selected", "The selected objects"),
+            Choice("SELF", 2, "Self", "Each object shades only itself"),
+            Choice("COLLECTION", 3, "Collection", "One collection, visible or not")))
+    occluder_collection: str = setting(
+        "", "Scene", "Collection", "Name of the collection that shades the baked objects",
+        applies=lambda settings: settings.occluders == "COLLECTION")
+    ground: bool = setting(
+        False, "Scene", "Ground", "Add an endless floor at the lowest point of the baked objects")
+    transparency: bool = setting(
+        True, "Scene", "Transparency", "Let light through where a material's alpha is below 1")
+    shared: str = setting(
+        "AVERAGE", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
+        choices=(
+            Choice("AVERAGE", 0, "Average", "The mesh gets the average over its baked users"),
+            Choice("SPLIT", 1, "Split", "Each baked object gets a mesh of its own")))
+
+    method: str = setting(
+        "SURFACE", "Sampling", "Method", "How the AO is measured",
+        choices=(
+            Choice("SURFACE", 0, "Surface", "Sample the faces and fit the vertex values to them"),
+            Choice("VERTEX", 1, "Vertex", "Cast rays from each vertex"),
+            Choice("VIEWPOINT", 2, "Viewpoint", "Look at the objects from many directions")))
+    pattern: str = setting(
+        "COSINE", "Sampling", "Pattern", "Directions of the rays from each vertex",
+        choices=(
+            Choice("COSINE", 0, "Cosine", "A hemisphere, denser toward the normal"),
+            Choice("UNIFORM", 1, "Uniform", "An even hemisphere"),
+            Choice("GRID", 2, "Grid", "A latitude-longitude fan round the normal"),
+            Choice("CUBE", 3, "Cube", "The whole sphere, in world axes")),
+        applies=lambda settings: settings.method == "VERTEX")
+    rays: int = setting(
+        0, "Sampling", "Rays", "Rays from each vertex or surface sample. 0: from the quality",
+        maximum=65536,
+        applies=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
+    azimuth_rays: int = setting(
+        8, "Sampling", "Azimuth Rays", "Rays in each ring of the grid",
+        minimum=1, maximum=256, applies=lambda settings: _has_pattern(settings, "GRID"))
+    elevation_rays: int = setting(
+        8, "Sampling", "Elevation Rays", "Rings of the grid",
+        minimum=1, maximum=256, applies=lambda settings: _has_pattern(settings, "GRID"))
+    min_elevation: float = setting(
+        0.2, "Sampling", "Min Elevation", "Angle of the lowest ring above the surface",
+        maximum=math.pi / 2, subtype="ANGLE",
+        applies=lambda settings: _has_pattern(settings, "GRID"))
+    cube_side: int = setting(
+        5, "Sampling", "Cube Side", "Rays along the side of each of the cube's six faces",
+        minimum=1, maximum=100, applies=lambda settings: _has_pattern(settings, "CUBE"))
+    views: int = setting(
+        0, "Sampling", "Views", "Directions to look from, 16 or more. 0: from the quality",
+        maximum=2048, applies=_captures_views)
+    resolution: int = setting(
+        1024, "Sampling", "Resolution", "Width and height of each depth capture",
+        minimum=256, maximum=4096, subtype="PIXEL", applies=_captures_views)
+    device: str = setting(
+        "AUTO", "Sampling", "Device", "Where the depth captures are drawn",
+        choices=(
+            Choice("AUTO", 0, "Automatic", "The GPU where there is one, or else the CPU"),
+            Choice("CPU", 1, "CPU", "Works everywhere, background mode included"),
+            Choice("GPU", 2, "GPU", "Needs a graphics context")),
+        applies=_captures_views)
+    falloff: float = setting(
+        0.0, "Sampling", "Falloff",
+        "0: every hit counts fully. 1: its weight falls linearly to nothing at the distance",
+        maximum=1, subtype="FACTOR", applies=_traces_rays)
+    spread: float = setting(
+        1.0, "Sampling", "Spread",
+        "Half-angle of the cone round the normal, as a share of 90 degrees",
+        minimum=0.05, maximum=1, subtype="FACTOR",
+        applies=lambda settings: not _has_pattern(settings, "CUBE"))
+    offset: float = setting(
+        0.0, "Sampling", "Offset", "Lift of the ray origins off the surface. 0: automatic",
+        maximum=1e9, subtype="DISTANCE", applies=_traces_rays)
+    seed: int = setting(
+        0, "Sampling", "Seed", "Another seed gives other noise", maximum=2**31 - 1,
+        applies=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
+    threads: int = setting(
+        0, "Sampling", "Threads", "Threads to use. 0: all cores. The result is the same",
+        maximum=1024)
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name, declaration in DECLARATIONS.items():
+            object.__setattr__(self, name, declaration.checked(name, getattr(self, name)))
+        if 0 < self.views < FEWEST_VIEWS:
+            raise ValueError(f"views must be 0 or at least {FEWEST_VIEWS}, not {self.views}")
+
+
+DECLARATIONS: dict[str, Declaration] = {
+    field.name: field.metadata["declaration"] for field in dataclasses.fields(Settings)
+}
