@@ -1,0 +1,54 @@
+"""Vertex AO: bake ambient occlusion into a colour attribute.
+
+This module imports without Blender; whatever needs bpy is imported on first use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import bpy
+
+    from .arrays.occlusion import occlusion
+    from .scene.report import BakeError, Report
+
+__all__ = ["BakeError", "Report", "bake", "occlusion", "register", "unregister"]
+
+# Blender reads this where the package is on the path; an extension has its manifest.
+bl_info = {"name": "Vertex AO", "blender": (4, 2, 0), "category": "Object"}
+
+_HOMES = {"BakeError": ".scene.report", "Report": ".scene.report", "occlusion": ".arrays.occlusion"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
+    """Bake `objects` in the current scene, whatever is selected and whatever the panel says.
+
+    Raises `BakeError` if nothing could be baked, and ValueError or TypeError for a wrong setting.
+    """
+    from .arrays.settings import Settings
+    from .scene.bake import Bake
+
+    return Bake(objects, Settings(**settings)).finish(check=False)
+
+
+def register() -> None:
+    from . import pipeline, ui
+
+    ui.register()
+    pipeline.register()
+
+
+def unregister() -> None:
+    from . import pipeline, ui
+
+    pipeline.unregister()
+    ui.unregister()

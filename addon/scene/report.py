@@ -1,0 +1,68 @@
+"""What a bake tells its caller. Nothing here needs bpy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..arrays.settings import UNLIMITED, Settings
+
+_MOST_NAMES = 5  # in one line of text; the remark itself holds them all
+
+
+class BakeError(RuntimeError):
+    """Nothing could be baked, and nothing was changed."""
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
+
+
+@dataclass(frozen=True)
+class Remark:
+    objects: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return f"{_listed(self.objects)}: {self.text}" if self.objects else self.text
+
+
+class Remarks:
+    """Collects remarks, and makes one of those that say the same."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, dict[str, None]] = {}
+
+    def add(self, text: str, *objects: str) -> None:
+        self._names.setdefault(text, {}).update(dict.fromkeys(objects))
+
+    def frozen(self) -> tuple[Remark, ...]:
+        return tuple(Remark(tuple(names), text) for text, names in self._names.items())
+
+
+def nothing_to_bake(skipped: Remarks) -> BakeError:
+    reasons = ". ".join(map(str, skipped.frozen()))
+    return BakeError(f"Nothing to bake. {reasons or 'Select a mesh object'}")
+
+
+@dataclass(frozen=True)
+class Report:
+    baked: tuple[str, ...]  # object names
+    skipped: tuple[Remark, ...]
+    notes: tuple[Remark, ...]
+    distance: float  # the reach that was used, in world units
+    seconds: float
+    settings: Settings
+    attributes: Mapping[str, str]  # object name to the attribute written
+    ranges: Mapping[str, tuple[float, float]]  # object name to its lowest and highest value
+
+    def lines(self) -> list[str]:
+        """A summary, then a line for each skip and each note."""
+        count = f"{len(self.baked)} object{'s' * (len(self.baked) != 1)}"
+        reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
+        return [
+            f"Baked {count} in {self.seconds:.2f} s, distance {reach}: {_listed(self.baked)}",
+            *(f"Skipped {remark}" for remark in self.skipped),
+            *map(str, self.notes),
+        ]

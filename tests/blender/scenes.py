@@ -1,0 +1,103 @@
+"""Small scenes whose ambient occlusion is known, and ways to read a bake back."""
+
+import bmesh
+import bpy
+import numpy as np
+
+UNDER_CEILING = 0.25  # what `floor_and_ceiling` reads at distance 1: (height / distance) squared
+
+
+def link(name, data=None, location=(0, 0, 0), collection=None):
+    obj = bpy.data.objects.new(name, data)
+    obj.location = location
+    (collection or bpy.context.scene.collection).objects.link(obj)
+    return obj
+
+
+def from_faces(name, vertices, faces, edges=(), **where):
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(vertices, edges, faces)
+    return link(name, mesh, **where)
+
+
+def _primitive(name, make, flip, where, **size):
+    mesh, draft = bpy.data.meshes.new(name), bmesh.new()
+    draft.loops.layers.uv.new("UVMap")
+    make(draft, calc_uvs=True, **size)
+    if flip:
+        bmesh.ops.reverse_faces(draft, faces=draft.faces)
+    draft.to_mesh(mesh)
+    draft.free()
+    return link(name, mesh, **where)
+
+
+def plane(name="Plane", size=2.0, cuts=1, flip=False, **where):
+    """A square of `cuts` by `cuts` faces that faces up."""
+    grid = {"x_segments": cuts, "y_segments": cuts, "size": size / 2}
+    return _primitive(name, bmesh.ops.create_grid, flip, where, **grid)
+
+
+def cube(name="Cube", size=2.0, flip=False, **where):
+    return _primitive(name, bmesh.ops.create_cube, flip, where, size=size)
+
+
+def ball(name="Ball", radius=1.0, subdivisions=3, flip=False, **where):
+    size = {"radius": radius, "subdivisions": subdivisions}
+    obj = _primitive(name, bmesh.ops.create_icosphere, flip, where, **size)
+    obj.data.shade_smooth()
+    return obj
+
+
+def monkey(name="Suzanne", **where):
+    return _primitive(name, bmesh.ops.create_monkey, False, where)
+
+
+def ceiling(name="Ceiling", height=0.5, size=20.0, **where):
+    return plane(name, size, flip=True, location=(0, 0, height), **where)
+
+
+def floor_and_ceiling():
+    return plane("Floor", cuts=2), ceiling()
+
+
+def collection(name, linked=True):
+    made = bpy.data.collections.new(name)
+    if linked:
+        bpy.context.scene.collection.children.link(made)
+    return made
+
+
+def select(*objects):
+    """Select just these, with the first one active."""
+    bpy.context.view_layer.update()
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0] if objects else None
+
+
+def paint(obj, name, color=None, domain="CORNER", data_type="FLOAT_COLOR"):
+    """Add a colour attribute of one colour, or of random ones, and return what it holds."""
+    attribute = obj.data.color_attributes.new(name, data_type, domain)
+    shape = (len(attribute.data), 4)
+    painted = np.random.default_rng(1).random(shape) if color is None else np.full(shape, color)
+    attribute.data.foreach_set("color", painted.astype(np.float32).ravel())
+    return colors(obj, name)
+
+
+def colors(obj, name="AO"):
+    """An attribute's linear colours, (elements, 4)."""
+    data = obj.data.color_attributes[name].data
+    flat = np.empty(len(data) * 4, np.float32)
+    data.foreach_get("color", flat)
+    return flat.reshape(-1, 4)
+
+
+def ao(obj, name="AO"):
+    return colors(obj, name)[:, 0]
+
+
+def corner_positions(obj):
+    """World positions of the original mesh's corners."""
+    bpy.context.view_layer.update()
+    mesh = obj.data
+    return np.array([obj.matrix_world @ mesh.vertices[loop.vertex_index].co for loop in mesh.loops])
