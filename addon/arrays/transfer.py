@@ -1,0 +1,42 @@
+"""Fits the corners of a mesh to a bake of what its modifiers made of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import loader
+from .geometry import Floats, Indices, Placement, Shading
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A mesh before its modifiers. The arrays are those of `Mesh`."""
+
+    positions: Floats
+    corner_vertices: Indices
+    triangles: Indices
+    normals: Floats
+    face_starts: Indices  # (faces + 1,) each face's first corner, and then the number of corners
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where the corners of a shown mesh came from. With no tags, its own positions stand in."""
+
+    source: Source
+    faces: NDArray[np.int32] | None = None  # (shown corners,) the source face, or -1 for none
+    rest: Floats | None = None  # (shown corners, 3) the place on the source
+
+
+@dataclass(frozen=True, eq=False)
+class Carried:
+    values: Floats  # (source corners,)
+    copies: bool  # some of the source shows more than once, and its copies share these values
+
+
+def carry_back(origin: Origin, placement: Placement, shading: Shading, threads: int = 0) -> Carried:
+    """The source's values that come closest to `shading` once the modifiers have run."""
+    return Carried(*loader.core().transfer(origin, placement, shading, threads))

@@ -1,0 +1,65 @@
+"""Follows links upstream through reroutes, muted nodes and node groups."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+
+class Socket(NamedTuple):
+    """A socket, and the use of the node tree that it is in."""
+
+    scope: Scope
+    socket: Any
+
+    @property
+    def node(self) -> Any:
+        return self.socket.node
+
+    def input(self, key: int | str) -> Socket:
+        """An input of the same node."""
+        return Socket(self.scope, self.node.inputs[key])
+
+    def origin(self) -> Socket:
+        """The output that feeds this input, or else the input whose own value counts."""
+        current = self
+        while output := current.scope.feeds.get(current.socket):
+            upstream = current.scope.behind(output)
+            if upstream is None:
+                return current if output.node.mute else Socket(current.scope, output)
+            current = upstream
+        return current
+
+
+class Scope:
+    """A material's node tree, or a group's tree as one group node uses it."""
+
+    def __init__(self, tree: Any, caller: Socket | None = None) -> None:
+        self.caller = caller
+        # `NodeSocket.links` scans the whole tree each time.
+        self.feeds = {
+            link.to_socket: link.from_socket
+            for link in tree.links
+            if link.is_valid and not link.is_muted
+        }
+
+    def behind(self, output: Any) -> Socket | None:
+        """The input that an output merely passes on, if there is one."""
+        node = output.node
+        if node.mute:
+            passed = (link.from_socket for link in node.internal_links if link.to_socket == output)
+            return next((Socket(self, socket) for socket in passed), None)
+        if node.type == "REROUTE":
+            return Socket(self, node.inputs[0])
+        if node.type == "GROUP_INPUT" and self.caller:
+            return _twin(output, self.caller.scope, self.caller.node)
+        if node.type == "GROUP" and node.node_tree:
+            for inner in node.node_tree.nodes:
+                if inner.type == "GROUP_OUTPUT" and inner.is_active_output:
+                    return _twin(output, Scope(node.node_tree, Socket(self, output)), inner)
+        return None
+
+
+def _twin(output: Any, scope: Scope, node: Any) -> Socket | None:
+    """The input of `node` on the other side of a group's boundary."""
+    twins = (socket for socket in node.inputs if socket.identifier == output.identifier)
+    return next((Socket(scope, socket) for socket in twins), None)
