@@ -1,0 +1,49 @@
+"""Reads Blender's preset files, shipped and the user's, as settings without running them."""
+
+from __future__ import annotations
+
+import ast
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+ADDON_FOLDER = Path(__file__).parents[1]
+SUBFOLDER = "vertex_ao"
+VARIABLE = "settings"  # what a preset file calls `scene.vertex_ao`
+
+
+def find_presets() -> dict[str, Path]:
+    """Each preset's file by its name in the menu. The user's own replace the shipped ones."""
+    shipped = ADDON_FOLDER / "presets" / SUBFOLDER
+    others = [Path(folder) for folder in bpy.utils.preset_paths(SUBFOLDER)]
+    return {
+        bpy.path.display_name(file.name, title_case=False): file
+        for folder in dict.fromkeys([shipped, *others])
+        for file in sorted(folder.glob("*.py"))
+    }
+
+
+def read_preset(name: str) -> dict[str, Any]:
+    """The settings that a preset assigns. It leaves the others at their defaults."""
+    presets = find_presets()
+    file = {_folded(known): file for known, file in presets.items()}.get(_folded(name))
+    if file is None:
+        raise ValueError(f"there is no preset {name!r}; choose from {', '.join(presets)}")
+    try:
+        return _assignments(ast.parse(file.read_bytes()))
+    except (SyntaxError, ValueError) as error:
+        raise ValueError(f"the preset {file} must assign plain values only: {error}") from error
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", " ").casefold()
+
+
+def _assignments(module: ast.Module) -> dict[str, Any]:
+    values = {}
+    for statement in module.body:
+        match statement:
+            case ast.Assign([ast.Attribute(ast.Name(owner), name)], value) if owner == VARIABLE:
+                values[name] = ast.literal_eval(value)
+    return values

@@ -1,0 +1,133 @@
+"""The operators that write colours."""
+
+from __future__ import annotations
+
+import bpy
+
+from ..arrays import loader
+from ..arrays.settings import DECLARATIONS, Settings
+from ..scene import attributes, plan
+from ..scene.bake import Bake
+from ..scene.report import BakeError
+from .declared import operator_properties, operator_settings
+from .session import Running, chosen_objects, redraw, session
+
+_TICK = 0.05  # seconds between looks at a running bake
+_REFUSALS = (BakeError, ValueError, MemoryError)
+
+
+def why_not_ready(context: bpy.types.Context) -> str | None:
+    if problem := loader.problem():
+        return problem
+    if session.running:
+        return "A bake is running"
+    objects = chosen_objects(context)
+    if any(obj.type == "MESH" for obj in objects):
+        return None
+    if any(obj.type == "MESH" for obj in plan.chosen(objects, Settings())):
+        return None
+    return "Select a mesh object"
+
+
+def _modal_operators(context: bpy.types.Context) -> set[int]:
+    windows = context.window_manager.windows
+    return {operator.as_pointer() for window in windows for operator in window.modal_operators}
+
+
+class _Writing:
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+        if reason := why_not_ready(context):
+            cls.poll_message_set(reason)
+        return reason is None
+
+    def refuse(self: bpy.types.Operator, error: Exception) -> set[str]:
+        self.report({"ERROR"}, str(error) or "Not enough memory")
+        return {"CANCELLED"}
+
+
+class _Baking(_Writing):
+    """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
+
+    __annotations__ = operator_properties(DECLARATIONS)
+    kind = Bake
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            self._finish(self._start(context), check=False)
+        except _REFUSALS as error:
+            return self.refuse(error)
+        return {"FINISHED"}
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        try:
+            session.running = Running(self._start(context))
+        except _REFUSALS as error:
+            return self.refuse(error)
+        self._running = session.running
+        self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        self._others = _modal_operators(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if session.running is not self._running or event.type == "ESC":
+            self.cancel(context)
+            return {"CANCELLED"}
+        redraw("UI")
+        if not self._running.bake.done or _modal_operators(context) - self._others:
+            return {"PASS_THROUGH"}
+        try:
+            self._finish(self._running.bake, check=True)
+        except _REFUSALS as error:
+            return self.refuse(error)
+        finally:
+            self.cancel(context)
+        return {"FINISHED"}
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if session.running is self._running:
+            session.cancel()
+
+    def _start(self, context: bpy.types.Context) -> Bake:
+        return self.kind(chosen_objects(context), operator_settings(self, context.scene))
+
+    def _finish(self, bake: Bake, *, check: bool) -> None:
+        report = bake.finish(check=check)
+        session.remember(report, bake.raw)
+        summary, *remarks = report.lines()
+        for line in remarks[len(report.skipped) :]:
+            self.report({"INFO"}, line)
+        self.report({"INFO"}, summary)
+        # The status bar shows the last message, and a skip must not go unseen.
+        for line in remarks[: len(report.skipped)]:
+            self.report({"WARNING"}, line)
+
+
+class OBJECT_OT_bake_vertex_ao(_Baking, bpy.types.Operator):
+    bl_idname = "object.bake_vertex_ao"
+    bl_label = "Bake Vertex AO"
+    bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
+
+
+class OBJECT_OT_reset_vertex_ao(_Writing, bpy.types.Operator):
+    bl_idname = "object.reset_vertex_ao"
+    bl_label = "Reset Vertex AO"
+    bl_description = "Set the channel back to 1 on the selected objects"
+    __annotations__ = operator_properties(("attribute", "channel"))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            settings = operator_settings(self, context.scene)
+            objects = plan.chosen(chosen_objects(context), settings)
+            names = attributes.reset(objects, settings.attribute, settings.channel)
+        except _REFUSALS as error:
+            return self.refuse(error)
+        self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")
+        return {"FINISHED"}
+
+
+CLASSES = (OBJECT_OT_bake_vertex_ao, OBJECT_OT_reset_vertex_ao)

@@ -1,0 +1,46 @@
+"""Blender properties made from the declared settings, and the way back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from ..arrays.declaration import Declaration
+from ..arrays.settings import DECLARATIONS, Settings
+
+
+def as_property(declaration: Declaration, **options: Any) -> Any:
+    default = declaration.default
+    options.update(name=declaration.label, description=declaration.description, default=default)
+    if declaration.choices:
+        items = [(c.name, c.label, c.description, c.number) for c in declaration.choices]
+        return bpy.props.EnumProperty(items=items, **options)
+    if isinstance(default, str):
+        return bpy.props.StringProperty(**options)
+    if isinstance(default, bool):
+        return bpy.props.BoolProperty(**options)
+    options.update(min=declaration.minimum, max=declaration.maximum, subtype=declaration.subtype)
+    if isinstance(default, tuple):
+        return bpy.props.FloatVectorProperty(size=len(default), **options)
+    if isinstance(default, int):
+        return bpy.props.IntProperty(**options)
+    return bpy.props.FloatProperty(precision=3, **options)
+
+
+def operator_properties(names: Iterable[str]) -> dict[str, Any]:
+    """Properties that Blender forgets after each call, so that the panel fills in the rest."""
+    return {name: as_property(DECLARATIONS[name], options={"SKIP_SAVE"}) for name in names}
+
+
+def panel_settings(scene: bpy.types.Scene, **overrides: Any) -> Settings:
+    panel = scene.vertex_ao
+    return Settings(**{name: getattr(panel, name) for name in DECLARATIONS} | overrides)
+
+
+def operator_settings(operator: bpy.types.Operator, scene: bpy.types.Scene) -> Settings:
+    """The settings that were passed to `operator`, and the panel's for the others."""
+    passed = operator.properties
+    names = DECLARATIONS.keys() & set(passed.keys())
+    return panel_settings(scene, **{name: getattr(passed, name) for name in names})
