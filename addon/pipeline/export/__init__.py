@@ -1,0 +1,79 @@
+"""Verified export: write with Blender's exporters, read the file back, and only then deliver it."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...scene.attributes import CHANNELS
+from ...scene.modes import object_mode
+from ...scene.report import Remark, Remarks
+from ..files import replacing
+from . import fbx, gltf
+from .changes import Changes
+from .request import ExportError, Request
+from .selection import instance_sources, with_rigs
+from .stand_ins import StandIn, stand_in
+
+__all__ = ["ExportError", "Request", "export"]
+
+_FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx}
+
+
+def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remark, ...]:
+    """Write each file with its objects, and return warnings. The scene stays as it was.
+
+    Raises ExportError, and writes none of the files, if any would not hold the bake.
+    """
+    warnings = Remarks()
+    active = bpy.context.view_layer.objects.active
+    with tempfile.TemporaryDirectory() as scratch, object_mode([active] if active else []):
+        drafts = {
+            path: Path(scratch, f"{index}{path.suffix.lower()}") for index, path in enumerate(files)
+        }
+        for path, objects in files.items():
+            for warning in _write_checked(drafts[path], with_rigs(objects), request):
+                warnings.add(warning.text, *warning.objects)
+        for path, draft in drafts.items():
+            with replacing(path) as partial:
+                shutil.copyfile(draft, partial)
+    return warnings.frozen()
+
+
+def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list[Remark]:
+    file_format = _FORMATS[path.suffix]
+    if request.mode == "OCCLUSION_MAP" and file_format is not gltf:
+        raise ExportError("Only glTF and GLB files can hold an occlusion map")
+    with Changes() as changes:
+        changes.reveal(objects)
+        changes.select_only(objects)
+        sources, unrealized = instance_sources(objects)
+        stand_ins = stand_in(list(dict.fromkeys([*objects, *sources])), request, changes)
+        if not any(each.baked for each in stand_ins):
+            raise ExportError("None of the baked objects has any faces")
+        file_format.write(path, stand_ins)
+        warnings = list(file_format.check(path, stand_ins, request))
+        if unrealized:
+            text = "Geometry Nodes instances hold no bake and were left out. Realize them first"
+            warnings.append(Remark(unrealized, text))
+        return warnings + _color_warnings([each for each in stand_ins if each.baked], request)
+
+
+def _color_warnings(baked: Sequence[StandIn], request: Request) -> list[Remark]:
+    warnings = []
+    channel = request.settings.channel
+    if all((each.occlusion or each.layers[0]).is_white(CHANNELS[channel]) for each in baked):
+        warnings.append(Remark((), f"Channel {channel} is 1 everywhere. Was another one baked?"))
+    for each in baked:
+        if request.mode == "COLOR" and not all(layer.is_white() for layer in each.layers[1:]):
+            text = (
+                "painted colors follow the AO as further color sets, which stock shaders ignore. "
+                "To show both, use Multiply By or an occlusion map"
+            )
+            warnings.append(Remark(tuple(user.name for user in each.objects), text))
+    return warnings

@@ -1,0 +1,45 @@
+"""Changes to the scene that last only as long as the export."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+
+
+class Changes(contextlib.ExitStack):
+    """Takes back all that was done through it, last first, when its block ends."""
+
+    def set(self, owner: Any, name: str, value: Any) -> None:
+        before = getattr(owner, name)
+        if before != value:
+            setattr(owner, name, value)
+            self.callback(setattr, owner, name, before)
+
+    def reveal(self, objects: Sequence[Any]) -> None:
+        """Make objects visible, since Blender neither evaluates nor selects the others."""
+        hidden = [each for each in objects if not each.visible_get()]
+        if not hidden:
+            return
+        collection = bpy.data.collections.new("Vertex AO Export")
+        self.callback(bpy.data.collections.remove, collection)
+        bpy.context.scene.collection.children.link(collection)
+        for each in hidden:
+            collection.objects.link(each)
+            self.set(each, "hide_viewport", False)
+        bpy.context.view_layer.update()
+        for each in hidden:
+            if each.hide_get():
+                each.hide_set(False)
+                self.callback(each.hide_set, True)
+
+    def select_only(self, objects: Sequence[Any]) -> None:
+        view_layer = bpy.context.view_layer
+        for each in objects:
+            self.set(each, "hide_select", False)
+        self.callback(setattr, view_layer.objects, "active", view_layer.objects.active)
+        for each in set(objects).symmetric_difference(view_layer.objects.selected):
+            self.callback(each.select_set, each.select_get())
+            each.select_set(not each.select_get())

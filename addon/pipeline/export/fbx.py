@@ -1,0 +1,68 @@
+"""FBX, through Blender's exporter, with linear colours and the textures inside."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...scene.report import Remark
+from . import verify
+from .layers import corner_vertices, replace_layers
+from .request import Request
+from .stand_ins import StandIn
+
+
+def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
+    for stand_in in stand_ins:
+        replace_layers(stand_in.mesh, stand_in.layers)
+    bpy.ops.export_scene.fbx(
+        filepath=str(path),
+        use_selection=True,
+        colors_type="LINEAR",
+        prioritize_active_color=True,
+        path_mode="COPY",
+        embed_textures=True,
+        add_leaf_bones=False,
+        use_custom_props=True,
+    )
+
+
+def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterator[Remark]:
+    for stand_in, geometry in verify.paired(stand_ins, _geometries(path)):
+        vertices = corner_vertices(stand_in.mesh)
+        verify.compare_sets(
+            stand_in,
+            # The exporter draws each loose edge as a face, after the real ones.
+            [_colors(each)[: len(vertices)] for each in _children(geometry, b"LayerElementColor")],
+            [layer.at_corners(vertices) for layer in stand_in.layers],
+        )
+    return iter(())
+
+
+def _geometries(path: Path) -> Iterator[tuple[str, str, Any]]:
+    from io_scene_fbx import parse_fbx  # on the path only once Blender has started
+
+    root, _version = parse_fbx.parse(str(path))
+    elements = {each.props[0]: each for each in _children(root, b"Objects")[0].elems}
+    for link in _children(root, b"Connections")[0].elems:
+        child, parent = elements.get(link.props[1]), elements.get(link.props[2])
+        if child and parent and (child.id, parent.id) == (b"Geometry", b"Model"):
+            yield _name(parent), _name(child), child
+
+
+def _children(element: Any, kind: bytes) -> list[Any]:
+    return [each for each in element.elems if each.id == kind]
+
+
+def _name(element: Any) -> str:
+    return element.props[1].partition(b"\0\1")[0].decode()
+
+
+def _colors(layer: Any) -> NDArray[Any]:
+    colors, indices = (_children(layer, kind)[0].props[0] for kind in (b"Colors", b"ColorIndex"))
+    return np.reshape(colors, (-1, 4))[np.asarray(indices)]

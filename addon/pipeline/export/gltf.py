@@ -1,0 +1,135 @@
+"""glTF and GLB, through Blender's exporter.
+
+Which colours that exporter keeps depends on the materials and on its version: it writes white,
+drops alpha or skips material slots. Custom attributes it copies faithfully. So the colour sets go
+through it as custom attributes, and get their proper names afterwards.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...scene.meshes import column
+from ...scene.report import Remark
+from . import occlusion_map, verify
+from .gltf_file import GltfFile
+from .layers import corner_vertices, replace_layers
+from .request import Request, quoted
+from .stand_ins import StandIn
+
+_CARRIER_PREFIX = "_VERTEX_AO_"
+
+
+def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
+    for stand_in in stand_ins:
+        _add_carriers(stand_in)
+    binary = path.with_suffix(".glb")
+    bpy.ops.export_scene.gltf(
+        filepath=str(binary),
+        export_format="GLB",
+        use_selection=True,
+        use_active_scene=True,
+        export_apply=True,
+        export_vertex_color="NONE",
+        export_all_vertex_colors=False,
+        export_attributes=True,
+        export_cameras=True,
+        export_lights=True,
+        export_extras=True,
+    )
+    file = GltfFile.read(binary)
+    ramp_sets = {
+        index: len(stand_in.mesh.uv_layers) - 1
+        for stand_in, index in _mesh_indices(file, stand_ins)
+        if stand_in.occlusion
+    }
+    if ramp_sets:
+        occlusion_map.attach(file, ramp_sets)
+    for primitive in file.primitives():
+        primitive["attributes"] = {
+            name.removeprefix(_CARRIER_PREFIX): accessor
+            for name, accessor in primitive["attributes"].items()
+        }
+    file.write(path)
+
+
+def _add_carriers(stand_in: StandIn) -> None:
+    carriers = [
+        dataclasses.replace(layer, name=f"{_CARRIER_PREFIX}COLOR_{index}")
+        for index, layer in enumerate(stand_in.layers)
+    ]
+    replace_layers(stand_in.mesh, carriers)
+    if stand_in.occlusion:
+        values = stand_in.occlusion.at_corners(corner_vertices(stand_in.mesh))
+        occlusion_map.add_uv_map(stand_in.mesh, values[:, 0])
+
+
+def _mesh_indices(file: GltfFile, stand_ins: Sequence[StandIn]) -> list[tuple[StandIn, int]]:
+    parts = [
+        (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
+        for node in file.tree.get("nodes", ())
+        if "mesh" in node
+    ]
+    return list(dict.fromkeys(verify.paired(stand_ins, parts)))
+
+
+def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterator[Remark]:
+    file = GltfFile.read(path)
+    for stand_in, index in _mesh_indices(file, stand_ins):
+        primitives = file.tree["meshes"][index]["primitives"]
+        _check_mesh(file, primitives, stand_in)
+        if stand_in.baked:
+            used = {each["material"] for each in primitives if "material" in each}
+            materials = [file.tree["materials"][index] for index in sorted(used)]
+            for text in _material_warnings(materials, request):
+                yield Remark(tuple(each.name for each in stand_in.objects), text)
+
+
+def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], stand_in: StandIn) -> None:
+    # The exporter makes a primitive for each material slot, and keeps the triangles in order.
+    triangles = stand_in.mesh.loop_triangles
+    slots = column(triangles, "material_index", np.int32)
+    corners = column(triangles, "loops", np.uint32, 3)[np.argsort(slots, kind="stable")].ravel()
+    vertices = corner_vertices(stand_in.mesh)
+    regrouped = len(primitives) > len(np.unique(slots))  # by UDIM tile, which loses that order
+
+    def lined_up(*blocks: NDArray[Any]) -> NDArray[Any]:
+        width = min(block.shape[1] for block in blocks)
+        values = np.concatenate([block[:, :width] for block in blocks])
+        return np.sort(values, axis=0) if regrouped else values
+
+    sets = min(sum(name.startswith("COLOR_") for name in each["attributes"]) for each in primitives)
+    verify.compare_sets(
+        stand_in,
+        [
+            lined_up(*(file.at_corners(each, f"COLOR_{i}") for each in primitives))
+            for i in range(sets)
+        ],
+        [lined_up(layer.at_corners(vertices)[corners]) for layer in stand_in.layers],
+    )
+    if stand_in.occlusion:
+        verify.compare(
+            f'the occlusion map of "{stand_in.name}"',
+            lined_up(*(occlusion_map.sample(file, each) for each in primitives)),
+            lined_up(stand_in.occlusion.at_corners(vertices)[corners, :1]),
+        )
+
+
+def _material_warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str]:
+    if request.mode == "OCCLUSION_MAP":
+        unlit = [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]
+        if unlit:
+            names = quoted(each["name"] for each in unlit)
+            yield f"Material {names} is unlit, so it ignores the occlusion map"
+    elif request.settings.channel == "A":
+        clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
+        if clear:
+            names = quoted(each["name"] for each in clear)
+            yield f"Material {names} is not opaque, so stock shaders take the AO for its opacity"

@@ -1,0 +1,94 @@
+"""Which objects go into a file, and which of them must hold the bake."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...arrays.settings import Settings
+from ...scene.attributes import target_name
+from ...scene.roles import NEVER_BAKED, role_of
+from .request import ExportError, quoted
+
+_UNFIT_FOR_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
+
+
+def with_rigs(objects: Sequence[Any]) -> list[Any]:
+    """Add the armatures that deform these objects; without them a mesh would lose its skin."""
+    in_scene = set(bpy.context.scene.objects)
+    rigs = [
+        modifier.object
+        for each in objects
+        for modifier in each.modifiers
+        if modifier.type == "ARMATURE" and modifier.object in in_scene
+    ]
+    return list(dict.fromkeys([*objects, *rigs]))
+
+
+def instance_sources(objects: Sequence[Any]) -> tuple[list[Any], tuple[str, ...]]:
+    """The objects that these instance, and the names of those that instance by Geometry Nodes."""
+    instancers = set(objects)
+    sources, by_nodes = {}, {}
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        if instance.is_instance and (instancer := instance.parent.original) in instancers:
+            if instancer.is_instancer:
+                sources[instance.object.original] = None
+            elif instancer.type == "MESH":
+                by_nodes[instancer.name] = None
+    return list(sources), tuple(by_nodes)
+
+
+def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
+    """Those of the objects and their instances that have the attribute.
+
+    Raises ExportError if one that a bake would take has not.
+    """
+    meshes = [each for each in (*objects, *instance_sources(objects)[0]) if each.type == "MESH"]
+    baked = {
+        each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
+    }
+    missing = [each for each in meshes if each not in baked and _needs_bake(each)]
+    if missing:
+        name = target_name(missing[0].data, settings)
+        raise ExportError(
+            f'There is no color attribute "{name}" on {quoted(each.name for each in missing)}. '
+            "Bake first, or choose the attribute and channel that were baked"
+        )
+    if not baked:
+        raise ExportError("Nothing to export. Select a baked mesh object")
+    return frozenset(baked)
+
+
+def _needs_bake(owner: Any) -> bool:
+    return bool(owner.data.polygons) and role_of(owner) not in NEVER_BAKED
+
+
+def file_for_each(
+    selected: Sequence[Any], objects: Sequence[Any], baked: frozenset[Any], path: Path
+) -> dict[Path, list[Any]]:
+    """Share `objects` out: each goes with the nearest baked, selected one among it and its
+    ancestors, or else with the topmost selected one. `path` gives the prefix and the ending."""
+    heads = set(selected)
+    groups: dict[Any, list[Any]] = {}
+    for each in objects:
+        head, ancestor = None, each
+        while ancestor and head not in baked:
+            head = ancestor if ancestor in heads else head
+            ancestor = ancestor.parent
+        groups.setdefault(head, []).append(each)
+
+    prefix, _, ending = path.name.rpartition(".")
+    files, owners = {}, {}
+    for head, group in groups.items():
+        if not any(each in baked or each.is_instancer for each in group):
+            continue
+        stem = "_".join(filter(None, (prefix, _UNFIT_FOR_FILE_NAMES.sub("_", head.name))))
+        # On Windows and macOS, letter case does not make another file.
+        if (other := owners.setdefault(stem.casefold(), head)) is not head:
+            raise ExportError(f"{quoted((other.name, head.name))} would share a file. Rename one")
+        files[path.with_name(f"{stem}.{ending}")] = group
+    return files

@@ -1,0 +1,144 @@
+"""File > Export > Vertex AO."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from ..arrays.declaration import Choice
+from ..arrays.settings import DECLARATIONS, Settings
+from ..scene.modes import object_mode
+from ..scene.plan import chosen
+from .export import ExportError, Request, export
+from .export.request import MODES
+from .export.selection import file_for_each, find_baked
+
+_FORMATS = (
+    Choice("GLB", 0, "glTF Binary (.glb)", "One compact file"),
+    Choice("GLTF", 1, "glTF Text (.gltf)", "One text file, with its data embedded"),
+    Choice("FBX", 2, "FBX (.fbx)", "Linear colors, with the textures embedded"),
+)
+_ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
+_FROM_PANEL = ("attribute", "channel", "children")
+
+
+def _enum(name: str, choices: tuple[Choice, ...], description: str, **more: Any) -> Any:
+    items = [(each.name, each.label, each.description, each.number) for each in choices]
+    return EnumProperty(name=name, items=items, description=description, **more)
+
+
+class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
+    """Export the selection to glTF or FBX, and check that the file holds the baked AO"""
+
+    bl_idname = "export_scene.vertex_ao"
+    bl_label = "Export Vertex AO"
+
+    __annotations__ = {
+        "filepath": StringProperty(name="File Path", subtype="FILE_PATH"),
+        "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
+        "filter_glob": StringProperty(
+            default=";".join(f"*{ending}" for ending in _ENDINGS), options={"HIDDEN"}
+        ),
+        "file_format": _enum("Format", _FORMATS, "Format of a file whose name has no ending"),
+        "mode": _enum("AO As", MODES, "How the file holds the AO"),
+        "attribute": StringProperty(
+            name="Attribute",
+            description="Color attribute that was baked. Empty: the one that a bake would choose",
+            options={"SKIP_SAVE"},
+        ),
+        "channel": _enum(
+            "Channel",
+            DECLARATIONS["channel"].choices,
+            "Channel that was baked",
+            options={"SKIP_SAVE"},
+        ),
+        "children": BoolProperty(
+            name="Children",
+            description="Export the visible descendants of the selected objects too",
+            default=True,
+            options={"SKIP_SAVE"},
+        ),
+        "per_object": BoolProperty(
+            name="File for Each Object",
+            description="Write each selected object to its own file. "
+            "The file name, if there is one, becomes a prefix to the object's name",
+        ),
+    }
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        for name, value in self._settings(context).items():
+            setattr(self, name, value)
+        if not self.filepath:
+            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(self._ending()))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, _context: Any) -> bool:
+        """In the file browser, the name's ending follows the format."""
+        before = self.filepath
+        if bpy.path.basename(before):
+            path = Path(before)
+            stem = before[: -len(path.suffix)] if path.suffix.lower() in _ENDINGS else before
+            self.filepath = stem + self._ending()
+        return bool(self.filepath != before)
+
+    def draw(self, _context: Any) -> None:
+        self.layout.use_property_split = True
+        for name in ("file_format", "mode", *_FROM_PANEL, "per_object"):
+            self.layout.prop(self, name)
+
+    def execute(self, context: Any) -> set[str]:
+        settings = Settings(**self._settings(context))
+        selected = list(context.selected_objects)
+        objects = chosen(selected, settings)
+        try:
+            path = self._path()
+            with object_mode([context.active_object] if context.active_object else []):
+                baked = find_baked(objects, settings)
+                files = {path: objects}
+                if self.per_object:
+                    files = file_for_each(selected, objects, baked, path)
+                warnings = export(files, Request(baked, settings, self.mode))
+        except (ExportError, OSError) as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        written = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
+        self.report({"INFO"}, f"Exported and checked {written}")
+        for warning in warnings:
+            self.report({"WARNING"}, str(warning))
+        return {"FINISHED"}
+
+    def _settings(self, context: Any) -> dict[str, Any]:
+        panel = getattr(context.scene, "vertex_ao", self)
+        return {
+            name: getattr(self if self.properties.is_property_set(name) else panel, name)
+            for name in _FROM_PANEL
+        }
+
+    def _ending(self) -> str:
+        return f".{self.file_format.lower()}"
+
+    def _path(self) -> Path:
+        path = Path(bpy.path.abspath(self.filepath)).absolute()
+        if not bpy.path.basename(self.filepath) or path.is_dir():
+            if not (self.filepath and self.per_object):
+                raise ExportError("Give the file a name")
+            return path / self._ending()
+        if path.suffix and path.suffix.lower() not in _ENDINGS:
+            raise ExportError(f'"{path.name}" must end in .glb, .gltf or .fbx')
+        return path if path.suffix else path.with_suffix(self._ending())
+
+
+def _menu_entry(menu: Any, _context: Any) -> None:
+    menu.layout.operator(EXPORT_SCENE_OT_vertex_ao.bl_idname, text="Vertex AO (.glb/.gltf/.fbx)")
+
+
+def register() -> None:
+    bpy.utils.register_class(EXPORT_SCENE_OT_vertex_ao)
+    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)
+    bpy.utils.unregister_class(EXPORT_SCENE_OT_vertex_ao)
