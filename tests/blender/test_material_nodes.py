@@ -1,0 +1,227 @@
+"""What `opacity_of` reads from a node tree, against what Cycles renders of it."""
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from shaders import Shader, image, import_card
+
+from vertex_ao.arrays.geometry import Wrap
+from vertex_ao.scene.materials import MaterialCache, opacity_of
+
+SIDE = 24
+ALPHAS = np.random.default_rng(3).permutation(12).reshape(3, 4) / 11
+REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
+
+
+def read(obj):
+    cache = MaterialCache()
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    materials = [slot.material for slot in shown.material_slots]
+    return opacity_of(shown.data, materials, cache), cache.unreadable(materials)
+
+
+def texel(coordinate, size, wrap):
+    index = np.floor(coordinate * size).astype(int)
+    if wrap == Wrap.REPEAT:
+        return index % size
+    if wrap == Wrap.MIRROR:
+        return np.minimum(index % (2 * size), (-1 - index) % (2 * size))
+    return index.clip(0, size - 1)
+
+
+def predicted(card):
+    """The opacity at each pixel's centre, for a card with one material."""
+    opacity, _ = read(card)
+    if opacity is None:
+        return np.ones((SIDE, SIDE))
+    (alpha,) = opacity.alphas
+    if alpha.image is None:
+        return np.full((SIDE, SIDE), alpha.factor)
+    corners = scenes.corner_positions(card) * (1, 1, 0) + (0, 0, 1)
+    to_uv = np.linalg.lstsq(corners, opacity.uvs, rcond=None)[0]
+    centres = (np.arange(SIDE) + 0.5) / SIDE * 2 - 1
+    uvs = np.dstack([*np.meshgrid(centres, centres), np.ones((SIDE, SIDE))]) @ to_uv
+    height, width = alpha.image.shape
+    rows, columns = texel(uvs[..., 1], height, alpha.wrap[1]), texel(uvs[..., 0], width, alpha.wrap[0])
+    clipped = (alpha.wrap[0] == Wrap.CLIP) & ((uvs < 0) | (uvs > 1)).any(axis=2)
+    return alpha.factor * alpha.image[rows, columns] / 255 * ~clipped
+
+
+def rendered(folder):
+    scene = bpy.context.scene
+    scene.camera = scenes.link("Camera", bpy.data.cameras.new("Camera"), (0, 0, 1))
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 2
+    render = scene.render
+    render.engine, render.film_transparent = "CYCLES", True
+    render.resolution_x = render.resolution_y = SIDE
+    render.image_settings.file_format, render.filepath = "OPEN_EXR", str(folder / "card.exr")
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 1, False, 0.01
+    scene.cycles.max_bounces = 0
+    bpy.ops.render.render(write_still=True)
+    return np.reshape(bpy.data.images.load(render.filepath).pixels[3:][::4], (SIDE, SIDE))
+
+
+def assert_as_rendered(card, folder):
+    wrong = np.abs(predicted(card) - rendered(folder)) > 0.012
+    assert wrong.mean() < 0.02  # a pixel's centre can lie on the border of two texels
+
+
+def textured(mode="BLEND", factor=1, more=None, **texture):
+    colour = {"baseColorFactor": [1, 1, 1, factor], "baseColorTexture": {"index": 0, **texture}}
+    return {"alphaMode": mode, "pbrMetallicRoughness": colour, **(more or {})}
+
+
+UNLIT = {"extensions": {"KHR_materials_unlit": {}}}
+TRANSFORM = {"KHR_texture_transform": {"offset": [0.13, 0.4], "rotation": 0.5, "scale": [2, 0.7]}}
+GLTF = {
+    "opaque": {"material": textured("OPAQUE", 0.5)},
+    "constant": {"material": textured() | {"pbrMetallicRoughness": {"baseColorFactor": [0.4] * 4}}},
+    "blend": {"material": textured(factor=0.6)},
+    "mask": {"material": textured("MASK", 0.8, {"alphaCutoff": 0.3})},
+    "unlit": {"material": textured("MASK", more=UNLIT)},
+    "unlit opaque": {"material": textured("OPAQUE", more=UNLIT)},
+    "vertex colours": {"material": textured(factor=0.6), "vertex_colors": True},
+    "transform": {"material": textured(extensions=TRANSFORM)},
+} | {
+    f"wrap {s} {t}": {"material": textured(texCoord=1), "sampler": {"wrapS": s, "wrapT": t}}
+    for s, t in [(REPEAT,) * 2, (CLAMP,) * 2, (MIRROR,) * 2, (CLAMP, REPEAT), (REPEAT, MIRROR)]
+}
+
+
+@pytest.mark.parametrize("case", GLTF)
+def test_what_the_gltf_importer_builds(case, tmp_path):
+    card = import_card(tmp_path, ALPHAS, **GLTF[case])
+    assert_as_rendered(card, tmp_path)
+    assert (read(card)[0] is None) == ("opaque" in case)
+    assert bool(read(card)[1]) == (case == "vertex colours")
+
+
+def clipped_and_mapped(shader):
+    place = shader.node("TexCoord").outputs["UV"]
+    mapping = shader.node("Mapping", place, (0.3, 0.1, 0), (0, 0, 0.4), (0.6, 0.5, 1))
+    mapping.vector_type = "TEXTURE"
+    shader.cut_out(ALPHAS, mapping, extension="CLIP")
+
+
+def grey_opacity_map(shader):
+    node = shader.cut_out(ALPHAS, image=image(np.ones((3, 4)), ALPHAS[..., None] * (1, 0.8, 0.3)))
+    shader.feed(shader.alpha, shader.node("Invert", 1, node.outputs["Color"]))
+
+
+def packed_channel(shader):
+    packed = image(np.ones((3, 4)), ALPHAS[..., None] * (0, 1, 0), is_data=True)
+    node = shader.cut_out(ALPHAS, image=packed)
+    shader.feed(shader.alpha, shader.node("SeparateColor", node).outputs["Green"])
+
+
+def ramp_behind_a_reroute_and_a_muted_node(shader):
+    ramp = shader.node("ValToRGB", shader.cut_out(ALPHAS).outputs["Alpha"])
+    ramp.color_ramp.elements[0].position = 0.4
+    muted = shader.node("Math", ramp, 0.1, operation="MULTIPLY", mute=True)
+    shader.feed(shader.alpha, shader.node("NodeReroute", muted))
+
+
+def mixed_with_transparent(shader):
+    amount = shader.cut_out(ALPHAS).outputs["Alpha"]
+    mix = shader.node("MixShader", amount, shader.node("BsdfDiffuse"), shader.node("BsdfTransparent"))
+    shader.feed(shader.surface, mix)
+
+
+def principled_in_a_group(shader):
+    group = bpy.data.node_groups.new("Group", "ShaderNodeTree")
+    group.interface.new_socket("Cover", socket_type="NodeSocketFloat")
+    group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+    kinds = "NodeGroupInput", "ShaderNodeBsdfPrincipled", "NodeGroupOutput"
+    first, principled, last = (group.nodes.new(kind) for kind in kinds)
+    group.links.new(first.outputs[0], principled.inputs["Alpha"])
+    group.links.new(principled.outputs[0], last.inputs[0])
+    cover = shader.cut_out(ALPHAS).outputs["Alpha"]
+    shader.feed(shader.surface, shader.node("Group", cover, node_tree=group))
+
+
+def uv_map_that_the_mesh_lacks(shader):
+    shader.cut_out(ALPHAS, shader.node("UVMap", uv_map="Gone"))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        clipped_and_mapped,
+        grey_opacity_map,
+        packed_channel,
+        ramp_behind_a_reroute_and_a_muted_node,
+        mixed_with_transparent,
+        principled_in_a_group,
+        uv_map_that_the_mesh_lacks,
+    ],
+)
+def test_what_artists_build(build, tmp_path):
+    card = scenes.plane()
+    build(Shader(card))
+    assert_as_rendered(card, tmp_path)
+    assert predicted(card).min() < 0.95
+    assert read(card)[1] == []
+
+
+def noise(shader):
+    shader.feed(shader.alpha, shader.node("TexNoise"))
+
+
+def two_images(shader):
+    alphas = [shader.cut_out(ALPHAS).outputs["Alpha"] for _ in range(2)]
+    shader.feed(shader.alpha, shader.node("Math", *alphas))
+
+
+def missing_image(shader):
+    lost = bpy.data.images.new("Lost", 1, 1)
+    lost.source, lost.filepath = "FILE", "//lost.png"
+    shader.cut_out(ALPHAS, image=lost)
+
+
+def endless_doubling(shader):
+    node = shader.node("Value")
+    for _ in range(60):
+        node = shader.node("Math", node, node)
+    shader.feed(shader.alpha, node)
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (noise, "a Noise Texture node"),
+        (two_images, "more than one image or channel"),
+        (missing_image, 'the missing image "Lost"'),
+        (endless_doubling, "too many nodes"),
+    ],
+)
+def test_an_unreadable_tree_is_opaque_and_says_why(build, cause):
+    card = scenes.plane()
+    build(Shader(card))
+    assert read(card) == (None, [f'Material "Leaf" counts as opaque: its alpha depends on {cause}'])
+
+
+def test_opaque_materials_need_no_data_and_no_remark():
+    card = scenes.plane(cuts=2)
+    Shader(card).cut_out(np.ones((2, 2)))
+    blend = Shader(card)
+    shaders = blend.principled, blend.node("BsdfDiffuse")
+    blend.feed(blend.surface, blend.node("MixShader", blend.node("TexNoise"), *shaders))
+    card.data.materials.append(None)
+    Shader(card, "On no face").alpha.default_value = 0.5
+    card.data.polygons.foreach_set("material_index", [0, 1, 2, 2])
+    assert read(card) == (None, [])
+
+
+def test_each_face_gets_its_own_material_and_uv_transform():
+    corners = [(x, y, 0) for x in range(4) for y in range(2)]
+    card = scenes.from_faces("Card", corners, [(0, 2, 1), (2, 4, 6, 5, 3), (5, 6, 7)])
+    card.data.uv_layers.new().uv.foreach_set("vector", [0.5] * 22)
+    plain, moved = Shader(card), Shader(card)
+    picture = plain.cut_out(ALPHAS).image
+    moved.cut_out(ALPHAS, moved.node("Mapping", moved.node("UVMap"), (1, 2, 0)), image=picture)
+    card.data.polygons.foreach_set("material_index", [1, 0, 7])  # Blender clamps the last one
+    opacity, _ = read(card)
+    assert opacity.triangle_alphas.tolist() == [1, 0, 0, 0, 1]
+    assert opacity.uvs.tolist() == [[1.5, 2.5]] * 3 + [[0.5, 0.5]] * 5 + [[1.5, 2.5]] * 3
+    assert opacity.alphas[0].image is opacity.alphas[1].image
