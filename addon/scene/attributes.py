@@ -21,6 +21,9 @@ CHANNELS = {
     "B": slice(2, 3),
     "A": slice(3, 4),
 }
+_LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
+# Blender makes these on demand, and would take a colour attribute of that name for its own.
+_RESERVED = frozenset({"material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal"})
 
 
 def target_name(mesh: bpy.types.Mesh, settings: Settings) -> str:
@@ -48,6 +51,27 @@ def why_read_only(mesh: bpy.types.Mesh) -> str | None:
     if sculpted and sculpted.use_dynamic_topology_sculpting and sculpted.data == mesh:
         return "Dynamic Topology discards colors. Turn Dyntopo off, or leave Sculpt Mode"
     return None
+
+
+def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
+    if name in obj.data.color_attributes:
+        return None
+    if name in obj.vertex_groups:
+        return f'"{name}" is a vertex group. Choose another attribute name'
+    if name in obj.data.attributes or name in _RESERVED or name.startswith("."):
+        return f'"{name}" is not a color attribute. Choose another name'
+    if len(name.encode()) > _LONGEST_NAME:
+        return f"the attribute name is longer than {_LONGEST_NAME} bytes"
+    return None
+
+
+def create(mesh: bpy.types.Mesh, name: str, settings: Settings) -> None:
+    """Add an attribute. It becomes the render or the active one only where there was none."""
+    colors = mesh.color_attributes
+    render, active = colors.default_color_name, colors.active_color_name
+    render, active = (old if old in colors else name for old in (render, active))
+    colors.new(name, settings.data_type, settings.domain)
+    colors.default_color_name, colors.active_color_name = render, active
 
 
 def read(mesh: bpy.types.Mesh, name: str) -> Floats:

@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import bpy
-import numpy as np
 
+from ..arrays.geometry import Floats, Shading
 from ..arrays.job import Job
 from ..arrays.settings import Settings
-from . import attributes, meshes
-from .gather import gather
+from . import plan
+from .facing import looks_inside_out
+from .fingerprint import fingerprint
+from .gather import Target, gather
 from .modes import object_mode
-from .report import Report
-from .retone import RawBake
+from .modifiers import carry_back
+from .report import Report, nothing_to_bake
+from .retone import Kept, RawBake
+from .write import Result, write
+
+_HIDDEN = 0.02  # neither exposure nor light above this anywhere
 
 
 class Bake:
-    """Starts tracing at once, on C threads. Raises BakeError if there is nothing to bake."""
+    """Starts tracing at once, on C threads. Raises BakeError if there is nothing to bake.
+
+    Between calls it holds no reference to Blender's data, so the user may carry on working.
+    """
+
+    _in_place = True
 
     def __init__(self, objects: Iterable[bpy.types.Object], settings: Settings) -> None:
         self._started = time.perf_counter()
         self._settings = settings
-        self._gathered = gather(objects, settings)
+        self._gathered = gather(objects, settings, in_place=self._in_place)
         self.placements = self._gathered.placements
         self._job = Job(self.placements, self._gathered.settings)
         self.raw: RawBake | None = None  # set by `finish`
@@ -40,25 +51,86 @@ class Bake:
         self._job.cancel()
 
     def finish(self, *, check: bool = True) -> Report:
-        """Wait, then write. Pass `check=False` only if nothing ran since the bake started."""
-        shadings, settings = self._job.result(), self._settings
-        indices = self._gathered.indices
-        objects = [obj for obj in bpy.data.objects if obj.session_uid in indices]
-        raw, names, ranges = {}, {}, {}
-        with object_mode(objects, undoable=True):
-            for obj in objects:
-                mesh, values = obj.data, shadings[indices[obj.session_uid]].values
-                name = names[obj.name] = attributes.target_name(mesh, settings)
-                if name not in mesh.color_attributes:
-                    new = mesh.color_attributes.new(name, settings.data_type, settings.domain)
-                    fill = np.tile(np.array(settings.fill, np.float32), (len(new.data), 1))
-                    attributes.write(mesh, name, fill)
-                if attributes.target_domain(mesh, settings) == "POINT":
-                    vertices = meshes.corner_vertices(mesh)
-                    values = meshes.vertex_means(values, vertices, len(mesh.vertices))
-                raw[obj.session_uid] = values
-                ranges[obj.name] = (float(values.min()), float(values.max()))
-            self.raw = RawBake(settings, raw)
-            self.raw.retone(settings, objects)
-        distance, seconds = self._gathered.settings.distance, time.perf_counter() - self._started
-        return Report(tuple(names), (), (), distance, seconds, settings, names, ranges)
+        """Wait for the job, then write every object that is still as it was read.
+
+        Pass `check=False` only if nothing has run since the bake started. Raises Cancelled after
+        `cancel`, and BakeError if no object is left.
+        """
+        shadings = self._job.result()
+        gathered, settings = self._gathered, self._settings
+        living = {obj.session_uid: obj for obj in bpy.data.objects}
+        found = {t: living[t.uid] for t in gathered.targets if self._is_there(t, living.get(t.uid))}
+        with object_mode(found.values(), undoable=True):
+            if check:
+                depsgraph = bpy.context.evaluated_depsgraph_get()
+                found = {t: obj for t, obj in found.items() if self._is_fresh(t, obj, depsgraph)}
+            if not found:
+                raise nothing_to_bake(gathered.skipped)
+            values = [self._values(t, shadings[gathered.indices[t.uid]]) for t in found]
+            objects, geometries = self._destinations(found)
+            results = list(map(Result, objects, values, (target.selected for target in found)))
+            written = write(results, settings, gathered.notes)
+        self.raw = RawBake(
+            settings,
+            {
+                obj.session_uid: Kept(written[obj].layer, obj.data.session_uid, geometry)
+                for obj, geometry in zip(objects, geometries, strict=True)
+            },
+        )
+        return Report(
+            baked=tuple(obj.name for obj in objects),
+            skipped=gathered.skipped.frozen(),
+            notes=gathered.notes.frozen(),
+            distance=gathered.settings.distance,
+            seconds=time.perf_counter() - self._started,
+            settings=settings,
+            attributes={obj.name: written[obj].layer.attribute for obj in objects},
+            ranges={obj.name: written[obj].range for obj in objects},
+        )
+
+    def _destinations(
+        self, found: dict[Target, bpy.types.Object]
+    ) -> tuple[Sequence[bpy.types.Object], Sequence[int]]:
+        """The objects to write, and the checksum of each one's geometry."""
+        return list(found.values()), [target.fingerprint.geometry for target in found]
+
+    def _is_there(self, target: Target, obj: bpy.types.Object | None) -> bool:
+        if obj is None or obj.type != "MESH":
+            return self._skip(target, "deleted during the bake")
+        if obj.mode != target.mode:
+            return self._skip(target, "put in another mode during the bake. Bake it again")
+        if reason := plan.why_skipped(obj, self._settings, in_place=self._in_place):
+            return self._skip(target, reason)
+        return True
+
+    def _is_fresh(
+        self, target: Target, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph
+    ) -> bool:
+        if obj.data.is_editmode or fingerprint(obj, depsgraph) != target.fingerprint:
+            return self._skip(target, "changed during the bake. Bake it again")
+        return True
+
+    def _skip(self, target: Target, reason: str) -> bool:
+        self._gathered.skipped.add(reason, target.name)
+        return False
+
+    def _values(self, target: Target, shading: Shading) -> Floats:
+        """One value for each corner of the mesh to write."""
+        notes = self._gathered.notes
+        placement = self.placements[self._gathered.indices[target.uid]]
+        if target.name in self._gathered.shells:
+            pass  # inside out on purpose
+        elif looks_inside_out(placement.mesh):
+            notes.add("looks inside out. Unless it is a room, recalculate its normals", target.name)
+        elif shading.exposure.max() < _HIDDEN or shading.values.max() < _HIDDEN:
+            notes.add("looks wholly hidden by other geometry", target.name)
+        if target.origin is None:
+            return shading.values
+        carried = carry_back(target.origin, placement, shading, threads=self._settings.threads)
+        if carried.copies:
+            notes.add(
+                "the copies that its modifiers make share one result. "
+                "Bake to Copy gives each its own",
+                target.name,
+            )
+        return carried.values

@@ -37,6 +37,9 @@ class Remarks:
     def add(self, text: str, *objects: str) -> None:
         self._names.setdefault(text, {}).update(dict.fromkeys(objects))
 
+    def names(self, name: str) -> bool:
+        return any(name in names for names in self._names.values())
+
     def frozen(self) -> tuple[Remark, ...]:
         return tuple(Remark(tuple(names), text) for text, names in self._names.items())
 

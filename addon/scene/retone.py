@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 
-from ..arrays.geometry import Floats
 from ..arrays.settings import Settings
-from ..arrays.tone import toned
-from . import attributes
+from . import attributes, plan
+from .fingerprint import fingerprint
+from .layer import Layer
 from .modes import object_mode
+
+TONE = ("strength", "contrast", "floor", "invert")
+
+
+class Kept(NamedTuple):
+    layer: Layer  # objects that share a mesh share this
+    mesh_uid: int
+    geometry: int
 
 
 @dataclass(frozen=True)
@@ -23,25 +33,57 @@ class Retoned:
 class RawBake:
     """The untoned values of one bake. It holds no reference to Blender's data."""
 
-    def __init__(self, settings: Settings, values: dict[int, Floats]) -> None:
+    def __init__(self, settings: Settings, kept: dict[int, Kept]) -> None:
         self.settings = settings
-        self._values = values
+        self._kept = kept  # by the object's session_uid
 
     def covers(self, settings: Settings, objects: Iterable[bpy.types.Object]) -> bool:
-        """Whether `retone` has anything to act on. Cheap enough to call while drawing."""
-        same = (settings.attribute, settings.channel)
-        return same == (self.settings.attribute, self.settings.channel) and any(
-            obj.session_uid in self._values for obj in objects
-        )
+        """Whether `retone` has anything to act on. It reads no mesh."""
+        return bool(self._baked(settings, objects))
 
     def retone(self, settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
-        """Apply the tone of `settings` to those of `objects` that were baked."""
-        baked = [obj for obj in objects if self.covers(settings, [obj])]
-        with object_mode(baked):
-            for obj in baked:
-                name = attributes.target_name(obj.data, settings)
-                colors = attributes.read(obj.data, name)
-                values = toned(self._values[obj.session_uid], settings)
-                colors[:, attributes.CHANNELS[settings.channel]] = values[:, None]
-                attributes.write(obj.data, name, colors)
-        return Retoned(tuple(obj.name for obj in baked), ())
+        """Apply the tone of `settings` to those of `objects`, and their children, that were baked.
+
+        Nothing is written once `settings` names another attribute or channel.
+        """
+        baked = self._baked(settings, objects)
+        tone = {name: getattr(settings, name) for name in TONE}
+        settings = dataclasses.replace(self.settings, **tone)
+        writable = [obj for obj in baked if self._is_writable(obj)]
+        with object_mode(writable):
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            fresh = [obj for obj in writable if self._has_its_shape(obj, depsgraph)]
+            layers = {obj.data: self._kept[obj.session_uid].layer for obj in fresh}
+            done = {mesh for mesh, layer in layers.items() if _rewrite(mesh, layer, settings)}
+        return Retoned(
+            tuple(obj.name for obj in baked if obj.data in done),
+            tuple(obj.name for obj in baked if obj.data not in done),
+        )
+
+    def _baked(
+        self, settings: Settings, objects: Iterable[bpy.types.Object]
+    ) -> list[bpy.types.Object]:
+        own = self.settings
+        if (settings.attribute, settings.channel) != (own.attribute, own.channel):
+            return []
+        return [obj for obj in plan.chosen(objects, own) if obj.session_uid in self._kept]
+
+    def _is_writable(self, obj: bpy.types.Object) -> bool:
+        kept = self._kept[obj.session_uid]
+        if obj.data.session_uid != kept.mesh_uid or attributes.why_read_only(obj.data):
+            return False
+        needed = filter(None, (kept.layer.attribute, self.settings.multiply_by))
+        return all(name in obj.data.color_attributes for name in needed)
+
+    def _has_its_shape(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
+        # Moving an object aside to look at it leaves its colours, and so their tone, valid.
+        return fingerprint(obj, depsgraph).geometry == self._kept[obj.session_uid].geometry
+
+
+def _rewrite(mesh: bpy.types.Mesh, layer: Layer, settings: Settings) -> bool:
+    colors = layer.current(mesh, settings)
+    if not layer.wrote(colors, settings):
+        return False
+    layer.paint(colors, mesh, settings)
+    layer.store(colors, mesh, settings)
+    return True

@@ -101,3 +101,27 @@ def corner_positions(obj):
     bpy.context.view_layer.update()
     mesh = obj.data
     return np.array([obj.matrix_world @ mesh.vertices[loop.vertex_index].co for loop in mesh.loops])
+
+
+def material(obj, name="Material", culled=False):
+    """Add a material in a new slot."""
+    made = bpy.data.materials.new(name)
+    if bpy.app.version < (5, 0):
+        made.use_nodes = True
+    made.use_backface_culling = culled
+    obj.data.materials.append(made)
+    return made
+
+
+def join(*objects):
+    """One object, in the place of the first."""
+    select(*objects)
+    bpy.ops.object.join()
+    return objects[0]
+
+
+def set_role(obj, role):
+    """Store a role as a saved file holds it, without registering the add-on."""
+    numbers = {"AUTO": 0, "BAKE_AND_CAST": 1, "CAST_ONLY": 2, "BAKE_ONLY": 3, "IGNORE": 4}
+    stored = obj.bl_system_properties_get(do_create=True) if bpy.app.version >= (5, 0) else obj
+    stored["vertex_ao_role"] = numbers[role]

@@ -1,0 +1,47 @@
+"""Which way a mesh faces, from the sign of the volume that it encloses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays.geometry import Mesh
+from .meshes import Flags
+
+_GLANCE = 200  # triangles that clear most meshes of suspicion
+_CLOSE_LOOK = 20_000  # triangles that settle it, however dense the mesh
+
+
+class _Facing(NamedTuple):
+    outward: float  # 1 if every triangle faces away from their common centre, -1 if toward it
+    openness: float  # 0 for a closed surface, 1 for a flat sheet
+
+
+def faces_inward(mesh: Mesh, part: Flags) -> bool:
+    """Whether these triangles, closed or not, face inward on balance."""
+    return _facing(mesh, part, _CLOSE_LOOK).outward < -0.1
+
+
+def looks_inside_out(mesh: Mesh) -> bool:
+    """Closed and clearly facing inward, which a bowl or the corner of a room is not."""
+    if _facing(mesh, slice(None), _GLANCE).outward >= 0:
+        return False
+    outward, openness = _facing(mesh, slice(None), _CLOSE_LOOK)
+    return outward < -0.3 and openness < 0.1
+
+
+def _facing(mesh: Mesh, part: Flags | slice, enough: int) -> _Facing:
+    triangles = mesh.triangles[part]
+    step = (len(triangles) // enough) | 1  # odd, so that it sees both halves of quads
+    triangles = triangles[::step]
+    a, b, c = mesh.positions.take(mesh.corner_vertices.take(triangles.T), axis=0).astype(float)
+    normals, centres = np.cross(b - a, c - a), (a + b + c) / 3
+    areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+    area = areas.sum()
+    if area == 0:
+        return _Facing(0, 1)
+    volumes = np.einsum("ij,ij->i", normals, centres - areas @ centres / area)
+    # A flat sheet encloses nothing: the second term keeps its rounding errors from counting.
+    scale = np.abs(volumes).sum() + 1e-4 * area**1.5
+    return _Facing(volumes.sum() / scale, np.linalg.norm(normals.sum(axis=0)) / area)
