@@ -66,6 +66,7 @@ class Placement:
     matrix: Doubles = field(default_factory=lambda: np.eye(4))  # (4, 4), for column vectors
     baked: bool = False
     per_vertex: bool = False  # all corners of a vertex get one value, for the point domain
+    probed: bool = False  # measure `Shading.escape`, which is otherwise 1
     casts: Casts = Casts.EVERYBODY
     owner: int = 0  # the object that it is part of; below the number of placements
     family: int = 0  # owners with the same family above 0 are levels of detail of one model

@@ -1,0 +1,25 @@
+from collections.abc import Sequence
+
+from .geometry import Doubles, Floats, Indices, Placement
+from .settings import Settings
+
+VERSION: str
+
+class Job:
+    """Checks the input and starts to bake it. Dropping the job cancels it."""
+
+    def __new__(cls, placements: Sequence[Placement], settings: Settings) -> Job: ...
+    def progress(self) -> float: ...
+    def done(self) -> bool: ...
+    def cancel(self) -> None: ...
+    def wait(self) -> tuple[tuple[Floats, ...], dict[str, float]]:
+        """Values, exposure and escape of each baked placement in turn, and the statistics.
+
+        Raises InterruptedError if the job was cancelled.
+        """
+
+def bounds(positions: Floats, matrix: Doubles, /) -> Doubles: ...
+def trace_picks(
+    placements: Sequence[Placement], settings: Settings, picks: Indices, /
+) -> tuple[Floats, Doubles, Floats, Floats]:
+    """Normals, origins, directions and lengths, with one flat row for each pick."""

@@ -1,0 +1,54 @@
+/* What the files of the CPython module share. Functions that return false or null have raised. */
+#ifndef VAO_BINDING_H
+#define VAO_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL vao_numpy_api
+#ifndef VAO_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "vertex_ao.h"
+
+/* arrays.c. `keep` is a list that holds every array whose memory the core is given. */
+
+enum { ANY_LENGTH = -1, FLAT = 0 };
+
+/* The memory of a C-contiguous array of this type with shape (*rows,) or (*rows, columns).
+ * ANY_LENGTH in `*rows` or `columns` takes any; `*rows` is set. Indices are copied first, so that
+ * changing them after their check cannot lead a running job astray. */
+const void *array_memory(PyObject *array, const char *name, int type, npy_intp *rows,
+                         npy_intp columns, PyObject *keep);
+/* The same for an attribute of `owner`. None gives null and true if `optional`. */
+bool array_attribute(PyObject *owner, const char *name, int type, npy_intp *rows, npy_intp columns,
+                     bool optional, PyObject *keep, const void **memory);
+/* Appends a new array to the list and returns its memory. */
+void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns);
+/* Zeroed memory that lives as long as `keep`. */
+void *new_memory(PyObject *keep, size_t count, size_t size);
+
+/* input.c */
+
+bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
+bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep);
+/* Appends three arrays for each baked placement to `shadings`, unless that is null. */
+bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings);
+bool read_options(PyObject *settings, vao_options *options);
+
+/* module.c */
+
+/* Raises the exception that stands for a failed outcome. */
+bool succeeded(const vao_outcome *outcome);
+
+/* job.c, picks.c */
+
+extern PyType_Spec job_type_spec;
+PyObject *trace_picks(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,235 @@
+/* Reads the dataclasses of geometry.py and settings.py into the core's structs. */
+#include "binding.h"
+
+#include <string.h>
+
+static bool read_number(PyObject *owner, const char *name, double *number) {
+    PyObject *value = PyObject_GetAttrString(owner, name);
+    if (!value) {
+        return false;
+    }
+    *number = PyFloat_AsDouble(value);
+    bool read = !PyErr_Occurred();
+    if (!read) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_TypeError, "%s must be a number, not %R", name, value);
+    }
+    Py_DECREF(value);
+    return read;
+}
+
+static bool read_count(PyObject *owner, const char *name, uint32_t *count) {
+    double number = 0;
+    if (!read_number(owner, name, &number)) {
+        return false;
+    }
+    if (!(number >= 0 && number <= UINT32_MAX) || number != (uint32_t)number) {
+        PyErr_Format(PyExc_ValueError, "%s must be a whole number from 0 to 2**32 - 1", name);
+        return false;
+    }
+    *count = (uint32_t)number;
+    return true;
+}
+
+static bool read_flag(PyObject *owner, const char *name, bool *flag) {
+    double number = 0;
+    bool read = read_number(owner, name, &number);
+    *flag = number != 0;
+    return read;
+}
+
+/* A tuple of the items, which no one else can change while we read them. Borrowed from `keep`. */
+static PyObject *items_of(PyObject *sequence, PyObject *keep) {
+    PyObject *items = sequence ? PySequence_Tuple(sequence) : NULL;
+    bool kept = items && PyList_Append(keep, items) == 0;
+    Py_XDECREF(items);
+    return kept ? items : NULL;
+}
+
+static bool read_alpha(PyObject *source, vao_alpha *alpha, PyObject *keep) {
+    double factor = 0;
+    double cutoff = 0;
+    uint32_t wrap = 0;
+    npy_intp height = ANY_LENGTH;
+    const void *image = NULL;
+    if (!read_number(source, "factor", &factor) || !read_number(source, "cutoff", &cutoff) ||
+        !read_count(source, "wrap", &wrap) ||
+        !array_attribute(source, "image", NPY_UINT8, &height, ANY_LENGTH, true, keep, &image)) {
+        return false;
+    }
+    *alpha = (vao_alpha){.factor = (float)factor, .cutoff = (float)cutoff, .wrap = (vao_wrap)wrap};
+    if (image) {
+        PyArrayObject *kept = (PyArrayObject *)PyList_GetItem(keep, PyList_Size(keep) - 1);
+        alpha->image = image;
+        alpha->width = (uint32_t)Py_MIN(PyArray_DIM(kept, 1), INT32_MAX);
+        alpha->height = (uint32_t)Py_MIN(height, INT32_MAX);
+    }
+    return true;
+}
+
+static bool read_opacity(PyObject *source, vao_mesh *mesh, PyObject *keep) {
+    npy_intp triangles = (npy_intp)mesh->triangle_count;
+    npy_intp corners = (npy_intp)mesh->corner_count;
+    const void *triangle_alphas = NULL;
+    const void *uvs = NULL;
+    PyObject *sequence = PyObject_GetAttrString(source, "alphas");
+    PyObject *items = items_of(sequence, keep);
+    Py_XDECREF(sequence);
+    vao_alpha *alphas =
+        items ? new_memory(keep, (size_t)PyTuple_Size(items), sizeof *alphas) : NULL;
+    if (!alphas ||
+        !array_attribute(source, "triangle_alphas", NPY_UINT32, &triangles, FLAT, false, keep,
+                         &triangle_alphas) ||
+        !array_attribute(source, "uvs", NPY_FLOAT, &corners, 2, true, keep, &uvs)) {
+        return false;
+    }
+    mesh->alphas = alphas;
+    mesh->alpha_count = (size_t)PyTuple_Size(items);
+    mesh->triangle_alphas = triangle_alphas;
+    mesh->uvs = uvs;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(items); i++) {
+        if (!read_alpha(PyTuple_GetItem(items, i), &alphas[i], keep)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep) {
+    npy_intp vertices = ANY_LENGTH;
+    npy_intp corners = ANY_LENGTH;
+    npy_intp triangles = ANY_LENGTH;
+    const void *memory[4];
+    if (!array_attribute(source, "positions", NPY_FLOAT, &vertices, 3, false, keep, &memory[0]) ||
+        !array_attribute(source, "corner_vertices", NPY_UINT32, &corners, FLAT, false, keep,
+                         &memory[1]) ||
+        !array_attribute(source, "triangles", NPY_UINT32, &triangles, 3, false, keep, &memory[2]) ||
+        !array_attribute(source, "normals", NPY_FLOAT, &corners, 3, true, keep, &memory[3])) {
+        return false;
+    }
+    *mesh = (vao_mesh){.vertex_count = (size_t)vertices,
+                       .corner_count = (size_t)corners,
+                       .triangle_count = (size_t)triangles,
+                       .positions = memory[0],
+                       .corner_vertices = memory[1],
+                       .triangles = memory[2],
+                       .normals = memory[3]};
+    PyObject *opacity = PyObject_GetAttrString(source, "opacity");
+    bool read = opacity && (opacity == Py_None || read_opacity(opacity, mesh, keep));
+    Py_XDECREF(opacity);
+    return read;
+}
+
+bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep) {
+    npy_intp rows = 4;
+    const void *memory = array ? array_memory(array, "matrix", NPY_DOUBLE, &rows, 4, keep) : NULL;
+    if (memory) {
+        memcpy(matrix, memory, sizeof(double[3][4]));
+    }
+    return memory != NULL;
+}
+
+/* The scene's mesh for this object, read at its first use. `numbers` maps objects to indices. */
+static const vao_mesh *mesh_for(PyObject *source, PyObject *numbers, vao_scene *scene,
+                                vao_mesh *meshes, PyObject *keep) {
+    PyObject *known = source ? PyDict_GetItemWithError(numbers, source) : NULL;
+    if (known) {
+        return &meshes[PyLong_AsSize_t(known)];
+    }
+    PyObject *number = PyErr_Occurred() ? NULL : PyLong_FromSize_t(scene->mesh_count);
+    bool read = number && PyDict_SetItem(numbers, source, number) == 0 &&
+                read_mesh(source, &meshes[scene->mesh_count], keep);
+    Py_XDECREF(number);
+    return read ? &meshes[scene->mesh_count++] : NULL;
+}
+
+static bool read_placement(PyObject *source, vao_placement *placement, PyObject *keep) {
+    PyObject *matrix = PyObject_GetAttrString(source, "matrix");
+    uint32_t casts = 0;
+    bool read = read_matrix(matrix, placement->matrix, keep) &&
+                read_count(source, "casts", &casts) &&
+                read_count(source, "owner", &placement->owner) &&
+                read_count(source, "family", &placement->family) &&
+                read_flag(source, "baked", &placement->baked) &&
+                read_flag(source, "per_vertex", &placement->per_vertex) &&
+                read_flag(source, "probed", &placement->probed);
+    Py_XDECREF(matrix);
+    placement->casts = (vao_casts)casts;
+    return read;
+}
+
+static bool add_shading(vao_placement *placement, PyObject *shadings) {
+    vao_shading *shading = &placement->shading;
+    npy_intp triangles = (npy_intp)placement->mesh->triangle_count;
+    shading->values = new_array(shadings, NPY_FLOAT, (npy_intp)placement->mesh->corner_count, FLAT);
+    shading->exposure = shading->values ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
+    shading->escape = shading->exposure ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
+    return shading->escape != NULL;
+}
+
+bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings) {
+    PyObject *items = items_of(placements, keep);
+    size_t count = items ? (size_t)PyTuple_Size(items) : 0;
+    vao_mesh *meshes = items ? new_memory(keep, count, sizeof *meshes) : NULL;
+    vao_placement *placed = meshes ? new_memory(keep, count, sizeof *placed) : NULL;
+    PyObject *numbers = placed ? PyDict_New() : NULL;
+    *scene = (vao_scene){.meshes = meshes, .placements = placed, .placement_count = count};
+    bool read = numbers != NULL;
+    for (size_t i = 0; read && i < count; i++) {
+        PyObject *source = PyTuple_GetItem(items, (Py_ssize_t)i);
+        PyObject *mesh = PyObject_GetAttrString(source, "mesh");
+        placed[i].mesh = mesh_for(mesh, numbers, scene, meshes, keep);
+        Py_XDECREF(mesh);
+        read = placed[i].mesh && read_placement(source, &placed[i], keep) &&
+               (!placed[i].baked || !shadings || add_shading(&placed[i], shadings));
+    }
+    Py_XDECREF(numbers);
+    return read;
+}
+
+/* `names` are in the order of the core's enum, and end with null. */
+static bool read_choice(PyObject *owner, const char *name, const char *const *names, int *choice) {
+    PyObject *value = PyObject_GetAttrString(owner, name);
+    if (!value) {
+        return false;
+    }
+    *choice = 0;
+    while (names[*choice] && !(PyUnicode_Check(value) &&
+                               PyUnicode_CompareWithASCIIString(value, names[*choice]) == 0)) {
+        ++*choice;
+    }
+    if (!names[*choice]) {
+        PyErr_Format(PyExc_ValueError, "%s cannot be %R", name, value);
+    }
+    Py_DECREF(value);
+    return names[*choice] != NULL;
+}
+
+bool read_options(PyObject *settings, vao_options *options) {
+    static const char *const methods[] = {"SURFACE", "VERTEX", NULL};
+    static const char *const qualities[] = {"NORMAL", "DRAFT", "HIGH", NULL};
+    static const char *const patterns[] = {"COSINE", "UNIFORM", "GRID", "CUBE", NULL};
+    int method = 0;
+    int quality = 0;
+    int pattern = 0;
+    *options = vao_default_options();
+    bool read = read_choice(settings, "method", methods, &method) &&
+                read_choice(settings, "quality", qualities, &quality) &&
+                read_choice(settings, "pattern", patterns, &pattern) &&
+                read_number(settings, "distance", &options->distance) &&
+                read_number(settings, "offset", &options->offset) &&
+                read_number(settings, "falloff", &options->falloff) &&
+                read_number(settings, "spread", &options->spread) &&
+                read_number(settings, "min_elevation", &options->min_elevation) &&
+                read_count(settings, "rays", &options->rays) &&
+                read_count(settings, "azimuth_rays", &options->azimuth_rays) &&
+                read_count(settings, "elevation_rays", &options->elevation_rays) &&
+                read_count(settings, "cube_side", &options->cube_side) &&
+                read_count(settings, "seed", &options->seed) &&
+                read_count(settings, "threads", &options->threads) &&
+                read_flag(settings, "ground", &options->ground);
+    options->method = (vao_method)method;
+    options->quality = (vao_quality)quality;
+    options->pattern = (vao_pattern)pattern;
+    return read;
+}

@@ -1,0 +1,104 @@
+/* The Job type: a running bake, and the arrays that it reads and fills. */
+#include "binding.h"
+
+typedef struct {
+    PyObject base;
+    vao_job *job;
+    PyObject *keep, *shadings;
+} job_object;
+
+static vao_job *job_of(PyObject *self) {
+    return ((job_object *)self)->job;
+}
+
+static void job_dealloc(PyObject *self) {
+    job_object *object = (job_object *)self;
+    PyThreadState *state = PyEval_SaveThread();
+    vao_job_release(object->job);
+    PyEval_RestoreThread(state);
+    Py_XDECREF(object->keep);
+    Py_XDECREF(object->shadings);
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static bool start(job_object *object, PyObject *placements, PyObject *settings) {
+    vao_scene scene;
+    vao_options options;
+    object->keep = PyList_New(0);
+    object->shadings = object->keep ? PyList_New(0) : NULL;
+    if (!object->shadings || !read_options(settings, &options) ||
+        !read_scene(placements, &scene, object->keep, object->shadings)) {
+        return false;
+    }
+    PyThreadState *state = PyEval_SaveThread();
+    vao_outcome outcome = vao_job_start(&scene, &options, &object->job);
+    PyEval_RestoreThread(state);
+    return succeeded(&outcome);
+}
+
+static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"placements", "settings", NULL};
+    PyObject *placements = NULL;
+    PyObject *settings = NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO:Job", names, &placements,
+                                     &settings)) {
+        return NULL;
+    }
+    PyObject *self = PyType_GenericAlloc(type, 0);
+    if (self && !start((job_object *)self, placements, settings)) {
+        Py_CLEAR(self);
+    }
+    return self;
+}
+
+static PyObject *job_progress(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyFloat_FromDouble(vao_job_progress(job_of(self)));
+}
+
+static PyObject *job_done(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyBool_FromLong(vao_job_done(job_of(self)));
+}
+
+static PyObject *job_cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    vao_job_cancel(job_of(self));
+    Py_RETURN_NONE;
+}
+
+static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    vao_statistics statistics;
+    PyThreadState *state = PyEval_SaveThread();
+    vao_outcome outcome = vao_job_wait(job_of(self), &statistics);
+    PyEval_RestoreThread(state);
+    if (!succeeded(&outcome)) {
+        return NULL;
+    }
+    const double *seconds = statistics.seconds;
+    return Py_BuildValue("N{sdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings), "rays",
+                         (double)statistics.rays, "stage", seconds[VAO_STEP_STAGE], "weld",
+                         seconds[VAO_STEP_WELD], "build", seconds[VAO_STEP_BUILD], "trace",
+                         seconds[VAO_STEP_TRACE], "fit", seconds[VAO_STEP_FIT]);
+}
+
+static PyMethodDef job_methods[] = {
+    {"progress", job_progress, METH_NOARGS, NULL},
+    {"done", job_done, METH_NOARGS, NULL},
+    {"cancel", job_cancel, METH_NOARGS, NULL},
+    {"wait", job_wait, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyType_Slot job_slots[] = {
+    {Py_tp_new, (void *)job_new},
+    {Py_tp_dealloc, (void *)job_dealloc},
+    {Py_tp_methods, job_methods},
+    {0},
+};
+
+PyType_Spec job_type_spec = {
+    .name = "_core.Job",
+    .basicsize = sizeof(job_object),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = job_slots,
+};

@@ -1,0 +1,161 @@
+/* The error by area is least when a triangle's samples grow with the root of its area, the root of
+ * the unknowns that it must settle, and the spread of its values. Small triangles get a share by
+ * unknowns alone as well, since artists look closely. */
+#include "budget.h"
+
+#include "burial.h"
+
+#define PILOT_SHARE TUNE(20, 0.2F)
+#define SHARE_BY_UNKNOWNS TUNE(21, 0.4F)
+#define LEAST_SPREAD TUNE(22, 0.02F)
+#define LEAST_INTEREST TUNE(23, 0.3F)
+
+enum { CHUNK = 4096 };
+
+typedef struct {
+    float triangle; /* samples for a typical, wholly uncertain triangle */
+    float part;     /* further samples for each part, so that a mesh of a few faces is smooth */
+} allowance;
+
+static allowance allowance_for(vao_quality quality) {
+    switch (quality) {
+    case VAO_QUALITY_DRAFT:
+        return (allowance){2, 250};
+    case VAO_QUALITY_HIGH:
+        return (allowance){TUNE(26, 48), 8000};
+    default:
+        return (allowance){TUNE(24, 6), TUNE(25, 1500)};
+    }
+}
+
+static uint32_t cluster_of(const vao_topology *topology, size_t triangle, int k) {
+    return topology->clusters[topology->triangle_unknowns[triangle].of[k]];
+}
+
+/* A triangle settles half an unknown in a smooth mesh, and three if it stands alone. */
+static float unknowns_of(const vao_topology *topology, const float *valences, size_t triangle) {
+    return 1 / valences[cluster_of(topology, triangle, 0)] +
+           1 / valences[cluster_of(topology, triangle, 1)] +
+           1 / valences[cluster_of(topology, triangle, 2)];
+}
+
+static void set_demands(const vao_budget *budget, const vao_part *part, const float *valences,
+                        allowance allowed) {
+    size_t end = vao_part_triangle_end(part);
+    double total = 1e-30;
+    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+        vec3 points[3];
+        vao_triangle_points(budget->stage, triangle, points);
+        budget->demands[triangle] = sqrtf(length(vao_area_normal(points)) *
+                                          unknowns_of(budget->topology, valences, triangle));
+        total += budget->demands[triangle];
+    }
+    double count = (double)(end - part->first.triangles);
+    float by_size =
+        (float)((count * allowed.triangle * (1 - SHARE_BY_UNKNOWNS) + allowed.part) / total);
+    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+        budget->demands[triangle] = by_size * budget->demands[triangle] +
+                                    allowed.triangle * SHARE_BY_UNKNOWNS *
+                                        unknowns_of(budget->topology, valences, triangle);
+    }
+}
+
+bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology *topology,
+                     vao_quality quality, vao_budget *budget) {
+    *budget = (vao_budget){stage, topology, VAO_NEW(task, float, stage->baked.triangles)};
+    float *valences = VAO_ZEROS(task, float, topology->cluster_count);
+    if (!budget->demands || !valences) {
+        return false;
+    }
+    for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
+        for (int k = 0; k < 3; k++) {
+            valences[cluster_of(topology, triangle, k)]++;
+        }
+    }
+    for (size_t part = 0; part < stage->baked_part_count; part++) {
+        set_demands(budget, &stage->parts[part], valences, allowance_for(quality));
+    }
+    vao_free(task, valences);
+    return vao_task_continues(task);
+}
+
+double vao_budget_most_samples(const vao_budget *budget) {
+    double total = 0;
+    for (size_t triangle = 0; triangle < budget->stage->baked.triangles; triangle++) {
+        total += budget->demands[triangle] + 1;
+    }
+    return total;
+}
+
+bool vao_plan_pilot(vao_task *task, const vao_budget *budget, vao_round *pilot) {
+    size_t count = budget->stage->baked.triangles;
+    *pilot = (vao_round){.triangle_count = count, .starts = VAO_ZEROS(task, uint32_t, count + 1)};
+    for (size_t triangle = 0; pilot->starts && triangle < count; triangle++) {
+        float samples = greater(budget->demands[triangle] * PILOT_SHARE + 0.5F, 1);
+        pilot->starts[triangle + 1] = pilot->starts[triangle] + (uint32_t)samples;
+    }
+    return pilot->starts != NULL;
+}
+
+/* Sums over the pilot's samples. */
+typedef struct {
+    float samples, exposure, occlusion; /* the last is weighted by exposure */
+} tally;
+
+typedef struct {
+    const vao_budget *budget;
+    const vao_sampling *sampling;
+    tally *around; /* 1 a cluster: over the triangles that touch it */
+    uint32_t *counts;
+} planning;
+
+static tally tally_of(const vao_sampling *sampling, size_t triangle) {
+    const vao_round *pilot = &sampling->pilot;
+    bool indoors = sampling->whereabouts[triangle] == VAO_INDOORS;
+    tally sums = {0};
+    for (uint32_t i = pilot->starts[triangle]; i < pilot->starts[triangle + 1]; i++) {
+        float exposure = indoors ? 1 : vao_exposure(vao_sample_buried(pilot->samples[i]));
+        sums.samples++;
+        sums.exposure += exposure;
+        sums.occlusion += exposure * vao_sample_occlusion(pilot->samples[i]);
+    }
+    return sums;
+}
+
+static void add_tally(tally *sums, tally more) {
+    *sums = (tally){sums->samples + more.samples, sums->exposure + more.exposure,
+                    sums->occlusion + more.occlusion};
+}
+
+/* Judged by its neighbours too: by its own few rays, a lucky triangle would stop too early. */
+static void plan_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const planning *plan = context;
+    for (size_t triangle = begin; triangle < end; triangle++) {
+        tally sums = {0};
+        for (int k = 0; k < 3; k++) {
+            add_tally(&sums, plan->around[cluster_of(plan->budget->topology, triangle, k)]);
+        }
+        float occlusion = clamp01(sums.occlusion / sums.exposure);
+        float spread = sqrtf(4 * occlusion * (1 - occlusion) + LEAST_SPREAD);
+        float interest = greater(sqrtf(sums.exposure / sums.samples), LEAST_INTEREST);
+        float wanted = plan->budget->demands[triangle] * lesser(spread, 1) * interest;
+        uint32_t kept = vao_kept_samples(plan->sampling, triangle);
+        plan->counts[triangle] = (uint32_t)greater(greater(wanted + 0.5F, 1), (float)kept) - kept;
+    }
+}
+
+uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
+    size_t count = budget->stage->baked.triangles;
+    planning plan = {budget, sampling, VAO_ZEROS(task, tally, budget->topology->cluster_count),
+                     VAO_NEW(task, uint32_t, count)};
+    for (size_t triangle = 0; plan.around && triangle < count; triangle++) {
+        tally own = tally_of(sampling, triangle);
+        for (int k = 0; k < 3; k++) {
+            add_tally(&plan.around[cluster_of(budget->topology, triangle, k)], own);
+        }
+    }
+    bool planned = vao_parallel(task, count, CHUNK, plan_triangles, &plan);
+    vao_free(task, plan.around);
+    return planned ? plan.counts : NULL;
+}

@@ -1,0 +1,43 @@
+#include "burial.h"
+
+enum { MOST_CROSSINGS = 6 };
+
+/* Of the rays that have just left one solid at their `start`, those that leave another. */
+static uint32_t leaving_another(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan) {
+    int depths[VAO_FAN] = {0};
+    uint32_t found = 0;
+    for (int crossing = 0; fan->live && crossing < MOST_CROSSINGS; crossing++) {
+        vao_sight sight;
+        vao_look(tracer, viewer, fan, &sight);
+        for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+            int ray = vao_first_ray(rays);
+            depths[ray] += sight.back >> ray & 1 ? 1 : -1;
+            found |= (uint32_t)(depths[ray] > 0) << ray;
+            fan->start[ray] = vao_just_past(fan, sight.distance[ray]);
+        }
+        fan->live = sight.stopped & ~found;
+    }
+    return found;
+}
+
+uint32_t vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                         const vao_sight *near, bool indoors) {
+    vao_fan onward = *fan;
+    onward.end = INFINITY;
+    onward.live = fan->end < INFINITY ? fan->live & ~near->stopped : 0;
+    vao_sight far = {0};
+    if (onward.live) {
+        vao_fan_start_at(&onward, fan->end);
+        vao_look(tracer, viewer, &onward, &far);
+    }
+    onward.live = near->back | far.back;
+    if (!indoors) {
+        return onward.live;
+    }
+    for (uint32_t rays = onward.live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        const vao_sight *first = near->back >> ray & 1 ? near : &far;
+        onward.start[ray] = vao_just_past(fan, first->distance[ray]);
+    }
+    return leaving_another(tracer, viewer, &onward);
+}

@@ -1,0 +1,32 @@
+/* Finds the values at the unknowns whose interpolation comes closest to weighted samples. */
+#ifndef VAO_FIT_H
+#define VAO_FIT_H
+
+#include "topology.h"
+
+/* All that the fit needs to know of one triangle's samples. Start from zeros. */
+typedef struct {
+    float own[3];      /* sum of weight * share[k]^2 */
+    float opposite[3]; /* sum of weight * the two other shares */
+    float load[3];     /* sum of weight * share[k] * occlusion */
+    float noise;       /* 1 / the number of rays behind the samples; 0 if they are exact */
+    vec3 slope;        /* how the mean occlusion grows as the normal tilts; may be zero */
+} vao_moments;
+
+/* `shares` are barycentric, in the stage's corner order. `weight` is the area, in stage space,
+ * that the sample stands for, times how much it matters. `occlusion` is 1 minus the value. */
+static inline void vao_moments_add(vao_moments *moments, const float shares[3], float occlusion,
+                                   float weight) {
+    for (int k = 0; k < 3; k++) {
+        moments->own[k] += weight * shares[k] * shares[k];
+        moments->opposite[k] += weight * shares[(k + 1) % 3] * shares[(k + 2) % 3];
+        moments->load[k] += weight * shares[k] * occlusion;
+    }
+}
+
+/* Takes the moments of each baked triangle, frees them, and fills the placements' values. An
+ * unknown that no sample reaches reads 1. */
+bool vao_fit(vao_task *task, const vao_stage *stage, const vao_topology *topology,
+             vao_moments *moments);
+
+#endif

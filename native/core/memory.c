@@ -1,0 +1,70 @@
+/* A task's memory: every block is on one list, so no failure path can leak. */
+#include "task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64, TAIL = 16 };
+
+/* Sits just before the aligned memory. */
+typedef struct vao_block {
+    struct vao_block *previous, *next;
+    void *allocation;
+} vao_block;
+
+void *vao_allocate(vao_task *task, size_t count, size_t size) {
+    const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
+    const vao_allocator *allocator = &task->allocator;
+    char *allocation = NULL;
+    if (count <= (SIZE_MAX - overhead) / size) {
+        size_t bytes = count * size + overhead;
+        allocation =
+            allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    }
+    if (!allocation) {
+        vao_fail(&task->outcome, VAO_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    char *memory = allocation + sizeof(vao_block);
+    memory += -(uintptr_t)memory % ALIGNMENT;
+    vao_block *block = (vao_block *)memory - 1;
+    *block = (vao_block){.next = task->blocks, .allocation = allocation};
+    if (block->next) {
+        block->next->previous = block;
+    }
+    task->blocks = block;
+    return memory;
+}
+
+void *vao_allocate_zeros(vao_task *task, size_t count, size_t size) {
+    void *memory = vao_allocate(task, count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+static void release(const vao_allocator *allocator, void *allocation) {
+    if (allocator->release) {
+        allocator->release(allocator->user, allocation);
+    } else {
+        free(allocation);
+    }
+}
+
+void vao_free(vao_task *task, void *memory) {
+    if (!memory) {
+        return;
+    }
+    vao_block *block = (vao_block *)memory - 1;
+    *(block->previous ? &block->previous->next : &task->blocks) = block->next;
+    if (block->next) {
+        block->next->previous = block->previous;
+    }
+    release(&task->allocator, block->allocation);
+}
+
+void vao_free_all(vao_task *task) {
+    while (task->blocks) {
+        vao_block *block = task->blocks;
+        task->blocks = block->next;
+        release(&task->allocator, block->allocation);
+    }
+}

@@ -1,0 +1,86 @@
+#include "samples.h"
+
+#include "burial.h"
+
+/* Caps the weight of a ray near the horizon in the slope, which trades its noise for a little bias.
+ */
+#define LOWEST_HEIGHT TUNE(12, 0.15F)
+
+enum { CHUNK_FANS = 128 };
+
+typedef struct {
+    const vao_sampling *sampling;
+    const vao_round *round;
+} tracing;
+
+static int8_t slope_steps(float slope) {
+    return (int8_t)(greater(lesser(slope * VAO_SLOPE_STEPS, 127), -127) + copysignf(0.5F, slope));
+}
+
+static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *part,
+                               const vao_facet *facet, uint32_t index, bool indoors) {
+    float occlusion = 0;
+    uint32_t buried = 0;
+    vec3 slope = {0};
+    for (uint32_t number = 0; number < sampling->rays.sample_fans; number++) {
+        vao_fan fan;
+        vao_sight sight;
+        const vao_directions *local = vao_surface_fan(&sampling->rays, facet, index, number, &fan);
+        vao_look(sampling->tracer, part, &fan, &sight);
+        /* Occlusion is the integral of blocked directions dotted with the normal, so its slope is
+         * their sum without the cosine that the rays are drawn by. */
+        for (int ray = 0; ray < VAO_FAN; ray++) {
+            occlusion += sight.occlusion[ray];
+            slope = along(slope, vao_direction(&fan.directions, ray),
+                          sight.occlusion[ray] / greater(local->z[ray], LOWEST_HEIGHT));
+        }
+        /* A spot with no back face within reach is not dark by burial, wherever it lies. */
+        if (sight.back) {
+            buried += vao_ray_count(vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors));
+        }
+    }
+    float share = 1 / (float)(sampling->rays.sample_fans * VAO_FAN);
+    slope = scaled(along(slope, facet->frame.z, -dot(slope, facet->frame.z)), share);
+    return (vao_sample){(uint16_t)(clamp01(occlusion * share) * UINT16_MAX + 0.5F),
+                        (uint8_t)((float)buried * share * UINT8_MAX + 0.5F),
+                        {slope_steps(slope.x), slope_steps(slope.y), slope_steps(slope.z)}};
+}
+
+static size_t place_of_sample(const vao_round *round, size_t sample) {
+    size_t place = 0;
+    for (size_t count = round->triangle_count; count > 1; count -= count / 2) {
+        place += round->starts[place + count / 2] <= sample ? count / 2 : 0;
+    }
+    return place;
+}
+
+static void trace_samples(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_sampling *sampling = ((const tracing *)context)->sampling;
+    const vao_round *round = ((const tracing *)context)->round;
+    size_t place = place_of_sample(round, begin);
+    const vao_part *part =
+        vao_part_of_triangle(sampling->rays.stage, round->first_triangle + place);
+    for (size_t sample = begin; sample < end; place++) {
+        if (sample == round->starts[place + 1]) {
+            continue;
+        }
+        size_t triangle = round->first_triangle + place;
+        part = vao_part_from(part, triangle);
+        vao_facet facet = vao_facet_of(&sampling->rays, part, triangle);
+        uint32_t earlier = round == &sampling->pilot ? 0 : vao_kept_samples(sampling, triangle);
+        bool indoors = sampling->whereabouts[triangle] == VAO_INDOORS;
+        for (; sample < fewer(end, round->starts[place + 1]); sample++) {
+            uint32_t index = earlier + (uint32_t)sample - round->starts[place];
+            round->samples[sample] = trace_sample(sampling, part, &facet, index, indoors);
+        }
+    }
+}
+
+bool vao_trace_round(vao_task *task, const vao_sampling *sampling, vao_round *round) {
+    size_t count = round->starts[round->triangle_count];
+    round->samples = VAO_NEW(task, vao_sample, count);
+    task->statistics.rays += count * sampling->rays.sample_fans * VAO_FAN;
+    return vao_parallel(task, count, CHUNK_FANS / sampling->rays.sample_fans + 1, trace_samples,
+                        &(tracing){sampling, round});
+}

@@ -1,0 +1,152 @@
+/* A task's outcome and its pool of workers. Embree's own pool is Blender's, so we leave it be. */
+#include "task.h"
+
+#include "vector.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+typedef struct vao_worker {
+    vao_thread thread;
+    vao_task *task;
+    uint32_t number;
+} vao_worker;
+
+bool vao_fail(vao_outcome *outcome, vao_status status, const char *format, ...) {
+    if (outcome->status == VAO_OK) {
+        outcome->status = status;
+        va_list arguments;
+        va_start(arguments, format);
+        (void)vsnprintf(outcome->message, sizeof outcome->message, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+bool vao_task_continues(vao_task *task) {
+    if (atomic_load(&task->cancelled)) {
+        vao_fail(&task->outcome, VAO_CANCELLED, "the bake was cancelled");
+    }
+    return task->outcome.status == VAO_OK;
+}
+
+bool vao_task_lap(vao_task *task, vao_step step) {
+    double now = vao_seconds();
+    task->statistics.seconds[step] += now - task->lap_start;
+    task->lap_start = now;
+    return vao_task_continues(task);
+}
+
+void vao_task_aim(vao_task *task, float progress) {
+    task->next_progress = progress;
+}
+
+static void take_chunks(vao_task *task, vao_loop *loop, uint32_t worker) {
+    while (!atomic_load(&task->cancelled)) {
+        size_t begin = atomic_fetch_add(&loop->next, loop->chunk);
+        if (begin >= loop->count) {
+            return;
+        }
+        loop->function(loop->context, begin, fewer(begin + loop->chunk, loop->count), worker);
+        if (worker == 0) { /* one writer, so that the progress never steps back */
+            float share = (float)begin / (float)loop->count;
+            task->progress =
+                loop->progress_from + share * (loop->progress_to - loop->progress_from);
+        }
+    }
+}
+
+static void work(void *argument) {
+    vao_worker *worker = argument;
+    vao_task *task = worker->task;
+    uint64_t finished = 0;
+    vao_monitor_enter(&task->monitor);
+    while (!task->closing) {
+        vao_loop *loop = task->loop;
+        if (!loop || task->loop_number == finished) {
+            vao_monitor_wait(&task->monitor);
+            continue;
+        }
+        finished = task->loop_number;
+        task->busy_workers++;
+        vao_monitor_leave(&task->monitor);
+        take_chunks(task, loop, worker->number);
+        vao_monitor_enter(&task->monitor);
+        if (--task->busy_workers == 0) {
+            vao_monitor_wake_all(&task->monitor);
+        }
+    }
+    vao_monitor_leave(&task->monitor);
+}
+
+/* Workers start when a loop first has work for them. Fewer than wanted give the same result. */
+static void hire(vao_task *task, size_t wanted) {
+    if (wanted > 0 && !task->workers) {
+        task->workers = VAO_NEW(task, vao_worker, task->thread_count);
+    }
+    while (task->workers && task->worker_count < wanted) {
+        vao_worker *worker = &task->workers[task->worker_count];
+        *worker = (vao_worker){.task = task, .number = task->worker_count + 1};
+        if (!vao_thread_start(&worker->thread, work, worker)) {
+            return;
+        }
+        task->worker_count++;
+    }
+}
+
+static void share_loop(vao_task *task, vao_loop *loop) {
+    vao_monitor_enter(&task->monitor);
+    task->loop = loop;
+    task->loop_number++;
+    vao_monitor_wake_all(&task->monitor);
+    vao_monitor_leave(&task->monitor);
+
+    take_chunks(task, loop, 0);
+
+    vao_monitor_enter(&task->monitor);
+    task->loop = NULL;
+    while (task->busy_workers > 0) {
+        vao_monitor_wait(&task->monitor);
+    }
+    vao_monitor_leave(&task->monitor);
+}
+
+bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
+                  void *context) {
+    vao_loop loop = {.function = function, .context = context, .count = count, .chunk = chunk};
+    loop.progress_from = task->progress;
+    loop.progress_to = greater(task->next_progress, loop.progress_from);
+    size_t helpers = count > 0 ? fewer((count - 1) / chunk, task->thread_count - 1) : 0;
+    hire(task, helpers);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    if (helpers > 0) {
+        share_loop(task, &loop);
+    } else {
+        take_chunks(task, &loop, 0);
+    }
+    task->progress = greater(loop.progress_to, task->progress);
+    return vao_task_continues(task);
+}
+
+void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator) {
+    *task = (vao_task){
+        .thread_count = (uint32_t)fewer(threads ? threads : vao_core_count(), VAO_MAX_THREADS),
+        .allocator = allocator,
+        .lap_start = vao_seconds(),
+    };
+    vao_monitor_open(&task->monitor);
+}
+
+void vao_task_close(vao_task *task) {
+    vao_monitor_enter(&task->monitor);
+    task->closing = true;
+    vao_monitor_wake_all(&task->monitor);
+    vao_monitor_leave(&task->monitor);
+    for (uint32_t worker = 0; worker < task->worker_count; worker++) {
+        vao_thread_join(&task->workers[worker].thread);
+    }
+    vao_monitor_close(&task->monitor);
+    vao_free_all(task);
+}

@@ -1,0 +1,75 @@
+/* What one piece of work runs in: its memory, worker threads, progress and outcome.
+ *
+ * A step returns false once the task has failed or been cancelled, and need not clean up: closing
+ * the task frees whatever memory is left. Only the thread that runs the task allocates.
+ */
+#ifndef VAO_TASK_H
+#define VAO_TASK_H
+
+#include "threads.h"
+#include "vertex_ao.h"
+
+#include <stdatomic.h>
+
+/* Handles the items from `begin` up to `end`. `worker` is below the task's `thread_count`. */
+typedef void vao_chunk_function(void *context, size_t begin, size_t end, uint32_t worker);
+
+typedef struct {
+    vao_chunk_function *function;
+    void *context;
+    size_t count, chunk;
+    atomic_size_t next;
+    float progress_from, progress_to;
+} vao_loop;
+
+typedef struct {
+    vao_outcome outcome;
+    vao_statistics statistics;
+    uint32_t thread_count;
+    atomic_bool cancelled;
+    _Atomic float progress;
+
+    /* The rest is private to task.c and memory.c. */
+    vao_allocator allocator;
+    struct vao_block *blocks;
+    vao_monitor monitor;
+    struct vao_worker *workers;
+    uint32_t worker_count, busy_workers;
+    vao_loop *loop; /* null between loops */
+    uint64_t loop_number;
+    bool closing;
+    float next_progress;
+    double lap_start;
+} vao_task;
+
+/* `threads` 0 means all cores. The task must stay where it is until it is closed. */
+void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator);
+/* Stops the workers and frees the memory. The outcome and the statistics stay readable. */
+void vao_task_close(vao_task *task);
+
+/* Records the first failure, with a printf-style message. Returns false. */
+__attribute__((format(printf, 3, 4))) bool vao_fail(vao_outcome *outcome, vao_status status,
+                                                    const char *format, ...);
+/* False once the task has failed or been cancelled. */
+bool vao_task_continues(vao_task *task);
+/* Books the time since the last lap to `step`. Returns whether the task continues. */
+bool vao_task_lap(vao_task *task, vao_step step);
+/* The next parallel loop moves the progress from where it is to `progress`. */
+void vao_task_aim(vao_task *task, float progress);
+
+/* Runs `function` over `count` items on all threads. Chunks are the same at any thread count. */
+bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
+                  void *context);
+
+/* Memory aligned to 64 bytes, with at least 16 readable bytes after it for Embree's wide loads.
+ * Null, with the task failed, if there is none. */
+void *vao_allocate(vao_task *task, size_t count, size_t size);
+void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);
+/* Frees early, to lower the peak. Accepts null. */
+void vao_free(vao_task *task, void *memory);
+void vao_free_all(vao_task *task);
+
+#define VAO_NEW(task, type, count) ((type *)vao_allocate(task, count, sizeof(type)))
+#define VAO_ZEROS(task, type, count) ((type *)vao_allocate_zeros(task, count, sizeof(type)))
+
+#endif

@@ -1,0 +1,41 @@
+/* Affine transforms and boxes, in double precision. */
+#ifndef VAO_TRANSFORM_H
+#define VAO_TRANSFORM_H
+
+#include "vector.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    double rows[3][4];
+} vao_transform;
+
+typedef struct {
+    double ends[2][3]; /* lowest corner, highest corner */
+} vao_box;
+
+static inline double vao_row_times_point(const double row[4], const float point[3]) {
+    return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
+}
+
+static inline vec3 vao_transform_point(const vao_transform *transform, const float point[3]) {
+    return (vec3){(float)vao_row_times_point(transform->rows[0], point),
+                  (float)vao_row_times_point(transform->rows[1], point),
+                  (float)vao_row_times_point(transform->rows[2], point)};
+}
+
+double vao_determinant(const vao_transform *transform);
+
+/* Rows that turn a normal: the inverse transpose up to a positive factor, defined for a flattening
+ * transform too. */
+void vao_normal_rows(const vao_transform *transform, vec3 rows[3]);
+
+vao_box vao_empty_box(void);
+void vao_box_include(vao_box *box, const vao_box *other);
+/* 0 for an empty box. */
+double vao_box_diagonal(const vao_box *box);
+double vao_box_gap(const vao_box *a, const vao_box *b);
+/* A box round the transformed box. */
+vao_box vao_transform_box(const double matrix[3][4], const vao_box *box);
+
+#endif
