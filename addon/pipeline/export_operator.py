@@ -10,9 +10,9 @@ from ..arrays.declaration import Choice
 from ..arrays.settings import DECLARATIONS, Settings
 from ..scene.modes import object_mode
 from ..scene.plan import chosen
-from .export import ExportError, Request, export
-from .export.request import MODES
+from .export import export
 from .export.selection import file_for_each, find_baked
+from .request import MODES, ExportError, Request
 
 _FORMATS = (
     Choice("GLB", 0, "glTF Binary (.glb)", "One compact file"),

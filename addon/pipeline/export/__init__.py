@@ -14,15 +14,14 @@ from ...scene.attributes import CHANNELS
 from ...scene.modes import object_mode
 from ...scene.report import Remark, Remarks
 from ..files import replacing
-from . import fbx, gltf
+from ..request import ExportError, Request
+from . import fbx, gltf, ply
 from .changes import Changes
-from .request import ExportError, Request
 from .selection import instance_sources, with_rigs
 from .stand_ins import StandIn, stand_in
 
-__all__ = ["ExportError", "Request", "export"]
-
-_FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx}
+_FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx, ".ply": ply}
+_ADD_ONS = {gltf: "io_scene_gltf2", fbx: "io_scene_fbx"}
 
 
 def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remark, ...]:
@@ -49,6 +48,8 @@ def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list
     file_format = _FORMATS[path.suffix]
     if request.mode == "OCCLUSION_MAP" and file_format is not gltf:
         raise ExportError("Only glTF and GLB files can hold an occlusion map")
+    if (add_on := _ADD_ONS.get(file_format)) and add_on not in bpy.context.preferences.addons:
+        raise ExportError(f"Enable Blender's own {path.suffix} add-on in the preferences")
     with Changes() as changes:
         changes.reveal(objects)
         changes.select_only(objects)

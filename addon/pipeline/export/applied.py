@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from ...scene.meshes import column
+from ..request import ExportError
 from .changes import Changes
-from .request import ExportError
 
 
 def modifiers(owner: Any, or_render: bool = False) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scene.meshes import corner_vertices
 from ...scene.report import Remark
+from ..request import Request
 from . import verify
-from .layers import corner_vertices, replace_layers
-from .request import Request
+from .layers import replace_layers
 from .stand_ins import StandIn
 
 
@@ -45,7 +47,7 @@ def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterat
 
 
 def _geometries(path: Path) -> Iterator[tuple[str, str, Any]]:
-    from io_scene_fbx import parse_fbx  # on the path only once Blender has started
+    parse_fbx = import_module("io_scene_fbx.parse_fbx")  # Blender's own, which may be absent
 
     root, _version = parse_fbx.parse(str(path))
     elements = {each.props[0]: each for each in _children(root, b"Objects")[0].elems}

@@ -16,12 +16,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.meshes import column
+from ...scene.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
+from ..request import Request, quoted
 from . import occlusion_map, verify
 from .gltf_file import GltfFile
-from .layers import corner_vertices, replace_layers
-from .request import Request, quoted
+from .layers import replace_layers
 from .stand_ins import StandIn
 
 _CARRIER_PREFIX = "_VERTEX_AO_"
@@ -95,7 +95,7 @@ def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterato
 def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], stand_in: StandIn) -> None:
     # The exporter makes a primitive for each material slot, and keeps the triangles in order.
     triangles = stand_in.mesh.loop_triangles
-    slots = column(triangles, "material_index", np.int32)
+    slots = triangle_slots(stand_in.mesh)
     corners = column(triangles, "loops", np.uint32, 3)[np.argsort(slots, kind="stable")].ravel()
     vertices = corner_vertices(stand_in.mesh)
     regrouped = len(primitives) > len(np.unique(slots))  # by UDIM tile, which loses that order

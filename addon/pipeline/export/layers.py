@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays.geometry import Floats, Indices
 from ...scene.attributes import CHANNELS
 from ...scene.meshes import column
-from .request import ExportError
+from ..request import ExportError
 
 TOLERANCE = 1 / 255
 
@@ -29,10 +29,6 @@ class Layer:
 
     def is_white(self, columns: slice = slice(None)) -> bool:
         return bool(np.all(np.abs(self.colors[:, columns] - 1) < TOLERANCE / 2))
-
-
-def corner_vertices(mesh: Any) -> Indices:
-    return column(mesh.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
 
 
 def read_layers(mesh: Any, baked_name: str | None) -> list[Layer]:

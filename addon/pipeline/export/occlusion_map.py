@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..request import ExportError, quoted
 from .gltf_file import GltfFile
-from .request import ExportError, quoted
 
 _WIDTH, _HEIGHT = 256, 4  # engines compress textures in blocks of 4 x 4
 _LINEAR, _CLAMP_TO_EDGE = 9729, 33071
@@ -40,7 +40,7 @@ def attach(file: GltfFile, uv_sets: Mapping[int, int]) -> None:
         if "material" in user or index in uv_sets
     ]
     wanted = dict.fromkeys((user.get("material"), uv_set) for user, uv_set in uses)
-    mapped = [originals[index] for index, uv_set in wanted if None not in (index, uv_set)]
+    mapped = [originals[i] for i, uv_set in wanted if i is not None and uv_set is not None]
     if taken := sorted({each["name"] for each in mapped if "occlusionTexture" in each}):
         raise ExportError(
             f"The ramp would replace the occlusion texture of material {quoted(taken)}. "

@@ -12,7 +12,7 @@ import bpy
 from ...arrays.settings import Settings
 from ...scene.attributes import target_name
 from ...scene.roles import NEVER_BAKED, role_of
-from .request import ExportError, quoted
+from ..request import ExportError, quoted
 
 _UNFIT_FOR_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 
@@ -32,7 +32,8 @@ def with_rigs(objects: Sequence[Any]) -> list[Any]:
 def instance_sources(objects: Sequence[Any]) -> tuple[list[Any], tuple[str, ...]]:
     """The objects that these instance, and the names of those that instance by Geometry Nodes."""
     instancers = set(objects)
-    sources, by_nodes = {}, {}
+    sources: dict[Any, None] = {}
+    by_nodes: dict[str, None] = {}
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         if instance.is_instance and (instancer := instance.parent.original) in instancers:
             if instancer.is_instancer:
@@ -82,7 +83,8 @@ def file_for_each(
         groups.setdefault(head, []).append(each)
 
     prefix, _, ending = path.name.rpartition(".")
-    files, owners = {}, {}
+    files = {}
+    owners: dict[str, Any] = {}
     for head, group in groups.items():
         if not any(each in baked or each.is_instancer for each in group):
             continue

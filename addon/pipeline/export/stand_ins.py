@@ -13,10 +13,10 @@ from typing import Any
 import bpy
 
 from ...scene.attributes import target_name
+from ..request import ExportError, Request, quoted
 from . import applied
 from .changes import Changes
 from .layers import Layer, read_layers, take_occlusion
-from .request import ExportError, Request, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..request import ExportError, quoted
 from .layers import TOLERANCE
-from .request import ExportError, quoted
 from .stand_ins import StandIn
 
 Part = TypeVar("Part")

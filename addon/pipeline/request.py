@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ...arrays.declaration import Choice
-from ...arrays.settings import Settings
+from ..arrays.declaration import Choice
+from ..arrays.settings import Settings
 
 MODES = (
     Choice(
