@@ -1,14 +1,14 @@
-"""Each test starts from an empty file, with the add-on's operators registered."""
+"""Each test starts from an empty file, with the export operator registered."""
 
 import bpy
 import pytest
 
-import vertex_ao
+from vertex_ao import pipeline
 
 
 @pytest.fixture(autouse=True)
-def empty_file_with_add_on():
+def empty_file_with_export():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    vertex_ao.register()
+    pipeline.register()
     yield
-    vertex_ao.unregister()
+    pipeline.unregister()

@@ -1,5 +1,7 @@
 """The colours of an exported file, as another reader sees them."""
 
+import importlib
+
 import bpy
 import numpy as np
 import pytest
@@ -70,7 +72,10 @@ def test_vertex_domain(tmp_path):
     assert_close(primitive.colors[0], tint(primitive.positions))
 
 
-def test_attribute_and_channel_come_from_the_panel(tmp_path):
+def test_attribute_and_channel_come_from_the_panel(tmp_path, request):
+    ui = importlib.import_module("vertex_ao.ui")
+    ui.register()
+    request.addfinalizer(ui.unregister)
     bpy.context.scene.vertex_ao.channel = "A"
     obj = cube(channel="A", painted=True)
     assert_shaded(Gltf(export(tmp_path / "a.glb", obj)).primitives("Cube"), slice(3, 4))
@@ -196,7 +201,7 @@ def test_one_file_for_each_object(tmp_path):
     export(tmp_path / "SM.glb", chair, leg, per_object=True)
     assert {path.name: Gltf(path).names for path in tmp_path.iterdir()} == {
         "Chair.glb": {"Chair", "Leg"},
-        "_Table_ big.glb": {"../Table: big"},
+        "__Table_ big.glb": {"../Table: big"},
         "SM_Chair.glb": {"Chair"},
         "SM_Leg.glb": {"Leg"},
     }

@@ -44,13 +44,17 @@ def test_the_map_gives_the_ao_and_no_color_doubles_it(tmp_path, name, uvs, slots
 def test_uvs_textures_and_paint_survive(tmp_path, channel):
     obj = cube(channel=channel, painted=True)
     texture(material(obj))
-    (before,) = Gltf(export(tmp_path / "b.glb", obj, channel=channel)).primitives("Cube")
+    plain = Gltf(export(tmp_path / "b.glb", obj, channel=channel))
+    (before,) = plain.primitives("Cube")
     file = exported(tmp_path, obj, channel=channel)
     (primitive,) = file.primitives("Cube")
     assert_occluded(file, primitive, tmp_path)
     assert primitive.material.pbrMetallicRoughness == before.material.pbrMetallicRoughness
     assert {image.name for image in file.tree.images} == {"Bricks", "vertex_ao_ramp"}
-    np.testing.assert_array_equal(primitive.uvs[0], before.uvs[0])
+    np.testing.assert_array_equal(
+        primitive.uvs[0][file.values(primitive.source.indices)],
+        before.uvs[0][plain.values(before.source.indices)],
+    )
     paint = tint(primitive.positions)
     if channel == "A":
         paint[:, 3] = 1

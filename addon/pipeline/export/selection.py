@@ -14,7 +14,7 @@ from ...scene.attributes import target_name
 from ...scene.roles import NEVER_BAKED, role_of
 from ..request import ExportError, quoted
 
-_UNFIT_FOR_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
+_UNFIT_FOR_FILE_NAMES = re.compile(r'^\.+|[\x00-\x1f<>:"/\\|?*]')
 
 
 def with_rigs(objects: Sequence[Any]) -> list[Any]:
@@ -88,7 +88,8 @@ def file_for_each(
     for head, group in groups.items():
         if not any(each in baked or each.is_instancer for each in group):
             continue
-        stem = "_".join(filter(None, (prefix, _UNFIT_FOR_FILE_NAMES.sub("_", head.name))))
+        name = _UNFIT_FOR_FILE_NAMES.sub("_", head.name)
+        stem = f"{prefix}_{name}" if prefix else name
         # On Windows and macOS, letter case does not make another file.
         if (other := owners.setdefault(stem.casefold(), head)) is not head:
             raise ExportError(f"{quoted((other.name, head.name))} would share a file. Rename one")
