@@ -88,7 +88,7 @@ def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterato
         if stand_in.baked:
             used = {each["material"] for each in primitives if "material" in each}
             materials = [file.tree["materials"][index] for index in sorted(used)]
-            for text in _material_warnings(materials, request):
+            for text in _warnings(materials, request):
                 yield Remark(tuple(each.name for each in stand_in.objects), text)
 
 
@@ -122,12 +122,14 @@ def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], stand_in: Stan
         )
 
 
-def _material_warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str]:
+def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str]:
     if request.mode == "OCCLUSION_MAP":
         unlit = [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]
         if unlit:
             names = quoted(each["name"] for each in unlit)
             yield f"Material {names} is unlit, so it ignores the occlusion map"
+        if any(each["occlusionTexture"]["texCoord"] > 1 for each in materials):
+            yield "the occlusion map is the third UV set or later, and some engines read only two"
     elif request.settings.channel == "A":
         clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
         if clear:
