@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 
-from .geometry import Doubles, Floats, Indices, Placement
+from .geometry import Doubles, Floats, Indices, Placement, Shading
 from .settings import Settings
+from .transfer import Origin
 
 VERSION: str
 
@@ -23,3 +24,8 @@ def trace_picks(
     placements: Sequence[Placement], settings: Settings, picks: Indices, /
 ) -> tuple[Floats, Doubles, Floats, Floats]:
     """Normals, origins, directions and lengths, with one flat row for each pick."""
+
+def transfer(
+    origin: Origin, placement: Placement, shading: Shading, threads: int, /
+) -> tuple[Floats, bool]:
+    """The value of each source corner, and whether copies share them."""

@@ -8,25 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import loader
-from .geometry import Floats, Indices, Placement, Shading
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A mesh before its modifiers. The arrays are those of `Mesh`."""
-
-    positions: Floats
-    corner_vertices: Indices
-    triangles: Indices
-    normals: Floats
-    face_starts: Indices  # (faces + 1,) each face's first corner, and then the number of corners
+from .geometry import Floats, Indices, Mesh, Placement, Shading
 
 
 @dataclass(frozen=True, eq=False)
 class Origin:
     """Where the corners of a shown mesh came from. With no tags, its own positions stand in."""
 
-    source: Source
+    source: Mesh  # before the modifiers, with normals, and its triangles in the order of its faces
+    face_starts: Indices  # (faces + 1,) each face's first corner, and then the number of corners
     faces: NDArray[np.int32] | None = None  # (shown corners,) the source face, or -1 for none
     rest: Floats | None = None  # (shown corners, 3) the place on the source
 

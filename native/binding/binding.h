@@ -46,9 +46,10 @@ bool read_options(PyObject *settings, vao_options *options);
 /* Raises the exception that stands for a failed outcome. */
 bool succeeded(const vao_outcome *outcome);
 
-/* job.c, picks.c */
+/* job.c, picks.c, transfer.c */
 
 extern PyType_Spec job_type_spec;
 PyObject *trace_picks(PyObject *module, PyObject *arguments);
+PyObject *transfer(PyObject *module, PyObject *arguments);
 
 #endif

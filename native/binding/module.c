@@ -39,6 +39,7 @@ static PyObject *bounds(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyMethodDef functions[] = {
     {"bounds", bounds, METH_VARARGS, NULL},
     {"trace_picks", trace_picks, METH_VARARGS, NULL},
+    {"transfer", transfer, METH_VARARGS, NULL},
     {0},
 };
 

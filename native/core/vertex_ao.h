@@ -156,6 +156,23 @@ vao_outcome vao_job_wait(vao_job *job, vao_statistics *statistics);
 /* Cancels the job if it still runs, and waits for its threads. Accepts null. */
 void vao_job_release(vao_job *job);
 
+/* Modifiers ------------------------------------------------------------------------------------ */
+
+/* Where the corners of a shown mesh came from. With no `faces` and `rest`, its positions stand in. */
+typedef struct {
+    const vao_mesh *source; /* with normals, and its triangles in the order of its faces */
+    size_t face_count;
+    const uint32_t *face_starts; /* each face's first corner, and then the number of corners */
+    const int32_t *faces;        /* 1 a shown corner: its source face, or -1 to leave it out */
+    const float *rest;           /* 3 a shown corner: its place on the source */
+} vao_origin;
+
+/* Sets the value of each source corner so that, once interpolated as the origin tells, they come
+ * closest to the shading of `shown`. `*copies` tells whether the source shows more than once. Of the
+ * options, only the threads and the allocator count. */
+vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
+                         const vao_options *options, float *values, bool *copies);
+
 /* Inspection ----------------------------------------------------------------------------------- */
 
 /* The rays that a bake casts for one corner of a baked placement, in world space. */

@@ -1,0 +1,81 @@
+/* The steps of `vao_transfer`, in the order in which it takes them.
+ *
+ * They work in the source's stage space, where each shown corner has a place: its rest position,
+ * or its own position if the modifiers dropped the tags.
+ */
+#ifndef VAO_TRANSFER_H
+#define VAO_TRANSFER_H
+
+#include "transfer_fit.h"
+
+#define VAO_NO_FACE UINT32_MAX
+
+typedef struct {
+    vao_task *task;
+    const vao_origin *origin;
+    const vao_placement *placement;
+    vao_stage source;
+
+    /* The shown triangles that came from the source. */
+    size_t count;
+    uint32_t *numbers; /* in the shown mesh */
+    uint32_t *faces;   /* of the source, or VAO_NO_FACE without tags */
+    vao_triple *corners;
+    double *weights;
+    bool *sealed;
+    vec3 *places; /* 1 a shown corner */
+
+    vao_patch_fit fit;
+} vao_carrying;
+
+/* Sets `weights` and `sealed`. */
+bool vao_weigh_shown(vao_carrying *carry);
+
+/* Gives the source's corners the normals that they are shown with, which decide what is welded. */
+bool vao_adopt_shown_normals(vao_carrying *carry);
+
+/* Adds a triangle to the fit if it lies within its source face, and tells whether it does. */
+bool vao_sample_on_face(vao_carrying *carry, size_t triangle);
+
+/* Adds these triangles to the fit wherever the source is nearest. */
+bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_t count);
+
+/* Gives the unknowns that no sample reached the nearest shown value. With `sparse`, also those
+ * that only a sealed copy reached, which may be by chance. */
+bool vao_fill_gaps(vao_carrying *carry, bool sparse);
+
+static inline void vao_places_of(const vao_carrying *carry, size_t triangle, vec3 places[3]) {
+    for (int k = 0; k < 3; k++) {
+        places[k] = carry->places[carry->corners[triangle].of[k]];
+    }
+}
+
+static inline float vao_rest_area(const vao_carrying *carry, size_t triangle) {
+    vec3 places[3];
+    vao_places_of(carry, triangle, places);
+    return length(vao_area_normal(places)) / 2;
+}
+
+static inline float vao_shown_value(const vao_carrying *carry, size_t triangle,
+                                    const float weights[3]) {
+    const float *values = carry->placement->shading.values;
+    const uint32_t *corners = carry->corners[triangle].of;
+    return clamp01(weights[0] * values[corners[0]] + weights[1] * values[corners[1]] +
+                   weights[2] * values[corners[2]]);
+}
+
+static inline vec3 vao_source_point(const vao_carrying *carry, size_t corner) {
+    return carry->source.positions[carry->source.corner_vertices[corner]];
+}
+
+static inline float vao_source_area(const vao_carrying *carry, size_t triangle) {
+    vec3 points[3];
+    vao_triangle_points(&carry->source, triangle, points);
+    return length(vao_area_normal(points)) / 2;
+}
+
+static inline vec3 vao_vector_at(const float *vectors, size_t index) {
+    return (vec3){vectors[3 * index], vectors[3 * index + 1], vectors[3 * index + 2]};
+}
+
+#endif

@@ -1,0 +1,167 @@
+/* Matches the shown surface to the source by distance, where no face can be traced. */
+#include "transfer.h"
+
+#include "nearest.h"
+
+/* A sample this far from the source, in stage units, counts a quarter: it is likely from a part
+ * that the modifiers added. */
+#define STRAY 0.02F
+
+enum { SAMPLES_A_TRIANGLE = 4, BATCH = 1 << 15, CHUNK = 512 };
+
+typedef struct {
+    vec3 place, facing;
+    vao_observation observation;
+    vao_spot spot;
+} probe;
+
+/* Probes are found in parallel, and then used in order. */
+typedef struct {
+    vao_nearest nearest;
+    probe *probes;
+    size_t count;
+} batch;
+
+static void find_spots(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    batch *work = context;
+    for (probe *next = work->probes + begin; next < work->probes + end; next++) {
+        next->spot = vao_nearest_find(&work->nearest, next->place, next->facing);
+    }
+}
+
+static bool flush(vao_carrying *carry, batch *work) {
+    if (!vao_parallel(carry->task, work->count, CHUNK, find_spots, work)) {
+        return false;
+    }
+    for (probe *next = work->probes; next < work->probes + work->count; next++) {
+        if (next->spot.distance < INFINITY) {
+            double remoteness = 1 + square(next->spot.distance / STRAY);
+            next->observation.weight /= remoteness * remoteness;
+            vao_patch_fit_add_point(&carry->fit, next->spot.triangle, next->spot.weights,
+                                    next->observation);
+        }
+    }
+    work->count = 0;
+    return true;
+}
+
+/* Mirror and Solidify turn their copies over, so a tagged face knows the direction better. */
+static vec3 facing_of(const vao_carrying *carry, size_t triangle) {
+    vec3 points[3];
+    uint32_t face = carry->faces[triangle];
+    if (face == VAO_NO_FACE) {
+        vao_places_of(carry, triangle, points);
+    } else {
+        vao_triangle_points(&carry->source, vao_first_triangle(carry->origin, face), points);
+    }
+    return unit_or(vao_area_normal(points), (vec3){0});
+}
+
+/* Spreads the samples on a golden-ratio lattice. */
+static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, size_t count) {
+    vec3 places[3];
+    vao_places_of(carry, triangle, places);
+    vec3 facing = facing_of(carry, triangle);
+    for (size_t i = 0; i < count; i++) {
+        float outward = sqrtf(((float)i + 0.5F) / (float)count);
+        float across = fraction((uint32_t)i * 0x9E3779B9U + 0x80000000U);
+        float weights[3] = {1 - outward, outward * (1 - across), outward * across};
+        work->probes[work->count++] = (probe){
+            .place = along(along(scaled(places[0], weights[0]), places[1], weights[1]), places[2],
+                           weights[2]),
+            .facing = facing,
+            .observation = {carry->weights[triangle] / (double)count,
+                            vao_shown_value(carry, triangle, weights), carry->sealed[triangle]},
+        };
+        if (work->count == BATCH && !flush(carry, work)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Enough for the source's triangles, which are the smaller ones under Decimate. */
+static double samples_per_area(const vao_carrying *carry, const uint32_t *triangles, size_t count) {
+    double source_area = 0;
+    for (size_t triangle = 0; triangle < carry->source.baked.triangles; triangle++) {
+        source_area += vao_source_area(carry, triangle);
+    }
+    double rest_area = 0;
+    for (size_t i = 0; i < count; i++) {
+        rest_area += vao_rest_area(carry, triangles[i]);
+    }
+    double area = fmax(fmax(source_area, rest_area), 1e-30);
+    return SAMPLES_A_TRIANGLE * (double)carry->source.baked.triangles / area;
+}
+
+bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_t count) {
+    const vao_stage *source = &carry->source;
+    batch work = {.nearest = {.positions = source->positions,
+                              .position_count = source->baked.vertices,
+                              .triangles = source->triangle_vertices,
+                              .triangle_count = source->baked.triangles},
+                  .probes = VAO_NEW(carry->task, probe, BATCH)};
+    if (!work.probes || !vao_nearest_open(carry->task, &work.nearest)) {
+        return false;
+    }
+    double density = samples_per_area(carry, triangles, count);
+    bool going = true;
+    for (size_t i = 0; going && i < count; i++) {
+        double wanted = fmax(density * vao_rest_area(carry, triangles[i]), SAMPLES_A_TRIANGLE);
+        going = sample_triangle(carry, &work, triangles[i], (size_t)wanted);
+    }
+    going = going && flush(carry, &work);
+    vao_nearest_close(&work.nearest);
+    vao_free(carry->task, work.probes);
+    return going;
+}
+
+typedef struct {
+    vao_carrying *carry;
+    vao_nearest shown;
+    uint32_t *corners; /* one of each unknown to fill */
+} filling;
+
+static void fill_some(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const filling *fill = context;
+    vao_carrying *carry = fill->carry;
+    for (size_t i = begin; i < end; i++) {
+        uint32_t corner = fill->corners[i];
+        uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
+        vao_spot spot = vao_nearest_find(&fill->shown, vao_source_point(carry, corner), (vec3){0});
+        if (spot.distance < INFINITY &&
+            (carry->fit.evidence[unknown].mass == 0 || !carry->sealed[spot.triangle])) {
+            carry->fit.values[unknown] = vao_shown_value(carry, spot.triangle, spot.weights);
+        }
+    }
+}
+
+bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
+    filling fill = {carry,
+                    {.positions = carry->places,
+                     .position_count = carry->placement->mesh->corner_count,
+                     .triangles = carry->corners,
+                     .triangle_count = carry->count,
+                     .shunned = carry->sealed},
+                    VAO_NEW(carry->task, uint32_t, carry->fit.topology.unknown_count)};
+    bool *listed = VAO_ZEROS(carry->task, bool, carry->fit.topology.unknown_count);
+    if (!fill.corners || !listed) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t corner = 0; corner < carry->source.baked.corners; corner++) {
+        uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
+        const vao_evidence *evidence = &carry->fit.evidence[unknown];
+        if (!listed[unknown] && (sparse ? !evidence->seen : evidence->mass == 0)) {
+            listed[unknown] = true;
+            fill.corners[count++] = (uint32_t)corner;
+        }
+    }
+    if (count > 0 && carry->count > 0 && vao_nearest_open(carry->task, &fill.shown)) {
+        vao_parallel(carry->task, count, CHUNK, fill_some, &fill);
+        vao_nearest_close(&fill.shown);
+    }
+    return vao_task_continues(carry->task);
+}
