@@ -6,13 +6,12 @@ VERTEX_AO_ZIP        the extension to install in them; by default the working tr
 
 import dataclasses
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tools import ROOT, extension
+from tools import ROOT, blender, extension
 from vertex_ao.arrays import loader
 
 BLENDERS = [line for line in os.environ.get("VERTEX_AO_BLENDERS", "").split(os.pathsep) if line]
@@ -67,7 +66,7 @@ def blender_application(request):
     """The command of each real Blender in turn, as a list of words."""
     if request.param is None:
         pytest.skip("needs a Blender application: set BLENDER for make, or VERTEX_AO_BLENDERS")
-    return [request.param] if Path(request.param).is_file() else shlex.split(request.param)
+    return blender.command(request.param)
 
 
 @pytest.fixture(scope="session")
@@ -93,6 +92,6 @@ def clean_blender(blender_application, tmp_path):
 @pytest.fixture(scope="session")
 def installed_blender(blender_application, extension_zip, tmp_path_factory):
     """A real Blender with the extension installed and enabled. Tests share its profile."""
-    blender = Blender(blender_application, tmp_path_factory.mktemp("profile"))
-    blender.install(extension_zip)
-    return blender
+    application = Blender(blender_application, tmp_path_factory.mktemp("profile"))
+    application.install(extension_zip)
+    return application

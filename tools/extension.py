@@ -1,12 +1,9 @@
 """Pack the add-on and one native module into a Blender extension."""
 
-import argparse
 import zipfile
 from pathlib import Path
 
 from . import ADDON, MANIFEST, ROOT, VERSION
-
-PLATFORMS = ("linux_x64", "linux_arm64", "windows_x64", "macos_arm64")
 
 
 def pack(module: Path, platform: str, folder: Path) -> Path:
@@ -27,11 +24,3 @@ def pack(module: Path, platform: str, folder: Path) -> Path:
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return target
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("platform", choices=PLATFORMS)
-    parser.add_argument("module", type=Path)
-    arguments = parser.parse_args()
-    print(pack(arguments.module, arguments.platform, ROOT / "dist"))

@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.26)
+
+file(STRINGS addon/blender_manifest.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS addon/blender_manifest.toml)
+
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+project(vertex_ao VERSION ${version} LANGUAGES C)
+
+option(VAO_MODULE "Build the Python module" ON)
+option(VAO_TESTS "Build the C tests" ON)
+set(VAO_SANITIZE "" CACHE STRING "What to give -fsanitize, such as address,undefined")
+
+if(MSVC)
+    message(FATAL_ERROR "The core uses the vector extensions of GCC and Clang, which MSVC lacks.")
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# No -march: the files that gain from wider vectors ask for them, and are chosen at run time.
+# No contraction into fused multiply-adds, so that every processor rounds alike.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+add_compile_definitions(VAO_VERSION="${PROJECT_VERSION}")
+if(VAO_SANITIZE)
+    add_compile_options(
+        -fsanitize=${VAO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${VAO_SANITIZE})
+endif()
+
+include(tools/cmake/embree.cmake)
+
+file(GLOB core_sources CONFIGURE_DEPENDS native/core/*.c)
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC native/core)
+target_include_directories(core SYSTEM PUBLIC ${EMBREE_INCLUDE_DIR})
+if(NOT WIN32)
+    target_link_libraries(core PUBLIC m -pthread)
+endif()
+
+if(VAO_MODULE)
+    # A cross-build names the target's headers itself, since its Python cannot be run.
+    if(NOT VAO_PYTHON_HEADERS)
+        find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule NumPy)
+        set(VAO_PYTHON_HEADERS ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
+        set(VAO_PYTHON_LIBRARY ${Python_SABI_LIBRARIES})
+    endif()
+
+    file(GLOB binding_sources CONFIGURE_DEPENDS native/binding/*.c)
+    add_library(_core SHARED ${binding_sources}) # not MODULE, on which zig fails for macOS
+    target_include_directories(_core SYSTEM PRIVATE ${VAO_PYTHON_HEADERS})
+    target_link_libraries(_core PRIVATE core embree_stub)
+    set_target_properties(_core PROPERTIES
+        PREFIX "" SUFFIX .abi3.so NO_SONAME ON SKIP_BUILD_RPATH ON)
+    if(WIN32)
+        set_target_properties(_core PROPERTIES SUFFIX .pyd)
+        target_link_libraries(_core PRIVATE ${VAO_PYTHON_LIBRARY})
+    elseif(APPLE)
+        target_link_options(_core PRIVATE LINKER:-undefined,dynamic_lookup)
+    endif()
+    install(TARGETS _core LIBRARY DESTINATION . RUNTIME DESTINATION . ARCHIVE EXCLUDE_FROM_ALL)
+endif()
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/core/test_*.c)
+if(VAO_TESTS AND test_sources)
+    enable_testing()
+    file(GLOB support_sources CONFIGURE_DEPENDS tests/core/*.c)
+    list(REMOVE_ITEM support_sources ${test_sources})
+    add_library(test_support OBJECT ${support_sources})
+    target_link_libraries(test_support PUBLIC core)
+
+    foreach(source IN LISTS test_sources)
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE test_support)
+        link_with_embree(${name})
+        add_test(NAME ${name} COMMAND ${name})
+    endforeach()
+endif()

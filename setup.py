@@ -1,0 +1,43 @@
+"""A front for CMakeLists.txt, so that pip can build the package."""
+
+import os
+import sys
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).resolve().parent))
+
+from tools import ROOT, VERSION, run
+from tools.platforms import PLATFORMS, zig_options
+
+
+class BuildWithCMake(build_ext):
+    def build_extension(self, extension: Extension) -> None:
+        target = Path(self.get_ext_fullpath(extension.name)).resolve()
+        if released := os.environ.get("VERTEX_AO_MODULE"):  # `make dist` gives the zip's module
+            self.mkpath(str(target.parent))
+            self.copy_file(released, str(target))
+            return
+        # pip builds in a new environment each time, so nothing that CMake remembers holds.
+        options = ["--fresh", "-GNinja", "-DVAO_TESTS=OFF", f"-DPython_EXECUTABLE={sys.executable}"]
+        if sys.platform == "win32":
+            options += zig_options(PLATFORMS["windows_x64"])
+        run("cmake", "-S", ROOT, "-B", self.build_temp, *options)
+        run("cmake", "--build", self.build_temp)
+        run("cmake", "--install", self.build_temp, "--prefix", target.parent)
+
+
+setup(
+    version=VERSION,
+    packages=[
+        ".".join(("vertex_ao", *marker.parent.parts[1:]))
+        for marker in Path("addon").rglob("__init__.py")
+    ],
+    package_dir={"vertex_ao": "addon"},
+    package_data={"vertex_ao": ["blender_manifest.toml"]},
+    ext_modules=[Extension("vertex_ao.arrays._core", sources=[], py_limited_api=True)],
+    cmdclass={"build_ext": BuildWithCMake},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

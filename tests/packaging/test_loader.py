@@ -1,0 +1,82 @@
+"""Each way in which the native module can fail to load, in a Python process of its own."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tools import VERSION
+from vertex_ao.arrays import loader
+
+needs_bpy = pytest.mark.skipif(not importlib.util.find_spec("bpy"), reason="needs the bpy wheel")
+# Asks for a library that no machine has, since this one cannot be made to lose its Embree.
+WITHOUT_EMBREE = "loader._EMBREE_NAME = loader._EMBREE_IN_WHEEL = 'libembree-absent'"
+
+
+@pytest.fixture
+def package(extension_zip, tmp_path):
+    with zipfile.ZipFile(extension_zip) as archive:
+        archive.extractall(tmp_path / "vertex_ao")
+    return tmp_path / "vertex_ao"
+
+
+def last_line(package, *lines):
+    code = "\n".join(["from vertex_ao.arrays import loader", *lines])
+    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    return output.splitlines()[-1]
+
+
+def problem(package, *before):
+    return last_line(package, *before, "print(loader.problem())")
+
+
+def edit_manifest(package, old, new):
+    manifest = package / "blender_manifest.toml"
+    manifest.write_text(manifest.read_text().replace(old, new))
+
+
+def test_a_sound_copy_has_no_problem(package):
+    assert problem(package) == "None"
+
+
+def test_a_copy_for_another_platform_names_both(package):
+    here = loader.this_platform()
+    edit_manifest(package, here, "windows-arm64")
+    assert problem(package) == (
+        f"This copy of Vertex AO is for windows-arm64, so install the one for {here} instead."
+    )
+
+
+def test_a_module_of_another_version_asks_for_a_restart(package):
+    edit_manifest(package, f'"{VERSION}"', '"99.0.0"')
+    assert problem(package) == "Restart Python to finish updating Vertex AO."
+
+
+def test_a_damaged_module_asks_for_a_reinstall(package):
+    (package / "arrays" / Path(loader.core().__file__).name).write_bytes(b"cut short")
+    assert problem(package).startswith("Reinstall Vertex AO, since its native module did not load")
+
+
+def test_python_without_embree_is_told_what_to_install(package):
+    assert "install the bpy package or your system's Embree 4" in problem(package, WITHOUT_EMBREE)
+
+
+@needs_bpy
+def test_blender_without_embree_still_registers(package):
+    register = "import bpy, vertex_ao; vertex_ao.register()"
+    assert problem(package, WITHOUT_EMBREE, register).startswith("This Blender was built without")
+
+
+@needs_bpy
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("order", ["import bpy; loader.core()", "loader.core(); import bpy"])
+def test_the_wheel_and_the_module_share_the_wheels_embree(package, order):
+    report = "print(*{line[line.index('/'):].strip() for line in maps if 'libembree' in line})"
+    loaded = last_line(package, order, "maps = open('/proc/self/maps')", report)
+    assert loaded.count("libembree") == 1
+    assert loaded.endswith("bpy/lib/libembree4.so.4")

@@ -1,0 +1,31 @@
+"""Run a module as `python -m` does, inside the Blender that the variable BLENDER names."""
+
+import os
+import shlex
+import sys
+import sysconfig
+from pathlib import Path
+
+from . import BUILD, ROOT, run
+
+
+def command(line: str) -> list[str]:
+    """The words of a path, or of a command with arguments, fit to run from any folder."""
+    program, *arguments = [line] if Path(line).is_file() else shlex.split(line)
+    return [str(Path(program).absolute()) if Path(program).is_file() else program, *arguments]
+
+
+def run_inside(blender: str, module: str, *arguments: str) -> None:
+    # Our own packages come last: Blender lacks pytest, but its numpy is the one to test.
+    code = f"""
+import runpy, sys
+sys.path = {[str(ROOT), str(BUILD / "site")]!a} + sys.path + [{sysconfig.get_path("purelib")!a}]
+sys.argv = {[module, *arguments]!a}
+runpy.run_module({module!a}, run_name="__main__", alter_sys=True)
+"""
+    start = ("--background", "--factory-startup", "--python-exit-code", "1")
+    run(*command(blender), *start, "--python-expr", code)
+
+
+if __name__ == "__main__":
+    run_inside(os.environ["BLENDER"], *sys.argv[1:])

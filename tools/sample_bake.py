@@ -1,0 +1,28 @@
+"""Bake the demo scene by each method and save the values, to compare two builds. Needs bpy."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+import vertex_ao
+from vertex_ao.arrays.settings import DECLARATIONS
+
+from .demo import build_scene
+
+
+def _values(mesh: Any) -> Any:
+    colours = np.empty(4 * len(mesh.loops), np.float32)
+    mesh.color_attributes["AO"].data.foreach_get("color", colours)
+    return colours[::4]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("npz")
+    objects = build_scene()
+    bakes = {}
+    for method in DECLARATIONS["method"].choices:
+        vertex_ao.bake(objects, method=method.name, quality="DRAFT", resolution=256, device="CPU")
+        bakes[method.name] = np.concatenate([_values(item.data) for item in objects])
+    np.savez(parser.parse_args().npz, **bakes)

@@ -1,0 +1,63 @@
+"""Write docs/settings.md from the declarations of the settings."""
+
+import math
+
+from vertex_ao.arrays.declaration import Declaration
+from vertex_ao.arrays.settings import DECLARATIONS
+
+from . import ROOT
+
+PAGE = ROOT / "docs/settings.md"
+INTRODUCTION = """\
+<!-- Written by `make settings-page` from addon/arrays/settings.py. -->
+# Settings
+
+A setting has the same name in `bpy.ops.object.bake_vertex_ao(...)`, in `vertex_ao.bake(...)` and in
+`scene.vertex_ao`, which holds the panel's values. The operator takes what it is not given from the
+panel; `vertex_ao.bake` takes it from the defaults below.
+
+Baked values are linear, from 1 (open) to 0 (closed). Distances are in world units, angles in
+radians.
+"""
+
+
+def page() -> str:
+    sections: dict[str, list[str]] = {}
+    for name, declaration in DECLARATIONS.items():
+        sections.setdefault(declaration.section, []).append(_row(name, declaration))
+    heading = "| Setting | In the panel | Default | Values | Meaning |\n|---|---|---|---|---|\n"
+    tables = (f"\n## {title}\n\n{heading}{''.join(rows)}" for title, rows in sections.items())
+    return INTRODUCTION + "".join(tables)
+
+
+def _row(name: str, declaration: Declaration) -> str:
+    default = declaration.default
+    meanings = [
+        f"{declaration.description}.",
+        *(f"`{choice.name}`: {choice.description}." for choice in declaration.choices),
+    ]
+    cells = (
+        f"`{name}`",
+        declaration.label,
+        f'`"{default}"`' if isinstance(default, str) else f"`{default}`",
+        _values(declaration),
+        "<br>".join(meanings),
+    )
+    return f"| {' | '.join(cells)} |\n"
+
+
+def _values(declaration: Declaration) -> str:
+    if declaration.choices:
+        return ", ".join(f"`{choice.name}`" for choice in declaration.choices)
+    if isinstance(declaration.default, str):
+        return "A name"
+    if isinstance(declaration.default, bool):
+        return "`True`, `False`"
+    low, high = (f"{round(limit, 4):,}" for limit in (declaration.minimum, declaration.maximum))
+    span = f"{low} or more" if math.isinf(declaration.maximum) else f"{low} to {high}"
+    each = " each" if isinstance(declaration.default, tuple) else ""
+    return span.removesuffix(".0") + each
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
