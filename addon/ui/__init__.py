@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import bpy
 
-from . import baking, properties
-from .session import session
+from . import baking, distance, events, materials, menus, panels, presets, properties, report
 
-_CLASSES = (*properties.CLASSES, *baking.CLASSES)
+_CLASSES = [
+    cls
+    for module in (properties, baking, distance, materials, presets, panels, report)
+    for cls in module.CLASSES
+]
+_HOOKS = (properties, events, menus, presets)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    properties.register()
+    for module in _HOOKS:
+        module.register()
 
 
 def unregister() -> None:
-    session.clear()
-    properties.unregister()
+    for module in reversed(_HOOKS):
+        module.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import bpy
 
 from ..arrays import loader
-from ..arrays.settings import DECLARATIONS, Settings
+from ..arrays.settings import DECLARATIONS
 from ..scene import attributes, plan
 from ..scene.bake import Bake
+from ..scene.copy import BakeToCopy
 from ..scene.report import BakeError
 from .declared import operator_properties, operator_settings
-from .session import Running, chosen_objects, redraw, session
+from .session import Running, session
+from .windows import chosen_objects, redraw, tool_is_running
 
 _TICK = 0.05  # seconds between looks at a running bake
-_REFUSALS = (BakeError, ValueError, MemoryError)
+REFUSALS = (BakeError, ValueError, MemoryError)
 
 
 def why_not_ready(context: bpy.types.Context) -> str | None:
@@ -24,17 +26,14 @@ def why_not_ready(context: bpy.types.Context) -> str | None:
     objects = chosen_objects(context)
     if any(obj.type == "MESH" for obj in objects):
         return None
-    if any(obj.type == "MESH" for obj in plan.chosen(objects, Settings())):
+    if any(obj.type == "MESH" for obj in plan.chosen(objects, context.scene.vertex_ao)):
         return None
     return "Select a mesh object"
 
 
-def _modal_operators(context: bpy.types.Context) -> set[int]:
-    windows = context.window_manager.windows
-    return {operator.as_pointer() for window in windows for operator in window.modal_operators}
+class MeshOperator:
+    """Acts on the chosen meshes in one undo step, and says why when it cannot."""
 
-
-class _Writing:
     bl_options = {"UNDO"}
 
     @classmethod
@@ -48,7 +47,7 @@ class _Writing:
         return {"CANCELLED"}
 
 
-class _Baking(_Writing):
+class _Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
     __annotations__ = operator_properties(DECLARATIONS)
@@ -57,40 +56,51 @@ class _Baking(_Writing):
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             self._finish(self._start(context), check=False)
-        except _REFUSALS as error:
+        except REFUSALS as error:
             return self.refuse(error)
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         try:
             session.running = Running(self._start(context))
-        except _REFUSALS as error:
+        except REFUSALS as error:
             return self.refuse(error)
-        self._running = session.running
+        self._running, self._status = session.running, ""
         self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
-        self._others = _modal_operators(context)
+        self._show_progress()
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if session.running is not self._running or event.type == "ESC":
+        if session.running is not self._running or (event.type, event.value) == ("ESC", "PRESS"):
             self.cancel(context)
-            return {"CANCELLED"}
-        redraw("UI")
-        if not self._running.bake.done or _modal_operators(context) - self._others:
+            self.report({"INFO"}, "Bake canceled")
+            return {"CANCELLED", "PASS_THROUGH"} if event.type != "ESC" else {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        self._show_progress()
+        if not self._running.bake.done or tool_is_running(context):
             return {"PASS_THROUGH"}
         try:
             self._finish(self._running.bake, check=True)
-        except _REFUSALS as error:
+        except REFUSALS as error:
             return self.refuse(error)
         finally:
             self.cancel(context)
+        if not session.preview_offered:
+            context.window_manager.vertex_ao.preview = session.preview_offered = True
         return {"FINISHED"}
 
     def cancel(self, context: bpy.types.Context) -> None:
         context.window_manager.event_timer_remove(self._timer)
         if session.running is self._running:
             session.cancel()
+        redraw("UI")
+
+    def _show_progress(self) -> None:
+        if (status := self._running.status()) != self._status:
+            self._status = status
+            redraw("UI")
 
     def _start(self, context: bpy.types.Context) -> Bake:
         return self.kind(chosen_objects(context), operator_settings(self, context.scene))
@@ -113,7 +123,28 @@ class OBJECT_OT_bake_vertex_ao(_Baking, bpy.types.Operator):
     bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
 
 
-class OBJECT_OT_reset_vertex_ao(_Writing, bpy.types.Operator):
+class OBJECT_OT_bake_vertex_ao_to_copy(_Baking, bpy.types.Operator):
+    bl_idname = "object.bake_vertex_ao_to_copy"
+    bl_label = "Bake Vertex AO to Copy"
+    bl_description = (
+        "Bake onto duplicates with their modifiers applied. The originals stay untouched, "
+        "and every Array or Mirror copy gets its own values"
+    )
+    kind = BakeToCopy
+
+
+class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
+    bl_idname = "object.cancel_vertex_ao"
+    bl_label = "Cancel Bake"
+    bl_description = "Stop the bake and keep the old colors (Esc)"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, _context: bpy.types.Context) -> set[str]:
+        session.cancel()
+        return {"FINISHED"}
+
+
+class OBJECT_OT_reset_vertex_ao(MeshOperator, bpy.types.Operator):
     bl_idname = "object.reset_vertex_ao"
     bl_label = "Reset Vertex AO"
     bl_description = "Set the channel back to 1 on the selected objects"
@@ -124,10 +155,15 @@ class OBJECT_OT_reset_vertex_ao(_Writing, bpy.types.Operator):
             settings = operator_settings(self, context.scene)
             objects = plan.chosen(chosen_objects(context), settings)
             names = attributes.reset(objects, settings.attribute, settings.channel)
-        except _REFUSALS as error:
+        except REFUSALS as error:
             return self.refuse(error)
         self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")
         return {"FINISHED"}
 
 
-CLASSES = (OBJECT_OT_bake_vertex_ao, OBJECT_OT_reset_vertex_ao)
+CLASSES = (
+    OBJECT_OT_bake_vertex_ao,
+    OBJECT_OT_bake_vertex_ao_to_copy,
+    OBJECT_OT_cancel_vertex_ao,
+    OBJECT_OT_reset_vertex_ao,
+)

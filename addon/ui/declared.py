@@ -7,16 +7,19 @@ from typing import Any
 
 import bpy
 
-from ..arrays.declaration import Declaration
+from ..arrays.declaration import Choice, Declaration
 from ..arrays.settings import DECLARATIONS, Settings
+
+
+def enum_items(choices: Iterable[Choice]) -> list[tuple[str, str, str, int]]:
+    return [(choice.name, choice.label, choice.description, choice.number) for choice in choices]
 
 
 def as_property(declaration: Declaration, **options: Any) -> Any:
     default = declaration.default
     options.update(name=declaration.label, description=declaration.description, default=default)
     if declaration.choices:
-        items = [(c.name, c.label, c.description, c.number) for c in declaration.choices]
-        return bpy.props.EnumProperty(items=items, **options)
+        return bpy.props.EnumProperty(items=enum_items(declaration.choices), **options)
     if isinstance(default, str):
         return bpy.props.StringProperty(**options)
     if isinstance(default, bool):

@@ -1,33 +1,153 @@
-"""What the add-on stores in a .blend file."""
+"""The add-on's properties. Those of scenes and objects are saved; the toggles never are."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
 
 from ..arrays.settings import DECLARATIONS
-from ..scene.roles import ROLES
-from .declared import as_property
+from ..scene import plan, roles
+from . import preview, rays, reach, tone
+from .declared import as_property, enum_items
+from .windows import chosen_objects
+
+
+def _names_in(
+    holder: Callable[[bpy.types.Object], Iterable[Any]],
+) -> Callable[[Any, bpy.types.Context, str], list[str]]:
+    def search(panel: Any, context: bpy.types.Context, _text: str) -> list[str]:
+        meshes = (obj for obj in plan.chosen(chosen_objects(context), panel) if obj.type == "MESH")
+        return sorted({item.name for obj in meshes for item in holder(obj)})
+
+    return search
+
+
+_color_attributes = _names_in(lambda obj: obj.data.color_attributes)
+
+# What the panel adds to a setting's declaration.
+_EXTRAS: dict[str, dict[str, Any]] = {
+    "attribute": {"search": _color_attributes},
+    "multiply_by": {"search": _color_attributes},
+    "mask": {"search": _names_in(lambda obj: obj.vertex_groups)},
+    "occluder_collection": {"search": lambda _panel, _context, _text: bpy.data.collections.keys()},
+    **{name: {"update": tone.follow} for name in tone.NAMES},
+}
 
 
 class VertexAOSettings(bpy.types.PropertyGroup):
     __annotations__ = {
-        name: as_property(declaration, options=set()) for name, declaration in DECLARATIONS.items()
+        name: as_property(declaration, options=set(), **_EXTRAS.get(name, {}))
+        for name, declaration in DECLARATIONS.items()
     }
 
 
-CLASSES = (VertexAOSettings,)
+def _color(name: str, description: str, default: tuple[float, float, float]) -> Any:
+    return FloatVectorProperty(
+        name=name,
+        description=description,
+        default=default,
+        min=0,
+        max=1,
+        subtype="COLOR_GAMMA",
+        options=set(),
+    )
+
+
+def _length(name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name, description=description, min=0, subtype="DISTANCE", options=set()
+    )
+
+
+class VertexAODisplay(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "look": EnumProperty(
+            name="Look",
+            description="How the preview shows the bake",
+            items=enum_items(preview.LOOKS),
+            options=set(),
+        ),
+        "vertices": IntProperty(
+            name="Vertices",
+            description="The most vertices to draw rays from, spread evenly over the objects, "
+            "or over the selected vertices in Edit Mode",
+            default=6,
+            min=1,
+            max=256,
+            options=set(),
+        ),
+        "hit_color": _color("Hits", "Color of the rays that hit something", (1, 0.1, 0.1)),
+        "miss_color": _color("Misses", "Color of the rays that hit nothing", (0.1, 0.35, 1)),
+        "normal_color": _color("Normals", "Color of the normals", (1, 0.9, 0)),
+        "miss_length": _length("Miss Length", "Length of the rays that miss. 0: the distance"),
+        "normal_length": _length("Normal Length", "Length of the normals. 0: from the distance"),
+    }
+
+
+def _toggle(name: str, description: str, show: Callable[[bool], None], identifier: str) -> Any:
+    return BoolProperty(
+        name=name,
+        description=description,
+        options=set(),
+        update=lambda toggles, _context: show(getattr(toggles, identifier)),
+    )
+
+
+class VertexAOToggles(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "preview": _toggle(
+            "Preview",
+            "Show the baked channel in the viewport, without changing any material",
+            preview.show,
+            "preview",
+        ),
+        "rays": _toggle(
+            "Show Rays",
+            "Draw the rays of a few vertices, or the viewpoints, as a bake would use them",
+            rays.show,
+            "rays",
+        ),
+        "reach": _toggle(
+            "Show Distance",
+            "Draw a sphere round the 3D cursor: what lies inside it can shade that spot",
+            reach.show,
+            "reach",
+        ),
+    }
+
+
+def hide_overlays() -> None:
+    for name in VertexAOToggles.__annotations__:
+        setattr(bpy.context.window_manager.vertex_ao, name, False)
+
+
+CLASSES = (VertexAOSettings, VertexAODisplay, VertexAOToggles)
 
 
 def register() -> None:
-    bpy.types.Scene.vertex_ao = bpy.props.PointerProperty(type=VertexAOSettings, name="Vertex AO")
-    bpy.types.Object.vertex_ao_role = bpy.props.EnumProperty(
+    bpy.types.Scene.vertex_ao = PointerProperty(type=VertexAOSettings, name="Vertex AO")
+    bpy.types.Scene.vertex_ao_display = PointerProperty(type=VertexAODisplay)
+    bpy.types.WindowManager.vertex_ao = PointerProperty(type=VertexAOToggles)
+    bpy.types.Object.vertex_ao_role = EnumProperty(
         name="Role",
         description="Whether this object is baked, and whether it shades others",
-        items=[(role.name, role.label, role.description, role.number) for role in ROLES],
+        items=enum_items(roles.ROLES),
         options=set(),
     )
 
 
 def unregister() -> None:
     del bpy.types.Object.vertex_ao_role
+    del bpy.types.WindowManager.vertex_ao
+    del bpy.types.Scene.vertex_ao_display
     del bpy.types.Scene.vertex_ao

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-import bpy
-
-if TYPE_CHECKING:
-    from ..scene.bake import Bake
-    from ..scene.report import Report
-    from ..scene.retone import RawBake
+from ..scene.bake import Bake
+from ..scene.report import Report
+from ..scene.retone import RawBake
 
 _FIRST_ESTIMATE = 0.03  # before this much progress, the time left would be a wild guess
+
+
+def progress_text(progress: float, seconds: float) -> str:
+    if progress < _FIRST_ESTIMATE:
+        return f"{progress:.0%}"
+    left = seconds * (1 - progress) / progress
+    amount = f"{int(left) + 1} s" if left < 90 else f"{left / 60:.0f} min"
+    return f"{progress:.0%}, {amount} left"
 
 
 @dataclass
@@ -22,13 +26,7 @@ class Running:
     started: float = field(default_factory=time.monotonic)
 
     def status(self) -> str:
-        progress = self.bake.progress
-        if progress < _FIRST_ESTIMATE:
-            return f"{progress:.0%}"
-        left = 1 + int((time.monotonic() - self.started) * (1 - progress) / progress)
-        return f"{progress:.0%}, {left if left < 100 else round(left / 60)} " + (
-            "s left" if left < 100 else "min left"
-        )
+        return progress_text(self.bake.progress, time.monotonic() - self.started)
 
 
 @dataclass
@@ -38,6 +36,7 @@ class Session:
     raw: RawBake | None = None
     stale: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
     preview_offered: bool = False
+    loading_preset: bool = False
 
     def remember(self, report: Report, raw: RawBake | None) -> None:
         self.report, self.raw, self.stale = report, raw, ()
@@ -54,20 +53,3 @@ class Session:
 
 
 session = Session()
-
-
-def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
-    """The selection, and what is being edited or painted, which need not be selected."""
-    objects = list(context.selected_objects)
-    if context.mode != "OBJECT":
-        objects += [obj for obj in context.objects_in_mode or () if not obj.select_get()]
-    return objects
-
-
-def redraw(*region_types: str) -> None:
-    """Redraw these regions of every 3D viewport: "UI" is the sidebar, "WINDOW" the view."""
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions if area.type == "VIEW_3D" else ():
-                if region.type in region_types:
-                    region.tag_redraw()

@@ -1,0 +1,54 @@
+"""Keeps the interface in step with edits, undo and other files."""
+
+from __future__ import annotations
+
+import bpy
+from bpy.app.handlers import persistent
+
+from . import preview
+from .deferred import Deferred
+from .properties import hide_overlays
+from .session import session
+
+
+@persistent
+def _scene_changed(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+    # A render evaluates a graph of its own, and calls this from its own thread.
+    if depsgraph and depsgraph.mode == "VIEWPORT":
+        preview.cache.note_changes(depsgraph)
+        Deferred.scene_changed()
+
+
+@persistent
+def _history_moves(*_arguments: object) -> None:
+    session.cancel()
+    session.stale = ()
+    preview.cache.clear()
+    Deferred.scene_changed()
+
+
+@persistent
+def _file_closes(*_arguments: object) -> None:
+    session.clear()
+    hide_overlays()
+    Deferred.forget_all()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _scene_changed,
+    "frame_change_post": _scene_changed,
+    "undo_pre": _history_moves,
+    "redo_pre": _history_moves,
+    "load_pre": _file_closes,
+}
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
+    _file_closes()

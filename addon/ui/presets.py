@@ -1,0 +1,50 @@
+"""The preset menu, through Blender's own preset system."""
+
+from __future__ import annotations
+
+import bpy
+from bl_operators.presets import AddPresetBase
+from bl_ui.utils import PresetPanel
+
+from ..arrays.settings import DECLARATIONS
+from ..scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE
+from .session import session
+
+
+class VERTEX_AO_PT_presets(PresetPanel, bpy.types.Panel):
+    bl_label = "Vertex AO Presets"
+    preset_subdir = SUBFOLDER
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "scene.vertex_ao_preset_add"
+
+    @classmethod
+    def reset_cb(cls, context: bpy.types.Context, _filepath: str) -> None:
+        """Blender calls this before a preset, which need name only what is not the default."""
+        session.loading_preset = True
+        for name, declaration in DECLARATIONS.items():
+            setattr(context.scene.vertex_ao, name, declaration.default)
+
+    @classmethod
+    def post_cb(cls, _context: bpy.types.Context, _filepath: str) -> None:
+        session.loading_preset = False
+
+
+class SCENE_OT_vertex_ao_preset_add(AddPresetBase, bpy.types.Operator):
+    bl_idname = "scene.vertex_ao_preset_add"
+    bl_label = "Add Vertex AO Preset"
+    bl_description = "Save the settings as a preset, or remove a saved one"
+    preset_menu = VERTEX_AO_PT_presets.__name__
+    preset_subdir = SUBFOLDER
+    preset_defines = [f"{VARIABLE} = bpy.context.scene.vertex_ao"]
+    preset_values = [f"{VARIABLE}.{name}" for name in DECLARATIONS]
+
+
+CLASSES = (VERTEX_AO_PT_presets, SCENE_OT_vertex_ao_preset_add)
+
+
+def register() -> None:
+    bpy.utils.register_preset_path(str(ADDON_FOLDER))
+
+
+def unregister() -> None:
+    bpy.utils.unregister_preset_path(str(ADDON_FOLDER))

@@ -1,0 +1,74 @@
+"""The preview's shaders, for every graphics back end. They read and write linear colour."""
+
+from __future__ import annotations
+
+import functools
+
+import gpu
+
+_VERTEX = """
+void main()
+{
+  gl_Position = model_view_projection * vec4(position, 1.0);
+  /* Just in front of the surface that Blender has drawn. */
+  gl_Position.z -= 2e-6 * gl_Position.w;
+  shaded_color = shaded;
+#ifdef LIT
+  base_color = base;
+  view_normal = normal_matrix * normal;
+#endif
+#ifdef TEXTURED
+  image_uv = uv;
+#endif
+}
+"""
+
+_FRAGMENT = """
+void main()
+{
+  vec3 color = shaded_color;
+#ifdef LIT
+  /* The AO dims the ambient light alone. A key light shines over the viewer's left shoulder. */
+  vec3 facing = normalize(gl_FrontFacing ? view_normal : -view_normal);
+  float direct = max(dot(facing, vec3(-0.48, 0.64, 0.6)), 0.0);
+  color = 0.55 * color + 0.45 * direct * base_color;
+#endif
+#ifdef TEXTURED
+  vec4 texel = texture(image, image_uv);
+  if (texel.a < cutoff) {
+    discard;
+  }
+  color *= mix(vec3(1.0), texel.rgb, image_share);
+#endif
+  result = vec4(color, 1.0);
+}
+"""
+
+
+@functools.cache
+def shader(*, lit: bool, textured: bool) -> gpu.types.GPUShader:
+    info = gpu.types.GPUShaderCreateInfo()
+    varying = gpu.types.GPUStageInterfaceInfo("vertex_ao_preview")
+    inputs = [("VEC3", "position"), ("VEC3", "shaded")]
+    info.push_constant("MAT4", "model_view_projection")
+    varying.smooth("VEC3", "shaded_color")
+    if lit:
+        info.define("LIT", "1")
+        info.push_constant("MAT3", "normal_matrix")
+        inputs += [("VEC3", "base"), ("VEC3", "normal")]
+        varying.smooth("VEC3", "base_color")
+        varying.smooth("VEC3", "view_normal")
+    if textured:
+        info.define("TEXTURED", "1")
+        info.push_constant("FLOAT", "cutoff")
+        info.push_constant("FLOAT", "image_share")
+        info.sampler(0, "FLOAT_2D", "image")
+        inputs += [("VEC2", "uv")]
+        varying.smooth("VEC2", "image_uv")
+    for slot, (kind, name) in enumerate(inputs):
+        info.vertex_in(slot, kind, name)
+    info.vertex_out(varying)
+    info.fragment_out(0, "VEC4", "result")
+    info.vertex_source(_VERTEX)
+    info.fragment_source(_FRAGMENT)
+    return gpu.shader.create_from_info(info)

@@ -1,0 +1,137 @@
+"""Draws the rays that the core casts from a few vertices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import job
+from ..arrays.geometry import Doubles, Placement, Rays
+from ..arrays.settings import UNLIMITED, Settings
+from ..scene import meshes
+from ..scene.gather import Gathered, gather
+from ..scene.report import BakeError
+from .deferred import Deferred
+from .lines import Lines
+from .windows import Overlay
+
+_MOST_CANDIDATES = 20_000  # vertices that the few are spread over
+_MOST_RAYS = 2**18
+
+
+class Drawing(NamedTuple):
+    hits: Lines
+    misses: Lines
+    normals: Lines
+
+
+def _evenly_spread(points: Doubles, count: int) -> list[int]:
+    """Start in the middle, and go on to the point that is farthest from all before it."""
+    picks = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmin())]
+    gaps = np.full(len(points), np.inf)
+    while len(picks) < count:
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[picks[-1]], axis=1))
+        if gaps.max() == 0:
+            break
+        picks.append(int(gaps.argmax()))
+    return picks
+
+
+def _selected_positions(obj: bpy.types.Object, placement: Placement) -> NDArray[np.float32]:
+    obj.update_from_editmode()
+    mesh = obj.data.copy()  # attributes of a mesh in Edit Mode read as empty
+    try:
+        selected = meshes.column(mesh.vertices, "select", np.bool_)
+        shown = placement.mesh.positions
+        return (shown if len(shown) == len(selected) else meshes.positions(mesh))[selected]
+    finally:
+        bpy.data.meshes.remove(mesh)
+
+
+def _corners_near(placement: Placement, position: NDArray[np.float32]) -> list[int]:
+    """At the shown vertex nearest to `position`, one corner for each distinct normal."""
+    mesh = placement.mesh
+    gaps = np.square(mesh.positions - position).sum(axis=1)[mesh.corner_vertices]
+    corners = np.flatnonzero(gaps == gaps.min())
+    assert mesh.normals is not None
+    _, distinct = np.unique(mesh.normals[corners].round(3) + 0.0, axis=0, return_index=True)
+    return corners[distinct].tolist()
+
+
+def _picks(
+    objects: list[bpy.types.Object], gathered: Gathered, count: int
+) -> list[tuple[int, int]]:
+    placements = gathered.placements
+    edited = {
+        index: _selected_positions(obj, placements[index])
+        for obj in objects
+        if obj.mode == "EDIT" and (index := gathered.indices.get(obj.session_uid)) is not None
+    }
+    groups = {index: positions for index, positions in edited.items() if len(positions)} or {
+        index: placements[index].mesh.positions for index in gathered.indices.values()
+    }
+    step = 1 + sum(map(len, groups.values())) // _MOST_CANDIDATES
+    groups = {index: positions[::step] for index, positions in groups.items()}
+    owners = np.repeat(list(groups), [len(positions) for positions in groups.values()])
+    local = np.concatenate(list(groups.values()))
+    matrices = np.array([placements[index].matrix for index in groups]).repeat(
+        [len(positions) for positions in groups.values()], axis=0
+    )
+    world = np.einsum("nij,nj->ni", matrices[:, :3, :3], local) + matrices[:, :3, 3]
+    return [
+        (int(owners[pick]), corner)
+        for pick in _evenly_spread(world, count)
+        for corner in _corners_near(placements[owners[pick]], local[pick])
+    ]
+
+
+def _drawing(fans: list[Rays], miss_length: float, normal_length: float) -> Drawing:
+    origins = np.concatenate([fan.origins for fan in fans])
+    directions = np.concatenate([fan.directions for fan in fans])
+    lengths = np.concatenate([fan.lengths for fan in fans])
+    hit = np.isfinite(lengths)
+    ends = origins + directions * np.where(hit, lengths, miss_length)[:, None]
+    feet = np.array([fan.origins.mean(axis=0) for fan in fans])
+    heads = feet + np.array([fan.normal for fan in fans]) * normal_length
+    return Drawing(
+        Lines(origins[hit], ends[hit]), Lines(origins[~hit], ends[~hit]), Lines(feet, heads)
+    )
+
+
+def _trace(objects: list[bpy.types.Object], settings: Settings) -> Drawing:
+    if bpy.context.mode not in ("OBJECT", "EDIT_MESH"):
+        raise BakeError("Rays show in Object Mode and Edit Mode")
+    display = bpy.context.scene.vertex_ao_display
+    gathered = gather(objects, settings)
+    widest = max(
+        settings.rays, settings.azimuth_rays * settings.elevation_rays, 6 * settings.cube_side**2
+    )
+    picks = _picks(objects, gathered, display.vertices)[: _MOST_RAYS // widest]
+    fans = job.trace_rays(gathered.placements, gathered.settings, picks)
+    reach = gathered.settings.distance
+    if reach >= UNLIMITED:
+        baked = (each for each in gathered.placements if each.baked)
+        reach = job.automatic_distance(job.bounds(p.mesh.positions, p.matrix) for p in baked)
+    return _drawing(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
+
+
+lines = Deferred(_trace, "WINDOW")
+
+
+def _draw(context: bpy.types.Context) -> None:
+    if drawing := lines.get(context):
+        display = context.scene.vertex_ao_display
+        drawing.misses.draw(display.miss_color, 1)
+        drawing.hits.draw(display.hit_color, 1.5)
+        drawing.normals.draw(display.normal_color, 3)
+
+
+_overlay = Overlay(_draw)
+
+
+def show(shown: bool) -> None:
+    lines.forget()
+    _overlay.show(shown)

@@ -1,0 +1,54 @@
+"""Questions to Blender's windows, and requests to redraw them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import bpy
+
+
+def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
+    """The selection, and what is being edited or painted, which need not be selected."""
+    objects = list(context.view_layer.objects.selected)
+    if context.mode != "OBJECT":
+        in_mode = getattr(context, "objects_in_mode", None) or [context.view_layer.objects.active]
+        objects += [obj for obj in in_mode if not obj.select_get()]
+    return objects
+
+
+def tool_is_running(context: bpy.types.Context) -> bool:
+    """Whether a move, a brush stroke or the like holds pointers into the meshes.
+
+    Add-ons' operators do not count, since some of them never end.
+    """
+    return any(
+        not hasattr(type(operator), "modal")
+        for window in context.window_manager.windows
+        for operator in window.modal_operators
+    )
+
+
+def redraw(*region_types: str) -> None:
+    """Redraw these regions of every 3D viewport: "UI" is the sidebar, "WINDOW" the view."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type in region_types:
+                    region.tag_redraw()
+
+
+class Overlay:
+    """A function that draws in every 3D viewport. Blender knows of it only while it is shown."""
+
+    def __init__(self, draw: Callable[[bpy.types.Context], None]) -> None:
+        self._draw = draw
+        self._handle = None
+
+    def show(self, shown: bool) -> None:
+        space = bpy.types.SpaceView3D
+        if shown and not self._handle:
+            self._handle = space.draw_handler_add(self._draw, (bpy.context,), "WINDOW", "POST_VIEW")
+        elif self._handle and not shown:
+            space.draw_handler_remove(self._handle, "WINDOW")
+            self._handle = None
+        redraw("WINDOW")
