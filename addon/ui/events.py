@@ -28,7 +28,7 @@ def _history_moves(*_arguments: object) -> None:
 
 
 @persistent
-def _file_closes(*_arguments: object) -> None:
+def forget_file(*_arguments: object) -> None:
     session.clear()
     hide_overlays()
     Deferred.forget_all()
@@ -39,7 +39,7 @@ _HANDLERS = {
     "frame_change_post": _scene_changed,
     "undo_pre": _history_moves,
     "redo_pre": _history_moves,
-    "load_pre": _file_closes,
+    "load_pre": forget_file,
 }
 
 
@@ -51,4 +51,4 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
-    _file_closes()
+    forget_file()

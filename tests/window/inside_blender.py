@@ -1,0 +1,167 @@
+"""Runs inside Blender, and executes what real_window.py sends, one piece a turn of the loop."""
+
+import ast
+import importlib
+import sys
+import traceback
+from multiprocessing.connection import Connection
+
+import bmesh
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler
+
+PACKAGE = "bl_ext.user_default.vertex_ao"
+C = bpy.context
+pointer = [0, 0]
+
+
+def module(name):
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def session():
+    return module("ui.session").session
+
+
+def window():
+    return C.window_manager.windows[0]
+
+
+def area():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def space():
+    return area().spaces.active
+
+
+def region(kind):
+    return next(region for region in area().regions if region.type == kind)
+
+
+def box(kind):
+    return region(kind).x, region(kind).y, region(kind).width, region(kind).height
+
+
+def middle(kind):
+    left, bottom, width, height = box(kind)
+    return left + width // 2, bottom + height // 2
+
+
+def on_screen(position):
+    x, y = location_3d_to_region_2d(region("WINDOW"), space().region_3d, position)
+    return region("WINDOW").x + int(x), region("WINDOW").y + int(y)
+
+
+def send(kind, value, *position, **options):
+    pointer[:] = position or pointer
+    window().event_simulate(kind, value, x=pointer[0], y=pointer[1], **options)
+
+
+def hovered():
+    """The identifier of the operator or the path of the property under the pointer."""
+    with C.temp_override(region=region("UI")):
+        if bpy.ops.ui.copy_python_command_button.poll():
+            bpy.ops.ui.copy_python_command_button()
+            return C.window_manager.clipboard.removeprefix("bpy.ops.").partition("(")[0]
+        return C.property and C.property[1]
+
+
+def show_tab():
+    """True once the tab is in front. Blender lists the tabs when it first draws the sidebar."""
+    try:
+        region("UI").active_panel_category = "Vertex AO"
+    except (AttributeError, TypeError):
+        return False
+    region("UI").tag_redraw()
+    return True
+
+
+def look_at(target, distance, tilt=0.0, turn=0.0):
+    view = space().region_3d
+    view.view_location, view.view_distance = target, distance
+    view.view_rotation = Euler((tilt, 0, turn)).to_quaternion()
+
+
+def add_grid(name, size, cuts, height=0.0):
+    mesh, draft = bpy.data.meshes.new(name), bmesh.new()
+    draft.loops.layers.uv.new("UVMap")
+    bmesh.ops.create_grid(draft, x_segments=cuts, y_segments=cuts, size=size / 2, calc_uvs=True)
+    draft.to_mesh(mesh)
+    obj = bpy.data.objects.new(name, mesh)
+    obj.location.z = height
+    C.scene.collection.objects.link(obj)
+    return obj
+
+
+def clear_scene():
+    if C.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    data = bpy.data
+    data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images])
+    module("ui.events").forget_file()
+    for group in (C.scene.vertex_ao, C.scene.vertex_ao_display):
+        for name in type(group).__annotations__:
+            group.property_unset(name)
+
+
+def floor_under_ceiling():
+    """The floor reads 0.25. The view is from above it and below the ceiling, looking down."""
+    clear_scene()
+    floor = add_grid("Floor", 2, 4)
+    add_grid("Ceiling", 200, 1, height=10)
+    floor.select_set(True)
+    C.view_layer.objects.active = floor
+    C.scene.vertex_ao.distance = 20
+    look_at((0.8, 0, 0), 6)
+    space().shading.type = "SOLID"
+    bpy.ops.ed.undo_push(message="Scene")
+
+
+def paint(color, name="AO", obj="Floor"):
+    colors = bpy.data.objects[obj].data.color_attributes
+    data = (colors.get(name) or colors.new(name, "FLOAT_COLOR", "CORNER")).data
+    data.foreach_set("color", np.tile(np.float32(color), len(data)))
+    colors.active_color_name = colors.default_color_name = name
+    bpy.data.objects[obj].data.update()
+    bpy.ops.ed.undo_push(message="Paint")
+
+
+def mean_color(name="AO", obj="Floor"):
+    """None if there is no such attribute."""
+    obj = bpy.data.objects[obj]
+    obj.update_from_editmode()
+    mesh = obj.data.copy()  # in Edit Mode, the mesh's own attributes read as empty
+    attribute = mesh.color_attributes.get(name)
+    mean = attribute and np.mean([each.color for each in attribute.data], axis=0).tolist()
+    bpy.data.meshes.remove(mesh)
+    return mean
+
+
+def _execute(code):
+    *statements, last = ast.parse(code).body
+    if not isinstance(last, ast.Expr):
+        statements, last = [*statements, last], ast.parse("None").body[0]
+    exec(compile(ast.Module(statements, []), "<test>", "exec"), globals())
+    return eval(compile(ast.Expression(last.value), "<test>", "eval"), globals())
+
+
+def _serve():
+    if _connection.poll():
+        code = _connection.recv()
+        try:
+            with C.temp_override(window=window(), area=area(), region=region("WINDOW")):
+                _connection.send((False, _execute(code)))
+        except Exception:
+            _connection.send((True, traceback.format_exc()))
+    return 0.001
+
+
+_connection = Connection(int(sys.argv[-1]))
+C.preferences.view.show_splash = C.preferences.view.show_tooltips = False
+C.preferences.view.use_save_prompt = C.preferences.use_preferences_save = False
+C.preferences.view.smooth_view = 0
+C.preferences.system.viewport_aa = "OFF"
+bpy.app.timers.register(_serve, persistent=True)

@@ -1,0 +1,143 @@
+"""Drives a real Blender window under Xvfb: runs code in it, sends it input, reads its pixels."""
+
+import contextlib
+import multiprocessing
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+INSIDE = Path(__file__).with_name("inside_blender.py")
+PATIENCE = 120  # seconds; only a failure waits this long
+
+
+class Window:
+    def __init__(self, process, connection, folder, size):
+        self.process = process
+        self._connection = connection
+        self._folder = folder
+        self._size = size
+        self._buttons = {}
+
+    def log(self):
+        return (self._folder / "log.txt").read_text(encoding="utf-8", errors="replace")
+
+    def __call__(self, code):
+        """Run code among the names of inside_blender.py, and return its last expression."""
+        try:
+            self._connection.send(code)
+            assert self._connection.poll(PATIENCE), f"Blender hangs:\n{self.log()}"
+            failed, value = self._connection.recv()
+        except (EOFError, ConnectionError):
+            raise AssertionError(f"Blender has gone:\n{self.log()}") from None
+        assert not failed, value
+        return value
+
+    def settle(self):
+        """Each call takes one turn of Blender's loop: events, then timers, then drawing."""
+        self("None")
+        self("None")
+
+    def until(self, condition):
+        """Wait for code or a function to give a true value."""
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition() if callable(condition) else self(condition)):
+            assert time.monotonic() < deadline, f"never true: {condition}\n{self.log()}"
+            self.settle()
+        return value
+
+    def point_at(self, x, y):
+        self(f"send('MOUSEMOVE', 'NOTHING', {x}, {y})")
+        self.settle()
+
+    def press(self, key, **modifiers):
+        for value in ("PRESS", "RELEASE"):
+            self(f"send({key!r}, {value!r}, **{modifiers!r})")
+        self.settle()
+
+    def press_in_viewport(self, key, **modifiers):
+        self.point_at(*self("middle('WINDOW')"))
+        self.press(key, **modifiers)
+
+    def type(self, text):
+        for letter in text:
+            self(f"send('A', 'PRESS', unicode={letter!r}); send('A', 'RELEASE')")
+        self.settle()
+
+    def undo(self):
+        self.press_in_viewport("Z", ctrl=True)
+
+    def find(self, button, across=0.6):
+        """Hover down the sidebar to the button of an operator or a property, by its identifier."""
+        left, bottom, width, height = self("box('UI')")
+        x = int(left + width * across)
+        known = [self._buttons[button]] if button in self._buttons else []
+        for y in [*known, *range(bottom + height - 40, bottom, -16)]:
+            self.point_at(x, y)
+            if self("hovered()") == button:
+                self._buttons[button] = y
+                return x, y
+        raise AssertionError(f"the sidebar has no button for {button}")
+
+    def click(self, button, across=0.6):
+        self.find(button, across)
+        self.press("LEFTMOUSE")
+
+    def screen(self):
+        """What the X server shows, as RGB bytes with the bottom row first."""
+        self.settle()
+        width, height = self._size
+        dump = (self._folder / "Xvfb_screen0").read_bytes()[-width * height * 4 :]
+        return np.frombuffer(dump, np.uint8).reshape(height, width, 4)[::-1, :, 2::-1]
+
+    def region(self, kind):
+        left, bottom, width, height = self(f"box({kind!r})")
+        return self.screen()[bottom : bottom + height, left : left + width]
+
+    def pixel(self, position):
+        """The colour of the viewport at a position in the world."""
+        x, y = self(f"on_screen({position!r})")
+        return self.screen()[y, x].astype(int)
+
+
+@contextlib.contextmanager
+def _running(command, **options):
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextlib.contextmanager
+def open_window(command, environment, folder, size):
+    """Start Blender, with the add-on enabled in its profile, on an X server of its own."""
+    ours, theirs = multiprocessing.Pipe()
+    announced, announce = os.pipe()
+    width, height = size
+    server = ["Xvfb", "-displayfd", str(announce), "-nolisten", "tcp", "-fbdir", folder]
+    with (
+        (folder / "log.txt").open("w") as log,
+        _running([*server, "-screen", "0", f"{width}x{height}x24"], pass_fds=[announce]),
+    ):
+        os.close(announce)
+        with os.fdopen(announced) as pipe:
+            display = pipe.readline().strip()
+        script = folder / INSIDE.name  # where a sandboxed Blender sees it
+        script.write_bytes(INSIDE.read_bytes())
+        arguments = ["--enable-event-simulate", "--window-geometry", 0, 0, width, height]
+        arguments += ["--python", script, "--", theirs.fileno()]
+        environment = {**environment, "DISPLAY": f":{display}", "PYTHONUNBUFFERED": "1"}
+        environment.pop("WAYLAND_DISPLAY", None)
+        with _running(
+            [*command, *map(str, arguments)],
+            env=environment,
+            stdout=log,
+            stderr=log,
+            pass_fds=[theirs.fileno()],
+        ) as process:
+            theirs.close()
+            yield Window(process, ours, folder, size)
