@@ -12,7 +12,7 @@ from ..scene.copy import BakeToCopy
 from ..scene.report import BakeError
 from .declared import operator_properties, operator_settings
 from .session import Running, session
-from .windows import chosen_objects, redraw, tool_is_running
+from .windows import chosen_objects, redraw, select_only, tool_is_running
 
 _TICK = 0.05  # seconds between looks at a running bake
 REFUSALS = (BakeError, ValueError, MemoryError)
@@ -31,18 +31,18 @@ def why_not_ready(context: bpy.types.Context) -> str | None:
     return "Select a mesh object"
 
 
-class MeshOperator:
+class MeshOperator(bpy.types.Operator):
     """Acts on the chosen meshes in one undo step, and says why when it cannot."""
 
     bl_options = {"UNDO"}
 
     @classmethod
-    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+    def poll(cls, context: bpy.types.Context) -> bool:
         if reason := why_not_ready(context):
             cls.poll_message_set(reason)
         return reason is None
 
-    def refuse(self: bpy.types.Operator, error: Exception) -> set[str]:
+    def refuse(self, error: Exception) -> set[str]:
         self.report({"ERROR"}, str(error) or "Not enough memory")
         return {"CANCELLED"}
 
@@ -50,7 +50,6 @@ class MeshOperator:
 class _Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
-    __annotations__ = operator_properties(DECLARATIONS)
     kind = Bake
 
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -117,20 +116,28 @@ class _Baking(MeshOperator):
             self.report({"WARNING"}, line)
 
 
-class OBJECT_OT_bake_vertex_ao(_Baking, bpy.types.Operator):
+class OBJECT_OT_bake_vertex_ao(_Baking):
     bl_idname = "object.bake_vertex_ao"
     bl_label = "Bake Vertex AO"
     bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
+    __annotations__ = operator_properties(DECLARATIONS)
 
 
-class OBJECT_OT_bake_vertex_ao_to_copy(_Baking, bpy.types.Operator):
+class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
     bl_idname = "object.bake_vertex_ao_to_copy"
     bl_label = "Bake Vertex AO to Copy"
     bl_description = (
         "Bake onto duplicates with their modifiers applied. The originals stay untouched, "
         "and every Array or Mirror copy gets its own values"
     )
+    __annotations__ = operator_properties(DECLARATIONS)
     kind = BakeToCopy
+
+    def _finish(self, bake: Bake, *, check: bool) -> None:
+        super()._finish(bake, check=check)
+        assert session.report
+        if bpy.context.mode == "OBJECT":
+            select_only(bpy.context, session.report.baked)
 
 
 class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
@@ -144,7 +151,7 @@ class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class OBJECT_OT_reset_vertex_ao(MeshOperator, bpy.types.Operator):
+class OBJECT_OT_reset_vertex_ao(MeshOperator):
     bl_idname = "object.reset_vertex_ao"
     bl_label = "Reset Vertex AO"
     bl_description = "Set the channel back to 1 on the selected objects"

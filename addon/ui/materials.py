@@ -14,7 +14,7 @@ def _counted(materials: int) -> str:
     return f"{materials} material{'s' * (materials != 1)}"
 
 
-class OBJECT_OT_use_vertex_ao_in_material(MeshOperator, bpy.types.Operator):
+class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
     bl_idname = "object.use_vertex_ao_in_material"
     bl_label = "Use Vertex AO in Material"
     bl_description = (
@@ -35,7 +35,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator, bpy.types.Operator):
+class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
     bl_idname = "object.remove_vertex_ao_from_material"
     bl_label = "Remove Vertex AO from Material"
     bl_description = "Take the node group out of the selected objects' materials, and restore links"

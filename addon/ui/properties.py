@@ -17,6 +17,7 @@ from bpy.props import (
 
 from ..arrays.settings import DECLARATIONS
 from ..scene import plan, roles
+from ..scene.retone import TONE
 from . import preview, rays, reach, tone
 from .declared import as_property, enum_items
 from .windows import chosen_objects
@@ -40,7 +41,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "multiply_by": {"search": _color_attributes},
     "mask": {"search": _names_in(lambda obj: obj.vertex_groups)},
     "occluder_collection": {"search": lambda _panel, _context, _text: bpy.data.collections.keys()},
-    **{name: {"update": tone.follow} for name in tone.NAMES},
+    **{name: {"update": tone.follow} for name in TONE},
 }
 
 

@@ -12,8 +12,7 @@ from ..arrays import job
 from ..arrays.geometry import Doubles, Placement, Rays
 from ..arrays.settings import UNLIMITED, Settings
 from ..scene import meshes
-from ..scene.gather import Gathered, gather
-from ..scene.report import BakeError
+from ..scene.gather import Gathered, survey
 from .deferred import Deferred
 from .lines import Lines
 from .windows import Overlay
@@ -42,13 +41,11 @@ def _evenly_spread(points: Doubles, count: int) -> list[int]:
 
 def _selected_positions(obj: bpy.types.Object, placement: Placement) -> NDArray[np.float32]:
     obj.update_from_editmode()
-    mesh = obj.data.copy()  # attributes of a mesh in Edit Mode read as empty
-    try:
-        selected = meshes.column(mesh.vertices, "select", np.bool_)
-        shown = placement.mesh.positions
-        return (shown if len(shown) == len(selected) else meshes.positions(mesh))[selected]
-    finally:
-        bpy.data.meshes.remove(mesh)
+    vertices, shown = obj.data.vertices, placement.mesh.positions
+    positions = (
+        shown if len(shown) == len(vertices) else meshes.column(vertices, "co", np.float32, 3)
+    )
+    return positions[meshes.column(vertices, "select", np.bool_)]
 
 
 def _corners_near(placement: Placement, position: NDArray[np.float32]) -> list[int]:
@@ -102,10 +99,8 @@ def _drawing(fans: list[Rays], miss_length: float, normal_length: float) -> Draw
 
 
 def _trace(objects: list[bpy.types.Object], settings: Settings) -> Drawing:
-    if bpy.context.mode not in ("OBJECT", "EDIT_MESH"):
-        raise BakeError("Rays show in Object Mode and Edit Mode")
     display = bpy.context.scene.vertex_ao_display
-    gathered = gather(objects, settings)
+    gathered = survey(objects, settings)
     widest = max(
         settings.rays, settings.azimuth_rays * settings.elevation_rays, 6 * settings.cube_side**2
     )

@@ -9,6 +9,7 @@ from ..scene.report import Remark, Report
 from .distance import length_text
 from .session import session
 from .sidebar import Sidebar, SubPanel, paragraph
+from .windows import select_only
 
 _MOST_LINES = 12  # the Info editor has them all
 
@@ -42,17 +43,9 @@ class OBJECT_OT_select_vertex_ao_reported(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         remarks = _remarks(session.report)[self.line : self.line + 1] if session.report else []
-        names = {name for remark in remarks for name in remark.objects}
-        objects = context.view_layer.objects
-        named = [o for o in objects if o.name in names and o.visible_get() and not o.hide_select]
-        if not named:
+        if not select_only(context, (name for remark in remarks for name in remark.objects)):
             self.report({"WARNING"}, "These objects are hidden, renamed or gone")
             return {"CANCELLED"}
-        for obj in list(objects.selected):
-            obj.select_set(False)
-        for obj in named:
-            obj.select_set(True)
-        objects.active = named[0]
         return {"FINISHED"}
 
 

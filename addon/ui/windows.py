@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import bpy
 
@@ -14,6 +14,20 @@ def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
         in_mode = getattr(context, "objects_in_mode", None) or [context.view_layer.objects.active]
         objects += [obj for obj in in_mode if not obj.select_get()]
     return objects
+
+
+def select_only(context: bpy.types.Context, names: Iterable[str]) -> bool:
+    """Select the objects of these names. If none can be selected, change nothing and say so."""
+    objects, wanted = context.view_layer.objects, set(names)
+    named = [obj for obj in objects if obj.name in wanted and obj.visible_get()]
+    named = [obj for obj in named if not obj.hide_select]
+    if named:
+        for obj in list(objects.selected):
+            obj.select_set(False)
+        for obj in named:
+            obj.select_set(True)
+        objects.active = named[0]
+    return bool(named)
 
 
 def tool_is_running(context: bpy.types.Context) -> bool:

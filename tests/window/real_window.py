@@ -20,9 +20,14 @@ class Window:
         self._folder = folder
         self._size = size
         self._buttons = {}
+        self._log_start = 0
 
     def log(self):
-        return (self._folder / "log.txt").read_text(encoding="utf-8", errors="replace")
+        """What Blender has printed since `skip_log`."""
+        return (self._folder / "log.txt").read_bytes()[self._log_start :].decode(errors="replace")
+
+    def skip_log(self):
+        self._log_start = (self._folder / "log.txt").stat().st_size
 
     def __call__(self, code):
         """Run code among the names of inside_blender.py, and return its last expression."""
@@ -45,6 +50,7 @@ class Window:
         deadline = time.monotonic() + PATIENCE
         while not (value := condition() if callable(condition) else self(condition)):
             assert time.monotonic() < deadline, f"never true: {condition}\n{self.log()}"
+            assert "Traceback" not in self.log(), self.log()
             self.settle()
         return value
 

@@ -12,6 +12,7 @@ from mathutils import Matrix
 from ...arrays.declaration import Choice
 from ...arrays.geometry import Floats, Mesh
 from ...scene import attributes, meshes
+from ...scene.shapes import shown_mesh
 from .base_color import BaseColor, base_color
 from .shaders import shader
 
@@ -63,12 +64,8 @@ class Surface(NamedTuple):
 
 def build_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
     """The buffers of an evaluated object. None if it has nothing baked to show."""
-    if not obj.data.is_editmode:
-        return _build(obj, obj.data, style)
-    try:
-        return _build(obj, obj.to_mesh(), style)
-    finally:
-        obj.to_mesh_clear()
+    with shown_mesh(obj) as mesh:
+        return _build(obj, mesh, style)
 
 
 def _build(obj: bpy.types.Object, mesh: bpy.types.Mesh, style: Style) -> Surface | None:
