@@ -11,6 +11,7 @@ from .meshes import Flags
 
 _GLANCE = 200  # triangles that clear most meshes of suspicion
 _CLOSE_LOOK = 20_000  # triangles that settle it, however dense the mesh
+_CLEARLY_INWARD = -0.3
 
 
 class _Facing(NamedTuple):
@@ -18,9 +19,18 @@ class _Facing(NamedTuple):
     openness: float  # 0 for a closed surface, 1 for a flat sheet
 
 
+def may_face_inward(mesh: Mesh, part: Flags) -> bool:
+    """False only where these triangles are flat or clearly face outward.
+
+    Many small pieces far apart enclose so little that their open edges can tip the sign.
+    """
+    outward, openness = _facing(mesh, part, _CLOSE_LOOK)
+    return outward < (0.1 if openness < 0.5 else _CLEARLY_INWARD)
+
+
 def faces_inward(mesh: Mesh, part: Flags) -> bool:
-    """Whether these triangles, closed or not, face inward on balance."""
-    return _facing(mesh, part, _CLOSE_LOOK).outward < -0.1
+    """Whether these triangles, closed or not, clearly face inward."""
+    return _facing(mesh, part, _CLOSE_LOOK).outward < _CLEARLY_INWARD
 
 
 def looks_inside_out(mesh: Mesh) -> bool:
@@ -28,7 +38,7 @@ def looks_inside_out(mesh: Mesh) -> bool:
     if _facing(mesh, slice(None), _GLANCE).outward >= 0:
         return False
     outward, openness = _facing(mesh, slice(None), _CLOSE_LOOK)
-    return outward < -0.3 and openness < 0.1
+    return outward < _CLEARLY_INWARD and openness < 0.1
 
 
 def _facing(mesh: Mesh, part: Flags | slice, enough: int) -> _Facing:

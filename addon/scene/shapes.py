@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays.geometry import Doubles, Mesh, Placement
 from . import meshes
-from .facing import faces_inward
+from .facing import may_face_inward
 from .materials import MaterialCache, opacity_of
 from .meshes import Flags
 
@@ -21,7 +21,7 @@ from .meshes import Flags
 class Shape:
     mesh: Mesh
     finite: bool
-    suspects: tuple[Flags, ...] = ()  # the triangles of each culled slot that is inside out
+    suspects: tuple[Flags, ...] = ()  # the triangles of each culled slot that may be inside out
     remarks: tuple[str, ...] = ()
 
 
@@ -88,4 +88,4 @@ def _suspects(
         return ()
     slots = np.minimum(meshes.triangle_slots(source), len(materials) - 1)
     parts = (slots == slot for slot in culled)
-    return tuple(part for part in parts if faces_inward(mesh, part))
+    return tuple(part for part in parts if may_face_inward(mesh, part))

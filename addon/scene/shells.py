@@ -9,22 +9,23 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays.geometry import Casts, Doubles, Floats, Mesh, Placement
 from ..arrays.job import Job
 from ..arrays.settings import Settings
+from .facing import faces_inward
 from .meshes import Flags
 from .shapes import Piece, Shape
 
 _PROBES = 96  # rays from each suspect
 _WIDEST_GAP = 0.06  # between a shell and its model, in diagonals of the shell
-_HUGGING = 0.5  # share of the probes that must find the model
+_MOST = 0.65  # share of the probes that must agree
 
 
-class _Suspect(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Suspect:
     piece: Piece
     triangles: Flags
     probes: Mesh
@@ -40,31 +41,35 @@ def find(pieces: Sequence[Piece], bystanders: Callable[[], Iterable[Piece]]) -> 
     suspects = [_suspect(p, part) for p in samples.values() for part in p.shape.suspects]
     if not suspects:
         return {}
+    chords = _first_hits(suspects, [_alone(s, owner) for owner, s in enumerate(suspects)])
+    inverted = {s: c for s, c in zip(suspects, chords, strict=True) if _is_inverted(s, c)}
+    if not inverted:
+        return {}
+    hulls = _by_shape(inverted)
     everything = [*pieces, *bystanders()]
-    rest = {p.shape: p.shape.suspects for p in everything}
-    solids = {shape: _bare(shape.mesh, parts) for shape, parts in rest.items()}
-    others = [Placement(solids[p.shape], p.placement.matrix) for p in everything]
-    selves = [
-        Placement(_bare(s.piece.shape.mesh, [~s.triangles]), s.piece.placement.matrix,
-                  casts=Casts.OWNER, owner=owner)
-        for owner, s in enumerate(suspects)
-    ]  # fmt: skip
-    shells: dict[Shape, Flags] = {}
-    for suspect, gaps, chords in zip(
-        suspects, _first_hits(suspects, others), _first_hits(suspects, selves), strict=True
-    ):
-        close = gaps < np.minimum(_WIDEST_GAP * suspect.diagonal, chords)
-        print(
-            "SHELL",
-            suspect.piece.name,
-            close.mean(),
-            (close & (chords < suspect.diagonal)).mean(),
-            np.median(gaps) / suspect.diagonal,
-        )
-        if close.mean() >= _HUGGING:
-            shape = suspect.piece.shape
-            shells[shape] = shells.get(shape, False) | suspect.triangles
-    return shells
+    shapes = {piece.shape for piece in everything}
+    solids = {shape: _opaque(shape.mesh, hulls.get(shape)) for shape in shapes}
+    others = [Placement(solids[piece.shape], piece.placement.matrix) for piece in everything]
+    gaps = _first_hits(list(inverted), others)
+    return _by_shape(s for s, gap in zip(inverted, gaps, strict=True) if _hugs(s, gap, inverted[s]))
+
+
+def _is_inverted(suspect: _Suspect, chords: Floats) -> bool:
+    """A closed hull's rays end on its own far side. An open one must show it by its volume."""
+    closed = (chords < 0.99 * suspect.diagonal).mean() >= _MOST
+    return bool(closed) or faces_inward(suspect.piece.shape.mesh, suspect.triangles)
+
+
+def _hugs(suspect: _Suspect, gaps: Floats, chords: Floats) -> bool:
+    return bool((gaps < np.minimum(_WIDEST_GAP * suspect.diagonal, chords)).mean() >= _MOST)
+
+
+def _by_shape(suspects: Iterable[_Suspect]) -> dict[Shape, Flags]:
+    found: dict[Shape, Flags] = {}
+    for suspect in suspects:
+        shape = suspect.piece.shape
+        found[shape] = suspect.triangles | found.get(shape, False)
+    return found
 
 
 def disarmed(pieces: Sequence[Piece], shells: dict[Shape, Flags]) -> list[Placement]:
@@ -90,9 +95,14 @@ def _without(mesh: Mesh, dropped: Flags) -> Mesh:
     return dataclasses.replace(mesh, triangles=mesh.triangles[~dropped], opacity=opacity)
 
 
-def _bare(mesh: Mesh, dropped: Sequence[Flags]) -> Mesh:
-    opaque = Mesh(mesh.positions, mesh.corner_vertices, mesh.triangles)
-    return _without(opaque, np.logical_or.reduce(dropped)) if dropped else opaque
+def _opaque(mesh: Mesh, dropped: Flags | None) -> Mesh:
+    bare = Mesh(mesh.positions, mesh.corner_vertices, mesh.triangles)
+    return bare if dropped is None else _without(bare, dropped)
+
+
+def _alone(suspect: _Suspect, owner: int) -> Placement:
+    mesh = _opaque(suspect.piece.shape.mesh, ~suspect.triangles)
+    return Placement(mesh, suspect.piece.placement.matrix, casts=Casts.OWNER, owner=owner)
 
 
 def _suspect(piece: Piece, triangles: Flags) -> _Suspect:

@@ -65,9 +65,8 @@ def _lumpy_scene():
         Matrix.Translation((10_000, -10_000, 10_000)),
         Matrix.Scale(0.0025, 4),
         Matrix.Scale(2500, 4),
-        Matrix.Scale(-1, 4, (1, 0, 0)),
     ],
-    ids=["10 km away", "1 cm", "10 km", "mirrored"],
+    ids=["10 km away", "1 cm", "10 km"],
 )
 def test_values_do_not_depend_on_place_or_scale(matrix):
     root, parts = _lumpy_scene()
@@ -78,6 +77,16 @@ def test_values_do_not_depend_on_place_or_scale(matrix):
     moved = np.concatenate([ao(part) for part in parts])
     assert expected.std() > 0.1
     assert np.sqrt(np.mean((moved - expected) ** 2)) < 0.02
+
+
+@both_methods
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, 1, -1), (-1, -1, -1)])
+def test_a_mirrored_floor_faces_the_way_that_blender_draws_it(scale, method):
+    floor = scenes.plane(flip=scale[2] < 0)
+    floor.scale = scale
+    scenes.ceiling()
+    bake([floor], distance=1, method=method)
+    assert ao(floor) == near(UNDER_CEILING)
 
 
 @both_domains

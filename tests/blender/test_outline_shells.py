@@ -115,6 +115,8 @@ def test_a_furnished_room_with_inward_normals_casts(size, ceiling_apart):
 def test_littlest_tokyo_has_three_shells_and_is_lit(shared_folder):
     bpy.ops.import_scene.gltf(filepath=str(shared_folder / "assets/scene_littlest_tokyo.glb"))
     shells = {obj.name for obj in bpy.data.objects if "_outline_" in obj.name}
+    for material in bpy.data.materials:
+        material.use_backface_culling = True  # as most models have it; that alone makes no shell
     report = bake(bpy.context.visible_objects, quality="DRAFT")
     assert len(shells) == 3
     assert named(report.notes, "outline") == shells
