@@ -14,7 +14,7 @@ class Job:
     def done(self) -> bool: ...
     def cancel(self) -> None: ...
     def wait(self) -> tuple[tuple[Floats, ...], dict[str, float]]:
-        """Values, exposure and escape of each baked placement in turn, and the statistics.
+        """The four fields of `Shading` for each baked placement in turn, and the statistics.
 
         Raises InterruptedError if the job was cancelled.
         """

@@ -36,8 +36,7 @@ class Alpha:
 
     factor: float = 1.0
     image: NDArray[np.uint8] | None = None  # (height, width), bottom row first, 255 opaque
-    wrap: Wrap = Wrap.REPEAT
-    cutoff: float = 0.0  # if above 0, opacity is 1 from this value on and 0 below it
+    wrap: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)  # along u and along v
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,8 @@ class Shading:
 
     values: Floats  # (corners,) 1 is open
     exposure: Floats  # (triangles,) 0 where the triangle lies inside other geometry
-    escape: Floats  # (triangles,) share of a few endless rays that do not end on its own owner
+    escape: Floats  # (triangles,) share of a few endless rays that miss its own mesh
+    hidden: bool = False  # all of it lies inside other geometry
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,10 @@ class Job:
             arrays, self.statistics = self._job.wait()
         except InterruptedError as error:
             raise Cancelled(str(error)) from None
-        return [Shading(*arrays[first : first + 3]) for first in range(0, len(arrays), 3)]
+        return [
+            Shading(values, exposure, escape, bool(hidden[0]))
+            for values, exposure, escape, hidden in zip(*[iter(arrays)] * 4, strict=True)
+        ]
 
 
 def bounds(positions: Floats, matrix: Doubles) -> Doubles:

@@ -37,7 +37,7 @@ void *new_memory(PyObject *keep, size_t count, size_t size);
 
 bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
 bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep);
-/* Appends three arrays for each baked placement to `shadings`, unless that is null. */
+/* Appends four arrays for each baked placement to `shadings`, unless that is null. */
 bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings);
 bool read_options(PyObject *settings, vao_options *options);
 

@@ -46,18 +46,27 @@ static PyObject *items_of(PyObject *sequence, PyObject *keep) {
     return kept ? items : NULL;
 }
 
+static bool read_wraps(PyObject *source, vao_wrap wraps[2]) {
+    PyObject *pair = PyObject_GetAttrString(source, "wrap");
+    int along_u = 0;
+    int along_v = 0;
+    bool read = pair && PyArg_Parse(pair, "(ii);wrap must be a pair of Wrap", &along_u, &along_v);
+    Py_XDECREF(pair);
+    wraps[0] = (vao_wrap)along_u;
+    wraps[1] = (vao_wrap)along_v;
+    return read;
+}
+
 static bool read_alpha(PyObject *source, vao_alpha *alpha, PyObject *keep) {
     double factor = 0;
-    double cutoff = 0;
-    uint32_t wrap = 0;
+
     npy_intp height = ANY_LENGTH;
     const void *image = NULL;
-    if (!read_number(source, "factor", &factor) || !read_number(source, "cutoff", &cutoff) ||
-        !read_count(source, "wrap", &wrap) ||
+    if (!read_number(source, "factor", &factor) || !read_wraps(source, alpha->wraps) ||
         !array_attribute(source, "image", NPY_UINT8, &height, ANY_LENGTH, true, keep, &image)) {
         return false;
     }
-    *alpha = (vao_alpha){.factor = (float)factor, .cutoff = (float)cutoff, .wrap = (vao_wrap)wrap};
+    alpha->factor = (float)factor;
     if (image) {
         PyArrayObject *kept = (PyArrayObject *)PyList_GetItem(keep, PyList_Size(keep) - 1);
         alpha->image = image;
@@ -164,7 +173,8 @@ static bool add_shading(vao_placement *placement, PyObject *shadings) {
     shading->values = new_array(shadings, NPY_FLOAT, (npy_intp)placement->mesh->corner_count, FLAT);
     shading->exposure = shading->values ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
     shading->escape = shading->exposure ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    return shading->escape != NULL;
+    shading->hidden = shading->escape ? new_array(shadings, NPY_BOOL, 1, FLAT) : NULL;
+    return shading->hidden != NULL;
 }
 
 bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings) {

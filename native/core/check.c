@@ -56,15 +56,16 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
            within("azimuth_rays", options->azimuth_rays, 1, 256, outcome) &&
            within("elevation_rays", options->elevation_rays, 1, 256, outcome) &&
            within("cube_side", options->cube_side, 1, 100, outcome) &&
+           within("simd", options->simd, 0, VAO_SIMD_AVX512, outcome) &&
            within("threads", options->threads, 0, VAO_MAX_THREADS, outcome);
 }
 
 static bool check_alpha(const vao_mesh *mesh, const vao_alpha *alpha, vao_outcome *outcome) {
-    if (!within("factor", alpha->factor, 0, INFINITY, outcome) ||
-        !within("cutoff", alpha->cutoff, 0, INFINITY, outcome)) {
+    if (!within("factor", alpha->factor, 0, INFINITY, outcome)) {
         return false;
     }
-    return !alpha->image || (within("wrap", alpha->wrap, 0, VAO_WRAP_MIRROR, outcome) &&
+    return !alpha->image || (within("wrap", alpha->wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
+                             within("wrap", alpha->wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
                              within("image width", alpha->width, 1, 1 << 20, outcome) &&
                              within("image height", alpha->height, 1, 1 << 20, outcome) &&
                              present("uvs", mesh->uvs, mesh->corner_count, outcome));

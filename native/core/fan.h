@@ -18,6 +18,7 @@ typedef struct {
     float start[VAO_FAN];      /* a ray sees what lies from here up to `end` */
     float end;
     vec3 origin;
+    vec3 facing; /* no ray points against it; zero if they go all round */
     uint32_t live;
 } vao_fan;
 

@@ -17,7 +17,7 @@ static bool shadings_present(const vao_scene *scene, vao_outcome *outcome) {
     for (size_t i = 0; i < scene->placement_count; i++) {
         const vao_shading *shading = &scene->placements[i].shading;
         if (scene->placements[i].baked &&
-            !(shading->values && shading->exposure && shading->escape)) {
+            !(shading->values && shading->exposure && shading->escape && shading->hidden)) {
             return vao_fail(outcome, VAO_INVALID, "a baked placement has no shading to fill");
         }
     }
@@ -27,6 +27,7 @@ static bool shadings_present(const vao_scene *scene, vao_outcome *outcome) {
 static void assume_open(const vao_stage *stage) {
     for (size_t part = 0; part < stage->baked_part_count; part++) {
         const vao_placement *placement = stage->parts[part].placement;
+        *placement->shading.hidden = false;
         for (size_t triangle = 0; triangle < placement->mesh->triangle_count; triangle++) {
             placement->shading.exposure[triangle] = placement->shading.escape[triangle] = 1;
         }
@@ -46,7 +47,7 @@ static void bake(vao_task *task, const vao_scene *scene, const vao_options *opti
     } else {
         vao_bake_vertices(task, &stage, options, &tracer);
     }
-    vao_tracer_release(&tracer);
+    vao_tracer_release(task, &tracer);
     if (vao_task_lap(task, VAO_STEP_FIT)) {
         task->progress = 1;
     }

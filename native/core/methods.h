@@ -2,6 +2,7 @@
 #ifndef VAO_METHODS_H
 #define VAO_METHODS_H
 
+#include "surface_rays.h"
 #include "tracer.h"
 
 /* `tracer` is zeroed room for the method to build in. The caller releases it. */
@@ -10,8 +11,10 @@ bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options 
 bool vao_bake_vertices(vao_task *task, const vao_stage *stage, const vao_options *options,
                        vao_tracer *tracer);
 
-/* Fills `exposure` and `escape` of the probed placements from one endless fan a triangle. */
-bool vao_probe(vao_task *task, const vao_tracer *tracer, const vao_options *options);
+/* Fills `hidden`, and `escape` of the probed placements. Method SURFACE passes its rays; without
+ * them the probed placements' `exposure` is filled too. */
+bool vao_probe(vao_task *task, const vao_tracer *tracer, const vao_options *options,
+               const vao_surface_rays *surface_rays);
 
 static inline bool vao_rays_allowed(vao_task *task, double rays) {
     return rays <= VAO_MAX_RAYS ||

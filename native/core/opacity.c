@@ -13,11 +13,12 @@ static float wrapped(float coordinate, vao_wrap wrap) {
 }
 
 static float texel(const vao_alpha *alpha, float s, float t) {
-    if (alpha->wrap == VAO_WRAP_CLIP && (s != clamp01(s) || t != clamp01(t))) {
+    if ((alpha->wraps[0] == VAO_WRAP_CLIP && s != clamp01(s)) ||
+        (alpha->wraps[1] == VAO_WRAP_CLIP && t != clamp01(t))) {
         return 0;
     }
-    size_t column = (size_t)(wrapped(s, alpha->wrap) * (float)alpha->width);
-    size_t row = (size_t)(wrapped(t, alpha->wrap) * (float)alpha->height);
+    size_t column = (size_t)(wrapped(s, alpha->wraps[0]) * (float)alpha->width);
+    size_t row = (size_t)(wrapped(t, alpha->wraps[1]) * (float)alpha->height);
     size_t index = fewer(row, alpha->height - 1) * alpha->width + fewer(column, alpha->width - 1);
     return (float)alpha->image[index] / 255;
 }
@@ -35,5 +36,5 @@ float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v) {
         opacity *= texel(alpha, a[0] + u * (b[0] - a[0]) + v * (c[0] - a[0]),
                          a[1] + u * (b[1] - a[1]) + v * (c[1] - a[1]));
     }
-    return alpha->cutoff > 0 ? (float)(opacity >= alpha->cutoff) : clamp01(opacity);
+    return clamp01(opacity);
 }

@@ -118,7 +118,7 @@ vao_outcome vao_trace_picks(const vao_scene *scene, const vao_options *options,
                              pick->corner, pick->placement);
         }
     }
-    vao_tracer_release(&inspect.tracer);
+    vao_tracer_release(&task, &inspect.tracer);
     vao_task_close(&task);
     return task.outcome;
 }

@@ -38,8 +38,10 @@ static vao_point place_point(const placing *place, size_t index) {
     }
     if (point.part) {
         point.normal = unit_or(point.normal, unit_or(face_normal, (vec3){0}));
-        /* Kept in the tangent plane, or it would sink into a convex shape. */
-        inward = along(inward, point.normal, -dot(inward, point.normal));
+        /* It must sink neither into a convex shape nor below the plane that its rays start from. */
+        face_normal = unit_or(face_normal, point.normal);
+        inward = along(inward, face_normal, -dot(inward, face_normal));
+        inward = along(inward, point.normal, greater(-dot(inward, point.normal), 0));
         float inset = INSET_IN_LIFTS * point.lift / greater(point.angle, length(inward));
         point.position = along(point.position, inward, inset);
     }

@@ -1,52 +1,83 @@
-/* Which triangles are buried or sealed in, for carrying a result back through modifiers. */
+/* What endless rays say of a baked part: whether it is hidden, and which triangles are sealed in.
+ */
 #include "methods.h"
 
 #include "burial.h"
 #include "surface_rays.h"
 
-enum { CHUNK = 256 };
+enum { CHUNK = 256, WITNESSES = 16, HIDDEN_RAYS = VAO_FAN - 1 };
 
 typedef struct {
     const vao_tracer *tracer;
     vao_surface_rays rays;
     const vao_part *part;
+    vao_tree own_tree;   /* of that part alone */
     bool keeps_exposure; /* method SURFACE has measured it better */
 } probing;
+
+static void endless_fan(const probing *probe, const vao_part *part, size_t triangle, vao_fan *fan) {
+    vao_facet facet = vao_facet_of(&probe->rays, part, part->first.triangles + triangle);
+    vao_surface_fan(&probe->rays, &facet, 0, 0, fan);
+    fan->end = INFINITY;
+}
+
+static uint32_t back_faces_seen(const probing *probe, const vao_part *part, const vao_fan *fan) {
+    vao_sight sight;
+    vao_look(probe->tracer, part, fan, &sight);
+    return vao_ray_count(sight.back);
+}
+
+static void find_hidden(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const probing *probe = context;
+    const vao_part *parts = probe->tracer->stage->parts;
+    for (const vao_part *part = parts + begin; part < parts + end; part++) {
+        size_t count = part->placement->mesh->triangle_count;
+        bool hidden = count > 0;
+        for (size_t witness = 0; hidden && witness < WITNESSES; witness++) {
+            vao_fan fan;
+            endless_fan(probe, part, witness * count / WITNESSES, &fan);
+            hidden = back_faces_seen(probe, part, &fan) >= HIDDEN_RAYS;
+        }
+        *part->placement->shading.hidden = hidden;
+    }
+}
 
 static void probe_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const probing *probe = context;
     const vao_shading *shading = &probe->part->placement->shading;
     for (size_t triangle = begin; triangle < end; triangle++) {
-        vao_facet facet =
-            vao_facet_of(&probe->rays, probe->part, probe->part->first.triangles + triangle);
         vao_fan fan;
-        vao_surface_fan(&probe->rays, &facet, 0, 0, &fan);
-        fan.end = INFINITY;
-        vao_sight sight;
-        vao_look(probe->tracer, probe->part, &fan, &sight);
-        shading->escape[triangle] = 1 - (float)vao_ray_count(sight.own) / VAO_FAN;
+        vao_hits hits;
+        endless_fan(probe, probe->part, triangle, &fan);
+        probe->own_tree.walks.any(&probe->own_tree, &fan, &hits);
+        shading->escape[triangle] = 1 - (float)vao_ray_count(hits.hit) / VAO_FAN;
         if (!probe->keeps_exposure) {
-            shading->exposure[triangle] = vao_exposure((float)vao_ray_count(sight.back) / VAO_FAN);
+            shading->exposure[triangle] =
+                vao_exposure((float)back_faces_seen(probe, probe->part, &fan) / VAO_FAN);
         }
     }
 }
 
-bool vao_probe(vao_task *task, const vao_tracer *tracer, const vao_options *options) {
+bool vao_probe(vao_task *task, const vao_tracer *tracer, const vao_options *options,
+               const vao_surface_rays *surface_rays) {
     const vao_stage *stage = tracer->stage;
+    probing probe = {.tracer = tracer, .keeps_exposure = surface_rays != NULL};
     vao_options hemisphere = vao_default_options();
-    probing probe = {.tracer = tracer, .keeps_exposure = options->method == VAO_METHOD_SURFACE};
+    if (surface_rays && options->spread == 1) {
+        probe.rays = *surface_rays;
+    } else if (!vao_surface_rays_open(task, stage, &hemisphere, &probe.rays)) {
+        return false;
+    }
     for (size_t part = 0; part < stage->baked_part_count; part++) {
         probe.part = &stage->parts[part];
-        if (!probe.part->placement->probed) {
-            continue;
-        }
-        size_t count = probe.part->placement->mesh->triangle_count;
-        if ((!probe.rays.sequence &&
-             !vao_surface_rays_open(task, stage, &hemisphere, &probe.rays)) ||
-            !vao_parallel(task, count, CHUNK, probe_triangles, &probe)) {
-            return false;
+        if (probe.part->placement->probed &&
+            vao_tree_build(task, stage, probe.part, options->simd, &probe.own_tree)) {
+            vao_parallel(task, probe.part->placement->mesh->triangle_count, CHUNK, probe_triangles,
+                         &probe);
+            vao_tree_free(task, &probe.own_tree);
         }
     }
-    return true;
+    return vao_parallel(task, stage->baked_part_count, CHUNK, find_hidden, &probe);
 }

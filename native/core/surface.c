@@ -135,10 +135,11 @@ bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options 
         return false;
     }
     uint32_t *counts = vao_plan_rest(task, &budget, sampling);
-    if (!counts || !trace_rest(task, &gather, counts) || !vao_probe(task, tracer, options)) {
+    if (!counts || !trace_rest(task, &gather, counts) ||
+        !vao_probe(task, tracer, options, &sampling->rays)) {
         return false;
     }
-    vao_tracer_release(tracer);
+    vao_tracer_release(task, tracer);
     vao_free(task, counts);
     vao_free(task, budget.demands);
     vao_free(task, sampling->pilot.samples);

@@ -59,6 +59,7 @@ const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_fa
     vec3 step =
         along(scaled(facet->frame.z, facet->lift), subtract(points[1], points[0]), shares[1]);
     fan->origin = add(points[0], along(step, subtract(points[2], points[0]), shares[2]));
+    fan->facing = facet->frame.z;
     fan->end = rays->stage->reach;
     fan->live = facet->usable ? VAO_WHOLE_FAN : 0;
     vao_fan_start_at(fan, 0);

@@ -13,14 +13,20 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                            .fading = (float)options->falloff / stage->reach,
                            .ground = options->ground,
                            .opaque = true};
-    for (size_t part = 0; part < stage->part_count; part++) {
-        tracer->opaque &= stage->parts[part].placement->mesh->alpha_count == 0;
+    bool plain = !options->embree_only;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        const vao_placement *placement = part->placement;
+        tracer->opaque &= placement->mesh->alpha_count == 0;
+        plain &= !part->instanced && placement->family == 0 &&
+                 (placement->casts != VAO_CASTS_OWNER || stage->part_count == 1);
     }
-    return vao_embree_build(task, stage, &tracer->embree);
+    return plain && tracer->opaque ? vao_tree_build(task, stage, NULL, options->simd, &tracer->tree)
+                                   : vao_embree_build(task, stage, &tracer->embree);
 }
 
-void vao_tracer_release(vao_tracer *tracer) {
+void vao_tracer_release(vao_task *task, vao_tracer *tracer) {
     vao_embree_release(&tracer->embree);
+    vao_tree_free(task, &tracer->tree);
 }
 
 float vao_automatic_lift(const vec3 points[3]) {
@@ -64,6 +70,7 @@ static float opacity_at(const vao_tracer *tracer, const vao_placement *viewer, c
  * card once, and adds up in one order whatever the tree. */
 static void march(const vao_tracer *tracer, const vao_placement *viewer, const vao_fan *fan,
                   vao_sight *sight) {
+    *sight = (vao_sight){0};
     vao_fan rest = *fan;
     float light[VAO_FAN];
     float ground[VAO_FAN];
@@ -99,22 +106,56 @@ static void march(const vao_tracer *tracer, const vao_placement *viewer, const v
                 sight->back |= distance == fan->start[ray] ? bit : 0;
             } else {
                 sight->back |= opacity == 1 ? hits.back & bit : 0;
-                const vao_placement *caster = tracer->stage->parts[hits.part[ray]].placement;
-                sight->own |= caster->owner == viewer->owner ? bit : 0;
             }
         }
     }
 }
 
+/* In a tree every surface is opaque, so the first one stops the ray. */
+static void glance(const vao_tracer *tracer, const vao_fan *fan, vao_sight *sight) {
+    vao_hits hits;
+    tracer->tree.walks.nearest(&tracer->tree, fan, &hits);
+    for (uint32_t rays = tracer->ground ? fan->live : 0; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        float distance = ground_distance(tracer, fan, ray);
+        if (distance < hits.distance[ray]) {
+            hits.distance[ray] = distance;
+            hits.hit |= 1U << ray;
+            hits.back = (hits.back & ~(1U << ray)) | (uint32_t)(distance == fan->start[ray]) << ray;
+        }
+    }
+    static const uint32_t bits[VAO_FAN] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                           256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        float weight = hit_weight(tracer, fan, ray, hits.distance[ray]);
+        sight->occlusion[ray] = hits.hit & bits[ray] ? weight : 0;
+        sight->distance[ray] = hits.distance[ray];
+    }
+    sight->stopped = hits.hit;
+    sight->back = hits.back;
+}
+
+static uint32_t any_hits(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan) {
+    if (!tracer->tree.nodes) {
+        return vao_embree_any(&tracer->embree, viewer->placement->owner, fan);
+    }
+    vao_hits hits;
+    tracer->tree.walks.any(&tracer->tree, fan, &hits);
+    return hits.hit;
+}
+
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
               vao_sight *sight) {
-    *sight = (vao_sight){0};
-    march(tracer, viewer->placement, fan, sight);
+    if (tracer->tree.nodes) {
+        glance(tracer, fan, sight);
+    } else {
+        march(tracer, viewer->placement, fan, sight);
+    }
 }
 
 float vao_occlusion(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan) {
     if (tracer->opaque && tracer->fading == 0 && viewer->placement->family == 0) {
-        uint32_t blocked = vao_embree_any(&tracer->embree, viewer->placement->owner, fan);
+        uint32_t blocked = any_hits(tracer, viewer, fan);
         for (int ray = 0; tracer->ground && ray < VAO_FAN; ray++) {
             blocked |= (uint32_t)(ground_distance(tracer, fan, ray) < fan->end) << ray;
         }

@@ -3,9 +3,11 @@
 #define VAO_TRACER_H
 
 #include "embree_scene.h"
+#include "tree.h"
 
 typedef struct {
     const vao_stage *stage;
+    vao_tree tree; /* has no nodes if Embree traces */
     vao_embree embree;
     float fading; /* weight that a hit loses for each unit of distance */
     bool ground, opaque;
@@ -17,13 +19,13 @@ typedef struct {
     float distance[VAO_FAN];              /* for a stopped ray */
     uint32_t stopped;
     uint32_t back; /* stopped by the back of an opaque surface */
-    uint32_t own;  /* stopped by the viewer's own owner; known only to a probed viewer */
+
 } vao_sight;
 
 /* Call `vao_tracer_release` afterwards, whether this succeeds or not. */
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer);
-void vao_tracer_release(vao_tracer *tracer);
+void vao_tracer_release(vao_task *task, vao_tracer *tracer);
 
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
               vao_sight *sight);

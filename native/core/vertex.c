@@ -50,6 +50,6 @@ bool vao_bake_vertices(vao_task *task, const vao_stage *stage, const vao_options
     vao_task_aim(task, 0.98F);
     return vao_parallel(task, trace.points.count, CHUNK_RAYS / trace.rays.ray_count + 1,
                         trace_points, &trace) &&
-           vao_probe(task, tracer, options) && vao_task_lap(task, VAO_STEP_TRACE) &&
+           vao_probe(task, tracer, options, NULL) && vao_task_lap(task, VAO_STEP_TRACE) &&
            vao_points_deliver(task, stage, &trace.points, trace.values);
 }

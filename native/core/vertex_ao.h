@@ -37,10 +37,9 @@ typedef enum { VAO_WRAP_REPEAT, VAO_WRAP_EXTEND, VAO_WRAP_CLIP, VAO_WRAP_MIRROR 
 /* A material's opacity: `factor` times the image's nearest texel. */
 typedef struct {
     float factor;
-    float cutoff;         /* if above 0, opacity is 1 from this value on and 0 below it */
     const uint8_t *image; /* optional; bottom row first, 255 is opaque */
     uint32_t width, height;
-    vao_wrap wrap;
+    vao_wrap wraps[2]; /* along u and along v */
 } vao_alpha;
 
 typedef struct {
@@ -64,7 +63,8 @@ typedef enum {
 typedef struct {
     float *values;   /* 1 a corner; 1 is open */
     float *exposure; /* 1 a triangle; 0 where it lies inside other geometry */
-    float *escape;   /* 1 a triangle; share of endless rays that do not end on its own owner */
+    float *escape;   /* 1 a triangle; share of endless rays that miss its own mesh */
+    bool *hidden;    /* 1; the whole mesh lies inside other geometry */
 } vao_shading;
 
 typedef struct {
@@ -101,6 +101,8 @@ typedef enum {
     VAO_PATTERN_CUBE
 } vao_pattern;
 
+typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
+
 /* Both null for the C library's. Called from one thread at a time. */
 typedef struct {
     void *(*allocate)(void *user, size_t size);
@@ -121,6 +123,9 @@ typedef struct {
     uint32_t threads; /* 0: all cores */
     bool ground;
     vao_allocator allocator;
+    /* For tests and benchmarks: the highest instructions to use, and no tracer but Embree. */
+    vao_simd simd;
+    bool embree_only;
 } vao_options;
 
 vao_options vao_default_options(void);
@@ -158,7 +163,8 @@ void vao_job_release(vao_job *job);
 
 /* Modifiers ------------------------------------------------------------------------------------ */
 
-/* Where the corners of a shown mesh came from. With no `faces` and `rest`, its positions stand in. */
+/* Where the corners of a shown mesh came from. With no `faces` and `rest`, its positions stand in.
+ */
 typedef struct {
     const vao_mesh *source; /* with normals, and its triangles in the order of its faces */
     size_t face_count;
@@ -168,8 +174,8 @@ typedef struct {
 } vao_origin;
 
 /* Sets the value of each source corner so that, once interpolated as the origin tells, they come
- * closest to the shading of `shown`. `*copies` tells whether the source shows more than once. Of the
- * options, only the threads and the allocator count. */
+ * closest to the shading of `shown`. `*copies` tells whether the source shows more than once. Of
+ * the options, only the threads and the allocator count. */
 vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
                          const vao_options *options, float *values, bool *copies);
 

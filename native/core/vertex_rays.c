@@ -21,6 +21,7 @@ vao_frame vao_vertex_origin(const vao_vertex_rays *rays, const vao_points *point
 
     const vec3 up = {0, 0, 1};
     vao_frame frame = vao_frame_of(pattern == VAO_PATTERN_CUBE ? up : unit_or(point->normal, up));
+    fan->facing = pattern == VAO_PATTERN_CUBE ? (vec3){0} : frame.z;
     bool classic = pattern == VAO_PATTERN_GRID || pattern == VAO_PATTERN_CUBE;
     /* Each point spins the hemisphere its own way, which turns banding into faint noise. */
     return classic ? frame : vao_frame_spun(frame, mix_bits(rays->options->seed, (uint32_t)index));

@@ -77,7 +77,7 @@ class MaterialCache:
         wraps = at.x.wrap, at.y.wrap
         if opacities.min() == 255 and Wrap.CLIP not in wraps:
             return OPAQUE  # importers wire up the alpha of images that have none
-        return Reading(Alpha(image=opacities, wrap=wraps[0]), at)
+        return Reading(Alpha(image=opacities, wrap=wraps), at)
 
 
 def _read_texels(image: Any, channels: tuple[float, ...]) -> Texels:

@@ -1,0 +1,132 @@
+/* Sixteen floats at a time, in as many registers as that takes.
+ *
+ * Define VAO_WIDE_AVX2 or VAO_WIDE_AVX512 first, or neither for the portable code, and mark every
+ * function that touches a `wide` with WIDE_CODE or WIDE_INLINE. Comparisons give one bit a lane.
+ */
+#ifndef VAO_WIDE_H
+#define VAO_WIDE_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#if defined(VAO_WIDE_AVX512)
+#define WIDE_CODE __attribute__((target("avx512f,avx512dq,avx2,fma,bmi,popcnt")))
+#define REGISTER_LANES 16
+#define REGISTER_MIN _mm512_min_ps
+#define REGISTER_MAX _mm512_max_ps
+#define REGISTER_FMA _mm512_fmadd_ps
+#define REGISTER_BELOW(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
+#define REGISTER_UP_TO(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ)
+#define REGISTER_SELECT(mask, a, b) _mm512_mask_blend_ps((__mmask16)(mask), b, a)
+#elif defined(VAO_WIDE_AVX2)
+#define WIDE_CODE __attribute__((target("avx2,fma,bmi,popcnt")))
+#define REGISTER_LANES 8
+#define REGISTER_MIN _mm256_min_ps
+#define REGISTER_MAX _mm256_max_ps
+#define REGISTER_FMA _mm256_fmadd_ps
+#define REGISTER_BITS(test) _mm256_movemask_ps((__m256)(test))
+#elif defined(__x86_64__)
+#define WIDE_CODE
+#define REGISTER_LANES 4
+#define REGISTER_MIN _mm_min_ps
+#define REGISTER_MAX _mm_max_ps
+#define REGISTER_FMA(a, b, c) ((a) * (b) + (c))
+#define REGISTER_BITS(test) _mm_movemask_ps((__m128)(test))
+#elif defined(__aarch64__)
+#define WIDE_CODE
+#define REGISTER_LANES 4
+#define REGISTER_MIN vminq_f32
+#define REGISTER_MAX vmaxq_f32
+#define REGISTER_FMA(a, b, c) vfmaq_f32(c, a, b)
+#define REGISTER_BITS(test) vaddvq_s32((int32x4_t)((test) & (register_bits){1, 2, 4, 8}))
+#else
+#error "Vertex AO runs on x86-64 and ARM64, as Blender does"
+#endif
+
+#define WIDE_INLINE static inline __attribute__((always_inline)) WIDE_CODE
+
+typedef float register_floats __attribute__((vector_size(4 * REGISTER_LANES)));
+typedef int32_t register_bits __attribute__((vector_size(4 * REGISTER_LANES)));
+
+enum { WIDE_LANES = 16, WIDE_REGISTERS = WIDE_LANES / REGISTER_LANES };
+
+#ifndef VAO_WIDE_AVX512
+#define REGISTER_BELOW(a, b) REGISTER_BITS((a) < (b))
+#define REGISTER_UP_TO(a, b) REGISTER_BITS((a) <= (b))
+#define REGISTER_SELECT register_select
+
+WIDE_INLINE register_floats register_select(uint32_t mask, register_floats a, register_floats b) {
+    static const int32_t powers[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+    register_bits lane_bits;
+    memcpy(&lane_bits, powers, sizeof lane_bits);
+    register_bits chosen = (lane_bits & (int32_t)mask) == lane_bits;
+    return (register_floats)((chosen & (register_bits)a) | (~chosen & (register_bits)b));
+}
+#endif
+
+typedef struct {
+    register_floats in[WIDE_REGISTERS];
+} wide;
+
+#define EACH_REGISTER _Pragma("GCC unroll 4") for (int r = 0; r < WIDE_REGISTERS; r++)
+
+#define DEFINE_WIDE(name, parameters, expression)                                                  \
+    WIDE_INLINE wide name parameters {                                                             \
+        wide result;                                                                               \
+        EACH_REGISTER {                                                                            \
+            result.in[r] = (register_floats)(expression);                                          \
+        }                                                                                          \
+        return result;                                                                             \
+    }
+
+#define DEFINE_WIDE_TEST(name, test)                                                               \
+    WIDE_INLINE uint32_t name(wide a, wide b) {                                                    \
+        uint32_t mask = 0;                                                                         \
+        EACH_REGISTER {                                                                            \
+            mask |= (uint32_t)test(a.in[r], b.in[r]) << r * REGISTER_LANES;                        \
+        }                                                                                          \
+        return mask;                                                                               \
+    }
+
+/* clang-format off */
+DEFINE_WIDE(wide_all, (float a), a - (register_floats){0})
+DEFINE_WIDE(wide_add, (wide a, wide b), a.in[r] + b.in[r])
+DEFINE_WIDE(wide_subtract, (wide a, wide b), a.in[r] - b.in[r])
+DEFINE_WIDE(wide_multiply, (wide a, wide b), a.in[r] * b.in[r])
+DEFINE_WIDE(wide_divide, (wide a, wide b), a.in[r] / b.in[r])
+DEFINE_WIDE(wide_min, (wide a, wide b), REGISTER_MIN(a.in[r], b.in[r]))
+DEFINE_WIDE(wide_max, (wide a, wide b), REGISTER_MAX(a.in[r], b.in[r]))
+DEFINE_WIDE(wide_abs, (wide a), (register_bits)a.in[r] & INT32_MAX)
+/* a * b + c and c - a * b, fused where the processor can. */
+DEFINE_WIDE(wide_add_product, (wide a, wide b, wide c), REGISTER_FMA(a.in[r], b.in[r], c.in[r]))
+DEFINE_WIDE(wide_less_product, (wide a, wide b, wide c), REGISTER_FMA(-a.in[r], b.in[r], c.in[r]))
+/* `a`, negated in the lanes where `sign` is negative. */
+DEFINE_WIDE(wide_flip, (wide a, wide sign), (register_bits)a.in[r] ^ ((register_bits)sign.in[r] & INT32_MIN))
+/* `a` in the lanes of `mask`, and `b` in the others. */
+DEFINE_WIDE(wide_select, (uint32_t mask, wide a, wide b), REGISTER_SELECT(mask >> r * REGISTER_LANES, a.in[r], b.in[r]))
+DEFINE_WIDE_TEST(wide_below, REGISTER_BELOW)
+DEFINE_WIDE_TEST(wide_up_to, REGISTER_UP_TO)
+/* clang-format on */
+
+/* Neither needs alignment. */
+WIDE_INLINE wide wide_load(const float *from) {
+    wide result;
+    EACH_REGISTER {
+        memcpy(&result.in[r], from + (size_t)r * REGISTER_LANES, sizeof result.in[r]);
+    }
+    return result;
+}
+
+WIDE_INLINE void wide_store(float *to, wide a) {
+    EACH_REGISTER {
+        memcpy(to + (size_t)r * REGISTER_LANES, &a.in[r], sizeof a.in[r]);
+    }
+}
+
+#endif
