@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).resolve().parent))
@@ -31,10 +31,7 @@ class BuildWithCMake(build_ext):
 
 setup(
     version=VERSION,
-    packages=[
-        ".".join(("vertex_ao", *marker.parent.parts[1:]))
-        for marker in Path("addon").rglob("__init__.py")
-    ],
+    packages=["vertex_ao", *(f"vertex_ao.{name}" for name in find_namespace_packages("addon"))],
     package_dir={"vertex_ao": "addon"},
     package_data={"vertex_ao": ["blender_manifest.toml"]},
     ext_modules=[Extension("vertex_ao.arrays._core", sources=[], py_limited_api=True)],

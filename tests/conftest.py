@@ -7,6 +7,7 @@ VERTEX_AO_ZIP        the extension to install in them; by default the working tr
 import dataclasses
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,14 @@ def shared_folder():
     if not (folder / "assets").is_dir():
         pytest.skip("needs the models in ../shared")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def wheel_python():
+    """A Python that can import bpy. The one inside a Blender application cannot."""
+    if pytest.importorskip("bpy").app.binary_path:
+        pytest.skip("needs the bpy wheel, and these tests run inside a Blender application")
+    return sys.executable
 
 
 @pytest.fixture(

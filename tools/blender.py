@@ -18,7 +18,8 @@ def command(line: str) -> list[str]:
 def run_inside(blender: str, module: str, *arguments: str) -> None:
     # Our own packages come last: Blender lacks pytest, but its numpy is the one to test.
     code = f"""
-import runpy, sys
+import bpy, os, runpy, sys
+os.environ["VERTEX_AO_BLENDERS"] = bpy.app.binary_path  # for the tests that start another
 sys.path = {[str(ROOT), str(BUILD / "site")]!a} + sys.path + [{sysconfig.get_path("purelib")!a}]
 sys.argv = {[module, *arguments]!a}
 runpy.run_module({module!a}, run_name="__main__", alter_sys=True)

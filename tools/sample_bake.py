@@ -21,7 +21,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("npz")
     objects = build_scene()
-    bakes = {}
+    bakes: dict[str, Any] = {}
     for method in DECLARATIONS["method"].choices:
         vertex_ao.bake(objects, method=method.name, quality="DRAFT", resolution=256, device="CPU")
         bakes[method.name] = np.concatenate([_values(item.data) for item in objects])

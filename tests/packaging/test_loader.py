@@ -1,6 +1,5 @@
 """Each way in which the native module can fail to load, in a Python process of its own."""
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import pytest
 from tools import VERSION
 from vertex_ao.arrays import loader
 
-needs_bpy = pytest.mark.skipif(not importlib.util.find_spec("bpy"), reason="needs the bpy wheel")
+pytestmark = pytest.mark.usefixtures("wheel_python")
 # Asks for a library that no machine has, since this one cannot be made to lose its Embree.
 WITHOUT_EMBREE = "loader._EMBREE_NAME = loader._EMBREE_IN_WHEEL = 'libembree-absent'"
 
@@ -66,13 +65,11 @@ def test_python_without_embree_is_told_what_to_install(package):
     assert "install the bpy package or your system's Embree 4" in problem(package, WITHOUT_EMBREE)
 
 
-@needs_bpy
 def test_blender_without_embree_still_registers(package):
     register = "import bpy, vertex_ao; vertex_ao.register()"
     assert problem(package, WITHOUT_EMBREE, register).startswith("This Blender was built without")
 
 
-@needs_bpy
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("order", ["import bpy; loader.core()", "loader.core(); import bpy"])
 def test_the_wheel_and_the_module_share_the_wheels_embree(package, order):
