@@ -28,8 +28,7 @@ class Blender:
 
     @property
     def environment(self):
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        return inherited | {"BLENDER_USER_RESOURCES": str(self.profile)}
+        return blender.environment() | {"BLENDER_USER_RESOURCES": str(self.profile)}
 
     def run(self, *arguments, check=True, timeout=300, **options):
         """Run Blender to its end. With `check`, a failure fails the test and shows the output."""

@@ -72,7 +72,7 @@ def _c_names(binary: Any, symbols: Any) -> set[str]:
 def _linux_faults(binary: Any) -> list[str]:
     tags = lief.ELF.DynamicEntry.TAG
     faults = ["has an RPATH"] if binary.has(tags.RPATH) or binary.has(tags.RUNPATH) else []
-    for symbol in binary.imported_symbols:
+    for symbol in filter(lambda symbol: symbol.imported, binary.dynamic_symbols):
         if symbol.has_version and symbol.symbol_version.has_auxiliary_version:
             version = symbol.symbol_version.symbol_version_auxiliary.name
             if tuple(map(int, version.removeprefix("GLIBC_").split(".")[:2])) > NEWEST_GLIBC:

@@ -15,6 +15,14 @@ def command(line: str) -> list[str]:
     return [str(Path(program).absolute()) if Path(program).is_file() else program, *arguments]
 
 
+def environment() -> dict[str, str]:
+    """Ours without our Python, whose library Debian's Blender would find on PATH and crash in."""
+    ours = Path(sys.prefix) if sys.prefix != "/usr" else None
+    folders = [folder for folder in os.get_exec_path() if Path(folder).parent != ours]
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return inherited | {"PATH": os.pathsep.join(folders)}
+
+
 def run_inside(blender: str, module: str, *arguments: str) -> None:
     # Our own packages come last: Blender lacks pytest, but its numpy is the one to test.
     code = f"""
@@ -25,7 +33,7 @@ sys.argv = {[module, *arguments]!a}
 runpy.run_module({module!a}, run_name="__main__", alter_sys=True)
 """
     start = ("--background", "--factory-startup", "--python-exit-code", "1")
-    run(*command(blender), *start, "--python-expr", code)
+    run(*command(blender), *start, "--python-expr", code, env=environment())
 
 
 if __name__ == "__main__":
