@@ -1,5 +1,6 @@
 """The audit of a release must be able to fail."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -8,7 +9,10 @@ from tools.platforms import PLATFORMS
 from vertex_ao.arrays import loader
 
 pytest.importorskip("lief", reason="needs the release tools, which `make zip` installs")
-pytestmark = pytest.mark.skipif(loader.this_platform() != "linux-x64", reason="compiles for Linux")
+pytestmark = pytest.mark.skipif(
+    loader.this_platform() != "linux-x64" or not shutil.which("cc"),
+    reason="needs a compiler for x64 Linux",
+)
 
 UNFIT_MODULE = """
 void rtcGetErrorString(void), nowhere(void), gettid(void);
