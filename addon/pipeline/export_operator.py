@@ -8,9 +8,9 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..arrays.declaration import Choice
 from ..arrays.settings import DECLARATIONS, Settings
-from ..scene.modes import object_mode
 from ..scene.plan import chosen
 from .export import export
+from .export.changes import Changes
 from .export.selection import file_for_each, find_baked
 from .request import MODES, ExportError, Request
 
@@ -69,18 +69,19 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         for name, value in self._settings(context).items():
             setattr(self, name, value)
-        if not self.filepath:
-            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(self._ending()))
+        if not self.properties.filepath:
+            blend = Path(bpy.data.filepath or "untitled")
+            self.properties.filepath = str(blend.with_suffix(self._ending()))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def check(self, _context: Any) -> bool:
         """In the file browser, the name's ending follows the format."""
-        before = self.filepath
+        before = self.properties.filepath
         if bpy.path.basename(before):
             path = Path(before)
             stem = before[: -len(path.suffix)] if path.suffix.lower() in _ENDINGS else before
-            self.filepath = stem + self._ending()
+            self.properties.filepath = stem + self._ending()
         return bool(self.filepath != before)
 
     def draw(self, _context: Any) -> None:
@@ -94,7 +95,8 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         objects = chosen(selected, settings)
         try:
             path = self._path()
-            with object_mode([context.active_object] if context.active_object else []):
+            with Changes() as changes:
+                changes.enter_object_mode()
                 baked = find_baked(objects, settings)
                 files = {path: objects}
                 if self.per_object:

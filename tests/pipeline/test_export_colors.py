@@ -1,12 +1,12 @@
 """The colours of an exported file, as another reader sees them."""
 
-import importlib
-
 import bpy
 import numpy as np
 import pytest
 from painted import cube, export, material, rig, shade, surface, texture, tint
 from readers import Gltf, assert_close, assimp
+
+from vertex_ao import ui
 
 MATERIALS = {
     "none": [],
@@ -73,7 +73,6 @@ def test_vertex_domain(tmp_path):
 
 
 def test_attribute_and_channel_come_from_the_panel(tmp_path, request):
-    ui = importlib.import_module("vertex_ao.ui")
     ui.register()
     request.addfinalizer(ui.unregister)
     bpy.context.scene.vertex_ao.channel = "A"

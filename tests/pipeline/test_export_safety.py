@@ -41,7 +41,7 @@ def snapshot():
     return state
 
 
-@pytest.mark.parametrize("mode", ["OBJECT", "EDIT", "VERTEX_PAINT"])
+@pytest.mark.parametrize("mode", ["OBJECT", "EDIT", "VERTEX_PAINT", "POSE"])
 @pytest.mark.parametrize(
     ("name", "how"), [("a.glb", "COLOR"), ("a.glb", "OCCLUSION_MAP"), ("a.fbx", "COLOR")]
 )
@@ -56,10 +56,10 @@ def test_the_scene_stays_as_it_was(tmp_path, mode, name, how):
     obj.modifiers.new("Array", "ARRAY")
     armature = rig(obj)
     armature.pose.bones[0].location.x = 2  # posed, and not keyed
-    armature.hide_set(True)
+    armature.hide_set(mode != "POSE")
     cube("Bystander").select_set(False)
     obj.select_set(True)
-    bpy.context.view_layer.objects.active = obj
+    bpy.context.view_layer.objects.active = armature if mode == "POSE" else obj
     bpy.ops.object.mode_set(mode=mode)
     before = snapshot()
     assert bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / name), mode=how) == {"FINISHED"}

@@ -51,7 +51,7 @@ def _plain(line: str) -> str:
 
 
 def _open(task: Task) -> None:
-    path, kind = str(task.input), ending(task.input)
+    path, kind = str(task.input.absolute()), ending(task.input)
     if kind == ".blend":
         bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False)
         return
@@ -66,6 +66,8 @@ def _open(task: Task) -> None:
     elif kind == ".obj":
         bpy.ops.wm.obj_import(filepath=path)
     else:
+        if ending(task.output) == ".fbx":
+            bpy.context.scene.render.fps = 60  # FBX samples whole frames; this suits most clips
         bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
 
 

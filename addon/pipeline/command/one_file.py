@@ -13,6 +13,7 @@ import bpy
 
 from ...arrays.settings import Settings
 from ...scene.bake import Bake
+from ...scene.naming import is_collision
 from ...scene.report import BakeError, Remark, Report
 from ..export import export
 from ..files import replacing
@@ -20,7 +21,7 @@ from ..request import Request
 from .console import Console
 from .loading import load
 from .outcome import Outcome
-from .tasks import ending
+from .tasks import GLTF, ending
 
 _POLL_SECONDS = 0.01
 
@@ -41,26 +42,34 @@ def bake_file(
     with outcome.timing("read"):
         outcome.warnings += [Remark((), text) for text in load(task, console)]
     with console.captured():
-        objects = list(bpy.context.scene.objects)
+        everything = list(bpy.context.scene.objects)
+        # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
+        from_blender = ending(task.input) == ".blend"
+        shown = [each for each in everything if each.visible_get() or not from_blender]
+        wanted = _matching(everything, options.objects) if options.objects else shown
         with outcome.timing("bake"):
-            report = outcome.report = _bake(_to_bake(objects, options.objects), settings, show)
+            report = outcome.report = _bake(wanted, settings, show)
+        names = set(report.baked)
+        baked = frozenset(each for each in everything if each.name in names)
+        kept = {*shown, *baked, *filter(is_collision, everything)}
+
         outcome.warnings += [Remark(r.objects, f"not baked: {r.text}") for r in report.skipped]
         outcome.warnings += report.notes
+        if hidden := tuple(e.name for e in everything if e.type == "MESH" and e not in kept):
+            text = "hidden, so the bake left it out. To bake it, name it with --objects"
+            outcome.warnings.append(Remark(hidden, text))
 
         show("writing")
         with outcome.timing("write"):
             if ending(task.output) == ".blend":
-                _save(task.output.resolve())
-                return
-            names = set(report.baked)
-            baked = frozenset(each for each in objects if each.name in names)
-            files = {task.output: objects}
-            outcome.warnings += export(files, Request(baked, settings, options.mode))
+                _save(task.output)
+            else:
+                files = {task.output: [each for each in everything if each in kept]}
+                request = Request(baked, settings, options.mode, ending(task.input) in GLTF)
+                outcome.warnings += export(files, request)
 
 
-def _to_bake(objects: list[Any], patterns: list[str] | None) -> list[Any]:
-    if patterns is None:
-        return objects
+def _matching(objects: list[Any], patterns: list[str]) -> list[Any]:
     matches = [
         each
         for each in objects

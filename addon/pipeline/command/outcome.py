@@ -39,8 +39,8 @@ class Outcome:
 
     def as_json(self) -> dict[str, Any]:
         entry = {
-            "input": str(self.task.input),
-            "output": str(self.task.output),
+            "input": str(self.task.input.absolute()),
+            "output": str(self.task.output.absolute()),
             "status": self.status,
             "error": self.error,
             "seconds": self.seconds,

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-WRITABLE = (".blend", ".glb", ".gltf", ".fbx", ".ply")
+GLTF = (".glb", ".gltf")
+WRITABLE = (".blend", *GLTF, ".fbx", ".ply")
 READABLE = (*WRITABLE, ".obj")
 
 
@@ -34,13 +35,13 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
     models = [task for task in tasks if ending(task.input) in READABLE]
     _check_overwrites(models, options)
     for task in models:
-        if options.mode == "OCCLUSION_MAP" and ending(task.output) not in (".glb", ".gltf"):
+        if options.mode == "OCCLUSION_MAP" and ending(task.output) not in GLTF:
             raise ValueError(f"{task.output.name} cannot hold an occlusion map; use --format glb")
     return tasks
 
 
 def _files(names: Iterable[str]) -> Iterable[Path]:
-    for path in (Path(name).absolute() for name in names):
+    for path in map(Path, names):
         if not path.is_dir():
             yield path
             continue
@@ -65,7 +66,7 @@ def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path
             raise ValueError(f"{source.name} must change its format, so it needs --output")
         return source
 
-    output = Path(options.output).absolute()
+    output = Path(options.output)
     if output.is_dir() or options.output.endswith(("/", os.sep)) or not output.suffix:
         if output.is_file():
             raise ValueError(f"{output} is a file, not a folder")

@@ -11,7 +11,6 @@ from typing import Any
 import bpy
 
 from ...scene.attributes import CHANNELS
-from ...scene.modes import object_mode
 from ...scene.report import Remark, Remarks
 from ..files import replacing
 from ..request import ExportError, Request
@@ -30,8 +29,8 @@ def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remar
     Raises ExportError, and writes none of the files, if any would not hold the bake.
     """
     warnings = Remarks()
-    active = bpy.context.view_layer.objects.active
-    with tempfile.TemporaryDirectory() as scratch, object_mode([active] if active else []):
+    with tempfile.TemporaryDirectory() as scratch, Changes() as changes:
+        changes.enter_object_mode()
         drafts = {
             path: Path(scratch, f"{index}{path.suffix.lower()}") for index, path in enumerate(files)
         }
@@ -57,7 +56,7 @@ def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list
         stand_ins = stand_in(list(dict.fromkeys([*objects, *sources])), request, changes)
         if not any(each.baked for each in stand_ins):
             raise ExportError("None of the baked objects has any faces")
-        file_format.write(path, stand_ins)
+        file_format.write(path, stand_ins, request)
         warnings = list(file_format.check(path, stand_ins, request))
         if unrealized:
             text = "Geometry Nodes instances hold no bake and were left out. Realize them first"

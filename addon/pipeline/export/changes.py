@@ -8,6 +8,8 @@ from typing import Any
 
 import bpy
 
+from ...scene.modes import object_mode
+
 
 class Changes(contextlib.ExitStack):
     """Takes back all that was done through it, last first, when its block ends."""
@@ -17,6 +19,14 @@ class Changes(contextlib.ExitStack):
         if before != value:
             setattr(owner, name, value)
             self.callback(setattr, owner, name, before)
+
+    def enter_object_mode(self) -> None:
+        """The exporters need it, and do not always go back."""
+        objects = bpy.context.view_layer.objects
+        self.enter_context(object_mode(each for each in objects if each))
+        if objects.active and objects.active.mode != "OBJECT":  # a pose, or a curve being edited
+            self.callback(bpy.ops.object.mode_set, mode=objects.active.mode)
+            bpy.ops.object.mode_set(mode="OBJECT")
 
     def reveal(self, objects: Sequence[Any]) -> None:
         """Make objects visible, since Blender neither evaluates nor selects the others."""

@@ -19,7 +19,7 @@ from .layers import replace_layers
 from .stand_ins import StandIn
 
 
-def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
+def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
     for stand_in in stand_ins:
         replace_layers(stand_in.mesh, stand_in.layers)
     bpy.ops.export_scene.fbx(

@@ -27,7 +27,7 @@ from .stand_ins import StandIn
 _CARRIER_PREFIX = "_VERTEX_AO_"
 
 
-def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
+def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
     for stand_in in stand_ins:
         _add_carriers(stand_in)
     binary = path.with_suffix(".glb")
@@ -43,6 +43,9 @@ def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
         export_cameras=True,
         export_lights=True,
         export_extras=True,
+        # Sampling at the scene's frame rate would cut the end off a clip made at another.
+        export_force_sampling=not request.from_gltf,
+        export_all_influences=request.from_gltf,
     )
     file = GltfFile.read(binary)
     ramp_sets = {

@@ -18,7 +18,7 @@ from .layers import TOLERANCE, Layer, replace_layers
 from .stand_ins import StandIn
 
 
-def write(path: Path, stand_ins: Sequence[StandIn]) -> None:
+def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
     objects = [each for stand_in in stand_ins for each in stand_in.objects]
     if len(objects) > 1:
         names = quoted(each.name for each in objects)

@@ -11,7 +11,7 @@ import bpy
 
 from ...arrays.settings import Settings
 from ...scene.attributes import target_name
-from ...scene.roles import NEVER_BAKED, role_of
+from ...scene.plan import bakeable
 from ..request import ExportError, quoted
 
 _UNFIT_FOR_FILE_NAMES = re.compile(r'^\.+|[\x00-\x1f<>:"/\\|?*]')
@@ -52,7 +52,8 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     baked = {
         each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
     }
-    missing = [each for each in meshes if each not in baked and _needs_bake(each)]
+    missing = bakeable([each for each in meshes if each not in baked], settings, in_place=False)
+    missing = [each for each in missing if each.data.polygons]
     if missing:
         name = target_name(missing[0].data, settings)
         raise ExportError(
@@ -62,10 +63,6 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     if not baked:
         raise ExportError("Nothing to export. Select a baked mesh object")
     return frozenset(baked)
-
-
-def _needs_bake(owner: Any) -> bool:
-    return bool(owner.data.polygons) and role_of(owner) not in NEVER_BAKED
 
 
 def file_for_each(

@@ -1,0 +1,150 @@
+"""Arguments, exit statuses, the report, and the guards round users' files."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import bpy
+import pytest
+from models import REACH, assert_baked, entries, roofed_floor, run, save
+
+from vertex_ao.arrays.settings import DECLARATIONS, Settings
+from vertex_ao.pipeline.command import arguments
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The current folder, with a.glb, a.obj and b.glb."""
+    monkeypatch.chdir(tmp_path)
+    roofed_floor()
+    for name in ("a.glb", "a.obj", "b.glb"):
+        save(tmp_path / name)
+    return tmp_path
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_wrong_calls_change_nothing(folder, capfd):
+    (folder / "link.glb").symlink_to("a.glb")
+    (folder / "empty").mkdir()
+    before = contents(folder)
+    for call, message in {
+        "": "INPUT",
+        "a.glb": "give --output",
+        "empty -o out": "no model file",
+        "a.glb -o out --distance -1": "distance must be from 0",
+        "a.glb -o out --distance 0,5": "invalid float",
+        "a.glb -o out --channel X": "invalid choice",
+        "a.glb -o out --dist 1": "unrecognized",
+        "a.glb -o out --preset Nope": "Prop",
+        "a.glb -o out --report b.glb": ".json",
+        "a.glb -o out.obj": "cannot hold the bake",
+        "a.glb -o out --format obj": "cannot hold the bake",
+        "a.glb -o out.stl": "must end in",
+        "a.glb -o out.fbx --format glb": "contradicts",
+        "a.glb -o out.fbx --mode OCCLUSION_MAP": "cannot hold an occlusion map",
+        "a.glb b.glb -o out.glb": "need a folder",
+        "a.glb a.obj -o out": "would both become",
+        "a.glb -o a.glb": "--in-place",
+        "a.glb -o .": "--in-place",
+        "a.glb -o link.glb": "--in-place",
+        "a.obj --in-place": "needs --output",
+        "a.glb --in-place --skip-existing": "would skip every file",
+    }.items():
+        assert run(*call.split()) == 2, call
+        assert message in capfd.readouterr().err, call
+    assert contents(folder) == before
+
+
+def test_in_place(folder):
+    before = contents(folder)
+    assert run("a.glb", "./a.glb", "--in-place", *REACH) == 0
+    assert {path.name for path, data in contents(folder).items() if data != before[path]} == {
+        "a.glb"
+    }
+    assert_baked(folder / "a.glb")
+
+
+def test_every_setting_is_a_flag():
+    words, wanted = ["a.glb"], {}
+    for name, declaration in DECLARATIONS.items():
+        flag, default = name.replace("_", "-"), declaration.default
+        if isinstance(default, bool):
+            wanted[name] = not default
+            words.append(f"--no-{flag}" if default else f"--{flag}")
+        elif isinstance(default, tuple):
+            wanted[name] = [0.1, 0.2, 0.3, 0.4]
+            words += [f"--{flag}", *map(str, wanted[name])]
+        else:
+            if isinstance(default, str):
+                wanted[name] = declaration.choices[-1].name if declaration.choices else f"{name} 1"
+            else:
+                wanted[name] = min(declaration.maximum, 300)
+            words += [f"--{flag}", str(wanted[name])]
+    parser = arguments.make_parser("vertex_ao")
+    assert arguments.chosen_settings(parser.parse_args(words)) == wanted
+    assert "--cube-side" in parser.format_help()
+
+
+def test_flags_override_the_preset_and_the_report_says_so(folder):
+    preset = ("--preset", "classic_hemisphere")
+    assert run("a.glb", "-o", "out", *preset, "--distance", "inf", "--report", "new/r.json") == 0
+    assert "Infinity" not in Path("new/r.json").read_text()
+    (entry,) = entries(Path("new/r.json"))
+    settings = Settings(method="VERTEX", pattern="GRID", offset=0.001, channel="A", distance=1e30)
+    assert entry["settings"] == json.loads(json.dumps(dataclasses.asdict(settings)))
+    assert (entry["status"], entry["distance"]) == ("baked", 1e30)
+    assert entry["output"] == str(folder / "out" / "a.glb")
+    assert list(entry["seconds"]) == ["read", "bake", "write"]
+
+
+def test_the_report_gives_the_automatic_distance_and_the_range(folder):
+    assert run("a.glb", "-o", "out", "--report", "r.json") == 0
+    (entry,) = entries(Path("r.json"))
+    assert entry["distance"] == pytest.approx((8**2 + 8**2 + 0.5**2) ** 0.5 / 10)
+    (porch,) = entry["objects"]
+    assert (porch["name"], porch["attribute"]) == ("Porch", "AO")
+    assert porch["min"] == pytest.approx((0.5 / entry["distance"]) ** 2, abs=0.03)
+    assert porch["max"] > 0.7
+
+
+def test_broken_files_fail_alone(folder, capfd):
+    broken = []
+    for ending in ("blend", "glb", "gltf", "fbx", "ply", "obj"):
+        whole = save(folder / f"whole.{ending}").read_bytes()
+        variants = {"empty": b"", "text": b"version https://git-lfs.github.com/spec/v1\n"}
+        if ending != "obj":  # of which any first part is a valid file
+            variants["cut"] = whole[: len(whole) * 9 // 10]
+        for name, data in variants.items():
+            broken.append(folder / f"{name}_{ending}.{ending}")
+            broken[-1].write_bytes(data)
+    bpy.data.objects.remove(bpy.data.objects["Porch"])
+    broken += [save(folder / "no_mesh.glb"), folder / "absent.glb", folder / "draft.mtl"]
+    capfd.readouterr()
+
+    assert run(*broken, "b.glb", "-o", "out", "--report", "r.json", *REACH) == 1
+    errors = capfd.readouterr().err
+    assert "Traceback" not in errors
+    assert [line.partition(": failed: ")[0] for line in errors.splitlines()] == [*map(str, broken)]
+    assert [each["status"] for each in entries(Path("r.json"))] == ["failed"] * len(broken) + [
+        "baked"
+    ]
+    assert [path.name for path in Path("out").iterdir()] == ["b.glb"]
+    assert_baked(folder / "out" / "b.glb")
+
+
+def test_a_pattern_that_matches_nothing_fails_the_file(folder, capfd):
+    assert run("a.glb", "-o", "out", "--objects", "porch") == 1
+    assert "No object's name matches porch" in capfd.readouterr().err
+
+
+def test_skip_existing_resumes_a_folder(folder):
+    Path("a.obj").unlink()
+    Path("out").mkdir()
+    Path("out/a.glb").write_text("done earlier")
+    assert run(".", "-o", "out", "--skip-existing", "--report", "r.json", *REACH) == 0
+    assert [each["status"] for each in entries(Path("r.json"))] == ["skipped", "baked"]
+    assert Path("out/a.glb").read_text() == "done earlier"
+    assert_baked(folder / "out" / "b.glb")

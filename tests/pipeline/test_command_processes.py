@@ -1,0 +1,135 @@
+"""The command line as real processes: both ways in, split, stopped, and on a terminal."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import bpy
+import pytest
+from models import REACH, assert_baked, entries, load, roofed_floor, run, save
+
+import vertex_ao
+from tools import ROOT
+
+COMMAND = [sys.executable, "-m", "vertex_ao"]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(vertex_ao.__file__).parents[1])}
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+@pytest.mark.skipif(not shutil.which("parallel"), reason="needs GNU parallel")
+def test_the_documented_split_equals_one_run(tmp_path):
+    for ending in ("fbx", "glb", "obj"):
+        bpy.ops.mesh.primitive_monkey_add(location=(len(bpy.data.objects), 0, 0))
+        save(tmp_path / "props" / f"apes of {ending}.{ending}")
+    (tmp_path / "props" / "draft.mtl").unlink()
+    (line,) = (each for each in examples("command-line.md", "sh") if each.startswith("parallel"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(line, shell=True, check=True, cwd=tmp_path, env=ENVIRONMENT | {"PATH": path})
+    assert run(tmp_path / "props", "-o", tmp_path / "whole") == 0
+
+    def values(path):
+        load(path)
+        return {
+            mesh.name: [corner.color[:] for corner in mesh.color_attributes[0].data]
+            for mesh in bpy.data.meshes
+        }
+
+    assert len(list((tmp_path / "reports").iterdir())) == 3
+    for split in (tmp_path / "baked").iterdir():
+        assert values(split) == values(tmp_path / "whole" / split.name)
+        assert min(min(colors) for colors in values(split).values())[0] < 0.5
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, name):
+    bpy.ops.mesh.primitive_monkey_add()
+    bpy.context.object.modifiers.new("Dense", "SUBSURF").levels = 3
+    save(tmp_path / "slow.glb")
+    screen, terminal = os.openpty()
+    words = ["slow.glb", "-o", "out", "--rays", "65536", "--threads", "1", "--report", "r.json"]
+    process = subprocess.Popen([*COMMAND, *words], stderr=terminal, cwd=tmp_path, env=ENVIRONMENT)
+    os.close(terminal)
+    try:
+        seen = b""
+        while not re.search(rb"\[1/1\] slow.glb: baking \d+%", seen):
+            seen += os.read(screen, 1024)
+        number = getattr(signal, name)
+        process.send_signal(number)
+        assert process.wait(60) == (-number if name == "SIGKILL" else 128 + number)
+    finally:
+        process.kill()
+        os.close(screen)
+    assert not (tmp_path / "out").exists()
+    if name != "SIGKILL":
+        assert entries(tmp_path / "r.json")[0]["status"] == "unfinished"
+
+
+def test_a_write_that_stops_half_way_keeps_the_old_file(tmp_path, monkeypatch):
+    def fill_the_disk(source, target):
+        target.write_bytes(source.read_bytes()[:100])
+        raise OSError("No space left on device")
+
+    roofed_floor()
+    source = save(tmp_path / "a.glb")
+    before = source.read_bytes()
+    monkeypatch.setattr(shutil, "copyfile", fill_the_disk)
+    assert run(source, "--in-place") == 1
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_the_script_examples_in_the_bpy_package(tmp_path):
+    script = "\n".join(examples("scripts.md", "python"))
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path, env=ENVIRONMENT)
+    assert (tmp_path / "monkey.glb").exists()
+
+
+def test_the_script_examples_in_blender(installed_blender, tmp_path):
+    script = tmp_path / "bake.py"
+    script.write_text("\n".join(examples("scripts.md", "python")), encoding="utf-8")
+    installed_blender.run_script(script, cwd=tmp_path)
+    assert (tmp_path / "monkey.glb").exists()
+
+
+def test_blender_command(installed_blender, tmp_path):
+    roofed_floor()
+    endings = ("glb", "fbx", "ply")
+    sources = [save(tmp_path / f"à {ending}.{ending}") for ending in endings]
+    start, output = ("--command", "vertex_ao"), tmp_path / "out"
+    result = installed_blender.run(
+        *start, "absent.glb", *sources, "-o", output, *REACH, check=False
+    )
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (1, "3 baked, 1 failed")
+    for source in sources:
+        assert_baked(output / source.name)
+
+    blend = tmp_path / "a.blend"
+    factory = ("--factory-startup", "--addons", installed_blender.package)
+    installed_blender.run(*factory, *start, sources[0], "-o", blend, *REACH)
+    installed_blender.run(*start, blend, "--in-place", "--preset", "Prop", "--channel", "A", *REACH)
+    assert_baked(blend)
+    assert_baked(blend, column=3)
+    assert installed_blender.run(*start, blend, check=False).returncode == 2
+
+
+def test_the_export_and_format_tests_pass_in_blender(clean_blender, tmp_path):
+    """Each release's exporters have faults of their own. Blender borrows pytest from here."""
+    here = Path(__file__).parent
+    files = [*map(str, here.glob("test_export_*.py")), str(here / "test_command_formats.py")]
+    options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
+    packages = [sysconfig.get_path("purelib"), ENVIRONMENT["PYTHONPATH"]]
+    script = tmp_path / "suite.py"
+    script.write_text(
+        f"import sys; sys.path += {packages!r}\n"
+        f"import pygltflib, pytest; assert pytest.main({[*options, *files]!r}) == 0\n"
+    )
+    clean_blender.run_script(script, cwd=ROOT)
