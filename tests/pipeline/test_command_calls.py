@@ -2,11 +2,12 @@
 
 import dataclasses
 import json
+import subprocess
 from pathlib import Path
 
 import bpy
 import pytest
-from models import REACH, assert_baked, entries, roofed_floor, run, save
+from models import COMMAND, ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
 
 from vertex_ao.arrays.settings import DECLARATIONS, Settings
 from vertex_ao.pipeline.command import arguments
@@ -110,7 +111,7 @@ def test_the_report_gives_the_automatic_distance_and_the_range(folder):
     assert porch["max"] > 0.7
 
 
-def test_broken_files_fail_alone(folder, capfd):
+def test_broken_files_fail_alone(folder):
     broken = []
     for ending in ("blend", "glb", "gltf", "fbx", "ply", "obj"):
         whole = save(folder / f"whole.{ending}").read_bytes()
@@ -122,11 +123,11 @@ def test_broken_files_fail_alone(folder, capfd):
             broken[-1].write_bytes(data)
     bpy.data.objects.remove(bpy.data.objects["Porch"])
     broken += [save(folder / "no_mesh.glb"), folder / "absent.glb", folder / "draft.mtl"]
-    capfd.readouterr()
 
-    assert run(*broken, "b.glb", "-o", "out", "--report", "r.json", *REACH) == 1
-    errors = capfd.readouterr().err
-    assert "Traceback" not in errors
+    words = [*broken, "b.glb", "-o", "out", "--report", "r.json", *REACH]
+    result = subprocess.run([*COMMAND, *words], env=ENVIRONMENT, capture_output=True, text=True)
+    assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
+    errors = result.stderr
     assert [line.partition(": failed: ")[0] for line in errors.splitlines()] == [*map(str, broken)]
     assert [each["status"] for each in entries(Path("r.json"))] == ["failed"] * len(broken) + [
         "baked"

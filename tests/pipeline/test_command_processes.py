@@ -11,13 +11,9 @@ from pathlib import Path
 
 import bpy
 import pytest
-from models import REACH, assert_baked, entries, load, roofed_floor, run, save
+from models import COMMAND, ENVIRONMENT, REACH, assert_baked, entries, load, roofed_floor, run, save
 
-import vertex_ao
 from tools import ROOT
-
-COMMAND = [sys.executable, "-m", "vertex_ao"]
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(vertex_ao.__file__).parents[1])}
 
 
 def examples(page, language):
