@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from typing import Any
 
 _commands: list[Any] = []
@@ -29,4 +31,8 @@ def unregister() -> None:
 def _run_command(words: list[str]) -> int:
     from .command import main
 
-    return main(words, "blender --command vertex_ao")
+    status = main(words, "blender --command vertex_ao")
+    # Blender exits next, and would then print the importers' chatter that C has buffered.
+    sys.stdout.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status

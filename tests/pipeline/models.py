@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 
 import bpy
@@ -11,7 +10,6 @@ import numpy as np
 import vertex_ao
 from vertex_ao.pipeline.command import main
 
-COMMAND = [sys.executable, "-m", "vertex_ao"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(vertex_ao.__file__).parents[1])}
 
 # With this reach, the floor of `roofed_floor` reads (height / reach) squared.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 import pytest
-from models import COMMAND, ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
+from models import ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
 
 from vertex_ao.arrays.settings import DECLARATIONS, Settings
 from vertex_ao.pipeline.command import arguments
@@ -111,7 +111,7 @@ def test_the_report_gives_the_automatic_distance_and_the_range(folder):
     assert porch["max"] > 0.7
 
 
-def test_broken_files_fail_alone(folder):
+def test_broken_files_fail_alone(folder, wheel_python):
     broken = []
     for ending in ("blend", "glb", "gltf", "fbx", "ply", "obj"):
         whole = save(folder / f"whole.{ending}").read_bytes()
@@ -125,7 +125,9 @@ def test_broken_files_fail_alone(folder):
     broken += [save(folder / "no_mesh.glb"), folder / "absent.glb", folder / "draft.mtl"]
 
     words = [*broken, "b.glb", "-o", "out", "--report", "r.json", *REACH]
-    result = subprocess.run([*COMMAND, *words], env=ENVIRONMENT, capture_output=True, text=True)
+    result = subprocess.run(
+        [wheel_python, "-m", "vertex_ao", *words], env=ENVIRONMENT, capture_output=True, text=True
+    )
     assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
     errors = result.stderr
     assert [line.partition(": failed: ")[0] for line in errors.splitlines()] == [*map(str, broken)]

@@ -2,18 +2,18 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 
 import bpy
 import pytest
-from models import COMMAND, ENVIRONMENT, REACH, assert_baked, entries, load, roofed_floor, run, save
+from models import ENVIRONMENT, REACH, assert_baked, entries, load, roofed_floor, run, save
 
 from tools import ROOT
+from tools.blender import run_inside
 
 
 def examples(page, language):
@@ -22,13 +22,13 @@ def examples(page, language):
 
 
 @pytest.mark.skipif(not shutil.which("parallel"), reason="needs GNU parallel")
-def test_the_documented_split_equals_one_run(tmp_path):
+def test_the_documented_split_equals_one_run(tmp_path, wheel_python):
     for ending in ("fbx", "glb", "obj"):
         bpy.ops.mesh.primitive_monkey_add(location=(len(bpy.data.objects), 0, 0))
         save(tmp_path / "props" / f"apes of {ending}.{ending}")
     (tmp_path / "props" / "draft.mtl").unlink()
     (line,) = (each for each in examples("command-line.md", "sh") if each.startswith("parallel"))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = f"{Path(wheel_python).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(line, shell=True, check=True, cwd=tmp_path, env=ENVIRONMENT | {"PATH": path})
     assert run(tmp_path / "props", "-o", tmp_path / "whole") == 0
 
@@ -47,13 +47,15 @@ def test_the_documented_split_equals_one_run(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, name):
+def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, wheel_python, name):
     bpy.ops.mesh.primitive_monkey_add()
     bpy.context.object.modifiers.new("Dense", "SUBSURF").levels = 3
     save(tmp_path / "slow.glb")
     screen, terminal = os.openpty()
     words = ["slow.glb", "-o", "out", "--rays", "65536", "--threads", "1", "--report", "r.json"]
-    process = subprocess.Popen([*COMMAND, *words], stderr=terminal, cwd=tmp_path, env=ENVIRONMENT)
+    process = subprocess.Popen(
+        [wheel_python, "-m", "vertex_ao", *words], stderr=terminal, cwd=tmp_path, env=ENVIRONMENT
+    )
     os.close(terminal)
     try:
         seen = b""
@@ -83,9 +85,9 @@ def test_a_write_that_stops_half_way_keeps_the_old_file(tmp_path, monkeypatch):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
 
 
-def test_the_script_examples_in_the_bpy_package(tmp_path):
+def test_the_script_examples_in_the_bpy_package(tmp_path, wheel_python):
     script = "\n".join(examples("scripts.md", "python"))
-    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path, env=ENVIRONMENT)
+    subprocess.run([wheel_python, "-c", script], check=True, cwd=tmp_path, env=ENVIRONMENT)
     assert (tmp_path / "monkey.glb").exists()
 
 
@@ -117,15 +119,10 @@ def test_blender_command(installed_blender, tmp_path):
     assert installed_blender.run(*start, blend, check=False).returncode == 2
 
 
-def test_the_export_and_format_tests_pass_in_blender(clean_blender, tmp_path):
-    """Each release's exporters have faults of their own. Blender borrows pytest from here."""
+@pytest.mark.usefixtures("wheel_python")  # or else this suite runs in Blender already
+def test_the_export_and_format_tests_pass_in_blender(blender_application, tmp_path):
+    """Each release's exporters have faults of their own."""
     here = Path(__file__).parent
     files = [*map(str, here.glob("test_export_*.py")), str(here / "test_command_formats.py")]
     options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
-    packages = [sysconfig.get_path("purelib"), ENVIRONMENT["PYTHONPATH"]]
-    script = tmp_path / "suite.py"
-    script.write_text(
-        f"import sys; sys.path += {packages!r}\n"
-        f"import pygltflib, pytest; assert pytest.main({[*options, *files]!r}) == 0\n"
-    )
-    clean_blender.run_script(script, cwd=ROOT)
+    run_inside(shlex.join(blender_application), "pytest", *options, *files)

@@ -1,8 +1,10 @@
 """The colours of an exported file, as another reader sees them."""
 
-import bpy
+import bpy  # isort: skip (it puts bmesh on the path)
+import bmesh
 import numpy as np
 import pytest
+from models import load
 from painted import cube, export, material, rig, shade, surface, texture, tint
 from readers import Gltf, assert_close, assimp
 
@@ -210,6 +212,7 @@ def test_one_file_for_each_object(tmp_path):
 def test_collision_hulls_and_text_need_no_bake(tmp_path):
     obj, hull = cube(), cube("UCX_Cube", channel=None)
     bpy.ops.object.text_add()
+    bpy.context.object.data.name = obj.data.name
     file = Gltf(export(tmp_path / "a.glb", obj, hull, bpy.context.object))
     assert file.names == {"Cube", "UCX_Cube", "Text"}
 
@@ -226,3 +229,63 @@ def test_warnings(tmp_path, capfd):
     assert "Cube: painted colors follow the AO" in capfd.readouterr().out
     export(tmp_path / "a.glb", cube("Plain"))
     assert "Warning:" not in capfd.readouterr().out
+
+
+def nodes_modifier(obj, kind):
+    """Pass the mesh through one geometry node, and return the node."""
+    tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    start, node, end = map(tree.nodes.new, ("NodeGroupInput", kind, "NodeGroupOutput"))
+    tree.links.new(start.outputs[0], node.inputs[0])
+    tree.links.new(node.outputs[0], end.inputs[0])
+    obj.modifiers.new("Nodes", "NODES").node_group = tree
+    return node
+
+
+def test_materials_from_nodes_and_from_the_object(tmp_path):
+    by_nodes, by_object = cube("Nodes"), cube("Object")
+    moss = bpy.data.materials.new("Moss")
+    nodes_modifier(by_nodes, "GeometryNodeSetMaterial").inputs["Material"].default_value = moss
+    material(by_object)
+    by_object.material_slots[0].link = "OBJECT"
+    by_object.material_slots[0].material = moss
+    by_object.modifiers.new("Triangulate", "TRIANGULATE")
+    by_object.data["surface"] = "wood"
+    file = Gltf(export(tmp_path / "a.glb", by_nodes, by_object))
+    primitives = file.primitives("Nodes") + file.primitives("Object")
+    assert [each.material.name for each in primitives] == ["Moss", "Moss"]
+    assert {"surface": "wood"} in [mesh.extras for mesh in file.tree.meshes]
+    assert_shaded(primitives)
+
+
+def test_instances_from_nodes_are_reported(tmp_path, capfd):
+    scattered = cube("Scattered")
+    nodes_modifier(scattered, "GeometryNodeGeometryToInstance")
+    export(tmp_path / "a.glb", scattered, cube())
+    assert "Scattered: Geometry Nodes instances hold no bake" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_particle_instances(tmp_path, ending):
+    pebble, field = cube("Pebble"), cube("Field")
+    particles = field.modifiers.new("Scatter", "PARTICLE_SYSTEM").particle_system.settings
+    particles.type, particles.count = "HAIR", 3
+    particles.render_type, particles.instance_object = "OBJECT", pebble
+    load(export(tmp_path / f"a.{ending}", field))
+    meshes = [each.data for each in bpy.data.objects if each.type == "MESH"]
+    assert [len(mesh.color_attributes) for mesh in meshes] == [1] * 4
+
+
+def test_loose_geometry_and_a_stray_slot(tmp_path):
+    obj = cube()
+    bpy.ops.object.mode_set(mode="EDIT")
+    geometry = bmesh.from_edit_mesh(obj.data)
+    geometry.edges.new([geometry.verts.new((5, 0, height)) for height in (0, 1)])
+    geometry.verts.new((7, 0, 0))
+    bpy.ops.object.mode_set(mode="OBJECT")
+    material(obj)
+    obj.data.polygons[2].material_index = 7  # as deleting slots by script leaves it
+    assert_shaded(Gltf(export(tmp_path / "a.glb", obj)).primitives("Cube"))
+    load(export(tmp_path / "a.fbx", obj))
+    assert bpy.data.meshes[0].color_attributes.keys() == ["AO"]

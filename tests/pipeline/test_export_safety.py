@@ -133,3 +133,15 @@ def test_refusals_name_the_cause_and_write_nothing(tmp_path):
         with pytest.raises(RuntimeError, match=message):
             export(tmp_path / name, *objects, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_sculpt_keeps_its_levels(tmp_path):
+    obj = cube()
+    multires = obj.modifiers.new("Multires", "MULTIRES")
+    for _ in range(3):
+        bpy.ops.object.multires_subdivide(modifier="Multires")
+    multires.levels = 1
+    (primitive,) = Gltf(export(tmp_path / "a.glb", obj)).primitives("Cube")
+    assert len(np.unique(primitive.positions, axis=0)) == 26
+    levels = ("levels", "sculpt_levels", "render_levels", "total_levels")
+    assert [getattr(multires, name) for name in levels] == [1, 3, 3, 3]

@@ -13,13 +13,15 @@ from ...scene.meshes import column
 from ..request import ExportError
 from .changes import Changes
 
+_LEFT_ON = ("ARMATURE", "PARTICLE_SYSTEM")  # a file holds these as a skin and as instances
+
 
 def modifiers(owner: Any, or_render: bool = False) -> list[Any]:
-    """The modifiers to apply. An armature is not one of them: the file holds it as a skin."""
+    """The modifiers to apply."""
     return [
         each
         for each in owner.modifiers
-        if each.type != "ARMATURE" and (each.show_viewport or (or_render and each.show_render))
+        if each.type not in _LEFT_ON and (each.show_viewport or (or_render and each.show_render))
     ]
 
 

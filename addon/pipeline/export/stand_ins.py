@@ -37,7 +37,8 @@ def stand_in(objects: Sequence[Any], request: Request, changes: Changes) -> list
     users: dict[Any, list[Any]] = {}
     for each in objects:
         if each.type == "MESH":
-            users.setdefault(each if applied.modifiers(each) else each.data, []).append(each)
+            look = each if applied.modifiers(each) else (each.data, *_own_materials(each))
+            users.setdefault(look, []).append(each)
     groups = list(users.values())
     owners = [group[0] for group in groups]
 
@@ -49,6 +50,9 @@ def stand_in(objects: Sequence[Any], request: Request, changes: Changes) -> list
     stand_ins = []
     for group, mesh, name in zip(groups, made, names, strict=True):
         mesh.name = name
+        for index, material in _own_materials(group[0]):
+            if index < len(mesh.materials):  # glTF forgets them on an object with any modifier
+                mesh.materials[index] = material
         mesh.validate(clean_customdata=False)  # as the glTF exporter would, behind our back
         if mesh.polygons:
             stand_ins.append(_with_layers(mesh, group, request))
@@ -58,6 +62,12 @@ def stand_in(objects: Sequence[Any], request: Request, changes: Changes) -> list
                 changes.set(modifier, "show_render", False)
             _swap(each, mesh, changes)
     return stand_ins
+
+
+def _own_materials(owner: Any) -> list[tuple[int, Any]]:
+    """The materials that are linked to the object instead of its mesh, by slot."""
+    slots = enumerate(owner.material_slots)
+    return [(index, slot.material) for index, slot in slots if slot.link == "OBJECT"]
 
 
 def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
@@ -71,15 +81,14 @@ def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
 
 def _swap(owner: Any, mesh: Any, changes: Changes) -> None:
     # New data fits the object's slots to its own count, which forgets the rest.
-    slots = [(slot.link, slot.material) for slot in owner.material_slots]
-    changes.callback(_restore_slots, owner, slots, owner.active_material_index)
+    changes.callback(_restore_slots, owner, _own_materials(owner), owner.active_material_index)
     changes.set(owner, "data", mesh)
 
 
-def _restore_slots(owner: Any, slots: list[tuple[str, Any]], active: int) -> None:
-    for slot, (link, material) in zip(owner.material_slots, slots, strict=False):
-        if link == "OBJECT" and (slot.link, slot.material) != (link, material):
-            slot.link, slot.material = link, material
+def _restore_slots(owner: Any, own: list[tuple[int, Any]], active: int) -> None:
+    for index, material in own:
+        slot = owner.material_slots[index]
+        slot.link, slot.material = "OBJECT", material
     if owner.active_material_index != active:
         owner.active_material_index = active
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,8 +22,11 @@ def paired(
     """Find the stand-in of each (object name, mesh name, part) of a file, and miss none."""
     by_object = {each.name: stand_in for stand_in in stand_ins for each in stand_in.objects}
     by_mesh = {stand_in.mesh.name: stand_in for stand_in in stand_ins}
+    curves = {each.name for each in bpy.data.objects if each.type != "MESH"} - by_object.keys()
     seen = set()
     for object_name, mesh_name, part in parts:
+        if object_name in curves:  # whose data may share a mesh's name
+            continue
         # Exporters rename instanced objects, and meshes that they copy, but not both.
         if stand_in := by_mesh.get(mesh_name) or by_object.get(object_name):
             seen.add(stand_in)
