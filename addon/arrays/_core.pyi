@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 from .geometry import Doubles, Floats, Indices, Placement, Shading
 from .settings import Settings
@@ -9,10 +10,18 @@ VERSION: str
 class Job:
     """Checks the input and starts to bake it. Dropping the job cancels it."""
 
-    def __new__(cls, placements: Sequence[Placement], settings: Settings) -> Job: ...
+    def __new__(
+        cls, placements: Sequence[Placement], settings: Settings, *, relayed: bool = False
+    ) -> Job: ...
     def progress(self) -> float: ...
     def done(self) -> bool: ...
     def cancel(self) -> None: ...
+    def survey(self) -> tuple[Any, ...] | None:
+        """The fields of `views.Survey`, from when a relayed job has them until its answer."""
+
+    def answer(self, shares: Floats, /) -> None:
+        """Hand a relayed job the share of each point. Waiting without an answer cancels it."""
+
     def wait(self) -> tuple[tuple[Floats, ...], dict[str, float]]:
         """The four fields of `Shading` for each baked placement in turn, and the statistics.
 
@@ -20,6 +29,7 @@ class Job:
         """
 
 def bounds(positions: Floats, matrix: Doubles, /) -> Doubles: ...
+def upper_views(settings: Settings, /) -> Floats: ...
 def trace_picks(
     placements: Sequence[Placement], settings: Settings, picks: Indices, /
 ) -> tuple[Floats, Doubles, Floats, Floats]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +22,13 @@ class Job:
     """A bake on C threads, which start at once. Dropping the job cancels it."""
 
     def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
-        self._job = core().Job(placements, settings)
+        self._job = self._start(placements, settings)
         self.statistics: dict[str, float] = {}  # after `result`: rays, and seconds by step
+
+    def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
+        if settings.method == "VIEWPOINT" and settings.device == "GPU":
+            raise ValueError("device GPU bakes objects in Blender; for arrays use CPU or AUTO")
+        return core().Job(placements, settings)
 
     @property
     def progress(self) -> float:

@@ -16,6 +16,8 @@
 
 #include "vertex_ao.h"
 
+#include <stdatomic.h>
+
 /* arrays.c. `keep` is a list that holds every array whose memory the core is given. */
 
 enum { ANY_LENGTH = -1, FLAT = 0 };
@@ -45,6 +47,23 @@ bool read_options(PyObject *settings, vao_options *options);
 
 /* Raises the exception that stands for a failed outcome. */
 bool succeeded(const vao_outcome *outcome);
+
+/* survey.c. A relay holds a job's thread while Python draws its depth captures. */
+
+typedef struct {
+    PyThread_type_lock gate; /* null unless the relay is open */
+    _Atomic(const vao_survey *) survey;
+    float *shares;
+    bool answered, closed;
+} relay;
+
+bool relay_open(relay *link, vao_capturer *capturer);
+/* Copies of the survey's arrays, or None while no thread waits. */
+PyObject *relay_survey(relay *link);
+bool relay_answer(relay *link, PyObject *shares);
+/* Lets the job's thread go on: to its result if it was answered, and else to be cancelled. */
+void relay_close(relay *link);
+PyObject *upper_views(PyObject *module, PyObject *settings);
 
 /* job.c, picks.c, transfer.c */
 

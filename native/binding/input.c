@@ -216,7 +216,7 @@ static bool read_choice(PyObject *owner, const char *name, const char *const *na
 }
 
 bool read_options(PyObject *settings, vao_options *options) {
-    static const char *const methods[] = {"SURFACE", "VERTEX", NULL};
+    static const char *const methods[] = {"SURFACE", "VERTEX", "VIEWPOINT", NULL};
     static const char *const qualities[] = {"NORMAL", "DRAFT", "HIGH", NULL};
     static const char *const patterns[] = {"COSINE", "UNIFORM", "GRID", "CUBE", NULL};
     int method = 0;
@@ -235,6 +235,8 @@ bool read_options(PyObject *settings, vao_options *options) {
                 read_count(settings, "azimuth_rays", &options->azimuth_rays) &&
                 read_count(settings, "elevation_rays", &options->elevation_rays) &&
                 read_count(settings, "cube_side", &options->cube_side) &&
+                read_count(settings, "views", &options->views) &&
+                read_count(settings, "resolution", &options->resolution) &&
                 read_count(settings, "seed", &options->seed) &&
                 read_count(settings, "threads", &options->threads) &&
                 read_flag(settings, "ground", &options->ground);

@@ -5,17 +5,26 @@ typedef struct {
     PyObject base;
     vao_job *job;
     PyObject *keep, *shadings;
+    relay link;
 } job_object;
 
 static vao_job *job_of(PyObject *self) {
     return ((job_object *)self)->job;
 }
 
+static relay *relay_of(PyObject *self) {
+    return &((job_object *)self)->link;
+}
+
 static void job_dealloc(PyObject *self) {
     job_object *object = (job_object *)self;
+    relay_close(&object->link);
     PyThreadState *state = PyEval_SaveThread();
     vao_job_release(object->job);
     PyEval_RestoreThread(state);
+    if (object->link.gate) {
+        PyThread_free_lock(object->link.gate);
+    }
     Py_XDECREF(object->keep);
     Py_XDECREF(object->shadings);
     PyTypeObject *type = Py_TYPE(self);
@@ -23,12 +32,13 @@ static void job_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
-static bool start(job_object *object, PyObject *placements, PyObject *settings) {
+static bool start(job_object *object, PyObject *placements, PyObject *settings, bool relayed) {
     vao_scene scene;
     vao_options options;
     object->keep = PyList_New(0);
     object->shadings = object->keep ? PyList_New(0) : NULL;
     if (!object->shadings || !read_options(settings, &options) ||
+        (relayed && !relay_open(&object->link, &options.capturer)) ||
         !read_scene(placements, &scene, object->keep, object->shadings)) {
         return false;
     }
@@ -39,15 +49,16 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings) 
 }
 
 static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"placements", "settings", NULL};
+    static char *names[] = {"placements", "settings", "relayed", NULL};
     PyObject *placements = NULL;
     PyObject *settings = NULL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO:Job", names, &placements,
-                                     &settings)) {
+    int relayed = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|$p:Job", names, &placements,
+                                     &settings, &relayed)) {
         return NULL;
     }
     PyObject *self = PyType_GenericAlloc(type, 0);
-    if (self && !start((job_object *)self, placements, settings)) {
+    if (self && !start((job_object *)self, placements, settings, relayed)) {
         Py_CLEAR(self);
     }
     return self;
@@ -63,11 +74,21 @@ static PyObject *job_done(PyObject *self, PyObject *Py_UNUSED(nothing)) {
 
 static PyObject *job_cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     vao_job_cancel(job_of(self));
+    relay_close(relay_of(self));
     Py_RETURN_NONE;
+}
+
+static PyObject *job_survey(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return relay_survey(relay_of(self));
+}
+
+static PyObject *job_answer(PyObject *self, PyObject *shares) {
+    return relay_answer(relay_of(self), shares) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     vao_statistics statistics;
+    relay_close(relay_of(self)); /* or each would wait for the other */
     PyThreadState *state = PyEval_SaveThread();
     vao_outcome outcome = vao_job_wait(job_of(self), &statistics);
     PyEval_RestoreThread(state);
@@ -85,6 +106,8 @@ static PyMethodDef job_methods[] = {
     {"progress", job_progress, METH_NOARGS, NULL},
     {"done", job_done, METH_NOARGS, NULL},
     {"cancel", job_cancel, METH_NOARGS, NULL},
+    {"survey", job_survey, METH_NOARGS, NULL},
+    {"answer", job_answer, METH_O, NULL},
     {"wait", job_wait, METH_NOARGS, NULL},
     {0},
 };

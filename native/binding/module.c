@@ -38,6 +38,7 @@ static PyObject *bounds(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyMethodDef functions[] = {
     {"bounds", bounds, METH_VARARGS, NULL},
+    {"upper_views", upper_views, METH_O, NULL},
     {"trace_picks", trace_picks, METH_VARARGS, NULL},
     {"transfer", transfer, METH_VARARGS, NULL},
     {0},

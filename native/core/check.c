@@ -39,12 +39,16 @@ static bool all_finite(const char *name, const float *numbers, size_t count, vao
 }
 
 vao_options vao_default_options(void) {
-    return (vao_options){
-        .spread = 1, .min_elevation = 0.2, .azimuth_rays = 8, .elevation_rays = 8, .cube_side = 5};
+    return (vao_options){.spread = 1,
+                         .min_elevation = 0.2,
+                         .azimuth_rays = 8,
+                         .elevation_rays = 8,
+                         .cube_side = 5,
+                         .resolution = 1024};
 }
 
 bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
-    return within("method", options->method, 0, VAO_METHOD_VERTEX, outcome) &&
+    return within("method", options->method, 0, VAO_METHOD_VIEWPOINT, outcome) &&
            within("quality", options->quality, 0, VAO_QUALITY_HIGH, outcome) &&
            within("pattern", options->pattern, 0, VAO_PATTERN_CUBE, outcome) &&
            within("distance", options->distance, 0, INFINITY, outcome) &&
@@ -56,6 +60,8 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
            within("azimuth_rays", options->azimuth_rays, 1, 256, outcome) &&
            within("elevation_rays", options->elevation_rays, 1, 256, outcome) &&
            within("cube_side", options->cube_side, 1, 100, outcome) &&
+           (!options->views || within("views", options->views, 16, 2048, outcome)) &&
+           within("resolution", options->resolution, 256, 4096, outcome) &&
            within("simd", options->simd, 0, VAO_SIMD_AVX512, outcome) &&
            within("threads", options->threads, 0, VAO_MAX_THREADS, outcome);
 }
@@ -108,6 +114,7 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
     }
     return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
+           within("family", placement->family, 0, 1 << 24, outcome) &&
            present("normals", mesh->normals, placement->baked ? mesh->corner_count : 0, outcome);
 }
 

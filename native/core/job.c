@@ -36,7 +36,8 @@ static void assume_open(const vao_stage *stage) {
 
 static void bake(vao_task *task, const vao_scene *scene, const vao_options *options) {
     vao_stage stage;
-    if (!vao_stage_build(task, scene, options->distance, options->offset, &stage)) {
+    double distance = options->method == VAO_METHOD_VIEWPOINT ? INFINITY : options->distance;
+    if (!vao_stage_build(task, scene, distance, options->offset, &stage)) {
         return;
     }
     assume_open(&stage);
@@ -44,8 +45,10 @@ static void bake(vao_task *task, const vao_scene *scene, const vao_options *opti
     vao_tracer tracer = {0};
     if (options->method == VAO_METHOD_SURFACE) {
         vao_bake_surface(task, &stage, options, &tracer);
-    } else {
+    } else if (options->method == VAO_METHOD_VERTEX) {
         vao_bake_vertices(task, &stage, options, &tracer);
+    } else {
+        vao_bake_viewpoints(task, &stage, options);
     }
     vao_tracer_release(task, &tracer);
     if (vao_task_lap(task, VAO_STEP_FIT)) {

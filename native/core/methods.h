@@ -10,6 +10,7 @@ bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options 
                       vao_tracer *tracer);
 bool vao_bake_vertices(vao_task *task, const vao_stage *stage, const vao_options *options,
                        vao_tracer *tracer);
+bool vao_bake_viewpoints(vao_task *task, const vao_stage *stage, const vao_options *options);
 
 /* Fills `hidden`, and `escape` of the probed placements. Method SURFACE passes its rays; without
  * them the probed placements' `exposure` is filled too. */

@@ -104,6 +104,10 @@ vao_outcome vao_trace_picks(const vao_scene *scene, const vao_options *options,
     if (!vao_check_options(options, &outcome) || !vao_check_scene(scene, &outcome)) {
         return outcome;
     }
+    if (options->method == VAO_METHOD_VIEWPOINT) {
+        vao_fail(&outcome, VAO_INVALID, "method VIEWPOINT casts no rays");
+        return outcome;
+    }
     vao_task task;
     vao_task_open(&task, options->threads, options->allocator);
     inspection inspect = {0};

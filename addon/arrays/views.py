@@ -1,0 +1,112 @@
+"""The views of method VIEWPOINT, and a job whose captures the caller draws.
+
+The classes here mirror the survey in native/core/vertex_ao.h, which gives the meaning of each field.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .geometry import Alpha, Doubles, Floats, Placement
+from .job import Job, bounds
+from .loader import core
+from .settings import Settings
+
+PACK = 16
+
+
+def view_directions(settings: Settings) -> Floats:
+    """Unit vectors toward the eyes, from the highest to the lowest."""
+    upper: Floats = core().upper_views(settings)
+    return np.concatenate([upper, -upper[::-1]])
+
+
+def viewpoints(placements: Sequence[Placement], settings: Settings) -> tuple[Doubles, Doubles]:
+    """The centre of the baked placements, and an eye for each view on a sphere round them."""
+    boxes = [bounds(p.mesh.positions, p.matrix) for p in placements if p.baked]
+    low, high = np.min(boxes, axis=0)[0], np.max(boxes, axis=0)[1]
+    centre = (low + high) / 2
+    return centre, centre + 0.75 * np.linalg.norm(high - low) * view_directions(settings)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    corners: Floats  # (triangles * 3, 3)
+    veils: Floats | None  # (triangles * 3, 3): u, v and the die
+    alpha: Alpha | None
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    shape: Shape
+    instances: Floats  # (instances, 18): 3 rows of a matrix, centre, radius, family and die
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    batches: list[Batch]
+    centre: tuple[float, float, float]
+    texel: float
+    lift: float
+    bias: float
+    first_point: int
+    point_count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    layers: list[Layer]  # the common one first
+    axes: Floats  # (axes, 3, 3)
+    points: Floats  # (points, 10): position, normal, inset and family
+    thresholds: Floats | None  # (axes, dice)
+    resolution: int
+    rim: float
+    ground: bool
+    families: bool
+
+
+class RelayedJob(Job):
+    """Prepares a survey on C threads, and then waits for the share of views that see each point."""
+
+    def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
+        self._placements = placements
+        return core().Job(placements, settings, relayed=True)
+
+    def survey(self) -> Survey | None:
+        """None until it is ready, and after the answer."""
+        fields = self._job.survey()
+        if fields is None:
+            return None
+        layers, axes, points, *rest = fields
+        shapes = {id(shape): shape for batches, *_ in layers for shape, _ in batches}
+        read = {key: self._shape(*shape) for key, shape in shapes.items()}
+        return Survey(
+            [
+                Layer([Batch(read[id(shape)], instances) for shape, instances in batches], *frame)
+                for batches, *frame in layers
+            ],
+            axes.reshape(-1, 3, 3),
+            _unpacked(points),
+            *rest,
+        )
+
+    def answer(self, shares: Floats) -> None:
+        self._job.answer(shares)
+
+    def _shape(self, packs: Floats, veils: Floats | None, placement: int, alpha: int) -> Shape:
+        corners = _unpacked(packs).reshape(-1, 3)
+        opacity = self._placements[placement].mesh.opacity
+        if veils is None or opacity is None:
+            return Shape(corners, None, None)
+        by_corner = veils[:, [0, 1, 6, 2, 3, 6, 4, 5, 6]].reshape(-1, 3)
+        return Shape(corners, by_corner, opacity.alphas[alpha])
+
+
+def _unpacked(packs: Floats) -> Floats:
+    """A row for each lane."""
+    fields = packs.shape[1] // PACK
+    return packs.reshape(-1, fields, PACK).transpose(0, 2, 1).reshape(-1, fields)

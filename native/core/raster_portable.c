@@ -1,0 +1,4 @@
+#include "raster_draw.h"
+#include "raster_vote.h"
+
+const vao_raster_kernels vao_raster_portable = {want, draw, vote};

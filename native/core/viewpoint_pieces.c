@@ -1,0 +1,205 @@
+/* Lays triangles out in packs, and cuts up those too large to be drawn in single precision.
+ *
+ * A floor a million times the size of the stage would be out by many texels where it passes the
+ * frame. It is cut along nested cubes, so that no piece is much larger than its distance.
+ */
+#include "viewpoint.h"
+
+#include <string.h>
+
+#define INNER_CUBE 4.0 /* half its side, in stage space */
+#define CUBE_GROWTH 32.0
+#define LONGEST_UNCUT 16.0F
+
+enum { MOST_CORNERS = 16, FIELDS = 5, TRIANGLES_A_CHECK = 1 << 16 };
+
+typedef struct {
+    double corners[MOST_CORNERS][FIELDS]; /* position, then uv */
+    int count;
+} polygon;
+
+typedef struct {
+    vao_triangle_pack *packs; /* null while counting */
+    vao_veil *veils;
+    size_t count;
+    vec3 low, high;
+} packer;
+
+static void put_triangle(packer *to, const vec3 points[3], const vao_veil *veil) {
+    size_t place = to->count++;
+    for (int k = 0; to->packs && k < 3; k++) {
+        float (*corner)[VAO_PACK] = to->packs[place / VAO_PACK].corners[k];
+        corner[0][place % VAO_PACK] = points[k].x;
+        corner[1][place % VAO_PACK] = points[k].y;
+        corner[2][place % VAO_PACK] = points[k].z;
+        to->low = lowest(to->low, points[k]);
+        to->high = highest(to->high, points[k]);
+    }
+    if (to->veils) {
+        to->veils[place] = *veil;
+    }
+}
+
+static void put_polygon(packer *to, const polygon *piece, float die) {
+    for (int last = 2; last < piece->count; last++) {
+        vec3 points[3];
+        vao_veil veil = {.die = die};
+        for (int k = 0; k < 3; k++) {
+            const double *corner = piece->corners[k == 0 ? 0 : last + k - 2];
+            points[k] = (vec3){(float)corner[0], (float)corner[1], (float)corner[2]};
+            veil.uvs[k][0] = (float)corner[3];
+            veil.uvs[k][1] = (float)corner[4];
+        }
+        put_triangle(to, points, &veil);
+    }
+}
+
+static void add_corner(polygon *to, const double corner[FIELDS]) {
+    if (to->count < MOST_CORNERS) {
+        memcpy(to->corners[to->count++], corner, sizeof to->corners[0]);
+    }
+}
+
+/* Returns what lies past one face of a cube, and leaves the rest. */
+static polygon cut_off(polygon *whole, int face, double half) {
+    double sign = face < 3 ? 1 : -1;
+    polygon sides[2] = {0};
+    for (int i = 0; i < whole->count; i++) {
+        const double *from = whole->corners[i];
+        const double *to = whole->corners[(i + 1) % whole->count];
+        double from_past = sign * from[face % 3] - half;
+        double to_past = sign * to[face % 3] - half;
+        add_corner(&sides[from_past > 0], from);
+        if ((from_past > 0) != (to_past > 0)) {
+            double crossing[FIELDS];
+            for (int field = 0; field < FIELDS; field++) {
+                crossing[field] =
+                    from[field] + (to[field] - from[field]) * from_past / (from_past - to_past);
+            }
+            add_corner(&sides[0], crossing);
+            add_corner(&sides[1], crossing);
+        }
+    }
+    *whole = sides[0];
+    return sides[1];
+}
+
+static void put_pieces(packer *to, const vec3 points[3], const vao_veil *veil) {
+    polygon rest = {0};
+    double half = INNER_CUBE;
+    for (int k = 0; k < 3; k++) {
+        add_corner(&rest, (const double[]){points[k].x, points[k].y, points[k].z, veil->uvs[k][0],
+                                           veil->uvs[k][1]});
+        while (half * CUBE_GROWTH < largest_coordinate(points[k])) {
+            half *= CUBE_GROWTH;
+        }
+    }
+    while (half >= INNER_CUBE) {
+        for (int face = 0; face < 6; face++) {
+            polygon piece = cut_off(&rest, face, half);
+            put_polygon(to, &piece, veil->die);
+        }
+        half /= CUBE_GROWTH;
+    }
+    put_polygon(to, &rest, veil->die);
+}
+
+static uint32_t step_of(float number, float steps) {
+    return (uint32_t)llrintf(lesser(greater(number * steps, -1e18F), 1e18F));
+}
+
+/* Triangles in one plane share a die, so a pane is even and a doubled card counts once. */
+static float die_of(const vec3 points[3], float scale) {
+    const vec3 skew = {0.2673F, 0.5349F, 0.8016F};
+    vec3 normal = unit_or(vao_area_normal(points), skew);
+    normal = scaled(normal, dot(normal, skew) < 0 ? -1 : 1);
+    uint32_t hash = mix_bits(step_of(normal.x, 64), step_of(normal.y, 64));
+    hash = mix_bits(hash, step_of(normal.z, 64));
+    return (float)(mix_bits(hash, step_of(dot(normal, points[0]), 65536 * scale)) % VAO_DICE);
+}
+
+static void read_triangle(const vao_stage *stage, const vao_part *part, size_t triangle,
+                          vec3 points[3]) {
+    const vao_mesh *mesh = part->placement->mesh;
+    if (!part->instanced) {
+        vao_triangle_points(stage, part->first.triangles + triangle, points);
+        return;
+    }
+    for (size_t k = 0; k < 3; k++) {
+        size_t vertex = mesh->corner_vertices[mesh->triangles[3 * triangle + k]];
+        memcpy(&points[k], &mesh->positions[3 * vertex], sizeof points[k]);
+    }
+}
+
+static vao_veil veil_of(const vao_part *part, size_t triangle, const vec3 points[3]) {
+    const vao_mesh *mesh = part->placement->mesh;
+    float scale = part->instanced ? (float)cbrt(fabs(vao_determinant(&part->transform))) : 1;
+    vao_veil veil = {.die = die_of(points, scale)};
+    for (size_t k = 0; mesh->uvs && k < 3; k++) {
+        size_t corner = mesh->triangles[3 * triangle + (part->mirrored ? (3 - k) % 3 : k)];
+        memcpy(veil.uvs[k], &mesh->uvs[2 * corner], sizeof veil.uvs[k]);
+    }
+    return veil;
+}
+
+static bool is_huge(const vec3 points[3]) {
+    return greater(largest_coordinate(subtract(points[1], points[0])),
+                   largest_coordinate(subtract(points[2], points[0]))) > LONGEST_UNCUT;
+}
+
+static bool put_run(vao_task *task, const vao_stage *stage, const vao_run *run, packer *to) {
+    bool may_be_cut = !run->part->instanced && run->part->diagonal > LONGEST_UNCUT / 2;
+    if (!to->packs && !may_be_cut) {
+        to->count += run->count;
+        return true;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        if (i % TRIANGLES_A_CHECK == 0 && !vao_task_continues(task)) {
+            return false;
+        }
+        size_t triangle = run->triangles ? run->triangles[i] : i;
+        vec3 points[3];
+        read_triangle(stage, run->part, triangle, points);
+        vao_veil veil = to->veils ? veil_of(run->part, triangle, points) : (vao_veil){0};
+        if (may_be_cut && is_huge(points)) {
+            put_pieces(to, points, &veil);
+        } else {
+            put_triangle(to, points, &veil);
+        }
+    }
+    return true;
+}
+
+static bool put_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, size_t count,
+                     packer *to) {
+    for (size_t run = 0; run < count; run++) {
+        if (!put_run(task, stage, &runs[run], to)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, size_t count,
+                   vao_batch *batch, vao_box *box) {
+    packer counter = {0};
+    if (!put_runs(task, stage, runs, count, &counter)) {
+        return false;
+    }
+    batch->pack_count = vao_pack_count(counter.count);
+    packer to = {
+        .packs = VAO_NEW(task, vao_triangle_pack, batch->pack_count),
+        .veils = batch->alpha ? VAO_ZEROS(task, vao_veil, batch->pack_count * VAO_PACK) : NULL,
+        .low = {INFINITY, INFINITY, INFINITY},
+        .high = {-INFINITY, -INFINITY, -INFINITY},
+    };
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    to.packs[batch->pack_count - 1] = (vao_triangle_pack){0};
+    batch->packs = to.packs;
+    batch->veils = to.veils;
+    bool packed = put_runs(task, stage, runs, count, &to);
+    *box = (vao_box){{{to.low.x, to.low.y, to.low.z}, {to.high.x, to.high.y, to.high.z}}};
+    return packed;
+}
