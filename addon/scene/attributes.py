@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays.geometry import Floats
 from ..arrays.settings import Settings
 from . import meshes
-from .modes import object_mode
+from .modes import is_edited_here, object_mode
 from .report import BakeError, Remarks
 
 DEFAULT_NAME = "AO"
@@ -51,6 +51,13 @@ def why_read_only(mesh: bpy.types.Mesh) -> str | None:
     if sculpted and sculpted.use_dynamic_topology_sculpting and sculpted.data == mesh:
         return "Dynamic Topology discards colors. Turn Dyntopo off, or leave Sculpt Mode"
     return None
+
+
+def why_unwritable(obj: bpy.types.Object) -> str | None:
+    """Why colours written to this object would be lost, with the way to fix it."""
+    if obj.data.is_editmode and not is_edited_here(obj):
+        return "the mesh is in Edit Mode in another scene. Leave that mode first"
+    return why_read_only(obj.data)
 
 
 def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
@@ -97,7 +104,7 @@ def reset(
         name = target_name(obj.data, settings)
         if name not in obj.data.color_attributes:
             skipped.add(f'no color attribute "{name}"', obj.name)
-        elif reason := why_read_only(obj.data):
+        elif reason := why_unwritable(obj):
             skipped.add(reason, obj.name)
         else:
             holders.append(obj)

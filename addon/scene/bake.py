@@ -20,7 +20,7 @@ from .report import Report, nothing_to_bake
 from .retone import Kept, RawBake
 from .write import Result, write
 
-_HIDDEN = 0.02  # neither exposure nor light above this anywhere
+_BLACK = 0.02
 
 
 class Bake:
@@ -106,7 +106,7 @@ class Bake:
     def _is_fresh(
         self, target: Target, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph
     ) -> bool:
-        if obj.data.is_editmode or fingerprint(obj, depsgraph) != target.fingerprint:
+        if fingerprint(obj, depsgraph) != target.fingerprint:
             return self._skip(target, "changed during the bake. Bake it again")
         return True
 
@@ -122,7 +122,7 @@ class Bake:
             pass  # inside out on purpose
         elif looks_inside_out(placement.mesh):
             notes.add("looks inside out. Unless it is a room, recalculate its normals", target.name)
-        elif shading.exposure.max() < _HIDDEN or shading.values.max() < _HIDDEN:
+        elif shading.hidden or shading.values.max() < _BLACK:
             notes.add("looks wholly hidden by other geometry", target.name)
         if target.origin is None:
             return shading.values

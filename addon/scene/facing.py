@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays.geometry import Mesh
+from ..arrays.geometry import Doubles, Mesh
 from .meshes import Flags
 
 _GLANCE = 200  # triangles that clear most meshes of suspicion
@@ -24,28 +24,33 @@ def may_face_inward(mesh: Mesh, part: Flags) -> bool:
 
     Many small pieces far apart enclose so little that their open edges can tip the sign.
     """
-    outward, openness = _facing(mesh, part, _CLOSE_LOOK)
+    outward, openness = _facing(mesh, part)
     return outward < (0.1 if openness < 0.5 else _CLEARLY_INWARD)
 
 
 def faces_inward(mesh: Mesh, part: Flags) -> bool:
     """Whether these triangles, closed or not, clearly face inward."""
-    return _facing(mesh, part, _CLOSE_LOOK).outward < _CLEARLY_INWARD
+    return _facing(mesh, part).outward < _CLEARLY_INWARD
 
 
 def looks_inside_out(mesh: Mesh) -> bool:
     """Closed and clearly facing inward, which a bowl or the corner of a room is not."""
-    if _facing(mesh, slice(None), _GLANCE).outward >= 0:
-        return False
-    outward, openness = _facing(mesh, slice(None), _CLOSE_LOOK)
+    glance = _sample(mesh, slice(None), _GLANCE)
+    if np.linalg.det(glance - glance[:, 0].mean(axis=0)).sum() >= 0:
+        return False  # the usual case, in few numpy calls since it runs for every object
+    outward, openness = _facing(mesh, slice(None))
     return outward < _CLEARLY_INWARD and openness < 0.1
 
 
-def _facing(mesh: Mesh, part: Flags | slice, enough: int) -> _Facing:
+def _sample(mesh: Mesh, part: Flags | slice, enough: int) -> Doubles:
+    """The corner positions of evenly spaced triangles, (triangles, 3, 3)."""
     triangles = mesh.triangles[part]
     step = (len(triangles) // enough) | 1  # odd, so that it sees both halves of quads
-    triangles = triangles[::step]
-    a, b, c = mesh.positions.take(mesh.corner_vertices.take(triangles.T), axis=0).astype(float)
+    return mesh.positions.take(mesh.corner_vertices.take(triangles[::step]), axis=0).astype(float)
+
+
+def _facing(mesh: Mesh, part: Flags | slice) -> _Facing:
+    a, b, c = _sample(mesh, part, _CLOSE_LOOK).transpose(1, 0, 2)
     normals, centres = np.cross(b - a, c - a), (a + b + c) / 3
     areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
     area = areas.sum()

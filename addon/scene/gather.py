@@ -25,9 +25,8 @@ from .roles import ALWAYS_CASTS, role_of
 from .shapes import Piece, Shape, ShapeReader, matrix_of
 from .staging import staged
 
-_NOT_FINITE = (
-    "NaN or infinite coordinates, so it casts nothing either. Repair it"
-)
+_NOT_FINITE = "NaN or infinite coordinates, so it casts nothing either. Repair it"
+_ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
 _SHELL = "a toon outline shell, which casts nothing"
 _LEVELS = "baked without the other levels of detail"
 
@@ -103,7 +102,7 @@ class _Reading:
         self, objects: Iterable[bpy.types.Object], settings: Settings, in_place: bool
     ) -> None:
         bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
-        self._settings = settings
+        self._settings, self._in_place = settings, in_place
         self._skipped, self._notes = Remarks(), Remarks()
         self._shapes = ShapeReader(settings.transparency)
         self._owners: dict[bpy.types.Object, int] = {}
@@ -144,7 +143,9 @@ class _Reading:
         if not shape.finite or not np.isfinite(matrix_of(evaluated)).all():
             self._skipped.add(_NOT_FINITE, obj.name)
         elif not len(shape.mesh.triangles):
-            self._skipped.add("it shows no faces", obj.name)
+            self._skipped.add("it has no faces to show", obj.name)
+        elif self._in_place and not obj.data.polygons and not obj.data.is_editmode:
+            self._skipped.add(_ONLY_MODIFIERS, obj.name)
         elif self._settings.only_selected and not meshes.selected_corners(obj.data).any():
             self._skipped.add("no face is selected", obj.name)
         else:

@@ -36,6 +36,13 @@ def object_mode(objects: Iterable[bpy.types.Object], *, undoable: bool = False) 
             bpy.data.meshes.remove(bpy.data.meshes.new("Vertex AO"))
 
 
+def is_edited_here(obj: bpy.types.Object) -> bool:
+    """Whether this view layer has the object's mesh in Edit Mode, so that we can take it out."""
+    if obj.mode == "EDIT" and obj.visible_get():
+        return True
+    return any(o.mode == "EDIT" and o.data == obj.data for o in bpy.context.view_layer.objects)
+
+
 def _switch(group: Sequence[bpy.types.Object], mode: str) -> None:
     """Put just these objects in a mode. Blender's operator acts on the selection instead."""
     in_scene = bpy.context.view_layer.objects

@@ -71,11 +71,8 @@ def _why_excluded(obj: bpy.types.Object) -> str | None:
 def why_skipped(obj: bpy.types.Object, settings: Settings, *, in_place: bool = True) -> str | None:
     """Why this mesh object cannot take the write, with the way to fix it."""
     mesh = obj.data
-    if in_place and (reason := attributes.why_read_only(mesh)):
+    if in_place and (reason := attributes.why_unwritable(obj)):
         return reason
-    if in_place and not mesh.polygons and not mesh.is_editmode:
-        fix = ". Apply its modifiers, or use Bake to Copy" if obj.modifiers else ""
-        return f"the mesh has no faces{fix}"
     name = attributes.target_name(mesh, settings)
     if reason := attributes.why_name_refused(obj, name):
         return reason

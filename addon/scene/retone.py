@@ -70,7 +70,7 @@ class RawBake:
 
     def _is_writable(self, obj: bpy.types.Object) -> bool:
         kept = self._kept[obj.session_uid]
-        if obj.data.session_uid != kept.mesh_uid or attributes.why_read_only(obj.data):
+        if obj.data.session_uid != kept.mesh_uid or attributes.why_unwritable(obj):
             return False
         needed = filter(None, (kept.layer.attribute, self.settings.multiply_by))
         return all(name in obj.data.color_attributes for name in needed)

@@ -24,8 +24,8 @@ def vertex_weights(sources: Sequence[bpy.types.Mesh], group: str) -> list[Floats
     carriers = [bpy.data.objects.new(f"Vertex AO {mesh.session_uid}", mesh) for mesh in sources]
     try:
         for carrier in carriers:
-            scene.collection.objects.link(carrier)
             carrier.modifiers.new("Weights", "NODES").node_group = tree
+            scene.collection.objects.link(carrier)
         layer = scene.view_layers[0]
         layer.update()
         shown = (carrier.evaluated_get(layer.depsgraph).data for carrier in carriers)

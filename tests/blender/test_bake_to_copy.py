@@ -82,3 +82,21 @@ def test_shape_keys_are_applied_and_an_outline_stays_live():
     assert ao(copy) == near(np.full(4, UNDER_CEILING))
     assert scenes.corner_positions(copy)[:, 2] == near(0.4, 1e-6)
     assert [(m.name, m.show_viewport) for m in copy.modifiers] == [("Outline", True)]
+
+
+def test_a_linked_object_with_an_outline(tmp_path):
+    source = scenes.plane("Linked")
+    scenes.material(source, culled=True)
+    source.modifiers.new("Outline", "SOLIDIFY").use_flip_normals = True
+    path = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(path, {source})
+    bpy.data.batch_remove([source.data, source])
+    with bpy.data.libraries.load(path, link=True) as (_, loaded):
+        loaded.objects = ["Linked"]
+    bpy.context.scene.collection.objects.link(loaded.objects[0])
+    scenes.ceiling()
+    BakeToCopy(loaded.objects, SETTINGS).finish()
+    copy = bpy.data.objects["Linked", None]
+    assert copy.data.library is None
+    assert ao(copy) == near(UNDER_CEILING)
+    assert loaded.objects[0].modifiers[0].show_viewport

@@ -117,12 +117,13 @@ def test_littlest_tokyo_has_three_shells_and_is_lit(shared_folder):
     shells = {obj.name for obj in bpy.data.objects if "_outline_" in obj.name}
     for material in bpy.data.materials:
         material.use_backface_culling = True  # as most models have it; that alone makes no shell
-    report = bake(bpy.context.visible_objects, quality="DRAFT")
+    report = bake(bpy.context.visible_objects, method="VERTEX", rays=16)
     assert len(shells) == 3
     assert named(report.notes, "outline") == shells
     walls = bpy.data.objects["Object649_normal_0"]
     outlined = ao(walls)
     for name in shells:
         bpy.data.objects.remove(bpy.data.objects[name])
-    bake(bpy.context.visible_objects, quality="DRAFT", distance=report.distance)
+    bake(bpy.context.visible_objects, method="VERTEX", rays=16, distance=report.distance)
+    assert outlined.mean() > 0.3
     assert outlined.mean() == near(ao(walls).mean(), 0.01)

@@ -36,6 +36,23 @@ def _sculpted(_folder):
     return obj
 
 
+def _screwed(_folder):
+    obj = scenes.from_faces("Odd", [(1, 0, 0), (2, 0, 0)], [], [(0, 1)])
+    obj.modifiers.new("Screw", "SCREW")
+    scenes.select(obj)
+    bpy.ops.object.mode_set(mode="EDIT")
+    return obj
+
+
+def _edited_elsewhere(_folder):
+    obj, here = scenes.cube("Odd"), bpy.context.window.scene
+    bpy.context.window.scene = bpy.data.scenes.new("Elsewhere")
+    scenes.select(scenes.link("Twin", obj.data))
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.context.window.scene = here
+    return obj
+
+
 def _with(change):
     def make(_folder):
         obj = scenes.cube("Odd")
@@ -49,9 +66,11 @@ ODD = {
     "Make Local": _linked,
     "override": _overridden,
     "Dyntopo": _sculpted,
+    "another scene": _edited_elsewhere,
     "no faces": lambda _: scenes.from_faces("Odd", [(0, 0, 0), (1, 0, 0)], [], [(0, 1)]),
     "has no faces": lambda _: scenes.from_faces("Odd", [], []),
-    "shows no faces": _with(lambda obj: obj.modifiers.new("Build", "BUILD")),
+    "no faces of its own": _screwed,
+    "no faces to show": _with(lambda obj: obj.modifiers.new("Build", "BUILD")),
     "NaN": _with(lambda obj: obj.data.vertices.foreach_set("co", [np.nan] + [0.0] * 23)),
     "not a color": _with(lambda obj: obj.data.attributes.new("AO", "FLOAT", "POINT")),
     "vertex group": _with(lambda obj: obj.vertex_groups.new(name="AO")),
