@@ -259,22 +259,24 @@ def test_materials_from_nodes_and_from_the_object(tmp_path):
     assert_shaded(primitives)
 
 
-def test_instances_from_nodes_are_reported(tmp_path, capfd):
-    scattered = cube("Scattered")
-    nodes_modifier(scattered, "GeometryNodeGeometryToInstance")
-    export(tmp_path / "a.glb", scattered, cube())
-    assert "Scattered: Geometry Nodes instances hold no bake" in capfd.readouterr().out
-
-
-@pytest.mark.parametrize("ending", ["glb", "fbx"])
-def test_particle_instances(tmp_path, ending):
-    pebble, field = cube("Pebble"), cube("Field")
+def test_scattered_instances_are_reported(tmp_path, capfd):
+    by_nodes, pebble, field = cube("Nodes"), cube("Pebble", channel=None), cube("Field")
+    nodes_modifier(by_nodes, "GeometryNodeGeometryToInstance")
     particles = field.modifiers.new("Scatter", "PARTICLE_SYSTEM").particle_system.settings
     particles.type, particles.count = "HAIR", 3
     particles.render_type, particles.instance_object = "OBJECT", pebble
+    assert_shaded(Gltf(export(tmp_path / "a.glb", by_nodes, field)).primitives("Field"))
+    assert "Nodes, Field: instances from Geometry Nodes or particles" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_instances_on_faces(tmp_path, ending):
+    pebble, field = cube("Pebble"), cube("Field")
+    pebble.parent, field.instance_type = field, "FACES"
     load(export(tmp_path / f"a.{ending}", field))
     meshes = [each.data for each in bpy.data.objects if each.type == "MESH"]
-    assert [len(mesh.color_attributes) for mesh in meshes] == [1] * 4
+    assert len(meshes) >= 7
+    assert all(mesh.color_attributes for mesh in meshes)
 
 
 def test_loose_geometry_and_a_stray_slot(tmp_path):

@@ -27,7 +27,8 @@ class Console:
 
     def say(self, text: str) -> None:
         self.progress("")
-        print(text, flush=True)
+        encoding = sys.stdout.encoding or "utf-8"  # a name must not end a batch on a plain console
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
     def warn(self, text: str) -> None:
         self.progress("")

@@ -59,7 +59,7 @@ def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list
         file_format.write(path, stand_ins, request)
         warnings = list(file_format.check(path, stand_ins, request))
         if unrealized:
-            text = "Geometry Nodes instances hold no bake and were left out. Realize them first"
+            text = "instances from Geometry Nodes or particles were left out. Make them real first"
             warnings.append(Remark(unrealized, text))
         return warnings + _color_warnings([each for each in stand_ins if each.baked], request)
 

@@ -13,15 +13,13 @@ from ...scene.meshes import column
 from ..request import ExportError
 from .changes import Changes
 
-_LEFT_ON = ("ARMATURE", "PARTICLE_SYSTEM")  # a file holds these as a skin and as instances
-
 
 def modifiers(owner: Any, or_render: bool = False) -> list[Any]:
-    """The modifiers to apply."""
+    """The modifiers to apply. An armature is not one of them: the file holds it as a skin."""
     return [
         each
         for each in owner.modifiers
-        if each.type not in _LEFT_ON and (each.show_viewport or (or_render and each.show_render))
+        if each.type != "ARMATURE" and (each.show_viewport or (or_render and each.show_render))
     ]
 
 
@@ -36,6 +34,7 @@ def copy_meshes(owners: Sequence[Any], copies: list[Any]) -> None:
         for owner in owners:
             if modifiers(owner) and not owner.data.shape_keys:
                 copies.append(_evaluated_copy(owner, depsgraph))
+                copies[-1].id_properties_ensure().update(dict(owner.data.items()))
             else:
                 copies.append(owner.data.copy())
                 if modifiers(owner):

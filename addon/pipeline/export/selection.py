@@ -30,17 +30,17 @@ def with_rigs(objects: Sequence[Any]) -> list[Any]:
 
 
 def instance_sources(objects: Sequence[Any]) -> tuple[list[Any], tuple[str, ...]]:
-    """The objects that these instance, and the names of those that instance by Geometry Nodes."""
+    """The objects that these instance, and the names of those that scatter by nodes or particles."""
     instancers = set(objects)
     sources: dict[Any, None] = {}
-    by_nodes: dict[str, None] = {}
+    scatterers: dict[str, None] = {}
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         if instance.is_instance and (instancer := instance.parent.original) in instancers:
-            if instancer.is_instancer:
+            if instancer.instance_type != "NONE":
                 sources[instance.object.original] = None
             elif instancer.type == "MESH":
-                by_nodes[instancer.name] = None
-    return list(sources), tuple(by_nodes)
+                scatterers[instancer.name] = None
+    return list(sources), tuple(scatterers)
 
 
 def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
@@ -83,7 +83,7 @@ def file_for_each(
     files = {}
     owners: dict[str, Any] = {}
     for head, group in groups.items():
-        if not any(each in baked or each.is_instancer for each in group):
+        if not any(each in baked or each.instance_type != "NONE" for each in group):
             continue
         name = _UNFIT_FOR_FILE_NAMES.sub("_", head.name)
         stem = f"{prefix}_{name}" if prefix else name
