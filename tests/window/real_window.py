@@ -124,7 +124,7 @@ def open_window(command, environment, folder, size):
     ours, theirs = multiprocessing.Pipe()
     announced, announce = os.pipe()
     width, height = size
-    server = ["Xvfb", "-displayfd", str(announce), "-nolisten", "tcp", "-fbdir", folder]
+    server = ["Xvfb", "-displayfd", str(announce), "-nolisten", "tcp", "-nocursor", "-fbdir", folder]
     with (
         (folder / "log.txt").open("w") as log,
         _running([*server, "-screen", "0", f"{width}x{height}x24"], pass_fds=[announce]),
