@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import bpy
 
-from . import baking, distance, events, materials, menus, panels, presets, properties, report
+from . import (
+    baking,
+    distance,
+    events,
+    materials,
+    menus,
+    panels,
+    presets,
+    progress,
+    properties,
+    report,
+)
 
 _CLASSES = [
     cls
     for module in (properties, baking, distance, materials, presets, panels, report)
     for cls in module.CLASSES
 ]
-_HOOKS = (properties, events, menus, presets)
+_HOOKS = (properties, events, menus, presets, progress)
 
 
 def register() -> None:

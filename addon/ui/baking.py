@@ -10,9 +10,10 @@ from ..scene import attributes, plan
 from ..scene.bake import Bake
 from ..scene.copy import BakeToCopy
 from ..scene.report import BakeError
+from . import progress
 from .declared import operator_properties, operator_settings
 from .session import Running, session
-from .windows import chosen_objects, redraw, select_only, tool_is_running
+from .windows import chosen_objects, select_only, tool_is_running
 
 _TICK = 0.05  # seconds between looks at a running bake
 REFUSALS = (BakeError, ValueError, MemoryError)
@@ -61,23 +62,27 @@ class _Baking(MeshOperator):
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         try:
-            session.running = Running(self._start(context))
+            bake = self._start(context)
         except REFUSALS as error:
             return self.refuse(error)
-        self._running, self._status = session.running, ""
-        self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+        timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+        self._running = session.running = Running(bake, timer)
+        self._status = ""
         context.window_manager.modal_handler_add(self)
-        self._show_progress()
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if session.running is not self._running or (event.type, event.value) == ("ESC", "PRESS"):
+        escape = (event.type, event.value) == ("ESC", "PRESS")
+        if escape or session.running is not self._running:
             self.cancel(context)
             self.report({"INFO"}, "Bake canceled")
-            return {"CANCELLED", "PASS_THROUGH"} if event.type != "ESC" else {"CANCELLED"}
+            return {"CANCELLED"} if escape else {"CANCELLED", "PASS_THROUGH"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        self._show_progress()
+        if (status := progress.status(self._running)) != self._status:
+            self._status = status
+            progress.redraw_progress(context)
+        # A write in the middle of a move or a stroke would pull the mesh from under it.
         if not self._running.bake.done or tool_is_running(context):
             return {"PASS_THROUGH"}
         try:
@@ -91,15 +96,9 @@ class _Baking(MeshOperator):
         return {"FINISHED"}
 
     def cancel(self, context: bpy.types.Context) -> None:
-        context.window_manager.event_timer_remove(self._timer)
         if session.running is self._running:
             session.cancel()
-        redraw("UI")
-
-    def _show_progress(self) -> None:
-        if (status := self._running.status()) != self._status:
-            self._status = status
-            redraw("UI")
+        progress.redraw_progress(context)
 
     def _start(self, context: bpy.types.Context) -> Bake:
         return self.kind(chosen_objects(context), operator_settings(self, context.scene))
@@ -146,8 +145,9 @@ class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
     bl_description = "Stop the bake and keep the old colors (Esc)"
     bl_options = {"INTERNAL"}
 
-    def execute(self, _context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> set[str]:
         session.cancel()
+        progress.redraw_progress(context)
         return {"FINISHED"}
 
 

@@ -12,8 +12,9 @@ from ..scene import attributes, roles
 from . import distance, rays, tone
 from .baking import why_not_ready
 from .presets import VERTEX_AO_PT_presets
-from .session import Running, session
-from .sidebar import Sidebar, SubPanel, form, paragraph
+from .progress import draw_progress
+from .session import session
+from .sidebar import Sidebar, SubPanel, first_and_count, form, paragraph
 from .windows import chosen_objects
 
 _MOST_NAMES = 3  # of attributes in the placeholder
@@ -46,7 +47,9 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             return
         self._draw_settings(context)
         if session.running:
-            self._draw_progress(session.running)
+            row = self.layout.row()
+            row.scale_y = 1.5
+            draw_progress(row, session.running)
         else:
             self._draw_bake(context)
         self._draw_preview(context)
@@ -80,12 +83,6 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
         if reason := why_not_ready(context):
             paragraph(self.layout, reason, "INFO", dim=True)
 
-    def _draw_progress(self, running: Running) -> None:
-        row = self.layout.row(align=True)
-        row.scale_y = 1.5
-        row.progress(factor=running.bake.progress, text=running.status())
-        row.operator("object.cancel_vertex_ao", text="", icon="X")
-
     def _draw_preview(self, context: bpy.types.Context) -> None:
         toggles = context.window_manager.vertex_ao
         column = self.layout.column(align=True)
@@ -109,9 +106,8 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
         if not tone.is_live(context):
             paragraph(self.layout, "Bake to apply these", "INFO", dim=True)
         elif session.stale:
-            first, *others = session.stale
-            more = f" and {len(others)} more" if others else ""
-            paragraph(self.layout, f"{first}{more} changed since the bake. Bake again", "ERROR")
+            text = f"{first_and_count(session.stale)} changed since the bake. Bake again"
+            paragraph(self.layout, text, "ERROR")
         else:
             paragraph(self.layout, "Adjusts the last bake live", "CHECKMARK", dim=True)
 

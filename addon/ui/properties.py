@@ -20,7 +20,14 @@ from ..scene import plan, roles
 from ..scene.retone import TONE
 from . import preview, rays, reach, tone
 from .declared import as_property, enum_items
-from .windows import chosen_objects
+from .deferred import Deferred
+from .windows import chosen_objects, redraw
+
+
+def _changed(_group: Any, _context: bpy.types.Context) -> None:
+    """Blender redraws after a click, but not after a script or a preset has set a property."""
+    Deferred.scene_changed()
+    redraw("UI", "WINDOW")
 
 
 def _names_in(
@@ -35,6 +42,8 @@ def _names_in(
 
 _color_attributes = _names_in(lambda obj: obj.data.color_attributes)
 
+_STORED: dict[str, Any] = {"options": set(), "update": _changed}  # and not animated
+
 # What the panel adds to a setting's declaration.
 _EXTRAS: dict[str, dict[str, Any]] = {
     "attribute": {"search": _color_attributes},
@@ -47,7 +56,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
 
 class VertexAOSettings(bpy.types.PropertyGroup):
     __annotations__ = {
-        name: as_property(declaration, options=set(), **_EXTRAS.get(name, {}))
+        name: as_property(declaration, **_STORED | _EXTRAS.get(name, {}))
         for name, declaration in DECLARATIONS.items()
     }
 
@@ -60,14 +69,12 @@ def _color(name: str, description: str, default: tuple[float, float, float]) -> 
         min=0,
         max=1,
         subtype="COLOR_GAMMA",
-        options=set(),
+        **_STORED,
     )
 
 
 def _length(name: str, description: str) -> Any:
-    return FloatProperty(
-        name=name, description=description, min=0, subtype="DISTANCE", options=set()
-    )
+    return FloatProperty(name=name, description=description, min=0, subtype="DISTANCE", **_STORED)
 
 
 class VertexAODisplay(bpy.types.PropertyGroup):
@@ -76,16 +83,16 @@ class VertexAODisplay(bpy.types.PropertyGroup):
             name="Look",
             description="How the preview shows the bake",
             items=enum_items(preview.LOOKS),
-            options=set(),
+            **_STORED,
         ),
         "vertices": IntProperty(
             name="Vertices",
             description="The most vertices to draw rays from, spread evenly over the objects, "
             "or over the selected vertices in Edit Mode",
-            default=6,
+            default=12,
             min=1,
             max=256,
-            options=set(),
+            **_STORED,
         ),
         "hit_color": _color("Hits", "Color of the rays that hit something", (1, 0.1, 0.1)),
         "miss_color": _color("Misses", "Color of the rays that hit nothing", (0.1, 0.35, 1)),

@@ -67,7 +67,8 @@ def _picks(
         for obj in objects
         if obj.mode == "EDIT" and (index := gathered.indices.get(obj.session_uid)) is not None
     }
-    groups = {index: positions for index, positions in edited.items() if len(positions)} or {
+    chosen = {index: positions for index, positions in edited.items() if len(positions)}
+    groups = chosen or {
         index: placements[index].mesh.positions for index in gathered.indices.values()
     }
     step = 1 + sum(map(len, groups.values())) // _MOST_CANDIDATES
@@ -81,7 +82,7 @@ def _picks(
     return [
         (int(owners[pick]), corner)
         for pick in _evenly_spread(world, count)
-        for corner in _corners_near(placements[owners[pick]], local[pick])
+        for corner in _corners_near(placements[owners[pick]], local[pick])[: None if chosen else 1]
     ]
 
 

@@ -11,7 +11,7 @@ from . import distance
 from .lines import Lines
 from .windows import Overlay
 
-_COLOR = (0.2, 1.0, 0.6)
+_COLOR = (0.0, 0.75, 0.4)
 _SEGMENTS = 64
 
 
@@ -31,7 +31,7 @@ def _draw(context: bpy.types.Context) -> None:
         gpu.matrix.translate(context.scene.cursor.location)
         gpu.matrix.scale_uniform(radius)
         rings = _rings()
-        rings.draw((*_COLOR, 0.3), 1.5, in_front=True)
+        rings.draw((*_COLOR, 0.45), 1.5, in_front=True)
         rings.draw(_COLOR, 2)
 
 

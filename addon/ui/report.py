@@ -8,7 +8,7 @@ from ..arrays.settings import UNLIMITED
 from ..scene.report import Remark, Report
 from .distance import length_text
 from .session import session
-from .sidebar import Sidebar, SubPanel, paragraph
+from .sidebar import Sidebar, SubPanel, first_and_count, paragraph
 from .windows import select_only
 
 _MOST_LINES = 12  # the Info editor has them all
@@ -18,10 +18,14 @@ def _remarks(report: Report) -> list[Remark]:
     return [Remark(report.baked, ""), *report.skipped, *report.notes]
 
 
+def _brief(remark: Remark) -> str:
+    return f"{first_and_count(remark.objects)}: {remark.text}" if remark.objects else remark.text
+
+
 def _summary(scene: bpy.types.Scene, report: Report) -> str:
     count = f"{len(report.baked)} object{'s' * (len(report.baked) != 1)}"
     reach = "unlimited" if report.distance >= UNLIMITED else length_text(scene, report.distance)
-    return f"{count} in {report.seconds:.2f} s, distance {reach}"
+    return f"{count} in {report.seconds:.2f} s\nDistance: {reach}"
 
 
 class OBJECT_OT_select_vertex_ao_reported(bpy.types.Operator):
@@ -65,9 +69,9 @@ class VERTEX_AO_PT_report(Sidebar, bpy.types.Panel):
             if line == 0:
                 text, icon = _summary(context.scene, report), "CHECKMARK"
             elif line <= len(report.skipped):
-                text, icon = f"Skipped {remark}", "ERROR"
+                text, icon = f"Skipped {_brief(remark)}", "ERROR"
             else:
-                text, icon = str(remark), "INFO"
+                text, icon = _brief(remark), "INFO"
             row = self.layout.row()
             paragraph(row, text, icon, inset=26)
             if remark.objects:

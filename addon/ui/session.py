@@ -5,28 +5,18 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 
+import bpy
+
 from ..scene.bake import Bake
 from ..scene.report import Report
 from ..scene.retone import RawBake
-
-_FIRST_ESTIMATE = 0.03  # before this much progress, the time left would be a wild guess
-
-
-def progress_text(progress: float, seconds: float) -> str:
-    if progress < _FIRST_ESTIMATE:
-        return f"{progress:.0%}"
-    left = seconds * (1 - progress) / progress
-    amount = f"{int(left) + 1} s" if left < 90 else f"{left / 60:.0f} min"
-    return f"{progress:.0%}, {amount} left"
 
 
 @dataclass
 class Running:
     bake: Bake
+    timer: bpy.types.Timer  # wakes the bake's operator
     started: float = field(default_factory=time.monotonic)
-
-    def status(self) -> str:
-        return progress_text(self.bake.progress, time.monotonic() - self.started)
 
 
 @dataclass
@@ -42,9 +32,10 @@ class Session:
         self.report, self.raw, self.stale = report, raw, ()
 
     def cancel(self) -> None:
-        """Stop the running bake. Its operator ends when it finds itself gone from here."""
+        """Stop the running bake. Its operator ends on the next event."""
         if self.running:
             self.running.bake.cancel()
+            bpy.context.window_manager.event_timer_remove(self.running.timer)
             self.running = None
 
     def clear(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
 
 import blf
 import bpy
@@ -32,6 +33,10 @@ def form(layout: bpy.types.UILayout) -> bpy.types.UILayout:
     return layout.column()
 
 
+def first_and_count(names: Sequence[str]) -> str:
+    return names[0] + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+
 def paragraph(
     layout: bpy.types.UILayout, text: str, icon: str = "NONE", *, dim: bool = False, inset: int = 0
 ) -> None:
@@ -44,6 +49,7 @@ def paragraph(
     column = layout.column(align=True)
     column.active = not dim
     column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(int(letters), 8)):
+    width = max(int(letters), 8)
+    for line in (line for part in text.splitlines() for line in textwrap.wrap(part, width)):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"

@@ -9,7 +9,8 @@ import bpy
 
 def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
     """The selection, and what is being edited or painted, which need not be selected."""
-    objects = list(context.view_layer.objects.selected)
+    # A timer's context has no selection of its own.
+    objects = list(getattr(context, "selected_objects", context.view_layer.objects.selected))
     if context.mode != "OBJECT":
         in_mode = getattr(context, "objects_in_mode", None) or [context.view_layer.objects.active]
         objects += [obj for obj in in_mode if not obj.select_get()]

@@ -69,6 +69,11 @@ def hovered():
         return C.property and C.property[1]
 
 
+def later(operator, **properties):
+    """For an operator that frees the window which the calling code runs in."""
+    bpy.app.timers.register(lambda: operator(**properties) and None)
+
+
 def show_tab():
     """True once the tab is in front. Blender lists the tabs when it first draws the sidebar."""
     try:
@@ -117,7 +122,34 @@ def floor_under_ceiling():
     C.scene.vertex_ao.distance = 20
     look_at((0.8, 0, 0), 6)
     space().shading.type = "SOLID"
+    space().show_region_ui = True
     bpy.ops.ed.undo_push(message="Scene")
+
+
+def make_slow():
+    """Settings under which the floor takes minutes."""
+    floor = bpy.data.objects["Floor"]
+    floor.modifiers.new("Dense", "SUBSURF").levels = 6
+    panel = C.scene.vertex_ao
+    panel.method, panel.rays, panel.threads = "VERTEX", 65536, 1
+    bpy.ops.ed.undo_push(message="Slow")
+
+
+def add_material(color, obj="Floor"):
+    material = bpy.data.materials.new("Material")
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = color
+    bpy.data.objects[obj].active_material = material
+    return material.name
+
+
+def add_texture(material, color):
+    tree = bpy.data.materials[material].node_tree
+    node = tree.nodes.new("ShaderNodeTexImage")
+    node.image = bpy.data.images.new("Image", 2, 2)
+    node.image.pixels = list(color) * 4
+    tree.links.new(node.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
 
 
 def paint(color, name="AO", obj="Floor"):
@@ -132,12 +164,15 @@ def paint(color, name="AO", obj="Floor"):
 def mean_color(name="AO", obj="Floor"):
     """None if there is no such attribute."""
     obj = bpy.data.objects[obj]
-    obj.update_from_editmode()
-    mesh = obj.data.copy()  # in Edit Mode, the mesh's own attributes read as empty
-    attribute = mesh.color_attributes.get(name)
-    mean = attribute and np.mean([each.color for each in attribute.data], axis=0).tolist()
-    bpy.data.meshes.remove(mesh)
-    return mean
+    if obj.mode == "EDIT":
+        draft = bmesh.from_edit_mesh(obj.data).copy()
+    else:
+        draft = bmesh.new()
+        draft.from_mesh(obj.data)
+    layer = draft.loops.layers.float_color.get(name)
+    if layer is None:
+        return None
+    return np.mean([loop[layer] for face in draft.faces for loop in face.loops], axis=0).tolist()
 
 
 def _execute(code):

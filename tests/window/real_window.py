@@ -8,9 +8,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 INSIDE = Path(__file__).with_name("inside_blender.py")
 PATIENCE = 120  # seconds; only a failure waits this long
+SPOT = (0.3, 0.3, 0)  # on the floor, clear of the grid lines and the cursor
 
 
 class Window:
@@ -75,20 +77,37 @@ class Window:
     def undo(self):
         self.press_in_viewport("Z", ctrl=True)
 
-    def find(self, button, across=0.6):
-        """Hover down the sidebar to the button of an operator or a property, by its identifier."""
+    def buttons(self, across=0.6, first=()):
+        """Hover down the sidebar, and yield each operator's identifier or property's path."""
         left, bottom, width, height = self("box('UI')")
         x = int(left + width * across)
-        known = [self._buttons[button]] if button in self._buttons else []
-        for y in [*known, *range(bottom + height - 40, bottom, -16)]:
+        for y in [*first, *range(bottom + height - 40, bottom, -13)]:
             self.point_at(x, y)
-            if self("hovered()") == button:
-                self._buttons[button] = y
-                return x, y
+            if button := self("hovered()"):
+                yield button, (x, y)
+
+    def find(self, button, across=0.6):
+        for name, position in self.buttons(across, first=self._buttons.get(button, ())):
+            if name == button:
+                self._buttons[button] = position[1:]
+                return position
         raise AssertionError(f"the sidebar has no button for {button}")
 
     def click(self, button, across=0.6):
         self.find(button, across)
+        self.press("LEFTMOUSE")
+
+    def bake(self):
+        """Click the button, and wait until the bake has been written."""
+        self("session().report = None")
+        self.click("object.bake_vertex_ao")
+        self.until("session().report is not None")
+
+    def toggle_sub_panel(self, place):
+        """Open or close a sub-panel, counted from 0. Those above it must be closed."""
+        x, y = self.find("vertex_ao.preview")
+        looks = 20 * self("C.window_manager.vertex_ao.preview")
+        self.point_at(x, y - 35 - looks - 26 * place)
         self.press("LEFTMOUSE")
 
     def screen(self):
@@ -124,7 +143,16 @@ def open_window(command, environment, folder, size):
     ours, theirs = multiprocessing.Pipe()
     announced, announce = os.pipe()
     width, height = size
-    server = ["Xvfb", "-displayfd", str(announce), "-nolisten", "tcp", "-nocursor", "-fbdir", folder]
+    server = [
+        "Xvfb",
+        "-displayfd",
+        str(announce),
+        "-nolisten",
+        "tcp",
+        "-nocursor",
+        "-fbdir",
+        folder,
+    ]
     with (
         (folder / "log.txt").open("w") as log,
         _running([*server, "-screen", "0", f"{width}x{height}x24"], pass_fds=[announce]),
@@ -146,4 +174,17 @@ def open_window(command, environment, folder, size):
             pass_fds=[theirs.fileno()],
         ) as process:
             theirs.close()
-            yield Window(process, ours, folder, size)
+            window = Window(process, ours, folder, size)
+            window("bpy.ops.screen.screen_full_area()")
+            window.settle()
+            window("space().show_region_ui = True; space().show_region_toolbar = False")
+            window("space().show_region_tool_header = False")
+            window.until("show_tab()")
+            yield window
+
+
+def displayed(*linear):
+    """What the screen shows for a linear colour or grey, give or take a few levels."""
+    color = np.resize(linear, 3)
+    encoded = np.where(color > 0.0031308, 1.055 * color ** (1 / 2.4) - 0.055, 12.92 * color)
+    return pytest.approx(255 * encoded, abs=4)

@@ -2,40 +2,69 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable
 
 import bpy
-from mathutils import Matrix
 
-from .surfaces import Style, Surface, build_surface
+from .drawing import Shown, Surface
+from .surfaces import Style, baked_surface, bare_surface
 
-# The evaluated mesh's address tells which objects share geometry. The rest of the key guards
-# against an address that has been reused, and tells apart users with materials of their own.
-_Key = tuple[int, ...]
-
-
-class Shown(NamedTuple):
-    surface: Surface
-    matrix: Matrix
-    owner: int  # session_uid of the object, or of the one that instances it
+_Builder = Callable[[bpy.types.Object, Style], Surface | None]
+_Surfaces = dict[tuple[object, ...], Surface | None]
 
 
-@dataclass
-class _Layer:
-    """What one view layer shows."""
+class Layer:
+    """What one view layer shows. It holds no reference to Blender's data."""
 
-    style: Style
-    surfaces: dict[_Key, Surface | None] = field(default_factory=dict)
-    reshaped: set[int] = field(default_factory=set)  # session_uids of objects
-    shown: list[Shown] | None = None
+    def __init__(self, style: Style) -> None:
+        self.style = style
+        self.baked: list[Shown] = []
+        self.bare: list[Shown] = []  # the other meshes, listed only where a shell needs them
+        self._surfaces: _Surfaces = {}
+        self._reshaped: set[int] = set()  # session_uids of objects
+        self._fresh = False
+
+    def note_changes(self, reshaped: set[int], *, repainted: bool) -> None:
+        self._fresh = False
+        self._reshaped |= reshaped
+        if repainted:
+            self._surfaces = {}
+
+    def refresh(self, depsgraph: bpy.types.Depsgraph) -> None:
+        if self._fresh:
+            return
+        kept, self._surfaces, self._fresh = self._surfaces, {}, True
+        self.baked, self.bare = self._list(depsgraph, kept, baked_surface), []
+        if any(part.shell for shown in self.baked for part in shown.surface.parts):
+            self.bare = self._list(depsgraph, kept, bare_surface)
+        self._reshaped.clear()
+
+    def _list(
+        self, depsgraph: bpy.types.Depsgraph, kept: _Surfaces, build: _Builder
+    ) -> list[Shown]:
+        shown = []
+        for instance in depsgraph.object_instances:
+            obj = instance.object
+            source, owner = obj.original, (instance.parent or obj).original
+            if obj.type != "MESH" or not instance.show_self or not _is_solid(source, owner):
+                continue
+            identity = _identity(obj)
+            if build is bare_surface and self._surfaces[baked_surface, identity]:
+                continue
+            key = build, identity
+            if key not in self._surfaces:
+                same = self._reshaped.isdisjoint((source.session_uid, owner.session_uid))
+                self._surfaces[key] = kept[key] if same and key in kept else build(obj, self.style)
+            if surface := self._surfaces[key]:
+                shown.append(Shown(surface, instance.matrix_world.copy(), owner.session_uid))
+        return shown
 
 
 class SurfaceCache:
-    """Holds no reference to Blender's data. Buffers are made only while drawing."""
+    """Buffers are made only while drawing, when there is a graphics context."""
 
     def __init__(self) -> None:
-        self._layers: dict[tuple[int, str], _Layer] = {}
+        self._layers: dict[tuple[int, str], Layer] = {}
 
     def clear(self) -> None:
         self._layers.clear()
@@ -50,45 +79,31 @@ class SurfaceCache:
         }
         repainted = depsgraph.id_type_updated("MATERIAL") or depsgraph.id_type_updated("IMAGE")
         for layer in self._layers.values():
-            layer.shown = None
-            layer.reshaped |= reshaped
-            if repainted:
-                layer.surfaces.clear()
+            layer.note_changes(reshaped, repainted=repainted)
 
-    def shown(self, depsgraph: bpy.types.Depsgraph, style: Style) -> list[Shown]:
+    def layer(self, depsgraph: bpy.types.Depsgraph, style: Style) -> Layer:
         name = depsgraph.scene.session_uid, depsgraph.view_layer.name
         layer = self._layers.get(name)
         if layer is None or layer.style != style:
             if len(self._layers) >= len(bpy.context.window_manager.windows):
                 self.clear()  # some are of layers that no window shows any more
-            layer = self._layers[name] = _Layer(style)
-        if layer.shown is None:
-            layer.shown = _refresh(layer, depsgraph)
-        return layer.shown
+            layer = self._layers[name] = Layer(style)
+        layer.refresh(depsgraph)
+        return layer
 
 
-def _refresh(layer: _Layer, depsgraph: bpy.types.Depsgraph) -> list[Shown]:
-    kept, layer.surfaces = layer.surfaces, {}
-    shown = []
-    for instance in depsgraph.object_instances:
-        obj = instance.object
-        owner = (instance.parent or obj).original
-        if obj.type != "MESH" or not instance.show_self or not _is_solid(obj.original, owner):
-            continue
-        source = obj.original.session_uid
-        materials = (slot.material for slot in obj.material_slots)
-        key = (
-            obj.data.as_pointer(),
-            obj.data.original.session_uid,
-            *(material.original.session_uid if material else 0 for material in materials),
-        )
-        if key not in layer.surfaces:
-            fresh = key in kept and layer.reshaped.isdisjoint((source, owner.session_uid))
-            layer.surfaces[key] = kept[key] if fresh else build_surface(obj, layer.style)
-        if surface := layer.surfaces[key]:
-            shown.append(Shown(surface, instance.matrix_world.copy(), owner.session_uid))
-    layer.reshaped.clear()
-    return shown
+def _identity(obj: bpy.types.Object) -> tuple[int, ...]:
+    """The evaluated mesh's address tells which objects share geometry.
+
+    The rest guards against a reused address, and tells apart users that are drawn differently.
+    """
+    materials = (slot.material for slot in obj.material_slots)
+    return (
+        obj.data.as_pointer(),
+        obj.data.original.session_uid,
+        obj.original.mode == "EDIT",
+        *(material.original.session_uid if material else 0 for material in materials),
+    )
 
 
 def _is_solid(obj: bpy.types.Object, owner: bpy.types.Object) -> bool:

@@ -40,20 +40,28 @@ void main()
   }
   color *= mix(vec3(1.0), texel.rgb, image_share);
 #endif
+#ifdef VEIL
+  result = vec4(0.0, 0.0, 0.0, 1.0 - dot(color, vec3(1.0 / 3.0)));
+#else
   result = vec4(color, 1.0);
+#endif
+#ifdef ERASE
+  gl_FragDepth = 1.0;
+#endif
 }
 """
 
 
 @functools.cache
-def shader(*, lit: bool, textured: bool) -> gpu.types.GPUShader:
+def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
+    """FLAT and LIT cover Blender's drawing, VEIL darkens it, and ERASE clears its depth."""
     info = gpu.types.GPUShaderCreateInfo()
+    info.define(kind, "1")
     varying = gpu.types.GPUStageInterfaceInfo("vertex_ao_preview")
     inputs = [("VEC3", "position"), ("VEC3", "shaded")]
     info.push_constant("MAT4", "model_view_projection")
     varying.smooth("VEC3", "shaded_color")
-    if lit:
-        info.define("LIT", "1")
+    if kind == "LIT":
         info.push_constant("MAT3", "normal_matrix")
         inputs += [("VEC3", "base"), ("VEC3", "normal")]
         varying.smooth("VEC3", "base_color")

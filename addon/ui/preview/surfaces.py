@@ -1,20 +1,21 @@
-"""One displayed mesh as GPU buffers, with a part for each material."""
+"""Turns a displayed mesh into GPU buffers, with a part for each material."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import bpy
 import gpu
 import numpy as np
-from mathutils import Matrix
 
 from ...arrays.declaration import Choice
-from ...arrays.geometry import Floats, Mesh
+from ...arrays.geometry import Floats, Indices, Mesh
 from ...scene import attributes, meshes
+from ...scene.facing import may_face_inward
 from ...scene.shapes import shown_mesh
 from .base_color import BaseColor, base_color
-from .shaders import shader
+from .drawing import Part, Surface, batch, vertex_buffer
 
 LOOKS = (
     Choice("AO", 0, "AO", "The baked channel alone, in gray"),
@@ -29,93 +30,88 @@ class Style(NamedTuple):
     look: str
 
 
-class _Part(NamedTuple):
-    batch: gpu.types.GPUBatch
-    texture: gpu.types.GPUTexture | None
-    image_share: float  # 0 where the texture only cuts holes
-    cut_out: bool
+class _Piece(NamedTuple):
+    triangles: Indices
+    color: BaseColor
     one_sided: bool
+    shell: bool
 
 
-class Surface(NamedTuple):
-    parts: list[_Part]
-    lit: bool
-
-    def draw(self, projection: Matrix, model_view: Matrix, shading: Any) -> None:
-        """Leave out the back faces and holes that Blender's own drawing leaves out."""
-        solid = shading.type == "SOLID"
-        shows_holes = not solid or shading.color_type == "TEXTURE"
-        mirrored = model_view.is_negative
-        for part in self.parts:
-            program = shader(lit=self.lit, textured=part.texture is not None)
-            program.bind()
-            program.uniform_float("model_view_projection", projection @ model_view)
-            if self.lit:
-                normals = model_view.to_3x3().inverted_safe().transposed()
-                program.uniform_float("normal_matrix", normals * (-1 if mirrored else 1))
-            if part.texture is not None:
-                program.uniform_sampler("image", part.texture)
-                program.uniform_float("image_share", part.image_share)
-                program.uniform_float("cutoff", 0.5 * (part.cut_out and shows_holes))
-            culled = shading.show_backface_culling if solid else part.one_sided
-            gpu.state.face_culling_set(("FRONT" if mirrored else "BACK") if culled else "NONE")
-            part.batch.draw(program)
-
-
-def build_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
+def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
     """The buffers of an evaluated object. None if it has nothing baked to show."""
     with shown_mesh(obj) as mesh:
-        return _build(obj, mesh, style)
+        target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
+        if target not in mesh.color_attributes or not mesh.polygons:
+            return None
+        # To cover a mesh in Edit Mode would hide its edges and its selection.
+        kind = "VEIL" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
+        colored = kind != "VEIL" and style.look != "AO"
+        geometry = meshes.read(mesh, with_normals=kind == "LIT")
+        pieces = list(_pieces(obj, mesh, geometry, colored=colored))
+        baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
+        base = np.ones((len(baked), 3), np.float32)
+        if colored:
+            # The material may already multiply by the very channels that were baked.
+            _fill_base(base, mesh, geometry, pieces, "" if style.channel == "A" else target)
+        columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
+        if geometry.normals is not None:
+            columns |= {"base": base, "normal": geometry.normals}
+        if textured := [piece for piece in pieces if piece.color.image]:
+            uvs = columns["uv"] = np.zeros((len(baked), 2), np.float32)
+            for triangles, color, *_ in textured:
+                uvs[triangles] = color.image_coordinates(mesh)[triangles]
+    vertices = vertex_buffer(columns)
+    parts = [
+        Part(
+            batch(vertices, triangles),
+            one_sided=one_sided,
+            shell=shell,
+            texture=gpu.texture.from_image(color.image) if color.image else None,
+            image_share=float(colored and color.image_is_color),
+            cut_out=color.cut_out,
+        )
+        for triangles, color, one_sided, shell in pieces
+    ]
+    return Surface(parts, kind)
 
 
-def _build(obj: bpy.types.Object, mesh: bpy.types.Mesh, style: Style) -> Surface | None:
-    target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
-    if target not in mesh.color_attributes or not mesh.polygons:
+def bare_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
+    """The shape alone, for an object that has no bake and still hides what is behind it."""
+    with shown_mesh(obj) as mesh:
+        geometry = meshes.read(mesh, with_normals=False)
+    if not len(geometry.triangles):
         return None
-    lit, colored = style.look == "LIT", style.look != "AO"
-    geometry = meshes.read(mesh, with_normals=lit)
-    corners = len(geometry.corner_vertices)
-    base, uvs = np.ones((corners, 3), np.float32), np.zeros((corners, 2), np.float32)
+    vertices = vertex_buffer({"position": geometry.positions, "shaded": geometry.positions})
+    return Surface([Part(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT")
 
+
+def _pieces(
+    obj: bpy.types.Object, mesh: bpy.types.Mesh, geometry: Mesh, *, colored: bool
+) -> Iterator[_Piece]:
     materials = [slot.material for slot in obj.material_slots] or [None]
     slots = meshes.triangle_slots(mesh).clip(0, len(materials) - 1)
     slots[_hidden_triangles(obj, mesh)] = len(materials)
-    pieces = []
     for slot in np.flatnonzero(np.bincount(slots)[: len(materials)]):
-        triangles, color = geometry.triangles[slots == slot], base_color(materials[slot])
-        used = slice(None) if len(triangles) == len(slots) else triangles.ravel()
-        if colored:
-            base[used] = color.tint
-            paint = _paint_name(mesh, color)
-            # The material may already multiply by the very channels that were baked.
-            if paint in mesh.color_attributes and (paint != target or style.channel == "A"):
-                base[used] *= _corner_colors(mesh, geometry, paint)[used, :3]
-        if color.image and (colored or color.cut_out):
-            uvs[used] = color.image_coordinates(mesh)[used]
-        else:
-            color = color._replace(image=None)
-        pieces.append((triangles, color, materials[slot]))
-
-    baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
-    columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
-    if geometry.normals is not None:
-        columns |= {"base": base, "normal": geometry.normals}
-    if any(color.image for _, color, _ in pieces):
-        columns["uv"] = uvs
-    vertices = _vertex_buffer(columns)
-    parts = [
-        _Part(
-            gpu.types.GPUBatch(
-                type="TRIS", buf=vertices, elem=gpu.types.GPUIndexBuf(type="TRIS", seq=triangles)
-            ),
-            gpu.texture.from_image(color.image) if color.image else None,
-            image_share=float(colored and color.image_is_color),
-            cut_out=color.cut_out,
-            one_sided=bool(material and material.use_backface_culling),
+        material, own = materials[slot], slots == slot
+        color = base_color(material)
+        one_sided = bool(material and material.use_backface_culling)
+        yield _Piece(
+            geometry.triangles[own],
+            color if colored or color.cut_out else color._replace(image=None),
+            one_sided,
+            shell=one_sided and may_face_inward(geometry, own),
         )
-        for triangles, color, material in pieces
-    ]
-    return Surface(parts, lit)
+
+
+def _fill_base(
+    base: Floats, mesh: bpy.types.Mesh, geometry: Mesh, pieces: list[_Piece], ignored: str
+) -> None:
+    for triangles, color, *_ in pieces:
+        corners = slice(None) if len(pieces) == 1 else triangles.ravel()
+        base[corners] = color.tint
+        paint = _paint_name(mesh, color)
+        if paint != ignored and paint in mesh.color_attributes:
+            base[corners] *= _corner_colors(mesh, geometry, paint)[corners, :3]
 
 
 def _paint_name(mesh: bpy.types.Mesh, color: BaseColor) -> str:
@@ -134,13 +130,3 @@ def _hidden_triangles(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> meshes.Fla
         return []
     faces = meshes.column(mesh.loop_triangle_polygons, "value", np.int32)
     return meshes.column(hidden.data, "value", np.bool_)[faces]
-
-
-def _vertex_buffer(columns: dict[str, Floats]) -> gpu.types.GPUVertBuf:
-    layout = gpu.types.GPUVertFormat()
-    for name, column in columns.items():
-        layout.attr_add(id=name, comp_type="F32", len=column.shape[1], fetch_mode="FLOAT")
-    buffer = gpu.types.GPUVertBuf(layout, len(columns["position"]))
-    for name, column in columns.items():
-        buffer.attr_fill(name, column)
-    return buffer

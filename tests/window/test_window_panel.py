@@ -1,0 +1,96 @@
+"""The sidebar and the overlays, as an artist meets them."""
+
+import numpy as np
+import pytest
+from real_window import SPOT, displayed
+
+RED, BLUE, YELLOW = (255, 26, 26), (26, 89, 255), (255, 230, 0)
+
+
+def pixels_of(window, color):
+    """How many pixels of the view, left of the sidebar, have about this colour."""
+    view = window.region("WINDOW")[:, : window("region('UI').x") - 110]
+    return int((np.abs(view.astype(int) - color).max(axis=2) < 60).sum())
+
+
+def test_the_panel_starts_with_six_controls(window):
+    assert list(dict(window.buttons())) == [
+        "vertex_ao.attribute",
+        "vertex_ao.channel",
+        "vertex_ao.quality",
+        "vertex_ao.distance",
+        "object.bake_vertex_ao",
+        "vertex_ao.preview",
+    ]
+
+
+def test_every_sub_panel_draws_for_every_method(window):
+    window.bake()
+    window("C.window_manager.vertex_ao.rays = True")
+    for place in range(6):
+        closed = window.region("UI")
+        window.toggle_sub_panel(place)
+        for method in ("VERTEX", "VIEWPOINT", "SURFACE"):
+            window(f"C.scene.vertex_ao.method = {method!r}")
+            window.settle()
+        assert (window.region("UI") != closed).any(axis=2).mean() > 0.05
+        window.toggle_sub_panel(place)
+
+
+def test_a_typed_strength_shows_at_once_and_undoes(window):
+    window.bake()
+    window.toggle_sub_panel(0)
+    for typed, expected in (("0.5", 0.625), ("0.2", 0.85)):
+        window.click("vertex_ao.strength")
+        window.type(typed)
+        window.press("RET")
+        assert window.pixel(SPOT) == displayed(expected)
+    window.undo()
+    assert window.pixel(SPOT) == displayed(0.625)
+    window("C.scene.vertex_ao.strength = 1")
+    assert window.pixel(SPOT) == displayed(0.25)
+    window.toggle_sub_panel(0)
+
+
+def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
+    shown = "module('ui.distance').automatic._value"
+    window("C.scene.vertex_ao.distance = 0")
+    window.until(f"abs(({shown} or 0) - 0.1 * 8**0.5) < 1e-6")
+    window("C.object.scale = (2, 2, 2)")
+    window.until(f"abs(({shown} or 0) - 0.2 * 8**0.5) < 1e-6")
+    window.click("object.pin_vertex_ao_distance", across=0.82)
+    assert window("C.scene.vertex_ao.distance") == pytest.approx(0.2 * 8**0.5)
+
+
+def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):
+    window("look_at((1, 0, 0), 8, 1.3); C.scene.vertex_ao.method = 'VERTEX'")
+    window("C.scene.vertex_ao.distance = 1; C.window_manager.vertex_ao.rays = True")
+    window.until(lambda: pixels_of(window, BLUE) > 300)
+    assert pixels_of(window, YELLOW) > 100
+    assert pixels_of(window, RED) == 0
+    window("bpy.data.objects['Ceiling'].location.z = 0.9; look_at((1, 0, 0), 8, 1.5)")
+    window.until(lambda: pixels_of(window, RED) > 300)
+    window("C.scene.vertex_ao_display.hit_color = (1, 0, 1)")
+    assert pixels_of(window, (255, 0, 255)) > 300
+    window("C.window_manager.vertex_ao.rays = False")
+    assert pixels_of(window, BLUE) == 0
+
+
+def test_the_distance_shows_round_the_cursor(window):
+    green = (0, 191, 102)
+    window("C.scene.vertex_ao.distance = 1.2; C.window_manager.vertex_ao.reach = True")
+    x, y = window("on_screen((-1.2 * 0.6, 1.2 * 0.8, 0))")
+    near = window.screen()[y - 2 : y + 3, x - 2 : x + 3].astype(int)
+    assert np.abs(near - green).max(axis=2).min() < 60
+    window("C.window_manager.vertex_ao.reach = False")
+    assert pixels_of(window, green) == 0
+
+
+def test_a_copy_for_another_platform_shows_no_controls(window):
+    window("""
+loader = module('arrays.loader'); real = loader.this_platform
+loader.this_platform = lambda: 'macos-arm64'; loader.core.cache_clear(); area().tag_redraw()""")
+    try:
+        assert not list(window.buttons())
+    finally:
+        window("loader.this_platform = real; area().tag_redraw()")

@@ -1,0 +1,104 @@
+"""What the preview shows, read from the screen."""
+
+import numpy as np
+import pytest
+from real_window import SPOT, displayed
+
+PREVIEW = "C.window_manager.vertex_ao.preview = True"
+BASE = np.array([0.8, 0.4, 0.2])
+
+
+def choose_look(window, across):
+    window.click("vertex_ao_display.look", across)
+
+
+def test_the_three_looks_and_turning_it_off(window):
+    window(f"paint((0.5, 0.5, 0.5, 1)); add_material({(*BASE.tolist(), 1)})")
+    before = window.pixel(SPOT)
+    window.click("vertex_ao.preview")
+    assert window.pixel(SPOT) == displayed(0.5)
+    choose_look(window, 0.45)
+    assert window.pixel(SPOT) == displayed(*BASE * 0.5)
+
+    choose_look(window, 0.75)
+    direct = 0.45 * 0.6  # the key light, on a face that looks at the viewer
+    assert window.pixel(SPOT) == displayed(*BASE * (0.55 * 0.5 + direct))
+    window("paint((0, 0, 0, 1))")
+    assert window.pixel(SPOT) == displayed(*BASE * direct)
+
+    window.click("vertex_ao.preview")
+    assert window.pixel(SPOT) == pytest.approx(before, abs=2)
+    assert window("len(C.object.active_material.node_tree.nodes)") == 2
+
+
+def test_each_channel_shows_as_gray_alpha_included(window):
+    window(f"paint((0.1, 0.3, 0.6, 0.8)); {PREVIEW}")
+    for channel, value in zip("RGBA", (0.1, 0.3, 0.6, 0.8), strict=True):
+        window(f"C.scene.vertex_ao.channel = {channel!r}")
+        assert window.pixel(SPOT) == displayed(value)
+    window("C.scene.vertex_ao_display.look = 'UNLIT'")
+    assert window.pixel(SPOT) == displayed(0.1 * 0.8, 0.3 * 0.8, 0.6 * 0.8)
+
+
+def test_the_base_color_takes_in_a_texture_and_never_the_ao_twice(window):
+    window(f"paint((0.5, 0.5, 0.5, 1)); {PREVIEW}; C.scene.vertex_ao_display.look = 'UNLIT'")
+    assert window.pixel(SPOT) == displayed(0.5)
+    window("add_texture(add_material((1, 1, 1, 1)), (1, 0.5, 0, 1))")
+    expected = displayed(0.5, 0.5 * 0.214, 0)  # the image is in sRGB
+    assert window.pixel(SPOT) == expected
+    window("bpy.ops.object.use_vertex_ao_in_material()")
+    assert window.pixel(SPOT) == expected
+
+
+def test_it_shows_modifiers_instances_and_mirrored_objects(window):
+    window(f"paint((0.05, 0.05, 0.05, 1)); {PREVIEW}; C.object.scale = (-0.5, 0.5, 0.5)")
+    window("space().shading.show_backface_culling = True")
+    assert window.pixel(SPOT) == displayed(0.05)
+    window("space().shading.show_backface_culling = False")
+    window("C.object.modifiers.new('Array', 'ARRAY')")
+    assert window.pixel((-0.8, 0.3, 0)) == displayed(0.05)
+    window("""
+group = bpy.data.collections.new('Group'); group.objects.link(C.object)
+bpy.ops.object.collection_instance_add(collection=group.name, location=(0, 1.2, 0))""")
+    assert window.pixel((0.3, 1.5, 0)) == displayed(0.05)
+    window("bpy.data.objects['Floor'].hide_set(True)")
+    assert window.pixel(SPOT) != displayed(0.05)
+
+
+def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
+    window(f"paint((0.01, 0.01, 0.01, 1)); {PREVIEW}")
+    surface = "next(iter(module('ui.preview').cache._layers.values())).baked[0].surface"
+    assert window.pixel(SPOT) == displayed(0.01)
+    window(f"first = {surface}; C.object.location.y = 0.4; look_at((0.7, 0, 0), 6.5)")
+    assert window.pixel((0.3, 1.2, 0)) == displayed(0.01)
+    assert window(f"{surface} is first")
+
+    window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='SELECT')")
+    window("bpy.ops.transform.translate(value=(0, -1.5, 0))")
+    assert window.pixel((0.3, -1.3, 0)).max() < 25
+    assert window.pixel((0.3, 1.2, 0)).min() > 45
+    window("bpy.ops.object.mode_set(mode='OBJECT')")
+    assert window.pixel((0.3, -1.3, 0)) == displayed(0.01)
+
+
+def test_it_follows_animation(window):
+    window(f"paint((0.01, 0.01, 0.01, 1)); {PREVIEW}")
+    window("""
+lift = C.object.modifiers.new('Shift', 'DISPLACE'); lift.direction, lift.mid_level = 'Y', 0
+for frame in (1, 2):
+    lift.strength = frame - 1; lift.keyframe_insert('strength', frame=frame)
+C.scene.frame_set(1)""")
+    assert window.pixel((0.3, 1.6, 0)) != displayed(0.01)
+    window("C.scene.frame_set(2)")
+    assert window.pixel((0.3, 1.6, 0)) == displayed(0.01)
+
+
+def test_an_outline_shell_does_not_hide_its_model_and_other_objects_still_do(window):
+    window(f"paint((0.05, 0.05, 0.05, 1)); {PREVIEW}")
+    window("""
+bpy.ops.mesh.primitive_cube_add(scale=(1.1, 1.1, 0.1)); C.object.data.flip_normals()
+bpy.data.materials[add_material((0, 0, 0, 1), C.object.name)].use_backface_culling = True
+paint((1, 0, 0, 1), obj=C.object.name)""")
+    assert window.pixel(SPOT) == displayed(0.05)
+    window("lid = add_grid('Lid', 1, 1, height=0.5)")
+    assert window.pixel((0.3, 0.3, 0.5)).min() > 100
