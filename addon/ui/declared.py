@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ..arrays.declaration import Choice, Declaration
-from ..arrays.settings import DECLARATIONS, Settings
+from ..arrays.settings import DECLARATIONS, UNLIMITED, Settings
 
 
 def enum_items(choices: Iterable[Choice]) -> list[tuple[str, str, str, int]]:
@@ -24,7 +24,9 @@ def as_property(declaration: Declaration, **options: Any) -> Any:
         return bpy.props.StringProperty(**options)
     if isinstance(default, bool):
         return bpy.props.BoolProperty(**options)
-    options.update(min=declaration.minimum, max=declaration.maximum, subtype=declaration.subtype)
+    # Blender would save an infinite value in a preset as a name that it cannot load.
+    maximum = min(declaration.maximum, UNLIMITED * 10)
+    options.update(min=declaration.minimum, max=maximum, subtype=declaration.subtype)
     if isinstance(default, tuple):
         return bpy.props.FloatVectorProperty(size=len(default), **options)
     if isinstance(default, int):

@@ -37,7 +37,7 @@ def tool_is_running(context: bpy.types.Context) -> bool:
     Add-ons' operators do not count, since some of them never end.
     """
     return any(
-        not hasattr(type(operator), "modal")
+        operator is not None and not hasattr(type(operator), "modal")
         for window in context.window_manager.windows
         for operator in window.modal_operators
     )

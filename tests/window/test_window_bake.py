@@ -122,12 +122,15 @@ def test_disabling_the_add_on_ends_the_bake(window):
     start_slow_bake(window)
     window("C.window_manager.vertex_ao.preview = C.window_manager.vertex_ao.rays = True")
     window("bpy.ops.preferences.addon_disable(module=PACKAGE)")
-    window.settle()
-    assert window(IDLE)
-    assert window("mean_color()") == pytest.approx(OLD)
-    assert window.pixel(SPOT) != displayed(*OLD[:3])
-    window("bpy.ops.preferences.addon_enable(module=PACKAGE)")
-    window.until("show_tab()")
+    try:
+        window.press_in_viewport("LEFT_SHIFT")
+        assert window(IDLE)
+        assert window("mean_color()") == pytest.approx(OLD)
+        assert window.pixel(SPOT) != displayed(*OLD[:3])
+    finally:
+        window("bpy.ops.preferences.addon_enable(module=PACKAGE)")
+        window.settle()
+        window.until("show_tab()")
 
 
 def test_opening_a_file_ends_the_bake_and_so_does_quitting(new_window, tmp_path):

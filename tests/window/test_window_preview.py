@@ -51,26 +51,26 @@ def test_the_base_color_takes_in_a_texture_and_never_the_ao_twice(window):
 
 
 def test_it_shows_modifiers_instances_and_mirrored_objects(window):
-    window(f"paint((0.05, 0.05, 0.05, 1)); {PREVIEW}; C.object.scale = (-0.5, 0.5, 0.5)")
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}; C.object.scale = (-0.5, 0.5, 0.5)")
     window("space().shading.show_backface_culling = True")
-    assert window.pixel(SPOT) == displayed(0.05)
+    assert window.pixel(SPOT) == displayed(0)
     window("space().shading.show_backface_culling = False")
-    window("C.object.modifiers.new('Array', 'ARRAY')")
-    assert window.pixel((-0.8, 0.3, 0)) == displayed(0.05)
+    window("array = C.object.modifiers.new('Array', 'ARRAY')")
+    assert window.pixel((-0.8, 0.3, 0)) == displayed(0)
     window("""
 group = bpy.data.collections.new('Group'); group.objects.link(C.object)
 bpy.ops.object.collection_instance_add(collection=group.name, location=(0, 1.2, 0))""")
-    assert window.pixel((0.3, 1.5, 0)) == displayed(0.05)
+    assert window.pixel((0.3, 1.5, 0)) == displayed(0)
     window("bpy.data.objects['Floor'].hide_set(True)")
-    assert window.pixel(SPOT) != displayed(0.05)
+    assert window.pixel(SPOT) != displayed(0)
 
 
 def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
-    window(f"paint((0.01, 0.01, 0.01, 1)); {PREVIEW}")
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}")
     surface = "next(iter(module('ui.preview').cache._layers.values())).baked[0].surface"
-    assert window.pixel(SPOT) == displayed(0.01)
+    assert window.pixel(SPOT) == displayed(0)
     window(f"first = {surface}; C.object.location.y = 0.4; look_at((0.7, 0, 0), 6.5)")
-    assert window.pixel((0.3, 1.2, 0)) == displayed(0.01)
+    assert window.pixel((0.3, 1.2, 0)) == displayed(0)
     assert window(f"{surface} is first")
 
     window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='SELECT')")
@@ -78,27 +78,27 @@ def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
     assert window.pixel((0.3, -1.3, 0)).max() < 25
     assert window.pixel((0.3, 1.2, 0)).min() > 45
     window("bpy.ops.object.mode_set(mode='OBJECT')")
-    assert window.pixel((0.3, -1.3, 0)) == displayed(0.01)
+    assert window.pixel((0.3, -1.3, 0)) == displayed(0)
 
 
 def test_it_follows_animation(window):
-    window(f"paint((0.01, 0.01, 0.01, 1)); {PREVIEW}")
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}")
     window("""
 lift = C.object.modifiers.new('Shift', 'DISPLACE'); lift.direction, lift.mid_level = 'Y', 0
 for frame in (1, 2):
     lift.strength = frame - 1; lift.keyframe_insert('strength', frame=frame)
 C.scene.frame_set(1)""")
-    assert window.pixel((0.3, 1.6, 0)) != displayed(0.01)
+    assert window.pixel((0.3, 1.6, 0)) != displayed(0)
     window("C.scene.frame_set(2)")
-    assert window.pixel((0.3, 1.6, 0)) == displayed(0.01)
+    assert window.pixel((0.3, 1.6, 0)) == displayed(0)
 
 
 def test_an_outline_shell_does_not_hide_its_model_and_other_objects_still_do(window):
-    window(f"paint((0.05, 0.05, 0.05, 1)); {PREVIEW}")
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}")
     window("""
 bpy.ops.mesh.primitive_cube_add(scale=(1.1, 1.1, 0.1)); C.object.data.flip_normals()
 bpy.data.materials[add_material((0, 0, 0, 1), C.object.name)].use_backface_culling = True
 paint((1, 0, 0, 1), obj=C.object.name)""")
-    assert window.pixel(SPOT) == displayed(0.05)
+    assert window.pixel(SPOT) == displayed(0)
     window("lid = add_grid('Lid', 1, 1, height=0.5)")
     assert window.pixel((0.3, 0.3, 0.5)).min() > 100

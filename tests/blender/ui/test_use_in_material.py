@@ -1,0 +1,101 @@
+"""Use in Material, judged by what Cycles renders."""
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+
+pytestmark = pytest.mark.usefixtures("registered")
+use = bpy.ops.object.use_vertex_ao_in_material
+remove = bpy.ops.object.remove_vertex_ao_from_material
+BASE = np.array([0.8, 0.4, 0.2])
+PAINT = (0.1, 0.3, 0.6, 0.5)
+
+
+@pytest.fixture
+def plane():
+    """Painted, and glowing in its base colour, so that a render shows that colour exactly."""
+    plane = scenes.plane()
+    plane.active_material = bpy.data.materials.new("Glow")
+    tree = plane.active_material.node_tree
+    glow = tree.nodes.new("ShaderNodeEmission")
+    glow.inputs["Color"].default_value = (*BASE, 1)
+    tree.links.new(glow.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    scenes.paint(plane, "AO", PAINT)
+    plane.data.color_attributes.default_color_name = "AO"
+    scenes.select(plane)
+    return plane
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    def at(x):
+        scene = bpy.context.scene
+        scene.camera = scenes.link("Camera", bpy.data.cameras.new("Camera"), (x, 0, 1))
+        scene.cycles.samples, scene.cycles.use_denoising = 1, False
+        render = scene.render
+        render.engine, render.resolution_x, render.resolution_y = "CYCLES", 4, 4
+        render.image_settings.file_format, render.filepath = "OPEN_EXR", str(tmp_path / "a.exr")
+        bpy.ops.render.render(write_still=True)
+        return pytest.approx(bpy.data.images.load(render.filepath).pixels[:3], abs=0.002)
+
+    return at
+
+
+def wiring(material):
+    tree = material.node_tree
+    links = {
+        (k.from_node.name, k.from_socket.name, k.to_node.name, k.to_socket.name) for k in tree.links
+    }
+    return set(tree.nodes.keys()), links
+
+
+@pytest.mark.parametrize(("channel", "factor"), [("RGB", PAINT[:3]), ("G", 0.3), ("A", 0.5)])
+def test_the_channel_multiplies_the_colour_once(plane, rendered, channel, factor):
+    use(channel="R")
+    use(channel=channel)
+    use(channel=channel)
+    assert tuple(BASE * factor) == rendered(0)
+    assert len(bpy.data.node_groups) == 1
+
+
+def test_an_unbaked_user_of_the_material_keeps_its_look(plane, rendered):
+    scenes.plane("Other", location=(5, 0, 0)).active_material = plane.active_material
+    use()
+    assert tuple(BASE) == rendered(5)
+
+
+def test_removing_restores_the_links_and_leaves_nothing(plane):
+    plane.active_material = material = bpy.data.materials.new("Textured")
+    tree = material.node_tree
+    image = tree.nodes.new("ShaderNodeTexImage")
+    tree.links.new(image.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    before = wiring(material)
+    use()
+    assert ("Vertex AO", "Color", "Principled BSDF", "Base Color") in wiring(material)[1]
+    assert ("Image Texture", "Color", "Vertex AO", "Color") in wiring(material)[1]
+    remove()
+    assert wiring(material) == before
+    assert not bpy.data.node_groups
+    assert not plane.data.keys()
+    assert remove() == {"CANCELLED"}
+
+
+def test_a_colour_that_was_changed_meanwhile_survives_removal(plane, rendered):
+    use()
+    plane.active_material.node_tree.nodes["Vertex AO"].inputs[0].default_value = (0, 1, 0, 1)
+    remove()
+    assert rendered(0) == (0, 1, 0)
+
+
+def test_an_object_without_a_material_gets_one(plane):
+    plane.data.materials.clear()
+    use()
+    assert "Vertex AO" in plane.active_material.node_tree.nodes
+
+
+def test_it_asks_for_a_bake_first(plane):
+    before = wiring(plane.active_material)
+    with pytest.raises(RuntimeError, match=r'no color attribute "Other"\. Bake first'):
+        use(attribute="Other")
+    assert wiring(plane.active_material) == before
