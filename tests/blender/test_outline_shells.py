@@ -112,18 +112,21 @@ def test_a_furnished_room_with_inward_normals_casts(size, ceiling_apart):
     assert not report.notes
 
 
-def test_littlest_tokyo_has_three_shells_and_is_lit(shared_folder):
+def test_littlest_tokyo_bakes_as_if_its_three_shells_were_not_there(shared_folder):
     bpy.ops.import_scene.gltf(filepath=str(shared_folder / "assets/scene_littlest_tokyo.glb"))
     shells = {obj.name for obj in bpy.data.objects if "_outline_" in obj.name}
+    walls = bpy.data.objects["Object649_normal_0"]
     for material in bpy.data.materials:
         material.use_backface_culling = True  # as most models have it; that alone makes no shell
-    report = bake(bpy.context.visible_objects, method="VERTEX", rays=16)
+
+    def brightness():
+        report = bake([walls], method="VERTEX", rays=16)
+        return ao(walls).mean(), named(report.notes, "outline")
+
+    outlined, reported = brightness()
     assert len(shells) == 3
-    assert named(report.notes, "outline") == shells
-    walls = bpy.data.objects["Object649_normal_0"]
-    outlined = ao(walls)
-    for name in shells:
-        bpy.data.objects.remove(bpy.data.objects[name])
-    bake(bpy.context.visible_objects, method="VERTEX", rays=16, distance=report.distance)
-    assert outlined.mean() > 0.3
-    assert outlined.mean() == near(ao(walls).mean(), 0.01)
+    assert reported == shells
+    bpy.data.materials["outline"].use_backface_culling = False
+    assert brightness()[0] < outlined - 0.1  # what the shells would do
+    bpy.data.batch_remove([bpy.data.objects[name] for name in shells])
+    assert brightness() == (near(outlined, 0.001), set())
