@@ -122,6 +122,8 @@ def main(folder: Path) -> None:
         for area in screen.areas:
             if area.type == "VIEW_3D":
                 area.spaces.active.shading.color_type = "VERTEX"
+    files = bpy.context.preferences.filepaths
+    files.file_preview_type, files.save_version = "NONE", 0  # no thumbnail, no .blend1
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
 
     after = _render(png)
