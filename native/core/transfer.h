@@ -50,6 +50,18 @@ static inline void vao_places_of(const vao_carrying *carry, size_t triangle, vec
     }
 }
 
+/* The way that its source faces. Mirror and Solidify turn their copies over. */
+static inline vec3 vao_facing_of(const vao_carrying *carry, size_t triangle) {
+    vec3 points[3];
+    uint32_t face = carry->faces[triangle];
+    if (face == VAO_NO_FACE) {
+        vao_places_of(carry, triangle, points);
+    } else {
+        vao_triangle_points(&carry->source, vao_first_triangle(carry->origin, face), points);
+    }
+    return unit_or(vao_area_normal(points), (vec3){0});
+}
+
 static inline float vao_rest_area(const vao_carrying *carry, size_t triangle) {
     vec3 places[3];
     vao_places_of(carry, triangle, places);

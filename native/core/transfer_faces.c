@@ -59,7 +59,8 @@ bool vao_sample_on_face(vao_carrying *carry, size_t triangle) {
         return false;
     }
     vao_patch_fit *fit = &carry->fit;
-    vao_patch *patch = &fit->patches[fit->triangle_patches[vao_first_triangle(carry->origin, face)]];
+    vao_patch *patch =
+        &fit->patches[fit->triangle_patches[vao_first_triangle(carry->origin, face)]];
     float shares[4][VAO_PATCH_CORNERS]; /* at the three corners, and at the centre */
     for (int k = 0; k < 3; k++) {
         vec3 place = carry->places[carry->corners[triangle].of[k]];

@@ -7,6 +7,11 @@
  * that the modifiers added. */
 #define STRAY 0.02F
 
+/* Only a shown triangle's corners take their values from the source, so they get most of its
+ * weight. The inset keeps them on their own side of a hard edge. */
+#define AT_CORNERS 0.95
+#define INSET 0.01F
+
 enum { SAMPLES_A_TRIANGLE = 4, BATCH = 1 << 15, CHUNK = 512 };
 
 typedef struct {
@@ -46,32 +51,34 @@ static bool flush(vao_carrying *carry, batch *work) {
     return true;
 }
 
-/* Mirror and Solidify turn their copies over, so a tagged face knows the direction better. */
-static vec3 facing_of(const vao_carrying *carry, size_t triangle) {
-    vec3 points[3];
-    uint32_t face = carry->faces[triangle];
-    if (face == VAO_NO_FACE) {
-        vao_places_of(carry, triangle, points);
-    } else {
-        vao_triangle_points(&carry->source, vao_first_triangle(carry->origin, face), points);
+/* Three samples just inside the corners, and the rest on a golden-ratio lattice. */
+static void sample_weights(size_t sample, size_t inner_count, float weights[3]) {
+    if (sample < 3) {
+        for (size_t k = 0; k < 3; k++) {
+            weights[k] = k == sample ? 1 - 2 * INSET : INSET;
+        }
+        return;
     }
-    return unit_or(vao_area_normal(points), (vec3){0});
+    float outward = sqrtf(((float)(sample - 3) + 0.5F) / (float)inner_count);
+    float across = fraction((uint32_t)sample * 0x9E3779B9U);
+    weights[0] = 1 - outward;
+    weights[1] = outward * (1 - across);
+    weights[2] = outward * across;
 }
 
-/* Spreads the samples on a golden-ratio lattice. */
-static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, size_t count) {
+static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, size_t inner_count) {
     vec3 places[3];
     vao_places_of(carry, triangle, places);
-    vec3 facing = facing_of(carry, triangle);
-    for (size_t i = 0; i < count; i++) {
-        float outward = sqrtf(((float)i + 0.5F) / (float)count);
-        float across = fraction((uint32_t)i * 0x9E3779B9U + 0x80000000U);
-        float weights[3] = {1 - outward, outward * (1 - across), outward * across};
+    vec3 facing = vao_facing_of(carry, triangle);
+    for (size_t sample = 0; sample < 3 + inner_count; sample++) {
+        float weights[3];
+        sample_weights(sample, inner_count, weights);
+        double share = sample < 3 ? AT_CORNERS / 3 : (1 - AT_CORNERS) / (double)inner_count;
         work->probes[work->count++] = (probe){
             .place = along(along(scaled(places[0], weights[0]), places[1], weights[1]), places[2],
                            weights[2]),
             .facing = facing,
-            .observation = {carry->weights[triangle] / (double)count,
+            .observation = {carry->weights[triangle] * share,
                             vao_shown_value(carry, triangle, weights), carry->sealed[triangle]},
         };
         if (work->count == BATCH && !flush(carry, work)) {
@@ -108,7 +115,7 @@ bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_
     double density = samples_per_area(carry, triangles, count);
     bool going = true;
     for (size_t i = 0; going && i < count; i++) {
-        double wanted = fmax(density * vao_rest_area(carry, triangles[i]), SAMPLES_A_TRIANGLE);
+        double wanted = fmax(density * vao_rest_area(carry, triangles[i]), 1);
         going = sample_triangle(carry, &work, triangles[i], (size_t)wanted);
     }
     going = going && flush(carry, &work);

@@ -1,7 +1,8 @@
 /* How much each shown triangle counts: its area, unless it is buried or its copy is sealed in.
  *
  * No ray escapes from the bottom of a crevice either, so it is whole sheets that are judged: the
- * connected pieces of the shown mesh, cut apart at the rims that Solidify adds.
+ * connected pieces of the shown mesh, cut apart at the rims that Solidify adds, and wherever the
+ * surface turns over, since Decimate or Weld may have removed those rims.
  */
 #include "transfer.h"
 
@@ -10,13 +11,20 @@
 /* A sheet's mean escape. The inside of a bottle is near the first, and of a mug above the last. */
 #define SEALED 0.02F
 #define OPEN 0.1F
+/* A solid's wall is also as good as sealed if it is dark all over, like the lining of a shirt. Its
+ * mean value times this stands in for its escape. */
+#define LINING 0.5
 
 /* Above 0, so that a face with no better copy still gets its own values. */
 #define BURIED_WEIGHT 1e-3
 #define SEALED_WEIGHT 1e-7
 
+#define ROUNDING 2e-7F /* of a place */
+#define RIM UINT32_MAX
+
 typedef struct {
-    double area, escape;
+    double area, escape, value; /* the last two times the area */
+    bool has_rim;
 } sheet;
 
 static double world_area(const vao_carrying *carry, size_t triangle) {
@@ -39,66 +47,94 @@ static double world_area(const vao_carrying *carry, size_t triangle) {
     return squared < INFINITY ? sqrt(squared) / 2 : 0;
 }
 
-/* A rim is drawn out of an edge, so it has no area at rest. */
-static bool is_rim(const vao_carrying *carry, size_t triangle) {
-    vec3 places[3];
-    vao_places_of(carry, triangle, places);
-    float span = length(subtract(places[1], places[0])) + length(subtract(places[2], places[0]));
-    return vao_rest_area(carry, triangle) <= span * (1e-4F * span + 1e-7F);
+static bool is_thin(const vec3 points[3], float height) {
+    float span = length(subtract(points[1], points[0])) + length(subtract(points[2], points[0]));
+    return length(vao_area_normal(points)) <= span * (2e-4F * span + height);
 }
 
-/* Each triangle's sheet, or UINT32_MAX for a rim. */
-static uint32_t *find_sheets(const vao_carrying *carry, size_t *sheet_count) {
+/* A rim is drawn out of an edge, so it has no area at rest. */
+static bool is_rim(const vao_carrying *carry, size_t triangle, const vec3 places[3]) {
     const vao_mesh *mesh = carry->placement->mesh;
-    uint32_t *sets = vao_sets_new(carry->task, mesh->vertex_count);
-    uint32_t *sheets = VAO_NEW(carry->task, uint32_t, carry->count);
-    if (!sets || !sheets) {
-        return NULL;
+    vec3 points[3];
+    for (int k = 0; k < 3; k++) {
+        points[k] =
+            vao_vector_at(mesh->positions, mesh->corner_vertices[carry->corners[triangle].of[k]]);
     }
+    return is_thin(places, ROUNDING) && !is_thin(points, 0);
+}
+
+/* Each shown vertex is two nodes: one for the triangles that face as their source does, and one
+ * for those that are turned over. */
+static uint32_t node_of(const vao_carrying *carry, size_t triangle, int k, bool turned) {
+    return 2 * carry->placement->mesh->corner_vertices[carry->corners[triangle].of[k]] + turned;
+}
+
+/* Gives each triangle one of its nodes, or RIM, and joins the nodes of a sheet. */
+static void join_nodes(const vao_carrying *carry, uint32_t *triangle_nodes, uint32_t *sets) {
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        const uint32_t *corners = carry->corners[triangle].of;
-        sheets[triangle] = is_rim(carry, triangle) ? UINT32_MAX : mesh->corner_vertices[corners[0]];
-        for (int k = 1; k < 3 && sheets[triangle] != UINT32_MAX; k++) {
-            vao_sets_join(sets, sheets[triangle], mesh->corner_vertices[corners[k]]);
+        vec3 places[3];
+        vao_places_of(carry, triangle, places);
+        bool turned = dot(vao_area_normal(places), vao_facing_of(carry, triangle)) < 0;
+        bool rim = is_rim(carry, triangle, places);
+        triangle_nodes[triangle] = rim ? RIM : node_of(carry, triangle, 0, turned);
+        for (int k = 1; k < 3 && !rim; k++) {
+            vao_sets_join(sets, triangle_nodes[triangle], node_of(carry, triangle, k, turned));
         }
     }
-    *sheet_count = vao_sets_number(sets, mesh->vertex_count);
+}
+
+static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_nodes,
+                           const uint32_t *node_sheets, sheet *sheets) {
+    static const float centre[3] = {1.F / 3, 1.F / 3, 1.F / 3};
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        sheets[triangle] = sheets[triangle] == UINT32_MAX ? UINT32_MAX : sets[sheets[triangle]];
+        double area = carry->weights[triangle] = world_area(carry, triangle);
+        if (triangle_nodes[triangle] == RIM) {
+            for (int node = 0; node < 6; node++) {
+                sheets[node_sheets[node_of(carry, triangle, node / 2, node % 2)]].has_rim = true;
+            }
+            continue;
+        }
+        sheet *own = &sheets[node_sheets[triangle_nodes[triangle]]];
+        own->area += area;
+        own->escape += area * clamp01(carry->placement->shading.escape[carry->numbers[triangle]]);
+        own->value += area * vao_shown_value(carry, triangle, centre);
     }
-    vao_free(carry->task, sets);
-    return sheets;
+}
+
+static float escape_of(const sheet *own) {
+    return (float)((own->has_rim ? fmin(own->escape, LINING * own->value) : own->escape) /
+                   own->area);
 }
 
 bool vao_weigh_shown(vao_carrying *carry) {
-    const vao_shading *shading = &carry->placement->shading;
-    size_t sheet_count = 0;
-    uint32_t *triangle_sheets = find_sheets(carry, &sheet_count);
-    sheet *sheets = VAO_ZEROS(carry->task, sheet, sheet_count);
-    carry->weights = VAO_NEW(carry->task, double, carry->count);
-    carry->sealed = VAO_NEW(carry->task, bool, carry->count);
-    if (!vao_task_continues(carry->task)) {
+    vao_task *task = carry->task;
+    size_t node_count = 2 * carry->placement->mesh->vertex_count;
+    uint32_t *node_sheets = vao_sets_new(task, node_count);
+    uint32_t *triangle_nodes = VAO_NEW(task, uint32_t, carry->count);
+    carry->weights = VAO_NEW(task, double, carry->count);
+    carry->sealed = VAO_NEW(task, bool, carry->count);
+    if (!vao_task_continues(task)) {
         return false;
     }
-    for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        double area = carry->weights[triangle] = world_area(carry, triangle);
-        if (triangle_sheets[triangle] != UINT32_MAX) {
-            sheet *own = &sheets[triangle_sheets[triangle]];
-            own->area += area;
-            own->escape += area * clamp01(shading->escape[carry->numbers[triangle]]);
-        }
+    join_nodes(carry, triangle_nodes, node_sheets);
+    sheet *sheets = VAO_ZEROS(task, sheet, vao_sets_number(node_sheets, node_count));
+    if (!sheets) {
+        return false;
     }
+    measure_sheets(carry, triangle_nodes, node_sheets, sheets);
+    const vao_shading *shading = &carry->placement->shading;
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
         uint32_t number = carry->numbers[triangle];
-        uint32_t own = triangle_sheets[triangle];
-        float escape = own == UINT32_MAX ? shading->escape[number]
-                                         : (float)(sheets[own].escape / sheets[own].area);
+        uint32_t node = triangle_nodes[triangle];
+        float escape =
+            node == RIM ? shading->escape[number] : escape_of(&sheets[node_sheets[node]]);
         float openness = clamp01((escape - SEALED) / (OPEN - SEALED));
         carry->sealed[triangle] = openness == 0;
         carry->weights[triangle] *=
             fmax(clamp01(shading->exposure[number]), BURIED_WEIGHT) * fmax(openness, SEALED_WEIGHT);
     }
-    vao_free(carry->task, triangle_sheets);
-    vao_free(carry->task, sheets);
+    vao_free(task, node_sheets);
+    vao_free(task, triangle_nodes);
+    vao_free(task, sheets);
     return true;
 }

@@ -10,7 +10,7 @@ from vertex_ao.arrays.geometry import Wrap
 from vertex_ao.scene.materials import MaterialCache, opacity_of
 
 SIDE = 24
-ALPHAS = np.random.default_rng(3).permutation(12).reshape(3, 4) / 11
+ALPHAS = np.random.default_rng(4).permutation(12).reshape(3, 4) / 11
 REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
 
 
@@ -43,7 +43,10 @@ def predicted(card):
     centres = (np.arange(SIDE) + 0.5) / SIDE * 2 - 1
     uvs = np.dstack([*np.meshgrid(centres, centres), np.ones((SIDE, SIDE))]) @ to_uv
     height, width = alpha.image.shape
-    rows, columns = texel(uvs[..., 1], height, alpha.wrap[1]), texel(uvs[..., 0], width, alpha.wrap[0])
+    rows, columns = (
+        texel(uvs[..., 1], height, alpha.wrap[1]),
+        texel(uvs[..., 0], width, alpha.wrap[0]),
+    )
     clipped = (alpha.wrap[0] == Wrap.CLIP) & ((uvs < 0) | (uvs > 1)).any(axis=2)
     return alpha.factor * alpha.image[rows, columns] / 255 * ~clipped
 
@@ -56,8 +59,8 @@ def rendered(folder):
     render.engine, render.film_transparent = "CYCLES", True
     render.resolution_x = render.resolution_y = SIDE
     render.image_settings.file_format, render.filepath = "OPEN_EXR", str(folder / "card.exr")
-    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 1, False, 0.01
-    scene.cycles.max_bounces = 0
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 256, False, 0.01
+    scene.cycles.max_bounces, scene.cycles.use_adaptive_sampling = 0, False
     bpy.ops.render.render(write_still=True)
     return np.reshape(bpy.data.images.load(render.filepath).pixels[3:][::4], (SIDE, SIDE))
 
@@ -124,7 +127,9 @@ def ramp_behind_a_reroute_and_a_muted_node(shader):
 
 def mixed_with_transparent(shader):
     amount = shader.cut_out(ALPHAS).outputs["Alpha"]
-    mix = shader.node("MixShader", amount, shader.node("BsdfDiffuse"), shader.node("BsdfTransparent"))
+    mix = shader.node(
+        "MixShader", amount, shader.node("BsdfDiffuse"), shader.node("BsdfTransparent")
+    )
     shader.feed(shader.surface, mix)
 
 

@@ -65,7 +65,7 @@ class MaterialCache:
         return reading
 
     def _image(self, opacity: Textured) -> Reading:
-        image, channels, at = opacity.texture
+        image, channels, at, wraps = opacity.texture
         if (image, channels) not in self._texels:
             self._texels[image, channels] = _read_texels(image, channels)
         texels = self._texels[image, channels]
@@ -74,7 +74,6 @@ class MaterialCache:
         if key not in self._opacities:
             self._opacities[key] = table[texels]
         opacities = self._opacities[key]
-        wraps = at.x.wrap, at.y.wrap
         if opacities.min() == 255 and Wrap.CLIP not in wraps:
             return OPAQUE  # importers wire up the alpha of images that have none
         return Reading(Alpha(image=opacities, wrap=wraps), at)

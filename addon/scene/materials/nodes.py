@@ -158,8 +158,8 @@ class TreeReader:
             raise Unreadable("an image that no UV map places")
         at = self._coordinates(vector) if vector.origin().socket.is_output else uv_coordinates()
         extension = Wrap[node.extension]
-        x, y = (axis._replace(wrap=extension) if axis.wrap is None else axis for axis in at)
-        return Textured(Texture(node.image.original, channels, Coordinates(x, y)), LEVELS)
+        x, y = (extension if axis.wrap is None else axis.wrap for axis in at)
+        return Textured(Texture(node.image.original, channels, at, (x, y)), LEVELS)
 
 
 def _mix(amount: Any, first: Any, second: Any) -> Any:

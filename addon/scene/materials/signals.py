@@ -37,6 +37,7 @@ class Texture(NamedTuple):
     image: Any
     channels: tuple[float, ...]  # how much of red, green, blue and alpha goes into it
     at: Coordinates
+    wraps: tuple[Wrap, Wrap]
 
 
 class Textured(NamedTuple):

@@ -15,7 +15,8 @@ from .. import meshes
 from ..modes import object_mode
 from .stack import may_rebuild
 
-# Modifiers copy face attributes and interpolate corner attributes, as they will the colours.
+# Modifiers copy the first. The second holds positions as colours, so that it is interpolated just
+# as the result will be: Decimate does not interpolate vectors.
 FACE_TAG = ".vertex_ao_face"
 REST_TAG = ".vertex_ao_rest"
 
@@ -39,14 +40,14 @@ class Tracer:
         tagged = self._tagged[obj.data]
         origin, face_count = tagged.untraced, len(obj.data.polygons)
         face_tag, rest_tag = shown.attributes.get(FACE_TAG), shown.attributes.get(REST_TAG)
-        if not (_is(face_tag, "INT", "FACE") and _is(rest_tag, "FLOAT_VECTOR", "CORNER")):
+        if not (_is(face_tag, "INT", "FACE") and _is(rest_tag, "FLOAT_COLOR", "CORNER")):
             return origin
         faces = meshes.column(face_tag.data, "value", np.int32) - tagged.first_tag
         # Faces that a Boolean or a node brought in have no tag, or that of another mesh.
         faces[(faces < 0) | (faces >= face_count)] = -1
         if (faces < 0).all():
             return origin
-        rest = meshes.column(rest_tag.data, "vector", np.float32, 3)
+        rest = meshes.column(rest_tag.data, "color", np.float32, 4)[:, :3].copy()
         if np.array_equal(faces, np.arange(face_count)) and np.array_equal(rest, _rest(origin)):
             return None  # as under Smooth by Angle
         corner_faces = np.repeat(faces, np.diff(_face_starts(shown)))
@@ -63,7 +64,7 @@ def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
         first_tag = 1
         for mesh in dict.fromkeys(obj.data for obj in rebuilt):
             tagged[mesh] = _Tagged(_untraced(mesh), first_tag)
-            undo.callback(_untag, mesh, _active_attribute(mesh))
+            undo.callback(_untag, mesh, *_chosen_attributes(mesh))
             _tag(mesh, tagged[mesh])
             first_tag += len(mesh.polygons)
         yield Tracer(tagged)
@@ -72,22 +73,28 @@ def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
 def _tag(mesh: Any, tagged: _Tagged) -> None:
     faces = np.arange(len(mesh.polygons), dtype=np.int32) + tagged.first_tag
     mesh.attributes.new(FACE_TAG, "INT", "FACE").data.foreach_set("value", faces)
-    rest = _rest(tagged.untraced).ravel()
-    mesh.attributes.new(REST_TAG, "FLOAT_VECTOR", "CORNER").data.foreach_set("vector", rest)
+    rest = np.ones((len(mesh.loops), 4), np.float32)
+    rest[:, :3] = _rest(tagged.untraced)
+    mesh.attributes.new(REST_TAG, "FLOAT_COLOR", "CORNER").data.foreach_set("color", rest.ravel())
     mesh.update_tag()
 
 
-def _untag(mesh: Any, active: str) -> None:
+def _untag(mesh: Any, active: str, active_color: str, default_color: str) -> None:
+    attributes = mesh.attributes
     for name in (FACE_TAG, REST_TAG):
-        if name in mesh.attributes:
-            mesh.attributes.remove(mesh.attributes[name])
-    if active and _active_attribute(mesh) != active:
-        mesh.attributes.active = mesh.attributes[active]
+        if name in attributes:
+            attributes.remove(attributes[name])
+    if active:
+        attributes.active = attributes[active]
+    attributes.active_color_name, attributes.default_color_name = active_color, default_color
     mesh.update_tag()
 
 
-def _active_attribute(mesh: Any) -> str:
-    return str(mesh.attributes.active.name) if mesh.attributes.active else ""
+def _chosen_attributes(mesh: Any) -> tuple[str, str, str]:
+    """The choices that adding and removing an attribute can change."""
+    attributes = mesh.attributes
+    active = attributes.active.name if attributes.active else ""
+    return active, attributes.active_color_name, attributes.default_color_name
 
 
 def _untraced(mesh: Any) -> Origin:
