@@ -55,7 +55,7 @@ static bool add_members(PyObject *module) {
     return added;
 }
 
-PyMODINIT_FUNC PyInit__core(void) {
+PyMODINIT_FUNC PyInit__core(void) { /* NOLINT(misc-use-internal-linkage): Python calls it */
     import_array();
     PyObject *module = PyModule_Create(&definition);
     if (module && !add_members(module)) {

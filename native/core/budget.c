@@ -6,37 +6,35 @@
 #include "burial.h"
 
 #define PILOT_SHARE TUNE(20, 0.2F)
-#define SHARE_BY_UNKNOWNS TUNE(21, 0.4F)
-#define LEAST_SPREAD TUNE(22, 0.02F)
+#define SHARE_BY_UNKNOWNS TUNE(21, 0.3F)
+#define LEAST_SPREAD TUNE(22, 0.04F)
+#define MOST_SPREAD 2.0F
 #define LEAST_INTEREST TUNE(23, 0.3F)
 
 enum { CHUNK = 4096 };
 
 typedef struct {
     float triangle; /* samples for a typical, wholly uncertain triangle */
-    float part;     /* further samples for each part, so that a mesh of a few faces is smooth */
+    float part;     /* further samples for each part, so that a prop beside a terrain is smooth */
+    float scene;    /* the least for all together: a small scene can afford more */
 } allowance;
 
 static allowance allowance_for(vao_quality quality) {
     switch (quality) {
     case VAO_QUALITY_DRAFT:
-        return (allowance){2, 250};
+        return (allowance){2.5F, 150, 24000};
     case VAO_QUALITY_HIGH:
-        return (allowance){TUNE(26, 48), 8000};
+        return (allowance){TUNE(26, 48), 4000, 600000};
     default:
-        return (allowance){TUNE(24, 6), TUNE(25, 1500)};
+        return (allowance){TUNE(24, 6), TUNE(25, 500), TUNE(27, 60000)};
     }
-}
-
-static uint32_t cluster_of(const vao_topology *topology, size_t triangle, int k) {
-    return topology->clusters[topology->triangle_unknowns[triangle].of[k]];
 }
 
 /* A triangle settles half an unknown in a smooth mesh, and three if it stands alone. */
 static float unknowns_of(const vao_topology *topology, const float *valences, size_t triangle) {
-    return 1 / valences[cluster_of(topology, triangle, 0)] +
-           1 / valences[cluster_of(topology, triangle, 1)] +
-           1 / valences[cluster_of(topology, triangle, 2)];
+    return 1 / valences[vao_cluster_of(topology, triangle, 0)] +
+           1 / valences[vao_cluster_of(topology, triangle, 1)] +
+           1 / valences[vao_cluster_of(topology, triangle, 2)];
 }
 
 static void set_demands(const vao_budget *budget, const vao_part *part, const float *valences,
@@ -69,11 +67,17 @@ bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology 
     }
     for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
         for (int k = 0; k < 3; k++) {
-            valences[cluster_of(topology, triangle, k)]++;
+            valences[vao_cluster_of(topology, triangle, k)]++;
         }
     }
+    allowance allowed = allowance_for(quality);
+    float total = allowed.triangle * (float)stage->baked.triangles +
+                  allowed.part * (float)stage->baked_part_count;
+    float boost = greater(allowed.scene / total, 1);
+    allowed.triangle *= boost;
+    allowed.part *= boost;
     for (size_t part = 0; part < stage->baked_part_count; part++) {
-        set_demands(budget, &stage->parts[part], valences, allowance_for(quality));
+        set_demands(budget, &stage->parts[part], valences, allowed);
     }
     vao_free(task, valences);
     return vao_task_continues(task);
@@ -82,7 +86,7 @@ bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology 
 double vao_budget_most_samples(const vao_budget *budget) {
     double total = 0;
     for (size_t triangle = 0; triangle < budget->stage->baked.triangles; triangle++) {
-        total += budget->demands[triangle] + 1;
+        total += MOST_SPREAD * budget->demands[triangle] + 1;
     }
     return total;
 }
@@ -99,7 +103,8 @@ bool vao_plan_pilot(vao_task *task, const vao_budget *budget, vao_round *pilot) 
 
 /* Sums over the pilot's samples. */
 typedef struct {
-    float samples, exposure, occlusion; /* the last is weighted by exposure */
+    float samples, exposure;
+    float occlusion, squared_occlusion; /* weighted by exposure */
 } tally;
 
 typedef struct {
@@ -118,13 +123,15 @@ static tally tally_of(const vao_sampling *sampling, size_t triangle) {
         sums.samples++;
         sums.exposure += exposure;
         sums.occlusion += exposure * vao_sample_occlusion(pilot->samples[i]);
+        sums.squared_occlusion += exposure * square(vao_sample_occlusion(pilot->samples[i]));
     }
     return sums;
 }
 
 static void add_tally(tally *sums, tally more) {
-    *sums = (tally){sums->samples + more.samples, sums->exposure + more.exposure,
-                    sums->occlusion + more.occlusion};
+    *sums =
+        (tally){sums->samples + more.samples, sums->exposure + more.exposure,
+                sums->occlusion + more.occlusion, sums->squared_occlusion + more.squared_occlusion};
 }
 
 /* Judged by its neighbours too: by its own few rays, a lucky triangle would stop too early. */
@@ -134,12 +141,17 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
     for (size_t triangle = begin; triangle < end; triangle++) {
         tally sums = {0};
         for (int k = 0; k < 3; k++) {
-            add_tally(&sums, plan->around[cluster_of(plan->budget->topology, triangle, k)]);
+            add_tally(&sums, plan->around[vao_cluster_of(plan->budget->topology, triangle, k)]);
         }
         float occlusion = clamp01(sums.occlusion / sums.exposure);
-        float spread = sqrtf(4 * occlusion * (1 - occlusion) + LEAST_SPREAD);
-        float interest = greater(sqrtf(sums.exposure / sums.samples), LEAST_INTEREST);
-        float wanted = plan->budget->demands[triangle] * lesser(spread, 1) * interest;
+        float exposure = clamp01(sums.exposure / sums.samples);
+        float over_directions = 4 * occlusion * (1 - occlusion);
+        float over_places = greater(sums.squared_occlusion / sums.exposure - square(occlusion), 0);
+        float over_burial = 4 * exposure * (1 - exposure);
+        float spread = sqrtf(TUNE(31, 0.5F) * over_directions + TUNE(32, 16.0F) * over_places +
+                             TUNE(33, 1.5F) * over_burial + LEAST_SPREAD);
+        float interest = lesser(LEAST_INTEREST + 4 * exposure, 1);
+        float wanted = plan->budget->demands[triangle] * lesser(spread, MOST_SPREAD) * interest;
         uint32_t kept = vao_kept_samples(plan->sampling, triangle);
         plan->counts[triangle] = (uint32_t)greater(greater(wanted + 0.5F, 1), (float)kept) - kept;
     }
@@ -152,7 +164,7 @@ uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_samp
     for (size_t triangle = 0; plan.around && triangle < count; triangle++) {
         tally own = tally_of(sampling, triangle);
         for (int k = 0; k < 3; k++) {
-            add_tally(&plan.around[cluster_of(budget->topology, triangle, k)], own);
+            add_tally(&plan.around[vao_cluster_of(budget->topology, triangle, k)], own);
         }
     }
     bool planned = vao_parallel(task, count, CHUNK, plan_triangles, &plan);

@@ -16,7 +16,7 @@ uint32_t vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const
  * surfaces show their backs to open spots too, and never to 0, so that hidden faces get values. */
 static inline float vao_exposure(float buried_share) {
     float open = 1 - buried_share;
-    return greater(powf(open, TUNE(10, 4.0F)), TUNE(11, 0.001F));
+    return greater(powf(open, TUNE(10, 4.0F)), TUNE(11, 0.002F));
 }
 
 #endif

@@ -13,13 +13,14 @@
 
 /* Edge stiffness, as a share of the triangle's weight. A twelfth would lump the mass matrix, which
  * ends all ringing and blurs; the constant part takes a little of that. */
-#define EDGE_STIFFNESS TUNE(0, 0.004F)
-#define EDGE_STIFFNESS_BY_NOISE TUNE(1, 1.5F)
-#define MOST_SHORT_EDGE_GAIN TUNE(2, 8.0F)
+#define EDGE_STIFFNESS TUNE(0, 0.002F)
+#define EDGE_STIFFNESS_BY_NOISE TUNE(1, 250.0F) /* times the noise squared */
+#define CLEAR_STEP TUNE(6, 0.05F)
+#define MOST_SHORT_EDGE_GAIN TUNE(2, 4.0F)
 /* A cluster's ties weigh as much as this many rays, and half as much at this squared tilt. */
 #define TIE_RAYS TUNE(3, 400.0F)
-#define TIE_HALF_TILT TUNE(4, 0.01F)
-#define SETTLED TUNE(5, 1e-3F)
+#define TIE_HALF_TILT TUNE(4, 0.02F)
+#define SETTLED TUNE(5, 2e-3F)
 
 enum { CHUNK = 2048, MOST_SWEEPS = 60 };
 
@@ -43,6 +44,7 @@ typedef struct {
     vao_groups corners; /* by unknown; a member is 3 * triangle + k */
     coupling *couplings;
     equation *equations;
+    const float *means; /* 1 a cluster */
     float *values, *last_values;
     float *chunk_changes;
 } solving;
@@ -52,7 +54,32 @@ static float total_weight(const vao_moments *moments) {
            2 * (moments->opposite[0] + moments->opposite[1] + moments->opposite[2]);
 }
 
-/* Adds the edge prior. A short edge is stiffer, which keeps streaks off thin triangles. */
+/* The weighted mean round each cluster: blurred, but it has little noise and no ringing. */
+static float *cluster_means(vao_task *task, const solving *solve) {
+    size_t count = solve->topology->cluster_count;
+    float *means = VAO_ZEROS(task, float, count);
+    float *weights = VAO_ZEROS(task, float, count);
+    if (!means || !weights) {
+        return NULL;
+    }
+    for (size_t triangle = 0; triangle < solve->stage->baked.triangles; triangle++) {
+        const vao_moments *moments = &solve->moments[triangle];
+        for (int k = 0; k < 3; k++) {
+            uint32_t cluster = vao_cluster_of(solve->topology, triangle, k);
+            means[cluster] += moments->load[k];
+            weights[cluster] +=
+                moments->own[k] + moments->opposite[(k + 1) % 3] + moments->opposite[(k + 2) % 3];
+        }
+    }
+    for (size_t cluster = 0; cluster < count; cluster++) {
+        means[cluster] = weights[cluster] > 0 ? clamp01(means[cluster] / weights[cluster]) : 0;
+    }
+    vao_free(task, weights);
+    return means;
+}
+
+/* Adds the edge prior. A short edge is stiffer, which keeps streaks off thin triangles, and one
+ * across a clear step is slacker, which keeps the step. */
 static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const solving *solve = context;
@@ -64,11 +91,14 @@ static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t work
         for (int k = 0; k < 3; k++) {
             lengths[k] = length(subtract(points[(k + 1) % 3], points[(k + 2) % 3])) + 1e-20F;
         }
+        float weight = total_weight(moments);
         float mean = (lengths[0] + lengths[1] + lengths[2]) / 3;
-        float stiffness =
-            total_weight(moments) * (EDGE_STIFFNESS + EDGE_STIFFNESS_BY_NOISE * moments->noise);
+        float by_noise = EDGE_STIFFNESS_BY_NOISE * square(moments->noise);
         for (int k = 0; k < 3; k++) {
-            float spring = stiffness * lesser(square(mean / lengths[k]), MOST_SHORT_EDGE_GAIN);
+            float step = solve->means[vao_cluster_of(solve->topology, triangle, (k + 1) % 3)] -
+                         solve->means[vao_cluster_of(solve->topology, triangle, (k + 2) % 3)];
+            float spring = weight * (EDGE_STIFFNESS + by_noise / (1 + square(step / CLEAR_STEP))) *
+                           lesser(square(mean / lengths[k]), MOST_SHORT_EDGE_GAIN);
             moments->opposite[k] -= spring;
             moments->own[(k + 1) % 3] += spring;
             moments->own[(k + 2) % 3] += spring;
@@ -110,7 +140,7 @@ static neighbourhood gather(const solving *solve, uint32_t unknown, uint32_t fir
     sums.keep = greater(sums.keep, 0) + sums.inertia + 1e-36F;
     sums.pull = around.ray_weight;
     solve->equations[unknown] = sums;
-    solve->values[unknown] = around.weight > 0 ? 3 * sums.load / around.weight : 0;
+
     return around;
 }
 
@@ -152,7 +182,7 @@ static void assemble(void *context, size_t begin, size_t end, uint32_t worker) {
             weight += around.weight;
             normal = along(normal, solve->topology->normals[unknown], around.weight);
             slope = add(slope, around.slope);
-            solve->values[unknown] = clamp01(solve->values[unknown]);
+            solve->values[unknown] = solve->means[cluster];
         }
         tie_cluster(solve, cluster, scaled(normal, 1 / weight), scaled(slope, 1 / weight));
     }
@@ -217,6 +247,7 @@ bool vao_fit(vao_task *task, const vao_stage *stage, const vao_topology *topolog
     size_t triangles = stage->baked.triangles;
     size_t unknowns = topology->unknown_count;
     solving solve = {.stage = stage, .topology = topology, .moments = moments};
+    solve.means = cluster_means(task, &solve);
     if (!vao_parallel(task, triangles, CHUNK, stiffen_edges, &solve) ||
         !vao_group_by_key(task, (const uint32_t *)topology->triangle_unknowns, 3 * triangles,
                           unknowns, &solve.corners)) {

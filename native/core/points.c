@@ -18,6 +18,7 @@ static vao_point place_point(const placing *place, size_t index) {
     vao_point point = {.normal = place->topology->normals[index]};
     vec3 inward = {0};
     vec3 face_normal = {0};
+    vec3 loose_edges = {0}; /* an edge between two faces cancels */
     for (uint32_t i = place->corners.starts[index]; i < place->corners.starts[index + 1]; i++) {
         uint32_t triangle = place->corners.members[i] / 3;
         uint32_t k = place->corners.members[i] % 3;
@@ -30,20 +31,22 @@ static vao_point place_point(const placing *place, size_t index) {
         vec3 a = unit_or(subtract(corners[(k + 1) % 3], corners[k]), (vec3){0});
         vec3 b = unit_or(subtract(corners[(k + 2) % 3], corners[k]), (vec3){0});
         vec3 normal = cross(a, b);
-        /* The integral of all directions in the wedge, so a closed ring of faces sums to zero. */
+        /* The integral of all directions in the wedge. */
         inward = along(inward, unit_or(add(a, b), (vec3){0}), length(subtract(a, b)));
         face_normal = add(face_normal, normal);
+        loose_edges = add(loose_edges, subtract(a, b));
         point.angle += atan2f(length(normal), dot(a, b)) + 1e-6F;
         point.lift = greater(point.lift, vao_automatic_lift(corners));
     }
-    if (point.part) {
-        point.normal = unit_or(point.normal, unit_or(face_normal, (vec3){0}));
+    point.normal = unit_or(point.normal, unit_or(face_normal, (vec3){0}));
+    /* Amid a closed ring the lift is enough, and in a fold an inset would pass through a face. */
+    if (length(loose_edges) > 1e-3F) {
         /* It must sink neither into a convex shape nor below the plane that its rays start from. */
         face_normal = unit_or(face_normal, point.normal);
         inward = along(inward, face_normal, -dot(inward, face_normal));
         inward = along(inward, point.normal, greater(-dot(inward, point.normal), 0));
-        float inset = INSET_IN_LIFTS * point.lift / greater(point.angle, length(inward));
-        point.position = along(point.position, inward, inset);
+        point.inward = scaled(inward, 1 / greater(point.angle, length(inward)));
+        point.position = along(point.position, point.inward, INSET_IN_LIFTS * point.lift);
     }
     return point;
 }

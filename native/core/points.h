@@ -7,6 +7,7 @@
 typedef struct {
     vec3 position; /* inset a hair into its faces, so that it lies in no wall that meets them */
     vec3 normal;   /* zero if it has none */
+    vec3 inward;   /* the way of that inset, at most 1 long; zero amid a closed ring of faces */
     float lift;    /* automatic height of a ray's origin */
     float angle;   /* of its faces round it */
     const vao_part *part; /* null if no triangle uses it */

@@ -6,6 +6,8 @@
  */
 #define LOWEST_HEIGHT TUNE(12, 0.15F)
 
+#define LARGE_AREA TUNE(16, 0.5F) /* in squared reaches */
+
 enum { CHUNK_FANS = 128 };
 
 typedef struct {
@@ -34,8 +36,9 @@ static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *par
             slope = along(slope, vao_direction(&fan.directions, ray),
                           sight.occlusion[ray] / greater(local->z[ray], LOWEST_HEIGHT));
         }
-        /* A spot with no back face within reach is not dark by burial, wherever it lies. */
-        if (sight.back) {
+        /* Deep inside a solid, no back face is within reach. That matters only on a triangle so
+         * large that it lies outside the solid too. */
+        if (sight.back || facet->area > LARGE_AREA * square(fan.end)) {
             buried += vao_ray_count(vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors));
         }
     }

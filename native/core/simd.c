@@ -5,6 +5,16 @@
 #include <cpuid.h>
 #include <stdatomic.h>
 
+#define BELOW(byte, place) __builtin_popcount((byte) & ((1 << (place)) - 1))
+#define LANE(byte, place) (((byte) >> (place) & 1U) * (place) << 4 * BELOW(byte, place))
+#define LANES(b)                                                                                   \
+    (LANE(b, 1) | LANE(b, 2) | LANE(b, 3) | LANE(b, 4) | LANE(b, 5) | LANE(b, 6) | LANE(b, 7))
+#define LANES_4(b) LANES(b), LANES((b) + 1), LANES((b) + 2), LANES((b) + 3)
+#define LANES_16(b) LANES_4(b), LANES_4((b) + 4), LANES_4((b) + 8), LANES_4((b) + 12)
+#define LANES_64(b) LANES_16(b), LANES_16((b) + 16), LANES_16((b) + 32), LANES_16((b) + 48)
+
+const uint32_t vao_set_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LANES_64(192)};
+
 /* Asked directly: __builtin_cpu_supports needs a runtime library that not every toolchain has. */
 static vao_simd detect(void) {
     const unsigned basics = bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT;

@@ -45,6 +45,7 @@ vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_
     vao_triangle_points(rays->stage, triangle, facet.points);
     facet.scatter = vao_scatter_of(rays, part, triangle, facet.points);
     vec3 normal = baked_side(rays->stage, triangle, facet.points);
+    facet.area = length(vao_area_normal(facet.points)) / 2;
     facet.usable = dot(normal, normal) > 0;
     facet.frame = vao_frame_spun(vao_frame_of(normal), facet.scatter.bits * 0x297A2D39U);
     facet.lift = rays->stage->offset > 0 ? rays->stage->offset : vao_automatic_lift(facet.points);

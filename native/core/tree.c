@@ -216,12 +216,12 @@ static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-
         uint32_t size = size_of(&children[child]);
         if (size <= VAO_TREE_WIDTH) {
             node->leaves |= 1U << child;
-            node->children[child] = children[child].begin * VAO_TREE_WIDTH + size - 1;
+            node->children[child] = (children[child].begin * VAO_TREE_WIDTH + size - 1) * VAO_FAN;
             fill_leaf(build, &children[child]);
             continue;
         }
         subtree below = {children[child], build->node_count++, own->depth + 1};
-        node->children[child] = below.node;
+        node->children[child] = below.node * VAO_FAN;
         if (size >= SMALLEST_SHARED || own->depth == 0) {
             build->postponed[build->postponed_count++] = below;
         } else {

@@ -11,12 +11,13 @@
 #include "fan.h"
 #include "stage.h"
 
-enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 24 };
+enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 20, VAO_TREE_MOST_TRIANGLES = 1 << 24 };
 
 typedef struct {
     alignas(64) float centres[3][VAO_TREE_WIDTH];
     float halves[3][VAO_TREE_WIDTH];
-    /* The index of a node, or for a leaf 16 * its first triangle + its count - 1. */
+    /* 16 * the index of a node, or for a leaf 16 * (16 * its first triangle + its count - 1). A
+     * walk keeps a ray's number in the last four bits. */
     uint32_t children[VAO_TREE_WIDTH];
     uint32_t used, leaves; /* one bit a child */
 } vao_node;

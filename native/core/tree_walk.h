@@ -1,247 +1,118 @@
 /* The walk through a tree, for tree_walk_*.c to compile at each level of vector instructions.
  *
- * A node or a leaf is first sifted 16 wide by the origin alone. What is left meets the rays in the
- * cheaper of two ways: each child against all rays, or each ray against all children.
+ * A usual walk waits for each test to choose the next, and guesses half its branches wrong. This
+ * one runs in passes over lists, whose items are independent and have no branches:
+ *
+ * 1. Open the nodes close to the origin, testing no rays. Their other children are the frontier.
+ * 2. Test the close leaves against all rays. That ends many of them.
+ * 3. Test each box of the frontier against all rays, nearest first, and list the pairs that meet.
+ * 4. Whenever enough pairs have gathered, follow each ray down by itself, 16 children at a time.
  */
-#include "tree.h"
-#include "wide.h"
+#include "tree_leaves.h"
+#include "tune.h"
 
-enum { LEAF = 1 << VAO_FAN };
+/* A box is close if its squared distance is within this share of its squared radius. */
+#define CLOSE TUNE(41, 0.004F)
 
-typedef struct {
-    wide x, y, z;
-} wide3;
+enum {
+    MOST_OPENED = 48,
+    MOST_AROUND = (MOST_OPENED + 1) * VAO_TREE_WIDTH,
+    BATCH = 32,
+    MOST_PAIRS = (BATCH + 2) * VAO_TREE_WIDTH
+};
 
-/* Sixteen vectors in memory, to be read across or one at a time. */
-typedef vao_directions rows3;
-
-WIDE_INLINE wide3 load3(const rows3 *rows) {
-    return (wide3){wide_load(rows->x), wide_load(rows->y), wide_load(rows->z)};
-}
-
-WIDE_INLINE wide3 lane3(const rows3 *rows, int lane) {
-    return (wide3){wide_all(rows->x[lane]), wide_all(rows->y[lane]), wide_all(rows->z[lane])};
-}
-
-WIDE_INLINE void store3(rows3 *rows, wide3 a) {
-    wide_store(rows->x, a.x);
-    wide_store(rows->y, a.y);
-    wide_store(rows->z, a.z);
-}
-
-WIDE_INLINE wide3 all3(vec3 a) {
-    return (wide3){wide_all(a.x), wide_all(a.y), wide_all(a.z)};
-}
-WIDE_INLINE wide3 abs3(wide3 a) {
-    return (wide3){wide_abs(a.x), wide_abs(a.y), wide_abs(a.z)};
-}
-
-WIDE_INLINE wide3 strided3(const float *from, size_t stride) {
-    return (wide3){wide_load(from), wide_load(from + stride), wide_load(from + 2 * stride)};
-}
-
-WIDE_INLINE wide3 add3(wide3 a, wide3 b) {
-    return (wide3){wide_add(a.x, b.x), wide_add(a.y, b.y), wide_add(a.z, b.z)};
-}
-
-WIDE_INLINE wide3 subtract3(wide3 a, wide3 b) {
-    return (wide3){wide_subtract(a.x, b.x), wide_subtract(a.y, b.y), wide_subtract(a.z, b.z)};
-}
-
-WIDE_INLINE wide3 flip3(wide3 a, wide sign) {
-    return (wide3){wide_flip(a.x, sign), wide_flip(a.y, sign), wide_flip(a.z, sign)};
-}
-
-WIDE_INLINE wide dot3(wide3 a, wide3 b) {
-    return wide_add_product(a.x, b.x, wide_add_product(a.y, b.y, wide_multiply(a.z, b.z)));
-}
-
-WIDE_INLINE wide3 cross3(wide3 a, wide3 b) {
-    return (wide3){wide_less_product(a.z, b.y, wide_multiply(a.y, b.z)),
-                   wide_less_product(a.x, b.z, wide_multiply(a.z, b.x)),
-                   wide_less_product(a.y, b.x, wide_multiply(a.x, b.y))};
-}
+static const uint32_t lane_numbers[WIDE_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
 
 typedef struct {
-    uint32_t child;
-    uint32_t rays; /* and LEAF */
-    float squared_distance;
-} visit;
+    uint32_t leaves[MOST_AROUND];
+    uint32_t frontier[MOST_AROUND]; /* 16 * the node + the child; the deepest last */
+    size_t leaf_count, frontier_count;
+} surroundings;
 
-typedef struct {
-    rows3 inverses, inverse_sizes;
-    const vao_fan *fan;
-    float *ends; /* how far each ray still looks */
-    uint32_t hit, back;
-} walking;
+WIDE_INLINE void survey(const vao_tree *tree, const vao_fan *fan, surroundings *around) {
+    uint32_t opened[MOST_OPENED + VAO_TREE_WIDTH];
+    uint32_t *opened_end = opened;
+    uint32_t *leaves_end = around->leaves;
+    uint32_t *frontier_end = around->frontier;
+    *opened_end++ = 0;
+    for (const uint32_t *next = opened; next < opened_end; next++) {
+        const vao_node *node = &tree->nodes[*next / VAO_FAN];
+        wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), all3(fan->origin));
+        wide3 half = strided3(node->halves[0], WIDE_LANES);
+        wide3 gap = subtract3(abs3(centre), half);
+        gap = (wide3){wide_max(gap.x, wide_all(0)), wide_max(gap.y, wide_all(0)),
+                      wide_max(gap.z, wide_all(0))};
+        wide squared = dot3(gap, gap);
+        wide3 facing = all3(fan->facing);
+        wide height = wide_add(dot3(centre, facing), dot3(half, abs3(facing)));
+        uint32_t seen = node->used & wide_up_to(squared, wide_all(square(fan->end))) &
+                        wide_up_to(wide_all(0), height);
+        uint32_t close =
+            seen & wide_up_to(squared, wide_multiply(dot3(half, half), wide_all(CLOSE)));
+        if (opened_end - opened > MOST_OPENED - VAO_TREE_WIDTH) {
+            close &= node->leaves;
+        }
+        wide children = wide_load(node->children);
+        opened_end = wide_append(opened_end, close & ~node->leaves, children);
+        leaves_end = wide_append(leaves_end, close & node->leaves, children);
+        frontier_end = wide_append(frontier_end, seen & ~close,
+                                   wide_or(wide_all_bits(*next), wide_load(lane_numbers)));
+    }
+    around->leaf_count = (size_t)(leaves_end - around->leaves);
+    around->frontier_count = (size_t)(frontier_end - around->frontier);
+}
 
-WIDE_INLINE uint32_t boxes_met(wide3 centre, wide3 half, wide3 inverse, wide3 size, wide end) {
+WIDE_INLINE uint32_t boxes_met(wide3 centre, wide3 half, wide3 inverse, wide3 size, wide start,
+                               wide end) {
     wide3 middle = {wide_multiply(centre.x, inverse.x), wide_multiply(centre.y, inverse.y),
                     wide_multiply(centre.z, inverse.z)};
     wide enter = wide_max(wide_max(wide_less_product(half.x, size.x, middle.x),
                                    wide_less_product(half.y, size.y, middle.y)),
-                          wide_max(wide_less_product(half.z, size.z, middle.z), wide_all(0)));
+                          wide_max(wide_less_product(half.z, size.z, middle.z), start));
     wide leave = wide_min(wide_min(wide_add_product(half.x, size.x, middle.x),
                                    wide_add_product(half.y, size.y, middle.y)),
                           wide_min(wide_add_product(half.z, size.z, middle.z), end));
     return wide_up_to(enter, wide_multiply(leave, wide_all(1 + 1e-6F)));
 }
 
-/* Pushes the children that rays meet, the nearest on top. Returns the new top of the stack. */
-WIDE_INLINE visit *open_node(const walking *walk, const vao_node *node, uint32_t rays, visit *top) {
-    const vao_fan *fan = walk->fan;
-    wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), all3(fan->origin));
-    wide3 half = strided3(node->halves[0], WIDE_LANES);
-    wide3 gap = subtract3(abs3(centre), half);
-    gap = (wide3){wide_max(gap.x, wide_all(0)), wide_max(gap.y, wide_all(0)),
-                  wide_max(gap.z, wide_all(0))};
-    wide squared = wide_multiply(dot3(gap, gap), wide_all(1 - 1e-5F));
-    wide height = wide_add(dot3(centre, all3(fan->facing)), dot3(half, abs3(all3(fan->facing))));
-    uint32_t children = node->used & wide_up_to(squared, wide_all(square(fan->end))) &
-                        wide_up_to(wide_all(0), height);
-
-    /* Each child's rays, as a sum of powers of two: exact in a float. */
-    alignas(64) float child_rays[WIDE_LANES];
-    uint32_t met = 0;
-    if (vao_ray_count(rays) < vao_ray_count(children)) {
-        wide sums = wide_all(0);
-        for (; rays; rays &= rays - 1) {
-            int ray = vao_first_ray(rays);
-            uint32_t found = boxes_met(centre, half, lane3(&walk->inverses, ray),
-                                       lane3(&walk->inverse_sizes, ray), wide_all(walk->ends[ray]));
-            sums = wide_select(found, wide_add(sums, wide_all((float)(1 << ray))), sums);
-            met |= found & children;
-        }
-        wide_store(child_rays, sums);
-    } else {
-        rows3 centres;
-        store3(&centres, centre);
-        for (; children; children &= children - 1) {
-            int child = vao_first_ray(children);
-            wide3 own_half = {wide_all(node->halves[0][child]), wide_all(node->halves[1][child]),
-                              wide_all(node->halves[2][child])};
-            uint32_t found =
-                rays & boxes_met(lane3(&centres, child), own_half, load3(&walk->inverses),
-                                 load3(&walk->inverse_sizes), wide_load(walk->ends));
-            child_rays[child] = (float)(int32_t)found;
-            met |= (uint32_t)(found != 0) << child;
-        }
-    }
-
-    /* A child's place is the number of farther ones, which sorts without a branch. */
-    alignas(64) float distances[WIDE_LANES];
-    wide_store(distances, squared);
-    for (uint32_t rest = met; rest; rest &= rest - 1) {
-        int child = vao_first_ray(rest);
-        wide own = wide_all(distances[child]);
-        uint32_t farther =
-            (wide_below(own, squared) & met) | (wide_up_to(own, squared) & met & ~rest);
-        top[vao_ray_count(farther)] =
-            (visit){node->children[child],
-                    (uint32_t)(int32_t)child_rays[child] | (node->leaves >> child & 1) * LEAF,
-                    distances[child]};
-    }
-    return top + vao_ray_count(met);
-}
-
-/* Triangles as seen from the origin, turned so that a ray that hits has no negative product. */
+/* Pairs of a child and a ray that meets its box. */
 typedef struct {
-    wide3 edges[3], normal;
-    wide depth; /* the normal times any point of the plane */
-} cones;
+    rows3 inverses, inverse_sizes;
+    sheared_fan sheared;
+    uint32_t nodes[VAO_TREE_DEPTH * MOST_PAIRS], leaves[2 * MOST_PAIRS];
+} walking;
 
-/* The same bits, negated, for the triangle across the edge: no ray slips between them. */
-WIDE_INLINE wide3 edge_plane(wide3 from, wide3 to) {
-    return cross3(add3(from, to), subtract3(to, from));
-}
-
-WIDE_INLINE uint32_t triangles_met(const cones *seen, wide3 direction, wide start, wide end,
-                                   wide *speed) {
-    wide inside =
-        wide_min(wide_min(dot3(seen->edges[0], direction), dot3(seen->edges[1], direction)),
-                 dot3(seen->edges[2], direction));
-    *speed = dot3(seen->normal, direction);
-    return wide_up_to(wide_all(0), inside) & wide_below(wide_multiply(start, *speed), seen->depth) &
-           wide_below(seen->depth, wide_multiply(end, *speed));
-}
-
-WIDE_INLINE void each_ray(walking *walk, const cones *seen, uint32_t triangles, uint32_t backs,
-                          uint32_t rays, bool nearest) {
-    for (; rays; rays &= rays - 1) {
-        int ray = vao_first_ray(rays);
-        wide speed;
-        uint32_t found = triangles & triangles_met(seen, lane3(&walk->fan->directions, ray),
-                                                   wide_all(walk->fan->start[ray]),
-                                                   wide_all(walk->ends[ray]), &speed);
-        walk->hit |= (uint32_t)(found != 0) << ray;
-        if (!nearest || !found) {
+WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking *walk,
+                              uint32_t *nodes_end, uint32_t *leaves_end, float *ends, bool any) {
+    const wide3 origin = all3(fan->origin);
+    do {
+        uint32_t batch[BATCH];
+        size_t count = fewer((size_t)(nodes_end - walk->nodes), BATCH);
+        nodes_end -= count;
+        memcpy(batch, nodes_end, sizeof batch);
+        for (size_t i = 0; i < count; i++) {
+            const vao_node *node = &tree->nodes[batch[i] / VAO_FAN];
+            int ray = (int)(batch[i] % VAO_FAN);
+            uint32_t met = node->used &
+                           boxes_met(subtract3(strided3(node->centres[0], WIDE_LANES), origin),
+                                     strided3(node->halves[0], WIDE_LANES),
+                                     lane3(&walk->inverses, ray), lane3(&walk->inverse_sizes, ray),
+                                     wide_all(fan->start[ray]), wide_all(ends[ray]));
+            wide pairs = wide_or(wide_load(node->children), wide_all_bits((uint32_t)ray));
+            nodes_end = wide_append(nodes_end, met & ~node->leaves, pairs);
+            leaves_end = wide_append(leaves_end, met & node->leaves, pairs);
+        }
+        if (nodes_end > walk->nodes && leaves_end - walk->leaves < BATCH) {
             continue;
         }
-        alignas(64) float distances[WIDE_LANES];
-        wide_store(distances, wide_divide(seen->depth, speed));
-        int first = vao_first_ray(found);
-        while (found &= found - 1) {
-            first =
-                distances[vao_first_ray(found)] < distances[first] ? vao_first_ray(found) : first;
+        for (const uint32_t *pair = walk->leaves; pair < leaves_end; pair++) {
+            int ray = (int)(*pair % VAO_FAN);
+            ends[ray] =
+                meet_one_ray(leaf_of(tree, *pair), fan, &walk->sheared, ray, ends[ray], any);
         }
-        walk->ends[ray] = distances[first];
-        walk->back = (walk->back & ~(1U << ray)) | (backs >> first & 1) << ray;
-    }
-}
-
-WIDE_INLINE void each_triangle(walking *walk, const cones *seen, uint32_t triangles, uint32_t backs,
-                               uint32_t rays, bool nearest) {
-    rows3 planes[4];
-    alignas(64) float depths[WIDE_LANES];
-    store3(&planes[0], seen->edges[0]);
-    store3(&planes[1], seen->edges[1]);
-    store3(&planes[2], seen->edges[2]);
-    store3(&planes[3], seen->normal);
-    wide_store(depths, seen->depth);
-    wide ends = wide_load(walk->ends);
-    for (; triangles; triangles &= triangles - 1) {
-        int i = vao_first_ray(triangles);
-        cones one = {{lane3(&planes[0], i), lane3(&planes[1], i), lane3(&planes[2], i)},
-                     lane3(&planes[3], i),
-                     wide_all(depths[i])};
-        wide speed;
-        uint32_t found = rays & triangles_met(&one, load3(&walk->fan->directions),
-                                              wide_load(walk->fan->start), ends, &speed);
-        walk->hit |= found;
-        if (nearest) {
-            ends = wide_select(found, wide_divide(one.depth, speed), ends);
-            walk->back = (walk->back & ~found) | (found & -(backs >> i & 1));
-        }
-    }
-    wide_store(walk->ends, ends);
-}
-
-WIDE_INLINE void open_leaf(walking *walk, const vao_tree *tree, uint32_t leaf, uint32_t rays,
-                           bool nearest) {
-    size_t count = leaf % VAO_TREE_WIDTH + 1;
-    const float *rows = tree->triangles + 9 * (size_t)(leaf / VAO_TREE_WIDTH);
-    wide3 origin = all3(walk->fan->origin);
-    wide3 a = subtract3(strided3(rows, count), origin);
-    wide3 b = subtract3(strided3(rows + 3 * count, count), origin);
-    wide3 c = subtract3(strided3(rows + 6 * count, count), origin);
-    wide3 facing = all3(walk->fan->facing);
-    wide height = wide_max(wide_max(dot3(a, facing), dot3(b, facing)), dot3(c, facing));
-    uint32_t triangles = ((1U << count) - 1) & wide_up_to(wide_all(0), height);
-    if (!triangles) {
-        return;
-    }
-    wide3 normal = cross3(subtract3(b, a), subtract3(c, a));
-    wide depth = dot3(normal, a);
-    uint32_t backs = wide_below(wide_all(0), depth);
-    cones seen = {{flip3(edge_plane(a, b), depth), flip3(edge_plane(b, c), depth),
-                   flip3(edge_plane(c, a), depth)},
-                  flip3(normal, depth),
-                  wide_abs(depth)};
-    if (vao_ray_count(rays) < vao_ray_count(triangles)) {
-        each_ray(walk, &seen, triangles, backs, rays, nearest);
-    } else {
-        each_triangle(walk, &seen, triangles, backs, rays, nearest);
-    }
+        leaves_end = walk->leaves;
+    } while (nodes_end > walk->nodes);
 }
 
 WIDE_INLINE wide inverse_of(wide direction) {
@@ -249,43 +120,56 @@ WIDE_INLINE wide inverse_of(wide direction) {
                      direction);
 }
 
-WIDE_INLINE void walk_tree(const vao_tree *tree, const vao_fan *fan, vao_hits *hits, bool nearest) {
+WIDE_INLINE void cross_frontier(const vao_tree *tree, const vao_fan *fan,
+                                const surroundings *around, float *ends, bool any) {
     walking walk;
-    walk.fan = fan;
-    walk.ends = hits->distance;
-    walk.hit = walk.back = 0;
     wide3 direction = load3(&fan->directions);
     wide3 inverse = {inverse_of(direction.x), inverse_of(direction.y), inverse_of(direction.z)};
     store3(&walk.inverses, inverse);
     store3(&walk.inverse_sizes, abs3(inverse));
-    wide_store(walk.ends, wide_all(fan->end));
-
-    visit stack[VAO_TREE_DEPTH * VAO_TREE_WIDTH];
-    visit *top = stack;
-    *top++ = (visit){0, fan->live, 0};
-    while (top > stack) {
-        visit next = *--top;
-        wide ends = wide_load(walk.ends);
-        uint32_t rays = next.rays & (nearest ? wide_up_to(wide_all(next.squared_distance),
-                                                          wide_multiply(ends, ends))
-                                             : VAO_WHOLE_FAN & ~walk.hit);
-        if (!rays) {
-            continue;
+    shear_fan(fan, &walk.sheared);
+    for (size_t left = around->frontier_count; left > 0;) {
+        uint32_t *nodes_end = walk.nodes;
+        uint32_t *leaves_end = walk.leaves;
+        for (size_t until = left - fewer(left, BATCH); left > until;) {
+            uint32_t place = around->frontier[--left];
+            const vao_node *node = &tree->nodes[place / VAO_TREE_WIDTH];
+            uint32_t child = place % VAO_TREE_WIDTH;
+            vec3 centre = {node->centres[0][child], node->centres[1][child],
+                           node->centres[2][child]};
+            vec3 half = {node->halves[0][child], node->halves[1][child], node->halves[2][child]};
+            uint32_t met =
+                boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
+                          abs3(inverse), wide_load(fan->start), wide_load(ends));
+            uint32_t leaf = -(node->leaves >> child & 1);
+            wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
+            nodes_end = wide_append(nodes_end, met & ~leaf, pairs);
+            leaves_end = wide_append(leaves_end, met & leaf, pairs);
         }
-        if (next.rays & LEAF) {
-            open_leaf(&walk, tree, next.child, rays, nearest);
-        } else {
-            top = open_node(&walk, &tree->nodes[next.child], rays, top);
-        }
+        follow_pairs(tree, fan, &walk, nodes_end, leaves_end, ends, any);
     }
-    hits->hit = walk.hit;
-    hits->back = walk.back;
+}
+
+WIDE_INLINE void walk_tree(const vao_tree *tree, const vao_fan *fan, vao_hits *hits, bool any) {
+    surroundings around;
+    survey(tree, fan, &around);
+    wide ends = wide_select(fan->live, wide_all(fan->end), wide_all(-1));
+    for (size_t i = 0; i < around.leaf_count; i++) {
+        ends = meet_all_rays(leaf_of(tree, around.leaves[i]), fan, ends, any);
+    }
+    wide_store(hits->distance, ends);
+    cross_frontier(tree, fan, &around, hits->distance, any);
+
+    ends = wide_load(hits->distance);
+    hits->hit = fan->live & wide_below(ends, wide_all(fan->end));
+    wide last_bits = wide_or(wide_and(ends, wide_all_bits(1)), wide_all(1));
+    hits->back = hits->hit & wide_below(wide_all(1), last_bits);
 }
 
 WIDE_CODE static void walk_any(const vao_tree *tree, const vao_fan *fan, vao_hits *hits) {
-    walk_tree(tree, fan, hits, false);
+    walk_tree(tree, fan, hits, true);
 }
 
 WIDE_CODE static void walk_nearest(const vao_tree *tree, const vao_fan *fan, vao_hits *hits) {
-    walk_tree(tree, fan, hits, true);
+    walk_tree(tree, fan, hits, false);
 }

@@ -19,9 +19,7 @@ typedef struct {
 } survey;
 
 static atomic_uchar *flags_of(const survey *pieces, size_t triangle) {
-    const vao_topology *topology = pieces->topology;
-    uint32_t cluster = topology->clusters[topology->triangle_unknowns[triangle].of[0]];
-    return &pieces->flags[pieces->cluster_pieces[cluster]];
+    return &pieces->flags[pieces->cluster_pieces[vao_cluster_of(pieces->topology, triangle, 0)]];
 }
 
 static bool find_pieces(vao_task *task, survey *pieces) {
@@ -31,9 +29,10 @@ static bool find_pieces(vao_task *task, survey *pieces) {
         return false;
     }
     for (size_t triangle = 0; triangle < pieces->sampling->pilot.triangle_count; triangle++) {
-        const uint32_t *unknowns = topology->triangle_unknowns[triangle].of;
-        vao_sets_join(sets, topology->clusters[unknowns[0]], topology->clusters[unknowns[1]]);
-        vao_sets_join(sets, topology->clusters[unknowns[0]], topology->clusters[unknowns[2]]);
+        for (int k = 1; k < 3; k++) {
+            vao_sets_join(sets, vao_cluster_of(topology, triangle, 0),
+                          vao_cluster_of(topology, triangle, k));
+        }
     }
     pieces->flags = VAO_ZEROS(task, atomic_uchar, vao_sets_number(sets, topology->cluster_count));
     return pieces->flags != NULL;

@@ -6,6 +6,8 @@
 #ifndef VAO_WIDE_H
 #define VAO_WIDE_H
 
+#include "simd.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -103,6 +105,11 @@ DEFINE_WIDE(wide_divide, (wide a, wide b), a.in[r] / b.in[r])
 DEFINE_WIDE(wide_min, (wide a, wide b), REGISTER_MIN(a.in[r], b.in[r]))
 DEFINE_WIDE(wide_max, (wide a, wide b), REGISTER_MAX(a.in[r], b.in[r]))
 DEFINE_WIDE(wide_abs, (wide a), (register_bits)a.in[r] & INT32_MAX)
+DEFINE_WIDE(wide_and, (wide a, wide b), (register_bits)a.in[r] & (register_bits)b.in[r])
+DEFINE_WIDE(wide_or, (wide a, wide b), (register_bits)a.in[r] | (register_bits)b.in[r])
+DEFINE_WIDE(wide_all_bits, (uint32_t a), (int32_t)a | (register_bits){0})
+/* 1, as an integer, in the lanes whose sign is set. */
+DEFINE_WIDE(wide_sign_bit, (wide a), (register_bits)a.in[r] >> 31 & 1)
 /* a * b + c and c - a * b, fused where the processor can. */
 DEFINE_WIDE(wide_add_product, (wide a, wide b, wide c), REGISTER_FMA(a.in[r], b.in[r], c.in[r]))
 DEFINE_WIDE(wide_less_product, (wide a, wide b, wide c), REGISTER_FMA(-a.in[r], b.in[r], c.in[r]))
@@ -115,10 +122,11 @@ DEFINE_WIDE_TEST(wide_up_to, REGISTER_UP_TO)
 /* clang-format on */
 
 /* Neither needs alignment. */
-WIDE_INLINE wide wide_load(const float *from) {
+WIDE_INLINE wide wide_load(const void *from) {
     wide result;
     EACH_REGISTER {
-        memcpy(&result.in[r], from + (size_t)r * REGISTER_LANES, sizeof result.in[r]);
+        memcpy(&result.in[r], (const float *)from + (size_t)r * REGISTER_LANES,
+               sizeof result.in[r]);
     }
     return result;
 }
@@ -127,6 +135,50 @@ WIDE_INLINE void wide_store(float *to, wide a) {
     EACH_REGISTER {
         memcpy(to + (size_t)r * REGISTER_LANES, &a.in[r], sizeof a.in[r]);
     }
+}
+
+WIDE_INLINE float wide_least(wide a) {
+    register_floats least = a.in[0];
+    for (int r = 1; r < WIDE_REGISTERS; r++) {
+        least = REGISTER_MIN(least, a.in[r]);
+    }
+#if defined(VAO_WIDE_AVX512)
+    return _mm512_reduce_min_ps(least);
+#elif defined(__x86_64__)
+#ifdef VAO_WIDE_AVX2
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(least), _mm256_extractf128_ps(least, 1));
+#else
+    __m128 four = least;
+#endif
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_min_ss(two, _mm_shuffle_ps(two, two, 1)));
+#else
+    return vminvq_f32(least);
+#endif
+}
+
+/* Appends the bits of the lanes in `mask`, and returns the new end. May write 16 all the same. */
+WIDE_INLINE uint32_t *wide_append(uint32_t *list, uint32_t mask, wide a) {
+#if defined(VAO_WIDE_AVX512)
+    _mm512_storeu_ps(list, _mm512_maskz_compress_ps((__mmask16)mask, a.in[0]));
+    return list + __builtin_popcount(mask);
+#elif defined(VAO_WIDE_AVX2)
+    EACH_REGISTER {
+        uint32_t own = mask >> 8 * r & 0xFF;
+        __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)vao_set_lanes[own]),
+                                          _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+        _mm256_storeu_ps((float *)list, _mm256_permutevar8x32_ps(a.in[r], order));
+        list += __builtin_popcount(own);
+    }
+    return list;
+#else
+    uint32_t lanes[WIDE_LANES];
+    memcpy(lanes, &a, sizeof lanes);
+    for (; mask; mask &= mask - 1) {
+        *list++ = lanes[__builtin_ctz(mask)];
+    }
+    return list;
+#endif
 }
 
 #endif
