@@ -133,4 +133,10 @@ class Bake:
                 "Bake to Copy gives each its own",
                 target.name,
             )
+        if target.origin.faces is None:
+            notes.add(
+                "its modifiers drop color attributes, so the result shows only without them. "
+                "Bake to Copy keeps it",
+                target.name,
+            )
         return carried.values

@@ -11,6 +11,7 @@
 /* A sheet's mean escape. The inside of a bottle is near the first, and of a mug above the last. */
 #define SEALED 0.02F
 #define OPEN 0.1F
+#define WIDE_OPEN 0.3F
 /* A solid's wall is also as good as sealed if it is dark all over, like the lining of a shirt. Its
  * mean value times this stands in for its escape. */
 #define LINING 0.5
@@ -21,6 +22,8 @@
 
 #define ROUNDING 2e-7F /* of a place */
 #define RIM UINT32_MAX
+
+static const float CENTRE[3] = {1.F / 3, 1.F / 3, 1.F / 3};
 
 typedef struct {
     double area, escape, value; /* the last two times the area */
@@ -83,9 +86,12 @@ static void join_nodes(const vao_carrying *carry, uint32_t *triangle_nodes, uint
     }
 }
 
+static float own_escape(const vao_carrying *carry, size_t triangle) {
+    return clamp01(carry->placement->shading.escape[carry->numbers[triangle]]);
+}
+
 static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_nodes,
                            const uint32_t *node_sheets, sheet *sheets) {
-    static const float centre[3] = {1.F / 3, 1.F / 3, 1.F / 3};
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
         double area = carry->weights[triangle] = world_area(carry, triangle);
         if (triangle_nodes[triangle] == RIM) {
@@ -96,8 +102,8 @@ static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_n
         }
         sheet *own = &sheets[node_sheets[triangle_nodes[triangle]]];
         own->area += area;
-        own->escape += area * clamp01(carry->placement->shading.escape[carry->numbers[triangle]]);
-        own->value += area * vao_shown_value(carry, triangle, centre);
+        own->escape += area * own_escape(carry, triangle);
+        own->value += area * vao_shown_value(carry, triangle, CENTRE);
     }
 }
 
@@ -106,14 +112,47 @@ static float escape_of(const sheet *own) {
                    own->area);
 }
 
+/* Modifiers keep the triangles of one copy of a face together. Returns where this copy ends. */
+static size_t measure_copy(const vao_carrying *carry, size_t begin, float *escape) {
+    double sum = 0;
+    size_t end = begin;
+    while (end < carry->count && carry->faces[end] == carry->faces[begin]) {
+        sum += own_escape(carry, end++);
+    }
+    *escape = (float)(sum / (double)(end - begin));
+    return end;
+}
+
+/* Where the blocks of an Array touch, a face is sealed although its sheet is open. It is no
+ * crevice if no ray at all escapes from it, and another copy of it is wide open. */
+static bool seal_covered_faces(vao_carrying *carry) {
+    bool *has_open_copy = VAO_ZEROS(carry->task, bool, carry->origin->face_count);
+    if (!has_open_copy) {
+        return false;
+    }
+    float escape = 0;
+    for (size_t begin = 0, end = 0; begin < carry->count; begin = end) {
+        end = measure_copy(carry, begin, &escape);
+        has_open_copy[carry->faces[begin]] |= escape >= WIDE_OPEN;
+    }
+    for (size_t begin = 0, end = 0; begin < carry->count; begin = end) {
+        end = measure_copy(carry, begin, &escape);
+        for (size_t triangle = begin; triangle < end; triangle++) {
+            carry->sealed[triangle] = escape == 0 && has_open_copy[carry->faces[begin]];
+        }
+    }
+    vao_free(carry->task, has_open_copy);
+    return true;
+}
+
 bool vao_weigh_shown(vao_carrying *carry) {
     vao_task *task = carry->task;
     size_t node_count = 2 * carry->placement->mesh->vertex_count;
     uint32_t *node_sheets = vao_sets_new(task, node_count);
     uint32_t *triangle_nodes = VAO_NEW(task, uint32_t, carry->count);
     carry->weights = VAO_NEW(task, double, carry->count);
-    carry->sealed = VAO_NEW(task, bool, carry->count);
-    if (!vao_task_continues(task)) {
+    carry->sealed = VAO_ZEROS(task, bool, carry->count);
+    if (!vao_task_continues(task) || (carry->origin->faces && !seal_covered_faces(carry))) {
         return false;
     }
     join_nodes(carry, triangle_nodes, node_sheets);
@@ -122,16 +161,15 @@ bool vao_weigh_shown(vao_carrying *carry) {
         return false;
     }
     measure_sheets(carry, triangle_nodes, node_sheets, sheets);
-    const vao_shading *shading = &carry->placement->shading;
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        uint32_t number = carry->numbers[triangle];
+        sheet rim = {1, own_escape(carry, triangle), vao_shown_value(carry, triangle, CENTRE),
+                     true};
         uint32_t node = triangle_nodes[triangle];
-        float escape =
-            node == RIM ? shading->escape[number] : escape_of(&sheets[node_sheets[node]]);
-        float openness = clamp01((escape - SEALED) / (OPEN - SEALED));
+        float escape = escape_of(node == RIM ? &rim : &sheets[node_sheets[node]]);
+        float openness = carry->sealed[triangle] ? 0 : clamp01((escape - SEALED) / (OPEN - SEALED));
+        float exposure = clamp01(carry->placement->shading.exposure[carry->numbers[triangle]]);
         carry->sealed[triangle] = openness == 0;
-        carry->weights[triangle] *=
-            fmax(clamp01(shading->exposure[number]), BURIED_WEIGHT) * fmax(openness, SEALED_WEIGHT);
+        carry->weights[triangle] *= fmax(exposure, BURIED_WEIGHT) * fmax(openness, SEALED_WEIGHT);
     }
     vao_free(task, node_sheets);
     vao_free(task, triangle_nodes);

@@ -5,16 +5,13 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from checks import named
 from mathutils import Matrix, Vector
-from stacks import modified, shown_ao, shown_positions, surface_difference, with_nodes
+from stacks import evaluated, modified, shown_ao, shown_positions, surface_difference, with_nodes
 
 import vertex_ao
 
 METHODS = ["SURFACE", "VERTEX", "VIEWPOINT"]
-
-
-def mentions_copies(report):
-    return [note.objects for note in report.notes if "copies" in note.text.lower()]
 
 
 def without_faces(obj, unwanted):
@@ -30,7 +27,7 @@ def test_a_solidified_ball_is_open(method, domain):
     ball = modified(scenes.ball(), "SOLIDIFY", thickness=0.1)
     report = vertex_ao.bake([ball], method=method, domain=domain, distance=10, resolution=256)
     assert scenes.ao(ball).min() >= 0.98
-    assert mentions_copies(report) == [("Ball",)]
+    assert named(report.notes, "copies") == {"Ball"}
 
 
 @pytest.mark.parametrize(
@@ -99,14 +96,29 @@ def test_copies_share_their_mean(kind, method):
     scenes.ceiling().location.x = 20
     report = vertex_ao.bake([tile], distance=1, method=method)
     assert scenes.ao(tile) == pytest.approx((scenes.UNDER_CEILING + 1) / 2, abs=0.02)
-    assert mentions_copies(report) == [("Plane",)]
+    assert named(report.notes, "copies") == {"Plane"}
+
+
+@pytest.mark.parametrize("merge", [False, True])
+def test_the_faces_where_blocks_touch_do_not_darken_the_ends(merge):
+    wall = modified(scenes.cube(), "ARRAY", count=5, use_merge_vertices=merge)
+    vertex_ao.bake([wall])
+    assert scenes.ao(wall).min() >= 0.98
+
+
+def test_the_report_tells_where_modifiers_drop_the_colors():
+    remeshed = modified(scenes.cube("Remeshed"), "REMESH", voxel_size=0.3)
+    decimated = modified(scenes.ball(location=(5, 0, 0)), "DECIMATE", ratio=0.5)
+    report = vertex_ao.bake([remeshed, decimated], quality="DRAFT")
+    assert "AO" not in evaluated(remeshed).data.attributes
+    assert named(report.notes, "drop color attributes") == {"Remeshed"}
 
 
 def test_the_unmodified_mesh_casts_no_shadow():
     ball = modified(scenes.cube(), "SUBSURF", levels=3)
     report = vertex_ao.bake([ball], distance=10)
     assert scenes.ao(ball).min() >= 0.99
-    assert not mentions_copies(report)
+    assert not named(report.notes, "copies")
 
 
 def lifted_by_a_shape_key(floor):
