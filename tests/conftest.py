@@ -4,6 +4,7 @@ VERTEX_AO_BLENDERS   commands that start Blender, separated as in PATH
 VERTEX_AO_ZIP        the extension to install in them; by default the working tree is packed
 """
 
+import atexit
 import dataclasses
 import os
 import subprocess
@@ -16,6 +17,14 @@ from tools import ROOT, blender, extension
 from vertex_ao.arrays import loader
 
 BLENDERS = [line for line in os.environ.get("VERTEX_AO_BLENDERS", "").split(os.pathsep) if line]
+
+
+def pytest_sessionfinish(exitstatus):
+    """The 4.2 wheel crashes after Python has shut down, even with no add-on of ours loaded."""
+    bpy = sys.modules.get("bpy")
+    if bpy and bpy.app.version < (4, 3) and not bpy.app.binary_path:
+        atexit.register(os._exit, exitstatus)
+        atexit.register(sys.stdout.flush)
 
 
 @dataclasses.dataclass(frozen=True)
