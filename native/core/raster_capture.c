@@ -4,15 +4,17 @@
 
 #include <string.h>
 
-enum { PADDING = 8 }; /* keeps the rows of a power-of-two capture out of one cache set */
-
 static uint32_t block_count(uint32_t resolution) {
     return (resolution + VAO_BLOCK - 1) / VAO_BLOCK;
 }
 
+/* The spare row keeps the strips of a power-of-two capture out of one cache set. */
+static uint32_t stride_of(uint32_t resolution) {
+    return (block_count(resolution) * VAO_BLOCK + 1) * VAO_STRIP;
+}
+
 static size_t texel_count(uint32_t resolution) {
-    size_t side = (size_t)block_count(resolution) * VAO_BLOCK;
-    return side * (side + PADDING);
+    return (size_t)stride_of(resolution) * ((resolution + VAO_STRIP - 1) / VAO_STRIP);
 }
 
 size_t vao_capture_bytes(uint32_t resolution, bool families) {
@@ -26,7 +28,7 @@ vao_capture *vao_capture_new(vao_task *task, uint32_t resolution, bool families)
     }
     size_t blocks = capture->blocks = block_count(resolution);
     capture->resolution = resolution;
-    capture->stride = capture->blocks * VAO_BLOCK + PADDING;
+    capture->stride = stride_of(resolution);
     capture->words = (capture->blocks + 63) / 64;
     capture->heights = vao_allocate(task, texel_count(resolution), sizeof *capture->heights);
     if (families) {
@@ -76,7 +78,7 @@ void vao_capture_want(vao_capture *capture, const float x[VAO_PACK], const float
         *texels = (uint16_t)(known | 1U << (row % VAO_BLOCK * VAO_BLOCK + column % VAO_BLOCK));
         *blocks |= UINT64_C(1) << block_column % 64;
         capture->wanted_rows[block_row / 64] |= UINT64_C(1) << block_row % 64;
-        size_t texel = row * capture->stride + column;
+        size_t texel = VAO_TEXEL(column, row, capture->stride);
         clear(capture, texel, texel + 1);
     }
 }

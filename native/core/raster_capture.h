@@ -10,6 +10,13 @@
 
 enum { VAO_BLOCK = 4, VAO_MOST_FRAGMENTS = 2048, VAO_MOST_BLOCK_ROWS = 1024 };
 
+/* Texels are stored in upright strips, so that a patch of surface stays within a few memory pages.
+ */
+enum { VAO_STRIP_BITS = 3, VAO_STRIP = 1 << VAO_STRIP_BITS };
+#define VAO_TEXEL(column, row, stride)                                                             \
+    (((column) >> VAO_STRIP_BITS) * (stride) + ((row) << VAO_STRIP_BITS) +                         \
+     ((column) & (VAO_STRIP - 1)))
+
 /* Behind the surface nearest to one eye: the nearest that is of another family. */
 typedef struct {
     float family; /* of the nearest */
@@ -18,7 +25,8 @@ typedef struct {
 
 typedef struct {
     uint32_t resolution;
-    uint32_t stride, blocks, words; /* texels, blocks and words of block bits in a row */
+    uint32_t stride;        /* texels from one strip to the next */
+    uint32_t blocks, words; /* blocks, and words of their bits, in a row */
 
     float (*heights)[2];            /* 1 a texel: toward the upper eye, and toward the lower */
     vao_runner_up (*runners_up)[2]; /* the same, where families matter */

@@ -213,6 +213,9 @@ WIDE_CODE static void draw(const vao_drawing *drawing, atomic_bool *cancelled) {
     const wide one = wide_all(1);
     for (size_t number = 0; number < drawing->batch->pack_count && !*cancelled; number++) {
         const vao_triangle_pack *pack = &drawing->batch->packs[number];
+        if (number + PACKS_AHEAD < drawing->batch->pack_count) {
+            prefetch(pack + PACKS_AHEAD, sizeof *pack);
+        }
         const triangles t = {wide3_project(wide3_load(pack->corners[0]), &projection),
                              wide3_project(wide3_load(pack->corners[1]), &projection),
                              wide3_project(wide3_load(pack->corners[2]), &projection)};

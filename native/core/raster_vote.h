@@ -65,6 +65,9 @@ WIDE_CODE static void vote(const vao_survey *survey, const vao_shot shots[2], va
                            size_t begin, size_t end) {
     for (size_t number = begin; number < end; number++) {
         const vao_point_pack *pack = &survey->points[number];
+        if (number + PACKS_AHEAD < end) {
+            prefetch(pack + PACKS_AHEAD, offsetof(vao_point_pack, families));
+        }
         wide cosine = wide3_dot(wide3_load(pack->normals), shots->axis->rows[2]);
         uint32_t lower = wide_below(cosine, wide_all(0));
         uint32_t votes = wide_below(wide_all(survey->rim), wide_abs(cosine));

@@ -8,9 +8,18 @@
 
 _Static_assert((int)WIDE_LANES == VAO_PACK && VAO_PACK == VAO_BLOCK * VAO_BLOCK, "one lane each");
 
+enum { PACKS_AHEAD = 8 };
+
 typedef struct {
     wide x, y, z;
 } wide3;
+
+/* Packs stream from main memory once an axis, faster than the processor guesses. */
+WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
+    for (size_t line = 0; line < bytes; line += 64) {
+        __builtin_prefetch((const char *)memory + line);
+    }
+}
 
 WIDE_INLINE wide3 wide3_load(const float rows[3][VAO_PACK]) {
     return (wide3){wide_load(rows[0]), wide_load(rows[1]), wide_load(rows[2])};
@@ -44,10 +53,14 @@ WIDE_INLINE wide whole_within(wide a, float low, float high) {
 }
 
 /* The bits of each lane are an integer: the number of the texel. */
-/* clang-format off */
-DEFINE_WIDE(texel_at, (wide x, wide y, uint32_t stride),
-            __builtin_convertvector(y.in[r], register_bits) * (int32_t)stride +
-            __builtin_convertvector(x.in[r], register_bits))
-/* clang-format on */
+WIDE_INLINE wide texel_at(wide x, wide y, uint32_t stride) {
+    wide numbers;
+    EACH_REGISTER {
+        register_bits column = __builtin_convertvector(x.in[r], register_bits);
+        register_bits row = __builtin_convertvector(y.in[r], register_bits);
+        numbers.in[r] = (register_floats)VAO_TEXEL(column, row, (int32_t)stride);
+    }
+    return numbers;
+}
 
 #endif

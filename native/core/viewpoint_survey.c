@@ -13,7 +13,7 @@
  * strays less than 4 texels in all. */
 #define INSET 1.1F
 #define LEAST_LIFT 0.05F /* covers the GPU's snapping of vertices */
-#define BIAS 0.5F
+#define BIAS 0.25F
 #define MARGIN 4
 
 #define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
