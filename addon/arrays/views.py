@@ -1,6 +1,6 @@
 """The views of method VIEWPOINT, and a job whose captures the caller draws.
 
-The classes here mirror the survey in native/core/vertex_ao.h, which gives the meaning of each field.
+The classes mirror the survey in native/core/vertex_ao.h, which gives the meaning of each field.
 """
 
 from __future__ import annotations

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 import bpy
 
 from ..arrays.geometry import Floats, Shading
-from ..arrays.job import Job
 from ..arrays.settings import Settings
 from . import plan
+from .captures import start_job
 from .facing import looks_inside_out
 from .fingerprint import fingerprint
 from .gather import Target, gather
@@ -36,7 +36,7 @@ class Bake:
         self._settings = settings
         self._gathered = gather(objects, settings, in_place=self._in_place)
         self.placements = self._gathered.placements
-        self._job = Job(self.placements, self._gathered.settings)
+        self._job = start_job(self.placements, self._gathered.settings)
         self.raw: RawBake | None = None  # set by `finish`
 
     @property

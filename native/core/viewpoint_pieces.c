@@ -135,7 +135,7 @@ static vao_veil veil_of(const vao_part *part, size_t triangle, const vec3 points
     const vao_mesh *mesh = part->placement->mesh;
     float scale = part->instanced ? (float)cbrt(fabs(vao_determinant(&part->transform))) : 1;
     vao_veil veil = {.die = die_of(points, scale)};
-    for (size_t k = 0; mesh->uvs && k < 3; k++) {
+    for (size_t k = 0; mesh->alphas[mesh->triangle_alphas[triangle]].image && k < 3; k++) {
         size_t corner = mesh->triangles[3 * triangle + (part->mirrored ? (3 - k) % 3 : k)];
         memcpy(veil.uvs[k], &mesh->uvs[2 * corner], sizeof veil.uvs[k]);
     }

@@ -1,0 +1,82 @@
+"""The viewpoint method on the GPU, against the CPU."""
+
+from pathlib import Path
+
+import pytest
+
+STAGINGS = Path(__file__).parents[1] / "viewpoint" / "stagings.py"
+HELPERS = """
+def viewing(**settings):
+    settings = {"method": "VIEWPOINT", "views": 32, "resolution": 256, **settings}
+    return module("arrays.settings").Settings(**settings)
+
+def start(placements, **settings):
+    return module("scene.captures").start_job(placements, viewing(**settings))
+
+def disagreement(name, **settings):
+    placements, own = stagings["STAGINGS"][name]()
+    jobs = [start(placements, device=device, **own, **settings) for device in ("CPU", "GPU")]
+    return stagings["rms"](*map(stagings["values"], jobs))
+"""
+
+
+@pytest.fixture(scope="module")
+def gpu_window(shared_window):
+    source = STAGINGS.read_text().replace("from vertex_ao.", f"from {shared_window('PACKAGE')}.")
+    shared_window(f"stagings = {{}}; exec({source!r}, stagings)")
+    shared_window(HELPERS)
+    return shared_window
+
+
+def test_the_back_ends_agree(gpu_window):
+    names = gpu_window("list(stagings['STAGINGS'])")
+    gaps = {name: gpu_window(f"disagreement({name!r})") for name in names}
+    gaps["odd size"] = gpu_window("disagreement('ring', resolution=1001, views=17)")
+    print(gaps)
+    assert {name: gap for name, gap in gaps.items() if not gap < 0.01} == {}
+
+
+def test_convex_shapes_have_no_acne(gpu_window):
+    """The ball has points enough for several rows of the tally."""
+    for shape in "ball(cuts=40)", "flat(box(cuts=3))", "sheet()":
+        gpu_window(f"shape = eval('baked({shape}, at(1e5, scale=100, tilt=0.6))', stagings)")
+        assert gpu_window("float(stagings['values'](start([shape], device='GPU')).min())") == 1
+
+
+def test_auto_takes_only_a_hardware_gpu(gpu_window):
+    software = gpu_window("import gpu; gpu.platform.device_type_get() == 'SOFTWARE'")
+    chosen = gpu_window("type(start(stagings['STAGINGS']['ring']()[0])).__name__")
+    assert chosen == ("Job" if software else "GpuJob")
+
+
+def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window):
+    """No GPU takes a texture this wide."""
+    gpu_window(
+        "wide = eval('under(veiled(sheet(1e5, 1, 1),"
+        " Alpha(0.5, np.full((1, 200_000), 255, np.uint8))))', stagings)"
+    )
+    with pytest.raises(AssertionError, match="BakeError: The GPU could not draw"):
+        gpu_window("start(wide, device='GPU').result()")
+    gpu_window("job = module('scene.captures.job').GpuJob(wide, viewing(device='AUTO'))")
+    assert gpu_window("float(stagings['values'](job).mean())") == 0.5
+
+
+def bake_from_the_interface(window, views):
+    window(
+        "bpy.ops.object.bake_vertex_ao('INVOKE_DEFAULT', method='VIEWPOINT', device='GPU',"
+        f" views={views}, resolution=256 if {views} < 100 else 2048)"
+    )
+
+
+def test_the_operator_bakes_between_redraws(window):
+    """The ceiling leaves open the views below about 5 degrees."""
+    bake_from_the_interface(window, 64)
+    assert window.until("mean_color()")[0] == pytest.approx(3 / 32, abs=0.02)
+
+
+def test_escape_stops_it_part_way(window):
+    bake_from_the_interface(window, 2048)
+    window.until("0 < session().running.bake.progress < 0.9")
+    window.press_in_viewport("ESC")
+    window.until("session().running is None")
+    assert window("mean_color()") is None
