@@ -5,7 +5,7 @@
 
 #include "burial.h"
 
-#define PILOT_SHARE TUNE(20, 0.2F)
+#define PILOT_SHARE TUNE(20, 0.3F)
 #define SHARE_BY_UNKNOWNS TUNE(21, 0.3F)
 #define LEAST_SPREAD TUNE(22, 0.04F)
 #define MOST_SPREAD 2.0F

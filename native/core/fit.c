@@ -16,7 +16,10 @@
 #define EDGE_STIFFNESS TUNE(0, 0.002F)
 #define EDGE_STIFFNESS_BY_NOISE TUNE(1, 250.0F) /* times the noise squared */
 #define CLEAR_STEP TUNE(6, 0.05F)
-#define MOST_SHORT_EDGE_GAIN TUNE(2, 4.0F)
+#define THIN 4.0F /* length over height */
+#define SLIVER_BLUR TUNE(2, 0.05F)
+#define MOST_SLIVER_STIFFNESS TUNE(7, 2.0F)
+#define BEVEL_TURN TUNE(8, 0.07F)
 /* A cluster's ties weigh as much as this many rays, and half as much at this squared tilt. */
 #define TIE_RAYS TUNE(3, 400.0F)
 #define TIE_HALF_TILT TUNE(4, 0.02F)
@@ -44,7 +47,7 @@ typedef struct {
     vao_groups corners; /* by unknown; a member is 3 * triangle + k */
     coupling *couplings;
     equation *equations;
-    const float *means; /* 1 a cluster */
+    float *means, *weights; /* 1 a cluster */
     float *values, *last_values;
     float *chunk_changes;
 } solving;
@@ -55,12 +58,12 @@ static float total_weight(const vao_moments *moments) {
 }
 
 /* The weighted mean round each cluster: blurred, but it has little noise and no ringing. */
-static float *cluster_means(vao_task *task, const solving *solve) {
+static bool find_means(vao_task *task, solving *solve) {
     size_t count = solve->topology->cluster_count;
-    float *means = VAO_ZEROS(task, float, count);
-    float *weights = VAO_ZEROS(task, float, count);
+    float *means = solve->means = VAO_ZEROS(task, float, count);
+    float *weights = solve->weights = VAO_ZEROS(task, float, count);
     if (!means || !weights) {
-        return NULL;
+        return false;
     }
     for (size_t triangle = 0; triangle < solve->stage->baked.triangles; triangle++) {
         const vao_moments *moments = &solve->moments[triangle];
@@ -74,35 +77,74 @@ static float *cluster_means(vao_task *task, const solving *solve) {
     for (size_t cluster = 0; cluster < count; cluster++) {
         means[cluster] = weights[cluster] > 0 ? clamp01(means[cluster] / weights[cluster]) : 0;
     }
-    vao_free(task, weights);
-    return means;
+    return true;
 }
 
-/* Adds the edge prior. A short edge is stiffer, which keeps streaks off thin triangles, and one
- * across a clear step is slacker, which keeps the step. */
-static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {
+/* Adds stiffness * (the sum of shares[k] * value[k])^2 to what the fit makes least. */
+static void add_prior(vao_moments *moments, const float shares[3], float stiffness) {
+    vao_moments_add(moments, shares, 0, stiffness);
+}
+
+/* Blurs across a thin triangle by a share of its length, as it must along it anyway. Otherwise a
+ * fan of them shows streaks. A bevel is spared: there the values on its two sides truly differ. */
+static void stiffen_sliver(const solving *solve, size_t triangle, const vec3 points[3],
+                           const float means[3], float weight) {
+    int apex = 0;
+    float longest = 1e-36F; /* squared */
+    for (int k = 0; k < 3; k++) {
+        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
+        apex = dot(edge, edge) > longest ? k : apex;
+        longest = greater(dot(edge, edge), longest);
+    }
+    int from = (apex + 1) % 3;
+    int to = (apex + 2) % 3;
+    float thinness = longest / (length(vao_area_normal(points)) + 1e-4F * longest);
+    if (thinness < THIN) {
+        return;
+    }
+    float foot =
+        dot(subtract(points[apex], points[from]), subtract(points[to], points[from])) / longest;
+    float shares[3];
+    shares[apex] = 1;
+    shares[from] = foot - 1;
+    shares[to] = -foot;
+    vec3 turn = {0};
+    float step = 0;
+    for (int k = 0; k < 3; k++) {
+        uint32_t unknown = solve->topology->triangle_unknowns[triangle].of[k];
+        turn = along(turn, solve->topology->normals[unknown], shares[k]);
+        step += means[k] * shares[k];
+    }
+    float stiffness = lesser(square(SLIVER_BLUR * (thinness - THIN)), MOST_SLIVER_STIFFNESS);
+    float slack = 1 + dot(turn, turn) / square(BEVEL_TURN) + square(step / TUNE(9, 0.04F));
+    add_prior(&solve->moments[triangle], shares, weight * stiffness / slack);
+}
+
+/* An edge across a clear step is slacker, which keeps the step. */
+static void stiffen_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
+    static const float edges[3][3] = {{0, 1, -1}, {-1, 0, 1}, {1, -1, 0}};
     const solving *solve = context;
     for (size_t triangle = begin; triangle < end; triangle++) {
         vao_moments *moments = &solve->moments[triangle];
+        float means[3];
+        float best_known = 0;
+        for (int k = 0; k < 3; k++) {
+            uint32_t cluster = vao_cluster_of(solve->topology, triangle, k);
+            means[k] = solve->means[cluster];
+            best_known = greater(best_known, solve->weights[cluster]);
+        }
         vec3 points[3];
         vao_triangle_points(solve->stage, triangle, points);
-        float lengths[3];
-        for (int k = 0; k < 3; k++) {
-            lengths[k] = length(subtract(points[(k + 1) % 3], points[(k + 2) % 3])) + 1e-20F;
-        }
+        float area = length(vao_area_normal(points)) / 2;
         float weight = total_weight(moments);
-        float mean = (lengths[0] + lengths[1] + lengths[2]) / 3;
+        float borrowed = TUNE(35, 0.02F) * greater(lesser(area, best_known * 4) - 20 * weight, 0);
         float by_noise = EDGE_STIFFNESS_BY_NOISE * square(moments->noise);
         for (int k = 0; k < 3; k++) {
-            float step = solve->means[vao_cluster_of(solve->topology, triangle, (k + 1) % 3)] -
-                         solve->means[vao_cluster_of(solve->topology, triangle, (k + 2) % 3)];
-            float spring = weight * (EDGE_STIFFNESS + by_noise / (1 + square(step / CLEAR_STEP))) *
-                           lesser(square(mean / lengths[k]), MOST_SHORT_EDGE_GAIN);
-            moments->opposite[k] -= spring;
-            moments->own[(k + 1) % 3] += spring;
-            moments->own[(k + 2) % 3] += spring;
+            float slack = 1 + square((means[(k + 1) % 3] - means[(k + 2) % 3]) / CLEAR_STEP);
+            add_prior(moments, edges[k], weight * (EDGE_STIFFNESS + by_noise / slack) + borrowed);
         }
+        stiffen_sliver(solve, triangle, points, means, weight);
     }
 }
 
@@ -247,8 +289,8 @@ bool vao_fit(vao_task *task, const vao_stage *stage, const vao_topology *topolog
     size_t triangles = stage->baked.triangles;
     size_t unknowns = topology->unknown_count;
     solving solve = {.stage = stage, .topology = topology, .moments = moments};
-    solve.means = cluster_means(task, &solve);
-    if (!vao_parallel(task, triangles, CHUNK, stiffen_edges, &solve) ||
+    if (!find_means(task, &solve) ||
+        !vao_parallel(task, triangles, CHUNK, stiffen_triangles, &solve) ||
         !vao_group_by_key(task, (const uint32_t *)topology->triangle_unknowns, 3 * triangles,
                           unknowns, &solve.corners)) {
         return false;
