@@ -57,7 +57,7 @@ class Blender:
         return self.run(*start, "--", *arguments, **options)
 
     def install(self, archive):
-        self.run("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
+        return self.run("-c", "extension", "install-file", "-r", "user_default", "-e", archive)
 
 
 @pytest.fixture(scope="session")

@@ -57,6 +57,8 @@ def read(path: Path) -> Any:
 def imports(binary: Any) -> set[str]:
     if isinstance(binary, lief.PE.Binary):
         return _c_names(binary, binary.imported_functions)
+    if isinstance(binary, lief.ELF.Binary):
+        return _c_names(binary, _undefined(binary))
     return _c_names(binary, binary.imported_symbols)
 
 
@@ -69,10 +71,15 @@ def _c_names(binary: Any, symbols: Any) -> set[str]:
     return {symbol.name.removeprefix(prefix) for symbol in symbols}
 
 
+def _undefined(binary: Any) -> list[Any]:
+    """LIEF's own list of imports leaves out those whose type the linker never learnt."""
+    return [symbol for symbol in binary.dynamic_symbols if symbol.name and not symbol.shndx]
+
+
 def _linux_faults(binary: Any) -> list[str]:
     tags = lief.ELF.DynamicEntry.TAG
     faults = ["has an RPATH"] if binary.has(tags.RPATH) or binary.has(tags.RUNPATH) else []
-    for symbol in filter(lambda symbol: symbol.imported, binary.dynamic_symbols):
+    for symbol in _undefined(binary):
         if symbol.has_version and symbol.symbol_version.has_auxiliary_version:
             version = symbol.symbol_version.symbol_version_auxiliary.name
             if tuple(map(int, version.removeprefix("GLIBC_").split(".")[:2])) > NEWEST_GLIBC:

@@ -12,6 +12,7 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
+_MANIFEST = Path(__file__).parents[1] / "blender_manifest.toml"
 # Embree's name as the native module asks for it, and its place in the bpy wheel.
 _EMBREE_NAME, _EMBREE_IN_WHEEL = {
     "win32": ("embree4.dll", "bpy/embree4.dll"),
@@ -22,24 +23,16 @@ _EMBREE_NAME, _EMBREE_IN_WHEEL = {
 @functools.cache
 def core() -> ModuleType:
     """The native module. Raises an ImportError whose text is fit to show to an artist."""
-    manifest = tomllib.loads(
-        (Path(__file__).parents[1] / "blender_manifest.toml").read_text(encoding="utf-8")
-    )
-    here = this_platform()
-    if here not in manifest.get("platforms", [here]):
-        raise ImportError(
-            f"This copy of Vertex AO is for {manifest['platforms'][0]}, "
-            f"so install the one for {here} instead."
-        )
     _load_embree()
     try:
         module = importlib.import_module("._core", __package__)
     except ImportError as error:
         raise ImportError(
-            f"Reinstall Vertex AO, since its native module did not load ({error})."
+            "This copy of Vertex AO is damaged or for another platform, "
+            f"so install the one for {this_platform()}."
         ) from error
     # A process keeps a native module until it ends, even once the file has been replaced.
-    if manifest["version"] != module.VERSION:
+    if tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["version"] != module.VERSION:
         program = "Blender" if _in_blender() else "Python"
         raise ImportError(f"Restart {program} to finish updating Vertex AO.")
     return module

@@ -85,17 +85,24 @@ print(problem())
     assert "Traceback" not in result.stdout + result.stderr
 
 
-def test_a_profile_from_another_platform_gets_a_sentence(clean_blender, extension_zip):
+def test_blender_refuses_another_platforms_zip(clean_blender, extension_zip, tmp_path):
+    other = edited_copy(extension_zip, tmp_path, loader.this_platform(), "windows-arm64")
+    result = clean_blender.install(other)
+    assert "isn't one of (windows-arm64)" in result.stdout + result.stderr
+    assert "Traceback" not in result.stdout + result.stderr
+
+
+def test_a_module_that_does_not_load_gets_a_sentence(clean_blender, extension_zip):
     clean_blender.install(extension_zip)
-    manifest = clean_blender.profile / "extensions/user_default/vertex_ao/blender_manifest.toml"
-    manifest.write_text(manifest.read_text().replace(loader.this_platform(), "windows-arm64"))
+    (module,) = clean_blender.profile.glob("extensions/user_default/vertex_ao/arrays/_core.*")
+    module.write_bytes(b"another system's machine code")
     code = """
 import bpy
 try:
     bpy.ops.object.bake_vertex_ao()
-except Exception as error:
+except RuntimeError as error:
     print(error)
 """
     result = run_code(clean_blender, code)
-    assert "windows-arm64" in result.stdout + result.stderr
+    assert f"so install the one for {loader.this_platform()}." in result.stdout
     assert "Traceback" not in result.stdout + result.stderr

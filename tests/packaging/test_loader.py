@@ -34,31 +34,21 @@ def problem(package, *before):
     return last_line(package, *before, "print(loader.problem())")
 
 
-def edit_manifest(package, old, new):
-    manifest = package / "blender_manifest.toml"
-    manifest.write_text(manifest.read_text().replace(old, new))
-
-
 def test_a_sound_copy_has_no_problem(package):
     assert problem(package) == "None"
 
 
-def test_a_copy_for_another_platform_names_both(package):
-    here = loader.this_platform()
-    edit_manifest(package, here, "windows-arm64")
-    assert problem(package) == (
-        f"This copy of Vertex AO is for windows-arm64, so install the one for {here} instead."
-    )
+@pytest.mark.parametrize("other_module", ["_core.abi3.so", "_core.pyd"])
+def test_a_copy_for_another_platform_names_the_right_one(package, other_module):
+    (package / "arrays" / Path(loader.core().__file__).name).unlink()
+    (package / "arrays" / other_module).write_bytes(b"another system's machine code")
+    assert problem(package).endswith(f"platform, so install the one for {loader.this_platform()}.")
 
 
 def test_a_module_of_another_version_asks_for_a_restart(package):
-    edit_manifest(package, f'"{VERSION}"', '"99.0.0"')
+    manifest = package / "blender_manifest.toml"
+    manifest.write_text(manifest.read_text().replace(f'"{VERSION}"', '"99.0.0"'))
     assert problem(package) == "Restart Python to finish updating Vertex AO."
-
-
-def test_a_damaged_module_asks_for_a_reinstall(package):
-    (package / "arrays" / Path(loader.core().__file__).name).write_bytes(b"cut short")
-    assert problem(package).startswith("Reinstall Vertex AO, since its native module did not load")
 
 
 def test_python_without_embree_is_told_what_to_install(package):
