@@ -12,6 +12,8 @@ BLENDER ?= $(if $(SYSTEM),blender)
 PLATFORM ?= $(if $(filter Darwin-%,$(HOST)),macos_arm64,$(if $(filter %-aarch64,$(HOST)),linux_arm64,linux_x64))
 # Arguments for pytest.
 TESTS ?=
+# Arguments for the benchmark, such as the sections to run.
+BENCH ?=
 
 TOOLCHAIN := .toolchain
 BOOTSTRAP := $(TOOLCHAIN)/bootstrap
@@ -25,7 +27,7 @@ CMAKE := $(RUN) cmake -GNinja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(CURDIR)
 CTEST := $(RUN) ctest --output-on-failure --no-tests=error --test-dir
 # Runs a module as `python -m` does, where bpy can be imported.
 WITH_BPY := $(if $(BLENDER),$(TOOL).blender,$(BPY_ENV)/bin/python -m)
-C_FILES := $(wildcard native/*/*.[ch] tests/core/*.[ch])
+C_FILES := $(wildcard native/*/*.[ch] tests/core/*.[ch] bench/*.c)
 
 export BLENDER
 export PYTHONPATH := $(CURDIR)/build/site
@@ -47,7 +49,8 @@ demo: module $(BPY_WHEEL)
 	$(WITH_BPY) tools.demo build/demo
 
 bench: module $(BPY_ENV)/bpy.done $(BPY_ENV)/bench.done
-	$(BPY_ENV)/bin/python -m bench
+	$(RUN) cmake --build build/native --target bench_rays
+	$(BPY_ENV)/bin/python -m bench $(BENCH)
 
 settings-page: module
 	$(TOOL).settings_page

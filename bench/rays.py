@@ -1,0 +1,106 @@
+"""Rays a second of each of our tracers against a plain Embree loop, as rays.c measures them."""
+
+import json
+import subprocess
+from statistics import geometric_mean, median
+from typing import Any
+
+import numpy as np
+
+from vertex_ao.arrays.geometry import Mesh
+from vertex_ao.arrays.settings import UNLIMITED
+
+from . import ROOT, markdown
+from .markdown import Row, millions, table, times
+from .subjects import Subject, joined
+
+PROGRAM = ROOT / "build/native/bench_rays"
+NEAR, FAR = "a tenth of the diagonal", "unlimited distance"
+DISTANCES = {NEAR: 0.0, FAR: UNLIMITED}
+MOST_DIFFERING = 100  # rays in a million: one that grazes an edge may round either way
+
+METHOD = """\
+Method `VERTEX`, 256 rays from each of up to 8,192 points spread over the scene, on {threads}
+threads. *Plain* calls `rtcOccluded1` for each of the same rays, on a scene with default flags
+(Embree {embree}). *Default* is what a bake uses, *packets* our path through Embree, and the
+others our own tree with each instruction set. Rates are in million rays a second, the median of
+{repeats} runs, without building the trees. Answers are compared as the number of blocked rays
+in each fan of 16."""
+
+Race = dict[str, Any]  # what the program prints
+
+
+def _race(mesh: Mesh, distance: float) -> Race:
+    counts = np.array([len(mesh.positions), len(mesh.corner_vertices), len(mesh.triangles)], "u4")
+    arrays: Any = counts, mesh.positions, mesh.corner_vertices, mesh.triangles, mesh.normals
+    data = b"".join(array.tobytes() for array in arrays)
+    return json.loads(subprocess.check_output([PROGRAM, str(distance)], input=data))
+
+
+def _rate(race: Race, tracer: str) -> float:
+    return race["rays"] / median(race["tracers"][tracer]["seconds"])
+
+
+def _gains(races: dict[str, Race], tracer: str, over: str = "plain") -> dict[str, float]:
+    return {name: _rate(race, tracer) / _rate(race, over) for name, race in races.items()}
+
+
+def _differing(race: Race) -> float:
+    """Rays in a million, for the tracer that agrees least with the plain loop."""
+    return 1e6 * max(tracer["differing"] for tracer in race["tracers"].values()) / race["rays"]
+
+
+def _table(races: dict[str, Race], tracers: list[str]) -> str:
+    gains = _gains(races, "default")
+    rows: list[Row] = [
+        [
+            name,
+            *(millions(_rate(race, tracer)) for tracer in tracers),
+            times(gains[name]),
+            f"{_differing(race):.1f}",
+        ]
+        for name, race in races.items()
+    ]
+    for base in "plain", "packets":
+        means = (geometric_mean(_gains(races, tracer, base).values()) for tracer in tracers)
+        rows.append([f"Geometric mean against {base}", *map(times, means), "", ""])
+    titles = [tracer[0].upper() + tracer[1:] for tracer in tracers]
+    return table(["Scene", *titles, "Default / plain", "Differing, in a million"], rows)
+
+
+def _targets(races: dict[str, dict[str, Race]]) -> str:
+    near, far = (_gains(races[reach], "default") for reach in (NEAR, FAR))
+    worst = max(_differing(race) for group in races.values() for race in group.values())
+    return markdown.targets(
+        [
+            markdown.mean_ratio(f"Against the plain loop at {NEAR}", 2, near.values()),
+            markdown.lowest_ratio("The same", 1, near),
+            markdown.lowest_ratio(f"At {FAR}", 1, far),
+            markdown.target(
+                "Answers that differ, in a million, highest",
+                f"under {MOST_DIFFERING}, for rounding at edges",
+                f"{worst:.1f}",
+                worst < MOST_DIFFERING,
+            ),
+        ]
+    )
+
+
+def measure(subjects: list[Subject]) -> str:
+    if not PROGRAM.exists():
+        raise FileNotFoundError(f"{PROGRAM} is missing: `make bench` builds it")
+    meshes = {subject.name: joined(subject.load()) for subject in subjects}
+    races = {
+        reach: {name: _race(mesh, distance) for name, mesh in meshes.items()}
+        for reach, distance in DISTANCES.items()
+    }
+    first = races[NEAR][subjects[0].name]
+    return markdown.section(
+        "Rays a second",
+        METHOD.format(repeats=len(first["tracers"]["plain"]["seconds"]), **first),
+        _targets(races),
+        f"At {NEAR}:",
+        _table(races[NEAR], list(first["tracers"])),
+        f"At {FAR}:",
+        _table(races[FAR], list(first["tracers"])),
+    )

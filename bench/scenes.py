@@ -1,0 +1,99 @@
+"""Generated scenes. Each function replaces the open file, and selects what is to be baked."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from vertex_ao.arrays.geometry import Doubles
+
+
+def _clear() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def _lattice(triangles: int) -> tuple[Doubles, Doubles]:
+    """The coordinates, from 0 to 1, of a square grid with about that many triangles."""
+    steps = np.linspace(0, 1, round(math.sqrt(triangles / 2)) + 1)
+    u, v = np.meshgrid(steps, steps)
+    return u, v
+
+
+def _sheet(x: Doubles, y: Doubles, z: Doubles, smooth: bool = True) -> bpy.types.Mesh:
+    index = np.arange(x.size, dtype=np.int32).reshape(x.shape)
+    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], -1).ravel()
+    mesh = bpy.data.meshes.new("Sheet")
+    mesh.vertices.add(x.size)
+    mesh.loops.add(quads.size)
+    mesh.polygons.add(quads.size // 4)
+    mesh.vertices.foreach_set("co", np.stack([x, y, z], -1).astype(np.float32).ravel())
+    mesh.loops.foreach_set("vertex_index", quads)
+    mesh.polygons.foreach_set("loop_start", np.arange(0, quads.size, 4, dtype=np.int32))
+    mesh.update(calc_edges=True)
+    if not smooth:
+        mesh.shade_flat()
+    return mesh
+
+
+def _rock(triangles: int) -> bpy.types.Mesh:
+    """A lumpy ball, about 1 across."""
+    u, v = _lattice(triangles)
+    around, up = 2 * np.pi * u, np.pi * (v - 0.5)
+    radius = 0.45 + 0.12 * np.sin(3 * around) * np.sin(4 * up)
+    ring = radius * np.cos(up)
+    return _sheet(ring * np.cos(around), ring * np.sin(around), radius * np.sin(up))
+
+
+def _add(name: str, mesh: bpy.types.Mesh, location: Any = (0, 0, 0)) -> bpy.types.Object:
+    obj = bpy.data.objects.new(name, mesh)
+    obj.location = location
+    bpy.context.scene.collection.objects.link(obj)
+    return obj
+
+
+def _select(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    bpy.context.view_layer.update()
+    for obj in objects:
+        obj.select_set(True)
+    bpy.context.view_layer.objects.active = objects[0]
+    return objects
+
+
+def _spots(count: int) -> list[tuple[float, float, float]]:
+    side = math.ceil(math.sqrt(count))
+    return [(index % side, index // side, 0.3) for index in range(count)]
+
+
+def terrain(triangles: int, smooth: bool = True) -> list[bpy.types.Object]:
+    """Steep hills, of one shape at any number of triangles."""
+    _clear()
+    x, y = _lattice(triangles)
+    z = 0.05 * np.sin(31 * x + 2 * np.sin(9 * y)) * np.sin(27 * y) + 0.01 * np.sin(90 * (x + y))
+    return _select([_add("Terrain", _sheet(x, y, z, smooth))])
+
+
+def rocks(count: int, triangles: int, levels: int = 1) -> list[bpy.types.Object]:
+    """`count` objects with a mesh each. With `levels`, that many in each place are LODs."""
+    _clear()
+    meshes = [_rock(triangles >> level) for level in range(levels)]
+    endings = [f"_LOD{level}" for level in range(levels)] if levels > 1 else [""]
+    objects = []
+    for number, spot in enumerate(_spots(count // levels)):
+        for mesh, ending in zip(meshes, endings, strict=True):
+            name = f"Rock{number}{ending}"
+            objects.append(_add(name, mesh.copy(), spot))
+            objects[-1].data.name = name
+    return _select(objects)
+
+
+def scattered(instances: int, triangles: int) -> list[bpy.types.Object]:
+    """A floor to bake, under instances of one rock."""
+    _clear()
+    points = bpy.data.meshes.new("Points")
+    points.from_pydata(_spots(instances), [], [])
+    scatter = _add("Scatter", points)
+    scatter.instance_type = "VERTS"
+    _add("Rock", _rock(triangles)).parent = scatter
+    x, y = (math.sqrt(instances) * axis - 0.5 for axis in _lattice(2 * instances))
+    return _select([_add("Floor", _sheet(x, y, np.zeros_like(x)))])
