@@ -64,8 +64,7 @@ def remove(objects: Iterable[bpy.types.Object]) -> int:
     """Restore the links of these objects' materials. Return how many had the group."""
     materials = [each for each in _materials(objects) if _our_nodes(each) and not _is_linked(each)]
     for material in materials:
-        for node in _our_nodes(material):
-            _take_out(material.node_tree, node)
+        take_out(material)
     still_used = {material for material in bpy.data.materials if _our_nodes(material)}
     needed = {obj.data for obj in bpy.data.objects if not still_used.isdisjoint(_materials([obj]))}
     for mesh in bpy.data.meshes:
@@ -73,6 +72,18 @@ def remove(objects: Iterable[bpy.types.Object]) -> int:
             del mesh[MESH_MARK]
     _drop_unused_groups()
     return len(materials)
+
+
+def take_out(material: bpy.types.Material) -> None:
+    """Remove the group from one material, and join what it stood between."""
+    for node in _our_nodes(material):
+        color = node.inputs[0]
+        for socket in [link.to_socket for link in node.outputs[0].links]:
+            if color.is_linked:
+                material.node_tree.links.new(color.links[0].from_socket, socket)
+            elif socket.type == "RGBA":
+                socket.default_value = color.default_value
+        material.node_tree.nodes.remove(node)
 
 
 def _materials(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Material]:
@@ -136,16 +147,6 @@ def _insert(tree: bpy.types.NodeTree, group: bpy.types.NodeTree) -> None:
         if socket.is_linked:
             tree.links.new(socket.links[0].from_socket, node.inputs[0])
         tree.links.new(node.outputs[0], socket)
-
-
-def _take_out(tree: bpy.types.NodeTree, node: bpy.types.Node) -> None:
-    color = node.inputs[0]
-    for socket in [link.to_socket for link in node.outputs[0].links]:
-        if color.is_linked:
-            tree.links.new(color.links[0].from_socket, socket)
-        elif socket.type == "RGBA":
-            socket.default_value = color.default_value
-    tree.nodes.remove(node)
 
 
 def _drop_unused_groups() -> None:

@@ -1,4 +1,4 @@
-"""Draws the rays that the core casts from a few vertices."""
+"""Draws the rays that the core casts from a few vertices, or the viewpoints that it uses."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..arrays import job
 from ..arrays.geometry import Doubles, Placement, Rays
 from ..arrays.settings import UNLIMITED, Settings
+from ..arrays.views import viewpoints
 from ..scene import meshes
 from ..scene.gather import Gathered, survey
 from .deferred import Deferred
@@ -99,9 +100,19 @@ def _drawing(fans: list[Rays], miss_length: float, normal_length: float) -> Draw
     )
 
 
+def _viewpoints(gathered: Gathered) -> Drawing:
+    """A short line from each viewpoint toward the objects, with a marked head."""
+    centre, eyes = viewpoints(gathered.placements, gathered.settings)
+    inward = centre - eyes
+    nothing = Lines(eyes[:0], eyes[:0])
+    return Drawing(nothing, Lines(eyes, eyes + 0.15 * inward), Lines(eyes, eyes + 0.02 * inward))
+
+
 def _trace(objects: list[bpy.types.Object], settings: Settings) -> Drawing:
     display = bpy.context.scene.vertex_ao_display
     gathered = survey(objects, settings)
+    if settings.method == "VIEWPOINT":
+        return _viewpoints(gathered)
     widest = max(
         settings.rays, settings.azimuth_rays * settings.elevation_rays, 6 * settings.cube_side**2
     )

@@ -61,12 +61,12 @@ def send(kind, value, *position, **options):
 
 
 def hovered():
-    """The identifier of the operator or the path of the property under the pointer."""
+    """The identifier of the operator or the property under the pointer."""
     with C.temp_override(region=region("UI")):
         if bpy.ops.ui.copy_python_command_button.poll():
             bpy.ops.ui.copy_python_command_button()
             return C.window_manager.clipboard.removeprefix("bpy.ops.").partition("(")[0]
-        return C.property and C.property[1]
+        return C.property and C.property[1].rpartition(".")[2]
 
 
 def later(operator, **properties):
@@ -129,7 +129,7 @@ def floor_under_ceiling():
 def make_slow():
     """Settings under which the floor takes minutes."""
     floor = bpy.data.objects["Floor"]
-    floor.modifiers.new("Dense", "SUBSURF").levels = 6
+    floor.modifiers.new("Dense", "SUBSURF").levels = 5
     panel = C.scene.vertex_ao
     panel.method, panel.rays, panel.threads = "VERTEX", 65536, 1
     bpy.ops.ed.undo_push(message="Slow")
@@ -150,6 +150,7 @@ def add_texture(material, color):
     node.image = bpy.data.images.new("Image", 2, 2)
     node.image.pixels = list(color) * 4
     tree.links.new(node.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    tree.links.new(node.outputs["Alpha"], tree.nodes["Principled BSDF"].inputs["Alpha"])
 
 
 def paint(color, name="AO", obj="Floor"):

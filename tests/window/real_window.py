@@ -69,6 +69,14 @@ class Window:
         self.point_at(*self("middle('WINDOW')"))
         self.press(key, **modifiers)
 
+    def drag(self, start, end):
+        """With the left button, between two positions in the world."""
+        self.point_at(*self(f"on_screen({start!r})"))
+        self("send('LEFTMOUSE', 'PRESS')")
+        for position in np.linspace(start, end, 4).tolist():
+            self.point_at(*self(f"on_screen({position!r})"))
+        self("send('LEFTMOUSE', 'RELEASE')")
+
     def type(self, text):
         for letter in text:
             self(f"send('A', 'PRESS', unicode={letter!r}); send('A', 'RELEASE')")
@@ -78,7 +86,7 @@ class Window:
         self.press_in_viewport("Z", ctrl=True)
 
     def buttons(self, across=0.6, first=()):
-        """Hover down the sidebar, and yield each operator's identifier or property's path."""
+        """Hover down the sidebar, and yield each operator or property by its identifier."""
         left, bottom, width, height = self("box('UI')")
         x = int(left + width * across)
         for y in [*first, *range(bottom + height - 40, bottom, -13)]:
@@ -105,7 +113,7 @@ class Window:
 
     def toggle_sub_panel(self, place):
         """Open or close a sub-panel, counted from 0. Those above it must be closed."""
-        x, y = self.find("vertex_ao.preview")
+        x, y = self.find("preview")
         looks = 20 * self("C.window_manager.vertex_ao.preview")
         self.point_at(x, y - 35 - looks - 26 * place)
         self.press("LEFTMOUSE")

@@ -28,7 +28,7 @@ def test_one_click_bakes_and_previews_and_one_undo_takes_it_back(window):
 
 def test_a_preview_that_was_turned_off_stays_off(window):
     window.bake()
-    window.click("vertex_ao.preview")
+    window.click("preview")
     window.bake()
     assert window.pixel(SPOT) != displayed(0.25)
 

@@ -15,12 +15,12 @@ def pixels_of(window, color):
 
 def test_the_panel_starts_with_six_controls(window):
     assert list(dict(window.buttons())) == [
-        "vertex_ao.attribute",
-        "vertex_ao.channel",
-        "vertex_ao.quality",
-        "vertex_ao.distance",
+        "attribute",
+        "channel",
+        "quality",
+        "distance",
         "object.bake_vertex_ao",
-        "vertex_ao.preview",
+        "preview",
     ]
 
 
@@ -41,7 +41,7 @@ def test_a_typed_strength_shows_at_once_and_undoes(window):
     window.bake()
     window.toggle_sub_panel(0)
     for typed, expected in (("0.5", 0.625), ("0.2", 0.85)):
-        window.click("vertex_ao.strength")
+        window.click("strength")
         window.type(typed)
         window.press("RET")
         assert window.pixel(SPOT) == displayed(expected)
@@ -67,13 +67,21 @@ def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):
     window("C.scene.vertex_ao.distance = 1; C.window_manager.vertex_ao.rays = True")
     window.until(lambda: pixels_of(window, BLUE) > 300)
     assert pixels_of(window, YELLOW) > 100
-    assert pixels_of(window, RED) == 0
+    assert pixels_of(window, RED) < 20  # the 3D cursor
     window("bpy.data.objects['Ceiling'].location.z = 0.9; look_at((1, 0, 0), 8, 1.5)")
     window.until(lambda: pixels_of(window, RED) > 300)
     window("C.scene.vertex_ao_display.hit_color = (1, 0, 1)")
     assert pixels_of(window, (255, 0, 255)) > 300
     window("C.window_manager.vertex_ao.rays = False")
     assert pixels_of(window, BLUE) < 20
+
+
+def test_the_viewpoints_stand_round_the_object(window):
+    window("look_at((1, 0, 0), 10, 1.3); C.scene.vertex_ao.method = 'VIEWPOINT'")
+    window("C.scene.vertex_ao.views = 16; C.window_manager.vertex_ao.rays = True")
+    few = window.until(lambda: max(pixels_of(window, BLUE) - 20, 0))
+    window("C.scene.vertex_ao.views = 256")
+    window.until(lambda: pixels_of(window, BLUE) > 5 * few)
 
 
 def test_the_distance_shows_round_the_cursor(window):

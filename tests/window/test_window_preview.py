@@ -9,13 +9,13 @@ BASE = np.array([0.8, 0.4, 0.2])
 
 
 def choose_look(window, across):
-    window.click("vertex_ao_display.look", across)
+    window.click("look", across)
 
 
 def test_the_three_looks_and_turning_it_off(window):
     window(f"paint((0.5, 0.5, 0.5, 1)); add_material({(*BASE.tolist(), 1)})")
     before = window.pixel(SPOT)
-    window.click("vertex_ao.preview")
+    window.click("preview")
     assert window.pixel(SPOT) == displayed(0.5)
     choose_look(window, 0.45)
     assert window.pixel(SPOT) == displayed(*BASE * 0.5)
@@ -26,7 +26,7 @@ def test_the_three_looks_and_turning_it_off(window):
     window("paint((0, 0, 0, 1))")
     assert window.pixel(SPOT) == displayed(*BASE * direct)
 
-    window.click("vertex_ao.preview")
+    window.click("preview")
     assert window.pixel(SPOT) == pytest.approx(before, abs=2)
     assert window("len(C.object.active_material.node_tree.nodes)") == 2
 
@@ -81,6 +81,36 @@ def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
     assert window.pixel((0.3, -1.3, 0)) == displayed(0)
 
 
+def test_it_follows_a_sculpt_stroke(window):
+    window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='SELECT')")
+    window("bpy.ops.mesh.subdivide(number_cuts=5); bpy.ops.object.mode_set(mode='SCULPT')")
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}")
+    window.drag((0, 0.3, 0), (0.6, 0.3, 0))
+    window.point_at(*window("middle('UI')"))
+    assert window("max(vertex.co.z for vertex in C.object.data.vertices)") > 0.01
+    assert window.pixel(SPOT) == displayed(0)
+
+
+def test_it_follows_painting(window):
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}; bpy.ops.object.mode_set(mode='VERTEX_PAINT')")
+    window("C.tool_settings.vertex_paint.brush.color = (1, 1, 1)")
+    window("""
+paint_settings = C.tool_settings.vertex_paint if bpy.app.version >= (5, 0) else C.tool_settings
+paint_settings.unified_paint_settings.color = (1, 1, 1)""")
+    assert window.pixel(SPOT) == displayed(0)
+    window.drag((0, 0.5, 0), (0.5, 0.5, 0))
+    window.point_at(*window("middle('UI')"))
+    assert window.pixel(SPOT).min() > 50
+
+
+def test_a_leaf_card_shows_what_is_behind_its_holes(window):
+    window(f"paint((0, 0, 0, 1)); {PREVIEW}; card = add_grid('Card', 2, 1, height=0.5)")
+    window("paint((1, 1, 1, 1), obj='Card')")
+    assert window.pixel(SPOT) == displayed(1)
+    window("add_texture(add_material((1, 1, 1, 1), 'Card'), (1, 1, 1, 0.2))")
+    assert window.pixel(SPOT) == displayed(0)
+
+
 def test_it_follows_animation(window):
     window(f"paint((0, 0, 0, 1)); {PREVIEW}")
     window("""
@@ -97,6 +127,9 @@ def test_an_outline_shell_does_not_hide_its_model_and_other_objects_still_do(win
     window(f"paint((0, 0, 0, 1)); {PREVIEW}")
     window("""
 bpy.ops.mesh.primitive_cube_add(scale=(1.1, 1.1, 0.1)); C.object.data.flip_normals()
+draft = bmesh.new(); draft.from_mesh(C.object.data)  # open underneath, as the shell of a street is
+draft.faces.remove(min(draft.faces, key=lambda face: face.calc_center_median().z))
+draft.to_mesh(C.object.data)
 bpy.data.materials[add_material((0, 0, 0, 1), C.object.name)].use_backface_culling = True
 paint((1, 0, 0, 1), obj=C.object.name)""")
     assert window.pixel(SPOT) == displayed(0)

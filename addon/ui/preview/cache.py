@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import bpy
 
+from ..windows import tool_is_running
 from .drawing import Shown, Surface
 from .surfaces import Style, baked_surface, bare_surface
 
@@ -19,7 +20,7 @@ class Layer:
     def __init__(self, style: Style) -> None:
         self.style = style
         self.baked: list[Shown] = []
-        self.bare: list[Shown] = []  # the other meshes, listed only where a shell needs them
+        self.bare: list[Shown] = []  # the other meshes, listed only beside see-through parts
         self._surfaces: _Surfaces = {}
         self._reshaped: set[int] = set()  # session_uids of objects
         self._fresh = False
@@ -35,7 +36,7 @@ class Layer:
             return
         kept, self._surfaces, self._fresh = self._surfaces, {}, True
         self.baked, self.bare = self._list(depsgraph, kept, baked_surface), []
-        if any(part.shell for shown in self.baked for part in shown.surface.parts):
+        if any(part.see_through for shown in self.baked for part in shown.surface.parts):
             self.bare = self._list(depsgraph, kept, bare_surface)
         self._reshaped.clear()
 
@@ -72,10 +73,12 @@ class SurfaceCache:
     def note_changes(self, depsgraph: bpy.types.Depsgraph) -> None:
         if not self._layers:
             return
+        # A sculpt stroke changes the mesh without telling the graph that it is geometry.
         reshaped = {
             update.id.original.session_uid
             for update in depsgraph.updates
-            if update.is_updated_geometry and isinstance(update.id, bpy.types.Object)
+            if isinstance(update.id, bpy.types.Object)
+            and (update.is_updated_geometry or update.id.original.mode == "SCULPT")
         }
         repainted = depsgraph.id_type_updated("MATERIAL") or depsgraph.id_type_updated("IMAGE")
         for layer in self._layers.values():
@@ -88,7 +91,9 @@ class SurfaceCache:
             if len(self._layers) >= len(bpy.context.window_manager.windows):
                 self.clear()  # some are of layers that no window shows any more
             layer = self._layers[name] = Layer(style)
-        layer.refresh(depsgraph)
+        # To rebuild a dense mesh for each dab would make the brush lag.
+        if not (layer.baked and bpy.context.mode == "SCULPT" and tool_is_running(bpy.context)):
+            layer.refresh(depsgraph)
         return layer
 
 

@@ -40,7 +40,9 @@ void main()
   }
   color *= mix(vec3(1.0), texel.rgb, image_share);
 #endif
-#ifdef VEIL
+#ifdef BLANK
+  result = vec4(background, 1.0);
+#elif defined(VEIL)
   result = vec4(0.0, 0.0, 0.0, 1.0 - dot(color, vec3(1.0 / 3.0)));
 #else
   result = vec4(color, 1.0);
@@ -54,7 +56,10 @@ void main()
 
 @functools.cache
 def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
-    """FLAT and LIT cover Blender's drawing, VEIL darkens it, and ERASE clears its depth."""
+    """FLAT and LIT cover Blender's drawing and VEIL darkens it.
+
+    BLANK replaces it with the background, and ERASE clears its depth.
+    """
     info = gpu.types.GPUShaderCreateInfo()
     info.define(kind, "1")
     varying = gpu.types.GPUStageInterfaceInfo("vertex_ao_preview")
@@ -66,6 +71,8 @@ def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
         inputs += [("VEC3", "base"), ("VEC3", "normal")]
         varying.smooth("VEC3", "base_color")
         varying.smooth("VEC3", "view_normal")
+    if kind == "BLANK":
+        info.push_constant("VEC3", "background")
     if textured:
         info.define("TEXTURED", "1")
         info.push_constant("FLOAT", "cutoff")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import bpy
@@ -39,7 +40,7 @@ class _Piece(NamedTuple):
 
 def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
     """The buffers of an evaluated object. None if it has nothing baked to show."""
-    with shown_mesh(obj) as mesh:
+    with _current_mesh(obj) as mesh:
         target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
         if target not in mesh.color_attributes or not mesh.polygons:
             return None
@@ -83,6 +84,15 @@ def bare_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
         return None
     vertices = vertex_buffer({"position": geometry.positions, "shaded": geometry.positions})
     return Surface([Part(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT")
+
+
+def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mesh]:
+    """With nothing to evaluate, Sculpt Mode draws the original and leaves its copy stale."""
+    original = obj.original
+    modified = any(modifier.show_viewport for modifier in original.modifiers)
+    if original.mode == "SCULPT" and not modified and not original.data.shape_keys:
+        return nullcontext(original.data)
+    return shown_mesh(obj)
 
 
 def _pieces(
