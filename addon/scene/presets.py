@@ -13,15 +13,20 @@ SUBFOLDER = "vertex_ao"
 VARIABLE = "settings"  # what a preset file calls `scene.vertex_ao`
 
 
+def preset_folders() -> list[Path]:
+    """The folder of the shipped presets, and then the user's."""
+    shipped = ADDON_FOLDER / "presets" / SUBFOLDER
+    return list(dict.fromkeys([shipped, *map(Path, bpy.utils.preset_paths(SUBFOLDER))]))
+
+
+def preset_name(file: Path | str) -> str:
+    return bpy.path.display_name(str(file), title_case=False)
+
+
 def find_presets() -> dict[str, Path]:
     """Each preset's file by its name in the menu. The user's own replace the shipped ones."""
-    shipped = ADDON_FOLDER / "presets" / SUBFOLDER
-    others = [Path(folder) for folder in bpy.utils.preset_paths(SUBFOLDER)]
-    return {
-        bpy.path.display_name(file.name, title_case=False): file
-        for folder in dict.fromkeys([shipped, *others])
-        for file in sorted(folder.glob("*.py"))
-    }
+    files = (file for folder in preset_folders() for file in sorted(folder.glob("*.py")))
+    return {preset_name(file): file for file in files}
 
 
 def read_preset(name: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ def new_window(installed_blender, tmp_path_factory):
     if not shutil.which("Xvfb"):
         pytest.skip("needs Xvfb")
     command, environment = installed_blender.command, installed_blender.environment
-    return lambda: open_window(command, environment, tmp_path_factory.mktemp("window"), SIZE)
+    return lambda size=SIZE: open_window(command, environment, tmp_path_factory.mktemp("ui"), size)
 
 
 @pytest.fixture(scope="session")

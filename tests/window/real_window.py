@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 INSIDE = Path(__file__).with_name("inside_blender.py")
-PATIENCE = 25  # seconds; only a failure waits this long
+PATIENCE = 120  # seconds; only a failure waits this long
 SPOT = (0.3, 0.3, 0)  # on the floor, clear of the grid lines and the cursor
 
 

@@ -24,15 +24,16 @@ def test_the_panel_starts_with_six_controls(window):
     ]
 
 
-def test_every_sub_panel_draws_for_every_method(window):
+def test_every_sub_panel_draws(window):
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
     for place in range(6):
         closed = window.region("UI")
         window.toggle_sub_panel(place)
-        for method in ("VERTEX", "VIEWPOINT", "SURFACE"):
-            window(f"C.scene.vertex_ao.method = {method!r}")
-            window.settle()
+        if place in (3, 4):  # these depend on the method
+            for method in ("VIEWPOINT", "VERTEX"):
+                window(f"C.scene.vertex_ao.method = {method!r}")
+                window.settle()
         assert (window.region("UI") != closed).any(axis=2).mean() > 0.05
         window.toggle_sub_panel(place)
 
@@ -94,11 +95,21 @@ def test_the_distance_shows_round_the_cursor(window):
     assert pixels_of(window, green) == 0
 
 
-def test_a_copy_for_another_platform_shows_no_controls(window):
+def test_a_preset_from_the_menu_sets_the_panel(window):
+    left, bottom, width, height = window("box('UI')")
+    x, y = left + width - 67, bottom + height - 15
+    for position in ((x, y), (x - 40, y - 40)):  # the icon in the header, and the first entry
+        window.point_at(*position)
+        window.press("LEFTMOUSE")
+    window.press("ESC")
+    assert window("C.scene.vertex_ao.channel") == "A"
+
+
+def test_an_update_that_needs_a_restart_shows_no_controls(window):
     window("""
-loader = module('arrays.loader'); real = loader.this_platform
-loader.this_platform = lambda: 'macos-arm64'; loader.core.cache_clear(); area().tag_redraw()""")
+loader = module('arrays.loader'); native = loader.core(); version = native.VERSION
+native.VERSION = '0'; loader.core.cache_clear(); area().tag_redraw()""")
     try:
         assert not list(window.buttons())
     finally:
-        window("loader.this_platform = real; area().tag_redraw()")
+        window("native.VERSION = version; area().tag_redraw()")

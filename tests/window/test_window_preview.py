@@ -12,6 +12,12 @@ def choose_look(window, across):
     window.click("look", across)
 
 
+def need_a_brush(window, settings):
+    window.settle()
+    if window(f"C.tool_settings.{settings}.brush is None"):
+        pytest.skip("this build of Blender has no brushes")
+
+
 def test_the_three_looks_and_turning_it_off(window):
     window(f"paint((0.5, 0.5, 0.5, 1)); add_material({(*BASE.tolist(), 1)})")
     before = window.pixel(SPOT)
@@ -85,6 +91,7 @@ def test_it_follows_a_sculpt_stroke(window):
     window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='SELECT')")
     window("bpy.ops.mesh.subdivide(number_cuts=5); bpy.ops.object.mode_set(mode='SCULPT')")
     window(f"paint((0, 0, 0, 1)); {PREVIEW}")
+    need_a_brush(window, "sculpt")
     window.drag((0, 0.3, 0), (0.6, 0.3, 0))
     window.point_at(*window("middle('UI')"))
     assert window("max(vertex.co.z for vertex in C.object.data.vertices)") > 0.01
@@ -93,6 +100,7 @@ def test_it_follows_a_sculpt_stroke(window):
 
 def test_it_follows_painting(window):
     window(f"paint((0, 0, 0, 1)); {PREVIEW}; bpy.ops.object.mode_set(mode='VERTEX_PAINT')")
+    need_a_brush(window, "vertex_paint")
     window("C.tool_settings.vertex_paint.brush.color = (1, 1, 1)")
     window("""
 paint_settings = C.tool_settings.vertex_paint if bpy.app.version >= (5, 0) else C.tool_settings

@@ -83,7 +83,7 @@ def base_color(material: bpy.types.Material | None) -> BaseColor:
     with contextlib.suppress(Unreadable):
         opacity = TreeReader().opacity(tree)
         if isinstance(opacity, Textured):
-            image, channels, at = opacity.texture
-            if channels == ALPHA and color.image in (None, image):
-                return color._replace(image=image, at=at, cut_out=True)
+            texture = opacity.texture
+            if texture.channels == ALPHA and color.image in (None, texture.image):
+                return color._replace(image=texture.image, at=texture.at, cut_out=True)
     return color

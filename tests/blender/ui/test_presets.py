@@ -30,7 +30,7 @@ def user_presets(tmp_path, monkeypatch):
 
 
 def choose(name):
-    path = bpy.utils.preset_find(name.replace(" ", "_"), "vertex_ao")
+    path = str(find_presets()[name])
     bpy.ops.script.execute_preset(filepath=path, menu_idname="VERTEX_AO_PT_presets")
     return panel_settings(bpy.context.scene)
 
