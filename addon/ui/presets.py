@@ -28,15 +28,15 @@ class VERTEX_AO_PT_presets(PresetPanel, bpy.types.Panel):
             add_operator=SCENE_OT_vertex_ao_preset_add.bl_idname,
         )
 
-    @classmethod
-    def reset_cb(cls, context: bpy.types.Context, _filepath: str) -> None:
+    @staticmethod
+    def reset_cb(context: bpy.types.Context, _filepath: str) -> None:
         """Blender calls this before a preset, which need name only what is not the default."""
         session.loading_preset = True
         for name, declaration in DECLARATIONS.items():
             setattr(context.scene.vertex_ao, name, declaration.default)
 
-    @classmethod
-    def post_cb(cls, _context: bpy.types.Context, _filepath: str) -> None:
+    @staticmethod
+    def post_cb(_context: bpy.types.Context, _filepath: str) -> None:
         session.loading_preset = False
 
 

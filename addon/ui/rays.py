@@ -18,7 +18,7 @@ from .deferred import Deferred
 from .lines import Lines
 from .windows import Overlay
 
-_MOST_CANDIDATES = 20_000  # vertices that the few are spread over
+_CHOICE = 8  # candidates for each vertex that is drawn
 _MOST_RAYS = 2**18
 
 
@@ -29,8 +29,8 @@ class Drawing(NamedTuple):
 
 
 def _evenly_spread(points: Doubles, count: int) -> list[int]:
-    """Start in the middle, and go on to the point that is farthest from all before it."""
-    picks = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmin())]
+    """Each point is the farthest from all before it."""
+    picks = [0]
     gaps = np.full(len(points), np.inf)
     while len(picks) < count:
         gaps = np.minimum(gaps, np.linalg.norm(points - points[picks[-1]], axis=1))
@@ -72,13 +72,12 @@ def _picks(
     groups = chosen or {
         index: placements[index].mesh.positions for index in gathered.indices.values()
     }
-    step = 1 + sum(map(len, groups.values())) // _MOST_CANDIDATES
-    groups = {index: positions[::step] for index, positions in groups.items()}
     owners = np.repeat(list(groups), [len(positions) for positions in groups.values()])
     local = np.concatenate(list(groups.values()))
-    matrices = np.array([placements[index].matrix for index in groups]).repeat(
-        [len(positions) for positions in groups.values()], axis=0
-    )
+    # Choosing among all vertices would favour tips and corners, where no ray hits anything.
+    few = np.random.default_rng(0).choice(len(local), min(len(local), _CHOICE * count), False)
+    owners, local = owners[few], local[few]
+    matrices = np.array([placements[owner].matrix for owner in owners])
     world = np.einsum("nij,nj->ni", matrices[:, :3, :3], local) + matrices[:, :3, 3]
     return [
         (int(owners[pick]), corner)

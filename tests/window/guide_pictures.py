@@ -38,7 +38,7 @@ view = space()
 view.overlay.show_floor = view.overlay.show_axis_x = view.overlay.show_axis_y = False
 view.overlay.show_cursor = view.overlay.show_object_origins = view.overlay.show_text = False
 view.show_gizmo = False
-look_at((1.15, 0.55, 0.3), 9.3, 1.15, 0.45)
+look_at((0.95, 0.3, 0.3), 7.2, 1.15, 0.45)
 """
 
 
@@ -68,7 +68,7 @@ def test_take_the_pictures(new_window):
         window("space().overlay.show_outline_selected = False")
         for look in ("AO", "UNLIT", "LIT"):
             window(f"C.scene.vertex_ao_display.look = {look!r}")
-            looks.append(viewport()[130:430, 170:470])
+            looks.append(viewport()[90:460, 130:500])
         save("looks", np.hstack(looks))
 
         window.toggle_sub_panel(0)
@@ -79,6 +79,7 @@ def test_take_the_pictures(new_window):
         window("C.scene.vertex_ao.contrast = 1; C.scene.vertex_ao_display.look = 'AO'")
         window.click("preview")
         window.toggle_sub_panel(4)
-        window("C.scene.vertex_ao.rays = 48; C.window_manager.vertex_ao.rays = True")
+        window("C.scene.vertex_ao.rays = 48; C.scene.vertex_ao_display.vertices = 20")
+        window("C.window_manager.vertex_ao.rays = True")
         window.until("module('ui.rays').lines._value is not None")
         save("rays", viewport())

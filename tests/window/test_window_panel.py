@@ -77,6 +77,19 @@ def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):
     assert pixels_of(window, BLUE) < 20
 
 
+def test_in_edit_mode_the_rays_start_at_the_selected_vertex(window):
+    window("C.scene.vertex_ao.method, C.scene.vertex_ao.pattern = 'VERTEX', 'GRID'")
+    window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='DESELECT')")
+    window("C.window_manager.vertex_ao.rays = True")
+    drawing = "module('ui.rays').lines._value"
+    window.until(f"{drawing} is not None")
+    window.point_at(*window("on_screen((-0.5, 0.5, 0))"))
+    window.press("LEFTMOUSE")
+    window.until(f"len({drawing}.normals.points) == 2")
+    starts = window(f"np.vstack([{drawing}.hits.points, {drawing}.misses.points])[::2].tolist()")
+    assert np.array(starts) == pytest.approx(np.tile((-0.5, 0.5, 0), (64, 1)), abs=0.05)
+
+
 def test_the_viewpoints_stand_round_the_object(window):
     window("look_at((1, 0, 0), 10, 1.3); C.scene.vertex_ao.method = 'VIEWPOINT'")
     window("C.scene.vertex_ao.views = 16; C.window_manager.vertex_ao.rays = True")

@@ -12,11 +12,18 @@ BASE = np.array([0.8, 0.4, 0.2])
 PAINT = (0.1, 0.3, 0.6, 0.5)
 
 
+def new_material(name):
+    material = bpy.data.materials.new(name)
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    return material
+
+
 @pytest.fixture
 def plane():
     """Painted, and glowing in its base colour, so that a render shows that colour exactly."""
     plane = scenes.plane()
-    plane.active_material = bpy.data.materials.new("Glow")
+    plane.active_material = new_material("Glow")
     tree = plane.active_material.node_tree
     glow = tree.nodes.new("ShaderNodeEmission")
     glow.inputs["Color"].default_value = (*BASE, 1)
@@ -66,7 +73,7 @@ def test_an_unbaked_user_of_the_material_keeps_its_look(plane, rendered):
 
 
 def test_removing_restores_the_links_and_leaves_nothing(plane):
-    plane.active_material = material = bpy.data.materials.new("Textured")
+    plane.active_material = material = new_material("Textured")
     tree = material.node_tree
     image = tree.nodes.new("ShaderNodeTexImage")
     tree.links.new(image.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
