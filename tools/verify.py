@@ -17,7 +17,7 @@ from .release import OLDEST_PYTHON, compile_for, install_wheels, release
 OLDEST_BPY = "bpy==4.2.*"
 TOLERANCE = 0.005
 LINUX = "linux_x64"
-PYTEST = ("-m", "pytest", "-q", "-o", "pythonpath=.", "tests/binding", "tests/blender")
+PYTEST = ("-m", "pytest", "-q", "-o", "pythonpath=.", "tests/binding", "tests/blender", "tests/viewpoint")
 
 
 def here() -> None:
