@@ -5,11 +5,15 @@
 
 #include "burial.h"
 
-#define PILOT_SHARE TUNE(20, 0.3F)
-#define SHARE_BY_UNKNOWNS TUNE(21, 0.3F)
-#define LEAST_SPREAD TUNE(22, 0.04F)
+#define PILOT_SHARE 0.3F
+#define SHARE_BY_UNKNOWNS 0.3F
+/* A triangle gets its demand times its spread, whose square is these shares of three variances. */
+#define BY_DIRECTIONS 0.5F
+#define BY_PLACES 16.0F
+#define BY_BURIAL 1.5F
+#define LEAST_VARIANCE 0.04F
 #define MOST_SPREAD 2.0F
-#define LEAST_INTEREST TUNE(23, 0.3F)
+#define BURIED_INTEREST 0.3F /* share of that for a triangle with nothing exposed round it */
 
 enum { CHUNK = 4096 };
 
@@ -24,9 +28,9 @@ static allowance allowance_for(vao_quality quality) {
     case VAO_QUALITY_DRAFT:
         return (allowance){2.5F, 150, 24000};
     case VAO_QUALITY_HIGH:
-        return (allowance){TUNE(26, 48), 4000, 600000};
+        return (allowance){48, 4000, 600000};
     default:
-        return (allowance){TUNE(24, 6), TUNE(25, 500), TUNE(27, 60000)};
+        return (allowance){6, 500, 60000};
     }
 }
 
@@ -148,9 +152,9 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
         float over_directions = 4 * occlusion * (1 - occlusion);
         float over_places = greater(sums.squared_occlusion / sums.exposure - square(occlusion), 0);
         float over_burial = 4 * exposure * (1 - exposure);
-        float spread = sqrtf(TUNE(31, 0.5F) * over_directions + TUNE(32, 16.0F) * over_places +
-                             TUNE(33, 1.5F) * over_burial + LEAST_SPREAD);
-        float interest = lesser(LEAST_INTEREST + 4 * exposure, 1);
+        float spread = sqrtf(BY_DIRECTIONS * over_directions + BY_PLACES * over_places +
+                             BY_BURIAL * over_burial + LEAST_VARIANCE);
+        float interest = lesser(BURIED_INTEREST + 4 * exposure, 1);
         float wanted = plan->budget->demands[triangle] * lesser(spread, MOST_SPREAD) * interest;
         uint32_t kept = vao_kept_samples(plan->sampling, triangle);
         plan->counts[triangle] = (uint32_t)greater(greater(wanted + 0.5F, 1), (float)kept) - kept;

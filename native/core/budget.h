@@ -1,4 +1,4 @@
-/* How many samples each triangle gets. Nothing here depends on world units or on other objects. */
+/* How many samples each triangle gets. Nothing here depends on world units. */
 #ifndef VAO_BUDGET_H
 #define VAO_BUDGET_H
 
@@ -8,7 +8,7 @@
 typedef struct {
     const vao_stage *stage;
     const vao_topology *topology;
-    float *demands; /* 1 a triangle: its samples if it were as uncertain as can be */
+    float *demands; /* 1 a triangle: its samples if it is typically uncertain */
 } vao_budget;
 
 bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology *topology,

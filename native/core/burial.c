@@ -1,6 +1,10 @@
 #include "burial.h"
 
-enum { MOST_CROSSINGS = 6 };
+enum {
+    SCOUTS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15, /* well spread in any fan of the sequence */
+    PLAINLY_BURIED = 12,
+    MOST_CROSSINGS = 3
+};
 
 /* Of the rays that have just left one solid at their `start`, those that leave another. */
 static uint32_t leaving_another(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan) {
@@ -20,24 +24,33 @@ static uint32_t leaving_another(const vao_tracer *tracer, const vao_part *viewer
     return found;
 }
 
-uint32_t vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                         const vao_sight *near, bool indoors) {
+float vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                      const vao_sight *near, bool indoors) {
+    uint32_t scouts = SCOUTS & fan->live;
+    uint32_t open = fan->end < INFINITY ? fan->live & ~near->stopped : 0;
+    float near_count = (float)vao_ray_count(near->back);
+    if (!indoors && (!(open & scouts) || near_count >= PLAINLY_BURIED)) {
+        return near_count;
+    }
     vao_fan onward = *fan;
     onward.end = INFINITY;
-    onward.live = fan->end < INFINITY ? fan->live & ~near->stopped : 0;
-    vao_sight far = {0};
+    onward.live = open & scouts;
+    vao_sight far;
+    far.back = 0;
     if (onward.live) {
         vao_fan_start_at(&onward, fan->end);
         vao_look(tracer, viewer, &onward, &far);
     }
-    onward.live = near->back | far.back;
     if (!indoors) {
-        return onward.live;
+        return near_count + (float)(vao_ray_count(far.back) * vao_ray_count(open)) /
+                                (float)vao_ray_count(onward.live);
     }
+    onward.live = (near->back & scouts) | far.back;
     for (uint32_t rays = onward.live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         const vao_sight *first = near->back >> ray & 1 ? near : &far;
         onward.start[ray] = vao_just_past(fan, first->distance[ray]);
     }
-    return leaving_another(tracer, viewer, &onward);
+    return (float)vao_ray_count(leaving_another(tracer, viewer, &onward)) * VAO_FAN /
+           (float)vao_ray_count(SCOUTS);
 }

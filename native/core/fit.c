@@ -1,29 +1,20 @@
 /* Regularised least squares, after Kavan, Bargteil and Sloan, "Least Squares Vertex Baking", 2011.
  *
- * Two priors join the samples, each the stronger the fewer rays a triangle has. Along an edge,
- * values differ little. In a cluster, they differ by what the tilt of their normals predicts, which
- * lets the facets of a dense flat-shaded mesh pool their rays without being blurred into one.
+ * Beside the priors of priors.c, the unknowns of a cluster are tied: they differ by what the tilt
+ * of their normals predicts, the more surely the fewer rays they have. That lets the facets of a
+ * dense flat-shaded mesh pool their rays without being blurred into one.
  */
 #include "fit.h"
 
 #include "grouping.h"
-#include "tune.h"
+#include "priors.h"
 
 #include <string.h>
 
-/* Edge stiffness, as a share of the triangle's weight. A twelfth would lump the mass matrix, which
- * ends all ringing and blurs; the constant part takes a little of that. */
-#define EDGE_STIFFNESS TUNE(0, 0.002F)
-#define EDGE_STIFFNESS_BY_NOISE TUNE(1, 250.0F) /* times the noise squared */
-#define CLEAR_STEP TUNE(6, 0.05F)
-#define THIN 4.0F /* length over height */
-#define SLIVER_BLUR TUNE(2, 0.05F)
-#define MOST_SLIVER_STIFFNESS TUNE(7, 2.0F)
-#define BEVEL_TURN TUNE(8, 0.07F)
 /* A cluster's ties weigh as much as this many rays, and half as much at this squared tilt. */
-#define TIE_RAYS TUNE(3, 400.0F)
-#define TIE_HALF_TILT TUNE(4, 0.02F)
-#define SETTLED TUNE(5, 2e-3F)
+#define TIE_RAYS 400.0F
+#define TIE_HALF_TILT 0.02F
+#define SETTLED 2e-3F
 
 enum { CHUNK = 2048, MOST_SWEEPS = 60 };
 
@@ -41,112 +32,15 @@ typedef struct {
 } equation;
 
 typedef struct {
-    const vao_stage *stage;
     const vao_topology *topology;
-    vao_moments *moments;
+    const vao_moments *moments;
     vao_groups corners; /* by unknown; a member is 3 * triangle + k */
     coupling *couplings;
     equation *equations;
-    float *means, *weights; /* 1 a cluster */
+    const float *means; /* 1 a cluster */
     float *values, *last_values;
     float *chunk_changes;
 } solving;
-
-static float total_weight(const vao_moments *moments) {
-    return moments->own[0] + moments->own[1] + moments->own[2] +
-           2 * (moments->opposite[0] + moments->opposite[1] + moments->opposite[2]);
-}
-
-/* The weighted mean round each cluster: blurred, but it has little noise and no ringing. */
-static bool find_means(vao_task *task, solving *solve) {
-    size_t count = solve->topology->cluster_count;
-    float *means = solve->means = VAO_ZEROS(task, float, count);
-    float *weights = solve->weights = VAO_ZEROS(task, float, count);
-    if (!means || !weights) {
-        return false;
-    }
-    for (size_t triangle = 0; triangle < solve->stage->baked.triangles; triangle++) {
-        const vao_moments *moments = &solve->moments[triangle];
-        for (int k = 0; k < 3; k++) {
-            uint32_t cluster = vao_cluster_of(solve->topology, triangle, k);
-            means[cluster] += moments->load[k];
-            weights[cluster] +=
-                moments->own[k] + moments->opposite[(k + 1) % 3] + moments->opposite[(k + 2) % 3];
-        }
-    }
-    for (size_t cluster = 0; cluster < count; cluster++) {
-        means[cluster] = weights[cluster] > 0 ? clamp01(means[cluster] / weights[cluster]) : 0;
-    }
-    return true;
-}
-
-/* Adds stiffness * (the sum of shares[k] * value[k])^2 to what the fit makes least. */
-static void add_prior(vao_moments *moments, const float shares[3], float stiffness) {
-    vao_moments_add(moments, shares, 0, stiffness);
-}
-
-/* Blurs across a thin triangle by a share of its length, as it must along it anyway. Otherwise a
- * fan of them shows streaks. A bevel is spared: there the values on its two sides truly differ. */
-static void stiffen_sliver(const solving *solve, size_t triangle, const vec3 points[3],
-                           const float means[3], float weight) {
-    int apex = 0;
-    float longest = 1e-36F; /* squared */
-    for (int k = 0; k < 3; k++) {
-        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
-        apex = dot(edge, edge) > longest ? k : apex;
-        longest = greater(dot(edge, edge), longest);
-    }
-    int from = (apex + 1) % 3;
-    int to = (apex + 2) % 3;
-    float thinness = longest / (length(vao_area_normal(points)) + 1e-4F * longest);
-    if (thinness < THIN) {
-        return;
-    }
-    float foot =
-        dot(subtract(points[apex], points[from]), subtract(points[to], points[from])) / longest;
-    float shares[3];
-    shares[apex] = 1;
-    shares[from] = foot - 1;
-    shares[to] = -foot;
-    vec3 turn = {0};
-    float step = 0;
-    for (int k = 0; k < 3; k++) {
-        uint32_t unknown = solve->topology->triangle_unknowns[triangle].of[k];
-        turn = along(turn, solve->topology->normals[unknown], shares[k]);
-        step += means[k] * shares[k];
-    }
-    float stiffness = lesser(square(SLIVER_BLUR * (thinness - THIN)), MOST_SLIVER_STIFFNESS);
-    float slack = 1 + dot(turn, turn) / square(BEVEL_TURN) + square(step / TUNE(9, 0.04F));
-    add_prior(&solve->moments[triangle], shares, weight * stiffness / slack);
-}
-
-/* An edge across a clear step is slacker, which keeps the step. */
-static void stiffen_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    static const float edges[3][3] = {{0, 1, -1}, {-1, 0, 1}, {1, -1, 0}};
-    const solving *solve = context;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        vao_moments *moments = &solve->moments[triangle];
-        float means[3];
-        float best_known = 0;
-        for (int k = 0; k < 3; k++) {
-            uint32_t cluster = vao_cluster_of(solve->topology, triangle, k);
-            means[k] = solve->means[cluster];
-            best_known = greater(best_known, solve->weights[cluster]);
-        }
-        vec3 points[3];
-        vao_triangle_points(solve->stage, triangle, points);
-        float area = length(vao_area_normal(points)) / 2;
-        float weight = total_weight(moments);
-        float borrowed = TUNE(35, 0.02F) * greater(lesser(area, best_known * 4) - 20 * weight, 0);
-        float by_noise = EDGE_STIFFNESS_BY_NOISE * square(moments->noise);
-        for (int k = 0; k < 3; k++) {
-            float slack = 1 + square((means[(k + 1) % 3] - means[(k + 2) % 3]) / CLEAR_STEP);
-            add_prior(moments, edges[k], weight * (EDGE_STIFFNESS + by_noise / slack) + borrowed);
-        }
-        stiffen_sliver(solve, triangle, points, means, weight);
-    }
-}
 
 typedef struct {
     float weight, ray_weight;
@@ -172,7 +66,7 @@ static neighbourhood gather(const solving *solve, uint32_t unknown, uint32_t fir
             solve->couplings[i].weights[side] = weight;
             sums.inertia += other < first || other >= end ? fabsf(weight) / 2 : 0;
         }
-        float weight = total_weight(moments);
+        float weight = vao_moments_weight(moments);
         sums.keep += moments->own[k];
         sums.load += moments->load[k];
         around.weight += weight;
@@ -215,6 +109,7 @@ static void assemble(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const solving *solve = context;
     const uint32_t *starts = solve->topology->cluster_starts;
+    solve->chunk_changes[begin / CHUNK] = INFINITY;
     for (size_t cluster = begin; cluster < end; cluster++) {
         float weight = 1e-36F;
         vec3 normal = {0};
@@ -241,6 +136,9 @@ static void sweep(void *context, size_t begin, size_t end, uint32_t worker) {
     const float *last = solve->last_values;
     float *values = solve->values;
     memcpy(values + first, last + first, count * sizeof(float));
+    if (solve->chunk_changes[begin / CHUNK] <= SETTLED) {
+        return;
+    }
     float change = 0;
     for (size_t cluster = begin; cluster < end; cluster++) {
         float common = 0;
@@ -288,11 +186,10 @@ bool vao_fit(vao_task *task, const vao_stage *stage, const vao_topology *topolog
              vao_moments *moments) {
     size_t triangles = stage->baked.triangles;
     size_t unknowns = topology->unknown_count;
-    solving solve = {.stage = stage, .topology = topology, .moments = moments};
-    if (!find_means(task, &solve) ||
-        !vao_parallel(task, triangles, CHUNK, stiffen_triangles, &solve) ||
-        !vao_group_by_key(task, (const uint32_t *)topology->triangle_unknowns, 3 * triangles,
-                          unknowns, &solve.corners)) {
+    solving solve = {.topology = topology, .moments = moments};
+    solve.means = vao_add_priors(task, stage, topology, moments);
+    if (!solve.means || !vao_group_by_key(task, (const uint32_t *)topology->triangle_unknowns,
+                                          3 * triangles, unknowns, &solve.corners)) {
         return false;
     }
     solve.couplings = VAO_NEW(task, coupling, 3 * triangles);

@@ -24,6 +24,12 @@ static inline void vao_moments_add(vao_moments *moments, const float shares[3], 
     }
 }
 
+/* The sum of the samples' weights. Priors do not change it. */
+static inline float vao_moments_weight(const vao_moments *moments) {
+    return moments->own[0] + moments->own[1] + moments->own[2] +
+           2 * (moments->opposite[0] + moments->opposite[1] + moments->opposite[2]);
+}
+
 /* Takes the moments of each baked triangle, frees them, and fills the placements' values. An
  * unknown that no sample reaches reads 1. */
 bool vao_fit(vao_task *task, const vao_stage *stage, const vao_topology *topology,

@@ -73,7 +73,6 @@ bool vao_probe(vao_task *task, const vao_tracer *tracer, const vao_options *opti
     for (size_t part = 0; part < stage->baked_part_count; part++) {
         probe.part = &stage->parts[part];
         if (probe.part->placement->probed &&
-            probe.part->placement->mesh->triangle_count <= VAO_TREE_MOST_TRIANGLES &&
             vao_tree_build(task, stage, probe.part, options->simd, &probe.own_tree)) {
             vao_parallel(task, probe.part->placement->mesh->triangle_count, CHUNK, probe_triangles,
                          &probe);

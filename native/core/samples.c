@@ -4,9 +4,9 @@
 
 /* Caps the weight of a ray near the horizon in the slope, which trades its noise for a little bias.
  */
-#define LOWEST_HEIGHT TUNE(12, 0.15F)
+#define LOWEST_HEIGHT 0.15F
 
-#define LARGE_AREA TUNE(16, 0.5F) /* in squared reaches */
+#define LARGE_AREA 0.5F /* in squared reaches */
 
 enum { CHUNK_FANS = 128 };
 
@@ -22,7 +22,7 @@ static int8_t slope_steps(float slope) {
 static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *part,
                                const vao_facet *facet, uint32_t index, bool indoors) {
     float occlusion = 0;
-    uint32_t buried = 0;
+    float buried = 0;
     vec3 slope = {0};
     for (uint32_t number = 0; number < sampling->rays.sample_fans; number++) {
         vao_fan fan;
@@ -39,13 +39,13 @@ static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *par
         /* Deep inside a solid, no back face is within reach. That matters only on a triangle so
          * large that it lies outside the solid too. */
         if (sight.back || facet->area > LARGE_AREA * square(fan.end)) {
-            buried += vao_ray_count(vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors));
+            buried += vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors);
         }
     }
     float share = 1 / (float)(sampling->rays.sample_fans * VAO_FAN);
     slope = scaled(along(slope, facet->frame.z, -dot(slope, facet->frame.z)), share);
     return (vao_sample){(uint16_t)(clamp01(occlusion * share) * UINT16_MAX + 0.5F),
-                        (uint8_t)((float)buried * share * UINT8_MAX + 0.5F),
+                        (uint8_t)(buried * share * UINT8_MAX + 0.5F),
                         {slope_steps(slope.x), slope_steps(slope.y), slope_steps(slope.z)}};
 }
 

@@ -52,8 +52,7 @@ static float sum_up(const gathering *gather, const vao_part *part, size_t triang
         exposures += exposure;
         squared_exposures += square(exposure);
     }
-    moments.slope = scaled(moments.slope,
-                           (float)gather->tilts * TUNE(30, 1.0F) / (VAO_SLOPE_STEPS * exposures));
+    moments.slope = scaled(moments.slope, (float)gather->tilts / (VAO_SLOPE_STEPS * exposures));
     moments.noise = squared_exposures / (square(exposures) * (float)(rays->sample_fans * VAO_FAN));
     gather->moments[triangle] = moments;
     return clamp01(exposures / (float)list->count);

@@ -13,7 +13,7 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                            .fading = (float)options->falloff / stage->reach,
                            .ground = options->ground,
                            .opaque = true};
-    bool plain = !options->embree_only && stage->all.triangles <= VAO_TREE_MOST_TRIANGLES;
+    bool plain = !options->embree_only;
     for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
         const vao_placement *placement = part->placement;
         tracer->opaque &= placement->mesh->alpha_count == 0;

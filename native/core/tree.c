@@ -3,12 +3,12 @@
 #include "tree.h"
 
 #include "simd.h"
-#include "tune.h"
 
 #include <string.h>
 
 enum {
     BINS = 8,
+    LEAF_CHUNK = 512,
     BINNED_SAMPLES = 128,  /* a larger range is judged by about this many of its boxes */
     HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
     SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
@@ -39,7 +39,8 @@ typedef struct {
     const vao_stage *stage;
     vao_tree *tree;
     box *boxes;
-    atomic_uint node_count;
+    uint32_t *leaf_ranges; /* 16 * the first box + the count - 1 */
+    atomic_uint node_count, leaf_count;
     subtree *pending, *postponed; /* this level's subtrees, and those left for the next */
     atomic_uint postponed_count;
 } building;
@@ -82,10 +83,8 @@ typedef struct {
     float limit; /* on twice the centre */
 } plane;
 
-/* A leaf costs about the same however full it is. */
 static float cost_of(box bounds, uint32_t count) {
-    uint32_t leaves = (count + VAO_TREE_WIDTH - 1) / VAO_TREE_WIDTH;
-    return area_of(bounds) * ((float)leaves * TUNE(40, 8.0F) + (float)count);
+    return area_of(bounds) * (float)count;
 }
 
 static plane best_plane(const box *boxes, const range *whole) {
@@ -181,17 +180,22 @@ static int split_into_children(building *build, const subtree *parent, range *ch
     return count;
 }
 
-static void fill_leaf(const building *build, const range *leaf) {
-    size_t count = size_of(leaf);
-    float *rows = build->tree->triangles + 9 * (size_t)leaf->begin;
-    for (size_t i = 0; i < count; i++) {
-        vec3 points[3];
-        int32_t triangle = ((quad_bits)build->boxes[leaf->begin + i].low)[3] ^ TRIANGLE_TAG;
-        vao_triangle_points(build->stage, (size_t)triangle, points);
-        for (size_t k = 0; k < 3; k++) {
-            rows[(3 * k) * count + i] = points[k].x;
-            rows[(3 * k + 1) * count + i] = points[k].y;
-            rows[(3 * k + 2) * count + i] = points[k].z;
+static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const building *build = context;
+    for (size_t index = begin; index < end; index++) {
+        vao_leaf *leaf = &build->tree->leaves[index];
+        const box *boxes = build->boxes + build->leaf_ranges[index] / VAO_TREE_WIDTH;
+        memset(leaf, 0xFF, sizeof *leaf);
+        for (size_t i = 0; i <= build->leaf_ranges[index] % VAO_TREE_WIDTH; i++) {
+            vec3 points[3];
+            vao_triangle_points(build->stage, (size_t)(((quad_bits)boxes[i].low)[3] ^ TRIANGLE_TAG),
+                                points);
+            for (int k = 0; k < 3; k++) {
+                leaf->corners[k][0][i] = points[k].x;
+                leaf->corners[k][1][i] = points[k].y;
+                leaf->corners[k][2][i] = points[k].z;
+            }
         }
     }
 }
@@ -216,8 +220,9 @@ static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-
         uint32_t size = size_of(&children[child]);
         if (size <= VAO_TREE_WIDTH) {
             node->leaves |= 1U << child;
-            node->children[child] = (children[child].begin * VAO_TREE_WIDTH + size - 1) * VAO_FAN;
-            fill_leaf(build, &children[child]);
+            uint32_t leaf = build->leaf_count++;
+            node->children[child] = leaf * VAO_FAN;
+            build->leaf_ranges[leaf] = children[child].begin * VAO_TREE_WIDTH + size - 1;
             continue;
         }
         subtree below = {children[child], build->node_count++, own->depth + 1};
@@ -273,23 +278,20 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
     size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH;
     /* A node holds over 16 triangles or has 16 children, which bounds their number. */
-    *tree = (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1),
-                       VAO_NEW(task, float, 9 * most + VAO_TREE_WIDTH),
-                       walks_for(vao_simd_level(limit))};
-    building build = {task,
-                      stage,
-                      tree,
-                      VAO_NEW(task, box, most),
-                      1,
-                      VAO_NEW(task, subtree, most_subtrees),
-                      VAO_NEW(task, subtree, most_subtrees),
-                      0};
+    *tree =
+        (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1), NULL, walks_for(vao_simd_level(limit))};
+    building build = {.task = task,
+                      .stage = stage,
+                      .tree = tree,
+                      .boxes = VAO_NEW(task, box, most),
+                      .leaf_ranges = VAO_NEW(task, uint32_t, most),
+                      .node_count = 1,
+                      .pending = VAO_NEW(task, subtree, most_subtrees),
+                      .postponed = VAO_NEW(task, subtree, most_subtrees)};
     if (!vao_task_continues(task)) {
         return false;
     }
     uint32_t count = box_triangles(stage, only, build.boxes);
-    /* The last leaf's rows are loaded 16 wide too. */
-    memset(tree->triangles + 9 * (size_t)count, 0, VAO_TREE_WIDTH * sizeof(float));
     build.pending[0] = (subtree){range_of(build.boxes, 0, count), 0, 0};
     for (size_t pending = 1; pending > 0; pending = atomic_exchange(&build.postponed_count, 0)) {
         if (!vao_parallel(task, pending, 1, build_subtrees, &build)) {
@@ -299,12 +301,15 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
         build.pending = build.postponed;
         build.postponed = done;
     }
+    tree->leaves = VAO_NEW(task, vao_leaf, build.leaf_count);
+    vao_parallel(task, build.leaf_count, LEAF_CHUNK, fill_leaves, &build);
     vao_free(task, build.boxes);
-    return true;
+    vao_free(task, build.leaf_ranges);
+    return vao_task_continues(task);
 }
 
 void vao_tree_free(vao_task *task, vao_tree *tree) {
     vao_free(task, tree->nodes);
-    vao_free(task, tree->triangles);
+    vao_free(task, tree->leaves);
     *tree = (vao_tree){0};
 }

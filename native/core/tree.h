@@ -11,16 +11,20 @@
 #include "fan.h"
 #include "stage.h"
 
-enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 20, VAO_TREE_MOST_TRIANGLES = 1 << 24 };
+enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 20 };
 
 typedef struct {
     alignas(64) float centres[3][VAO_TREE_WIDTH];
     float halves[3][VAO_TREE_WIDTH];
-    /* 16 * the index of a node, or for a leaf 16 * (16 * its first triangle + its count - 1). A
-     * walk keeps a ray's number in the last four bits. */
+    /* 16 * the index of a node or a leaf: a walk keeps a ray's number in the last four bits. */
     uint32_t children[VAO_TREE_WIDTH];
     uint32_t used, leaves; /* one bit a child */
 } vao_node;
+
+/* By corner, axis and triangle. Spare triangles are NaN, which fails every test. */
+typedef struct {
+    alignas(64) float corners[3][3][VAO_TREE_WIDTH];
+} vao_leaf;
 
 typedef struct vao_tree vao_tree;
 
@@ -32,8 +36,8 @@ typedef struct {
 } vao_walks;
 
 struct vao_tree {
-    vao_node *nodes;  /* the root first */
-    float *triangles; /* for each leaf, 9 rows of its triangles' coordinates */
+    vao_node *nodes; /* the root first */
+    vao_leaf *leaves;
     vao_walks walks;
 };
 

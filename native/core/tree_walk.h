@@ -9,10 +9,9 @@
  * 4. Whenever enough pairs have gathered, follow each ray down by itself, 16 children at a time.
  */
 #include "tree_leaves.h"
-#include "tune.h"
 
 /* A box is close if its squared distance is within this share of its squared radius. */
-#define CLOSE TUNE(41, 0.004F)
+#define CLOSE 0.004F
 
 enum {
     MOST_OPENED = 48,
@@ -108,8 +107,8 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking 
         }
         for (const uint32_t *pair = walk->leaves; pair < leaves_end; pair++) {
             int ray = (int)(*pair % VAO_FAN);
-            ends[ray] =
-                meet_one_ray(leaf_of(tree, *pair), fan, &walk->sheared, ray, ends[ray], any);
+            ends[ray] = meet_one_ray(&tree->leaves[*pair / VAO_FAN], fan, &walk->sheared, ray,
+                                     ends[ray], any);
         }
         leaves_end = walk->leaves;
     } while (nodes_end > walk->nodes);
@@ -129,8 +128,7 @@ WIDE_INLINE void cross_frontier(const vao_tree *tree, const vao_fan *fan,
     store3(&walk.inverse_sizes, abs3(inverse));
     shear_fan(fan, &walk.sheared);
     for (size_t left = around->frontier_count; left > 0;) {
-        uint32_t *nodes_end = walk.nodes;
-        uint32_t *leaves_end = walk.leaves;
+        uint32_t *list_ends[2] = {walk.nodes, walk.leaves};
         for (size_t until = left - fewer(left, BATCH); left > until;) {
             uint32_t place = around->frontier[--left];
             const vao_node *node = &tree->nodes[place / VAO_TREE_WIDTH];
@@ -141,12 +139,11 @@ WIDE_INLINE void cross_frontier(const vao_tree *tree, const vao_fan *fan,
             uint32_t met =
                 boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
                           abs3(inverse), wide_load(fan->start), wide_load(ends));
-            uint32_t leaf = -(node->leaves >> child & 1);
+            uint32_t **list_end = &list_ends[node->leaves >> child & 1];
             wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
-            nodes_end = wide_append(nodes_end, met & ~leaf, pairs);
-            leaves_end = wide_append(leaves_end, met & leaf, pairs);
+            *list_end = wide_append(*list_end, met, pairs);
         }
-        follow_pairs(tree, fan, &walk, nodes_end, leaves_end, ends, any);
+        follow_pairs(tree, fan, &walk, list_ends[0], list_ends[1], ends, any);
     }
 }
 
@@ -155,7 +152,7 @@ WIDE_INLINE void walk_tree(const vao_tree *tree, const vao_fan *fan, vao_hits *h
     survey(tree, fan, &around);
     wide ends = wide_select(fan->live, wide_all(fan->end), wide_all(-1));
     for (size_t i = 0; i < around.leaf_count; i++) {
-        ends = meet_all_rays(leaf_of(tree, around.leaves[i]), fan, ends, any);
+        ends = meet_all_rays(&tree->leaves[around.leaves[i] / VAO_FAN], fan, ends, any);
     }
     wide_store(hits->distance, ends);
     cross_frontier(tree, fan, &around, hits->distance, any);

@@ -3,8 +3,8 @@
 #include "burial.h"
 #include "grouping.h"
 
-#define DARK TUNE(13, 0.8F) /* occlusion */
-#define FEW_BURIED 0.07F    /* one ray of a fan */
+#define DARK 0.8F        /* occlusion */
+#define FEW_BURIED 0.07F /* one ray of a fan */
 
 enum { CHUNK = 512 };
 

@@ -23,6 +23,7 @@
 #define REGISTER_MIN _mm512_min_ps
 #define REGISTER_MAX _mm512_max_ps
 #define REGISTER_FMA _mm512_fmadd_ps
+#define REGISTER_FMS _mm512_fnmadd_ps
 #define REGISTER_BELOW(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
 #define REGISTER_UP_TO(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ)
 #define REGISTER_SELECT(mask, a, b) _mm512_mask_blend_ps((__mmask16)(mask), b, a)
@@ -32,6 +33,7 @@
 #define REGISTER_MIN _mm256_min_ps
 #define REGISTER_MAX _mm256_max_ps
 #define REGISTER_FMA _mm256_fmadd_ps
+#define REGISTER_FMS _mm256_fnmadd_ps
 #define REGISTER_BITS(test) _mm256_movemask_ps((__m256)(test))
 #elif defined(__x86_64__)
 #define WIDE_CODE
@@ -39,6 +41,7 @@
 #define REGISTER_MIN _mm_min_ps
 #define REGISTER_MAX _mm_max_ps
 #define REGISTER_FMA(a, b, c) ((a) * (b) + (c))
+#define REGISTER_FMS(a, b, c) ((c) - (a) * (b))
 #define REGISTER_BITS(test) _mm_movemask_ps((__m128)(test))
 #elif defined(__aarch64__)
 #define WIDE_CODE
@@ -46,6 +49,7 @@
 #define REGISTER_MIN vminq_f32
 #define REGISTER_MAX vmaxq_f32
 #define REGISTER_FMA(a, b, c) vfmaq_f32(c, a, b)
+#define REGISTER_FMS(a, b, c) vfmsq_f32(c, a, b)
 #define REGISTER_BITS(test) vaddvq_s32((int32x4_t)((test) & (register_bits){1, 2, 4, 8}))
 #else
 #error "Vertex AO runs on x86-64 and ARM64, as Blender does"
@@ -112,7 +116,7 @@ DEFINE_WIDE(wide_all_bits, (uint32_t a), (int32_t)a | (register_bits){0})
 DEFINE_WIDE(wide_sign_bit, (wide a), (register_bits)a.in[r] >> 31 & 1)
 /* a * b + c and c - a * b, fused where the processor can. */
 DEFINE_WIDE(wide_add_product, (wide a, wide b, wide c), REGISTER_FMA(a.in[r], b.in[r], c.in[r]))
-DEFINE_WIDE(wide_less_product, (wide a, wide b, wide c), REGISTER_FMA(-a.in[r], b.in[r], c.in[r]))
+DEFINE_WIDE(wide_less_product, (wide a, wide b, wide c), REGISTER_FMS(a.in[r], b.in[r], c.in[r]))
 /* `a`, negated in the lanes where `sign` is negative. */
 DEFINE_WIDE(wide_flip, (wide a, wide sign), (register_bits)a.in[r] ^ ((register_bits)sign.in[r] & INT32_MIN))
 /* `a` in the lanes of `mask`, and `b` in the others. */
