@@ -71,7 +71,7 @@ def _compare(subject: Subject) -> Comparison:
 def _targets(results: list[Comparison]) -> str:
     rows = []
     if ratios := {r.subject.name: r.speed_up for r in results if r.subject.triangles > LARGE}:
-        measure = f"`NORMAL` against Cycles on the {len(ratios)} scenes over {LARGE:,} triangles"
+        measure = f"`NORMAL` against Cycles on scenes over {LARGE:,} triangles ({len(ratios)})"
         rows.append(markdown.mean_ratio(measure, 50, ratios.values()))
         rows.append(markdown.lowest_ratio("The same", 20, ratios))
     if within := [r.errors[q] <= limit for r in results for q, limit in r.limits.items()]:
@@ -107,7 +107,6 @@ def _stage_row(result: Comparison) -> Row:
         f"{milliseconds(run.outside)} ({run.outside / run.seconds:.0%})",
         millions(run.statistics["rays"]),
         megabytes(run.memory),
-        megabytes(result.runs[CYCLES].memory),
     ]
 
 
@@ -139,5 +138,5 @@ def measure(subjects: list[Subject]) -> str:
         *_errors(results),
         "The median call at `NORMAL` by stage, in ms, and the peak of resident memory beyond the\n"
         "loaded scene.",
-        table(["Scene", *stages, "Peak, MB", "Cycles' peak, MB"], map(_stage_row, results)),
+        table(["Scene", *stages, "Peak, MB"], map(_stage_row, results)),
     )

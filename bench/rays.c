@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 /* A large mesh is sampled in evenly spread runs of points, each as long as a chunk of a bake. */
-enum { POINT_RAYS = 256, RUN = 32, MOST_RUNS = 256, REPEATS = 5, MOST_CONTENDERS = 6 };
+enum { POINT_RAYS = 256, RUN = 32, MOST_RUNS = 128, REPEATS = 5, MOST_CONTENDERS = 6 };
 
 typedef struct {
     vao_task task;

@@ -20,7 +20,7 @@ DISTANCES = {NEAR: 0.0, FAR: UNLIMITED}
 MOST_DIFFERING = 100  # rays in a million: one that grazes an edge may round either way
 
 METHOD = """\
-Method `VERTEX`, 256 rays from each of up to 8,192 points spread over the scene, on {threads}
+Method `VERTEX`, 256 rays from each of up to 4,096 points spread over the scene, on {threads}
 threads. *Plain* calls `rtcOccluded1` for each of the same rays, on a scene with default flags
 (Embree {embree}). *Default* is what a bake uses, *packets* our path through Embree, and the
 others our own tree with each instruction set. Rates are in million rays a second, the median of

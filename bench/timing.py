@@ -14,7 +14,7 @@ from unittest.mock import patch
 from vertex_ao.arrays.job import Job
 
 STAGES = ("stage", "weld", "build", "trace", "fit")
-PATIENCE = 4.0  # seconds of timed calls, after which no other is started
+PATIENCE = 2.5  # seconds of timed calls, after which no other is started
 
 Action = Callable[[], object]
 
