@@ -52,7 +52,6 @@ class Layer:
     centre: tuple[float, float, float]
     texel: float
     lift: float
-    bias: float
     first_point: int
     point_count: int
 

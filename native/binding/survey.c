@@ -78,8 +78,8 @@ static PyObject *layer_fields(const vao_capture_layer *layer, PyObject *shapes) 
                     Py_BuildValue("NN", shape_of(batch, shapes),
                                   FLOAT_ROWS(batch->instances, batch->instance_count)));
     }
-    return Py_BuildValue("N(fff)fffnn", batches, layer->centre[0], layer->centre[1],
-                         layer->centre[2], layer->texel, layer->lift, layer->bias,
+    return Py_BuildValue("N(fff)ffnn", batches, layer->centre[0], layer->centre[1],
+                         layer->centre[2], layer->texel, layer->lift,
                          (Py_ssize_t)(layer->first_pack * VAO_PACK),
                          (Py_ssize_t)(layer->pack_count * VAO_PACK));
 }

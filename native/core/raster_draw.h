@@ -152,15 +152,11 @@ WIDE_INLINE void draw_row(const vao_drawing *drawing, const triangles *t, size_t
     }
 }
 
-WIDE_INLINE wide3 wide3_all(vec3 a) {
-    return (wide3){wide_all(a.x), wide_all(a.y), wide_all(a.z)};
-}
-
 WIDE_INLINE void draw_large(const vao_drawing *drawing, const vec3 points[3], size_t triangle,
                             extent blocks) {
     const vao_capture *capture = drawing->capture;
     const uint64_t *wanted = capture->all_wanted ? NULL : capture->wanted_rows;
-    const triangles t = {wide3_all(points[0]), wide3_all(points[1]), wide3_all(points[2])};
+    const triangles t = {all3(points[0]), all3(points[1]), all3(points[2])};
     bool trim = blocks.right - blocks.left >= WIDEST_UNTRIMMED;
     for (uint32_t word = blocks.bottom / 64; word <= blocks.top / 64; word++) {
         for (uint64_t rows = bits_within(wanted, word, blocks.bottom, blocks.top); rows;

@@ -54,7 +54,7 @@ WIDE_INLINE uint32_t seen_by(const vao_shot *shot, const vao_point_pack *pack, u
         }
     }
     wide height = wide_select(lower, wide_subtract(wide_all(0), spot.z), spot.z);
-    return wide_up_to(wide_load(nearest), wide_add(height, wide_all(shot->layer->bias)));
+    return wide_up_to(wide_load(nearest), height);
 }
 
 WIDE_INLINE void count_lanes(float counts[VAO_PACK], uint32_t lanes) {

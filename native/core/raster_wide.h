@@ -4,15 +4,11 @@
 
 #include "raster.h"
 #include "vector.h"
-#include "wide.h"
+#include "wide3.h"
 
 _Static_assert((int)WIDE_LANES == VAO_PACK && VAO_PACK == VAO_BLOCK * VAO_BLOCK, "one lane each");
 
 enum { PACKS_AHEAD = 8 };
-
-typedef struct {
-    wide x, y, z;
-} wide3;
 
 /* Packs stream from main memory once an axis, faster than the processor guesses. */
 WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
@@ -22,7 +18,7 @@ WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
 }
 
 WIDE_INLINE wide3 wide3_load(const float rows[3][VAO_PACK]) {
-    return (wide3){wide_load(rows[0]), wide_load(rows[1]), wide_load(rows[2])};
+    return strided3((const float *)rows, VAO_PACK);
 }
 
 WIDE_INLINE wide3 wide3_along(wide3 from, wide3 step, wide length) {
@@ -31,6 +27,7 @@ WIDE_INLINE wide3 wide3_along(wide3 from, wide3 step, wide length) {
                    wide_add(from.z, wide_multiply(step.z, length))};
 }
 
+/* Never fused, unlike `dot3`. */
 WIDE_INLINE wide wide3_dot(wide3 a, const float row[3]) {
     return wide_add(
         wide_add(wide_multiply(a.x, wide_all(row[0])), wide_multiply(a.y, wide_all(row[1]))),

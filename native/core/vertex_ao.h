@@ -211,7 +211,7 @@ typedef struct {
 
 typedef struct {
     float positions[3][VAO_PACK], normals[3][VAO_PACK];
-    float insets[3][VAO_PACK]; /* in texels: a step into its faces, out of walls that meet them */
+    float insets[3][VAO_PACK]; /* in texels: a step clear of the faces and walls round it */
     float families[VAO_PACK];
 } vao_point_pack;
 
@@ -240,7 +240,7 @@ typedef struct {
 /* Casters that are drawn together, into a square round `centre`. */
 typedef struct {
     float centre[3], texel;
-    float lift, bias; /* in texels: what a point gains along its normal, and toward the eye */
+    float lift; /* in texels: the least that a point is moved along its normal */
     const vao_batch *batches;
     size_t batch_count;
     size_t first_pack, pack_count; /* its points */

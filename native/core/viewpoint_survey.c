@@ -11,9 +11,9 @@
 
 /* In texels. With the half texel to the nearest centre and the lift that makes up for it, a point
  * strays less than 4 texels in all. */
-#define INSET 1.1F
+#define INSET 0.85F
+#define VALLEY_LIFT 0.7F
 #define LEAST_LIFT 0.05F /* covers the GPU's snapping of vertices */
-#define BIAS 0.25F
 #define MARGIN 4
 
 #define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
@@ -72,7 +72,26 @@ static void frame(const vao_point *points, const uint32_t *begin, const uint32_t
     memcpy(layer->centre, &centre, sizeof centre);
     layer->texel = 2 * (radius + noise) / (float)(resolution - 2 * MARGIN);
     layer->lift = LEAST_LIFT + noise / layer->texel;
-    layer->bias = BIAS;
+}
+
+/* The usual lift clears a point's own plane, but in a smooth valley its faces rise above that.
+ * Returns, for each point, the squared sine of its steepest rising edge. */
+static float *measure_valleys(vao_task *task, const vao_stage *stage, const vao_points *points) {
+    float *valleys = VAO_ZEROS(task, float, points->count);
+    for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
+        if (triangle % CHUNK == 0 && !vao_task_continues(task)) {
+            return NULL;
+        }
+        vec3 corners[3];
+        vao_triangle_points(stage, triangle, corners);
+        for (int k = 0; k < 3; k++) {
+            uint32_t i = points->corner_points[stage->triangle_corners[triangle].of[k]];
+            vec3 edge = subtract(corners[(k + 1) % 3], corners[k]);
+            float rise = greater(dot(edge, points->points[i].normal), 0);
+            valleys[i] = greater(square(rise) / (dot(edge, edge) + 1e-37F), valleys[i]);
+        }
+    }
+    return valleys;
 }
 
 static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
@@ -84,6 +103,7 @@ static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
 typedef struct {
     const vao_point *points;
     const size_t *places;
+    float *valleys;
     vao_point_pack *packs;
 } packing;
 
@@ -97,13 +117,16 @@ static void pack_points(void *context, size_t begin, size_t end, uint32_t worker
             size_t lane = pack->places[i] % VAO_PACK;
             put(to->positions, lane, point->position);
             put(to->normals, lane, point->normal);
+            float lift = VALLEY_LIFT * sqrtf(pack->valleys[i]);
+            put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
             to->families[lane] = (float)point->part->placement->family;
         }
     }
 }
 
-static bool lay_out_points(vao_task *task, const vao_points *points, const vao_groups *groups,
-                           vao_capture_layer *layers, vao_survey *survey, size_t *places) {
+static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_points *points,
+                           const vao_groups *groups, vao_capture_layer *layers, vao_survey *survey,
+                           size_t *places) {
     memset(places, 0xFF, points->count * sizeof *places);
     for (size_t number = WITHOUT_OWN; number < survey->layer_count; number++) {
         const uint32_t *members = groups->members + groups->starts[number];
@@ -120,24 +143,12 @@ static bool lay_out_points(vao_task *task, const vao_points *points, const vao_g
           groups->members + points->count, survey->resolution, &layers[COMMON]);
     layers[COMMON].pack_count = survey->pack_count;
 
-    packing pack = {points->points, places, VAO_ZEROS(task, vao_point_pack, survey->pack_count)};
+    packing pack = {points->points, places, measure_valleys(task, stage, points),
+                    VAO_ZEROS(task, vao_point_pack, survey->pack_count)};
     survey->points = pack.packs;
-    return vao_parallel(task, points->count, CHUNK, pack_points, &pack);
-}
-
-/* A point lies a hair from its vertex, on the way into its faces. Captures need a texel of that. */
-static void find_insets(const vao_stage *stage, const vao_points *points, const size_t *places,
-                        vao_point_pack *packs) {
-    for (size_t corner = 3 * stage->baked.triangles; corner-- > 0;) {
-        uint32_t i = points->corner_points[stage->triangle_corners[corner / 3].of[corner % 3]];
-        if (places[i] != SIZE_MAX) {
-            vec3 vertex = stage->positions[stage->triangle_vertices[corner / 3].of[corner % 3]];
-            vec3 hair = subtract(points->points[i].position, vertex);
-            float unit = greater(length(hair), 4 * points->points[i].lift);
-            put(packs[places[i] / VAO_PACK].insets, places[i] % VAO_PACK,
-                scaled(hair, INSET / unit));
-        }
-    }
+    vao_parallel(task, points->count, CHUNK, pack_points, &pack);
+    vao_free(task, pack.valleys);
+    return vao_task_continues(task);
 }
 
 /* Each die takes every level of opacity once, in an order of its own. So one pane lets through just
@@ -198,11 +209,10 @@ bool vao_survey_build(vao_task *task, const vao_stage *stage, const vao_points *
     survey->layers = layers;
     vao_groups groups;
     if (!layers || !group_points(task, points, owner_layers, survey->layer_count, &groups) ||
-        !lay_out_points(task, points, &groups, layers, survey, places) ||
+        !lay_out_points(task, stage, points, &groups, layers, survey, places) ||
         !vao_batch_casters(task, stage, owner_layers, layers)) {
         return false;
     }
-    find_insets(stage, points, places, (vao_point_pack *)survey->points);
     vao_groups_free(task, &groups);
     survey->thresholds = any_veils(survey) ? roll_dice(task, survey->axis_count) : NULL;
     return vao_task_continues(task);

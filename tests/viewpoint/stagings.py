@@ -1,4 +1,4 @@
-"""Scenes of plain arrays for both back ends. This also runs inside Blender, so it needs no pytest."""
+"""Scenes of plain arrays for both back ends. Blender runs this too, and has no pytest."""
 
 import dataclasses
 
@@ -62,6 +62,16 @@ def ball(radius=1.0, cuts=8):
     return smooth(radius * unit(cube.positions), cube.triangles)
 
 
+def barrel(cuts=9):
+    """Its quads are planar, so that unlike `ball` it is convex at every edge."""
+    u, v = np.meshgrid(
+        np.arange(cuts) * 2 * np.pi / cuts, np.linspace(-1.3, 1.3, cuts), indexing="ij"
+    )
+    positions = np.stack([np.cos(v) * np.cos(u), np.cos(v) * np.sin(u), np.sin(v)], axis=-1)
+    index = np.pad(np.arange(u.size).reshape(u.shape), ((0, 1), (0, 0)), "wrap")
+    return smooth(positions.reshape(-1, 3), _quads(index))
+
+
 def ring(cuts=48, lumps=0.1):
     u, v = np.meshgrid(*[np.arange(cuts) * 2 * np.pi / cuts] * 2, indexing="ij")
     tube = 0.4 + lumps * np.sin(5 * u) * np.sin(3 * v)
@@ -100,6 +110,12 @@ def _cut_out(wraps):
     return [baked(sheet(2, 10)), Placement(pane, at(z=0.25, scale=[-1, 1, 1]))], {}
 
 
+def _open_box():
+    closed = box(cuts=4)
+    used, triangles = np.unique(closed.triangles[32:, ::-1], return_inverse=True)
+    return smooth(closed.positions[used], triangles.reshape(-1, 3))
+
+
 def _forest(mesh):
     """Enough copies that the core instances them."""
     turns = np.arange(100_000 // len(mesh.triangles) + 1)
@@ -134,7 +150,7 @@ def _each_alone():
 STAGINGS = {
     "ring": lambda: ([baked(ring())], {}),
     "narrow spread": lambda: ([baked(ring(), at(tilt=0.5))], {"spread": 0.6}),
-    "ground": lambda: ([baked(ball(), at(z=3)), baked(flat(box(1)), at(2), owner=1)], {"ground": True}),
+    "ground": lambda: ([baked(ball(), at(z=3)), baked(flat(box(1)), at(2))], {"ground": True}),
     "hard corners": lambda: (
         [baked(flat(box(1, 2)), at(z=0.5)), baked(flat(box(2, 3)), at(1.5, 0, 1)),
          Placement(sheet(9, 1))], {}),
@@ -142,7 +158,8 @@ STAGINGS = {
         [baked(sheet(1, 3, 0.02), at(tilt=0.4)), baked(ball(0.3), at(z=0.5)),
          Placement(sheet(2e4, 1), at(tilt=0.4))], {}),
     "distant roof": lambda: ([baked(ball()), Placement(sheet(2e6, 1, 1e6))], {}),
-    "two panes": lambda: (under(*(veiled(sheet(50, 2, z), Alpha(0.5)) for z in (1, 2))), {}),
+    "huge pane": lambda: (under(veiled(sheet(50, 2, 1), Alpha(0.5))), {}),
+    "smooth valleys": lambda: ([baked(_open_box())], {}),
     "mixed materials": lambda: (
         under(veiled(sheet(3, 9, 0.3), Alpha(1.0), Alpha(0.0), Alpha(0.3))), {}),
     "repeat and clip": lambda: _cut_out((Wrap.REPEAT, Wrap.CLIP)),

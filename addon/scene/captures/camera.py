@@ -167,7 +167,7 @@ class Camera:
         view.aim(shader)
         shader.uniform_float("common_frame", _frame(common, self._casters.draws[0]))
         shader.uniform_float("own_frame", _frame(layer, draws))
-        shader.uniform_float("margins", (common.lift, common.bias, layer.lift, layer.bias))
+        shader.uniform_float("least_lifts", (common.lift, layer.lift))
         shader.uniform_int("points", (layer.first_point, layer.first_point + layer.point_count))
         shader.uniform_float("rim", self._survey.rim)
         shader.uniform_int("ground", int(self._survey.ground))

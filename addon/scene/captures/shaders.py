@@ -86,13 +86,13 @@ void main()
 """
 
 _VOTE_FRAGMENT = f"""
-vec3 spot_of(ivec2 at, vec4 frame, vec2 lift_and_bias)
+vec3 spot_of(ivec2 at, vec4 frame, float least_lift)
 {{
   vec3 normal = texelFetch(normals, at, 0).xyz;
-  float lift = 0.5 * (abs(dot(right, normal)) + abs(dot(up, normal))) + lift_and_bias.x;
+  float lift = 0.5 * (abs(dot(right, normal)) + abs(dot(up, normal))) + least_lift;
   vec3 way = (texelFetch(positions, at, 0).xyz - frame.xyz) / frame.w +
              texelFetch(insets, at, 0).xyz + lift * normal;
-  return IN_VIEW(way) + vec3(0.0, 0.0, lift_and_bias.y);
+  return IN_VIEW(way);
 }}
 
 ivec2 texel_of(vec3 spot)
@@ -109,13 +109,13 @@ void main()
                dot(toward, texelFetch(normals, at, 0).xyz) > rim;
   bool seen = votes && !(ground != 0 && toward.z < 0.0);
   if (seen && common_frame.w > 0.0) {{
-    vec3 spot = spot_of(at, common_frame, margins.xy);
+    vec3 spot = spot_of(at, common_frame, least_lifts.x);
     vec2 first = texelFetch(nearest, texel_of(spot), 0).xy;
     bool kin = first.y != 0.0 && first.y == texelFetch(positions, at, 0).w;
     seen = (kin ? texelFetch(runner_up, texel_of(spot), 0).x : first.x) <= spot.z;
   }}
   if (seen && own_frame.w > 0.0) {{
-    vec3 spot = spot_of(at, own_frame, margins.zw);
+    vec3 spot = spot_of(at, own_frame, least_lifts.y);
     seen = texelFetch(own, texel_of(spot), 0).x <= spot.z;
   }}
   tally = vec4(seen ? 1.0 : 0.0, votes ? 1.0 : 0.0, 0.0, 0.0);
@@ -152,7 +152,7 @@ def vote_shader() -> gpu.types.GPUShader:
     info = gpu.types.GPUShaderCreateInfo()
     info.vertex_in(0, "VEC2", "corner")
     info.fragment_out(0, "VEC4", "tally")
-    constants = dict.fromkeys(("common_frame", "own_frame", "margins"), "VEC4")
+    constants = {"common_frame": "VEC4", "own_frame": "VEC4", "least_lifts": "VEC2"}
     constants |= {"points": "IVEC2", "rim": "FLOAT", "ground": "INT"}
     samplers = ["positions", "normals", "insets", "nearest", "runner_up", "own"]
     return _compiled(info, constants, samplers, _VOTE_VERTEX, _VOTE_FRAGMENT)
