@@ -118,6 +118,9 @@ def test_broken_files_fail_alone(folder, wheel_python):
         variants = {"empty": b"", "text": b"version https://git-lfs.github.com/spec/v1\n"}
         if ending != "obj":  # of which any first part is a valid file
             variants["cut"] = whole[: len(whole) * 9 // 10]
+        else:  # which Blender reads, wrongly
+            variants["comma"] = whole.replace(b".", b",")
+            variants["index"] = whole + b"f 1 2 99\n"
         for name, data in variants.items():
             broken.append(folder / f"{name}_{ending}.{ending}")
             broken[-1].write_bytes(data)

@@ -12,6 +12,9 @@ from .tasks import READABLE, Task, ending
 
 # Blender's importers print most of what they could not read, and then report success.
 _COMPLAINT = re.compile(r"\b(warning|error|cannot|could not|couldn't|invalid)\b", re.IGNORECASE)
+_LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
+_MOST_COMPLAINTS = 10
+_DECIMAL_COMMA = re.compile(rb"^v\s+-?\d+,\d", re.MULTILINE)
 _LOG_PREFIX = re.compile(r"^([\d:.]+ +\S* *\| *)?((warning|error):? +)?", re.IGNORECASE)
 
 
@@ -27,6 +30,8 @@ def load(task: Task, console: Console) -> list[str]:
         raise LoadError("There is no such file")
     if not task.input.stat().st_size:
         raise LoadError("The file is empty")
+    if ending(task.input) == ".obj" and _DECIMAL_COMMA.search(task.input.read_bytes()):
+        raise LoadError("Its numbers have decimal commas, which Blender misreads. Use points")
 
     unreadable = f"Blender cannot read this as a {ending(task.input)} file"
     try:
@@ -35,9 +40,12 @@ def load(task: Task, console: Console) -> list[str]:
     except RuntimeError as error:
         raise LoadError(f"{unreadable}: {cause(error)}") from error
     complaints = list(dict.fromkeys(_plain(line) for line in log if _COMPLAINT.search(line)))
+    if any(map(_LOST_FACES.search, complaints)):
+        raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
     if not any(each.type == "MESH" for each in bpy.context.scene.objects):
         raise LoadError(f"{unreadable}: {complaints[0]}" if complaints else "It holds no mesh")
-    return complaints + [f"The texture {path} is missing" for path in _missing_textures()]
+    missing = [f"The texture {path} is missing" for path in _missing_textures()]
+    return complaints[:_MOST_COMPLAINTS] + missing
 
 
 def cause(error: BaseException) -> str:

@@ -68,7 +68,8 @@ def _color_warnings(baked: Sequence[StandIn], request: Request) -> list[Remark]:
     warnings = []
     channel = request.settings.channel
     if all((each.occlusion or each.layers[0]).is_white(CHANNELS[channel]) for each in baked):
-        warnings.append(Remark((), f"Channel {channel} is 1 everywhere. Was another one baked?"))
+        text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
+        warnings.append(Remark((), text))
     for each in baked:
         if request.mode == "COLOR" and not all(layer.is_white() for layer in each.layers[1:]):
             text = (
