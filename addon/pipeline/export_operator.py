@@ -60,7 +60,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             options={"SKIP_SAVE"},
         ),
         "per_object": BoolProperty(
-            name="File for Each Object",
+            name="File per Object",
             description="Write each selected object to its own file. "
             "The file name, if there is one, becomes a prefix to the object's name",
         ),

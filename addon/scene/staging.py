@@ -17,7 +17,7 @@ def staged(objects: Sequence[bpy.types.Object]) -> Iterator[list[str]]:
     Yields the names of the objects that had an outline.
     """
     with ExitStack() as undo:
-        _reveal([obj for obj in objects if not obj.visible_get()], undo)
+        reveal([obj for obj in objects if not obj.visible_get()], undo)
         outlined = []
         for obj in objects:
             for modifier in outline_modifiers(obj):
@@ -45,7 +45,7 @@ def _is_culled(slots: Sequence[bpy.types.MaterialSlot], offset: int) -> bool:
     return any(slot.material and slot.material.use_backface_culling for slot in shifted)
 
 
-def _reveal(hidden: Sequence[bpy.types.Object], undo: ExitStack) -> None:
+def reveal(hidden: Sequence[bpy.types.Object], undo: ExitStack) -> None:
     """A disabled or excluded object evaluates without its modifiers, or not at all."""
     if not hidden:
         return

@@ -18,7 +18,7 @@ from .weights import vertex_weights
 
 # KhronosGroup/glTF-Blender-IO#2731
 _GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
-_GLTF_NOTE = (
+GLTF_NOTE = (
     "a second color attribute was added, and this Blender's own glTF export can then turn the "
     "first one white. Use File > Export > Vertex AO, which keeps both"
 )
@@ -58,7 +58,7 @@ def write(
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and layer.attribute not in mesh.color_attributes
         if adds_second and _GLTF_WHITENS:
-            notes.add(_GLTF_NOTE, *(result.obj.name for result in group))
+            notes.add(GLTF_NOTE, *(result.obj.name for result in group))
         layer.store(colors, mesh, settings)
     return written
 

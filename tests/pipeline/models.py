@@ -32,7 +32,7 @@ def roofed_floor(height=0.5):
     return obj
 
 
-def save(path):
+def save(path, **options):
     """Write the scene with Blender's stock exporter, under any name."""
     kind = path.suffix.lower()
     draft = path.with_name(f"draft{kind}")
@@ -44,7 +44,7 @@ def save(path):
         ".fbx": lambda **where: bpy.ops.export_scene.fbx(add_leaf_bones=False, **where),
         ".obj": bpy.ops.wm.obj_export,
         ".ply": bpy.ops.wm.ply_export,
-    }[kind](filepath=str(draft))
+    }[kind](filepath=str(draft), **options)
     return draft.rename(path)
 
 

@@ -162,3 +162,28 @@ def test_missing_side_files_are_warnings(tmp_path, capfd):
         capfd.readouterr()
         assert run(source, "-o", tmp_path / "out") == 0
         assert name in capfd.readouterr().err
+
+
+def test_objects_that_move_together_share_one_fbx_take(tmp_path):
+    for name, axis in (("Tram", 0), ("Lift", 2)):
+        obj = cube(name, channel=None)
+        for frame, obj.location[axis] in ((0, 0), (12, 3)):
+            obj.keyframe_insert("location", frame=frame)
+    source = save(tmp_path / "in.glb", export_animation_mode="ACTIVE_ACTIONS")
+    assert run(source, "-o", tmp_path / "out.fbx") == 0
+    load(tmp_path / "out.fbx")
+    assert len(bpy.data.actions) <= 2
+    bpy.context.scene.frame_set(100)
+    places = [bpy.data.objects[name].matrix_world.translation for name in ("Tram", "Lift")]
+    np.testing.assert_allclose(places, [(3, 0, 0), (0, 0, 3)], atol=1e-4)
+
+
+def test_a_base_color_under_painted_colors_survives(tmp_path):
+    obj = cube(channel=None, painted=True)
+    material(obj, reads="Paint")
+    file = Gltf(save(tmp_path / "in.glb"))
+    file.tree.materials[0].pbrMetallicRoughness.baseColorFactor = [0.25, 0.5, 0.75, 1]
+    file.tree.save_binary(str(tmp_path / "in.glb"))
+    assert run(tmp_path / "in.glb", "-o", tmp_path / "out.glb", "--channel", "A") == 0
+    (primitive,) = Gltf(tmp_path / "out.glb").primitives("Cube")
+    assert primitive.material.pbrMetallicRoughness.baseColorFactor == [0.25, 0.5, 0.75, 1]

@@ -9,6 +9,8 @@ from painted import cube, export, material, rig, shade, surface, texture, tint
 from readers import Gltf, assert_close, assimp
 
 from vertex_ao import ui
+from vertex_ao.arrays.settings import Settings
+from vertex_ao.scene import shader_nodes
 
 MATERIALS = {
     "none": [],
@@ -291,3 +293,19 @@ def test_loose_geometry_and_a_stray_slot(tmp_path):
     assert_shaded(Gltf(export(tmp_path / "a.glb", obj)).primitives("Cube"))
     load(export(tmp_path / "a.fbx", obj))
     assert bpy.data.meshes[0].color_attributes.keys() == ["AO"]
+
+
+@pytest.mark.parametrize("textured", [False, True])
+def test_use_in_material_keeps_the_base_color(tmp_path, textured):
+    obj = cube()
+    stone = material(obj)
+    base = surface(stone).inputs["Base Color"]
+    base.default_value = (0.1, 0.2, 0.3, 1)
+    if textured:
+        texture(stone)
+    (before,) = Gltf(export(tmp_path / "before.glb", obj)).primitives("Cube")
+    shader_nodes.add([obj], Settings())
+    file = Gltf(export(tmp_path / "after.glb", obj))
+    assert file.primitives("Cube")[0].material == before.material
+    assert not file.tree.meshes[0].extras
+    assert [link.from_node.type for link in base.links] == ["GROUP"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from pathlib import Path
 
@@ -77,6 +78,9 @@ def _open(task: Task) -> None:
         if ending(task.output) == ".fbx":
             bpy.context.scene.render.fps = 60  # FBX samples whole frames; this suits most clips
         bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
+    if ranges := [action.frame_range for action in bpy.data.actions]:
+        bpy.context.scene.frame_start = math.floor(min(first for first, _ in ranges))
+        bpy.context.scene.frame_end = math.ceil(max(last for _, last in ranges))
 
 
 def _missing_textures() -> list[Path]:

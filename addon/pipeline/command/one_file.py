@@ -15,6 +15,7 @@ from ...arrays.settings import Settings
 from ...scene.bake import Bake
 from ...scene.naming import is_collision
 from ...scene.report import BakeError, Remark, Report
+from ...scene.write import GLTF_NOTE
 from ..export import export
 from ..files import replacing
 from ..request import Request
@@ -54,14 +55,15 @@ def bake_file(
         kept = {*shown, *baked, *filter(is_collision, everything)}
 
         outcome.warnings += [Remark(r.objects, f"not baked: {r.text}") for r in report.skipped]
-        outcome.warnings += report.notes
+        to_blender = ending(task.output) == ".blend"
+        outcome.warnings += [note for note in report.notes if to_blender or note.text != GLTF_NOTE]
         if hidden := tuple(e.name for e in everything if e.type == "MESH" and e not in kept):
             text = "hidden, so the bake left it out. To bake it, name it with --objects"
             outcome.warnings.append(Remark(hidden, text))
 
         show("writing")
         with outcome.timing("write"):
-            if ending(task.output) == ".blend":
+            if to_blender:
                 _save(task.output)
             else:
                 files = {task.output: [each for each in everything if each in kept]}

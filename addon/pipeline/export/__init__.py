@@ -16,6 +16,7 @@ from ..files import replacing
 from ..request import ExportError, Request
 from . import fbx, gltf, ply
 from .changes import Changes
+from .materials import bypass_ao_nodes
 from .selection import instance_sources, with_rigs
 from .stand_ins import StandIn, stand_in
 
@@ -56,6 +57,7 @@ def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list
         stand_ins = stand_in(list(dict.fromkeys([*objects, *sources])), request, changes)
         if not any(each.baked for each in stand_ins):
             raise ExportError("None of the baked objects has any faces")
+        bypass_ao_nodes(stand_ins, changes)
         file_format.write(path, stand_ins, request)
         warnings = list(file_format.check(path, stand_ins, request))
         if unrealized:

@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...scene import staging
 from ...scene.modes import object_mode
 
 
@@ -31,14 +32,7 @@ class Changes(contextlib.ExitStack):
     def reveal(self, objects: Sequence[Any]) -> None:
         """Make objects visible, since Blender neither evaluates nor selects the others."""
         hidden = [each for each in objects if not each.visible_get()]
-        if not hidden:
-            return
-        collection = bpy.data.collections.new("Vertex AO Export")
-        self.callback(bpy.data.collections.remove, collection)
-        bpy.context.scene.collection.children.link(collection)
-        for each in hidden:
-            collection.objects.link(each)
-            self.set(each, "hide_viewport", False)
+        staging.reveal(hidden, self)
         bpy.context.view_layer.update()
         for each in hidden:
             if each.hide_get():

@@ -22,6 +22,7 @@ from .stand_ins import StandIn
 def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
     for stand_in in stand_ins:
         replace_layers(stand_in.mesh, stand_in.layers)
+    one_take = _plays_as_one()
     bpy.ops.export_scene.fbx(
         filepath=str(path),
         use_selection=True,
@@ -31,7 +32,26 @@ def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
         embed_textures=True,
         add_leaf_bones=False,
         use_custom_props=True,
+        bake_anim_use_all_actions=not one_take,
+        bake_anim_use_nla_strips=not one_take,
     )
+
+
+def _plays_as_one() -> bool:
+    """Whether the scene holds one animation, spread over several objects or on shape keys.
+
+    The exporter's default, a take for each action on each object, would multiply or lose that.
+    """
+    selected = bpy.context.selected_objects
+    keys = [each.data.shape_keys for each in selected if each.type == "MESH"]
+    animated = [
+        each
+        for each in (*selected, *keys)
+        if each and each.animation_data and each.animation_data.action
+    ]
+    playing = {each.animation_data.action for each in animated}
+    spread = len(animated) > 1 or any(each in keys for each in animated)
+    return spread and playing == set(bpy.data.actions)
 
 
 def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterator[Remark]:

@@ -30,7 +30,7 @@ def with_rigs(objects: Sequence[Any]) -> list[Any]:
 
 
 def instance_sources(objects: Sequence[Any]) -> tuple[list[Any], tuple[str, ...]]:
-    """The objects that these instance, and the names of those that scatter by nodes or particles."""
+    """What these objects instance, and the names of those that scatter by nodes or particles."""
     instancers = set(objects)
     sources: dict[Any, None] = {}
     scatterers: dict[str, None] = {}
