@@ -113,7 +113,9 @@ def test_blender_command(installed_blender, tmp_path):
     blend = tmp_path / "a.blend"
     factory = ("--factory-startup", "--addons", installed_blender.package)
     installed_blender.run(*factory, *start, sources[0], "-o", blend, *REACH)
-    installed_blender.run(*start, blend, "--in-place", "--preset", "Prop", "--channel", "A", *REACH)
+    installed_blender.run(
+        *start, blend, "--in-place", "--preset", "Classic Hemisphere", "--pattern", "COSINE", *REACH
+    )
     assert_baked(blend)
     assert_baked(blend, column=3)
     assert installed_blender.run(*start, blend, check=False).returncode == 2

@@ -215,8 +215,10 @@ def test_collision_hulls_and_text_need_no_bake(tmp_path):
     obj, hull = cube(), cube("UCX_Cube", channel=None)
     bpy.ops.object.text_add()
     bpy.context.object.data.name = obj.data.name
+    bpy.context.object.modifiers.new("Solidify", "SOLIDIFY")
     file = Gltf(export(tmp_path / "a.glb", obj, hull, bpy.context.object))
     assert file.names == {"Cube", "UCX_Cube", "Text"}
+    assert np.ptp(file.primitives("Text")[0].positions[:, 2]) == pytest.approx(0.01)
 
 
 def test_warnings(tmp_path, capfd):

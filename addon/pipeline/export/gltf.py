@@ -36,7 +36,7 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
         export_format="GLB",
         use_selection=True,
         use_active_scene=True,
-        export_apply=True,
+        export_apply=_curves_need_modifiers(stand_ins),
         export_vertex_color="NONE",
         export_all_vertex_colors=False,
         export_attributes=True,
@@ -61,6 +61,13 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
             for name, accessor in primitive["attributes"].items()
         }
     file.write(path)
+
+
+def _curves_need_modifiers(stand_ins: Sequence[StandIn]) -> bool:
+    """Stand-ins have theirs applied already, and Blender 4.2 drops shape keys as it applies."""
+    keyed = any(stand_in.mesh.shape_keys for stand_in in stand_ins)
+    selected = bpy.context.selected_objects
+    return not keyed and any(each.modifiers for each in selected if each.type != "MESH")
 
 
 def _add_carriers(stand_in: StandIn) -> None:
