@@ -49,8 +49,8 @@ def windows() -> None:
         "PYTHONPATH": f"{installed};{site}",
     }
     _run_c_tests(platform, "wine", environment=environment)
-    run("wine", python, *PYTEST, env=environment)
     _compare_with_linux("wine", python, environment=environment)
+    run("wine", python, *PYTEST, env=environment)
 
 
 def macos() -> None:
