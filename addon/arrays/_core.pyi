@@ -37,5 +37,8 @@ def trace_picks(
 
 def transfer(
     origin: Origin, placement: Placement, shading: Shading, threads: int, /
-) -> tuple[Floats, bool]:
-    """The value of each source corner, and whether copies share them."""
+) -> tuple[list[Floats], bool]:
+    """The source's values, landed positions and landed normals, and whether it has copies."""
+
+def weld_corners(placements: Sequence[Placement], threads: int, /) -> Indices:
+    """A number for each baked corner in turn; one number where a bake gives one value."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import bpy
 
-from ..arrays.geometry import Floats, Shading
+from ..arrays.geometry import Floats, Placement, Shading
 from ..arrays.settings import Settings
 from . import plan
 from .captures import start_job
@@ -15,7 +15,7 @@ from .facing import looks_inside_out
 from .fingerprint import fingerprint
 from .gather import Target, gather
 from .modes import object_mode
-from .modifiers import carry_back
+from .modifiers import Carried, Origin, carry_back, close_seams
 from .report import Report, nothing_to_bake
 from .retone import Kept, RawBake
 from .write import Result, write
@@ -66,7 +66,7 @@ class Bake:
                 found = {t: obj for t, obj in found.items() if self._is_fresh(t, obj, depsgraph)}
             if not found:
                 raise nothing_to_bake(gathered.skipped)
-            values = [self._values(t, shadings[gathered.indices[t.uid]]) for t in found]
+            values = self._values(found, shadings)
             objects, geometries = self._destinations(found)
             results = list(map(Result, objects, values, (target.selected for target in found)))
             written = write(results, settings, gathered.notes)
@@ -114,29 +114,44 @@ class Bake:
         self._gathered.skipped.add(reason, target.name)
         return False
 
-    def _values(self, target: Target, shading: Shading) -> Floats:
-        """One value for each corner of the mesh to write."""
+    def _values(self, targets: Iterable[Target], shadings: Sequence[Shading]) -> list[Floats]:
+        """For each target, one value for each corner of the mesh to write."""
+        values, carried, direct = [], [], []
+        for target in targets:
+            index = self._gathered.indices[target.uid]
+            placement, shading = self.placements[index], shadings[index]
+            self._note_looks(target.name, placement, shading)
+            if target.origin is None:
+                direct.append((placement, shading.values))
+                values.append(shading.values)
+            else:
+                carried.append(self._carry(target.name, target.origin, placement, shading))
+                values.append(carried[-1].values)
+        close_seams(carried, direct, self._settings.threads)
+        return values
+
+    def _note_looks(self, name: str, placement: Placement, shading: Shading) -> None:
         notes = self._gathered.notes
-        placement = self.placements[self._gathered.indices[target.uid]]
-        if target.name in self._gathered.shells:
+        if name in self._gathered.shells:
             pass  # inside out on purpose
         elif looks_inside_out(placement.mesh):
-            notes.add("looks inside out. Unless it is a room, recalculate its normals", target.name)
+            notes.add("looks inside out. Unless it is a room, recalculate its normals", name)
         elif shading.hidden or shading.values.max() < _BLACK:
-            notes.add("looks wholly hidden by other geometry", target.name)
-        if target.origin is None:
-            return shading.values
-        carried = carry_back(target.origin, placement, shading, threads=self._settings.threads)
+            notes.add("looks wholly hidden by other geometry", name)
+
+    def _carry(self, name: str, origin: Origin, placement: Placement, shading: Shading) -> Carried:
+        notes = self._gathered.notes
+        carried = carry_back(origin, placement, shading, self._settings.threads)
         if carried.copies:
             notes.add(
                 "the copies that its modifiers make share one result. "
                 "Bake to Copy gives each its own",
-                target.name,
+                name,
             )
-        if target.origin.faces is None:
+        if origin.faces is None:
             notes.add(
                 "its modifiers drop color attributes, so the result shows only without them. "
                 "Bake to Copy keeps it",
-                target.name,
+                name,
             )
-        return carried.values
+        return carried

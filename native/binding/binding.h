@@ -70,5 +70,6 @@ PyObject *upper_views(PyObject *module, PyObject *settings);
 extern PyType_Spec job_type_spec;
 PyObject *trace_picks(PyObject *module, PyObject *arguments);
 PyObject *transfer(PyObject *module, PyObject *arguments);
+PyObject *weld_corners(PyObject *module, PyObject *arguments);
 
 #endif

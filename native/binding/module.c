@@ -41,6 +41,7 @@ static PyMethodDef functions[] = {
     {"upper_views", upper_views, METH_O, NULL},
     {"trace_picks", trace_picks, METH_VARARGS, NULL},
     {"transfer", transfer, METH_VARARGS, NULL},
+    {"weld_corners", weld_corners, METH_VARARGS, NULL},
     {0},
 };
 

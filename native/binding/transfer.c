@@ -1,4 +1,4 @@
-/* transfer: carries a shading back through modifiers. */
+/* transfer and weld_corners: carry a shading back through modifiers. */
 #include "binding.h"
 
 static bool read_origin(PyObject *source, npy_intp shown_corners, vao_mesh *mesh,
@@ -49,6 +49,15 @@ static bool read_shown(PyObject *placement, PyObject *shading, vao_placement *sh
            read_floats(shading, "escape", triangles, &shown->shading.escape, keep);
 }
 
+static bool new_carried(const vao_mesh *source, vao_carried *carried, PyObject *arrays) {
+    npy_intp vertices = (npy_intp)source->vertex_count;
+    npy_intp corners = (npy_intp)source->corner_count;
+    carried->values = new_array(arrays, NPY_FLOAT, corners, FLAT);
+    carried->positions = carried->values ? new_array(arrays, NPY_FLOAT, vertices, 3) : NULL;
+    carried->normals = carried->positions ? new_array(arrays, NPY_FLOAT, corners, 3) : NULL;
+    return carried->normals != NULL;
+}
+
 PyObject *transfer(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *source = NULL;
     PyObject *placement = NULL;
@@ -65,15 +74,41 @@ PyObject *transfer(PyObject *Py_UNUSED(module), PyObject *arguments) {
     vao_origin origin;
     bool read = keep && read_shown(placement, shading, &shown, keep) &&
                 read_origin(source, (npy_intp)shown.mesh->corner_count, &mesh, &origin, keep);
-    float *values = read ? new_array(keep, NPY_FLOAT, (npy_intp)mesh.corner_count, FLAT) : NULL;
-    if (values) {
-        bool copies = false;
+    PyObject *arrays = read ? PyList_New(0) : NULL;
+    vao_carried carried;
+    if (arrays && new_carried(&mesh, &carried, arrays)) {
         PyThreadState *state = PyEval_SaveThread();
-        vao_outcome outcome = vao_transfer(&origin, &shown, &options, values, &copies);
+        vao_outcome outcome = vao_transfer(&origin, &shown, &options, &carried);
         PyEval_RestoreThread(state);
         if (succeeded(&outcome)) {
-            result = Py_BuildValue("NN", PySequence_GetItem(keep, -1), PyBool_FromLong(copies));
+            result = PyTuple_Pack(2, arrays, carried.copies ? Py_True : Py_False);
         }
+    }
+    Py_XDECREF(arrays);
+    Py_XDECREF(keep);
+    return result;
+}
+
+PyObject *weld_corners(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *placements = NULL;
+    vao_options options = vao_default_options();
+    if (!PyArg_ParseTuple(arguments, "OI:weld_corners", &placements, &options.threads)) {
+        return NULL;
+    }
+    PyObject *keep = PyList_New(0);
+    PyObject *result = NULL;
+    vao_scene scene;
+    bool read = keep && read_scene(placements, &scene, keep, NULL);
+    size_t count = 0;
+    for (size_t i = 0; read && i < scene.placement_count; i++) {
+        count += scene.placements[i].baked ? scene.placements[i].mesh->corner_count : 0;
+    }
+    uint32_t *numbers = read ? new_array(keep, NPY_UINT32, (npy_intp)count, FLAT) : NULL;
+    if (numbers) {
+        PyThreadState *state = PyEval_SaveThread();
+        vao_outcome outcome = vao_weld_corners(&scene, &options, numbers);
+        PyEval_RestoreThread(state);
+        result = succeeded(&outcome) ? PySequence_GetItem(keep, -1) : NULL;
     }
     Py_XDECREF(keep);
     return result;

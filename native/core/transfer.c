@@ -3,6 +3,8 @@
 
 #include "check.h"
 
+#include <string.h>
+
 #define FARTHEST 1e6F /* in stage units; keeps the square of an area finite */
 #define COPIED 1.5    /* how often the shown surface must cover the source to count as copies */
 
@@ -100,7 +102,7 @@ static bool has_copies(const vao_carrying *carry) {
 }
 
 vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
-                         const vao_options *options, float *values, bool *copies) {
+                         const vao_options *options, vao_carried *carried) {
     vao_placement alone = *shown;
     alone.owner = 0;
     alone.baked = true;
@@ -108,7 +110,7 @@ vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
                             .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
                             .baked = true,
                             .per_vertex = shown->per_vertex,
-                            .shading.values = values};
+                            .shading.values = carried->values};
     vao_scene scene = {origin->source, &source, 1, 1};
 
     vao_task task;
@@ -116,10 +118,24 @@ vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
     vao_carrying carry = {.task = &task, .origin = origin, .placement = &alone};
     if (check_input(origin, &alone, &scene, &task.outcome) &&
         vao_stage_build(&task, &scene, 0, 0, &carry.source) && gather_shown(&carry) &&
-        vao_weigh_shown(&carry) && vao_adopt_shown_normals(&carry) &&
+        vao_weigh_shown(&carry) && vao_land_source(&carry, carried) &&
         vao_patch_fit_open(&task, &carry.source, origin, &carry.fit) && fit_to_shown(&carry)) {
         vao_stage_deliver(&carry.source, carry.fit.values, carry.fit.topology.corner_unknowns);
-        *copies = has_copies(&carry);
+        carried->copies = has_copies(&carry);
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}
+
+vao_outcome vao_weld_corners(const vao_scene *scene, const vao_options *options,
+                             uint32_t *numbers) {
+    vao_task task;
+    vao_task_open(&task, options->threads, options->allocator);
+    vao_stage stage;
+    vao_topology topology;
+    if (vao_check_scene(scene, &task.outcome) && vao_stage_build(&task, scene, 0, 0, &stage) &&
+        vao_topology_build(&task, &stage, true, &topology)) {
+        memcpy(numbers, topology.corner_unknowns, stage.baked.corners * sizeof *numbers);
     }
     vao_task_close(&task);
     return task.outcome;

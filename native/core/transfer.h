@@ -31,8 +31,9 @@ typedef struct {
 /* Sets `weights` and `sealed`. */
 bool vao_weigh_shown(vao_carrying *carry);
 
-/* Gives the source's corners the normals that they are shown with, which decide what is welded. */
-bool vao_adopt_shown_normals(vao_carrying *carry);
+/* Sets the positions and normals of `carried`. The source takes those normals too, since they
+ * decide what is welded. */
+bool vao_land_source(vao_carrying *carry, vao_carried *carried);
 
 /* Adds a triangle to the fit if it lies within its source face, and tells whether it does. */
 bool vao_sample_on_face(vao_carrying *carry, size_t triangle);

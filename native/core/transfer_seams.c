@@ -4,6 +4,8 @@
 
 #include "grouping.h"
 
+#include <string.h>
+
 #define ROUNDED 0.8F /* the cosine of the most that a facet leans from its vertex's mean normal */
 #define NONE UINT32_MAX
 
@@ -53,8 +55,8 @@ static vec3 shown_point(const vao_mesh *shown, heir own) {
 }
 
 /* Shown normals can be compared only where the vertex is still one point, as it is not under
- * Bevel. Elsewhere the source's stay. */
-static void adopt_at_vertex(vao_carrying *carry, const heir *heirs, const uint32_t *corners,
+ * Bevel. Elsewhere the source's stay, and this returns false. */
+static bool adopt_at_vertex(vao_carrying *carry, const heir *heirs, const uint32_t *corners,
                             size_t count) {
     const vao_mesh *shown = carry->placement->mesh;
     vec3 mean = {0};
@@ -62,7 +64,7 @@ static void adopt_at_vertex(vao_carrying *carry, const heir *heirs, const uint32
         heir own = heirs[corners[i]];
         if (own.corner == NONE ||
             length(subtract(shown_point(shown, own), shown_point(shown, heirs[corners[0]]))) > 0) {
-            return;
+            return false;
         }
         mean = add(mean, shown_normal(shown, own));
     }
@@ -75,9 +77,10 @@ static void adopt_at_vertex(vao_carrying *carry, const heir *heirs, const uint32
     for (size_t i = 0; i < count; i++) {
         carry->source.normals[corners[i]] = rounded ? mean : shown_normal(shown, heirs[corners[i]]);
     }
+    return count > 0;
 }
 
-bool vao_adopt_shown_normals(vao_carrying *carry) {
+bool vao_land_source(vao_carrying *carry, vao_carried *carried) {
     const vao_counts *counts = &carry->source.baked;
     heir *heirs = VAO_NEW(carry->task, heir, counts->corners);
     vao_groups fans;
@@ -90,9 +93,14 @@ bool vao_adopt_shown_normals(vao_carrying *carry) {
     }
     find_heirs(carry, heirs);
     for (size_t vertex = 0; vertex < counts->vertices; vertex++) {
-        adopt_at_vertex(carry, heirs, fans.members + fans.starts[vertex],
-                        fans.starts[vertex + 1] - fans.starts[vertex]);
+        const uint32_t *corners = fans.members + fans.starts[vertex];
+        size_t count = fans.starts[vertex + 1] - fans.starts[vertex];
+        vec3 point = adopt_at_vertex(carry, heirs, corners, count)
+                         ? shown_point(carry->placement->mesh, heirs[corners[0]])
+                         : vao_vector_at(carry->origin->source->positions, vertex);
+        memcpy(&carried->positions[3 * vertex], &point, sizeof point);
     }
+    memcpy(carried->normals, carry->source.normals, counts->corners * sizeof(vec3));
     vao_groups_free(carry->task, &fans);
     vao_free(carry->task, heirs);
     return true;

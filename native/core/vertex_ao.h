@@ -185,11 +185,23 @@ typedef struct {
     const float *rest;           /* 3 a shown corner: its place on the source */
 } vao_origin;
 
-/* Sets the value of each source corner so that, once interpolated as the origin tells, they come
- * closest to the shading of `shown`. `*copies` tells whether the source shows more than once. Of
- * the options, only the threads and the allocator count. */
+/* Where a transfer's results go. A source vertex that is shown as one point lands there, with the
+ * normals that it is shown with. Any other stays as it is. */
+typedef struct {
+    float *values;    /* 1 a source corner */
+    float *positions; /* 3 a source vertex, as landed */
+    float *normals;   /* 3 a source corner, likewise */
+    bool copies;      /* the source shows more than once */
+} vao_carried;
+
+/* Finds the source values that, once interpolated as the origin tells, come closest to the shading
+ * of `shown`. Here and below, only the options' threads and allocator count. */
 vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
-                         const vao_options *options, float *values, bool *copies);
+                         const vao_options *options, vao_carried *carried);
+
+/* Numbers the corners of the baked placements, in order. Those that a bake gives one value get one
+ * number. */
+vao_outcome vao_weld_corners(const vao_scene *scene, const vao_options *options, uint32_t *numbers);
 
 /* Depth captures: what method VIEWPOINT draws, for a back end outside the core ----------------- */
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vertex_ao.arrays.geometry import Mesh, Placement, Shading
-from vertex_ao.arrays.transfer import Origin, carry_back
+from vertex_ao.arrays.transfer import Origin, carry_back, close_seams
 
 SQUARE = np.float32([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
 
@@ -115,6 +115,8 @@ def test_random_input_gives_values_from_0_to_1(seed):
         )
         counts = corners, triangles, triangles
         shading = Shading(*(spoiled(random, random.random(count)) for count in counts))
-        values = carry_back(origin, placement, shading, threads=2).values
+        carried = carry_back(origin, placement, shading, threads=2)
+        close_seams([carried], [(placement, np.float32(random.random(corners)))])
+        values = carried.values
         assert values.shape == source.corner_vertices.shape
         assert ((values >= 0) & (values <= 1)).all()

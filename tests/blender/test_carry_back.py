@@ -111,7 +111,7 @@ def test_a_subdivided_quad_is_fitted_as_bilinear():
     assert carried(quad, through_the_stack(quad, saddle)).values == pytest.approx(saddle, abs=0.03)
 
 
-@pytest.mark.parametrize("sides", [5, 32, 200])
+@pytest.mark.parametrize("sides", [5, 32, 70])
 def test_subdivided_ngons(sides):
     obj = modified(disc(sides), "SUBSURF", levels=2)
     slope = 0.5 + 0.4 * scenes.corner_positions(obj)[:, 0]

@@ -7,7 +7,15 @@ import pytest
 import scenes
 from checks import named
 from mathutils import Matrix, Vector
-from stacks import evaluated, modified, shown_ao, shown_positions, surface_difference, with_nodes
+from stacks import (
+    evaluated,
+    largest_jump,
+    modified,
+    shown_ao,
+    shown_positions,
+    surface_difference,
+    with_nodes,
+)
 
 import vertex_ao
 
@@ -104,6 +112,21 @@ def test_the_faces_where_blocks_touch_do_not_darken_the_ends(merge):
     wall = modified(scenes.cube(), "ARRAY", count=5, use_merge_vertices=merge)
     vertex_ao.bake([wall])
     assert scenes.ao(wall).min() >= 0.98
+
+
+@pytest.mark.parametrize("domain", ["CORNER", "POINT"])
+@pytest.mark.parametrize("modified_tiles", [1, 2])
+def test_tiles_that_are_baked_together_have_no_seam(modified_tiles, domain):
+    tiles = [scenes.plane(cuts=4, location=(x, 0, 0)) for x in (-1, 1)]
+    tiles[1].rotation_euler.z = np.pi / 2
+    for tile in tiles[:modified_tiles]:
+        modified(tile, "SUBSURF", levels=2, subdivision_type="SIMPLE")
+    scenes.ball(radius=0.4, location=(0.3, 0.1, 0.45))
+    vertex_ao.bake(tiles, distance=2, domain=domain)
+    positions = np.vstack([shown_positions(tile) for tile in tiles])
+    values = np.concatenate([shown_ao(tile) for tile in tiles])
+    assert values[np.abs(positions[:, 0]) < 1e-4].min() < 0.7
+    assert largest_jump(positions, values) < 1e-5
 
 
 def test_the_report_tells_where_modifiers_drop_the_colors():

@@ -46,8 +46,9 @@ static vao_status carry(ration *memory, float values[6]) {
     vao_origin origin = {.source = &source, .face_count = 2, .face_starts = face_starts};
     vao_options options = vao_default_options();
     options.allocator = (vao_allocator){allocate, release, memory};
-    bool copies = false;
-    return vao_transfer(&origin, &shown, &options, values, &copies).status;
+    float landed[2][18];
+    vao_carried carried = {.values = values, .positions = landed[0], .normals = landed[1]};
+    return vao_transfer(&origin, &shown, &options, &carried).status;
 }
 
 int main(void) {
