@@ -87,11 +87,18 @@ static PyObject *job_answer(PyObject *self, PyObject *shares) {
 }
 
 static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    vao_statistics statistics;
     relay_close(relay_of(self)); /* or each would wait for the other */
-    PyThreadState *state = PyEval_SaveThread();
+    for (bool done = false; !done;) {
+        PyThreadState *state = PyEval_SaveThread();
+        done = vao_job_done_soon(job_of(self));
+        PyEval_RestoreThread(state);
+        if (PyErr_CheckSignals() < 0) { /* Ctrl-C */
+            vao_job_cancel(job_of(self));
+            return NULL;
+        }
+    }
+    vao_statistics statistics;
     vao_outcome outcome = vao_job_wait(job_of(self), &statistics);
-    PyEval_RestoreThread(state);
     if (!succeeded(&outcome)) {
         return NULL;
     }

@@ -3,8 +3,6 @@
  * unknowns alone as well, since artists look closely. */
 #include "budget.h"
 
-#include "burial.h"
-
 #define PILOT_SHARE 0.3F
 #define SHARE_BY_UNKNOWNS 0.3F
 /* A triangle gets its demand times its spread, whose square is these shares of three variances. */
@@ -12,6 +10,7 @@
 #define BY_PLACES 16.0F
 #define BY_BURIAL 1.5F
 #define LEAST_VARIANCE 0.04F
+#define TYPICAL_SPREAD 0.6F
 #define MOST_SPREAD 2.0F
 #define BURIED_INTEREST 0.3F /* share of that for a triangle with nothing exposed round it */
 
@@ -28,7 +27,7 @@ static allowance allowance_for(vao_quality quality) {
     case VAO_QUALITY_DRAFT:
         return (allowance){2.5F, 150, 24000};
     case VAO_QUALITY_HIGH:
-        return (allowance){48, 4000, 600000};
+        return (allowance){56, 4000, 1000000};
     default:
         return (allowance){6, 500, 60000};
     }
@@ -64,7 +63,8 @@ static void set_demands(const vao_budget *budget, const vao_part *part, const fl
 
 bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology *topology,
                      vao_quality quality, vao_budget *budget) {
-    *budget = (vao_budget){stage, topology, VAO_NEW(task, float, stage->baked.triangles)};
+    *budget = (vao_budget){stage, topology, TYPICAL_SPREAD * allowance_for(quality).scene,
+                           VAO_NEW(task, float, stage->baked.triangles)};
     float *valences = VAO_ZEROS(task, float, topology->cluster_count);
     if (!budget->demands || !valences) {
         return false;
@@ -88,7 +88,7 @@ bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology 
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
-    double total = 0;
+    double total = budget->least_samples;
     for (size_t triangle = 0; triangle < budget->stage->baked.triangles; triangle++) {
         total += MOST_SPREAD * budget->demands[triangle] + 1;
     }
@@ -113,17 +113,16 @@ typedef struct {
 
 typedef struct {
     const vao_budget *budget;
-    const vao_sampling *sampling;
     tally *around; /* 1 a cluster: over the triangles that touch it */
-    uint32_t *counts;
+    float *doubts; /* 1 a triangle: the share of its spread that the pilot saw */
 } planning;
 
 static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     const vao_round *pilot = &sampling->pilot;
-    bool indoors = sampling->whereabouts[triangle] == VAO_INDOORS;
+    bool indoors = sampling->indoors[triangle];
     tally sums = {0};
     for (uint32_t i = pilot->starts[triangle]; i < pilot->starts[triangle + 1]; i++) {
-        float exposure = indoors ? 1 : vao_exposure(vao_sample_buried(pilot->samples[i]));
+        float exposure = indoors ? 1 : vao_sample_weight(pilot->samples[i]);
         sums.samples++;
         sums.exposure += exposure;
         sums.occlusion += exposure * vao_sample_occlusion(pilot->samples[i]);
@@ -152,26 +151,49 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
         float over_directions = 4 * occlusion * (1 - occlusion);
         float over_places = greater(sums.squared_occlusion / sums.exposure - square(occlusion), 0);
         float over_burial = 4 * exposure * (1 - exposure);
-        float spread = sqrtf(BY_DIRECTIONS * over_directions + BY_PLACES * over_places +
-                             BY_BURIAL * over_burial + LEAST_VARIANCE);
-        float interest = lesser(BURIED_INTEREST + 4 * exposure, 1);
-        float wanted = plan->budget->demands[triangle] * lesser(spread, MOST_SPREAD) * interest;
-        uint32_t kept = vao_kept_samples(plan->sampling, triangle);
-        plan->counts[triangle] = (uint32_t)greater(greater(wanted + 0.5F, 1), (float)kept) - kept;
+        float variance =
+            BY_DIRECTIONS * over_directions + BY_PLACES * over_places + BY_BURIAL * over_burial;
+        float spread = lesser(sqrtf(variance + LEAST_VARIANCE), MOST_SPREAD);
+        plan->budget->demands[triangle] *= spread * lesser(BURIED_INTEREST + 4 * exposure, 1);
+        plan->doubts[triangle] = variance / (variance + LEAST_VARIANCE);
+    }
+}
+
+/* What is left of the least samples goes where the pilot saw something, evenly by triangle too. */
+static void count_samples(const planning *plan, const vao_sampling *sampling, uint32_t *counts) {
+    const float *demands = plan->budget->demands;
+    size_t count = plan->budget->stage->baked.triangles;
+    double total = 0;
+    double doubts = 1e-30;
+    for (size_t triangle = 0; triangle < count; triangle++) {
+        total += demands[triangle];
+        doubts += plan->doubts[triangle];
+    }
+    float spare = (float)(fmax(plan->budget->least_samples - total, 0) / doubts);
+    for (size_t triangle = 0; triangle < count; triangle++) {
+        float wanted = greater(demands[triangle] + spare * plan->doubts[triangle] + 0.5F, 1);
+        uint32_t kept = vao_kept_samples(sampling, triangle);
+        counts[triangle] = (uint32_t)greater(wanted, (float)kept) - kept;
     }
 }
 
 uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     size_t count = budget->stage->baked.triangles;
-    planning plan = {budget, sampling, VAO_ZEROS(task, tally, budget->topology->cluster_count),
-                     VAO_NEW(task, uint32_t, count)};
+    planning plan = {budget, VAO_ZEROS(task, tally, budget->topology->cluster_count),
+                     VAO_NEW(task, float, count)};
+    uint32_t *counts = VAO_NEW(task, uint32_t, count);
     for (size_t triangle = 0; plan.around && triangle < count; triangle++) {
         tally own = tally_of(sampling, triangle);
         for (int k = 0; k < 3; k++) {
             add_tally(&plan.around[vao_cluster_of(budget->topology, triangle, k)], own);
         }
     }
-    bool planned = vao_parallel(task, count, CHUNK, plan_triangles, &plan);
+    if (!vao_parallel(task, count, CHUNK, plan_triangles, &plan)) {
+        return NULL;
+    }
+    count_samples(&plan, sampling, counts);
     vao_free(task, plan.around);
-    return planned ? plan.counts : NULL;
+    vao_free(task, plan.doubts);
+    vao_free(task, budget->demands);
+    return counts;
 }

@@ -1,10 +1,6 @@
 #include "burial.h"
 
-enum {
-    SCOUTS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15, /* well spread in any fan of the sequence */
-    PLAINLY_BURIED = 12,
-    MOST_CROSSINGS = 3
-};
+enum { PLAINLY_BURIED = 12, MOST_CROSSINGS = 3 };
 
 /* Of the rays that have just left one solid at their `start`, those that leave another. */
 static uint32_t leaving_another(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan) {
@@ -26,7 +22,7 @@ static uint32_t leaving_another(const vao_tracer *tracer, const vao_part *viewer
 
 float vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                       const vao_sight *near, bool indoors) {
-    uint32_t scouts = SCOUTS & fan->live;
+    uint32_t scouts = VAO_SCOUTS & fan->live;
     uint32_t open = fan->end < INFINITY ? fan->live & ~near->stopped : 0;
     float near_count = (float)vao_ray_count(near->back);
     if (!indoors && (!(open & scouts) || near_count >= PLAINLY_BURIED)) {
@@ -52,5 +48,5 @@ float vao_buried_rays(const vao_tracer *tracer, const vao_part *viewer, const va
         onward.start[ray] = vao_just_past(fan, first->distance[ray]);
     }
     return (float)vao_ray_count(leaving_another(tracer, viewer, &onward)) * VAO_FAN /
-           (float)vao_ray_count(SCOUTS);
+           (float)vao_ray_count(VAO_SCOUTS);
 }

@@ -4,6 +4,9 @@
 
 #include "tracer.h"
 
+/* Four rays that are well spread in any fan of the sequence. */
+enum { VAO_SCOUTS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15 };
+
 /* About how many rays end on a back face at any distance. `near` is what the fan saw within its
  * reach; only a few rays look farther.
  *

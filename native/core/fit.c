@@ -29,6 +29,7 @@ typedef struct {
     float load, keep, pull, offset;
     float vote;    /* this unknown's share in the common value, over its diagonal */
     float inertia; /* weight of its own last value, which makes sweeping in chunks converge */
+    float least, most;
 } equation;
 
 typedef struct {
@@ -50,7 +51,9 @@ typedef struct {
 /* Fills the unknown's couplings, load and inertia, and leaves its diagonal in `keep`. */
 static neighbourhood gather(const solving *solve, uint32_t unknown, uint32_t first, uint32_t end) {
     neighbourhood around = {0};
-    equation sums = {0};
+    equation sums = {.most = 1};
+    float brightest = INFINITY;
+    float darkest = -INFINITY;
     for (uint32_t i = solve->corners.starts[unknown]; i < solve->corners.starts[unknown + 1]; i++) {
         uint32_t triangle = solve->corners.members[i] / 3;
         uint32_t k = solve->corners.members[i] % 3;
@@ -67,6 +70,16 @@ static neighbourhood gather(const solving *solve, uint32_t unknown, uint32_t fir
             sums.inertia += other < first || other >= end ? fabsf(weight) / 2 : 0;
         }
         float weight = vao_moments_weight(moments);
+        /* Beside a step the best fit overshoots, and then rings. So a value may pass its brightest
+         * and its darkest triangle only as far as their own samples suggest. */
+        if (moments->mean < brightest) {
+            brightest = moments->mean;
+            sums.least = greater(brightest - moments->leeway, 0);
+        }
+        if (moments->mean > darkest) {
+            darkest = moments->mean;
+            sums.most = lesser(darkest + moments->leeway, 1);
+        }
         sums.keep += moments->own[k];
         sums.load += moments->load[k];
         around.weight += weight;
@@ -157,7 +170,8 @@ static void sweep(void *context, size_t begin, size_t end, uint32_t worker) {
         }
         for (uint32_t unknown = starts[cluster]; unknown < starts[cluster + 1]; unknown++) {
             const equation *own = &solve->equations[unknown];
-            values[unknown] = clamp01(values[unknown] + own->pull * (common + own->offset));
+            float value = values[unknown] + own->pull * (common + own->offset);
+            values[unknown] = lesser(greater(value, own->least), own->most);
             change = greater(fabsf(values[unknown] - last[unknown]), change);
         }
     }

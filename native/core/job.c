@@ -103,12 +103,18 @@ void vao_job_cancel(vao_job *job) {
     job->task.cancelled = true;
 }
 
-vao_outcome vao_job_wait(vao_job *job, vao_statistics *statistics) {
+bool vao_job_done_soon(vao_job *job) {
     vao_monitor_enter(&job->finishing);
-    while (!job->done) {
-        vao_monitor_wait(&job->finishing);
+    if (!job->done) {
+        vao_monitor_wait_briefly(&job->finishing);
     }
     vao_monitor_leave(&job->finishing);
+    return job->done;
+}
+
+vao_outcome vao_job_wait(vao_job *job, vao_statistics *statistics) {
+    while (!vao_job_done_soon(job)) {
+    }
     if (statistics) {
         *statistics = job->task.statistics;
     }

@@ -7,6 +7,11 @@
 #define EDGE_STIFFNESS_BY_NOISE 250.0F /* times the noise squared */
 #define EDGE_STEP 0.05F                /* a step this clear halves that */
 
+/* Leeway, as a share of the relief that a triangle's samples show, and a little more. */
+#define LEEWAY_BY_RELIEF 1.1F
+#define LEAST_LEEWAY 0.002F
+#define FEW_RAYS (1.0F / 60)
+
 #define THIN 4.0F /* length over height */
 #define SLIVER_BLUR 0.05F
 #define MOST_SLIVER_STIFFNESS 2.0F
@@ -38,8 +43,7 @@ static void find_means(const stiffening *all) {
         for (int k = 0; k < 3; k++) {
             uint32_t cluster = vao_cluster_of(all->topology, triangle, k);
             all->means[cluster] += moments->load[k];
-            all->weights[cluster] +=
-                moments->own[k] + moments->opposite[(k + 1) % 3] + moments->opposite[(k + 2) % 3];
+            all->weights[cluster] += vao_corner_weight(moments, k);
         }
     }
     for (size_t cluster = 0; cluster < all->topology->cluster_count; cluster++) {
@@ -52,12 +56,26 @@ static void add_prior(vao_moments *moments, const float shares[3], float stiffne
     vao_moments_add(moments, shares, 0, stiffness);
 }
 
-/* Smooths away noise and spares clear steps. A buried triangle beside an exposed one takes that
- * one's values in place of its own black, since a hair of it often shows. */
+static void find_leeway(vao_moments *moments, float weight, float area) {
+    moments->mean = (moments->load[0] + moments->load[1] + moments->load[2]) / weight;
+    float relief = 0;
+    for (int k = 0; k < 3; k++) {
+        /* The mean weighted toward a corner moves a quarter of the way to that corner's value. */
+        float toward = moments->load[k] / vao_corner_weight(moments, k);
+        relief = greater(4 * fabsf(toward - moments->mean), relief);
+    }
+    bool unsure = moments->noise > FEW_RAYS || weight < BURIED * area;
+    moments->leeway = unsure ? 1 : LEEWAY_BY_RELIEF * relief + LEAST_LEEWAY;
+}
+
+/* Smooths away noise and spares clear steps. A triangle just under another surface, beside an
+ * exposed one, takes that one's values in place of its own black, since a hair of it often shows.
+ */
 static void stiffen_edges(const patch *own, vao_moments *moments) {
     static const float edges[3][3] = {{0, 1, -1}, {-1, 0, 1}, {1, -1, 0}};
     float by_noise = EDGE_STIFFNESS_BY_NOISE * square(moments->noise);
-    float borrowed = greater(lesser(own->area, 4 * own->best_known) - own->weight / BURIED, 0);
+    float borrowed = moments->shallow *
+                     greater(lesser(own->area, 4 * own->best_known) - own->weight / BURIED, 0);
     for (int k = 0; k < 3; k++) {
         float step = own->means[(k + 1) % 3] - own->means[(k + 2) % 3];
         float stiffness = EDGE_STIFFNESS + by_noise / (1 + square(step / EDGE_STEP));
@@ -112,6 +130,7 @@ static void stiffen_triangles(void *context, size_t begin, size_t end, uint32_t 
             own.means[k] = all->means[cluster];
             own.best_known = greater(own.best_known, all->weights[cluster]);
         }
+        find_leeway(&all->moments[triangle], own.weight, own.area);
         stiffen_edges(&own, &all->moments[triangle]);
         stiffen_sliver(all, triangle, &own);
     }

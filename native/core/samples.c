@@ -1,11 +1,12 @@
 #include "samples.h"
 
-#include "burial.h"
-
 /* Caps the weight of a ray near the horizon in the slope, which trades its noise for a little bias.
  */
 #define LOWEST_HEIGHT 0.15F
 
+/* A wall that cuts the surface shows its back this low. A one-sided roof stays higher. */
+#define CUT_HEIGHT 0.7F
+#define SHALLOW_HEIGHT 0.7F
 #define LARGE_AREA 0.5F /* in squared reaches */
 
 enum { CHUNK_FANS = 128 };
@@ -19,10 +20,27 @@ static int8_t slope_steps(float slope) {
     return (int8_t)(greater(lesser(slope * VAO_SLOPE_STEPS, 127), -127) + copysignf(0.5F, slope));
 }
 
+/* Heights above the surface of the back faces that a sample sees, in longest edges. */
+typedef struct {
+    float lowest, highest;
+} heights;
+
+static void add_backs(const vao_facet *facet, const vao_directions *local, const vao_sight *sight,
+                      heights *backs) {
+    float scale = 1 / (facet->longest_edge + 1e-30F);
+    for (uint32_t rays = sight->back; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        float height = sight->distance[ray] * local->z[ray] * scale;
+        *backs = (heights){lesser(backs->lowest, height), greater(backs->highest, height)};
+    }
+}
+
 static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *part,
                                const vao_facet *facet, uint32_t index, bool indoors) {
     float occlusion = 0;
     float buried = 0;
+    float cut = 0;
+    heights backs = {INFINITY, 0};
     vec3 slope = {0};
     for (uint32_t number = 0; number < sampling->rays.sample_fans; number++) {
         vao_fan fan;
@@ -36,16 +54,21 @@ static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *par
             slope = along(slope, vao_direction(&fan.directions, ray),
                           sight.occlusion[ray] / greater(local->z[ray], LOWEST_HEIGHT));
         }
+        add_backs(facet, local, &sight, &backs);
         /* Deep inside a solid, no back face is within reach. That matters only on a triangle so
          * large that it lies outside the solid too. */
-        if (sight.back || facet->area > LARGE_AREA * square(fan.end)) {
-            buried += vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors);
-        }
+        cut =
+            facet->area > LARGE_AREA * square(fan.end) ? 1 : clamp01(2 - backs.lowest / CUT_HEIGHT);
+        buried += cut > 0 || (indoors && sight.back)
+                      ? vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors)
+                      : (float)vao_ray_count(sight.back);
     }
     float share = 1 / (float)(sampling->rays.sample_fans * VAO_FAN);
     slope = scaled(along(slope, facet->frame.z, -dot(slope, facet->frame.z)), share);
     return (vao_sample){(uint16_t)(clamp01(occlusion * share) * UINT16_MAX + 0.5F),
                         (uint8_t)(buried * share * UINT8_MAX + 0.5F),
+                        (uint8_t)(cut * UINT8_MAX + 0.5F),
+                        backs.highest < SHALLOW_HEIGHT,
                         {slope_steps(slope.x), slope_steps(slope.y), slope_steps(slope.z)}};
 }
 
@@ -72,7 +95,7 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         part = vao_part_from(part, triangle);
         vao_facet facet = vao_facet_of(&sampling->rays, part, triangle);
         uint32_t earlier = round == &sampling->pilot ? 0 : vao_kept_samples(sampling, triangle);
-        bool indoors = sampling->whereabouts[triangle] == VAO_INDOORS;
+        bool indoors = sampling->indoors[triangle];
         for (; sample < fewer(end, round->starts[place + 1]); sample++) {
             uint32_t index = earlier + (uint32_t)sample - round->starts[place];
             round->samples[sample] = trace_sample(sampling, part, &facet, index, indoors);

@@ -2,14 +2,16 @@
 #ifndef VAO_SAMPLES_H
 #define VAO_SAMPLES_H
 
+#include "burial.h"
 #include "surface_rays.h"
-#include "tracer.h"
 
 #define VAO_SLOPE_STEPS 100.0F
 
 typedef struct {
     uint16_t occlusion; /* in 65535ths */
     uint8_t buried;     /* share of its rays, in 255ths */
+    uint8_t cut;        /* how likely what buries it cuts the surface nearby, in 255ths */
+    bool shallow;       /* all that buries it is close above it */
     int8_t slope[3];    /* in VAO_SLOPE_STEPS to the unit */
 } vao_sample;
 
@@ -20,24 +22,17 @@ typedef struct {
     vao_sample *samples;
 } vao_round;
 
-typedef enum {
-    VAO_OUTDOORS,
-    VAO_INDOORS, /* in a room whose faces look outward */
-    VAO_HIDDEN
-} vao_whereabouts;
-
 typedef struct {
     const vao_tracer *tracer;
     vao_surface_rays rays;
-    vao_round pilot;      /* covers every baked triangle */
-    uint8_t *whereabouts; /* 1 a triangle */
+    vao_round pilot; /* covers every baked triangle */
+    bool *indoors;   /* 1 a triangle: it is in a room whose faces look outward */
 } vao_sampling;
 
 /* Pilot samples of a triangle that later rounds build on. Those indoors judged burial wrongly. */
 static inline uint32_t vao_kept_samples(const vao_sampling *sampling, size_t triangle) {
     const uint32_t *starts = sampling->pilot.starts;
-    return sampling->whereabouts[triangle] == VAO_INDOORS ? 0
-                                                          : starts[triangle + 1] - starts[triangle];
+    return sampling->indoors[triangle] ? 0 : starts[triangle + 1] - starts[triangle];
 }
 
 static inline float vao_sample_occlusion(vao_sample sample) {
@@ -46,6 +41,11 @@ static inline float vao_sample_occlusion(vao_sample sample) {
 
 static inline float vao_sample_buried(vao_sample sample) {
     return (float)sample.buried / UINT8_MAX;
+}
+
+/* Its weight in the fit. Only near the cut can a buried sample darken anything that shows. */
+static inline float vao_sample_weight(vao_sample sample) {
+    return vao_exposure(vao_sample_buried(sample) * (float)sample.cut / UINT8_MAX);
 }
 
 /* Allocates and fills the round's samples. A round after the pilot goes on from the kept ones. */

@@ -62,9 +62,15 @@ static inline void vao_triangle_points(const vao_stage *stage, size_t triangle, 
     }
 }
 
-/* Along the front's normal, and twice as long as the area. */
+/* Along the front's normal, and twice as long as the area. A sliver needs the double precision. */
 static inline vec3 vao_area_normal(const vec3 points[3]) {
-    return cross(subtract(points[1], points[0]), subtract(points[2], points[0]));
+    const vec3 from = points[0];
+    const double a[3] = {(double)points[1].x - from.x, (double)points[1].y - from.y,
+                         (double)points[1].z - from.z};
+    const double b[3] = {(double)points[2].x - from.x, (double)points[2].y - from.y,
+                         (double)points[2].z - from.z};
+    return (vec3){(float)(a[1] * b[2] - a[2] * b[1]), (float)(a[2] * b[0] - a[0] * b[2]),
+                  (float)(a[0] * b[1] - a[1] * b[0])};
 }
 
 /* Copies one value for each baked corner into the placements' shadings, through `indices`. */

@@ -2,9 +2,9 @@
 #include "methods.h"
 
 #include "budget.h"
-#include "burial.h"
+
 #include "fit.h"
-#include "whereabouts.h"
+#include "indoors.h"
 
 #define PILOT_PROGRESS 0.35F
 #define TRACED_PROGRESS 0.92F
@@ -39,21 +39,24 @@ static float sum_up(const gathering *gather, const vao_part *part, size_t triang
     float area = greater(length(vao_area_normal(points)) / 2, 1e-20F);
     vao_moments moments = {0};
     float exposures = 0;
-    float squared_exposures = 0;
+    float weights = 0;
+    float squared_weights = 0;
     for (uint32_t index = 0; index < list->count; index++) {
         vao_sample sample = sample_at(list, index);
-        float exposure = vao_exposure(vao_sample_buried(sample));
+        float weight = vao_sample_weight(sample);
         float shares[3];
         vao_sample_shares(scatter, index, shares);
         vao_moments_add(&moments, shares, vao_sample_occlusion(sample),
-                        exposure * area / (float)list->count);
+                        weight * area / (float)list->count);
         vec3 slope = {sample.slope[0], sample.slope[1], sample.slope[2]};
-        moments.slope = along(moments.slope, slope, exposure);
-        exposures += exposure;
-        squared_exposures += square(exposure);
+        moments.slope = along(moments.slope, slope, weight);
+        exposures += vao_exposure(vao_sample_buried(sample));
+        weights += weight;
+        moments.shallow += (float)sample.shallow / (float)list->count;
+        squared_weights += square(weight);
     }
-    moments.slope = scaled(moments.slope, (float)gather->tilts / (VAO_SLOPE_STEPS * exposures));
-    moments.noise = squared_exposures / (square(exposures) * (float)(rays->sample_fans * VAO_FAN));
+    moments.slope = scaled(moments.slope, (float)gather->tilts / (VAO_SLOPE_STEPS * weights));
+    moments.noise = squared_weights / (square(weights) * (float)(rays->sample_fans * VAO_FAN));
     gather->moments[triangle] = moments;
     return clamp01(exposures / (float)list->count);
 }
@@ -127,10 +130,10 @@ bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options 
         !vao_task_lap(task, VAO_STEP_BUILD)) {
         return false;
     }
-    sampling->whereabouts = VAO_ZEROS(task, uint8_t, stage->baked.triangles);
+    sampling->indoors = VAO_ZEROS(task, bool, stage->baked.triangles);
     vao_task_aim(task, PILOT_PROGRESS);
     if (!vao_trace_round(task, sampling, &sampling->pilot) ||
-        !vao_find_whereabouts(task, &topology, sampling)) {
+        !vao_find_indoors(task, &topology, sampling)) {
         return false;
     }
     uint32_t *counts = vao_plan_rest(task, &budget, sampling);
@@ -140,7 +143,7 @@ bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options 
     }
     vao_tracer_release(task, tracer);
     vao_free(task, counts);
-    vao_free(task, budget.demands);
+
     vao_free(task, sampling->pilot.samples);
     return vao_task_lap(task, VAO_STEP_TRACE) && vao_fit(task, stage, &topology, gather.moments);
 }

@@ -46,6 +46,12 @@ vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_
     facet.scatter = vao_scatter_of(rays, part, triangle, facet.points);
     vec3 normal = baked_side(rays->stage, triangle, facet.points);
     facet.area = length(vao_area_normal(facet.points)) / 2;
+    facet.longest_edge = 0;
+    for (int k = 0; k < 3; k++) {
+        vec3 edge = subtract(facet.points[k], facet.points[(k + 1) % 3]);
+        facet.longest_edge = greater(facet.longest_edge, dot(edge, edge));
+    }
+    facet.longest_edge = sqrtf(facet.longest_edge);
     facet.usable = dot(normal, normal) > 0;
     facet.frame = vao_frame_spun(vao_frame_of(normal), facet.scatter.bits * 0x297A2D39U);
     facet.lift = rays->stage->offset > 0 ? rays->stage->offset : vao_automatic_lift(facet.points);

@@ -22,7 +22,7 @@ typedef struct {
     vao_scatter scatter;
     vec3 points[3];
     vao_frame frame; /* round the side that is baked */
-    float area, lift;
+    float area, longest_edge, lift;
     bool usable; /* false with neither area nor normals */
 } vao_facet;
 

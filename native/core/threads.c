@@ -47,6 +47,11 @@ void vao_monitor_wait(vao_monitor *monitor) {
                               INFINITE, 0);
 }
 
+void vao_monitor_wait_briefly(vao_monitor *monitor) {
+    SleepConditionVariableSRW((PCONDITION_VARIABLE)&monitor->condition, (PSRWLOCK)&monitor->lock,
+                              50, 0);
+}
+
 void vao_monitor_wake_all(vao_monitor *monitor) {
     WakeAllConditionVariable((PCONDITION_VARIABLE)&monitor->condition);
 }
@@ -114,6 +119,15 @@ void vao_monitor_wake_all(vao_monitor *monitor) {
 
 void vao_monitor_wait(vao_monitor *monitor) {
     pthread_cond_wait(&monitor->condition, &monitor->lock);
+}
+
+void vao_monitor_wait_briefly(vao_monitor *monitor) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += 50000000;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&monitor->condition, &monitor->lock, &until);
 }
 
 uint32_t vao_core_count(void) {

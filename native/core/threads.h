@@ -38,6 +38,7 @@ void vao_monitor_close(vao_monitor *monitor);
 void vao_monitor_enter(vao_monitor *monitor);
 void vao_monitor_leave(vao_monitor *monitor);
 void vao_monitor_wait(vao_monitor *monitor);
+void vao_monitor_wait_briefly(vao_monitor *monitor); /* a twentieth of a second at most */
 void vao_monitor_wake_all(vao_monitor *monitor);
 
 uint32_t vao_core_count(void);

@@ -1,6 +1,7 @@
 #include "tracer.h"
 
 #include "opacity.h"
+#include "simd.h"
 
 #define LAST_LIGHT 0.002F
 #define USUAL_LIFT 1e-5F /* of the stage's diagonal */
@@ -13,7 +14,9 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                            .fading = (float)options->falloff / stage->reach,
                            .ground = options->ground,
                            .opaque = true};
-    bool plain = !options->embree_only;
+    /* With four lanes the tree is slower than Embree, so then it is used only on request. */
+    bool plain = !options->embree_only && (options->simd == VAO_SIMD_PORTABLE ||
+                                           vao_simd_level(options->simd) != VAO_SIMD_PORTABLE);
     for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
         const vao_placement *placement = part->placement;
         tracer->opaque &= placement->mesh->alpha_count == 0;

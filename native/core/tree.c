@@ -1,33 +1,16 @@
-/* Top-down, with the binned surface area heuristic: Wald, "On fast Construction of SAH-based
- * Bounding Volume Hierarchies", 2007. A node splits its largest child until it has 16. */
+/* Built top-down: a node splits its largest child until it has 16. */
 #include "tree.h"
 
 #include "simd.h"
+#include "tree_split.h"
 
 #include <string.h>
 
 enum {
-    BINS = 8,
     LEAF_CHUNK = 512,
-    BINNED_SAMPLES = 128,  /* a larger range is judged by about this many of its boxes */
     HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
     SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
 };
-
-typedef float quad __attribute__((vector_size(16)));
-typedef int32_t quad_bits __attribute__((vector_size(16)));
-
-/* The fourth lane of `low` carries the triangle, as the mantissa of an ordinary float. */
-typedef struct {
-    quad low, high;
-} box;
-
-#define TRIANGLE_TAG 0x40000000
-
-typedef struct {
-    box bounds;
-    uint32_t begin, end;
-} range;
 
 typedef struct {
     range whole;
@@ -44,119 +27,6 @@ typedef struct {
     subtree *pending, *postponed; /* this level's subtrees, and those left for the next */
     atomic_uint postponed_count;
 } building;
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#define quad_min _mm_min_ps
-#define quad_max _mm_max_ps
-#else
-#include <arm_neon.h>
-#define quad_min vminq_f32
-#define quad_max vmaxq_f32
-#endif
-
-static const box empty_box = {{INFINITY, INFINITY, INFINITY, INFINITY},
-                              {-INFINITY, -INFINITY, -INFINITY, -INFINITY}};
-
-static box joined(box a, box b) {
-    return (box){quad_min(a.low, b.low), quad_max(a.high, b.high)};
-}
-static uint32_t size_of(const range *boxes) {
-    return boxes->end - boxes->begin;
-}
-
-static float area_of(box bounds) {
-    quad sides = bounds.high - bounds.low;
-    return sides[0] * (sides[1] + sides[2]) + sides[1] * sides[2];
-}
-
-static range range_of(const box *boxes, uint32_t begin, uint32_t end) {
-    range result = {empty_box, begin, end};
-    for (uint32_t i = begin; i < end; i++) {
-        result.bounds = joined(result.bounds, boxes[i]);
-    }
-    return result;
-}
-
-typedef struct {
-    int axis;    /* negative if the boxes cannot be told apart */
-    float limit; /* on twice the centre */
-} plane;
-
-static float cost_of(box bounds, uint32_t count) {
-    return area_of(bounds) * (float)count;
-}
-
-static plane best_plane(const box *boxes, const range *whole) {
-    uint32_t stride = (size_of(whole) / BINNED_SAMPLES) | 1;
-    box centres = empty_box;
-    for (uint32_t i = whole->begin; i < whole->end; i += stride) {
-        quad centre = boxes[i].low + boxes[i].high;
-        centres = joined(centres, (box){centre, centre});
-    }
-    quad steps = (centres.high - centres.low) * (1.001F / BINS) + 1e-30F;
-    quad scale = 1 / steps;
-    box bins[3][BINS];
-    uint32_t counts[3][BINS] = {0};
-    for (int bin = 0; bin < 3 * BINS; bin++) {
-        bins[bin / BINS][bin % BINS] = empty_box;
-    }
-    for (uint32_t i = whole->begin; i < whole->end; i += stride) {
-        quad_bits bin = __builtin_convertvector(
-            (boxes[i].low + boxes[i].high - centres.low) * scale, quad_bits);
-        for (int axis = 0; axis < 3; axis++) {
-            bins[axis][bin[axis]] = joined(bins[axis][bin[axis]], boxes[i]);
-            counts[axis][bin[axis]] += stride;
-        }
-    }
-    plane best = {-1, 0};
-    float least = INFINITY;
-    for (int axis = 0; axis < 3; axis++) {
-        float costs[BINS]; /* of all bins from this one up; NaN while they are empty */
-        box side = empty_box;
-        uint32_t count = 0;
-        for (int bin = BINS - 1; bin > 0; bin--) {
-            side = joined(side, bins[axis][bin]);
-            count += counts[axis][bin];
-            costs[bin] = cost_of(side, count);
-        }
-        side = empty_box;
-        count = 0;
-        for (int bin = 1; bin < BINS; bin++) {
-            side = joined(side, bins[axis][bin - 1]);
-            count += counts[axis][bin - 1];
-            float cost = costs[bin] + cost_of(side, count);
-            if (cost < least) {
-                least = cost;
-                best = (plane){axis, centres.low[axis] + (float)bin * steps[axis]};
-            }
-        }
-    }
-    return best;
-}
-
-/* Swaps every box, since that is cheaper than the branches that guess wrong. */
-static uint32_t partition(box *boxes, const range *whole, plane cut) {
-    uint32_t middle = whole->begin;
-    for (uint32_t i = whole->begin; i < whole->end; i++) {
-        box own = boxes[i];
-        bool below = boxes[i].low[cut.axis] + boxes[i].high[cut.axis] < cut.limit;
-        boxes[i] = boxes[middle];
-        boxes[middle] = own;
-        middle += below;
-    }
-    return middle;
-}
-
-static void split(box *boxes, range *first, range *second, bool halve) {
-    plane cut = halve ? (plane){-1, 0} : best_plane(boxes, first);
-    uint32_t middle = cut.axis < 0 ? first->begin : partition(boxes, first, cut);
-    if (middle == first->begin || middle == first->end) {
-        middle = first->begin + size_of(first) / 2;
-    }
-    *second = range_of(boxes, middle, first->end);
-    *first = range_of(boxes, first->begin, middle);
-}
 
 static int split_into_children(building *build, const subtree *parent, range *children) {
     bool halve = parent->depth >= HEURISTIC_DEPTH;
@@ -175,7 +45,7 @@ static int split_into_children(building *build, const subtree *parent, range *ch
         if (!largest) {
             break;
         }
-        split(build->boxes, largest, &children[count++], halve);
+        vao_split_boxes(build->boxes, largest, &children[count++], halve);
     }
     return count;
 }

@@ -16,6 +16,19 @@ WIDE_INLINE wide3 edge_plane(wide3 from, wide3 to) {
     return cross3(add3(from, to), subtract3(to, from));
 }
 
+/* Crossed with the shortest edge: two long sides of a sliver would leave mostly rounding. */
+WIDE_INLINE wide3 back_normals(const vao_leaf *leaf) {
+    wide3 a = strided3(leaf->corners[0][0], WIDE_LANES);
+    wide3 b = strided3(leaf->corners[1][0], WIDE_LANES);
+    wide3 c = strided3(leaf->corners[2][0], WIDE_LANES);
+    wide3 to_b = subtract3(b, a);
+    wide3 to_c = subtract3(c, a);
+    uint32_t shorter = wide_below(dot3(to_b, to_b), dot3(to_c, to_c));
+    wide3 side = {wide_select(shorter, to_b.x, to_c.x), wide_select(shorter, to_b.y, to_c.y),
+                  wide_select(shorter, to_b.z, to_c.z)};
+    return cross3(subtract3(c, b), side);
+}
+
 /* For a leaf close to the origin, which most rays meet and which lies mostly below the horizon:
  * each triangle above it against all rays, by the planes through the origin and its edges. */
 WIDE_INLINE wide meet_all_rays(const vao_leaf *leaf, const vao_fan *fan, wide ends, bool any) {
@@ -24,7 +37,7 @@ WIDE_INLINE wide meet_all_rays(const vao_leaf *leaf, const vao_fan *fan, wide en
     wide3 c = subtract3(strided3(leaf->corners[2][0], WIDE_LANES), all3(fan->origin));
     wide3 facing = all3(fan->facing);
     wide height = wide_max(wide_max(dot3(a, facing), dot3(b, facing)), dot3(c, facing));
-    wide3 normal = cross3(subtract3(c, a), subtract3(b, a));
+    wide3 normal = back_normals(leaf);
     wide depth = dot3(normal, a); /* negative if the origin is behind the triangle */
     wide farthest = wide_multiply(dot3(normal, normal), wide_all(square(fan->end)));
     uint32_t triangles =
@@ -113,9 +126,11 @@ WIDE_INLINE float meet_one_ray(const vao_leaf *leaf, const vao_fan *fan, const s
     wide3 shares = {edge_side(c, b), edge_side(a, c), edge_side(b, a)};
     wide total = wide_add(wide_add(shares.x, shares.y), shares.z);
     wide3 turned = flip3(shares, total);
+    /* The other test rounds differently, and the triangle across an edge may have had that one. */
+    wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
     wide distance =
         wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
-    uint32_t found = wide_up_to(wide_all(0), wide_min(wide_min(turned.x, turned.y), turned.z)) &
+    uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z)) &
                      wide_below(wide_all(fan->start[ray]), distance);
     if (any) {
         const float outcomes[2] = {INFINITY, -1}; /* a table, lest it become a branch */

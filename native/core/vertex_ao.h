@@ -163,9 +163,11 @@ typedef struct vao_job vao_job;
 /* Checks the input and bakes it on new threads. `*job` is null unless the outcome is VAO_OK. */
 vao_outcome vao_job_start(const vao_scene *scene, const vao_options *options, vao_job **job);
 
-/* These four are safe from any thread. */
+/* These five are safe from any thread. */
 float vao_job_progress(vao_job *job);
 bool vao_job_done(vao_job *job);
+/* The same after a wait of a twentieth of a second at most. */
+bool vao_job_done_soon(vao_job *job);
 void vao_job_cancel(vao_job *job);
 /* The shadings hold a result only if the outcome is VAO_OK. `statistics` is optional. */
 vao_outcome vao_job_wait(vao_job *job, vao_statistics *statistics);

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#define TOLERANCE 1e-5F
+#define MOST_TOLERANCE 1e-5F
+#define LEAST_TOLERANCE 5e-7F /* a few roundings */
 #define PART_TOLERANCE 1e-3F
-#define CELL (16 * TOLERANCE)
 #define NONE UINT32_MAX
 
 /* Bounds the search where a tiny, dense part crowds into one cell. */
@@ -16,6 +16,7 @@ enum { MOST_CANDIDATES = 64, CANCEL_INTERVAL = 1 << 16 };
 typedef struct {
     uint32_t *heads, *next;
     uint32_t mask;
+    float tolerance; /* between parts; a cell is 16 times as wide */
 } table;
 
 static uint32_t slots_for(size_t count) {
@@ -65,18 +66,19 @@ static void join_equal(vao_task *task, const vao_stage *stage, const vao_part *p
 }
 
 /* The odd shift keeps round coordinates away from the cells' walls. */
-static void cell_of(vec3 point, float shift, uint32_t cell[3]) {
+static void cell_of(const table *vertices, vec3 point, float shift, uint32_t cell[3]) {
     const float axes[3] = {point.x, point.y, point.z};
     for (int axis = 0; axis < 3; axis++) {
-        cell[axis] = (uint32_t)((clamp01(axes[axis] + 0.5F) + 0.0137F + shift) * (1 / CELL));
+        cell[axis] =
+            (uint32_t)((clamp01(axes[axis] + 0.5F) + 0.0137F + shift) / (16 * vertices->tolerance));
     }
 }
 
 static uint32_t nearest(const vao_stage *stage, const table *vertices, vec3 point, float limit) {
     uint32_t low[3];
     uint32_t high[3];
-    cell_of(point, -limit, low);
-    cell_of(point, limit, high);
+    cell_of(vertices, point, -limit, low);
+    cell_of(vertices, point, limit, high);
     uint32_t found = NONE;
     float least = square(limit);
     uint32_t cell[3];
@@ -102,7 +104,7 @@ static uint32_t nearest(const vao_stage *stage, const table *vertices, vec3 poin
 static void join_near(vao_task *task, const vao_stage *stage, const vao_part *part, table *vertices,
                       uint32_t *sets) {
     size_t end = part->first.vertices + part->placement->mesh->vertex_count;
-    float limit = lesser(TOLERANCE, PART_TOLERANCE * part->diagonal);
+    float limit = lesser(vertices->tolerance, PART_TOLERANCE * part->diagonal);
     for (size_t vertex = part->first.vertices; vertex < end; vertex++) {
         if (vertex % CANCEL_INTERVAL == 0 && !vao_task_continues(task)) {
             return;
@@ -115,7 +117,7 @@ static void join_near(vao_task *task, const vao_stage *stage, const vao_part *pa
     for (size_t vertex = part->first.vertices; vertex < end; vertex++) {
         if (sets[vertex] == vertex) {
             uint32_t cell[3];
-            cell_of(stage->positions[vertex], 0, cell);
+            cell_of(vertices, stage->positions[vertex], 0, cell);
             insert(vertices, chain(vertices, cell), (uint32_t)vertex);
         }
     }
@@ -131,12 +133,15 @@ uint32_t *vao_weld(vao_task *task, const vao_stage *stage, size_t *site_count) {
     size_t count = stage->baked.vertices;
     uint32_t *sets = vao_sets_new(task, count);
     table vertices = {.heads = VAO_NEW(task, uint32_t, slots_for(count)),
-                      .next = VAO_NEW(task, uint32_t, count)};
+                      .next = VAO_NEW(task, uint32_t, count),
+                      .tolerance = MOST_TOLERANCE};
     if (!sets || !vertices.heads || !vertices.next) {
         return NULL;
     }
     for (size_t part = 0; part < stage->baked_part_count; part++) {
         join_equal(task, stage, &stage->parts[part], &vertices, sets);
+        float wanted = greater(PART_TOLERANCE * stage->parts[part].diagonal, LEAST_TOLERANCE);
+        vertices.tolerance = lesser(vertices.tolerance, wanted);
     }
     clear(&vertices, count);
     for (size_t part = 0; stage->baked_part_count > 1 && part < stage->baked_part_count; part++) {
