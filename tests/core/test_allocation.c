@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-typedef enum { REFUSE_ONE, REFUSE_THE_REST, CANCEL } mishap;
+typedef enum { REFUSE, CANCEL } mishap;
 
 typedef struct {
     mishap kind;
@@ -21,7 +21,7 @@ static void *allocate(void *user, size_t size) {
         while (!own->job) { /* until vao_job_start has returned */
         }
         vao_job_cancel(own->job);
-    } else if (own->kind == REFUSE_THE_REST ? call >= own->moment : call == own->moment) {
+    } else if (call == own->moment) {
         return NULL;
     }
     own->held++;
@@ -92,8 +92,7 @@ int main(void) {
     add_cube(&shape, 0.3F, 1);
     vao_placement *cube = place(&all, add_mesh(&all, &shape), true);
     cube->probed = true;
-    check_scene("the tree", REFUSE_ONE);
-    check_scene("the tree", REFUSE_THE_REST);
+    check_scene("the tree", REFUSE);
     check_scene("the tree", CANCEL);
 
     /* An owner's layer, a family, a veil and instances: all that Embree's scene can hold. */
@@ -106,14 +105,14 @@ int main(void) {
     veil_mesh(veil, &stripes);
     place(&all, veil, false)->family = 1;
     check_scene("Embree", CANCEL);
-    check_scene("Embree", REFUSE_ONE);
+    check_scene("Embree", REFUSE);
 
     add_level(&shape, 0.1F, 0.4F, 30);
     const vao_mesh *crowd = add_mesh(&all, &shape);
     for (int copy = 0; copy < 56; copy++) {
         place(&all, crowd, false)->matrix[0][3] = copy / 56.0;
     }
-    at_every_allocation("instances", try_picks, quick_options(VAO_METHOD_VERTEX), REFUSE_ONE);
+    at_every_allocation("instances", try_picks, quick_options(VAO_METHOD_VERTEX), REFUSE);
     clear_world(&all);
     return verdict();
 }

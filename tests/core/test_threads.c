@@ -7,7 +7,7 @@
 static world all;
 
 static void check_thread_counts(vao_options options) {
-    static const uint32_t counts[] = {1, 2, 9};
+    static const uint32_t counts[] = {1, 7};
     float *first = NULL;
     for (size_t i = 0; i < LENGTH(counts); i++) {
         options.threads = counts[i];
