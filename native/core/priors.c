@@ -6,6 +6,9 @@
 #define EDGE_STIFFNESS 0.002F
 #define EDGE_STIFFNESS_BY_NOISE 250.0F /* times the noise squared */
 #define EDGE_STEP 0.05F                /* a step this clear halves that */
+/* Where the shade barely changes, the eye finds the least mottling, and blur costs nothing. */
+#define CALM_STIFFNESS 20.0F /* times the noise */
+#define CALM_STEP 0.03F
 
 /* Leeway, as a share of the relief that a triangle's samples show, and a little more. */
 #define LEEWAY_BY_RELIEF 1.1F
@@ -78,7 +81,8 @@ static void stiffen_edges(const patch *own, vao_moments *moments) {
                      greater(lesser(own->area, 4 * own->best_known) - own->weight / BURIED, 0);
     for (int k = 0; k < 3; k++) {
         float step = own->means[(k + 1) % 3] - own->means[(k + 2) % 3];
-        float stiffness = EDGE_STIFFNESS + by_noise / (1 + square(step / EDGE_STEP));
+        float stiffness = EDGE_STIFFNESS + by_noise / (1 + square(step / EDGE_STEP)) +
+                          CALM_STIFFNESS * moments->noise / (1 + square(square(step / CALM_STEP)));
         add_prior(moments, edges[k], own->weight * stiffness + borrowed * BORROWED_STIFFNESS);
     }
 }
