@@ -117,6 +117,8 @@ def test_a_leaf_card_shows_what_is_behind_its_holes(window):
     assert window.pixel(SPOT) == displayed(1)
     window("add_texture(add_material((1, 1, 1, 1), 'Card'), (1, 1, 1, 0.2))")
     assert window.pixel(SPOT) == displayed(0)
+    window("C.object.hide_set(True)")
+    assert window.pixel(SPOT) == pytest.approx(window.pixel((-1.3, 0.3, 0)), abs=3)
 
 
 def test_it_follows_animation(window):

@@ -105,7 +105,8 @@ def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool
         program.uniform_float("normal_matrix", normals * (-1 if mirrored else 1))
     elif kind == "BLANK":
         background = bpy.context.preferences.themes[0].view_3d.space.gradients.high_gradient
-        program.uniform_float("background", background.from_srgb_to_scene_linear())
+        # Without the copy, Blender converts the colour before it has read it, and gives black.
+        program.uniform_float("background", background.copy().from_srgb_to_scene_linear())
     if part.texture is not None:
         program.uniform_sampler("image", part.texture)
         program.uniform_float("image_share", part.image_share)

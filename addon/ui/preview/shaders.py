@@ -80,8 +80,8 @@ def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
         info.sampler(0, "FLOAT_2D", "image")
         inputs += [("VEC2", "uv")]
         varying.smooth("VEC2", "image_uv")
-    for slot, (kind, name) in enumerate(inputs):
-        info.vertex_in(slot, kind, name)
+    for slot, attribute in enumerate(inputs):
+        info.vertex_in(slot, *attribute)
     info.vertex_out(varying)
     info.fragment_out(0, "VEC4", "result")
     info.vertex_source(_VERTEX)
