@@ -46,7 +46,7 @@ def save(name, pixels):
     height, width, _ = pixels.shape
     FOLDER.mkdir(exist_ok=True)
     read = ["-size", f"{width}x{height}", "-depth", "8", "rgb:-"]
-    write = ["+dither", "-colors", "255", "-strip", f"PNG8:{FOLDER / f'guide-{name}.png'}"]
+    write = ["-quality", "88", "-sampling-factor", "4:4:4", FOLDER / f"guide-{name}.jpg"]
     subprocess.run(["convert", *read, *write], input=pixels[::-1].tobytes(), check=True)
 
 
