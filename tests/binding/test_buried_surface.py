@@ -71,7 +71,8 @@ def test_one_vertex_under_a_sill_does_not_blacken_the_wall():
     ("width", "height"), [(0.5, 0.03), (0.5, 0.15), (0.5, 0.6), (1.4, 0.15), (1.4, 0.6), (6, 0.3)]
 )
 def test_a_one_sided_roof_shades_as_a_two_sided_one(width, height):
-    floor, roof = baked(plane(2, 40)), plane(width).moved(z=height)
+    # A fine grid: its cells are at most half the roof's height.
+    floor, roof = baked(plane(min(2, 20 * height), 40)), plane(width).moved(z=height)
     two_sided = joined(roof.flipped(), roof.moved(z=1e-3))
     # At lower qualities the noise alone reaches the tolerance at the worst of these vertices.
     one, two = (bake(floor, caster(top), distance=1, quality="HIGH") for top in (roof, two_sided))
@@ -85,14 +86,22 @@ PROPS = {
     "in a corner": [box(1, 2).moved(1.4, 1.4, 0.55)],
     "intersecting": [box(1).moved(z=0.6), box(0.7).moved(0.5, 0.4, 1), ball(0.4).moved(-0.5, 0, 1)],
     "on a table": [plane(2).moved(z=0.7), box(0.8, bottom=False).moved(0.5, 0.5, 1.1)],
+    "from floor to ceiling": [box(1).scaled(1, 1, 4.1).moved(z=2)],
     "sunk in the floor": [box(1).moved(z=0.48)],
 }
+THROUGH_A_WALL = pytest.param(
+    [box(1).moved(1.6, 0, 0.6)],
+    id="through a wall",
+    marks=pytest.mark.xfail(strict=True, reason="is taken for a box that sticks out of a solid"),
+)
 
 
 @pytest.mark.parametrize("distance", [0.3, 1, 3])
-@pytest.mark.parametrize("name", PROPS)
-def test_props_bake_alike_whichever_way_the_room_faces(name, distance):
-    props = [baked(shape) for shape in PROPS[name]]
+@pytest.mark.parametrize(
+    "shapes", [*(pytest.param(shapes, id=name) for name, shapes in PROPS.items()), THROUGH_A_WALL]
+)
+def test_props_bake_alike_whichever_way_the_room_faces(shapes, distance):
+    props = [baked(shape) for shape in shapes]
     inward = shadings(*props, caster(ROOM.flipped()), distance=distance)
     outward = shadings(*props, caster(ROOM), distance=distance)
     for one, other in zip(inward, outward, strict=True):
