@@ -6,9 +6,10 @@
 #include "viewpoint.h"
 
 enum {
-    MOST_BYTES = 1 << 30, /* for all threads together; fewer of them work if need be */
-    TEXELS_A_POINT = 8,   /* with fewer than this, clearing them all is the faster way */
-    PACKS_A_CHECK = 4096,
+    MOST_BYTES = 1 << 30,   /* for all threads together; fewer of them work if need be */
+    TEXELS_A_POINT = 8,     /* with fewer than this, clearing them all is the faster way */
+    MOST_CLEARED = 1 << 22, /* texels at once: more would hold up a cancel */
+    PACKS_A_CHECK = 1024,
 };
 
 typedef struct {
@@ -75,7 +76,7 @@ static void draw_batch(const rastering *raster, const vao_shot *shot, const vao_
     if (batch->veils) {
         drawing.thresholds = survey->thresholds + (shot->axis - survey->axes) * VAO_DICE;
     }
-    for (size_t i = 0; i < batch->instance_count; i++) {
+    for (size_t i = 0; i < batch->instance_count && !raster->task->cancelled; i++) {
         drawing.instance = &batch->instances[i];
         if (misses_frame(shot, drawing.instance)) {
             continue;
@@ -96,10 +97,12 @@ static vao_shot shoot(const rastering *raster, const vao_capture_layer *layer, s
     }
     shot.projection = projection_of(&shot, survey->resolution, identity);
     size_t texels = (size_t)survey->resolution * survey->resolution;
-    vao_capture_reset(capture, layer->pack_count * VAO_PACK * TEXELS_A_POINT > texels);
-    if (!capture->all_wanted) {
-        raster->kernels->want(&shot, survey->points, layer->first_pack,
-                              layer->first_pack + layer->pack_count);
+    vao_capture_reset(capture, texels <= MOST_CLEARED &&
+                                   layer->pack_count * VAO_PACK * TEXELS_A_POINT > texels);
+    size_t last = capture->all_wanted ? 0 : layer->first_pack + layer->pack_count;
+    for (size_t pack = layer->first_pack; pack < last && !raster->task->cancelled;
+         pack += PACKS_A_CHECK) {
+        raster->kernels->want(&shot, survey->points, pack, fewer(pack + PACKS_A_CHECK, last));
     }
     for (size_t batch = 0; batch < layer->batch_count; batch++) {
         draw_batch(raster, &shot, &layer->batches[batch]);

@@ -1,7 +1,7 @@
 /* One depth capture on the CPU. It holds both views of an axis, in texels from the frame's centre.
  *
  * Only texels that some point will read are cleared and filled. A model of few vertices therefore
- * costs little at any resolution.
+ * costs little at any resolution. What the other texels hold means nothing.
  */
 #ifndef VAO_RASTER_CAPTURE_H
 #define VAO_RASTER_CAPTURE_H
