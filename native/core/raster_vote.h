@@ -4,24 +4,31 @@
 
 #include "raster_wide.h"
 
+WIDE_INLINE wide3 nearest_texel(const vao_shot *shot, wide3 spot) {
+    float last = (float)shot->capture->resolution - 1;
+    return (wide3){whole_within(spot.x, 0, last), whole_within(spot.y, 0, last), spot.z};
+}
+
 /* The texel that each point reads, and its height there.
  *
- * A texel's centre is up to half a texel away along each side. The point is lifted by just as much
- * as that can sink it below its own plane: nothing when seen head-on, and 0.71 texels at most. A
- * bias in depth would have to grow without limit at a grazing view, and would leak through walls.
- */
+ * A texel's centre is up to half a texel away along each side. If that sinks the point below its
+ * own plane, it is lifted by the most that it could sink: nothing when seen head-on, and 0.71
+ * texels at most. A bias in depth would grow without limit at a grazing view, and leak through
+ * walls. */
 WIDE_INLINE wide3 spot_of(const vao_shot *shot, const vao_point_pack *pack) {
     const vao_capture_layer *layer = shot->layer;
     const float (*axis)[3] = shot->axis->rows;
     wide3 normal = wide3_load(pack->normals);
-    wide slope =
-        wide_add(wide_abs(wide3_dot(normal, axis[0])), wide_abs(wide3_dot(normal, axis[1])));
-    wide lift = wide_add(wide_multiply(slope, wide_all(0.5F)), wide_all(layer->lift));
-    wide3 step = wide3_along(wide3_load(pack->insets), normal, lift);
+    wide3 step = wide3_along(wide3_load(pack->insets), normal, wide_all(layer->lift));
     wide3 spot = wide3_project(
         wide3_along(wide3_load(pack->positions), step, wide_all(layer->texel)), &shot->projection);
-    float last = (float)shot->capture->resolution - 1;
-    return (wide3){whole_within(spot.x, 0, last), whole_within(spot.y, 0, last), spot.z};
+    wide3 slope = {wide3_dot(normal, axis[0]), wide3_dot(normal, axis[1]),
+                   wide3_dot(normal, axis[2])};
+    wide3 shift = subtract3(nearest_texel(shot, spot), spot);
+    wide rise = wide_add(wide_multiply(shift.x, slope.x), wide_multiply(shift.y, slope.y));
+    wide most = wide_multiply(wide_add(wide_abs(slope.x), wide_abs(slope.y)), wide_all(0.5F));
+    wide lift = wide_select(wide_below(rise, wide_all(0)), most, wide_all(0));
+    return nearest_texel(shot, wide3_along(spot, slope, lift));
 }
 
 WIDE_CODE static void want(const vao_shot *shot, const vao_point_pack *points, size_t begin,

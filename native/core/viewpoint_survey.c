@@ -117,7 +117,7 @@ static void pack_points(void *context, size_t begin, size_t end, uint32_t worker
             size_t lane = pack->places[i] % VAO_PACK;
             put(to->positions, lane, point->position);
             put(to->normals, lane, point->normal);
-            float lift = VALLEY_LIFT * sqrtf(pack->valleys[i]);
+            float lift = VALLEY_LIFT * pack->valleys[i];
             put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
             to->families[lane] = (float)point->part->placement->family;
         }

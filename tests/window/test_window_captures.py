@@ -32,7 +32,6 @@ def test_the_back_ends_agree(gpu_window):
     names = gpu_window("list(stagings['STAGINGS'])")
     gaps = {name: gpu_window(f"disagreement({name!r})") for name in names}
     gaps["odd size"] = gpu_window("disagreement('ring', resolution=1001, views=17)")
-    print(gaps)
     assert {name: gap for name, gap in gaps.items() if not gap < 0.01} == {}
 
 

@@ -86,19 +86,21 @@ void main()
 """
 
 _VOTE_FRAGMENT = f"""
-vec3 spot_of(ivec2 at, vec4 frame, float least_lift)
-{{
-  vec3 normal = texelFetch(normals, at, 0).xyz;
-  float lift = 0.5 * (abs(dot(right, normal)) + abs(dot(up, normal))) + least_lift;
-  vec3 way = (texelFetch(positions, at, 0).xyz - frame.xyz) / frame.w +
-             texelFetch(insets, at, 0).xyz + lift * normal;
-  return IN_VIEW(way);
-}}
-
 ivec2 texel_of(vec3 spot)
 {{
   float side = float(textureSize(nearest, 0).x);
   return ivec2(clamp(spot.xy + 0.5 * side, 0.0, side - 1.0));
+}}
+
+vec3 spot_of(ivec2 at, vec4 frame, float least_lift)
+{{
+  vec3 normal = texelFetch(normals, at, 0).xyz;
+  vec3 way = (texelFetch(positions, at, 0).xyz - frame.xyz) / frame.w +
+             texelFetch(insets, at, 0).xyz + least_lift * normal;
+  vec3 spot = IN_VIEW(way);
+  vec3 slope = IN_VIEW(normal);
+  vec2 shift = vec2(texel_of(spot)) + 0.5 - 0.5 * float(textureSize(nearest, 0).x) - spot.xy;
+  return dot(shift, slope.xy) < 0.0 ? spot + 0.5 * (abs(slope.x) + abs(slope.y)) * slope : spot;
 }}
 
 void main()
