@@ -32,7 +32,7 @@ class Request:
     baked: frozenset[Any]  # the objects that must hold the bake; any others just come along
     settings: Settings  # for `attribute` and `channel`
     mode: str = "COLOR"
-    from_gltf: bool = False  # if so, glTF can take back its keyframes and weights unchanged
+    all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
 
 
 def quoted(names: Iterable[str], most: int = 5) -> str:

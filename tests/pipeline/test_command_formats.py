@@ -63,9 +63,11 @@ def test_materials_rigs_animations_and_names_survive(tmp_path, source, output):
     assert image.pixels[:4] == (1, 0, 0, 1)
 
 
-def test_gltf_keyframes_are_not_resampled(tmp_path):
-    rig(cube(channel=None))
-    bpy.context.scene.render.fps = 31
+@pytest.mark.parametrize("rate", [24, 30, 31, 60])
+def test_gltf_clips_keep_their_frame_rate(tmp_path, rate):
+    bone = rig(cube(channel=None)).pose.bones[0]
+    bone.keyframe_insert("rotation_quaternion", frame=63)  # 2.1 s falls short in single precision
+    bpy.context.scene.render.fps = rate
     source, output = save(tmp_path / "in.glb"), tmp_path / "out.glb"
     assert run(source, "-o", output) == 0
 

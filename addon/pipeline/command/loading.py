@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import re
 from pathlib import Path
 
 import bpy
 
 from .console import Console
+from .frame_rate import frame_rate
 from .tasks import READABLE, Task, ending
 
 # Blender's importers print most of what they could not read, and then report success.
@@ -75,12 +75,14 @@ def _open(task: Task) -> None:
     elif kind == ".obj":
         bpy.ops.wm.obj_import(filepath=path)
     else:
-        if ending(task.output) == ".fbx":
-            bpy.context.scene.render.fps = 60  # FBX samples whole frames; this suits most clips
+        render = bpy.context.scene.render
+        # The nudge keeps a last key off frame 62.99999, which the exporter would take for 62.
+        render.fps, render.fps_base = frame_rate(task.input), 1 + 5e-7
         bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
+        render.fps_base = 1
     if ranges := [action.frame_range for action in bpy.data.actions]:
-        bpy.context.scene.frame_start = math.floor(min(first for first, _ in ranges))
-        bpy.context.scene.frame_end = math.ceil(max(last for _, last in ranges))
+        bpy.context.scene.frame_start = round(min(first for first, _ in ranges))
+        bpy.context.scene.frame_end = round(max(last for _, last in ranges))
 
 
 def _missing_textures() -> list[Path]:

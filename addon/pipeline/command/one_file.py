@@ -67,7 +67,8 @@ def bake_file(
                 _save(task.output)
             else:
                 files = {task.output: [each for each in everything if each in kept]}
-                request = Request(baked, settings, options.mode, ending(task.input) in GLTF)
+                from_gltf = ending(task.input) in GLTF
+                request = Request(baked, settings, options.mode, all_influences=from_gltf)
                 outcome.warnings += export(files, request)
 
 

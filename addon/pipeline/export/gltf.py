@@ -43,9 +43,7 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
         export_cameras=True,
         export_lights=True,
         export_extras=True,
-        # Sampling at the scene's frame rate would cut the end off a clip made at another.
-        export_force_sampling=not request.from_gltf,
-        export_all_influences=request.from_gltf,
+        export_all_influences=request.all_influences,
     )
     file = GltfFile.read(binary)
     ramp_sets = {
