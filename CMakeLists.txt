@@ -27,8 +27,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
 add_compile_definitions(VAO_VERSION="${PROJECT_VERSION}")
 if(VAO_SANITIZE)
+    # With more optimisation or debug information, GCC takes minutes over the vector code.
     add_compile_options(
-        -fsanitize=${VAO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        -O1 -g1 -fsanitize=${VAO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${VAO_SANITIZE})
 endif()
 
@@ -79,7 +80,7 @@ if(VAO_TESTS)
     endforeach()
 endif()
 
-if(VAO_TESTS AND NOT CMAKE_CROSSCOMPILING)
+if(VAO_TESTS AND NOT CMAKE_CROSSCOMPILING AND NOT VAO_SANITIZE)
     add_executable(bench_rays bench/rays.c)
     target_link_libraries(bench_rays PRIVATE core)
     link_with_embree(bench_rays)

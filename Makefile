@@ -67,11 +67,10 @@ test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
 	$(WITH_BPY) pytest $(TESTS)
 
 sanitize: $(ENV)/build.done
-	$(CMAKE) -B build/address -DVAO_MODULE=OFF -DVAO_SANITIZE=address,undefined \
-		-DCMAKE_BUILD_TYPE=RelWithDebInfo
+	$(CMAKE) -B build/address -DVAO_MODULE=OFF -DVAO_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug
 	$(RUN) cmake --build build/address
 	$(CTEST) build/address -j2
-	$(CMAKE) -B build/thread -DVAO_MODULE=OFF -DVAO_SANITIZE=thread -DCMAKE_BUILD_TYPE=RelWithDebInfo
+	$(CMAKE) -B build/thread -DVAO_MODULE=OFF -DVAO_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug
 	$(RUN) cmake --build build/thread
 	TSAN_OPTIONS="suppressions='$(CURDIR)/tools/thread-sanitizer.txt'" $(CTEST) build/thread -j2
 
