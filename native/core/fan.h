@@ -34,6 +34,12 @@ static inline vec3 vao_direction(const vao_directions *directions, int ray) {
     return (vec3){directions->x[ray], directions->y[ray], directions->z[ray]};
 }
 
+static inline void vao_set_direction(vao_directions *directions, int ray, vec3 direction) {
+    directions->x[ray] = direction.x;
+    directions->y[ray] = direction.y;
+    directions->z[ray] = direction.z;
+}
+
 static inline void vao_fan_start_at(vao_fan *fan, float start) {
     for (int ray = 0; ray < VAO_FAN; ray++) {
         fan->start[ray] = start;

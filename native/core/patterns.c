@@ -128,9 +128,7 @@ static void bundle(keyed_ray *rays, size_t count) { /* NOLINT(misc-no-recursion)
 }
 
 static void store(vao_directions *fans, size_t ray, vec3 direction) {
-    fans[ray / VAO_FAN].x[ray % VAO_FAN] = direction.x;
-    fans[ray / VAO_FAN].y[ray % VAO_FAN] = direction.y;
-    fans[ray / VAO_FAN].z[ray % VAO_FAN] = direction.z;
+    vao_set_direction(&fans[ray / VAO_FAN], (int)(ray % VAO_FAN), direction);
 }
 
 vao_directions *vao_pattern_fans(vao_task *task, const vao_options *options) {

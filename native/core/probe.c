@@ -27,6 +27,19 @@ static uint32_t back_faces_seen(const probing *probe, const vao_part *part, cons
     return vao_ray_count(sight.back);
 }
 
+/* Back faces all round, and not just overhead as under a one-sided roof. */
+static bool is_enclosed(const probing *probe, const vao_part *part, vao_fan *fan) {
+    if (back_faces_seen(probe, part, fan) < HIDDEN_RAYS) {
+        return false;
+    }
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        vec3 direction = vao_direction(&fan->directions, ray);
+        vec3 level = along(direction, fan->facing, -dot(direction, fan->facing));
+        vao_set_direction(&fan->directions, ray, unit_or(level, direction));
+    }
+    return back_faces_seen(probe, part, fan) >= VAO_FAN / 2;
+}
+
 static void find_hidden(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const probing *probe = context;
@@ -37,7 +50,7 @@ static void find_hidden(void *context, size_t begin, size_t end, uint32_t worker
         for (size_t witness = 0; hidden && witness < WITNESSES; witness++) {
             vao_fan fan;
             endless_fan(probe, part, witness * count / WITNESSES, &fan);
-            hidden = back_faces_seen(probe, part, &fan) >= HIDDEN_RAYS;
+            hidden = is_enclosed(probe, part, &fan);
         }
         *part->placement->shading.hidden = hidden;
     }
