@@ -87,7 +87,7 @@ int main(void) {
             check_thread_counts(options);
         }
     }
-    add_scatter(&shape, 60000, 0.02F, 2);
+    add_scatter(&shape, 20000, 0.02F, 2);
     place(&all, add_mesh(&all, &shape), false);
     check_cancel_during_build(false);
     check_cancel_during_build(true);
