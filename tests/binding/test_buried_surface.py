@@ -164,3 +164,9 @@ def test_a_wall_half_sunk_in_a_solid_is_not_smeared():
     shares = np.linspace(0.5, 1, 6)[:, None]
     low, high = (values[upright.corners[:, 2] == end].mean() for end in (-1, 1))
     assert ((1 - shares) * low + shares * high).min() > 0.9
+
+
+@pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
+def test_a_floor_under_a_one_sided_roof_is_not_hidden(method):
+    [floor] = shadings(baked(plane()), caster(plane(200).moved(z=0.5)), distance=1, method=method)
+    assert not floor.hidden
