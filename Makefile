@@ -34,7 +34,7 @@ export PYTHONPATH := $(CURDIR)/build/site
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PIP_ROOT_USER_ACTION := ignore
 
-.PHONY: module demo test test-core test-python bench zip index dist lint format sanitize \
+.PHONY: setup module demo test test-core test-python bench zip index dist lint format sanitize \
 	test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
 .NOTPARALLEL:
 .SECONDARY:
@@ -110,6 +110,8 @@ clean:
 	rm -rf build dist *.egg-info addon/arrays/_core.abi3.so
 
 # The toolchain. A file named GROUP.done marks a dependency group of pyproject.toml as installed.
+
+setup: $(addprefix $(ENV)/,build.done test.done lint.done release.done) $(BPY_WHEEL)
 
 $(BOOTSTRAP)/ready:
 	$(PYTHON) -m venv $(@D)

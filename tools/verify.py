@@ -17,7 +17,8 @@ from .release import OLDEST_PYTHON, compile_for, install_wheels, release
 OLDEST_BPY = "bpy==4.2.*"
 TOLERANCE = 0.005
 LINUX = "linux_x64"
-PYTEST = ("-m", "pytest", "-q", "-o", "pythonpath=.", "tests/binding", "tests/blender", "tests/viewpoint")
+TESTS = ("tests/binding", "tests/blender", "tests/viewpoint")
+PYTEST = ("-m", "pytest", "-q", "-o", "pythonpath=.", *TESTS)  # without the working tree's package
 
 
 def here() -> None:
