@@ -35,6 +35,14 @@ def test_the_back_ends_agree(gpu_window):
     assert {name: gap for name, gap in gaps.items() if not gap < 0.01} == {}
 
 
+def test_a_bake_owes_nothing_to_the_one_before(gpu_window):
+    """With no redraw between them, new shaders often take the addresses of the freed ones."""
+    names = ["hard corners", "repeat and clip"] * 8
+    gaps = gpu_window(f"[disagreement(name) for name in {names}]")
+    assert gaps == gaps[:2] * 8
+    assert max(gaps) < 0.01
+
+
 def test_convex_shapes_have_no_acne(gpu_window):
     """The ball has points enough for several rows of the tally."""
     for shape in "ball(cuts=40)", "flat(box(cuts=3))", "sheet()":

@@ -48,6 +48,9 @@ def _state_kept() -> Iterator[None]:
         state.blend_set(blend)
         state.depth_test_set(test)
         state.depth_mask_set(mask)
+        # If ours were freed while bound, Blender would take the next shader at that address to be
+        # bound already, and lose its first draw. `gpu.shader.unbind` does nothing in a release.
+        gpu.shader.from_builtin("UNIFORM_COLOR").bind()
 
 
 def _frame(layer: Layer, draws: list[Draw]) -> tuple[float, ...]:

@@ -87,7 +87,7 @@ class Casters:
             return triangles(corner=shape.corners), None
         image = shape.alpha.image
         if id(image) not in self._images:
-            texels = np.ones((1, 1), np.float32) if image is None else image / np.float32(255)
-            self._images[id(image)] = texture(texels, "R8")
+            texels = np.full((1, 1), 255, np.uint8) if image is None else image
+            self._images[id(image)] = texture(np.divide(texels, 255, dtype=np.float32), "R8")
         veil = Veil(self._images[id(image)], shape.alpha.factor, shape.alpha.wrap)
         return triangles(corner=shape.corners, veil=shape.veils), veil
