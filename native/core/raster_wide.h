@@ -6,7 +6,8 @@
 #include "vector.h"
 #include "wide3.h"
 
-_Static_assert((int)WIDE_LANES == VAO_PACK && VAO_PACK == VAO_BLOCK * VAO_BLOCK, "one lane each");
+_Static_assert(sizeof(wide) == sizeof(float[VAO_BLOCK * VAO_BLOCK]), "a block fills a wide");
+_Static_assert(sizeof(wide) == sizeof(float[VAO_PACK]), "and so does a pack");
 
 enum { PACKS_AHEAD = 8 };
 

@@ -18,7 +18,8 @@
 
 #define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
 
-enum { COMMON, WITHOUT_OWN, FIRST_OWN, CHUNK = 8192 };
+enum { CHUNK = 8192 };
+enum { COMMON, WITHOUT_OWN, FIRST_OWN }; /* layers */
 
 /* Numbers the owners that need a layer. Returns the count of all layers. */
 static size_t number_owners(const vao_stage *stage, uint32_t *owner_layers) {
