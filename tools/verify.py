@@ -120,7 +120,9 @@ def _unpacked_release(platform: Platform) -> Path:
 def _run_c_tests(platform: Platform, *emulator: str | Path, environment: dict[str, str]) -> None:
     prefix = ";".join(map(str, emulator))
     folder = compile_for(platform, "all", f"-DCMAKE_CROSSCOMPILING_EMULATOR={prefix}")
-    options = ("--output-on-failure", "--no-tests=error", "-j2")
+    options = ["--output-on-failure", "--no-tests=error", "-j2"]
+    if prefix.startswith("qemu"):  # a hundred times slower, and these two repeat whole bakes
+        options += ["--exclude-regex", "test_allocation|test_threads"]
     run("ctest", *options, "--test-dir", folder, env=environment)
 
 
