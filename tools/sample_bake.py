@@ -1,8 +1,10 @@
 """Bake the demo scene by each method and save the values, to compare two builds. Needs bpy."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 
 import vertex_ao
@@ -19,10 +21,17 @@ def _values(mesh: Any) -> Any:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("npz")
-    objects = build_scene()
+    parser.add_argument("blend", type=Path, help="the scene; made if missing")
+    parser.add_argument("npz", type=Path)
+    arguments = parser.parse_args()
+    # Two Blenders order the faces of a new mesh differently, so both bake one file.
+    if not arguments.blend.exists():
+        build_scene()
+        bpy.ops.wm.save_as_mainfile(filepath=str(arguments.blend.resolve()))
+    bpy.ops.wm.open_mainfile(filepath=str(arguments.blend.resolve()))
+    objects = list(bpy.data.objects)
     bakes: dict[str, Any] = {}
     for method in DECLARATIONS["method"].choices:
         vertex_ao.bake(objects, method=method.name, quality="DRAFT", resolution=256, device="CPU")
         bakes[method.name] = np.concatenate([_values(item.data) for item in objects])
-    np.savez(parser.parse_args().npz, **bakes)
+    np.savez(arguments.npz, **bakes)

@@ -129,8 +129,10 @@ def _run_c_tests(platform: Platform, *emulator: str | Path, environment: dict[st
 def _compare_with_linux(*python: str | Path, environment: dict[str, str]) -> None:
     ours, theirs = BUILD / "sample-linux.npz", BUILD / "sample-foreign.npz"
     native = os.environ | {"PYTHONPATH": str(_unpacked_release(PLATFORMS[LINUX]))}
-    run(sys.executable, "-m", "tools.sample_bake", ours, env=native)
-    run(*python, "-m", "tools.sample_bake", theirs, env=environment)
+    scene = BUILD / "sample.blend"
+    scene.unlink(missing_ok=True)  # the other Blender may be the older, so it makes the scene
+    run(*python, "-m", "tools.sample_bake", scene, theirs, env=environment)
+    run(sys.executable, "-m", "tools.sample_bake", scene, ours, env=native)
     expected, found = np.load(ours), np.load(theirs)
     differences = {name: np.abs(expected[name] - found[name]).max() for name in expected}
     for name, difference in differences.items():
