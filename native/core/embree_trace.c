@@ -17,7 +17,8 @@ static void fill_packet(const vao_fan *fan, int first, uint32_t live, lanes *val
         rays->dir_x[lane] = fan->directions.x[first + lane];
         rays->dir_y[lane] = fan->directions.y[first + lane];
         rays->dir_z[lane] = fan->directions.z[first + lane];
-        rays->tnear[lane] = fan->start[first + lane];
+        /* Above 0, or an origin that lies in a wall would be stopped in every direction. */
+        rays->tnear[lane] = greater(fan->start[first + lane], 1e-20F);
         rays->tfar[lane] = fan->end;
         rays->time[lane] = 0;
         rays->mask[lane] = UINT32_MAX;

@@ -130,3 +130,10 @@ def test_occlusion_keeps_its_detail_far_from_the_origin(method):
     points, faces = box(0.01, 2).flipped().moved(1e7, -2e7, 3e6)
     assert occlusion(points, faces, distance=0.02, method=method).max() <= 0.02
     assert occlusion(points, faces[:, ::-1], distance=0.02, method=method).min() >= 0.98
+
+
+@pytest.mark.parametrize("family", [0, 1], ids=["our tree", "Embree"])
+def test_a_vertex_that_lies_in_a_thin_wall_is_not_black(family):
+    floor = plane(2, 2)
+    values = bake(baked(floor, family=family), caster(wall(20)), method="VERTEX", distance=0.5)
+    assert values[(floor.corners == 0).all(axis=1)].min() > 0.45
