@@ -15,21 +15,29 @@ from ..arrays.geometry import Floats
 from . import meshes
 
 _COPY = "vertex_ao_weight"
+_CARRIERS = 32  # used in turns, since removing each one scans the whole file
 
 
 def vertex_weights(sources: Sequence[bpy.types.Mesh], group: str) -> list[Floats]:
     """For each mesh, the weight of each vertex; 0 outside the group."""
     scene = bpy.data.scenes.new("Vertex AO")
     tree = _copying_tree(group)
-    carriers = [bpy.data.objects.new(f"Vertex AO {mesh.session_uid}", mesh) for mesh in sources]
+    carriers = [bpy.data.objects.new("Vertex AO", mesh) for mesh in sources[:_CARRIERS]]
     try:
         for carrier in carriers:
             carrier.modifiers.new("Weights", "NODES").node_group = tree
             scene.collection.objects.link(carrier)
         layer = scene.view_layers[0]
-        layer.update()
-        shown = (carrier.evaluated_get(layer.depsgraph).data for carrier in carriers)
-        return [meshes.column(mesh.attributes[_COPY].data, "value", np.float32) for mesh in shown]
+        weights = []
+        for start in range(0, len(sources), _CARRIERS):
+            turn = list(zip(carriers, sources[start : start + _CARRIERS], strict=False))
+            for carrier, mesh in turn:
+                carrier.data = mesh
+            layer.update()
+            for carrier, _ in turn:
+                copied = carrier.evaluated_get(layer.depsgraph).data.attributes[_COPY]
+                weights.append(meshes.column(copied.data, "value", np.float32))
+        return weights
     finally:
         bpy.data.batch_remove([*carriers, tree, scene])
 

@@ -123,6 +123,16 @@ def test_a_mask_scales_the_strength(floor, domain):
     assert len(bpy.data.user_map()) == blocks
 
 
+def test_each_of_many_meshes_gets_its_own_mask():
+    scenes.ceiling(size=1000)
+    weights = np.linspace(0, 1, 70)
+    floors = [scenes.plane(cuts=1 + i % 3, location=(3 * i, 0, 0)) for i in range(len(weights))]
+    for each, weight in zip(floors, weights, strict=True):
+        each.vertex_groups.new(name="Mask").add(range(len(each.data.vertices)), weight, "REPLACE")
+    bake(floors, distance=1, mask="Mask")
+    assert [ao(each).mean() for each in floors] == near(1 - weights * (1 - UNDER_CEILING))
+
+
 @both_domains
 @pytest.mark.parametrize("source_domain", ["CORNER", "POINT"])
 def test_multiply_by_never_compounds(floor, domain, source_domain):
