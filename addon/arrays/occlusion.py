@@ -47,6 +47,8 @@ def _rows_of_three(name: str, values: ArrayLike, kinds: str, wanted: str) -> NDA
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must have shape (n, 3): {error}") from None
+    if array.shape == (0,):  # an empty list
+        array = array.reshape(0, 3)
     if array.dtype.kind not in kinds and array.size:
         raise TypeError(f"{name} must hold {wanted}, not {array.dtype}")
     if array.ndim != 2 or array.shape[1] != 3:

@@ -142,6 +142,8 @@ def test_occlusion_takes_lists_and_any_real_type():
 
 def test_occlusion_of_no_vertices_is_empty():
     assert occlusion(np.empty((0, 3)), np.empty((0, 3), int)).shape == (0,)
+    assert occlusion([], []).shape == (0,)
+    assert occlusion([(0, 0, 0)], []).tolist() == [1]
 
 
 def test_too_many_triangles_are_refused():
