@@ -72,12 +72,12 @@ def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
     return None
 
 
-def create(mesh: bpy.types.Mesh, name: str, settings: Settings) -> None:
+def create(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str) -> None:
     """Add an attribute. It becomes the render or the active one only where there was none."""
     colors = mesh.color_attributes
     render, active = colors.default_color_name, colors.active_color_name
     render, active = (old if old in colors else name for old in (render, active))
-    colors.new(name, settings.data_type, settings.domain)
+    colors.new(name, data_type, domain)
     colors.default_color_name, colors.active_color_name = render, active
 
 

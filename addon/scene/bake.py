@@ -154,4 +154,10 @@ class Bake:
                 "Bake to Copy keeps it",
                 name,
             )
+        elif (origin.faces < 0).any():
+            notes.add(
+                "the faces that its modifiers bring in from elsewhere get no AO, and can be black. "
+                "Bake to Copy shades them",
+                name,
+            )
         return carried

@@ -110,6 +110,7 @@ class _Reading:
         self.baked = plan.bakeable(chosen, settings, self._skipped, in_place=in_place)
         if not self.baked:
             raise nothing_to_bake(self._skipped)
+        plan.note_instancers(chosen, self.baked, self._notes)
         self.casting = occluders.casters(chosen, settings)
 
     def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
@@ -189,8 +190,10 @@ class _Reading:
                 if instancer in instancers:
                     shape = self._shapes.read(temporary)
                     found[instancer].append((temporary.original, shape, matrix_of(instance)))
+        withheld = occluders.Withheld()
         for instancer, instances in found.items():
-            casting = occluders.casting_sources(instancer, {source for source, _, _ in instances})
+            sources = {source for source, _, _ in instances}
+            casting = occluders.casting_sources(instancer, sources, withheld)
             for source, shape, matrix in instances:
                 if source in casting:
                     yield from self._if_sound(instancer, standings[instancer], shape, matrix)

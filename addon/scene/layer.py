@@ -70,7 +70,7 @@ class Layer:
 
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> None:
         if self.attribute not in mesh.color_attributes:
-            attributes.create(mesh, self.attribute, settings)
+            attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
         attributes.write(mesh, self.attribute, colors)
         if mesh.color_attributes[self.attribute].data_type == "BYTE_COLOR":
             colors = attributes.read(mesh, self.attribute)  # as Blender rounded them

@@ -24,6 +24,45 @@ class Standing(NamedTuple):
     family: int = 0
 
 
+class Withheld:
+    """Finds the members of instanced collections that the viewport shows, but that must not cast.
+
+    Blender does not tell by which way an instance came, so a member casts if any way lets it.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[bpy.types.Collection, _Members] = {}
+
+    def inside(self, instancer: bpy.types.Object) -> set[bpy.types.Object]:
+        collection = _instanced_collection(instancer)
+        return self._members(collection).withheld if collection else set()
+
+    def _members(self, collection: bpy.types.Collection) -> _Members:
+        if collection in self._known:
+            return self._known[collection]
+        found = self._known[collection] = _Members(set(), set())
+        rendered = not collection.hide_render
+        ways = [(child, rendered) for child in collection.children]
+        for obj in collection.objects:
+            is_open = rendered and not obj.hide_render
+            (found.rendered if is_open else found.withheld).add(obj)
+            if inner := _instanced_collection(obj):
+                ways.append(
+                    (inner, role_of(obj) in ALWAYS_CASTS or (is_open and _role_allows(obj)))
+                )
+        for inner, is_open in ways:
+            members = self._members(inner)
+            (found.rendered if is_open else found.withheld).update(members.rendered)
+            found.withheld.update(members.withheld)
+        found.withheld.difference_update(found.rendered)
+        return found
+
+
+class _Members(NamedTuple):
+    rendered: set[bpy.types.Object]
+    withheld: set[bpy.types.Object]
+
+
 def casters(chosen: Sequence[bpy.types.Object], settings: Settings) -> list[bpy.types.Object]:
     """The objects that shade others. They may be hidden, or not in the scene at all."""
     if settings.occluders == "SELF":
@@ -60,16 +99,16 @@ def standings(
 
 
 def casting_sources(
-    instancer: bpy.types.Object, sources: Iterable[bpy.types.Object]
+    instancer: bpy.types.Object, sources: Iterable[bpy.types.Object], withheld: Withheld
 ) -> set[bpy.types.Object]:
     """Which of the objects that `instancer` repeats cast there. Its own geometry always does."""
     # Particles and Geometry Nodes render their source even where that is itself disabled.
-    as_collection = instancer.instance_type == "COLLECTION"
+    unrendered = withheld.inside(instancer)
     found = {
         obj
         for obj in sources
         if role_of(obj) in ALWAYS_CASTS
-        or (_role_allows(obj) and _is_solid(obj) and not (as_collection and obj.hide_render))
+        or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
     }
     for family in lod_families(sorted(found, key=lambda obj: obj.name)):
         found -= _lesser_levels(family)
@@ -84,6 +123,10 @@ def shows_itself(obj: bpy.types.Object) -> bool:
         return False
     emits = obj.particle_systems or obj.instance_type != "NONE"
     return not emits or (obj.show_instancer_for_render and obj.show_instancer_for_viewport)
+
+
+def _instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 
 def _lesser_levels(family: Sequence[bpy.types.Object]) -> set[bpy.types.Object]:

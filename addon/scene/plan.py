@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import bpy
 
 from ..arrays.settings import Settings
 from . import attributes
+from .cutters import mere_tools
 from .naming import is_collision
 from .report import Remarks
 from .roles import NEVER_BAKED, role_of
@@ -29,11 +30,14 @@ def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.
     for obj in bpy.context.scene.objects:
         if obj.parent:
             children[obj.parent].append(obj)
+    descendants: list[bpy.types.Object] = []
     parents = list(found)
     while parents:
         brood = children.pop(parents.pop(), [])
-        found.update(dict.fromkeys(child for child in brood if child.visible_get()))
+        descendants += (child for child in brood if child.visible_get())
         parents += brood
+    tools = mere_tools(descendants)
+    found.update(dict.fromkeys(child for child in descendants if child not in tools))
     return list(found)
 
 
@@ -55,6 +59,25 @@ def bakeable(
         elif skipped is not None:
             skipped.add(reason, obj.name)
     return found
+
+
+def note_instancers(
+    objects: Iterable[bpy.types.Object], baked: Sequence[bpy.types.Object], notes: Remarks
+) -> None:
+    """Name the collection instances among `objects` that show meshes which are not baked."""
+    instancers = defaultdict(list)
+    for obj in objects:
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            instancers[obj.instance_collection].append(obj.name)
+    written = {obj.data for obj in baked} if instancers else set()
+    for collection, names in instancers.items():
+        members = (obj for obj in collection.all_objects if obj.type == "MESH")
+        if any(obj.data not in written and not _why_excluded(obj) for obj in members):
+            notes.add(
+                "a collection instance is not baked. "
+                "Bake the collection's own objects, or use Make Instances Real",
+                *names,
+            )
 
 
 def _why_excluded(obj: bpy.types.Object) -> str | None:

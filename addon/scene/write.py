@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays.geometry import Floats
 from ..arrays.settings import Settings
+from . import cutters
 from .layer import Layer
 from .meshes import Flags
 from .report import Remarks
@@ -60,6 +61,8 @@ def write(
         if adds_second and _GLTF_WHITENS:
             notes.add(GLTF_NOTE, *(result.obj.name for result in group))
         layer.store(colors, mesh, settings)
+    for obj, outcome in written.items():
+        cutters.whiten(obj, outcome.layer.attribute, notes)
     return written
 
 

@@ -156,6 +156,42 @@ def test_collection_instances_follow_both_the_instancer_and_the_source():
     assert floor_reads() == OPEN
 
 
+def test_a_chosen_collection_instance_is_named_unless_its_source_is_baked():
+    instancer, parts = _collection_instance("Part")
+    floor = scenes.plane("Floor")
+    assert named(bake([floor, instancer]).notes, "collection instance") == {"Instancer"}
+    assert not named(bake([floor, instancer, *parts]).notes, "collection instance")
+
+
+def test_an_instanced_collection_that_is_disabled_for_render_casts_nothing():
+    instancer, (part,) = _collection_instance("Part")
+    outer = scenes.collection("Outer", linked=False)
+    outer.children.link(instancer.instance_collection)
+    instancer.instance_collection = outer
+    for collection in (outer, *outer.children):
+        assert floor_reads() == SHADED
+        collection.hide_render = True
+        assert floor_reads() == OPEN
+        collection.hide_render = False
+    outer.children[0].hide_render = True
+    outer.objects.link(part)
+    assert floor_reads() == SHADED
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("hide_render", True), ("visible_shadow", False), ("name", "UCX_Inner")]
+)
+def test_an_instancer_inside_an_instance_follows_the_rules(name, value):
+    instancer, _ = _collection_instance("Part")
+    outer = scenes.collection("Outer", linked=False)
+    inner = scenes.link("Inner", collection=outer)
+    inner.instance_type, inner.instance_collection = "COLLECTION", instancer.instance_collection
+    instancer.instance_collection = outer
+    assert floor_reads() == SHADED
+    setattr(inner, name, value)
+    assert floor_reads() == OPEN
+
+
 def test_only_the_most_detailed_instanced_level_casts():
     _, (detailed, _coarse) = _collection_instance("Rock_LOD0", "Rock_LOD1")
     detailed.location.z += 0.3
@@ -187,6 +223,17 @@ def test_geometry_nodes_instances_cast_and_share_one_mesh():
     placements = gather([bpy.data.objects["Floor"]], Settings(distance=1e30)).placements
     assert len(placements) == 101
     assert len({id(placement.mesh) for placement in placements}) == 2
+
+
+def test_a_scatter_inside_an_instanced_collection_casts():
+    source = scenes.ceiling(height=50)
+    source.hide_render = True
+    scatter, kit = _scatter(source), scenes.collection("Kit", linked=False)
+    bpy.context.scene.collection.objects.unlink(scatter)
+    kit.objects.link(scatter)
+    instancer = scenes.link("Instancer")
+    instancer.instance_type, instancer.instance_collection = "COLLECTION", kit
+    assert floor_reads() == SHADED
 
 
 def test_particles_cast_and_a_hidden_emitter_does_not():

@@ -13,6 +13,7 @@ import bpy
 
 from ...arrays.settings import Settings
 from ...scene.bake import Bake
+from ...scene.cutters import mere_tools
 from ...scene.naming import is_collision
 from ...scene.report import BakeError, Remark, Report
 from ...scene.write import GLTF_NOTE
@@ -47,6 +48,8 @@ def bake_file(
         # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
         from_blender = ending(task.input) == ".blend"
         shown = [each for each in everything if each.visible_get() or not from_blender]
+        tools = mere_tools(shown)
+        shown = [each for each in shown if each not in tools]
         wanted = _matching(everything, options.objects) if options.objects else shown
         with outcome.timing("bake"):
             report = outcome.report = _bake(wanted, settings, show)
@@ -58,7 +61,7 @@ def bake_file(
         to_blender = ending(task.output) == ".blend"
         outcome.warnings += [note for note in report.notes if to_blender or note.text != GLTF_NOTE]
         if hidden := tuple(e.name for e in everything if e.type == "MESH" and e not in kept):
-            text = "hidden, so the bake left it out. To bake it, name it with --objects"
+            text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
             outcome.warnings.append(Remark(hidden, text))
 
         show("writing")
