@@ -21,6 +21,7 @@ _FORMATS = (
 )
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
 _FROM_PANEL = ("attribute", "channel", "children")
+_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 def _enum(name: str, choices: tuple[Choice, ...], description: str, **more: Any) -> Any:
@@ -35,7 +36,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     bl_label = "Export Vertex AO"
 
     __annotations__ = {
-        "filepath": StringProperty(name="File Path", subtype="FILE_PATH"),
+        "filepath": StringProperty(name="File Path", subtype="FILE_PATH", options=_PATH_OPTIONS),
         "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
         "filter_glob": StringProperty(
             default=";".join(f"*{ending}" for ending in _ENDINGS), options={"HIDDEN"}

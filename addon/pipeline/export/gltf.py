@@ -22,6 +22,7 @@ from ..request import Request, quoted
 from . import occlusion_map, verify
 from .gltf_file import GltfFile
 from .layers import replace_layers
+from .selection import instance_sources
 from .stand_ins import StandIn
 
 _CARRIER_PREFIX = "_VERTEX_AO_"
@@ -36,7 +37,7 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
         export_format="GLB",
         use_selection=True,
         use_active_scene=True,
-        export_apply=_curves_need_modifiers(stand_ins),
+        export_apply=bool(_modified_curves()) and _can_apply(stand_ins),
         export_vertex_color="NONE",
         export_all_vertex_colors=False,
         export_attributes=True,
@@ -61,11 +62,16 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
     file.write(path)
 
 
-def _curves_need_modifiers(stand_ins: Sequence[StandIn]) -> bool:
-    """Stand-ins have theirs applied already, and Blender 4.2 drops shape keys as it applies."""
-    keyed = any(stand_in.mesh.shape_keys for stand_in in stand_ins)
+def _modified_curves() -> tuple[str, ...]:
+    """Only the exporter can apply their modifiers. Stand-ins have theirs applied already."""
     selected = bpy.context.selected_objects
-    return not keyed and any(each.modifiers for each in selected if each.type != "MESH")
+    objects = dict.fromkeys([*selected, *instance_sources(selected)[0]])
+    return tuple(each.name for each in objects if each.type != "MESH" and each.modifiers)
+
+
+def _can_apply(stand_ins: Sequence[StandIn]) -> bool:
+    """Blender 4.2 drops shape keys as it applies modifiers."""
+    return bpy.app.version >= (4, 3) or not any(each.mesh.shape_keys for each in stand_ins)
 
 
 def _add_carriers(stand_in: StandIn) -> None:
@@ -89,6 +95,8 @@ def _mesh_indices(file: GltfFile, stand_ins: Sequence[StandIn]) -> list[tuple[St
 
 
 def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterator[Remark]:
+    if not _can_apply(stand_ins) and (curves := _modified_curves()):
+        yield Remark(curves, "its modifiers were left out to keep shape keys. Convert it to a mesh")
     file = GltfFile.read(path)
     for stand_in, index in _mesh_indices(file, stand_ins):
         primitives = file.tree["meshes"][index]["primitives"]
