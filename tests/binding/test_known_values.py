@@ -133,7 +133,7 @@ def test_occlusion_keeps_its_detail_far_from_the_origin(method):
 
 
 @pytest.mark.parametrize("family", [0, 1], ids=["our tree", "Embree"])
-def test_a_vertex_that_lies_in_a_thin_wall_is_not_black(family):
+def test_a_vertex_that_lies_in_a_thin_wall_is_not_black(family, method):
     floor = plane(2, 2)
-    values = bake(baked(floor, family=family), caster(wall(20)), method="VERTEX", distance=0.5)
+    values = bake(baked(floor, family=family), caster(wall(20)), method=method, distance=0.5)
     assert values[(floor.corners == 0).all(axis=1)].min() > 0.45
