@@ -105,7 +105,7 @@ class TreeReader:
             case "LIGHT_PATH", name if name.startswith("Is "):
                 # Unlit glTF materials show to the camera alone, and still have to cast.
                 return float(name == "Is Camera Ray")
-            case "VERTEX_COLOR", "Alpha":
+            case "VERTEX_COLOR" | "ATTRIBUTE", "Alpha":  # glTF imports use the second from 5.3 on
                 # A bake may write this very channel, and must not feed on its last result.
                 self.skipped_vertex_alpha = True
                 return 1.0
