@@ -90,8 +90,11 @@ def without_avx2() -> None:
     platform = PLATFORMS[LINUX]
     emulator = ("qemu-x86_64", "-cpu", "Nehalem")
     _run_c_tests(platform, *emulator, environment=_with_wheels_embree())
-    installed = {"PYTHONPATH": str(_unpacked_release(platform))}
-    _compare_with_linux(*emulator, sys.executable, environment=os.environ | installed)
+    environment = os.environ | {
+        "PYTHONPATH": str(_unpacked_release(platform)),
+        "OPENBLAS_CORETYPE": "Nehalem",  # numpy's BLAS mistakes this processor for a newer one
+    }
+    _compare_with_linux(*emulator, sys.executable, environment=environment)
 
 
 def _need(program: str, package: str) -> None:
