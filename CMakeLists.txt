@@ -35,7 +35,7 @@ endif()
 
 include(tools/cmake/embree.cmake)
 
-file(GLOB core_sources CONFIGURE_DEPENDS native/core/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS native/core/*.c)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC native/core)
 target_include_directories(core SYSTEM PUBLIC ${EMBREE_INCLUDE_DIR})

@@ -27,7 +27,7 @@ CMAKE := $(RUN) cmake -GNinja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(CURDIR)
 CTEST := $(RUN) ctest --output-on-failure --no-tests=error --test-dir
 # Runs a module as `python -m` does, where bpy can be imported.
 WITH_BPY := $(if $(BLENDER),$(TOOL).blender,$(BPY_ENV)/bin/python -m)
-C_FILES := $(wildcard native/*/*.[ch] tests/core/*.[ch] bench/*.c)
+C_FILES := $(wildcard native/*/*.[ch] native/core/*/*.[ch] tests/core/*.[ch] bench/*.c)
 
 export BLENDER
 export PYTHONPATH := $(CURDIR)/build/site
@@ -85,7 +85,7 @@ lint: $(ENV)/lint.done $(ENV)/release.done
 	$(RUN) clang-format --dry-run --Werror $(C_FILES)
 	$(CMAKE) -B build/strict -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
 	$(RUN) cmake --build build/strict
-	echo native/*/*.c | $(RUN) xargs -n4 -P2 clang-tidy --quiet -p build/strict
+	echo native/*/*.c native/core/*/*.c | $(RUN) xargs -n4 -P2 clang-tidy --quiet -p build/strict
 
 format: $(ENV)/lint.done
 	$(RUN) ruff format

@@ -5,10 +5,10 @@
  * DISTANCE is as in the options. MESH is three uint32 counts (vertices, corners, triangles), then
  * the positions, corner vertices, triangles and normals of a vao_mesh. The output is JSON.
  */
-#include "check.h"
-#include "simd.h"
-#include "tracer.h"
-#include "vertex_rays.h"
+#include "base/simd.h"
+#include "stage/check.h"
+#include "trace/tracer.h"
+#include "vertex/vertex_rays.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A bake on threads of its own. */
-#include "check.h"
 #include "methods.h"
+#include "stage/check.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef VAO_METHODS_H
 #define VAO_METHODS_H
 
-#include "surface_rays.h"
-#include "tracer.h"
+#include "surface/surface_rays.h"
+#include "trace/tracer.h"
 
 /* `tracer` is zeroed room for the method to build in. The caller releases it. */
 bool vao_bake_surface(vao_task *task, const vao_stage *stage, const vao_options *options,

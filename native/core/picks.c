@@ -1,7 +1,7 @@
 /* The rays of single corners, from the same samplers and the same tracer as a bake. */
-#include "check.h"
-#include "samples.h"
-#include "vertex_rays.h"
+#include "stage/check.h"
+#include "surface/samples.h"
+#include "vertex/vertex_rays.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The same bits at any thread count, and a job that is watched and cancelled from outside. */
+#include "base/threads.h"
 #include "fixtures.h"
-#include "threads.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-"""The two shaders of a view. They follow native/core/raster_draw.h and raster_vote.h.
+"""The two shaders of a view. They follow native/core/viewpoint/raster_draw.h and raster_vote.h.
 
 A capture holds, for each texel, the height toward the eye of the nearest surface and its family.
 Lengths are in texels from the frame's centre. A `frame` is that centre and the texel's size.

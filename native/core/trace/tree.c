@@ -1,0 +1,185 @@
+/* Built top-down: a node splits its largest child until it has 16. */
+#include "tree.h"
+
+#include "base/simd.h"
+#include "tree_split.h"
+
+#include <string.h>
+
+enum {
+    LEAF_CHUNK = 512,
+    HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
+    SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
+};
+
+typedef struct {
+    range whole;
+    uint32_t node, depth;
+} subtree;
+
+typedef struct {
+    vao_task *task;
+    const vao_stage *stage;
+    vao_tree *tree;
+    box *boxes;
+    uint32_t *leaf_ranges; /* 16 * the first box + the count - 1 */
+    atomic_uint node_count, leaf_count;
+    subtree *pending, *postponed; /* this level's subtrees, and those left for the next */
+    atomic_uint postponed_count;
+} building;
+
+static int split_into_children(building *build, const subtree *parent, range *children) {
+    bool halve = parent->depth >= HEURISTIC_DEPTH;
+    children[0] = parent->whole;
+    int count = size_of(children) > 0;
+    while (count < VAO_TREE_WIDTH && !atomic_load(&build->task->cancelled)) {
+        range *largest = NULL;
+        float most = -1;
+        for (range *child = children; child < children + count; child++) {
+            float size = halve ? (float)size_of(child) : area_of(child->bounds);
+            if (size_of(child) > VAO_TREE_WIDTH && size > most) {
+                most = size;
+                largest = child;
+            }
+        }
+        if (!largest) {
+            break;
+        }
+        vao_split_boxes(build->boxes, largest, &children[count++], halve);
+    }
+    return count;
+}
+
+static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const building *build = context;
+    for (size_t index = begin; index < end; index++) {
+        vao_leaf *leaf = &build->tree->leaves[index];
+        const box *boxes = build->boxes + build->leaf_ranges[index] / VAO_TREE_WIDTH;
+        memset(leaf, 0xFF, sizeof *leaf);
+        for (size_t i = 0; i <= build->leaf_ranges[index] % VAO_TREE_WIDTH; i++) {
+            vec3 points[3];
+            vao_triangle_points(build->stage, (size_t)(((quad_bits)boxes[i].low)[3] ^ TRIANGLE_TAG),
+                                points);
+            for (int k = 0; k < 3; k++) {
+                leaf->corners[k][0][i] = points[k].x;
+                leaf->corners[k][1][i] = points[k].y;
+                leaf->corners[k][2][i] = points[k].z;
+            }
+        }
+    }
+}
+
+static void set_bounds(vao_node *node, int child, box bounds) {
+    for (int axis = 0; axis < 3; axis++) {
+        float low = bounds.low[axis];
+        float high = bounds.high[axis];
+        node->centres[axis][child] = (low + high) / 2;
+        /* Padded, so that rounding never makes a ray miss the box of a triangle that it hits. */
+        node->halves[axis][child] = (high - low) / 2 + 2e-7F * (fabsf(low) + fabsf(high));
+    }
+}
+
+static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-recursion) */
+    range children[VAO_TREE_WIDTH];
+    int count = split_into_children(build, own, children);
+    vao_node *node = &build->tree->nodes[own->node];
+    *node = (vao_node){.used = (1U << count) - 1};
+    for (int child = 0; child < count && !atomic_load(&build->task->cancelled); child++) {
+        set_bounds(node, child, children[child].bounds);
+        uint32_t size = size_of(&children[child]);
+        if (size <= VAO_TREE_WIDTH) {
+            node->leaves |= 1U << child;
+            uint32_t leaf = build->leaf_count++;
+            node->children[child] = leaf * VAO_FAN;
+            build->leaf_ranges[leaf] = children[child].begin * VAO_TREE_WIDTH + size - 1;
+            continue;
+        }
+        subtree below = {children[child], build->node_count++, own->depth + 1};
+        node->children[child] = below.node * VAO_FAN;
+        if (size >= SMALLEST_SHARED || own->depth == 0) {
+            build->postponed[build->postponed_count++] = below;
+        } else {
+            build_node(build, &below);
+        }
+    }
+}
+
+static void build_subtrees(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    building *build = context;
+    for (size_t i = begin; i < end; i++) {
+        build_node(build, &build->pending[i]);
+    }
+}
+
+static uint32_t box_triangles(const vao_stage *stage, const vao_part *only, box *boxes) {
+    uint32_t count = 0;
+    const vao_part *parts = only ? only : stage->parts;
+    for (const vao_part *part = parts; part < parts + (only ? 1 : stage->part_count); part++) {
+        size_t end =
+            !only && part->placement->casts == VAO_CASTS_NOBODY ? 0 : vao_part_triangle_end(part);
+        for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+            box bounds = empty_box;
+            for (int k = 0; k < 3; k++) {
+                vec3 point = stage->positions[stage->triangle_vertices[triangle].of[k]];
+                quad corner = {point.x, point.y, point.z, 0};
+                bounds = joined(bounds, (box){corner, corner});
+            }
+            quad_bits tag = {0, 0, 0, (int32_t)triangle | TRIANGLE_TAG};
+            boxes[count++] = (box){(quad)((quad_bits)bounds.low | tag), bounds.high};
+        }
+    }
+    return count;
+}
+
+static vao_walks walks_for(vao_simd level) {
+#if VAO_HAS_X86_LEVELS
+    if (level != VAO_SIMD_PORTABLE) {
+        return level == VAO_SIMD_AVX512 ? vao_walks_avx512 : vao_walks_avx2;
+    }
+#endif
+    (void)level;
+    return vao_walks_portable;
+}
+
+bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,
+                    vao_tree *tree) {
+    size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
+    size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH;
+    /* A node holds over 16 triangles or has 16 children, which bounds their number. */
+    *tree =
+        (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1), NULL, walks_for(vao_simd_level(limit))};
+    building build = {.task = task,
+                      .stage = stage,
+                      .tree = tree,
+                      .boxes = VAO_NEW(task, box, most),
+                      .leaf_ranges = VAO_NEW(task, uint32_t, most),
+                      .node_count = 1,
+                      .pending = VAO_NEW(task, subtree, most_subtrees),
+                      .postponed = VAO_NEW(task, subtree, most_subtrees)};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    uint32_t count = box_triangles(stage, only, build.boxes);
+    build.pending[0] = (subtree){range_of(build.boxes, 0, count), 0, 0};
+    for (size_t pending = 1; pending > 0; pending = atomic_exchange(&build.postponed_count, 0)) {
+        if (!vao_parallel(task, pending, 1, build_subtrees, &build)) {
+            return false;
+        }
+        subtree *done = build.pending;
+        build.pending = build.postponed;
+        build.postponed = done;
+    }
+    tree->leaves = VAO_NEW(task, vao_leaf, build.leaf_count);
+    vao_parallel(task, build.leaf_count, LEAF_CHUNK, fill_leaves, &build);
+    vao_free(task, build.boxes);
+    vao_free(task, build.leaf_ranges);
+    return vao_task_continues(task);
+}
+
+void vao_tree_free(vao_task *task, vao_tree *tree) {
+    vao_free(task, tree->nodes);
+    vao_free(task, tree->leaves);
+    *tree = (vao_tree){0};
+}

@@ -1,0 +1,143 @@
+/* A leaf's triangles against a fan's rays, for tree_walk.h. Neither test lets a ray slip between
+ * two triangles. A hit shortens the ray's entry in `ends`: to its distance, whose last bit is set
+ * for a back face, or with `any` to below 0, which ends the ray. */
+#ifndef VAO_TREE_LEAVES_H
+#define VAO_TREE_LEAVES_H
+
+#include "base/wide3.h"
+#include "tree.h"
+
+WIDE_INLINE wide marked(wide distance, wide back_if_negative) {
+    return wide_or(wide_and(distance, wide_all_bits(~1U)), wide_sign_bit(back_if_negative));
+}
+
+/* The same bits, negated, for the triangle across the edge. */
+WIDE_INLINE wide3 edge_plane(wide3 from, wide3 to) {
+    return cross3(add3(from, to), subtract3(to, from));
+}
+
+/* Crossed with the shortest edge: two long sides of a sliver would leave mostly rounding. */
+WIDE_INLINE wide3 back_normals(const vao_leaf *leaf) {
+    wide3 a = strided3(leaf->corners[0][0], WIDE_LANES);
+    wide3 b = strided3(leaf->corners[1][0], WIDE_LANES);
+    wide3 c = strided3(leaf->corners[2][0], WIDE_LANES);
+    wide3 to_b = subtract3(b, a);
+    wide3 to_c = subtract3(c, a);
+    uint32_t shorter = wide_below(dot3(to_b, to_b), dot3(to_c, to_c));
+    wide3 side = {wide_select(shorter, to_b.x, to_c.x), wide_select(shorter, to_b.y, to_c.y),
+                  wide_select(shorter, to_b.z, to_c.z)};
+    return cross3(subtract3(c, b), side);
+}
+
+/* For a leaf close to the origin, which most rays meet and which lies mostly below the horizon:
+ * each triangle above it against all rays, by the planes through the origin and its edges. */
+WIDE_INLINE wide meet_all_rays(const vao_leaf *leaf, const vao_fan *fan, wide ends, bool any) {
+    wide3 a = subtract3(strided3(leaf->corners[0][0], WIDE_LANES), all3(fan->origin));
+    wide3 b = subtract3(strided3(leaf->corners[1][0], WIDE_LANES), all3(fan->origin));
+    wide3 c = subtract3(strided3(leaf->corners[2][0], WIDE_LANES), all3(fan->origin));
+    wide3 facing = all3(fan->facing);
+    wide height = wide_max(wide_max(dot3(a, facing), dot3(b, facing)), dot3(c, facing));
+    wide3 normal = back_normals(leaf);
+    wide depth = dot3(normal, a); /* negative if the origin is behind the triangle */
+    wide farthest = wide_multiply(dot3(normal, normal), wide_all(square(fan->end)));
+    uint32_t triangles =
+        wide_up_to(wide_all(0), height) & ~wide_below(farthest, wide_multiply(depth, depth));
+    rows3 planes[4];
+    alignas(64) float depths[WIDE_LANES];
+    store3(&planes[0], flip3(edge_plane(b, a), depth));
+    store3(&planes[1], flip3(edge_plane(c, b), depth));
+    store3(&planes[2], flip3(edge_plane(a, c), depth));
+    store3(&planes[3], normal);
+    wide_store(depths, depth);
+
+    wide3 direction = load3(&fan->directions);
+    for (; triangles; triangles &= triangles - 1) {
+        int i = vao_first_ray(triangles);
+        wide inside = wide_min(
+            wide_min(dot3(lane3(&planes[0], i), direction), dot3(lane3(&planes[1], i), direction)),
+            dot3(lane3(&planes[2], i), direction));
+        wide distance = wide_divide(wide_all(depths[i]), dot3(lane3(&planes[3], i), direction));
+        uint32_t found =
+            wide_up_to(wide_all(0), inside) & wide_below(wide_load(fan->start), distance);
+        if (any) {
+            ends =
+                wide_select(found & wide_below(distance, wide_all(fan->end)), wide_all(-1), ends);
+        } else {
+            distance =
+                wide_select(found, marked(distance, wide_all(depths[i])), wide_all(INFINITY));
+            ends = wide_min(distance, ends);
+        }
+    }
+    return ends;
+}
+
+/* Each ray as a shear that turns it onto its longest axis: Woop, Benthin and Wald, "Watertight
+ * Ray/Triangle Intersection", 2013. */
+typedef struct {
+    rows3 shears;
+    rows3 origins;                         /* along the longest axis, the next and the last */
+    alignas(64) uint32_t rows[3][VAO_FAN]; /* where a corner has those axes */
+} sheared_fan;
+
+/* The axes of `a`, rolled so that the ray's longest comes first. */
+WIDE_INLINE wide3 rolled(wide3 a, uint32_t is_x, uint32_t is_y) {
+    return (wide3){wide_select(is_x, a.x, wide_select(is_y, a.y, a.z)),
+                   wide_select(is_x, a.y, wide_select(is_y, a.z, a.x)),
+                   wide_select(is_x, a.z, wide_select(is_y, a.x, a.y))};
+}
+
+WIDE_INLINE void shear_fan(const vao_fan *fan, sheared_fan *sheared) {
+    wide3 size = abs3(load3(&fan->directions));
+    uint32_t is_x = wide_up_to(wide_max(size.y, size.z), size.x);
+    uint32_t is_y = wide_up_to(size.z, size.y);
+    wide3 direction = rolled(load3(&fan->directions), is_x, is_y);
+    wide inverse = wide_divide(wide_all(1), direction.x);
+    store3(&sheared->shears, (wide3){wide_multiply(direction.y, inverse),
+                                     wide_multiply(direction.z, inverse), inverse});
+    store3(&sheared->origins, rolled(all3(fan->origin), is_x, is_y));
+    wide3 rows = {wide_all_bits(0), wide_all_bits(WIDE_LANES), wide_all_bits(2 * WIDE_LANES)};
+    rows = rolled(rows, is_x, is_y);
+    memcpy(sheared->rows, &rows, sizeof rows);
+}
+
+WIDE_INLINE wide3 sheared_corner(const vao_leaf *leaf, int k, const sheared_fan *sheared, int ray) {
+    const float *corner = (const float *)&leaf->corners[k];
+    wide3 point = {wide_load(corner + sheared->rows[0][ray]),
+                   wide_load(corner + sheared->rows[1][ray]),
+                   wide_load(corner + sheared->rows[2][ray])};
+    point = subtract3(point, lane3(&sheared->origins, ray));
+    wide3 shear = lane3(&sheared->shears, ray);
+    return (wide3){wide_less_product(shear.x, point.x, point.y),
+                   wide_less_product(shear.y, point.x, point.z), point.x};
+}
+
+/* Not fused, so that swapping the corners negates it exactly. */
+WIDE_INLINE wide edge_side(wide3 from, wide3 to) {
+    return wide_subtract(wide_multiply(from.x, to.y), wide_multiply(from.y, to.x));
+}
+
+/* For a leaf farther off, which few rays meet: one ray against all triangles. */
+WIDE_INLINE float meet_one_ray(const vao_leaf *leaf, const vao_fan *fan, const sheared_fan *sheared,
+                               int ray, float end, bool any) {
+    wide3 a = sheared_corner(leaf, 0, sheared, ray);
+    wide3 b = sheared_corner(leaf, 1, sheared, ray);
+    wide3 c = sheared_corner(leaf, 2, sheared, ray);
+    wide inverse = wide_all(sheared->shears.z[ray]);
+    wide3 shares = {edge_side(c, b), edge_side(a, c), edge_side(b, a)};
+    wide total = wide_add(wide_add(shares.x, shares.y), shares.z);
+    wide3 turned = flip3(shares, total);
+    /* The other test rounds differently, and the triangle across an edge may have had that one. */
+    wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
+    wide distance =
+        wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
+    uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z)) &
+                     wide_below(wide_all(fan->start[ray]), distance);
+    if (any) {
+        const float outcomes[2] = {INFINITY, -1}; /* a table, lest it become a branch */
+        return lesser(outcomes[(found & wide_below(distance, wide_all(fan->end))) != 0], end);
+    }
+    distance = marked(distance, wide_flip(total, inverse));
+    return lesser(wide_least(wide_select(found, distance, wide_all(INFINITY))), end);
+}
+
+#endif

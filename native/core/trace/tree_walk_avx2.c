@@ -1,0 +1,8 @@
+#include "base/simd.h"
+
+#if VAO_HAS_X86_LEVELS
+#define VAO_WIDE_AVX2
+#include "tree_walk.h"
+
+const vao_walks vao_walks_avx2 = {walk_any, walk_nearest};
+#endif

@@ -1,0 +1,9 @@
+#include "base/simd.h"
+
+#if VAO_HAS_X86_LEVELS
+#define VAO_WIDE_AVX512
+#include "raster_draw.h"
+#include "raster_vote.h"
+
+const vao_raster_kernels vao_raster_avx512 = {want, draw, vote};
+#endif

@@ -1,0 +1,55 @@
+/* One depth capture on the CPU. It holds both views of an axis, in texels from the frame's centre.
+ *
+ * Only texels that some point will read are cleared and filled. A model of few vertices therefore
+ * costs little at any resolution. What the other texels hold means nothing.
+ */
+#ifndef VAO_RASTER_CAPTURE_H
+#define VAO_RASTER_CAPTURE_H
+
+#include "base/task.h"
+
+enum { VAO_BLOCK = 4, VAO_MOST_FRAGMENTS = 2048, VAO_MOST_BLOCK_ROWS = 1024 };
+
+/* Texels are stored in upright strips, so that a patch of surface stays within a few memory pages.
+ */
+enum { VAO_STRIP_BITS = 3, VAO_STRIP = 1 << VAO_STRIP_BITS };
+#define VAO_TEXEL(column, row, stride)                                                             \
+    (((column) >> VAO_STRIP_BITS) * (stride) + ((row) << VAO_STRIP_BITS) +                         \
+     ((column) & (VAO_STRIP - 1)))
+
+/* Behind the surface nearest to one eye: the nearest that is of another family. */
+typedef struct {
+    float family; /* of the nearest */
+    float height;
+} vao_runner_up;
+
+typedef struct {
+    uint32_t resolution;
+    uint32_t stride;        /* texels from one strip to the next */
+    uint32_t blocks, words; /* blocks, and words of their bits, in a row */
+
+    float (*heights)[2];            /* 1 a texel: toward the upper eye, and toward the lower */
+    vao_runner_up (*runners_up)[2]; /* the same, where families matter */
+
+    bool all_wanted;
+    uint64_t wanted_rows[VAO_MOST_BLOCK_ROWS / 64]; /* 1 bit a row of blocks */
+    uint64_t *wanted_blocks;                        /* 1 bit a block */
+    uint16_t *wanted_texels;                        /* 1 a block, and 1 bit a texel of it */
+
+    /* Fragments queue up, so that finding them takes no branch on any one triangle. */
+    size_t fragment_count;
+    uint32_t fragment_texels[VAO_MOST_FRAGMENTS + VAO_PACK];
+    float fragment_heights[VAO_MOST_FRAGMENTS + VAO_PACK];
+} vao_capture;
+
+size_t vao_capture_bytes(uint32_t resolution, bool families);
+vao_capture *vao_capture_new(vao_task *task, uint32_t resolution, bool families);
+
+/* Starts a capture that wants every texel, or none as yet. */
+void vao_capture_reset(vao_capture *capture, bool all_wanted);
+void vao_capture_want(vao_capture *capture, const float x[VAO_PACK], const float y[VAO_PACK]);
+
+/* Draws the queued fragments, which are all of one family. */
+void vao_capture_flush(vao_capture *capture, float family);
+
+#endif

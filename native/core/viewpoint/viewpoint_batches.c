@@ -1,0 +1,196 @@
+/* Gathers each layer's casters into as few batches as will do, since a GPU pays for every one. */
+#include "viewpoint.h"
+
+#include "base/grouping.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The triangles of a mesh that look alike. */
+typedef struct {
+    const vao_alpha *alpha; /* null if they are opaque */
+    const uint32_t *triangles;
+    size_t count;
+    vao_batch packed; /* for all instanced parts, once the first has asked */
+    vao_box box;
+} coat;
+
+typedef struct {
+    coat *coats;
+    size_t count;
+} wardrobe;
+
+/* Entries with equal keys share a batch. */
+enum { KEY_WORDS = 9 };
+
+typedef struct {
+    uint64_t key[KEY_WORDS]; /* the layer comes first */
+    const vao_part *part;
+    coat *coat;
+} entry;
+
+/* Opaque triangles make one coat, whatever their materials, and clear ones none. */
+static bool sort_into_coats(vao_task *task, const vao_mesh *mesh, wardrobe *worn) {
+    worn->coats = VAO_ZEROS(task, coat, mesh->alpha_count + 1);
+    if (worn->coats && mesh->alpha_count == 0) {
+        worn->coats[worn->count++].count = mesh->triangle_count;
+        return true;
+    }
+    const uint32_t opaque = (uint32_t)mesh->alpha_count;
+    const uint32_t clear = opaque + 1;
+    uint32_t *keys = worn->coats ? VAO_NEW(task, uint32_t, mesh->triangle_count) : NULL;
+    for (size_t i = 0; keys && i < mesh->triangle_count; i++) {
+        const vao_alpha *alpha = &mesh->alphas[mesh->triangle_alphas[i]];
+        keys[i] = !alpha->image && alpha->factor >= 1 ? opaque : mesh->triangle_alphas[i];
+        keys[i] = alpha->factor == 0 ? clear : keys[i];
+    }
+    vao_groups groups;
+    if (!keys || !vao_group_by_key(task, keys, mesh->triangle_count, clear + 1, &groups)) {
+        return false;
+    }
+    for (uint32_t key = 0; key <= opaque; key++) {
+        worn->coats[worn->count] = (coat){.alpha = key == opaque ? NULL : &mesh->alphas[key],
+                                          .triangles = groups.members + groups.starts[key],
+                                          .count = groups.starts[key + 1] - groups.starts[key]};
+        worn->count += worn->coats[worn->count].count > 0;
+    }
+    vao_free(task, keys);
+    return true;
+}
+
+static uint32_t bits_of(float number) {
+    uint32_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static entry entry_of(uint32_t layer, const vao_part *part, coat *worn) {
+    if (part->instanced) {
+        return (entry){{layer, (uintptr_t)worn}, part, worn};
+    }
+    const vao_alpha *alpha = worn->alpha ? worn->alpha : &(const vao_alpha){0};
+    return (entry){{layer, 0, part->placement->baked, part->placement->family,
+                    (uintptr_t)alpha->image, bits_of(alpha->factor), alpha->width, alpha->height,
+                    (uint64_t)alpha->wraps[0] << 32 | alpha->wraps[1]},
+                   part,
+                   worn};
+}
+
+static int compare_entries(const void *first, const void *second) {
+    const entry *a = first;
+    const entry *b = second;
+    for (int word = 0; word < KEY_WORDS; word++) {
+        if (a->key[word] != b->key[word]) {
+            return a->key[word] < b->key[word] ? -1 : 1;
+        }
+    }
+    return (a->part > b->part) - (a->part < b->part);
+}
+
+/* Returns null on failure. */
+static entry *list_entries(vao_task *task, const vao_stage *stage, const uint32_t *owner_layers,
+                           size_t *count) {
+    const vao_part *end = stage->parts + stage->part_count;
+    const vao_mesh *meshes = stage->scene->meshes;
+    wardrobe *wardrobes = VAO_ZEROS(task, wardrobe, stage->scene->mesh_count);
+    size_t coats = 0;
+    for (const vao_part *part = stage->parts; wardrobes && part < end; part++) {
+        wardrobe *worn = &wardrobes[part->placement->mesh - meshes];
+        if (!worn->coats && !sort_into_coats(task, part->placement->mesh, worn)) {
+            return NULL;
+        }
+        coats += worn->count;
+    }
+    entry *entries = wardrobes ? VAO_NEW(task, entry, 2 * coats) : NULL;
+    for (const vao_part *part = stage->parts; entries && part < end; part++) {
+        const vao_placement *placement = part->placement;
+        const wardrobe *worn = &wardrobes[placement->mesh - meshes];
+        uint32_t own = owner_layers[placement->owner];
+        for (size_t i = 0; i < worn->count && placement->mesh->triangle_count > 0; i++) {
+            if (placement->casts == VAO_CASTS_EVERYBODY) {
+                entries[(*count)++] = entry_of(0, part, &worn->coats[i]);
+            }
+            if (placement->casts != VAO_CASTS_NOBODY && own) {
+                entries[(*count)++] = entry_of(own, part, &worn->coats[i]);
+            }
+        }
+    }
+    return entries;
+}
+
+static vao_instance instance_of(const vao_part *part, const vao_box *box) {
+    static const vao_transform identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    const vao_transform *transform = part->instanced ? &part->transform : &identity;
+    vao_box placed = vao_transform_box(transform->rows, box);
+    vao_instance instance = {.radius = (float)(vao_box_diagonal(&placed) / 2),
+                             .family = (float)part->placement->family};
+    uint32_t hash = 0;
+    for (int row = 0; row < 3; row++) {
+        instance.centre[row] = (float)((placed.ends[0][row] + placed.ends[1][row]) / 2);
+        for (int column = 0; column < 4; column++) {
+            instance.rows[row][column] = (float)transform->rows[row][column];
+            hash = mix_bits(hash, bits_of(instance.rows[row][column]));
+        }
+    }
+    instance.die = (float)(hash % VAO_DICE);
+    return instance;
+}
+
+/* Instanced parts share their packs. The others are joined, and drawn as one instance. */
+static bool fill_batch(vao_task *task, const vao_stage *stage, const entry *entries, size_t count,
+                       vao_batch *batch) {
+    const vao_part *first = entries->part;
+    coat joined = {.alpha = entries->coat->alpha};
+    coat *whole = first->instanced ? entries->coat : &joined;
+    size_t run_count = first->instanced ? 1 : count;
+    size_t instance_count = first->instanced ? count : 1;
+    vao_run *runs = VAO_NEW(task, vao_run, run_count);
+    vao_instance *instances = VAO_NEW(task, vao_instance, instance_count);
+    if (!runs || !instances) {
+        return false;
+    }
+    for (size_t i = 0; i < run_count; i++) {
+        runs[i] = (vao_run){entries[i].part, entries[i].coat->triangles, entries[i].coat->count};
+    }
+    whole->packed.alpha = whole->alpha;
+    if (!whole->packed.packs &&
+        !vao_pack_runs(task, stage, runs, run_count, &whole->packed, &whole->box)) {
+        return false;
+    }
+    for (size_t i = 0; i < instance_count; i++) {
+        instances[i] = instance_of(entries[i].part, &whole->box);
+    }
+    *batch = whole->packed;
+    batch->instances = instances;
+    batch->instance_count = instance_count;
+    batch->placement = (uint32_t)(first->placement - stage->scene->placements);
+    if (batch->alpha) {
+        batch->alpha_number = (uint32_t)(batch->alpha - first->placement->mesh->alphas);
+    }
+    vao_free(task, runs);
+    return vao_task_continues(task);
+}
+
+bool vao_batch_casters(vao_task *task, const vao_stage *stage, const uint32_t *owner_layers,
+                       vao_capture_layer *layers) {
+    size_t count = 0;
+    entry *entries = list_entries(task, stage, owner_layers, &count);
+    vao_batch *batch = entries ? VAO_NEW(task, vao_batch, count) : NULL;
+    if (!batch) {
+        return false;
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t begin = 0, end = 0; begin < count; begin = end, batch++) {
+        const uint64_t *key = entries[begin].key;
+        while (end < count && memcmp(entries[end].key, key, sizeof entries->key) == 0) {
+            end++;
+        }
+        if (!fill_batch(task, stage, entries + begin, end - begin, batch)) {
+            return false;
+        }
+        vao_capture_layer *layer = &layers[key[0]];
+        layer->batches = batch - layer->batch_count++;
+    }
+    vao_free(task, entries);
+    return true;
+}

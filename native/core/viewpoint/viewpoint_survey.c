@@ -1,0 +1,220 @@
+/* Sorts the points into layers by who shades them, and frames each layer on its points.
+ *
+ * Whatever shades everybody is drawn once a view, and whatever shades only its owner once more,
+ * in that owner's frame. So the work is linear in the objects.
+ */
+#include "viewpoint.h"
+
+#include "base/grouping.h"
+
+#include <string.h>
+
+/* In texels. With the half texel to the nearest centre and the lift that makes up for it, a point
+ * strays less than 4 texels in all. */
+#define INSET 0.85F
+#define VALLEY_LIFT 0.7F
+#define LEAST_LIFT 0.05F /* covers the GPU's snapping of vertices */
+#define MARGIN 4
+
+#define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
+
+enum { CHUNK = 8192 };
+enum { COMMON, WITHOUT_OWN, FIRST_OWN }; /* layers */
+
+/* Numbers the owners that need a layer. Returns the count of all layers. */
+static size_t number_owners(const vao_stage *stage, uint32_t *owner_layers) {
+    uint32_t count = FIRST_OWN;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        const vao_placement *placement = part->placement;
+        /* A level of detail is hidden from the common layer's family, its own triangles too. */
+        bool needs_own =
+            placement->casts == VAO_CASTS_OWNER || (placement->baked && placement->family != 0);
+        if (needs_own && !owner_layers[placement->owner]) {
+            owner_layers[placement->owner] = count++;
+        }
+    }
+    return count;
+}
+
+/* Points that cannot be measured go to COMMON, which has none of its own. */
+static bool group_points(vao_task *task, const vao_points *points, const uint32_t *owner_layers,
+                         size_t layer_count, vao_groups *groups) {
+    uint32_t *keys = VAO_NEW(task, uint32_t, points->count);
+    for (size_t i = 0; keys && i < points->count; i++) {
+        const vao_point *point = &points->points[i];
+        keys[i] = COMMON;
+        if (point->part && dot(point->normal, point->normal) > 0) {
+            uint32_t own = owner_layers[point->part->placement->owner];
+            keys[i] = own ? own : WITHOUT_OWN;
+        }
+    }
+    bool grouped = keys && vao_group_by_key(task, keys, points->count, layer_count, groups);
+    vao_free(task, keys);
+    return grouped;
+}
+
+/* One texel size serves all views: that of a sphere round the points. */
+static void frame(const vao_point *points, const uint32_t *begin, const uint32_t *end,
+                  uint32_t resolution, vao_capture_layer *layer) {
+    vec3 low = begin < end ? points[*begin].position : (vec3){0};
+    vec3 high = low;
+    for (const uint32_t *i = begin; i < end; i++) {
+        low = lowest(low, points[*i].position);
+        high = highest(high, points[*i].position);
+    }
+    vec3 centre = scaled(add(low, high), 0.5F);
+    float squared = 0;
+    for (const uint32_t *i = begin; i < end; i++) {
+        vec3 offset = subtract(points[*i].position, centre);
+        squared = greater(squared, dot(offset, offset));
+    }
+    float radius = sqrtf(squared);
+    float noise = ROUNDING * (largest_coordinate(centre) + radius) + 1e-9F;
+    memcpy(layer->centre, &centre, sizeof centre);
+    layer->texel = 2 * (radius + noise) / (float)(resolution - 2 * MARGIN);
+    layer->lift = LEAST_LIFT + noise / layer->texel;
+}
+
+/* The usual lift clears a point's own plane, but in a smooth valley its faces rise above that.
+ * Returns, for each point, the squared sine of its steepest rising edge. */
+static float *measure_valleys(vao_task *task, const vao_stage *stage, const vao_points *points) {
+    float *valleys = VAO_ZEROS(task, float, points->count);
+    for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
+        if (triangle % CHUNK == 0 && !vao_task_continues(task)) {
+            return NULL;
+        }
+        vec3 corners[3];
+        vao_triangle_points(stage, triangle, corners);
+        for (int k = 0; k < 3; k++) {
+            uint32_t i = points->corner_points[stage->triangle_corners[triangle].of[k]];
+            vec3 edge = subtract(corners[(k + 1) % 3], corners[k]);
+            float rise = greater(dot(edge, points->points[i].normal), 0);
+            valleys[i] = greater(square(rise) / (dot(edge, edge) + 1e-37F), valleys[i]);
+        }
+    }
+    return valleys;
+}
+
+static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
+    rows[0][lane] = vector.x;
+    rows[1][lane] = vector.y;
+    rows[2][lane] = vector.z;
+}
+
+typedef struct {
+    const vao_point *points;
+    const size_t *places;
+    float *valleys;
+    vao_point_pack *packs;
+} packing;
+
+static void pack_points(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const packing *pack = context;
+    for (size_t i = begin; i < end; i++) {
+        if (pack->places[i] != SIZE_MAX) {
+            const vao_point *point = &pack->points[i];
+            vao_point_pack *to = &pack->packs[pack->places[i] / VAO_PACK];
+            size_t lane = pack->places[i] % VAO_PACK;
+            put(to->positions, lane, point->position);
+            put(to->normals, lane, point->normal);
+            float lift = VALLEY_LIFT * pack->valleys[i];
+            put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
+            to->families[lane] = (float)point->part->placement->family;
+        }
+    }
+}
+
+static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_points *points,
+                           const vao_groups *groups, vao_capture_layer *layers, vao_survey *survey,
+                           size_t *places) {
+    memset(places, 0xFF, points->count * sizeof *places);
+    for (size_t number = WITHOUT_OWN; number < survey->layer_count; number++) {
+        const uint32_t *members = groups->members + groups->starts[number];
+        size_t count = groups->starts[number + 1] - groups->starts[number];
+        frame(points->points, members, members + count, survey->resolution, &layers[number]);
+        layers[number].first_pack = survey->pack_count;
+        layers[number].pack_count = vao_pack_count(count);
+        for (size_t i = 0; i < count; i++) {
+            places[members[i]] = survey->pack_count * VAO_PACK + i;
+        }
+        survey->pack_count += layers[number].pack_count;
+    }
+    frame(points->points, groups->members + groups->starts[WITHOUT_OWN],
+          groups->members + points->count, survey->resolution, &layers[COMMON]);
+    layers[COMMON].pack_count = survey->pack_count;
+
+    packing pack = {points->points, places, measure_valleys(task, stage, points),
+                    VAO_ZEROS(task, vao_point_pack, survey->pack_count)};
+    survey->points = pack.packs;
+    vao_parallel(task, points->count, CHUNK, pack_points, &pack);
+    vao_free(task, pack.valleys);
+    return vao_task_continues(task);
+}
+
+/* Each die takes every level of opacity once, in an order of its own. So one pane lets through just
+ * its share of the views, and panes with different dice multiply. */
+static const float *roll_dice(vao_task *task, size_t axis_count) {
+    float *thresholds = VAO_ZEROS(task, float, axis_count *VAO_DICE);
+    for (uint32_t axis = 0; thresholds && axis < axis_count; axis++) {
+        for (uint32_t die = 0; die < VAO_DICE; die++) {
+            float *other = &thresholds[mix_bits(axis, die) % (axis + 1) * VAO_DICE + die];
+            thresholds[axis * VAO_DICE + die] = *other;
+            *other = ((float)axis + 0.5F) / (float)axis_count;
+        }
+    }
+    return thresholds;
+}
+
+static bool any_veils(const vao_survey *survey) {
+    for (const vao_capture_layer *layer = survey->layers;
+         layer < survey->layers + survey->layer_count; layer++) {
+        for (size_t batch = 0; batch < layer->batch_count; batch++) {
+            if (layer->batches[batch].veils) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool any_families(const vao_stage *stage) {
+    bool baked = false;
+    bool common = false;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        const vao_placement *placement = part->placement;
+        baked |= placement->family != 0 && placement->baked;
+        common |= placement->family != 0 && placement->casts == VAO_CASTS_EVERYBODY;
+    }
+    return baked && common;
+}
+
+bool vao_survey_build(vao_task *task, const vao_stage *stage, const vao_points *points,
+                      const vao_options *options, vao_survey *survey, size_t *places) {
+    *survey = (vao_survey){.axis_count = vao_view_axis_count(options),
+                           .resolution = options->resolution,
+                           .rim = (float)cos(options->spread * VAO_PI / 2),
+                           .ground = options->ground,
+                           .families = any_families(stage)};
+    uint32_t *owner_layers = VAO_ZEROS(task, uint32_t, stage->scene->placement_count);
+    vao_view_axis *axes = VAO_NEW(task, vao_view_axis, survey->axis_count);
+    if (!owner_layers || !axes) {
+        return false;
+    }
+    for (size_t axis = 0; axis < survey->axis_count; axis++) {
+        axes[axis] = vao_view_axis_at(axis, survey->axis_count);
+    }
+    survey->axes = axes;
+    survey->layer_count = number_owners(stage, owner_layers);
+    vao_capture_layer *layers = VAO_ZEROS(task, vao_capture_layer, survey->layer_count);
+    survey->layers = layers;
+    vao_groups groups;
+    if (!layers || !group_points(task, points, owner_layers, survey->layer_count, &groups) ||
+        !lay_out_points(task, stage, points, &groups, layers, survey, places) ||
+        !vao_batch_casters(task, stage, owner_layers, layers)) {
+        return false;
+    }
+    vao_groups_free(task, &groups);
+    survey->thresholds = any_veils(survey) ? roll_dice(task, survey->axis_count) : NULL;
+    return vao_task_continues(task);
+}
