@@ -36,7 +36,8 @@ def faces_inward(mesh: Mesh, part: Flags) -> bool:
 def looks_inside_out(mesh: Mesh) -> bool:
     """Closed and clearly facing inward, which a bowl or the corner of a room is not."""
     glance = _sample(mesh, slice(None), _GLANCE)
-    if np.linalg.det(glance - glance[:, 0].mean(axis=0)).sum() >= 0:
+    volumes = np.linalg.det(glance - glance[:, 0].mean(axis=0))
+    if volumes.sum() >= _CLEARLY_INWARD / 2 * np.abs(volumes).sum():
         return False  # the usual case, in few numpy calls since it runs for every object
     outward, openness = _facing(mesh, slice(None))
     return outward < _CLEARLY_INWARD and openness < 0.1

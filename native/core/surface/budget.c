@@ -4,14 +4,16 @@
 #include "budget.h"
 
 #define PILOT_SHARE 0.3F
+#define DENSE_TRIANGLES 20000.0F
 #define SHARE_BY_UNKNOWNS 0.3F
 /* A triangle gets its demand times its spread, whose square is these shares of three variances. */
 #define BY_DIRECTIONS 0.5F
 #define BY_PLACES 16.0F
 #define BY_BURIAL 1.5F
 #define LEAST_VARIANCE 0.04F
-#define TYPICAL_SPREAD 0.6F
+#define TYPICAL_SPREAD 0.42F
 #define MOST_SPREAD 2.0F
+#define INDOOR_INTEREST 0.5F /* indoors is as often the inside of a model, which never shows */
 #define BURIED_INTEREST 0.3F /* share of that for a triangle with nothing exposed round it */
 
 enum { CHUNK = 4096 };
@@ -75,6 +77,9 @@ bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology 
         }
     }
     allowance allowed = allowance_for(quality);
+    /* The denser the mesh, the more neighbours the fit can average without a visible blur. */
+    float sparseness = DENSE_TRIANGLES / greater((float)stage->baked.triangles, DENSE_TRIANGLES);
+    allowed.triangle *= greater(sqrtf(sqrtf(sqrtf(sparseness))), 0.5F);
     float total = allowed.triangle * (float)stage->baked.triangles +
                   allowed.part * (float)stage->baked_part_count;
     float boost = greater(allowed.scene / total, 1);
@@ -113,7 +118,8 @@ typedef struct {
 
 typedef struct {
     const vao_budget *budget;
-    tally *around; /* 1 a cluster: over the triangles that touch it */
+ const bool *indoors;
+ tally *around; /* 1 a cluster: over the triangles that touch it */
     float *doubts; /* 1 a triangle: the share of its spread that the pilot saw */
 } planning;
 
@@ -154,7 +160,7 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
         float variance =
             BY_DIRECTIONS * over_directions + BY_PLACES * over_places + BY_BURIAL * over_burial;
         float spread = lesser(sqrtf(variance + LEAST_VARIANCE), MOST_SPREAD);
-        plan->budget->demands[triangle] *= spread * lesser(BURIED_INTEREST + 4 * exposure, 1);
+        plan->budget->demands[triangle] *= spread * lesser(BURIED_INTEREST + 4 * exposure, plan->indoors[triangle] ? INDOOR_INTEREST : 1);
         plan->doubts[triangle] = variance / (variance + LEAST_VARIANCE);
     }
 }
@@ -179,7 +185,7 @@ static void count_samples(const planning *plan, const vao_sampling *sampling, ui
 
 uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     size_t count = budget->stage->baked.triangles;
-    planning plan = {budget, VAO_ZEROS(task, tally, budget->topology->cluster_count),
+    planning plan = {budget, sampling->indoors, VAO_ZEROS(task, tally, budget->topology->cluster_count),
                      VAO_NEW(task, float, count)};
     uint32_t *counts = VAO_NEW(task, uint32_t, count);
     for (size_t triangle = 0; plan.around && triangle < count; triangle++) {

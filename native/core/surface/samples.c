@@ -1,6 +1,6 @@
 #include "samples.h"
 
-/* Caps the weight of a ray near the horizon in the slope, which trades its noise for a little bias.
+/* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias.
  */
 #define LOWEST_HEIGHT 0.15F
 
@@ -35,6 +35,15 @@ static void add_backs(const vao_facet *facet, const vao_directions *local, const
     }
 }
 
+/* In four running sums, an order that the compiler may turn into vector code. */
+static float fan_dot(const float *a, const float *b) {
+    float sums[4];
+    for (int lane = 0; lane < 4; lane++) {
+        sums[lane] = (a[lane] * b[lane] + a[lane + 4] * b[lane + 4]) + (a[lane + 8] * b[lane + 8] + a[lane + 12] * b[lane + 12]);
+    }
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
 static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *part,
                                const vao_facet *facet, uint32_t index, bool indoors) {
     float occlusion = 0;
@@ -49,19 +58,25 @@ static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *par
         vao_look(sampling->tracer, part, &fan, &sight);
         /* Occlusion is the integral of blocked directions dotted with the normal, so its slope is
          * their sum without the cosine that the rays are drawn by. */
+        float ones[VAO_FAN];
+        float pulls[VAO_FAN];
         for (int ray = 0; ray < VAO_FAN; ray++) {
-            occlusion += sight.occlusion[ray];
-            slope = along(slope, vao_direction(&fan.directions, ray),
-                          sight.occlusion[ray] / greater(local->z[ray], LOWEST_HEIGHT));
+            ones[ray] = 1;
+            pulls[ray] = sight.occlusion[ray] / greater(local->z[ray], LOWEST_HEIGHT);
         }
+        const vao_directions *directions = &fan.directions;
+        occlusion += fan_dot(sight.occlusion, ones);
+        slope = add(slope, (vec3){fan_dot(pulls, directions->x), fan_dot(pulls, directions->y), fan_dot(pulls, directions->z)});
         add_backs(facet, local, &sight, &backs);
         /* Deep inside a solid, no back face is within reach. That matters only on a triangle so
          * large that it lies outside the solid too. */
         cut =
             facet->area > LARGE_AREA * square(fan.end) ? 1 : clamp01(2 - backs.lowest / CUT_HEIGHT);
-        buried += cut > 0 || (indoors && sight.back)
-                      ? vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors)
-                      : (float)vao_ray_count(sight.back);
+        if (cut > 0) {
+            buried += vao_buried_rays(sampling->tracer, part, &fan, &sight, indoors);
+        } else if (!indoors) {
+            buried += (float)vao_ray_count(sight.back);
+        }
     }
     float share = 1 / (float)(sampling->rays.sample_fans * VAO_FAN);
     slope = scaled(along(slope, facet->frame.z, -dot(slope, facet->frame.z)), share);

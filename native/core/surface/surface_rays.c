@@ -71,7 +71,7 @@ const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_fa
     fan->live = facet->usable ? VAO_WHOLE_FAN : 0;
     vao_fan_start_at(fan, 0);
 
-    /* The exclusive or starts each triangle elsewhere in the sequence and keeps its runs aligned.
+    /* The exclusive or starts each triangle elsewhere, and keeps its runs aligned.
      */
     uint32_t index = sample * rays->sample_fans + number;
     const vao_directions *local =
