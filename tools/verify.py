@@ -94,7 +94,8 @@ def without_avx2() -> None:
         "PYTHONPATH": str(_unpacked_release(platform)),
         "OPENBLAS_CORETYPE": "Nehalem",  # numpy's BLAS mistakes this processor for a newer one
     }
-    _compare_with_linux(*emulator, sys.executable, environment=environment)
+    # Embree traces there in place of our tree, and the two settle ties between flush faces apart.
+    _compare_with_linux(*emulator, sys.executable, environment=environment, by="RMS")
 
 
 def _need(program: str, package: str) -> None:
@@ -129,7 +130,9 @@ def _run_c_tests(platform: Platform, *emulator: str | Path, environment: dict[st
     run("ctest", *options, "--test-dir", folder, env=environment)
 
 
-def _compare_with_linux(*python: str | Path, environment: dict[str, str]) -> None:
+def _compare_with_linux(
+    *python: str | Path, environment: dict[str, str], by: str = "worst"
+) -> None:
     ours, theirs = BUILD / "sample-linux.npz", BUILD / "sample-foreign.npz"
     native = os.environ | {"PYTHONPATH": str(_unpacked_release(PLATFORMS[LINUX]))}
     scene = BUILD / "sample.blend"
@@ -137,11 +140,14 @@ def _compare_with_linux(*python: str | Path, environment: dict[str, str]) -> Non
     run(*python, "-m", "tools.sample_bake", scene, theirs, env=environment)
     run(sys.executable, "-m", "tools.sample_bake", scene, ours, env=native)
     expected, found = np.load(ours), np.load(theirs)
-    differences = {name: np.abs(expected[name] - found[name]).max() for name in expected}
-    for name, difference in differences.items():
-        print(f"{name}: {found[name].size} values, at most {difference:.6f} from Linux's")
-    if not all(difference <= TOLERANCE for difference in differences.values()):
-        raise SystemExit(f"The values differ by more than {TOLERANCE}.")
+    for name in expected:
+        gaps = np.abs(expected[name] - found[name])
+        difference = {"worst": gaps.max(), "RMS": np.sqrt(np.mean(gaps**2))}
+        print(
+            f"{name}: {gaps.size} values, {difference['worst']:.6f} from Linux's at worst, {difference['RMS']:.6f} RMS"
+        )
+        if not difference[by] <= TOLERANCE:
+            raise SystemExit(f"The {by} difference is over {TOLERANCE}.")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ static void take_chunks(vao_task *task, vao_loop *loop, uint32_t worker) {
             return;
         }
         loop->function(loop->context, begin, fewer(begin + loop->chunk, loop->count), worker);
-        if (worker == 0) { /* one writer, so that the progress never steps back */
+        /* One writer, so that the progress never steps back. */
+        if (worker == 0 && !atomic_load(&task->cancelled)) {
             float share = (float)begin / (float)loop->count;
             task->progress =
                 loop->progress_from + share * (loop->progress_to - loop->progress_from);
@@ -126,8 +127,11 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     } else {
         take_chunks(task, &loop, 0);
     }
+    if (!vao_task_continues(task)) {
+        return false;
+    }
     task->progress = greater(loop.progress_to, task->progress);
-    return vao_task_continues(task);
+    return true;
 }
 
 void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator) {

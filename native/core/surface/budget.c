@@ -5,14 +5,14 @@
 
 #define PILOT_SHARE 0.3F
 #define DENSE_TRIANGLES 20000.0F
-#define SHARE_BY_UNKNOWNS 0.3F
+#define SHARE_BY_UNKNOWNS 0.35F
 /* A triangle gets its demand times its spread, whose square is these shares of three variances. */
 #define BY_DIRECTIONS 0.5F
-#define BY_PLACES 16.0F
+#define BY_PLACES 12.0F
 #define BY_BURIAL 1.5F
-#define LEAST_VARIANCE 0.04F
-#define TYPICAL_SPREAD 0.42F
-#define MOST_SPREAD 2.0F
+#define LEAST_VARIANCE 0.03F
+#define TYPICAL_SPREAD 0.55F
+#define MOST_SPREAD 3.0F
 #define INDOOR_INTEREST 0.5F /* indoors is as often the inside of a model, which never shows */
 #define BURIED_INTEREST 0.3F /* share of that for a triangle with nothing exposed round it */
 
@@ -27,11 +27,11 @@ typedef struct {
 static allowance allowance_for(vao_quality quality) {
     switch (quality) {
     case VAO_QUALITY_DRAFT:
-        return (allowance){2.5F, 150, 24000};
+        return (allowance){2.5F, 150, 18000};
     case VAO_QUALITY_HIGH:
         return (allowance){56, 4000, 1000000};
     default:
-        return (allowance){6, 500, 60000};
+        return (allowance){6, 700, 42000};
     }
 }
 
@@ -118,8 +118,8 @@ typedef struct {
 
 typedef struct {
     const vao_budget *budget;
- const bool *indoors;
- tally *around; /* 1 a cluster: over the triangles that touch it */
+    const bool *indoors;
+    tally *around; /* 1 a cluster: over the triangles that touch it */
     float *doubts; /* 1 a triangle: the share of its spread that the pilot saw */
 } planning;
 
@@ -160,7 +160,9 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
         float variance =
             BY_DIRECTIONS * over_directions + BY_PLACES * over_places + BY_BURIAL * over_burial;
         float spread = lesser(sqrtf(variance + LEAST_VARIANCE), MOST_SPREAD);
-        plan->budget->demands[triangle] *= spread * lesser(BURIED_INTEREST + 4 * exposure, plan->indoors[triangle] ? INDOOR_INTEREST : 1);
+        plan->budget->demands[triangle] *=
+            spread *
+            lesser(BURIED_INTEREST + 4 * exposure, plan->indoors[triangle] ? INDOOR_INTEREST : 1);
         plan->doubts[triangle] = variance / (variance + LEAST_VARIANCE);
     }
 }
@@ -185,7 +187,8 @@ static void count_samples(const planning *plan, const vao_sampling *sampling, ui
 
 uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     size_t count = budget->stage->baked.triangles;
-    planning plan = {budget, sampling->indoors, VAO_ZEROS(task, tally, budget->topology->cluster_count),
+    planning plan = {budget, sampling->indoors,
+                     VAO_ZEROS(task, tally, budget->topology->cluster_count),
                      VAO_NEW(task, float, count)};
     uint32_t *counts = VAO_NEW(task, uint32_t, count);
     for (size_t triangle = 0; plan.around && triangle < count; triangle++) {

@@ -39,7 +39,8 @@ static void add_backs(const vao_facet *facet, const vao_directions *local, const
 static float fan_dot(const float *a, const float *b) {
     float sums[4];
     for (int lane = 0; lane < 4; lane++) {
-        sums[lane] = (a[lane] * b[lane] + a[lane + 4] * b[lane + 4]) + (a[lane + 8] * b[lane + 8] + a[lane + 12] * b[lane + 12]);
+        sums[lane] = (a[lane] * b[lane] + a[lane + 4] * b[lane + 4]) +
+                     (a[lane + 8] * b[lane + 8] + a[lane + 12] * b[lane + 12]);
     }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
@@ -66,7 +67,8 @@ static vao_sample trace_sample(const vao_sampling *sampling, const vao_part *par
         }
         const vao_directions *directions = &fan.directions;
         occlusion += fan_dot(sight.occlusion, ones);
-        slope = add(slope, (vec3){fan_dot(pulls, directions->x), fan_dot(pulls, directions->y), fan_dot(pulls, directions->z)});
+        slope = add(slope, (vec3){fan_dot(pulls, directions->x), fan_dot(pulls, directions->y),
+                                  fan_dot(pulls, directions->z)});
         add_backs(facet, local, &sight, &backs);
         /* Deep inside a solid, no back face is within reach. That matters only on a triangle so
          * large that it lies outside the solid too. */
