@@ -143,9 +143,8 @@ def _compare_with_linux(
     for name in expected:
         gaps = np.abs(expected[name] - found[name])
         difference = {"worst": gaps.max(), "RMS": np.sqrt(np.mean(gaps**2))}
-        print(
-            f"{name}: {gaps.size} values, {difference['worst']:.6f} from Linux's at worst, {difference['RMS']:.6f} RMS"
-        )
+        figures = ", ".join(f"{kind} {value:.6f}" for kind, value in difference.items())
+        print(f"{name}: {gaps.size} values, against Linux's: {figures}")
         if not difference[by] <= TOLERANCE:
             raise SystemExit(f"The {by} difference is over {TOLERANCE}.")
 
