@@ -3,8 +3,8 @@
 #include "tree_split.h"
 
 enum {
-    BINS = 8,
-    BINNED_SAMPLES = 128 /* a larger range is judged by about this many of its boxes */
+    BINS = 16,
+    BINNED_SAMPLES = 512 /* a larger range is judged by about this many of its boxes */
 };
 
 typedef struct {
