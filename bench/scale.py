@@ -9,12 +9,13 @@ import bpy
 from . import bakers, latency, markdown, scenes
 from .markdown import Row, megabytes, millions, milliseconds, table, target, times
 from .processes import fresh
-from .timing import PATIENCE, Run, median_run
+from .timing import Run, median_run
 
 MILLION = 1_000_000
 INSTANCES, INSTANCE_TRIANGLES = 10_000, 10_000
 OBJECTS, OBJECT_TRIANGLES = 5_000, 128
 RUNS = 3
+PATIENCE = 12  # seconds: a first call pays for fresh pages, so both sides of a ratio need repeats
 MOST_GROWTH = 13  # in time, for ten times the job
 
 METHOD = f"""\
@@ -26,7 +27,7 @@ loaded."""
 
 def _bake(build: Callable[[], object], occluders: str) -> Run:
     bakers.start()
-    run = median_run(RUNS, partial(bakers.ours, occluders=occluders), build)
+    run = median_run(RUNS, partial(bakers.ours, occluders=occluders), build, PATIENCE)
     colours = bpy.context.object.data.color_attributes[bakers.ATTRIBUTE].data
     if min(colours[i].color[0] for i in range(0, len(colours), len(colours) // 200 + 1)) > 0.99:
         raise RuntimeError("nothing was shaded, so the figures would mean nothing")

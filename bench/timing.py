@@ -62,13 +62,15 @@ def _timed(call: Action) -> Run:
     return Run(seconds, statistics, _resident("VmHWM") - before)
 
 
-def median_run(most: int, call: Action, prepare: Action = lambda: None) -> Run:
+def median_run(
+    most: int, call: Action, prepare: Action = lambda: None, patience: float = PATIENCE
+) -> Run:
     """The median of up to `most` calls, each after `prepare`, with the memory of the first.
 
     Of an even number it is the faster of the middle two, so that its stages are those of one call.
     """
     runs: list[Run] = []
-    while len(runs) < most and sum(run.seconds for run in runs) < PATIENCE:
+    while len(runs) < most and sum(run.seconds for run in runs) < patience:
         prepare()
         gc.collect()
         if not runs:

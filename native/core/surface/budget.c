@@ -79,7 +79,9 @@ bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology 
     allowance allowed = allowance_for(quality);
     /* The denser the mesh, the more neighbours the fit can average without a visible blur. */
     float sparseness = DENSE_TRIANGLES / greater((float)stage->baked.triangles, DENSE_TRIANGLES);
-    allowed.triangle *= greater(sqrtf(sqrtf(sqrtf(sparseness))), 0.5F);
+    float thrift = greater(sqrtf(sqrtf(sqrtf(sparseness))), 0.5F);
+    allowed.triangle *= thrift;
+    allowed.part *= thrift;
     float total = allowed.triangle * (float)stage->baked.triangles +
                   allowed.part * (float)stage->baked_part_count;
     float boost = greater(allowed.scene / total, 1);

@@ -8,6 +8,7 @@
 
 enum {
     LEAF_CHUNK = 512,
+    CACHED_TRIANGLES = 250000,
     HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
     SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
 };
@@ -148,8 +149,8 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
     size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH;
     /* A node holds over 16 triangles or has 16 children, which bounds their number. */
-    *tree =
-        (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1), NULL, walks_for(vao_simd_level(limit))};
+    *tree = (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1), NULL,
+                       walks_for(vao_simd_level(limit)), most > CACHED_TRIANGLES};
     building build = {.task = task,
                       .stage = stage,
                       .tree = tree,

@@ -39,6 +39,7 @@ struct vao_tree {
     vao_node *nodes; /* the root first */
     vao_leaf *leaves;
     vao_walks walks;
+    bool outgrows_cache; /* so a pass fetches all its items before it tests the first */
 };
 
 extern const vao_walks vao_walks_portable, vao_walks_avx2, vao_walks_avx512;

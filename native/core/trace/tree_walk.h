@@ -82,6 +82,12 @@ typedef struct {
     uint32_t nodes[VAO_TREE_DEPTH * MOST_PAIRS], leaves[2 * MOST_PAIRS];
 } walking;
 
+WIDE_INLINE void prefetch(const void *memory, size_t size) {
+    for (size_t line = 0; line < size; line += 64) {
+        __builtin_prefetch((const char *)memory + line);
+    }
+}
+
 WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking *walk,
                               uint32_t *nodes_end, uint32_t *leaves_end, float *ends, bool any) {
     const wide3 origin = all3(fan->origin);
@@ -90,6 +96,9 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking 
         size_t count = fewer((size_t)(nodes_end - walk->nodes), BATCH);
         nodes_end -= count;
         memcpy(batch, nodes_end, sizeof batch);
+        for (size_t i = 0; tree->outgrows_cache && i < count; i++) {
+            prefetch(&tree->nodes[batch[i] / VAO_FAN], sizeof(vao_node));
+        }
         for (size_t i = 0; i < count; i++) {
             const vao_node *node = &tree->nodes[batch[i] / VAO_FAN];
             int ray = (int)(batch[i] % VAO_FAN);
@@ -104,6 +113,10 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking 
         }
         if (nodes_end > walk->nodes && leaves_end - walk->leaves < BATCH) {
             continue;
+        }
+        for (const uint32_t *pair = walk->leaves; tree->outgrows_cache && pair < leaves_end;
+             pair++) {
+            prefetch(&tree->leaves[*pair / VAO_FAN], sizeof(vao_leaf));
         }
         for (const uint32_t *pair = walk->leaves; pair < leaves_end; pair++) {
             int ray = (int)(*pair % VAO_FAN);
