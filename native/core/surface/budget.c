@@ -4,8 +4,8 @@
 #include "budget.h"
 
 #define PILOT_SHARE 0.3F
-#define DENSE_TRIANGLES 20000.0F
 #define SHARE_BY_UNKNOWNS 0.35F
+#define DENSE_TRIANGLES 20000.0F /* from here on, the allowances shrink */
 /* A triangle gets its demand times its spread, whose square is these shares of three variances. */
 #define BY_DIRECTIONS 0.5F
 #define BY_PLACES 12.0F
@@ -13,8 +13,10 @@
 #define LEAST_VARIANCE 0.03F
 #define TYPICAL_SPREAD 0.55F
 #define MOST_SPREAD 3.0F
-#define INDOOR_INTEREST 0.5F /* indoors is as often the inside of a model, which never shows */
-#define BURIED_INTEREST 0.3F /* share of that for a triangle with nothing exposed round it */
+/* Shares of that for a triangle indoors, which is often the unseen inside of a model, and for one
+ * with nothing exposed round it. */
+#define INDOOR_INTEREST 0.5F
+#define BURIED_INTEREST 0.3F
 
 enum { CHUNK = 4096 };
 

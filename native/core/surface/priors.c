@@ -1,8 +1,7 @@
 /* Stiffnesses are shares of the triangle's weight, so none depends on its size. */
 #include "priors.h"
 
-/* A twelfth would lump the mass matrix, which ends all ringing and blurs; this is a little of it.
- */
+/* A twelfth would lump the mass matrix, which blurs. A little keeps the system well posed. */
 #define EDGE_STIFFNESS 0.002F
 #define EDGE_STIFFNESS_BY_NOISE 250.0F /* times the noise squared */
 #define EDGE_STEP 0.05F                /* a step this clear halves that */
@@ -72,8 +71,7 @@ static void find_leeway(vao_moments *moments, float weight, float area) {
 }
 
 /* Smooths away noise and spares clear steps. A triangle just under another surface, beside an
- * exposed one, takes that one's values in place of its own black, since a hair of it often shows.
- */
+ * exposed one, takes that one's values in place of its black, since a hair of it often shows. */
 static void stiffen_edges(const patch *own, vao_moments *moments) {
     static const float edges[3][3] = {{0, 1, -1}, {-1, 0, 1}, {1, -1, 0}};
     float by_noise = EDGE_STIFFNESS_BY_NOISE * square(moments->noise);
