@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..arrays.declaration import Choice
 from ..arrays.settings import DECLARATIONS, Settings
-from ..scene.plan import chosen
+from ..scene.select.plan import chosen
 from .export import export
 from .export.changes import Changes
 from .export.selection import file_for_each, find_baked

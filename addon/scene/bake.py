@@ -9,16 +9,16 @@ import bpy
 
 from ..arrays.geometry import Floats, Placement, Shading
 from ..arrays.settings import Settings
-from . import plan
 from .captures import start_job
-from .facing import looks_inside_out
-from .fingerprint import fingerprint
-from .gather import Target, gather
 from .modes import object_mode
-from .modifiers import Carried, Origin, carry_back, close_seams
+from .read.facing import looks_inside_out
+from .read.fingerprint import fingerprint
+from .read.gather import Target, gather
+from .read.modifiers import Carried, Origin, carry_back, close_seams
 from .report import Report, nothing_to_bake
-from .retone import Kept, RawBake
-from .write import Result, write
+from .select import plan
+from .write.results import Result, write
+from .write.retone import Kept, RawBake
 
 _BLACK = 0.02
 

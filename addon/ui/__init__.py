@@ -4,22 +4,13 @@ from __future__ import annotations
 
 import bpy
 
-from . import (
-    baking,
-    distance,
-    events,
-    materials,
-    menus,
-    panels,
-    presets,
-    progress,
-    properties,
-    report,
-)
+from . import events, properties
+from .operators import baking, distance, materials
+from .panels import menus, presets, progress, report, sections
 
 _CLASSES = [
     cls
-    for module in (properties, baking, distance, materials, presets, panels, report)
+    for module in (properties, baking, distance, materials, presets, sections, report)
     for cls in module.CLASSES
 ]
 _HOOKS = (properties, events, menus, presets, progress)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import bpy
 from bpy.app.handlers import persistent
 
-from . import preview
 from .deferred import Deferred
+from .overlays import preview
 from .properties import hide_overlays
 from .session import session
 

@@ -16,11 +16,12 @@ from bpy.props import (
 )
 
 from ..arrays.settings import DECLARATIONS
-from ..scene import plan, roles
-from ..scene.retone import TONE
-from . import preview, rays, reach, tone
+from ..scene.select import plan, roles
+from ..scene.write.retone import TONE
+from . import tone
 from .declared import as_property, enum_items
 from .deferred import Deferred
+from .overlays import preview, rays, reach
 from .windows import chosen_objects, redraw
 
 

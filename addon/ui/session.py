@@ -9,7 +9,7 @@ import bpy
 
 from ..scene.bake import Bake
 from ..scene.report import Report
-from ..scene.retone import RawBake
+from ..scene.write.retone import RawBake
 
 
 @dataclass

@@ -10,7 +10,7 @@ from checks import near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.copy import BakeToCopy
+from vertex_ao.scene.write.copy import BakeToCopy
 
 SETTINGS = Settings(distance=1)
 

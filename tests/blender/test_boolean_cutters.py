@@ -7,7 +7,7 @@ from checks import named, near
 
 from vertex_ao import bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.copy import BakeToCopy
+from vertex_ao.scene.write.copy import BakeToCopy
 
 
 def cut_block(operand_type="OBJECT"):

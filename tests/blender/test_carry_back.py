@@ -18,8 +18,8 @@ from stacks import (
 )
 
 from vertex_ao.arrays.geometry import Placement, Shading
-from vertex_ao.scene import meshes
-from vertex_ao.scene.modifiers import carry_back, tracing
+from vertex_ao.scene.read import meshes
+from vertex_ao.scene.read.modifiers import carry_back, tracing
 
 
 def origin_of(obj):

@@ -7,7 +7,7 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
-from vertex_ao.scene.naming import lod_families
+from vertex_ao.scene.select.naming import lod_families
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import scenes
 from shaders import Shader, image, import_card
 
 from vertex_ao.arrays.geometry import Wrap
-from vertex_ao.scene.materials import MaterialCache, opacity_of
+from vertex_ao.scene.read.materials import MaterialCache, opacity_of
 
 SIDE = 24
 ALPHAS = np.random.default_rng(4).permutation(12).reshape(3, 4) / 11

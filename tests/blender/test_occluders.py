@@ -8,7 +8,7 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.gather import gather, survey
+from vertex_ao.scene.read.gather import gather, survey
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
 

@@ -10,7 +10,7 @@ from readers import Gltf, assert_close, assimp
 
 from vertex_ao import ui
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene import shader_nodes
+from vertex_ao.scene.write import shader_nodes
 
 MATERIALS = {
     "none": [],

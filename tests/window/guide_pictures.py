@@ -58,7 +58,7 @@ def test_take_the_pictures(new_window):
             return window.region("WINDOW")
 
         window(STILL_LIFE)
-        window.until("module('ui.distance').automatic._value")
+        window.until("module('ui.operators.distance').automatic._value")
         save("panel", viewport())
 
         window.bake()
@@ -81,5 +81,5 @@ def test_take_the_pictures(new_window):
         window.toggle_sub_panel(4)
         window("C.scene.vertex_ao.rays = 48; C.scene.vertex_ao_display.vertices = 20")
         window("C.window_manager.vertex_ao.rays = True")
-        window.until("module('ui.rays').lines._value is not None")
+        window.until("module('ui.overlays.rays').lines._value is not None")
         save("rays", viewport())

@@ -54,7 +54,7 @@ def test_a_typed_strength_shows_at_once_and_undoes(window):
 
 
 def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
-    shown = "module('ui.distance').automatic._value"
+    shown = "module('ui.operators.distance').automatic._value"
     window("C.scene.vertex_ao.distance = 0")
     window.until(f"abs(({shown} or 0) - 0.1 * 8**0.5) < 1e-6")
     window("C.object.scale = (2, 2, 2)")
@@ -81,7 +81,7 @@ def test_in_edit_mode_the_rays_start_at_the_selected_vertex(window):
     window("C.scene.vertex_ao.method, C.scene.vertex_ao.pattern = 'VERTEX', 'GRID'")
     window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='DESELECT')")
     window("C.window_manager.vertex_ao.rays = True")
-    drawing = "module('ui.rays').lines._value"
+    drawing = "module('ui.overlays.rays').lines._value"
     window.until(f"{drawing} is not None")
     window.point_at(*window("on_screen((-0.5, 0.5, 0))"))
     window.press("LEFTMOUSE")

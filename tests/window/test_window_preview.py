@@ -73,7 +73,7 @@ bpy.ops.object.collection_instance_add(collection=group.name, location=(0, 1.2, 
 
 def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
     window(f"paint((0, 0, 0, 1)); {PREVIEW}")
-    surface = "next(iter(module('ui.preview').cache._layers.values())).baked[0].surface"
+    surface = "next(iter(module('ui.overlays.preview').cache._layers.values())).baked[0].surface"
     assert window.pixel(SPOT) == displayed(0)
     window(f"first = {surface}; C.object.location.y = 0.4; look_at((0.7, 0, 0), 6.5)")
     assert window.pixel((0.3, 1.2, 0)) == displayed(0)

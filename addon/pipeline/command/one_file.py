@@ -13,10 +13,10 @@ import bpy
 
 from ...arrays.settings import Settings
 from ...scene.bake import Bake
-from ...scene.cutters import mere_tools
-from ...scene.naming import is_collision
 from ...scene.report import BakeError, Remark, Report
-from ...scene.write import GLTF_NOTE
+from ...scene.select.cutters import mere_tools
+from ...scene.select.naming import is_collision
+from ...scene.write.results import GLTF_NOTE
 from ..export import export
 from ..files import replacing
 from ..request import Request

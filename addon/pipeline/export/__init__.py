@@ -10,8 +10,8 @@ from typing import Any
 
 import bpy
 
-from ...scene.attributes import CHANNELS
 from ...scene.report import Remark, Remarks
+from ...scene.write.attributes import CHANNELS
 from ..files import replacing
 from ..request import ExportError, Request
 from . import fbx, gltf, ply

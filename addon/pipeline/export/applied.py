@@ -9,7 +9,7 @@ import bmesh
 import bpy
 import numpy as np
 
-from ...scene.meshes import column
+from ...scene.read.meshes import column
 from ..request import ExportError
 from .changes import Changes
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ...scene import staging
 from ...scene.modes import object_mode
+from ...scene.read import staging
 
 
 class Changes(contextlib.ExitStack):

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.meshes import corner_vertices
+from ...scene.read.meshes import corner_vertices
 from ...scene.report import Remark
 from ..request import Request
 from . import verify

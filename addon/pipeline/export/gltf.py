@@ -16,7 +16,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.meshes import column, corner_vertices, triangle_slots
+from ...scene.read.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
 from ..request import Request, quoted
 from . import occlusion_map, verify

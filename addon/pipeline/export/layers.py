@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...arrays.geometry import Floats, Indices
-from ...scene.attributes import CHANNELS
-from ...scene.meshes import column
+from ...scene.read.meshes import column
+from ...scene.write.attributes import CHANNELS
 from ..request import ExportError
 
 TOLERANCE = 1 / 255

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...scene import shader_nodes
+from ...scene.write import shader_nodes
 from .changes import Changes
 from .stand_ins import StandIn
 

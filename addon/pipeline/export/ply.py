@@ -8,9 +8,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...scene import attributes
-from ...scene.meshes import column, corner_vertices
+from ...scene.read.meshes import column, corner_vertices
 from ...scene.report import Remark
+from ...scene.write import attributes
 from ..request import ExportError, Request, quoted
 from . import verify
 from .changes import Changes

@@ -10,8 +10,8 @@ from typing import Any
 import bpy
 
 from ...arrays.settings import Settings
-from ...scene.attributes import target_name
-from ...scene.plan import bakeable
+from ...scene.select.plan import bakeable
+from ...scene.write.attributes import target_name
 from ..request import ExportError, quoted
 
 _UNFIT_FOR_FILE_NAMES = re.compile(r'^\.+|[\x00-\x1f<>:"/\\|?*]')

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from ...scene.attributes import target_name
+from ...scene.write.attributes import target_name
 from ..request import ExportError, Request, quoted
 from . import applied
 from .changes import Changes

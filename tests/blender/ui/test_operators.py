@@ -6,7 +6,7 @@ import pytest
 import scenes
 
 from vertex_ao.arrays.settings import DECLARATIONS
-from vertex_ao.ui.progress import progress_text
+from vertex_ao.ui.panels.progress import progress_text
 
 pytestmark = pytest.mark.usefixtures("registered")
 bake = bpy.ops.object.bake_vertex_ao

@@ -1,0 +1,230 @@
+"""Turn the scene into the placements that the core takes."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...arrays.geometry import Casts, Doubles, Placement
+from ...arrays.settings import Settings
+from ..modes import object_mode
+from ..report import Remarks, nothing_to_bake
+from ..select import occluders, plan
+from ..select.occluders import Standing
+from ..select.roles import ALWAYS_CASTS, role_of
+from ..write import attributes
+from . import meshes, shells
+from .fingerprint import Fingerprint, fingerprint
+from .meshes import Flags
+from .modifiers import Origin, tracing
+from .reach import Reach
+from .shapes import Piece, Shape, ShapeReader, matrix_of
+from .staging import staged
+
+_NOT_FINITE = "NaN or infinite coordinates, so it casts nothing either. Repair it"
+_ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
+_SHELL = "a toon outline shell, which casts nothing"
+_LEVELS = "baked without the other levels of detail"
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A baked object as it was when it was read. It holds no reference to Blender's data."""
+
+    uid: int
+    name: str
+    mode: str
+    fingerprint: Fingerprint
+    origin: Origin | None  # where the evaluated corners are not the mesh's own
+    selected: Flags | None  # the corners to write, if not all
+
+
+@dataclass(frozen=True)
+class Gathered:
+    placements: list[Placement]  # the baked ones first
+    settings: Settings  # with the automatic distance filled in
+    indices: dict[int, int]  # a baked object's session_uid to its place in `placements`
+    targets: list[Target]  # one for each baked placement; none from `survey`
+    shells: frozenset[str]  # the objects that are outline shells or have one
+    skipped: Remarks
+    notes: Remarks
+
+
+def gather(
+    objects: Iterable[bpy.types.Object], settings: Settings, *, in_place: bool = True
+) -> Gathered:
+    """Read all that a bake of `objects` needs, and leave the scene as it was.
+
+    Without `in_place`, the values are meant for copies that have their modifiers applied.
+    """
+    reading = _Reading(objects, settings, in_place)
+    modes = {obj: obj.mode for obj in reading.baked}
+    with object_mode(reading.baked):
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        prints = {obj: fingerprint(obj, depsgraph) for obj in reading.baked}
+        with (
+            staged(list(dict.fromkeys(reading.baked + reading.casting))) as outlined,
+            tracing(reading.baked) if in_place else nullcontext() as tracer,
+        ):
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            gathered = reading.read(depsgraph, outlined)
+            for index, obj in enumerate(reading.baked):
+                shown = obj.evaluated_get(depsgraph).data
+                origin = tracer.origin(obj, shown) if tracer else None
+                if origin:  # carrying back needs to know which faces are sealed in
+                    placement = gathered.placements[index]
+                    gathered.placements[index] = dataclasses.replace(placement, probed=True)
+                written = obj.data if in_place else shown
+                selected = meshes.selected_corners(written) if settings.only_selected else None
+                gathered.targets.append(
+                    Target(obj.session_uid, obj.name, modes[obj], prints[obj], origin, selected)
+                )
+    return gathered
+
+
+def survey(objects: Iterable[bpy.types.Object], settings: Settings) -> Gathered:
+    """Like `gather`, for overlays: it switches no mode and changes nothing, even for a moment.
+
+    Hidden occluders and Solidify outlines are therefore taken as the viewport has them.
+    """
+    settings = dataclasses.replace(settings, only_selected=False)
+    return _Reading(objects, settings, True).read(bpy.context.evaluated_depsgraph_get(), [])
+
+
+class _Reading:
+    """One pass over the evaluated scene."""
+
+    def __init__(
+        self, objects: Iterable[bpy.types.Object], settings: Settings, in_place: bool
+    ) -> None:
+        bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
+        self._settings, self._in_place = settings, in_place
+        self._skipped, self._notes = Remarks(), Remarks()
+        self._shapes = ShapeReader(settings.transparency)
+        self._owners: dict[bpy.types.Object, int] = {}
+        chosen = plan.chosen(objects, settings)
+        self.baked = plan.bakeable(chosen, settings, self._skipped, in_place=in_place)
+        if not self.baked:
+            raise nothing_to_bake(self._skipped)
+        plan.note_instancers(chosen, self.baked, self._notes)
+        self.casting = occluders.casters(chosen, settings)
+
+    def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
+        """Narrows `baked` down to the objects that turn out to have something to bake."""
+        self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
+        if not self.baked:
+            raise nothing_to_bake(self._skipped)
+        standings = occluders.standings(self.baked, self.casting, self._settings)
+        pieces = [self._baked_piece(obj, standings[obj], depsgraph) for obj in self.baked]
+        reach = Reach([piece.placement for piece in pieces], self._settings)
+        pieces += self._occluding_pieces(standings, reach, depsgraph)
+        pieces += self._instanced_pieces(standings, depsgraph)
+
+        found = shells.find(pieces, lambda: self._bystanders(depsgraph))
+        names = [*outlined, *(p.name for p in pieces if p.shape in found and not p.always_casts)]
+        if names:
+            self._notes.add(_SHELL, *names)
+        return Gathered(
+            shells.disarmed(pieces, found),
+            dataclasses.replace(self._settings, distance=reach.distance),
+            {obj.session_uid: index for index, obj in enumerate(self.baked)},
+            [],
+            frozenset(names),
+            self._skipped,
+            self._notes,
+        )
+
+    def _is_sound(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
+        evaluated = obj.evaluated_get(depsgraph)
+        shape = self._shapes.read(evaluated, baked=True)
+        if not shape.finite or not np.isfinite(matrix_of(evaluated)).all():
+            self._skipped.add(_NOT_FINITE, obj.name)
+        elif not len(shape.mesh.triangles):
+            self._skipped.add("it has no faces to show", obj.name)
+        elif self._in_place and not obj.data.polygons and not obj.data.is_editmode:
+            self._skipped.add(_ONLY_MODIFIERS, obj.name)
+        elif self._settings.only_selected and not meshes.selected_corners(obj.data).any():
+            self._skipped.add("no face is selected", obj.name)
+        else:
+            return True
+        return False
+
+    def _baked_piece(
+        self, obj: bpy.types.Object, standing: Standing, depsgraph: bpy.types.Depsgraph
+    ) -> Piece:
+        if standing.family:
+            self._notes.add(_LEVELS, obj.name)
+        evaluated = obj.evaluated_get(depsgraph)
+        shape = self._shapes.read(evaluated, baked=True)
+        per_vertex = attributes.target_domain(obj.data, self._settings) == "POINT"
+        matrix = matrix_of(evaluated)
+        return self._piece(obj, standing, shape, matrix, baked=True, per_vertex=per_vertex)
+
+    def _occluding_pieces(
+        self,
+        standings: dict[bpy.types.Object, Standing],
+        reach: Reach,
+        depsgraph: bpy.types.Depsgraph,
+    ) -> Iterator[Piece]:
+        for obj, standing in standings.items():
+            if obj.type != "MESH" or obj in self._owners or not occluders.shows_itself(obj):
+                continue
+            evaluated = obj.evaluated_get(depsgraph)
+            if not reach.misses(evaluated):
+                shape = self._shapes.read(evaluated)
+                yield from self._if_sound(obj, standing, shape, matrix_of(evaluated))
+
+    def _instanced_pieces(
+        self, standings: dict[bpy.types.Object, Standing], depsgraph: bpy.types.Depsgraph
+    ) -> Iterator[Piece]:
+        """Instances, which is also how curves and text arrive as meshes."""
+        instancers = {obj for obj, standing in standings.items() if standing.casts != Casts.NOBODY}
+        found = defaultdict(list)
+        for instance in depsgraph.object_instances:
+            if instance.is_instance and instance.object.type == "MESH":
+                instancer, temporary = instance.parent.original, instance.object
+                if instancer in instancers:
+                    shape = self._shapes.read(temporary)
+                    found[instancer].append((temporary.original, shape, matrix_of(instance)))
+        withheld = occluders.Withheld()
+        for instancer, instances in found.items():
+            sources = {source for source, _, _ in instances}
+            casting = occluders.casting_sources(instancer, sources, withheld)
+            for source, shape, matrix in instances:
+                if source in casting:
+                    yield from self._if_sound(instancer, standings[instancer], shape, matrix)
+
+    def _bystanders(self, depsgraph: bpy.types.Depsgraph) -> Iterator[Piece]:
+        for obj in bpy.context.view_layer.objects:
+            if obj.type == "MESH" and obj not in self._owners and obj.visible_get():
+                evaluated = obj.evaluated_get(depsgraph)
+                shape, matrix = self._shapes.read(evaluated), matrix_of(evaluated)
+                if shape.finite and np.isfinite(matrix).all():
+                    yield Piece(obj.name, shape, Placement(shape.mesh, matrix))
+
+    def _if_sound(
+        self, obj: bpy.types.Object, standing: Standing, shape: Shape, matrix: Doubles
+    ) -> Iterator[Piece]:
+        if not shape.finite or not np.isfinite(matrix).all():
+            if not self._skipped.names(obj.name):
+                self._notes.add("NaN or infinite coordinates, so it casts nothing", obj.name)
+        elif len(shape.mesh.triangles):
+            yield self._piece(obj, standing, shape, matrix)
+
+    def _piece(
+        self, obj: bpy.types.Object, standing: Standing, shape: Shape, matrix: Doubles, **how: bool
+    ) -> Piece:
+        for remark in shape.remarks:
+            self._notes.add(remark, obj.name)
+        owner = self._owners.setdefault(obj, len(self._owners))
+        placement = Placement(
+            shape.mesh, matrix, casts=standing.casts, owner=owner, family=standing.family, **how
+        )
+        always_casts = bool(shape.suspects) and role_of(obj) in ALWAYS_CASTS
+        return Piece(obj.name, shape, placement, always_casts)

@@ -1,0 +1,101 @@
+"""Reads each material and each image once in a bake."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ....arrays.geometry import Alpha, Wrap
+from .nodes import TreeReader
+from .signals import ALPHA, Coordinates, Textured, Unreadable
+
+Texels = NDArray[np.uint8]
+
+
+class Reading(NamedTuple):
+    alpha: Alpha
+    at: Coordinates | None = None  # where the alpha's image is looked up
+    remark: str = ""
+
+    @property
+    def opaque(self) -> bool:
+        return self.alpha.image is None and self.alpha.factor == 1
+
+
+OPAQUE = Reading(Alpha())
+
+
+class MaterialCache:
+    """Holds Blender references: drop it when the scene has been gathered."""
+
+    def __init__(self) -> None:
+        self._readings: dict[Any, Reading] = {None: OPAQUE}
+        self._texels: dict[tuple[Any, ...], Texels] = {}
+        self._opacities: dict[tuple[int, bytes], Texels] = {}
+
+    def reading(self, material: Any) -> Reading:
+        if material not in self._readings:
+            try:
+                self._readings[material] = self._read(material)
+            except Unreadable as cause:
+                remark = (
+                    f'Material "{material.name}" counts as opaque: its alpha depends on {cause}'
+                )
+                self._readings[material] = OPAQUE._replace(remark=remark)
+        return self._readings[material]
+
+    def unreadable(self, materials: Iterable[Any]) -> list[str]:
+        """A sentence for each of these materials whose alpha could not be read in full."""
+        remarks = dict.fromkeys(self.reading(material).remark for material in materials)
+        return [remark for remark in remarks if remark]
+
+    def _read(self, material: Any) -> Reading:
+        if material.node_tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
+            return OPAQUE
+        reader = TreeReader()
+        opacity = reader.opacity(material.node_tree)
+        reading = Reading(Alpha(opacity)) if isinstance(opacity, float) else self._image(opacity)
+        if reader.skipped_vertex_alpha:
+            remark = f'Material "{material.name}" casts as if its color attribute had no alpha'
+            return reading._replace(remark=remark)
+        return reading
+
+    def _image(self, opacity: Textured) -> Reading:
+        image, channels, at, wraps = opacity.texture
+        if (image, channels) not in self._texels:
+            self._texels[image, channels] = _read_texels(image, channels)
+        texels = self._texels[image, channels]
+        table = np.rint(opacity.table * 255).astype(np.uint8)
+        key = id(texels), table.tobytes()
+        if key not in self._opacities:
+            self._opacities[key] = table[texels]
+        opacities = self._opacities[key]
+        if opacities.min() == 255 and Wrap.CLIP not in wraps:
+            return OPAQUE  # importers wire up the alpha of images that have none
+        return Reading(Alpha(image=opacities, wrap=wraps), at)
+
+
+def _read_texels(image: Any, channels: tuple[float, ...]) -> Texels:
+    if image.source == "TILED":
+        raise Unreadable(f'the UDIM image "{image.name}"')
+    width, height = image.size
+    if width * height == 0:
+        raise Unreadable(f'the missing image "{image.name}"')
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    if channels == ALPHA:
+        values = pixels[..., 3] if image.channels == 4 else np.ones((1, 1), np.float32)
+    else:
+        colours = pixels[..., :3]
+        if not image.is_float and image.colorspace_settings.name == "sRGB":
+            colours = np.where(
+                colours > 0.04045, ((colours + 0.055) / 1.055) ** 2.4, colours / 12.92
+            )
+        values = (colours * np.float32(channels[:3])).sum(axis=2)
+    # Unlike a clip, these turn the NaN of a float image into a number.
+    texels: Texels = (np.fmax(np.fmin(values, 1), 0) * 255 + 0.5).astype(np.uint8)
+    return texels

@@ -1,0 +1,63 @@
+"""Bulk reads of a Blender mesh. Each uses the one property and type that Blender copies fast."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays.geometry import Floats, Indices, Mesh
+
+Flags = NDArray[np.bool_]
+
+
+def column(collection: Any, name: str, dtype: type, width: int = 1) -> NDArray[Any]:
+    flat: NDArray[Any] = np.empty(len(collection) * width, dtype)
+    collection.foreach_get(name, flat)
+    return flat.reshape(-1, width) if width > 1 else flat
+
+
+def positions(mesh: bpy.types.Mesh) -> Floats:
+    if not mesh.vertices:
+        return np.empty((0, 3), np.float32)
+    return column(mesh.attributes["position"].data, "vector", np.float32, 3)
+
+
+def corner_vertices(mesh: bpy.types.Mesh) -> Indices:
+    if not mesh.loops:
+        return np.empty(0, np.uint32)
+    return column(mesh.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
+
+
+def triangle_slots(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """The material slot of each triangle."""
+    slots = mesh.attributes.get("material_index")
+    if slots is None:
+        return np.zeros(len(mesh.loop_triangles), np.int32)
+    faces = column(mesh.loop_triangle_polygons, "value", np.int32)
+    return column(slots.data, "value", np.int32)[faces]
+
+
+def selected_corners(mesh: bpy.types.Mesh) -> Flags:
+    """Which corners belong to a selected face."""
+    starts = column(mesh.polygons, "loop_start", np.int32)
+    sizes = np.diff(starts, append=len(mesh.loops))
+    return np.repeat(column(mesh.polygons, "select", np.bool_), sizes)
+
+
+def read(mesh: bpy.types.Mesh, *, with_normals: bool) -> Mesh:
+    return Mesh(
+        positions(mesh),
+        corner_vertices(mesh),
+        column(mesh.loop_triangles, "loops", np.uint32, 3),
+        column(mesh.corner_normals, "vector", np.float32, 3) if with_normals else None,
+    )
+
+
+def vertex_means(values: Floats, vertices: Indices, count: int) -> Floats:
+    """Average the values of each vertex's corners. A loose vertex gets 1."""
+    corners = np.bincount(vertices, minlength=count)
+    sums = np.bincount(vertices, values, minlength=count)
+    return np.divide(sums, corners, out=np.ones(count), where=corners > 0).astype(np.float32)

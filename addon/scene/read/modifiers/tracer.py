@@ -1,0 +1,117 @@
+"""Tags meshes so that what comes out of their modifiers tells where it came from."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from ....arrays.geometry import Floats, Indices
+from ....arrays.transfer import Origin
+from ...modes import object_mode
+from .. import meshes
+from .stack import may_rebuild
+
+# Modifiers copy the first. The second holds positions as colours, so that it is interpolated just
+# as the result will be: Decimate does not interpolate vectors.
+FACE_TAG = ".vertex_ao_face"
+REST_TAG = ".vertex_ao_rest"
+
+
+@dataclasses.dataclass(frozen=True)
+class _Tagged:
+    untraced: Origin
+    first_tag: int
+
+
+class Tracer:
+    """Valid inside its `tracing` block."""
+
+    def __init__(self, tagged: dict[Any, _Tagged]) -> None:
+        self._tagged = tagged
+
+    def origin(self, obj: Any, shown: Any) -> Origin | None:
+        """Where the evaluated mesh `shown` came from. None if it has the corners of `obj.data`."""
+        if not may_rebuild(obj):
+            return None
+        tagged = self._tagged[obj.data]
+        origin, face_count = tagged.untraced, len(obj.data.polygons)
+        face_tag, rest_tag = shown.attributes.get(FACE_TAG), shown.attributes.get(REST_TAG)
+        if not (_is(face_tag, "INT", "FACE") and _is(rest_tag, "FLOAT_COLOR", "CORNER")):
+            return origin
+        faces = meshes.column(face_tag.data, "value", np.int32) - tagged.first_tag
+        # Faces that a Boolean or a node brought in have no tag, or that of another mesh.
+        faces[(faces < 0) | (faces >= face_count)] = -1
+        if (faces < 0).all():
+            return origin
+        rest = meshes.column(rest_tag.data, "color", np.float32, 4)[:, :3].copy()
+        if np.array_equal(faces, np.arange(face_count)) and np.array_equal(rest, _rest(origin)):
+            return None  # as under Smooth by Angle
+        corner_faces = np.repeat(faces, np.diff(_face_starts(shown)))
+        return dataclasses.replace(origin, faces=corner_faces, rest=rest)
+
+
+@contextmanager
+def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
+    """Evaluate and read the objects inside this block. It leaves nothing behind."""
+    rebuilt = [obj for obj in objects if may_rebuild(obj)]
+    tagged: dict[Any, _Tagged] = {}
+    # An edit mesh has no bulk access to its attributes.
+    with object_mode(rebuilt), ExitStack() as undo:
+        first_tag = 1
+        for mesh in dict.fromkeys(obj.data for obj in rebuilt):
+            tagged[mesh] = _Tagged(_untraced(mesh), first_tag)
+            undo.callback(_untag, mesh, *_chosen_attributes(mesh))
+            _tag(mesh, tagged[mesh])
+            first_tag += len(mesh.polygons)
+        yield Tracer(tagged)
+
+
+def _tag(mesh: Any, tagged: _Tagged) -> None:
+    faces = np.arange(len(mesh.polygons), dtype=np.int32) + tagged.first_tag
+    mesh.attributes.new(FACE_TAG, "INT", "FACE").data.foreach_set("value", faces)
+    rest = np.ones((len(mesh.loops), 4), np.float32)
+    rest[:, :3] = _rest(tagged.untraced)
+    mesh.attributes.new(REST_TAG, "FLOAT_COLOR", "CORNER").data.foreach_set("color", rest.ravel())
+    mesh.update_tag()
+
+
+def _untag(mesh: Any, active: str, active_color: str, default_color: str) -> None:
+    attributes = mesh.attributes
+    for name in (FACE_TAG, REST_TAG):
+        if name in attributes:
+            attributes.remove(attributes[name])
+    if active:
+        attributes.active = attributes[active]
+    attributes.active_color_name, attributes.default_color_name = active_color, default_color
+    mesh.update_tag()
+
+
+def _chosen_attributes(mesh: Any) -> tuple[str, str, str]:
+    """The choices that adding and removing an attribute can change."""
+    attributes = mesh.attributes
+    active = attributes.active.name if attributes.active else ""
+    return active, attributes.active_color_name, attributes.default_color_name
+
+
+def _untraced(mesh: Any) -> Origin:
+    source = meshes.read(mesh, with_normals=True)
+    # The modifiers may mask out a broken vertex, and what is shown is then fit to bake.
+    np.nan_to_num(source.positions, copy=False, posinf=0, neginf=0)
+    return Origin(source, _face_starts(mesh))
+
+
+def _rest(origin: Origin) -> Floats:
+    return origin.source.positions[origin.source.corner_vertices]
+
+
+def _face_starts(mesh: Any) -> Indices:
+    starts = meshes.column(mesh.polygons, "loop_start", np.uint32)
+    return np.append(starts, np.uint32(len(mesh.loops)))
+
+
+def _is(attribute: Any, data_type: str, domain: str) -> bool:
+    return attribute is not None and (attribute.data_type, attribute.domain) == (data_type, domain)

@@ -1,0 +1,91 @@
+"""Read each evaluated mesh once, however many objects and instances show it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...arrays.geometry import Doubles, Mesh, Placement
+from . import meshes
+from .facing import may_face_inward
+from .materials import MaterialCache, opacity_of
+from .meshes import Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    mesh: Mesh
+    finite: bool
+    suspects: tuple[Flags, ...] = ()  # the triangles of each culled slot that may be inside out
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A placement, and what the scene layer needs to know of it."""
+
+    name: str  # of the object that owns it
+    shape: Shape
+    placement: Placement
+    always_casts: bool = False  # by its role
+
+
+def matrix_of(placed: bpy.types.Object | bpy.types.DepsgraphObjectInstance) -> Doubles:
+    return np.array(placed.matrix_world, np.float64, order="C")
+
+
+@contextmanager
+def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
+    """An evaluated object's mesh, which in Edit Mode has to be made first."""
+    if not evaluated.data.is_editmode and evaluated.data.vertices:
+        yield evaluated.data
+        return
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()
+
+
+class ShapeReader:
+    def __init__(self, transparency: bool) -> None:
+        self._materials = MaterialCache() if transparency else None
+        self._shapes: dict[tuple[object, ...], Shape] = {}
+
+    def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
+        """Read the baked objects first: only they have normals, and the others can share them."""
+        materials = [slot.material for slot in evaluated.material_slots]
+        key = (evaluated.data.as_pointer(), *materials)
+        if key not in self._shapes:
+            with shown_mesh(evaluated) as mesh:
+                self._shapes[key] = self._read(mesh, materials, baked)
+        return self._shapes[key]
+
+    def _read(
+        self, source: bpy.types.Mesh, materials: list[bpy.types.Material | None], baked: bool
+    ) -> Shape:
+        mesh = meshes.read(source, with_normals=baked)
+        finite = bool(np.isfinite(mesh.positions).all())
+        if not finite or not len(mesh.triangles):
+            return Shape(mesh, finite)
+        remarks = []
+        if self._materials is not None:
+            opacity = opacity_of(source, materials, self._materials)
+            mesh = dataclasses.replace(mesh, opacity=opacity)
+            remarks = self._materials.unreadable(materials)
+        return Shape(mesh, finite, _suspects(source, mesh, materials), tuple(remarks))
+
+
+def _suspects(
+    source: bpy.types.Mesh, mesh: Mesh, materials: list[bpy.types.Material | None]
+) -> tuple[Flags, ...]:
+    culled = [slot for slot, used in enumerate(materials) if used and used.use_backface_culling]
+    if not culled:
+        return ()
+    slots = np.minimum(meshes.triangle_slots(source), len(materials) - 1)
+    parts = (slots == slot for slot in culled)
+    return tuple(part for part in parts if may_face_inward(mesh, part))

@@ -1,0 +1,1 @@
+"""Decides what is baked and what casts. Nothing here changes the scene."""

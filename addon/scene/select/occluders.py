@@ -1,0 +1,179 @@
+"""Decide which objects cast, and on whom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import bpy
+
+from ...arrays.geometry import Casts
+from ...arrays.settings import Settings
+from ..report import BakeError
+from .naming import is_collision, lod_families
+from .plan import CONVERTIBLE
+from .roles import ALWAYS_CASTS, role_of
+
+_WITH_FACES = CONVERTIBLE | {"MESH"}
+
+
+class Standing(NamedTuple):
+    """How an object, with all that it instances, takes part."""
+
+    casts: Casts
+    family: int = 0
+
+
+class Withheld:
+    """Finds the members of instanced collections that the viewport shows, but that must not cast.
+
+    Blender does not tell by which way an instance came, so a member casts if any way lets it.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[bpy.types.Collection, _Members] = {}
+
+    def inside(self, instancer: bpy.types.Object) -> set[bpy.types.Object]:
+        collection = _instanced_collection(instancer)
+        return self._members(collection).withheld if collection else set()
+
+    def _members(self, collection: bpy.types.Collection) -> _Members:
+        if collection in self._known:
+            return self._known[collection]
+        found = self._known[collection] = _Members(set(), set())
+        rendered = not collection.hide_render
+        ways = [(child, rendered) for child in collection.children]
+        for obj in collection.objects:
+            is_open = rendered and not obj.hide_render
+            (found.rendered if is_open else found.withheld).add(obj)
+            if inner := _instanced_collection(obj):
+                ways.append(
+                    (inner, role_of(obj) in ALWAYS_CASTS or (is_open and _role_allows(obj)))
+                )
+        for inner, is_open in ways:
+            members = self._members(inner)
+            (found.rendered if is_open else found.withheld).update(members.rendered)
+            found.withheld.update(members.withheld)
+        found.withheld.difference_update(found.rendered)
+        return found
+
+
+class _Members(NamedTuple):
+    rendered: set[bpy.types.Object]
+    withheld: set[bpy.types.Object]
+
+
+def casters(chosen: Sequence[bpy.types.Object], settings: Settings) -> list[bpy.types.Object]:
+    """The objects that shade others. They may be hidden, or not in the scene at all."""
+    if settings.occluders == "SELF":
+        return []
+    in_scene = bpy.context.view_layer.objects
+    if settings.occluders == "COLLECTION":
+        automatic = list(_named_collection(settings.occluder_collection).all_objects)
+    else:
+        pool = chosen if settings.occluders == "SELECTED" else filter(_is_visible, in_scene)
+        rendered = _rendered(bpy.context.view_layer.layer_collection)
+        automatic = [obj for obj in pool if obj in rendered and _is_solid(obj)]
+    found = [obj for obj in automatic if _role_allows(obj)]
+    found += [obj for obj in in_scene if role_of(obj) in ALWAYS_CASTS]
+    return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
+
+
+def standings(
+    baked: Sequence[bpy.types.Object], casting: Sequence[bpy.types.Object], settings: Settings
+) -> dict[bpy.types.Object, Standing]:
+    """Every object that takes part, the baked ones first."""
+    # A collection stands in for the baked objects outside it, even for their own shade.
+    alone = Casts.NOBODY if settings.occluders == "COLLECTION" else Casts.OWNER
+    found = {obj: Standing(alone) for obj in baked}
+    found.update(dict.fromkeys(casting, Standing(Casts.EVERYBODY)))
+    members = [obj for obj, standing in found.items() if standing.casts != Casts.NOBODY]
+    written = set(baked)
+    for number, family in enumerate(lod_families(members), start=1):
+        lesser = _lesser_levels([obj for obj in family if found[obj].casts == Casts.EVERYBODY])
+        for obj in family:
+            found[obj] = Standing(Casts.OWNER if obj in lesser else found[obj].casts, number)
+        for obj in lesser - written:
+            del found[obj]
+    return found
+
+
+def casting_sources(
+    instancer: bpy.types.Object, sources: Iterable[bpy.types.Object], withheld: Withheld
+) -> set[bpy.types.Object]:
+    """Which of the objects that `instancer` repeats cast there. Its own geometry always does."""
+    # Particles and Geometry Nodes render their source even where that is itself disabled.
+    unrendered = withheld.inside(instancer)
+    found = {
+        obj
+        for obj in sources
+        if role_of(obj) in ALWAYS_CASTS
+        or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
+    }
+    for family in lod_families(sorted(found, key=lambda obj: obj.name)):
+        found -= _lesser_levels(family)
+    return found | {instancer}
+
+
+def shows_itself(obj: bpy.types.Object) -> bool:
+    """False for an emitter that renders only its instances, and for the model they copy."""
+    if role_of(obj) in ALWAYS_CASTS:
+        return True
+    if obj.parent and obj.parent.instance_type in {"VERTS", "FACES"}:
+        return False
+    emits = obj.particle_systems or obj.instance_type != "NONE"
+    return not emits or (obj.show_instancer_for_render and obj.show_instancer_for_viewport)
+
+
+def _instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
+
+
+def _lesser_levels(family: Sequence[bpy.types.Object]) -> set[bpy.types.Object]:
+    return {obj for obj in family[1:] if role_of(obj) not in ALWAYS_CASTS}
+
+
+def _named_collection(name: str) -> bpy.types.Collection:
+    if name not in bpy.data.collections:
+        problem = f'There is no collection "{name}"' if name else "No collection is chosen"
+        raise BakeError(f"{problem} to use as the occluders")
+    return bpy.data.collections[name]
+
+
+def _rendered(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
+    """The objects that a render includes through this collection."""
+    if layer.collection.hide_render:
+        return set()
+    own = () if layer.exclude else layer.collection.objects
+    return {obj for obj in own if not obj.hide_render}.union(*map(_rendered, layer.children))
+
+
+def _is_visible(obj: bpy.types.Object) -> bool:
+    return bool(obj.visible_get())
+
+
+def _is_solid(obj: bpy.types.Object) -> bool:
+    return obj.display_type not in {"WIRE", "BOUNDS"}
+
+
+def _may_have_faces(obj: bpy.types.Object) -> bool:
+    return obj.type in _WITH_FACES or obj.instance_type != "NONE" or bool(obj.modifiers)
+
+
+def _role_allows(obj: bpy.types.Object) -> bool:
+    role = role_of(obj)
+    if role != "AUTO":
+        return role in ALWAYS_CASTS
+    return obj.visible_shadow and not is_collision(obj) and not _is_fog(obj)
+
+
+def _is_fog(obj: bpy.types.Object) -> bool:
+    """A mesh whose materials have a volume and no surface is only that volume's boundary."""
+    for slot in obj.material_slots:
+        tree = slot.material and slot.material.node_tree
+        output = tree and tree.get_output_node("ALL")
+        if not output or output.inputs["Surface"].is_linked:
+            return False
+        if not output.inputs["Volume"].is_linked:
+            return False
+    return bool(obj.material_slots)

@@ -1,0 +1,96 @@
+"""The raw AO of one mesh, and how it becomes that mesh's colours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+
+from ...arrays.geometry import Floats
+from ...arrays.settings import Settings
+from ...arrays.tone import toned
+from ..read import meshes
+from ..read.fingerprint import checksum
+from ..read.meshes import Flags
+from . import attributes
+
+
+@dataclass(eq=False)
+class Layer:
+    """Arrays have one entry for each element of the attribute: a corner, or a vertex."""
+
+    attribute: str
+    domain: str
+    values: Floats
+    mask: Floats | None
+    selected: Flags | None
+    # Of every state that `store` has left. An undone slider step brings back an earlier one.
+    _checksums: set[int] = field(default_factory=set)
+
+    @classmethod
+    def on(
+        cls,
+        mesh: bpy.types.Mesh,
+        settings: Settings,
+        values: Floats,
+        selected: Flags | None,
+        weights: Floats | None,
+    ) -> Layer:
+        """From values and selection for each corner, and mask weights for each vertex."""
+        domain = attributes.target_domain(mesh, settings)
+        if domain == "POINT":
+            vertices, count = meshes.corner_vertices(mesh), len(mesh.vertices)
+            values = meshes.vertex_means(values, vertices, count)
+            if selected is not None:
+                selected = np.bincount(vertices[selected], minlength=count) > 0
+        elif weights is not None:
+            weights = weights[meshes.corner_vertices(mesh)]
+        return cls(attributes.target_name(mesh, settings), domain, values, weights, selected)
+
+    def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
+        """The colours to write over: the attribute's own, or the fill for a new one."""
+        if self.attribute in mesh.color_attributes:
+            return attributes.read(mesh, self.attribute)
+        return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
+
+    def paint(
+        self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings
+    ) -> tuple[float, float]:
+        """Put the toned AO into `colors`, and return the range of that AO."""
+        where = slice(None) if self.selected is None else self.selected
+        values = toned(self.values, settings, self.mask)[where]
+        source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
+        for channel in range(4)[attributes.CHANNELS[settings.channel]]:
+            if source is None:
+                colors[where, channel] = values
+            else:
+                factors = self._in_domain(source[:, channel], mesh, settings.multiply_by)
+                colors[where, channel] = values * factors[where]
+        return float(values.min()), float(values.max())
+
+    def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> None:
+        if self.attribute not in mesh.color_attributes:
+            attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
+        attributes.write(mesh, self.attribute, colors)
+        if mesh.color_attributes[self.attribute].data_type == "BYTE_COLOR":
+            colors = attributes.read(mesh, self.attribute)  # as Blender rounded them
+        self._checksums.add(_checksum(colors, settings))
+
+    def wrote(self, colors: Floats, settings: Settings) -> bool:
+        """Whether these colours are this layer's own work, with nothing painted over it."""
+        return _checksum(colors, settings) in self._checksums
+
+    def _in_domain(self, column: Floats, mesh: bpy.types.Mesh, source: str) -> Floats:
+        if mesh.color_attributes[source].domain == self.domain:
+            return column
+        vertices = meshes.corner_vertices(mesh)
+        if self.domain == "CORNER":
+            return column[vertices]
+        return meshes.vertex_means(column, vertices, len(self.values))
+
+
+def _checksum(colors: Floats, settings: Settings) -> int:
+    # Painting the colours leaves AO in one other channel free to change.
+    channel = attributes.CHANNELS[settings.channel].start
+    return checksum(colors if settings.channel == "RGB" else colors[:, channel])

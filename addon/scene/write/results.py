@@ -1,0 +1,107 @@
+"""Put a bake's values on the meshes: the only step that changes the user's data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...arrays.geometry import Floats
+from ...arrays.settings import Settings
+from ..read.meshes import Flags
+from ..read.weights import vertex_weights
+from ..report import Remarks
+from ..select import cutters
+from .layer import Layer
+
+# KhronosGroup/glTF-Blender-IO#2731
+_GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
+GLTF_NOTE = (
+    "a second color attribute was added, and this Blender's own glTF export can then turn the "
+    "first one white. Use File > Export > Vertex AO, which keeps both"
+)
+
+
+class Result(NamedTuple):
+    obj: bpy.types.Object
+    values: Floats  # one for each corner of the object's own mesh
+    selected: Flags | None
+
+
+class Written(NamedTuple):
+    layer: Layer
+    range: tuple[float, float]
+
+
+def write(
+    results: Sequence[Result], settings: Settings, notes: Remarks
+) -> dict[bpy.types.Object, Written]:
+    """Work out every mesh's colours first, so that a failure leaves none of them changed."""
+    groups = _grouped(results, settings)
+    sources = [group[0].obj.data for group in groups]
+    masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
+    written, pending = {}, []
+    for group, mesh, weights in zip(groups, sources, masks, strict=True):
+        layer = Layer.on(mesh, settings, _average(group), group[0].selected, weights)
+        colors = layer.current(mesh, settings)
+        outcome = Written(layer, layer.paint(colors, mesh, settings))
+        written.update({result.obj: outcome for result in group})
+        pending.append((group, layer, colors))
+
+    if settings.shared == "SPLIT":
+        _split([result.obj for result in results], notes)
+    else:
+        _note_sharing(groups, notes)
+    for group, layer, colors in pending:
+        mesh = group[0].obj.data
+        adds_second = mesh.color_attributes and layer.attribute not in mesh.color_attributes
+        if adds_second and _GLTF_WHITENS:
+            notes.add(GLTF_NOTE, *(result.obj.name for result in group))
+        layer.store(colors, mesh, settings)
+    for obj, outcome in written.items():
+        cutters.whiten(obj, outcome.layer.attribute, notes)
+    return written
+
+
+def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]]:
+    """The results that end up on one mesh."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.obj if settings.shared == "SPLIT" else result.obj.data].append(result)
+    return list(groups.values())
+
+
+def _average(group: Sequence[Result]) -> Floats:
+    if len(group) == 1:
+        return group[0].values
+    total = sum((result.values for result in group), np.zeros(len(group[0].values)))
+    return (total / len(group)).astype(np.float32)
+
+
+def _other_users(baked: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
+    shared = {obj.data for obj in baked if obj.data.users > 1}
+    if not shared:
+        return []
+    written = set(baked)
+    return [obj for obj in bpy.data.objects if obj.data in shared and obj not in written]
+
+
+def _split(baked: Sequence[bpy.types.Object], notes: Remarks) -> None:
+    taken = {obj.data for obj in _other_users(baked)}
+    for obj in baked:
+        if obj.data in taken:
+            obj.data = obj.data.copy()
+            notes.add("given a mesh of its own", obj.name)
+        taken.add(obj.data)
+
+
+def _note_sharing(groups: Sequence[Sequence[Result]], notes: Remarks) -> None:
+    for group in groups:
+        if len(group) > 1:
+            names = (result.obj.name for result in group)
+            notes.add("each shared mesh holds the average of its baked users", *names)
+    for obj in _other_users([result.obj for group in groups for result in group]):
+        notes.add("not baked, but changed too through a shared mesh", obj.name)

@@ -1,0 +1,177 @@
+"""The operators that write colours."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...arrays import loader
+from ...arrays.settings import DECLARATIONS
+from ...scene.bake import Bake
+from ...scene.report import BakeError
+from ...scene.select import plan
+from ...scene.write import attributes
+from ...scene.write.copy import BakeToCopy
+from ..declared import operator_properties, operator_settings
+from ..panels import progress
+from ..session import Running, session
+from ..windows import chosen_objects, select_only, tool_is_running
+
+_TICK = 0.05  # seconds between looks at a running bake
+REFUSALS = (BakeError, ValueError, MemoryError)
+
+
+def why_not_ready(context: bpy.types.Context) -> str | None:
+    if problem := loader.problem():
+        return problem
+    if session.running:
+        return "A bake is running"
+    objects = chosen_objects(context)
+    if any(obj.type == "MESH" for obj in objects):
+        return None
+    if any(obj.type == "MESH" for obj in plan.chosen(objects, context.scene.vertex_ao)):
+        return None
+    return "Select a mesh object"
+
+
+class MeshOperator(bpy.types.Operator):
+    """Acts on the chosen meshes in one undo step, and says why when it cannot."""
+
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if reason := why_not_ready(context):
+            cls.poll_message_set(reason)
+        return reason is None
+
+    def refuse(self, error: Exception) -> set[str]:
+        self.report({"ERROR"}, str(error) or "Not enough memory")
+        return {"CANCELLED"}
+
+
+class _Baking(MeshOperator):
+    """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
+
+    kind = Bake
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            self._finish(self._start(context), check=False)
+        except REFUSALS as error:
+            return self.refuse(error)
+        return {"FINISHED"}
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        try:
+            bake = self._start(context)
+        except REFUSALS as error:
+            return self.refuse(error)
+        timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+        self._running = session.running = Running(bake, timer)
+        self._status = ""
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        escape = (event.type, event.value) == ("ESC", "PRESS")
+        if escape or session.running is not self._running:
+            self.cancel(context)
+            self.report({"INFO"}, "Bake canceled")
+            return {"CANCELLED"} if escape else {"CANCELLED", "PASS_THROUGH"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        if (status := progress.status(self._running)) != self._status:
+            self._status = status
+            progress.redraw_progress(context)
+        # A write in the middle of a move or a stroke would pull the mesh from under it.
+        if not self._running.bake.done or tool_is_running(context):
+            return {"PASS_THROUGH"}
+        try:
+            self._finish(self._running.bake, check=True)
+        except REFUSALS as error:
+            return self.refuse(error)
+        finally:
+            self.cancel(context)
+        if not session.preview_offered:
+            context.window_manager.vertex_ao.preview = session.preview_offered = True
+        return {"FINISHED"}
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        if session.running is self._running:
+            session.cancel()
+        progress.redraw_progress(context)
+
+    def _start(self, context: bpy.types.Context) -> Bake:
+        return self.kind(chosen_objects(context), operator_settings(self, context.scene))
+
+    def _finish(self, bake: Bake, *, check: bool) -> None:
+        report = bake.finish(check=check)
+        session.remember(report, bake.raw)
+        summary, *remarks = report.lines()
+        for line in remarks[len(report.skipped) :]:
+            self.report({"INFO"}, line)
+        self.report({"INFO"}, summary)
+        # The status bar shows the last message, and a skip must not go unseen.
+        for line in remarks[: len(report.skipped)]:
+            self.report({"WARNING"}, line)
+
+
+class OBJECT_OT_bake_vertex_ao(_Baking):
+    bl_idname = "object.bake_vertex_ao"
+    bl_label = "Bake Vertex AO"
+    bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
+    __annotations__ = operator_properties(DECLARATIONS)
+
+
+class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
+    bl_idname = "object.bake_vertex_ao_to_copy"
+    bl_label = "Bake Vertex AO to Copy"
+    bl_description = (
+        "Bake onto duplicates with their modifiers applied. The originals stay untouched, "
+        "and every Array or Mirror copy gets its own values"
+    )
+    __annotations__ = operator_properties(DECLARATIONS)
+    kind = BakeToCopy
+
+    def _finish(self, bake: Bake, *, check: bool) -> None:
+        super()._finish(bake, check=check)
+        assert session.report
+        if bpy.context.mode == "OBJECT":
+            select_only(bpy.context, session.report.baked)
+
+
+class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
+    bl_idname = "object.cancel_vertex_ao"
+    bl_label = "Cancel Bake"
+    bl_description = "Stop the bake and keep the old colors (Esc)"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        session.cancel()
+        progress.redraw_progress(context)
+        return {"FINISHED"}
+
+
+class OBJECT_OT_reset_vertex_ao(MeshOperator):
+    bl_idname = "object.reset_vertex_ao"
+    bl_label = "Reset Vertex AO"
+    bl_description = "Set the channel back to 1 on the selected objects"
+    __annotations__ = operator_properties(("attribute", "channel"))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            settings = operator_settings(self, context.scene)
+            objects = plan.chosen(chosen_objects(context), settings)
+            names = attributes.reset(objects, settings.attribute, settings.channel)
+        except REFUSALS as error:
+            return self.refuse(error)
+        self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")
+        return {"FINISHED"}
+
+
+CLASSES = (
+    OBJECT_OT_bake_vertex_ao,
+    OBJECT_OT_bake_vertex_ao_to_copy,
+    OBJECT_OT_cancel_vertex_ao,
+    OBJECT_OT_reset_vertex_ao,
+)

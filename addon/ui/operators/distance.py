@@ -1,0 +1,47 @@
+"""The distance that the next bake will use."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...scene.read import reach
+from ..declared import panel_settings
+from ..deferred import Deferred
+from ..windows import chosen_objects
+
+automatic = Deferred(reach.automatic_distance, "UI")
+
+
+def length_text(scene: bpy.types.Scene, length: float) -> str:
+    """A length in world units, as the scene's fields show it."""
+    units = scene.unit_settings
+    if units.system == "NONE":
+        return f"{length:.3g}"
+    return bpy.utils.units.to_string(
+        units.system, "LENGTH", length * units.scale_length, precision=3
+    )
+
+
+class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
+    bl_idname = "object.pin_vertex_ao_distance"
+    bl_label = "Pin Distance"
+    bl_description = (
+        "Keep the automatic distance of the selected objects, so that pieces baked apart match. "
+        "Click again to go back to automatic"
+    )
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        panel = context.scene.vertex_ao
+        if panel.distance:
+            panel.distance = 0
+            return {"FINISHED"}
+        settings = panel_settings(context.scene, views=0)
+        panel.distance = reach.automatic_distance(chosen_objects(context), settings)
+        if not panel.distance:
+            self.report({"ERROR"}, "Select a mesh object to take the distance from")
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+CLASSES = (OBJECT_OT_pin_vertex_ao_distance,)

@@ -1,0 +1,50 @@
+"""The operators that put the bake into materials and take it out again."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...scene.select import plan
+from ...scene.write import shader_nodes
+from ..declared import operator_properties, operator_settings
+from ..windows import chosen_objects
+from .baking import REFUSALS, MeshOperator
+
+
+def _counted(materials: int) -> str:
+    return f"{materials} material{'s' * (materials != 1)}"
+
+
+class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
+    bl_idname = "object.use_vertex_ao_in_material"
+    bl_label = "Use Vertex AO in Material"
+    bl_description = (
+        "Add a node group that multiplies the base color by the baked channel in EEVEE and Cycles"
+    )
+    __annotations__ = operator_properties(("attribute", "channel"))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            settings = operator_settings(self, context.scene)
+            objects = plan.chosen(chosen_objects(context), settings)
+            count, skipped = shader_nodes.add(objects, settings)
+        except REFUSALS as error:
+            return self.refuse(error)
+        self.report({"INFO"}, f"The AO is in {_counted(count)}")
+        for remark in skipped:
+            self.report({"WARNING"}, f"Skipped {remark}")
+        return {"FINISHED"}
+
+
+class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
+    bl_idname = "object.remove_vertex_ao_from_material"
+    bl_label = "Remove Vertex AO from Material"
+    bl_description = "Take the node group out of the selected objects' materials, and restore links"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        count = shader_nodes.remove(plan.chosen(chosen_objects(context), context.scene.vertex_ao))
+        self.report({"INFO"}, f"Removed the AO from {_counted(count)}")
+        return {"FINISHED" if count else "CANCELLED"}
+
+
+CLASSES = (OBJECT_OT_use_vertex_ao_in_material, OBJECT_OT_remove_vertex_ao_from_material)

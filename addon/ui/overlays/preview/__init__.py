@@ -1,0 +1,38 @@
+"""Shows the baked channel by drawing each mesh once more, just in front of itself."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...windows import Overlay
+from .cache import SurfaceCache
+from .drawing import draw
+from .surfaces import LOOKS, Style
+
+__all__ = ["LOOKS", "cache", "show"]
+
+cache = SurfaceCache()
+
+
+def _draw(context: bpy.types.Context) -> None:
+    space = context.space_data
+    shading = space.shading
+    if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray):
+        return  # the artist wants to see through
+    panel = context.scene.vertex_ao
+    style = Style(panel.attribute, panel.channel, context.scene.vertex_ao_display.look)
+    layer = cache.layer(context.evaluated_depsgraph_get(), style)
+    baked, bare = layer.baked, layer.bare
+    if space.local_view or space.use_local_collections or not space.show_object_viewport_mesh:
+        objects = context.view_layer.objects
+        visible = {obj.session_uid for obj in objects if obj.visible_get(viewport=space)}
+        baked, bare = ([each for each in kind if each.owner in visible] for kind in (baked, bare))
+    draw(baked, bare, context.region_data, shading)
+
+
+_overlay = Overlay(_draw)
+
+
+def show(shown: bool) -> None:
+    cache.clear()
+    _overlay.show(shown)

@@ -1,0 +1,143 @@
+"""Turns a displayed mesh into GPU buffers, with a part for each material."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+import bpy
+import gpu
+import numpy as np
+
+from ....arrays.declaration import Choice
+from ....arrays.geometry import Floats, Indices, Mesh
+from ....scene.read import meshes
+from ....scene.read.facing import may_face_inward
+from ....scene.read.shapes import shown_mesh
+from ....scene.write import attributes
+from .base_color import BaseColor, base_color
+from .drawing import Part, Surface, batch, vertex_buffer
+
+LOOKS = (
+    Choice("AO", 0, "AO", "The baked channel alone, in gray"),
+    Choice("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
+    Choice("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
+)
+
+
+class Style(NamedTuple):
+    attribute: str
+    channel: str
+    look: str
+
+
+class _Piece(NamedTuple):
+    triangles: Indices
+    color: BaseColor
+    one_sided: bool
+    shell: bool
+
+
+def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
+    """The buffers of an evaluated object. None if it has nothing baked to show."""
+    with _current_mesh(obj) as mesh:
+        target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
+        if target not in mesh.color_attributes or not mesh.polygons:
+            return None
+        # To cover a mesh in Edit Mode would hide its edges and its selection.
+        kind = "VEIL" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
+        colored = kind != "VEIL" and style.look != "AO"
+        geometry = meshes.read(mesh, with_normals=kind == "LIT")
+        pieces = list(_pieces(obj, mesh, geometry, colored=colored))
+        baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
+        base = np.ones((len(baked), 3), np.float32)
+        if colored:
+            # The material may already multiply by the very channels that were baked.
+            _fill_base(base, mesh, geometry, pieces, "" if style.channel == "A" else target)
+        columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
+        if geometry.normals is not None:
+            columns |= {"base": base, "normal": geometry.normals}
+        if textured := [piece for piece in pieces if piece.color.image]:
+            uvs = columns["uv"] = np.zeros((len(baked), 2), np.float32)
+            for triangles, color, *_ in textured:
+                uvs[triangles] = color.image_coordinates(mesh)[triangles]
+    vertices = vertex_buffer(columns)
+    parts = [
+        Part(
+            batch(vertices, triangles),
+            one_sided=one_sided,
+            shell=shell,
+            texture=gpu.texture.from_image(color.image) if color.image else None,
+            image_share=float(colored and color.image_is_color),
+            cut_out=color.cut_out,
+        )
+        for triangles, color, one_sided, shell in pieces
+    ]
+    return Surface(parts, kind)
+
+
+def bare_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
+    """The shape alone, for an object that has no bake and still hides what is behind it."""
+    with shown_mesh(obj) as mesh:
+        geometry = meshes.read(mesh, with_normals=False)
+    if not len(geometry.triangles):
+        return None
+    vertices = vertex_buffer({"position": geometry.positions, "shaded": geometry.positions})
+    return Surface([Part(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT")
+
+
+def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mesh]:
+    """With nothing to evaluate, Sculpt Mode draws the original and leaves its copy stale."""
+    original = obj.original
+    modified = any(modifier.show_viewport for modifier in original.modifiers)
+    if original.mode == "SCULPT" and not modified and not original.data.shape_keys:
+        return nullcontext(original.data)
+    return shown_mesh(obj)
+
+
+def _pieces(
+    obj: bpy.types.Object, mesh: bpy.types.Mesh, geometry: Mesh, *, colored: bool
+) -> Iterator[_Piece]:
+    materials = [slot.material for slot in obj.material_slots] or [None]
+    slots = meshes.triangle_slots(mesh).clip(0, len(materials) - 1)
+    slots[_hidden_triangles(obj, mesh)] = len(materials)
+    for slot in np.flatnonzero(np.bincount(slots)[: len(materials)]):
+        material, own = materials[slot], slots == slot
+        color = base_color(material)
+        one_sided = bool(material and material.use_backface_culling)
+        yield _Piece(
+            geometry.triangles[own],
+            color if colored or color.cut_out else color._replace(image=None),
+            one_sided,
+            shell=one_sided and may_face_inward(geometry, own),
+        )
+
+
+def _fill_base(
+    base: Floats, mesh: bpy.types.Mesh, geometry: Mesh, pieces: list[_Piece], ignored: str
+) -> None:
+    for triangles, color, *_ in pieces:
+        corners = slice(None) if len(pieces) == 1 else triangles.ravel()
+        base[corners] = color.tint
+        paint = _paint_name(mesh, color)
+        if paint != ignored and paint in mesh.color_attributes:
+            base[corners] *= _corner_colors(mesh, geometry, paint)[corners, :3]
+
+
+def _paint_name(mesh: bpy.types.Mesh, color: BaseColor) -> str:
+    return "" if color.paint is None else color.paint or mesh.color_attributes.default_color_name
+
+
+def _corner_colors(mesh: bpy.types.Mesh, geometry: Mesh, name: str) -> Floats:
+    colors = attributes.read(mesh, name)
+    on_vertices = mesh.color_attributes[name].domain == "POINT"
+    return colors[geometry.corner_vertices] if on_vertices else colors
+
+
+def _hidden_triangles(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> meshes.Flags | list[int]:
+    hidden = mesh.attributes.get(".hide_poly")
+    if hidden is None or obj.original.mode == "OBJECT":
+        return []
+    faces = meshes.column(mesh.loop_triangle_polygons, "value", np.int32)
+    return meshes.column(hidden.data, "value", np.bool_)[faces]

@@ -1,0 +1,143 @@
+"""Draws the rays that the core casts from a few vertices, or the viewpoints that it uses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import job
+from ...arrays.geometry import Doubles, Placement, Rays
+from ...arrays.settings import UNLIMITED, Settings
+from ...arrays.views import viewpoints
+from ...scene.read import meshes
+from ...scene.read.gather import Gathered, survey
+from ..deferred import Deferred
+from ..windows import Overlay
+from .lines import Lines
+
+_CHOICE = 8  # candidates for each vertex that is drawn
+_MOST_RAYS = 2**18
+
+
+class Drawing(NamedTuple):
+    hits: Lines
+    misses: Lines
+    normals: Lines
+
+
+def _evenly_spread(points: Doubles, count: int) -> list[int]:
+    """Each point is the farthest from all before it."""
+    picks = [0]
+    gaps = np.full(len(points), np.inf)
+    while len(picks) < count:
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[picks[-1]], axis=1))
+        if gaps.max() == 0:
+            break
+        picks.append(int(gaps.argmax()))
+    return picks
+
+
+def _selected_positions(obj: bpy.types.Object, placement: Placement) -> NDArray[np.float32]:
+    obj.update_from_editmode()
+    vertices, shown = obj.data.vertices, placement.mesh.positions
+    positions = (
+        shown if len(shown) == len(vertices) else meshes.column(vertices, "co", np.float32, 3)
+    )
+    return positions[meshes.column(vertices, "select", np.bool_)]
+
+
+def _corners_near(placement: Placement, position: NDArray[np.float32]) -> list[int]:
+    """At the shown vertex nearest to `position`, one corner for each distinct normal."""
+    mesh = placement.mesh
+    gaps = np.square(mesh.positions - position).sum(axis=1)[mesh.corner_vertices]
+    corners = np.flatnonzero(gaps == gaps.min())
+    assert mesh.normals is not None
+    _, distinct = np.unique(mesh.normals[corners].round(3) + 0.0, axis=0, return_index=True)
+    return corners[distinct].tolist()
+
+
+def _picks(
+    objects: list[bpy.types.Object], gathered: Gathered, count: int
+) -> list[tuple[int, int]]:
+    placements = gathered.placements
+    edited = {
+        index: _selected_positions(obj, placements[index])
+        for obj in objects
+        if obj.mode == "EDIT" and (index := gathered.indices.get(obj.session_uid)) is not None
+    }
+    chosen = {index: positions for index, positions in edited.items() if len(positions)}
+    groups = chosen or {
+        index: placements[index].mesh.positions for index in gathered.indices.values()
+    }
+    owners = np.repeat(list(groups), [len(positions) for positions in groups.values()])
+    local = np.concatenate(list(groups.values()))
+    # Choosing among all vertices would favour tips and corners, where no ray hits anything.
+    few = np.random.default_rng(0).choice(len(local), min(len(local), _CHOICE * count), False)
+    owners, local = owners[few], local[few]
+    matrices = np.array([placements[owner].matrix for owner in owners])
+    world = np.einsum("nij,nj->ni", matrices[:, :3, :3], local) + matrices[:, :3, 3]
+    return [
+        (int(owners[pick]), corner)
+        for pick in _evenly_spread(world, count)
+        for corner in _corners_near(placements[owners[pick]], local[pick])[: None if chosen else 1]
+    ]
+
+
+def _drawing(fans: list[Rays], miss_length: float, normal_length: float) -> Drawing:
+    origins = np.concatenate([fan.origins for fan in fans])
+    directions = np.concatenate([fan.directions for fan in fans])
+    lengths = np.concatenate([fan.lengths for fan in fans])
+    hit = np.isfinite(lengths)
+    ends = origins + directions * np.where(hit, lengths, miss_length)[:, None]
+    feet = np.array([fan.origins.mean(axis=0) for fan in fans])
+    heads = feet + np.array([fan.normal for fan in fans]) * normal_length
+    return Drawing(
+        Lines(origins[hit], ends[hit]), Lines(origins[~hit], ends[~hit]), Lines(feet, heads)
+    )
+
+
+def _viewpoints(gathered: Gathered) -> Drawing:
+    """A short line from each viewpoint toward the objects, with a marked head."""
+    centre, eyes = viewpoints(gathered.placements, gathered.settings)
+    inward = centre - eyes
+    nothing = Lines(eyes[:0], eyes[:0])
+    return Drawing(nothing, Lines(eyes, eyes + 0.15 * inward), Lines(eyes, eyes + 0.02 * inward))
+
+
+def _trace(objects: list[bpy.types.Object], settings: Settings) -> Drawing:
+    display = bpy.context.scene.vertex_ao_display
+    gathered = survey(objects, settings)
+    if settings.method == "VIEWPOINT":
+        return _viewpoints(gathered)
+    widest = max(
+        settings.rays, settings.azimuth_rays * settings.elevation_rays, 6 * settings.cube_side**2
+    )
+    picks = _picks(objects, gathered, display.vertices)[: _MOST_RAYS // widest]
+    fans = job.trace_rays(gathered.placements, gathered.settings, picks)
+    reach = gathered.settings.distance
+    if reach >= UNLIMITED:
+        baked = (each for each in gathered.placements if each.baked)
+        reach = job.automatic_distance(job.bounds(p.mesh.positions, p.matrix) for p in baked)
+    return _drawing(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
+
+
+lines = Deferred(_trace, "WINDOW")
+
+
+def _draw(context: bpy.types.Context) -> None:
+    if drawing := lines.get(context):
+        display = context.scene.vertex_ao_display
+        drawing.misses.draw(display.miss_color, 1)
+        drawing.hits.draw(display.hit_color, 1.5)
+        drawing.normals.draw(display.normal_color, 3)
+
+
+_overlay = Overlay(_draw)
+
+
+def show(shown: bool) -> None:
+    lines.forget()
+    _overlay.show(shown)

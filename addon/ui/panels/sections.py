@@ -1,0 +1,185 @@
+"""The sidebar tab: six controls, and the rest in closed sub-panels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ...arrays import loader
+from ...arrays.settings import DECLARATIONS, UNLIMITED
+from ...scene.select import roles
+from ...scene.write import attributes
+from .. import tone
+from ..operators import distance
+from ..operators.baking import why_not_ready
+from ..overlays import rays
+from ..session import session
+from ..windows import chosen_objects
+from .presets import VERTEX_AO_PT_presets
+from .progress import draw_progress
+from .sidebar import Sidebar, SubPanel, first_and_count, form, paragraph
+
+_MOST_NAMES = 3  # of attributes in the placeholder
+
+
+def _draw_section(layout: bpy.types.UILayout, panel: Any, section: str) -> bpy.types.UILayout:
+    column = form(layout)
+    for name, declaration in DECLARATIONS.items():
+        if declaration.section == section and declaration.applies(panel):
+            column.prop(panel, name)
+    return column
+
+
+def _automatic_attribute(context: bpy.types.Context, panel: Any) -> str:
+    meshes = (obj.data for obj in chosen_objects(context) if obj.type == "MESH")
+    names = sorted({attributes.target_name(mesh, panel) for mesh in meshes})
+    return ", ".join(names[:_MOST_NAMES]) or attributes.DEFAULT_NAME
+
+
+class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
+    bl_label = "Vertex AO"
+
+    def draw_header_preset(self, _context: bpy.types.Context) -> None:
+        if loader.problem() is None:
+            VERTEX_AO_PT_presets.draw_panel_header(self.layout)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        if problem := loader.problem():
+            paragraph(self.layout, problem, "ERROR")
+            return
+        self._draw_settings(context)
+        if session.running:
+            row = self.layout.row()
+            row.scale_y = 1.5
+            draw_progress(row, session.running)
+        else:
+            self._draw_bake(context)
+        self._draw_preview(context)
+
+    def _draw_settings(self, context: bpy.types.Context) -> None:
+        panel = context.scene.vertex_ao
+        column = form(self.layout.column())
+        automatic = "" if panel.attribute else _automatic_attribute(context, panel)
+        column.prop(panel, "attribute", icon="GROUP_VCOL", placeholder=automatic)
+        column.prop(panel, "channel")
+        column.prop(panel, "quality")
+        if not DECLARATIONS["distance"].applies(panel):
+            return
+        row = column.row(align=True)
+        row.prop(panel, "distance")
+        pin = "PINNED" if panel.distance else "UNPINNED"
+        row.operator("object.pin_vertex_ao_distance", text="", icon=pin)
+        hint = column.row()
+        hint.active, hint.alignment = False, "RIGHT"
+        if panel.distance >= UNLIMITED:
+            hint.label(text="Unlimited")
+        elif not panel.distance:
+            reach = distance.automatic.get(context)
+            value = f": {distance.length_text(context.scene, reach)}" if reach else ""
+            hint.label(text=f"Automatic{value}")
+
+    def _draw_bake(self, context: bpy.types.Context) -> None:
+        row = self.layout.row()
+        row.scale_y = 1.5
+        row.operator("object.bake_vertex_ao")
+        if reason := why_not_ready(context):
+            paragraph(self.layout, reason, "INFO", dim=True)
+
+    def _draw_preview(self, context: bpy.types.Context) -> None:
+        toggles = context.window_manager.vertex_ao
+        column = self.layout.column(align=True)
+        column.prop(toggles, "preview", icon="HIDE_OFF" if toggles.preview else "HIDE_ON")
+        if not toggles.preview:
+            return
+        column.row(align=True).prop(context.scene.vertex_ao_display, "look", expand=True)
+        obj = context.object
+        if obj and obj.type == "MESH":
+            name = attributes.target_name(obj.data, context.scene.vertex_ao)
+            if name not in obj.data.color_attributes:
+                paragraph(self.layout, f'{obj.name} has no "{name}" yet', "INFO", dim=True)
+
+
+class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
+    bl_label = "Tone"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = _draw_section(self.layout, context.scene.vertex_ao, "Tone")
+        column.enabled = not session.running
+        if not tone.is_live(context):
+            paragraph(self.layout, "Bake to apply these", "INFO", dim=True)
+        elif session.stale:
+            text = f"{first_and_count(session.stale)} changed since the bake. Bake again"
+            paragraph(self.layout, text, "ERROR")
+        else:
+            paragraph(self.layout, "Adjusts the last bake live", "CHECKMARK", dim=True)
+
+
+class VERTEX_AO_PT_output(SubPanel, bpy.types.Panel):
+    bl_label = "Output"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        _draw_section(self.layout, context.scene.vertex_ao, "Output")
+
+
+class VERTEX_AO_PT_scene(SubPanel, bpy.types.Panel):
+    bl_label = "Scene"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = _draw_section(self.layout, context.scene.vertex_ao, "Scene")
+        if obj := context.object:
+            column.separator()
+            column.label(text=obj.name, icon="OBJECT_DATA", translate=False)
+            column.prop(obj, roles.PROPERTY)
+
+
+class VERTEX_AO_PT_sampling(SubPanel, bpy.types.Panel):
+    bl_label = "Sampling"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        _draw_section(self.layout, context.scene.vertex_ao, "Sampling")
+
+
+class VERTEX_AO_PT_overlays(SubPanel, bpy.types.Panel):
+    bl_label = "Overlays"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        toggles, display = context.window_manager.vertex_ao, context.scene.vertex_ao_display
+        column = form(self.layout)
+        if context.scene.vertex_ao.method == "VIEWPOINT":
+            column.prop(toggles, "rays", text="Show Viewpoints")
+            names = []
+        else:
+            column.prop(toggles, "reach")
+            column.prop(toggles, "rays")
+            names = list(type(display).__annotations__)
+            names.remove("look")
+        if toggles.rays:
+            for name in names:
+                column.prop(display, name)
+            if rays.lines.problem:
+                paragraph(self.layout, rays.lines.problem, "INFO", dim=True)
+
+
+class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
+    bl_label = "Tools"
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        column = self.layout.column()
+        column.operator("object.bake_vertex_ao_to_copy", text="Bake to Copy", icon="DUPLICATE")
+        row = column.row(align=True)
+        row.operator("object.use_vertex_ao_in_material", text="Use in Material", icon="MATERIAL")
+        row.operator("object.remove_vertex_ao_from_material", text="", icon="X")
+        column.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
+        column.operator("object.reset_vertex_ao", text="Reset", icon="LOOP_BACK")
+
+
+CLASSES = (
+    VERTEX_AO_PT_main,
+    VERTEX_AO_PT_tone,
+    VERTEX_AO_PT_output,
+    VERTEX_AO_PT_scene,
+    VERTEX_AO_PT_sampling,
+    VERTEX_AO_PT_overlays,
+    VERTEX_AO_PT_tools,
+)

@@ -1,0 +1,55 @@
+"""What all panels of the sidebar tab share."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+
+import blf
+import bpy
+
+from ...arrays import loader
+
+
+class Sidebar:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Vertex AO"
+
+
+class SubPanel(Sidebar):
+    bl_parent_id = "VERTEX_AO_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, _context: bpy.types.Context) -> bool:
+        return loader.problem() is None
+
+
+def form(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+    """A column with labels on the left and fields on the right."""
+    layout.use_property_split = True
+    layout.use_property_decorate = False
+    return layout.column()
+
+
+def first_and_count(names: Sequence[str]) -> str:
+    return names[0] + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+
+def paragraph(
+    layout: bpy.types.UILayout, text: str, icon: str = "NONE", *, dim: bool = False, inset: int = 0
+) -> None:
+    """Text wrapped to the sidebar's width, less `inset` pixels for whatever stands beside it."""
+    context = bpy.context
+    scale = context.preferences.system.ui_scale
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    room = context.region.width - (64 + inset + 22 * (icon != "NONE")) * scale
+    letters = len(text) * room / max(blf.dimensions(0, text)[0], 1)
+    column = layout.column(align=True)
+    column.active = not dim
+    column.scale_y = 0.8
+    width = max(int(letters), 8)
+    for line in (line for part in text.splitlines() for line in textwrap.wrap(part, width)):
+        column.label(text=line, icon=icon, translate=False)
+        icon = "NONE" if icon == "NONE" else "BLANK1"
