@@ -11,16 +11,16 @@ class Job:
     """Checks the input and starts to bake it. Dropping the job cancels it."""
 
     def __new__(
-        cls, placements: Sequence[Placement], settings: Settings, *, relayed: bool = False
+        cls, placements: Sequence[Placement], settings: Settings, *, external_captures: bool = False
     ) -> Job: ...
     def progress(self) -> float: ...
     def done(self) -> bool: ...
     def cancel(self) -> None: ...
-    def survey(self) -> tuple[Any, ...] | None:
-        """The fields of `views.Survey`, from when a relayed job has them until its answer."""
+    def capture_plan(self) -> tuple[Any, ...] | None:
+        """The fields of `views.CapturePlan`, while a job waits for external captures."""
 
     def answer(self, shares: Floats, /) -> None:
-        """Hand a relayed job the share of each point. Waiting without an answer cancels it."""
+        """Hand over each point's share of the captures. Waiting without it cancels the job."""
 
     def wait(self) -> tuple[tuple[Floats, ...], dict[str, float]]:
         """The four fields of `Shading` for each baked placement in turn, and the statistics.

@@ -1,6 +1,6 @@
 """The views of method VIEWPOINT, and a job whose captures the caller draws.
 
-The classes mirror the survey in native/core/vertex_ao.h, which gives the meaning of each field.
+The classes mirror native/core/viewpoint/capture_plan.h, which gives the meaning of each field.
 """
 
 from __future__ import annotations
@@ -36,18 +36,18 @@ def viewpoints(placements: Sequence[Placement], settings: Settings) -> tuple[Dou
 @dataclass(frozen=True, eq=False)
 class Shape:
     corners: Floats  # (triangles * 3, 3)
-    veils: Floats | None  # (triangles * 3, 3): u, v and the die
+    alpha_corners: Floats | None  # (triangles * 3, 3): u, v and the dither pattern
     alpha: Alpha | None
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     shape: Shape
-    instances: Floats  # (instances, 18): 3 rows of a matrix, centre, radius, family and die
+    instances: Floats  # (instances, 18): 3 rows of a matrix, centre, radius, family and dither
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class CaptureLayer:
     batches: list[Batch]
     centre: tuple[float, float, float]
     texel: float
@@ -57,35 +57,37 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    layers: list[Layer]  # the common one first
+class CapturePlan:
+    layers: list[CaptureLayer]  # the common one first
     axes: Floats  # (axes, 3, 3)
     points: Floats  # (points, 10): position, normal, inset and family
-    thresholds: Floats | None  # (axes, dice)
+    thresholds: Floats | None  # (axes, dither patterns)
     resolution: int
-    rim: float
+    min_cosine: float
     ground: bool
     families: bool
 
 
-class RelayedJob(Job):
-    """Prepares a survey on C threads, and then waits for the share of views that see each point."""
+class ExternalCaptureJob(Job):
+    """Plans the captures on C threads, then waits for the share of views that see each point."""
 
     def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
         self._placements = placements
-        return core().Job(placements, settings, relayed=True)
+        return core().Job(placements, settings, external_captures=True)
 
-    def survey(self) -> Survey | None:
+    def capture_plan(self) -> CapturePlan | None:
         """None until it is ready, and after the answer."""
-        fields = self._job.survey()
+        fields = self._job.capture_plan()
         if fields is None:
             return None
         layers, axes, points, *rest = fields
         shapes = {id(shape): shape for batches, *_ in layers for shape, _ in batches}
         read = {key: self._shape(*shape) for key, shape in shapes.items()}
-        return Survey(
+        return CapturePlan(
             [
-                Layer([Batch(read[id(shape)], instances) for shape, instances in batches], *frame)
+                CaptureLayer(
+                    [Batch(read[id(shape)], instances) for shape, instances in batches], *frame
+                )
                 for batches, *frame in layers
             ],
             axes.reshape(-1, 3, 3),
@@ -96,12 +98,14 @@ class RelayedJob(Job):
     def answer(self, shares: Floats) -> None:
         self._job.answer(shares)
 
-    def _shape(self, packs: Floats, veils: Floats | None, placement: int, alpha: int) -> Shape:
+    def _shape(
+        self, packs: Floats, alpha_corners: Floats | None, placement: int, alpha: int
+    ) -> Shape:
         corners = _unpacked(packs).reshape(-1, 3)
         opacity = self._placements[placement].mesh.opacity
-        if veils is None or opacity is None:
+        if alpha_corners is None or opacity is None:
             return Shape(corners, None, None)
-        by_corner = veils[:, [0, 1, 6, 2, 3, 6, 4, 5, 6]].reshape(-1, 3)
+        by_corner = alpha_corners[:, [0, 1, 6, 2, 3, 6, 4, 5, 6]].reshape(-1, 3)
         return Shape(corners, by_corner, opacity.alphas[alpha])
 
 

@@ -15,6 +15,7 @@
 #include <numpy/arrayobject.h>
 
 #include "vertex_ao.h"
+#include "viewpoint/capture_plan.h"
 
 #include <stdatomic.h>
 
@@ -48,21 +49,22 @@ bool read_options(PyObject *settings, vao_options *options);
 /* Raises the exception that stands for a failed outcome. */
 bool succeeded(const vao_outcome *outcome);
 
-/* survey.c. A relay holds a job's thread while Python draws its depth captures. */
+/* survey.c. A handoff holds a job's thread while Python draws its depth captures. */
 
 typedef struct {
-    PyThread_type_lock gate; /* null unless the relay is open */
-    _Atomic(const vao_survey *) survey;
+    vao_capturer capturer;
+    PyThread_type_lock lock; /* null unless the handoff is open */
+    _Atomic(const vao_capture_plan *) plan;
     float *shares;
     bool answered, closed;
-} relay;
+} capture_handoff;
 
-bool relay_open(relay *link, vao_capturer *capturer);
-/* Copies of the survey's arrays, or None while no thread waits. */
-PyObject *relay_survey(relay *link);
-bool relay_answer(relay *link, PyObject *shares);
+bool handoff_open(capture_handoff *handoff, vao_options *options);
+/* Copies of the plan's arrays, or None while no thread waits. */
+PyObject *handoff_plan(capture_handoff *handoff);
+bool handoff_answer(capture_handoff *handoff, PyObject *shares);
 /* Lets the job's thread go on: to its result if it was answered, and else to be cancelled. */
-void relay_close(relay *link);
+void handoff_close(capture_handoff *handoff);
 PyObject *upper_views(PyObject *module, PyObject *settings);
 
 /* job.c, picks.c, transfer.c */

@@ -5,25 +5,25 @@ typedef struct {
     PyObject base;
     vao_job *job;
     PyObject *keep, *shadings;
-    relay link;
+    capture_handoff handoff;
 } job_object;
 
 static vao_job *job_of(PyObject *self) {
     return ((job_object *)self)->job;
 }
 
-static relay *relay_of(PyObject *self) {
-    return &((job_object *)self)->link;
+static capture_handoff *handoff_of(PyObject *self) {
+    return &((job_object *)self)->handoff;
 }
 
 static void job_dealloc(PyObject *self) {
     job_object *object = (job_object *)self;
-    relay_close(&object->link);
+    handoff_close(&object->handoff);
     PyThreadState *state = PyEval_SaveThread();
     vao_job_release(object->job);
     PyEval_RestoreThread(state);
-    if (object->link.gate) {
-        PyThread_free_lock(object->link.gate);
+    if (object->handoff.lock) {
+        PyThread_free_lock(object->handoff.lock);
     }
     Py_XDECREF(object->keep);
     Py_XDECREF(object->shadings);
@@ -32,13 +32,14 @@ static void job_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
-static bool start(job_object *object, PyObject *placements, PyObject *settings, bool relayed) {
+static bool start(job_object *object, PyObject *placements, PyObject *settings,
+                  bool external_captures) {
     vao_scene scene;
     vao_options options;
     object->keep = PyList_New(0);
     object->shadings = object->keep ? PyList_New(0) : NULL;
     if (!object->shadings || !read_options(settings, &options) ||
-        (relayed && !relay_open(&object->link, &options.capturer)) ||
+        (external_captures && !handoff_open(&object->handoff, &options)) ||
         !read_scene(placements, &scene, object->keep, object->shadings)) {
         return false;
     }
@@ -49,16 +50,16 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings, 
 }
 
 static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"placements", "settings", "relayed", NULL};
+    static char *names[] = {"placements", "settings", "external_captures", NULL};
     PyObject *placements = NULL;
     PyObject *settings = NULL;
-    int relayed = 0;
+    int external_captures = 0;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|$p:Job", names, &placements,
-                                     &settings, &relayed)) {
+                                     &settings, &external_captures)) {
         return NULL;
     }
     PyObject *self = PyType_GenericAlloc(type, 0);
-    if (self && !start((job_object *)self, placements, settings, relayed)) {
+    if (self && !start((job_object *)self, placements, settings, external_captures)) {
         Py_CLEAR(self);
     }
     return self;
@@ -74,20 +75,20 @@ static PyObject *job_done(PyObject *self, PyObject *Py_UNUSED(nothing)) {
 
 static PyObject *job_cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     vao_job_cancel(job_of(self));
-    relay_close(relay_of(self));
+    handoff_close(handoff_of(self));
     Py_RETURN_NONE;
 }
 
-static PyObject *job_survey(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    return relay_survey(relay_of(self));
+static PyObject *job_capture_plan(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return handoff_plan(handoff_of(self));
 }
 
 static PyObject *job_answer(PyObject *self, PyObject *shares) {
-    return relay_answer(relay_of(self), shares) ? Py_NewRef(Py_None) : NULL;
+    return handoff_answer(handoff_of(self), shares) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    relay_close(relay_of(self)); /* or each would wait for the other */
+    handoff_close(handoff_of(self)); /* or each would wait for the other */
     for (bool done = false; !done;) {
         PyThreadState *state = PyEval_SaveThread();
         done = vao_job_done_soon(job_of(self));
@@ -113,7 +114,7 @@ static PyMethodDef job_methods[] = {
     {"progress", job_progress, METH_NOARGS, NULL},
     {"done", job_done, METH_NOARGS, NULL},
     {"cancel", job_cancel, METH_NOARGS, NULL},
-    {"survey", job_survey, METH_NOARGS, NULL},
+    {"capture_plan", job_capture_plan, METH_NOARGS, NULL},
     {"answer", job_answer, METH_O, NULL},
     {"wait", job_wait, METH_NOARGS, NULL},
     {0},

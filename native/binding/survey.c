@@ -1,34 +1,35 @@
-/* Relays a viewpoint job's survey to Python, which draws it on the GPU, and the shares back.
+/* Hands a viewpoint job's capture plan to Python, which draws it on the GPU, and the shares back.
  *
- * The survey is the job's memory. It is only read with the GIL held and the relay not yet closed,
- * which is while the job's thread waits at the gate. */
+ * The plan is the job's memory. It is only read with the GIL held and the handoff not yet closed,
+ * which is while the job's thread waits for the lock. */
 #include "binding.h"
 
 #include <string.h>
 
-static bool wait_for_answer(void *user, const vao_survey *survey, float *shares) {
-    relay *link = user;
-    link->shares = shares;
-    link->survey = survey;
-    PyThread_acquire_lock(link->gate, WAIT_LOCK);
-    return link->answered;
+static bool wait_for_answer(void *user, const vao_capture_plan *plan, float *shares) {
+    capture_handoff *handoff = user;
+    handoff->shares = shares;
+    handoff->plan = plan;
+    PyThread_acquire_lock(handoff->lock, WAIT_LOCK);
+    return handoff->answered;
 }
 
-bool relay_open(relay *link, vao_capturer *capturer) {
-    link->gate = PyThread_allocate_lock();
-    if (!link->gate) {
+bool handoff_open(capture_handoff *handoff, vao_options *options) {
+    handoff->lock = PyThread_allocate_lock();
+    if (!handoff->lock) {
         PyErr_NoMemory();
         return false;
     }
-    PyThread_acquire_lock(link->gate, WAIT_LOCK);
-    *capturer = (vao_capturer){wait_for_answer, link};
+    PyThread_acquire_lock(handoff->lock, WAIT_LOCK);
+    handoff->capturer = (vao_capturer){wait_for_answer, handoff};
+    options->capturer = &handoff->capturer;
     return true;
 }
 
-void relay_close(relay *link) {
-    if (link->gate && !link->closed) {
-        link->closed = true;
-        PyThread_release_lock(link->gate);
+void handoff_close(capture_handoff *handoff) {
+    if (handoff->lock && !handoff->closed) {
+        handoff->closed = true;
+        PyThread_release_lock(handoff->lock);
     }
 }
 
@@ -53,7 +54,7 @@ static PyObject *shape_of(const vao_batch *batch, PyObject *shapes) {
     PyObject *shape = address ? Py_XNewRef(PyDict_GetItem(shapes, address)) : NULL;
     if (address && !shape) {
         shape = Py_BuildValue("NNII", FLOAT_ROWS(batch->packs, batch->pack_count),
-                              FLOAT_ROWS(batch->veils, batch->pack_count * VAO_PACK),
+                              FLOAT_ROWS(batch->alpha_triangles, batch->pack_count * VAO_PACK),
                               batch->placement, batch->alpha_number);
         if (shape && PyDict_SetItem(shapes, address, shape) != 0) {
             Py_CLEAR(shape);
@@ -84,43 +85,43 @@ static PyObject *layer_fields(const vao_capture_layer *layer, PyObject *shapes) 
                          (Py_ssize_t)(layer->pack_count * VAO_PACK));
 }
 
-static const vao_survey *waiting_survey(relay *link) {
-    return link->closed ? NULL : atomic_load(&link->survey);
+static const vao_capture_plan *waiting_plan(capture_handoff *handoff) {
+    return handoff->closed ? NULL : atomic_load(&handoff->plan);
 }
 
-PyObject *relay_survey(relay *link) {
-    const vao_survey *survey = waiting_survey(link);
-    if (!survey) {
+PyObject *handoff_plan(capture_handoff *handoff) {
+    const vao_capture_plan *plan = waiting_plan(handoff);
+    if (!plan) {
         Py_RETURN_NONE;
     }
     PyObject *shapes = PyDict_New();
-    PyObject *layers = shapes ? PyTuple_New((Py_ssize_t)survey->layer_count) : NULL;
-    for (size_t i = 0; layers && i < survey->layer_count; i++) {
-        put_or_drop(&layers, i, layer_fields(&survey->layers[i], shapes));
+    PyObject *layers = shapes ? PyTuple_New((Py_ssize_t)plan->layer_count) : NULL;
+    for (size_t i = 0; layers && i < plan->layer_count; i++) {
+        put_or_drop(&layers, i, layer_fields(&plan->layers[i], shapes));
     }
     Py_XDECREF(shapes);
     return Py_BuildValue(
-        "NNNNIfNN", layers, FLOAT_ROWS(survey->axes, survey->axis_count),
-        FLOAT_ROWS(survey->points, survey->pack_count),
-        float_rows(survey->thresholds, survey->axis_count, sizeof(float[VAO_DICE])),
-        survey->resolution, survey->rim, PyBool_FromLong(survey->ground),
-        PyBool_FromLong(survey->families));
+        "NNNNIfNN", layers, FLOAT_ROWS(plan->axes, plan->axis_count),
+        FLOAT_ROWS(plan->points, plan->pack_count),
+        float_rows(plan->thresholds, plan->axis_count, sizeof(float[VAO_DITHER_PATTERNS])),
+        plan->resolution, plan->min_cosine, PyBool_FromLong(plan->ground),
+        PyBool_FromLong(plan->families));
 }
 
-bool relay_answer(relay *link, PyObject *shares) {
-    const vao_survey *survey = waiting_survey(link);
-    if (!survey) {
+bool handoff_answer(capture_handoff *handoff, PyObject *shares) {
+    const vao_capture_plan *plan = waiting_plan(handoff);
+    if (!plan) {
         PyErr_SetString(PyExc_RuntimeError, "the job waits for no answer");
         return false;
     }
-    npy_intp count = (npy_intp)(survey->pack_count * VAO_PACK);
+    npy_intp count = (npy_intp)(plan->pack_count * VAO_PACK);
     PyObject *keep = PyList_New(0);
     const void *memory =
         keep ? array_memory(shares, "shares", NPY_FLOAT, &count, FLAT, keep) : NULL;
-    if (memory && !link->closed) { /* numpy lets other threads run while it copies */
-        memcpy(link->shares, memory, (size_t)count * sizeof *link->shares);
-        link->answered = true;
-        relay_close(link);
+    if (memory && !handoff->closed) { /* numpy lets other threads run while it copies */
+        memcpy(handoff->shares, memory, (size_t)count * sizeof *handoff->shares);
+        handoff->answered = true;
+        handoff_close(handoff);
     }
     Py_XDECREF(keep);
     return memory != NULL;

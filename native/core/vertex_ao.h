@@ -110,15 +110,6 @@ typedef struct {
     void *user;
 } vao_allocator;
 
-/* Draws method VIEWPOINT's captures in the core's stead; null for the CPU. It is called once, on
- * the job's thread, and fills one share for each lane of the survey's points. False cancels the
- * job. */
-struct vao_survey;
-typedef struct {
-    bool (*capture)(void *user, const struct vao_survey *survey, float *shares);
-    void *user;
-} vao_capturer;
-
 /* docs/settings.md gives the meaning of each. */
 typedef struct {
     vao_method method;
@@ -134,7 +125,7 @@ typedef struct {
     uint32_t threads; /* 0: all cores */
     bool ground;
     vao_allocator allocator;
-    vao_capturer capturer;
+    const struct vao_capturer *capturer; /* null, except to draw method VIEWPOINT on a GPU */
     /* For tests and benchmarks: the highest instructions to use, and no tracer but Embree. */
     vao_simd simd;
     bool embree_only;
@@ -204,75 +195,6 @@ vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
 /* Numbers the corners of the baked placements, in order. Those that a bake gives one value get one
  * number. */
 vao_outcome vao_weld_corners(const vao_scene *scene, const vao_options *options, uint32_t *numbers);
-
-/* Depth captures: what method VIEWPOINT draws, for a back end outside the core ----------------- */
-
-enum { VAO_PACK = 16, VAO_DICE = 1024 };
-
-/* Two opposite views. The rows point right, up, and toward the upper view's eye. */
-typedef struct {
-    float rows[3][3];
-} vao_view_axis;
-
-/* Half the number of views, rounded up; 0 if the options are not valid. */
-size_t vao_view_axis_count(const vao_options *options);
-vao_view_axis vao_view_axis_at(size_t index, size_t count);
-
-/* Lanes that are left over in a pack hold zeros. */
-typedef struct {
-    float corners[3][3][VAO_PACK]; /* by corner, then coordinate */
-} vao_triangle_pack;
-
-typedef struct {
-    float positions[3][VAO_PACK], normals[3][VAO_PACK];
-    float insets[3][VAO_PACK]; /* in texels: a step clear of the faces and walls round it */
-    float families[VAO_PACK];
-} vao_point_pack;
-
-/* A see-through triangle is drawn where its opacity is above the threshold of its die. */
-typedef struct {
-    float uvs[3][2];
-    float die;
-} vao_veil;
-
-typedef struct {
-    float rows[3][4];
-    float centre[3], radius; /* of a sphere round the transformed batch */
-    float family;
-    float die; /* added to those of the veils, modulo VAO_DICE */
-} vao_instance;
-
-typedef struct {
-    const vao_triangle_pack *packs;
-    const vao_instance *instances;
-    size_t pack_count, instance_count;
-    const vao_veil *veils; /* 1 a lane; null if the batch is opaque */
-    const vao_alpha *alpha;
-    uint32_t placement, alpha_number; /* where in the scene that alpha is */
-} vao_batch;
-
-/* Casters that are drawn together, into a square round `centre`. */
-typedef struct {
-    float centre[3], texel;
-    float lift; /* in texels: the least that a point is moved along its normal */
-    const vao_batch *batches;
-    size_t batch_count;
-    size_t first_pack, pack_count; /* its points */
-} vao_capture_layer;
-
-/* The first layer shades all points, except that a family above 0 does not shade its own. The
- * other layers divide the points among them, and each shades only those. */
-typedef struct vao_survey {
-    const vao_view_axis *axes;
-    const vao_capture_layer *layers;
-    const vao_point_pack *points;
-    size_t axis_count, layer_count, pack_count;
-    const float *thresholds; /* VAO_DICE an axis; null if all is opaque */
-    uint32_t resolution;
-    float rim;     /* a view votes on a point if its cosine with the normal is above this */
-    bool ground;   /* the lower views see nothing */
-    bool families; /* the first layer holds a family that some point is of */
-} vao_survey;
 
 /* Inspection ----------------------------------------------------------------------------------- */
 

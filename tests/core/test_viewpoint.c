@@ -1,5 +1,5 @@
 /* Method VIEWPOINT: the same bits from every kernel and thread count, and no leak on failure. */
-#include "vertex_ao.h"
+#include "viewpoint/capture_plan.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -169,9 +169,9 @@ static const char *memory_is_bounded(void) {
     return bake(options, &baked) == VAO_OK && memory.asked < 1100U << 20 ? NULL : "too much memory";
 }
 
-static bool refuse(void *user, const vao_survey *survey, float *shares) {
+static bool refuse(void *user, const vao_capture_plan *plan, float *shares) {
     shares[0] = 0;
-    *(size_t *)user = survey->axis_count;
+    *(size_t *)user = plan->axis_count;
     return false;
 }
 
@@ -179,7 +179,7 @@ static const char *a_capturer_may_cancel(void) {
     static result baked;
     size_t axis_count = 0;
     vao_options options = viewing();
-    options.capturer = (vao_capturer){refuse, &axis_count};
+    options.capturer = &(vao_capturer){refuse, &axis_count};
     return bake(options, &baked) == VAO_CANCELLED && axis_count == 8 ? NULL : "it is not cancelled";
 }
 

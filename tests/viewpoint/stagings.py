@@ -81,7 +81,7 @@ def ring(cuts=48, lumps=0.1):
     return smooth(positions.reshape(-1, 3), _quads(index))
 
 
-def veiled(mesh, *alphas, repeats=1.0):
+def with_alphas(mesh, *alphas, repeats=1.0):
     """The triangles take the alphas in turn. UVs run with x and y."""
     numbers = np.arange(len(mesh.triangles), dtype=np.uint32) % len(alphas)
     uvs = np.float32(mesh.positions[:, :2] * repeats + 0.5)
@@ -106,7 +106,7 @@ def under(*panes):
 
 def _cut_out(wraps):
     image = np.uint8([[255, 0, 0], [255, 0, 90]])
-    pane = veiled(sheet(3, 3), Alpha(1.0, image, wraps))
+    pane = with_alphas(sheet(3, 3), Alpha(1.0, image, wraps))
     return [baked(sheet(2, 10)), Placement(pane, at(z=0.25, scale=[-1, 1, 1]))], {}
 
 
@@ -158,14 +158,14 @@ STAGINGS = {
         [baked(sheet(1, 3, 0.02), at(tilt=0.4)), baked(ball(0.3), at(z=0.5)),
          Placement(sheet(2e4, 1), at(tilt=0.4))], {}),
     "distant roof": lambda: ([baked(ball()), Placement(sheet(2e6, 1, 1e6))], {}),
-    "huge pane": lambda: (under(veiled(sheet(50, 2, 1), Alpha(0.5))), {}),
+    "huge pane": lambda: (under(with_alphas(sheet(50, 2, 1), Alpha(0.5))), {}),
     "smooth valleys": lambda: ([baked(_open_box())], {}),
     "mixed materials": lambda: (
-        under(veiled(sheet(3, 9, 0.3), Alpha(1.0), Alpha(0.0), Alpha(0.3))), {}),
+        under(with_alphas(sheet(3, 9, 0.3), Alpha(1.0), Alpha(0.0), Alpha(0.3))), {}),
     "repeat and clip": lambda: _cut_out((Wrap.REPEAT, Wrap.CLIP)),
     "mirror and extend": lambda: _cut_out((Wrap.MIRROR, Wrap.EXTEND)),
     "instances": lambda: _forest(ring(48)),
-    "veiled instances": lambda: _forest(veiled(ring(48), Alpha(0.4), Alpha(1.0))),
+    "see-through instances": lambda: _forest(with_alphas(ring(48), Alpha(0.4), Alpha(1.0))),
     "levels of detail": _levels_of_detail,
     "each alone": _each_alone,
     "no caster": lambda: ([baked(ring(8), casts=Casts.NOBODY)], {}),

@@ -20,14 +20,14 @@ from stagings import (
     smooth,
     under,
     values,
-    veiled,
+    with_alphas,
 )
 
 from vertex_ao import occlusion
 from vertex_ao.arrays.geometry import Alpha, Casts, Placement
 from vertex_ao.arrays.job import Cancelled, Job, trace_rays
 from vertex_ao.arrays.settings import UNLIMITED, Settings
-from vertex_ao.arrays.views import RelayedJob, view_directions, viewpoints
+from vertex_ao.arrays.views import ExternalCaptureJob, view_directions, viewpoints
 
 
 def viewed(placements, **settings):
@@ -102,7 +102,7 @@ def test_a_huge_floor_costs_no_detail():
 
 
 def below_panes(*heights):
-    panes = [veiled(sheet(1e5, 1, height), Alpha(0.4)) for height in heights]
+    panes = [with_alphas(sheet(1e5, 1, height), Alpha(0.4)) for height in heights]
     return viewed(under(*panes)).mean()
 
 
@@ -142,7 +142,7 @@ def test_the_settings_of_rays_do_not_apply():
     assert np.array_equal(viewed(model), viewed(model, distance=0.1, falloff=1, offset=1, seed=3))
 
 
-@pytest.mark.parametrize("name", ["ring", "veiled instances", "levels of detail"])
+@pytest.mark.parametrize("name", ["ring", "see-through instances", "levels of detail"])
 def test_threads_do_not_change_a_bit(name):
     placements, _ = STAGINGS[name]()
     first, *others = (viewed(placements, views=34, threads=threads) for threads in (1, 3, 64))
@@ -203,28 +203,28 @@ def test_arrays_refuse_the_gpu_and_rays():
 
 
 def waiting_job():
-    job = RelayedJob([baked(box())], Settings(method="VIEWPOINT"))
-    while (survey := job.survey()) is None:
+    job = ExternalCaptureJob([baked(box())], Settings(method="VIEWPOINT"))
+    while (plan := job.capture_plan()) is None:
         assert not job.done
         time.sleep(0.001)
-    return job, survey
+    return job, plan
 
 
-def test_a_relayed_job_delivers_its_answer():
-    job, survey = waiting_job()
+def test_external_captures_are_delivered():
+    job, plan = waiting_job()
     with pytest.raises(ValueError, match="shares must have"):
         job.answer(np.ones(3, np.float32))
-    job.answer(np.float32(survey.points[:, 2] > 0))
+    job.answer(np.float32(plan.points[:, 2] > 0))
     assert np.array_equal(values(job), box().positions[:, 2] > 0)
-    assert job.survey() is None
+    assert job.capture_plan() is None
 
 
 @pytest.mark.parametrize("cancel", [False, True])
-def test_a_relayed_job_without_an_answer_is_cancelled(cancel):
-    job, survey = waiting_job()
+def test_a_job_without_its_external_captures_is_cancelled(cancel):
+    job, plan = waiting_job()
     if cancel:
         job.cancel()
     with pytest.raises(Cancelled):
         job.result()
     with pytest.raises(RuntimeError, match="no answer"):
-        job.answer(survey.points[:, 0])
+        job.answer(plan.points[:, 0])

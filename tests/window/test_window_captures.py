@@ -59,7 +59,7 @@ def test_auto_takes_only_a_hardware_gpu(gpu_window):
 def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window):
     """No GPU takes a texture this wide."""
     gpu_window(
-        "wide = eval('under(veiled(sheet(1e5, 1, 1),"
+        "wide = eval('under(with_alphas(sheet(1e5, 1, 1),"
         " Alpha(0.5, np.full((1, 200_000), 255, np.uint8))))', stagings)"
     )
     with pytest.raises(AssertionError, match="BakeError: The GPU could not draw"):

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from ...arrays.geometry import Placement, Shading
 from ...arrays.job import Job
 from ...arrays.settings import Settings
-from ...arrays.views import RelayedJob
+from ...arrays.views import ExternalCaptureJob
 from ..report import BakeError
-from .camera import Camera
+from .renderer import Renderer
 
-_NAP = 0.001  # seconds between looks at the threads that prepare the survey
+_POLL_SECONDS = 0.001  # seconds between looks at the threads that plan the captures
 
 
-class GpuJob(RelayedJob):
+class GpuJob(ExternalCaptureJob):
     """Reading `done` draws the next slice, so read it on the main thread and between redraws."""
 
     def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
         super().__init__(placements, settings)
         self._settings = settings
-        self._camera: Camera | None = None
+        self._renderer: Renderer | None = None
         self._drawn = 0.0
         self._drawing = True
         self._failure: Exception | None = None
@@ -41,8 +41,8 @@ class GpuJob(RelayedJob):
 
     def result(self) -> list[Shading]:
         while self._drawing and not self.done:
-            if self._camera is None:
-                time.sleep(_NAP)
+            if self._renderer is None:
+                time.sleep(_POLL_SECONDS)
         if self._failure:
             message = f"The GPU could not draw the views ({self._failure}). Use device CPU"
             raise BakeError(message) from self._failure
@@ -60,15 +60,15 @@ class GpuJob(RelayedJob):
                 self._failure = error
 
     def _draw_slice(self) -> None:
-        if self._camera is None:
-            if survey := self.survey():
-                self._camera = Camera(survey)
+        if self._renderer is None:
+            if plan := self.capture_plan():
+                self._renderer = Renderer(plan)
             return
-        self._drawn = self._camera.draw_slice()
+        self._drawn = self._renderer.draw_slice()
         if self._drawn == 1:
-            self.answer(self._camera.shares())
+            self.answer(self._renderer.shares())
             self._stop_drawing()
 
     def _stop_drawing(self) -> None:
         self._drawing = False
-        self._camera = None
+        self._renderer = None

@@ -16,7 +16,7 @@ DEPTH_RANGE = 64  # in half frames, to either side of the centre
 
 _SHARED = f"""
 #define FETCH(list, index) texelFetch(list, ivec2((index) % {ROW}, (index) / {ROW}), 0)
-#define IN_VIEW(way) vec3(dot(right, way), dot(up, way), dot(toward, way))
+#define IN_VIEW(vector) vec3(dot(right, vector), dot(up, vector), dot(toward, vector))
 """
 
 # Older Blenders cannot declare that a shader writes depth, which Metal insists on. So what lies
@@ -29,17 +29,17 @@ void main()
   vec3 staged = vec3(dot(FETCH(instances, first), local),
                      dot(FETCH(instances, first + 1), local),
                      dot(FETCH(instances, first + 2), local));
-  vec3 spot = IN_VIEW((staged - frame.xyz) / frame.w);
-  vec4 marks = FETCH(instances, first + 4);
-  height = spot.z;
-  family = marks.x;
-#ifdef VEILED
-  uv = veil.xy;
-  int die = int(veil.z + marks.y) % textureSize(thresholds, 0).x;
-  threshold = texelFetch(thresholds, ivec2(die, axis), 0).x;
+  vec3 place = IN_VIEW((staged - frame.xyz) / frame.w);
+  vec4 family_and_dither = FETCH(instances, first + 4);
+  height = place.z;
+  family = family_and_dither.x;
+#ifdef ALPHA_TEST
+  uv = alpha_corner.xy;
+  int pattern = int(alpha_corner.z + family_and_dither.y) % textureSize(thresholds, 0).x;
+  threshold = texelFetch(thresholds, ivec2(pattern, axis), 0).x;
 #endif
-  float depth = beyond != 0 ? -0.99999 : -spot.z / (half_side * {DEPTH_RANGE}.0);
-  gl_Position = vec4(spot.xy / half_side, depth, 1.0);
+  float depth = beyond != 0 ? -0.99999 : -place.z / (half_side * {DEPTH_RANGE}.0);
+  gl_Position = vec4(place.xy / half_side, depth, 1.0);
 }}
 """
 
@@ -61,7 +61,7 @@ void main()
 #ifdef PEELED
   absent = absent || texelFetch(nearest, ivec2(gl_FragCoord.xy), 0).y == family;
 #endif
-#ifdef VEILED
+#ifdef ALPHA_TEST
   vec2 within = vec2(wrapped(uv.x, wraps.x), wrapped(uv.y, wraps.y));
   ivec2 size = textureSize(alpha_image, 0);
   ivec2 texel = clamp(ivec2(within * vec2(size)), ivec2(0, 0), size - 1);
@@ -86,21 +86,21 @@ void main()
 """
 
 _VOTE_FRAGMENT = f"""
-ivec2 texel_of(vec3 spot)
+ivec2 texel_of(vec3 place)
 {{
   float side = float(textureSize(nearest, 0).x);
-  return ivec2(clamp(spot.xy + 0.5 * side, 0.0, side - 1.0));
+  return ivec2(clamp(place.xy + 0.5 * side, 0.0, side - 1.0));
 }}
 
-vec3 spot_of(ivec2 at, vec4 frame, float least_lift)
+vec3 sample_of(ivec2 at, vec4 frame, float least_lift)
 {{
   vec3 normal = texelFetch(normals, at, 0).xyz;
-  vec3 way = (texelFetch(positions, at, 0).xyz - frame.xyz) / frame.w +
+  vec3 vector = (texelFetch(positions, at, 0).xyz - frame.xyz) / frame.w +
              texelFetch(insets, at, 0).xyz + least_lift * normal;
-  vec3 spot = IN_VIEW(way);
+  vec3 place = IN_VIEW(vector);
   vec3 slope = IN_VIEW(normal);
-  vec2 shift = vec2(texel_of(spot)) + 0.5 - 0.5 * float(textureSize(nearest, 0).x) - spot.xy;
-  return dot(shift, slope.xy) < 0.0 ? spot + 0.5 * (abs(slope.x) + abs(slope.y)) * slope : spot;
+  vec2 shift = vec2(texel_of(place)) + 0.5 - 0.5 * float(textureSize(nearest, 0).x) - place.xy;
+  return dot(shift, slope.xy) < 0.0 ? place + 0.5 * (abs(slope.x) + abs(slope.y)) * slope : place;
 }}
 
 void main()
@@ -108,24 +108,24 @@ void main()
   ivec2 at = ivec2(gl_FragCoord.xy);
   int point = at.y * {ROW} + at.x;
   bool votes = point >= points.x && point < points.y &&
-               dot(toward, texelFetch(normals, at, 0).xyz) > rim;
+               dot(toward, texelFetch(normals, at, 0).xyz) > min_cosine;
   bool seen = votes && !(ground != 0 && toward.z < 0.0);
   if (seen && common_frame.w > 0.0) {{
-    vec3 spot = spot_of(at, common_frame, least_lifts.x);
-    vec2 first = texelFetch(nearest, texel_of(spot), 0).xy;
-    bool kin = first.y != 0.0 && first.y == texelFetch(positions, at, 0).w;
-    seen = (kin ? texelFetch(runner_up, texel_of(spot), 0).x : first.x) <= spot.z;
+    vec3 place = sample_of(at, common_frame, least_lifts.x);
+    vec2 first = texelFetch(nearest, texel_of(place), 0).xy;
+    bool same_family = first.y != 0.0 && first.y == texelFetch(positions, at, 0).w;
+    seen = (same_family ? texelFetch(second_nearest, texel_of(place), 0).x : first.x) <= place.z;
   }}
   if (seen && own_frame.w > 0.0) {{
-    vec3 spot = spot_of(at, own_frame, least_lifts.y);
-    seen = texelFetch(own, texel_of(spot), 0).x <= spot.z;
+    vec3 place = sample_of(at, own_frame, least_lifts.y);
+    seen = texelFetch(own, texel_of(place), 0).x <= place.z;
   }}
   tally = vec4(seen ? 1.0 : 0.0, votes ? 1.0 : 0.0, 0.0, 0.0);
 }}
 """
 
 
-def capture_shader(*, veiled: bool, peeled: bool) -> gpu.types.GPUShader:
+def capture_shader(*, alpha_test: bool, peeled: bool) -> gpu.types.GPUShader:
     """`peeled` leaves out, at each texel, the family that the capture `nearest` has there."""
     info = gpu.types.GPUShaderCreateInfo()
     between = gpu.types.GPUStageInterfaceInfo("vertex_ao_capture")
@@ -135,9 +135,9 @@ def capture_shader(*, veiled: bool, peeled: bool) -> gpu.types.GPUShader:
     info.fragment_out(0, "VEC4", "surface")
     constants = {"frame": "VEC4", "half_side": "FLOAT", "first_instance": "INT", "beyond": "INT"}
     samplers = ["instances"]
-    if veiled:
-        info.define("VEILED", "1")
-        info.vertex_in(1, "VEC3", "veil")
+    if alpha_test:
+        info.define("ALPHA_TEST", "1")
+        info.vertex_in(1, "VEC3", "alpha_corner")
         between.smooth("VEC2", "uv")
         between.flat("FLOAT", "threshold")
         constants |= {"axis": "INT", "wraps": "IVEC2", "factor": "FLOAT"}
@@ -155,8 +155,8 @@ def vote_shader() -> gpu.types.GPUShader:
     info.vertex_in(0, "VEC2", "corner")
     info.fragment_out(0, "VEC4", "tally")
     constants = {"common_frame": "VEC4", "own_frame": "VEC4", "least_lifts": "VEC2"}
-    constants |= {"points": "IVEC2", "rim": "FLOAT", "ground": "INT"}
-    samplers = ["positions", "normals", "insets", "nearest", "runner_up", "own"]
+    constants |= {"points": "IVEC2", "min_cosine": "FLOAT", "ground": "INT"}
+    samplers = ["positions", "normals", "insets", "nearest", "second_nearest", "own"]
     return _compiled(info, constants, samplers, _VOTE_VERTEX, _VOTE_FRAGMENT)
 
 

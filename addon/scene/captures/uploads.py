@@ -1,4 +1,4 @@
-"""A survey's arrays as textures and vertex buffers."""
+"""The arrays of a capture plan as textures and vertex buffers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import gpu
 import numpy as np
 
 from ...arrays.geometry import Floats
-from ...arrays.views import Batch, Layer, Shape, Survey
+from ...arrays.views import Batch, CaptureLayer, CapturePlan, Shape
 from .shaders import DEPTH_RANGE, INSTANCE_TEXELS, ROW
 
 
@@ -37,7 +37,7 @@ def triangles(**attributes: Floats) -> gpu.types.GPUBatch:
 
 
 @dataclass(frozen=True)
-class Veil:
+class AlphaTexture:
     image: gpu.types.GPUTexture
     factor: float
     wraps: tuple[int, int]
@@ -46,7 +46,7 @@ class Veil:
 @dataclass(frozen=True)
 class Draw:
     triangles: gpu.types.GPUBatch
-    veil: Veil | None
+    alpha: AlphaTexture | None
     first_instance: int
     instance_count: int
     size: int  # in triangles, over all instances
@@ -56,22 +56,22 @@ class Draw:
 class Casters:
     """The draws of each layer. Shapes and images that recur are uploaded once."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._shapes: dict[Shape, tuple[gpu.types.GPUBatch, Veil | None]] = {}
+    def __init__(self, plan: CapturePlan) -> None:
+        self._shapes: dict[Shape, tuple[gpu.types.GPUBatch, AlphaTexture | None]] = {}
         self._images: dict[int, gpu.types.GPUTexture] = {}
         self._instance_count = 0
         self.draws = [
-            [self._draw(batch, layer, survey.resolution) for batch in layer.batches]
-            for layer in survey.layers
+            [self._draw(batch, layer, plan.resolution) for batch in layer.batches]
+            for layer in plan.layers
         ]
         self._shapes.clear()
         instances = np.zeros((self._instance_count, 4 * INSTANCE_TEXELS), np.float32)
-        if rows := [batch.instances for layer in survey.layers for batch in layer.batches]:
+        if rows := [batch.instances for layer in plan.layers for batch in layer.batches]:
             instances[:, : rows[0].shape[1]] = np.concatenate(rows)
         self.instances = list_texture(instances.reshape(-1, 4))
-        self.thresholds = None if survey.thresholds is None else texture(survey.thresholds, "R32F")
+        self.thresholds = None if plan.thresholds is None else texture(plan.thresholds, "R32F")
 
-    def _draw(self, batch: Batch, layer: Layer, resolution: int) -> Draw:
+    def _draw(self, batch: Batch, layer: CaptureLayer, resolution: int) -> Draw:
         if batch.shape not in self._shapes:
             self._shapes[batch.shape] = self._upload(batch.shape)
         first, count = self._instance_count, len(batch.instances)
@@ -82,12 +82,12 @@ class Casters:
         beyond = bool(reach > (DEPTH_RANGE - 1) * resolution / 2)
         return Draw(*self._shapes[batch.shape], first, count, size, beyond)
 
-    def _upload(self, shape: Shape) -> tuple[gpu.types.GPUBatch, Veil | None]:
-        if shape.alpha is None or shape.veils is None:
+    def _upload(self, shape: Shape) -> tuple[gpu.types.GPUBatch, AlphaTexture | None]:
+        if shape.alpha is None or shape.alpha_corners is None:
             return triangles(corner=shape.corners), None
         image = shape.alpha.image
         if id(image) not in self._images:
             texels = np.full((1, 1), 255, np.uint8) if image is None else image
             self._images[id(image)] = texture(np.divide(texels, 255, dtype=np.float32), "R8")
-        veil = Veil(self._images[id(image)], shape.alpha.factor, shape.alpha.wrap)
-        return triangles(corner=shape.corners, veil=shape.veils), veil
+        alpha = AlphaTexture(self._images[id(image)], shape.alpha.factor, shape.alpha.wrap)
+        return triangles(corner=shape.corners, alpha_corner=shape.alpha_corners), alpha

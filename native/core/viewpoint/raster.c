@@ -1,5 +1,5 @@
-/* The CPU's depth captures. Each thread takes whole axes, into captures and tallies of its own.
- * Tallies are small whole numbers, so their sum does not depend on who took which. */
+/* The CPU's depth captures. Each thread draws whole axes, in a workspace of its own. The tallies
+ * are small whole numbers, so their sum does not depend on which thread drew which axis. */
 #include "raster.h"
 
 #include "base/simd.h"
@@ -15,16 +15,16 @@ enum {
 typedef struct {
     vao_capture *common, *own;
     vao_tally *tallies;
-} desk;
+} workspace;
 
 typedef struct {
     vao_task *task;
-    const vao_survey *survey;
+    const vao_capture_plan *plan;
     const vao_raster_kernels *kernels;
-    desk *desks;
-    size_t desk_count, first_axis;
+    workspace *workspaces;
+    size_t workspace_count, first_axis;
     float *shares;
-} rastering;
+} rasterizer;
 
 static const vao_raster_kernels *kernels_for(vao_simd limit) {
     switch (vao_simd_level(limit)) {
@@ -39,29 +39,29 @@ static const vao_raster_kernels *kernels_for(vao_simd limit) {
     }
 }
 
-static vao_projection projection_of(const vao_shot *shot, uint32_t resolution,
+static vao_projection projection_of(const vao_layer_view *view, uint32_t resolution,
                                     const float transform[3][4]) {
     vao_projection projection;
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 4; column++) {
             double sum = 0;
             for (int k = 0; k < 3; k++) {
-                double shift = column == 3 ? shot->layer->centre[k] : 0;
-                sum += shot->axis->rows[row][k] * (transform[k][column] - shift);
+                double shift = column == 3 ? view->layer->centre[k] : 0;
+                sum += view->axis->rows[row][k] * (transform[k][column] - shift);
             }
             double middle = row < 2 && column == 3 ? (resolution - 1) / 2.0 : 0;
-            projection.rows[row][column] = (float)(sum / shot->layer->texel + middle);
+            projection.rows[row][column] = (float)(sum / view->layer->texel + middle);
         }
     }
     return projection;
 }
 
-/* Only across the view: along it, nothing is too far away to cast. */
-static bool misses_frame(const vao_shot *shot, const vao_instance *instance) {
-    float half = (float)(shot->capture->resolution - 1) / 2;
-    float reach = half + 1 + 1.001F * instance->radius / shot->layer->texel;
+/* Culls only across the view. Along it, nothing is too far away to cast. */
+static bool misses_frame(const vao_layer_view *view, const vao_instance *instance) {
+    float half = (float)(view->capture->resolution - 1) / 2;
+    float reach = half + 1 + 1.001F * instance->radius / view->layer->texel;
     for (int axis = 0; axis < 2; axis++) {
-        const float *row = shot->projection.rows[axis];
+        const float *row = view->projection.rows[axis];
         const float *at = instance->centre;
         if (fabsf(row[0] * at[0] + row[1] * at[1] + row[2] * at[2] + row[3] - half) > reach) {
             return true;
@@ -70,62 +70,64 @@ static bool misses_frame(const vao_shot *shot, const vao_instance *instance) {
     return false;
 }
 
-static void draw_batch(const rastering *raster, const vao_shot *shot, const vao_batch *batch) {
-    const vao_survey *survey = raster->survey;
-    vao_drawing drawing = {.batch = batch, .capture = shot->capture};
-    if (batch->veils) {
-        drawing.thresholds = survey->thresholds + (shot->axis - survey->axes) * VAO_DICE;
+static void draw_batch(const rasterizer *raster, const vao_layer_view *view,
+                       const vao_batch *batch) {
+    const vao_capture_plan *plan = raster->plan;
+    vao_draw_call call = {.batch = batch, .capture = view->capture};
+    if (batch->alpha_triangles) {
+        call.thresholds = plan->thresholds + (view->axis - plan->axes) * VAO_DITHER_PATTERNS;
     }
     for (size_t i = 0; i < batch->instance_count && !raster->task->cancelled; i++) {
-        drawing.instance = &batch->instances[i];
-        if (misses_frame(shot, drawing.instance)) {
+        call.instance = &batch->instances[i];
+        if (misses_frame(view, call.instance)) {
             continue;
         }
-        drawing.projection = projection_of(shot, survey->resolution, drawing.instance->rows);
-        raster->kernels->draw(&drawing, &raster->task->cancelled);
-        vao_capture_flush(shot->capture, drawing.instance->family);
+        call.projection = projection_of(view, plan->resolution, call.instance->rows);
+        raster->kernels->draw(&call, &raster->task->cancelled);
+        vao_capture_flush(view->capture, call.instance->family);
     }
 }
 
-static vao_shot shoot(const rastering *raster, const vao_capture_layer *layer, size_t axis,
-                      vao_capture *capture) {
+static vao_layer_view capture_layer(const rasterizer *raster, const vao_capture_layer *layer,
+                                    size_t axis, vao_capture *capture) {
     static const float identity[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
-    const vao_survey *survey = raster->survey;
-    vao_shot shot = {.layer = layer, .axis = &survey->axes[axis], .capture = capture};
+    const vao_capture_plan *plan = raster->plan;
+    vao_layer_view view = {.layer = layer, .axis = &plan->axes[axis], .capture = capture};
     if (layer->batch_count == 0) {
-        return shot;
+        return view;
     }
-    shot.projection = projection_of(&shot, survey->resolution, identity);
-    size_t texels = (size_t)survey->resolution * survey->resolution;
+    view.projection = projection_of(&view, plan->resolution, identity);
+    size_t texels = (size_t)plan->resolution * plan->resolution;
     vao_capture_reset(capture, texels <= MOST_CLEARED &&
                                    layer->pack_count * VAO_PACK * TEXELS_A_POINT > texels);
-    size_t last = capture->all_wanted ? 0 : layer->first_pack + layer->pack_count;
+    size_t last = capture->all_requested ? 0 : layer->first_pack + layer->pack_count;
     for (size_t pack = layer->first_pack; pack < last && !raster->task->cancelled;
          pack += PACKS_A_CHECK) {
-        raster->kernels->want(&shot, survey->points, pack, fewer(pack + PACKS_A_CHECK, last));
+        raster->kernels->request_texels(&view, plan->points, pack,
+                                        fewer(pack + PACKS_A_CHECK, last));
     }
     for (size_t batch = 0; batch < layer->batch_count; batch++) {
-        draw_batch(raster, &shot, &layer->batches[batch]);
+        draw_batch(raster, &view, &layer->batches[batch]);
     }
-    return shot;
+    return view;
 }
 
-static void take_axis(void *context, size_t begin, size_t end, uint32_t worker) {
+static void capture_axis(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)end, (void)worker;
-    const rastering *raster = context;
-    const vao_survey *survey = raster->survey;
-    const desk *at = &raster->desks[begin];
+    const rasterizer *raster = context;
+    const vao_capture_plan *plan = raster->plan;
+    const workspace *space = &raster->workspaces[begin];
     size_t axis = raster->first_axis + begin;
-    vao_shot shots[2] = {shoot(raster, survey->layers, axis, at->common)};
-    for (size_t number = 1; number < survey->layer_count && !raster->task->cancelled; number++) {
-        const vao_capture_layer *layer = &survey->layers[number];
+    vao_layer_view views[2] = {capture_layer(raster, plan->layers, axis, space->common)};
+    for (size_t number = 1; number < plan->layer_count && !raster->task->cancelled; number++) {
+        const vao_capture_layer *layer = &plan->layers[number];
         if (layer->pack_count > 0) {
-            shots[1] = shoot(raster, layer, axis, at->own);
+            views[1] = capture_layer(raster, layer, axis, space->own);
         }
         size_t last = layer->first_pack + layer->pack_count;
         for (size_t pack = layer->first_pack; pack < last && !raster->task->cancelled;
              pack += PACKS_A_CHECK) {
-            raster->kernels->vote(survey, shots, at->tallies, pack,
+            raster->kernels->vote(plan, views, space->tallies, pack,
                                   fewer(pack + PACKS_A_CHECK, last));
         }
     }
@@ -133,13 +135,14 @@ static void take_axis(void *context, size_t begin, size_t end, uint32_t worker) 
 
 static void count_votes(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const rastering *raster = context;
+    const rasterizer *raster = context;
     for (size_t pack = begin; pack < end; pack++) {
         vao_tally sum = {0};
-        for (const desk *at = raster->desks; at < raster->desks + raster->desk_count; at++) {
+        for (const workspace *space = raster->workspaces;
+             space < raster->workspaces + raster->workspace_count; space++) {
             for (int lane = 0; lane < VAO_PACK; lane++) {
-                sum.seen[lane] += at->tallies[pack].seen[lane];
-                sum.votes[lane] += at->tallies[pack].votes[lane];
+                sum.seen[lane] += space->tallies[pack].seen[lane];
+                sum.votes[lane] += space->tallies[pack].votes[lane];
             }
         }
         for (size_t lane = 0; lane < VAO_PACK; lane++) {
@@ -149,42 +152,43 @@ static void count_votes(void *context, size_t begin, size_t end, uint32_t worker
     }
 }
 
-static bool set_desks(vao_task *task, rastering *raster) {
-    const vao_survey *survey = raster->survey;
-    bool common = survey->layers[0].batch_count > 0;
+static bool allocate_workspaces(vao_task *task, rasterizer *raster) {
+    const vao_capture_plan *plan = raster->plan;
+    bool common = plan->layers[0].batch_count > 0;
     bool own = false;
-    for (size_t layer = 1; layer < survey->layer_count; layer++) {
-        own |= survey->layers[layer].batch_count > 0;
+    for (size_t layer = 1; layer < plan->layer_count; layer++) {
+        own |= plan->layers[layer].batch_count > 0;
     }
-    size_t bytes = sizeof(desk) + survey->pack_count * sizeof(vao_tally) +
-                   (common ? vao_capture_bytes(survey->resolution, survey->families) : 0) +
-                   (own ? vao_capture_bytes(survey->resolution, false) : 0);
+    size_t bytes = sizeof(workspace) + plan->pack_count * sizeof(vao_tally) +
+                   (common ? vao_capture_bytes(plan->resolution, plan->families) : 0) +
+                   (own ? vao_capture_bytes(plan->resolution, false) : 0);
     size_t affordable = bytes < MOST_BYTES ? MOST_BYTES / bytes : 1;
-    raster->desk_count = fewer(fewer(task->thread_count, survey->axis_count), affordable);
-    raster->desks = VAO_NEW(task, desk, raster->desk_count);
-    for (size_t i = 0; i < raster->desk_count && vao_task_continues(task); i++) {
-        raster->desks[i] = (desk){
-            common ? vao_capture_new(task, survey->resolution, survey->families) : NULL,
-            own ? vao_capture_new(task, survey->resolution, false) : NULL,
-            VAO_ZEROS(task, vao_tally, survey->pack_count),
+    raster->workspace_count = fewer(fewer(task->thread_count, plan->axis_count), affordable);
+    raster->workspaces = VAO_NEW(task, workspace, raster->workspace_count);
+    for (size_t i = 0; i < raster->workspace_count && vao_task_continues(task); i++) {
+        raster->workspaces[i] = (workspace){
+            common ? vao_capture_new(task, plan->resolution, plan->families) : NULL,
+            own ? vao_capture_new(task, plan->resolution, false) : NULL,
+            VAO_ZEROS(task, vao_tally, plan->pack_count),
         };
     }
     return vao_task_continues(task);
 }
 
-bool vao_raster_survey(vao_task *task, const vao_survey *survey, vao_simd simd, float *shares) {
-    rastering raster = {.task = task, .survey = survey, .kernels = kernels_for(simd)};
+bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd simd,
+                         float *shares) {
+    rasterizer raster = {.task = task, .plan = plan, .kernels = kernels_for(simd)};
     raster.shares = shares;
-    if (!set_desks(task, &raster)) {
+    if (!allocate_workspaces(task, &raster)) {
         return false;
     }
-    while (raster.first_axis < survey->axis_count) {
-        size_t count = fewer(raster.desk_count, survey->axis_count - raster.first_axis);
-        vao_task_aim(task, 0.98F * (float)(raster.first_axis + count) / (float)survey->axis_count);
-        if (!vao_parallel(task, count, 1, take_axis, &raster)) {
+    while (raster.first_axis < plan->axis_count) {
+        size_t count = fewer(raster.workspace_count, plan->axis_count - raster.first_axis);
+        vao_task_aim(task, 0.98F * (float)(raster.first_axis + count) / (float)plan->axis_count);
+        if (!vao_parallel(task, count, 1, capture_axis, &raster)) {
             return false;
         }
         raster.first_axis += count;
     }
-    return vao_parallel(task, survey->pack_count, PACKS_A_CHECK, count_votes, &raster);
+    return vao_parallel(task, plan->pack_count, PACKS_A_CHECK, count_votes, &raster);
 }

@@ -16,7 +16,7 @@ typedef struct {
     const vao_view_axis *axis;
     vao_projection projection; /* from stage space */
     vao_capture *capture;
-} vao_shot;
+} vao_layer_view;
 
 /* One instance of a batch, on its way into a capture. */
 typedef struct {
@@ -25,19 +25,23 @@ typedef struct {
     const float *thresholds; /* of this axis */
     vao_projection projection;
     vao_capture *capture;
-} vao_drawing;
+} vao_draw_call;
 
 typedef struct {
-    float seen[VAO_PACK], votes[VAO_PACK];
+    float seen[VAO_PACK];  /* views that see the point */
+    float votes[VAO_PACK]; /* views in its cone */
 } vao_tally;
 
-/* `begin` and `end` count packs of points. No level fuses a multiplication with an addition, so
- * all give the same bits. */
+/* `begin` and `end` count packs of points. No SIMD level fuses a multiplication with an addition,
+ * so all give the same bits. */
 typedef struct {
-    void (*want)(const vao_shot *shot, const vao_point_pack *points, size_t begin, size_t end);
-    void (*draw)(const vao_drawing *drawing, atomic_bool *cancelled);
-    /* `shots` are the common layer's and the points' own. One without batches is not read. */
-    void (*vote)(const vao_survey *survey, const vao_shot shots[2], vao_tally *tallies,
+    /* Marks the texels that the points will read. */
+    void (*request_texels)(const vao_layer_view *view, const vao_point_pack *points, size_t begin,
+                           size_t end);
+    void (*draw)(const vao_draw_call *call, atomic_bool *cancelled);
+    /* Adds one axis to the tallies. `views` are those of the common layer and of the points' own
+     * layer. One without batches is not read. */
+    void (*vote)(const vao_capture_plan *plan, const vao_layer_view views[2], vao_tally *tallies,
                  size_t begin, size_t end);
 } vao_raster_kernels;
 

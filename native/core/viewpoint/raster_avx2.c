@@ -5,5 +5,5 @@
 #include "raster_draw.h"
 #include "raster_vote.h"
 
-const vao_raster_kernels vao_raster_avx2 = {want, draw, vote};
+const vao_raster_kernels vao_raster_avx2 = {request_texels, draw, vote};
 #endif

@@ -7,6 +7,7 @@
 #define VAO_RASTER_CAPTURE_H
 
 #include "base/task.h"
+#include "capture_plan.h"
 
 enum { VAO_BLOCK = 4, VAO_MOST_FRAGMENTS = 2048, VAO_MOST_BLOCK_ROWS = 1024 };
 
@@ -17,24 +18,25 @@ enum { VAO_STRIP_BITS = 3, VAO_STRIP = 1 << VAO_STRIP_BITS };
     (((column) >> VAO_STRIP_BITS) * (stride) + ((row) << VAO_STRIP_BITS) +                         \
      ((column) & (VAO_STRIP - 1)))
 
-/* Behind the surface nearest to one eye: the nearest that is of another family. */
+/* The second layer of depth peeling. It is the nearest surface whose family differs from that of
+ * the very nearest, so that a level of detail can look past its siblings. */
 typedef struct {
-    float family; /* of the nearest */
+    float family; /* of the very nearest surface */
     float height;
-} vao_runner_up;
+} vao_peeled_depth;
 
 typedef struct {
     uint32_t resolution;
     uint32_t stride;        /* texels from one strip to the next */
     uint32_t blocks, words; /* blocks, and words of their bits, in a row */
 
-    float (*heights)[2];            /* 1 a texel: toward the upper eye, and toward the lower */
-    vao_runner_up (*runners_up)[2]; /* the same, where families matter */
+    float (*heights)[2];           /* 1 a texel: toward the upper eye, and toward the lower */
+    vao_peeled_depth (*peeled)[2]; /* the same, where families matter */
 
-    bool all_wanted;
-    uint64_t wanted_rows[VAO_MOST_BLOCK_ROWS / 64]; /* 1 bit a row of blocks */
-    uint64_t *wanted_blocks;                        /* 1 bit a block */
-    uint16_t *wanted_texels;                        /* 1 a block, and 1 bit a texel of it */
+    bool all_requested;
+    uint64_t requested_rows[VAO_MOST_BLOCK_ROWS / 64]; /* 1 bit a row of blocks */
+    uint64_t *requested_blocks;                        /* 1 bit a block */
+    uint16_t *requested_texels;                        /* 1 a block, and 1 bit a texel of it */
 
     /* Fragments queue up, so that finding them takes no branch on any one triangle. */
     size_t fragment_count;
@@ -45,9 +47,9 @@ typedef struct {
 size_t vao_capture_bytes(uint32_t resolution, bool families);
 vao_capture *vao_capture_new(vao_task *task, uint32_t resolution, bool families);
 
-/* Starts a capture that wants every texel, or none as yet. */
-void vao_capture_reset(vao_capture *capture, bool all_wanted);
-void vao_capture_want(vao_capture *capture, const float x[VAO_PACK], const float y[VAO_PACK]);
+/* Starts a capture that fills every texel, or only those that are then requested. */
+void vao_capture_reset(vao_capture *capture, bool all_requested);
+void vao_capture_request(vao_capture *capture, const float x[VAO_PACK], const float y[VAO_PACK]);
 
 /* Draws the queued fragments, which are all of one family. */
 void vao_capture_flush(vao_capture *capture, float family);

@@ -24,8 +24,8 @@ typedef struct {
     uint32_t left, right, bottom, top;
 } extent;
 
-WIDE_INLINE void queue(const vao_drawing *drawing, uint32_t lanes, wide texels, wide heights) {
-    vao_capture *capture = drawing->capture;
+WIDE_INLINE void queue(const vao_draw_call *call, uint32_t lanes, wide texels, wide heights) {
+    vao_capture *capture = call->capture;
     size_t count = capture->fragment_count;
 #ifdef VAO_WIDE_AVX512
     _mm512_storeu_ps(capture->fragment_texels + count,
@@ -45,24 +45,26 @@ WIDE_INLINE void queue(const vao_drawing *drawing, uint32_t lanes, wide texels, 
 #endif
     capture->fragment_count = count;
     if (count >= VAO_MOST_FRAGMENTS) {
-        vao_capture_flush(capture, drawing->instance->family);
+        vao_capture_flush(capture, call->instance->family);
     }
 }
 
-/* The lanes that stop this view. Lane i is of triangle `first + i * step`. */
-static uint32_t stopping(const vao_drawing *drawing, uint32_t lanes, size_t first, size_t step,
-                         const float u[VAO_PACK], const float v[VAO_PACK]) {
+/* Returns the lanes that are opaque in this view. Lane i belongs to triangle `first + i * step`. */
+static uint32_t alpha_test(const vao_draw_call *call, uint32_t lanes, size_t first, size_t step,
+                           const float u[VAO_PACK], const float v[VAO_PACK]) {
     static const uint32_t corners[3] = {0, 1, 2};
-    vao_mesh lone = {.alphas = drawing->batch->alpha,
-                     .alpha_count = 1,
-                     .triangles = corners,
-                     .triangle_alphas = corners};
+    vao_mesh one_triangle = {.alphas = call->batch->alpha,
+                             .alpha_count = 1,
+                             .triangles = corners,
+                             .triangle_alphas = corners};
     for (uint32_t rest = lanes; rest; rest &= rest - 1) {
         size_t lane = (size_t)__builtin_ctz(rest);
-        const vao_veil *veil = &drawing->batch->veils[first + lane * step];
-        uint32_t die = (uint32_t)(veil->die + drawing->instance->die) % VAO_DICE;
-        lone.uvs = (const float *)&veil->uvs;
-        if (vao_opacity(&lone, 0, u[lane], v[lane]) <= drawing->thresholds[die]) {
+        const vao_alpha_triangle *alpha_triangle =
+            &call->batch->alpha_triangles[first + lane * step];
+        uint32_t dither =
+            (uint32_t)(alpha_triangle->dither + call->instance->dither) % VAO_DITHER_PATTERNS;
+        one_triangle.uvs = (const float *)&alpha_triangle->uvs;
+        if (vao_opacity(&one_triangle, 0, u[lane], v[lane]) <= call->thresholds[dither]) {
             lanes &= ~(1U << lane);
         }
     }
@@ -75,7 +77,7 @@ WIDE_INLINE wide edge(wide3 from, wide3 to, wide x, wide y) {
 }
 
 /* Queues a fragment for each lane whose triangle covers its texel, with either face. */
-WIDE_INLINE void cover(const vao_drawing *drawing, const triangles *t, wide x, wide y,
+WIDE_INLINE void cover(const vao_draw_call *call, const triangles *t, wide x, wide y,
                        uint32_t lanes, size_t first, size_t step) {
     const wide zero = wide_all(0);
     wide a = edge(t->b, t->c, x, y);
@@ -88,15 +90,15 @@ WIDE_INLINE void cover(const vao_drawing *drawing, const triangles *t, wide x, w
     wide inverse = wide_divide(wide_all(1), area);
     wide u = wide_multiply(b, inverse);
     wide v = wide_multiply(c, inverse);
-    if (drawing->thresholds && lanes) {
+    if (call->thresholds && lanes) {
         float shares[2][VAO_PACK];
         wide_store(shares[0], u);
         wide_store(shares[1], v);
-        lanes = stopping(drawing, lanes, first, step, shares[0], shares[1]);
+        lanes = alpha_test(call, lanes, first, step, shares[0], shares[1]);
     }
     wide rise = wide_add(wide_multiply(u, wide_subtract(t->b.z, t->a.z)),
                          wide_multiply(v, wide_subtract(t->c.z, t->a.z)));
-    queue(drawing, lanes, texel_at(x, y, drawing->capture->stride), wide_add(t->a.z, rise));
+    queue(call, lanes, texel_at(x, y, call->capture->stride), wide_add(t->a.z, rise));
 }
 
 /* Narrows `blocks` to what a triangle may cover in one row, or a sliver would cost its whole box.
@@ -132,37 +134,37 @@ static inline uint64_t bits_within(const uint64_t *bits, uint32_t word, uint32_t
     return within & (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
 }
 
-WIDE_INLINE void draw_row(const vao_drawing *drawing, const triangles *t, size_t triangle,
+WIDE_INLINE void draw_row(const vao_draw_call *call, const triangles *t, size_t triangle,
                           extent span, uint32_t row) {
     static const float columns[VAO_PACK] = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
     static const float rows[VAO_PACK] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
-    const vao_capture *capture = drawing->capture;
-    const uint64_t *wanted =
-        capture->all_wanted ? NULL : capture->wanted_blocks + (size_t)row * capture->words;
+    const vao_capture *capture = call->capture;
+    const uint64_t *requested =
+        capture->all_requested ? NULL : capture->requested_blocks + (size_t)row * capture->words;
     wide y = wide_add(wide_load(rows), wide_all((float)(row * VAO_BLOCK)));
     for (uint32_t word = span.left / 64; word <= span.right / 64; word++) {
-        for (uint64_t blocks = bits_within(wanted, word, span.left, span.right); blocks;
+        for (uint64_t blocks = bits_within(requested, word, span.left, span.right); blocks;
              blocks &= blocks - 1) {
             uint32_t column = word * 64 + (uint32_t)__builtin_ctzll(blocks);
             wide x = wide_add(wide_load(columns), wide_all((float)(column * VAO_BLOCK)));
             uint32_t lanes =
-                wanted ? capture->wanted_texels[row * capture->blocks + column] : UINT16_MAX;
-            cover(drawing, t, x, y, lanes, triangle, 0);
+                requested ? capture->requested_texels[row * capture->blocks + column] : UINT16_MAX;
+            cover(call, t, x, y, lanes, triangle, 0);
         }
     }
 }
 
-WIDE_INLINE void draw_large(const vao_drawing *drawing, const vec3 points[3], size_t triangle,
+WIDE_INLINE void draw_large(const vao_draw_call *call, const vec3 points[3], size_t triangle,
                             extent blocks) {
-    const vao_capture *capture = drawing->capture;
-    const uint64_t *wanted = capture->all_wanted ? NULL : capture->wanted_rows;
+    const vao_capture *capture = call->capture;
+    const uint64_t *requested = capture->all_requested ? NULL : capture->requested_rows;
     const triangles t = {all3(points[0]), all3(points[1]), all3(points[2])};
     bool trim = blocks.right - blocks.left >= WIDEST_UNTRIMMED;
     for (uint32_t word = blocks.bottom / 64; word <= blocks.top / 64; word++) {
-        for (uint64_t rows = bits_within(wanted, word, blocks.bottom, blocks.top); rows;
+        for (uint64_t rows = bits_within(requested, word, blocks.bottom, blocks.top); rows;
              rows &= rows - 1) {
             uint32_t row = word * 64 + (uint32_t)__builtin_ctzll(rows);
-            draw_row(drawing, &t, triangle, trim ? trimmed(blocks, points, row) : blocks, row);
+            draw_row(call, &t, triangle, trim ? trimmed(blocks, points, row) : blocks, row);
         }
     }
 }
@@ -179,7 +181,7 @@ typedef union {
     };
 } projected;
 
-WIDE_CODE static void draw_each(const vao_drawing *drawing, projected pack, size_t first,
+WIDE_CODE static void draw_each(const vao_draw_call *call, projected pack, size_t first,
                                 uint32_t lanes, atomic_bool *cancelled) {
     for (; lanes && !*cancelled; lanes &= lanes - 1) {
         size_t lane = (size_t)__builtin_ctz(lanes);
@@ -191,7 +193,7 @@ WIDE_CODE static void draw_each(const vao_drawing *drawing, projected pack, size
         extent blocks = {
             (uint32_t)pack.ends[0][lane] / VAO_BLOCK, (uint32_t)pack.ends[1][lane] / VAO_BLOCK,
             (uint32_t)pack.ends[2][lane] / VAO_BLOCK, (uint32_t)pack.ends[3][lane] / VAO_BLOCK};
-        draw_large(drawing, points, first + lane, blocks);
+        draw_large(call, points, first + lane, blocks);
     }
 }
 
@@ -203,13 +205,13 @@ WIDE_INLINE wide last_texel(wide a, wide b, wide c, float last) {
     return whole_within(wide_add(wide_max(a, wide_max(b, c)), wide_all(-ALMOST_HALF)), -1, last);
 }
 
-WIDE_CODE static void draw(const vao_drawing *drawing, atomic_bool *cancelled) {
-    const vao_projection projection = drawing->projection;
-    const float last = (float)drawing->capture->resolution - 1;
+WIDE_CODE static void draw(const vao_draw_call *call, atomic_bool *cancelled) {
+    const vao_projection projection = call->projection;
+    const float last = (float)call->capture->resolution - 1;
     const wide one = wide_all(1);
-    for (size_t number = 0; number < drawing->batch->pack_count && !*cancelled; number++) {
-        const vao_triangle_pack *pack = &drawing->batch->packs[number];
-        if (number + PACKS_AHEAD < drawing->batch->pack_count) {
+    for (size_t number = 0; number < call->batch->pack_count && !*cancelled; number++) {
+        const vao_triangle_pack *pack = &call->batch->packs[number];
+        if (number + PACKS_AHEAD < call->batch->pack_count) {
             prefetch(pack + PACKS_AHEAD, sizeof *pack);
         }
         const triangles t = {wide3_project(wide3_load(pack->corners[0]), &projection),
@@ -228,11 +230,11 @@ WIDE_CODE static void draw(const vao_drawing *drawing, atomic_bool *cancelled) {
             wide x = left;
             for (uint32_t lanes = rows; lanes;
                  x = wide_add(x, one), lanes &= wide_up_to(x, right)) {
-                cover(drawing, &t, x, y, lanes, number * VAO_PACK, 1);
+                cover(call, &t, x, y, lanes, number * VAO_PACK, 1);
             }
         }
         if (shown != small) {
-            draw_each(drawing, (projected){{t, left, right, bottom, top}}, number * VAO_PACK,
+            draw_each(call, (projected){{t, left, right, bottom, top}}, number * VAO_PACK,
                       shown & ~small, cancelled);
         }
     }

@@ -6,12 +6,12 @@
 #include "base/wide3.h"
 #include "raster.h"
 
-_Static_assert(sizeof(wide) == sizeof(float[VAO_BLOCK * VAO_BLOCK]), "a block fills a wide");
-_Static_assert(sizeof(wide) == sizeof(float[VAO_PACK]), "and so does a pack");
+_Static_assert(sizeof(wide) == sizeof(float[VAO_BLOCK * VAO_BLOCK]), "a block fills the lanes");
+_Static_assert(sizeof(wide) == sizeof(float[VAO_PACK]), "a pack fills the lanes");
 
 enum { PACKS_AHEAD = 8 };
 
-/* Packs stream from main memory once an axis, faster than the processor guesses. */
+/* Packs stream from main memory once an axis, faster than the processor prefetches. */
 WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
     for (size_t line = 0; line < bytes; line += 64) {
         __builtin_prefetch((const char *)memory + line);

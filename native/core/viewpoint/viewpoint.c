@@ -31,7 +31,8 @@ vao_view_axis vao_view_axis_at(size_t index, size_t count) {
 }
 
 /* From outside, a buried triangle and a sealed one look alike: no view sees either. */
-static void probe(const vao_stage *stage, const vao_points *points, const float *values) {
+static void estimate_exposure(const vao_stage *stage, const vao_points *points,
+                              const float *values) {
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
          part++) {
         const vao_placement *placement = part->placement;
@@ -53,13 +54,13 @@ static void probe(const vao_stage *stage, const vao_points *points, const float 
     }
 }
 
-static bool capture(vao_task *task, const vao_survey *survey, const vao_options *options,
+static bool capture(vao_task *task, const vao_capture_plan *plan, const vao_options *options,
                     float *shares) {
-    const vao_capturer *capturer = &options->capturer;
-    if (!capturer->capture) {
-        return vao_raster_survey(task, survey, options->simd, shares);
+    const vao_capturer *capturer = options->capturer;
+    if (!capturer) {
+        return vao_raster_captures(task, plan, options->simd, shares);
     }
-    if (!capturer->capture(capturer->user, survey, shares)) {
+    if (!capturer->capture(capturer->user, plan, shares)) {
         task->cancelled = true;
     }
     return vao_task_continues(task);
@@ -70,20 +71,20 @@ bool vao_bake_viewpoints(vao_task *task, const vao_stage *stage, const vao_optio
     if (!vao_points_build(task, stage, &points) || !vao_task_lap(task, VAO_STEP_WELD)) {
         return false;
     }
-    vao_survey survey;
+    vao_capture_plan plan;
     size_t *places = VAO_NEW(task, size_t, points.count);
-    if (!places || !vao_survey_build(task, stage, &points, options, &survey, places)) {
+    if (!places || !vao_plan_captures(task, stage, &points, options, &plan, places)) {
         return false;
     }
-    float *shares = VAO_NEW(task, float, survey.pack_count *VAO_PACK);
+    float *shares = VAO_NEW(task, float, plan.pack_count *VAO_PACK);
     float *values = VAO_NEW(task, float, points.count);
-    if (!vao_task_lap(task, VAO_STEP_BUILD) || !capture(task, &survey, options, shares) ||
+    if (!vao_task_lap(task, VAO_STEP_BUILD) || !capture(task, &plan, options, shares) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {
         return false;
     }
     for (size_t i = 0; i < points.count; i++) {
         values[i] = places[i] == SIZE_MAX ? 1 : clamp01(shares[places[i]]);
     }
-    probe(stage, &points, values);
+    estimate_exposure(stage, &points, values);
     return vao_points_deliver(task, stage, &points, values);
 }

@@ -1,7 +1,8 @@
-/* The steps of method VIEWPOINT. vertex_ao.h describes the survey that they hand on. */
+/* The steps of method VIEWPOINT. capture_plan.h describes what they hand on. */
 #ifndef VAO_VIEWPOINT_H
 #define VAO_VIEWPOINT_H
 
+#include "capture_plan.h"
 #include "stage/points.h"
 
 static inline size_t vao_pack_count(size_t lanes) {
@@ -9,8 +10,8 @@ static inline size_t vao_pack_count(size_t lanes) {
 }
 
 /* viewpoint_survey.c. `places[i]` is point i's lane among all packs, or SIZE_MAX if it has none. */
-bool vao_survey_build(vao_task *task, const vao_stage *stage, const vao_points *points,
-                      const vao_options *options, vao_survey *survey, size_t *places);
+bool vao_plan_captures(vao_task *task, const vao_stage *stage, const vao_points *points,
+                       const vao_options *options, vao_capture_plan *plan, size_t *places);
 
 /* viewpoint_batches.c. Gives every layer its batches. `layers[0]` is the common one, and
  * `owner_layers` holds the number of each owner's own, or 0. */
@@ -26,12 +27,13 @@ typedef struct {
     size_t count;
 } vao_run;
 
-/* Packs the runs into `batch`, with veils if it has an alpha, and finds a box round them. They are
- * in stage space, or in their mesh's if they are instanced. */
+/* Packs the runs into `batch`, with alpha triangles if it has an alpha, and finds a box round them.
+ * They are in stage space, or in their mesh's if they are instanced. */
 bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, size_t count,
                    vao_batch *batch, vao_box *box);
 
 /* raster.c. Does a `vao_capturer`'s work on the CPU. */
-bool vao_raster_survey(vao_task *task, const vao_survey *survey, vao_simd simd, float *shares);
+bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd simd,
+                         float *shares);
 
 #endif

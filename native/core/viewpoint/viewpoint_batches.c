@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The triangles of a mesh that look alike. */
+/* The triangles of a mesh that have the same opacity. */
 typedef struct {
     const vao_alpha *alpha; /* null if they are opaque */
     const uint32_t *triangles;
     size_t count;
-    vao_batch packed; /* for all instanced parts, once the first has asked */
+    vao_batch packed; /* made for the first instanced part, and shared by the others */
     vao_box box;
-} coat;
+} alpha_group;
 
 typedef struct {
-    coat *coats;
+    alpha_group *groups;
     size_t count;
-} wardrobe;
+} grouped_mesh;
 
 /* Entries with equal keys share a batch. */
 enum { KEY_WORDS = 9 };
@@ -26,33 +26,34 @@ enum { KEY_WORDS = 9 };
 typedef struct {
     uint64_t key[KEY_WORDS]; /* the layer comes first */
     const vao_part *part;
-    coat *coat;
+    alpha_group *group;
 } entry;
 
-/* Opaque triangles make one coat, whatever their materials, and clear ones none. */
-static bool sort_into_coats(vao_task *task, const vao_mesh *mesh, wardrobe *worn) {
-    worn->coats = VAO_ZEROS(task, coat, mesh->alpha_count + 1);
-    if (worn->coats && mesh->alpha_count == 0) {
-        worn->coats[worn->count++].count = mesh->triangle_count;
+/* Opaque triangles make one group, whatever their materials. Fully clear ones are left out. */
+static bool group_by_alpha(vao_task *task, const vao_mesh *mesh, grouped_mesh *grouped) {
+    grouped->groups = VAO_ZEROS(task, alpha_group, mesh->alpha_count + 1);
+    if (grouped->groups && mesh->alpha_count == 0) {
+        grouped->groups[grouped->count++].count = mesh->triangle_count;
         return true;
     }
     const uint32_t opaque = (uint32_t)mesh->alpha_count;
     const uint32_t clear = opaque + 1;
-    uint32_t *keys = worn->coats ? VAO_NEW(task, uint32_t, mesh->triangle_count) : NULL;
+    uint32_t *keys = grouped->groups ? VAO_NEW(task, uint32_t, mesh->triangle_count) : NULL;
     for (size_t i = 0; keys && i < mesh->triangle_count; i++) {
         const vao_alpha *alpha = &mesh->alphas[mesh->triangle_alphas[i]];
         keys[i] = !alpha->image && alpha->factor >= 1 ? opaque : mesh->triangle_alphas[i];
         keys[i] = alpha->factor == 0 ? clear : keys[i];
     }
-    vao_groups groups;
-    if (!keys || !vao_group_by_key(task, keys, mesh->triangle_count, clear + 1, &groups)) {
+    vao_groups by_key;
+    if (!keys || !vao_group_by_key(task, keys, mesh->triangle_count, clear + 1, &by_key)) {
         return false;
     }
     for (uint32_t key = 0; key <= opaque; key++) {
-        worn->coats[worn->count] = (coat){.alpha = key == opaque ? NULL : &mesh->alphas[key],
-                                          .triangles = groups.members + groups.starts[key],
-                                          .count = groups.starts[key + 1] - groups.starts[key]};
-        worn->count += worn->coats[worn->count].count > 0;
+        grouped->groups[grouped->count] =
+            (alpha_group){.alpha = key == opaque ? NULL : &mesh->alphas[key],
+                          .triangles = by_key.members + by_key.starts[key],
+                          .count = by_key.starts[key + 1] - by_key.starts[key]};
+        grouped->count += grouped->groups[grouped->count].count > 0;
     }
     vao_free(task, keys);
     return true;
@@ -64,16 +65,16 @@ static uint32_t bits_of(float number) {
     return bits;
 }
 
-static entry entry_of(uint32_t layer, const vao_part *part, coat *worn) {
+static entry entry_of(uint32_t layer, const vao_part *part, alpha_group *group) {
     if (part->instanced) {
-        return (entry){{layer, (uintptr_t)worn}, part, worn};
+        return (entry){{layer, (uintptr_t)group}, part, group};
     }
-    const vao_alpha *alpha = worn->alpha ? worn->alpha : &(const vao_alpha){0};
+    const vao_alpha *alpha = group->alpha ? group->alpha : &(const vao_alpha){0};
     return (entry){{layer, 0, part->placement->baked, part->placement->family,
                     (uintptr_t)alpha->image, bits_of(alpha->factor), alpha->width, alpha->height,
                     (uint64_t)alpha->wraps[0] << 32 | alpha->wraps[1]},
                    part,
-                   worn};
+                   group};
 }
 
 static int compare_entries(const void *first, const void *second) {
@@ -92,26 +93,26 @@ static entry *list_entries(vao_task *task, const vao_stage *stage, const uint32_
                            size_t *count) {
     const vao_part *end = stage->parts + stage->part_count;
     const vao_mesh *meshes = stage->scene->meshes;
-    wardrobe *wardrobes = VAO_ZEROS(task, wardrobe, stage->scene->mesh_count);
-    size_t coats = 0;
-    for (const vao_part *part = stage->parts; wardrobes && part < end; part++) {
-        wardrobe *worn = &wardrobes[part->placement->mesh - meshes];
-        if (!worn->coats && !sort_into_coats(task, part->placement->mesh, worn)) {
+    grouped_mesh *grouped_meshes = VAO_ZEROS(task, grouped_mesh, stage->scene->mesh_count);
+    size_t group_count = 0;
+    for (const vao_part *part = stage->parts; grouped_meshes && part < end; part++) {
+        grouped_mesh *grouped = &grouped_meshes[part->placement->mesh - meshes];
+        if (!grouped->groups && !group_by_alpha(task, part->placement->mesh, grouped)) {
             return NULL;
         }
-        coats += worn->count;
+        group_count += grouped->count;
     }
-    entry *entries = wardrobes ? VAO_NEW(task, entry, 2 * coats) : NULL;
+    entry *entries = grouped_meshes ? VAO_NEW(task, entry, 2 * group_count) : NULL;
     for (const vao_part *part = stage->parts; entries && part < end; part++) {
         const vao_placement *placement = part->placement;
-        const wardrobe *worn = &wardrobes[placement->mesh - meshes];
+        const grouped_mesh *grouped = &grouped_meshes[placement->mesh - meshes];
         uint32_t own = owner_layers[placement->owner];
-        for (size_t i = 0; i < worn->count && placement->mesh->triangle_count > 0; i++) {
+        for (size_t i = 0; i < grouped->count && placement->mesh->triangle_count > 0; i++) {
             if (placement->casts == VAO_CASTS_EVERYBODY) {
-                entries[(*count)++] = entry_of(0, part, &worn->coats[i]);
+                entries[(*count)++] = entry_of(0, part, &grouped->groups[i]);
             }
             if (placement->casts != VAO_CASTS_NOBODY && own) {
-                entries[(*count)++] = entry_of(own, part, &worn->coats[i]);
+                entries[(*count)++] = entry_of(own, part, &grouped->groups[i]);
             }
         }
     }
@@ -132,7 +133,7 @@ static vao_instance instance_of(const vao_part *part, const vao_box *box) {
             hash = mix_bits(hash, bits_of(instance.rows[row][column]));
         }
     }
-    instance.die = (float)(hash % VAO_DICE);
+    instance.dither = (float)(hash % VAO_DITHER_PATTERNS);
     return instance;
 }
 
@@ -140,8 +141,8 @@ static vao_instance instance_of(const vao_part *part, const vao_box *box) {
 static bool fill_batch(vao_task *task, const vao_stage *stage, const entry *entries, size_t count,
                        vao_batch *batch) {
     const vao_part *first = entries->part;
-    coat joined = {.alpha = entries->coat->alpha};
-    coat *whole = first->instanced ? entries->coat : &joined;
+    alpha_group joined = {.alpha = entries->group->alpha};
+    alpha_group *whole = first->instanced ? entries->group : &joined;
     size_t run_count = first->instanced ? 1 : count;
     size_t instance_count = first->instanced ? count : 1;
     vao_run *runs = VAO_NEW(task, vao_run, run_count);
@@ -150,7 +151,7 @@ static bool fill_batch(vao_task *task, const vao_stage *stage, const entry *entr
         return false;
     }
     for (size_t i = 0; i < run_count; i++) {
-        runs[i] = (vao_run){entries[i].part, entries[i].coat->triangles, entries[i].coat->count};
+        runs[i] = (vao_run){entries[i].part, entries[i].group->triangles, entries[i].group->count};
     }
     whole->packed.alpha = whole->alpha;
     if (!whole->packed.packs &&

@@ -20,12 +20,13 @@ typedef struct {
 
 typedef struct {
     vao_triangle_pack *packs; /* null while counting */
-    vao_veil *veils;
+    vao_alpha_triangle *alpha_triangles;
     size_t count;
     vec3 low, high;
 } packer;
 
-static void put_triangle(packer *to, const vec3 points[3], const vao_veil *veil) {
+static void put_triangle(packer *to, const vec3 points[3],
+                         const vao_alpha_triangle *alpha_triangle) {
     size_t place = to->count++;
     for (int k = 0; to->packs && k < 3; k++) {
         float (*corner)[VAO_PACK] = to->packs[place / VAO_PACK].corners[k];
@@ -35,22 +36,22 @@ static void put_triangle(packer *to, const vec3 points[3], const vao_veil *veil)
         to->low = lowest(to->low, points[k]);
         to->high = highest(to->high, points[k]);
     }
-    if (to->veils) {
-        to->veils[place] = *veil;
+    if (to->alpha_triangles) {
+        to->alpha_triangles[place] = *alpha_triangle;
     }
 }
 
-static void put_polygon(packer *to, const polygon *piece, float die) {
+static void put_polygon(packer *to, const polygon *piece, float dither) {
     for (int last = 2; last < piece->count; last++) {
         vec3 points[3];
-        vao_veil veil = {.die = die};
+        vao_alpha_triangle alpha_triangle = {.dither = dither};
         for (int k = 0; k < 3; k++) {
             const double *corner = piece->corners[k == 0 ? 0 : last + k - 2];
             points[k] = (vec3){(float)corner[0], (float)corner[1], (float)corner[2]};
-            veil.uvs[k][0] = (float)corner[3];
-            veil.uvs[k][1] = (float)corner[4];
+            alpha_triangle.uvs[k][0] = (float)corner[3];
+            alpha_triangle.uvs[k][1] = (float)corner[4];
         }
-        put_triangle(to, points, &veil);
+        put_triangle(to, points, &alpha_triangle);
     }
 }
 
@@ -60,7 +61,7 @@ static void add_corner(polygon *to, const double corner[FIELDS]) {
     }
 }
 
-/* Returns what lies past one face of a cube, and leaves the rest. */
+/* Returns the part of the polygon past one face of a cube, and leaves the rest in `whole`. */
 static polygon cut_off(polygon *whole, int face, double half) {
     double sign = face < 3 ? 1 : -1;
     polygon sides[2] = {0};
@@ -84,12 +85,12 @@ static polygon cut_off(polygon *whole, int face, double half) {
     return sides[1];
 }
 
-static void put_pieces(packer *to, const vec3 points[3], const vao_veil *veil) {
+static void put_pieces(packer *to, const vec3 points[3], const vao_alpha_triangle *alpha_triangle) {
     polygon rest = {0};
     double half = INNER_CUBE;
     for (int k = 0; k < 3; k++) {
-        add_corner(&rest, (const double[]){points[k].x, points[k].y, points[k].z, veil->uvs[k][0],
-                                           veil->uvs[k][1]});
+        add_corner(&rest, (const double[]){points[k].x, points[k].y, points[k].z,
+                                           alpha_triangle->uvs[k][0], alpha_triangle->uvs[k][1]});
         while (half * CUBE_GROWTH < largest_coordinate(points[k])) {
             half *= CUBE_GROWTH;
         }
@@ -97,25 +98,27 @@ static void put_pieces(packer *to, const vec3 points[3], const vao_veil *veil) {
     while (half >= INNER_CUBE) {
         for (int face = 0; face < 6; face++) {
             polygon piece = cut_off(&rest, face, half);
-            put_polygon(to, &piece, veil->die);
+            put_polygon(to, &piece, alpha_triangle->dither);
         }
         half /= CUBE_GROWTH;
     }
-    put_polygon(to, &rest, veil->die);
+    put_polygon(to, &rest, alpha_triangle->dither);
 }
 
-static uint32_t step_of(float number, float steps) {
+static uint32_t quantized(float number, float steps) {
     return (uint32_t)llrintf(lesser(greater(number * steps, -1e18F), 1e18F));
 }
 
-/* Triangles in one plane share a die, so a pane is even and a doubled card counts once. */
-static float die_of(const vec3 points[3], float scale) {
+/* Triangles in one plane share a dither pattern, so that a pane is even and a doubled card counts
+ * once. */
+static float dither_of(const vec3 points[3], float scale) {
     const vec3 skew = {0.2673F, 0.5349F, 0.8016F};
     vec3 normal = unit_or(vao_area_normal(points), skew);
     normal = scaled(normal, dot(normal, skew) < 0 ? -1 : 1);
-    uint32_t hash = mix_bits(step_of(normal.x, 64), step_of(normal.y, 64));
-    hash = mix_bits(hash, step_of(normal.z, 64));
-    return (float)(mix_bits(hash, step_of(dot(normal, points[0]), 65536 * scale)) % VAO_DICE);
+    uint32_t hash = mix_bits(quantized(normal.x, 64), quantized(normal.y, 64));
+    hash = mix_bits(hash, quantized(normal.z, 64));
+    return (float)(mix_bits(hash, quantized(dot(normal, points[0]), 65536 * scale)) %
+                   VAO_DITHER_PATTERNS);
 }
 
 static void read_triangle(const vao_stage *stage, const vao_part *part, size_t triangle,
@@ -131,15 +134,16 @@ static void read_triangle(const vao_stage *stage, const vao_part *part, size_t t
     }
 }
 
-static vao_veil veil_of(const vao_part *part, size_t triangle, const vec3 points[3]) {
+static vao_alpha_triangle alpha_triangle_of(const vao_part *part, size_t triangle,
+                                            const vec3 points[3]) {
     const vao_mesh *mesh = part->placement->mesh;
     float scale = part->instanced ? (float)cbrt(fabs(vao_determinant(&part->transform))) : 1;
-    vao_veil veil = {.die = die_of(points, scale)};
+    vao_alpha_triangle alpha_triangle = {.dither = dither_of(points, scale)};
     for (size_t k = 0; mesh->alphas[mesh->triangle_alphas[triangle]].image && k < 3; k++) {
         size_t corner = mesh->triangles[3 * triangle + (part->mirrored ? (3 - k) % 3 : k)];
-        memcpy(veil.uvs[k], &mesh->uvs[2 * corner], sizeof veil.uvs[k]);
+        memcpy(alpha_triangle.uvs[k], &mesh->uvs[2 * corner], sizeof alpha_triangle.uvs[k]);
     }
-    return veil;
+    return alpha_triangle;
 }
 
 static bool is_huge(const vec3 points[3]) {
@@ -160,11 +164,13 @@ static bool put_run(vao_task *task, const vao_stage *stage, const vao_run *run, 
         size_t triangle = run->triangles ? run->triangles[i] : i;
         vec3 points[3];
         read_triangle(stage, run->part, triangle, points);
-        vao_veil veil = to->veils ? veil_of(run->part, triangle, points) : (vao_veil){0};
+        vao_alpha_triangle alpha_triangle = to->alpha_triangles
+                                                ? alpha_triangle_of(run->part, triangle, points)
+                                                : (vao_alpha_triangle){0};
         if (may_be_cut && is_huge(points)) {
-            put_pieces(to, points, &veil);
+            put_pieces(to, points, &alpha_triangle);
         } else {
-            put_triangle(to, points, &veil);
+            put_triangle(to, points, &alpha_triangle);
         }
     }
     return true;
@@ -189,7 +195,8 @@ bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, 
     batch->pack_count = vao_pack_count(counter.count);
     packer to = {
         .packs = VAO_NEW(task, vao_triangle_pack, batch->pack_count),
-        .veils = batch->alpha ? VAO_ZEROS(task, vao_veil, batch->pack_count * VAO_PACK) : NULL,
+        .alpha_triangles =
+            batch->alpha ? VAO_ZEROS(task, vao_alpha_triangle, batch->pack_count * VAO_PACK) : NULL,
         .low = {INFINITY, INFINITY, INFINITY},
         .high = {-INFINITY, -INFINITY, -INFINITY},
     };
@@ -198,7 +205,7 @@ bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, 
     }
     to.packs[batch->pack_count - 1] = (vao_triangle_pack){0};
     batch->packs = to.packs;
-    batch->veils = to.veils;
+    batch->alpha_triangles = to.alpha_triangles;
     bool packed = put_runs(task, stage, runs, count, &to);
     *box = (vao_box){{{to.low.x, to.low.y, to.low.z}, {to.high.x, to.high.y, to.high.z}}};
     return packed;

@@ -1,7 +1,8 @@
-/* Sorts the points into layers by who shades them, and frames each layer on its points.
+/* Builds the capture plan: sorts the points into layers by what shades them, and frames each layer
+ * on its points.
  *
- * Whatever shades everybody is drawn once a view, and whatever shades only its owner once more,
- * in that owner's frame. So the work is linear in the objects.
+ * A caster that shades every object is drawn once for each view. One that shades only its owner
+ * is drawn in that owner's frame. So the work is linear in the objects.
  */
 #include "viewpoint.h"
 
@@ -12,14 +13,16 @@
 /* In texels. With the half texel to the nearest centre and the lift that makes up for it, a point
  * strays less than 4 texels in all. */
 #define INSET 0.85F
-#define VALLEY_LIFT 0.7F
+#define CONCAVE_LIFT 0.7F
 #define LEAST_LIFT 0.05F /* covers the GPU's snapping of vertices */
 #define MARGIN 4
 
 #define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
 
 enum { CHUNK = 8192 };
-enum { COMMON, WITHOUT_OWN, FIRST_OWN }; /* layers */
+/* The layer of shared casters, one with no casters for the points that need no others, and then one
+ * for each owner that has casters of its own. */
+enum { COMMON, WITHOUT_OWN, FIRST_OWN };
 
 /* Numbers the owners that need a layer. Returns the count of all layers. */
 static size_t number_owners(const vao_stage *stage, uint32_t *owner_layers) {
@@ -36,7 +39,7 @@ static size_t number_owners(const vao_stage *stage, uint32_t *owner_layers) {
     return count;
 }
 
-/* Points that cannot be measured go to COMMON, which has none of its own. */
+/* Points that cannot be measured go to COMMON, which has no points of its own. */
 static bool group_points(vao_task *task, const vao_points *points, const uint32_t *owner_layers,
                          size_t layer_count, vao_groups *groups) {
     uint32_t *keys = VAO_NEW(task, uint32_t, points->count);
@@ -75,10 +78,11 @@ static void frame(const vao_point *points, const uint32_t *begin, const uint32_t
     layer->lift = LEAST_LIFT + noise / layer->texel;
 }
 
-/* The usual lift clears a point's own plane, but in a smooth valley its faces rise above that.
- * Returns, for each point, the squared sine of its steepest rising edge. */
-static float *measure_valleys(vao_task *task, const vao_stage *stage, const vao_points *points) {
-    float *valleys = VAO_ZEROS(task, float, points->count);
+/* The usual lift clears a point's own plane, but where a smooth surface is concave its faces rise
+ * above that. Returns, for each point, the squared sine of its steepest rising edge. */
+static float *measure_concavities(vao_task *task, const vao_stage *stage,
+                                  const vao_points *points) {
+    float *concavities = VAO_ZEROS(task, float, points->count);
     for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
         if (triangle % CHUNK == 0 && !vao_task_continues(task)) {
             return NULL;
@@ -89,10 +93,10 @@ static float *measure_valleys(vao_task *task, const vao_stage *stage, const vao_
             uint32_t i = points->corner_points[stage->triangle_corners[triangle].of[k]];
             vec3 edge = subtract(corners[(k + 1) % 3], corners[k]);
             float rise = greater(dot(edge, points->points[i].normal), 0);
-            valleys[i] = greater(square(rise) / (dot(edge, edge) + 1e-37F), valleys[i]);
+            concavities[i] = greater(square(rise) / (dot(edge, edge) + 1e-37F), concavities[i]);
         }
     }
-    return valleys;
+    return concavities;
 }
 
 static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
@@ -104,7 +108,7 @@ static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
 typedef struct {
     const vao_point *points;
     const size_t *places;
-    float *valleys;
+    float *concavities;
     vao_point_pack *packs;
 } packing;
 
@@ -118,7 +122,7 @@ static void pack_points(void *context, size_t begin, size_t end, uint32_t worker
             size_t lane = pack->places[i] % VAO_PACK;
             put(to->positions, lane, point->position);
             put(to->normals, lane, point->normal);
-            float lift = VALLEY_LIFT * pack->valleys[i];
+            float lift = CONCAVE_LIFT * pack->concavities[i];
             put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
             to->families[lane] = (float)point->part->placement->family;
         }
@@ -126,51 +130,52 @@ static void pack_points(void *context, size_t begin, size_t end, uint32_t worker
 }
 
 static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_points *points,
-                           const vao_groups *groups, vao_capture_layer *layers, vao_survey *survey,
-                           size_t *places) {
+                           const vao_groups *groups, vao_capture_layer *layers,
+                           vao_capture_plan *plan, size_t *places) {
     memset(places, 0xFF, points->count * sizeof *places);
-    for (size_t number = WITHOUT_OWN; number < survey->layer_count; number++) {
+    for (size_t number = WITHOUT_OWN; number < plan->layer_count; number++) {
         const uint32_t *members = groups->members + groups->starts[number];
         size_t count = groups->starts[number + 1] - groups->starts[number];
-        frame(points->points, members, members + count, survey->resolution, &layers[number]);
-        layers[number].first_pack = survey->pack_count;
+        frame(points->points, members, members + count, plan->resolution, &layers[number]);
+        layers[number].first_pack = plan->pack_count;
         layers[number].pack_count = vao_pack_count(count);
         for (size_t i = 0; i < count; i++) {
-            places[members[i]] = survey->pack_count * VAO_PACK + i;
+            places[members[i]] = plan->pack_count * VAO_PACK + i;
         }
-        survey->pack_count += layers[number].pack_count;
+        plan->pack_count += layers[number].pack_count;
     }
     frame(points->points, groups->members + groups->starts[WITHOUT_OWN],
-          groups->members + points->count, survey->resolution, &layers[COMMON]);
-    layers[COMMON].pack_count = survey->pack_count;
+          groups->members + points->count, plan->resolution, &layers[COMMON]);
+    layers[COMMON].pack_count = plan->pack_count;
 
-    packing pack = {points->points, places, measure_valleys(task, stage, points),
-                    VAO_ZEROS(task, vao_point_pack, survey->pack_count)};
-    survey->points = pack.packs;
+    packing pack = {points->points, places, measure_concavities(task, stage, points),
+                    VAO_ZEROS(task, vao_point_pack, plan->pack_count)};
+    plan->points = pack.packs;
     vao_parallel(task, points->count, CHUNK, pack_points, &pack);
-    vao_free(task, pack.valleys);
+    vao_free(task, pack.concavities);
     return vao_task_continues(task);
 }
 
-/* Each die takes every level of opacity once, in an order of its own. So one pane lets through just
- * its share of the views, and panes with different dice multiply. */
-static const float *roll_dice(vao_task *task, size_t axis_count) {
-    float *thresholds = VAO_ZEROS(task, float, axis_count *VAO_DICE);
+/* Each pattern is a random shuffle of evenly spaced thresholds. So one pane lets through exactly
+ * its share of the views, and the shares of panes with different patterns multiply. */
+static const float *dither_thresholds(vao_task *task, size_t axis_count) {
+    float *thresholds = VAO_ZEROS(task, float, axis_count *VAO_DITHER_PATTERNS);
     for (uint32_t axis = 0; thresholds && axis < axis_count; axis++) {
-        for (uint32_t die = 0; die < VAO_DICE; die++) {
-            float *other = &thresholds[mix_bits(axis, die) % (axis + 1) * VAO_DICE + die];
-            thresholds[axis * VAO_DICE + die] = *other;
+        for (uint32_t pattern = 0; pattern < VAO_DITHER_PATTERNS; pattern++) {
+            float *other =
+                &thresholds[mix_bits(axis, pattern) % (axis + 1) * VAO_DITHER_PATTERNS + pattern];
+            thresholds[axis * VAO_DITHER_PATTERNS + pattern] = *other;
             *other = ((float)axis + 0.5F) / (float)axis_count;
         }
     }
     return thresholds;
 }
 
-static bool any_veils(const vao_survey *survey) {
-    for (const vao_capture_layer *layer = survey->layers;
-         layer < survey->layers + survey->layer_count; layer++) {
+static bool any_transparency(const vao_capture_plan *plan) {
+    for (const vao_capture_layer *layer = plan->layers; layer < plan->layers + plan->layer_count;
+         layer++) {
         for (size_t batch = 0; batch < layer->batch_count; batch++) {
-            if (layer->batches[batch].veils) {
+            if (layer->batches[batch].alpha_triangles) {
                 return true;
             }
         }
@@ -189,32 +194,32 @@ static bool any_families(const vao_stage *stage) {
     return baked && common;
 }
 
-bool vao_survey_build(vao_task *task, const vao_stage *stage, const vao_points *points,
-                      const vao_options *options, vao_survey *survey, size_t *places) {
-    *survey = (vao_survey){.axis_count = vao_view_axis_count(options),
-                           .resolution = options->resolution,
-                           .rim = (float)cos(options->spread * VAO_PI / 2),
-                           .ground = options->ground,
-                           .families = any_families(stage)};
+bool vao_plan_captures(vao_task *task, const vao_stage *stage, const vao_points *points,
+                       const vao_options *options, vao_capture_plan *plan, size_t *places) {
+    *plan = (vao_capture_plan){.axis_count = vao_view_axis_count(options),
+                               .resolution = options->resolution,
+                               .min_cosine = (float)cos(options->spread * VAO_PI / 2),
+                               .ground = options->ground,
+                               .families = any_families(stage)};
     uint32_t *owner_layers = VAO_ZEROS(task, uint32_t, stage->scene->placement_count);
-    vao_view_axis *axes = VAO_NEW(task, vao_view_axis, survey->axis_count);
+    vao_view_axis *axes = VAO_NEW(task, vao_view_axis, plan->axis_count);
     if (!owner_layers || !axes) {
         return false;
     }
-    for (size_t axis = 0; axis < survey->axis_count; axis++) {
-        axes[axis] = vao_view_axis_at(axis, survey->axis_count);
+    for (size_t axis = 0; axis < plan->axis_count; axis++) {
+        axes[axis] = vao_view_axis_at(axis, plan->axis_count);
     }
-    survey->axes = axes;
-    survey->layer_count = number_owners(stage, owner_layers);
-    vao_capture_layer *layers = VAO_ZEROS(task, vao_capture_layer, survey->layer_count);
-    survey->layers = layers;
+    plan->axes = axes;
+    plan->layer_count = number_owners(stage, owner_layers);
+    vao_capture_layer *layers = VAO_ZEROS(task, vao_capture_layer, plan->layer_count);
+    plan->layers = layers;
     vao_groups groups;
-    if (!layers || !group_points(task, points, owner_layers, survey->layer_count, &groups) ||
-        !lay_out_points(task, stage, points, &groups, layers, survey, places) ||
+    if (!layers || !group_points(task, points, owner_layers, plan->layer_count, &groups) ||
+        !lay_out_points(task, stage, points, &groups, layers, plan, places) ||
         !vao_batch_casters(task, stage, owner_layers, layers)) {
         return false;
     }
     vao_groups_free(task, &groups);
-    survey->thresholds = any_veils(survey) ? roll_dice(task, survey->axis_count) : NULL;
+    plan->thresholds = any_transparency(plan) ? dither_thresholds(task, plan->axis_count) : NULL;
     return vao_task_continues(task);
 }
