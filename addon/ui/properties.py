@@ -16,7 +16,8 @@ from bpy.props import (
 )
 
 from ..arrays.settings import DECLARATIONS
-from ..scene.select import plan, roles
+from ..rules import roles
+from ..scene.select import plan
 from ..scene.write.retone import TONE
 from . import tone
 from .declared import as_property, enum_items

@@ -7,7 +7,8 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
-from vertex_ao.scene.select.naming import lod_families
+from vertex_ao.rules.naming import lod_families
+from vertex_ao.scene.select.roles import SceneObject
 
 
 @pytest.mark.parametrize(
@@ -90,5 +91,6 @@ def test_a_detailed_level_can_be_the_stand_in():
 def test_duplicated_models_pair_up(families):
     objects = [scenes.cube(name, location=(x, 0, 0)) for f in families for name, x in f.items()]
     bpy.context.view_layer.update()
-    found = [[obj.name for obj in family] for family in lod_families(reversed(objects))]
+    levels = map(SceneObject, reversed(objects))
+    found = [[obj.name for obj in family] for family in lod_families(levels)]
     assert sorted(found) == sorted(map(list, families))

@@ -12,10 +12,10 @@ from typing import Any
 import bpy
 
 from ...arrays.settings import Settings
+from ...rules.naming import is_collision
 from ...scene.bake import Bake
 from ...scene.report import BakeError, Remark, Report
 from ...scene.select.cutters import mere_tools
-from ...scene.select.naming import is_collision
 from ...scene.write.results import GLTF_NOTE
 from ..export import export
 from ..files import replacing
@@ -55,7 +55,7 @@ def bake_file(
             report = outcome.report = _bake(wanted, settings, show)
         names = set(report.baked)
         baked = frozenset(each for each in everything if each.name in names)
-        kept = {*shown, *baked, *filter(is_collision, everything)}
+        kept = {*shown, *baked, *(each for each in everything if is_collision(each.name))}
 
         outcome.warnings += [Remark(r.objects, f"not baked: {r.text}") for r in report.skipped]
         to_blender = ending(task.output) == ".blend"

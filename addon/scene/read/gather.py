@@ -13,11 +13,12 @@ import numpy as np
 
 from ...arrays.geometry import Casts, Doubles, Placement
 from ...arrays.settings import Settings
+from ...rules.casting import Visibility
+from ...rules.roles import ALWAYS_CASTS
 from ..modes import object_mode
 from ..report import Remarks, nothing_to_bake
 from ..select import occluders, plan
-from ..select.occluders import Standing
-from ..select.roles import ALWAYS_CASTS, role_of
+from ..select.roles import role_of
 from ..write import attributes
 from . import meshes, shells
 from .fingerprint import Fingerprint, fingerprint
@@ -120,11 +121,11 @@ class _Reading:
         self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
         if not self.baked:
             raise nothing_to_bake(self._skipped)
-        standings = occluders.standings(self.baked, self.casting, self._settings)
-        pieces = [self._baked_piece(obj, standings[obj], depsgraph) for obj in self.baked]
+        visibilities = occluders.visibilities(self.baked, self.casting, self._settings)
+        pieces = [self._baked_piece(obj, visibilities[obj], depsgraph) for obj in self.baked]
         reach = Reach([piece.placement for piece in pieces], self._settings)
-        pieces += self._occluding_pieces(standings, reach, depsgraph)
-        pieces += self._instanced_pieces(standings, depsgraph)
+        pieces += self._occluding_pieces(visibilities, reach, depsgraph)
+        pieces += self._instanced_pieces(visibilities, depsgraph)
 
         found = shells.find(pieces, lambda: self._bystanders(depsgraph))
         names = [*outlined, *(p.name for p in pieces if p.shape in found and not p.always_casts)]
@@ -156,35 +157,37 @@ class _Reading:
         return False
 
     def _baked_piece(
-        self, obj: bpy.types.Object, standing: Standing, depsgraph: bpy.types.Depsgraph
+        self, obj: bpy.types.Object, visibility: Visibility, depsgraph: bpy.types.Depsgraph
     ) -> Piece:
-        if standing.family:
+        if visibility.family:
             self._notes.add(_LEVELS, obj.name)
         evaluated = obj.evaluated_get(depsgraph)
         shape = self._shapes.read(evaluated, baked=True)
         per_vertex = attributes.target_domain(obj.data, self._settings) == "POINT"
         matrix = matrix_of(evaluated)
-        return self._piece(obj, standing, shape, matrix, baked=True, per_vertex=per_vertex)
+        return self._piece(obj, visibility, shape, matrix, baked=True, per_vertex=per_vertex)
 
     def _occluding_pieces(
         self,
-        standings: dict[bpy.types.Object, Standing],
+        visibilities: dict[bpy.types.Object, Visibility],
         reach: Reach,
         depsgraph: bpy.types.Depsgraph,
     ) -> Iterator[Piece]:
-        for obj, standing in standings.items():
+        for obj, visibility in visibilities.items():
             if obj.type != "MESH" or obj in self._owners or not occluders.shows_itself(obj):
                 continue
             evaluated = obj.evaluated_get(depsgraph)
             if not reach.misses(evaluated):
                 shape = self._shapes.read(evaluated)
-                yield from self._if_sound(obj, standing, shape, matrix_of(evaluated))
+                yield from self._if_sound(obj, visibility, shape, matrix_of(evaluated))
 
     def _instanced_pieces(
-        self, standings: dict[bpy.types.Object, Standing], depsgraph: bpy.types.Depsgraph
+        self, visibilities: dict[bpy.types.Object, Visibility], depsgraph: bpy.types.Depsgraph
     ) -> Iterator[Piece]:
         """Instances, which is also how curves and text arrive as meshes."""
-        instancers = {obj for obj, standing in standings.items() if standing.casts != Casts.NOBODY}
+        instancers = {
+            obj for obj, visibility in visibilities.items() if visibility.casts != Casts.NOBODY
+        }
         found = defaultdict(list)
         for instance in depsgraph.object_instances:
             if instance.is_instance and instance.object.type == "MESH":
@@ -198,7 +201,7 @@ class _Reading:
             casting = occluders.casting_sources(instancer, sources, withheld)
             for source, shape, matrix in instances:
                 if source in casting:
-                    yield from self._if_sound(instancer, standings[instancer], shape, matrix)
+                    yield from self._if_sound(instancer, visibilities[instancer], shape, matrix)
 
     def _bystanders(self, depsgraph: bpy.types.Depsgraph) -> Iterator[Piece]:
         for obj in bpy.context.view_layer.objects:
@@ -209,22 +212,27 @@ class _Reading:
                     yield Piece(obj.name, shape, Placement(shape.mesh, matrix))
 
     def _if_sound(
-        self, obj: bpy.types.Object, standing: Standing, shape: Shape, matrix: Doubles
+        self, obj: bpy.types.Object, visibility: Visibility, shape: Shape, matrix: Doubles
     ) -> Iterator[Piece]:
         if not shape.finite or not np.isfinite(matrix).all():
             if not self._skipped.names(obj.name):
                 self._notes.add("NaN or infinite coordinates, so it casts nothing", obj.name)
         elif len(shape.mesh.triangles):
-            yield self._piece(obj, standing, shape, matrix)
+            yield self._piece(obj, visibility, shape, matrix)
 
     def _piece(
-        self, obj: bpy.types.Object, standing: Standing, shape: Shape, matrix: Doubles, **how: bool
+        self,
+        obj: bpy.types.Object,
+        visibility: Visibility,
+        shape: Shape,
+        matrix: Doubles,
+        **how: bool,
     ) -> Piece:
         for remark in shape.remarks:
             self._notes.add(remark, obj.name)
         owner = self._owners.setdefault(obj, len(self._owners))
         placement = Placement(
-            shape.mesh, matrix, casts=standing.casts, owner=owner, family=standing.family, **how
+            shape.mesh, matrix, casts=visibility.casts, owner=owner, family=visibility.family, **how
         )
         always_casts = bool(shape.suspects) and role_of(obj) in ALWAYS_CASTS
         return Piece(obj.name, shape, placement, always_casts)

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 
 import bpy
 
-from ..select.roles import ALWAYS_CASTS, role_of
+from ...rules.roles import ALWAYS_CASTS
+from ..select.roles import role_of
 
 
 @contextmanager

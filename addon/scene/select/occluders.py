@@ -7,21 +7,15 @@ from typing import NamedTuple
 
 import bpy
 
-from ...arrays.geometry import Casts
 from ...arrays.settings import Settings
+from ...rules import casting
+from ...rules.naming import lod_families
+from ...rules.roles import ALWAYS_CASTS, may_cast
 from ..report import BakeError
-from .naming import is_collision, lod_families
 from .plan import CONVERTIBLE
-from .roles import ALWAYS_CASTS, role_of
+from .roles import SceneObject, role_of
 
 _WITH_FACES = CONVERTIBLE | {"MESH"}
-
-
-class Standing(NamedTuple):
-    """How an object, with all that it instances, takes part."""
-
-    casts: Casts
-    family: int = 0
 
 
 class Withheld:
@@ -79,23 +73,12 @@ def casters(chosen: Sequence[bpy.types.Object], settings: Settings) -> list[bpy.
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
 
 
-def standings(
-    baked: Sequence[bpy.types.Object], casting: Sequence[bpy.types.Object], settings: Settings
-) -> dict[bpy.types.Object, Standing]:
+def visibilities(
+    baked: Sequence[bpy.types.Object], casters: Sequence[bpy.types.Object], settings: Settings
+) -> dict[bpy.types.Object, casting.Visibility]:
     """Every object that takes part, the baked ones first."""
-    # A collection stands in for the baked objects outside it, even for their own shade.
-    alone = Casts.NOBODY if settings.occluders == "COLLECTION" else Casts.OWNER
-    found = {obj: Standing(alone) for obj in baked}
-    found.update(dict.fromkeys(casting, Standing(Casts.EVERYBODY)))
-    members = [obj for obj, standing in found.items() if standing.casts != Casts.NOBODY]
-    written = set(baked)
-    for number, family in enumerate(lod_families(members), start=1):
-        lesser = _lesser_levels([obj for obj in family if found[obj].casts == Casts.EVERYBODY])
-        for obj in family:
-            found[obj] = Standing(Casts.OWNER if obj in lesser else found[obj].casts, number)
-        for obj in lesser - written:
-            del found[obj]
-    return found
+    found = casting.visibilities([*map(SceneObject, baked)], map(SceneObject, casters), settings)
+    return {each.obj: visibility for each, visibility in found.items()}
 
 
 def casting_sources(
@@ -110,8 +93,8 @@ def casting_sources(
         if role_of(obj) in ALWAYS_CASTS
         or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
     }
-    for family in lod_families(sorted(found, key=lambda obj: obj.name)):
-        found -= _lesser_levels(family)
+    for family in lod_families(sorted(map(SceneObject, found), key=lambda each: each.name)):
+        found -= {each.obj for each in casting.lesser_levels(family)}
     return found | {instancer}
 
 
@@ -127,10 +110,6 @@ def shows_itself(obj: bpy.types.Object) -> bool:
 
 def _instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
-
-
-def _lesser_levels(family: Sequence[bpy.types.Object]) -> set[bpy.types.Object]:
-    return {obj for obj in family[1:] if role_of(obj) not in ALWAYS_CASTS}
 
 
 def _named_collection(name: str) -> bpy.types.Collection:
@@ -162,9 +141,9 @@ def _may_have_faces(obj: bpy.types.Object) -> bool:
 
 def _role_allows(obj: bpy.types.Object) -> bool:
     role = role_of(obj)
-    if role != "AUTO":
-        return role in ALWAYS_CASTS
-    return obj.visible_shadow and not is_collision(obj) and not _is_fog(obj)
+    if not may_cast(obj.name, role):
+        return False
+    return role != "AUTO" or (obj.visible_shadow and not _is_fog(obj))
 
 
 def _is_fog(obj: bpy.types.Object) -> bool:

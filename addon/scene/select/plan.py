@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 import bpy
 
 from ...arrays.settings import Settings
+from ...rules.roles import why_not_baked
 from ..report import Remarks
 from ..write import attributes
 from .cutters import mere_tools
-from .naming import is_collision
-from .roles import NEVER_BAKED, role_of
+from .roles import role_of
 
 CONVERTIBLE = frozenset({"CURVE", "FONT", "SURFACE", "META"})  # have faces, and no attributes
 
@@ -81,11 +81,8 @@ def note_instancers(
 
 
 def _why_excluded(obj: bpy.types.Object) -> str | None:
-    role = role_of(obj)
-    if role in NEVER_BAKED:
-        return f"its role is {role.replace('_', ' ').title()}"
-    if role == "AUTO" and is_collision(obj):
-        return "named as a collision hull. To bake it anyway, give it a role"
+    if reason := why_not_baked(obj.name, role_of(obj)):
+        return reason
     if obj.type != "MESH":
         return "only a mesh can hold a color attribute. Convert it to a mesh"
     return None

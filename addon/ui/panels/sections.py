@@ -8,7 +8,7 @@ import bpy
 
 from ...arrays import loader
 from ...arrays.settings import DECLARATIONS, UNLIMITED
-from ...scene.select import roles
+from ...rules import roles
 from ...scene.write import attributes
 from .. import tone
 from ..operators import distance

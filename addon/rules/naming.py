@@ -2,47 +2,55 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from typing import Generic, Protocol, TypeVar
 
-import bpy
-from mathutils import Vector
-from mathutils.kdtree import KDTree
+import numpy as np
+
+from ..arrays.geometry import Doubles
+from .nearest import PointTree
 
 _COLLISION = re.compile(r"^(UCX|UBX|USP|UCP)_|-(conv)?colonly(\.\d+)?$", re.IGNORECASE)
-_LEVEL = re.compile(r"(?P<model>.*)_LOD(?P<level>\d+)(?P<copy>\.\d+)?", re.IGNORECASE)
+_LEVEL = re.compile(r"(?P<model>.*)_LOD(?P<level>\d{1,9})(?P<copy>\.\d+)?", re.IGNORECASE)
 _SAME_PLACE = 0.25  # levels whose centres are this close, in diagonals, stand in one place
 
 
-def is_collision(obj: bpy.types.Object) -> bool:
-    return _COLLISION.search(obj.name) is not None
-
-
-class _Level:
-    def __init__(self, obj: bpy.types.Object, copy: str | None) -> None:
-        self.obj = obj
-        self.copy = copy  # Blender's ".001"
-
-    @cached_property
-    def box(self) -> tuple[Vector, Vector]:
-        """Two opposite corners, in world space."""
-        low, high = (self.obj.matrix_world @ Vector(self.obj.bound_box[i]) for i in (0, 6))
-        return low, high
+class Described(Protocol):
+    """All that the rules ask of an object, whether it is Blender's or a file's."""
 
     @property
-    def centre(self) -> Vector:
-        return (self.box[0] + self.box[1]) / 2
+    def name(self) -> str: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def box(self) -> Doubles:
+        """Two opposite corners, in world space."""
 
-    def stands_on(self, other: _Level) -> bool:
-        diagonal = (other.box[1] - other.box[0]).length
-        return bool((self.centre - other.centre).length <= _SAME_PLACE * diagonal)
+
+Object = TypeVar("Object", bound=Described)
 
 
-def lod_families(objects: Iterable[bpy.types.Object]) -> list[list[bpy.types.Object]]:
+def is_collision(name: str) -> bool:
+    return _COLLISION.search(name) is not None
+
+
+class _Level(Generic[Object]):
+    def __init__(self, obj: Object, copy: str | None) -> None:
+        self.obj = obj
+        self.copy = copy  # Blender's ".001"
+        one, other = obj.box
+        self.centre, self.diagonal = (one + other) / 2, math.dist(one, other)
+
+    def stands_on(self, other: _Level[Object]) -> bool:
+        return math.dist(self.centre, other.centre) <= _SAME_PLACE * other.diagonal
+
+
+def lod_families(objects: Iterable[Object]) -> list[list[Object]]:
     """Group the levels of each model, most detailed first. A lone level is no family."""
-    models: dict[str, dict[int, list[_Level]]] = defaultdict(lambda: defaultdict(list))
+    models: dict[str, dict[int, list[_Level[Object]]]] = defaultdict(lambda: defaultdict(list))
     for obj in objects:
         if match := _LEVEL.fullmatch(obj.name):
             models[match["model"].casefold()][int(match["level"])].append(
@@ -50,14 +58,16 @@ def lod_families(objects: Iterable[bpy.types.Object]) -> list[list[bpy.types.Obj
             )
     found = []
     for levels in models.values():
-        families: list[list[_Level]] = []
+        families: list[list[_Level[Object]]] = []
         for number in sorted(levels):
             families += [[level] for level in _adopt(families, levels[number])]
         found += [[level.obj for level in family] for family in families if len(family) > 1]
     return found
 
 
-def _adopt(families: Sequence[list[_Level]], levels: list[_Level]) -> list[_Level]:
+def _adopt(
+    families: Sequence[list[_Level[Object]]], levels: list[_Level[Object]]
+) -> list[_Level[Object]]:
     """Give each family one of these equal levels at most, and return those left over.
 
     Duplicating a model leaves several objects for each level. Their ".001" endings usually pair
@@ -65,18 +75,15 @@ def _adopt(families: Sequence[list[_Level]], levels: list[_Level]) -> list[_Leve
     """
     free = dict(enumerate(families))
     by_copy = {family[0].copy: index for index, family in free.items()}
-    tree = KDTree(len(families))
-    for index, family in free.items():
-        tree.insert(family[0].centre, index)
-    tree.balance()
+    tree = PointTree(np.array([family[0].centre for family in families]))
 
-    def namesake(level: _Level) -> int | None:
-        return by_copy.get(level.copy)
+    def namesake(level: _Level[Object]) -> int:
+        return by_copy.get(level.copy, -1)
 
-    def nearest(level: _Level) -> int | None:
-        return tree.find(level.centre)[1]
+    def nearest(level: _Level[Object]) -> int:
+        return tree.nearest(level.centre)[1]
 
-    def pair(choose: Callable[[_Level], int | None], in_place: bool) -> list[_Level]:
+    def pair(choose: Callable[[_Level[Object]], int], in_place: bool) -> list[_Level[Object]]:
         left = []
         for level in levels:
             index = choose(level)

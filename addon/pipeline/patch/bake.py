@@ -1,0 +1,184 @@
+"""One bake, from a file's objects to a value for each corner of its meshes, and the report."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays.geometry import Floats, Mesh, Placement, Shading
+from ...arrays.job import Job, automatic_distance
+from ...arrays.settings import UNLIMITED, Settings
+from ...arrays.tone import toned
+from ...formats.objects import FileObject
+from ...rules.casting import Visibility
+from ...scene.report import BakeError, Remarks, Report, nothing_to_bake
+from .choice import choose, matching
+
+_POLL_SECONDS = 0.002
+_BLACK = 0.02
+_MOST_BAKED_INSTANCES = 256  # of one object. They share one result, so a sample stands for all
+
+
+class BakedMesh(NamedTuple):
+    source: Hashable
+    users: list[FileObject]  # under `shared=SPLIT`, one; there is an entry for each baked user
+    values: Floats  # (corners,) toned
+
+
+def bake_scenes(
+    scenes: Sequence[Sequence[FileObject]],
+    settings: Settings,
+    patterns: Sequence[str],
+    attribute: str,
+    show: Callable[[str], None],
+) -> tuple[list[BakedMesh], Report]:
+    """Bake each scene apart: the objects that `patterns` name, or all that are visible.
+
+    `attribute` is what the report calls the place of the values. Raises BakeError.
+    """
+    started = time.perf_counter()
+    _check(settings)
+    everything = list(dict.fromkeys(obj for scene in scenes for obj in scene))
+    if patterns and not matching(everything, patterns):
+        raise BakeError(f"No object's name matches {' or '.join(patterns)}")
+    skipped, notes = Remarks(), Remarks()
+    meshes = _traced_meshes(everything, settings, notes)
+    results: dict[FileObject, list[Floats]] = defaultdict(list)
+    distance = 0.0
+    for scene in scenes:
+        baked, visibilities = choose(scene, patterns, settings, skipped)
+        if not baked:
+            continue
+        reach = settings.distance or automatic_distance(obj.box for obj in baked)
+        distance = max(distance, UNLIMITED if settings.method == "VIEWPOINT" else reach)
+        placements = _placements(visibilities, len(baked), meshes)
+        shadings = _trace(placements, dataclasses.replace(settings, distance=reach), show)
+        owners = (baked[placement.owner] for placement in placements if placement.baked)
+        for obj, shading in zip(owners, shadings, strict=True):
+            results[obj].append(shading.values)
+            if visibilities[obj].family:
+                notes.add("baked without the other levels of detail", obj.name)
+            if shading.hidden or shading.values.max() < _BLACK:
+                notes.add("looks wholly hidden by other geometry", obj.name)
+    if not results:
+        raise nothing_to_bake(skipped) if skipped.frozen() else BakeError("It holds no mesh")
+
+    found = _by_mesh(results, settings)
+    if settings.shared != "SPLIT":
+        _note_sharing(found, everything, notes)
+    ranges = {
+        obj.name: (float(mesh.values.min()), float(mesh.values.max()))
+        for mesh in found
+        for obj in mesh.users
+    }
+    return found, Report(
+        baked=tuple(obj.name for obj in results),
+        skipped=skipped.frozen(),
+        notes=notes.frozen(),
+        distance=distance,
+        seconds=time.perf_counter() - started,
+        settings=settings,
+        attributes=dict.fromkeys(ranges, attribute),
+        ranges=ranges,
+    )
+
+
+def _check(settings: Settings) -> None:
+    needs_blender = {
+        "--mask names a vertex group": settings.mask,
+        "--only-selected needs selected faces": settings.only_selected,
+        "--occluders COLLECTION names a collection": settings.occluders == "COLLECTION",
+        "--device GPU draws with Blender": (settings.method, settings.device)
+        == ("VIEWPOINT", "GPU"),
+    }
+    for cause, asked in needs_blender.items():
+        if asked:
+            raise BakeError(
+                f"{cause}, and this file is baked without Blender. "
+                "Leave that out, or import the model and bake the .blend"
+            )
+
+
+def _traced_meshes(
+    objects: Iterable[FileObject], settings: Settings, notes: Remarks
+) -> dict[Mesh | None, Mesh]:
+    """Each mesh as rays meet it. A model that cannot be seen at all was saved wrongly."""
+    meshes = {obj.mesh for obj in objects if obj.mesh and len(obj.mesh.triangles)}
+    if settings.transparency:
+        if not all(map(_is_clear, meshes)):
+            return {mesh: mesh for mesh in meshes}
+        notes.add("Every material is fully clear, so the model was baked as if opaque")
+    return {mesh: dataclasses.replace(mesh, opacity=None) for mesh in meshes}
+
+
+def _is_clear(mesh: Mesh) -> bool:
+    if mesh.opacity is None:
+        return False
+    used = (mesh.opacity.alphas[index] for index in np.unique(mesh.opacity.triangle_alphas))
+    return all(a.factor == 0 or (a.image is not None and not a.image.any()) for a in used)
+
+
+def _placements(
+    visibilities: Mapping[FileObject, Visibility],
+    baked_count: int,
+    meshes: Mapping[Mesh | None, Mesh],
+) -> list[Placement]:
+    placements = []
+    for owner, (obj, visibility) in enumerate(visibilities.items()):
+        step = -(-len(obj.matrices) // _MOST_BAKED_INSTANCES)
+        placements += [
+            Placement(
+                meshes[obj.mesh],
+                matrix,
+                baked=owner < baked_count and instance % step == 0,
+                per_vertex=obj.per_vertex,
+                casts=visibility.casts,
+                owner=owner,
+                family=visibility.family,
+            )
+            for instance, matrix in enumerate(obj.matrices)
+        ]
+    return placements
+
+
+def _trace(
+    placements: Sequence[Placement], settings: Settings, show: Callable[[str], None]
+) -> list[Shading]:
+    job = Job(placements, settings)
+    try:
+        while not job.done:
+            show(f"baking {job.progress:.0%}")
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        job.cancel()
+        raise
+    return job.result()
+
+
+def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> list[BakedMesh]:
+    groups: dict[Hashable, list[FileObject]] = defaultdict(list)
+    for obj in results:
+        groups[obj if settings.shared == "SPLIT" else obj.source].append(obj)
+    found = []
+    for users in groups.values():
+        values = np.mean([each for obj in users for each in results[obj]], axis=0, dtype=float)
+        found.append(BakedMesh(users[0].source, users, toned(values.astype(np.float32), settings)))
+    return found
+
+
+def _note_sharing(
+    meshes: Sequence[BakedMesh], objects: Iterable[FileObject], notes: Remarks
+) -> None:
+    for mesh in meshes:
+        if len(mesh.users) > 1:
+            names = (obj.name for obj in mesh.users)
+            notes.add("each shared mesh holds the average of its baked users", *names)
+    written, baked = {m.source for m in meshes}, {obj for m in meshes for obj in m.users}
+    for obj in objects:
+        if obj.mesh and obj.source in written and obj not in baked:
+            notes.add("not baked, but changed too through a shared mesh", obj.name)

@@ -1,0 +1,1 @@
+"""What is baked and what casts, by name and role. Nothing in this package imports bpy."""
