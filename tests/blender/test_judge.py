@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 SMALL_ASSETS = [  # those under 20,000 triangles
+    "blockout_room.glb",
     "cad_bracket.glb",
     "kit_floor_tile.glb",
     "kit_wall_doorway.glb",
