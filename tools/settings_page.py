@@ -17,7 +17,7 @@ A setting has the same name in `bpy.ops.object.bake_vertex_ao(...)`, in `vertex_
 panel; `vertex_ao.bake` takes it from the defaults below.
 
 Baked values are linear, from 1 (open) to 0 (closed). Distances are in world units, angles in
-radians.
+radians. A setting that does not apply to the chosen method is ignored, even if it is out of range.
 """
 
 
@@ -56,7 +56,7 @@ def _values(declaration: Declaration) -> str:
     low, high = (f"{round(limit, 4):,}" for limit in (declaration.minimum, declaration.maximum))
     span = f"{low} or more" if math.isinf(declaration.maximum) else f"{low} to {high}"
     each = " each" if isinstance(declaration.default, tuple) else ""
-    return span.removesuffix(".0") + each
+    return "0, or " * declaration.zero_is_automatic + span.removesuffix(".0") + each
 
 
 if __name__ == "__main__":

@@ -11,6 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 Value = TypeVar("Value")
 
 
+class OutOfRange(ValueError):
+    """A number lies outside its setting's limits."""
+
+
 class Choice(NamedTuple):
     name: str
     number: int  # stored in .blend files, so it never changes
@@ -29,6 +33,7 @@ class Declaration:
     choices: tuple[Choice, ...] = ()
     minimum: float = 0
     maximum: float = math.inf
+    zero_is_automatic: bool = False  # 0 is allowed too, below the minimum
     subtype: str = "NONE"  # Blender's name for the unit or widget
     applies: Callable[[Any], bool] = lambda _settings: True
 
@@ -60,10 +65,13 @@ class Declaration:
             wanted = "a whole number" if kind is int else "a number"
             raise TypeError(f"{name} must be {wanted}, not {value!r}")
         number = kind(value)
+        if self.zero_is_automatic and number == 0:
+            return number
         # Blender stores floats in single precision, which can land just outside a limit.
         clamped = min(max(number, self.minimum), self.maximum)
         if math.isnan(number) or not math.isclose(number, clamped, rel_tol=1e-7 * (kind is float)):
-            raise ValueError(f"{name} must be from {self.minimum} to {self.maximum}, not {value}")
+            span = f"{'0 or ' * self.zero_is_automatic}from {self.minimum} to {self.maximum}"
+            raise OutOfRange(f"{name} must be {span}, not {value}")
         return kind(clamped)
 
 

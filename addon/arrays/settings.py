@@ -6,10 +6,9 @@ import dataclasses
 import math
 from typing import Any
 
-from .declaration import Choice, Declaration, setting
+from .declaration import Choice, Declaration, OutOfRange, setting
 
 UNLIMITED = 1e30  # a distance from here on has no limit
-FEWEST_VIEWS = 16
 
 
 def _traces_rays(settings: Any) -> bool:
@@ -31,7 +30,11 @@ def _has_fixed_rays(settings: Any) -> bool:
 # fmt: off
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Checked settings. A wrong value raises a ValueError or TypeError that names it."""
+    """Checked settings. A wrong value raises a ValueError or TypeError that names it.
+
+    A setting that does not apply, such as one of another method, takes its default if it is out of
+    range. The panel hides it, so the user could not correct it.
+    """
 
     attribute: str = setting(
         "", "Main", "Attribute",
@@ -143,8 +146,8 @@ class Settings:
         5, "Sampling", "Cube Side", "Rays along the side of each of the cube's six faces",
         minimum=1, maximum=100, applies=lambda settings: _has_pattern(settings, "CUBE"))
     views: int = setting(
-        0, "Sampling", "Views", "Directions to look from, 16 or more. 0: from the quality",
-        maximum=2048, applies=_captures_views)
+        0, "Sampling", "Views", "Directions to look from. 0: from the quality",
+        minimum=16, maximum=2048, zero_is_automatic=True, applies=_captures_views)
     resolution: int = setting(
         1024, "Sampling", "Resolution", "Width and height of each depth capture",
         minimum=256, maximum=4096, subtype="PIXEL", applies=_captures_views)
@@ -177,9 +180,13 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, declaration in DECLARATIONS.items():
-            object.__setattr__(self, name, declaration.checked(name, getattr(self, name)))
-        if 0 < self.views < FEWEST_VIEWS:
-            raise ValueError(f"views must be 0 or at least {FEWEST_VIEWS}, not {self.views}")
+            try:
+                value = declaration.checked(name, getattr(self, name))
+            except OutOfRange:
+                if declaration.applies(self):
+                    raise
+                value = declaration.default
+            object.__setattr__(self, name, value)
 
 
 DECLARATIONS: dict[str, Declaration] = {

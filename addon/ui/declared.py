@@ -26,7 +26,8 @@ def as_property(declaration: Declaration, **options: Any) -> Any:
         return bpy.props.BoolProperty(**options)
     # Blender would save an infinite value in a preset as a name that it cannot load.
     maximum = min(declaration.maximum, UNLIMITED * 10)
-    options.update(min=declaration.minimum, max=maximum, subtype=declaration.subtype)
+    minimum = 0 if declaration.zero_is_automatic else declaration.minimum
+    options.update(min=minimum, max=maximum, subtype=declaration.subtype)
     if isinstance(default, tuple):
         return bpy.props.FloatVectorProperty(size=len(default), **options)
     if isinstance(default, int):

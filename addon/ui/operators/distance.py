@@ -36,7 +36,7 @@ class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
         if panel.distance:
             panel.distance = 0
             return {"FINISHED"}
-        settings = panel_settings(context.scene, views=0)
+        settings = panel_settings(context.scene)
         panel.distance = reach.automatic_distance(chosen_objects(context), settings)
         if not panel.distance:
             self.report({"ERROR"}, "Select a mesh object to take the distance from")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...arrays import job
 from ...arrays.geometry import Doubles, Placement, Rays
-from ...arrays.settings import UNLIMITED, Settings
+from ...arrays.settings import DECLARATIONS, UNLIMITED, Settings
 from ...arrays.views import viewpoints
 from ...scene.read import meshes
 from ...scene.read.gather import Gathered, survey
@@ -18,11 +18,11 @@ from ..deferred import Deferred
 from ..windows import Overlay
 from .lines import Lines
 
-_CHOICE = 8  # candidates for each vertex that is drawn
+_CANDIDATES = 8  # considered for each vertex that is drawn
 _MOST_RAYS = 2**18
 
 
-class Drawing(NamedTuple):
+class RayLines(NamedTuple):
     hits: Lines
     misses: Lines
     normals: Lines
@@ -75,7 +75,7 @@ def _picks(
     owners = np.repeat(list(groups), [len(positions) for positions in groups.values()])
     local = np.concatenate(list(groups.values()))
     # Choosing among all vertices would favour tips and corners, where no ray hits anything.
-    few = np.random.default_rng(0).choice(len(local), min(len(local), _CHOICE * count), False)
+    few = np.random.default_rng(0).choice(len(local), min(len(local), _CANDIDATES * count), False)
     owners, local = owners[few], local[few]
     matrices = np.array([placements[owner].matrix for owner in owners])
     world = np.einsum("nij,nj->ni", matrices[:, :3, :3], local) + matrices[:, :3, 3]
@@ -86,42 +86,48 @@ def _picks(
     ]
 
 
-def _drawing(fans: list[Rays], miss_length: float, normal_length: float) -> Drawing:
+def _ray_lines(fans: list[Rays], miss_length: float, normal_length: float) -> RayLines:
     origins = np.concatenate([fan.origins for fan in fans])
     directions = np.concatenate([fan.directions for fan in fans])
     lengths = np.concatenate([fan.lengths for fan in fans])
     hit = np.isfinite(lengths)
     ends = origins + directions * np.where(hit, lengths, miss_length)[:, None]
-    feet = np.array([fan.origins.mean(axis=0) for fan in fans])
-    heads = feet + np.array([fan.normal for fan in fans]) * normal_length
-    return Drawing(
-        Lines(origins[hit], ends[hit]), Lines(origins[~hit], ends[~hit]), Lines(feet, heads)
+    bases = np.array([fan.origins.mean(axis=0) for fan in fans])
+    tips = bases + np.array([fan.normal for fan in fans]) * normal_length
+    return RayLines(
+        Lines(origins[hit], ends[hit]), Lines(origins[~hit], ends[~hit]), Lines(bases, tips)
     )
 
 
-def _viewpoints(gathered: Gathered) -> Drawing:
-    """A short line from each viewpoint toward the objects, with a marked head."""
+def _viewpoints(gathered: Gathered) -> RayLines:
+    """A short line from each viewpoint toward the objects, with its start marked."""
     centre, eyes = viewpoints(gathered.placements, gathered.settings)
     inward = centre - eyes
     nothing = Lines(eyes[:0], eyes[:0])
-    return Drawing(nothing, Lines(eyes, eyes + 0.15 * inward), Lines(eyes, eyes + 0.02 * inward))
+    return RayLines(nothing, Lines(eyes, eyes + 0.15 * inward), Lines(eyes, eyes + 0.02 * inward))
 
 
-def _trace(objects: list[bpy.types.Object], settings: Settings) -> Drawing:
+def _rays_a_pick(settings: Settings) -> int:
+    """At least 1. The counts that the quality gives are too small to matter here."""
+    if DECLARATIONS["cube_side"].applies(settings):
+        return 6 * settings.cube_side**2
+    if DECLARATIONS["azimuth_rays"].applies(settings):
+        return settings.azimuth_rays * settings.elevation_rays
+    return settings.rays or 1
+
+
+def _trace(objects: list[bpy.types.Object], settings: Settings) -> RayLines:
     display = bpy.context.scene.vertex_ao_display
     gathered = survey(objects, settings)
     if settings.method == "VIEWPOINT":
         return _viewpoints(gathered)
-    widest = max(
-        settings.rays, settings.azimuth_rays * settings.elevation_rays, 6 * settings.cube_side**2
-    )
-    picks = _picks(objects, gathered, display.vertices)[: _MOST_RAYS // widest]
+    picks = _picks(objects, gathered, display.vertices)[: _MOST_RAYS // _rays_a_pick(settings)]
     fans = job.trace_rays(gathered.placements, gathered.settings, picks)
     reach = gathered.settings.distance
     if reach >= UNLIMITED:
         baked = (each for each in gathered.placements if each.baked)
         reach = job.automatic_distance(job.bounds(p.mesh.positions, p.matrix) for p in baked)
-    return _drawing(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
+    return _ray_lines(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
 
 
 lines = Deferred(_trace, "WINDOW")
