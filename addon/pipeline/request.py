@@ -40,3 +40,8 @@ def quoted(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def is_our_property(name: str) -> bool:
+    """The add-on's settings, roles and marks are custom properties that no file should get."""
+    return name == "vertex_ao" or name.startswith("vertex_ao_")

@@ -73,7 +73,7 @@ class Bake:
         self.raw = RawBake(
             settings,
             {
-                obj.session_uid: Kept(written[obj].layer, obj.data.session_uid, geometry)
+                obj.session_uid: Kept(written[obj].raw, obj.data.session_uid, geometry)
                 for obj, geometry in zip(objects, geometries, strict=True)
             },
         )
@@ -84,7 +84,7 @@ class Bake:
             distance=gathered.settings.distance,
             seconds=time.perf_counter() - self._started,
             settings=settings,
-            attributes={obj.name: written[obj].layer.attribute for obj in objects},
+            attributes={obj.name: written[obj].raw.attribute for obj in objects},
             ranges={obj.name: written[obj].range for obj in objects},
         )
 

@@ -7,10 +7,12 @@ from contextlib import ExitStack, contextmanager
 
 import bpy
 
+from .simulations import caches_kept
+
 
 @contextmanager
 def object_mode(objects: Iterable[bpy.types.Object], *, undoable: bool = False) -> Iterator[None]:
-    """Hold Object Mode if another mode has any of these objects' meshes.
+    """Hold Object Mode if another mode has any of these objects' meshes, and keep simulations.
 
     With `undoable`, the undo step that the calling operator pushes afterwards covers what was
     written here.
@@ -25,7 +27,7 @@ def object_mode(objects: Iterable[bpy.types.Object], *, undoable: bool = False) 
     if undoable and "SCULPT" in modes:
         # Sculpt Mode's own steps hold no colours, so undo needs a full one to go back to.
         bpy.ops.ed.undo_push(message="Before Vertex AO")
-    with ExitStack() as stack:
+    with caches_kept(), ExitStack() as stack:
         for group, mode in zip(groups, modes, strict=True):
             _switch(group, "OBJECT")
             stack.callback(_switch, group, mode)

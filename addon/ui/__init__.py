@@ -5,12 +5,12 @@ from __future__ import annotations
 import bpy
 
 from . import events, properties
-from .operators import baking, distance, materials
+from .operators import baking, distance, materials, paint
 from .panels import menus, presets, progress, report, sections
 
 _CLASSES = [
     cls
-    for module in (properties, baking, distance, materials, presets, sections, report)
+    for module in (properties, baking, distance, materials, paint, presets, sections, report)
     for cls in module.CLASSES
 ]
 _HOOKS = (properties, events, menus, presets, progress)

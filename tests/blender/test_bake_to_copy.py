@@ -100,3 +100,15 @@ def test_a_linked_object_with_an_outline(tmp_path):
     assert copy.data.library is None
     assert ao(copy) == near(UNDER_CEILING)
     assert loaded.objects[0].modifiers[0].show_viewport
+
+
+@pytest.mark.parametrize("step", ["copy._apply", "copy.fingerprint", "attributes.write"])
+def test_a_failure_leaves_no_copies(tiles, monkeypatch, step):
+    def fail(*_arguments):
+        raise MemoryError
+
+    monkeypatch.setattr(f"vertex_ao.scene.write.{step}", fail)
+    before = [*bpy.data.objects, *bpy.data.meshes]
+    with pytest.raises(MemoryError):
+        _copies([tiles, bpy.data.objects["Ceiling"]])
+    assert [*bpy.data.objects, *bpy.data.meshes] == before

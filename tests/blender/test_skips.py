@@ -8,7 +8,7 @@ from checks import named, near
 from scenes import ao
 
 from vertex_ao import BakeError, bake
-from vertex_ao.scene.write.attributes import reset
+from vertex_ao.scene.write.reset import reset
 
 
 def _linked(folder):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ...scene.read.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
-from ..request import Request, quoted
+from ..request import Request, is_our_property, quoted
 from . import occlusion_map, verify
 from .gltf_file import GltfFile
 from .layers import replace_layers
@@ -59,7 +59,16 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
             name.removeprefix(_CARRIER_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
         }
+    _drop_our_extras(file)
     file.write(path)
+
+
+def _drop_our_extras(file: GltfFile) -> None:
+    for entries in (each for each in file.tree.values() if isinstance(each, list)):
+        for entry in (each for each in entries if isinstance(each, dict) and "extras" in each):
+            extras = entry.pop("extras")
+            if kept := {name: value for name, value in extras.items() if not is_our_property(name)}:
+                entry["extras"] = kept
 
 
 def _modified_curves() -> tuple[str, ...]:

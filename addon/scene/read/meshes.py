@@ -61,3 +61,20 @@ def vertex_means(values: Floats, vertices: Indices, count: int) -> Floats:
     corners = np.bincount(vertices, minlength=count)
     sums = np.bincount(vertices, values, minlength=count)
     return np.divide(sums, corners, out=np.ones(count), where=corners > 0).astype(np.float32)
+
+
+def in_domain(values: Floats, mesh: bpy.types.Mesh, given: str, wanted: str) -> Floats:
+    """Move values between the domains of a colour attribute, POINT and CORNER."""
+    if given == wanted:
+        return values
+    vertices = corner_vertices(mesh)
+    if wanted == "CORNER":
+        return values[vertices]
+    return vertex_means(values, vertices, len(mesh.vertices))
+
+
+def evaluated_copy(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy.types.Mesh:
+    """A new mesh in the file, with the object's modifiers applied."""
+    return bpy.data.meshes.new_from_object(
+        obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+    )

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
-from ..modes import is_edited_here, object_mode
+from ..modes import is_edited_here
 from ..read import meshes
-from ..report import BakeError, Remarks
 
 DEFAULT_NAME = "AO"
 CHANNELS = {
@@ -89,32 +86,3 @@ def read(mesh: bpy.types.Mesh, name: str) -> Floats:
 def write(mesh: bpy.types.Mesh, name: str, colors: Floats) -> None:
     mesh.color_attributes[name].data.foreach_set("color", colors.ravel())
     mesh.update_tag()
-
-
-def reset(
-    objects: Iterable[bpy.types.Object], attribute: str = "", channel: str = "RGB"
-) -> tuple[str, ...]:
-    """Set a channel back to 1 and return the objects' names. Raises BakeError if none has it."""
-    settings = Settings(attribute=attribute, channel=channel)
-    skipped = Remarks()
-    holders = []
-    for obj in objects:
-        if obj.type != "MESH":
-            continue
-        name = target_name(obj.data, settings)
-        if name not in obj.data.color_attributes:
-            skipped.add(f'no color attribute "{name}"', obj.name)
-        elif reason := why_unwritable(obj):
-            skipped.add(reason, obj.name)
-        else:
-            holders.append(obj)
-    if not holders:
-        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
-        raise BakeError(f"Nothing to reset. {reasons}")
-    with object_mode(holders, undoable=True):
-        for mesh in {obj.data for obj in holders}:
-            name = target_name(mesh, settings)
-            colors = read(mesh, name)
-            colors[:, CHANNELS[channel]] = 1
-            write(mesh, name, colors)
-    return tuple(obj.name for obj in holders)

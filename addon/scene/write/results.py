@@ -15,7 +15,8 @@ from ..read.meshes import Flags
 from ..read.weights import vertex_weights
 from ..report import Remarks
 from ..select import cutters
-from .layer import Layer
+from .paint import KEPT_NOTE
+from .raw_values import RawValues
 
 # KhronosGroup/glTF-Blender-IO#2731
 _GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
@@ -32,7 +33,7 @@ class Result(NamedTuple):
 
 
 class Written(NamedTuple):
-    layer: Layer
+    raw: RawValues
     range: tuple[float, float]
 
 
@@ -45,24 +46,25 @@ def write(
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
     written, pending = {}, []
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
-        layer = Layer.on(mesh, settings, _average(group), group[0].selected, weights)
-        colors = layer.current(mesh, settings)
-        outcome = Written(layer, layer.paint(colors, mesh, settings))
+        raw = RawValues.on(mesh, settings, _average(group), group[0].selected, weights)
+        colors = raw.current(mesh, settings)
+        outcome = Written(raw, raw.apply(colors, mesh, settings))
         written.update({result.obj: outcome for result in group})
-        pending.append((group, layer, colors))
+        pending.append((group, raw, colors))
 
     if settings.shared == "SPLIT":
         _split([result.obj for result in results], notes)
     else:
         _note_sharing(groups, notes)
-    for group, layer, colors in pending:
+    for group, raw, colors in pending:
         mesh = group[0].obj.data
-        adds_second = mesh.color_attributes and layer.attribute not in mesh.color_attributes
+        adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
         if adds_second and _GLTF_WHITENS:
             notes.add(GLTF_NOTE, *(result.obj.name for result in group))
-        layer.store(colors, mesh, settings)
+        if raw.store(colors, mesh, settings):
+            notes.add(KEPT_NOTE, *(result.obj.name for result in group))
     for obj, outcome in written.items():
-        cutters.whiten(obj, outcome.layer.attribute, notes)
+        cutters.whiten(obj, outcome.raw.attribute, notes)
     return written
 
 

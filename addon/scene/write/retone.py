@@ -14,13 +14,13 @@ from ..modes import object_mode
 from ..read.fingerprint import fingerprint
 from ..select import plan
 from . import attributes
-from .layer import Layer
+from .raw_values import RawValues
 
 TONE = ("strength", "contrast", "floor", "invert")
 
 
 class Kept(NamedTuple):
-    layer: Layer  # objects that share a mesh share this
+    raw: RawValues  # objects that share a mesh share this
     mesh_uid: int
     geometry: int
 
@@ -54,8 +54,8 @@ class RawBake:
         with object_mode(writable):
             depsgraph = bpy.context.evaluated_depsgraph_get()
             fresh = [obj for obj in writable if self._has_its_shape(obj, depsgraph)]
-            layers = {obj.data: self._kept[obj.session_uid].layer for obj in fresh}
-            done = {mesh for mesh, layer in layers.items() if _rewrite(mesh, layer, settings)}
+            raws = {obj.data: self._kept[obj.session_uid].raw for obj in fresh}
+            done = {mesh for mesh, raw in raws.items() if _rewrite(mesh, raw, settings)}
         return Retoned(
             tuple(obj.name for obj in baked if obj.data in done),
             tuple(obj.name for obj in baked if obj.data not in done),
@@ -73,7 +73,7 @@ class RawBake:
         kept = self._kept[obj.session_uid]
         if obj.data.session_uid != kept.mesh_uid or attributes.why_unwritable(obj):
             return False
-        needed = filter(None, (kept.layer.attribute, self.settings.multiply_by))
+        needed = filter(None, (kept.raw.attribute, self.settings.multiply_by))
         return all(name in obj.data.color_attributes for name in needed)
 
     def _has_its_shape(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
@@ -81,10 +81,10 @@ class RawBake:
         return fingerprint(obj, depsgraph).geometry == self._kept[obj.session_uid].geometry
 
 
-def _rewrite(mesh: bpy.types.Mesh, layer: Layer, settings: Settings) -> bool:
-    colors = layer.current(mesh, settings)
-    if not layer.wrote(colors, settings):
+def _rewrite(mesh: bpy.types.Mesh, raw: RawValues, settings: Settings) -> bool:
+    colors = raw.current(mesh, settings)
+    if not raw.wrote(colors, settings):
         return False
-    layer.paint(colors, mesh, settings)
-    layer.store(colors, mesh, settings)
+    raw.apply(colors, mesh, settings)
+    raw.store(colors, mesh, settings)
     return True

@@ -9,8 +9,8 @@ from ...arrays.settings import DECLARATIONS
 from ...scene.bake import Bake
 from ...scene.report import BakeError
 from ...scene.select import plan
-from ...scene.write import attributes
 from ...scene.write.copy import BakeToCopy
+from ...scene.write.reset import reset
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
 from ..session import Running, session
@@ -162,7 +162,7 @@ class OBJECT_OT_reset_vertex_ao(MeshOperator):
         try:
             settings = operator_settings(self, context.scene)
             objects = plan.chosen(chosen_objects(context), settings)
-            names = attributes.reset(objects, settings.attribute, settings.channel)
+            names = reset(objects, settings.attribute, settings.channel)
         except REFUSALS as error:
             return self.refuse(error)
         self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bpy
 
 from ...scene.select import plan
+from ...scene.simulations import caches_kept
 from ...scene.write import shader_nodes
 from ..declared import operator_properties, operator_settings
 from ..windows import chosen_objects
@@ -27,7 +28,8 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
         try:
             settings = operator_settings(self, context.scene)
             objects = plan.chosen(chosen_objects(context), settings)
-            count, skipped = shader_nodes.add(objects, settings)
+            with caches_kept():
+                count, skipped = shader_nodes.add(objects, settings)
         except REFUSALS as error:
             return self.refuse(error)
         self.report({"INFO"}, f"The AO is in {_counted(count)}")

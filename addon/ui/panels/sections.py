@@ -172,6 +172,7 @@ class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
         row.operator("object.remove_vertex_ao_from_material", text="", icon="X")
         column.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
         column.operator("object.reset_vertex_ao", text="Reset", icon="LOOP_BACK")
+        column.operator("object.restore_vertex_ao_paint", icon="BRUSH_DATA")
 
 
 CLASSES = (

@@ -12,6 +12,7 @@ import numpy as np
 from ....arrays.geometry import Floats, Indices
 from ....arrays.transfer import Origin
 from ...modes import object_mode
+from ...write.hidden import same_active_attributes
 from .. import meshes
 from .stack import may_rebuild
 
@@ -64,7 +65,8 @@ def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
         first_tag = 1
         for mesh in dict.fromkeys(obj.data for obj in rebuilt):
             tagged[mesh] = _Tagged(_untraced(mesh), first_tag)
-            undo.callback(_untag, mesh, *_chosen_attributes(mesh))
+            undo.enter_context(same_active_attributes(mesh))
+            undo.callback(_untag, mesh)
             _tag(mesh, tagged[mesh])
             first_tag += len(mesh.polygons)
         yield Tracer(tagged)
@@ -79,22 +81,12 @@ def _tag(mesh: Any, tagged: _Tagged) -> None:
     mesh.update_tag()
 
 
-def _untag(mesh: Any, active: str, active_color: str, default_color: str) -> None:
+def _untag(mesh: Any) -> None:
     attributes = mesh.attributes
     for name in (FACE_TAG, REST_TAG):
         if name in attributes:
             attributes.remove(attributes[name])
-    if active:
-        attributes.active = attributes[active]
-    attributes.active_color_name, attributes.default_color_name = active_color, default_color
     mesh.update_tag()
-
-
-def _chosen_attributes(mesh: Any) -> tuple[str, str, str]:
-    """The choices that adding and removing an attribute can change."""
-    attributes = mesh.attributes
-    active = attributes.active.name if attributes.active else ""
-    return active, attributes.active_color_name, attributes.default_color_name
 
 
 def _untraced(mesh: Any) -> Origin:

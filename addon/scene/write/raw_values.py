@@ -13,11 +13,12 @@ from ...arrays.tone import toned
 from ..read import meshes
 from ..read.fingerprint import checksum
 from ..read.meshes import Flags
-from . import attributes
+from . import attributes, authorship, paint
+from .hidden import HiddenFields
 
 
 @dataclass(eq=False)
-class Layer:
+class RawValues:
     """Arrays have one entry for each element of the attribute: a corner, or a vertex."""
 
     attribute: str
@@ -36,7 +37,7 @@ class Layer:
         values: Floats,
         selected: Flags | None,
         weights: Floats | None,
-    ) -> Layer:
+    ) -> RawValues:
         """From values and selection for each corner, and mask weights for each vertex."""
         domain = attributes.target_domain(mesh, settings)
         if domain == "POINT":
@@ -54,7 +55,7 @@ class Layer:
             return attributes.read(mesh, self.attribute)
         return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
 
-    def paint(
+    def apply(
         self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings
     ) -> tuple[float, float]:
         """Put the toned AO into `colors`, and return the range of that AO."""
@@ -65,29 +66,28 @@ class Layer:
             if source is None:
                 colors[where, channel] = values
             else:
-                factors = self._in_domain(source[:, channel], mesh, settings.multiply_by)
+                domain = mesh.color_attributes[settings.multiply_by].domain
+                factors = meshes.in_domain(source[:, channel], mesh, domain, self.domain)
                 colors[where, channel] = values * factors[where]
         return float(values.min()), float(values.max())
 
-    def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> None:
-        if self.attribute not in mesh.color_attributes:
+    def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:
+        """Returns whether the colours replaced paint, which the mesh then keeps."""
+        kept = False
+        if self.attribute in mesh.color_attributes:
+            kept = paint.overwrite(mesh, self.attribute, settings.channel, colors, self.selected)
+        else:
             attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
-        attributes.write(mesh, self.attribute, colors)
+            attributes.write(mesh, self.attribute, colors)
+            authorship.mark(HiddenFields(mesh, self.attribute), settings.channel)
         if mesh.color_attributes[self.attribute].data_type == "BYTE_COLOR":
             colors = attributes.read(mesh, self.attribute)  # as Blender rounded them
         self._checksums.add(_checksum(colors, settings))
+        return kept
 
     def wrote(self, colors: Floats, settings: Settings) -> bool:
-        """Whether these colours are this layer's own work, with nothing painted over it."""
+        """Whether these colours are what `store` wrote, with nothing painted over it."""
         return _checksum(colors, settings) in self._checksums
-
-    def _in_domain(self, column: Floats, mesh: bpy.types.Mesh, source: str) -> Floats:
-        if mesh.color_attributes[source].domain == self.domain:
-            return column
-        vertices = meshes.corner_vertices(mesh)
-        if self.domain == "CORNER":
-            return column[vertices]
-        return meshes.vertex_means(column, vertices, len(self.values))
 
 
 def _checksum(colors: Floats, settings: Settings) -> int:

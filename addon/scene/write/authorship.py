@@ -1,0 +1,84 @@
+"""Tells the values that a bake wrote from those that somebody painted.
+
+A hidden field holds a copy of each written channel. An edit of the mesh interpolates both alike,
+so they differ only where something else has changed the colours.
+"""
+
+from __future__ import annotations
+
+import bpy
+import numpy as np
+
+from ...arrays.geometry import Floats
+from ..read import meshes
+from ..read.meshes import Flags
+from .hidden import HiddenFields
+
+_FIELD = "baked."
+_GRAY = "RGB"  # one field serves the three channels while they are equal
+_OFFSET = 1  # added to each value, so that 0 stands for an element that no bake wrote
+_TOLERANCES = {"FLOAT_COLOR": 1e-4, "BYTE_COLOR": 2 / 255}  # for the rounding of an edit
+
+
+def fields_of(mesh: bpy.types.Mesh, attribute: str) -> HiddenFields:
+    """An attribute's hidden fields, with those that it had before it was renamed."""
+    fields = HiddenFields(mesh, attribute)
+    if not fields.names():
+        for orphan in fields.orphans():
+            letters = baked_channels(orphan)
+            if letters and is_baked(orphan, letters).mean() > 0.5:
+                fields.adopt(orphan)
+                break
+    return fields
+
+
+def baked_channels(fields: HiddenFields) -> str:
+    """The letters of the channels that a bake has written, painted over since or not."""
+    marked = "".join(name.removeprefix(_FIELD) for name in fields.names() if _FIELD in name)
+    return "".join(letter for letter in "RGBA" if letter in marked)
+
+
+def is_baked(fields: HiddenFields, letters: str) -> Flags:
+    """(elements, letters): whether each value is still the one that a bake wrote."""
+    values = _marks(fields, letters)
+    tolerance = _TOLERANCES[fields.mesh.color_attributes[fields.attribute].data_type]
+    baked = np.zeros(values.shape, np.bool_)
+    for index, letter in enumerate(letters):
+        marks = fields.read(_FIELD + letter)
+        if marks is None and letter in _GRAY:
+            marks = fields.read(_FIELD + _GRAY)
+        if marks is not None:
+            baked[:, index] = np.abs(values[:, index] - marks) <= tolerance
+    return baked
+
+
+def mark(fields: HiddenFields, letters: str, baked: Flags | None = None) -> None:
+    """Record that the present values are a bake's: all of them, or those that `baked` flags."""
+    marks = _marks(fields, letters)
+    if baked is not None:
+        marks[~baked] = 0
+    if letters == _GRAY and all(np.array_equal(marks[:, 0], marks[:, other]) for other in (1, 2)):
+        for letter in letters:
+            fields.remove(_FIELD + letter)
+        fields.write(_FIELD + _GRAY, marks[:, 0])
+    else:
+        for index, letter in enumerate(letters):
+            fields.write(_FIELD + letter, marks[:, index])
+
+
+def forget(fields: HiddenFields, letters: str) -> None:
+    """Record that these channels hold no bake any more."""
+    gray = fields.read(_FIELD + _GRAY)
+    if gray is not None:
+        for letter in set(_GRAY) - {name.removeprefix(_FIELD) for name in fields.names()}:
+            fields.write(_FIELD + letter, gray)
+    for name in (_GRAY, *letters):
+        fields.remove(_FIELD + name)
+
+
+def _marks(fields: HiddenFields, letters: str) -> Floats:
+    colors = fields.mesh.color_attributes[fields.attribute]
+    # Edit Mode interpolates a byte colour's bytes, which are sRGB.
+    stored = "color_srgb" if colors.data_type == "BYTE_COLOR" else "color"
+    values = meshes.column(colors.data, stored, np.float32, 4)
+    return values[:, ["RGBA".index(letter) for letter in letters]] + np.float32(_OFFSET)

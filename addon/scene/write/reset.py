@@ -1,0 +1,41 @@
+"""Reset: clear a bake."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+
+from ...arrays.settings import Settings
+from ..modes import object_mode
+from ..report import BakeError, Remarks
+from . import attributes, paint
+
+
+def reset(
+    objects: Iterable[bpy.types.Object], attribute: str = "", channel: str = "RGB"
+) -> tuple[str, ...]:
+    """Set a channel back to 1 and return the objects' names. Raises BakeError if none has it."""
+    settings = Settings(attribute=attribute, channel=channel)
+    skipped = Remarks()
+    holders = []
+    for obj in objects:
+        if obj.type != "MESH":
+            continue
+        name = attributes.target_name(obj.data, settings)
+        if name not in obj.data.color_attributes:
+            skipped.add(f'no color attribute "{name}"', obj.name)
+        elif reason := attributes.why_unwritable(obj):
+            skipped.add(reason, obj.name)
+        else:
+            holders.append(obj)
+    if not holders:
+        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
+        raise BakeError(f"Nothing to reset. {reasons}")
+    with object_mode(holders, undoable=True):
+        for mesh in {obj.data for obj in holders}:
+            name = attributes.target_name(mesh, settings)
+            colors = attributes.read(mesh, name)
+            colors[:, attributes.CHANNELS[channel]] = 1
+            paint.overwrite(mesh, name, channel, colors)
+    return tuple(obj.name for obj in holders)
