@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from typing import Any
 
 _commands: list[Any] = []
@@ -31,8 +29,4 @@ def unregister() -> None:
 def _run_command(words: list[str]) -> int:
     from .command import main
 
-    status = main(words, "blender --command vertex_ao")
-    # Blender exits next, and would then print the importers' chatter that C has buffered.
-    sys.stdout.flush()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return status
+    return main(words, "blender --command vertex_ao")

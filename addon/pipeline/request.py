@@ -33,6 +33,7 @@ class Request:
     settings: Settings  # for `attribute` and `channel`
     mode: str = "COLOR"
     all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
+    ply_colors: str = "SRGB"  # or "LINEAR"
 
 
 def quoted(names: Iterable[str], most: int = 5) -> str:

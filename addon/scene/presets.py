@@ -3,24 +3,49 @@
 from __future__ import annotations
 
 import ast
+import os
+import re
+import sys
 from pathlib import Path
 from typing import Any
-
-import bpy
 
 ADDON_FOLDER = Path(__file__).parents[1]
 SUBFOLDER = "vertex_ao"
 VARIABLE = "settings"  # what a preset file calls `scene.vertex_ao`
+_SIGNS = {"_colon_": ":", "_plus_": "+", "_slash_": "/", "_": " "}  # as Blender names the files
 
 
 def preset_folders() -> list[Path]:
     """The folder of the shipped presets, and then the user's."""
     shipped = ADDON_FOLDER / "presets" / SUBFOLDER
-    return list(dict.fromkeys([shipped, *map(Path, bpy.utils.preset_paths(SUBFOLDER))]))
+    bpy = sys.modules.get("bpy")
+    saved = map(Path, bpy.utils.preset_paths(SUBFOLDER)) if bpy else _saved_folders()
+    return list(dict.fromkeys([shipped, *saved]))
+
+
+def _saved_folders() -> list[Path]:
+    """Where each of the user's Blenders keeps presets, the newest last, found without Blender."""
+    if scripts := os.environ.get("BLENDER_USER_SCRIPTS"):
+        return [Path(scripts, "presets", SUBFOLDER)]
+    if resources := os.environ.get("BLENDER_USER_RESOURCES"):
+        profiles = [Path(resources)]
+    else:
+        home = {
+            "win32": Path(os.environ.get("APPDATA", "~"), "Blender Foundation", "Blender"),
+            "darwin": Path("~/Library/Application Support/Blender"),
+        }.get(sys.platform, Path(os.environ.get("XDG_CONFIG_HOME", "~/.config"), "blender"))
+        profiles = sorted(
+            home.expanduser().glob("*.*"),
+            key=lambda folder: [int(number) for number in re.findall(r"\d+", folder.name)],
+        )
+    return [profile / "scripts" / "presets" / SUBFOLDER for profile in profiles]
 
 
 def preset_name(file: Path | str) -> str:
-    return bpy.path.display_name(str(file), title_case=False)
+    name = Path(file).stem
+    for word, sign in _SIGNS.items():
+        name = name.replace(word, sign)
+    return name
 
 
 def find_presets() -> dict[str, Path]:

@@ -49,7 +49,7 @@ def save(path, **options):
 
 
 def load(path):
-    """Open a file, with its colours' numbers unconverted."""
+    """Open a file, with its colours read as they are written by default."""
     kind = path.suffix.lower()
     if kind == ".blend":
         bpy.ops.wm.open_mainfile(filepath=str(path))
@@ -58,7 +58,7 @@ def load(path):
     if kind == ".fbx":
         bpy.ops.import_scene.fbx(filepath=str(path), colors_type="LINEAR")
     elif kind == ".ply":
-        bpy.ops.wm.ply_import(filepath=str(path), import_colors="LINEAR")
+        bpy.ops.wm.ply_import(filepath=str(path), import_colors="SRGB")
     else:
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 

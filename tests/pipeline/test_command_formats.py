@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Color
 from models import REACH, assert_baked, entries, floor_colors, load, roofed_floor, run, save
 from painted import cube, material, rig, texture
 from readers import Gltf
@@ -94,11 +95,11 @@ def test_painted_numbers_are_kept_beside_alpha(tmp_path, ending):
     assert_baked(output)
     mesh = bpy.data.meshes[0]
     red = (
-        mesh.attributes["Col_r"].data[0].value
+        Color([mesh.attributes["Col_r"].data[0].value] * 3).from_srgb_to_scene_linear().r
         if ending == "ply"
         else mesh.attributes["Col"].data[0].color[0]
     )
-    assert red == pytest.approx(floor_colors(source)[0, 0])
+    assert red == pytest.approx(floor_colors(source)[0, 0], abs=1e-4)
 
 
 def test_ply_refuses_what_it_cannot_hold(tmp_path, capfd):

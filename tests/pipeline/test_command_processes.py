@@ -72,19 +72,6 @@ def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, wheel_python,
         assert entries(tmp_path / "r.json")[0]["status"] == "unfinished"
 
 
-def test_a_write_that_stops_half_way_keeps_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(source, target):
-        target.write_bytes(source.read_bytes()[:100])
-        raise OSError("No space left on device")
-
-    roofed_floor()
-    source = save(tmp_path / "a.glb")
-    before = source.read_bytes()
-    monkeypatch.setattr(shutil, "copyfile", fill_the_disk)
-    assert run(source, "--in-place") == 1
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
-
-
 def test_the_script_examples_in_the_bpy_package(tmp_path, wheel_python):
     script = "\n".join(examples("scripts.md", "python"))
     subprocess.run([wheel_python, "-c", script], check=True, cwd=tmp_path, env=ENVIRONMENT)

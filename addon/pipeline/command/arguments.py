@@ -8,6 +8,7 @@ from typing import Any
 
 from ...arrays.declaration import Declaration
 from ...arrays.settings import DECLARATIONS, Settings
+from ...scene.presets import read_preset
 from ..request import MODES
 from .tasks import READABLE, WRITABLE
 
@@ -38,6 +39,13 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         help="hold the AO as vertex colors (the default), or as a glTF occlusion texture",
     )
     add(
+        "--ply-colors",
+        type=_choice_name,
+        choices=["SRGB", "LINEAR"],
+        default="SRGB",
+        help="how PLY files hold red, green and blue (default: SRGB, as viewers read them)",
+    )
+    add(
         "--objects",
         action="append",
         metavar="PATTERN",
@@ -61,8 +69,6 @@ def chosen_settings(options: argparse.Namespace) -> dict[str, Any]:
     """The settings that the preset and the flags give, checked."""
     values = {}
     if options.preset is not None:
-        from ...scene.presets import read_preset
-
         values = read_preset(options.preset)
         if unknown := values.keys() - DECLARATIONS.keys():
             raise ValueError(f"the preset sets {', '.join(sorted(unknown))}, which is no setting")

@@ -4,40 +4,46 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import functools
 import json
 import signal
-import traceback
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import bpy
-
-from ...scene.report import BakeError
-from ..files import replacing
-from ..request import ExportError
+from ..files import deliver
 from .console import Console
-from .loading import LoadError, cause
-from .one_file import bake_file
 from .outcome import Outcome
 from .tasks import Task
+from .work import Work
+from .worker import CannotBake, Worker
 
 _SIGNALLED = 128  # by the shells' custom, plus the signal's number
 
 
-def run_batch(tasks: list[Task], values: dict[str, Any], options: argparse.Namespace) -> int:
-    console = Console(options.verbose)
+def run_batch(tasks: list[Task], given: dict[str, Any], options: argparse.Namespace) -> int:
+    console = Console()
     outcomes = [Outcome(task) for task in tasks]
-    with _stoppable() as signals:
-        for number, outcome in enumerate(outcomes, 1):
-            _attempt(outcome, values, options, console, f"[{number}/{len(tasks)}]")
-            if signals:  # an operator turns the interrupt into an error of its own
-                outcome.status, outcome.error = "unfinished", None
-                break
-            (console.warn if outcome.status == "failed" else console.say)(outcome.summary())
-            for warning in outcome.warnings:
-                console.warn(f"{outcome.task.input}: warning: {warning}")
+    unable = False
+    with _stoppable() as signals, contextlib.closing(Worker()) as worker:
+        for index, task in enumerate(tasks):
+            work = Work(task, given, options.mode, options.objects, options.ply_colors)
+            heading = f"[{index + 1}/{len(tasks)}] {task.input.name}: "
+            if options.skip_existing and task.output.is_file():
+                outcomes[index].status = "skipped"
+            else:
+                try:
+                    outcomes[index] = worker.bake(
+                        work, functools.partial(console.progress, heading)
+                    )
+                except CannotBake as problem:
+                    console.warn(str(problem))
+                    unable = True
+                    break
+            if (log := worker.take_log()) and options.verbose:
+                console.warn(log)
+            _tell(outcomes[index], console)
 
     counts = Counter(outcome.status for outcome in outcomes)
     if len(tasks) > 1 or signals:
@@ -48,33 +54,13 @@ def run_batch(tasks: list[Task], values: dict[str, Any], options: argparse.Names
         except OSError as error:
             console.warn(f"The report was not written: {error}")
             return 1
-    return _SIGNALLED + signals[0] if signals else int(counts["failed"] > 0)
+    return _SIGNALLED + signals[0] if signals else int(unable or counts["failed"] > 0)
 
 
-def _attempt(
-    outcome: Outcome,
-    values: dict[str, Any],
-    options: argparse.Namespace,
-    console: Console,
-    position: str,
-) -> None:
-    if options.skip_existing and outcome.task.output.is_file():
-        outcome.status = "skipped"
-        return
-
-    def show(stage: str) -> None:
-        console.progress(f"{position} {outcome.task.input.name}: {stage}")
-
-    try:
-        bake_file(outcome, values, options, console, show)
-    except (LoadError, BakeError, ExportError, OSError) as error:
-        outcome.status, outcome.error = "failed", str(error)
-    except Exception as error:
-        outcome.status, outcome.error = "failed", cause(error)
-        if options.verbose:
-            traceback.print_exc()
-    else:
-        outcome.status = "baked"
+def _tell(outcome: Outcome, console: Console) -> None:
+    (console.warn if outcome.status == "failed" else console.say)(outcome.summary())
+    for warning in outcome.warnings:
+        console.warn(f"{outcome.task.input}: warning: {warning}")
 
 
 @contextlib.contextmanager
@@ -96,6 +82,6 @@ def _stoppable() -> Iterator[list[int]]:
 
 
 def _write_report(path: Path, outcomes: list[Outcome]) -> None:
-    report = {"blender": bpy.app.version_string, "files": [each.as_json() for each in outcomes]}
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    blender = next((each.blender for each in outcomes if each.blender), None)
+    report = {"blender": blender, "files": [each.as_json() for each in outcomes]}
+    deliver(path, f"{json.dumps(report, indent=2)}\n".encode())

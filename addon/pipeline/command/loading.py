@@ -7,67 +7,49 @@ from pathlib import Path
 
 import bpy
 
-from .console import Console
+from . import chatter
 from .frame_rate import frame_rate
-from .tasks import READABLE, Task, ending
+from .tasks import ending
+from .work import LoadError, Work
 
-# Blender's importers print most of what they could not read, and then report success.
-_COMPLAINT = re.compile(r"\b(warning|error|cannot|could not|couldn't|invalid)\b", re.IGNORECASE)
 _LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
 _MOST_COMPLAINTS = 10
 _DECIMAL_COMMA = re.compile(rb"^v\s+-?\d+,\d", re.MULTILINE)
-_LOG_PREFIX = re.compile(r"^([\d:.]+ +\S* *\| *)?((warning|error):? +)?", re.IGNORECASE)
 
 
-class LoadError(RuntimeError):
-    """The input is not a model that can be read."""
-
-
-def load(task: Task, console: Console) -> list[str]:
-    """Replace all that is open with the input, and return warnings."""
-    if ending(task.input) not in READABLE:
-        raise LoadError(f"The name must end in {', '.join(READABLE)}")
-    if not task.input.is_file():
-        raise LoadError("There is no such file")
-    if not task.input.stat().st_size:
-        raise LoadError("The file is empty")
+def load(work: Work) -> None:
+    """Replace all that is open with the input."""
+    task = work.task
     if ending(task.input) == ".obj" and _DECIMAL_COMMA.search(task.input.read_bytes()):
         raise LoadError("Its numbers have decimal commas, which Blender misreads. Use points")
 
     unreadable = f"Blender cannot read this as a {ending(task.input)} file"
     try:
-        with console.captured() as log:
-            _open(task)
+        with chatter.complaints() as complaints:
+            _open(work)
     except RuntimeError as error:
-        raise LoadError(f"{unreadable}: {cause(error)}") from error
-    complaints = list(dict.fromkeys(_plain(line) for line in log if _COMPLAINT.search(line)))
+        raise LoadError(f"{unreadable}: {chatter.cause(error)}") from error
     if any(map(_LOST_FACES.search, complaints)):
         raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
     if not any(each.type == "MESH" for each in bpy.context.scene.objects):
         raise LoadError(f"{unreadable}: {complaints[0]}" if complaints else "It holds no mesh")
-    missing = [f"The texture {path} is missing" for path in _missing_textures()]
-    return complaints[:_MOST_COMPLAINTS] + missing
+    for text in complaints[:_MOST_COMPLAINTS]:
+        work.warn(text)
+    for path in _missing_textures():
+        work.warn(f"The texture {path} is missing")
 
 
-def cause(error: BaseException) -> str:
-    """The line that matters in an operator's error, which may be a whole traceback."""
-    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location:")]
-    return _plain(lines[-1]) if lines else type(error).__name__
-
-
-def _plain(line: str) -> str:
-    return _LOG_PREFIX.sub("", line.strip())
-
-
-def _open(task: Task) -> None:
+def _open(work: Work) -> None:
+    task = work.task
     path, kind = str(task.input.absolute()), ending(task.input)
     if kind == ".blend":
         bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False)
         return
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    # Painted FBX and PLY colours are sRGB by custom, and the export writes linear ones. Where the
-    # output is such a file too, they pass through unconverted, and so keep their numbers.
-    colors = "LINEAR" if ending(task.output) in (".fbx", ".ply") else "SRGB"
+    # Painted FBX and PLY colours are sRGB by custom. Where the output holds linear colours, they
+    # pass through unconverted, and so keep their numbers.
+    linear_ply = work.ply_colors == "LINEAR" and ".ply" in (kind, ending(task.output))
+    colors = "LINEAR" if linear_ply or ending(task.output) == ".fbx" else "SRGB"
     if kind == ".fbx":
         bpy.ops.import_scene.fbx(filepath=path, colors_type=colors)
     elif kind == ".ply":

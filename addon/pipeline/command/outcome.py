@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import time
-from collections.abc import Iterator
 from typing import Any, Literal
 
 from ...arrays.settings import UNLIMITED
@@ -21,12 +18,7 @@ class Outcome:
     report: Report | None = None
     warnings: list[Remark] = dataclasses.field(default_factory=list)
     seconds: dict[str, float] = dataclasses.field(default_factory=dict)
-
-    @contextlib.contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[stage] = round(time.perf_counter() - start, 4)
+    blender: str | None = None  # its version, where it was loaded
 
     def summary(self) -> str:
         if self.report is None or self.status != "baked":

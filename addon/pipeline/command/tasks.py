@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ READABLE = (*WRITABLE, ".obj")
 class Task:
     input: Path
     output: Path
+
+    @property
+    def in_place(self) -> bool:
+        return self.output.exists() and self.output.samefile(self.input)
 
 
 def ending(path: Path) -> str:
@@ -41,7 +46,7 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
 
 
 def _files(names: Iterable[str]) -> Iterable[Path]:
-    for path in map(Path, names):
+    for path in (match for name in names for match in _expanded(name)):
         if not path.is_dir():
             yield path
             continue
@@ -49,6 +54,16 @@ def _files(names: Iterable[str]) -> Iterable[Path]:
         if not (models := [each for each in visible if ending(each) in READABLE]):
             raise ValueError(f"there is no model file in {path}")
         yield from models
+
+
+def _expanded(name: str) -> list[Path]:
+    """What a name with wildcards stands for, since the shells of Windows leave that to us."""
+    if os.path.lexists(name):
+        return [Path(name)]
+    # Brackets are no wildcards on Windows, and are common in the names of folders.
+    matches = map(Path, sorted(glob.glob(name.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
+    models = [path for path in matches if ending(path) in READABLE and not path.is_dir()]
+    return models or [Path(name)]
 
 
 def _check_writable(wanted: str) -> None:

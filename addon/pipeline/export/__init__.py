@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import bpy
 
 from ...scene.report import Remark, Remarks
 from ...scene.write.attributes import CHANNELS
-from ..files import replacing
+from ..files import deliver, naming_a_full_disk
 from ..request import ExportError, Request
 from . import fbx, gltf, ply
 from .changes import Changes
@@ -30,7 +29,11 @@ def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remar
     Raises ExportError, and writes none of the files, if any would not hold the bake.
     """
     warnings = Remarks()
-    with tempfile.TemporaryDirectory() as scratch, Changes() as changes:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        naming_a_full_disk(Path(scratch)),
+        Changes() as changes,
+    ):
         changes.enter_object_mode()
         drafts = {
             path: Path(scratch, f"{index}{path.suffix.lower()}") for index, path in enumerate(files)
@@ -39,8 +42,7 @@ def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remar
             for warning in _write_checked(drafts[path], with_rigs(objects), request):
                 warnings.add(warning.text, *warning.objects)
         for path, draft in drafts.items():
-            with replacing(path) as partial:
-                shutil.copyfile(draft, partial)
+            deliver(path, draft.read_bytes())
     return warnings.frozen()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...formats import srgb
 from ...scene.read.meshes import column, corner_vertices
 from ...scene.report import Remark
 from ...scene.write import attributes
@@ -18,13 +19,13 @@ from .layers import TOLERANCE, Layer, replace_layers
 from .stand_ins import StandIn
 
 
-def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
+def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
     objects = [each for stand_in in stand_ins for each in stand_in.objects]
     if len(objects) > 1:
         names = quoted(each.name for each in objects)
         raise ExportError(f"A PLY file holds one mesh, and there are {names}. Use another format")
     mesh = stand_ins[0].mesh
-    layers = [_on_vertices(layer, stand_ins[0]) for layer in stand_ins[0].layers]
+    layers = [_as_stored(layer, stand_ins[0], request) for layer in stand_ins[0].layers]
     # The exporter rounds down, which would darken every colour by half a step.
     layers[0].colors[:] = (np.rint(layers[0].colors.clip(0, 1) * 255) + 0.25) / 255
     replace_layers(mesh, layers)
@@ -38,7 +39,7 @@ def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
         )
 
 
-def _on_vertices(layer: Layer, stand_in: StandIn) -> Layer:
+def _as_stored(layer: Layer, stand_in: StandIn, request: Request) -> Layer:
     colors = layer.colors.copy()
     if layer.domain == "CORNER":
         vertices = corner_vertices(stand_in.mesh)
@@ -49,10 +50,12 @@ def _on_vertices(layer: Layer, stand_in: StandIn) -> Layer:
                 f'A PLY file holds one color a vertex, and "{layer.name}" differs between the '
                 "corners of a vertex. Use the vertex domain, or another format"
             )
+    if request.ply_colors == "SRGB":
+        colors[:, :3] = srgb.encode(colors[:, :3])
     return Layer(layer.name, "POINT", "FLOAT_COLOR", colors)
 
 
-def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterator[Remark]:
+def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterator[Remark]:
     (stand_in,) = stand_ins
     with Changes() as changes:
         changes.select_only([])
@@ -68,6 +71,6 @@ def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterat
         verify.compare_sets(
             stand_in,
             [colors[corner_vertices(mesh)] for colors in found],
-            [layer.at_corners(vertices) for layer in stand_in.layers],
+            [_as_stored(layer, stand_in, request).colors[vertices] for layer in stand_in.layers],
         )
     return iter(())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,8 @@ import bpy
 from ...arrays.settings import Settings
 from ...scene.select.plan import bakeable
 from ...scene.write.attributes import target_name
+from ..files import safe_stem
 from ..request import ExportError, quoted
-
-_UNFIT_FOR_FILE_NAMES = re.compile(r'^\.+|[\x00-\x1f<>:"/\\|?*]')
 
 
 def with_rigs(objects: Sequence[Any]) -> list[Any]:
@@ -85,8 +83,7 @@ def file_for_each(
     for head, group in groups.items():
         if not any(each in baked or each.instance_type != "NONE" for each in group):
             continue
-        name = _UNFIT_FOR_FILE_NAMES.sub("_", head.name)
-        stem = f"{prefix}_{name}" if prefix else name
+        stem = safe_stem(head.name, prefix)
         # On Windows and macOS, letter case does not make another file.
         if (other := owners.setdefault(stem.casefold(), head)) is not head:
             raise ExportError(f"{quoted((other.name, head.name))} would share a file. Rename one")

@@ -1,0 +1,16 @@
+"""The sRGB transfer function."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def encode(linear: NDArray[Any]) -> NDArray[Any]:
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)
+
+
+def decode(encoded: NDArray[Any]) -> NDArray[Any]:
+    return np.where(encoded < 0.04045, encoded / 12.92, np.abs((encoded + 0.055) / 1.055) ** 2.4)
