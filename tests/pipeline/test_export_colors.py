@@ -310,4 +310,4 @@ def test_use_in_material_keeps_the_base_color(tmp_path, textured):
     file = Gltf(export(tmp_path / "after.glb", obj))
     assert file.primitives("Cube")[0].material == before.material
     assert not file.tree.meshes[0].extras
-    assert [link.from_node.type for link in base.links] == ["GROUP"]
+    assert [link.from_node.type for link in base.links] == ["MIX"]

@@ -20,7 +20,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
     bl_idname = "object.use_vertex_ao_in_material"
     bl_label = "Use Vertex AO in Material"
     bl_description = (
-        "Add a node group that multiplies the base color by the baked channel in EEVEE and Cycles"
+        "Add nodes that multiply the base color by the baked channel in EEVEE and Cycles"
     )
     __annotations__ = operator_properties(("attribute", "channel"))
 
@@ -41,7 +41,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
 class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
     bl_idname = "object.remove_vertex_ao_from_material"
     bl_label = "Remove Vertex AO from Material"
-    bl_description = "Take the node group out of the selected objects' materials, and restore links"
+    bl_description = "Take the AO out of the selected objects' materials, and restore links"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         count = shader_nodes.remove(plan.chosen(chosen_objects(context), context.scene.vertex_ao))

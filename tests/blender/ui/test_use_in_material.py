@@ -79,8 +79,12 @@ def test_removing_restores_the_links_and_leaves_nothing(plane):
     tree.links.new(image.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
     before = wiring(material)
     use()
-    assert ("Vertex AO", "Color", "Principled BSDF", "Base Color") in wiring(material)[1]
-    assert ("Image Texture", "Color", "Vertex AO", "Color") in wiring(material)[1]
+    use()
+    assert ("Mix", "Result", "Principled BSDF", "Base Color") in wiring(material)[1]
+    assert ("Image Texture", "Color", "Mix", "A") in wiring(material)[1]
+    for index, name in enumerate(wiring(material)[0] - before[0]):
+        tree.nodes[name].label = tree.nodes[name].name = f"Renamed {index}"
+    bpy.data.node_groups[0].name = "Renamed"
     remove()
     assert wiring(material) == before
     assert not bpy.data.node_groups
@@ -90,7 +94,7 @@ def test_removing_restores_the_links_and_leaves_nothing(plane):
 
 def test_a_colour_that_was_changed_meanwhile_survives_removal(plane, rendered):
     use()
-    plane.active_material.node_tree.nodes["Vertex AO"].inputs[0].default_value = (0, 1, 0, 1)
+    plane.active_material.node_tree.nodes["Mix"].inputs["A"].default_value = (0, 1, 0, 1)
     remove()
     assert rendered(0) == (0, 1, 0)
 
@@ -106,3 +110,29 @@ def test_it_asks_for_a_bake_first(plane):
     with pytest.raises(RuntimeError, match=r'no color attribute "Other"\. Bake first'):
         use(attribute="Other")
     assert wiring(plane.active_material) == before
+
+
+def test_a_users_own_group_of_our_name_is_left_alone(plane):
+    tree = plane.active_material.node_tree
+    node = tree.nodes.new("ShaderNodeGroup")
+    node.node_tree, node.name = bpy.data.node_groups.new("Vertex AO", "ShaderNodeTree"), "Vertex AO"
+    before = wiring(plane.active_material)
+    use()
+    remove()
+    assert wiring(plane.active_material) == before
+    assert bpy.data.node_groups.keys() == ["Vertex AO"]
+
+
+@pytest.mark.parametrize("rewired", [False, True])
+def test_the_wiring_of_the_first_release_comes_out(shared_folder, rewired):
+    bpy.ops.wm.open_mainfile(filepath=str(shared_folder / "released/0.1.0.blend"))
+    head = bpy.data.objects["Head"]
+    scenes.select(head)
+    if rewired:
+        use()
+        assert len(bpy.data.node_groups) == 1
+    remove()
+    color = head.active_material.node_tree.nodes["Principled BSDF"].inputs["Base Color"]
+    assert not color.is_linked
+    assert color.default_value[:] == pytest.approx((0.8, 0.05, 0.05, 1))
+    assert not bpy.data.node_groups

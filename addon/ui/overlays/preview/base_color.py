@@ -19,7 +19,7 @@ from ....scene.read.materials.signals import (
     Unreadable,
     uv_coordinates,
 )
-from ....scene.write import shader_nodes
+from ....scene.write import shader_nodes, wiring
 
 _DEEPEST = 12  # nodes in a row
 _PLAIN = (0.8, 0.8, 0.8)  # Blender's default surface
@@ -74,7 +74,7 @@ class _Reader(TreeReader):
             inputs = [each for each in inputs if each.origin().node.type != "BSDF_TRANSPARENT"]
         if not inputs or depth == _DEEPEST or node.type.startswith("TEX_"):
             return BaseColor(_PLAIN)
-        if getattr(node, "blend_type", "") == "MULTIPLY" and node.label != shader_nodes.NAME:
+        if getattr(node, "blend_type", "") == "MULTIPLY" and not wiring.is_ours(node):
             return self.color(inputs[0], depth + 1).times(self.color(inputs[1], depth + 1))
         return self.color(inputs[0], depth + 1)
 
