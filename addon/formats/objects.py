@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays.geometry import Doubles, Mesh
+from ..arrays.geometry import Doubles, Floats, Mesh
 from ..arrays.job import bounds
 
 
@@ -30,3 +31,9 @@ class FileObject:
         assert self.mesh is not None
         boxes = np.array([bounds(self.mesh.positions, matrix) for matrix in self.matrices])
         return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+
+
+class BakedMesh(NamedTuple):
+    source: Hashable
+    users: list[FileObject]  # under `shared=SPLIT`, one; there is an entry for each baked user
+    values: Floats  # (corners,) toned

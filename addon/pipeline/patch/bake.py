@@ -6,7 +6,6 @@ import dataclasses
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...arrays.geometry import Floats, Mesh, Placement, Shading
 from ...arrays.job import Job, automatic_distance
 from ...arrays.settings import UNLIMITED, Settings
 from ...arrays.tone import toned
-from ...formats.objects import FileObject
+from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
 from ...scene.report import BakeError, Remarks, Report, nothing_to_bake
 from .choice import choose, matching
@@ -22,12 +21,6 @@ from .choice import choose, matching
 _POLL_SECONDS = 0.002
 _BLACK = 0.02
 _MOST_BAKED_INSTANCES = 256  # of one object. They share one result, so a sample stands for all
-
-
-class BakedMesh(NamedTuple):
-    source: Hashable
-    users: list[FileObject]  # under `shared=SPLIT`, one; there is an entry for each baked user
-    values: Floats  # (corners,) toned
 
 
 def bake_scenes(

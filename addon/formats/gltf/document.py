@@ -1,0 +1,196 @@
+"""A glTF file in memory: its entries, the bytes that they point to, and room to append more."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import FormatError
+from . import links
+from .container import Container, Json
+from .decoders import Decoders
+
+_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+# By mode and filter. The library trusts its caller with these.
+_MESHOPT_STRIDES = {
+    ("TRIANGLES", "NONE"): (2, 4),
+    ("INDICES", "NONE"): (2, 4),
+    ("ATTRIBUTES", "NONE"): range(4, 257, 4),
+    ("ATTRIBUTES", "EXPONENTIAL"): range(4, 257, 4),
+    ("ATTRIBUTES", "OCTAHEDRAL"): (4, 8),
+    ("ATTRIBUTES", "COLOR"): (4, 8),
+    ("ATTRIBUTES", "QUATERNION"): (8,),
+}
+_BEST_MESHOPT_RATIO = 1100  # a run of equal vertices shrinks 1,024 times
+
+
+def extension(entry: Json, *names: str) -> Json:
+    """The first of these extensions that the entry has, or an empty one."""
+    present = entry.get("extensions") or {}
+    return next((present[name] for name in names if name in present), {})
+
+
+def whole_number(entry: Json, key: str, default: int | None = None) -> int:
+    value = entry[key] if default is None else entry.get(key, default)
+    if not isinstance(value, int | float) or value < 0 or value % 1 != 0:
+        raise FormatError(f'"{key}" must be a whole number, not {value!r:.40}')
+    return int(value)
+
+
+@contextlib.contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Blames JSON of the wrong shape on the entry that is being read."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except KeyError as error:
+        raise FormatError(f"The file is damaged: {what} lacks {error}") from error
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise FormatError(f"The file is damaged: {what} holds a wrong value ({error})") from error
+
+
+class Document:
+    def __init__(self, path: Path, decoders: Decoders, *, binary: bool, keep_links: bool) -> None:
+        """`binary` and `keep_links` say how it will be written, and so where new data goes."""
+        self._container = Container.parse(path.read_bytes())
+        self._folder, self._binary, self._keep_links = path.parent, binary, keep_links
+        self.tree, self.decoders = self._container.tree, decoders
+        self.warnings: list[str] = []
+        self._buffers: dict[int, bytearray] = {}
+        self._changed: set[int] = set()
+        self._decoded: dict[int, bytes] = {}
+        self._chunk_holds_first = False
+        with reading("the first buffer"):
+            if self.tree.get("buffers"):
+                self._place_first_buffer()
+        self._tail = 0 if self._chunk_holds_first else None  # the buffer that takes new data
+
+    def _place_first_buffer(self) -> None:
+        """Only the first buffer can be a GLB's chunk."""
+        uri, chunk = self.entry("buffers", 0).get("uri"), self._container.chunk
+        if uri is None and chunk is not None:
+            self._buffers[0] = chunk
+            self._changed.add(0)
+            self._chunk_holds_first = self._binary
+        elif uri is not None and not self._keep_links and not chunk:
+            self._chunk_holds_first = self._binary
+
+    def entry(self, kind: str, index: object) -> Json:
+        entries = self.tree.get(kind, ())
+        if not isinstance(index, int | float) or not 0 <= index < len(entries) or index % 1:
+            raise FormatError(f'The file refers to entry {index!r:.40} of "{kind}", which it lacks')
+        found: Json = entries[int(index)]
+        return found
+
+    def view(self, index: int) -> memoryview:
+        """A buffer view's bytes, decompressed."""
+        view = self.entry("bufferViews", index)
+        if not (packed := extension(view, *_MESHOPT)):
+            return self._span(view)
+        if index not in self._decoded:
+            data = bytes(self._span(packed))
+            count, stride = whole_number(packed, "count"), whole_number(packed, "byteStride")
+            filter_name = packed.get("filter", "NONE")
+            if stride not in _MESHOPT_STRIDES.get((packed["mode"], filter_name), ()) or (
+                packed["mode"] == "TRIANGLES" and count % 3
+            ):
+                raise FormatError(f"Buffer view {index} has a layout that meshopt does not allow")
+            if count * stride > _BEST_MESHOPT_RATIO * len(data):
+                raise FormatError(f"Buffer view {index} claims {count:,} items, more than it holds")
+            self._decoded[index] = self.decoders.meshopt(
+                data, count, stride, packed["mode"], filter_name
+            )
+        return memoryview(self._decoded[index])
+
+    def image(self, index: int) -> bytes:
+        image = self.entry("images", index)
+        if "bufferView" in image:
+            return bytes(self.view(image["bufferView"]))
+        return links.read_image(image["uri"], self._folder)
+
+    def _span(self, view: Json) -> memoryview:
+        start, length = whole_number(view, "byteOffset", 0), whole_number(view, "byteLength")
+        data = self._buffer(whole_number(view, "buffer"))
+        if start + length > len(data):
+            raise FormatError(
+                f"Buffer {view['buffer']} is cut off: it has {len(data):,} bytes, "
+                f"and a view ends at {start + length:,}"
+            )
+        return memoryview(data)[start : start + length]
+
+    def _buffer(self, index: int) -> bytearray:
+        if index not in self._buffers:
+            buffer = self.entry("buffers", index)
+            if "uri" not in buffer:
+                raise FormatError(f"Buffer {index} has no data")
+            length = whole_number(buffer, "byteLength")
+            self._buffers[index] = bytearray(links.read_buffer(buffer["uri"], self._folder, length))
+        return self._buffers[index]
+
+    def add(self, kind: str, entry: Json) -> int:
+        """Append to one of the top-level lists, and return the index."""
+        self.tree.setdefault(kind, []).append(entry)
+        return len(self.tree[kind]) - 1
+
+    def add_view(self, data: bytes) -> int:
+        if self._tail is None:
+            self._tail = self.add("buffers", {"byteLength": 0})
+            self._buffers[self._tail] = bytearray()
+        buffer = self._buffer(self._tail)
+        buffer += bytes(-len(buffer) % 4)
+        view = {"buffer": self._tail, "byteOffset": len(buffer), "byteLength": len(data)}
+        buffer += data
+        self.entry("buffers", self._tail)["byteLength"] = len(buffer)
+        self._changed.add(self._tail)
+        return self.add("bufferViews", view)
+
+    def overwrite_view(self, index: int, data: bytes) -> bool:
+        """False, with nothing changed, unless the view is as long, plain and in this very file."""
+        view = self.entry("bufferViews", index)
+        linked = links.is_link(self.entry("buffers", view["buffer"]).get("uri"))
+        if view["byteLength"] != len(data) or "extensions" in view or (linked and self._keep_links):
+            return False
+        self._span(view)[:] = data
+        self._changed.add(view["buffer"])
+        return True
+
+    def to_bytes(self) -> bytes:
+        """The finished file. The document is of no further use."""
+        if not self._keep_links:
+            self._embed_links()
+        for index in self._changed - ({0} if self._chunk_holds_first else set()):
+            self.entry("buffers", index)["uri"] = links.data_uri(self._buffers[index])
+        if self._chunk_holds_first:
+            self._container.chunk = self._buffer(0)
+            self.entry("buffers", 0).pop("uri", None)
+        if self._binary:
+            return self._container.as_binary()
+        if self._container.other_chunks:
+            raise FormatError("It has chunks of an extension, which only a .glb file can keep")
+        return self._container.as_text()
+
+    def _embed_links(self) -> None:
+        for kind, embed in (("buffers", self._embed_buffer), ("images", self._embed_image)):
+            for index, entry in enumerate(self.tree.get(kind, ())):
+                with reading(f'entry {index} of "{kind}"'):
+                    try:
+                        if links.is_link(entry.get("uri")):
+                            embed(index)
+                    except links.LinkError as error:
+                        self.warnings.append(f"{error}. The output keeps the link")
+
+    def _embed_buffer(self, index: int) -> None:
+        self._buffer(index)
+        self._changed.add(index)
+
+    def _embed_image(self, index: int) -> None:
+        image, data = self.entry("images", index), self.image(index)
+        kind = links.image_type(data) or image.get("mimeType", links.OCTETS)
+        if self._chunk_holds_first and data:
+            del image["uri"]
+            image.setdefault("mimeType", kind)
+            image["bufferView"] = self.add_view(data)
+        else:
+            image["uri"] = links.data_uri(data, kind)

@@ -1,0 +1,60 @@
+"""glTF to glTF: the file itself is read, and gains the bake and nothing else."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from ....formats.gltf import colors, occlusion_map
+from ....formats.gltf.decoders import Decoders
+from ....formats.gltf.document import Document, reading
+from ....formats.gltf.meshes import Meshes
+from ....formats.gltf.scenes import Scenes
+from ....formats.gltf.targets import Target, targets_of
+from ....scene.report import Remarks
+from ...files import deliver
+from ...patch.bake import bake_scenes
+from ...patch.blender_decoders import BlenderDecoders
+from ..tasks import ending
+from ..work import Work
+
+
+def bake_file(work: Work) -> None:
+    task, settings, mapped = work.task, work.settings, work.mode == "OCCLUSION_MAP"
+    colors.check(settings)
+    with work.stage("read"):
+        decoders = BlenderDecoders() if "bpy" in sys.modules else Decoders()
+        binary = ending(task.output) == ".glb"
+        document = Document(task.input, decoders, binary=binary, keep_links=task.in_place)
+        meshes = Meshes(document, settings.transparency)
+        scenes = Scenes(document, meshes)
+    with work.stage("bake"):
+        place = "occlusionTexture" if mapped else colors.FIRST
+        baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), place, work.show)
+    work.record(report)
+    with work.stage("write"):
+        warnings = Remarks()
+        with reading("a mesh or its material"):
+            targets = [*targets_of(document, meshes, scenes, baked, settings.shared == "SPLIT")]
+            for text, target in _write(document, targets, work, mapped):
+                warnings.add(text, *target.objects)
+        deliver(task.output, document.to_bytes())
+    for text in document.warnings:
+        warnings.add(text)
+    work.outcome.warnings += warnings.frozen()
+
+
+def _write(
+    document: Document, targets: Sequence[Target], work: Work, mapped: bool
+) -> Iterator[tuple[str, Target]]:
+    other = colors if mapped else occlusion_map
+    for target in targets:
+        if other.holds_bake(document, target):
+            yield (
+                "it keeps an earlier bake in the other --mode, so it may be darkened twice",
+                target,
+            )
+    if mapped:
+        yield from occlusion_map.write(document, targets)
+    else:
+        yield from colors.write(document, targets, work.settings, "channel" not in work.given)
