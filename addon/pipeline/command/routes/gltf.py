@@ -29,8 +29,8 @@ def bake_file(work: Work) -> None:
         meshes = Meshes(document, settings.transparency)
         scenes = Scenes(document, meshes)
     with work.stage("bake"):
-        place = "occlusionTexture" if mapped else colors.FIRST
-        baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), place, work.show)
+        name = settings.attribute or "AO"
+        baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), name, work.show)
     work.record(report)
     with work.stage("write"):
         warnings = Remarks()
