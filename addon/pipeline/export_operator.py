@@ -17,7 +17,7 @@ from .request import MODES, ExportError, Request
 _FORMATS = (
     Choice("GLB", 0, "glTF Binary (.glb)", "One compact file"),
     Choice("GLTF", 1, "glTF Text (.gltf)", "One text file, with its data embedded"),
-    Choice("FBX", 2, "FBX (.fbx)", "Linear colors, with the textures embedded"),
+    Choice("FBX", 2, "FBX (.fbx)", "The bake in linear values, with the textures embedded"),
 )
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
 _FROM_PANEL = ("attribute", "channel", "children")

@@ -85,7 +85,7 @@ def test_attribute_and_channel_come_from_the_panel(tmp_path, request):
 
 
 @pytest.mark.parametrize("channel", ["RGB", "A"])
-def test_fbx_is_linear_with_the_ao_first(tmp_path, channel):
+def test_fbx_has_the_ao_first_and_linear_and_paint_as_srgb(tmp_path, channel):
     obj = with_materials(cube(channel=channel, painted=True), "several")
     path = export(tmp_path / "a.fbx", obj, channel=channel)
     bpy.ops.import_scene.fbx(filepath=str(path), colors_type="LINEAR")
@@ -96,6 +96,8 @@ def test_fbx_is_linear_with_the_ao_first(tmp_path, channel):
             np.array([each.color for each in source.color_attributes[attribute.name].data])
             for source in (mesh, obj.data)
         )
+        if (attribute.name, channel) != ("AO", "RGB"):
+            baked[:, :3] = [each.color_srgb[:3] for each in obj.data.color_attributes["Paint"].data]
         assert_close(found, baked)
 
 
@@ -106,7 +108,9 @@ def test_another_fbx_reader_agrees(tmp_path):
         each[:, [0, 2, 1]] * (1, 1, -1) for each in (primitive.positions, primitive.normals)
     )
     assert_close(primitive.colors[0][:, :3], shade(positions, normals)[:, None])
-    assert_close(primitive.colors[1], tint(positions))
+    painted = tint(positions)
+    painted[:, :3] = 1.055 * painted[:, :3] ** (1 / 2.4) - 0.055
+    assert_close(primitive.colors[1], painted)
 
 
 def test_modifiers_are_applied_under_the_skin(tmp_path):
@@ -278,9 +282,14 @@ def test_instances_on_faces(tmp_path, ending):
     pebble, field = cube("Pebble"), cube("Field")
     pebble.parent, field.instance_type = field, "FACES"
     load(export(tmp_path / f"a.{ending}", field))
-    meshes = [each.data for each in bpy.data.objects if each.type == "MESH"]
-    assert len(meshes) >= 7
-    assert all(mesh.color_attributes for mesh in meshes)
+    found = [
+        (each.data.name, len(each.data.color_attributes), *np.rint(each.matrix_world.translation))
+        for each in bpy.data.objects
+        if each.type == "MESH"
+    ]
+    on_faces = [("Pebble Mesh", 1, *center) for center in (*np.eye(3), *-np.eye(3))]
+    source = [("Pebble Mesh", 1, 0, 0, 0)] * (ending == "fbx")  # that exporter writes it too
+    assert sorted(found) == sorted([("Field Mesh", 1, 0, 0, 0), *on_faces, *source])
 
 
 def test_loose_geometry_and_a_stray_slot(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from painted import cube, export, material, rig, shade, texture
 from readers import Gltf, assert_close
 
-from vertex_ao.pipeline.export import fbx, gltf, layers
+from vertex_ao.pipeline.export import color_sets, fbx, gltf
 
 
 def snapshot():
@@ -91,11 +91,11 @@ def test_a_wrong_file_is_caught_and_the_old_one_kept(
     tmp_path, monkeypatch, name, module, spoiled, fault
 ):
     def spoil(mesh, given):
-        layers.replace_layers(mesh, given)
+        color_sets.replace_color_sets(mesh, given)
         colors = FAULTS[fault](given[spoiled].colors)
         mesh.color_attributes[given[spoiled].name].data.foreach_set("color", colors.ravel())
 
-    monkeypatch.setattr(module, "replace_layers", spoil)
+    monkeypatch.setattr(module, "replace_color_sets", spoil)
     obj = cube(painted=True)
     path = tmp_path / name
     path.write_text("last week's")
@@ -109,7 +109,9 @@ def test_a_wrong_file_is_caught_and_the_old_one_kept(
 @pytest.mark.parametrize(("name", "module"), [("a.glb", gltf), ("a.fbx", fbx)])
 def test_a_lost_set_is_caught(tmp_path, monkeypatch, name, module):
     monkeypatch.setattr(
-        module, "replace_layers", lambda mesh, given: layers.replace_layers(mesh, given[:1])
+        module,
+        "replace_color_sets",
+        lambda mesh, given: color_sets.replace_color_sets(mesh, given[:1]),
     )
     with pytest.raises(RuntimeError, match="1 color sets instead of 2"):
         export(tmp_path / name, cube(painted=True))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import bpy
@@ -14,71 +15,87 @@ from ...scene.write.attributes import CHANNELS
 from ..files import deliver, naming_a_full_disk
 from ..request import ExportError, Request
 from . import fbx, gltf, ply
+from .animation import keep_unkeyed_values
 from .changes import Changes
-from .materials import bypass_ao_nodes
-from .selection import instance_sources, with_rigs
-from .stand_ins import StandIn, stand_in
+from .export_meshes import ExportMesh, copies_for, swap_in_copies
+from .isolation import isolate
+from .selection import Instances, with_rigs
+from .unwiring import hide_our_additions
 
 _FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx, ".ply": ply}
 _ADD_ONS = {gltf: "io_scene_gltf2", fbx: "io_scene_fbx"}
 
 
 def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remark, ...]:
-    """Write each file with its objects, and return warnings. The scene stays as it was.
+    """Write each file with its objects, and return warnings. The files are of one format.
 
-    Raises ExportError, and writes none of the files, if any would not hold the bake.
+    The scene stays as it was. Raises ExportError, and writes none of the files, if any would not
+    hold the bake.
     """
+    if not files:
+        raise ExportError("Nothing to export. Select a baked mesh object")
+    ending = next(iter(files)).suffix.lower()
+    file_format = _usable_format(ending, request)
     warnings = Remarks()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        naming_a_full_disk(Path(scratch)),
-        Changes() as changes,
-    ):
-        changes.enter_object_mode()
-        drafts = {
-            path: Path(scratch, f"{index}{path.suffix.lower()}") for index, path in enumerate(files)
-        }
-        for path, objects in files.items():
-            for warning in _write_checked(drafts[path], with_rigs(objects), request):
+    with tempfile.TemporaryDirectory() as scratch, naming_a_full_disk(Path(scratch)):
+        drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
+        with Changes() as changes:
+            contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
+            for warning in _write_checked(contents, file_format, request, changes):
                 warnings.add(warning.text, *warning.objects)
-        for path, draft in drafts.items():
+        for path, draft in zip(files, drafts, strict=True):
             deliver(path, draft.read_bytes())
     return warnings.frozen()
 
 
-def _write_checked(path: Path, objects: Sequence[Any], request: Request) -> list[Remark]:
-    file_format = _FORMATS[path.suffix]
+def _usable_format(ending: str, request: Request) -> ModuleType:
+    file_format = _FORMATS[ending]
     if request.mode == "OCCLUSION_MAP" and file_format is not gltf:
         raise ExportError("Only glTF and GLB files can hold an occlusion map")
     if (add_on := _ADD_ONS.get(file_format)) and add_on not in bpy.context.preferences.addons:
-        raise ExportError(f"Enable Blender's own {path.suffix} add-on in the preferences")
-    with Changes() as changes:
-        changes.reveal(objects)
-        changes.select_only(objects)
-        sources, unrealized = instance_sources(objects)
-        stand_ins = stand_in(list(dict.fromkeys([*objects, *sources])), request, changes)
-        if not any(each.baked for each in stand_ins):
+        raise ExportError(f"Enable Blender's own {ending} add-on in the preferences")
+    return file_format
+
+
+def _write_checked(
+    files: Mapping[Path, Sequence[Any]], file_format: ModuleType, request: Request, changes: Changes
+) -> Iterator[Remark]:
+    """The scene is prepared once for all files, since each change to it costs its whole size."""
+    everything = list(dict.fromkeys(each for objects in files.values() for each in objects))
+    changes.enter_object_mode()
+    keep_unkeyed_values(everything, changes)
+    changes.reveal(everything)
+    instances = Instances(everything)
+    if instances.scatterers:
+        text = "instances from Geometry Nodes or particles were left out. Make them real first"
+        yield Remark(instances.scatterers, text)
+    everything = instances.with_sources(everything)
+    copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
+    hide_our_additions(everything, changes)
+    scene = isolate(files.values(), changes) if file_format is gltf else None
+    for path, objects in files.items():
+        copies = copies_for(instances.with_sources(objects), copy_of)
+        if not any(each.baked for each in copies):
             raise ExportError("None of the baked objects has any faces")
-        bypass_ao_nodes(stand_ins, changes)
-        file_format.write(path, stand_ins, request)
-        warnings = list(file_format.check(path, stand_ins, request))
-        if unrealized:
-            text = "instances from Geometry Nodes or particles were left out. Make them real first"
-            warnings.append(Remark(unrealized, text))
-        return warnings + _color_warnings([each for each in stand_ins if each.baked], request)
+        with scene.showing(objects) if scene else _as_selection(objects):
+            file_format.write(path, copies, request)
+            yield from list(file_format.check(path, copies, request))
+        yield from _color_warnings([each for each in copies if each.baked], request)
 
 
-def _color_warnings(baked: Sequence[StandIn], request: Request) -> list[Remark]:
-    warnings = []
+def _as_selection(objects: Sequence[Any]) -> Any:
+    return bpy.context.temp_override(selected_objects=list(objects))
+
+
+def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
     channel = request.settings.channel
-    if all((each.occlusion or each.layers[0]).is_white(CHANNELS[channel]) for each in baked):
+    if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
-        warnings.append(Remark((), text))
+        yield Remark((), text)
     for each in baked:
-        if request.mode == "COLOR" and not all(layer.is_white() for layer in each.layers[1:]):
+        if request.mode == "COLOR" and not all(other.is_white() for other in each.color_sets[1:]):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "
                 "To show both, use Multiply By or an occlusion map"
             )
-            warnings.append(Remark(tuple(user.name for user in each.objects), text))
-    return warnings
+            yield Remark(tuple(user.name for user in each.objects), text)

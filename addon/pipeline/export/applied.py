@@ -9,7 +9,7 @@ import bmesh
 import bpy
 import numpy as np
 
-from ...scene.read.meshes import column
+from ...scene.read.meshes import column, evaluated_copy
 from ..request import ExportError
 from .changes import Changes
 
@@ -33,18 +33,12 @@ def copy_meshes(owners: Sequence[Any], copies: list[Any]) -> None:
         depsgraph = bpy.context.evaluated_depsgraph_get()
         for owner in owners:
             if modifiers(owner) and not owner.data.shape_keys:
-                copies.append(_evaluated_copy(owner, depsgraph))
+                copies.append(evaluated_copy(owner, depsgraph))
                 copies[-1].id_properties_ensure().update(dict(owner.data.items()))
             else:
                 copies.append(owner.data.copy())
                 if modifiers(owner):
                     _apply_under_shape_keys(owner, copies[-1], depsgraph)
-
-
-def _evaluated_copy(owner: Any, depsgraph: Any) -> Any:
-    return bpy.data.meshes.new_from_object(
-        owner.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
-    )
 
 
 def _apply_under_shape_keys(owner: Any, mesh: Any, depsgraph: Any) -> None:
@@ -55,7 +49,7 @@ def _apply_under_shape_keys(owner: Any, mesh: Any, depsgraph: Any) -> None:
             changes.set(owner, "active_shape_key_index", index)
             changes.set(owner.active_shape_key, "mute", False)
             depsgraph.update()
-            shape = _evaluated_copy(owner, depsgraph)
+            shape = evaluated_copy(owner, depsgraph)
             changes.callback(bpy.data.meshes.remove, shape)
             if index == 0:
                 _replace_geometry(mesh, shape)

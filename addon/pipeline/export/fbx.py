@@ -1,7 +1,11 @@
-"""FBX, through Blender's exporter, with linear colours and the textures inside."""
+"""FBX, through Blender's exporter, with the textures inside.
+
+A bake is linear, as shaders want it. Other colours are sRGB, as that exporter writes them itself.
+"""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -11,17 +15,18 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...formats import srgb
 from ...scene.read.meshes import corner_vertices
 from ...scene.report import Remark
 from ..request import Request
 from . import verify
-from .layers import replace_layers
-from .stand_ins import StandIn
+from .color_sets import ColorSet, replace_color_sets
+from .export_meshes import ExportMesh
 
 
-def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
-    for stand_in in stand_ins:
-        replace_layers(stand_in.mesh, stand_in.layers)
+def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
+    for copy in copies:
+        replace_color_sets(copy.mesh, list(map(_as_stored, copy.color_sets)))
     one_take = _plays_as_one()
     bpy.ops.export_scene.fbx(
         filepath=str(path),
@@ -35,6 +40,15 @@ def write(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> None:
         bake_anim_use_all_actions=not one_take,
         bake_anim_use_nla_strips=not one_take,
     )
+
+
+def _as_stored(color_set: ColorSet) -> ColorSet:
+    colors = color_set.colors.copy()
+    painted = [index for index, letter in enumerate("RGB") if letter not in color_set.baked]
+    colors[:, painted] = srgb.encode(colors[:, painted].clip(0))
+    if color_set.data_type == "BYTE_COLOR":
+        colors[:, painted] = np.rint(colors[:, painted] * 255) / 255
+    return dataclasses.replace(color_set, data_type="FLOAT_COLOR", colors=colors)
 
 
 def _plays_as_one() -> bool:
@@ -54,14 +68,14 @@ def _plays_as_one() -> bool:
     return spread and playing == set(bpy.data.actions)
 
 
-def check(path: Path, stand_ins: Sequence[StandIn], _request: Request) -> Iterator[Remark]:
-    for stand_in, geometry in verify.paired(stand_ins, _geometries(path)):
-        vertices = corner_vertices(stand_in.mesh)
+def check(path: Path, copies: Sequence[ExportMesh], _request: Request) -> Iterator[Remark]:
+    for copy, geometry in verify.paired(copies, _geometries(path)):
+        vertices = corner_vertices(copy.mesh)
         verify.compare_sets(
-            stand_in,
+            copy,
             # The exporter draws each loose edge as a face, after the real ones.
             [_colors(each)[: len(vertices)] for each in _children(geometry, b"LayerElementColor")],
-            [layer.at_corners(vertices) for layer in stand_in.layers],
+            [_as_stored(each).at_corners(vertices) for each in copy.color_sets],
         )
     return iter(())
 

@@ -20,24 +20,24 @@ from ...scene.read.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
 from ..request import Request, is_our_property, quoted
 from . import occlusion_map, verify
+from .color_sets import ColorSet, replace_color_sets
+from .export_meshes import ExportMesh
 from .gltf_file import GltfFile
-from .layers import replace_layers
-from .selection import instance_sources
-from .stand_ins import StandIn
+from .selection import Instances
 
-_CARRIER_PREFIX = "_VERTEX_AO_"
+_CUSTOM_PREFIX = "_VERTEX_AO_"
 
 
-def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
-    for stand_in in stand_ins:
-        _add_carriers(stand_in)
+def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
+    for copy in copies:
+        _add_attributes(copy)
     binary = path.with_suffix(".glb")
     bpy.ops.export_scene.gltf(
         filepath=str(binary),
         export_format="GLB",
         use_selection=True,
         use_active_scene=True,
-        export_apply=bool(_modified_curves()) and _can_apply(stand_ins),
+        export_apply=bool(_modified_curves()) and _can_apply(copies),
         export_vertex_color="NONE",
         export_all_vertex_colors=False,
         export_attributes=True,
@@ -48,15 +48,17 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
     )
     file = GltfFile.read(binary)
     ramp_sets = {
-        index: len(stand_in.mesh.uv_layers) - 1
-        for stand_in, index in _mesh_indices(file, stand_ins)
-        if stand_in.occlusion
+        index: len(copy.mesh.uv_layers) - 1
+        for copy, index in _mesh_indices(file, copies)
+        if copy.occlusion
     }
     if ramp_sets:
         occlusion_map.attach(file, ramp_sets)
+    for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
+        uv_maps.remove(uv_maps[-1])  # the mesh may go into another file too
     for primitive in file.primitives():
         primitive["attributes"] = {
-            name.removeprefix(_CARRIER_PREFIX): accessor
+            name.removeprefix(_CUSTOM_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
         }
     _drop_our_extras(file)
@@ -72,57 +74,65 @@ def _drop_our_extras(file: GltfFile) -> None:
 
 
 def _modified_curves() -> tuple[str, ...]:
-    """Only the exporter can apply their modifiers. Stand-ins have theirs applied already."""
+    """Only the exporter can apply their modifiers. Meshes have theirs applied already."""
     selected = bpy.context.selected_objects
-    objects = dict.fromkeys([*selected, *instance_sources(selected)[0]])
+    objects = Instances(selected).with_sources(selected)
     return tuple(each.name for each in objects if each.type != "MESH" and each.modifiers)
 
 
-def _can_apply(stand_ins: Sequence[StandIn]) -> bool:
+def _can_apply(copies: Sequence[ExportMesh]) -> bool:
     """Blender 4.2 drops shape keys as it applies modifiers."""
-    return bpy.app.version >= (4, 3) or not any(each.mesh.shape_keys for each in stand_ins)
+    return bpy.app.version >= (4, 3) or not any(each.mesh.shape_keys for each in copies)
 
 
-def _add_carriers(stand_in: StandIn) -> None:
-    carriers = [
-        dataclasses.replace(layer, name=f"{_CARRIER_PREFIX}COLOR_{index}")
-        for index, layer in enumerate(stand_in.layers)
+def _as_stored(copy: ExportMesh) -> list[ColorSet]:
+    """glTF allows only values from 0 to 1 in COLOR_0."""
+    first = [
+        dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in copy.color_sets[:1]
     ]
-    replace_layers(stand_in.mesh, carriers)
-    if stand_in.occlusion:
-        values = stand_in.occlusion.at_corners(corner_vertices(stand_in.mesh))
-        occlusion_map.add_uv_map(stand_in.mesh, values[:, 0])
+    return first + copy.color_sets[1:]
 
 
-def _mesh_indices(file: GltfFile, stand_ins: Sequence[StandIn]) -> list[tuple[StandIn, int]]:
+def _add_attributes(copy: ExportMesh) -> None:
+    custom = [
+        dataclasses.replace(color_set, name=f"{_CUSTOM_PREFIX}COLOR_{index}")
+        for index, color_set in enumerate(_as_stored(copy))
+    ]
+    replace_color_sets(copy.mesh, custom)
+    if copy.occlusion:
+        values = copy.occlusion.at_corners(corner_vertices(copy.mesh))
+        occlusion_map.add_uv_map(copy.mesh, values[:, 0])
+
+
+def _mesh_indices(file: GltfFile, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
     parts = [
         (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
         for node in file.tree.get("nodes", ())
         if "mesh" in node
     ]
-    return list(dict.fromkeys(verify.paired(stand_ins, parts)))
+    return list(dict.fromkeys(verify.paired(copies, parts)))
 
 
-def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterator[Remark]:
-    if not _can_apply(stand_ins) and (curves := _modified_curves()):
+def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
+    if not _can_apply(copies) and (curves := _modified_curves()):
         yield Remark(curves, "its modifiers were left out to keep shape keys. Convert it to a mesh")
     file = GltfFile.read(path)
-    for stand_in, index in _mesh_indices(file, stand_ins):
+    for copy, index in _mesh_indices(file, copies):
         primitives = file.tree["meshes"][index]["primitives"]
-        _check_mesh(file, primitives, stand_in)
-        if stand_in.baked:
+        _check_mesh(file, primitives, copy)
+        if copy.baked:
             used = {each["material"] for each in primitives if "material" in each}
             materials = [file.tree["materials"][index] for index in sorted(used)]
             for text in _warnings(materials, request):
-                yield Remark(tuple(each.name for each in stand_in.objects), text)
+                yield Remark(tuple(each.name for each in copy.objects), text)
 
 
-def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], stand_in: StandIn) -> None:
+def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMesh) -> None:
     # The exporter makes a primitive for each material slot, and keeps the triangles in order.
-    triangles = stand_in.mesh.loop_triangles
-    slots = triangle_slots(stand_in.mesh)
+    triangles = copy.mesh.loop_triangles
+    slots = triangle_slots(copy.mesh)
     corners = column(triangles, "loops", np.uint32, 3)[np.argsort(slots, kind="stable")].ravel()
-    vertices = corner_vertices(stand_in.mesh)
+    vertices = corner_vertices(copy.mesh)
     regrouped = len(primitives) > len(np.unique(slots))  # by UDIM tile, which loses that order
 
     def lined_up(*blocks: NDArray[Any]) -> NDArray[Any]:
@@ -132,18 +142,18 @@ def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], stand_in: Stan
 
     sets = min(sum(name.startswith("COLOR_") for name in each["attributes"]) for each in primitives)
     verify.compare_sets(
-        stand_in,
+        copy,
         [
             lined_up(*(file.at_corners(each, f"COLOR_{i}") for each in primitives))
             for i in range(sets)
         ],
-        [lined_up(layer.at_corners(vertices)[corners]) for layer in stand_in.layers],
+        [lined_up(color_set.at_corners(vertices)[corners]) for color_set in _as_stored(copy)],
     )
-    if stand_in.occlusion:
+    if copy.occlusion:
         verify.compare(
-            f'the occlusion map of "{stand_in.name}"',
+            f'the occlusion map of "{copy.name}"',
             lined_up(*(occlusion_map.sample(file, each) for each in primitives)),
-            lined_up(stand_in.occlusion.at_corners(vertices)[corners, :1]),
+            lined_up(copy.occlusion.at_corners(vertices)[corners, :1]),
         )
 
 

@@ -15,20 +15,20 @@ from ...scene.write import attributes
 from ..request import ExportError, Request, quoted
 from . import verify
 from .changes import Changes
-from .layers import TOLERANCE, Layer, replace_layers
-from .stand_ins import StandIn
+from .color_sets import TOLERANCE, ColorSet, replace_color_sets
+from .export_meshes import ExportMesh
 
 
-def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
-    objects = [each for stand_in in stand_ins for each in stand_in.objects]
+def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
+    objects = [each for copy in copies for each in copy.objects]
     if len(objects) > 1:
         names = quoted(each.name for each in objects)
         raise ExportError(f"A PLY file holds one mesh, and there are {names}. Use another format")
-    mesh = stand_ins[0].mesh
-    layers = [_as_stored(layer, stand_ins[0], request) for layer in stand_ins[0].layers]
+    mesh = copies[0].mesh
+    color_sets = [_as_stored(color_set, copies[0], request) for color_set in copies[0].color_sets]
     # The exporter rounds down, which would darken every colour by half a step.
-    layers[0].colors[:] = (np.rint(layers[0].colors.clip(0, 1) * 255) + 0.25) / 255
-    replace_layers(mesh, layers)
+    color_sets[0].colors[:] = (np.rint(color_sets[0].colors.clip(0, 1) * 255) + 0.25) / 255
+    replace_color_sets(mesh, color_sets)
     with Changes() as changes:
         changes.select_only(objects)
         bpy.ops.wm.ply_export(
@@ -39,38 +39,41 @@ def write(path: Path, stand_ins: Sequence[StandIn], request: Request) -> None:
         )
 
 
-def _as_stored(layer: Layer, stand_in: StandIn, request: Request) -> Layer:
-    colors = layer.colors.copy()
-    if layer.domain == "CORNER":
-        vertices = corner_vertices(stand_in.mesh)
-        colors = np.ones((len(stand_in.mesh.vertices), 4), np.float32)
-        colors[vertices] = layer.colors
-        if np.abs(colors[vertices] - layer.colors).max() > TOLERANCE / 2:
+def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> ColorSet:
+    colors = color_set.colors.copy()
+    if color_set.domain == "CORNER":
+        vertices = corner_vertices(copy.mesh)
+        colors = np.ones((len(copy.mesh.vertices), 4), np.float32)
+        colors[vertices] = color_set.colors
+        if np.abs(colors[vertices] - color_set.colors).max() > TOLERANCE / 2:
             raise ExportError(
-                f'A PLY file holds one color a vertex, and "{layer.name}" differs between the '
+                f'A PLY file holds one color a vertex, and "{color_set.name}" differs between the '
                 "corners of a vertex. Use the vertex domain, or another format"
             )
     if request.ply_colors == "SRGB":
         colors[:, :3] = srgb.encode(colors[:, :3])
-    return Layer(layer.name, "POINT", "FLOAT_COLOR", colors)
+    return ColorSet(color_set.name, "POINT", "FLOAT_COLOR", colors)
 
 
-def check(path: Path, stand_ins: Sequence[StandIn], request: Request) -> Iterator[Remark]:
-    (stand_in,) = stand_ins
+def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
+    (copy,) = copies
     with Changes() as changes:
         changes.select_only([])
         bpy.ops.wm.ply_import(filepath=str(path), import_colors="LINEAR")
         mesh = bpy.context.view_layer.objects.active.data
         changes.callback(bpy.data.meshes.remove, mesh)
         found = [attributes.read(mesh, each.name) for each in mesh.color_attributes]
-        for layer in stand_in.layers[1:]:
-            parts = [mesh.attributes.get(f"{layer.name}_{letter}") for letter in "rgba"]
+        for color_set in copy.color_sets[1:]:
+            parts = [mesh.attributes.get(f"{color_set.name}_{letter}") for letter in "rgba"]
             if all(parts):
                 found.append(np.stack([column(p.data, "value", np.float32) for p in parts], 1))
-        vertices = corner_vertices(stand_in.mesh)
+        vertices = corner_vertices(copy.mesh)
         verify.compare_sets(
-            stand_in,
+            copy,
             [colors[corner_vertices(mesh)] for colors in found],
-            [_as_stored(layer, stand_in, request).colors[vertices] for layer in stand_in.layers],
+            [
+                _as_stored(color_set, copy, request).colors[vertices]
+                for color_set in copy.color_sets
+            ],
         )
     return iter(())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,30 +15,36 @@ from ..files import safe_stem
 from ..request import ExportError, quoted
 
 
-def with_rigs(objects: Sequence[Any]) -> list[Any]:
-    """Add the armatures that deform these objects; without them a mesh would lose its skin."""
+def with_rigs(files: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
+    """Add the armatures that deform each file's objects, or a mesh would lose its skin."""
     in_scene = set(bpy.context.scene.objects)
-    rigs = [
-        modifier.object
-        for each in objects
-        for modifier in each.modifiers
-        if modifier.type == "ARMATURE" and modifier.object in in_scene
-    ]
-    return list(dict.fromkeys([*objects, *rigs]))
+    for objects in files:
+        rigs = [
+            modifier.object
+            for each in objects
+            for modifier in each.modifiers
+            if modifier.type == "ARMATURE" and modifier.object in in_scene
+        ]
+        yield list(dict.fromkeys([*objects, *rigs]))
 
 
-def instance_sources(objects: Sequence[Any]) -> tuple[list[Any], tuple[str, ...]]:
-    """What these objects instance, and the names of those that scatter by nodes or particles."""
-    instancers = set(objects)
-    sources: dict[Any, None] = {}
-    scatterers: dict[str, None] = {}
-    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-        if instance.is_instance and (instancer := instance.parent.original) in instancers:
-            if instancer.instance_type != "NONE":
-                sources[instance.object.original] = None
-            elif instancer.type == "MESH":
-                scatterers[instancer.name] = None
-    return list(sources), tuple(scatterers)
+class Instances:
+    """What some objects instance, and the names of those that scatter by nodes or particles."""
+
+    def __init__(self, objects: Sequence[Any]) -> None:
+        self._sources: dict[Any, dict[Any, None]] = {each: {} for each in objects}
+        scatterers: dict[str, None] = {}
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+            if instance.is_instance and (instancer := instance.parent.original) in self._sources:
+                if instancer.instance_type != "NONE":
+                    self._sources[instancer][instance.object.original] = None
+                elif instancer.type == "MESH":
+                    scatterers[instancer.name] = None
+        self.scatterers = tuple(scatterers)
+
+    def with_sources(self, objects: Sequence[Any]) -> list[Any]:
+        sources = (source for each in objects for source in self._sources[each])
+        return list(dict.fromkeys([*objects, *sources]))
 
 
 def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
@@ -46,7 +52,7 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
 
     Raises ExportError if one that a bake would take has not.
     """
-    meshes = [each for each in (*objects, *instance_sources(objects)[0]) if each.type == "MESH"]
+    meshes = [each for each in Instances(objects).with_sources(objects) if each.type == "MESH"]
     baked = {
         each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
     }

@@ -9,43 +9,44 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...formats import srgb
 from ..request import ExportError, quoted
-from .layers import TOLERANCE
-from .stand_ins import StandIn
+from .color_sets import TOLERANCE
+from .export_meshes import ExportMesh
 
 Part = TypeVar("Part")
 
 
 def paired(
-    stand_ins: Sequence[StandIn], parts: Iterable[tuple[str, str, Part]]
-) -> Iterator[tuple[StandIn, Part]]:
-    """Find the stand-in of each (object name, mesh name, part) of a file, and miss none."""
-    by_object = {each.name: stand_in for stand_in in stand_ins for each in stand_in.objects}
-    by_mesh = {stand_in.mesh.name: stand_in for stand_in in stand_ins}
-    curves = {each.name for each in bpy.data.objects if each.type != "MESH"} - by_object.keys()
+    copies: Sequence[ExportMesh], parts: Iterable[tuple[str, str, Part]]
+) -> Iterator[tuple[ExportMesh, Part]]:
+    """Find the mesh of each (object name, mesh name, part) of a file, and miss none."""
+    by_object = {each.name: copy for copy in copies for each in copy.objects}
+    by_mesh = {copy.mesh.name: copy for copy in copies}
     seen = set()
     for object_name, mesh_name, part in parts:
-        if object_name in curves:  # whose data may share a mesh's name
+        other = None if object_name in by_object else bpy.data.objects.get(object_name)
+        if other and other.type != "MESH":  # a curve, whose data may share a mesh's name
             continue
         # Exporters rename instanced objects, and meshes that they copy, but not both.
-        if stand_in := by_mesh.get(mesh_name) or by_object.get(object_name):
-            seen.add(stand_in)
-            yield stand_in, part
-    if missing := [stand_in.name for stand_in in stand_ins if stand_in not in seen]:
+        if copy := by_mesh.get(mesh_name) or by_object.get(object_name):
+            seen.add(copy)
+            yield copy, part
+    if missing := [copy.name for copy in copies if copy not in seen]:
         raise ExportError(f"Blender's exporter left out {quoted(missing)}")
 
 
 def compare_sets(
-    stand_in: StandIn, found: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]
+    copy: ExportMesh, found: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]
 ) -> None:
     """Check every colour set of one mesh."""
     if len(found) != len(expected):
         raise ExportError(
-            f'Blender\'s exporter gave "{stand_in.name}" {len(found)} color sets '
+            f'Blender\'s exporter gave "{copy.name}" {len(found)} color sets '
             f"instead of {len(expected)}"
         )
-    for layer, colors, wanted in zip(stand_in.layers, found, expected, strict=True):
-        compare(f'"{layer.name}" of "{stand_in.name}"', colors, wanted)
+    for color_set, colors, wanted in zip(copy.color_sets, found, expected, strict=True):
+        compare(f'"{color_set.name}" of "{copy.name}"', colors, wanted)
 
 
 def compare(what: str, found: NDArray[Any], expected: NDArray[Any]) -> None:
@@ -66,14 +67,10 @@ def _fault(found: NDArray[Any], expected: NDArray[Any]) -> str | None:
         return None
     if _close(found[wrong], 1).all():
         return "has turned white"
-    if _close(found[wrong], _srgb(expected[wrong])).all():
+    if _close(found[wrong], srgb.encode(expected[wrong])).all():
         return "is sRGB instead of linear"
     return f"is off by up to {np.abs(found - expected).max():.3f}"
 
 
 def _close(found: NDArray[Any], expected: NDArray[Any] | float) -> NDArray[np.bool_]:
     return np.abs(found - expected) <= TOLERANCE
-
-
-def _srgb(linear: NDArray[Any]) -> NDArray[Any]:
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)

@@ -6,6 +6,8 @@ so they differ only where something else has changed the colours.
 
 from __future__ import annotations
 
+import itertools
+
 import bpy
 import numpy as np
 
@@ -25,17 +27,20 @@ def fields_of(mesh: bpy.types.Mesh, attribute: str) -> HiddenFields:
     fields = HiddenFields(mesh, attribute)
     if not fields.names():
         for orphan in fields.orphans():
-            letters = baked_channels(orphan)
-            if letters and is_baked(orphan, letters).mean() > 0.5:
+            if mostly_baked_channels(orphan):
                 fields.adopt(orphan)
                 break
     return fields
 
 
-def baked_channels(fields: HiddenFields) -> str:
-    """The letters of the channels that a bake has written, painted over since or not."""
+def mostly_baked_channels(fields: HiddenFields) -> str:
+    """The letters of the channels in which most values are a bake's."""
     marked = "".join(name.removeprefix(_FIELD) for name in fields.names() if _FIELD in name)
-    return "".join(letter for letter in "RGBA" if letter in marked)
+    letters = "".join(letter for letter in "RGBA" if letter in marked)
+    if not letters:
+        return ""
+    baked = is_baked(fields, letters)
+    return "".join(itertools.compress(letters, 2 * baked.sum(axis=0) > len(baked)))
 
 
 def is_baked(fields: HiddenFields, letters: str) -> Flags:

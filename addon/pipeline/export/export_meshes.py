@@ -1,13 +1,13 @@
 """Copies of meshes that take the originals' place while an exporter runs.
 
-A stand-in has its modifiers applied and its colour sets in order. Whatever the export does to it,
+A copy has its modifiers applied and its colour sets in order. Whatever the export does to it,
 the user's own mesh is never touched.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -16,29 +16,35 @@ from ...scene.write.attributes import target_name
 from ..request import ExportError, Request, quoted
 from . import applied
 from .changes import Changes
-from .layers import Layer, read_layers, take_occlusion
+from .color_sets import ColorSet, read_color_sets, take_occlusion
+from .doubled_faces import validate_keeping_faces
 
 
 @dataclass(frozen=True, eq=False)
-class StandIn:
+class ExportMesh:
     mesh: Any
     objects: list[Any]
     baked: bool
-    layers: list[Layer]  # what the file's colour sets must hold
-    occlusion: Layer | None  # what its occlusion map must give
+    color_sets: list[ColorSet]  # what the file's colour sets must hold
+    occlusion: ColorSet | None  # what its occlusion map must give
 
     @property
     def name(self) -> str:
         return self.objects[0].name
 
 
-def stand_in(objects: Sequence[Any], request: Request, changes: Changes) -> list[StandIn]:
-    """Swap the mesh of each object for a stand-in, until `changes` are taken back."""
+def swap_in_copies(
+    objects: Sequence[Any], request: Request, changes: Changes, *, validated: bool
+) -> dict[Any, ExportMesh]:
+    """Give each object a copy of its mesh until `changes` are taken back. Return those with faces.
+
+    Pass `validated` if Blender will validate the meshes on their way to the file or back.
+    """
     users: dict[Any, list[Any]] = {}
     for each in objects:
         if each.type == "MESH":
-            look = each if applied.modifiers(each) else (each.data, *_own_materials(each))
-            users.setdefault(look, []).append(each)
+            key = each if applied.modifiers(each) else (each.data, *_own_materials(each))
+            users.setdefault(key, []).append(each)
     groups = list(users.values())
     owners = [group[0] for group in groups]
 
@@ -46,22 +52,32 @@ def stand_in(objects: Sequence[Any], request: Request, changes: Changes) -> list
     names = _free_names([owner.data for owner in owners], changes)
     changes.callback(bpy.data.batch_remove, made)
     applied.copy_meshes(owners, made)
+    if validated:
+        validate_keeping_faces(made, owners)
 
-    stand_ins = []
+    copy_of = {}
     for group, mesh, name in zip(groups, made, names, strict=True):
         mesh.name = name
         for index, material in _own_materials(group[0]):
             if index < len(mesh.materials):  # glTF forgets them on an object with any modifier
                 mesh.materials[index] = material
-        mesh.validate(clean_customdata=False)  # as the glTF exporter would, behind our back
         if mesh.polygons:
-            stand_ins.append(_with_layers(mesh, group, request))
+            copy_of.update(dict.fromkeys(group, _with_color_sets(mesh, group, request)))
         for each in group:
             for modifier in applied.modifiers(each, or_render=True):
                 changes.set(modifier, "show_viewport", False)
                 changes.set(modifier, "show_render", False)
             _swap(each, mesh, changes)
-    return stand_ins
+    return copy_of
+
+
+def copies_for(objects: Sequence[Any], copy_of: Mapping[Any, ExportMesh]) -> list[ExportMesh]:
+    """The meshes of one file, each with only its users in that file."""
+    users: dict[ExportMesh, list[Any]] = {}
+    for each in objects:
+        if each in copy_of:
+            users.setdefault(copy_of[each], []).append(each)
+    return [replace(copy, objects=group) for copy, group in users.items()]
 
 
 def _own_materials(owner: Any) -> list[tuple[int, Any]]:
@@ -71,7 +87,7 @@ def _own_materials(owner: Any) -> list[tuple[int, Any]]:
 
 
 def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
-    """Lend the meshes' names to their stand-ins, since they go into the file."""
+    """Rename the meshes, so that their copies can take the names into the file."""
     names = [mesh.name for mesh in meshes]
     for mesh in dict.fromkeys(meshes):
         if not (mesh.library or mesh.override_library):
@@ -93,9 +109,9 @@ def _restore_slots(owner: Any, own: list[tuple[int, Any]], active: int) -> None:
         owner.active_material_index = active
 
 
-def _with_layers(mesh: Any, objects: list[Any], request: Request) -> StandIn:
+def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportMesh:
     if request.baked.isdisjoint(objects):
-        return StandIn(mesh, objects, False, read_layers(mesh, None), None)
+        return ExportMesh(mesh, objects, False, read_color_sets(mesh, objects[0].data), None)
 
     who = quoted(each.name for each in objects)
     name = target_name(objects[0].data, request.settings)
@@ -104,11 +120,11 @@ def _with_layers(mesh: Any, objects: list[Any], request: Request) -> StandIn:
             f'The modifiers of {who} drop the color attribute "{name}". '
             "Apply them and bake again, or use Bake to Copy"
         )
-    layers = read_layers(mesh, name)
+    color_sets = read_color_sets(mesh, objects[0].data, name, request.settings.channel)
     if request.mode == "COLOR":
-        return StandIn(mesh, objects, True, layers, None)
+        return ExportMesh(mesh, objects, True, color_sets, None)
     try:
-        occlusion, painted = take_occlusion(layers, request.settings.channel)
+        occlusion, painted = take_occlusion(color_sets, request.settings.channel)
     except ExportError as error:
         raise ExportError(f"On {who}, {error}") from None
-    return StandIn(mesh, objects, True, painted, occlusion)
+    return ExportMesh(mesh, objects, True, painted, occlusion)

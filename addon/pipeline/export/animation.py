@@ -1,0 +1,91 @@
+"""Keeps the values that the user has changed and not keyed.
+
+The exporters step through frames and try actions on objects. That overwrites every animated value
+in the file, and after an error leaves the wrong frame or action in place.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import bpy
+
+from .changes import Changes
+
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
+_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+_PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # put back last first
+
+
+def keep_unkeyed_values(exported: Sequence[Any], changes: Changes) -> None:
+    animated = [each for each in _data_blocks() if getattr(each, "animation_data", None)]
+    for block in animated:
+        _keep_paths(block, _paths(_actions(block.animation_data)), changes)
+    # These may be given any action, and are reset between two.
+    any_path = _paths(bpy.data.actions)
+    for obj in exported:
+        if obj.animation_data:
+            _keep_paths(obj, any_path, changes)
+        for part in (obj, *(obj.pose.bones if obj.pose else ())):
+            changes.keep(part, *_TRANSFORM)
+        keys = getattr(obj.data, "shape_keys", None)
+        for key in keys.key_blocks if keys else ():
+            changes.keep(key, "value")
+
+    # Taken back before the values above, which each of these would overwrite.
+    changes.callback(bpy.context.view_layer.update)
+    scene = bpy.context.scene
+    changes.callback(_go_to_frame, scene, scene.frame_current, scene.frame_subframe)
+    for block in animated:
+        playback = block.animation_data
+        changes.keep(playback, *(name for name in _PLAYBACK if hasattr(playback, name)))
+        for track in playback.nla_tracks:
+            changes.keep(track, "mute", "is_solo")
+            for strip in track.strips:
+                changes.keep(strip, "mute")
+    for armature in bpy.data.armatures:
+        changes.keep(armature, "pose_position")
+
+
+def _data_blocks() -> Iterator[Any]:
+    for kind in bpy.data.bl_rna.properties:
+        if kind.type == "COLLECTION" and kind.identifier != "all_ids":
+            for block in getattr(bpy.data, kind.identifier):
+                yield block
+                if (tree := getattr(block, "node_tree", None)) and tree.is_embedded_data:
+                    yield tree
+
+
+def _actions(playback: Any) -> set[Any]:
+    strips = [strip for track in playback.nla_tracks for strip in track.strips]
+    for strip in strips:
+        strips += strip.strips  # of a meta strip
+    return {each.action for each in (playback, *strips) if each.action}
+
+
+def _paths(actions: Iterable[Any]) -> set[str]:
+    holders = list(actions)
+    if bpy.app.version >= (4, 4):
+        strips = (strip for each in holders for layer in each.layers for strip in layer.strips)
+        holders = [bag for strip in strips for bag in strip.channelbags]
+    return {curve.data_path for each in holders for curve in each.fcurves}
+
+
+def _keep_paths(block: Any, paths: Iterable[str], changes: Changes) -> None:
+    for path in paths:
+        with contextlib.suppress(ValueError):  # the action was made for other data
+            block.path_resolve(path)
+            if custom := _CUSTOM_PROPERTY.fullmatch(path):
+                owner, name = custom[1], bpy.utils.unescape_identifier(custom[2])
+                changes.keep_custom(block.path_resolve(owner) if owner else block, name)
+            else:
+                owner, _, name = path.rpartition(".")
+                changes.keep(block.path_resolve(owner) if owner else block, name)
+
+
+def _go_to_frame(scene: Any, frame: int, subframe: float) -> None:
+    if (scene.frame_current, scene.frame_subframe) != (frame, subframe):
+        scene.frame_set(frame, subframe=subframe)

@@ -1,0 +1,92 @@
+"""A scene of its own for the glTF exporter.
+
+That exporter visits every object of the scene, and every child of each, whatever is selected. In
+the user's scene, a file for each object would take time with the square of their number.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from .changes import Changes
+
+
+class IsolatedScene:
+    """Empty, with the settings, the custom properties and the name of the user's scene."""
+
+    def __init__(self, scene: Any) -> None:
+        self._scene = scene
+
+    @contextmanager
+    def showing(self, objects: Sequence[Any]) -> Iterator[None]:
+        """Hold these objects, selected, and their ancestors."""
+        scene, layer = self._scene, self._scene.view_layers[0]
+        wanted = set(objects)
+        needed, generation = set(objects), wanted
+        while generation := {each.parent for each in generation if each.parent} - needed:
+            needed |= generation
+        with Changes() as changes, bpy.context.temp_override(scene=scene, view_layer=layer):
+            for each in needed:
+                scene.collection.objects.link(each)
+                changes.callback(scene.collection.objects.unlink, each)
+            layer.update()
+            for each in needed:
+                each.select_set(each in wanted, view_layer=layer)
+            yield
+
+
+def isolate(files: Collection[Sequence[Any]], changes: Changes) -> IsolatedScene:
+    """Put the window on a new scene, until `changes` are taken back."""
+    for each in (each for objects in files for each in objects):
+        changes.set(each, "hide_select", False)
+    if len(files) > 1:
+        _copy_outside_parents(files, changes)
+    window, own = bpy.context.window, bpy.context.scene
+    _keep_view_cameras(window, changes)
+    changes.callback(setattr, window, "view_layer", window.view_layer)
+    shown = window.scene
+    bpy.ops.scene.new(type="EMPTY")
+    scene = window.scene
+    changes.callback(bpy.data.scenes.remove, scene)
+    changes.callback(setattr, window, "scene", shown)
+    if not own.library:
+        name = own.name
+        changes.set(own, "name", f"Vertex AO {own.session_uid}")
+        changes.set(scene, "name", name)
+    return IsolatedScene(scene)
+
+
+def _keep_view_cameras(window: Any, changes: Changes) -> None:
+    """In a scene with no camera, a viewport forgets its own and stops looking through it."""
+    for view in (area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D"):
+        for region in (view.region_3d, *view.region_quadviews):
+            changes.keep(region, "view_perspective")
+        changes.keep(view, "camera")
+
+
+def _copy_outside_parents(files: Collection[Sequence[Any]], changes: Changes) -> None:
+    """Give each object whose parent is not in its file a copy of it, that has no other child."""
+    copies: list[Any] = []
+    changes.callback(bpy.data.batch_remove, copies)
+    members = Counter(each for objects in files for each in objects)
+    for objects in files:
+        inside = set(objects)
+        for each in (each for each in objects if members[each] == 1):
+            child = each
+            while child.parent and child.parent not in inside:
+                copies.append(child.parent.copy())
+                if child == each:
+                    changes.callback(_set_parent, child, child.parent)
+                _set_parent(child, copies[-1])
+                child = copies[-1]
+
+
+def _set_parent(child: Any, parent: Any) -> None:
+    inverse = child.matrix_parent_inverse.copy()  # which setting the parent clears
+    child.parent = parent
+    child.matrix_parent_inverse = inverse
