@@ -1,5 +1,6 @@
 """A front for CMakeLists.txt, so that pip can build the package."""
 
+import ctypes.util
 import os
 import sys
 from pathlib import Path
@@ -9,14 +10,18 @@ from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).resolve().parent))
 
-from tools import ROOT, VERSION, run
+from tools import ROOT, VERSION, conda, run
 from tools.platforms import PLATFORMS, zig_options
 
 
 class BuildWithCMake(build_ext):
     def build_extension(self, extension: Extension) -> None:
         target = Path(self.get_ext_fullpath(extension.name)).resolve()
-        if released := os.environ.get("VERTEX_AO_MODULE"):  # `make dist` gives the zip's module
+        released = os.environ.get("VERTEX_AO_MODULE")  # `make dist` gives the zip's module
+        # Embree's makers publish no Python package, so ours brings the library where it is missing.
+        if released or not ctypes.util.find_library("embree4"):
+            conda.embree_runtime(target.parent / "embree", Path(self.build_temp, "runtime"))
+        if released:
             self.mkpath(str(target.parent))
             self.copy_file(released, str(target))
             return

@@ -5,6 +5,7 @@ Run as a program, it puts Embree's headers in FOLDER/include.
 
 import argparse
 import asyncio
+import shutil
 from pathlib import Path
 
 import rattler
@@ -12,6 +13,14 @@ from rattler.package_streaming import download_and_extract
 
 CHANNEL = "conda-forge"
 EMBREE = "embree=4.3.3"  # the API of the oldest supported Blender's
+# What Embree needs. This release makes do with the C++ library of a system from 2022.
+TBB = "tbb=2021.12"
+_LIBRARIES = (
+    "lib/lib{}.so.[0-9]*",
+    "lib/lib{}.[0-9]*.dylib",
+    "Library/bin/{}.dll",
+    "Library/bin/{}12.dll",
+)
 
 
 def create(prefix: Path, packages: list[str], cache: Path, subdir: str | None = None) -> None:
@@ -51,6 +60,21 @@ def unpack(folder: Path, package: str, subdir: str) -> None:
 def embree_headers(folder: Path) -> Path:
     unpack(folder, EMBREE, "linux-64")  # the headers are the same on every system
     return folder / "include"
+
+
+def embree_runtime(folder: Path, cache: Path) -> None:
+    """Put this machine's Embree into `folder`, with TBB and the licences of both."""
+    cache.mkdir(parents=True, exist_ok=True)
+    for name, package in (("embree4", EMBREE), ("tbb", TBB)):
+        unpack(cache / name, package, str(rattler.Subdir.current()))
+        shutil.copytree(
+            cache / name / "info/licenses", folder / "licenses" / name, dirs_exist_ok=True
+        )
+        # Of a library's names, the shortest is the one that programs ask for.
+        found = (
+            file for pattern in _LIBRARIES for file in (cache / name).glob(pattern.format(name))
+        )
+        shutil.copy(min(found, key=lambda file: len(file.name)), folder)
 
 
 if __name__ == "__main__":

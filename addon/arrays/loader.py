@@ -63,10 +63,13 @@ def _load_embree() -> None:
     """Put Embree in the process, where the native module then finds it by name.
 
     Blender has loaded its own. Elsewhere the bpy wheel's goes before the system's, because a later
-    `import bpy` would have to make do with whichever came first.
+    `import bpy` would have to make do with whichever came first. The Python package has a copy of
+    its own where the system had none.
     """
     wheels = [] if _in_blender() else [Path(entry, _EMBREE_IN_WHEEL) for entry in sys.path]
-    for library in [*(str(path.resolve()) for path in wheels if path.exists()), _EMBREE_NAME]:
+    own = Path(__file__).with_name("embree") / Path(_EMBREE_NAME).name
+    copies = [str(path.resolve()) for path in wheels if path.exists()]
+    for library in [*copies, _EMBREE_NAME, str(own)]:
         with contextlib.suppress(OSError):
             ctypes.CDLL(library)
             return

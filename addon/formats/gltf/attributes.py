@@ -78,7 +78,15 @@ def store(document: Document, attributes: Iterable[Attribute]) -> None:
     for column in columns:
         index = _write(document, column, spare)
         for user in column.users:
-            user.entry["attributes"][user.name] = index
+            _insert(user.entry["attributes"], user.name, index)
+
+
+def _insert(names: Json, name: str, index: int) -> None:
+    """Assimp refuses a file whose sets are not listed in the order of their numbers."""
+    names[name] = index
+    kind = name.rpartition("_")[0]
+    for each in sorted((n for n in names if n.startswith(f"{kind}_")), key=lambda n: (len(n), n)):
+        names[each] = names.pop(each)
 
 
 def _name_tables(primitive: Json) -> tuple[Json, Json]:

@@ -1,0 +1,177 @@
+"""What casts in a glTF: names, roles, settings and materials."""
+
+import math
+
+import numpy as np
+import pytest
+from gltf_files import UNDER_ROOF, Model, bake, inline, near, png, porch, run, square
+
+from vertex_ao.formats.gltf.decoders import Decoders
+from vertex_ao.pipeline.patch.blender_decoders import BlenderDecoders
+from vertex_ao.rules.nearest import PointTree
+
+
+@pytest.fixture
+def baked(tmp_path):
+    return lambda model, **settings: bake(model.save(tmp_path / "a.gltf"), **settings)
+
+
+@pytest.mark.parametrize(
+    ("roof", "is_baked", "casts"),
+    [
+        ({"name": "UCX_Roof"}, False, False),
+        ({"name": "Roof-colonly"}, False, False),
+        ({"name": "UCX_Roof", "extras": {"vertex_ao_role": "BAKE_AND_CAST"}}, True, True),
+        ({"extras": {"vertex_ao_role": 2}}, False, True),
+        ({"extras": {"vertex_ao_role": "BAKE_ONLY"}}, True, False),
+        ({"extras": {"vertex_ao_role": "IGNORE"}}, False, False),
+        ({"extras": {"vertex_ao_role": ["no role"]}}, True, True),
+        ({"extensions": {"KHR_node_visibility": {"visible": False}}}, False, False),
+    ],
+)
+def test_names_and_roles(baked, roof, is_baked, casts):
+    model = porch()
+    model.tree["nodes"][1] |= roof
+    result = baked(model)
+    assert result.ao() == near(UNDER_ROOF if casts else 1)
+    assert ("COLOR_0" in result.primitive(roof.get("name", "Roof"))["attributes"]) == is_baked
+    assert ("not baked" in result.warnings) != is_baked
+
+
+def test_only_the_most_detailed_level_shades_others(baked):
+    model = Model()
+    model.floor()
+    model.roof("Roof_LOD1", 0.2)
+    model.roof("Roof_LOD0", 0.5)
+    result = baked(model)
+    assert (result.ao(), result.ao("Roof_LOD1")) == (near(UNDER_ROOF), near(1))
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"objects": ["Fl*"]}, UNDER_ROOF),
+        ({"objects": ["Group"]}, UNDER_ROOF),
+        ({"objects": ["Fl*"], "occluders": "SELECTED"}, 1),
+        ({"occluders": "SELF"}, 1),
+        ({"strength": 0.5}, 0.625),
+        ({"invert": True}, 0.75),
+        ({"method": "VERTEX", "domain": "POINT"}, UNDER_ROOF),
+    ],
+)
+def test_settings(baked, settings, expected):
+    model = porch()
+    model.tree["scenes"][0]["nodes"].remove(0)
+    model.node("Group", children=[0])
+    result = baked(model, **settings)
+    assert result.ao() == near(expected)
+    assert ("COLOR_0" in result.primitive("Roof")["attributes"]) != ("objects" in settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "way_out"),
+    [
+        ({"mask": "Group"}, ".blend"),
+        ({"only_selected": True}, ".blend"),
+        ({"occluders": "COLLECTION", "occluder_collection": "High"}, ".blend"),
+        ({"method": "VIEWPOINT", "device": "GPU"}, ".blend"),
+        ({"attribute": "COLOR_1"}, "--multiply-by COLOR_1"),
+        ({"multiply_by": "Dirt"}, "COLOR_0, COLOR_1"),
+        ({"objects": ["Wall"]}, "No object's name matches Wall"),
+    ],
+)
+def test_what_a_gltf_cannot_do_is_refused(tmp_path, settings, way_out):
+    path = porch().save(tmp_path / "a.gltf")
+    before = path.read_bytes()
+    assert way_out in run(path, **settings).error
+    assert path.read_bytes() == before
+
+
+def tinted(alpha, **material):
+    return {"pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, alpha]}, **material}
+
+
+@pytest.mark.parametrize(
+    ("material", "opacity"),
+    [
+        (tinted(0.4), 1),
+        (tinted(0.4, alphaMode="BLEND"), 0.4),
+        (tinted(0.4, alphaMode="MASK"), 0),
+        (tinted(0.4, alphaMode="MASK", alphaCutoff=0.3), 1),
+        (
+            {
+                "alphaMode": "BLEND",
+                "extensions": {"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [0.5] * 4}},
+            },
+            0.5,
+        ),
+    ],
+)
+def test_a_materials_alpha(baked, material, opacity):
+    model = Model()
+    model.floor()
+    model.roof(material=model.add("materials", **material))
+    assert baked(model).ao() == near(1 - opacity * (1 - UNDER_ROOF))
+    assert baked(model, transparency=False).ao() == near(UNDER_ROOF)
+
+
+@pytest.mark.parametrize(
+    ("uv", "reference", "sampler", "alpha"),
+    [
+        ((0.75, 0.25), {}, {}, 0.2),
+        ((0.25, 0.75), {}, {}, 0.6),
+        ((1.25, 0.75), {}, {}, 0.6),
+        ((1.25, 0.75), {}, {"wrapS": 33071}, 1),
+        ((0.25, 1.75), {}, {"wrapT": 33648}, 0),
+        ((0.25, 0.25), {"offset": [0.5, 0], "scale": [1, 3]}, {}, 1),
+        # The extension turns u toward -v, which is upward.
+        ((0.25, 0.25), {"rotation": math.pi / 2}, {}, 0.6),
+    ],
+)
+def test_an_images_alpha(baked, uv, reference, sampler, alpha):
+    model = Model()
+    model.floor()
+    material = model.textured({"uri": inline(png([[0, 51], [153, 255]]))}, alphaMode="BLEND")
+    model.tree["textures"][0]["sampler"] = model.add("samplers", **sampler)
+    texture = model.tree["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]
+    texture |= {"texCoord": 1, "extensions": {"KHR_texture_transform": reference}}
+    uvs = np.tile(np.float32(uv), (4, 1))
+    model.roof(material=material, TEXCOORD_0=uvs * 0, TEXCOORD_1=uvs)
+    assert baked(model).ao() == near(1 - alpha * (1 - UNDER_ROOF))
+
+
+@pytest.mark.parametrize("decoders", [Decoders, BlenderDecoders])
+def test_both_image_decoders_give_the_top_row_first(decoders):
+    pytest.importorskip("bpy")
+    alpha = np.arange(256, dtype=np.uint8).reshape(8, 32)
+    assert (decoders().alpha(png(alpha)) == alpha).all()
+    with pytest.raises(ValueError, match="damaged"):
+        decoders().alpha(b"\xabKTX 20\xbb")
+
+
+@pytest.mark.parametrize("uri", ["missing.png", inline(b"\xabKTX 20\xbb", "image/ktx2")])
+def test_an_image_that_cannot_be_read_is_opaque_and_reported(baked, uri):
+    model = Model()
+    model.floor()
+    model.roof(material=model.textured({"uri": uri}, alphaMode="MASK"))
+    result = baked(model)
+    assert result.ao() == near(UNDER_ROOF)
+    assert "Material Leaf counts as opaque" in result.warnings
+
+
+def test_a_model_that_is_wholly_clear_shades_itself_as_if_opaque(baked):
+    model = Model()
+    clear = model.add("materials", **tinted(0, alphaMode="BLEND"))
+    model.floor(material=clear)
+    model.node("Roof", mesh=model.mesh(square(5, 0.5), material=clear))
+    result = baked(model)
+    assert result.ao() == near(UNDER_ROOF)
+    assert "as if opaque" in result.warnings
+
+
+def test_the_point_tree_finds_what_a_full_search_finds():
+    random = np.random.default_rng(1)
+    points = random.normal(size=(1000, 3)) * (1, 9, 0)
+    tree = PointTree(points)
+    for point in random.normal(size=(200, 3)) * 4:
+        assert tree.nearest(point)[1] == np.linalg.norm(points - point, axis=1).argmin()
