@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from importlib import import_module
 
-from . import OUTPUT, bake, libigl, machine, processes, rays, scale, subjects, threads
+from . import OUTPUT, bake, export, libigl, machine, processes, rays, scale, subjects, threads
 from .subjects import Subject
 
 SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
@@ -15,6 +15,7 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "rays": lambda chosen: f"{rays.measure(chosen)}\n\n{libigl.measure(chosen)}",
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),
+    "export": lambda _: export.measure(),
     "viewpoint": lambda _: processes.fresh(import_module("bench.viewpoint").measure),
 }
 

@@ -24,6 +24,20 @@ def assert_occluded(file, primitive, tmp_path):
     u = primitive.uvs[reference.texCoord][:, 0]
     sampled = np.interp(u, (np.arange(width) + 0.5) / width, reds[0])
     np.testing.assert_allclose(sampled, shade(primitive.positions, primitive.normals), atol=1e-5)
+    return reds[0]
+
+
+def test_the_ramp_holds_under_repeat_and_mipmaps(tmp_path):
+    obj = cube()
+    file = exported(tmp_path, obj)
+    texels = assert_occluded(file, *file.primitives("Cube"), tmp_path)
+    occlusion = np.linspace(0, 1, 256)
+    u = (128.5 + 255 * occlusion) / 512  # as the manual gives it
+    for level in range(8):
+        mipmap = texels.reshape(-1, 2**level).mean(axis=1)
+        sampled = np.interp(u, (np.arange(len(mipmap)) + 0.5) / len(mipmap), mipmap, period=1)
+        # All that is left is the rounding of the ramp's two bends: a quarter of a texel.
+        np.testing.assert_allclose(sampled, occlusion, rtol=0, atol=2**level / 4 / 255 + 1e-6)
 
 
 @pytest.mark.parametrize("name", ["a.glb", "a.gltf"])

@@ -17,7 +17,11 @@ from numpy.typing import NDArray
 from .container import Json
 
 IMAGE_NAME = "vertex_ao_ramp"
-_WIDTH, _HEIGHT = 256, 4  # engines compress textures in blocks of 4 x 4
+_HEIGHT = 4  # engines compress textures in blocks of 4 x 4
+# Godot ignores the ramp's sampler: it repeats the texture and makes mipmaps, which would blend
+# white into black. So each end of the ramp is continued for this many texels.
+_PADDING = 128
+_WIDTH = 256 + 2 * _PADDING
 _LINEAR, _CLAMP_TO_EDGE = 9729, 33071
 
 Use = tuple[Json, int | None]  # a primitive, and its UV set for the ramp if it is to have one
@@ -31,15 +35,15 @@ class Growing(Protocol):
 
 
 def uvs_of(occlusion: NDArray[Any]) -> NDArray[np.float32]:
-    """0 and 1 land on the centres of the first and last texel, so no wrap mode can matter."""
+    """0 and 1 land on the centres of the ramp's first and last texel, inside the padding."""
     uvs = np.full((len(occlusion), 2), 0.5, np.float32)
-    uvs[:, 0] = (0.5 + occlusion * (_WIDTH - 1)) / _WIDTH
+    uvs[:, 0] = (_PADDING + 0.5 + 255 * occlusion) / _WIDTH
     return uvs
 
 
 def occlusion_at(uvs: NDArray[Any]) -> NDArray[Any]:
     """What a shader reads there, as (count, 1)."""
-    return np.clip((uvs[:, :1] * _WIDTH - 0.5) / (_WIDTH - 1), 0, 1)
+    return np.clip((uvs[:, :1] * _WIDTH - _PADDING - 0.5) / 255, 0, 1)
 
 
 def material_users(primitive: Json) -> list[Json]:
@@ -59,15 +63,15 @@ def attach(file: Growing, uses: Sequence[Use], plain_material: Json) -> None:
     ]
     wanted = dict.fromkeys((user.get("material"), uv_set) for user, uv_set in users)
 
-    # A material names one UV set. Its first use keeps its place, and each other gets a twin.
+    # A material names one UV set. Its first use keeps its place, and each other gets a copy.
     texture = _add_texture(file)
-    vacant = set(range(len(originals)))
+    unused = set(range(len(originals)))
     for index, uv_set in wanted:
         material = dict(plain_material if index is None else originals[index])
         if uv_set is not None:
             material["occlusionTexture"] = {"index": texture, "texCoord": uv_set}
-        if index in vacant:
-            vacant.remove(index)
+        if index in unused:
+            unused.remove(index)
             file.tree["materials"][index] = material
             wanted[index, uv_set] = index
         else:
@@ -94,7 +98,7 @@ def png() -> bytes:
     def chunk(kind: bytes, data: bytes) -> bytes:
         return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
 
-    row = b"\0" + np.arange(_WIDTH, dtype=np.uint8).repeat(3).tobytes()
+    row = b"\0" + np.pad(np.arange(256, dtype=np.uint8), _PADDING, "edge").repeat(3).tobytes()
     return (
         b"\x89PNG\r\n\x1a\n"
         + chunk(b"IHDR", struct.pack(">IIBBBBB", _WIDTH, _HEIGHT, 8, 2, 0, 0, 0))  # 8-bit RGB
