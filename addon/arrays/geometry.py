@@ -38,6 +38,10 @@ class Alpha:
     image: NDArray[np.uint8] | None = None  # (height, width), bottom row first, 255 opaque
     wrap: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)  # along u and along v
 
+    @property
+    def is_clear(self) -> bool:
+        return self.factor == 0 or (self.image is not None and not self.image.any())
+
 
 @dataclass(frozen=True, eq=False)
 class Opacity:

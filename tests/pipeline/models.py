@@ -3,12 +3,13 @@
 import json
 import os
 from pathlib import Path
+from unittest import mock
 
 import bpy
 import numpy as np
 
 import vertex_ao
-from vertex_ao.pipeline.command import main
+from vertex_ao.pipeline.command import batch, main, worker_loop
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(vertex_ao.__file__).parents[1])}
 
@@ -19,6 +20,12 @@ UNDER_ROOF = 0.25
 
 def run(*words):
     return main([str(word) for word in words], "vertex_ao")
+
+
+def run_here(*words):
+    """The same without a worker process, which is faster. It replaces the open scene."""
+    with mock.patch.object(batch.Worker, "bake", staticmethod(worker_loop.attempt)):
+        return run(*words)
 
 
 def roofed_floor(height=0.5):
@@ -44,11 +51,12 @@ def save(path, **options):
         ".fbx": lambda **where: bpy.ops.export_scene.fbx(add_leaf_bones=False, **where),
         ".obj": bpy.ops.wm.obj_export,
         ".ply": bpy.ops.wm.ply_export,
+        ".stl": bpy.ops.wm.stl_export,
     }[kind](filepath=str(draft), **options)
     return draft.rename(path)
 
 
-def load(path):
+def load(path, fbx_colors="LINEAR"):
     """Open a file, with its colours read as they are written by default."""
     kind = path.suffix.lower()
     if kind == ".blend":
@@ -56,16 +64,16 @@ def load(path):
         return
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if kind == ".fbx":
-        bpy.ops.import_scene.fbx(filepath=str(path), colors_type="LINEAR")
+        bpy.ops.import_scene.fbx(filepath=str(path), colors_type=fbx_colors)
     elif kind == ".ply":
         bpy.ops.wm.ply_import(filepath=str(path), import_colors="SRGB")
     else:
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 
 
-def floor_colors(path):
+def floor_colors(path, fbx_colors="LINEAR"):
     """The first colour set on the lowest vertices of a file's only mesh."""
-    load(path)
+    load(path, fbx_colors)
     (obj,) = (each for each in bpy.context.scene.objects if each.type == "MESH")
     mesh, attribute = obj.data, obj.data.color_attributes[0]
     return np.array(

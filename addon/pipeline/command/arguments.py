@@ -29,7 +29,7 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         "--format",
         type=lambda text: "." + text.lower().removeprefix("."),
         metavar="FORMAT",
-        help=f"{', '.join(WRITABLE)} (default: the input's, and .glb for .obj)",
+        help=f"{', '.join(WRITABLE)} (default: the input's, and .glb for .obj and .stl)",
     )
     add(
         "--mode",

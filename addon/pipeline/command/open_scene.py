@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...arrays.settings import Settings
 from ...rules.naming import is_collision
 from ...scene.bake import Bake
-from ...scene.report import BakeError, Report
+from ...scene.read.materials import MaterialCache
+from ...scene.read.meshes import column
+from ...scene.report import BakeError, Remark, Report
 from ...scene.select.cutters import mere_tools
+from ...scene.write.paint import KEPT_NOTE
+from ...scene.write.results import GLTF_NOTE
 from .tasks import ending
 from .work import Work
+
+_PAINT_LOST = "the bake replaced paint. To keep it, choose another --attribute or --channel"
 
 
 def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
@@ -27,9 +36,15 @@ def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
     if work.objects and not wanted:
         raise BakeError(f"No object's name matches {' or '.join(work.objects)}")
 
-    bake = Bake(wanted, settings)
+    if settings.transparency and _is_all_clear(shown):
+        work.warn("Every material is fully clear, so the model was baked as if opaque")
+        bake = Bake(wanted, dataclasses.replace(settings, transparency=False))
+    else:
+        bake = Bake(wanted, settings)
     work.wait(bake)
-    report = bake.finish(check=False)
+    report = dataclasses.replace(bake.finish(check=False), settings=settings)
+    if ending(work.task.output) != ".blend":
+        report = _without_notes_for_blender(report)
 
     names = set(report.baked)
     kept = {*shown, *(each for each in everything if each.name in names or is_collision(each.name))}
@@ -37,3 +52,28 @@ def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
         text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
         work.warn(text, *hidden)
     return report, [each for each in everything if each in kept]
+
+
+def _is_all_clear(objects: Iterable[Any]) -> bool:
+    """A model that cannot be seen at all was saved or imported wrongly."""
+    materials: set[Any] = set()
+    for obj in objects:
+        if obj.type == "MESH" and obj.data.polygons and not is_collision(obj.name):
+            slots = [slot.material for slot in obj.material_slots] or [None]
+            used = np.unique(column(obj.data.polygons, "material_index", np.int32))
+            materials.update(slots[index] for index in used.clip(0, len(slots) - 1))
+    cache = MaterialCache()
+    return (
+        bool(materials)
+        and None not in materials
+        and all(cache.reading(each).alpha.is_clear for each in materials)
+    )
+
+
+def _without_notes_for_blender(report: Report) -> Report:
+    notes = tuple(
+        Remark(note.objects, _PAINT_LOST) if note.text == KEPT_NOTE else note
+        for note in report.notes
+        if note.text != GLTF_NOTE
+    )
+    return dataclasses.replace(report, notes=notes)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 GLTF = (".glb", ".gltf")
 WRITABLE = (".blend", *GLTF, ".fbx", ".ply")
-READABLE = (*WRITABLE, ".obj")
+READABLE = (*WRITABLE, ".obj", ".stl")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path
     if not options.output:
         if not options.in_place:
             raise ValueError("give --output, or --in-place to replace the inputs")
-        if own == ".obj" or (options.format or own) != own:
+        if (own in READABLE and own not in WRITABLE) or (options.format or own) != own:
             raise ValueError(f"{source.name} must change its format, so it needs --output")
         return source
 

@@ -44,6 +44,11 @@ class Work:
         self.settings = Settings(**{**defaults, **self.given})
         self.outcome = Outcome(self.task)
 
+    @property
+    def tints_paint(self) -> bool:
+        """Whether a patch multiplies the paint by the AO, so that both show."""
+        return "channel" not in self.given
+
     def matches(self, name: str) -> bool:
         """Whether the object of this name is to be baked."""
         return not self.objects or any(

@@ -113,7 +113,7 @@ def _is_clear(mesh: Mesh) -> bool:
     if mesh.opacity is None:
         return False
     used = (mesh.opacity.alphas[index] for index in np.unique(mesh.opacity.triangle_alphas))
-    return all(a.factor == 0 or (a.image is not None and not a.image.any()) for a in used)
+    return all(alpha.is_clear for alpha in used)
 
 
 def _placements(

@@ -11,7 +11,7 @@ from importlib import import_module
 from ..tasks import READABLE, ending
 from ..work import LoadError, Work
 
-_PATCHERS = {".glb": "gltf", ".gltf": "gltf"}
+_PATCHERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx", ".ply": "ply"}
 
 
 def bake_file(work: Work) -> None:

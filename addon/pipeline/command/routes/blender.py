@@ -2,42 +2,56 @@
 
 from __future__ import annotations
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ....scene.write.results import GLTF_NOTE
+from ....formats.credits import CREDIT_WORDS, read_credits, with_credits
 from ...export import export
-from ...files import replacing
+from ...files import deliver, replacing
 from ...request import ExportError, Request
-from ..loading import load
+from ..importing import load
 from ..open_scene import bake_scene
 from ..tasks import GLTF, ending
 from ..work import Work
 
 
 def bake_file(work: Work) -> None:
-    task = work.task
+    source, output = work.task.input, work.task.output
     with work.stage("read"):
         load(work)
+        credits = _credits(source)
     with work.stage("bake"):
         report, kept = bake_scene(work, work.settings)
     work.record(report)
 
     with work.stage("write"):
-        if ending(task.output) == ".blend":
-            _save(task.output)
+        if ending(output) == ".blend":
+            if credits and ending(source) != ".blend":
+                bpy.data.texts.new("Credits").write(credits)
+            _save(output)
             return
-        warnings = work.outcome.warnings
-        warnings[:] = [each for each in warnings if each.text != GLTF_NOTE]
         names = set(report.baked)
         baked = frozenset(each for each in kept if each.name in names)
-        from_gltf = ending(task.input) in GLTF
+        from_gltf = ending(source) in GLTF
         request = Request(
             baked, work.settings, work.mode, all_influences=from_gltf, ply_colors=work.ply_colors
         )
-        warnings += export({task.output: kept}, request)
+        with tempfile.TemporaryDirectory() as scratch:
+            draft = Path(scratch, f"draft{ending(output)}")
+            work.outcome.warnings += export({draft: kept}, request)
+            data = draft.read_bytes()
+        deliver(output, with_credits(data, ending(output), credits) if credits else data)
+
+
+def _credits(source: Path) -> str:
+    if ending(source) != ".blend":
+        return read_credits(source.read_bytes(), ending(source))
+    for_gltf = bpy.context.scene.get("glTF2ExportSettings", {}).get("export_copyright", "")
+    texts = [each.as_string() for each in bpy.data.texts if CREDIT_WORDS.search(each.name)]
+    return "\n".join([for_gltf, *texts]).strip()
 
 
 def _save(path: Path) -> None:

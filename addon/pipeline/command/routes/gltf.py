@@ -57,4 +57,4 @@ def _write(
     if mapped:
         yield from occlusion_map.write(document, targets)
     else:
-        yield from colors.write(document, targets, work.settings, "channel" not in work.given)
+        yield from colors.write(document, targets, work.settings, work.tints_paint)

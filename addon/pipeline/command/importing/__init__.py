@@ -1,0 +1,106 @@
+"""Opens a model file as Blender's current scene."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import bpy
+
+from ....formats.fbx.records import can_patch
+from ....formats.ply.file import PlyFile
+from ....formats.ply.mesh import read_faces
+from ...files import naming_a_full_disk
+from .. import chatter
+from ..tasks import ending
+from ..work import LoadError, Work
+from . import copies, obj
+from .frame_rate import frame_rate
+
+_LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
+_MOST_COMPLAINTS = 10
+_NO_IMAGE = re.compile(r"Cannot load image")  # told below, once a copy's images are linked again
+
+
+def load(work: Work, content: bytes | None = None) -> None:
+    """Replace all that is open with the input, or with `content` as if the input held that."""
+    source = work.task.input.absolute()
+    contents = {source: content} if content else _checked(source)
+    unreadable = f"Blender cannot read this as a {ending(source)} file"
+    try:
+        with chatter.complaints() as complaints:
+            if contents:
+                _open_copy(work, source, contents)
+            else:
+                _open(work, source)
+    except RuntimeError as error:
+        raise LoadError(f"{unreadable}: {chatter.cause(error)}") from error
+    complaints = [text for text in complaints if not _NO_IMAGE.search(text)]
+    if any(map(_LOST_FACES.search, complaints)):
+        raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
+    if not any(each.type == "MESH" for each in bpy.context.scene.objects):
+        raise LoadError(f"{unreadable}: {complaints[0]}" if complaints else "It holds no mesh")
+    for text in complaints[:_MOST_COMPLAINTS]:
+        work.warn(text)
+    for _, path in copies.missing_images():
+        work.warn(f"The texture {path} is missing")
+
+
+def _checked(source: Path) -> dict[Path, bytes]:
+    """Refuse what Blender would misread. Returns what it must read in place of some files."""
+    if ending(source) == ".ply":  # whose importer trusts the header's counts
+        read_faces(PlyFile(source.read_bytes()))
+    return obj.readable_contents(source) if ending(source) == ".obj" else {}
+
+
+def _open_copy(work: Work, source: Path, contents: Mapping[Path, bytes]) -> None:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        naming_a_full_disk(scratch := Path(name)),
+    ):
+        for path, content in contents.items():
+            copies.write(scratch, path, content)
+        _open(work, copies.place(scratch, source))
+    copies.relink_images(scratch, source.parent)
+
+
+def _open(work: Work, path: Path) -> None:
+    kind, output = ending(path), ending(work.task.output)
+    if kind == ".blend":
+        bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+        return
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    # Painted FBX and PLY colours are sRGB by custom. Where the output holds linear colours, they
+    # pass through unconverted, and so keep their numbers.
+    linear_ply = work.ply_colors == "LINEAR" and ".ply" in (kind, output)
+    colors = "LINEAR" if linear_ply or output == ".fbx" else "SRGB"
+    if kind == ".fbx":
+        _import_fbx(path, colors)
+    elif kind == ".ply":
+        bpy.ops.wm.ply_import(filepath=str(path), import_colors=colors)
+    elif kind == ".obj":
+        bpy.ops.wm.obj_import(filepath=str(path))
+    elif kind == ".stl":
+        bpy.ops.wm.stl_import(filepath=str(path))
+    else:
+        render = bpy.context.scene.render
+        # The nudge keeps a last key off frame 62.99999, which the exporter would take for 62.
+        render.fps, render.fps_base = frame_rate(path), 1 + 5e-7
+        bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+        render.fps_base = 1
+    if ranges := [action.frame_range for action in bpy.data.actions]:
+        bpy.context.scene.frame_start = round(min(first for first, _ in ranges))
+        bpy.context.scene.frame_end = round(max(last for _, last in ranges))
+
+
+def _import_fbx(path: Path, colors: str) -> None:
+    if "fbx_import" in dir(bpy.ops.wm):  # the newer importer, which reads text and old versions
+        bpy.ops.wm.fbx_import(filepath=str(path), import_colors=colors)
+    elif can_patch(path):
+        bpy.ops.import_scene.fbx(filepath=str(path), colors_type=colors)
+    else:
+        raise RuntimeError(
+            "This version reads only binary FBX from 7100 on. Use Blender 5 or later"
+        )

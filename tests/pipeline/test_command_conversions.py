@@ -1,0 +1,96 @@
+"""What a conversion through Blender reads, and what it keeps."""
+
+import json
+
+import bpy
+import pytest
+from models import REACH, assert_baked, roofed_floor, run_here, save
+from painted import material, texture
+from readers import Gltf
+
+CREDIT = "Copyright 2020 Zoë, CC-BY 4.0"
+
+
+@pytest.mark.parametrize("as_text", [True, False])
+def test_stl(tmp_path, capfd, as_text):
+    roofed_floor()
+    source = save(tmp_path / "porch.STL", ascii_format=as_text)
+    assert run_here(source, "-o", tmp_path / "out", *REACH) == 0
+    assert_baked(tmp_path / "out" / "porch.glb")
+    assert run_here(source, "--in-place") == 2
+    assert "needs --output" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_obj_with_a_byte_order_mark(tmp_path, capfd, encoding):
+    image = texture(material(roofed_floor(), "Brick"))
+    image.filepath_raw = str(tmp_path / "bricks.png")
+    image.save()
+    source = save(tmp_path / "models" / "a.obj", path_mode="RELATIVE")
+    lines = source.read_text().splitlines()
+    lines.sort(key=lambda line: not line.startswith("v "))  # so that the first line counts
+    source.write_text("\n".join(lines), encoding=encoding)
+    library = source.with_name("draft.mtl")
+    library.write_text("newmtl" + library.read_text().partition("newmtl")[2], encoding=encoding)
+    assert run_here(source, "-o", tmp_path / "a.glb", *REACH) == 0
+    assert "warning" not in capfd.readouterr().err
+    assert_baked(tmp_path / "a.glb")
+    (primitive,) = Gltf(tmp_path / "a.glb").primitives("Porch")
+    assert len(primitive.positions) == 8
+    assert primitive.material.pbrMetallicRoughness.baseColorTexture is not None
+
+
+@pytest.mark.parametrize(("source", "output"), [("obj", "glb"), ("fbx", "fbx"), ("blend", "blend")])
+def test_a_model_that_is_all_clear_shades_itself(tmp_path, capfd, source, output):
+    shader = material(roofed_floor()).node_tree.nodes["Principled BSDF"]
+    shader.inputs["Alpha"].default_value = 0
+    path = tmp_path / f"b.{output}"
+    assert run_here(save(tmp_path / f"a.{source}"), "-o", path, *REACH) == 0
+    assert_baked(path)
+
+
+def credited(folder, ending):
+    path = folder / f"a.{ending}"
+    if ending == "blend":
+        bpy.data.texts.new("LICENSE.txt").write(CREDIT)
+    save(path)
+    data = path.read_bytes()
+    if ending == "gltf":
+        tree = json.loads(data)
+        tree["asset"] |= {"copyright": CREDIT[:18], "extras": {"license": CREDIT[20:]}}
+        data = json.dumps(tree).encode()
+    elif ending == "ply":
+        data = data.replace(b"element", f"comment {CREDIT}\nelement".encode(), 1)
+    elif ending == "obj":
+        data = f"# {CREDIT}\n".encode() + data
+    elif ending == "stl":
+        data = CREDIT.encode().ljust(80) + data[80:]
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("ending", ["blend", "gltf", "ply", "obj", "stl"])
+def test_the_copyright_and_licence_survive_a_chain_of_conversions(tmp_path, ending):
+    roofed_floor()
+    path = credited(tmp_path, ending)
+    for step in ("fbx", "ply", "blend", "glb"):
+        source, path = path, tmp_path / f"b.{step}"
+        assert run_here(source, "-o", path, "--channel", "A", "--domain", "POINT") == 0
+    found = Gltf(path).tree.asset.copyright
+    assert "Copyright 2020 Zoë" in found and "CC-BY 4.0" in found
+
+
+def test_an_exporters_own_comment_is_no_copyright(tmp_path):
+    roofed_floor()
+    assert run_here(save(tmp_path / "a.obj"), "-o", tmp_path / "a.glb") == 0
+    assert not Gltf(tmp_path / "a.glb").tree.asset.copyright
+
+
+def test_replaced_paint_is_a_warning(tmp_path, capfd):
+    attribute = roofed_floor().data.color_attributes.new("AO", "FLOAT_COLOR", "POINT")
+    attribute.data[0].color = (1, 0, 0, 1)
+    source = save(tmp_path / "a.blend")
+    for ending, advice in (("blend", "Restore Paint"), ("glb", "--attribute")):
+        assert run_here(source, "-o", tmp_path / f"b.{ending}") == 0
+        errors = capfd.readouterr().err
+        assert "replaced paint" in errors and advice in errors
