@@ -28,7 +28,11 @@ def image_bytes(result):
 def test_what_is_unknown_stays(tmp_path, endings):
     model = porch(extras={"é": [1e-320, 2**70, "\ud83d"]}, extensions={"ACME_x": {"view": 4}})
     model.view(b"only an extension knows these bytes")
-    model.tree |= {"extensionsUsed": ["ACME_x"], "extensionsRequired": ["ACME_x"], "extras": {"a": 7}}
+    model.tree |= {
+        "extensionsUsed": ["ACME_x"],
+        "extensionsRequired": ["ACME_x"],
+        "extras": {"a": 7},
+    }
     model.tree["asset"] |= {"copyright": "© An artist", "generator": "A tool"}
     path = source = model.save(tmp_path / "in.gltf")
     for number, ending in enumerate(endings):

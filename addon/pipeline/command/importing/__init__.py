@@ -24,7 +24,7 @@ _MOST_COMPLAINTS = 10
 _NO_IMAGE = re.compile(r"Cannot load image")  # told below, once a copy's images are linked again
 
 
-def load(work: Work, content: bytes | None = None) -> None:
+def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> None:
     """Replace all that is open with the input, or with `content` as if the input held that."""
     source = work.task.input.absolute()
     contents = {source: content} if content else _checked(source)
@@ -32,9 +32,9 @@ def load(work: Work, content: bytes | None = None) -> None:
     try:
         with chatter.complaints() as complaints:
             if contents:
-                _open_copy(work, source, contents)
+                _open_copy(work, fbx_colors, source, contents)
             else:
-                _open(work, source)
+                _open(work, fbx_colors, source)
     except RuntimeError as error:
         raise LoadError(f"{unreadable}: {chatter.cause(error)}") from error
     complaints = [text for text in complaints if not _NO_IMAGE.search(text)]
@@ -55,31 +55,27 @@ def _checked(source: Path) -> dict[Path, bytes]:
     return obj.readable_contents(source) if ending(source) == ".obj" else {}
 
 
-def _open_copy(work: Work, source: Path, contents: Mapping[Path, bytes]) -> None:
+def _open_copy(work: Work, fbx_colors: str, source: Path, contents: Mapping[Path, bytes]) -> None:
     with (
         tempfile.TemporaryDirectory() as name,
         naming_a_full_disk(scratch := Path(name)),
     ):
         for path, content in contents.items():
             copies.write(scratch, path, content)
-        _open(work, copies.place(scratch, source))
+        _open(work, fbx_colors, copies.place(scratch, source))
     copies.relink_images(scratch, source.parent)
 
 
-def _open(work: Work, path: Path) -> None:
-    kind, output = ending(path), ending(work.task.output)
+def _open(work: Work, fbx_colors: str, path: Path) -> None:
+    kind = ending(path)
     if kind == ".blend":
         bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
         return
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    # Painted FBX and PLY colours are sRGB by custom. Where the output holds linear colours, they
-    # pass through unconverted, and so keep their numbers.
-    linear_ply = work.ply_colors == "LINEAR" and ".ply" in (kind, output)
-    colors = "LINEAR" if linear_ply or output == ".fbx" else "SRGB"
     if kind == ".fbx":
-        _import_fbx(path, colors)
+        _import_fbx(path, fbx_colors)
     elif kind == ".ply":
-        bpy.ops.wm.ply_import(filepath=str(path), import_colors=colors)
+        bpy.ops.wm.ply_import(filepath=str(path), import_colors=work.ply_colors)
     elif kind == ".obj":
         bpy.ops.wm.obj_import(filepath=str(path))
     elif kind == ".stl":

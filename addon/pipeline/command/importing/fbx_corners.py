@@ -38,7 +38,7 @@ def load_with_origins(work: Work, file: FbxFile) -> dict[Any, Origin]:
         tags[:, 0] = number
         tags[:, 1], tags[:, 2] = np.divmod(np.arange(len(tags)), _BASE)
         geometry.set_color_layers([color_layer(_TAGS, tags), *geometry.color_layers])
-    load(work, copy.to_bytes())
+    load(work, copy.to_bytes(), fbx_colors="LINEAR")
 
     originals, origins = geometries(file), {}
     for mesh in bpy.data.meshes:
