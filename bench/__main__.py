@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from importlib import import_module
 
-from . import OUTPUT, bake, export, libigl, machine, processes, rays, scale, subjects, threads
+from . import OUTPUT, bake, export, gltf, libigl, machine, processes, rays, scale, subjects, threads
 from .subjects import Subject
 
 SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
@@ -16,6 +16,7 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),
     "export": lambda _: export.measure(),
+    "gltf": lambda _: gltf.measure(),
     "viewpoint": lambda _: processes.fresh(import_module("bench.viewpoint").measure),
 }
 

@@ -22,6 +22,9 @@ from gltf_files import (
     square,
 )
 
+from vertex_ao.formats.gltf.decoders import Decoders
+from vertex_ao.pipeline.patch import blender_decoders
+
 PAINT = np.tile(np.float32([0.8, 0.4, 0.2, 1]), (4, 1))
 SHADED = PAINT[0] * (UNDER_ROOF, UNDER_ROOF, UNDER_ROOF, 1)
 DRACO = "KHR_draco_mesh_compression"
@@ -129,6 +132,22 @@ def test_draco_stays_compressed_with_its_paint(tmp_path):
     assert bake(result.path).path.read_bytes() == once
 
 
+def test_blenders_draco_library_agrees_with_the_python_package():
+    pytest.importorskip("bpy")
+    library = blender_decoders.BlenderDecoders().draco_library
+    if library is None:
+        pytest.skip("this Blender has no Draco library, which the bpy 4.5 wheel has")
+    model, _, ids = draco_porch()
+    data = model.data[: model.tree["bufferViews"][0]["byteLength"]]
+    wanted = dict(zip((ids[0], ids[2]), model.tree["accessors"], strict=False))
+    ours, theirs = (
+        Decoders().draco(data, wanted),
+        blender_decoders.decode_draco(library, data, wanted),
+    )
+    assert (ours.indices == theirs.indices).all()
+    assert all((ours.attributes[key] == theirs.attributes[key]).all() for key in wanted)
+
+
 def test_damaged_draco_data_is_named(tmp_path):
     path = draco_porch(damaged=True)[0].save(tmp_path / "a.gltf")
     assert "Draco data is damaged" in run(path).error
@@ -146,13 +165,15 @@ def test_real_models_get_what_a_bake_in_blender_gives(shared_folder, tmp_path, n
     for rig in (obj.data for obj in objects[0].users_scene[0].objects if obj.type == "ARMATURE"):
         rig.pose_position = "REST"
     bake_in_blender(objects, attribute="Again", shared="SPLIT", domain="POINT")
-    errors = []
+    errors, areas = [], []
     for obj in objects:
-        patch, again = colors_in_blender(obj)[:, 0], colors_in_blender(obj, "Again")[:, 0]
-        if obj.data.color_attributes[0].domain == "CORNER":
-            again = again[[loop.vertex_index for loop in obj.data.loops]]
-        errors.append(np.abs(patch - again))
-    assert np.concatenate(errors).mean() < 0.03
+        vertices = [loop.vertex_index for loop in obj.data.loops]
+        patch, again = colors_in_blender(obj)[:, 0], colors_in_blender(obj, "Again")[vertices, 0]
+        at_corners = obj.data.color_attributes[0].domain == "CORNER"
+        errors += list(np.abs((patch if at_corners else patch[vertices]) - again))
+        # By area, since Blender drops the normals of faces that have none, and nobody sees those.
+        areas += [face.area for face in obj.data.polygons for _ in face.vertices]
+    assert np.average(errors, weights=areas) < 0.015
 
 
 def test_the_command_imports_no_bpy_for_a_gltf(tmp_path, monkeypatch):

@@ -98,6 +98,12 @@ def test_a_link_that_is_not_read_stays_a_link(tmp_path, uri):
     assert uri in result.warnings and b"no pixels" not in result.path.read_bytes()
 
 
+def test_a_file_that_an_extension_links_is_named(tmp_path):
+    model = porch()
+    model.tree["extensions"] = {"EXT_lights_ies": {"lights": [{"uri": "lamp.ies"}]}}
+    assert "lamp.ies" in bake(model.save(tmp_path / "a.gltf"), tmp_path / "b.glb").warnings
+
+
 def test_a_buffer_outside_the_folder_must_be_the_one_described(tmp_path):
     source = linked(tmp_path / "in", buffer="../a.bin")
     (tmp_path / "in/a.bin").rename(outside := tmp_path / "a.bin")
@@ -125,6 +131,7 @@ def test_a_byte_order_mark(tmp_path, encoding):
         (("bufferViews", 0, "byteLength"), 10**12, "cut off"),
         (("meshes", 0, "primitives", 0, "indices"), -1, 'entry -1 of "accessors"'),
         (("meshes", 0, "primitives", 0), {}, "mesh 0 lacks 'attributes'"),
+        (("meshes", 0, "primitives", 0, "attributes", "TANGENT"), 4, 'entry 4 of "accessors"'),
         (("nodes", 0, "children"), [0], "their own ancestors"),
         (("nodes", 0, "translation"), [1, 2], "a node holds a wrong value"),
         (("scenes", 0, "nodes"), [7], 'entry 7 of "nodes"'),

@@ -33,9 +33,19 @@ def extension(entry: Json, *names: str) -> Json:
 
 def whole_number(entry: Json, key: str, default: int | None = None) -> int:
     value = entry[key] if default is None else entry.get(key, default)
-    if not isinstance(value, int | float) or value < 0 or value % 1 != 0:
+    if not isinstance(value, int | float) or not 0 <= value < 2**53 or value % 1 != 0:
         raise FormatError(f'"{key}" must be a whole number, not {value!r:.40}')
     return int(value)
+
+
+def _uris(value: object) -> Iterator[str]:
+    pending = [value]
+    for each in pending:
+        if isinstance(each, dict) and isinstance(each.get("uri"), str):
+            yield each["uri"]
+        pending += (
+            each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        )
 
 
 @contextlib.contextmanager
@@ -180,6 +190,10 @@ class Document:
                             embed(index)
                     except links.LinkError as error:
                         self.warnings.append(f"{error}. The output keeps the link")
+        for uri in filter(links.is_link, _uris(self.tree.get("extensions"))):
+            self.warnings.append(
+                f"An extension links {uri}, which must be copied beside the output"
+            )
 
     def _embed_buffer(self, index: int) -> None:
         self._buffer(index)

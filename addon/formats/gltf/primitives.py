@@ -31,6 +31,8 @@ class Primitive:
         self.entry, self.place = entry, place  # in its mesh
         self._decoded: dict[str, NDArray[Any]] = {}
         self.count = 0  # of stored vertices
+        for name in entry["attributes"]:
+            self._accessor(name)  # an index past the end would come to mean one that we append
         if packed := extension(entry, DRACO):
             indices, mode = self._decode(packed), _TRIANGLES
             self.count = len(self._stored("POSITION"))

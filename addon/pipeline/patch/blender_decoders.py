@@ -40,24 +40,24 @@ class BlenderDecoders(Decoders):
     """Some builds lack a library, and then the Python package has its turn."""
 
     def __init__(self) -> None:
-        self._draco, self._meshopt = _library(_DRACO_HOMES), _library(_MESHOPT_HOMES)
+        self.draco_library, self.meshopt_library = _library(_DRACO_HOMES), _library(_MESHOPT_HOMES)
 
     def draco(self, data: bytes, accessors: Mapping[int, Json]) -> DracoMesh:
-        if self._draco is None:
+        if self.draco_library is None:
             return super().draco(data, accessors)
-        return decode_draco(self._draco, data, accessors)
+        return decode_draco(self.draco_library, data, accessors)
 
     def meshopt(self, data: bytes, count: int, stride: int, mode: str, filter_name: str) -> bytes:
-        if self._meshopt is None:
+        if self.meshopt_library is None:
             return super().meshopt(data, count, stride, mode, filter_name)
         output, sizes = (
             ctypes.create_string_buffer(count * stride),
             (c_size_t(count), c_size_t(stride)),
         )
-        if self._meshopt[_MESHOPT_CODECS[mode]](output, *sizes, data, c_size_t(len(data))):
+        if self.meshopt_library[_MESHOPT_CODECS[mode]](output, *sizes, data, c_size_t(len(data))):
             raise FormatError("Its meshopt data is damaged")
         if filter_name != "NONE":
-            self._meshopt[_MESHOPT_FILTERS[filter_name]](output, *sizes)
+            self.meshopt_library[_MESHOPT_FILTERS[filter_name]](output, *sizes)
         return output.raw
 
     def alpha(self, data: bytes) -> NDArray[np.uint8] | None:
