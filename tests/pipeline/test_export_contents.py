@@ -150,3 +150,10 @@ def test_files_of_objects_that_share_a_parent_and_a_mesh(tmp_path, mode):
         assert len(file.primitives(name)[0].uvs) == 1 + (mode == "OCCLUSION_MAP")
     assert (one.parent, one.matrix_parent_inverse.translation.x) == (shelf, 4)
     assert len(bpy.data.objects) == 4
+
+
+@pytest.mark.parametrize("skinned", [False, True])
+def test_fbx_has_takes_only_where_something_moves(tmp_path, skinned):
+    obj = cube()
+    rig(obj if skinned else cube("Bystander"))
+    assert (b"Swing" in export(tmp_path / "a.fbx", obj).read_bytes()) == skinned

@@ -44,7 +44,10 @@ def stock_gltf(path):
 
 @pytest.mark.parametrize("channel", ["RGB", "G", "A"])
 @pytest.mark.parametrize("kind", ["plain", "textured", "tinted", "painted"])
-def test_gltf_keeps_the_material_and_gets_an_rgb_bake(tmp_path, kind, channel):
+def test_gltf_keeps_the_material_and_gets_an_rgb_bake(tmp_path, request, kind, channel):
+    if kind == "painted" and channel != "A" and (5, 2, 0) <= bpy.app.version < (5, 2, 6):
+        reason = "this exporter whitens COLOR_0 on any mesh with two color attributes"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     obj = cube(channel=channel, painted=kind == "painted")
     made = stone(obj, kind)
     cube("Unbaked", channel=None).data.materials.append(made)

@@ -28,6 +28,10 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
     for copy in copies:
         replace_color_sets(copy.mesh, list(map(_as_stored, copy.color_sets)))
     one_take = _plays_as_one()
+    # Even with nothing to sample, the exporter would evaluate the whole scene several times.
+    animated = any(
+        each.animation_data or each.is_instancer for each in bpy.context.selected_objects
+    )
     bpy.ops.export_scene.fbx(
         filepath=str(path),
         use_selection=True,
@@ -37,6 +41,7 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
         embed_textures=True,
         add_leaf_bones=False,
         use_custom_props=True,
+        bake_anim=one_take or animated,
         bake_anim_use_all_actions=not one_take,
         bake_anim_use_nla_strips=not one_take,
     )

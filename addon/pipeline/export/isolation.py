@@ -26,10 +26,12 @@ class IsolatedScene:
     def showing(self, objects: Sequence[Any]) -> Iterator[None]:
         """Hold these objects, selected, and their ancestors."""
         scene, layer = self._scene, self._scene.view_layers[0]
-        wanted = set(objects)
-        needed, generation = set(objects), wanted
-        while generation := {each.parent for each in generation if each.parent} - needed:
-            needed |= generation
+        wanted, needed = set(objects), {}  # in order, which the file follows
+        pending = list(objects)
+        for each in pending:
+            if each and each not in needed:
+                needed[each] = None
+                pending.append(each.parent)
         with Changes() as changes, bpy.context.temp_override(scene=scene, view_layer=layer):
             for each in needed:
                 scene.collection.objects.link(each)
