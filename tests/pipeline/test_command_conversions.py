@@ -21,9 +21,49 @@ def test_stl(tmp_path, capfd, as_text):
     assert "needs --output" in capfd.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("ending", "options", "change"),
+    [
+        ("stl", {}, lambda data: b"solid" + data[5:] + b"\n"),
+        ("stl", {"ascii_format": True}, bytes.upper),
+        ("stl", {"ascii_format": True}, lambda data: data.replace(b"\n", b"\r")),
+        ("obj", {}, lambda data: data.replace(b"\n", b"\r")),
+    ],
+)
+def test_files_as_other_programs_write_them(tmp_path, ending, options, change):
+    roofed_floor()
+    source = save(tmp_path / f"a.{ending}", **options)
+    source.write_bytes(change(source.read_bytes()))
+    assert run_here(source, "-o", tmp_path / "a.glb", *REACH) == 0
+    assert_baked(tmp_path / "a.glb")
+
+
+def test_a_damaged_stl_is_named(tmp_path, capfd):
+    roofed_floor()
+    binary = save(tmp_path / "a.stl").read_bytes()
+    text = save(tmp_path / "a.stl", ascii_format=True).read_bytes()
+    for message, data in {
+        "2,000,000,000 triangles": binary[:80] + (2 * 10**9).to_bytes(4, "little") + binary[84:],
+        "cut short": text[: text.rindex(b"vertex")],
+        "decimal commas": text.replace(b".", b","),
+    }.items():
+        (tmp_path / "a.stl").write_bytes(data)
+        assert run_here(tmp_path / "a.stl", "-o", tmp_path / "a.glb") == 1
+        assert message in capfd.readouterr().err
+
+
+def test_an_obj_keeps_faces_that_are_doubled_in_reverse(tmp_path):
+    (source := tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 3 2 1\n")
+    assert run_here(source, "-o", tmp_path / "a.glb") == 0
+    file = Gltf(tmp_path / "a.glb")
+    assert len(file.values(file.tree.meshes[0].primitives[0].indices)) == 6
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_obj_with_a_byte_order_mark(tmp_path, capfd, encoding):
-    image = texture(material(roofed_floor(), "Brick"))
+    obj = roofed_floor()
+    obj.data.uv_layers.new()
+    image = texture(material(obj, "Brick"))
     image.filepath_raw = str(tmp_path / "bricks.png")
     image.save()
     source = save(tmp_path / "models" / "a.obj", path_mode="RELATIVE")

@@ -7,6 +7,8 @@ from models import REACH, assert_baked, entries, floor_colors, load, roofed_floo
 from painted import cube, material, rig, texture
 from readers import Gltf
 
+from vertex_ao.formats.gltf.ramp import occlusion_at
+
 
 @pytest.mark.parametrize("ending", ["blend", "glb", "gltf", "fbx", "obj", "ply"])
 @pytest.mark.parametrize("case", [str.lower, str.upper])
@@ -36,8 +38,8 @@ def test_occlusion_map(tmp_path):
     output = tmp_path / "out.glb"
     assert run_here(save(tmp_path / "a.fbx"), "-o", output, "--mode", "occlusion-map", *REACH) == 0
     (primitive,) = Gltf(output).primitives("Porch")
-    u = primitive.uvs[primitive.material.occlusionTexture.texCoord][:, 0]
-    np.testing.assert_allclose(u[primitive.positions[:, 2] < 0.01], 0.25, atol=0.03)
+    u = primitive.uvs[primitive.material.occlusionTexture.texCoord]
+    np.testing.assert_allclose(occlusion_at(u)[primitive.positions[:, 2] < 0.01], 0.25, atol=0.03)
 
 
 @pytest.mark.parametrize("source", ["glb", "fbx", "blend"])

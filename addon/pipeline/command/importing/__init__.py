@@ -10,14 +10,13 @@ from pathlib import Path
 import bpy
 
 from ....formats.fbx.records import can_patch
-from ....formats.ply.file import PlyFile
-from ....formats.ply.mesh import read_faces
 from ...files import naming_a_full_disk
 from .. import chatter
 from ..tasks import ending
 from ..work import LoadError, Work
-from . import copies, obj
+from . import copies
 from .frame_rate import frame_rate
+from .misread import readable_contents
 
 _LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
 _MOST_COMPLAINTS = 10
@@ -27,7 +26,7 @@ _NO_IMAGE = re.compile(r"Cannot load image")  # told below, once a copy's images
 def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> None:
     """Replace all that is open with the input, or with `content` as if the input held that."""
     source = work.task.input.absolute()
-    contents = {source: content} if content else _checked(source)
+    contents = {source: content} if content else readable_contents(source)
     unreadable = f"Blender cannot read this as a {ending(source)} file"
     try:
         with chatter.complaints() as complaints:
@@ -46,13 +45,6 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
         work.warn(text)
     for _, path in copies.missing_images():
         work.warn(f"The texture {path} is missing")
-
-
-def _checked(source: Path) -> dict[Path, bytes]:
-    """Refuse what Blender would misread. Returns what it must read in place of some files."""
-    if ending(source) == ".ply":  # whose importer trusts the header's counts
-        read_faces(PlyFile(source.read_bytes()))
-    return obj.readable_contents(source) if ending(source) == ".obj" else {}
 
 
 def _open_copy(work: Work, fbx_colors: str, source: Path, contents: Mapping[Path, bytes]) -> None:
@@ -77,7 +69,9 @@ def _open(work: Work, fbx_colors: str, path: Path) -> None:
     elif kind == ".ply":
         bpy.ops.wm.ply_import(filepath=str(path), import_colors=work.ply_colors)
     elif kind == ".obj":
-        bpy.ops.wm.obj_import(filepath=str(path))
+        bpy.ops.wm.obj_import(
+            filepath=str(path), validate_meshes=False
+        )  # which drops doubled faces
     elif kind == ".stl":
         bpy.ops.wm.stl_import(filepath=str(path))
     else:
