@@ -41,11 +41,12 @@ def whole_number(entry: Json, key: str, default: int | None = None) -> int:
 def _uris(value: object) -> Iterator[str]:
     pending = [value]
     for each in pending:
-        if isinstance(each, dict) and isinstance(each.get("uri"), str):
-            yield each["uri"]
-        pending += (
-            each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
-        )
+        if isinstance(each, list):
+            pending += each
+        elif isinstance(each, dict):
+            pending += each.values()
+            if isinstance(each.get("uri"), str):
+                yield each["uri"]
 
 
 @contextlib.contextmanager
