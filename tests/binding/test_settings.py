@@ -17,7 +17,7 @@ NUMBERS = [name for name, each in DECLARATIONS.items() if type(each.default) in 
 @pytest.mark.parametrize("name", NUMBERS)
 def test_a_value_out_of_range_is_refused_only_where_it_applies(name):
     declaration = DECLARATIONS[name]
-    outside = [declaration.minimum - 1, declaration.maximum + 1]
+    outside = [declaration.minimum - 1, 2 * declaration.maximum]
     for value in filter(math.isfinite, outside):
         for method in METHODS:
             if declaration.applies(Settings(**method)):

@@ -55,7 +55,10 @@ def test_the_button_is_disabled_until_there_is_a_mesh_and_says_so():
 
 @pytest.mark.parametrize(
     ("wrong", "message"),
-    [({"attribute": "position"}, "not a color attribute"), ({"views": 3}, "views must be")],
+    [
+        ({"attribute": "position"}, "not a color attribute"),
+        ({"method": "VIEWPOINT", "views": 3}, "views must be"),
+    ],
 )
 def test_a_refusal_is_one_plain_message(floor, wrong, message):
     with pytest.raises(RuntimeError, match=message) as refusal:
