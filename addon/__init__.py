@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["BakeError", "Report", "bake", "occlusion", "register", "unregister"]
 
 # Blender reads this where the package is on the path; an extension has its manifest.
-bl_info = {"name": "Vertex AO", "blender": (4, 2, 0), "category": "Object"}
+bl_info = {"name": "Vertex AO", "blender": (4, 2, 13), "category": "Object"}
 
 _HOMES = {"BakeError": ".scene.report", "Report": ".scene.report", "occlusion": ".arrays.occlusion"}
 

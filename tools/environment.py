@@ -55,6 +55,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("prefix", type=Path)
-    parser.add_argument("bpy", help="such as 5.2 or 4.2.0")
+    parser.add_argument("bpy", help="such as 5.2 or 4.2.13")
     arguments = parser.parse_args()
     steps[arguments.step](arguments.prefix.resolve(), arguments.bpy)

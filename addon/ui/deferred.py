@@ -12,7 +12,7 @@ from ..arrays.settings import Settings
 from ..scene.report import BakeError
 from .declared import panel_settings
 from .session import session
-from .windows import chosen_objects, redraw, tool_is_running
+from .windows import chosen_objects, redraw, scene_is_in_use
 
 Value = TypeVar("Value")
 
@@ -68,7 +68,7 @@ class Deferred(Generic[Value]):
     def _refresh(self) -> float | None:
         context = bpy.context
         unsettled = time.monotonic() - self._changed_at < _SETTLE
-        if unsettled or session.running or tool_is_running(context):
+        if unsettled or session.running or scene_is_in_use(context):
             return _SETTLE
         for window in context.window_manager.windows:
             if window.as_pointer() == self._window:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+
 import bpy
 from bpy.app.handlers import persistent
 
@@ -13,14 +15,15 @@ from .session import session
 
 @persistent
 def _scene_changed(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
-    # A render evaluates a graph of its own, and calls this from its own thread.
-    if depsgraph and depsgraph.mode == "VIEWPORT":
+    # A render or an export evaluates a graph of its own, and calls this from its own thread.
+    on_main_thread = threading.get_ident() == threading.main_thread().ident
+    if on_main_thread and depsgraph and depsgraph.mode == "VIEWPORT":
         preview.cache.note_changes(depsgraph)
         Deferred.scene_changed()
 
 
 @persistent
-def _history_moves(*_arguments: object) -> None:
+def _before_undo(*_arguments: object) -> None:
     session.cancel()
     session.stale = ()
     preview.cache.clear()
@@ -37,8 +40,8 @@ def forget_file(*_arguments: object) -> None:
 _HANDLERS = {
     "depsgraph_update_post": _scene_changed,
     "frame_change_post": _scene_changed,
-    "undo_pre": _history_moves,
-    "redo_pre": _history_moves,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
     "load_pre": forget_file,
 }
 

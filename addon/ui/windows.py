@@ -43,6 +43,15 @@ def tool_is_running(context: bpy.types.Context) -> bool:
     )
 
 
+def scene_is_in_use(context: bpy.types.Context) -> bool:
+    """Whether a timer must leave the scene alone, neither evaluating nor changing it.
+
+    Timers keep running while an Alembic or USD export steps through the frames on another thread.
+    Such a job locks the interface.
+    """
+    return bool(context.window_manager.is_interface_locked) or tool_is_running(context)
+
+
 def redraw(*region_types: str) -> None:
     """Redraw these regions of every 3D viewport: "UI" is the sidebar, "WINDOW" the view."""
     for window in bpy.context.window_manager.windows:

@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 
 import bmesh
 import bpy
+import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
@@ -69,6 +70,16 @@ def hovered():
         return C.property and C.property[1].rpartition(".")[2]
 
 
+def wait_for_vulkan():
+    """Reading a texture back waits for all earlier work. False on another back end."""
+    if gpu.platform.backend_type_get() != "VULKAN":
+        return False
+    texture = gpu.types.GPUTexture((1, 1))
+    texture.clear(format="FLOAT", value=(0, 0, 0, 0))
+    texture.read()
+    return True
+
+
 def later(operator, **properties):
     """For an operator that frees the window which the calling code runs in."""
     bpy.app.timers.register(lambda: operator(**properties) and None)
@@ -122,7 +133,7 @@ def floor_under_ceiling():
     C.scene.vertex_ao.distance = 20
     look_at((0.8, 0, 0), 6)
     space().shading.type = "SOLID"
-    space().show_region_ui = True
+    space().show_region_ui = space().overlay.show_overlays = True
     bpy.ops.ed.undo_push(message="Scene")
 
 
@@ -200,4 +211,5 @@ C.preferences.view.show_splash = C.preferences.view.show_tooltips = False
 C.preferences.view.use_save_prompt = C.preferences.use_preferences_save = False
 C.preferences.view.smooth_view = 0
 C.preferences.system.viewport_aa = "OFF"
+C.preferences.system.use_overlay_smooth_wire = False
 bpy.app.timers.register(_serve, persistent=True)

@@ -121,6 +121,16 @@ class Window:
     def screen(self):
         """What the X server shows, as RGB bytes with the bottom row first."""
         self.settle()
+        lags = self("wait_for_vulkan()")  # which draws and presents on other threads
+        shown = self._dump()
+        for _ in range(20 * lags):
+            time.sleep(0.05)
+            before, shown = shown, self._dump()
+            if np.array_equal(before, shown):
+                break
+        return shown
+
+    def _dump(self):
         width, height = self._size
         dump = (self._folder / "Xvfb_screen0").read_bytes()[-width * height * 4 :]
         return np.frombuffer(dump, np.uint8).reshape(height, width, 4)[::-1, :, 2::-1]

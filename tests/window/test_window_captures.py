@@ -51,7 +51,7 @@ def test_convex_shapes_have_no_acne(gpu_window):
 
 
 def test_auto_takes_only_a_hardware_gpu(gpu_window):
-    software = gpu_window("import gpu; gpu.platform.device_type_get() == 'SOFTWARE'")
+    software = gpu_window("gpu.platform.device_type_get() == 'SOFTWARE'")
     chosen = gpu_window("type(start(stagings['STAGINGS']['ring']()[0])).__name__")
     assert chosen == ("Job" if software else "GpuJob")
 
@@ -62,7 +62,7 @@ def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window
         "wide = eval('under(with_alphas(sheet(1e5, 1, 1),"
         " Alpha(0.5, np.full((1, 200_000), 255, np.uint8))))', stagings)"
     )
-    with pytest.raises(AssertionError, match="BakeError: The GPU could not draw"):
+    with pytest.raises(AssertionError, match=r"BakeError: The GPU could not draw.*not 200000"):
         gpu_window("start(wide, device='GPU').result()")
     gpu_window("job = module('scene.captures.job').GpuJob(wide, viewing(device='AUTO'))")
     assert gpu_window("float(stagings['values'](job).mean())") == 0.5

@@ -5,6 +5,7 @@ import pytest
 from real_window import SPOT, displayed
 
 RED, BLUE, YELLOW = (255, 26, 26), (26, 89, 255), (255, 230, 0)
+NO_OVERLAYS = "space().overlay.show_overlays = False"  # Blender's cursor and axes are coloured too
 
 
 def pixels_of(window, color):
@@ -64,17 +65,17 @@ def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
 
 
 def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):
-    window("look_at((1, 0, 0), 8, 1.3); C.scene.vertex_ao.method = 'VERTEX'")
+    window(f"{NO_OVERLAYS}; look_at((1, 0, 0), 8, 1.3); C.scene.vertex_ao.method = 'VERTEX'")
     window("C.scene.vertex_ao.distance = 1; C.window_manager.vertex_ao.rays = True")
     window.until(lambda: pixels_of(window, BLUE) > 300)
     assert pixels_of(window, YELLOW) > 100
-    assert pixels_of(window, RED) < 20  # the 3D cursor
+    assert pixels_of(window, RED) == 0
     window("bpy.data.objects['Ceiling'].location.z = 0.9; look_at((1, 0, 0), 8, 1.5)")
     window.until(lambda: pixels_of(window, RED) > 300)
     window("C.scene.vertex_ao_display.hit_color = (1, 0, 1)")
     assert pixels_of(window, (255, 0, 255)) > 300
     window("C.window_manager.vertex_ao.rays = False")
-    assert pixels_of(window, BLUE) < 20
+    assert pixels_of(window, BLUE) == 0
 
 
 def test_in_edit_mode_the_rays_start_at_the_selected_vertex(window):
@@ -91,9 +92,9 @@ def test_in_edit_mode_the_rays_start_at_the_selected_vertex(window):
 
 
 def test_the_viewpoints_stand_round_the_object(window):
-    window("look_at((1, 0, 0), 10, 1.3); C.scene.vertex_ao.method = 'VIEWPOINT'")
+    window(f"{NO_OVERLAYS}; look_at((1, 0, 0), 10, 1.3); C.scene.vertex_ao.method = 'VIEWPOINT'")
     window("C.scene.vertex_ao.views = 16; C.window_manager.vertex_ao.rays = True")
-    few = window.until(lambda: max(pixels_of(window, BLUE) - 20, 0))
+    few = window.until(lambda: pixels_of(window, BLUE))
     window("C.scene.vertex_ao.views = 256")
     window.until(lambda: pixels_of(window, BLUE) > 5 * few)
 

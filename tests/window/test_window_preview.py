@@ -73,7 +73,8 @@ bpy.ops.object.collection_instance_add(collection=group.name, location=(0, 1.2, 
 
 def test_it_follows_edits_and_keeps_its_buffers_otherwise(window):
     window(f"paint((0, 0, 0, 1)); {PREVIEW}")
-    surface = "next(iter(module('ui.overlays.preview').cache._layers.values())).baked[0].surface"
+    cache = "module('ui.overlays.preview').cache"
+    surface = f"next(iter({cache}._view_layers.values())).baked[0].surface"
     assert window.pixel(SPOT) == displayed(0)
     window(f"first = {surface}; C.object.location.y = 0.4; look_at((0.7, 0, 0), 6.5)")
     assert window.pixel((0.3, 1.2, 0)) == displayed(0)
@@ -145,3 +146,30 @@ paint((1, 0, 0, 1), obj=C.object.name)""")
     assert window.pixel(SPOT) == displayed(0)
     window("lid = add_grid('Lid', 1, 1, height=0.5)")
     assert window.pixel((0.3, 0.3, 0.5)).min() > 100
+
+
+@pytest.mark.parametrize("width", [1, 4])
+@pytest.mark.parametrize("kind", ["baked", "unbaked", "sunk", "over a leaf card"])
+def test_selection_outlines_show_over_it(window, kind, width):
+    theme = "C.preferences.themes[0].view_3d"
+    window(f"paint((0, 0, 0, 1)); {theme}.outline_width = {width}")
+    if kind == "over a leaf card":
+        window("add_texture(add_material((1, 1, 1, 1)), (1, 1, 1, 0.8))")
+    window(f"bpy.ops.mesh.primitive_monkey_add(size=1, location=(0, 0, {0.6 * (kind != 'sunk')}))")
+    window("look_at((0.8, 0, 0), 6, 0.5, 0.3); space().overlay.show_object_origins = False")
+    if kind != "unbaked":
+        window("paint((1, 1, 1, 1), obj=C.object.name)")
+
+    def orange():
+        red, green, blue = window.region("WINDOW").astype(int).transpose(2, 0, 1)
+        return (red > green + 30) & (green > blue + 60)
+
+    before = orange()
+    window(PREVIEW)
+    after = orange()
+    assert window.pixel((0.8, -0.8, 0)) == displayed(0)
+    window("bpy.ops.object.select_all(action='DESELECT')")
+    outline = before & ~orange()
+    window(f"{theme}.outline_width = 1")
+    assert outline.sum() > 200
+    assert after[outline].mean() > 0.99

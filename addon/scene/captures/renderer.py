@@ -14,7 +14,7 @@ import numpy as np
 from ...arrays.geometry import Floats
 from ...arrays.views import CaptureLayer, CapturePlan
 from .shaders import capture_shader, vote_shader
-from .uploads import Casters, Draw, list_texture, triangles
+from .uploads import Casters, Draw, blank_texture, list_texture, triangles
 
 _SLICE_SECONDS = 0.03
 # Drawing only queues work, so the clock alone would let a slice hold up the next redraws.
@@ -75,8 +75,8 @@ class Renderer:
         self._steps_done = 0
 
         side = (plan.resolution, plan.resolution)
-        self._depth = gpu.types.GPUTexture(side, format="DEPTH_COMPONENT32F")
-        nearest = gpu.types.GPUTexture(side, format="RG32F")
+        self._depth = blank_texture(*side, "DEPTH_COMPONENT32F")
+        nearest = blank_texture(*side, "RG32F")
         self._textures = {
             "positions": list_texture(plan.points[:, [0, 1, 2, 9]]),
             "normals": list_texture(plan.points[:, 3:6]),
@@ -84,10 +84,10 @@ class Renderer:
             "nearest": nearest,
         }
         for name, used in ("second_nearest", plan.families), ("own", any(self._casters.draws[1:])):
-            self._textures[name] = gpu.types.GPUTexture(side, format="RG32F") if used else nearest
+            self._textures[name] = blank_texture(*side, "RG32F") if used else nearest
         # Every GPU blends half floats, and they count exactly up to 2,048.
         positions = self._textures["positions"]
-        self._tallies = gpu.types.GPUTexture((positions.width, positions.height), format="RGBA16F")
+        self._tallies = blank_texture(positions.width, positions.height, "RGBA16F")
         self._tallies.clear(format="FLOAT", value=(0.0, 0.0, 0.0, 0.0))
 
     def draw_slice(self) -> float:

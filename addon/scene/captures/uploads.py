@@ -12,8 +12,20 @@ from ...arrays.views import Batch, CaptureLayer, CapturePlan, Shape
 from .shaders import DEPTH_RANGE, INSTANCE_TEXELS, ROW
 
 
+def _check_size(*sides: int) -> None:
+    """Only OpenGL refuses a texture that is too large. Vulkan goes on, and Metal may crash."""
+    if max(sides) > (limit := gpu.capabilities.max_texture_size_get()):
+        raise ValueError(f"it takes textures of at most {limit} texels a side, not {max(sides)}")
+
+
+def blank_texture(width: int, height: int, kind: str) -> gpu.types.GPUTexture:
+    _check_size(width, height)
+    return gpu.types.GPUTexture((width, height), format=kind)
+
+
 def texture(texels: Floats, kind: str) -> gpu.types.GPUTexture:
     """`texels` has rows, then columns, then any channels."""
+    _check_size(*texels.shape[:2])
     flat = np.ascontiguousarray(texels, np.float32).ravel()
     data = gpu.types.Buffer("FLOAT", flat.size, flat)
     return gpu.types.GPUTexture((texels.shape[1], texels.shape[0]), format=kind, data=data)

@@ -14,7 +14,7 @@ from ...scene.write.reset import reset
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
 from ..session import Running, session
-from ..windows import chosen_objects, select_only, tool_is_running
+from ..windows import chosen_objects, scene_is_in_use, select_only
 
 _TICK = 0.05  # seconds between looks at a running bake
 REFUSALS = (BakeError, ValueError, MemoryError)
@@ -83,8 +83,8 @@ class _Baking(MeshOperator):
         if (status := progress.status(self._running)) != self._status:
             self._status = status
             progress.redraw_progress(context)
-        # A write in the middle of a move or a stroke would pull the mesh from under it.
-        if not self._running.bake.done or tool_is_running(context):
+        # A move, a stroke or an export holds pointers into the meshes that a write would free.
+        if not self._running.bake.done or scene_is_in_use(context):
             return {"PASS_THROUGH"}
         try:
             self._finish(self._running.bake, check=True)

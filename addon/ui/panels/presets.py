@@ -7,26 +7,15 @@ from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
 
 from ...arrays.settings import DECLARATIONS
-from ...scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE, preset_folders, preset_name
+from ...scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE
 from ..session import session
-
-_HAS_REGISTRY = hasattr(bpy.utils, "register_preset_path")  # not in Blender 4.2.0
 
 
 class VERTEX_AO_PT_presets(PresetPanel, bpy.types.Panel):
     bl_label = "Vertex AO Presets"
     preset_subdir = SUBFOLDER
-
-    def draw(self, _context: bpy.types.Context) -> None:
-        """Blender's own drawing would miss the shipped presets where no path can be registered."""
-        self.layout.emboss, self.layout.operator_context = "PULLDOWN_MENU", "EXEC_DEFAULT"
-        self.path_menu(
-            [str(folder) for folder in preset_folders()],
-            "script.execute_preset",
-            filter_ext=lambda ending: ending == ".py",
-            display_name=preset_name,
-            add_operator=SCENE_OT_vertex_ao_preset_add.bl_idname,
-        )
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "scene.vertex_ao_preset_add"
 
     @staticmethod
     def reset_cb(context: bpy.types.Context, _filepath: str) -> None:
@@ -54,10 +43,8 @@ CLASSES = (VERTEX_AO_PT_presets, SCENE_OT_vertex_ao_preset_add)
 
 
 def register() -> None:
-    if _HAS_REGISTRY:
-        bpy.utils.register_preset_path(str(ADDON_FOLDER))
+    bpy.utils.register_preset_path(str(ADDON_FOLDER))
 
 
 def unregister() -> None:
-    if _HAS_REGISTRY:
-        bpy.utils.unregister_preset_path(str(ADDON_FOLDER))
+    bpy.utils.unregister_preset_path(str(ADDON_FOLDER))

@@ -7,6 +7,7 @@ import bpy
 from ...windows import Overlay
 from .cache import SurfaceCache
 from .drawing import draw
+from .outlines import free_textures
 from .surfaces import LOOKS, Style
 
 __all__ = ["LOOKS", "cache", "show"]
@@ -21,13 +22,15 @@ def _draw(context: bpy.types.Context) -> None:
         return  # the artist wants to see through
     panel = context.scene.vertex_ao
     style = Style(panel.attribute, panel.channel, context.scene.vertex_ao_display.look)
-    layer = cache.layer(context.evaluated_depsgraph_get(), style)
-    baked, bare = layer.baked, layer.bare
+    surfaces = cache.of_view_layer(context.evaluated_depsgraph_get(), style)
+    baked, unbaked = surfaces.baked, surfaces.unbaked
     if space.local_view or space.use_local_collections or not space.show_object_viewport_mesh:
         objects = context.view_layer.objects
         visible = {obj.session_uid for obj in objects if obj.visible_get(viewport=space)}
-        baked, bare = ([each for each in kind if each.owner in visible] for kind in (baked, bare))
-    draw(baked, bare, context.region_data, shading)
+        baked, unbaked = (
+            [each for each in kind if each.owner in visible] for kind in (baked, unbaked)
+        )
+    draw(baked, unbaked, context.region_data, space)
 
 
 _overlay = Overlay(_draw)
@@ -35,4 +38,5 @@ _overlay = Overlay(_draw)
 
 def show(shown: bool) -> None:
     cache.clear()
+    free_textures()
     _overlay.show(shown)

@@ -10,6 +10,7 @@ import gpu
 from mathutils import Matrix
 
 from ....arrays.geometry import Floats, Indices
+from .outlines import keep_outlines, object_numbers
 from .shaders import shader
 
 
@@ -31,10 +32,11 @@ class Surface(NamedTuple):
     kind: str  # of shader
 
 
-class Shown(NamedTuple):
+class Instance(NamedTuple):
     surface: Surface
     matrix: Matrix
     owner: int  # session_uid of the object, or of the one that instances it
+    outlined: bool  # selected in Object Mode
 
 
 def vertex_buffer(columns: dict[str, Floats]) -> gpu.types.GPUVertBuf:
@@ -52,16 +54,20 @@ def batch(vertices: gpu.types.GPUVertBuf, triangles: Indices) -> gpu.types.GPUBa
     return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
 
 
-def draw(baked: Sequence[Shown], bare: Sequence[Shown], view: Any, shading: Any) -> None:
+def draw(baked: Sequence[Instance], unbaked: Sequence[Instance], view: Any, space: Any) -> None:
+    shading, solid = space.shading, space.shading.type == "SOLID"
     gpu.state.depth_mask_set(True)
-    if shading.type == "SOLID":
-        _open_up(baked, bare, view)
+    numbers = None
+    if baked and space.overlay.show_overlays and space.overlay.show_outline_selected:
+        numbers = _draw_selection([*baked, *unbaked], view)
+    keep_outlines(numbers)
+    if solid and _erase_see_through(baked, unbaked, view):
+        keep_outlines(numbers)
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.blend_set("ALPHA")
     for shown in baked:
         for part in shown.surface.parts:
             # Back faces show where Blender's own drawing shows them, but for those of shells.
-            solid = shading.type == "SOLID"
             culled = (part.shell or shading.show_backface_culling) if solid else part.one_sided
             _draw_part(part, shown.surface.kind, shown.matrix, view, culled=culled)
     gpu.state.blend_set("NONE")
@@ -70,28 +76,54 @@ def draw(baked: Sequence[Shown], bare: Sequence[Shown], view: Any, shading: Any)
     gpu.state.depth_test_set("NONE")
 
 
-def _open_up(baked: Sequence[Shown], bare: Sequence[Shown], view: Any) -> None:
+def _draw_selection(instances: Sequence[Instance], view: Any) -> gpu.types.GPUTexture | None:
+    """An image of the view with a number above 0 for each outlined object. None without any."""
+    outlined = [each for each in instances if each.outlined]
+    if not outlined:
+        return None
+    with object_numbers() as numbers:
+        for number, each in enumerate(outlined, start=1):
+            _set_plain_color((number, 0, 0))
+            for part in each.surface.parts:
+                _draw_part(Part(part.batch), "PLAIN", each.matrix, view)
+    return numbers
+
+
+def _erase_see_through(baked: Sequence[Instance], unbaked: Sequence[Instance], view: Any) -> bool:
     """Take shells and leaf cards out of Solid shading's picture, which has them whole.
 
-    Erasing their depth erases that of whatever is in front of them too, so `bare` puts it back.
+    Erasing their depth erases that of whatever is in front of them too, so `unbaked` puts it back.
+    Returns whether there were any.
     """
     whole = [
         (Part(part.batch), shown.matrix)
         for shown in baked
         for part in shown.surface.parts
-        if part.see_through and shown.surface.kind != "VEIL"
+        if part.see_through and shown.surface.kind != "DARKEN"
     ]
+    if not whole:
+        return False
+    background = bpy.context.preferences.themes[0].view_3d.space.gradients.high_gradient
+    # Without the copy, Blender converts the colour before it has read it, and gives black.
+    _set_plain_color(background.copy().from_srgb_to_scene_linear())
     gpu.state.depth_test_set("LESS_EQUAL")
     for part, matrix in whole:
-        _draw_part(part, "BLANK", matrix, view)
+        _draw_part(part, "PLAIN", matrix, view)
     gpu.state.color_mask_set(False, False, False, False)
     gpu.state.depth_test_set("ALWAYS")
     for part, matrix in whole:
         _draw_part(part, "ERASE", matrix, view)
     gpu.state.depth_test_set("LESS_EQUAL")
-    for shown in bare:
+    for shown in unbaked:
         _draw_part(shown.surface.parts[0], "FLAT", shown.matrix, view)
     gpu.state.color_mask_set(True, True, True, True)
+    return True
+
+
+def _set_plain_color(color: Sequence[float]) -> None:
+    program = shader("PLAIN", textured=False)
+    program.bind()
+    program.uniform_float("plain_color", color)
 
 
 def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool = False) -> None:
@@ -103,10 +135,6 @@ def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool
     if kind == "LIT":
         normals = model_view.to_3x3().inverted_safe().transposed()
         program.uniform_float("normal_matrix", normals * (-1 if mirrored else 1))
-    elif kind == "BLANK":
-        background = bpy.context.preferences.themes[0].view_3d.space.gradients.high_gradient
-        # Without the copy, Blender converts the colour before it has read it, and gives black.
-        program.uniform_float("background", background.copy().from_srgb_to_scene_linear())
     if part.texture is not None:
         program.uniform_sampler("image", part.texture)
         program.uniform_float("image_share", part.image_share)

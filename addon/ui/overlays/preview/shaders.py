@@ -10,8 +10,14 @@ _VERTEX = """
 void main()
 {
   gl_Position = model_view_projection * vec4(position, 1.0);
+#ifdef ERASE
+  /* On the far plane. Metal lets a fragment write its depth only after a declaration that the
+   * Python API of Blender 4.2 lacks. */
+  gl_Position.z = gl_Position.w;
+#else
   /* Just in front of the surface that Blender has drawn. */
   gl_Position.z -= 2e-6 * gl_Position.w;
+#endif
   shaded_color = shaded;
 #ifdef LIT
   base_color = base;
@@ -40,25 +46,22 @@ void main()
   }
   color *= mix(vec3(1.0), texel.rgb, image_share);
 #endif
-#ifdef BLANK
-  result = vec4(background, 1.0);
-#elif defined(VEIL)
+#ifdef PLAIN
+  result = vec4(plain_color, 1.0);
+#elif defined(DARKEN)
   result = vec4(0.0, 0.0, 0.0, 1.0 - dot(color, vec3(1.0 / 3.0)));
 #else
   result = vec4(color, 1.0);
-#endif
-#ifdef ERASE
-  gl_FragDepth = 1.0;
 #endif
 }
 """
 
 
 @functools.cache
-def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
-    """FLAT and LIT cover Blender's drawing and VEIL darkens it.
+def shader(kind: str, *, textured: bool) -> gpu.types.GPUShader:
+    """FLAT and LIT cover Blender's drawing and DARKEN darkens it.
 
-    BLANK replaces it with the background, and ERASE clears its depth.
+    PLAIN draws in one colour, and ERASE clears the depth.
     """
     info = gpu.types.GPUShaderCreateInfo()
     info.define(kind, "1")
@@ -71,8 +74,8 @@ def shader(kind: str, *, textured: bool = False) -> gpu.types.GPUShader:
         inputs += [("VEC3", "base"), ("VEC3", "normal")]
         varying.smooth("VEC3", "base_color")
         varying.smooth("VEC3", "view_normal")
-    if kind == "BLANK":
-        info.push_constant("VEC3", "background")
+    if kind == "PLAIN":
+        info.push_constant("VEC3", "plain_color")
     if textured:
         info.define("TEXTURED", "1")
         info.push_constant("FLOAT", "cutoff")

@@ -32,7 +32,7 @@ class Style(NamedTuple):
     look: str
 
 
-class _Piece(NamedTuple):
+class _MaterialFaces(NamedTuple):
     triangles: Indices
     color: BaseColor
     one_sided: bool
@@ -46,19 +46,19 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
         if target not in mesh.color_attributes or not mesh.polygons:
             return None
         # To cover a mesh in Edit Mode would hide its edges and its selection.
-        kind = "VEIL" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
-        colored = kind != "VEIL" and style.look != "AO"
+        kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
+        colored = kind != "DARKEN" and style.look != "AO"
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
-        pieces = list(_pieces(obj, mesh, geometry, colored=colored))
+        groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
         baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
         base = np.ones((len(baked), 3), np.float32)
         if colored:
             # The material may already multiply by the very channels that were baked.
-            _fill_base(base, mesh, geometry, pieces, "" if style.channel == "A" else target)
+            _fill_base(base, mesh, geometry, groups, "" if style.channel == "A" else target)
         columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
         if geometry.normals is not None:
             columns |= {"base": base, "normal": geometry.normals}
-        if textured := [piece for piece in pieces if piece.color.image]:
+        if textured := [group for group in groups if group.color.image]:
             uvs = columns["uv"] = np.zeros((len(baked), 2), np.float32)
             for triangles, color, *_ in textured:
                 uvs[triangles] = color.image_coordinates(mesh)[triangles]
@@ -72,13 +72,13 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
             image_share=float(colored and color.image_is_color),
             cut_out=color.cut_out,
         )
-        for triangles, color, one_sided, shell in pieces
+        for triangles, color, one_sided, shell in groups
     ]
     return Surface(parts, kind)
 
 
-def bare_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
-    """The shape alone, for an object that has no bake and still hides what is behind it."""
+def depth_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
+    """The shape alone, for an object that has no bake, but hides others or has an outline."""
     with shown_mesh(obj) as mesh:
         geometry = meshes.read(mesh, with_normals=False)
     if not len(geometry.triangles):
@@ -96,9 +96,9 @@ def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mes
     return shown_mesh(obj)
 
 
-def _pieces(
+def _faces_by_material(
     obj: bpy.types.Object, mesh: bpy.types.Mesh, geometry: Mesh, *, colored: bool
-) -> Iterator[_Piece]:
+) -> Iterator[_MaterialFaces]:
     materials = [slot.material for slot in obj.material_slots] or [None]
     slots = meshes.triangle_slots(mesh).clip(0, len(materials) - 1)
     slots[_hidden_triangles(obj, mesh)] = len(materials)
@@ -106,7 +106,7 @@ def _pieces(
         material, own = materials[slot], slots == slot
         color = base_color(material)
         one_sided = bool(material and material.use_backface_culling)
-        yield _Piece(
+        yield _MaterialFaces(
             geometry.triangles[own],
             color if colored or color.cut_out else color._replace(image=None),
             one_sided,
@@ -115,10 +115,10 @@ def _pieces(
 
 
 def _fill_base(
-    base: Floats, mesh: bpy.types.Mesh, geometry: Mesh, pieces: list[_Piece], ignored: str
+    base: Floats, mesh: bpy.types.Mesh, geometry: Mesh, groups: list[_MaterialFaces], ignored: str
 ) -> None:
-    for triangles, color, *_ in pieces:
-        corners = slice(None) if len(pieces) == 1 else triangles.ravel()
+    for triangles, color, *_ in groups:
+        corners = slice(None) if len(groups) == 1 else triangles.ravel()
         base[corners] = color.tint
         paint = _paint_name(mesh, color)
         if paint != ignored and paint in mesh.color_attributes:
