@@ -27,8 +27,15 @@ def relink_images(scratch: Path, folder: Path) -> None:
     for image, path in missing_images():
         if path.is_relative_to(scratch):
             path = Path(folder.anchor, path.relative_to(scratch))
-        candidates = [folder / path, folder / path.name]
-        image.filepath = str(next(filter(os.path.isfile, candidates), candidates[0]))
+        if found := next(filter(os.path.isfile, [folder / path, folder / path.name]), None):
+            # In 4.3 an importer's placeholder stays empty, whatever its path becomes.
+            loaded, name = bpy.data.images.load(str(found)), image.name
+            loaded.colorspace_settings.name = image.colorspace_settings.name
+            image.user_remap(loaded)
+            bpy.data.images.remove(image)
+            loaded.name = name
+        else:
+            image.filepath = str(folder / path)
 
 
 def linked_images() -> list[tuple[Any, Path]]:
