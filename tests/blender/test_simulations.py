@@ -26,6 +26,14 @@ def falling(kind):
             bpy.ops.rigidbody.object_add(type=role)
         return obj, floor, bpy.context.scene.rigidbody_world.point_cache
     modifier = obj.modifiers.new("Simulation", kind)
+    if kind == "DYNAMIC_PAINT":  # waves, from a ball that stands in it
+        brush = scenes.ball(radius=0.7, location=(0.1, 0.05, 0.9))
+        brush.modifiers.new("Brush", kind).ui_type = "BRUSH"
+        for each, role in ((brush, "BRUSH"), (obj, "CANVAS")):
+            scenes.select(each)
+            bpy.ops.dpaint.type_toggle(type=role)
+        (modifier,) = modifier.canvas_settings.canvas_surfaces
+        modifier.surface_type = "WAVE"
     if kind == "SOFT_BODY":
         obj.soft_body.use_goal = False
     obj.modifiers.new("Subdivision", "SUBSURF")
@@ -60,10 +68,15 @@ ACTIONS = {
 }
 
 
-@pytest.mark.parametrize("kind", ["CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "RIGID_BODY"])
+@pytest.mark.parametrize(
+    "kind", ["CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "RIGID_BODY", "DYNAMIC_PAINT"]
+)
 @pytest.mark.parametrize(("action", "frame"), [("bake", 1), *((name, 6) for name in ACTIONS)])
 def test_cached_frames_are_kept(tmp_path, kind, action, frame):
+    if (kind, frame) == ("DYNAMIC_PAINT", 1):
+        pytest.skip("going to the start frame clears this cache, with or without a bake")
     obj, floor, cache = falling(kind)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))  # Dynamic Paint caches on disk
     played = {each: shape(obj, each) for each in FRAMES}
     assert not np.array_equal(played[1], played[12])
     shape(obj, frame)

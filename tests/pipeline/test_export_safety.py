@@ -12,6 +12,7 @@ from vertex_ao.pipeline.export import color_sets, fbx, gltf
 def snapshot():
     view_layer = bpy.context.view_layer
     kinds = ("objects", "meshes", "materials", "images", "collections", "shape_keys", "actions")
+    kinds += ("scenes", "worlds", "linestyles", "node_groups")
     state = {
         kind: [(b.name, b.session_uid, b.users) for b in getattr(bpy.data, kind)] for kind in kinds
     }

@@ -26,8 +26,8 @@ class IsolatedScene:
     def showing(self, objects: Sequence[Any]) -> Iterator[None]:
         """Hold these objects, selected, and their ancestors."""
         scene, layer = self._scene, self._scene.view_layers[0]
-        wanted, needed = set(objects), {}  # in order, which the file follows
-        pending = list(objects)
+        needed: dict[Any, None] = {}  # in order, which the file follows
+        wanted, pending = set(objects), list(objects)
         for each in pending:
             if each and each not in needed:
                 needed[each] = None
