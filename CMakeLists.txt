@@ -37,7 +37,7 @@ include(tools/cmake/embree.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS native/core/*.c)
 add_library(core STATIC ${core_sources})
-target_include_directories(core PUBLIC native/core)
+target_include_directories(core PUBLIC native/include native/core)
 target_include_directories(core SYSTEM PUBLIC ${EMBREE_INCLUDE_DIR})
 if(NOT WIN32)
     target_link_libraries(core PUBLIC m -pthread)

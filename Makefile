@@ -27,7 +27,7 @@ CMAKE := $(RUN) cmake -GNinja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(CURDIR)
 CTEST := $(RUN) ctest --output-on-failure --no-tests=error --test-dir
 # Runs a module as `python -m` does, where bpy can be imported.
 WITH_BPY := $(if $(BLENDER),$(TOOL).blender,$(BPY_ENV)/bin/python -m)
-C_FILES := $(wildcard native/*/*.[ch] native/core/*/*.[ch] tests/core/*.[ch] bench/*.c)
+C_FILES := $(wildcard native/*/*.[ch] native/core/*/*.[ch] tests/*/*.[ch] bench/*.c)
 
 export BLENDER
 export PYTHONPATH := $(CURDIR)/build/site

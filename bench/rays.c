@@ -6,7 +6,7 @@
  * the positions, corner vertices, triangles and normals of a vao_mesh. The output is JSON.
  */
 #include "base/simd.h"
-#include "stage/check.h"
+#include "geometry/check.h"
 #include "trace/tracer.h"
 #include "vertex/vertex_rays.h"
 

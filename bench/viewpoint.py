@@ -44,7 +44,7 @@ def _timed(mesh: Mesh, settings: Settings) -> tuple[float, float, Floats]:
     run = median_run(
         3, lambda: results.append(Job([Placement(mesh, baked=True)], settings).result())
     )
-    return run.seconds, run.memory, results[0][0].values
+    return run.seconds, run.memory, results[0][0].values[:, 0]
 
 
 def measure() -> str:

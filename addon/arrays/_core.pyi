@@ -1,9 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .geometry import Doubles, Floats, Indices, Placement, Shading
+import numpy as np
+from numpy.typing import NDArray
+
+from .geometry import Doubles, Floats, Indices, Mesh, Placement, Shading
 from .settings import Settings
-from .transfer import Origin
 
 VERSION: str
 
@@ -22,23 +24,23 @@ class Job:
     def answer(self, shares: Floats, /) -> None:
         """Hand over each point's share of the captures. Waiting without it cancels the job."""
 
-    def wait(self) -> tuple[tuple[Floats, ...], dict[str, float]]:
-        """The four fields of `Shading` for each baked placement in turn, and the statistics.
+    def wait(self) -> tuple[tuple[Floats, ...], list[tuple[Any, ...]], dict[str, float]]:
+        """The four fields of `Shading` for each baked placement in turn, the fields of `Findings`
+        for every placement, and the statistics.
 
         Raises InterruptedError if the job was cancelled.
         """
 
-def bounds(positions: Floats, matrix: Doubles, /) -> Doubles: ...
+def bounds(mesh: Mesh, matrix: Doubles, /) -> Doubles: ...
+def inward_materials(mesh: Mesh, /) -> NDArray[np.bool_]: ...
+def reach_bounds(placements: Sequence[Placement], settings: Settings, /) -> Doubles: ...
+def bake_distance(placements: Sequence[Placement], settings: Settings, /) -> Doubles: ...
 def upper_views(settings: Settings, /) -> Floats: ...
 def trace_picks(
     placements: Sequence[Placement], settings: Settings, picks: Indices, /
-) -> tuple[Floats, Doubles, Floats, Floats]:
-    """Normals, origins, directions and lengths, with one flat row for each pick."""
+) -> tuple[Floats, Doubles, Floats, Floats, Indices]:
+    """Normals, origins, directions, lengths and surfaces, with one flat row for each pick."""
 
-def transfer(
-    origin: Origin, placement: Placement, shading: Shading, threads: int, /
-) -> tuple[list[Floats], bool]:
-    """The source's values, landed positions and landed normals, and whether it has copies."""
-
-def weld_corners(placements: Sequence[Placement], threads: int, /) -> Indices:
-    """A number for each baked corner in turn; one number where a bake gives one value."""
+def carry_back(
+    placement: Placement, shading: Shading, settings: Settings, /
+) -> tuple[Floats, bool]: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,9 +45,15 @@ class Alpha:
 
 
 @dataclass(frozen=True, eq=False)
-class Opacity:
-    alphas: tuple[Alpha, ...]
-    triangle_alphas: Indices  # (triangles,) into `alphas`
+class Material:
+    alpha: Alpha = Alpha()
+    culled: bool = False  # a viewer sees its faces from the front only
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    slots: tuple[Material, ...]
+    triangle_slots: Indices  # (triangles,) into `slots`
     uvs: Floats | None = None  # (corners, 2); needed where an alpha has an image
 
 
@@ -57,8 +64,18 @@ class Mesh:
     positions: Floats  # (vertices, 3), finite
     corner_vertices: Indices  # (corners,) into `positions`
     triangles: Indices  # (triangles, 3) corners, counter-clockwise from the front
-    normals: Floats | None = None  # (corners, 3); needed to be baked
-    opacity: Opacity | None = None
+    normals: Floats | None = None  # (corners, 3); None is smooth
+    materials: Materials | None = None  # None is opaque and two-sided
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """The mesh that modifiers made a baked one from. With no tags, the two match by distance."""
+
+    source: Mesh  # with normals, and its triangles in the order of its faces
+    face_starts: Indices  # (faces + 1,) each face's first corner, and then the number of corners
+    faces: NDArray[np.int32] | None = None  # (baked corners,) the source face, or -1 for none
+    rest: Floats | None = None  # (baked corners, 3) the place on the source
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +90,28 @@ class Placement:
     casts: Casts = Casts.EVERYBODY
     owner: int = 0  # the object that it is part of; below the number of placements
     family: int = 0  # owners with the same family above 0 are levels of detail of one model
+    always_casts: bool = False  # it is never taken for a toon outline shell
+    origin: Origin | None = None  # the values are then for the corners of its source
+    held: Floats | None = None  # (corners, channels) values to keep; NaN where a corner is free
+
+
+class Findings(NamedTuple):
+    """What a bake found out about one placement."""
+
+    distance: float  # how far its rays went, if it is baked
+    outline: bool  # some of it is a toon outline shell, and cast nothing
+    hidden: bool  # all of it lies inside other geometry
+    copies: bool  # the source of its origin shows more than once, with one set of values
 
 
 @dataclass(frozen=True, eq=False)
 class Shading:
-    """What a bake found on one baked placement. All values are in [0, 1]."""
+    """What a bake measured on one baked placement. vertex_ao.h says more of each field."""
 
-    values: Floats  # (corners,) 1 is open
+    values: Floats  # (corners, channels); for AO, one channel in which 1 is open
     exposure: Floats  # (triangles,) 0 where the triangle lies inside other geometry
+    errors: Floats  # (triangles,) the RMS of what the values cannot show
     escape: Floats  # (triangles,) share of a few endless rays that miss its own mesh
-    hidden: bool = False  # all of it lies inside other geometry
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,3 +122,4 @@ class Rays:
     origins: Doubles  # (rays, 3)
     directions: Floats  # (rays, 3)
     lengths: Floats  # (rays,) to the first hit; infinite for a miss
+    surfaces: Indices  # (rays, 2) the placement and the triangle that were hit; all ones for none

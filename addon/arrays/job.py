@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .geometry import Doubles, Floats, Placement, Rays, Shading
+from .geometry import Doubles, Findings, Floats, Mesh, Placement, Rays, Shading
 from .loader import core
 from .settings import Settings
 
-AUTOMATIC_REACH = 0.1  # of the baked objects' diagonal
+
+class BakeError(RuntimeError):
+    """Nothing could be baked, and nothing was changed."""
 
 
 class Cancelled(Exception):
@@ -23,6 +26,7 @@ class Job:
 
     def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
         self._job = self._start(placements, settings)
+        self.findings: list[Findings] = []  # after `result`: those of every placement
         self.statistics: dict[str, float] = {}  # after `result`: rays, and seconds by step
 
     def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
@@ -44,26 +48,42 @@ class Job:
     def result(self) -> list[Shading]:
         """Wait, without the GIL, for the shading of each baked placement."""
         try:
-            arrays, self.statistics = self._job.wait()
+            arrays, findings, self.statistics = self._job.wait()
         except InterruptedError as error:
             raise Cancelled(str(error)) from None
-        return [
-            Shading(values, exposure, escape, bool(hidden[0]))
-            for values, exposure, escape, hidden in zip(*[iter(arrays)] * 4, strict=True)
-        ]
+        except RuntimeError as error:
+            raise BakeError(f"The bake failed: {error}") from None
+        self.findings = [Findings(*each) for each in findings]
+        return [Shading(*arrays[first : first + 4]) for first in range(0, len(arrays), 4)]
 
 
-def bounds(positions: Floats, matrix: Doubles) -> Doubles:
-    """The lowest and the highest corner in world space; NaN if anything is not finite."""
-    box: Doubles = core().bounds(positions, matrix)
+def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
+    """The lowest and the highest corner of its faces in world space; NaN if one is not finite."""
+    box: Doubles = core().bounds(mesh, matrix)
     return box
 
 
-def automatic_distance(boxes: Iterable[Doubles]) -> float:
-    """What distance 0 stands for, given the baked objects' bounds."""
-    ends = np.array(list(boxes)).reshape(-1, 2, 3)
-    sides = ends[:, 1].max(axis=0, initial=-np.inf) - ends[:, 0].min(axis=0, initial=np.inf)
-    return AUTOMATIC_REACH * float(np.linalg.norm(np.maximum(sides, 0)))
+def inward_materials(mesh: Mesh) -> NDArray[np.bool_]:
+    """For each slot, whether it is culled and may face inward, as an outline or a room does."""
+    flags: NDArray[np.bool_] = core().inward_materials(mesh)
+    return flags
+
+
+def reach_bounds(baked: Sequence[Placement], settings: Settings) -> Doubles:
+    """The corners of a box that no ray from these placements leaves."""
+    box: Doubles = core().reach_bounds(baked, settings)
+    return box
+
+
+def bake_distance(placements: Sequence[Placement], settings: Settings) -> float:
+    """The longest distance that a bake would give any of the baked placements."""
+    return float(core().bake_distance(placements, settings)[0])
+
+
+def carry_back(placement: Placement, shading: Shading, settings: Settings) -> tuple[Floats, bool]:
+    """The step of a job that takes a shading to the origin's source, and `Findings.copies`."""
+    carried: tuple[Floats, bool] = core().carry_back(placement, shading, settings)
+    return carried
 
 
 def trace_rays(
@@ -72,8 +92,14 @@ def trace_rays(
     """The rays of each (placement, corner). Under SURFACE: of a sample on the corner's face."""
     pairs = np.array(picks, np.uint32).reshape(-1, 2)
     return [
-        Rays(normal, origins.reshape(-1, 3), directions.reshape(-1, 3), lengths)
-        for normal, origins, directions, lengths in zip(
+        Rays(
+            normal,
+            origins.reshape(-1, 3),
+            directions.reshape(-1, 3),
+            lengths,
+            surfaces.reshape(-1, 2),
+        )
+        for normal, origins, directions, lengths, surfaces in zip(
             *core().trace_picks(placements, settings, pairs), strict=True
         )
     ]

@@ -25,8 +25,8 @@ def occlusion(
     checked = Settings(**settings)
     points = _vectors("positions", positions)
     faces = _vertex_indices(triangles, len(points))
-    directions = _smooth_normals(points, faces) if normals is None else _vectors("normals", normals)
-    if len(directions) != len(points):
+    directions = None if normals is None else _unit(_vectors("normals", normals)).astype(np.float32)
+    if directions is not None and len(directions) != len(points):
         raise ValueError(f"normals must have {len(points)} rows, not {len(directions)}")
 
     vertices = np.arange(len(points), dtype=np.uint32)
@@ -34,12 +34,12 @@ def occlusion(
     # The core measures triangles, so a loose vertex gets one without area.
     faces = np.concatenate([faces, np.repeat(loose, 3).reshape(-1, 3)])
     # Centred in double precision, so that a model far from the origin keeps its detail.
-    centred = points - points[0] if len(points) else points
+    centred = points - points[faces[0, 0]] if len(faces) else points
     if np.abs(centred).max(initial=0) > np.finfo(np.float32).max:
         raise ValueError("positions span more than single precision can hold")
-    mesh = Mesh(centred.astype(np.float32), vertices, faces, _unit(directions).astype(np.float32))
+    mesh = Mesh(centred.astype(np.float32), vertices, faces, directions)
     [shading] = Job([Placement(mesh, baked=True)], checked).result()
-    return toned(shading.values, checked)
+    return toned(shading.values[:, 0], checked)
 
 
 def _rows_of_three(name: str, values: ArrayLike, kinds: str, wanted: str) -> NDArray[Any]:
@@ -74,16 +74,3 @@ def _vertex_indices(triangles: ArrayLike, vertex_count: int) -> Indices:
 def _unit(vectors: Doubles) -> Doubles:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
-
-
-def _smooth_normals(points: Doubles, faces: Indices) -> Doubles:
-    corners = points[faces]
-    onward = _unit(np.roll(corners, -1, axis=1) - corners)
-    cosines = -np.einsum("tkx,tkx->tk", onward, np.roll(onward, 1, axis=1))
-    angles = np.arccos(np.clip(cosines, -1, 1))
-    face_normals = _unit(np.cross(onward[:, 0], onward[:, 1]))
-    sums = [
-        np.bincount(faces.ravel(), (angles * axis[:, None]).ravel(), len(points))
-        for axis in face_normals.T
-    ]
-    return np.stack(sums, axis=1).astype(np.float64)

@@ -1,4 +1,4 @@
-"""From raw AO to the values that are stored."""
+"""From raw values to the values that are stored."""
 
 from __future__ import annotations
 

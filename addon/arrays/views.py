@@ -27,7 +27,7 @@ def view_directions(settings: Settings) -> Floats:
 
 def viewpoints(placements: Sequence[Placement], settings: Settings) -> tuple[Doubles, Doubles]:
     """The centre of the baked placements, and an eye for each view on a sphere round them."""
-    boxes = [bounds(p.mesh.positions, p.matrix) for p in placements if p.baked]
+    boxes = [bounds(p.mesh, p.matrix) for p in placements if p.baked]
     low, high = np.min(boxes, axis=0)[0], np.max(boxes, axis=0)[1]
     centre = (low + high) / 2
     return centre, centre + 0.75 * np.linalg.norm(high - low) * view_directions(settings)
@@ -99,14 +99,14 @@ class ExternalCaptureJob(Job):
         self._job.answer(shares)
 
     def _shape(
-        self, packs: Floats, alpha_corners: Floats | None, placement: int, alpha: int
+        self, packs: Floats, alpha_corners: Floats | None, placement: int, slot: int
     ) -> Shape:
         corners = _unpacked(packs).reshape(-1, 3)
-        opacity = self._placements[placement].mesh.opacity
-        if alpha_corners is None or opacity is None:
+        materials = self._placements[placement].mesh.materials
+        if alpha_corners is None or materials is None:
             return Shape(corners, None, None)
         by_corner = alpha_corners[:, [0, 1, 6, 2, 3, 6, 4, 5, 6]].reshape(-1, 3)
-        return Shape(corners, by_corner, opacity.alphas[alpha])
+        return Shape(corners, by_corner, materials.slots[slot].alpha)
 
 
 def _unpacked(packs: Floats) -> Floats:

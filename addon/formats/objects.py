@@ -29,7 +29,7 @@ class FileObject:
     def box(self) -> Doubles:
         """The lowest and the highest corner in world space; NaN if anything is not finite."""
         assert self.mesh is not None
-        boxes = np.array([bounds(self.mesh.positions, matrix) for matrix in self.matrices])
+        boxes = np.array([bounds(self.mesh, matrix) for matrix in self.matrices])
         return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
 

@@ -7,20 +7,15 @@ from collections.abc import Iterable, Sequence
 
 import bpy
 
-from ..arrays.geometry import Floats, Placement, Shading
 from ..arrays.settings import Settings
 from .captures import start_job
 from .modes import object_mode
-from .read.facing import looks_inside_out
 from .read.fingerprint import fingerprint
 from .read.gather import Target, gather
-from .read.modifiers import Carried, Origin, carry_back, close_seams
-from .report import Report, nothing_to_bake
+from .report import Report, note_findings, nothing_to_bake
 from .select import plan
 from .write.results import Result, write
 from .write.retone import Kept, RawBake
-
-_BLACK = 0.02
 
 
 class Bake:
@@ -36,7 +31,7 @@ class Bake:
         self._settings = settings
         self._gathered = gather(objects, settings, in_place=self._in_place)
         self.placements = self._gathered.placements
-        self._job = start_job(self.placements, self._gathered.settings)
+        self._job = start_job(self.placements, settings)
         self.raw: RawBake | None = None  # set by `finish`
 
     @property
@@ -58,6 +53,8 @@ class Bake:
         """
         shadings = self._job.result()
         gathered, settings = self._gathered, self._settings
+        for name, findings in zip(gathered.names, self._job.findings, strict=True):
+            note_findings(gathered.notes, name, findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         found = {t: living[t.uid] for t in gathered.targets if self._is_there(t, living.get(t.uid))}
         with object_mode(found.values(), undoable=True):
@@ -66,7 +63,7 @@ class Bake:
                 found = {t: obj for t, obj in found.items() if self._is_fresh(t, obj, depsgraph)}
             if not found:
                 raise nothing_to_bake(gathered.skipped)
-            values = self._values(found, shadings)
+            values = [shadings[gathered.indices[target.uid]].values for target in found]
             objects, geometries = self._destinations(found)
             results = list(map(Result, objects, values, (target.selected for target in found)))
             written = write(results, settings, gathered.notes)
@@ -81,7 +78,7 @@ class Bake:
             baked=tuple(obj.name for obj in objects),
             skipped=gathered.skipped.frozen(),
             notes=gathered.notes.frozen(),
-            distance=gathered.settings.distance,
+            distance=max(findings.distance for findings in self._job.findings),
             seconds=time.perf_counter() - self._started,
             settings=settings,
             attributes={obj.name: written[obj].raw.attribute for obj in objects},
@@ -113,51 +110,3 @@ class Bake:
     def _skip(self, target: Target, reason: str) -> bool:
         self._gathered.skipped.add(reason, target.name)
         return False
-
-    def _values(self, targets: Iterable[Target], shadings: Sequence[Shading]) -> list[Floats]:
-        """For each target, one value for each corner of the mesh to write."""
-        values, carried, direct = [], [], []
-        for target in targets:
-            index = self._gathered.indices[target.uid]
-            placement, shading = self.placements[index], shadings[index]
-            self._note_looks(target.name, placement, shading)
-            if target.origin is None:
-                direct.append((placement, shading.values))
-                values.append(shading.values)
-            else:
-                carried.append(self._carry(target.name, target.origin, placement, shading))
-                values.append(carried[-1].values)
-        close_seams(carried, direct, self._settings.threads)
-        return values
-
-    def _note_looks(self, name: str, placement: Placement, shading: Shading) -> None:
-        notes = self._gathered.notes
-        if name in self._gathered.shells:
-            pass  # inside out on purpose
-        elif looks_inside_out(placement.mesh):
-            notes.add("looks inside out. Unless it is a room, recalculate its normals", name)
-        elif shading.hidden or shading.values.max() < _BLACK:
-            notes.add("looks wholly hidden by other geometry", name)
-
-    def _carry(self, name: str, origin: Origin, placement: Placement, shading: Shading) -> Carried:
-        notes = self._gathered.notes
-        carried = carry_back(origin, placement, shading, self._settings.threads)
-        if carried.copies:
-            notes.add(
-                "the copies that its modifiers make share one result. "
-                "Bake to Copy gives each its own",
-                name,
-            )
-        if origin.faces is None:
-            notes.add(
-                "its modifiers drop color attributes, so the result shows only without them. "
-                "Bake to Copy keeps it",
-                name,
-            )
-        elif (origin.faces < 0).any():
-            notes.add(
-                "the faces that its modifiers bring in from elsewhere get no AO, and can be black. "
-                "Bake to Copy shades them",
-                name,
-            )
-        return carried

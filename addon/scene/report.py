@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ..arrays.geometry import Findings
+from ..arrays.job import BakeError as BakeError
 from ..arrays.settings import UNLIMITED, Settings
 
+OUTLINE_NOTE = "a toon outline shell, which casts nothing"
+
 _MOST_NAMES = 5  # in one line of text; the remark itself holds them all
-
-
-class BakeError(RuntimeError):
-    """Nothing could be baked, and nothing was changed."""
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -42,6 +42,18 @@ class Remarks:
 
     def frozen(self) -> tuple[Remark, ...]:
         return tuple(Remark(tuple(names), text) for text, names in self._names.items())
+
+
+def note_findings(notes: Remarks, name: str, findings: Findings) -> None:
+    if findings.outline:
+        notes.add(OUTLINE_NOTE, name)
+    elif findings.hidden:
+        notes.add("looks wholly hidden by other geometry", name)
+    if findings.copies:
+        notes.add(
+            "the copies that its modifiers make share one result. Bake to Copy gives each its own",
+            name,
+        )
 
 
 def nothing_to_bake(skipped: Remarks) -> BakeError:

@@ -50,7 +50,7 @@ const void *array_memory(PyObject *array, const char *name, int type, npy_intp *
     }
     *rows = PyArray_DIM((PyArrayObject *)array, 0);
     int flags = NPY_ARRAY_IN_ARRAY | NPY_ARRAY_ENSUREARRAY;
-    flags |= type == NPY_UINT32 ? NPY_ARRAY_ENSURECOPY : 0;
+    flags |= type == NPY_UINT32 || type == NPY_INT32 ? NPY_ARRAY_ENSURECOPY : 0;
     return kept_memory(keep, PyArray_FromArray((PyArrayObject *)array, NULL, flags));
 }
 

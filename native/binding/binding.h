@@ -40,8 +40,8 @@ void *new_memory(PyObject *keep, size_t count, size_t size);
 
 bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
 bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep);
-/* Appends four arrays for each baked placement to `shadings`, unless that is null. */
-bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings);
+/* Each placement gets findings, and no shading. */
+bool read_scene(PyObject *placements, const vao_options *options, vao_scene *scene, PyObject *keep);
 bool read_options(PyObject *settings, vao_options *options);
 
 /* module.c */
@@ -49,7 +49,7 @@ bool read_options(PyObject *settings, vao_options *options);
 /* Raises the exception that stands for a failed outcome. */
 bool succeeded(const vao_outcome *outcome);
 
-/* survey.c. A handoff holds a job's thread while Python draws its depth captures. */
+/* captures.c. A handoff holds a job's thread while Python draws its depth captures. */
 
 typedef struct {
     vao_capturer capturer;
@@ -67,11 +67,14 @@ bool handoff_answer(capture_handoff *handoff, PyObject *shares);
 void handoff_close(capture_handoff *handoff);
 PyObject *upper_views(PyObject *module, PyObject *settings);
 
-/* job.c, picks.c, transfer.c */
+/* job.c, picks.c, steps.c */
 
 extern PyType_Spec job_type_spec;
 PyObject *trace_picks(PyObject *module, PyObject *arguments);
-PyObject *transfer(PyObject *module, PyObject *arguments);
-PyObject *weld_corners(PyObject *module, PyObject *arguments);
+PyObject *bounds(PyObject *module, PyObject *arguments);
+PyObject *inward_materials(PyObject *module, PyObject *mesh);
+PyObject *reach_bounds(PyObject *module, PyObject *arguments);
+PyObject *bake_distance(PyObject *module, PyObject *arguments);
+PyObject *carry_back(PyObject *module, PyObject *arguments);
 
 #endif

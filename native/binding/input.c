@@ -76,28 +76,36 @@ static bool read_alpha(PyObject *source, vao_alpha *alpha, PyObject *keep) {
     return true;
 }
 
-static bool read_opacity(PyObject *source, vao_mesh *mesh, PyObject *keep) {
+static bool read_material(PyObject *source, vao_material *material, PyObject *keep) {
+    PyObject *alpha = PyObject_GetAttrString(source, "alpha");
+    bool read = alpha && read_alpha(alpha, &material->alpha, keep) &&
+                read_flag(source, "culled", &material->culled);
+    Py_XDECREF(alpha);
+    return read;
+}
+
+static bool read_materials(PyObject *source, vao_mesh *mesh, PyObject *keep) {
     npy_intp triangles = (npy_intp)mesh->triangle_count;
     npy_intp corners = (npy_intp)mesh->corner_count;
-    const void *triangle_alphas = NULL;
+    const void *triangle_slots = NULL;
     const void *uvs = NULL;
-    PyObject *sequence = PyObject_GetAttrString(source, "alphas");
+    PyObject *sequence = PyObject_GetAttrString(source, "slots");
     PyObject *items = items_of(sequence, keep);
     Py_XDECREF(sequence);
-    vao_alpha *alphas =
-        items ? new_memory(keep, (size_t)PyTuple_Size(items), sizeof *alphas) : NULL;
-    if (!alphas ||
-        !array_attribute(source, "triangle_alphas", NPY_UINT32, &triangles, FLAT, false, keep,
-                         &triangle_alphas) ||
+    vao_material *materials =
+        items ? new_memory(keep, (size_t)PyTuple_Size(items), sizeof *materials) : NULL;
+    if (!materials ||
+        !array_attribute(source, "triangle_slots", NPY_UINT32, &triangles, FLAT, false, keep,
+                         &triangle_slots) ||
         !array_attribute(source, "uvs", NPY_FLOAT, &corners, 2, true, keep, &uvs)) {
         return false;
     }
-    mesh->alphas = alphas;
-    mesh->alpha_count = (size_t)PyTuple_Size(items);
-    mesh->triangle_alphas = triangle_alphas;
+    mesh->materials = materials;
+    mesh->material_count = (size_t)PyTuple_Size(items);
+    mesh->triangle_slots = triangle_slots;
     mesh->uvs = uvs;
     for (Py_ssize_t i = 0; i < PyTuple_Size(items); i++) {
-        if (!read_alpha(PyTuple_GetItem(items, i), &alphas[i], keep)) {
+        if (!read_material(PyTuple_GetItem(items, i), &materials[i], keep)) {
             return false;
         }
     }
@@ -123,9 +131,9 @@ bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep) {
                        .corner_vertices = memory[1],
                        .triangles = memory[2],
                        .normals = memory[3]};
-    PyObject *opacity = PyObject_GetAttrString(source, "opacity");
-    bool read = opacity && (opacity == Py_None || read_opacity(opacity, mesh, keep));
-    Py_XDECREF(opacity);
+    PyObject *materials = PyObject_GetAttrString(source, "materials");
+    bool read = materials && (materials == Py_None || read_materials(materials, mesh, keep));
+    Py_XDECREF(materials);
     return read;
 }
 
@@ -159,6 +167,7 @@ static bool read_placement(PyObject *source, vao_placement *placement, PyObject 
                 read_count(source, "casts", &casts) &&
                 read_count(source, "owner", &placement->owner) &&
                 read_count(source, "family", &placement->family) &&
+                read_flag(source, "always_casts", &placement->always_casts) &&
                 read_flag(source, "baked", &placement->baked) &&
                 read_flag(source, "per_vertex", &placement->per_vertex) &&
                 read_flag(source, "probed", &placement->probed);
@@ -167,22 +176,52 @@ static bool read_placement(PyObject *source, vao_placement *placement, PyObject 
     return read;
 }
 
-static bool add_shading(vao_placement *placement, PyObject *shadings) {
-    vao_shading *shading = &placement->shading;
-    npy_intp triangles = (npy_intp)placement->mesh->triangle_count;
-    shading->values = new_array(shadings, NPY_FLOAT, (npy_intp)placement->mesh->corner_count, FLAT);
-    shading->exposure = shading->values ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    shading->escape = shading->exposure ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    shading->hidden = shading->escape ? new_array(shadings, NPY_BOOL, 1, FLAT) : NULL;
-    return shading->hidden != NULL;
+static bool read_origin(PyObject *source, vao_placement *placement, PyObject *keep) {
+    npy_intp starts = ANY_LENGTH;
+    npy_intp corners = (npy_intp)placement->mesh->corner_count;
+    const void *memory[3];
+    vao_origin *origin = new_memory(keep, 1, sizeof *origin);
+    vao_mesh *mesh = origin ? new_memory(keep, 1, sizeof *mesh) : NULL;
+    PyObject *original = mesh ? PyObject_GetAttrString(source, "source") : NULL;
+    bool read =
+        original && read_mesh(original, mesh, keep) &&
+        array_attribute(source, "face_starts", NPY_UINT32, &starts, FLAT, false, keep,
+                        &memory[0]) &&
+        array_attribute(source, "faces", NPY_INT32, &corners, FLAT, true, keep, &memory[1]) &&
+        array_attribute(source, "rest", NPY_FLOAT, &corners, 3, true, keep, &memory[2]);
+    Py_XDECREF(original);
+    if (read) {
+        *origin = (vao_origin){.source = mesh,
+                               .face_count = starts > 0 ? (size_t)starts - 1 : 0,
+                               .face_starts = starts > 0 ? memory[0] : NULL,
+                               .faces = memory[1],
+                               .rest = memory[2]};
+        placement->origin = origin;
+    }
+    return read;
 }
 
-bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject *shadings) {
+/* The fields that count only for a baked placement. */
+static bool read_baked(PyObject *source, vao_placement *placement, uint32_t channels,
+                       PyObject *keep) {
+    npy_intp corners = (npy_intp)placement->mesh->corner_count;
+    const void *held = NULL;
+    PyObject *origin = PyObject_GetAttrString(source, "origin");
+    bool read = origin && (origin == Py_None || read_origin(origin, placement, keep)) &&
+                array_attribute(source, "held", NPY_FLOAT, &corners, channels, true, keep, &held);
+    Py_XDECREF(origin);
+    placement->held = held;
+    return read;
+}
+
+bool read_scene(PyObject *placements, const vao_options *options, vao_scene *scene,
+                PyObject *keep) {
     PyObject *items = items_of(placements, keep);
     size_t count = items ? (size_t)PyTuple_Size(items) : 0;
     vao_mesh *meshes = items ? new_memory(keep, count, sizeof *meshes) : NULL;
     vao_placement *placed = meshes ? new_memory(keep, count, sizeof *placed) : NULL;
-    PyObject *numbers = placed ? PyDict_New() : NULL;
+    vao_findings *findings = placed ? new_memory(keep, count, sizeof *findings) : NULL;
+    PyObject *numbers = findings ? PyDict_New() : NULL;
     *scene = (vao_scene){.meshes = meshes, .placements = placed, .placement_count = count};
     bool read = numbers != NULL;
     for (size_t i = 0; read && i < count; i++) {
@@ -190,8 +229,10 @@ bool read_scene(PyObject *placements, vao_scene *scene, PyObject *keep, PyObject
         PyObject *mesh = PyObject_GetAttrString(source, "mesh");
         placed[i].mesh = mesh_for(mesh, numbers, scene, meshes, keep);
         Py_XDECREF(mesh);
-        read = placed[i].mesh && read_placement(source, &placed[i], keep) &&
-               (!placed[i].baked || !shadings || add_shading(&placed[i], shadings));
+        placed[i].findings = &findings[i];
+        read =
+            placed[i].mesh && read_placement(source, &placed[i], keep) &&
+            (!placed[i].baked || read_baked(source, &placed[i], vao_channel_count(options), keep));
     }
     Py_XDECREF(numbers);
     return read;

@@ -4,6 +4,7 @@
 typedef struct {
     PyObject base;
     vao_job *job;
+    vao_scene scene;
     PyObject *keep, *shadings;
     capture_handoff handoff;
 } job_object;
@@ -32,19 +33,38 @@ static void job_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
+/* Appends the four arrays of a `vao_shading` to the list. */
+static bool add_shading(vao_placement *placement, uint32_t channels, PyObject *shadings) {
+    vao_shading *shading = &placement->shading;
+    const vao_mesh *written = placement->origin ? placement->origin->source : placement->mesh;
+    npy_intp triangles = (npy_intp)placement->mesh->triangle_count;
+    shading->values = new_array(shadings, NPY_FLOAT, (npy_intp)written->corner_count, channels);
+    shading->exposure = shading->values ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
+    shading->errors = shading->exposure ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
+    shading->escape = shading->errors ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
+    return shading->escape != NULL;
+}
+
 static bool start(job_object *object, PyObject *placements, PyObject *settings,
                   bool external_captures) {
-    vao_scene scene;
+    vao_scene *scene = &object->scene;
     vao_options options;
     object->keep = PyList_New(0);
     object->shadings = object->keep ? PyList_New(0) : NULL;
     if (!object->shadings || !read_options(settings, &options) ||
         (external_captures && !handoff_open(&object->handoff, &options)) ||
-        !read_scene(placements, &scene, object->keep, object->shadings)) {
+        !read_scene(placements, &options, scene, object->keep)) {
         return false;
     }
+    vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
+    for (size_t i = 0; i < scene->placement_count; i++) {
+        if (placed[i].baked &&
+            !add_shading(&placed[i], vao_channel_count(&options), object->shadings)) {
+            return false;
+        }
+    }
     PyThreadState *state = PyEval_SaveThread();
-    vao_outcome outcome = vao_job_start(&scene, &options, &object->job);
+    vao_outcome outcome = vao_job_start(scene, &options, &object->job);
     PyEval_RestoreThread(state);
     return succeeded(&outcome);
 }
@@ -87,6 +107,19 @@ static PyObject *job_answer(PyObject *self, PyObject *shares) {
     return handoff_answer(handoff_of(self), shares) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *findings_of(const vao_scene *scene) {
+    PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
+    for (size_t i = 0; list && i < scene->placement_count; i++) {
+        const vao_findings *own = scene->placements[i].findings;
+        PyObject *row = Py_BuildValue("dNNN", own->distance, PyBool_FromLong(own->outline),
+                                      PyBool_FromLong(own->hidden), PyBool_FromLong(own->copies));
+        if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
+            Py_CLEAR(list);
+        }
+    }
+    return list;
+}
+
 static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     handoff_close(handoff_of(self)); /* or each would wait for the other */
     for (bool done = false; !done;) {
@@ -104,10 +137,11 @@ static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
         return NULL;
     }
     const double *seconds = statistics.seconds;
-    return Py_BuildValue("N{sdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings), "rays",
-                         (double)statistics.rays, "stage", seconds[VAO_STEP_STAGE], "weld",
-                         seconds[VAO_STEP_WELD], "build", seconds[VAO_STEP_BUILD], "trace",
-                         seconds[VAO_STEP_TRACE], "fit", seconds[VAO_STEP_FIT]);
+    return Py_BuildValue("NN{sdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
+                         findings_of(&((job_object *)self)->scene), "rays", (double)statistics.rays,
+                         "stage", seconds[VAO_STEP_STAGE], "weld", seconds[VAO_STEP_WELD], "build",
+                         seconds[VAO_STEP_BUILD], "trace", seconds[VAO_STEP_TRACE], "fit",
+                         seconds[VAO_STEP_FIT], "carry", seconds[VAO_STEP_CARRY]);
 }
 
 static PyMethodDef job_methods[] = {

@@ -7,11 +7,12 @@ static const vao_pick *new_picks(const uint32_t *pairs, npy_intp count, npy_intp
     double *origins = normals ? new_array(results, NPY_DOUBLE, count, 3 * rays) : NULL;
     float *directions = origins ? new_array(results, NPY_FLOAT, count, 3 * rays) : NULL;
     float *lengths = directions ? new_array(results, NPY_FLOAT, count, rays) : NULL;
-    vao_pick *picks = lengths ? new_memory(keep, (size_t)count, sizeof *picks) : NULL;
+    uint32_t *surfaces = lengths ? new_array(results, NPY_UINT32, count, 2 * rays) : NULL;
+    vao_pick *picks = surfaces ? new_memory(keep, (size_t)count, sizeof *picks) : NULL;
     for (npy_intp i = 0; picks && i < count; i++) {
-        picks[i] =
-            (vao_pick){pairs[2 * i],           pairs[2 * i + 1],          normals + 3 * i,
-                       origins + 3 * i * rays, directions + 3 * i * rays, lengths + i * rays};
+        picks[i] = (vao_pick){pairs[2 * i],           pairs[2 * i + 1],          normals + 3 * i,
+                              origins + 3 * i * rays, directions + 3 * i * rays, lengths + i * rays,
+                              surfaces + 2 * i * rays};
     }
     return picks;
 }
@@ -20,7 +21,7 @@ static bool trace(PyObject *placements, PyObject *settings, PyObject *picked, Py
                   PyObject *results) {
     vao_scene scene;
     vao_options options;
-    if (!read_options(settings, &options) || !read_scene(placements, &scene, keep, NULL)) {
+    if (!read_options(settings, &options) || !read_scene(placements, &options, &scene, keep)) {
         return false;
     }
     npy_intp count = ANY_LENGTH;

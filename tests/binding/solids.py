@@ -1,5 +1,6 @@
 """Small shapes as plain arrays, and short ways to bake them."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,7 @@ def vertex_normals(shape):
     return unit(sums)
 
 
-def mesh(shape, smooth=False, normals=None, opacity=None):
+def mesh(shape, smooth=False, normals=None, materials=None):
     """With three corners for each triangle."""
     if normals is None and smooth:
         normals = vertex_normals(shape)[shape.faces.ravel()]
@@ -138,12 +139,12 @@ def mesh(shape, smooth=False, normals=None, opacity=None):
         shape.faces.ravel().astype(np.uint32),
         np.arange(shape.faces.size, dtype=np.uint32).reshape(-1, 3),
         normals.astype(np.float32),
-        opacity,
+        materials,
     )
 
 
-def caster(shape, smooth=False, normals=None, opacity=None, **fields):
-    return Placement(mesh(shape, smooth, normals, opacity), **fields)
+def caster(shape, smooth=False, normals=None, materials=None, **fields):
+    return Placement(mesh(shape, smooth, normals, materials), **fields)
 
 
 def baked(shape, **fields):
@@ -151,7 +152,14 @@ def baked(shape, **fields):
 
 
 def shadings(*placements, **settings):
-    return Job(placements, Settings(**settings)).result()
+    """For each baked placement, its shading and findings in one, with flat values."""
+    job = Job(placements, Settings(**settings))
+    found = job.result()
+    findings = [each for each, one in zip(job.findings, placements, strict=True) if one.baked]
+    return [
+        SimpleNamespace(**vars(shading) | {"values": shading.values[:, 0]}, **each._asdict())
+        for shading, each in zip(found, findings, strict=True)
+    ]
 
 
 def bake_all(*placements, **settings):

@@ -29,7 +29,9 @@ def still_life(matrix, **settings):
     """The values, and the rays that they took."""
     placements = [baked(plane(3, 6)), baked(PROP, smooth=True), baked(box(0.5, 2).moved(1, 0, 0.3))]
     job = Job([replace(one, matrix=matrix) for one in placements], Settings(**settings))
-    return np.concatenate([shading.values for shading in job.result()]), job.statistics["rays"]
+    return np.concatenate([shading.values[:, 0] for shading in job.result()]), job.statistics[
+        "rays"
+    ]
 
 
 @pytest.mark.parametrize(

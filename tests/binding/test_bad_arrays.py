@@ -7,12 +7,14 @@ import pytest
 from solids import RAY_METHODS, Shape, bake, baked, box, lumpy_ball, mesh, plane, transform
 
 from vertex_ao import occlusion
-from vertex_ao.arrays.geometry import Alpha, Mesh, Opacity, Placement
+from vertex_ao.arrays.geometry import Alpha, Material, Materials, Mesh, Placement
 
 POINTS, FACES = box()
 IMAGE = np.full((2, 3), 255, np.uint8)
-OPACITY = Opacity((Alpha(image=IMAGE),), np.zeros(12, np.uint32), np.zeros((36, 2), np.float32))
-GOOD = baked(box(), opacity=OPACITY)
+MATERIALS = Materials(
+    (Material(Alpha(image=IMAGE)),), np.zeros(12, np.uint32), np.zeros((36, 2), np.float32)
+)
+GOOD = baked(box(), materials=MATERIALS)
 
 
 def changed(name, change):
@@ -25,9 +27,11 @@ def changed(name, change):
         return within(GOOD)
     if hasattr(GOOD.mesh, name):
         return replace(GOOD, mesh=within(GOOD.mesh))
-    if hasattr(OPACITY, name):
-        return baked(box(), opacity=within(OPACITY))
-    return baked(box(), opacity=replace(OPACITY, alphas=(within(OPACITY.alphas[0]),)))
+    if hasattr(MATERIALS, name):
+        return baked(box(), materials=within(MATERIALS))
+    return baked(
+        box(), materials=replace(MATERIALS, slots=(Material(within(MATERIALS.slots[0].alpha)),))
+    )
 
 
 def ending_in(value):
@@ -39,7 +43,7 @@ def ending_in(value):
     return change
 
 
-ARRAYS = "positions corner_vertices triangles normals triangle_alphas uvs image matrix"
+ARRAYS = "positions corner_vertices triangles normals triangle_slots uvs image matrix"
 SPOILERS = {
     "a list": (TypeError, lambda array: array.tolist()),
     "half floats": (TypeError, lambda array: array.astype(np.float16)),
@@ -61,16 +65,16 @@ def test_a_wrong_type_or_shape_names_the_array(name, spoiler):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        *((name, lambda array: array[:-1]) for name in ("normals", "uvs", "triangle_alphas")),
+        *((name, lambda array: array[:-1]) for name in ("normals", "uvs", "triangle_slots")),
         *((name, lambda array: array[:, :-1]) for name in ("positions", "triangles", "matrix")),
-        *((name, lambda _: None) for name in ("positions", "normals", "uvs", "matrix", "wrap")),
+        *((name, lambda _: None) for name in ("positions", "uvs", "matrix", "wrap")),
         ("positions", ending_in(np.nan)),
         ("positions", ending_in(-np.inf)),
         ("positions", lambda array: array.astype(array.dtype.newbyteorder())),
         ("corner_vertices", ending_in(8)),
         ("triangles", ending_in(36)),
         ("triangles", ending_in(2**32 - 1)),
-        ("triangle_alphas", ending_in(1)),
+        ("triangle_slots", ending_in(1)),
         ("image", lambda array: array[:0]),
         ("matrix", lambda array: array * np.nan),
         ("matrix", lambda array: array * 1e300),

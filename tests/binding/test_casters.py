@@ -18,7 +18,7 @@ from solids import (
     transform,
 )
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Opacity, Placement, Wrap
+from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Placement, Wrap
 
 pytestmark = pytest.mark.parametrize("method", RAY_METHODS)
 
@@ -109,10 +109,12 @@ def test_baked_users_of_one_mesh_each_get_their_own_values(method):
     assert covered == pytest.approx(SHADED, abs=0.02) and clear.min() == 1
 
 
-def veil(shape, *alphas, triangle_alphas=None, uvs=None, **fields):
+def see_through(shape, *alphas, triangle_alphas=None, uvs=None, **fields):
     chosen = np.zeros(len(shape.faces)) if triangle_alphas is None else triangle_alphas
     uvs = None if uvs is None else np.broadcast_to(np.float32(uvs), (shape.faces.size, 2))
-    return caster(shape, opacity=Opacity(alphas, np.uint32(chosen), uvs), **fields)
+    return caster(
+        shape, materials=Materials(tuple(map(Material, alphas)), np.uint32(chosen), uvs), **fields
+    )
 
 
 def behind(opacity):
@@ -121,20 +123,20 @@ def behind(opacity):
 
 @pytest.mark.parametrize("opacity", [0, 0.3, 1])
 def test_a_constant_alpha_lets_its_share_through(opacity, method):
-    scene = baked(FLOOR), veil(CEILING, Alpha(opacity))
+    scene = baked(FLOOR), see_through(CEILING, Alpha(opacity))
     assert floor_value(*scene, method=method) == behind(opacity)
 
 
 def test_layers_multiply_and_a_doubled_card_counts_once(method):
-    layers = veil(joined(CEILING, CEILING.moved(z=0.001)), Alpha(0.5))
-    doubled = veil(joined(CEILING, CEILING.flipped()), Alpha(0.5))
+    layers = see_through(joined(CEILING, CEILING.moved(z=0.001)), Alpha(0.5))
+    doubled = see_through(joined(CEILING, CEILING.flipped()), Alpha(0.5))
     assert floor_value(baked(FLOOR), layers, method=method) == behind(0.75)
     assert floor_value(baked(FLOOR), doubled, method=method) == behind(0.5)
 
 
 def test_each_triangle_has_its_own_alpha(method):
     both = joined(CEILING.moved(z=-0.2), CEILING)
-    cover = veil(both, Alpha(1), Alpha(0), triangle_alphas=[1, 1, 0, 0])
+    cover = see_through(both, Alpha(1), Alpha(0), triangle_alphas=[1, 1, 0, 0])
     assert floor_value(baked(FLOOR), cover, method=method) == SHADED
 
 
@@ -153,7 +155,7 @@ def test_each_triangle_has_its_own_alpha(method):
 )
 def test_an_image_is_read_at_the_wrapped_uv(uv, wrap, texel, method):
     alpha = Alpha(0.9, np.uint8([[30, 70, 120], [160, 200, 250]]), wrap)
-    scene = baked(FLOOR), veil(CEILING, alpha, uvs=uv)
+    scene = baked(FLOOR), see_through(CEILING, alpha, uvs=uv)
     assert floor_value(*scene, method=method) == behind(0.9 * texel / 255)
 
 
@@ -163,7 +165,7 @@ def test_a_cut_out_casts_the_shape_of_its_opaque_texels(mirror, copies, method):
     card, matrix = plane(2, 2).flipped(), transform((mirror, 1, 1), (0, 0, 0.2))
     weighty = joined(card, plane(2, 42).moved(z=50))  # enough triangles to be instanced
     alpha = Alpha(image=np.uint8([[0, 0, 0, 0]] * 3 + [[0, 255, 0, 0]]))
-    leaf = veil(weighty, alpha, uvs=weighty.corners[:, :2] / 2 + 0.5).mesh
+    leaf = see_through(weighty, alpha, uvs=weighty.corners[:, :2] / 2 + 0.5).mesh
     others = [Placement(leaf, transform(shift=(0, 0, -20 - n))) for n in range(copies - 1)]
     floor, settings = baked(plane(2, 8)), {"distance": 1, "method": method}
     values = bake(floor, Placement(leaf, matrix), *others, **settings)
@@ -173,8 +175,8 @@ def test_a_cut_out_casts_the_shape_of_its_opaque_texels(mirror, copies, method):
     assert rms(values - expected) < 0.01
 
 
-def test_the_ground_is_opaque_behind_a_veil(method):
+def test_the_ground_is_opaque_behind_a_see_through(method):
     downward = baked(FLOOR.flipped().moved(z=0.5))
     lowest = baked(plane(0.01).moved(x=9))
-    between = veil(plane(50).moved(z=0.49), Alpha(0.01))
+    between = see_through(plane(50).moved(z=0.49), Alpha(0.01))
     assert floor_value(downward, lowest, between, ground=True, method=method) == SHADED

@@ -32,7 +32,10 @@ def test_the_same_bits_at_any_thread_count(method, embree):
 
     def bits(threads):
         found = shadings(*scene, method=method, quality="DRAFT", threads=threads)
-        return [np.concatenate([s.values, s.exposure, s.escape]).tobytes() for s in found]
+        return [
+            np.concatenate([s.values.ravel(), s.errors, s.exposure, s.escape]).tobytes()
+            for s in found
+        ]
 
     assert bits(1) == bits(2) == bits(13)
 
@@ -63,7 +66,7 @@ def test_quality_buys_rays(method):
 def test_jobs_run_side_by_side():
     jobs = [Job(SCENE, Settings(seed=seed % 2)) for seed in range(6)]
     for seed, job in enumerate(jobs):
-        assert np.array_equal(job.result()[0].values, bake(*SCENE, seed=seed % 2))
+        assert np.array_equal(job.result()[0].values[:, 0], bake(*SCENE, seed=seed % 2))
 
 
 @pytest.mark.parametrize("method", RAY_METHODS)
@@ -104,9 +107,9 @@ def test_a_signal_such_as_ctrl_c_interrupts_the_wait():
 
 def test_cancelling_after_the_end_keeps_the_result():
     job = Job(SCENE, Settings())
-    before = job.result()[0].values.copy()
+    before = job.result()[0].values[:, 0].copy()
     job.cancel()
-    assert np.array_equal(job.result()[0].values, before)
+    assert np.array_equal(job.result()[0].values[:, 0], before)
 
 
 def test_a_job_holds_its_arrays_until_it_is_dropped():
@@ -124,7 +127,7 @@ def test_indices_that_change_under_a_job_do_not_reach_it():
     expected = bake(placement, quality="DRAFT")
     job = Job([placement], Settings(quality="DRAFT"))
     placement.mesh.triangles[:] = placement.mesh.corner_vertices[:] = 2**32 - 1
-    assert np.array_equal(job.result()[0].values, expected)
+    assert np.array_equal(job.result()[0].values[:, 0], expected)
 
 
 @pytest.mark.parametrize("method", [*RAY_METHODS, "VIEWPOINT"])

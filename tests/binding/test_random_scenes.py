@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from solids import shadings, transform
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Mesh, Opacity, Placement, Wrap
+from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
 
 ODD_NUMBERS = [0, -0.0, 1e-45, 1e-20, 1e20, 3e38, -3e38, np.inf, np.nan]
 
@@ -23,12 +23,16 @@ def numbers(generator, shape, finite=False):
     return (values * one_of(generator, 1, 1, 1, 1e-6, 1e6, 1e-30, 1e30)).astype(np.float32)
 
 
-def random_opacity(generator, corners, triangles):
+def random_materials(generator, corners, triangles):
     image = generator.integers(0, 256, generator.integers(1, 5, 2), np.uint8)
     wrap = one_of(generator, *Wrap), one_of(generator, *Wrap)
     alphas = Alpha(one_of(generator, 0, 0.5, 1, 7)), Alpha(one_of(generator, 1, 1e39), image, wrap)
     chosen = generator.integers(0, 2, triangles, np.uint32)
-    return Opacity(alphas, chosen, numbers(generator, (corners, 2)))
+    return Materials(
+        tuple(Material(alpha, generator.random() < 0.5) for alpha in alphas),
+        chosen,
+        numbers(generator, (corners, 2)),
+    )
 
 
 def random_mesh(generator):
@@ -40,7 +44,7 @@ def random_mesh(generator):
         generator.integers(0, max(vertices, 1), corners, np.uint32),
         generator.integers(0, max(corners, 1), (triangles, 3), np.uint32),
         numbers(generator, (corners, 3)),
-        random_opacity(generator, corners, triangles) if generator.random() < 0.25 else None,
+        random_materials(generator, corners, triangles) if generator.random() < 0.25 else None,
     )
 
 
@@ -97,7 +101,9 @@ def test_random_scenes_give_values_from_0_to_1(method, first_seed):
         alone, together = (
             np.concatenate(
                 [
-                    np.concatenate([shading.values, shading.exposure, shading.escape])
+                    np.concatenate(
+                        [shading.values.ravel(), shading.errors, shading.exposure, shading.escape]
+                    )
                     for shading in shadings(*scene, method=method, threads=threads, **settings)
                 ]
             )

@@ -1,14 +1,27 @@
 """`carry_back` on plain arrays, wrong and random ones included."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from vertex_ao.arrays.geometry import Mesh, Placement, Shading
-from vertex_ao.arrays.transfer import Origin, carry_back, close_seams
+from vertex_ao.arrays import job
+from vertex_ao.arrays.geometry import Mesh, Origin, Placement, Shading
+from vertex_ao.arrays.settings import Settings
 
 SQUARE = np.float32([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+
+
+def carry_back(origin, placement, shading):
+    values, copies = job.carry_back(
+        replace(placement, origin=origin, baked=True), shading, Settings()
+    )
+    return SimpleNamespace(values=values[:, 0], copies=copies)
+
+
+def shading_of(values, exposure, escape):
+    return Shading(values[:, None], exposure, np.zeros_like(exposure), escape)
 
 
 def polygons(positions, sizes, corner_vertices=None):
@@ -27,7 +40,7 @@ def two_copies(exposure=(1, 1), escape=(1, 1)):
     shown, _ = polygons(np.vstack([SQUARE, SQUARE + 5]), [4, 4])
     origin = Origin(*polygons(SQUARE, [4]), np.zeros(8, np.int32), np.vstack([SQUARE, SQUARE]))
     by_copy = (((0.2, 0.8), 4), (exposure, 2), (escape, 2))
-    shading = Shading(*(np.float32(pair).repeat(count) for pair, count in by_copy))
+    shading = shading_of(*(np.float32(pair).repeat(count) for pair, count in by_copy))
     return origin, Placement(shown, baked=True), shading
 
 
@@ -65,7 +78,6 @@ def test_a_source_that_does_not_show_is_open():
         ({"faces": np.zeros(7, np.int32)}, "faces must have 8 rows"),
         ({"rest": None}, "must be given together"),
         ({"rest": np.zeros((8, 3))}, "rest must be a numpy array of float32"),
-        ({"source": replace(polygons(SQUARE, [4])[0], normals=None)}, "normals is missing"),
         ({"source": polygons(SQUARE, [4], [0, 1, 2, 4])[0]}, "holds the index 4"),
     ],
 )
@@ -114,9 +126,10 @@ def test_random_input_gives_values_from_0_to_1(seed):
             per_vertex=random.random() < 0.5,
         )
         counts = corners, triangles, triangles
-        shading = Shading(*(spoiled(random, random.random(count)) for count in counts))
-        carried = carry_back(origin, placement, shading, threads=2)
-        close_seams([carried], [(placement, np.float32(random.random(corners)))])
-        values = carried.values
-        assert values.shape == source.corner_vertices.shape
-        assert ((values >= 0) & (values <= 1)).all()
+        shading = shading_of(*(spoiled(random, random.random(count)) for count in counts))
+        carried = carry_back(origin, placement, shading)
+        both = [replace(placement, baked=True, origin=own) for own in (origin, None)]
+        in_a_job, _ = job.Job(both, Settings(method="VERTEX", rays=1)).result()
+        for values in (carried.values, in_a_job.values[:, 0]):
+            assert values.shape == source.corner_vertices.shape
+            assert ((values >= 0) & (values <= 1)).all()

@@ -1,5 +1,7 @@
 """The way back through the modifiers, on given values. Blender's evaluation is the reference."""
 
+from types import SimpleNamespace
+
 import bmesh
 import bpy
 import numpy as np
@@ -18,8 +20,10 @@ from stacks import (
 )
 
 from vertex_ao.arrays.geometry import Placement, Shading
+from vertex_ao.arrays.job import carry_back
+from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.read import meshes
-from vertex_ao.scene.read.modifiers import carry_back, tracing
+from vertex_ao.scene.read.modifiers import tracing
 
 
 def origin_of(obj):
@@ -27,12 +31,13 @@ def origin_of(obj):
         return tracer.origin(obj, evaluated(obj).data)
 
 
-def carried(obj, values, per_vertex=False, threads=0):
+def carried(obj, values, per_vertex=False, threads=0, origin=None):
     mesh = meshes.read(evaluated(obj).data, with_normals=True)
     ones = np.ones(len(mesh.triangles), np.float32)
-    placement = Placement(mesh, baked=True, per_vertex=per_vertex)
-    shading = Shading(np.array(values, np.float32), ones, ones)
-    return carry_back(origin_of(obj), placement, shading, threads)
+    placement = Placement(mesh, baked=True, per_vertex=per_vertex, origin=origin or origin_of(obj))
+    shading = Shading(np.array(values, np.float32)[:, None], ones, 0 * ones, ones)
+    values, copies = carry_back(placement, shading, Settings(threads=threads))
+    return SimpleNamespace(values=values[:, 0], copies=copies)
 
 
 def through_the_stack(obj, corner_values, domain="CORNER"):
@@ -155,11 +160,9 @@ def test_faces_from_another_mesh_have_no_say():
     block = modified(scenes.cube(), "BOOLEAN", object=cutter)
     own = np.float32(np.abs(shown_positions(block)).max(axis=1) > 0.999)
     assert own.min() == 0
-    mesh = meshes.read(evaluated(block).data, with_normals=True)
-    ones = np.ones(len(mesh.triangles), np.float32)
     with tracing([block, cutter]) as tracer:
         origin = tracer.origin(block, evaluated(block).data)
-    result = carry_back(origin, Placement(mesh, baked=True), Shading(own, ones, ones))
+    result = carried(block, own, origin=origin)
     assert result.values == pytest.approx(1, abs=1e-4)
 
 

@@ -11,7 +11,7 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.read.reach import automatic_distance
+from vertex_ao.scene.read.gather import automatic_distance
 
 both_methods = pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
 both_domains = pytest.mark.parametrize("domain", ["CORNER", "POINT"])

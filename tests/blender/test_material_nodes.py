@@ -1,4 +1,4 @@
-"""What `opacity_of` reads from a node tree, against what Cycles renders of it."""
+"""What `materials_of` reads from a node tree, against what Cycles renders of it."""
 
 import bpy
 import numpy as np
@@ -7,7 +7,7 @@ import scenes
 from shaders import Shader, image, import_card
 
 from vertex_ao.arrays.geometry import Wrap
-from vertex_ao.scene.read.materials import MaterialCache, opacity_of
+from vertex_ao.scene.read.materials import MaterialCache, materials_of
 
 SIDE = 24
 ALPHAS = np.random.default_rng(4).permutation(12).reshape(3, 4) / 11
@@ -18,7 +18,7 @@ def read(obj):
     cache = MaterialCache()
     shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     materials = [slot.material for slot in shown.material_slots]
-    return opacity_of(shown.data, materials, cache), cache.unreadable(materials)
+    return materials_of(shown.data, materials, cache), cache.unreadable(materials)
 
 
 def texel(coordinate, size, wrap):
@@ -35,7 +35,7 @@ def predicted(card):
     opacity, _ = read(card)
     if opacity is None:
         return np.ones((SIDE, SIDE))
-    (alpha,) = opacity.alphas
+    alpha = opacity.slots[0].alpha
     if alpha.image is None:
         return np.full((SIDE, SIDE), alpha.factor)
     corners = scenes.corner_positions(card) * (1, 1, 0) + (0, 0, 1)
@@ -227,6 +227,6 @@ def test_each_face_gets_its_own_material_and_uv_transform():
     moved.cut_out(ALPHAS, moved.node("Mapping", moved.node("UVMap"), (1, 2, 0)), image=picture)
     card.data.polygons.foreach_set("material_index", [1, 0, 7])  # Blender clamps the last one
     opacity, _ = read(card)
-    assert opacity.triangle_alphas.tolist() == [1, 0, 0, 0, 1]
+    assert opacity.triangle_slots.tolist() == [1, 0, 0, 0, 1]
     assert opacity.uvs.tolist() == [[1.5, 2.5]] * 3 + [[0.5, 0.5]] * 5 + [[1.5, 2.5]] * 3
-    assert opacity.alphas[0].image is opacity.alphas[1].image
+    assert opacity.slots[0].alpha.image is opacity.slots[1].alpha.image

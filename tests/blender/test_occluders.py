@@ -8,7 +8,7 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.read.gather import gather, survey
+from vertex_ao.scene.read.gather import gather, gather_as_shown
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
 
@@ -269,9 +269,9 @@ def test_an_occluder_in_edit_mode_casts_as_edited(instanced):
 
 def test_occluders_out_of_reach_are_not_read():
     floor, _ = scenes.floor_and_ceiling()
-    assert len(survey([floor], Settings(distance=0.4)).placements) == 1
-    assert len(survey([floor], Settings(distance=0.4, offset=0.2)).placements) == 2
-    assert len(survey([floor], Settings(distance=0.4, method="VIEWPOINT")).placements) == 2
+    assert len(gather_as_shown([floor], Settings(distance=0.4)).placements) == 1
+    assert len(gather_as_shown([floor], Settings(distance=0.4, offset=0.2)).placements) == 2
+    assert len(gather_as_shown([floor], Settings(distance=0.4, method="VIEWPOINT")).placements) == 2
 
 
 @pytest.mark.parametrize(

@@ -130,10 +130,10 @@ vao_mesh *add_mesh(world *all, soup *shape) {
     return mesh;
 }
 
-void veil_mesh(vao_mesh *mesh, const vao_alpha *alpha) {
-    mesh->alphas = alpha;
-    mesh->alpha_count = 1;
-    mesh->triangle_alphas = zeroed(mesh->triangle_count, sizeof(uint32_t));
+void give_material(vao_mesh *mesh, const vao_material *material) {
+    mesh->materials = material;
+    mesh->material_count = 1;
+    mesh->triangle_slots = zeroed(mesh->triangle_count, sizeof(uint32_t));
     mesh->uvs = mesh->positions; /* any numbers will do */
 }
 
@@ -145,11 +145,12 @@ vao_placement *place(world *all, const vao_mesh *mesh, bool baked) {
                                  .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
                                  .casts = VAO_CASTS_EVERYBODY,
                                  .owner = number,
+.findings = &all->findings[number],
                                  .baked = baked};
     if (baked) {
         placement->shading = (vao_shading){
-            zeroed(mesh->corner_count, sizeof(float)), zeroed(mesh->triangle_count, sizeof(float)),
-            zeroed(mesh->triangle_count, sizeof(float)), zeroed(1, sizeof(bool))};
+            zeroed(VAO_MAX_CHANNELS * mesh->corner_count, sizeof(float)), zeroed(mesh->triangle_count, sizeof(float)),
+            zeroed(mesh->triangle_count, sizeof(float)), zeroed(mesh->triangle_count, sizeof(float))};
     }
     return placement;
 }
@@ -159,14 +160,14 @@ void clear_world(world *all) {
         free((void *)mesh->positions);
         free((void *)mesh->triangles);
         free((void *)mesh->normals);
-        free((void *)mesh->triangle_alphas);
+        free((void *)mesh->triangle_slots);
     }
     for (size_t i = 0; i < all->scene.placement_count; i++) {
         const vao_shading *shading = &all->placements[i].shading;
         free(shading->values);
         free(shading->exposure);
         free(shading->escape);
-        free(shading->hidden);
+        free(shading->errors);
     }
     all->scene = (vao_scene){0};
 }

@@ -43,12 +43,13 @@ typedef struct {
     vao_scene scene;
     vao_mesh meshes[MOST_PLACEMENTS];
     vao_placement placements[MOST_PLACEMENTS];
+    vao_findings findings[MOST_PLACEMENTS];
 } world;
 
 /* Takes the soup's points and leaves it empty. */
 vao_mesh *add_mesh(world *all, soup *shape);
-/* Gives every triangle the one alpha, which must outlive the world. */
-void veil_mesh(vao_mesh *mesh, const vao_alpha *alpha);
+/* Gives every triangle the one material, which must outlive the world. */
+void give_material(vao_mesh *mesh, const vao_material *material);
 /* With an owner of its own, casting on everybody. */
 vao_placement *place(world *all, const vao_mesh *mesh, bool baked);
 void clear_world(world *all);

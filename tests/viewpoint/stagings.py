@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Mesh, Opacity, Placement, Wrap
+from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
 
 
 def unit(vectors):
@@ -85,7 +85,9 @@ def with_alphas(mesh, *alphas, repeats=1.0):
     """The triangles take the alphas in turn. UVs run with x and y."""
     numbers = np.arange(len(mesh.triangles), dtype=np.uint32) % len(alphas)
     uvs = np.float32(mesh.positions[:, :2] * repeats + 0.5)
-    return dataclasses.replace(mesh, opacity=Opacity(alphas, numbers, uvs))
+    return dataclasses.replace(
+        mesh, materials=Materials(tuple(map(Material, alphas)), numbers, uvs)
+    )
 
 
 def at(x=0.0, y=0.0, z=0.0, scale=1.0, tilt=0.0):

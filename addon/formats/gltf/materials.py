@@ -23,10 +23,6 @@ class Material(NamedTuple):
     uv_set: str = ""  # these two where the alpha has an image
     uv_matrix: Floats | None = None  # (3, 2), for rows of u, v and 1
 
-    @property
-    def opaque(self) -> bool:
-        return self.alpha.image is None and self.alpha.factor >= 1
-
 
 class Materials:
     def __init__(self, document: Document, transparency: bool) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...arrays.geometry import Floats, Indices, Mesh, Opacity
+from ...arrays import geometry
+from ...arrays.geometry import Floats, Indices, Mesh
 from .document import Document, reading
 from .materials import Material, Materials
 from .primitives import Primitive, has_triangles
@@ -61,7 +62,7 @@ class Meshes:
             np.concatenate([part.corner_vertices + vertices[i] for i, part in enumerate(parts)]),
             np.concatenate([part.triangles + corners[i] for i, part in enumerate(parts)]),
             np.concatenate([part.normals for part in parts if part.normals is not None]),
-            _opacity(primitives, materials, triangle_materials),
+            _materials(primitives, materials, triangle_materials),
         )
 
 
@@ -96,15 +97,13 @@ def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0).astype(np.float32, copy=False)
 
 
-def _opacity(
+def _materials(
     primitives: Sequence[Primitive], materials: Sequence[Material], triangle_materials: Indices
-) -> Opacity | None:
-    if all(material.opaque for material in materials):
-        return None
-    alphas = tuple(material.alpha for material in materials)
-    if all(alpha.image is None for alpha in alphas):
-        return Opacity(alphas, triangle_materials)
-    return Opacity(alphas, triangle_materials, np.concatenate([*map(_uvs, primitives, materials)]))
+) -> geometry.Materials:
+    slots = tuple(geometry.Material(each.alpha, each.culled) for each in materials)
+    textured = any(each.alpha.image is not None for each in materials)
+    uvs = np.concatenate([*map(_uvs, primitives, materials)]) if textured else None
+    return geometry.Materials(slots, triangle_materials, uvs)
 
 
 def _uvs(primitive: Primitive, material: Material) -> Floats:

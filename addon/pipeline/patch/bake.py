@@ -9,17 +9,17 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ...arrays.geometry import Floats, Mesh, Placement, Shading
-from ...arrays.job import Job, automatic_distance
-from ...arrays.settings import UNLIMITED, Settings
+from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Shading
+from ...arrays.job import Job
+from ...arrays.settings import Settings
 from ...arrays.tone import toned
 from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
-from ...scene.report import BakeError, Remarks, Report, nothing_to_bake
+from ...rules.roles import ALWAYS_CASTS
+from ...scene.report import BakeError, Remarks, Report, note_findings, nothing_to_bake
 from .choice import choose, matching
 
 _POLL_SECONDS = 0.002
-_BLACK = 0.02
 _MOST_BAKED_INSTANCES = 256  # of one object. They share one result, so a sample stands for all
 
 
@@ -47,17 +47,18 @@ def bake_scenes(
         baked, visibilities = choose(scene, patterns, settings, skipped)
         if not baked:
             continue
-        reach = settings.distance or automatic_distance(obj.box for obj in baked)
-        distance = max(distance, UNLIMITED if settings.method == "VIEWPOINT" else reach)
         placements = _placements(visibilities, len(baked), meshes)
-        shadings = _trace(placements, dataclasses.replace(settings, distance=reach), show)
+        job = Job(placements, settings)
+        shadings = _wait(job, show)
+        objects = list(visibilities)
+        for placement, findings in zip(placements, job.findings, strict=True):
+            note_findings(notes, objects[placement.owner].name, findings)
+            distance = max(distance, findings.distance)
         owners = (baked[placement.owner] for placement in placements if placement.baked)
         for obj, shading in zip(owners, shadings, strict=True):
-            results[obj].append(shading.values)
+            results[obj].append(shading.values[:, 0])
             if visibilities[obj].family:
                 notes.add("baked without the other levels of detail", obj.name)
-            if shading.hidden or shading.values.max() < _BLACK:
-                notes.add("looks wholly hidden by other geometry", obj.name)
     if not results:
         raise nothing_to_bake(skipped) if skipped.frozen() else BakeError("It holds no mesh")
 
@@ -106,13 +107,20 @@ def _traced_meshes(
         if not all(map(_is_clear, meshes)):
             return {mesh: mesh for mesh in meshes}
         notes.add("Every material is fully clear, so the model was baked as if opaque")
-    return {mesh: dataclasses.replace(mesh, opacity=None) for mesh in meshes}
+    return {mesh: _opaque(mesh) for mesh in meshes}
+
+
+def _opaque(mesh: Mesh) -> Mesh:
+    if mesh.materials is None:
+        return mesh
+    slots = tuple(Material(culled=slot.culled) for slot in mesh.materials.slots)
+    return dataclasses.replace(mesh, materials=Materials(slots, mesh.materials.triangle_slots))
 
 
 def _is_clear(mesh: Mesh) -> bool:
-    if mesh.opacity is None:
+    if mesh.materials is None:
         return False
-    used = (mesh.opacity.alphas[index] for index in np.unique(mesh.opacity.triangle_alphas))
+    used = (mesh.materials.slots[slot].alpha for slot in np.unique(mesh.materials.triangle_slots))
     return all(alpha.is_clear for alpha in used)
 
 
@@ -133,16 +141,14 @@ def _placements(
                 casts=visibility.casts,
                 owner=owner,
                 family=visibility.family,
+                always_casts=obj.role in ALWAYS_CASTS,
             )
             for instance, matrix in enumerate(obj.matrices)
         ]
     return placements
 
 
-def _trace(
-    placements: Sequence[Placement], settings: Settings, show: Callable[[str], None]
-) -> list[Shading]:
-    job = Job(placements, settings)
+def _wait(job: Job, show: Callable[[str], None]) -> list[Shading]:
     try:
         while not job.done:
             show(f"baking {job.progress:.0%}")

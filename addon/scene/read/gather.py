@@ -7,30 +7,31 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 
-from ...arrays.geometry import Casts, Doubles, Placement
+from ...arrays import job
+from ...arrays.geometry import Casts, Doubles, Origin, Placement
 from ...arrays.settings import Settings
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
 from ..modes import object_mode
-from ..report import Remarks, nothing_to_bake
+from ..report import OUTLINE_NOTE, BakeError, Remarks, nothing_to_bake
 from ..select import occluders, plan
 from ..select.roles import role_of
 from ..write import attributes
-from . import meshes, shells
+from . import meshes
 from .fingerprint import Fingerprint, fingerprint
 from .meshes import Flags
-from .modifiers import Origin, tracing
+from .modifiers import tracing
 from .reach import Reach
-from .shapes import Piece, Shape, ShapeReader, matrix_of
+from .shapes import Shape, ShapeReader, matrix_of
 from .staging import staged
 
 _NOT_FINITE = "NaN or infinite coordinates, so it casts nothing either. Repair it"
 _ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
-_SHELL = "a toon outline shell, which casts nothing"
 _LEVELS = "baked without the other levels of detail"
 
 
@@ -42,17 +43,15 @@ class Target:
     name: str
     mode: str
     fingerprint: Fingerprint
-    origin: Origin | None  # where the evaluated corners are not the mesh's own
     selected: Flags | None  # the corners to write, if not all
 
 
 @dataclass(frozen=True)
 class Gathered:
     placements: list[Placement]  # the baked ones first
-    settings: Settings  # with the automatic distance filled in
+    names: list[str]  # of the object that each placement belongs to
     indices: dict[int, int]  # a baked object's session_uid to its place in `placements`
-    targets: list[Target]  # one for each baked placement; none from `survey`
-    shells: frozenset[str]  # the objects that are outline shells or have one
+    targets: list[Target]  # one for each baked placement; none from `gather_as_shown`
     skipped: Remarks
     notes: Remarks
 
@@ -78,24 +77,57 @@ def gather(
             for index, obj in enumerate(reading.baked):
                 shown = obj.evaluated_get(depsgraph).data
                 origin = tracer.origin(obj, shown) if tracer else None
-                if origin:  # carrying back needs to know which faces are sealed in
+                if origin:
                     placement = gathered.placements[index]
-                    gathered.placements[index] = dataclasses.replace(placement, probed=True)
+                    gathered.placements[index] = dataclasses.replace(placement, origin=origin)
+                    _note_lost_faces(gathered.notes, obj.name, origin)
                 written = obj.data if in_place else shown
                 selected = meshes.selected_corners(written) if settings.only_selected else None
                 gathered.targets.append(
-                    Target(obj.session_uid, obj.name, modes[obj], prints[obj], origin, selected)
+                    Target(obj.session_uid, obj.name, modes[obj], prints[obj], selected)
                 )
     return gathered
 
 
-def survey(objects: Iterable[bpy.types.Object], settings: Settings) -> Gathered:
+def gather_as_shown(objects: Iterable[bpy.types.Object], settings: Settings) -> Gathered:
     """Like `gather`, for overlays: it switches no mode and changes nothing, even for a moment.
 
     Hidden occluders and Solidify outlines are therefore taken as the viewport has them.
     """
     settings = dataclasses.replace(settings, only_selected=False)
     return _Reading(objects, settings, True).read(bpy.context.evaluated_depsgraph_get(), [])
+
+
+def automatic_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
+    """The distance that a bake of `objects` would choose, or 0. It changes nothing either."""
+    settings = dataclasses.replace(settings, method="SURFACE", distance=0, only_selected=False)
+    try:
+        pieces, _ = _Reading(objects, settings, True).read_baked(
+            bpy.context.evaluated_depsgraph_get()
+        )
+    except BakeError:
+        return 0.0
+    return job.bake_distance([piece.placement for piece in pieces], settings)
+
+
+def _note_lost_faces(notes: Remarks, name: str, origin: Origin) -> None:
+    if origin.faces is None:
+        notes.add(
+            "its modifiers drop color attributes, so the result shows only without them. "
+            "Bake to Copy keeps it",
+            name,
+        )
+    elif (origin.faces < 0).any():
+        notes.add(
+            "the faces that its modifiers bring in from elsewhere get no AO, and can be black. "
+            "Bake to Copy shades them",
+            name,
+        )
+
+
+class Piece(NamedTuple):
+    name: str  # of the object that owns it
+    placement: Placement
 
 
 class _Reading:
@@ -116,27 +148,31 @@ class _Reading:
         plan.note_instancers(chosen, self.baked, self._notes)
         self.casting = occluders.casters(chosen, settings)
 
-    def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
+    def read_baked(
+        self, depsgraph: bpy.types.Depsgraph
+    ) -> tuple[list[Piece], dict[bpy.types.Object, Visibility]]:
         """Narrows `baked` down to the objects that turn out to have something to bake."""
         self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
         if not self.baked:
             raise nothing_to_bake(self._skipped)
         visibilities = occluders.visibilities(self.baked, self.casting, self._settings)
         pieces = [self._baked_piece(obj, visibilities[obj], depsgraph) for obj in self.baked]
+        return pieces, visibilities
+
+    def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
+        pieces, visibilities = self.read_baked(depsgraph)
         reach = Reach([piece.placement for piece in pieces], self._settings)
         pieces += self._occluding_pieces(visibilities, reach, depsgraph)
         pieces += self._instanced_pieces(visibilities, depsgraph)
 
-        found = shells.find(pieces, lambda: self._bystanders(depsgraph))
-        names = [*outlined, *(p.name for p in pieces if p.shape in found and not p.always_casts)]
-        if names:
-            self._notes.add(_SHELL, *names)
+        pieces += self._bystanders(pieces, depsgraph)
+        if outlined:
+            self._notes.add(OUTLINE_NOTE, *outlined)
         return Gathered(
-            shells.disarmed(pieces, found),
-            dataclasses.replace(self._settings, distance=reach.distance),
+            [piece.placement for piece in pieces],
+            [piece.name for piece in pieces],
             {obj.session_uid: index for index, obj in enumerate(self.baked)},
             [],
-            frozenset(names),
             self._skipped,
             self._notes,
         )
@@ -203,13 +239,22 @@ class _Reading:
                 if source in casting:
                     yield from self._if_sound(instancer, visibilities[instancer], shape, matrix)
 
-    def _bystanders(self, depsgraph: bpy.types.Depsgraph) -> Iterator[Piece]:
-        for obj in bpy.context.view_layer.objects:
-            if obj.type == "MESH" and obj not in self._owners and obj.visible_get():
-                evaluated = obj.evaluated_get(depsgraph)
-                shape, matrix = self._shapes.read(evaluated), matrix_of(evaluated)
-                if shape.finite and np.isfinite(matrix).all():
-                    yield Piece(obj.name, shape, Placement(shape.mesh, matrix))
+    def _bystanders(self, pieces: Sequence[Piece], depsgraph: bpy.types.Depsgraph) -> list[Piece]:
+        """The objects outside the bake that an outline shell may be wrapped round."""
+        in_scene = bpy.context.view_layer.objects
+        others = [
+            o for o in in_scene if o.type == "MESH" and o not in self._owners and o.visible_get()
+        ]
+        shapes = {piece.placement.mesh for piece in pieces} if others else ()
+        if not any(job.inward_materials(mesh).any() for mesh in shapes):
+            return []
+        found = []
+        for obj in others:
+            evaluated = obj.evaluated_get(depsgraph)
+            shape, matrix = self._shapes.read(evaluated), matrix_of(evaluated)
+            if shape.finite and np.isfinite(matrix).all():
+                found.append(Piece(obj.name, Placement(shape.mesh, matrix, casts=Casts.NOBODY)))
+        return found
 
     def _if_sound(
         self, obj: bpy.types.Object, visibility: Visibility, shape: Shape, matrix: Doubles
@@ -226,13 +271,21 @@ class _Reading:
         visibility: Visibility,
         shape: Shape,
         matrix: Doubles,
-        **how: bool,
+        *,
+        baked: bool = False,
+        per_vertex: bool = False,
     ) -> Piece:
         for remark in shape.remarks:
             self._notes.add(remark, obj.name)
         owner = self._owners.setdefault(obj, len(self._owners))
         placement = Placement(
-            shape.mesh, matrix, casts=visibility.casts, owner=owner, family=visibility.family, **how
+            shape.mesh,
+            matrix,
+            casts=visibility.casts,
+            owner=owner,
+            family=visibility.family,
+            always_casts=shape.mesh.materials is not None and role_of(obj) in ALWAYS_CASTS,
+            baked=baked,
+            per_vertex=per_vertex,
         )
-        always_casts = bool(shape.suspects) and role_of(obj) in ALWAYS_CASTS
-        return Piece(obj.name, shape, placement, always_casts)
+        return Piece(obj.name, placement)

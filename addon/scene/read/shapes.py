@@ -10,29 +10,16 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...arrays.geometry import Doubles, Mesh, Placement
+from ...arrays.geometry import Doubles, Mesh
 from . import meshes
-from .facing import may_face_inward
-from .materials import MaterialCache, opacity_of
-from .meshes import Flags
+from .materials import MaterialCache, materials_of
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     mesh: Mesh
     finite: bool
-    suspects: tuple[Flags, ...] = ()  # the triangles of each culled slot that may be inside out
     remarks: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """A placement, and what the scene layer needs to know of it."""
-
-    name: str  # of the object that owns it
-    shape: Shape
-    placement: Placement
-    always_casts: bool = False  # by its role
 
 
 def matrix_of(placed: bpy.types.Object | bpy.types.DepsgraphObjectInstance) -> Doubles:
@@ -53,7 +40,7 @@ def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
 
 class ShapeReader:
     def __init__(self, transparency: bool) -> None:
-        self._materials = MaterialCache() if transparency else None
+        self._materials = MaterialCache(transparency)
         self._shapes: dict[tuple[object, ...], Shape] = {}
 
     def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
@@ -72,20 +59,5 @@ class ShapeReader:
         finite = bool(np.isfinite(mesh.positions).all())
         if not finite or not len(mesh.triangles):
             return Shape(mesh, finite)
-        remarks = []
-        if self._materials is not None:
-            opacity = opacity_of(source, materials, self._materials)
-            mesh = dataclasses.replace(mesh, opacity=opacity)
-            remarks = self._materials.unreadable(materials)
-        return Shape(mesh, finite, _suspects(source, mesh, materials), tuple(remarks))
-
-
-def _suspects(
-    source: bpy.types.Mesh, mesh: Mesh, materials: list[bpy.types.Material | None]
-) -> tuple[Flags, ...]:
-    culled = [slot for slot, used in enumerate(materials) if used and used.use_backface_culling]
-    if not culled:
-        return ()
-    slots = np.minimum(meshes.triangle_slots(source), len(materials) - 1)
-    parts = (slots == slot for slot in culled)
-    return tuple(part for part in parts if may_face_inward(mesh, part))
+        mesh = dataclasses.replace(mesh, materials=materials_of(source, materials, self._materials))
+        return Shape(mesh, finite, tuple(self._materials.unreadable(materials)))

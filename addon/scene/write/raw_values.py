@@ -1,7 +1,8 @@
-"""The raw AO of one mesh, and how it becomes that mesh's colours."""
+"""The raw values of one mesh, and how they become that mesh's colours."""
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, field
 
 import bpy
@@ -23,7 +24,7 @@ class RawValues:
 
     attribute: str
     domain: str
-    values: Floats
+    values: Floats  # a column for each channel of the measure
     mask: Floats | None
     selected: Flags | None
     # Of every state that `store` has left. An undone slider step brings back an earlier one.
@@ -42,7 +43,7 @@ class RawValues:
         domain = attributes.target_domain(mesh, settings)
         if domain == "POINT":
             vertices, count = meshes.corner_vertices(mesh), len(mesh.vertices)
-            values = meshes.vertex_means(values, vertices, count)
+            values = np.stack([meshes.vertex_means(each, vertices, count) for each in values.T], 1)
             if selected is not None:
                 selected = np.bincount(vertices[selected], minlength=count) > 0
         elif weights is not None:
@@ -58,17 +59,20 @@ class RawValues:
     def apply(
         self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings
     ) -> tuple[float, float]:
-        """Put the toned AO into `colors`, and return the range of that AO."""
+        """Put the toned values into `colors`, and return their range."""
         where = slice(None) if self.selected is None else self.selected
-        values = toned(self.values, settings, self.mask)[where]
+        values = toned(self.values, settings, None if self.mask is None else self.mask[:, None])[
+            where
+        ]
         source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
-        for channel in range(4)[attributes.CHANNELS[settings.channel]]:
+        channels = range(4)[attributes.CHANNELS[settings.channel]]
+        for channel, column in zip(channels, itertools.cycle(values.T)):  # one column makes gray
             if source is None:
-                colors[where, channel] = values
+                colors[where, channel] = column
             else:
                 domain = mesh.color_attributes[settings.multiply_by].domain
                 factors = meshes.in_domain(source[:, channel], mesh, domain, self.domain)
-                colors[where, channel] = values * factors[where]
+                colors[where, channel] = column * factors[where]
         return float(values.min()), float(values.max())
 
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:

@@ -28,7 +28,7 @@ GLTF_NOTE = (
 
 class Result(NamedTuple):
     obj: bpy.types.Object
-    values: Floats  # one for each corner of the object's own mesh
+    values: Floats  # (corners of the object's own mesh, channels)
     selected: Flags | None
 
 
@@ -79,7 +79,7 @@ def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]
 def _average(group: Sequence[Result]) -> Floats:
     if len(group) == 1:
         return group[0].values
-    total = sum((result.values for result in group), np.zeros(len(group[0].values)))
+    total = sum((result.values for result in group), np.zeros(group[0].values.shape))
     return (total / len(group)).astype(np.float32)
 
 

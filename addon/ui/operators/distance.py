@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.read import reach
+from ...scene.read.gather import automatic_distance
 from ..declared import panel_settings
 from ..deferred import Deferred
 from ..windows import chosen_objects
 
-automatic = Deferred(reach.automatic_distance, "UI")
+automatic = Deferred(automatic_distance, "UI")
 
 
 def length_text(scene: bpy.types.Scene, length: float) -> str:
@@ -37,7 +37,7 @@ class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
             panel.distance = 0
             return {"FINISHED"}
         settings = panel_settings(context.scene)
-        panel.distance = reach.automatic_distance(chosen_objects(context), settings)
+        panel.distance = automatic_distance(chosen_objects(context), settings)
         if not panel.distance:
             self.report({"ERROR"}, "Select a mesh object to take the distance from")
             return {"CANCELLED"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 import bpy
@@ -13,7 +14,7 @@ from ...arrays.geometry import Doubles, Placement, Rays
 from ...arrays.settings import DECLARATIONS, UNLIMITED, Settings
 from ...arrays.views import viewpoints
 from ...scene.read import meshes
-from ...scene.read.gather import Gathered, survey
+from ...scene.read.gather import Gathered, gather_as_shown
 from ..deferred import Deferred
 from ..windows import Overlay
 from .lines import Lines
@@ -99,9 +100,9 @@ def _ray_lines(fans: list[Rays], miss_length: float, normal_length: float) -> Ra
     )
 
 
-def _viewpoints(gathered: Gathered) -> RayLines:
+def _viewpoints(gathered: Gathered, settings: Settings) -> RayLines:
     """A short line from each viewpoint toward the objects, with its start marked."""
-    centre, eyes = viewpoints(gathered.placements, gathered.settings)
+    centre, eyes = viewpoints(gathered.placements, settings)
     inward = centre - eyes
     nothing = Lines(eyes[:0], eyes[:0])
     return RayLines(nothing, Lines(eyes, eyes + 0.15 * inward), Lines(eyes, eyes + 0.02 * inward))
@@ -118,15 +119,15 @@ def _rays_a_pick(settings: Settings) -> int:
 
 def _trace(objects: list[bpy.types.Object], settings: Settings) -> RayLines:
     display = bpy.context.scene.vertex_ao_display
-    gathered = survey(objects, settings)
+    gathered = gather_as_shown(objects, settings)
     if settings.method == "VIEWPOINT":
-        return _viewpoints(gathered)
+        return _viewpoints(gathered, settings)
     picks = _picks(objects, gathered, display.vertices)[: _MOST_RAYS // _rays_a_pick(settings)]
-    fans = job.trace_rays(gathered.placements, gathered.settings, picks)
-    reach = gathered.settings.distance
-    if reach >= UNLIMITED:
-        baked = (each for each in gathered.placements if each.baked)
-        reach = job.automatic_distance(job.bounds(p.mesh.positions, p.matrix) for p in baked)
+    fans = job.trace_rays(gathered.placements, settings, picks)
+    limited = (
+        settings if settings.distance < UNLIMITED else dataclasses.replace(settings, distance=0)
+    )
+    reach = job.bake_distance(gathered.placements, limited)
     return _ray_lines(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
 
 

@@ -61,10 +61,8 @@ void vao_free(vao_task *task, void *memory) {
     release(&task->allocator, block->allocation);
 }
 
-void vao_free_all(vao_task *task) {
-    while (task->blocks) {
-        vao_block *block = task->blocks;
-        task->blocks = block->next;
-        release(&task->allocator, block->allocation);
+void vao_free_since(vao_task *task, const void *mark) {
+    while (task->blocks && task->blocks + 1 != mark) {
+        vao_free(task, task->blocks + 1);
     }
 }

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { MOST_THREADS = 1024 };
+
 typedef struct vao_worker {
     vao_thread thread;
     vao_task *task;
@@ -38,7 +40,26 @@ bool vao_task_lap(vao_task *task, vao_step step) {
 }
 
 void vao_task_aim(vao_task *task, float progress) {
-    task->next_progress = progress;
+    task->next_progress = task->span_start + progress * (task->span_end - task->span_start);
+}
+
+void vao_task_approach(vao_task *task, float progress, float share) {
+    vao_task_aim(task, progress);
+    task->next_progress = task->progress + share * (task->next_progress - task->progress);
+}
+
+bool vao_task_reach(vao_task *task, float progress) {
+    vao_task_aim(task, progress);
+    if (vao_task_continues(task)) {
+        task->progress = greater(task->next_progress, task->progress);
+    }
+    return vao_task_continues(task);
+}
+
+void vao_task_span(vao_task *task, float start, float end) {
+    task->span_start = start;
+    task->span_end = end;
+    task->progress = task->next_progress = greater(start, task->progress);
 }
 
 static void take_chunks(vao_task *task, vao_loop *loop, uint32_t worker) {
@@ -81,10 +102,7 @@ static void work(void *argument) {
 }
 
 /* Workers start when a loop first has work for them. Fewer than wanted give the same result. */
-static void hire(vao_task *task, size_t wanted) {
-    if (wanted > 0 && !task->workers) {
-        task->workers = VAO_NEW(task, vao_worker, task->thread_count);
-    }
+static void start_workers(vao_task *task, size_t wanted) {
     while (task->workers && task->worker_count < wanted) {
         vao_worker *worker = &task->workers[task->worker_count];
         *worker = (vao_worker){.task = task, .number = task->worker_count + 1};
@@ -118,7 +136,7 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     loop.progress_from = task->progress;
     loop.progress_to = greater(task->next_progress, loop.progress_from);
     size_t helpers = count > 0 ? fewer((count - 1) / chunk, task->thread_count - 1) : 0;
-    hire(task, helpers);
+    start_workers(task, helpers);
     if (!vao_task_continues(task)) {
         return false;
     }
@@ -136,10 +154,12 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
 
 void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator) {
     *task = (vao_task){
-        .thread_count = (uint32_t)fewer(threads ? threads : vao_core_count(), VAO_MAX_THREADS),
+        .thread_count = (uint32_t)fewer(threads ? threads : vao_core_count(), MOST_THREADS),
         .allocator = allocator,
+        .span_end = 1,
         .lap_start = vao_seconds(),
     };
+    task->workers = VAO_NEW(task, vao_worker, task->thread_count);
     vao_monitor_open(&task->monitor);
 }
 
@@ -152,5 +172,5 @@ void vao_task_close(vao_task *task) {
         vao_thread_join(&task->workers[worker].thread);
     }
     vao_monitor_close(&task->monitor);
-    vao_free_all(task);
+    vao_free_since(task, NULL);
 }

@@ -9,6 +9,7 @@
 #include "threads.h"
 #include "vertex_ao.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 
 /* Handles the items from `begin` up to `end`. `worker` is below the task's `thread_count`. */
@@ -38,7 +39,7 @@ typedef struct {
     vao_loop *loop; /* null between loops */
     uint64_t loop_number;
     bool closing;
-    float next_progress;
+    float next_progress, span_start, span_end;
     double lap_start;
 } vao_task;
 
@@ -54,8 +55,23 @@ __attribute__((format(printf, 3, 4))) bool vao_fail(vao_outcome *outcome, vao_st
 bool vao_task_continues(vao_task *task);
 /* Books the time since the last lap to `step`. Returns whether the task continues. */
 bool vao_task_lap(vao_task *task, vao_step step);
-/* The next parallel loop moves the progress from where it is to `progress`. */
+/* The work that follows takes the progress from `start` to `end`. */
+void vao_task_span(vao_task *task, float start, float end);
+/* The next parallel loop moves the progress from where it is to this share of the span. */
 void vao_task_aim(vao_task *task, float progress);
+/* The same, but only `share` of the way there. */
+void vao_task_approach(vao_task *task, float progress, float share);
+/* Moves the progress there at once, for a loop on one thread. Returns whether the task continues.
+ */
+bool vao_task_reach(vao_task *task, float progress);
+
+/* Refuses a bake that is past the limit on rays. */
+static inline bool vao_rays_allowed(vao_task *task, double rays) {
+    return rays <= VAO_MAX_RAYS ||
+           vao_fail(&task->outcome, VAO_TOO_LARGE,
+                    "the bake needs %.2g rays, and the limit is %.2g: lower rays or quality", rays,
+                    VAO_MAX_RAYS);
+}
 
 /* Runs `function` over `count` items on all threads. Chunks are the same at any thread count. */
 bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
@@ -67,7 +83,12 @@ void *vao_allocate(vao_task *task, size_t count, size_t size);
 void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);
 /* Frees early, to lower the peak. Accepts null. */
 void vao_free(vao_task *task, void *memory);
-void vao_free_all(vao_task *task);
+/* Frees all that was allocated after the block `mark`, or everything if that is null. */
+void vao_free_since(vao_task *task, const void *mark);
+/* A block to free back to. Null, with the task failed, if there is no memory. */
+static inline void *vao_mark(vao_task *task) {
+    return vao_allocate(task, 0, 1);
+}
 
 #define VAO_NEW(task, type, count) ((type *)vao_allocate(task, count, sizeof(type)))
 #define VAO_ZEROS(task, type, count) ((type *)vao_allocate_zeros(task, count, sizeof(type)))

@@ -1,7 +1,5 @@
 #include "transform.h"
 
-#include "vertex_ao.h"
-
 static double cofactor(const vao_transform *transform, int row, int column) {
     const double *a = transform->rows[(row + 1) % 3];
     const double *b = transform->rows[(row + 2) % 3];
@@ -70,23 +68,4 @@ vao_box vao_transform_box(const double matrix[3][4], const vao_box *box) {
         }
     }
     return result;
-}
-
-void vao_bounds(const float *positions, size_t count, const double matrix[3][4],
-                double bounds[2][3]) {
-    vao_box box = vao_empty_box();
-    double poison = 0; /* NaN once any coordinate is not finite */
-    for (size_t point = 0; point < count; point++) {
-        double sum = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            double value = vao_row_times_point(matrix[axis], &positions[3 * point]);
-            box.ends[0][axis] = value < box.ends[0][axis] ? value : box.ends[0][axis];
-            box.ends[1][axis] = value > box.ends[1][axis] ? value : box.ends[1][axis];
-            sum += value;
-        }
-        poison += 0 * sum;
-    }
-    for (int entry = 0; entry < 6; entry++) {
-        bounds[entry / 3][entry % 3] = box.ends[entry / 3][entry % 3] + poison;
-    }
 }

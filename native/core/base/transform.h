@@ -30,7 +30,14 @@ double vao_determinant(const vao_transform *transform);
  * transform too. */
 void vao_normal_rows(const vao_transform *transform, vec3 rows[3]);
 
+static inline vec3 vao_rows_times(const vec3 rows[3], vec3 vector) {
+    return (vec3){dot(rows[0], vector), dot(rows[1], vector), dot(rows[2], vector)};
+}
+
 vao_box vao_empty_box(void);
+static inline bool vao_box_is_empty(const vao_box *box) {
+    return !(box->ends[0][0] <= box->ends[1][0]);
+}
 void vao_box_include(vao_box *box, const vao_box *other);
 /* 0 for an empty box. */
 double vao_box_diagonal(const vao_box *box);

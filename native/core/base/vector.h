@@ -3,14 +3,26 @@
 #define VAO_VECTOR_H
 
 #include <math.h>
+#include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define VAO_PI 3.14159265358979323846
 
 typedef struct {
     float x, y, z;
 } vec3;
+
+/* Sixteen vectors, laid out for vector instructions. */
+typedef struct {
+    alignas(64) float x[16];
+    float y[16], z[16];
+} vao_vectors;
+
+static inline vec3 vao_vector_at(const float *vectors, size_t index) {
+    return (vec3){vectors[3 * index], vectors[3 * index + 1], vectors[3 * index + 2]};
+}
 
 /* Unlike fminf and fmaxf these are one instruction; a NaN in `a` gives `b`. */
 static inline float lesser(float a, float b) {
@@ -76,6 +88,14 @@ static inline uint32_t mix_bits(uint32_t a, uint32_t b) {
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
     return (uint32_t)(bits >> 32);
+}
+
+/* The same for a point. Both zeros count as one number. */
+static inline uint32_t hash_point(vec3 point) {
+    point = add(point, (vec3){0});
+    uint32_t bits[3];
+    memcpy(bits, &point, sizeof bits);
+    return mix_bits(bits[0] + bits[2] * 0x9E3779B1U, bits[1]);
 }
 
 /* Bits as a fraction in [0, 1). */

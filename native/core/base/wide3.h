@@ -2,7 +2,7 @@
 #ifndef VAO_WIDE3_H
 #define VAO_WIDE3_H
 
-#include "trace/fan.h"
+#include "vector.h"
 #include "wide.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 } wide3;
 
 /* Sixteen vectors in memory, to be read across or one at a time. */
-typedef vao_directions rows3;
+typedef vao_vectors rows3;
 
 WIDE_INLINE wide3 load3(const rows3 *rows) {
     return (wide3){wide_load(rows->x), wide_load(rows->y), wide_load(rows->z)};

@@ -3,210 +3,193 @@
  * unknowns alone as well, since artists look closely. */
 #include "budget.h"
 
-#define PILOT_SHARE 0.3F
-#define SHARE_BY_UNKNOWNS 0.35F
-#define DENSE_TRIANGLES 20000.0F /* from here on, the allowances shrink */
-/* A triangle gets its demand times its spread, whose square is these shares of three variances. */
-#define BY_DIRECTIONS 0.5F
-#define BY_PLACES 12.0F
-#define BY_BURIAL 1.5F
-#define LEAST_VARIANCE 0.03F
-#define TYPICAL_SPREAD 0.55F
-#define MOST_SPREAD 3.0F
-/* Shares of that for a triangle indoors, which is often the unseen inside of a model, and for one
- * with nothing exposed round it. */
-#define INDOOR_INTEREST 0.5F
-#define BURIED_INTEREST 0.3F
+#include "fit/tuning.h"
 
 enum { CHUNK = 4096 };
 
 typedef struct {
-    float triangle; /* samples for a typical, wholly uncertain triangle */
-    float part;     /* further samples for each part, so that a prop beside a terrain is smooth */
-    float scene;    /* the least for all together: a small scene can afford more */
-} allowance;
-
-static allowance allowance_for(vao_quality quality) {
-    switch (quality) {
-    case VAO_QUALITY_DRAFT:
-        return (allowance){2.5F, 150, 18000};
-    case VAO_QUALITY_HIGH:
-        return (allowance){56, 4000, 1000000};
-    default:
-        return (allowance){6, 700, 42000};
-    }
-}
+    const vao_budget *budget;
+    float triangle_samples, extent_samples;
+} demanding;
 
 /* A triangle settles half an unknown in a smooth mesh, and three if it stands alone. */
-static float unknowns_of(const vao_topology *topology, const float *valences, size_t triangle) {
-    return 1 / valences[vao_cluster_of(topology, triangle, 0)] +
-           1 / valences[vao_cluster_of(topology, triangle, 1)] +
-           1 / valences[vao_cluster_of(topology, triangle, 2)];
+static float unknowns_of(const vao_elements *elements, size_t triangle) {
+    float unknowns = 0;
+    for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
+        const uint32_t *starts = &elements->neighbours.corners.starts[elements->clusters[corner]];
+        unknowns += 1 / (float)(starts[1] - starts[0]);
+    }
+    return unknowns;
 }
 
-static void set_demands(const vao_budget *budget, const vao_part *part, const float *valences,
-                        allowance allowed) {
+static bool is_held(const vao_stage *stage, const vao_part *part, size_t triangle) {
+    bool held = part->placement->held != NULL;
+    for (int k = 0; held && k < 3; k++) {
+        held = vao_held_values(stage, part,
+                               stage->triangle_corners[triangle].of[k] - part->first.corners);
+    }
+    return held;
+}
+
+static void set_demands(const demanding *demand, const vao_part *part) {
+    const vao_elements *elements = demand->budget->elements;
+    float *demands = demand->budget->demands;
     size_t end = vao_part_triangle_end(part);
     double total = 1e-30;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         vec3 points[3];
-        vao_triangle_points(budget->stage, triangle, points);
-        budget->demands[triangle] = sqrtf(length(vao_area_normal(points)) *
-                                          unknowns_of(budget->topology, valences, triangle));
-        total += budget->demands[triangle];
+        vao_triangle_points(elements->stage, triangle, points);
+        demands[triangle] =
+            sqrtf(length(vao_area_normal(points)) / 2 * unknowns_of(elements, triangle));
+        total += demands[triangle];
     }
     double count = (double)(end - part->first.triangles);
-    float by_size =
-        (float)((count * allowed.triangle * (1 - SHARE_BY_UNKNOWNS) + allowed.part) / total);
+    double extent = total / lesser(part->reach, VAO_PART_SCALE * part->diagonal);
+    extent = fmin(fmax(extent, VAO_LEAST_EXTENT), VAO_MOST_EXTENT + count / 10);
+    float by_size = (float)((count * demand->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
+                             extent * demand->extent_samples) /
+                            total);
+    float by_unknowns = demand->triangle_samples * VAO_SHARE_BY_UNKNOWNS;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
-        budget->demands[triangle] = by_size * budget->demands[triangle] +
-                                    allowed.triangle * SHARE_BY_UNKNOWNS *
-                                        unknowns_of(budget->topology, valences, triangle);
+        demands[triangle] =
+            is_held(elements->stage, part, triangle)
+                ? 0
+                : by_size * demands[triangle] + by_unknowns * unknowns_of(elements, triangle);
     }
 }
 
-bool vao_budget_open(vao_task *task, const vao_stage *stage, const vao_topology *topology,
-                     vao_quality quality, vao_budget *budget) {
-    *budget = (vao_budget){stage, topology, TYPICAL_SPREAD * allowance_for(quality).scene,
-                           VAO_NEW(task, float, stage->baked.triangles)};
-    float *valences = VAO_ZEROS(task, float, topology->cluster_count);
-    if (!budget->demands || !valences) {
-        return false;
+static void set_parts_demands(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const demanding *demand = context;
+    for (size_t part = begin; part < end; part++) {
+        set_demands(demand, &demand->budget->elements->stage->parts[part]);
     }
-    for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
-        for (int k = 0; k < 3; k++) {
-            valences[vao_cluster_of(topology, triangle, k)]++;
-        }
-    }
-    allowance allowed = allowance_for(quality);
-    /* The denser the mesh, the more neighbours the fit can average without a visible blur. */
-    float sparseness = DENSE_TRIANGLES / greater((float)stage->baked.triangles, DENSE_TRIANGLES);
-    float thrift = greater(sqrtf(sqrtf(sqrtf(sparseness))), 0.5F);
-    allowed.triangle *= thrift;
-    allowed.part *= thrift;
-    float total = allowed.triangle * (float)stage->baked.triangles +
-                  allowed.part * (float)stage->baked_part_count;
-    float boost = greater(allowed.scene / total, 1);
-    allowed.triangle *= boost;
-    allowed.part *= boost;
-    for (size_t part = 0; part < stage->baked_part_count; part++) {
-        set_demands(budget, &stage->parts[part], valences, allowed);
-    }
-    vao_free(task, valences);
-    return vao_task_continues(task);
+}
+
+bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,
+                     vao_budget *budget) {
+    static const int ranks[] = {
+        [VAO_QUALITY_DRAFT] = 0, [VAO_QUALITY_NORMAL] = 1, [VAO_QUALITY_HIGH] = 2};
+    const float triangle_samples[] = VAO_TRIANGLE_SAMPLES;
+    const float extent_samples[] = VAO_EXTENT_SAMPLES;
+    const vao_stage *stage = elements->stage;
+    *budget = (vao_budget){elements, VAO_NEW(task, float, stage->baked.triangles),
+                           VAO_NEW(task, uint32_t, stage->baked.triangles)};
+    return vao_parallel(
+        task, stage->baked_part_count, 1, set_parts_demands,
+        &(demanding){budget, triangle_samples[ranks[quality]], extent_samples[ranks[quality]]});
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
-    double total = budget->least_samples;
-    for (size_t triangle = 0; triangle < budget->stage->baked.triangles; triangle++) {
-        total += MOST_SPREAD * budget->demands[triangle] + 1;
+    double total = 0;
+    for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
+        total += VAO_MOST_SPREAD * budget->demands[triangle] + 1;
     }
     return total;
 }
 
-bool vao_plan_pilot(vao_task *task, const vao_budget *budget, vao_round *pilot) {
-    size_t count = budget->stage->baked.triangles;
-    *pilot = (vao_round){.triangle_count = count, .starts = VAO_ZEROS(task, uint32_t, count + 1)};
-    for (size_t triangle = 0; pilot->starts && triangle < count; triangle++) {
-        float samples = greater(budget->demands[triangle] * PILOT_SHARE + 0.5F, 1);
-        pilot->starts[triangle + 1] = pilot->starts[triangle] + (uint32_t)samples;
-    }
-    return pilot->starts != NULL;
+static uint32_t rounded_samples(float demand) {
+    return demand > 0 ? (uint32_t)greater(demand + 0.5F, 1) : 0;
 }
 
-/* Sums over the pilot's samples. */
+void vao_plan_pilot(const vao_budget *budget) {
+    for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
+        budget->counts[triangle] = rounded_samples(budget->demands[triangle] * VAO_PILOT_SHARE);
+    }
+}
+
+/* Sums over the pilot's samples. All but the first are times each sample's weight. */
 typedef struct {
-    float samples, exposure;
-    float occlusion, squared_occlusion; /* weighted by exposure */
+    float samples, weight, variance, squares;
+    float values[VAO_MAX_CHANNELS];
 } tally;
 
 typedef struct {
     const vao_budget *budget;
-    const bool *indoors;
+    const vao_sampling *sampling;
     tally *around; /* 1 a cluster: over the triangles that touch it */
-    float *doubts; /* 1 a triangle: the share of its spread that the pilot saw */
 } planning;
 
-static tally tally_of(const vao_sampling *sampling, size_t triangle) {
-    const vao_round *pilot = &sampling->pilot;
-    bool indoors = sampling->indoors[triangle];
-    tally sums = {0};
-    for (uint32_t i = pilot->starts[triangle]; i < pilot->starts[triangle + 1]; i++) {
-        float exposure = indoors ? 1 : vao_sample_weight(pilot->samples[i]);
-        sums.samples++;
-        sums.exposure += exposure;
-        sums.occlusion += exposure * vao_sample_occlusion(pilot->samples[i]);
-        sums.squared_occlusion += exposure * square(vao_sample_occlusion(pilot->samples[i]));
+static void add_tally(tally *sums, const tally *more) {
+    sums->samples += more->samples;
+    sums->weight += more->weight;
+    sums->variance += more->variance;
+    sums->squares += more->squares;
+    for (int channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
+        sums->values[channel] += more->values[channel];
     }
-    return sums;
 }
 
-static void add_tally(tally *sums, tally more) {
-    *sums =
-        (tally){sums->samples + more.samples, sums->exposure + more.exposure,
-                sums->occlusion + more.occlusion, sums->squared_occlusion + more.squared_occlusion};
+static tally tally_of(const vao_sampling *sampling, size_t triangle) {
+    const size_t channels = sampling->measure->channels;
+    const vao_moments *moments = &sampling->evidence.triangles[triangle];
+    /* Indoors the pilot took everything for buried. */
+    float scale = sampling->surroundings[triangle].indoors
+                      ? (float)moments->count / (moments->weight + 1e-30F)
+                      : 1;
+    tally own = {(float)moments->count, scale * moments->weight, scale * moments->variance, 0, {0}};
+    for (size_t channel = 0; channel < channels; channel++) {
+        const vao_channel_moments *sums =
+            &sampling->evidence.channels[channels * triangle + channel];
+        own.squares += scale * sums->square;
+        own.values[channel] = scale * vao_load_sum(sums);
+    }
+    return own;
+}
+
+static void tally_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const planning *plan = context;
+    const vao_groups *corners = &plan->budget->elements->neighbours.corners;
+    for (size_t cluster = begin; cluster < end; cluster++) {
+        tally sums = {0};
+        for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+            tally own = tally_of(plan->sampling, corners->members[i] / 3);
+            add_tally(&sums, &own);
+        }
+        plan->around[cluster] = sums;
+    }
 }
 
 /* Judged by its neighbours too: by its own few rays, a lucky triangle would stop too early. */
+static float spread_of(const planning *plan, size_t triangle) {
+    tally sums = {.samples = 1e-30F, .weight = 1e-30F};
+    for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
+        add_tally(&sums, &plan->around[plan->budget->elements->clusters[corner]]);
+    }
+    float over_places = sums.squares / sums.weight;
+    for (int channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
+        over_places -= square(sums.values[channel] / sums.weight);
+    }
+    float exposure = clamp01(sums.weight / sums.samples);
+    float variance = VAO_BY_DIRECTIONS * sums.variance / sums.weight +
+                     VAO_BY_PLACES * greater(over_places, 0) +
+                     VAO_BY_BURIAL * 4 * exposure * (1 - exposure) + VAO_LEAST_VARIANCE;
+    float interest = plan->sampling->surroundings[triangle].indoors ? VAO_INDOOR_INTEREST : 1;
+    return lesser(sqrtf(variance), VAO_MOST_SPREAD) *
+           lesser(VAO_BURIED_INTEREST + 4 * exposure, interest);
+}
+
 static void plan_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const planning *plan = context;
     for (size_t triangle = begin; triangle < end; triangle++) {
-        tally sums = {0};
-        for (int k = 0; k < 3; k++) {
-            add_tally(&sums, plan->around[vao_cluster_of(plan->budget->topology, triangle, k)]);
+        uint32_t wanted =
+            rounded_samples(plan->budget->demands[triangle] * spread_of(plan, triangle));
+        if (plan->sampling->surroundings[triangle].indoors) {
+            vao_forget_samples(plan->sampling, triangle);
         }
-        float occlusion = clamp01(sums.occlusion / sums.exposure);
-        float exposure = clamp01(sums.exposure / sums.samples);
-        float over_directions = 4 * occlusion * (1 - occlusion);
-        float over_places = greater(sums.squared_occlusion / sums.exposure - square(occlusion), 0);
-        float over_burial = 4 * exposure * (1 - exposure);
-        float variance =
-            BY_DIRECTIONS * over_directions + BY_PLACES * over_places + BY_BURIAL * over_burial;
-        float spread = lesser(sqrtf(variance + LEAST_VARIANCE), MOST_SPREAD);
-        plan->budget->demands[triangle] *=
-            spread *
-            lesser(BURIED_INTEREST + 4 * exposure, plan->indoors[triangle] ? INDOOR_INTEREST : 1);
-        plan->doubts[triangle] = variance / (variance + LEAST_VARIANCE);
+        uint32_t kept = plan->sampling->evidence.triangles[triangle].count;
+        plan->budget->counts[triangle] = wanted > kept ? wanted - kept : 0;
     }
 }
 
-/* What is left of the least samples goes where the pilot saw something, evenly by triangle too. */
-static void count_samples(const planning *plan, const vao_sampling *sampling, uint32_t *counts) {
-    const float *demands = plan->budget->demands;
-    size_t count = plan->budget->stage->baked.triangles;
-    double total = 0;
-    double doubts = 1e-30;
-    for (size_t triangle = 0; triangle < count; triangle++) {
-        total += demands[triangle];
-        doubts += plan->doubts[triangle];
+bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
+    size_t clusters = budget->elements->topology.cluster_count;
+    planning plan = {budget, sampling, VAO_NEW(task, tally, clusters)};
+    if (vao_parallel(task, clusters, CHUNK, tally_clusters, &plan)) {
+        vao_parallel(task, budget->elements->stage->baked.triangles, CHUNK, plan_triangles, &plan);
     }
-    float spare = (float)(fmax(plan->budget->least_samples - total, 0) / doubts);
-    for (size_t triangle = 0; triangle < count; triangle++) {
-        float wanted = greater(demands[triangle] + spare * plan->doubts[triangle] + 0.5F, 1);
-        uint32_t kept = vao_kept_samples(sampling, triangle);
-        counts[triangle] = (uint32_t)greater(wanted, (float)kept) - kept;
-    }
-}
-
-uint32_t *vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
-    size_t count = budget->stage->baked.triangles;
-    planning plan = {budget, sampling->indoors,
-                     VAO_ZEROS(task, tally, budget->topology->cluster_count),
-                     VAO_NEW(task, float, count)};
-    uint32_t *counts = VAO_NEW(task, uint32_t, count);
-    for (size_t triangle = 0; plan.around && triangle < count; triangle++) {
-        tally own = tally_of(sampling, triangle);
-        for (int k = 0; k < 3; k++) {
-            add_tally(&plan.around[vao_cluster_of(budget->topology, triangle, k)], own);
-        }
-    }
-    if (!vao_parallel(task, count, CHUNK, plan_triangles, &plan)) {
-        return NULL;
-    }
-    count_samples(&plan, sampling, counts);
     vao_free(task, plan.around);
-    vao_free(task, plan.doubts);
-    vao_free(task, budget->demands);
-    return counts;
+    return vao_task_continues(task);
 }

@@ -7,9 +7,8 @@
 #define VAO_INDOORS_H
 
 #include "samples.h"
-#include "stage/topology.h"
 
 /* Fills `indoors` from the pilot round. */
-bool vao_find_indoors(vao_task *task, const vao_topology *topology, vao_sampling *sampling);
+bool vao_find_indoors(vao_task *task, const vao_sampling *sampling);
 
 #endif

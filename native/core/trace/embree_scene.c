@@ -1,8 +1,9 @@
-/* Uses the API of Embree 4.3.2, one level of instancing, and neither masks nor filters: all that
- * every Blender's build of Embree has. */
+/* Uses the API of Embree 4.3.2, one level of instancing, and filter functions. Cycles needs the
+ * same, so every Blender's build of Embree has them. */
 #include "embree_scene.h"
 
 #include "base/grouping.h"
+#include "geometry/opacity.h"
 
 #include <string.h>
 
@@ -11,25 +12,33 @@ static bool keep_building(void *task, double progress) {
     return !atomic_load(&((vao_task *)task)->cancelled);
 }
 
-static bool embree_is_well(vao_task *task, RTCDevice device) {
+bool vao_embree_is_well(vao_task *task, RTCDevice device) {
     enum RTCError error = rtcGetDeviceError(device);
-    if (!vao_task_continues(task)) {
-        return false;
+    if (!vao_task_continues(task) || error == RTC_ERROR_NONE) {
+        return error == RTC_ERROR_NONE && vao_task_continues(task);
     }
     if (error == RTC_ERROR_OUT_OF_MEMORY) {
-        return vao_fail(&task->outcome, VAO_NO_MEMORY, "Embree ran out of memory");
+        return vao_fail(&task->outcome, VAO_NO_MEMORY,
+                        "there is not enough memory to prepare the scene for tracing");
     }
-    return error == RTC_ERROR_NONE ||
-           vao_fail(&task->outcome, VAO_SYSTEM_FAILURE, "Embree failed with error %d", (int)error);
+    if (error == RTC_ERROR_UNSUPPORTED_CPU) {
+        return vao_fail(&task->outcome, VAO_SYSTEM_FAILURE,
+                        "Embree, the ray tracing library, does not run on this processor");
+    }
+    return vao_fail(&task->outcome, VAO_SYSTEM_FAILURE,
+                    "Embree, the ray tracing library, could not prepare the scene (its error %d)",
+                    (int)error);
 }
 
 static bool open_scene(vao_task *task, RTCDevice device, RTCScene *scene) {
     *scene = rtcNewScene(device);
     if (*scene) {
-        rtcSetSceneFlags(*scene, RTC_SCENE_FLAG_ROBUST); /* no ray slips between two triangles */
+        /* Robust, so that no ray slips between two triangles. */
+        rtcSetSceneFlags(*scene,
+                         RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
         rtcSetSceneProgressMonitorFunction(*scene, keep_building, task);
     }
-    return embree_is_well(task, device);
+    return vao_embree_is_well(task, device);
 }
 
 static void attach(RTCScene scene, RTCGeometry geometry, size_t number) {
@@ -39,17 +48,30 @@ static void attach(RTCScene scene, RTCGeometry geometry, size_t number) {
 }
 
 static RTCGeometry triangle_geometry(RTCDevice device, const vec3 *positions, size_t vertex_count,
-                                     const vao_triple *triangles, size_t triangle_count) {
+                                     const vao_triple *triangles, size_t triangle_count,
+                                     bool filtered) {
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, positions, 0,
                                sizeof *positions, vertex_count);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, triangles, 0,
                                sizeof *triangles, triangle_count);
+    rtcSetGeometryEnableFilterFunctionFromArguments(geometry, filtered);
     return geometry;
 }
 
-static bool build_prototype(vao_task *task, RTCDevice device, const vao_mesh *mesh,
+static bool has_levels_of_detail(const vao_stage *stage, const vao_mesh *mesh) {
+    for (size_t part = 0; part < stage->part_count; part++) {
+        if (stage->parts[part].placement->mesh == mesh && stage->parts[part].placement->family) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool build_prototype(vao_task *task, const vao_embree *embree, const vao_mesh *mesh,
                             RTCScene *prototype) {
+    RTCDevice device = embree->device;
+    bool filtered = !vao_mesh_is_opaque(mesh) || has_levels_of_detail(embree->stage, mesh);
     vec3 *positions = VAO_NEW(task, vec3, mesh->vertex_count);
     vao_triple *triangles = VAO_NEW(task, vao_triple, mesh->triangle_count);
     if (!positions || !triangles || !open_scene(task, device, prototype)) {
@@ -59,18 +81,18 @@ static bool build_prototype(vao_task *task, RTCDevice device, const vao_mesh *me
     for (size_t corner = 0; corner < 3 * mesh->triangle_count; corner++) {
         triangles[corner / 3].of[corner % 3] = mesh->corner_vertices[mesh->triangles[corner]];
     }
-    attach(
-        *prototype,
-        triangle_geometry(device, positions, mesh->vertex_count, triangles, mesh->triangle_count),
-        0);
+    attach(*prototype,
+           triangle_geometry(device, positions, mesh->vertex_count, triangles, mesh->triangle_count,
+                             filtered),
+           0);
     rtcCommitScene(*prototype);
-    return embree_is_well(task, device);
+    return vao_embree_is_well(task, device);
 }
 
 static RTCGeometry instance_geometry(vao_task *task, vao_embree *embree, const vao_part *part) {
     const vao_mesh *mesh = part->placement->mesh;
     RTCScene *prototype = &embree->prototypes[mesh - embree->stage->scene->meshes];
-    if (!*prototype && !build_prototype(task, embree->device, mesh, prototype)) {
+    if (!*prototype && !build_prototype(task, embree, mesh, prototype)) {
         return NULL;
     }
     float rows[12];
@@ -83,59 +105,52 @@ static RTCGeometry instance_geometry(vao_task *task, vao_embree *embree, const v
     return geometry;
 }
 
-static bool build_layer(vao_task *task, vao_embree *embree, vao_layer *layer, size_t part_count) {
+static bool build_layer(vao_task *task, vao_embree *embree, vao_embree_layer *layer,
+                        size_t part_count) {
     const vao_stage *stage = embree->stage;
     if (!open_scene(task, embree->device, &layer->scene)) {
         return false;
     }
     for (size_t i = 0; i < part_count; i++) {
         const vao_part *part = &stage->parts[layer->parts[i]];
+        bool filtered = part->placement->family || !vao_mesh_is_opaque(part->placement->mesh);
         RTCGeometry geometry =
             part->instanced
                 ? instance_geometry(task, embree, part)
                 : triangle_geometry(embree->device, stage->positions, stage->all.vertices,
                                     stage->triangle_vertices + part->first.triangles,
-                                    part->placement->mesh->triangle_count);
+                                    part->placement->mesh->triangle_count, filtered);
         if (geometry) {
             attach(layer->scene, geometry, i);
         }
-        if (!embree_is_well(task, embree->device)) {
+        if (!vao_embree_is_well(task, embree->device)) {
             return false;
         }
     }
     rtcCommitScene(layer->scene);
-    return embree_is_well(task, embree->device);
-}
-
-static bool group_parts_by_layer(vao_task *task, const vao_stage *stage, vao_groups *groups) {
-    uint32_t common = (uint32_t)stage->scene->placement_count;
-    uint32_t *layers = VAO_NEW(task, uint32_t, stage->part_count);
-    for (size_t i = 0; layers && i < stage->part_count; i++) {
-        const vao_placement *placement = stage->parts[i].placement;
-        bool unseen = placement->casts == VAO_CASTS_NOBODY || placement->mesh->triangle_count == 0;
-        layers[i] = placement->casts == VAO_CASTS_OWNER ? placement->owner : common;
-        layers[i] = unseen ? common + 1 : layers[i];
-    }
-    return layers && vao_group_by_key(task, layers, stage->part_count, common + 2, groups);
+    return vao_embree_is_well(task, embree->device);
 }
 
 bool vao_embree_build(vao_task *task, const vao_stage *stage, vao_embree *embree) {
     *embree = (vao_embree){
         .stage = stage,
         .prototypes = VAO_ZEROS(task, RTCScene, stage->scene->mesh_count),
-        .layers = VAO_ZEROS(task, vao_layer, stage->scene->placement_count + 1),
+        .layers = VAO_ZEROS(task, vao_embree_layer, stage->scene->placement_count + 1),
         .layer_count = stage->scene->placement_count + 1,
     };
     vao_groups groups;
-    if (!group_parts_by_layer(task, stage, &groups)) {
+    if (!vao_group_layers(task, stage, &groups)) {
         return false;
     }
     embree->device = rtcNewDevice(NULL); /* "threads=" would throttle all of Blender */
-    if (!embree_is_well(task, embree->device)) {
+    if (!vao_embree_is_well(task, embree->device)) {
         return false;
     }
-    if (rtcGetDeviceProperty(embree->device, RTC_DEVICE_PROPERTY_BACKFACE_CULLING_ENABLED)) {
-        return vao_fail(&task->outcome, VAO_SYSTEM_FAILURE, "this Embree cannot hit back faces");
+    if (rtcGetDeviceProperty(embree->device, RTC_DEVICE_PROPERTY_BACKFACE_CULLING_ENABLED) ||
+        !rtcGetDeviceProperty(embree->device, RTC_DEVICE_PROPERTY_FILTER_FUNCTION_SUPPORTED)) {
+        return vao_fail(&task->outcome, VAO_SYSTEM_FAILURE,
+                        "this build of Embree, the ray tracing library, culls back faces or lacks "
+                        "filter functions");
     }
     for (size_t layer = 0; layer < embree->layer_count; layer++) {
         size_t count = groups.starts[layer + 1] - groups.starts[layer];

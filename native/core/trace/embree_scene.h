@@ -2,8 +2,7 @@
 #ifndef VAO_EMBREE_SCENE_H
 #define VAO_EMBREE_SCENE_H
 
-#include "fan.h"
-#include "stage/stage.h"
+#include "hits.h"
 
 #include <embree4/rtcore.h>
 
@@ -11,13 +10,14 @@
 typedef struct {
     RTCScene scene; /* null if nothing is in it */
     const uint32_t *parts;
-} vao_layer;
+} vao_embree_layer;
 
 typedef struct {
     const vao_stage *stage;
     RTCDevice device;
     RTCScene *prototypes; /* 1 a mesh; null unless it is instanced */
-    vao_layer *layers;    /* 1 an owner, for what shades only that owner, and last the common one */
+    vao_embree_layer
+        *layers; /* 1 an owner, for what shades only that owner, and last the common one */
     size_t layer_count;
 } vao_embree;
 
@@ -25,9 +25,11 @@ typedef struct {
 bool vao_embree_build(vao_task *task, const vao_stage *stage, vao_embree *embree);
 void vao_embree_release(vao_embree *embree);
 
-/* The live rays that hit anything that `owner` sees. */
-uint32_t vao_embree_any(const vao_embree *embree, uint32_t owner, const vao_fan *fan);
-void vao_embree_nearest(const vao_embree *embree, uint32_t owner, const vao_fan *fan,
-                        vao_hits *hits);
+/* These do what the walks of tree.h do. */
+void vao_embree_any(const vao_embree *embree, vao_query *query);
+void vao_embree_nearest(const vao_embree *embree, vao_query *query);
+
+/* Fails the task, in plain words, if Embree has reported an error since the last call. */
+bool vao_embree_is_well(vao_task *task, RTCDevice device);
 
 #endif

@@ -1,107 +1,161 @@
-/* Packets of 8, the widest that Blender's Embree has. A build without them loops by itself. */
+/* Packets of 8, the widest that Blender's Embree has. A build without them loops by itself.
+ *
+ * Embree keeps one hit for each ray, and which of two coincident surfaces that is depends on its
+ * tree. So where the rule of hits.h could choose another, a second short ray offers them all.
+ */
 #include "embree_scene.h"
 
 enum { PACKET = 8, WHOLE_PACKET = (1 << PACKET) - 1 };
+
+typedef enum { FIND_ANY, FIND_NEAREST, FIND_TIES } purpose;
+
+typedef struct {
+    vao_query *query;
+    const vao_embree_layer *layer;
+    purpose aim;
+} search;
+
+/* Embree's own way to hand this to a filter is a context whose layout depends on the build. */
+static _Thread_local const search *current;
 
 typedef struct {
     alignas(32) int of[PACKET];
 } lanes;
 
-static void fill_packet(const vao_fan *fan, int first, uint32_t live, lanes *valid,
+/* `normal` is as Embree gives it: an instance's is in the mesh's own space. */
+static void offer(const search *state, int ray, unsigned instance, unsigned geometry,
+                  unsigned triangle, float distance, vec3 normal) {
+    vao_query *query = state->query;
+    uint32_t number =
+        state->layer->parts[instance == RTC_INVALID_GEOMETRY_ID ? geometry : instance];
+    const vao_part *part = &query->stage->parts[number];
+    if (part->instanced) {
+        vec3 rows[3];
+        vao_normal_rows(&part->transform, rows);
+        normal = vao_rows_times(rows, normal);
+    }
+    bool back = dot(normal, vao_direction(&query->fan->directions, ray)) > 0;
+    vao_offer(query, ray, (vao_surface){number, triangle}, distance, back);
+}
+
+/* Accepting a candidate tells Embree that nothing behind it matters. */
+static bool ends_search(const search *state, int ray, float distance) {
+    const vao_query *query = state->query;
+    if (state->aim == FIND_NEAREST) {
+        return distance + vao_tie_width(query, distance) >= query->ends[ray];
+    }
+    return state->aim == FIND_ANY && vao_crossings_stop(query, ray);
+}
+
+static void filter(const struct RTCFilterFunctionNArguments *arguments) {
+    const search *state = current;
+    /* Both are rows of N numbers, in the order of the fields of a single ray and a single hit. */
+    enum { RAY_END = 8, RAY_NUMBER = 10, HIT_TRIANGLE = 5, HIT_GEOMETRY = 6, HIT_INSTANCE = 7 };
+    const size_t n = arguments->N;
+    for (size_t lane = 0; lane < n; lane++) {
+        if (!arguments->valid[lane]) {
+            continue;
+        }
+        int ray = (int)((const unsigned *)arguments->ray)[RAY_NUMBER * n + lane];
+        float distance = ((const float *)arguments->ray)[RAY_END * n + lane];
+        const float *normal = (const float *)arguments->hit + lane;
+        const unsigned *numbers = (const unsigned *)arguments->hit + lane;
+        offer(state, ray, numbers[HIT_INSTANCE * n], numbers[HIT_GEOMETRY * n],
+              numbers[HIT_TRIANGLE * n], distance, (vec3){normal[0], normal[n], normal[2 * n]});
+        arguments->valid[lane] = -(int)ends_search(state, ray, distance);
+    }
+}
+
+static void fill_packet(const search *state, int first, uint32_t live, lanes *valid,
                         struct RTCRay8 *rays) {
+    const vao_query *query = state->query;
+    const vao_fan *fan = query->fan;
     for (int lane = 0; lane < PACKET; lane++) {
-        valid->of[lane] = -(int)(live >> (first + lane) & 1);
+        int ray = first + lane;
+        valid->of[lane] = -(int)(live >> ray & 1);
         rays->org_x[lane] = fan->origin.x;
         rays->org_y[lane] = fan->origin.y;
         rays->org_z[lane] = fan->origin.z;
-        rays->dir_x[lane] = fan->directions.x[first + lane];
-        rays->dir_y[lane] = fan->directions.y[first + lane];
-        rays->dir_z[lane] = fan->directions.z[first + lane];
-        /* Above 0, or an origin that lies in a wall would be stopped in every direction. */
-        rays->tnear[lane] = greater(fan->start[first + lane], 1e-20F);
-        rays->tfar[lane] = fan->end;
+        rays->dir_x[lane] = fan->directions.x[ray];
+        rays->dir_y[lane] = fan->directions.y[ray];
+        rays->dir_z[lane] = fan->directions.z[ray];
+        float end = lesser(query->ends[ray], fan->end);
+        float start = state->aim == FIND_TIES ? end - 3 * vao_tie_width(query, end) : 0;
+        start = greater(start, 1e-20F); /* or an origin in a wall would be stopped all round */
+        rays->tnear[lane] = greater(fan->start[ray], start);
+        rays->tfar[lane] = end;
         rays->time[lane] = 0;
         rays->mask[lane] = UINT32_MAX;
-        rays->id[lane] = rays->flags[lane] = 0;
+        rays->id[lane] = (unsigned)ray;
+        rays->flags[lane] = 0;
     }
 }
 
-static uint32_t any_in_layer(const vao_layer *layer, const vao_fan *fan, uint32_t live) {
-    uint32_t blocked = 0;
-    for (int first = 0; layer->scene && first < VAO_FAN; first += PACKET) {
-        if (live >> first & WHOLE_PACKET) {
-            lanes valid;
-            struct RTCRay8 rays;
-            fill_packet(fan, first, live, &valid, &rays);
-            rtcOccluded8(valid.of, layer->scene, &rays, NULL);
-            for (int lane = 0; lane < PACKET; lane++) {
-                blocked |= (uint32_t)(rays.tfar[lane] < 0) << (first + lane);
+static void find_any(const search *state, int first, uint32_t live) {
+    struct RTCOccludedArguments arguments;
+    rtcInitOccludedArguments(&arguments);
+    arguments.filter = filter;
+    lanes valid;
+    struct RTCRay8 rays;
+    fill_packet(state, first, live, &valid, &rays);
+    rtcOccluded8(valid.of, state->layer->scene, &rays, &arguments);
+    for (int lane = 0; lane < PACKET; lane++) {
+        state->query->ends[first + lane] =
+            rays.tfar[lane] < 0 ? -1 : state->query->ends[first + lane];
+    }
+}
+
+static void find_nearest(const search *state, int first, uint32_t live) {
+    struct RTCIntersectArguments arguments;
+    rtcInitIntersectArguments(&arguments);
+    arguments.filter = filter;
+    if (state->aim == FIND_TIES) {
+        arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
+    }
+    lanes valid;
+    struct RTCRayHit8 packet;
+    const struct RTCHit8 *hit = &packet.hit;
+    fill_packet(state, first, live, &valid, &packet.ray);
+    for (int lane = 0; lane < PACKET; lane++) {
+        packet.hit.geomID[lane] = packet.hit.instID[0][lane] = RTC_INVALID_GEOMETRY_ID;
+    }
+    rtcIntersect8(valid.of, state->layer->scene, &packet, &arguments);
+    for (int lane = 0; lane < PACKET; lane++) {
+        if (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID) {
+            offer(state, first + lane, hit->instID[0][lane], hit->geomID[lane], hit->primID[lane],
+                  packet.ray.tfar[lane], (vec3){hit->Ng_x[lane], hit->Ng_y[lane], hit->Ng_z[lane]});
+        }
+    }
+}
+
+static void search_layers(const vao_embree *embree, vao_query *query, purpose aim, uint32_t live) {
+    const vao_embree_layer *layers[2] = {&embree->layers[query->viewer->owner],
+                                         &embree->layers[embree->layer_count - 1]};
+    for (int i = 0; i < 2; i++) {
+        const search state = {query, layers[i], aim};
+        current = &state;
+        for (int first = 0; layers[i]->scene && first < VAO_FAN; first += PACKET) {
+            if (live >> first & WHOLE_PACKET) {
+                (aim == FIND_ANY ? find_any : find_nearest)(&state, first, live);
             }
         }
-    }
-    return blocked;
-}
-
-uint32_t vao_embree_any(const vao_embree *embree, uint32_t owner, const vao_fan *fan) {
-    uint32_t blocked = any_in_layer(&embree->layers[owner], fan, fan->live);
-    const vao_layer *common = &embree->layers[embree->layer_count - 1];
-    return blocked | any_in_layer(common, fan, fan->live & ~blocked);
-}
-
-/* Embree gives an instance's normal in the mesh's own space. */
-static vec3 stage_normal(const vao_part *part, vec3 normal) {
-    if (!part->instanced) {
-        return normal;
-    }
-    vec3 rows[3];
-    vao_normal_rows(&part->transform, rows);
-    return (vec3){dot(rows[0], normal), dot(rows[1], normal), dot(rows[2], normal)};
-}
-
-static void record(const vao_stage *stage, const vao_layer *layer, const struct RTCRayHit8 *packet,
-                   int lane, int ray, vao_hits *hits) {
-    const struct RTCHit8 *hit = &packet->hit;
-    bool instance = hit->instID[0][lane] != RTC_INVALID_GEOMETRY_ID;
-    hits->part[ray] = layer->parts[instance ? hit->instID[0][lane] : hit->geomID[lane]];
-    hits->triangle[ray] = hit->primID[lane];
-    hits->distance[ray] = packet->ray.tfar[lane];
-    hits->u[ray] = hit->u[lane];
-    hits->v[ray] = hit->v[lane];
-    vec3 normal = {hit->Ng_x[lane], hit->Ng_y[lane], hit->Ng_z[lane]};
-    vec3 direction = {packet->ray.dir_x[lane], packet->ray.dir_y[lane], packet->ray.dir_z[lane]};
-    bool back = dot(stage_normal(&stage->parts[hits->part[ray]], normal), direction) > 0;
-    hits->hit |= 1U << ray;
-    hits->back = (hits->back & ~(1U << ray)) | (uint32_t)back << ray;
-}
-
-static void nearest_in_layer(const vao_stage *stage, const vao_layer *layer, const vao_fan *fan,
-                             vao_hits *hits) {
-    for (int first = 0; layer->scene && first < VAO_FAN; first += PACKET) {
-        if (!(fan->live >> first & WHOLE_PACKET)) {
-            continue;
-        }
-        lanes valid;
-        struct RTCRayHit8 packet;
-        fill_packet(fan, first, fan->live, &valid, &packet.ray);
-        for (int lane = 0; lane < PACKET; lane++) {
-            packet.ray.tfar[lane] = hits->distance[first + lane];
-            packet.hit.geomID[lane] = packet.hit.instID[0][lane] = RTC_INVALID_GEOMETRY_ID;
-        }
-        rtcIntersect8(valid.of, layer->scene, &packet, NULL);
-        for (int lane = 0; lane < PACKET; lane++) {
-            if (packet.hit.geomID[lane] != RTC_INVALID_GEOMETRY_ID) {
-                record(stage, layer, &packet, lane, first + lane, hits);
-            }
-        }
+        current = NULL;
     }
 }
 
-void vao_embree_nearest(const vao_embree *embree, uint32_t owner, const vao_fan *fan,
-                        vao_hits *hits) {
-    hits->hit = hits->back = 0;
-    for (int ray = 0; ray < VAO_FAN; ray++) {
-        hits->distance[ray] = fan->end;
+void vao_embree_any(const vao_embree *embree, vao_query *query) {
+    search_layers(embree, query, FIND_ANY, query->fan->live);
+}
+
+void vao_embree_nearest(const vao_embree *embree, vao_query *query) {
+    search_layers(embree, query, FIND_NEAREST, query->fan->live);
+    uint32_t doubtful = 0;
+    for (uint32_t rays = query->crossed; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        const vao_crossing *last = &query->crossings[ray][query->counts[ray] - 1];
+        bool cut_short = query->ends[ray] < query->fan->end;
+        bool settled = last->opacity == 1 && !last->back && !query->identifies;
+        doubtful |= (uint32_t)(cut_short && !settled) << ray;
     }
-    nearest_in_layer(embree->stage, &embree->layers[owner], fan, hits);
-    nearest_in_layer(embree->stage, &embree->layers[embree->layer_count - 1], fan, hits);
+    search_layers(embree, query, FIND_TIES, doubtful);
 }

@@ -4,14 +4,13 @@
 
 #include "base/vector.h"
 
-#include <stdalign.h>
-
 enum { VAO_FAN = 16, VAO_WHOLE_FAN = (1 << VAO_FAN) - 1 };
 
-typedef struct {
-    alignas(64) float x[VAO_FAN];
-    float y[VAO_FAN], z[VAO_FAN];
-} vao_directions;
+typedef vao_vectors vao_directions;
+
+/* A table, since a shift by the ray's number would keep a loop from becoming vector code. */
+static const uint32_t vao_ray_bits[VAO_FAN] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                               256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 
 typedef struct {
     vao_directions directions; /* unit length */
@@ -21,14 +20,6 @@ typedef struct {
     vec3 facing; /* no ray points against it; zero if they go all round */
     uint32_t live;
 } vao_fan;
-
-/* The nearest surface along each ray. Only rays in `hit` have the details. */
-typedef struct {
-    alignas(64) float distance[VAO_FAN]; /* the fan's `end` for a miss */
-    uint32_t part[VAO_FAN], triangle[VAO_FAN];
-    float u[VAO_FAN], v[VAO_FAN];
-    uint32_t hit, back;
-} vao_hits;
 
 static inline vec3 vao_direction(const vao_directions *directions, int ray) {
     return (vec3){directions->x[ray], directions->y[ray], directions->z[ray]};

@@ -157,7 +157,7 @@ vao_directions *vao_pattern_fans(vao_task *task, const vao_options *options) {
 static uint32_t reversed(uint32_t index, uint32_t count) {
     uint32_t result = 0;
     for (uint32_t bit = 1; bit < count; bit *= 2) {
-        result = 2 * result + (index / bit & 1);
+        result = 2 * result + ((index & bit) != 0);
     }
     return result;
 }
@@ -165,14 +165,21 @@ static uint32_t reversed(uint32_t index, uint32_t count) {
 vao_directions *vao_fan_sequence(vao_task *task, double spread) {
     vao_directions *fans = VAO_NEW(task, vao_directions, VAO_SEQUENCE_FANS);
     double rim = cos(spread * VAO_PI / 2);
-    for (uint32_t fan = 0; fans && fan < VAO_SEQUENCE_FANS; fan++) {
-        uint32_t shift = reversed(fan, VAO_SEQUENCE_FANS);
-        for (uint32_t ray = 0; ray < VAO_FAN; ray++) {
-            uint32_t step = ray * VAO_SEQUENCE_FANS + shift;
-            store(fans, fan * VAO_FAN + ray,
-                  from_polar(cosine_height((step + 0.5) / SEQUENCE_RAYS, rim),
-                             (double)(step * LATTICE_GENERATOR) / SEQUENCE_RAYS));
-        }
+    /* Each step of the lattice turns by one angle, so a product stands in for a sine and a cosine.
+     */
+    double angle = 2 * VAO_PI * LATTICE_GENERATOR / SEQUENCE_RAYS;
+    const double turn[2] = {cos(angle), sin(angle)};
+    double x = 1;
+    double y = 0;
+    for (uint32_t step = 0; fans && step < SEQUENCE_RAYS; step++) {
+        double height = cosine_height((step + 0.5) / SEQUENCE_RAYS, rim);
+        double radius = sqrt(1 - height * height);
+        vao_set_direction(&fans[reversed(step % VAO_SEQUENCE_FANS, VAO_SEQUENCE_FANS)],
+                          (int)(step / VAO_SEQUENCE_FANS),
+                          (vec3){(float)(radius * x), (float)(radius * y), (float)height});
+        double last_x = x;
+        x = last_x * turn[0] - y * turn[1];
+        y = last_x * turn[1] + y * turn[0];
     }
     return fans;
 }

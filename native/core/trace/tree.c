@@ -2,6 +2,7 @@
 #include "tree.h"
 
 #include "base/simd.h"
+#include "geometry/opacity.h"
 #include "tree_split.h"
 
 #include <string.h>
@@ -27,6 +28,7 @@ typedef struct {
     atomic_uint node_count, leaf_count;
     subtree *pending, *postponed; /* this level's subtrees, and those left for the next */
     atomic_uint postponed_count;
+    bool has_families;
 } building;
 
 static int split_into_children(building *build, const subtree *parent, range *children) {
@@ -51,22 +53,44 @@ static int split_into_children(building *build, const subtree *parent, range *ch
     return count;
 }
 
+static void describe_triangle(const building *build, const vao_part *part, size_t triangle,
+                              size_t leaf, size_t lane) {
+    const vao_tree *tree = build->tree;
+    const vao_placement *placement = part->placement;
+    uint32_t own = (uint32_t)(triangle - part->first.triangles);
+    tree->surfaces[leaf].surfaces[lane] =
+        (vao_surface){(uint32_t)(part - build->stage->parts), own};
+    if (tree->offers && !vao_is_opaque(&vao_material_of(placement->mesh, own)->alpha)) {
+        tree->offered[leaf] |= 1U << lane;
+    }
+    if (tree->levels) {
+        tree->levels[leaf].families[lane] = (float)placement->family;
+        tree->levels[leaf].owners[lane] = (float)placement->owner;
+    }
+}
+
 static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const building *build = context;
+    const vao_part *part = build->stage->parts;
     for (size_t index = begin; index < end; index++) {
         vao_leaf *leaf = &build->tree->leaves[index];
         const box *boxes = build->boxes + build->leaf_ranges[index] / VAO_TREE_WIDTH;
         memset(leaf, 0xFF, sizeof *leaf);
+        memset(&build->tree->surfaces[index], 0xFF, sizeof(vao_leaf_surfaces));
         for (size_t i = 0; i <= build->leaf_ranges[index] % VAO_TREE_WIDTH; i++) {
+            size_t triangle = (size_t)(((quad_bits)boxes[i].low)[3] ^ TRIANGLE_TAG);
             vec3 points[3];
-            vao_triangle_points(build->stage, (size_t)(((quad_bits)boxes[i].low)[3] ^ TRIANGLE_TAG),
-                                points);
+            vao_triangle_points(build->stage, triangle, points);
             for (int k = 0; k < 3; k++) {
                 leaf->corners[k][0][i] = points[k].x;
                 leaf->corners[k][1][i] = points[k].y;
                 leaf->corners[k][2][i] = points[k].z;
             }
+            if (triangle < part->first.triangles || triangle >= vao_part_triangle_end(part)) {
+                part = vao_part_of_triangle(build->stage, triangle);
+            }
+            describe_triangle(build, part, triangle, index, i);
         }
     }
 }
@@ -114,24 +138,74 @@ static void build_subtrees(void *context, size_t begin, size_t end, uint32_t wor
     }
 }
 
-static uint32_t box_triangles(const vao_stage *stage, const vao_part *only, box *boxes) {
-    uint32_t count = 0;
-    const vao_part *parts = only ? only : stage->parts;
-    for (const vao_part *part = parts; part < parts + (only ? 1 : stage->part_count); part++) {
-        size_t end =
-            !only && part->placement->casts == VAO_CASTS_NOBODY ? 0 : vao_part_triangle_end(part);
-        for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
-            box bounds = empty_box;
-            for (int k = 0; k < 3; k++) {
-                vec3 point = stage->positions[stage->triangle_vertices[triangle].of[k]];
-                quad corner = {point.x, point.y, point.z, 0};
-                bounds = joined(bounds, (box){corner, corner});
-            }
-            quad_bits tag = {0, 0, 0, (int32_t)triangle | TRIANGLE_TAG};
-            boxes[count++] = (box){(quad)((quad_bits)bounds.low | tag), bounds.high};
+/* Appends the boxes of a part's triangles, and returns the new count. */
+static uint32_t box_triangles(const building *build, const vao_part *part, uint32_t count) {
+    const vao_stage *stage = build->stage;
+    const vao_mesh *mesh = part->placement->mesh;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        if (build->tree->offers && vao_is_clear(&vao_material_of(mesh, i)->alpha)) {
+            continue;
         }
+        size_t triangle = part->first.triangles + i;
+        box bounds = empty_box;
+        for (int k = 0; k < 3; k++) {
+            vec3 point = stage->positions[stage->triangle_vertices[triangle].of[k]];
+            quad corner = {point.x, point.y, point.z, 0};
+            bounds = joined(bounds, (box){corner, corner});
+        }
+        quad_bits tag = {0, 0, 0, (int32_t)triangle | TRIANGLE_TAG};
+        build->boxes[count++] = (box){(quad)((quad_bits)bounds.low | tag), bounds.high};
     }
     return count;
+}
+
+/* Starts a tree over the boxes from `begin` up to `end`, and returns its root. */
+static uint32_t add_root(building *build, uint32_t begin, uint32_t end) {
+    if (begin == end) {
+        return VAO_NO_ROOT;
+    }
+    uint32_t root = build->node_count++;
+    build->pending[root] = (subtree){range_of(build->boxes, begin, end), root, 0};
+    return root;
+}
+
+static bool add_layers(building *build) {
+    const vao_stage *stage = build->stage;
+    vao_tree *tree = build->tree;
+    size_t owners = stage->scene->placement_count;
+    vao_groups layers;
+    tree->owner_roots = VAO_NEW(build->task, uint32_t, owners);
+    if (!vao_group_layers(build->task, stage, &layers)) {
+        return false;
+    }
+    for (size_t part = 0; part < stage->part_count; part++) {
+        tree->offers |= !vao_mesh_is_opaque(stage->parts[part].placement->mesh);
+        build->has_families |= stage->parts[part].placement->family != 0;
+    }
+    uint32_t count = 0;
+    for (size_t layer = 0; layer <= owners; layer++) {
+        uint32_t begin = count;
+        for (uint32_t i = layers.starts[layer]; i < layers.starts[layer + 1]; i++) {
+            count = box_triangles(build, &stage->parts[layers.members[i]], count);
+        }
+        *(layer < owners ? &tree->owner_roots[layer] : &tree->common_root) =
+            add_root(build, begin, count);
+    }
+    vao_groups_free(build->task, &layers);
+    return true;
+}
+
+static bool build_nodes(building *build) {
+    for (size_t pending = build->node_count; pending > 0;
+         pending = atomic_exchange(&build->postponed_count, 0)) {
+        if (!vao_parallel(build->task, pending, 1, build_subtrees, build)) {
+            return false;
+        }
+        subtree *done = build->pending;
+        build->pending = build->postponed;
+        build->postponed = done;
+    }
+    return true;
 }
 
 static vao_walks walks_for(vao_simd level) {
@@ -147,40 +221,48 @@ static vao_walks walks_for(vao_simd level) {
 bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,
                     vao_tree *tree) {
     size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
-    size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH;
-    /* A node holds over 16 triangles or has 16 children, which bounds their number. */
-    *tree = (vao_tree){VAO_NEW(task, vao_node, most / 7 + 1), NULL,
-                       walks_for(vao_simd_level(limit)), most > CACHED_TRIANGLES};
+    size_t most_roots = only ? 1 : stage->part_count;
+    size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH * most_roots;
+    /* Any node but a root holds over 16 triangles or has 16 children, which bounds their number. */
+    *tree = (vao_tree){.nodes = VAO_NEW(task, vao_node, most / 7 + most_roots),
+                       .walks = walks_for(vao_simd_level(limit)),
+                       .outgrows_cache = most > CACHED_TRIANGLES};
     building build = {.task = task,
                       .stage = stage,
                       .tree = tree,
                       .boxes = VAO_NEW(task, box, most),
                       .leaf_ranges = VAO_NEW(task, uint32_t, most),
-                      .node_count = 1,
                       .pending = VAO_NEW(task, subtree, most_subtrees),
                       .postponed = VAO_NEW(task, subtree, most_subtrees)};
-    if (!vao_task_continues(task)) {
+    if (!vao_task_continues(task) || !(only || add_layers(&build))) {
         return false;
     }
-    uint32_t count = box_triangles(stage, only, build.boxes);
-    build.pending[0] = (subtree){range_of(build.boxes, 0, count), 0, 0};
-    for (size_t pending = 1; pending > 0; pending = atomic_exchange(&build.postponed_count, 0)) {
-        if (!vao_parallel(task, pending, 1, build_subtrees, &build)) {
-            return false;
-        }
-        subtree *done = build.pending;
-        build.pending = build.postponed;
-        build.postponed = done;
+    if (only) {
+        tree->common_root = add_root(&build, 0, box_triangles(&build, only, 0));
     }
-    tree->leaves = VAO_NEW(task, vao_leaf, build.leaf_count);
-    vao_parallel(task, build.leaf_count, LEAF_CHUNK, fill_leaves, &build);
+    if (!build_nodes(&build)) {
+        return false;
+    }
+    assert(build.node_count <= most / 7 + most_roots);
+    tree->leaf_count = build.leaf_count;
+    tree->leaves = VAO_NEW(task, vao_leaf, tree->leaf_count);
+    tree->surfaces = VAO_NEW(task, vao_leaf_surfaces, tree->leaf_count);
+    tree->offered = VAO_ZEROS(task, uint16_t, tree->leaf_count);
+    tree->levels = build.has_families ? VAO_ZEROS(task, vao_leaf_levels, tree->leaf_count) : NULL;
+    vao_parallel(task, tree->leaf_count, LEAF_CHUNK, fill_leaves, &build);
     vao_free(task, build.boxes);
     vao_free(task, build.leaf_ranges);
+    vao_free(task, build.pending);
+    vao_free(task, build.postponed);
     return vao_task_continues(task);
 }
 
 void vao_tree_free(vao_task *task, vao_tree *tree) {
     vao_free(task, tree->nodes);
+    vao_free(task, tree->owner_roots);
     vao_free(task, tree->leaves);
+    vao_free(task, tree->surfaces);
+    vao_free(task, tree->levels);
+    vao_free(task, tree->offered);
     *tree = (vao_tree){0};
 }

@@ -2,16 +2,17 @@
  *
  * Embree treats each ray of a packet as having its own origin. A fan's rays share theirs, so the
  * work that depends on the origin alone is done once, and whatever lies out of reach or below the
- * horizon is dropped before any ray is tested. It serves plain stages: opaque, with no instances,
- * and the same for every viewer. Embree serves the rest.
+ * horizon is dropped before any ray is tested. Each layer has a root of its own. A stage with
+ * instances goes to Embree instead.
  */
 #ifndef VAO_TREE_H
 #define VAO_TREE_H
 
-#include "fan.h"
-#include "stage/stage.h"
+#include "hits.h"
 
 enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 20 };
+
+#define VAO_NO_ROOT UINT32_MAX
 
 typedef struct {
     alignas(64) float centres[3][VAO_TREE_WIDTH];
@@ -26,25 +27,44 @@ typedef struct {
     alignas(64) float corners[3][3][VAO_TREE_WIDTH];
 } vao_leaf;
 
+/* Which triangles a leaf holds. Kept apart, since most walks never ask. */
+typedef struct {
+    vao_surface surfaces[VAO_TREE_WIDTH];
+} vao_leaf_surfaces;
+
+/* The same triangles' families and owners, as floats for the vector comparison. */
+typedef struct {
+    alignas(64) float families[VAO_TREE_WIDTH];
+    float owners[VAO_TREE_WIDTH];
+} vao_leaf_levels;
+
 typedef struct vao_tree vao_tree;
 
-/* `any` fills only `hit`. `nearest` adds `distance` and `back`. */
-typedef void vao_walk(const vao_tree *tree, const vao_fan *fan, vao_hits *hits);
+/* `nearest` finds all that the query's rays meet. `any` ends a ray at the first opaque surface that
+ * it comes across, wherever that lies. */
+typedef void vao_walk(const vao_tree *tree, vao_query *query);
 
 typedef struct {
     vao_walk *any, *nearest;
 } vao_walks;
 
 struct vao_tree {
-    vao_node *nodes; /* the root first */
+    vao_node *nodes;
+    uint32_t *owner_roots; /* 1 an owner: a node, or VAO_NO_ROOT. Null in the tree of one part. */
+    uint32_t common_root;
+    size_t leaf_count;
     vao_leaf *leaves;
+    vao_leaf_surfaces *surfaces;
+    vao_leaf_levels *levels; /* null if no part has a family */
+    uint16_t *offered;       /* for each leaf, one bit a triangle that `vao_offer` must judge */
+    bool offers;             /* any of those bits is set */
     vao_walks walks;
     bool outgrows_cache; /* so a pass fetches all its items before it tests the first */
 };
 
 extern const vao_walks vao_walks_portable, vao_walks_avx2, vao_walks_avx512;
 
-/* Over the triangles of one part, or if that is null, of all that cast. */
+/* Over the triangles of one part, all taken as opaque, or if that is null, of all that cast. */
 bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,
                     vao_tree *tree);
 void vao_tree_free(vao_task *task, vao_tree *tree);

@@ -1,14 +1,39 @@
 /* A leaf's triangles against a fan's rays, for tree_walk.h. Neither test lets a ray slip between
- * two triangles. A hit shortens the ray's entry in `ends`: to its distance, whose last bit is set
- * for a back face, or with `any` to below 0, which ends the ray. */
+ * two triangles. An opaque hit shortens the ray's entry in the query's `ends`: to its distance,
+ * marked as hits.h describes, or with `any` to below 0, which ends the ray. Other hits are offered.
+ */
 #ifndef VAO_TREE_LEAVES_H
 #define VAO_TREE_LEAVES_H
 
 #include "base/wide3.h"
 #include "tree.h"
 
-WIDE_INLINE wide marked(wide distance, wide back_if_negative) {
+WIDE_INLINE wide marked(const vao_query *query, wide distance, wide back_if_negative) {
+    wide farther =
+        wide_add_product(distance, wide_all(1 + VAO_TIE_SHARE), wide_all(query->tolerance));
+    distance = wide_select(wide_below(back_if_negative, wide_all(0)), farther, distance);
     return wide_or(wide_and(distance, wide_all_bits(~1U)), wide_sign_bit(back_if_negative));
+}
+
+WIDE_INLINE uint32_t lanes_equal(const float *lanes, uint32_t number) {
+    wide loaded = wide_load(lanes);
+    return wide_up_to(loaded, wide_all((float)number)) &
+           wide_up_to(wide_all((float)number), loaded);
+}
+
+/* One bit for each triangle of a leaf. A sibling level of detail is in neither mask. */
+typedef struct {
+    uint32_t opaque, offered;
+} lane_kinds;
+
+WIDE_INLINE lane_kinds kinds_in(const vao_tree *tree, const vao_query *query, uint32_t leaf) {
+    uint32_t seen = VAO_WHOLE_FAN;
+    if (tree->levels && query->viewer->family) {
+        seen &= ~lanes_equal(tree->levels[leaf].families, query->viewer->family) |
+                lanes_equal(tree->levels[leaf].owners, query->viewer->owner);
+    }
+    uint32_t offered = query->identifies ? seen : seen & tree->offered[leaf];
+    return (lane_kinds){seen & ~offered, offered};
 }
 
 /* The same bits, negated, for the triangle across the edge. */
@@ -29,9 +54,23 @@ WIDE_INLINE wide3 back_normals(const vao_leaf *leaf) {
     return cross3(subtract3(c, b), side);
 }
 
+/* The rays that pass within the three planes of triangle `i`, and how far off they meet it. */
+WIDE_INLINE uint32_t rays_within(const rows3 planes[4], const float *depths, int i,
+                                 const vao_fan *fan, wide *distance) {
+    wide3 direction = load3(&fan->directions);
+    wide inside = wide_min(
+        wide_min(dot3(lane3(&planes[0], i), direction), dot3(lane3(&planes[1], i), direction)),
+        dot3(lane3(&planes[2], i), direction));
+    *distance = wide_divide(wide_all(depths[i]), dot3(lane3(&planes[3], i), direction));
+    return wide_up_to(wide_all(0), inside) & wide_below(wide_load(fan->start), *distance);
+}
+
 /* For a leaf close to the origin, which most rays meet and which lies mostly below the horizon:
  * each triangle above it against all rays, by the planes through the origin and its edges. */
-WIDE_INLINE wide meet_all_rays(const vao_leaf *leaf, const vao_fan *fan, wide ends, bool any) {
+WIDE_INLINE void meet_all_rays(const vao_tree *tree, uint32_t index, vao_query *query, bool any,
+                               bool plain) {
+    const vao_leaf *leaf = &tree->leaves[index];
+    const vao_fan *fan = query->fan;
     wide3 a = subtract3(strided3(leaf->corners[0][0], WIDE_LANES), all3(fan->origin));
     wide3 b = subtract3(strided3(leaf->corners[1][0], WIDE_LANES), all3(fan->origin));
     wide3 c = subtract3(strided3(leaf->corners[2][0], WIDE_LANES), all3(fan->origin));
@@ -50,25 +89,32 @@ WIDE_INLINE wide meet_all_rays(const vao_leaf *leaf, const vao_fan *fan, wide en
     store3(&planes[3], normal);
     wide_store(depths, depth);
 
-    wide3 direction = load3(&fan->directions);
-    for (; triangles; triangles &= triangles - 1) {
-        int i = vao_first_ray(triangles);
-        wide inside = wide_min(
-            wide_min(dot3(lane3(&planes[0], i), direction), dot3(lane3(&planes[1], i), direction)),
-            dot3(lane3(&planes[2], i), direction));
-        wide distance = wide_divide(wide_all(depths[i]), dot3(lane3(&planes[3], i), direction));
-        uint32_t found =
-            wide_up_to(wide_all(0), inside) & wide_below(wide_load(fan->start), distance);
+    lane_kinds kinds = plain ? (lane_kinds){VAO_WHOLE_FAN, 0} : kinds_in(tree, query, index);
+    wide distance;
+    wide ends = wide_load(query->ends);
+    for (uint32_t rest = triangles & kinds.opaque; rest; rest &= rest - 1) {
+        int i = vao_first_ray(rest);
+        uint32_t found = rays_within(planes, depths, i, fan, &distance);
         if (any) {
             ends =
                 wide_select(found & wide_below(distance, wide_all(fan->end)), wide_all(-1), ends);
         } else {
-            distance =
-                wide_select(found, marked(distance, wide_all(depths[i])), wide_all(INFINITY));
-            ends = wide_min(distance, ends);
+            distance = marked(query, distance, wide_all(depths[i]));
+            ends = wide_min(wide_select(found, distance, wide_all(INFINITY)), ends);
         }
     }
-    return ends;
+    wide_store(query->ends, ends);
+    for (uint32_t rest = triangles & kinds.offered; rest; rest &= rest - 1) {
+        int i = vao_first_ray(rest);
+        uint32_t found = rays_within(planes, depths, i, fan, &distance);
+        found &= wide_up_to(distance, wide_load(query->ends));
+        float distances[VAO_FAN];
+        wide_store(distances, distance);
+        for (; found; found &= found - 1) {
+            int ray = vao_first_ray(found);
+            vao_offer(query, ray, tree->surfaces[index].surfaces[i], distances[ray], depths[i] < 0);
+        }
+    }
 }
 
 /* Each ray as a shear that turns it onto its longest axis: Woop, Benthin and Wald, "Watertight
@@ -117,8 +163,10 @@ WIDE_INLINE wide edge_side(wide3 from, wide3 to) {
 }
 
 /* For a leaf farther off, which few rays meet: one ray against all triangles. */
-WIDE_INLINE float meet_one_ray(const vao_leaf *leaf, const vao_fan *fan, const sheared_fan *sheared,
-                               int ray, float end, bool any) {
+WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *query,
+                              const sheared_fan *sheared, int ray, bool any, bool plain) {
+    const vao_leaf *leaf = &tree->leaves[index];
+    const vao_fan *fan = query->fan;
     wide3 a = sheared_corner(leaf, 0, sheared, ray);
     wide3 b = sheared_corner(leaf, 1, sheared, ray);
     wide3 c = sheared_corner(leaf, 2, sheared, ray);
@@ -132,12 +180,27 @@ WIDE_INLINE float meet_one_ray(const vao_leaf *leaf, const vao_fan *fan, const s
         wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
     uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z)) &
                      wide_below(wide_all(fan->start[ray]), distance);
+    wide back_if_negative = wide_flip(total, inverse);
+    lane_kinds kinds = plain ? (lane_kinds){VAO_WHOLE_FAN, 0} : kinds_in(tree, query, index);
+    float *end = &query->ends[ray];
     if (any) {
         const float outcomes[2] = {INFINITY, -1}; /* a table, lest it become a branch */
-        return lesser(outcomes[(found & wide_below(distance, wide_all(fan->end))) != 0], end);
+        uint32_t blocking = found & kinds.opaque & wide_below(distance, wide_all(fan->end));
+        *end = lesser(outcomes[blocking != 0], *end);
+    } else {
+        wide nearest = marked(query, distance, back_if_negative);
+        *end = lesser(wide_least(wide_select(found & kinds.opaque, nearest, wide_all(INFINITY))),
+                      *end);
     }
-    distance = marked(distance, wide_flip(total, inverse));
-    return lesser(wide_least(wide_select(found, distance, wide_all(INFINITY))), end);
+    if (found & kinds.offered) {
+        uint32_t backs = wide_below(back_if_negative, wide_all(0));
+        float distances[WIDE_LANES];
+        wide_store(distances, distance);
+        for (found &= kinds.offered; found; found &= found - 1) {
+            int i = vao_first_ray(found);
+            vao_offer(query, ray, tree->surfaces[index].surfaces[i], distances[i], backs >> i & 1);
+        }
+    }
 }
 
 #endif

@@ -29,12 +29,20 @@ typedef struct {
     size_t leaf_count, frontier_count;
 } surroundings;
 
-WIDE_INLINE void survey(const vao_tree *tree, const vao_fan *fan, surroundings *around) {
+WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
+                                  surroundings *around) {
+    const vao_fan *fan = query->fan;
     uint32_t opened[MOST_OPENED + VAO_TREE_WIDTH];
     uint32_t *opened_end = opened;
     uint32_t *leaves_end = around->leaves;
     uint32_t *frontier_end = around->frontier;
-    *opened_end++ = 0;
+    const uint32_t roots[2] = {tree->common_root, tree->owner_roots
+                                                      ? tree->owner_roots[query->viewer->owner]
+                                                      : VAO_NO_ROOT};
+    for (int i = 0; i < 2; i++) {
+        *opened_end = roots[i] * VAO_FAN;
+        opened_end += roots[i] != VAO_NO_ROOT;
+    }
     for (const uint32_t *next = opened; next < opened_end; next++) {
         const vao_node *node = &tree->nodes[*next / VAO_FAN];
         wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), all3(fan->origin));
@@ -88,8 +96,9 @@ WIDE_INLINE void prefetch(const void *memory, size_t size) {
     }
 }
 
-WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking *walk,
-                              uint32_t *nodes_end, uint32_t *leaves_end, float *ends, bool any) {
+WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *walk,
+                              uint32_t *nodes_end, uint32_t *leaves_end, bool any, bool plain) {
+    const vao_fan *fan = query->fan;
     const wide3 origin = all3(fan->origin);
     do {
         uint32_t batch[BATCH];
@@ -106,7 +115,7 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking 
                            boxes_met(subtract3(strided3(node->centres[0], WIDE_LANES), origin),
                                      strided3(node->halves[0], WIDE_LANES),
                                      lane3(&walk->inverses, ray), lane3(&walk->inverse_sizes, ray),
-                                     wide_all(fan->start[ray]), wide_all(ends[ray]));
+                                     wide_all(fan->start[ray]), wide_all(query->ends[ray]));
             wide pairs = wide_or(wide_load(node->children), wide_all_bits((uint32_t)ray));
             nodes_end = wide_append(nodes_end, met & ~node->leaves, pairs);
             leaves_end = wide_append(leaves_end, met & node->leaves, pairs);
@@ -119,9 +128,8 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, const vao_fan *fan, walking 
             prefetch(&tree->leaves[*pair / VAO_FAN], sizeof(vao_leaf));
         }
         for (const uint32_t *pair = walk->leaves; pair < leaves_end; pair++) {
-            int ray = (int)(*pair % VAO_FAN);
-            ends[ray] = meet_one_ray(&tree->leaves[*pair / VAO_FAN], fan, &walk->sheared, ray,
-                                     ends[ray], any);
+            meet_one_ray(tree, *pair / VAO_FAN, query, &walk->sheared, (int)(*pair % VAO_FAN), any,
+                         plain);
         }
         leaves_end = walk->leaves;
     } while (nodes_end > walk->nodes);
@@ -132,8 +140,9 @@ WIDE_INLINE wide inverse_of(wide direction) {
                      direction);
 }
 
-WIDE_INLINE void cross_frontier(const vao_tree *tree, const vao_fan *fan,
-                                const surroundings *around, float *ends, bool any) {
+WIDE_INLINE void cross_frontier(const vao_tree *tree, vao_query *query, const surroundings *around,
+                                bool any, bool plain) {
+    const vao_fan *fan = query->fan;
     walking walk;
     wide3 direction = load3(&fan->directions);
     wide3 inverse = {inverse_of(direction.x), inverse_of(direction.y), inverse_of(direction.z)};
@@ -151,35 +160,29 @@ WIDE_INLINE void cross_frontier(const vao_tree *tree, const vao_fan *fan,
             vec3 half = {node->halves[0][child], node->halves[1][child], node->halves[2][child]};
             uint32_t met =
                 boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
-                          abs3(inverse), wide_load(fan->start), wide_load(ends));
+                          abs3(inverse), wide_load(fan->start), wide_load(query->ends));
             uint32_t **list_end = &list_ends[node->leaves >> child & 1];
             wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
             *list_end = wide_append(*list_end, met, pairs);
         }
-        follow_pairs(tree, fan, &walk, list_ends[0], list_ends[1], ends, any);
+        follow_pairs(tree, query, &walk, list_ends[0], list_ends[1], any, plain);
     }
 }
 
-WIDE_INLINE void walk_tree(const vao_tree *tree, const vao_fan *fan, vao_hits *hits, bool any) {
+WIDE_INLINE void walk_tree(const vao_tree *tree, vao_query *query, bool any) {
+    bool plain = !tree->offers && !query->identifies && !(tree->levels && query->viewer->family);
     surroundings around;
-    survey(tree, fan, &around);
-    wide ends = wide_select(fan->live, wide_all(fan->end), wide_all(-1));
+    open_close_nodes(tree, query, &around);
     for (size_t i = 0; i < around.leaf_count; i++) {
-        ends = meet_all_rays(&tree->leaves[around.leaves[i] / VAO_FAN], fan, ends, any);
+        meet_all_rays(tree, around.leaves[i] / VAO_FAN, query, any, plain);
     }
-    wide_store(hits->distance, ends);
-    cross_frontier(tree, fan, &around, hits->distance, any);
-
-    ends = wide_load(hits->distance);
-    hits->hit = fan->live & wide_below(ends, wide_all(fan->end));
-    wide last_bits = wide_or(wide_and(ends, wide_all_bits(1)), wide_all(1));
-    hits->back = hits->hit & wide_below(wide_all(1), last_bits);
+    cross_frontier(tree, query, &around, any, plain);
 }
 
-WIDE_CODE static void walk_any(const vao_tree *tree, const vao_fan *fan, vao_hits *hits) {
-    walk_tree(tree, fan, hits, true);
+WIDE_CODE static void walk_any(const vao_tree *tree, vao_query *query) {
+    walk_tree(tree, query, true);
 }
 
-WIDE_CODE static void walk_nearest(const vao_tree *tree, const vao_fan *fan, vao_hits *hits) {
-    walk_tree(tree, fan, hits, false);
+WIDE_CODE static void walk_nearest(const vao_tree *tree, vao_query *query) {
+    walk_tree(tree, query, false);
 }

@@ -1,41 +1,10 @@
 /* Fits a mesh's corners to a bake of what its modifiers made of it. */
 #include "transfer.h"
 
-#include "stage/check.h"
-
-#include <string.h>
+#include "carry.h"
 
 #define FARTHEST 1e6F /* in stage units; keeps the square of an area finite */
 #define COPIED 1.5    /* how often the shown surface must cover the source to count as copies */
-
-static bool check_faces(const vao_origin *origin, vao_outcome *outcome) {
-    const vao_mesh *source = origin->source;
-    const uint32_t *starts = origin->face_starts;
-    bool valid = starts && starts[0] == 0 && starts[origin->face_count] == source->corner_count &&
-                 source->triangle_count + 2 * origin->face_count == source->corner_count;
-    for (size_t face = 0; valid && face < origin->face_count; face++) {
-        valid = starts[face + 1] >= (uint64_t)starts[face] + 3;
-    }
-    for (size_t face = 0; valid && face < origin->face_count; face++) {
-        size_t end = 3 * vao_first_triangle(origin, face + 1);
-        for (size_t i = 3 * vao_first_triangle(origin, face); valid && i < end; i++) {
-            valid = source->triangles[i] >= starts[face] && source->triangles[i] < starts[face + 1];
-        }
-    }
-    return valid || vao_fail(outcome, VAO_INVALID, "face_starts does not match the triangles");
-}
-
-static bool check_input(const vao_origin *origin, const vao_placement *shown,
-                        const vao_scene *source, vao_outcome *outcome) {
-    vao_scene scene = {shown->mesh, shown, 1, 1};
-    const vao_shading *shading = &shown->shading;
-    return vao_check_scene(&scene, outcome) && vao_check_scene(source, outcome) &&
-           check_faces(origin, outcome) &&
-           ((shading->values && shading->exposure && shading->escape) ||
-            vao_fail(outcome, VAO_INVALID, "the shading is missing")) &&
-           (!origin->faces == !origin->rest ||
-            vao_fail(outcome, VAO_INVALID, "faces and rest must be given together"));
-}
 
 static void place_corners(vao_carrying *carry) {
     const vao_mesh *mesh = carry->placement->mesh;
@@ -79,12 +48,18 @@ static bool fit_to_shown(vao_carrying *carry) {
     }
     size_t count = 0;
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
+        float done = ((float)carry->channel + (float)triangle / (float)carry->count) /
+                     (float)carry->measure->channels;
+        if (triangle % VAO_CARRY_CHUNK == 0 && !vao_task_reach(carry->task, 0.9F * done)) {
+            return false;
+        }
         if (!vao_sample_on_face(carry, triangle)) {
             untraced[count++] = (uint32_t)triangle;
         }
     }
     return (count == 0 || vao_sample_on_nearest(carry, untraced, count)) &&
-           vao_patch_fit_solve(carry->task, &carry->fit) && vao_fill_gaps(carry, count > 0);
+           vao_patch_fit_solve(carry->task, &carry->fit, carry->measure->unseen[carry->channel]) &&
+           vao_fill_gaps(carry, count > 0);
 }
 
 static bool has_copies(const vao_carrying *carry) {
@@ -101,42 +76,49 @@ static bool has_copies(const vao_carrying *carry) {
     return shown_area > COPIED * source_area;
 }
 
-vao_outcome vao_transfer(const vao_origin *origin, const vao_placement *shown,
-                         const vao_options *options, vao_carried *carried) {
-    vao_placement alone = *shown;
-    alone.owner = 0;
-    alone.baked = true;
-    vao_placement source = {.mesh = origin->source,
-                            .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
-                            .baked = true,
-                            .per_vertex = shown->per_vertex,
-                            .shading.values = carried->values};
-    vao_scene scene = {origin->source, &source, 1, 1};
-
-    vao_task task;
-    vao_task_open(&task, options->threads, options->allocator);
-    vao_carrying carry = {.task = &task, .origin = origin, .placement = &alone};
-    if (check_input(origin, &alone, &scene, &task.outcome) &&
-        vao_stage_build(&task, &scene, 0, 0, &carry.source) && gather_shown(&carry) &&
-        vao_weigh_shown(&carry) && vao_land_source(&carry, carried) &&
-        vao_patch_fit_open(&task, &carry.source, origin, &carry.fit) && fit_to_shown(&carry)) {
-        vao_stage_deliver(&carry.source, carry.fit.values, carry.fit.topology.corner_unknowns);
-        carried->copies = has_copies(&carry);
+/* The fit starts afresh for each channel. */
+static bool carry_channels(vao_carrying *carry, float *source_values) {
+    vao_task *task = carry->task;
+    const size_t channels = carry->measure->channels;
+    for (carry->channel = 0; carry->channel < channels; carry->channel++) {
+        void *mark = vao_mark(task);
+        if (!vao_patch_fit_open(task, &carry->source, carry->origin, &carry->fit) ||
+            !fit_to_shown(carry)) {
+            return false;
+        }
+        for (size_t corner = 0; corner < carry->source.baked.corners; corner++) {
+            source_values[channels * corner + carry->channel] =
+                carry->fit.values[carry->fit.topology.corner_unknowns[corner]];
+        }
+        carry->placement->findings->copies = has_copies(carry);
+        vao_free_since(task, mark);
     }
-    vao_task_close(&task);
-    return task.outcome;
+    return true;
 }
 
-vao_outcome vao_weld_corners(const vao_scene *scene, const vao_options *options,
-                             uint32_t *numbers) {
-    vao_task task;
-    vao_task_open(&task, options->threads, options->allocator);
-    vao_stage stage;
-    vao_topology topology;
-    if (vao_check_scene(scene, &task.outcome) && vao_stage_build(&task, scene, 0, 0, &stage) &&
-        vao_topology_build(&task, &stage, true, &topology)) {
-        memcpy(numbers, topology.corner_unknowns, stage.baked.corners * sizeof *numbers);
+bool vao_carry(vao_task *task, const vao_placement *shown, const vao_measure *measure,
+               float *source_values, vao_mesh *landed) {
+    const vao_mesh *source = shown->origin->source;
+    vao_placement at_rest = {.mesh = source,
+                             .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
+                             .baked = true,
+                             .per_vertex = shown->per_vertex};
+    vec3 *positions = VAO_NEW(task, vec3, source->vertex_count);
+    vec3 *normals = VAO_NEW(task, vec3, source->corner_count);
+    *landed = *source;
+    landed->positions = (const float *)positions;
+    landed->normals = (const float *)normals;
+
+    void *mark = vao_mark(task);
+    vao_layout layout;
+    vao_carrying carry = {
+        .task = task, .origin = shown->origin, .placement = shown, .measure = measure};
+    if (!vao_layout_open(task, &(vao_scene){source, &at_rest, 1, 1}, &layout) ||
+        !vao_stage_build(task, &layout, &carry.source) || !gather_shown(&carry) ||
+        !vao_weigh_shown(&carry) || !vao_land_source(&carry, positions, normals) ||
+        !carry_channels(&carry, source_values)) {
+        return false;
     }
-    vao_task_close(&task);
-    return task.outcome;
+    vao_free_since(task, mark);
+    return true;
 }

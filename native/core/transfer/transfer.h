@@ -1,4 +1,4 @@
-/* The steps of `vao_transfer`, in the order in which it takes them.
+/* The steps of `vao_carry`, in the order in which it takes them.
  *
  * They work in the source's stage space, where each shown corner has a place: its rest position,
  * or its own position if the modifiers dropped the tags.
@@ -6,14 +6,19 @@
 #ifndef VAO_TRANSFER_H
 #define VAO_TRANSFER_H
 
+#include "measure/measure.h"
 #include "transfer_fit.h"
 
 #define VAO_NO_FACE UINT32_MAX
+
+enum { VAO_CARRY_CHUNK = 1 << 14 }; /* triangles between two looks at whether to go on */
 
 typedef struct {
     vao_task *task;
     const vao_origin *origin;
     const vao_placement *placement;
+    const vao_measure *measure;
+    size_t channel; /* the one that is being fitted */
     vao_stage source;
 
     /* The shown triangles that came from the source. */
@@ -31,9 +36,9 @@ typedef struct {
 /* Sets `weights` and `sealed`. */
 bool vao_weigh_shown(vao_carrying *carry);
 
-/* Sets the positions and normals of `carried`. The source takes those normals too, since they
- * decide what is welded. */
-bool vao_land_source(vao_carrying *carry, vao_carried *carried);
+/* Fills the positions and normals of the source as it is shown. The source takes those normals too,
+ * since they decide what is welded. */
+bool vao_land_source(vao_carrying *carry, vec3 *positions, vec3 *normals);
 
 /* Adds a triangle to the fit if it lies within its source face, and tells whether it does. */
 bool vao_sample_on_face(vao_carrying *carry, size_t triangle);
@@ -71,10 +76,13 @@ static inline float vao_rest_area(const vao_carrying *carry, size_t triangle) {
 
 static inline float vao_shown_value(const vao_carrying *carry, size_t triangle,
                                     const float weights[3]) {
-    const float *values = carry->placement->shading.values;
+    const size_t channels = carry->measure->channels;
+    const float *values = carry->placement->shading.values + carry->channel;
     const uint32_t *corners = carry->corners[triangle].of;
-    return clamp01(weights[0] * values[corners[0]] + weights[1] * values[corners[1]] +
-                   weights[2] * values[corners[2]]);
+    float value = weights[0] * values[channels * corners[0]] +
+                  weights[1] * values[channels * corners[1]] +
+                  weights[2] * values[channels * corners[2]];
+    return lesser(greater(value, 0), carry->measure->most);
 }
 
 static inline vec3 vao_source_point(const vao_carrying *carry, size_t corner) {
@@ -85,10 +93,6 @@ static inline float vao_source_area(const vao_carrying *carry, size_t triangle) 
     vec3 points[3];
     vao_triangle_points(&carry->source, triangle, points);
     return length(vao_area_normal(points)) / 2;
-}
-
-static inline vec3 vao_vector_at(const float *vectors, size_t index) {
-    return (vec3){vectors[3 * index], vectors[3 * index + 1], vectors[3 * index + 2]};
 }
 
 #endif

@@ -37,13 +37,13 @@ bool vao_patch_fit_open(vao_task *task, const vao_stage *source, const vao_origi
     double *products = VAO_ZEROS(task, double, product_count);
     fit->patches = VAO_NEW(task, vao_patch, patch_count);
     fit->triangle_patches = VAO_NEW(task, uint32_t, source->baked.triangles);
-    fit->evidence = VAO_NEW(task, vao_evidence, topology->unknown_count);
+    fit->evidence = VAO_NEW(task, vao_patch_evidence, topology->unknown_count);
     fit->values = VAO_NEW(task, float, topology->unknown_count);
     if (!vao_task_continues(task)) {
         return false;
     }
     for (size_t unknown = 0; unknown < topology->unknown_count; unknown++) {
-        fit->evidence[unknown] = (vao_evidence){.lowest = 1};
+        fit->evidence[unknown] = (vao_patch_evidence){.lowest = INFINITY};
     }
     for (size_t face = 0; face < origin->face_count; face++) {
         uint32_t size = vao_face_size(origin, face);
@@ -72,7 +72,7 @@ void vao_patch_fit_add(vao_patch_fit *fit, vao_patch *patch, const float *shares
         for (size_t column = 0; column < patch->size; column++) {
             patch->products[row * patch->size + column] += weight * shares[column];
         }
-        vao_evidence *evidence = &fit->evidence[patch->unknowns[row]];
+        vao_patch_evidence *evidence = &fit->evidence[patch->unknowns[row]];
         evidence->mass += weight;
         evidence->target += weight * sample.value;
         double nearness = square(square(shares[row])) + 1e-6;
@@ -114,26 +114,28 @@ static void multiply(const vao_patch_fit *fit, double *result) {
 }
 
 /* Holding each value within the range of its own samples rules out ringing. */
-static float bounded(const vao_evidence *evidence, double value) {
+static float bounded(const vao_patch_evidence *evidence, double value) {
     return lesser(greater((float)value, evidence->lowest), evidence->highest);
 }
 
-bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit) {
+bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit, float unseen) {
     size_t count = fit->topology.unknown_count;
     double *reached = VAO_NEW(task, double, count);
     if (!reached) {
         return false;
     }
     for (size_t unknown = 0; unknown < count; unknown++) {
-        const vao_evidence *own = &fit->evidence[unknown];
-        fit->values[unknown] = own->mass > 0 ? bounded(own, own->guess / own->guess_weight) : 1;
+        const vao_patch_evidence *own = &fit->evidence[unknown];
+        fit->values[unknown] =
+            own->mass > 0 ? bounded(own, own->guess / own->guess_weight) : unseen;
     }
     float change = 1;
-    for (int sweep = 0; sweep < MOST_SWEEPS && change > SETTLED; sweep++) {
+    for (int sweep = 0; sweep < MOST_SWEEPS && change > SETTLED && vao_task_continues(task);
+         sweep++) {
         multiply(fit, reached);
         change = 0;
         for (size_t unknown = 0; unknown < count; unknown++) {
-            const vao_evidence *own = &fit->evidence[unknown];
+            const vao_patch_evidence *own = &fit->evidence[unknown];
             if (own->mass > 0) {
                 float old = fit->values[unknown];
                 double step = STEP * (own->target - reached[unknown]) / own->mass;
@@ -143,5 +145,5 @@ bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit) {
         }
     }
     vao_free(task, reached);
-    return true;
+    return vao_task_continues(task);
 }

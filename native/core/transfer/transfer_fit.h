@@ -1,12 +1,12 @@
 /* A least-squares fit in which a sample may depend on all corners of a face.
  *
  * That is how modifiers interpolate: a subdivided quad is bilinear, and not two flat triangles as
- * in fit.h. A patch is a face, or one triangle of a face with more than VAO_PATCH_CORNERS corners.
+ * in fit/. A patch is a face, or one triangle of a face with more than VAO_PATCH_CORNERS corners.
  */
 #ifndef VAO_TRANSFER_FIT_H
 #define VAO_TRANSFER_FIT_H
 
-#include "stage/topology.h"
+#include "geometry/topology.h"
 
 enum { VAO_PATCH_CORNERS = 64 };
 
@@ -23,15 +23,15 @@ typedef struct {
     double guess, guess_weight;
     float lowest, highest;
     bool seen; /* by a sample that is not sealed */
-} vao_evidence;
+} vao_patch_evidence;
 
 typedef struct {
     vao_topology topology;
     size_t patch_count;
     vao_patch *patches;
     uint32_t *triangle_patches;
-    vao_evidence *evidence; /* 1 an unknown */
-    float *values;          /* likewise; set by the solver, and 1 where there is no mass */
+    vao_patch_evidence *evidence; /* 1 an unknown */
+    float *values; /* likewise; set by the solver, and `unseen` where there is no mass */
 } vao_patch_fit;
 
 typedef struct {
@@ -50,15 +50,6 @@ void vao_patch_fit_add(vao_patch_fit *fit, vao_patch *patch, const float *shares
 void vao_patch_fit_add_point(vao_patch_fit *fit, size_t triangle, const float weights[3],
                              vao_observation sample);
 
-bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit);
-
-/* A face of n corners has n - 2 triangles. */
-static inline size_t vao_first_triangle(const vao_origin *origin, size_t face) {
-    return origin->face_starts[face] - 2 * face;
-}
-
-static inline uint32_t vao_face_size(const vao_origin *origin, size_t face) {
-    return origin->face_starts[face + 1] - origin->face_starts[face];
-}
+bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit, float unseen);
 
 #endif

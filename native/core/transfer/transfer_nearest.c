@@ -1,7 +1,7 @@
 /* Matches the shown surface to the source by distance, where no face can be traced. */
 #include "transfer.h"
 
-#include "nearest.h"
+#include "trace/nearest.h"
 
 /* A sample this far from the source, in stage units, counts a quarter: it is likely from a part
  * that the modifiers added. */
@@ -151,7 +151,7 @@ bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
                      .position_count = carry->placement->mesh->corner_count,
                      .triangles = carry->corners,
                      .triangle_count = carry->count,
-                     .shunned = carry->sealed},
+                     .avoided = carry->sealed},
                     VAO_NEW(carry->task, uint32_t, carry->fit.topology.unknown_count)};
     bool *listed = VAO_ZEROS(carry->task, bool, carry->fit.topology.unknown_count);
     if (!fill.corners || !listed) {
@@ -160,7 +160,7 @@ bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
     size_t count = 0;
     for (size_t corner = 0; corner < carry->source.baked.corners; corner++) {
         uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
-        const vao_evidence *evidence = &carry->fit.evidence[unknown];
+        const vao_patch_evidence *evidence = &carry->fit.evidence[unknown];
         if (!listed[unknown] && (sparse ? !evidence->seen : evidence->mass == 0)) {
             listed[unknown] = true;
             fill.corners[count++] = (uint32_t)corner;

@@ -107,8 +107,9 @@ static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_n
     }
 }
 
-static float escape_of(const sheet *own) {
-    return (float)((own->has_rim ? fmin(own->escape, LINING * own->value) : own->escape) /
+static float escape_of(const vao_carrying *carry, const sheet *own) {
+    bool may_be_lining = own->has_rim && carry->measure->dark_if_enclosed;
+    return (float)((may_be_lining ? fmin(own->escape, LINING * own->value) : own->escape) /
                    own->area);
 }
 
@@ -157,7 +158,7 @@ bool vao_weigh_shown(vao_carrying *carry) {
     }
     join_nodes(carry, triangle_nodes, node_sheets);
     sheet *sheets = VAO_ZEROS(task, sheet, vao_sets_number(node_sheets, node_count));
-    if (!sheets) {
+    if (!vao_task_continues(task)) {
         return false;
     }
     measure_sheets(carry, triangle_nodes, node_sheets, sheets);
@@ -165,7 +166,7 @@ bool vao_weigh_shown(vao_carrying *carry) {
         sheet rim = {1, own_escape(carry, triangle), vao_shown_value(carry, triangle, CENTRE),
                      true};
         uint32_t node = triangle_nodes[triangle];
-        float escape = escape_of(node == RIM ? &rim : &sheets[node_sheets[node]]);
+        float escape = escape_of(carry, node == RIM ? &rim : &sheets[node_sheets[node]]);
         float openness = carry->sealed[triangle] ? 0 : clamp01((escape - SEALED) / (OPEN - SEALED));
         float exposure = clamp01(carry->placement->shading.exposure[carry->numbers[triangle]]);
         carry->sealed[triangle] = openness == 0;

@@ -54,7 +54,7 @@ typedef struct {
     size_t pack_count, instance_count;
     const vao_alpha_triangle *alpha_triangles; /* 1 a lane; null if the batch is opaque */
     const vao_alpha *alpha;
-    uint32_t placement, alpha_number; /* where in the scene that alpha is */
+    uint32_t placement, material; /* where in the scene that alpha is */
 } vao_batch;
 
 /* Casters that are drawn into one capture, which is a square round `centre`. */

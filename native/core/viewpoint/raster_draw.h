@@ -7,8 +7,8 @@
 #ifndef VAO_RASTER_DRAW_H
 #define VAO_RASTER_DRAW_H
 
+#include "geometry/opacity.h"
 #include "raster_wide.h"
-#include "trace/opacity.h"
 
 #define WIDEST_SMALL 7.0F /* from first texel to last */
 #define ALMOST_HALF 0.498F
@@ -52,19 +52,16 @@ WIDE_INLINE void queue(const vao_draw_call *call, uint32_t lanes, wide texels, w
 /* Returns the lanes that are opaque in this view. Lane i belongs to triangle `first + i * step`. */
 static uint32_t alpha_test(const vao_draw_call *call, uint32_t lanes, size_t first, size_t step,
                            const float u[VAO_PACK], const float v[VAO_PACK]) {
-    static const uint32_t corners[3] = {0, 1, 2};
-    vao_mesh one_triangle = {.alphas = call->batch->alpha,
-                             .alpha_count = 1,
-                             .triangles = corners,
-                             .triangle_alphas = corners};
     for (uint32_t rest = lanes; rest; rest &= rest - 1) {
         size_t lane = (size_t)__builtin_ctz(rest);
         const vao_alpha_triangle *alpha_triangle =
             &call->batch->alpha_triangles[first + lane * step];
         uint32_t dither =
             (uint32_t)(alpha_triangle->dither + call->instance->dither) % VAO_DITHER_PATTERNS;
-        one_triangle.uvs = (const float *)&alpha_triangle->uvs;
-        if (vao_opacity(&one_triangle, 0, u[lane], v[lane]) <= call->thresholds[dither]) {
+        const float *const uvs[3] = {alpha_triangle->uvs[0], alpha_triangle->uvs[1],
+                                     alpha_triangle->uvs[2]};
+        if (vao_opacity_between(call->batch->alpha, uvs, u[lane], v[lane]) <=
+            call->thresholds[dither]) {
             lanes &= ~(1U << lane);
         }
     }

@@ -1,8 +1,7 @@
 /* Method VIEWPOINT: each point's value is the share of the views in its cone that see it. */
 #include "viewpoint.h"
 
-#include "methods.h"
-#include "stage/check.h"
+#include "geometry/check.h"
 
 #define GOLDEN_ANGLE 2.399963229728653
 #define CLEARLY_SEEN 0.05F /* a triangle that this share of views sees is not buried */
@@ -11,7 +10,9 @@ size_t vao_view_axis_count(const vao_options *options) {
     static const uint32_t views[] = {
         [VAO_QUALITY_DRAFT] = 64, [VAO_QUALITY_NORMAL] = 256, [VAO_QUALITY_HIGH] = 1024};
     vao_outcome outcome = {VAO_OK, ""};
-    if (!vao_check_options(options, &outcome)) {
+    vao_options viewing = *options;
+    viewing.method = VAO_METHOD_VIEWPOINT;
+    if (!vao_check_options(&viewing, &outcome)) {
         return 0;
     }
     return ((options->views ? options->views : views[options->quality]) + 1) / 2;
@@ -50,7 +51,7 @@ static void estimate_exposure(const vao_stage *stage, const vao_points *points,
                 placement->shading.exposure[i] = clamp01(seen / CLEARLY_SEEN);
             }
         }
-        *placement->shading.hidden = hidden;
+        placement->findings->hidden = hidden;
     }
 }
 

@@ -3,13 +3,16 @@
 #define VAO_VIEWPOINT_H
 
 #include "capture_plan.h"
-#include "stage/points.h"
+#include "geometry/points.h"
 
 static inline size_t vao_pack_count(size_t lanes) {
     return (lanes + VAO_PACK - 1) / VAO_PACK;
 }
 
-/* viewpoint_survey.c. `places[i]` is point i's lane among all packs, or SIZE_MAX if it has none. */
+/* Fills the shadings of the stage's baked parts. */
+bool vao_bake_viewpoints(vao_task *task, const vao_stage *stage, const vao_options *options);
+
+/* viewpoint_plan.c. `places[i]` is point i's lane among all packs, or SIZE_MAX if it has none. */
 bool vao_plan_captures(vao_task *task, const vao_stage *stage, const vao_points *points,
                        const vao_options *options, vao_capture_plan *plan, size_t *places);
 

@@ -2,6 +2,7 @@
 #include "viewpoint.h"
 
 #include "base/grouping.h"
+#include "geometry/opacity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 /* The triangles of a mesh that have the same opacity. */
 typedef struct {
     const vao_alpha *alpha; /* null if they are opaque */
+    uint32_t material;
     const uint32_t *triangles;
     size_t count;
     vao_batch packed; /* made for the first instanced part, and shared by the others */
@@ -31,18 +33,18 @@ typedef struct {
 
 /* Opaque triangles make one group, whatever their materials. Fully clear ones are left out. */
 static bool group_by_alpha(vao_task *task, const vao_mesh *mesh, grouped_mesh *grouped) {
-    grouped->groups = VAO_ZEROS(task, alpha_group, mesh->alpha_count + 1);
-    if (grouped->groups && mesh->alpha_count == 0) {
+    grouped->groups = VAO_ZEROS(task, alpha_group, mesh->material_count + 1);
+    if (grouped->groups && vao_mesh_is_opaque(mesh)) {
         grouped->groups[grouped->count++].count = mesh->triangle_count;
         return true;
     }
-    const uint32_t opaque = (uint32_t)mesh->alpha_count;
+    const uint32_t opaque = (uint32_t)mesh->material_count;
     const uint32_t clear = opaque + 1;
     uint32_t *keys = grouped->groups ? VAO_NEW(task, uint32_t, mesh->triangle_count) : NULL;
     for (size_t i = 0; keys && i < mesh->triangle_count; i++) {
-        const vao_alpha *alpha = &mesh->alphas[mesh->triangle_alphas[i]];
-        keys[i] = !alpha->image && alpha->factor >= 1 ? opaque : mesh->triangle_alphas[i];
-        keys[i] = alpha->factor == 0 ? clear : keys[i];
+        const vao_alpha *alpha = &vao_material_of(mesh, i)->alpha;
+        keys[i] = vao_is_opaque(alpha) ? opaque : mesh->triangle_slots[i];
+        keys[i] = vao_is_clear(alpha) ? clear : keys[i];
     }
     vao_groups by_key;
     if (!keys || !vao_group_by_key(task, keys, mesh->triangle_count, clear + 1, &by_key)) {
@@ -50,7 +52,8 @@ static bool group_by_alpha(vao_task *task, const vao_mesh *mesh, grouped_mesh *g
     }
     for (uint32_t key = 0; key <= opaque; key++) {
         grouped->groups[grouped->count] =
-            (alpha_group){.alpha = key == opaque ? NULL : &mesh->alphas[key],
+            (alpha_group){.alpha = key == opaque ? NULL : &mesh->materials[key].alpha,
+                          .material = key,
                           .triangles = by_key.members + by_key.starts[key],
                           .count = by_key.starts[key + 1] - by_key.starts[key]};
         grouped->count += grouped->groups[grouped->count].count > 0;
@@ -165,9 +168,7 @@ static bool fill_batch(vao_task *task, const vao_stage *stage, const entry *entr
     batch->instances = instances;
     batch->instance_count = instance_count;
     batch->placement = (uint32_t)(first->placement - stage->scene->placements);
-    if (batch->alpha) {
-        batch->alpha_number = (uint32_t)(batch->alpha - first->placement->mesh->alphas);
-    }
+    batch->material = entries->group->material;
     vao_free(task, runs);
     return vao_task_continues(task);
 }

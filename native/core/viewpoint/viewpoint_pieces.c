@@ -129,8 +129,7 @@ static void read_triangle(const vao_stage *stage, const vao_part *part, size_t t
         return;
     }
     for (size_t k = 0; k < 3; k++) {
-        size_t vertex = mesh->corner_vertices[mesh->triangles[3 * triangle + k]];
-        memcpy(&points[k], &mesh->positions[3 * vertex], sizeof points[k]);
+        points[k] = vao_mesh_point(mesh, triangle, k);
     }
 }
 
@@ -139,8 +138,8 @@ static vao_alpha_triangle alpha_triangle_of(const vao_part *part, size_t triangl
     const vao_mesh *mesh = part->placement->mesh;
     float scale = part->instanced ? (float)cbrt(fabs(vao_determinant(&part->transform))) : 1;
     vao_alpha_triangle alpha_triangle = {.dither = dither_of(points, scale)};
-    for (size_t k = 0; mesh->alphas[mesh->triangle_alphas[triangle]].image && k < 3; k++) {
-        size_t corner = mesh->triangles[3 * triangle + (part->mirrored ? (3 - k) % 3 : k)];
+    for (size_t k = 0; vao_material_of(mesh, triangle)->alpha.image && k < 3; k++) {
+        size_t corner = mesh->triangles[3 * triangle + vao_mesh_corner(part, k)];
         memcpy(alpha_triangle.uvs[k], &mesh->uvs[2 * corner], sizeof alpha_triangle.uvs[k]);
     }
     return alpha_triangle;

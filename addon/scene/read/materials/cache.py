@@ -32,12 +32,15 @@ OPAQUE = Reading(Alpha())
 class MaterialCache:
     """Holds Blender references: drop it when the scene has been gathered."""
 
-    def __init__(self) -> None:
+    def __init__(self, transparency: bool = True) -> None:
+        self._transparency = transparency
         self._readings: dict[Any, Reading] = {None: OPAQUE}
         self._texels: dict[tuple[Any, ...], Texels] = {}
         self._opacities: dict[tuple[int, bytes], Texels] = {}
 
     def reading(self, material: Any) -> Reading:
+        if not self._transparency:
+            return OPAQUE
         if material not in self._readings:
             try:
                 self._readings[material] = self._read(material)

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ....arrays.geometry import Floats, Indices
-from ....arrays.transfer import Origin
+from ....arrays.geometry import Floats, Indices, Origin
 from ...modes import object_mode
 from ...write.hidden import same_active_attributes
 from .. import meshes

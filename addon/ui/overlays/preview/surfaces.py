@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -11,9 +12,9 @@ import gpu
 import numpy as np
 
 from ....arrays.declaration import Choice
-from ....arrays.geometry import Floats, Indices, Mesh
+from ....arrays.geometry import Floats, Indices, Material, Materials, Mesh
+from ....arrays.job import inward_materials
 from ....scene.read import meshes
-from ....scene.read.facing import may_face_inward
 from ....scene.read.shapes import shown_mesh
 from ....scene.write import attributes
 from .base_color import BaseColor, base_color
@@ -101,6 +102,9 @@ def _faces_by_material(
 ) -> Iterator[_MaterialFaces]:
     materials = [slot.material for slot in obj.material_slots] or [None]
     slots = meshes.triangle_slots(mesh).clip(0, len(materials) - 1)
+    culled = (Material(culled=bool(each and each.use_backface_culling)) for each in materials)
+    slotted = Materials(tuple(culled), slots.astype(np.uint32))
+    inward = inward_materials(dataclasses.replace(geometry, materials=slotted))
     slots[_hidden_triangles(obj, mesh)] = len(materials)
     for slot in np.flatnonzero(np.bincount(slots)[: len(materials)]):
         material, own = materials[slot], slots == slot
@@ -110,7 +114,7 @@ def _faces_by_material(
             geometry.triangles[own],
             color if colored or color.cut_out else color._replace(image=None),
             one_sided,
-            shell=one_sided and may_face_inward(geometry, own),
+            shell=bool(inward[slot]),
         )
 
 

@@ -1,0 +1,49 @@
+/* The baked triangles as the fit sees them: three clusters each, and how they meet.
+ *
+ * A fit that knew only triangles would use a quad's diagonal, and give a symmetric scene lopsided
+ * values. So two triangles that make a quad are fitted as one bilinear patch. Within each, that is
+ * the linear interpolation plus the quad's twist times a bump along the diagonal.
+ */
+#ifndef VAO_ELEMENTS_H
+#define VAO_ELEMENTS_H
+
+#include "geometry/neighbours.h"
+#include "geometry/topology.h"
+
+enum { VAO_NO_DIAGONAL = 3 };
+
+typedef struct {
+    const vao_stage *stage;
+    vao_topology topology;
+    uint32_t *clusters;        /* 3 a triangle */
+    vao_neighbours neighbours; /* across edges whose two ends they share */
+    uint8_t *diagonals;        /* 1 a triangle: the corner opposite its quad's diagonal */
+} vao_elements;
+
+bool vao_elements_build(vao_task *task, const vao_stage *stage, vao_elements *elements);
+
+/* The change of slope across an edge: the sum of four values, each times its factor. The factors
+ * are for the triangle's corners in their order, and then for the neighbour's far corner. They are
+ * 1 and -1 across a parallelogram, and their squares always sum to 4. */
+typedef struct {
+    float of[4];
+} vao_hinge;
+
+/* The edge must have a neighbour. */
+vao_hinge vao_hinge_at(const vao_elements *elements, uint32_t edge);
+
+/* The cosine of the angle between the triangles on the two sides of such an edge. */
+float vao_fold_at(const vao_elements *elements, uint32_t edge);
+
+/* The four clusters of that hinge. */
+static inline void vao_hinge_clusters(const vao_elements *elements, uint32_t edge,
+                                      uint32_t clusters[4]) {
+    memcpy(clusters, &elements->clusters[edge - edge % 3], 3 * sizeof *clusters);
+    clusters[3] = elements->clusters[elements->neighbours.opposite[edge]];
+}
+
+static inline vec3 vao_corner_point(const vao_stage *stage, uint32_t corner) {
+    return stage->positions[stage->triangle_vertices[corner / 3].of[corner % 3]];
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "system.h"
+
+enum { CHUNK = 4096, JUNCTION_PASSES = 3 };
+
+/* Puts each T-junction exactly on its edge. An edge may itself end on one, hence the passes. */
+static bool close_junctions(vao_task *task, const vao_system *system) {
+    const size_t channels = system->channels;
+    float *on_edges = VAO_NEW(task, float, channels * system->junction_count);
+    for (int pass = 0; on_edges && pass < JUNCTION_PASSES; pass++) {
+        for (size_t i = 0; i < channels * system->junction_count; i++) {
+            const vao_junction *junction = &system->junctions[i / channels];
+            float from = system->values[channels * junction->clusters[1] + i % channels];
+            float to = system->values[channels * junction->clusters[2] + i % channels];
+            on_edges[i] = from + junction->share * (to - from);
+        }
+        for (size_t i = 0; i < channels * system->junction_count; i++) {
+            uint32_t cluster = system->junctions[i / channels].clusters[0];
+            if (!system->clusters[cluster].held) {
+                system->values[channels * cluster + i % channels] = on_edges[i];
+            }
+        }
+    }
+    return on_edges != NULL;
+}
+
+/* Turns each unknown's offset into its value. */
+static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_system *system = context;
+    const size_t channels = system->channels;
+    for (size_t unknown = begin; unknown < end; unknown++) {
+        const float *common =
+            &system->values[channels * system->elements->topology.clusters[unknown]];
+        float *own = &system->offsets[channels * unknown];
+        for (size_t channel = 0; channel < channels; channel++) {
+            own[channel] =
+                lesser(greater(own[channel] + common[channel], 0), system->measure->most);
+        }
+    }
+}
+
+static void measure_errors(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_system *system = context;
+    const size_t channels = system->channels;
+    const vao_part *part = vao_part_of_triangle(system->elements->stage, begin);
+    for (size_t triangle = begin; triangle < end; triangle++) {
+        float values[3 * VAO_MAX_CHANNELS];
+        for (size_t k = 0; k < 3; k++) {
+            size_t unknown = system->elements->topology.triangle_unknowns[triangle].of[k];
+            for (size_t channel = 0; channel < channels; channel++) {
+                values[channels * k + channel] = system->offsets[channels * unknown + channel];
+            }
+        }
+        part = vao_part_from(part, triangle);
+        part->placement->shading.errors[triangle - part->first.triangles] =
+            sqrtf(vao_remaining_variance(system, triangle, values));
+    }
+}
+
+bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *evidence,
+             const vao_measure *measure) {
+    const vao_stage *stage = elements->stage;
+    assert(stage->channels == measure->channels);
+    vao_system system = {.elements = elements,
+                         .evidence = evidence,
+                         .measure = measure,
+                         .channels = stage->channels};
+    void *mark = vao_mark(task);
+    if (!vao_summarise(task, &system) || !vao_find_junctions(task, &system) ||
+        !vao_choose_priors(task, &system) || !vao_solve(task, &system) ||
+        !close_junctions(task, &system) ||
+        !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
+        return false;
+    }
+    vao_stage_deliver(stage, system.offsets, elements->topology.corner_unknowns);
+    vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system);
+    vao_free_since(task, mark);
+    return vao_task_continues(task);
+}

@@ -1,0 +1,74 @@
+/* All that the fit needs to know of a triangle's samples, as sums. */
+#ifndef VAO_MOMENTS_H
+#define VAO_MOMENTS_H
+
+#include "elements.h"
+
+/* A sample has four shares: those of the triangle's corners, and the bump along its diagonal. */
+typedef struct {
+    float products[10]; /* of two shares, times the weight; see `vao_product` */
+    float weight, squared_weight;
+    float variance; /* of a single ray, over all channels, times the weight */
+    uint32_t count;
+} vao_moments;
+
+/* Each is times the weight. */
+typedef struct {
+    float loads[4]; /* the value times each share */
+    float square;
+    vec3 slope;
+} vao_channel_moments;
+
+/* Starts as zeros. */
+typedef struct {
+    vao_moments *triangles;
+    vao_channel_moments *channels; /* the stage's channels for each triangle */
+    uint32_t sample_rays;
+} vao_evidence;
+
+/* What a sample read in one channel. */
+typedef struct {
+    float value;
+    vec3 slope; /* how the value grows as the normal tilts; may be zero */
+} vao_sample_value;
+
+static inline float vao_product(const vao_moments *moments, uint32_t i, uint32_t j) {
+    static const uint8_t places[4][4] = {{0, 1, 2, 3}, {1, 4, 5, 6}, {2, 5, 7, 8}, {3, 6, 8, 9}};
+    return moments->products[places[i][j]];
+}
+
+static inline float vao_load_sum(const vao_channel_moments *channel) {
+    return channel->loads[0] + channel->loads[1] + channel->loads[2];
+}
+
+/* `corner_shares` are barycentric, in the stage's order. `weight` is how much the sample matters,
+ * up to 1. The caller counts the samples, since each stands for an equal part of the triangle. */
+static inline void vao_add_sample(const vao_elements *elements, const vao_evidence *evidence,
+                                  size_t triangle, const float corner_shares[3],
+                                  const vao_sample_value *values, float variance, float weight) {
+    uint32_t k = elements->diagonals[triangle];
+    float bump = k == VAO_NO_DIAGONAL ? 0 : corner_shares[(k + 1) % 3] * corner_shares[(k + 2) % 3];
+    const float shares[4] = {corner_shares[0], corner_shares[1], corner_shares[2], bump};
+    vao_moments *moments = &evidence->triangles[triangle];
+    float *product = moments->products;
+    for (int i = 0; i < 4; i++) {
+        for (int j = i; j < 4; j++) {
+            *product++ += weight * shares[i] * shares[j];
+        }
+    }
+    moments->weight += weight;
+    moments->squared_weight += square(weight);
+    moments->variance += weight * variance;
+    size_t channels = elements->stage->channels;
+    for (size_t channel = 0; channel < channels; channel++) {
+        vao_channel_moments *sums = &evidence->channels[channels * triangle + channel];
+        float load = weight * values[channel].value;
+        for (int i = 0; i < 4; i++) {
+            sums->loads[i] += load * shares[i];
+        }
+        sums->square += load * values[channel].value;
+        sums->slope = along(sums->slope, values[channel].slope, weight);
+    }
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* What the fit assumes beside the samples: that the shade neither steps nor bends by less than the
+ * noise, or than what the mesh fails to show. The means round the clusters tell where it truly
+ * does.
+ *
+ * Stiffnesses are shares of the triangles' weights, so none depends on their size.
+ */
+#include "system.h"
+
+#include "tuning.h"
+
+enum { CHUNK = 2048 };
+
+/* The square of a sum of the means, over all channels. */
+static float squared_sum(const vao_system *system, const uint32_t *clusters, const float *factors,
+                         int count) {
+    float squared = 0;
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        float sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += factors[i] * system->values[system->channels * clusters[i] + channel];
+        }
+        squared += square(sum);
+    }
+    return squared;
+}
+
+static float edge_stiffness(const vao_system *system, uint32_t edge) {
+    const vao_triangle_summary *own = &system->triangles[edge / 3];
+    const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
+                              system->elements->clusters[vao_next_corner(edge, 2)]};
+    float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
+    return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise /
+                                                   (square(VAO_EDGE_STEP) + step));
+}
+
+/* An edge across a flat face that no quad accounts for: a diagonal of an n-gon. */
+static bool spans_face(const vao_system *system, uint32_t edge, const uint32_t clusters[4]) {
+    const vao_elements *elements = system->elements;
+    uint32_t other = elements->neighbours.opposite[edge];
+    return system->clusters[clusters[(edge + 1) % 3]].on_rim &&
+           system->clusters[clusters[(edge + 2) % 3]].on_rim &&
+           (elements->diagonals[edge / 3] == VAO_NO_DIAGONAL ||
+            elements->diagonals[other / 3] == VAO_NO_DIAGONAL);
+}
+
+static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
+    const vao_triangle_summary *own = &system->triangles[edge / 3];
+    const vao_triangle_summary *other =
+        &system->triangles[system->elements->neighbours.opposite[edge] / 3];
+    vao_hinge hinge = vao_hinge_at(system->elements, edge);
+    uint32_t clusters[4];
+    vao_hinge_clusters(system->elements, edge, clusters);
+    float bend = squared_sum(system, clusters, hinge.of, 4);
+    float noise = 1e-12F;
+    for (int i = 0; i < 4; i++) {
+        noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
+    }
+    float stiffness = VAO_BEND_STIFFNESS * noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
+                      (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
+    float misfit = (own->misfit + other->misfit) / 2;
+    if (dot(own->normal, other->normal) >= VAO_FLAT) {
+        float most = spans_face(system, edge, clusters) ? VAO_SPAN_STIFFNESS : VAO_MISFIT_STIFFNESS;
+        stiffness += most * misfit / (misfit + T(MB, 1) * bend + 1e-4F);
+    }
+    /* The lighter triangle decides, or a sliver or a buried one would bind its whole neighbour. */
+    float weight = 2 * own->weight * (other->weight / (own->weight + other->weight + 1e-36F));
+    for (int i = 0; i < 4; i++) {
+        hinge.of[i] *= sqrtf(stiffness * weight);
+    }
+    return hinge;
+}
+
+static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_system *system = context;
+    for (uint32_t edge = (uint32_t)begin; edge < end; edge++) {
+        system->edge_stiffness[edge] = edge_stiffness(system, edge);
+        uint32_t other = system->elements->neighbours.opposite[edge];
+        if (!vao_has_neighbour(other)) {
+            system->bends[edge] = (vao_hinge){0};
+        } else if (edge < other) {
+            /* The neighbour has the same hinge, with its clusters in another order. */
+            const uint32_t *clusters = system->elements->clusters;
+            vao_hinge hinge = system->bends[edge] = stiffened_hinge(system, edge);
+            uint32_t first =
+                clusters[vao_next_corner(other, 1)] == clusters[vao_next_corner(edge, 1)] ? 1 : 2;
+            float *mirrored = system->bends[other].of;
+            mirrored[other % 3] = hinge.of[3];
+            mirrored[(other + first) % 3] = hinge.of[(edge + 1) % 3];
+            mirrored[(other + 3 - first) % 3] = hinge.of[(edge + 2) % 3];
+            mirrored[3] = hinge.of[edge % 3];
+        }
+    }
+}
+
+bool vao_choose_priors(vao_task *task, vao_system *system) {
+    size_t edges = 3 * system->elements->stage->baked.triangles;
+    system->edge_stiffness = VAO_NEW(task, float, edges);
+    system->bends = VAO_NEW(task, vao_hinge, edges);
+    return vao_parallel(task, edges, CHUNK, stiffen_edges, system);
+}

@@ -1,0 +1,255 @@
+#include "system.h"
+
+#include "tuning.h"
+
+enum { CHUNK = 2048 };
+
+static const vao_channel_moments *channels_of(const vao_system *system, size_t triangle) {
+    return &system->evidence->channels[system->channels * triangle];
+}
+
+/* The sum of a share over the samples, each times its weight. */
+static float share_sum(const vao_moments *moments, uint32_t i) {
+    return vao_product(moments, i, 0) + vao_product(moments, i, 1) + vao_product(moments, i, 2);
+}
+
+float vao_remaining_variance(const vao_system *system, size_t triangle, const float *values) {
+    const vao_moments *moments = &system->evidence->triangles[triangle];
+    float sum = 0;
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
+        sum += own->square;
+        for (uint32_t i = 0; i < 3; i++) {
+            float reached = -2 * own->loads[i];
+            for (uint32_t j = 0; j < 3; j++) {
+                reached += vao_product(moments, i, j) * values[j * system->channels + channel];
+            }
+            sum += reached * values[i * system->channels + channel];
+        }
+    }
+    float noise = VAO_RAY_VARIANCE * moments->variance / (float)system->evidence->sample_rays;
+    return greater((sum - noise) / (moments->weight + 1e-30F), 0);
+}
+
+/* The mean weighted toward a corner moves a quarter of the way to that corner's value. */
+static float rise_to_corner(const vao_moments *moments, const vao_channel_moments *channel,
+                            uint32_t k) {
+    return 4 * (channel->loads[k] / (share_sum(moments, k) + 1e-30F) -
+                vao_load_sum(channel) / (moments->weight + 1e-30F));
+}
+
+static float misfit_of(const vao_system *system, size_t triangle) {
+    const vao_moments *moments = &system->evidence->triangles[triangle];
+    float values[3 * VAO_MAX_CHANNELS];
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
+        for (uint32_t k = 0; k < 3; k++) {
+            values[k * system->channels + channel] =
+                vao_load_sum(own) / (moments->weight + 1e-30F) + rise_to_corner(moments, own, k);
+        }
+    }
+    return vao_remaining_variance(system, triangle, values);
+}
+
+static float rays_behind(const vao_system *system, const vao_moments *moments) {
+    return (float)system->evidence->sample_rays * square(moments->weight) /
+           (moments->squared_weight + 1e-30F);
+}
+
+static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_system *system = context;
+    for (size_t triangle = begin; triangle < end; triangle++) {
+        const vao_moments *moments = &system->evidence->triangles[triangle];
+        vao_triangle_summary *own = &system->triangles[triangle];
+        vec3 points[3];
+        vao_triangle_points(system->elements->stage, triangle, points);
+        vec3 normal = vao_area_normal(points);
+        *own = (vao_triangle_summary){.normal = unit_or(normal, (vec3){0})};
+        uint32_t diagonal = system->elements->diagonals[triangle];
+        if (diagonal != VAO_NO_DIAGONAL) {
+            own->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);
+        }
+        if (moments->count == 0) {
+            continue;
+        }
+        /* A face without area still gives its corners values, where nothing else does. */
+        own->scale = greater(length(normal) / 2, 1e-20F) / (float)moments->count;
+        own->weight = own->scale * moments->weight;
+        /* A few rays that all agree may just have been lucky. */
+        float rays = rays_behind(system, moments);
+        own->noise = VAO_RAY_VARIANCE * (moments->variance / moments->weight + 1 / rays) / rays;
+        own->misfit = misfit_of(system, triangle);
+    }
+}
+
+/* Sums over the triangles round one cluster. */
+typedef struct {
+    float weight;
+    float loads[VAO_MAX_CHANNELS];
+    float area, noise; /* the sum of the triangles' weights, and of their noise times its square */
+    vec3 slopes[VAO_MAX_CHANNELS];
+    float lowest[VAO_MAX_CHANNELS], highest[VAO_MAX_CHANNELS]; /* of the triangles' means */
+} surroundings;
+
+/* `i` is a corner of the triangle, or 3 for the far corner of its quad. */
+static void add_to_mean(const vao_system *system, size_t triangle, uint32_t i, surroundings *sums) {
+    const vao_triangle_summary *own = &system->triangles[triangle];
+    const vao_moments *moments = &system->evidence->triangles[triangle];
+    float linear = i < 3 ? own->scale : 0;
+    float bump = own->scale * own->twist.of[i];
+    sums->weight += linear * share_sum(moments, i) + bump * share_sum(moments, 3);
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        const float *loads = channels_of(system, triangle)[channel].loads;
+        sums->loads[channel] += linear * loads[i] + bump * loads[3];
+    }
+}
+
+/* Beside a step the best fit overshoots, and then rings. So a value may pass its brightest and its
+ * darkest triangle only as far as their own samples suggest. */
+static void widen_ranges(const vao_system *system, size_t triangle, surroundings *sums,
+                         vao_range *ranges) {
+    const vao_moments *moments = &system->evidence->triangles[triangle];
+    bool unsure = rays_behind(system, moments) < VAO_FEW_RAYS ||
+                  moments->weight < 0.05F * (float)moments->count;
+    for (size_t channel = 0; moments->count > 0 && channel < system->channels; channel++) {
+        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
+        float mean = vao_load_sum(own) / moments->weight;
+        if (mean > sums->lowest[channel] && mean < sums->highest[channel]) {
+            continue;
+        }
+        float relief = 0;
+        for (uint32_t k = 0; k < 3; k++) {
+            relief = greater(fabsf(rise_to_corner(moments, own, k)), relief);
+        }
+        float room = unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_NOISE;
+        if (mean <= sums->lowest[channel]) {
+            sums->lowest[channel] = mean;
+            ranges[channel].least = greater(mean - room, 0);
+        }
+        if (mean >= sums->highest[channel]) {
+            sums->highest[channel] = mean;
+            ranges[channel].most = lesser(mean + room, system->measure->most);
+        }
+    }
+}
+
+/* Each unknown's offset is the slope times the tilt of its faces from those of the whole cluster.
+ */
+static void predict_offsets(const vao_system *system, size_t cluster, const surroundings *sums) {
+    const vao_topology *topology = &system->elements->topology;
+    const vao_groups *corners = &system->elements->neighbours.corners;
+    uint32_t first = topology->cluster_starts[cluster];
+    uint32_t end = topology->cluster_starts[cluster + 1];
+    vec3 mean = {0};
+    for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+        const vao_triangle_summary *own = &system->triangles[corners->members[i] / 3];
+        uint32_t unknown = ((const uint32_t *)topology->triangle_unknowns)[corners->members[i]];
+        vec3 normal = own->normal;
+        normal = scaled(normal, dot(normal, topology->normals[unknown]) < 0 ? -1 : 1);
+        system->tilts[unknown] = along(system->tilts[unknown], normal, own->weight / sums->area);
+        mean = along(mean, normal, own->weight / sums->area);
+    }
+    for (uint32_t unknown = first; unknown < end; unknown++) {
+        vec3 tilt = subtract(unit_or(system->tilts[unknown], mean), mean);
+        for (size_t channel = 0; channel < system->channels; channel++) {
+            system->offsets[system->channels * unknown + channel] =
+                dot(tilt, sums->slopes[channel]) / sums->area;
+        }
+    }
+}
+
+static bool is_rim(const vao_system *system, uint32_t edge) {
+    uint32_t other = system->elements->neighbours.opposite[edge];
+    return !vao_has_neighbour(other) ||
+           dot(system->triangles[edge / 3].normal, system->triangles[other / 3].normal) < VAO_FLAT;
+}
+
+static void summarise_cluster(const vao_system *system, size_t cluster) {
+    const vao_groups *corners = &system->elements->neighbours.corners;
+    const size_t channels = system->channels;
+    vao_range *ranges = &system->ranges[channels * cluster];
+    surroundings sums = {.area = 1e-36F};
+    for (size_t channel = 0; channel < channels; channel++) {
+        sums.lowest[channel] = INFINITY;
+        sums.highest[channel] = -INFINITY;
+        ranges[channel] = (vao_range){0, system->measure->most};
+    }
+    bool on_rim = false;
+    for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+        uint32_t corner = corners->members[i];
+        const vao_triangle_summary *own = &system->triangles[corner / 3];
+        add_to_mean(system, corner / 3, corner % 3, &sums);
+        size_t partner = vao_quad_partner(system->elements, corner);
+        if (partner != SIZE_MAX) {
+            add_to_mean(system, partner, 3, &sums);
+            widen_ranges(system, partner, &sums, ranges);
+        }
+        widen_ranges(system, corner / 3, &sums, ranges);
+        /* A running mean, since the squares of tiny weights would underflow. */
+        float share = own->weight / (sums.area += own->weight);
+        sums.noise = square(1 - share) * sums.noise + square(share) * own->noise;
+        for (size_t channel = 0; channel < channels; channel++) {
+            sums.slopes[channel] = along(
+                sums.slopes[channel], channels_of(system, corner / 3)[channel].slope, own->scale);
+        }
+        on_rim |= is_rim(system, vao_next_corner(corner, 1));
+    }
+    system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise, on_rim, false};
+    for (size_t channel = 0; channel < channels; channel++) {
+        float mean =
+            sums.weight > 0 ? sums.loads[channel] / sums.weight : system->measure->unseen[channel];
+        system->values[channels * cluster + channel] =
+            lesser(greater(mean, 0), system->measure->most);
+    }
+    const uint32_t *starts = &system->elements->topology.cluster_starts[cluster];
+    if (starts[1] - starts[0] > 1) {
+        predict_offsets(system, cluster, &sums);
+    }
+}
+
+static void summarise_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    for (size_t cluster = begin; cluster < end; cluster++) {
+        summarise_cluster(context, cluster);
+    }
+}
+
+/* A held corner leaves its cluster no room to move. */
+static void hold_clusters(const vao_system *system, const vao_part *part) {
+    const vao_topology *topology = &system->elements->topology;
+    const size_t channels = system->channels;
+    for (size_t corner = 0; corner < part->placement->mesh->corner_count; corner++) {
+        const float *held = vao_held_values(system->elements->stage, part, corner);
+        size_t unknown = topology->corner_unknowns[part->first.corners + corner];
+        size_t cluster = topology->clusters[unknown];
+        system->clusters[cluster].held |= held != NULL;
+        for (size_t channel = 0; held && channel < channels; channel++) {
+            float value = held[channel] - system->offsets[channels * unknown + channel];
+            system->values[channels * cluster + channel] = value;
+            system->ranges[channels * cluster + channel] = (vao_range){value, value};
+        }
+    }
+}
+
+bool vao_summarise(vao_task *task, vao_system *system) {
+    const vao_stage *stage = system->elements->stage;
+    const vao_topology *topology = &system->elements->topology;
+    system->triangles = VAO_NEW(task, vao_triangle_summary, stage->baked.triangles);
+    system->clusters = VAO_NEW(task, vao_cluster_summary, topology->cluster_count);
+    system->values = VAO_NEW(task, float, system->channels * topology->cluster_count);
+    system->ranges = VAO_NEW(task, vao_range, system->channels * topology->cluster_count);
+    system->offsets = VAO_ZEROS(task, float, system->channels * topology->unknown_count);
+    system->tilts = VAO_ZEROS(task, vec3, topology->unknown_count);
+    if (!vao_parallel(task, stage->baked.triangles, CHUNK, summarise_triangles, system) ||
+        !vao_parallel(task, topology->cluster_count, CHUNK, summarise_clusters, system)) {
+        return false;
+    }
+    vao_free(task, system->tilts);
+    for (size_t part = 0; part < stage->baked_part_count; part++) {
+        if (stage->parts[part].placement->held) {
+            hold_clusters(system, &stage->parts[part]);
+        }
+    }
+    return true;
+}

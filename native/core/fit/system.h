@@ -1,0 +1,83 @@
+/* The steps of the fit, in order, and what they hand on.
+ *
+ * It is regularised least squares, after Kavan, Bargteil and Sloan, "Least Squares Vertex Baking",
+ * 2011. There is one value for each cluster. The unknowns of a cluster differ from it by what the
+ * tilt of their faces predicts, so a gentle fold has just the step that is in the light.
+ */
+#ifndef VAO_SYSTEM_H
+#define VAO_SYSTEM_H
+
+#include "fit.h"
+
+/* A cosine. Faces that meet more steeply than this are not one flat face. */
+#define VAO_FLAT 0.999F
+
+/* What a triangle's samples say of it alone. */
+typedef struct {
+    float scale;  /* turns its moments into integrals over its area */
+    float weight; /* its area, times how much of it is exposed */
+    float noise;  /* the variance of its mean */
+    float misfit; /* the variance, beyond noise, that no values at its corners can follow */
+    vec3 normal;
+    vao_hinge twist; /* of its quad, or zeros */
+} vao_triangle_summary;
+
+/* The weighted mean round a cluster is blurred, but has little noise and no ringing. */
+typedef struct {
+    float weight, noise;
+    bool on_rim; /* of a flat face */
+    bool held;
+} vao_cluster_summary;
+
+/* A cluster that lies on the edge between two others. */
+typedef struct {
+    uint32_t clusters[3]; /* itself, and then the edge's ends */
+    float share;          /* of the way to the second end */
+} vao_junction;
+
+typedef struct {
+    float least, most;
+} vao_range;
+
+typedef struct {
+    const vao_elements *elements;
+    const vao_evidence *evidence;
+    const vao_measure *measure;
+    size_t channels;
+
+    vao_triangle_summary *triangles;
+    vao_cluster_summary *clusters;
+    float *values;     /* channels a cluster: first the means, and in the end the fit */
+    vao_range *ranges; /* channels a cluster */
+    float *offsets;    /* channels an unknown: from its cluster's value */
+    vec3 *tilts; /* 1 an unknown, while the offsets are found: the sum of its faces' normals */
+
+    float *edge_stiffness; /* 1 an edge */
+    vao_hinge *bends;      /* 1 an edge: its hinge, times the root of its stiffness */
+    vao_junction *junctions;
+    size_t junction_count;
+} vao_system;
+
+/* summaries.c. Fills the second group of fields. */
+bool vao_summarise(vao_task *task, vao_system *system);
+/* The variance, beyond noise, of a triangle's samples round these values, which are the channels of
+ * each corner in turn. */
+float vao_remaining_variance(const vao_system *system, size_t triangle, const float *values);
+
+/* priors.c. Fills `edge_stiffness` and `bends`. */
+bool vao_choose_priors(vao_task *task, vao_system *system);
+
+/* junctions.c */
+bool vao_find_junctions(vao_task *task, vao_system *system);
+
+/* solver.c. Takes `values` from the means to the fit. */
+bool vao_solve(vao_task *task, vao_system *system);
+
+/* The triangle that makes a quad with that of `corner`, if the corner is not on their diagonal.
+ * Otherwise SIZE_MAX. */
+static inline size_t vao_quad_partner(const vao_elements *elements, uint32_t corner) {
+    return elements->diagonals[corner / 3] == corner % 3 ? elements->neighbours.opposite[corner] / 3
+                                                         : SIZE_MAX;
+}
+
+#endif

@@ -1,0 +1,190 @@
+#include "check.h"
+
+#include "base/task.h"
+#include "base/vector.h"
+#include "mesh.h"
+
+/* What the core's integers and tables can hold. The limits that users meet are narrower, and stand
+ * with the settings' declarations. */
+enum { MOST_DIRECTIONS = 1 << 20, LEAST_RESOLUTION = 64, MOST_RESOLUTION = 4096 };
+
+static bool within(const char *name, double value, double low, double high, vao_outcome *outcome) {
+    return (value >= low && value <= high) ||
+           vao_fail(outcome, VAO_INVALID, "%s must be from %g to %g, not %g", name, low, high,
+                    value);
+}
+
+static bool present(const char *name, const void *array, size_t count, vao_outcome *outcome) {
+    return array || count == 0 || vao_fail(outcome, VAO_INVALID, "%s is missing", name);
+}
+
+static bool indices_below(const char *name, const uint32_t *indices, size_t count, size_t limit,
+                          vao_outcome *outcome) {
+    if (!present(name, indices, count, outcome)) {
+        return false;
+    }
+    uint32_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        largest = indices[i] > largest ? indices[i] : largest;
+    }
+    return count == 0 || largest < limit ||
+           vao_fail(outcome, VAO_INVALID, "%s holds the index %u, and there are only %.0f", name,
+                    largest, (double)limit);
+}
+
+static bool all_finite(const char *name, const float *numbers, size_t count, vao_outcome *outcome) {
+    if (!present(name, numbers, count, outcome)) {
+        return false;
+    }
+    int finite = 1;
+    for (size_t i = 0; i < count; i++) {
+        finite &= fabsf(numbers[i]) < INFINITY;
+    }
+    return finite || vao_fail(outcome, VAO_INVALID, "%s holds NaN or infinity", name);
+}
+
+vao_options vao_default_options(void) {
+    return (vao_options){.spread = 1,
+                         .min_elevation = 0.2,
+                         .azimuth_rays = 8,
+                         .elevation_rays = 8,
+                         .cube_side = 5,
+                         .resolution = 1024};
+}
+
+static bool check_rays(const vao_options *options, vao_outcome *outcome) {
+    return within("distance", options->distance, 0, INFINITY, outcome) &&
+           within("offset", options->offset, 0, VAO_UNLIMITED, outcome) &&
+           within("falloff", options->falloff, 0, 1, outcome) &&
+           within("rays", options->rays, 0, MOST_DIRECTIONS, outcome);
+}
+
+static bool check_pattern(const vao_options *options, vao_outcome *outcome) {
+    double grid = (double)options->azimuth_rays * options->elevation_rays;
+    double cube = 6.0 * options->cube_side * options->cube_side;
+    switch (options->pattern) {
+    case VAO_PATTERN_GRID:
+        return within("min_elevation", options->min_elevation, 0, VAO_PI / 2, outcome) &&
+               within("azimuth_rays times elevation_rays", grid, 1, MOST_DIRECTIONS, outcome);
+    case VAO_PATTERN_CUBE:
+        return within("the rays of cube_side", cube, 1, MOST_DIRECTIONS, outcome);
+    default:
+        return within("pattern", options->pattern, 0, VAO_PATTERN_CUBE, outcome);
+    }
+}
+
+static bool check_views(const vao_options *options, vao_outcome *outcome) {
+    return (options->map == VAO_MAP_AO ||
+            vao_fail(outcome, VAO_INVALID, "method VIEWPOINT bakes only ambient occlusion")) &&
+           within("views", options->views, 0, MOST_DIRECTIONS, outcome) &&
+           within("resolution", options->resolution, LEAST_RESOLUTION, MOST_RESOLUTION, outcome);
+}
+
+bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
+    bool views = options->method == VAO_METHOD_VIEWPOINT;
+    return within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
+           within("method", options->method, 0, VAO_METHOD_VIEWPOINT, outcome) &&
+           within("quality", options->quality, 0, VAO_QUALITY_HIGH, outcome) &&
+           within("spread", options->spread, 0, 1, outcome) &&
+           within("simd", options->simd, 0, VAO_SIMD_AVX512, outcome) &&
+           (views ? check_views(options, outcome) : check_rays(options, outcome)) &&
+           (options->method != VAO_METHOD_VERTEX || check_pattern(options, outcome));
+}
+
+static bool check_alpha(const vao_mesh *mesh, const vao_alpha *alpha, vao_outcome *outcome) {
+    if (!within("factor", alpha->factor, 0, INFINITY, outcome)) {
+        return false;
+    }
+    return !alpha->image || (within("wrap", alpha->wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
+                             within("wrap", alpha->wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
+                             within("image width", alpha->width, 1, 1 << 20, outcome) &&
+                             within("image height", alpha->height, 1, 1 << 20, outcome) &&
+                             present("uvs", mesh->uvs, mesh->corner_count, outcome));
+}
+
+bool vao_check_indices(const vao_mesh *mesh, vao_outcome *outcome) {
+    return present("positions", mesh->positions, mesh->vertex_count, outcome) &&
+           indices_below("corner_vertices", mesh->corner_vertices, mesh->corner_count,
+                         mesh->vertex_count, outcome) &&
+           indices_below("triangles", mesh->triangles, 3 * mesh->triangle_count, mesh->corner_count,
+                         outcome);
+}
+
+bool vao_check_mesh(const vao_mesh *mesh, vao_outcome *outcome) {
+    const size_t most_corners = 3 * (size_t)VAO_MAX_TRIANGLES;
+    if (mesh->triangle_count > VAO_MAX_TRIANGLES || mesh->corner_count > most_corners ||
+        mesh->vertex_count > most_corners) {
+        return vao_fail(outcome, VAO_TOO_LARGE, "a mesh is over the limit of %d triangles",
+                        VAO_MAX_TRIANGLES);
+    }
+    if (!present("materials", mesh->materials, mesh->material_count, outcome)) {
+        return false;
+    }
+    for (size_t i = 0; i < mesh->material_count; i++) {
+        if (!check_alpha(mesh, &mesh->materials[i].alpha, outcome)) {
+            return false;
+        }
+    }
+    return vao_check_indices(mesh, outcome) &&
+           all_finite("positions", mesh->positions, 3 * mesh->vertex_count, outcome) &&
+           indices_below("triangle_slots", mesh->triangle_slots,
+                         mesh->material_count ? mesh->triangle_count : 0, mesh->material_count,
+                         outcome);
+}
+
+static bool faces_match_triangles(const vao_origin *origin) {
+    const vao_mesh *source = origin->source;
+    const uint32_t *starts = origin->face_starts;
+    bool valid = starts && starts[0] == 0 && starts[origin->face_count] == source->corner_count &&
+                 source->triangle_count + 2 * origin->face_count == source->corner_count;
+    for (size_t face = 0; valid && face < origin->face_count; face++) {
+        valid = starts[face + 1] >= (uint64_t)starts[face] + 3;
+    }
+    for (size_t face = 0; valid && face < origin->face_count; face++) {
+        size_t end = 3 * vao_first_triangle(origin, face + 1);
+        for (size_t i = 3 * vao_first_triangle(origin, face); valid && i < end; i++) {
+            valid = source->triangles[i] >= starts[face] && source->triangles[i] < starts[face + 1];
+        }
+    }
+    return valid;
+}
+
+static bool check_origin(const vao_origin *origin, vao_outcome *outcome) {
+    return present("source", origin->source, 1, outcome) &&
+           vao_check_mesh(origin->source, outcome) &&
+           (faces_match_triangles(origin) ||
+            vao_fail(outcome, VAO_INVALID, "face_starts does not match the triangles")) &&
+           (!origin->faces == !origin->rest ||
+            vao_fail(outcome, VAO_INVALID, "faces and rest must be given together"));
+}
+
+static bool check_placement(const vao_scene *scene, const vao_placement *placement,
+                            vao_outcome *outcome) {
+    for (int entry = 0; entry < 12; entry++) {
+        if (!within("matrix", placement->matrix[entry / 4][entry % 4], -1e39, 1e39, outcome)) {
+            return false;
+        }
+    }
+    const vao_mesh *mesh = placement->mesh;
+    if (!mesh || mesh < scene->meshes || mesh >= scene->meshes + scene->mesh_count) {
+        return vao_fail(outcome, VAO_INVALID, "a placement's mesh is not one of the scene's");
+    }
+    return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
+           within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
+           within("family", placement->family, 0, 1 << 24, outcome) &&
+           (!placement->baked || !placement->origin || check_origin(placement->origin, outcome));
+}
+
+bool vao_check_scene(const vao_scene *scene, vao_outcome *outcome) {
+    for (size_t mesh = 0; mesh < scene->mesh_count; mesh++) {
+        if (!vao_check_mesh(&scene->meshes[mesh], outcome)) {
+            return false;
+        }
+    }
+    for (size_t placement = 0; placement < scene->placement_count; placement++) {
+        if (!check_placement(scene, &scene->placements[placement], outcome)) {
+            return false;
+        }
+    }
+    return true;
+}

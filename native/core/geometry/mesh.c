@@ -1,0 +1,38 @@
+#include "mesh.h"
+
+#include "check.h"
+
+vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]) {
+    static const double identity[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
+    matrix = matrix ? matrix : identity;
+    vao_box box = vao_empty_box();
+    double unsound = 0; /* NaN once any coordinate is not finite */
+    for (const uint32_t *corners = mesh->triangles;
+         corners < mesh->triangles + 3 * mesh->triangle_count; corners += 3) {
+        /* A triangle of one corner stands for a loose vertex. */
+        for (int k = corners[0] == corners[1] && corners[0] == corners[2] ? 3 : 0; k < 3; k++) {
+            const float *point = &mesh->positions[3 * (size_t)mesh->corner_vertices[corners[k]]];
+            double sum = 0;
+            for (int axis = 0; axis < 3; axis++) {
+                double value = vao_row_times_point(matrix[axis], point);
+                box.ends[0][axis] = value < box.ends[0][axis] ? value : box.ends[0][axis];
+                box.ends[1][axis] = value > box.ends[1][axis] ? value : box.ends[1][axis];
+                sum += value;
+            }
+            unsound += 0 * sum;
+        }
+    }
+    for (int entry = 0; entry < 6; entry++) {
+        box.ends[entry / 3][entry % 3] += unsound;
+    }
+    return box;
+}
+
+vao_outcome vao_bounds(const vao_mesh *mesh, const double matrix[3][4], double bounds[2][3]) {
+    vao_outcome outcome = {VAO_OK, ""};
+    if (vao_check_indices(mesh, &outcome)) {
+        vao_box box = vao_mesh_box(mesh, matrix);
+        memcpy(bounds, box.ends, sizeof box.ends);
+    }
+    return outcome;
+}

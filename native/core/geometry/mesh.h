@@ -1,0 +1,50 @@
+/* Reads a mesh of vertex_ao.h that has passed its checks. */
+#ifndef VAO_MESH_H
+#define VAO_MESH_H
+
+#include "base/transform.h"
+#include "vertex_ao.h"
+
+/* Corner `k` of a triangle, in the mesh's own space. */
+static inline vec3 vao_mesh_point(const vao_mesh *mesh, size_t triangle, size_t k) {
+    return vao_vector_at(mesh->positions, mesh->corner_vertices[mesh->triangles[3 * triangle + k]]);
+}
+
+static inline const vao_material *vao_material_of(const vao_mesh *mesh, size_t triangle) {
+    static const vao_material plain = {.alpha.factor = 1};
+    return mesh->material_count ? &mesh->materials[mesh->triangle_slots[triangle]] : &plain;
+}
+
+/* As `vao_bounds`. A null matrix leaves the mesh in its own space. */
+vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]);
+
+/* Along the front's normal, and twice as long as the area. A sliver needs the double precision. */
+static inline vec3 vao_area_normal(const vec3 points[3]) {
+    const vec3 from = points[0];
+    const double a[3] = {(double)points[1].x - from.x, (double)points[1].y - from.y,
+                         (double)points[1].z - from.z};
+    const double b[3] = {(double)points[2].x - from.x, (double)points[2].y - from.y,
+                         (double)points[2].z - from.z};
+    return (vec3){(float)(a[1] * b[2] - a[2] * b[1]), (float)(a[2] * b[0] - a[0] * b[2]),
+                  (float)(a[0] * b[1] - a[1] * b[0])};
+}
+
+static inline float vao_longest_edge(const vec3 points[3]) {
+    float squared = 0;
+    for (int k = 0; k < 3; k++) {
+        vec3 edge = subtract(points[k], points[(k + 1) % 3]);
+        squared = greater(squared, dot(edge, edge));
+    }
+    return sqrtf(squared);
+}
+
+/* A face of n corners has n - 2 triangles. */
+static inline size_t vao_first_triangle(const vao_origin *origin, size_t face) {
+    return origin->face_starts[face] - 2 * face;
+}
+
+static inline uint32_t vao_face_size(const vao_origin *origin, size_t face) {
+    return origin->face_starts[face + 1] - origin->face_starts[face];
+}
+
+#endif

@@ -1,0 +1,52 @@
+#include "opacity.h"
+
+#include "base/vector.h"
+
+/* Folds a coordinate into [0, 1]. Anything that is not finite becomes an end of it. */
+static float wrapped(float coordinate, vao_wrap wrap) {
+    if (wrap == VAO_WRAP_REPEAT) {
+        coordinate -= floorf(coordinate);
+    } else if (wrap == VAO_WRAP_MIRROR) {
+        coordinate = 1 - fabsf(coordinate - 2 * floorf(coordinate / 2) - 1);
+    }
+    return clamp01(coordinate);
+}
+
+static float texel(const vao_alpha *alpha, float s, float t) {
+    if ((alpha->wraps[0] == VAO_WRAP_CLIP && s != clamp01(s)) ||
+        (alpha->wraps[1] == VAO_WRAP_CLIP && t != clamp01(t))) {
+        return 0;
+    }
+    size_t column = (size_t)(wrapped(s, alpha->wraps[0]) * (float)alpha->width);
+    size_t row = (size_t)(wrapped(t, alpha->wraps[1]) * (float)alpha->height);
+    size_t index = fewer(row, alpha->height - 1) * alpha->width + fewer(column, alpha->width - 1);
+    return (float)alpha->image[index] / 255;
+}
+
+float vao_opacity_between(const vao_alpha *alpha, const float *const uvs[3], float u, float v) {
+    float opacity = alpha->factor;
+    if (alpha->image) {
+        const float *a = uvs[0];
+        opacity *= texel(alpha, a[0] + u * (uvs[1][0] - a[0]) + v * (uvs[2][0] - a[0]),
+                         a[1] + u * (uvs[1][1] - a[1]) + v * (uvs[2][1] - a[1]));
+    }
+    return clamp01(opacity);
+}
+
+float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v) {
+    const vao_alpha *alpha = &vao_material_of(mesh, triangle)->alpha;
+    const float *uvs[3] = {0};
+    for (size_t k = 0; alpha->image && k < 3; k++) {
+        uvs[k] = &mesh->uvs[2 * (size_t)mesh->triangles[3 * triangle + k]];
+    }
+    return vao_opacity_between(alpha, uvs, u, v);
+}
+
+bool vao_mesh_is_opaque(const vao_mesh *mesh) {
+    for (size_t i = 0; i < mesh->material_count; i++) {
+        if (!vao_is_opaque(&mesh->materials[i].alpha)) {
+            return false;
+        }
+    }
+    return true;
+}

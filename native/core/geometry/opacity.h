@@ -1,0 +1,22 @@
+/* How much light a spot on a triangle stops. */
+#ifndef VAO_OPACITY_H
+#define VAO_OPACITY_H
+
+#include "mesh.h"
+
+/* `u` and `v` are the shares of the triangle's second and third corners. Returns 0 to 1. */
+float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v);
+/* The same from the texture coordinates of three corners. */
+float vao_opacity_between(const vao_alpha *alpha, const float *const uvs[3], float u, float v);
+
+static inline bool vao_is_opaque(const vao_alpha *alpha) {
+    return !alpha->image && alpha->factor >= 1;
+}
+
+static inline bool vao_is_clear(const vao_alpha *alpha) {
+    return alpha->factor == 0;
+}
+
+bool vao_mesh_is_opaque(const vao_mesh *mesh);
+
+#endif

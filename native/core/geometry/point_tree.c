@@ -1,0 +1,93 @@
+#include "point_tree.h"
+
+enum { LEAF_POINTS = 8, MOST_UNEVEN_DEPTH = 40 };
+
+/* Nodes are stored depth first, so a node's first child follows it. */
+typedef struct vao_point_node {
+    vec3 centre, half;
+    uint32_t begin, end; /* its points */
+    uint32_t next;       /* the first node that is not below it */
+} node;
+
+/* Splits at the middle of the longest side, and returns where the second half begins. */
+static uint32_t split(vao_tree_point *points, const node *own, int depth) {
+    float longest = largest_coordinate(own->half);
+    vec3 axis = own->half.x == longest   ? (vec3){1, 0, 0}
+                : own->half.y == longest ? (vec3){0, 1, 0}
+                                         : (vec3){0, 0, 1};
+    float limit = dot(own->centre, axis);
+    uint32_t middle = own->begin;
+    for (uint32_t i = own->begin; depth < MOST_UNEVEN_DEPTH && i < own->end; i++) {
+        vao_tree_point point = points[i];
+        points[i] = points[middle];
+        points[middle] = point;
+        middle += dot(point.position, axis) < limit;
+    }
+    return middle == own->begin || middle == own->end ? (own->begin + own->end) / 2 : middle;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
+static void add_node(vao_task *task, vao_point_tree *tree, uint32_t begin, uint32_t end,
+                     int depth) {
+    vec3 low = tree->points[begin].position;
+    vec3 high = low;
+    for (uint32_t i = begin; i < end; i++) {
+        low = lowest(low, tree->points[i].position);
+        high = highest(high, tree->points[i].position);
+    }
+    node *own = &tree->nodes[tree->node_count++];
+    *own = (node){scaled(add(low, high), 0.5F), scaled(subtract(high, low), 0.5F), begin, end, 0};
+    if (end - begin > LEAF_POINTS && !atomic_load(&task->cancelled)) {
+        uint32_t middle = split(tree->points, own, depth);
+        add_node(task, tree, begin, middle, depth + 1);
+        add_node(task, tree, middle, end, depth + 1);
+    }
+    own->next = tree->node_count;
+}
+
+bool vao_point_tree_build(vao_task *task, vao_tree_point *points, size_t count,
+                          vao_point_tree *tree) {
+    *tree = (vao_point_tree){points, count, VAO_NEW(task, node, 2 * count), 0};
+    if (tree->nodes && count > 0) {
+        add_node(task, tree, 0, (uint32_t)count, 0);
+    }
+    return vao_task_continues(task);
+}
+
+void vao_point_tree_free(vao_task *task, vao_point_tree *tree) {
+    vao_free(task, tree->points);
+    vao_free(task, tree->nodes);
+}
+
+static vec3 absolute(vec3 a) {
+    return (vec3){fabsf(a.x), fabsf(a.y), fabsf(a.z)};
+}
+
+/* By the separating axes of a box and a segment: the box's three, and each crossed with the
+ * segment.
+ */
+static bool touches(const node *own, vec3 middle, vec3 half_span, float radius) {
+    vec3 half = add(own->half, (vec3){radius, radius, radius});
+    vec3 offset = subtract(middle, own->centre);
+    vec3 size = absolute(half_span);
+    vec3 gap = subtract(absolute(offset), add(half, size));
+    vec3 sideways = absolute(cross(offset, half_span));
+    return (gap.x <= 0) & (gap.y <= 0) & (gap.z <= 0) &
+           (sideways.x <= half.y * size.z + half.z * size.y) &
+           (sideways.y <= half.z * size.x + half.x * size.z) &
+           (sideways.z <= half.x * size.y + half.y * size.x);
+}
+
+void vao_visit_points_near(const vao_point_tree *tree, vec3 start, vec3 span, float radius,
+                           vao_point_visitor *visit, void *context) {
+    vec3 half_span = scaled(span, 0.5F);
+    vec3 middle = add(start, half_span);
+    for (uint32_t index = 0; index < tree->node_count;) {
+        const node *own = &tree->nodes[index];
+        bool near = touches(own, middle, half_span, radius);
+        for (uint32_t i = own->begin; near && own->next == index + 1 && i < own->end; i++) {
+            visit(context, tree->points[i].item, tree->points[i].position);
+        }
+        index = near ? index + 1 : own->next;
+    }
+}

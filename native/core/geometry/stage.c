@@ -1,0 +1,310 @@
+#include "stage.h"
+
+#include <stdlib.h>
+
+/* Embree refuses coordinates past 1e18, and we square some. */
+#define FARTHEST 1e9
+
+/* Instances trace slower than copies, so a mesh is copied while all its copies stay this small. */
+enum { MOST_COPIED_TRIANGLES = 100000, CHUNK = 16384, CENTRE_SAMPLES = 127 };
+
+static int by_size(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Single precision is finest near the centre. The median of some triangles puts that where the
+ * detail is, however far off a stray face lies. */
+static void find_centre(vao_stage *stage, size_t triangle_count) {
+    double samples[3][CENTRE_SAMPLES];
+    const vao_part *part = stage->parts;
+    size_t first = 0;
+    for (size_t sample = 0; sample < CENTRE_SAMPLES; sample++) {
+        size_t triangle = (size_t)((double)sample / CENTRE_SAMPLES * (double)triangle_count);
+        for (; triangle >= first + part->placement->mesh->triangle_count; part++) {
+            first += part->placement->mesh->triangle_count;
+        }
+        vec3 point = vao_mesh_point(part->placement->mesh, triangle - first, sample % 3);
+        const float axes[3] = {point.x, point.y, point.z};
+        for (int axis = 0; axis < 3; axis++) {
+            samples[axis][sample] = vao_row_times_point(part->placement->matrix[axis], axes);
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        qsort(samples[axis], CENTRE_SAMPLES, sizeof(double), by_size);
+        stage->centre[axis] = samples[axis][CENTRE_SAMPLES / 2];
+    }
+}
+
+/* Makes a part of each baked placement, and returns the box that their rays cannot leave. */
+static vao_box add_baked(const vao_layout *layout, vao_stage *stage, bool *owner_is_baked) {
+    vao_box reach = vao_empty_box();
+    size_t triangle_count = 0;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        if (placement->baked) {
+            vao_box own =
+                vao_reach_box(&layout->boxes[i], placement->findings->distance, layout->offset);
+            vao_box_include(&reach, &own);
+            owner_is_baked[placement->owner] = true;
+            triangle_count += placement->mesh->triangle_count;
+            stage->parts[stage->part_count++] = (vao_part){.placement = placement};
+        }
+    }
+    stage->baked_part_count = stage->part_count;
+    if (triangle_count > 0) {
+        find_centre(stage, triangle_count);
+    }
+    vao_box box = vao_baked_box(layout);
+    double diagonal = vao_box_diagonal(&box);
+    stage->scale = diagonal > 1e-60 ? 1 / diagonal : 1;
+    return reach;
+}
+
+/* `uses` counts the casters of each mesh. */
+static void add_casters(const vao_layout *layout, vao_stage *stage, const vao_box *reach,
+                        const bool *owner_is_baked, size_t *uses) {
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        bool casts = placement->casts == VAO_CASTS_EVERYBODY ||
+                     (placement->casts == VAO_CASTS_OWNER && owner_is_baked[placement->owner]);
+        if (!placement->baked && casts && vao_box_gap(&layout->boxes[i], reach) == 0) {
+            uses[placement->mesh - layout->meshes]++;
+            stage->parts[stage->part_count++] = (vao_part){.placement = placement};
+        }
+    }
+}
+
+static float stage_coordinate(const vao_stage *stage, int axis, double world) {
+    return (float)fmax(fmin((world - stage->centre[axis]) * stage->scale, FARTHEST), -FARTHEST);
+}
+
+static vec3 stage_point(const vao_stage *stage, const double world[3]) {
+    return (vec3){stage_coordinate(stage, 0, world[0]), stage_coordinate(stage, 1, world[1]),
+                  stage_coordinate(stage, 2, world[2])};
+}
+
+static void place(const vao_stage *stage, vao_part *part, const vao_box *box, size_t uses) {
+    const vao_placement *placement = part->placement;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 4; column++) {
+            double shift = column == 3 ? stage->centre[row] : 0;
+            part->transform.rows[row][column] =
+                (placement->matrix[row][column] - shift) * stage->scale;
+        }
+    }
+    part->low = stage_point(stage, box->ends[0]);
+    part->high = stage_point(stage, box->ends[1]);
+    part->diagonal = (float)fmin(vao_box_diagonal(box) * stage->scale, FARTHEST);
+    double distance = placement->findings->distance;
+    double reach = fmax(distance * stage->scale, 1e-30);
+    part->reach = distance >= VAO_UNLIMITED || reach > FARTHEST ? INFINITY : (float)reach;
+
+    /* An instance needs an inverse, and bounds that single precision can hold. */
+    double determinant = vao_determinant(&part->transform);
+    bool regular =
+        fabs(determinant) > 1e-30 && fabs(determinant) < 1e30 && part->diagonal < FARTHEST;
+    part->instanced = !placement->baked && regular && uses > 1 &&
+                      uses * placement->mesh->triangle_count > MOST_COPIED_TRIANGLES;
+    part->mirrored = determinant < 0 && !part->instanced;
+}
+
+static bool place_parts(vao_task *task, const vao_layout *layout, vao_stage *stage,
+                        const size_t *uses) {
+    for (size_t i = 0; i < stage->part_count; i++) {
+        vao_part *part = &stage->parts[i];
+        const vao_mesh *mesh = part->placement->mesh;
+        place(stage, part, &layout->boxes[part->placement - layout->placements],
+              uses[mesh - layout->meshes]);
+        part->first = stage->all;
+        if (!part->instanced) {
+            stage->all.vertices += mesh->vertex_count;
+            stage->all.corners += mesh->corner_count;
+            stage->all.triangles += mesh->triangle_count;
+        }
+        if (part->placement->baked) {
+            stage->baked = stage->all;
+        }
+    }
+    const size_t most_corners = 3 * (size_t)VAO_MAX_TRIANGLES;
+    return (stage->all.triangles <= VAO_MAX_TRIANGLES && stage->all.corners <= most_corners &&
+            stage->all.vertices <= most_corners) ||
+           vao_fail(&task->outcome, VAO_TOO_LARGE,
+                    "the scene has %.0f triangles, and the limit is %d",
+                    (double)stage->all.triangles, VAO_MAX_TRIANGLES);
+}
+
+/* A stretch of one part's vertices, corners and triangles: the unit of parallel copying. */
+typedef struct {
+    const vao_part *part;
+    size_t begin;
+} stretch;
+
+typedef struct {
+    vao_stage *stage;
+    stretch *stretches;
+} copying;
+
+static void copy_vertices(vao_stage *stage, const vao_part *part, size_t begin) {
+    const vao_mesh *mesh = part->placement->mesh;
+    const vec3 limit = {FARTHEST, FARTHEST, FARTHEST};
+    vec3 *positions = stage->positions + part->first.vertices;
+    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->vertex_count); i++) {
+        vec3 point = vao_transform_point(&part->transform, &mesh->positions[3 * i]);
+        positions[i] = highest(lowest(point, limit), scaled(limit, -1));
+    }
+}
+
+static void copy_corners(vao_stage *stage, const vao_part *part, size_t begin) {
+    const vao_mesh *mesh = part->placement->mesh;
+    vec3 rows[3];
+    vao_normal_rows(&part->transform, rows);
+    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->corner_count); i++) {
+        vec3 normal = mesh->normals ? vao_vector_at(mesh->normals, i) : (vec3){0};
+        stage->normals[part->first.corners + i] = unit_or(vao_rows_times(rows, normal), (vec3){0});
+        stage->corner_vertices[part->first.corners + i] =
+            (uint32_t)part->first.vertices + mesh->corner_vertices[i];
+    }
+}
+
+static void copy_triangles(vao_stage *stage, const vao_part *part, size_t begin) {
+    const vao_mesh *mesh = part->placement->mesh;
+    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->triangle_count); i++) {
+        size_t triangle = part->first.triangles + i;
+        for (size_t k = 0; k < 3; k++) {
+            uint32_t corner = mesh->triangles[3 * i + vao_mesh_corner(part, k)];
+            stage->triangle_vertices[triangle].of[k] =
+                (uint32_t)part->first.vertices + mesh->corner_vertices[corner];
+            if (part->placement->baked) {
+                stage->triangle_corners[triangle].of[k] = (uint32_t)part->first.corners + corner;
+            }
+        }
+    }
+}
+
+static void copy_stretches(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const copying *copy = context;
+    for (const stretch *next = copy->stretches + begin; next < copy->stretches + end; next++) {
+        copy_vertices(copy->stage, next->part, next->begin);
+        copy_triangles(copy->stage, next->part, next->begin);
+        if (next->part->placement->baked) {
+            copy_corners(copy->stage, next->part, next->begin);
+        }
+    }
+}
+
+static bool copy_parts(vao_task *task, vao_stage *stage) {
+    size_t elements = stage->all.vertices + stage->all.corners + stage->all.triangles;
+    copying copy = {stage, VAO_NEW(task, stretch, elements / CHUNK + stage->part_count)};
+    stage->positions = VAO_NEW(task, vec3, stage->all.vertices);
+    stage->triangle_vertices = VAO_NEW(task, vao_triple, stage->all.triangles);
+    stage->triangle_corners = VAO_NEW(task, vao_triple, stage->baked.triangles);
+    stage->corner_vertices = VAO_NEW(task, uint32_t, stage->baked.corners);
+    stage->normals = VAO_NEW(task, vec3, stage->baked.corners);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    size_t count = 0;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        const vao_mesh *mesh = part->placement->mesh;
+        for (size_t begin = 0;
+             !part->instanced && (begin < mesh->vertex_count || begin < mesh->corner_count ||
+                                  begin < mesh->triangle_count);
+             begin += CHUNK) {
+            copy.stretches[count++] = (stretch){part, begin};
+        }
+    }
+    return vao_parallel(task, count, 1, copy_stretches, &copy);
+}
+
+/* Each vertex takes the mean of its faces' normals, weighted by their angles. */
+static bool smooth_normals(vao_task *task, vao_stage *stage, const vao_part *part) {
+    const vao_mesh *mesh = part->placement->mesh;
+    vec3 *sums = VAO_ZEROS(task, vec3, mesh->vertex_count);
+    for (size_t i = part->first.triangles; sums && i < vao_part_triangle_end(part); i++) {
+        vec3 points[3];
+        vao_triangle_points(stage, i, points);
+        vec3 normal = vao_area_normal(points);
+        for (int k = 0; k < 3; k++) {
+            float cosine = dot(subtract(points[(k + 1) % 3], points[k]),
+                               subtract(points[(k + 2) % 3], points[k]));
+            float angle = (float)atan2((double)length(normal), (double)cosine);
+            vec3 *sum = &sums[stage->triangle_vertices[i].of[k] - part->first.vertices];
+            *sum = along(*sum, unit_or(normal, (vec3){0}), angle);
+        }
+    }
+    for (size_t corner = 0; sums && corner < mesh->corner_count; corner++) {
+        stage->normals[part->first.corners + corner] =
+            unit_or(sums[mesh->corner_vertices[corner]], (vec3){0});
+    }
+    vao_free(task, sums);
+    return vao_task_continues(task);
+}
+
+bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage) {
+    const vao_scene *scene = &layout->scene;
+    *stage = (vao_stage){.scene = scene,
+                         .channels = layout->channels,
+                         .parts = VAO_NEW(task, vao_part, scene->placement_count)};
+    bool *owner_is_baked = VAO_ZEROS(task, bool, scene->placement_count);
+    size_t *uses = VAO_ZEROS(task, size_t, scene->mesh_count);
+    if (!stage->parts || !owner_is_baked || !uses) {
+        return false;
+    }
+    vao_box reach = add_baked(layout, stage, owner_is_baked);
+    add_casters(layout, stage, &reach, owner_is_baked, uses);
+    stage->offset = (float)fmin(layout->offset * stage->scale, FARTHEST);
+    stage->ground = stage_coordinate(stage, 2, layout->ground);
+    bool built = place_parts(task, layout, stage, uses) && copy_parts(task, stage);
+    for (size_t i = 0; built && i < stage->baked_part_count; i++) {
+        const vao_part *part = &stage->parts[i];
+        built = part->placement->mesh->normals || smooth_normals(task, stage, part);
+    }
+    return built;
+}
+
+const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle) {
+    const vao_part *part = stage->parts;
+    for (size_t count = stage->part_count; count > 1; count -= count / 2) {
+        part += part[count / 2].first.triangles <= triangle ? count / 2 : 0;
+    }
+    return part;
+}
+
+float vao_automatic_lift(const vao_part *part, const vec3 points[3]) {
+    float size = 0;
+    float coordinate = 0;
+    for (int k = 0; k < 3; k++) {
+        size = greater(size, largest_coordinate(subtract(points[k], points[(k + 1) % 3])));
+        coordinate = greater(coordinate, largest_coordinate(points[k]));
+    }
+    /* Small beside the triangle, for a prop that is joined to a huge terrain, and never lost in
+     * rounding. */
+    float wanted = lesser(lesser(2e-5F * part->diagonal, 2e-4F * part->reach), 0.002F * size);
+    return greater(wanted, 4e-7F * coordinate + 1e-10F);
+}
+
+void vao_stage_deliver(const vao_stage *stage, float *values, const uint32_t *indices) {
+    const size_t channels = stage->channels;
+    const vao_part *end = stage->parts + stage->baked_part_count;
+    for (const vao_part *part = stage->parts; part < end; part++) {
+        size_t count = part->placement->held ? part->placement->mesh->corner_count : 0;
+        for (size_t corner = 0; corner < count; corner++) {
+            const float *held = vao_held_values(stage, part, corner);
+            if (held) {
+                memcpy(&values[channels * indices[part->first.corners + corner]], held,
+                       channels * sizeof *held);
+            }
+        }
+    }
+    for (const vao_part *part = stage->parts; part < end; part++) {
+        float *delivered = part->placement->shading.values;
+        for (size_t corner = 0; corner < part->placement->mesh->corner_count; corner++) {
+            const float *own = vao_held_values(stage, part, corner);
+            own = own ? own : &values[channels * indices[part->first.corners + corner]];
+            for (size_t channel = 0; channel < channels; channel++) {
+                *delivered++ = own[channel];
+            }
+        }
+    }
+}

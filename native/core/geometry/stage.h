@@ -1,0 +1,98 @@
+/* The baked placements and what is within their reach, as one triangle list in stage space.
+ *
+ * Stage space is world space moved to the middle of the baked triangles, in double precision, and
+ * scaled so that their diagonal is 1. It depends on all that is baked, so it must decide nothing
+ * but rounding: a tolerance or a budget is measured against a part's own size or reach.
+ */
+#ifndef VAO_STAGE_H
+#define VAO_STAGE_H
+
+#include "layout.h"
+
+typedef struct {
+    uint32_t of[3];
+} vao_triple;
+
+typedef struct {
+    size_t vertices, corners, triangles;
+} vao_counts;
+
+/* A placement that is baked, or that casts within reach of one that is. */
+typedef struct {
+    const vao_placement *placement;
+    vao_transform transform; /* from the mesh's space to stage space */
+    vao_counts first;        /* where it starts in the stage's arrays, unless it is instanced */
+    vec3 low, high;          /* a box round it */
+    float diagonal;
+    float reach;    /* the length of its rays, if it is baked; may be infinite */
+    bool mirrored;  /* its triangles' last two corners are swapped, to keep them facing out */
+    bool instanced; /* not in the stage's arrays: its mesh is used too often to copy */
+} vao_part;
+
+typedef struct {
+    const vao_scene *scene;
+    double centre[3], scale; /* stage = (world - centre) * scale */
+    float offset, ground;    /* those of the layout */
+    uint32_t channels;
+
+    vao_part *parts; /* the baked ones first, and each kind in the scene's order */
+    size_t part_count, baked_part_count;
+
+    vao_counts all, baked; /* the baked parts' elements come first */
+    vec3 *positions;
+    vao_triple *triangle_vertices;
+    /* These three cover only the baked parts. */
+    vao_triple *triangle_corners;
+    uint32_t *corner_vertices;
+    vec3 *normals; /* 1 a corner; unit length, or zero where the input has no direction */
+} vao_stage;
+
+bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage);
+
+/* The part that holds a triangle of the stage's arrays. */
+const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle);
+
+static inline size_t vao_part_triangle_end(const vao_part *part) {
+    return part->first.triangles + (part->instanced ? 0 : part->placement->mesh->triangle_count);
+}
+
+/* Steps to the part that holds `triangle`, from one at or before it. */
+static inline const vao_part *vao_part_from(const vao_part *part, size_t triangle) {
+    while (triangle >= vao_part_triangle_end(part)) {
+        part++;
+    }
+    return part;
+}
+
+/* Which corner of the mesh's triangle is corner `k` of the stage's, and the other way round. */
+static inline size_t vao_mesh_corner(const vao_part *part, size_t k) {
+    return part->mirrored ? (3 - k) % 3 : k;
+}
+
+static inline void vao_triangle_points(const vao_stage *stage, size_t triangle, vec3 points[3]) {
+    assert(triangle < stage->all.triangles);
+    for (int k = 0; k < 3; k++) {
+        points[k] = stage->positions[stage->triangle_vertices[triangle].of[k]];
+    }
+}
+
+/* The length against which small distances on a baked part are measured. */
+static inline float vao_part_scale(const vao_part *part) {
+    return lesser(part->diagonal, part->reach);
+}
+
+/* How far a ray's origin on this triangle must be lifted to clear it. */
+float vao_automatic_lift(const vao_part *part, const vec3 points[3]);
+
+/* Fills the shadings' values. Each baked corner takes the channels of the entry of `values` that
+ * `indices` names for it. An entry that a held corner names is first given that corner's. */
+void vao_stage_deliver(const vao_stage *stage, float *values, const uint32_t *indices);
+
+/* The values that a corner of a part's mesh is held at, or null. */
+static inline const float *vao_held_values(const vao_stage *stage, const vao_part *part,
+                                           size_t corner) {
+    const float *held = part->placement->held;
+    return held && !isnan(held[stage->channels * corner]) ? &held[stage->channels * corner] : NULL;
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "bake.h"
+
+#include "groups.h"
+#include "measure/measure.h"
+#include "surface/surface.h"
+#include "survey/distance.h"
+#include "survey/enclosure.h"
+#include "survey/outlines.h"
+#include "transfer/carry.h"
+#include "vertex/vertex.h"
+#include "viewpoint/viewpoint.h"
+
+/* The share of the progress that carrying back takes, for a placement that needs it. */
+#define CARRY_SHARE 0.3F
+
+bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *options,
+                 vao_layout *layout) {
+    if (!vao_layout_open(task, scene, layout)) {
+        return false;
+    }
+    layout->channels = vao_channel_count(options);
+    layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
+    return vao_clear_outlines(task, layout, options) && vao_choose_distances(task, layout, options);
+}
+
+/* A placement with an origin is baked into an array of our own, and carried back from there. */
+static bool open_shading(vao_task *task, vao_placement *placement, size_t channels) {
+    vao_shading *shading = &placement->shading;
+    for (size_t triangle = 0; triangle < placement->mesh->triangle_count; triangle++) {
+        shading->exposure[triangle] = shading->escape[triangle] = 1;
+        shading->errors[triangle] = 0;
+    }
+    if (placement->origin) {
+        placement->probed = true;
+        shading->values = VAO_NEW(task, float, channels * placement->mesh->corner_count);
+    }
+    return vao_task_continues(task);
+}
+
+static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_options *options) {
+    vao_stage stage;
+    if (!vao_stage_build(task, layout, &stage) || !vao_task_lap(task, VAO_STEP_STAGE)) {
+        return false;
+    }
+    if (options->method == VAO_METHOD_VIEWPOINT) {
+        return vao_bake_viewpoints(task, &stage, options);
+    }
+    vao_tracer tracer;
+    bool baked =
+        vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
+        vao_measure_enclosure(task, &tracer, options) && vao_task_lap(task, VAO_STEP_TRACE) &&
+        (options->method == VAO_METHOD_SURFACE ? vao_bake_surface
+                                               : vao_bake_vertices)(task, &tracer, options);
+    vao_tracer_release(task, &tracer);
+    return baked && vao_task_lap(task, VAO_STEP_FIT);
+}
+
+/* Bakes the placements that are marked as baked now, within the given part of the progress. */
+static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
+                       const vao_options *options, float start, float end) {
+    double triangles = 1;
+    double carried = 0;
+    void *before_shadings = vao_mark(task);
+    for (size_t i = 0; i < scene->placement_count; i++) {
+        vao_placement *placement = &layout->placements[i];
+        if (placement->baked && open_shading(task, placement, layout->channels)) {
+            triangles += (double)placement->mesh->triangle_count;
+            carried += placement->origin ? (double)placement->mesh->triangle_count : 0;
+        }
+    }
+    float middle = end - (end - start) * CARRY_SHARE * (float)(carried / triangles);
+    vao_task_span(task, start, middle);
+    void *before_stage = vao_mark(task);
+    if (!vao_task_continues(task) || !bake_stage(task, layout, options)) {
+        return false;
+    }
+    vao_free_since(task, before_stage);
+    if (!vao_carry_all(task, layout, scene, vao_measure_of(options), middle, end)) {
+        return false;
+    }
+    vao_free_since(task, before_shadings);
+    return vao_task_lap(task, VAO_STEP_CARRY);
+}
+
+/* Marks one group as baked, and returns its share of the work. */
+static double choose_group(vao_layout *layout, const vao_groups *groups, size_t group) {
+    double work = 0;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        layout->placements[i].baked = false;
+    }
+    for (uint32_t i = groups->starts[group]; i < groups->starts[group + 1]; i++) {
+        layout->placements[groups->members[i]].baked = true;
+        work += 1 + (double)layout->placements[groups->members[i]].mesh->triangle_count;
+    }
+    return work;
+}
+
+static bool bake_groups(vao_task *task, const vao_scene *scene, vao_layout *layout,
+                        const vao_options *options) {
+    vao_groups groups;
+    size_t count = 0;
+    if (!vao_group_nearby(task, layout, &groups, &count)) {
+        return false;
+    }
+    double total = 1e-30;
+    for (size_t group = 0; group < count; group++) {
+        total += choose_group(layout, &groups, group);
+    }
+    double done = 0;
+    for (size_t group = 0; group < count; group++) {
+        double start = done;
+        done += choose_group(layout, &groups, group);
+        if (!bake_group(task, scene, layout, options, (float)(start / total),
+                        (float)(done / total))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool vao_bake(vao_task *task, const vao_scene *scene, const vao_options *options) {
+    vao_layout layout;
+    /* Views take in all the baked placements at once. */
+    if (!vao_prepare(task, scene, options, &layout) ||
+        !(options->method == VAO_METHOD_VIEWPOINT ? bake_group(task, scene, &layout, options, 0, 1)
+                                                  : bake_groups(task, scene, &layout, options))) {
+        return false;
+    }
+    for (size_t i = 0; i < scene->placement_count; i++) {
+        if (scene->placements[i].findings) {
+            *scene->placements[i].findings = *layout.placements[i].findings;
+        }
+    }
+    task->progress = 1;
+    return true;
+}

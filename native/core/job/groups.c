@@ -1,0 +1,89 @@
+#include "groups.h"
+
+#include <stdlib.h>
+
+/* A gap of this many times the size of what lies on one side costs that side too many bits. */
+#define WIDE_GAP 256
+
+enum { MOST_DEPTH = 8 };
+
+typedef struct {
+    double low; /* along the axis that is being searched */
+    uint32_t placement;
+} member;
+
+typedef struct {
+    const vao_layout *layout;
+    member *members;
+    double *diagonals; /* 1 a member: of the box round it and all after it */
+    uint32_t *starts;
+    size_t count;
+} splitting;
+
+static int by_low(const void *first, const void *second) {
+    const member *a = first;
+    const member *b = second;
+    return a->low != b->low ? (a->low > b->low) - (a->low < b->low)
+                            : (a->placement > b->placement) - (a->placement < b->placement);
+}
+
+/* Sorts the members along an axis. Returns the first past a wide gap, or `end` if there is none. */
+static uint32_t find_gap(const splitting *split, uint32_t begin, uint32_t end, int axis) {
+    const vao_box *boxes = split->layout->boxes;
+    member *members = split->members;
+    for (uint32_t i = begin; i < end; i++) {
+        members[i].low = boxes[members[i].placement].ends[0][axis];
+    }
+    qsort(members + begin, end - begin, sizeof *members, by_low);
+    vao_box side = vao_empty_box();
+    for (uint32_t i = end; i > begin; i--) {
+        vao_box_include(&side, &boxes[members[i - 1].placement]);
+        split->diagonals[i - 1] = vao_box_diagonal(&side);
+    }
+    side = boxes[members[begin].placement];
+    for (uint32_t i = begin + 1; i < end && members[i].low < INFINITY; i++) {
+        double gap = members[i].low - side.ends[1][axis];
+        double least = fmin(vao_box_diagonal(&side), split->diagonals[i]);
+        if (gap > WIDE_GAP * least && least > 0) {
+            return i;
+        }
+        vao_box_include(&side, &boxes[members[i].placement]);
+    }
+    return end;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
+static void add_groups(splitting *split, uint32_t begin, uint32_t end, int depth) {
+    for (int axis = 0; axis < 3 && depth < MOST_DEPTH && end - begin > 1; axis++) {
+        uint32_t middle = find_gap(split, begin, end, axis);
+        if (middle < end) {
+            add_groups(split, begin, middle, depth + 1);
+            add_groups(split, middle, end, depth + 1);
+            return;
+        }
+    }
+    split->starts[++split->count] = end;
+}
+
+bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *groups, size_t *count) {
+    size_t placements = layout->scene.placement_count;
+    *groups = (vao_groups){VAO_ZEROS(task, uint32_t, placements + 2),
+                           VAO_NEW(task, uint32_t, placements)};
+    splitting split = {layout, VAO_NEW(task, member, placements), VAO_NEW(task, double, placements),
+                       groups->starts, 0};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    uint32_t baked = 0;
+    for (uint32_t i = 0; i < placements; i++) {
+        if (layout->placements[i].baked) {
+            split.members[baked++].placement = i;
+        }
+    }
+    add_groups(&split, 0, baked, 0);
+    for (uint32_t i = 0; i < baked; i++) {
+        groups->members[i] = split.members[i].placement;
+    }
+    *count = split.count;
+    return true;
+}

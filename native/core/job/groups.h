@@ -1,0 +1,12 @@
+/* Single precision cannot hold both the detail of a prop and a place a million times as far away.
+ * So baked placements that lie that far apart are staged one group after another. */
+#ifndef VAO_GROUPS_H
+#define VAO_GROUPS_H
+
+#include "base/grouping.h"
+#include "geometry/layout.h"
+
+/* The members are the baked placements' numbers. Placements that touch are in one group. */
+bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *groups, size_t *count);
+
+#endif

@@ -1,0 +1,65 @@
+/* Single steps of a job, for a caller that needs just those. */
+#include "geometry/check.h"
+#include "measure/measure.h"
+#include "survey/distance.h"
+#include "transfer/carry.h"
+
+const char *vao_version(void) {
+    return VAO_VERSION;
+}
+
+static bool open_layout(vao_task *task, const vao_scene *scene, const vao_options *options,
+                        vao_layout *layout) {
+    vao_task_open(task, options->threads, options->allocator);
+    return vao_check_options(options, &task->outcome) && vao_check_scene(scene, &task->outcome) &&
+           vao_layout_open(task, scene, layout);
+}
+
+vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
+                             double bounds[2][3]) {
+    vao_task task;
+    vao_layout layout;
+    if (open_layout(&task, scene, options, &layout)) {
+        vao_box box = vao_baked_box(&layout);
+        box = vao_reach_box(&box, vao_longest_distance(&layout, options), options->offset);
+        memcpy(bounds, box.ends, sizeof box.ends);
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}
+
+vao_outcome vao_bake_distance(const vao_scene *scene, const vao_options *options,
+                              double *distance) {
+    vao_task task;
+    vao_layout layout;
+    *distance = 0;
+    if (open_layout(&task, scene, options, &layout) &&
+        vao_choose_distances(&task, &layout, options)) {
+        for (size_t i = 0; i < scene->placement_count; i++) {
+            *distance = fmax(*distance, layout.placements[i].findings->distance);
+        }
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}
+
+vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *options,
+                           float *source_values) {
+    vao_placement alone = *shown;
+    alone.owner = 0;
+    alone.baked = true;
+    const vao_shading *shading = &shown->shading;
+    vao_task task;
+    vao_layout layout;
+    if (open_layout(&task, &(vao_scene){shown->mesh, &alone, 1, 1}, options, &layout) &&
+        ((shown->origin && shading->values && shading->exposure && shading->escape) ||
+         vao_fail(&task.outcome, VAO_INVALID, "the origin or the shading is missing"))) {
+        vao_mesh landed;
+        vao_carry(&task, layout.placements, vao_measure_of(options), source_values, &landed);
+        if (shown->findings) {
+            *shown->findings = *layout.placements->findings;
+        }
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}

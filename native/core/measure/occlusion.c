@@ -1,0 +1,15 @@
+/* Ambient occlusion: the share of the rays' light that nothing stops. */
+#include "measure.h"
+
+static void add_open_rays(const vao_probe *probe, vao_reading *sums) {
+    vao_sight room;
+    const float *occlusion = vao_occlusion_at(probe, &room);
+    float open[VAO_FAN];
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        open[ray] = (probe->fan->live & vao_ray_bits[ray] ? 1.0F : 0.0F) - occlusion[ray];
+    }
+    vao_add_rays(probe, open, 0, sums);
+}
+
+const vao_measure vao_ambient_occlusion = {
+    .channels = 1, .most = 1, .unseen = {1}, .dark_if_enclosed = true, .add = add_open_rays};

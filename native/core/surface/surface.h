@@ -1,0 +1,11 @@
+/* Method SURFACE: a pilot round of samples, more where it leaves doubt, and a fit to them all. */
+#ifndef VAO_SURFACE_H
+#define VAO_SURFACE_H
+
+#include "trace/tracer.h"
+
+/* Fills the shadings of the stage's baked parts. It releases the tracer once it has done with it.
+ */
+bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_options *options);
+
+#endif

@@ -1,0 +1,39 @@
+#include "decals.h"
+
+#include "geometry/opacity.h"
+
+#define PARALLEL 0.94F   /* a cosine */
+#define GAP_BY_SIZE 0.1F /* of the longest edge of the decal's triangle */
+
+enum { MOST_DECALS = 4 };
+
+static bool is_decal(const vao_hit *hit, vec3 facing, float gap, bool back) {
+    const vao_material *material = vao_material_of(hit->part->placement->mesh, hit->triangle);
+    vec3 normal = unit_or(vao_area_normal(hit->points), (vec3){0});
+    return (back || !vao_is_opaque(&material->alpha)) && fabsf(dot(normal, facing)) > PARALLEL &&
+           gap < GAP_BY_SIZE * vao_longest_edge(hit->points);
+}
+
+bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,
+                          vao_fan *fan) {
+    vao_fan upward = {.origin = fan->origin,
+                      .facing = fan->facing,
+                      .end = vao_decal_gap(viewer),
+                      .live = dot(fan->facing, fan->facing) > 0};
+    vao_set_direction(&upward.directions, 0, fan->facing);
+    float height = 0;
+    for (int decal = 0; decal < MOST_DECALS; decal++) {
+        vao_sight sight;
+        vao_look(tracer, viewer, &upward, VAO_LOOK_FIRST_SURFACES, &sight);
+        if (!sight.stopped || sight.surfaces[0].part == VAO_NO_PART) {
+            break;
+        }
+        vao_hit hit = vao_hit_on(tracer->stage, &upward, 0, sight.surfaces[0]);
+        if (!is_decal(&hit, fan->facing, sight.distance[0], sight.back)) {
+            break;
+        }
+        height = upward.start[0] = vao_just_past(viewer, &upward, sight.distance[0]) + lift;
+    }
+    fan->origin = along(fan->origin, fan->facing, height);
+    return height > 0;
+}

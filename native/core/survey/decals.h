@@ -1,0 +1,19 @@
+/* A decal is part of the surface that it hugs, and must not darken it. */
+#ifndef VAO_DECALS_H
+#define VAO_DECALS_H
+
+#include "trace/tracer.h"
+
+/* The most that a decal stands off a baked part. */
+static inline float vao_decal_gap(const vao_part *part) {
+    return 0.025F * vao_part_scale(part);
+}
+
+/* Moves a fan's origin along its `facing` to `lift` above any decals, and tells whether it moved.
+ *
+ * A decal is parallel to the surface, much wider than the gap, and either lets light through or
+ * shows its back. The underside of a solid is neither, and still shades. */
+bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,
+                          vao_fan *fan);
+
+#endif

@@ -1,0 +1,12 @@
+/* What endless rays say of a baked part: whether it is hidden, and which triangles are sealed in.
+ */
+#ifndef VAO_ENCLOSURE_H
+#define VAO_ENCLOSURE_H
+
+#include "trace/tracer.h"
+
+/* Fills `hidden` of each baked part, and `escape` of the probed ones. Their `exposure` is filled
+ * too, except under method SURFACE, which measures it better. */
+bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options);
+
+#endif

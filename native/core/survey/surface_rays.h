@@ -1,0 +1,66 @@
+/* The rays that method SURFACE casts: an endless, well-spread sequence of samples on a triangle. */
+#ifndef VAO_SURFACE_RAYS_H
+#define VAO_SURFACE_RAYS_H
+
+#include "geometry/stage.h"
+#include "trace/patterns.h"
+
+/* The least share of a corner in a sample, so that no origin lies in a wall that meets an edge. */
+#define VAO_SAMPLE_MARGIN 0.0005F
+
+typedef struct {
+    const vao_stage *stage;
+    const vao_directions *sequence;
+    uint32_t seed, sample_fans;
+} vao_surface_rays;
+
+/* How one triangle's samples are spread over it. */
+typedef struct {
+    uint32_t bits;
+    int apex; /* the corner opposite the shortest edge */
+} vao_scatter;
+
+/* A triangle, ready to be sampled. */
+typedef struct {
+    const vao_part *part;
+    vao_scatter scatter;
+    vec3 points[3];
+    vao_frame frame; /* round the side that is baked */
+    float area, lift;
+    bool usable; /* false with neither area nor normals */
+} vao_facet;
+
+static inline uint32_t vao_sample_fans(const vao_options *options) {
+    return options->rays ? (options->rays + VAO_FAN - 1) / VAO_FAN : 1;
+}
+
+bool vao_surface_rays_open(vao_task *task, const vao_stage *stage, const vao_options *options,
+                           vao_surface_rays *rays);
+
+/* For random numbers: a hash of the triangle's place in its own mesh. So neither another triangle
+ * nor the order of the vertices changes its samples. */
+uint32_t vao_triangle_key(const vao_part *part, size_t triangle);
+
+vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_t triangle);
+
+/* A sample's barycentric position: a Kronecker sequence, whose golden-ratio axis runs along a thin
+ * triangle. */
+static inline void vao_sample_shares(vao_scatter scatter, uint32_t sample, float shares[3]) {
+    const float margin = VAO_SAMPLE_MARGIN;
+    float from_apex = sqrtf(fraction(scatter.bits + sample * 0x9E3779B9U));
+    float across = fraction(scatter.bits * 0x2C1B3C6DU + sample * 0x6A09E667U);
+    shares[scatter.apex] = margin + (1 - 3 * margin) * (1 - from_apex);
+    shares[(scatter.apex + 1) % 3] = margin + (1 - 3 * margin) * from_apex * across;
+    shares[(scatter.apex + 2) % 3] = margin + (1 - 3 * margin) * from_apex * (1 - across);
+}
+
+/* Sets up fan `number` of the triangle's sequence, at these shares. Returns its directions round
+ * +Z. A sample has `sample_fans` numbers in a row. */
+const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_facet *facet,
+                                      const float shares[3], uint32_t number, vao_fan *fan);
+
+/* Sets up the first fan of a sample. */
+void vao_sample_fan(const vao_surface_rays *rays, const vao_facet *facet, uint32_t sample,
+                    vao_fan *fan);
+
+#endif

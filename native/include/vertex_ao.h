@@ -1,0 +1,296 @@
+/* Vertex AO: bakes ambient occlusion and other maps to the corners of triangle meshes.
+ *
+ * Describe a scene, start a job on it, and wait for the job. tests/example/bake.c does just that.
+ *
+ * The caller owns every array, input and output, and keeps it alive and unchanged until the call
+ * returns or the job is released. A result depends on the input and the seed, never on the threads.
+ * Buffer sizes are given in elements of the buffer's type.
+ */
+#ifndef VERTEX_AO_H
+#define VERTEX_AO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Rises whenever a declaration in this header changes. */
+#define VAO_API_VERSION 2
+
+/* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
+#define VAO_MAX_TRIANGLES 200000000
+#define VAO_MAX_RAYS 2e11
+#define VAO_MAX_CHANNELS 4
+/* A distance from here on has no limit. */
+#define VAO_UNLIMITED 1e30
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The release that the library was built from, such as "0.1.0". */
+const char *vao_version(void);
+
+typedef enum {
+    VAO_OK,
+    VAO_CANCELLED,
+    VAO_INVALID,   /* the input breaks a rule of this header */
+    VAO_TOO_LARGE, /* the input is past one of the limits above */
+    VAO_NO_MEMORY,
+    VAO_SYSTEM_FAILURE /* Embree or the operating system refused */
+} vao_status;
+
+typedef struct {
+    vao_status status;
+    char message[200]; /* names the cause; empty with VAO_OK */
+} vao_outcome;
+
+/* Meshes --------------------------------------------------------------------------------------- */
+
+/* What an image shows outside the unit square. With CLIP it is clear there. */
+typedef enum { VAO_WRAP_REPEAT, VAO_WRAP_EXTEND, VAO_WRAP_CLIP, VAO_WRAP_MIRROR } vao_wrap;
+
+/* How much light a surface stops: `factor` times the image's nearest texel. */
+typedef struct {
+    float factor;
+    const uint8_t *image; /* width * height, or null. The bottom row is first, and 255 is opaque. */
+    uint32_t width, height;
+    vao_wrap wraps[2]; /* along u and along v */
+} vao_alpha;
+
+typedef struct {
+    vao_alpha alpha;
+    bool culled; /* a viewer sees its faces from the front only */
+} vao_material;
+
+/* Triangles in their own space. A corner is one face's use of a vertex, and results are given for
+ * corners. A mesh with no such distinction has one corner for each vertex. */
+typedef struct {
+    size_t vertex_count, corner_count, triangle_count, material_count;
+    /* 3 * vertex_count finite coordinates. A vertex that no triangle uses has no effect. */
+    const float *positions;
+    /* corner_count indices of vertices. */
+    const uint32_t *corner_vertices;
+    /* 3 * triangle_count indices of corners, counter-clockwise from the front. */
+    const uint32_t *triangles;
+    /* 3 * corner_count, of any length, or null for smooth shading. Corners at one position with one
+     * normal get one value. */
+    const float *normals;
+    /* material_count. With none, the mesh is opaque and seen from both sides. */
+    const vao_material *materials;
+    /* triangle_count indices of materials, if there are any. */
+    const uint32_t *triangle_slots;
+    /* 2 * corner_count, if a material has an image. */
+    const float *uvs;
+} vao_mesh;
+
+/* Exact bounds of a mesh's triangles in world space: the lowest corner, then the highest. They are
+ * NaN if a coordinate is not finite, and inverted infinities if there are no triangles. */
+vao_outcome vao_bounds(const vao_mesh *mesh, const double matrix[3][4], double bounds[2][3]);
+
+/* Fills material_count flags: whether each material is culled and its triangles may face inward, as
+ * those of a toon outline shell or of a room do. */
+vao_outcome vao_find_inward_materials(const vao_mesh *mesh, bool *inward);
+
+/* The mesh that modifiers made a baked mesh from. A bake then finds the values of the source's
+ * corners that come closest to its result once the modifiers have interpolated them. */
+typedef struct {
+    /* With normals, and with its triangles in the order of its faces. */
+    const vao_mesh *source;
+    size_t face_count;
+    /* face_count + 1: each face's first corner, and then the source's corner_count. */
+    const uint32_t *face_starts;
+    /* For each corner of the baked mesh, its source face, or -1 to leave it out. */
+    const int32_t *faces;
+    /* 3 for each corner of the baked mesh: its place on the source. If this and `faces` are null,
+     * the two meshes are matched by distance. */
+    const float *rest;
+} vao_origin;
+
+/* Scenes --------------------------------------------------------------------------------------- */
+
+typedef enum {
+    VAO_CASTS_NOBODY,
+    VAO_CASTS_OWNER,    /* on placements with the same owner, itself included */
+    VAO_CASTS_EVERYBODY /* and on those of other owners, except within its family */
+} vao_casts;
+
+/* What a bake found out about a placement. */
+typedef struct {
+    double distance; /* how far its rays went, if it is baked */
+    bool outline;    /* some of it is a toon outline shell, and cast nothing */
+    bool hidden;     /* all of it lies inside other geometry */
+    bool copies;     /* the source of its origin shows more than once, with one set of values */
+} vao_findings;
+
+/* Where the results of a baked placement go. The triangles are those of the placement's mesh. */
+typedef struct {
+    /* vao_channel_count * corner_count, corner by corner. With an origin, the corners are the
+     * source's. For ambient occlusion, 1 is open and 0 is closed. */
+    float *values;
+    /* triangle_count, from 1 in the open to 0 inside other geometry. Method SURFACE measures it.
+     * The others do so only for a probed placement, and leave 1 elsewhere. */
+    float *exposure;
+    /* triangle_count: the RMS difference that is left between the interpolated values and the
+     * truth, over what is exposed. Only method SURFACE measures it; the others leave 0. */
+    float *errors;
+    /* triangle_count: for a probed placement, the share of endless rays that miss its own mesh, and
+     * otherwise 1. */
+    float *escape;
+} vao_shading;
+
+/* A mesh in the world. */
+typedef struct {
+    const vao_mesh *mesh; /* one of the scene's */
+    double matrix[3][4];  /* to world space, for column vectors */
+    vao_casts casts;
+    uint32_t owner;    /* the object that it is part of; below the number of placements */
+    uint32_t family;   /* owners that share a family above 0 are levels of detail of one model */
+    bool always_casts; /* it is never taken for a toon outline shell */
+    vao_findings *findings; /* 1, or null */
+
+    bool baked;               /* the rest counts only if this is set */
+    bool per_vertex;          /* all corners of a vertex get one value */
+    bool probed;              /* see vao_shading; an origin implies it */
+    const vao_origin *origin; /* 1, or null */
+    /* vao_channel_count * the mesh's corner_count, or null. A corner keeps these values unless its
+     * first is NaN, and so do the corners that share a value with it. To bake a part again without
+     * a seam, bake its neighbours too and hold them: method SURFACE casts no rays from those. */
+    const float *held;
+    vao_shading shading;
+} vao_placement;
+
+typedef struct {
+    const vao_mesh *meshes;          /* mesh_count */
+    const vao_placement *placements; /* placement_count */
+    size_t mesh_count, placement_count;
+} vao_scene;
+
+/* Options -------------------------------------------------------------------------------------- */
+
+/* What is measured. */
+typedef enum {
+    VAO_MAP_AO,          /* 1 channel: the cosine-weighted share of rays that nothing stops */
+    VAO_MAP_BENT_NORMAL, /* 3 channels: 0.5 + 0.5 * the mean open direction, in the mesh's space */
+    VAO_MAP_COUNT
+} vao_map;
+
+typedef enum { VAO_METHOD_SURFACE, VAO_METHOD_VERTEX, VAO_METHOD_VIEWPOINT } vao_method;
+typedef enum { VAO_QUALITY_NORMAL, VAO_QUALITY_DRAFT, VAO_QUALITY_HIGH } vao_quality;
+typedef enum {
+    VAO_PATTERN_COSINE,
+    VAO_PATTERN_UNIFORM,
+    VAO_PATTERN_GRID,
+    VAO_PATTERN_CUBE
+} vao_pattern;
+
+typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
+
+/* Both null for the C library's. They are called from one thread at a time. */
+typedef struct {
+    void *(*allocate)(void *user, size_t size);
+    void (*release)(void *user, void *memory);
+    void *user;
+} vao_allocator;
+
+/* docs/settings.md gives the meaning of each, and its useful range. The library refuses only what
+ * it cannot compute, and ignores an option that the method does not use. */
+typedef struct {
+    vao_map map;
+    vao_method method;
+    vao_quality quality;
+    vao_pattern pattern;
+    double distance, offset; /* 0: automatic */
+    double falloff, spread, min_elevation;
+    uint32_t rays; /* 0: from the quality */
+    uint32_t azimuth_rays, elevation_rays, cube_side;
+    uint32_t views; /* 0: from the quality */
+    uint32_t resolution;
+    uint32_t seed;
+    uint32_t threads; /* 0: all cores */
+    bool ground;
+    vao_allocator allocator;
+    const struct vao_capturer *capturer; /* null, except to draw method VIEWPOINT on a GPU */
+    /* For tests and benchmarks: the highest instructions to use, and no tracer but Embree. */
+    vao_simd simd;
+    bool embree_only;
+} vao_options;
+
+vao_options vao_default_options(void);
+
+/* The numbers that a bake gives for each corner, up to VAO_MAX_CHANNELS; 0 for an unknown map. */
+uint32_t vao_channel_count(const vao_options *options);
+
+/* Jobs: start, poll or cancel, wait, release --------------------------------------------------- */
+
+typedef enum {
+    VAO_STEP_STAGE,
+    VAO_STEP_WELD,
+    VAO_STEP_BUILD,
+    VAO_STEP_TRACE,
+    VAO_STEP_FIT,
+    VAO_STEP_CARRY,
+    VAO_STEP_COUNT
+} vao_step;
+
+typedef struct {
+    uint64_t rays;
+    double seconds[VAO_STEP_COUNT];
+} vao_statistics;
+
+typedef struct vao_job vao_job;
+
+/* Checks the input and bakes it on new threads. `*job` is null unless the outcome is VAO_OK. */
+vao_outcome vao_job_start(const vao_scene *scene, const vao_options *options, vao_job **job);
+
+/* These five are safe from any thread. The progress runs from 0 to 1 and never falls. */
+float vao_job_progress(vao_job *job);
+bool vao_job_done(vao_job *job);
+/* The same after a wait of a twentieth of a second at most. */
+bool vao_job_done_soon(vao_job *job);
+void vao_job_cancel(vao_job *job);
+/* The shadings and findings hold a result only if the outcome is VAO_OK. `statistics` may be null.
+ */
+vao_outcome vao_job_wait(vao_job *job, vao_statistics *statistics);
+
+/* Cancels the job if it still runs, and waits for its threads. Accepts null. */
+void vao_job_release(vao_job *job);
+
+/* Single steps of a job, which return when they are done --------------------------------------- */
+
+/* Bounds round all that the rays of a bake can reach, laid out as in vao_bounds. It reads only the
+ * baked placements, so that a caller need not prepare the casters that lie outside. */
+vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
+                             double bounds[2][3]);
+
+/* The longest distance that a bake would give any of the baked placements. */
+vao_outcome vao_bake_distance(const vao_scene *scene, const vao_options *options, double *distance);
+
+/* Carries a result back to the source of the placement's origin. Here its shading is input, with
+ * values for the corners of its own mesh. `source_values` is laid out like those, for the source.
+ */
+vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *options,
+                           float *source_values);
+
+/* The rays that a bake casts for one corner of a baked placement, in world space. */
+typedef struct {
+    uint32_t placement, corner;
+    float *normal;     /* 3 */
+    double *origins;   /* 3 * vao_pick_ray_count, as is the next */
+    float *directions; /* unit vectors */
+    float *lengths;    /* vao_pick_ray_count: to what stops each ray, or infinite */
+    /* 2 * vao_pick_ray_count: the placement and the triangle that stop each ray, or UINT32_MAX
+     * twice if nothing or the ground does. */
+    uint32_t *surfaces;
+} vao_pick;
+
+/* Rays that each pick must have room for; 0 if the options are not valid. */
+size_t vao_pick_ray_count(const vao_options *options);
+
+vao_outcome vao_trace_picks(const vao_scene *scene, const vao_options *options,
+                            const vao_pick *picks, size_t pick_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
