@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from ..arrays.geometry import Findings
 from ..arrays.job import BakeError as BakeError
@@ -20,9 +21,23 @@ def _listed(names: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
+class Fix:
+    """A button under a remark. It runs `operator` on the remark's objects.
+
+    The operator gets those of the bake's settings that it takes, and then `properties`.
+    """
+
+    label: str
+    operator: str  # such as "object.bake_vertex_ao"
+    properties: Mapping[str, Any] = field(default_factory=dict)
+    description: str = ""  # the tooltip, where the operator's own would mislead
+
+
+@dataclass(frozen=True)
 class Remark:
     objects: tuple[str, ...]
     text: str
+    fixes: tuple[Fix, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{_listed(self.objects)}: {self.text}" if self.objects else self.text
@@ -33,15 +48,19 @@ class Remarks:
 
     def __init__(self) -> None:
         self._names: dict[str, dict[str, None]] = {}
+        self._fixes: dict[str, tuple[Fix, ...]] = {}
 
-    def add(self, text: str, *objects: str) -> None:
+    def add(self, text: str, *objects: str, fixes: Sequence[Fix] = ()) -> None:
         self._names.setdefault(text, {}).update(dict.fromkeys(objects))
+        self._fixes[text] = tuple(fixes)
 
     def names(self, name: str) -> bool:
         return any(name in names for names in self._names.values())
 
     def frozen(self) -> tuple[Remark, ...]:
-        return tuple(Remark(tuple(names), text) for text, names in self._names.items())
+        return tuple(
+            Remark(tuple(names), text, self._fixes[text]) for text, names in self._names.items()
+        )
 
 
 def note_findings(notes: Remarks, name: str, findings: Findings) -> None:
@@ -53,6 +72,7 @@ def note_findings(notes: Remarks, name: str, findings: Findings) -> None:
         notes.add(
             "the copies that its modifiers make share one result. Bake to Copy gives each its own",
             name,
+            fixes=[Fix("Bake to Copy", "object.bake_vertex_ao_to_copy")],
         )
 
 

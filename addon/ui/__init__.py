@@ -6,11 +6,22 @@ import bpy
 
 from . import events, properties
 from .operators import baking, distance, materials, paint
+from .operators import report as report_buttons
 from .panels import menus, presets, progress, report, sections
 
 _CLASSES = [
     cls
-    for module in (properties, baking, distance, materials, paint, presets, sections, report)
+    for module in (
+        properties,
+        baking,
+        distance,
+        materials,
+        paint,
+        report_buttons,
+        presets,
+        sections,
+        report,
+    )
     for cls in module.CLASSES
 ]
 _HOOKS = (properties, events, menus, presets, progress)

@@ -36,7 +36,7 @@ class Outcome:
             "status": self.status,
             "error": self.error,
             "seconds": self.seconds,
-            "warnings": [dataclasses.asdict(remark) for remark in self.warnings],
+            "warnings": [{"objects": each.objects, "text": each.text} for each in self.warnings],
         }
         if self.report is None:
             return entry

@@ -1,4 +1,4 @@
-"""The last bake's report, with a button that selects the objects of each line."""
+"""The last bake's report, with buttons that select the objects of a line or apply its fixes."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ import bpy
 from ...arrays.settings import UNLIMITED
 from ...scene.report import Remark, Report
 from ..operators.distance import length_text
+from ..operators.report import (
+    OBJECT_OT_apply_vertex_ao_fix,
+    OBJECT_OT_select_vertex_ao_reported,
+    report_lines,
+)
 from ..session import session
-from ..windows import select_only
 from .sidebar import Sidebar, SubPanel, first_and_count, paragraph
 
 _MOST_LINES = 12  # the Info editor has them all
-
-
-def _remarks(report: Report) -> list[Remark]:
-    return [Remark(report.baked, ""), *report.skipped, *report.notes]
 
 
 def _brief(remark: Remark) -> str:
@@ -26,31 +26,6 @@ def _summary(scene: bpy.types.Scene, report: Report) -> str:
     count = f"{len(report.baked)} object{'s' * (len(report.baked) != 1)}"
     reach = "unlimited" if report.distance >= UNLIMITED else length_text(scene, report.distance)
     return f"{count} in {report.seconds:.2f} s\nDistance: {reach}"
-
-
-class OBJECT_OT_select_vertex_ao_reported(bpy.types.Operator):
-    bl_idname = "object.select_vertex_ao_reported"
-    bl_label = "Select Objects"
-    bl_description = "Select the objects that this line of the report is about"
-    bl_options = {"UNDO", "INTERNAL"}
-    __annotations__ = {
-        "line": bpy.props.IntProperty(
-            name="Line", description="Line of the report, from 0", min=0, options={"SKIP_SAVE"}
-        )
-    }
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        if context.mode != "OBJECT":
-            cls.poll_message_set("Go to Object Mode to select objects")
-        return context.mode == "OBJECT"
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        remarks = _remarks(session.report)[self.line : self.line + 1] if session.report else []
-        if not select_only(context, (name for remark in remarks for name in remark.objects)):
-            self.report({"WARNING"}, "These objects are hidden, renamed or gone")
-            return {"CANCELLED"}
-        return {"FINISHED"}
 
 
 class VERTEX_AO_PT_report(Sidebar, bpy.types.Panel):
@@ -64,7 +39,7 @@ class VERTEX_AO_PT_report(Sidebar, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         report = session.report
         assert report
-        remarks = _remarks(report)
+        remarks = report_lines()
         for line, remark in enumerate(remarks[:_MOST_LINES]):
             if line == 0:
                 text, icon = _summary(context.scene, report), "CHECKMARK"
@@ -77,9 +52,13 @@ class VERTEX_AO_PT_report(Sidebar, bpy.types.Panel):
             if remark.objects:
                 select = OBJECT_OT_select_vertex_ao_reported.bl_idname
                 row.operator(select, text="", icon="RESTRICT_SELECT_OFF").line = line
+            for number, fix in enumerate(remark.fixes):
+                apply = OBJECT_OT_apply_vertex_ao_fix.bl_idname
+                button = self.layout.operator(apply, text=fix.label)
+                button.line, button.fix = line, number
         if len(remarks) > _MOST_LINES:
             rest = len(remarks) - _MOST_LINES
             paragraph(self.layout, f"{rest} more in the Info editor", dim=True)
 
 
-CLASSES = (OBJECT_OT_select_vertex_ao_reported, VERTEX_AO_PT_report)
+CLASSES = (VERTEX_AO_PT_report,)

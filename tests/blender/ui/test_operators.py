@@ -6,6 +6,7 @@ import pytest
 import scenes
 
 from vertex_ao.arrays.settings import DECLARATIONS
+from vertex_ao.ui.operators.report import report_lines
 from vertex_ao.ui.panels.progress import progress_text
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -93,6 +94,18 @@ def test_the_report_selects_the_objects_of_a_line(floor):
     assert bpy.context.selected_objects == [floor]
     floor.hide_set(True)
     assert bpy.ops.object.select_vertex_ao_reported(line=0) == {"CANCELLED"}
+
+
+def test_a_fix_of_the_report_runs_on_its_objects_with_the_settings_of_the_bake(floor):
+    floor.modifiers.new("Array", "ARRAY")
+    bake(attribute="Passed", strength=0.5)
+    (line,) = (number for number, remark in enumerate(report_lines()) if remark.fixes)
+    scenes.select(scenes.cube(location=(0, 0, -9)))
+    assert bpy.ops.object.apply_vertex_ao_fix(line=line) == {"FINISHED"}
+    (copy,) = bpy.context.selected_objects
+    assert len(copy.data.polygons) == 2 * len(floor.data.polygons)
+    assert scenes.ao(copy, "Passed") == pytest.approx(0.625, abs=0.02)
+    assert bpy.ops.object.apply_vertex_ao_fix(line=99) == {"CANCELLED"}
 
 
 def test_the_pinned_distance_is_the_one_that_the_bake_would_choose():

@@ -1,0 +1,102 @@
+"""The buttons of the last bake's report."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import Any
+
+import bpy
+
+from ...arrays.settings import DECLARATIONS
+from ...scene.report import Fix, Remark
+from ..session import session
+from ..windows import select_only
+
+_GONE = "These objects are hidden, renamed or gone"
+
+
+def report_lines() -> list[Remark]:
+    """What was baked, then the skips, then the notes."""
+    report = session.report
+    return [Remark(report.baked, ""), *report.skipped, *report.notes] if report else []
+
+
+def _line(number: int) -> Remark:
+    lines = report_lines()
+    return lines[number] if number < len(lines) else Remark((), "")
+
+
+def _fix(button: Any) -> Fix | None:
+    fixes = _line(button.line).fixes
+    return fixes[button.fix] if button.fix < len(fixes) else None
+
+
+def _index(name: str, description: str) -> Any:
+    return bpy.props.IntProperty(name=name, description=description, min=0, options={"SKIP_SAVE"})
+
+
+class OBJECT_OT_select_vertex_ao_reported(bpy.types.Operator):
+    bl_idname = "object.select_vertex_ao_reported"
+    bl_label = "Select Objects"
+    bl_description = "Select the objects that this line of the report is about"
+    bl_options = {"UNDO", "INTERNAL"}
+    __annotations__ = {"line": _index("Line", "Line of the report, from 0")}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if context.mode != "OBJECT":
+            cls.poll_message_set("Go to Object Mode to select objects")
+        return context.mode == "OBJECT"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if not select_only(context, _line(self.line).objects):
+            self.report({"WARNING"}, _GONE)
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
+    bl_idname = "object.apply_vertex_ao_fix"
+    bl_label = "Apply Fix"
+    bl_description = "Do what this line of the report suggests, to its objects"
+    bl_options = {"INTERNAL"}  # the fix's own operator makes the undo step
+    __annotations__ = {
+        "line": _index("Line", "Line of the report, from 0"),
+        "fix": _index("Fix", "Which of the line's fixes, from 0"),
+    }
+
+    @classmethod
+    def description(cls, _context: bpy.types.Context, properties: Any) -> str:
+        if (fix := _fix(properties)) is None:
+            return cls.bl_description
+        return fix.description or attrgetter(fix.operator)(bpy.ops).get_rna_type().description
+
+    @classmethod
+    def poll(cls, _context: bpy.types.Context) -> bool:
+        return session.running is None
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        return self._run(context, "EXEC_DEFAULT")
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return self._run(context, "INVOKE_DEFAULT")
+
+    def _run(self, context: bpy.types.Context, how: str) -> set[str]:
+        fix, names = _fix(self), set(_line(self.line).objects)
+        objects = [obj for obj in context.view_layer.objects if obj.name in names]
+        if fix is None or session.report is None or (names and not objects):
+            self.report({"WARNING"}, _GONE)
+            return {"CANCELLED"}
+        operator = attrgetter(fix.operator)(bpy.ops)
+        taken = DECLARATIONS.keys() & set(operator.get_rna_type().properties.keys())
+        properties = {name: getattr(session.report.settings, name) for name in taken}
+        try:
+            with context.temp_override(selected_objects=objects or context.selected_objects):
+                outcome = operator(how, True, **properties | dict(fix.properties))
+        except RuntimeError as error:  # how Blender hands on the operator's refusal
+            self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
+            return {"CANCELLED"}
+        return {"CANCELLED"} if "CANCELLED" in outcome else {"FINISHED"}
+
+
+CLASSES = (OBJECT_OT_select_vertex_ao_reported, OBJECT_OT_apply_vertex_ao_fix)
