@@ -17,6 +17,7 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "scale": lambda _: scale.measure(),
     "export": lambda _: export.measure(),
     "gltf": lambda _: gltf.measure(),
+    "opacity": lambda _: processes.fresh(import_module("bench.opacity").measure),
     "viewpoint": lambda _: processes.fresh(import_module("bench.viewpoint").measure),
 }
 

@@ -107,7 +107,8 @@ class Settings:
     ground: bool = setting(
         False, "Scene", "Ground", "Add an endless floor at the lowest point of the baked objects")
     transparency: bool = setting(
-        True, "Scene", "Transparency", "Let light through where a material's alpha is below 1")
+        True, "Scene", "Transparency",
+        "Let light through glass, and where a material's alpha is below 1")
     shared: str = setting(
         "AVERAGE", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
         choices=(

@@ -6,7 +6,7 @@ import pytest
 import scenes
 from shaders import Shader, image, import_card
 
-from vertex_ao.arrays.geometry import Wrap
+from vertex_ao.arrays.geometry import Alpha, Wrap
 from vertex_ao.scene.read.materials import MaterialCache, materials_of
 
 SIDE = 24
@@ -230,3 +230,79 @@ def test_each_face_gets_its_own_material_and_uv_transform():
     assert opacity.triangle_slots.tolist() == [1, 0, 0, 0, 1]
     assert opacity.uvs.tolist() == [[1.5, 2.5]] * 3 + [[0.5, 0.5]] * 5 + [[1.5, 2.5]] * 3
     assert opacity.slots[0].alpha.image is opacity.slots[1].alpha.image
+
+
+def transmissive(weight, metallic=0, alpha=1):
+    def build(shader):
+        for name, value in ("Transmission Weight", weight), ("Metallic", metallic):
+            shader.feed(shader.principled.inputs[name], value(shader) if callable(value) else value)
+        shader.feed(shader.alpha, alpha(shader) if callable(alpha) else alpha)
+
+    return build
+
+
+def texture(shader):
+    return shader.node("TexImage", image=image(ALPHAS)).outputs["Alpha"]
+
+
+def mixed(amount, first, second):
+    def build(shader):
+        factor = amount(shader) if callable(amount) else amount
+        mix = shader.node("MixShader", factor, shader.node(first), shader.node(second))
+        shader.feed(shader.surface, mix)
+
+    return build
+
+
+def facing(shader):
+    return shader.node("LayerWeight", 0.25).outputs["Facing"]
+
+
+GLASS = {
+    "clear": (transmissive(1), 0),
+    "half": (transmissive(0.5, alpha=0.8), 0.4),
+    "metal": (transmissive(1, metallic=1), 1),
+    "textured": (transmissive(texture), 1 - ALPHAS),
+    "in a metal frame": (transmissive(1, metallic=texture), ALPHAS),
+    "with a second image for the metal": (transmissive(texture, metallic=texture), 1 - ALPHAS),
+    "with holes": (transmissive(0.5, alpha=texture), ALPHAS / 2),
+    "glass shader": (mixed(0.3, "BsdfGlass", "BsdfDiffuse"), 0.3),
+    "refraction by an image": (mixed(texture, "BsdfRefraction", "BsdfDiffuse"), ALPHAS),
+    # Glass of index 1.5 reflects 9.2% of diffuse light.
+    "fresnel": (mixed(lambda s: s.node("Fresnel", 1.5), "BsdfRefraction", "BsdfDiffuse"), 0.092),
+    # The integral of (1 - sqrt(c)) * 2c over the cosine c.
+    "facing": (mixed(facing, "BsdfTransparent", "BsdfDiffuse"), 0.2),
+}
+
+
+@pytest.mark.parametrize("case", GLASS)
+def test_glass_lets_light_through(case):
+    build, expected = GLASS[case]
+    card = scenes.plane()
+    build(Shader(card))
+    opacity, remarks = read(card)
+    alpha = opacity.slots[0].alpha if opacity else Alpha()
+    stopped = alpha.factor * (1 if alpha.image is None else alpha.image / 255)
+    assert stopped == pytest.approx(expected, abs=0.01)
+    assert remarks == []
+
+
+def test_unreadable_transmission_leaves_the_alpha_and_says_why():
+    card = scenes.plane()
+    transmissive(lambda shader: shader.node("TexNoise"), alpha=0.5)(Shader(card))
+    opacity, (remark,) = read(card)
+    assert opacity.slots[0].alpha.factor == 0.5
+    assert remark.endswith("without its transmission, which depends on a Noise Texture node")
+
+
+def test_an_image_is_left_as_it_was_found(tmp_path):
+    """One that only the bake loaded is freed again, and unsaved paint stays."""
+    alphas = np.random.default_rng(1).integers(0, 256, (300, 301)) / 255  # more than one band
+    image(alphas).save(filepath=str(tmp_path / "leaf.png"))
+    stored, card = bpy.data.images.load(str(tmp_path / "leaf.png")), scenes.plane()
+    Shader(card).cut_out(ALPHAS, image=stored)
+    assert np.array_equal(read(card)[0].slots[0].alpha.image, np.rint(alphas * 255))
+    assert not stored.has_data
+    stored.pixels[3] = 0.2
+    assert read(card)[0].slots[0].alpha.image[0, 0] == 51
+    assert stored.pixels[3] == pytest.approx(0.2)

@@ -1,5 +1,6 @@
 """What casts in a glTF: names, roles, settings and materials."""
 
+import io
 import math
 
 import numpy as np
@@ -144,9 +145,9 @@ def test_an_images_alpha(baked, uv, reference, sampler, alpha):
 def test_both_image_decoders_give_the_top_row_first(decoders):
     pytest.importorskip("bpy")
     alpha = np.arange(256, dtype=np.uint8).reshape(8, 32)
-    assert (decoders().alpha(png(alpha)) == alpha).all()
+    assert (decoders().channel(png(alpha), "A") == alpha).all()
     with pytest.raises(ValueError, match="damaged"):
-        decoders().alpha(b"\xabKTX 20\xbb")
+        decoders().channel(b"\xabKTX 20\xbb", "A")
 
 
 @pytest.mark.parametrize("uri", ["missing.png", inline(b"\xabKTX 20\xbb", "image/ktx2")])
@@ -175,3 +176,45 @@ def test_the_point_tree_finds_what_a_full_search_finds():
     tree = PointTree(points)
     for point in random.normal(size=(200, 3)) * 4:
         assert tree.nearest(point)[1] == np.linalg.norm(points - point, axis=1).argmin()
+
+
+def rgb_png(texels):
+    file = io.BytesIO()
+    pytest.importorskip("PIL.Image").fromarray(np.uint8(texels)).save(file, "PNG")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("glass", "surface", "opacity"),
+    [
+        ({"transmissionFactor": 1}, {"metallicFactor": 0}, 0),
+        ({"transmissionFactor": 0.5}, {"metallicFactor": 0.5}, 0.75),
+        ({"transmissionFactor": 1}, {}, 1),  # glTF's default is metal
+        (
+            {"transmissionFactor": 1, "transmissionTexture": {"index": 0}},
+            {"metallicFactor": 0},
+            0.4,
+        ),
+        ({"transmissionFactor": 1}, {"metallicRoughnessTexture": {"index": 0}}, 0.2),
+    ],
+)
+def test_glass_lets_light_through(baked, glass, surface, opacity):
+    model = Model()
+    model.floor()
+    material = model.textured({"uri": inline(rgb_png([[(153, 0, 51), (0, 0, 0)]]))})
+    model.tree["materials"][material] = {
+        "pbrMetallicRoughness": surface,
+        "extensions": {"KHR_materials_transmission": glass},
+    }
+    model.roof(material=material, TEXCOORD_0=np.full((4, 2), 0.25, np.float32))
+    assert baked(model).ao() == near(1 - opacity * (1 - UNDER_ROOF))
+    assert baked(model, transparency=False).ao() == near(UNDER_ROOF)
+
+
+@pytest.mark.parametrize("decoders", [Decoders, BlenderDecoders])
+def test_both_image_decoders_leave_colour_channels_as_stored(decoders):
+    pytest.importorskip("bpy")
+    texels = np.arange(240).reshape(8, 10, 3)
+    for index, name in enumerate("RGB"):
+        assert (decoders().channel(rgb_png(texels), name) == texels[..., index]).all()
+    assert decoders().channel(rgb_png(texels), "A").min() == 255

@@ -40,16 +40,16 @@ class Decoders:
         except (ValueError, RuntimeError) as error:
             raise FormatError(f"Its meshopt data is damaged: {error}") from error
 
-    def alpha(self, data: bytes) -> NDArray[np.uint8] | None:
-        """An image's alpha, top row first, or None if it has none."""
+    def channel(self, data: bytes, name: str) -> NDArray[np.uint8]:
+        """An image's "R", "G", "B" or "A" as it is stored, top row first."""
         pillow = _package("PIL.Image", "an image", "pillow")
         try:
             with pillow.open(
                 io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "DDS")
             ) as image:
-                if not image.has_transparency_data:
-                    return None
-                return np.asarray(image.convert("RGBA").getchannel("A"))
+                if name == "A" and not image.has_transparency_data:
+                    return np.full((1, 1), 255, np.uint8)
+                return np.asarray(image.convert("RGBA").getchannel(name))
         except (OSError, ValueError, SyntaxError, pillow.DecompressionBombError) as error:
             raise FormatError("It is damaged, too large, or of a kind such as KTX2") from error
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays.geometry import Alpha, Floats, Wrap
+from ...rules.glass import glass_opacity
 from .. import FormatError
 from .container import Json
 from .document import Document, extension, reading
@@ -24,11 +25,20 @@ class Material(NamedTuple):
     uv_matrix: Floats | None = None  # (3, 2), for rows of u, v and 1
 
 
+class _Property(NamedTuple):
+    """A factor times one channel of a texture, or a function of that."""
+
+    value: Any  # a number; with an image, one for each of its 256 levels
+    image: NDArray[np.uint8] | None = None
+    reference: Any = None  # the material's entry for the texture
+
+
 class Materials:
     def __init__(self, document: Document, transparency: bool) -> None:
         self._document, self._transparency = document, transparency
         self._materials: dict[int | None, Material] = {None: Material(culled=True)}
-        self._images: dict[int, NDArray[np.uint8] | None] = {}
+        self._images: dict[tuple[int, str], NDArray[np.uint8]] = {}
+        self._opacities: dict[tuple[int, bytes], NDArray[np.uint8]] = {}
 
     def __getitem__(self, index: int | None) -> Material:
         if index not in self._materials:
@@ -38,26 +48,20 @@ class Materials:
 
     def _read(self, entry: Json) -> Material:
         plain = Material(culled=not entry.get("doubleSided"))
-        if entry.get("alphaMode") not in ("BLEND", "MASK") or not self._transparency:
+        if not self._transparency:
             return plain
-        surface, color = entry.get("pbrMetallicRoughness", {}), "baseColor"
-        if older := extension(entry, "KHR_materials_pbrSpecularGlossiness"):
-            surface, color = older, "diffuse"
-        factor = min(1.0, max(0.0, float([*surface.get(f"{color}Factor", ()), 1, 1, 1, 1][3])))
-        reference = surface.get(f"{color}Texture")
         try:
-            texture = self._document.entry("textures", reference["index"]) if reference else {}
-            image = self._image(texture)
+            opacity = self._opacity(entry)
         except FormatError as error:
             name = entry.get("name", "with no name")
             self._document.warnings.append(
                 f"Material {name} counts as opaque, since its image cannot be read. {error}"
             )
             return plain
-        if entry["alphaMode"] == "MASK":
-            factor, image = _cut_off(factor, image, entry.get("alphaCutoff", 0.5))
-        if image is None:
-            return plain._replace(alpha=Alpha(factor))
+        if opacity.image is None:
+            return plain._replace(alpha=Alpha(float(opacity.value)))
+        reference = opacity.reference
+        texture = self._document.entry("textures", reference["index"])
         sampler = (
             self._document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
         )
@@ -67,26 +71,59 @@ class Materials:
         transform = extension(reference, "KHR_texture_transform")
         uv_set = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
         # Both glTF's rows and its v start at the top, so neither needs turning over for the core.
-        alpha = Alpha(factor, image, (along_u, along_v))
+        alpha = Alpha(1.0, self._texels(opacity), (along_u, along_v))
         return Material(plain.culled, alpha, uv_set, _uv_matrix(transform))
 
-    def _image(self, texture: Json) -> NDArray[np.uint8] | None:
+    def _opacity(self, entry: Json) -> _Property:
+        """Only one image can count. The alpha's comes first, and the metal's last."""
+        surface = entry.get("pbrMetallicRoughness", {})
+        alpha = self._alpha(entry)
+        glass = extension(entry, "KHR_materials_transmission")
+        if not (factor := glass.get("transmissionFactor")):
+            return alpha
+        weight = self._property(factor, glass.get("transmissionTexture"), "R")
+        if alpha.image is not None and weight.image is not None:
+            return alpha
+        metallic = self._property(
+            surface.get("metallicFactor", 1), surface.get("metallicRoughnessTexture"), "B"
+        )
+        textured = next((each for each in (alpha, weight) if each.image is not None), metallic)
+        metal = metallic.value if metallic.image is None or textured is metallic else 0
+        return textured._replace(value=glass_opacity(alpha.value, weight.value, metal))
+
+    def _alpha(self, entry: Json) -> _Property:
+        if entry.get("alphaMode") not in ("BLEND", "MASK"):
+            return _Property(1.0)
+        surface, color = entry.get("pbrMetallicRoughness", {}), "baseColor"
+        if older := extension(entry, "KHR_materials_pbrSpecularGlossiness"):
+            surface, color = older, "diffuse"
+        factor = [*surface.get(f"{color}Factor", ()), 1, 1, 1, 1][3]
+        alpha = self._property(factor, surface.get(f"{color}Texture"), "A")
+        if entry["alphaMode"] == "MASK":
+            return alpha._replace(value=1.0 * (alpha.value >= entry.get("alphaCutoff", 0.5)))
+        return alpha
+
+    def _property(self, factor: float, reference: Json | None, channel: str) -> _Property:
+        factor = min(1.0, max(0.0, float(factor)))
+        texture = self._document.entry("textures", reference["index"]) if reference else {}
         index = texture.get("source", extension(texture, *_OTHER_SOURCES).get("source"))
-        if index is None:
-            return None
-        if index not in self._images:
-            alpha = self._document.decoders.alpha(self._document.image(index))
-            self._images[index] = None if alpha is None or alpha.min() == 255 else alpha
-        return self._images[index]
+        if index is None or factor == 0:
+            return _Property(factor)
+        if (index, channel) not in self._images:
+            data = self._document.image(index)
+            self._images[index, channel] = self._document.decoders.channel(data, channel)
+        image = self._images[index, channel]
+        if image.min() == image.max():
+            return _Property(factor * int(image.min()) / 255)
+        return _Property(factor * np.linspace(0, 1, 256), image, reference)
 
-
-def _cut_off(
-    factor: float, image: NDArray[np.uint8] | None, cutoff: float
-) -> tuple[float, NDArray[np.uint8] | None]:
-    if image is None:
-        return float(factor >= cutoff), None
-    levels = np.where(np.arange(256) / 255 * factor >= cutoff, 255, 0).astype(np.uint8)
-    return 1.0, levels[image]
+    def _texels(self, opacity: _Property) -> NDArray[np.uint8]:
+        assert opacity.image is not None
+        table = np.rint(opacity.value * 255).astype(np.uint8)
+        key = id(opacity.image), table.tobytes()
+        if key not in self._opacities:
+            self._opacities[key] = table[opacity.image]
+        return self._opacities[key]
 
 
 def _uv_matrix(transform: Json) -> Floats:

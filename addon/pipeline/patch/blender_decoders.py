@@ -60,21 +60,21 @@ class BlenderDecoders(Decoders):
             self.meshopt_library[_MESHOPT_FILTERS[filter_name]](output, *sizes)
         return output.raw
 
-    def alpha(self, data: bytes) -> NDArray[np.uint8] | None:
+    def channel(self, data: bytes, name: str) -> NDArray[np.uint8]:
         import bpy
 
-        image = bpy.data.images.new("Vertex AO", 1, 1)
+        from ...scene.read.materials.texels import read_texels
+
+        image = bpy.data.images.new("Vertex AO", 1, 1, is_data=True)
         try:
             image.pack(data=data, data_len=len(data))
             image.source = "FILE"
-            width, height = image.size
-            if not width:
+            if not image.size[0]:
                 raise FormatError("It is damaged, or of a kind such as KTX2")
-            pixels = np.empty((height, width, image.channels), np.float32)
-            image.pixels.foreach_get(pixels.ravel())
+            weights = tuple(float(name == each) for each in "RGBA")
+            return np.ascontiguousarray(read_texels(image, weights)[::-1])
         finally:
             bpy.data.images.remove(image)
-        return (pixels[::-1, :, 3] * 255).round().astype(np.uint8) if pixels.shape[2] == 4 else None
 
 
 def _library(homes: tuple[tuple[str, ...], ...]) -> ctypes.CDLL | None:

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
 from ....arrays.geometry import Alpha, Wrap
 from .nodes import TreeReader
-from .signals import ALPHA, Coordinates, Textured, Unreadable
-
-Texels = NDArray[np.uint8]
+from .signals import Coordinates, Textured, Unreadable
+from .texels import Texels, read_texels
 
 
 class Reading(NamedTuple):
@@ -62,6 +60,9 @@ class MaterialCache:
         reader = TreeReader()
         opacity = reader.opacity(material.node_tree)
         reading = Reading(Alpha(opacity)) if isinstance(opacity, float) else self._image(opacity)
+        if cause := reader.skipped_transmission:
+            remark = f'Material "{material.name}" casts without its transmission, which depends on '
+            return reading._replace(remark=remark + cause)
         if reader.skipped_vertex_alpha:
             remark = f'Material "{material.name}" casts as if its color attribute had no alpha'
             return reading._replace(remark=remark)
@@ -70,7 +71,7 @@ class MaterialCache:
     def _image(self, opacity: Textured) -> Reading:
         image, channels, at, wraps = opacity.texture
         if (image, channels) not in self._texels:
-            self._texels[image, channels] = _read_texels(image, channels)
+            self._texels[image, channels] = read_texels(image, channels)
         texels = self._texels[image, channels]
         table = np.rint(opacity.table * 255).astype(np.uint8)
         key = id(texels), table.tobytes()
@@ -80,25 +81,3 @@ class MaterialCache:
         if opacities.min() == 255 and Wrap.CLIP not in wraps:
             return OPAQUE  # importers wire up the alpha of images that have none
         return Reading(Alpha(image=opacities, wrap=wraps), at)
-
-
-def _read_texels(image: Any, channels: tuple[float, ...]) -> Texels:
-    if image.source == "TILED":
-        raise Unreadable(f'the UDIM image "{image.name}"')
-    width, height = image.size
-    if width * height == 0:
-        raise Unreadable(f'the missing image "{image.name}"')
-    pixels = np.empty((height, width, image.channels), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    if channels == ALPHA:
-        values = pixels[..., 3] if image.channels == 4 else np.ones((1, 1), np.float32)
-    else:
-        colours = pixels[..., :3]
-        if not image.is_float and image.colorspace_settings.name == "sRGB":
-            colours = np.where(
-                colours > 0.04045, ((colours + 0.055) / 1.055) ** 2.4, colours / 12.92
-            )
-        values = (colours * np.float32(channels[:3])).sum(axis=2)
-    # Unlike a clip, these turn the NaN of a float image into a number.
-    texels: Texels = (np.fmax(np.fmin(values, 1), 0) * 255 + 0.5).astype(np.uint8)
-    return texels

@@ -51,15 +51,17 @@ class Scope:
         if node.type == "REROUTE":
             return Socket(self, node.inputs[0])
         if node.type == "GROUP_INPUT" and self.caller:
-            return _twin(output, self.caller.scope, self.caller.node)
+            return _matching_input(output, self.caller.scope, self.caller.node)
         if node.type == "GROUP" and node.node_tree:
             for inner in node.node_tree.nodes:
                 if inner.type == "GROUP_OUTPUT" and inner.is_active_output:
-                    return _twin(output, Scope(node.node_tree, Socket(self, output)), inner)
+                    return _matching_input(
+                        output, Scope(node.node_tree, Socket(self, output)), inner
+                    )
         return None
 
 
-def _twin(output: Any, scope: Scope, node: Any) -> Socket | None:
+def _matching_input(output: Any, scope: Scope, node: Any) -> Socket | None:
     """The input of `node` on the other side of a group's boundary."""
-    twins = (socket for socket in node.inputs if socket.identifier == output.identifier)
-    return next((Socket(scope, socket) for socket in twins), None)
+    matches = (socket for socket in node.inputs if socket.identifier == output.identifier)
+    return next((Socket(scope, socket) for socket in matches), None)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ....arrays.geometry import Wrap
+from ....rules.glass import glass_opacity
 from . import coordinates
 from .graph import Scope, Socket
 from .signals import (
@@ -46,10 +48,15 @@ MATH: dict[str, Callable[..., Any]] = {
 
 
 class TreeReader:
-    """Evaluates a tree from its output. A shader's signal is its opacity, a colour's its grey."""
+    """Evaluates a tree from its output. A shader's signal is its opacity, a colour's its grey.
 
-    def __init__(self) -> None:
+    With `glass`, what a surface transmits counts as let through. Without it, only the alpha does.
+    """
+
+    def __init__(self, *, glass: bool = True) -> None:
         self.skipped_vertex_alpha = False
+        self.skipped_transmission = ""  # what it depends on, if it could not be read
+        self._glass = glass
         self._steps = 0
 
     def opacity(self, tree: Any) -> Number:
@@ -67,7 +74,9 @@ class TreeReader:
             return 1.0
         match origin.node.type:
             case "BSDF_PRINCIPLED":
-                return clamped(self._signal(origin.input("Alpha")))
+                return self._principled(origin)
+            case "BSDF_GLASS" | "BSDF_REFRACTION" if self._glass:
+                return 0.0
             case "BSDF_TRANSPARENT":
                 return clamped(combined(np.subtract, 1.0, self._signal(origin.input("Color"))))
             case "ADD_SHADER":
@@ -79,6 +88,23 @@ class TreeReader:
                     return first  # whatever blends them, be it readable or not
                 return combined(_mix, clamped(self._signal(origin.input(0))), first, second)
         return 1.0
+
+    def _principled(self, output: Socket) -> Number:
+        """Only one image can count. The alpha's comes first, and the metal's last."""
+        alpha = clamped(self._signal(output.input("Alpha")))
+        if not self._glass:
+            return alpha
+        try:
+            weight = clamped(self._signal(output.input("Transmission Weight")))
+            if isinstance(weight, float) and weight == 0:
+                return alpha
+            with suppress(Unreadable):
+                metallic = clamped(self._signal(output.input("Metallic")))
+                return combined(glass_opacity, alpha, weight, metallic)
+            return combined(glass_opacity, alpha, weight, 0.0)
+        except Unreadable as cause:
+            self.skipped_transmission = str(cause)
+            return alpha
 
     def _signal(self, socket: Socket) -> Signal:
         origin = self._origin(socket)
@@ -105,6 +131,12 @@ class TreeReader:
             case "LIGHT_PATH", name if name.startswith("Is "):
                 # Unlit glTF materials show to the camera alone, and still have to cast.
                 return float(name == "Is Camera Ray")
+            # These vary with the angle. Each gives its cosine-weighted mean over the hemisphere.
+            case "FRESNEL", _:
+                return combined(_mean_fresnel, self._signal(origin.input("IOR")))
+            case "LAYER_WEIGHT", name:
+                mean = _mean_facing if name == "Facing" else _mean_layer_fresnel
+                return combined(mean, clamped(self._signal(origin.input("Blend"))))
             case "VERTEX_COLOR" | "ATTRIBUTE", "Alpha":  # glTF imports use the second from 5.3 on
                 # A bake may write this very channel, and must not feed on its last result.
                 self.skipped_vertex_alpha = True
@@ -164,6 +196,22 @@ class TreeReader:
 
 def _mix(amount: Any, first: Any, second: Any) -> Any:
     return first + amount * (second - first)
+
+
+def _mean_fresnel(ior: Any) -> Any:
+    """Schlick's approximation of the reflectance, whose mean has a closed form."""
+    head_on = np.square(np.divide(ior - 1, ior + 1))
+    return head_on + (1 - head_on) / 21
+
+
+def _mean_layer_fresnel(blend: Any) -> Any:
+    return _mean_fresnel(1 / np.maximum(1 - blend, 1e-5))
+
+
+def _mean_facing(blend: Any) -> Any:
+    """The node gives 1 minus a power of the cosine."""
+    power = np.where(blend < 0.5, 2 * blend, 0.5 / np.maximum(1 - blend, 1e-5))
+    return power / (power + 2)
 
 
 def _constant(socket: Any) -> float:

@@ -88,7 +88,7 @@ def base_color(material: bpy.types.Material | None) -> BaseColor:
         return BaseColor(tuple(material.diffuse_color)[:3])
     color = _Reader().color(Socket(Scope(tree), output.inputs["Surface"]))
     with contextlib.suppress(Unreadable):
-        opacity = TreeReader().opacity(tree)
+        opacity = TreeReader(glass=False).opacity(tree)
         if isinstance(opacity, Textured):
             texture = opacity.texture
             if texture.channels == ALPHA and color.image in (None, texture.image):
