@@ -96,7 +96,8 @@ GLTF = {
 def test_what_the_gltf_importer_builds(case, tmp_path):
     card = import_card(tmp_path, ALPHAS, **GLTF[case])
     assert_as_rendered(card, tmp_path)
-    assert (read(card)[0] is None) == ("opaque" in case)
+    alpha = read(card)[0].slots[0].alpha
+    assert (alpha.image is None and alpha.factor == 1) == ("opaque" in case)
     assert bool(read(card)[1]) == (case == "vertex colours")
 
 
