@@ -23,7 +23,12 @@ class FileObject:
     parent: FileObject | None = None
     role: str = "AUTO"
     visible: bool = True
+    is_lod_group: bool = False
     per_vertex: bool = True  # the file holds one colour for each vertex, and not for each corner
+
+    @property
+    def face_count(self) -> int:
+        return len(self.mesh.triangles) if self.mesh else 0
 
     @cached_property
     def box(self) -> Doubles:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..arrays.geometry import Casts
 from ..arrays.settings import Settings
-from .naming import Object, lod_families
+from .levels import Object, lod_families
 from .roles import ALWAYS_CASTS
 
 
@@ -16,6 +17,7 @@ class Visibility(NamedTuple):
 
     casts: Casts
     family: int = 0
+    level: int = 0  # objects with the same level above 0 are parts of it, and so one owner
 
 
 def visibilities(
@@ -27,16 +29,26 @@ def visibilities(
     found = {obj: Visibility(alone) for obj in baked}
     found.update(dict.fromkeys(casting, Visibility(Casts.EVERYBODY)))
     members = [obj for obj, visibility in found.items() if visibility.casts != Casts.NOBODY]
-    written = set(baked)
+    written, levels = set(baked), itertools.count(1)
     for number, family in enumerate(lod_families(members), start=1):
-        lesser = lesser_levels([obj for obj in family if found[obj].casts == Casts.EVERYBODY])
-        for obj in family:
-            found[obj] = Visibility(Casts.OWNER if obj in lesser else found[obj].casts, number)
-        for obj in lesser - written:
-            del found[obj]
+        casting_parts = [
+            [o for o in parts if found[o].casts == Casts.EVERYBODY] for parts in family
+        ]
+        lesser = lesser_levels(casting_parts)
+        for parts, together in zip(family, casting_parts, strict=True):
+            level, is_written = next(levels), not written.isdisjoint(together)
+            found.update({obj: Visibility(Casts.OWNER, number) for obj in parts})
+            for obj in together:
+                if obj not in lesser:
+                    found[obj] = Visibility(Casts.EVERYBODY, number, level)
+                elif is_written:
+                    found[obj] = Visibility(Casts.OWNER, number, level)
+                else:
+                    del found[obj]
     return found
 
 
-def lesser_levels(family: Sequence[Object]) -> set[Object]:
-    """The levels of detail that shade no other object."""
-    return {obj for obj in family[1:] if obj.role not in ALWAYS_CASTS}
+def lesser_levels(family: Iterable[Sequence[Object]]) -> set[Object]:
+    """The parts of the levels of detail that shade no other model."""
+    levels = [parts for parts in family if parts]
+    return {obj for parts in levels[1:] for obj in parts if obj.role not in ALWAYS_CASTS}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..arrays.declaration import Choice
-from .naming import is_collision
+from .naming import is_helper
 
 PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
 ROLES = (
@@ -25,11 +25,11 @@ def stored_role(value: object) -> str:
 def why_not_baked(name: str, role: str) -> str | None:
     if role in NEVER_BAKED:
         return f"its role is {role.replace('_', ' ').title()}"
-    if role == "AUTO" and is_collision(name):
-        return "named as a collision hull. To bake it anyway, give it a role"
+    if role == "AUTO" and is_helper(name):
+        return "named as a collision hull or a cage. To bake it anyway, give it a role"
     return None
 
 
 def may_cast(name: str, role: str) -> bool:
     """Whether the name and the role let an object shade others."""
-    return not is_collision(name) if role == "AUTO" else role in ALWAYS_CASTS
+    return not is_helper(name) if role == "AUTO" else role in ALWAYS_CASTS

@@ -1,4 +1,4 @@
-"""Collision hulls and levels of detail."""
+"""Collision hulls, cages and levels of detail."""
 
 import bpy
 import pytest
@@ -7,15 +7,24 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
-from vertex_ao.rules.naming import lod_families
+from vertex_ao.rules.levels import lod_families
 from vertex_ao.scene.select.roles import SceneObject
 
 
 @pytest.mark.parametrize(
     "name",
-    ["UCX_Roof", "ubx_Roof.001", "Usp_Roof_01", "UCP_Roof", "Roof-colonly", "Roof-ConvColOnly.012"],
+    [
+        "UCX_Roof",
+        "ubx_Roof.001",
+        "Usp_Roof_01",
+        "UCP_Roof",
+        "Roof-colonly",
+        "Roof-ConvColOnly.012",
+        "Roof_OuterCage",
+        "Roof_innercage.001",
+    ],
 )
-def test_collision_hulls_are_neither_baked_nor_cast(name):
+def test_collision_hulls_and_cages_are_neither_baked_nor_cast(name):
     floor, hull = scenes.plane(), scenes.ceiling(name)
     report = bake([floor, hull], distance=1)
     assert ao(floor) == near(1)
@@ -23,7 +32,9 @@ def test_collision_hulls_are_neither_baked_nor_cast(name):
     assert not hull.data.color_attributes
 
 
-@pytest.mark.parametrize("name", ["Roof-col", "Roof_UCX_1", "UCXRoof", "Roof-colonly2"])
+@pytest.mark.parametrize(
+    "name", ["Roof-col", "Roof_UCX_1", "UCXRoof", "Roof-colonly2", "Bird_Cage"]
+)
 def test_similar_names_are_ordinary_meshes(name):
     floor, roof = scenes.plane(), scenes.ceiling(name)
     assert bake([floor, roof], distance=1).baked == ("Plane", name)
@@ -92,5 +103,43 @@ def test_duplicated_models_pair_up(families):
     objects = [scenes.cube(name, location=(x, 0, 0)) for f in families for name, x in f.items()]
     bpy.context.view_layer.update()
     levels = map(SceneObject, reversed(objects))
-    found = [[obj.name for obj in family] for family in lod_families(levels)]
+    found = [[obj.name for (obj,) in family] for family in lod_families(levels)]
     assert sorted(found) == sorted(map(list, families))
+
+
+def _level(name, height, group, cuts=1):
+    """An Empty that holds a floor and its roof."""
+    top = scenes.link(name)
+    floor, roof = scenes.plane(cuts=cuts), scenes.ceiling(height=height)
+    top.parent, floor.parent, roof.parent = group, top, top
+    return floor
+
+
+@pytest.mark.parametrize(
+    ("group", "names"),
+    [
+        ("LOD_Group_1", ("LOD_0", "LOD_1")),
+        ("lodGroup2", ("Near", "Far")),
+        ("Marked", ("Near", "Far")),
+        ("Marked", ("Hut", "Hut_LOD1")),
+        ("Hut", ("LOD0.001", "LOD1")),
+        ("Village", ("Hut_LOD0", "Hut_LOD1")),
+    ],
+)
+def test_the_parts_of_a_level_in_a_group_shade_each_other_and_no_other_level(group, names):
+    group = scenes.link(group)
+    if group.name == "Marked":
+        group["fbx_type"] = "LodGroup"
+    coarse, detailed = _level(names[1], 0.5, group), _level(names[0], 0.8, group, cuts=2)
+    other = scenes.plane("Other", location=(4, 0, 0))
+    bake([coarse, detailed, other], distance=1)
+    assert (ao(detailed), ao(coarse), ao(other)) == (near(0.64), near(UNDER_CEILING), near(0.64))
+    bake([coarse], distance=1, occluders="SELF")
+    assert ao(coarse) == near(1)
+
+
+def test_the_children_of_an_ordinary_empty_are_no_levels():
+    group = scenes.link("Hut")
+    floor, _ = _level("Near", 0.8, group, cuts=2), _level("Far", 0.5, group)
+    bake([floor], distance=1)
+    assert ao(floor) == near(UNDER_CEILING)

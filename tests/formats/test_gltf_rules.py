@@ -22,6 +22,7 @@ def baked(tmp_path):
     [
         ({"name": "UCX_Roof"}, False, False),
         ({"name": "Roof-colonly"}, False, False),
+        ({"name": "Roof_OuterCage"}, False, False),
         ({"name": "UCX_Roof", "extras": {"vertex_ao_role": "BAKE_AND_CAST"}}, True, True),
         ({"extras": {"vertex_ao_role": 2}}, False, True),
         ({"extras": {"vertex_ao_role": "BAKE_ONLY"}}, True, False),
@@ -46,6 +47,17 @@ def test_only_the_most_detailed_level_shades_others(baked):
     model.roof("Roof_LOD0", 0.5)
     result = baked(model)
     assert (result.ao(), result.ao("Roof_LOD1")) == (near(UNDER_ROOF), near(1))
+
+
+@pytest.mark.parametrize("group", [{"name": "LOD_Group"}, {"extras": {"fbx_type": "LodGroup"}}])
+def test_the_children_of_an_lod_group_are_levels(baked, group):
+    model = Model()
+    near_parts = [model.floor(), model.roof(height=0.8), model.roof("Attic", 0.9)]
+    far_parts = [model.floor("Far Floor"), model.roof("Far Roof")]
+    levels = [model.node("Far", children=far_parts), model.node("Near", children=near_parts)]
+    model.tree["scenes"][0]["nodes"] = [model.add("nodes", children=levels, **group)]
+    result = baked(model)
+    assert (result.ao(), result.ao("Far Floor")) == (near(0.64), near(UNDER_ROOF))
 
 
 @pytest.mark.parametrize(

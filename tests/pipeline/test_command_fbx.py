@@ -19,6 +19,7 @@ from painted import cube, material, rig, texture
 from readers import assimp
 
 from vertex_ao.formats.fbx.geometry import geometries
+from vertex_ao.formats.fbx.lod_groups import lod_group_names
 from vertex_ao.formats.fbx.records import FbxFile, Record
 
 PAINT = (0.8, 0.4, 0.2, 0.6)
@@ -234,3 +235,26 @@ def test_text_is_converted_where_blender_can_read_it(tmp_path, shared_folder, ca
     if HAS_NEW_IMPORTER:
         load(tmp_path / "ascii.fbx")
         assert min(each.color[0] for each in bpy.data.meshes[0].color_attributes[0].data) < 0.8
+
+
+@pytest.mark.parametrize("output", ["out.fbx", "out.glb"])
+def test_an_lod_group_is_known_by_its_type_whatever_its_name(tmp_path, output):
+    group = bpy.data.objects.new("Hut", None)
+    bpy.context.collection.objects.link(group)
+    for name, height in ("High", 0.8), ("Low", 0.5):
+        level = roofed_floor(height)
+        level.name, level.parent = name, group
+    file = FbxFile(save(tmp_path / "hut.fbx").read_bytes())
+    for model in file.root.all(b"Objects")[0].all(b"Model"):
+        model.properties = bytes(model.properties).replace(b"\4\0\0\0Null", b"\x08\0\0\0LodGroup")
+    (tmp_path / "hut.fbx").write_bytes(file.to_bytes())
+    assert run_here(tmp_path / "hut.fbx", "-o", tmp_path / output, *REACH) == 0
+    load(tmp_path / output)
+    for name, expected in ("High", 0.64), ("Low", UNDER_ROOF):
+        floor = bpy.data.objects[name].data.color_attributes[0].data[0]
+        assert floor.color[0] == pytest.approx(expected, abs=0.03)
+
+
+def test_the_lod_groups_of_a_text_file():
+    text = b'Model: 1, "Model::Hut", "LodGroup" {}\nModel: 2, "Model::Low", "Mesh" {}'
+    assert lod_group_names(text) == {"Hut"}

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ...rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...rules.roles import PROPERTY, stored_role
 from .. import FormatError
 from ..objects import FileObject
@@ -41,11 +42,12 @@ class Scenes:
 
     def _object(self, index: int, name: str) -> FileObject:
         node, parent = self._document.entry("nodes", index), self._objects.get(self._parents[index])
-        extras = node.get("extras")
+        extras = node["extras"] if isinstance(node.get("extras"), dict) else {}
         shown = extension(node, "KHR_node_visibility").get("visible", True)
         common: Json = {
             "parent": parent,
-            "role": stored_role(extras.get(PROPERTY) if isinstance(extras, dict) else None),
+            "role": stored_role(extras.get(PROPERTY)),
+            "is_lod_group": extras.get(GROUP_PROPERTY) == GROUP_TYPE,
             "visible": shown and (parent is None or parent.visible),
         }
         if "mesh" not in node:

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...arrays.settings import Settings
-from ...rules.naming import is_collision
+from ...rules.naming import is_helper
 from ...scene.bake import Bake
 from ...scene.read.materials import MaterialCache
 from ...scene.read.meshes import column
@@ -47,7 +47,7 @@ def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
         report = _without_notes_for_blender(report)
 
     names = set(report.baked)
-    kept = {*shown, *(each for each in everything if each.name in names or is_collision(each.name))}
+    kept = {*shown, *(each for each in everything if each.name in names or is_helper(each.name))}
     if hidden := [each.name for each in everything if each.type == "MESH" and each not in kept]:
         text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
         work.warn(text, *hidden)
@@ -58,7 +58,7 @@ def _is_all_clear(objects: Iterable[Any]) -> bool:
     """A model that cannot be seen at all was saved or imported wrongly."""
     materials: set[Any] = set()
     for obj in objects:
-        if obj.type == "MESH" and obj.data.polygons and not is_collision(obj.name):
+        if obj.type == "MESH" and obj.data.polygons and not is_helper(obj.name):
             slots = [slot.material for slot in obj.material_slots] or [None]
             used = np.unique(column(obj.data.polygons, "material_index", np.int32))
             materials.update(slots[index] for index in used.clip(0, len(slots) - 1))

@@ -50,11 +50,11 @@ def bake_scenes(
         placements = _placements(visibilities, len(baked), meshes)
         job = Job(placements, settings)
         shadings = _wait(job, show)
-        objects = list(visibilities)
-        for placement, findings in zip(placements, job.findings, strict=True):
-            note_findings(notes, objects[placement.owner].name, findings)
+        objects = [obj for obj in visibilities for _ in obj.matrices]
+        for obj, findings in zip(objects, job.findings, strict=True):
+            note_findings(notes, obj.name, findings)
             distance = max(distance, findings.distance)
-        owners = (baked[placement.owner] for placement in placements if placement.baked)
+        owners = (obj for obj, each in zip(objects, placements, strict=True) if each.baked)
         for obj, shading in zip(owners, shadings, strict=True):
             results[obj].append(shading.values[:, 0])
             if visibilities[obj].family:
@@ -130,13 +130,15 @@ def _placements(
     meshes: Mapping[Mesh | None, Mesh],
 ) -> list[Placement]:
     placements = []
-    for owner, (obj, visibility) in enumerate(visibilities.items()):
+    level_owners: dict[int, int] = {}
+    for index, (obj, visibility) in enumerate(visibilities.items()):
+        owner = level_owners.setdefault(visibility.level, index) if visibility.level else index
         step = -(-len(obj.matrices) // _MOST_BAKED_INSTANCES)
         placements += [
             Placement(
                 meshes[obj.mesh],
                 matrix,
-                baked=owner < baked_count and instance % step == 0,
+                baked=index < baked_count and instance % step == 0,
                 per_vertex=obj.per_vertex,
                 casts=visibility.casts,
                 owner=owner,

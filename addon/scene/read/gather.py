@@ -141,6 +141,7 @@ class _Reading:
         self._skipped, self._notes = Remarks(), Remarks()
         self._shapes = ShapeReader(settings.transparency)
         self._owners: dict[bpy.types.Object, int] = {}
+        self._level_owners: dict[int, int] = {}
         chosen = plan.chosen(objects, settings)
         self.baked = plan.bakeable(chosen, settings, self._skipped, in_place=in_place)
         if not self.baked:
@@ -278,6 +279,8 @@ class _Reading:
         for remark in shape.remarks:
             self._notes.add(remark, obj.name)
         owner = self._owners.setdefault(obj, len(self._owners))
+        if visibility.level:
+            owner = self._level_owners.setdefault(visibility.level, owner)
         placement = Placement(
             shape.mesh,
             matrix,

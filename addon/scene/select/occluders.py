@@ -9,7 +9,7 @@ import bpy
 
 from ...arrays.settings import Settings
 from ...rules import casting
-from ...rules.naming import lod_families
+from ...rules.levels import lod_families
 from ...rules.roles import ALWAYS_CASTS, may_cast
 from ..report import BakeError
 from .plan import CONVERTIBLE

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...arrays.geometry import Doubles
+from ...rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...rules.roles import PROPERTY, stored_role
 
 
@@ -29,6 +30,19 @@ class SceneObject(NamedTuple):
     @property
     def role(self) -> str:
         return role_of(self.obj)
+
+    @property
+    def parent(self) -> SceneObject | None:
+        parent = self.obj.parent
+        return parent and SceneObject(parent)
+
+    @property
+    def is_lod_group(self) -> bool:
+        return bool(self.obj.get(GROUP_PROPERTY) == GROUP_TYPE)
+
+    @property
+    def face_count(self) -> int:
+        return len(self.obj.data.polygons) if self.obj.type == "MESH" else 0
 
     @property
     def box(self) -> Doubles:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import bpy
 
+from ....formats.fbx.lod_groups import lod_group_names
 from ....formats.fbx.records import can_patch
+from ....rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...files import naming_a_full_disk
 from .. import chatter
 from ..tasks import ending
@@ -66,6 +68,7 @@ def _open(work: Work, fbx_colors: str, path: Path) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if kind == ".fbx":
         _import_fbx(path, fbx_colors)
+        _mark_lod_groups(lod_group_names(path.read_bytes()))
     elif kind == ".ply":
         bpy.ops.wm.ply_import(filepath=str(path), import_colors=work.ply_colors)
     elif kind == ".obj":
@@ -94,3 +97,9 @@ def _import_fbx(path: Path, colors: str) -> None:
         raise RuntimeError(
             "This version reads only binary FBX from 7100 on. Use Blender 5 or later"
         )
+
+
+def _mark_lod_groups(names: set[str]) -> None:
+    for obj in bpy.data.objects if names else ():
+        if obj.type == "EMPTY" and {obj.name, re.sub(r"\.\d+$", "", obj.name)} & names:
+            obj[GROUP_PROPERTY] = GROUP_TYPE
