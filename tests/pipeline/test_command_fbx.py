@@ -164,6 +164,14 @@ def test_paint_in_each_mapping(tmp_path, mapping, count, floor):
     np.testing.assert_allclose(floor_colors(path)[:, :3] / paint[floor, :3], UNDER_ROOF, atol=0.03)
 
 
+def test_colors_that_are_all_black_do_not_hide_the_bake(tmp_path):
+    attribute = roofed_floor().data.color_attributes.new("Col", "FLOAT_COLOR", "CORNER")
+    attribute.data.foreach_set("color", [0, 0, 0, 1] * 8)
+    path = save(tmp_path / "a.fbx")
+    assert run_here(path, "--in-place", *REACH) == 0
+    assert_baked(path)
+
+
 def plane(name, size, z, faces=((0, 1, 2, 3),), x=0):
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(

@@ -146,6 +146,13 @@ def test_a_chosen_channel_replaces_only_that_and_says_so(tmp_path, capfd):
     np.testing.assert_allclose(column(output, "Col_a"), 0.6)
 
 
+def test_colors_that_are_all_black_do_not_hide_the_bake(tmp_path):
+    path = porch(tmp_path / "a.ply", **painted(white=0))
+    for _ in range(2):
+        assert run_here(path, "--in-place", *REACH, "--ply-colors", "LINEAR") == 0
+        np.testing.assert_allclose(column(path, "red")[FLOOR] / 255, UNDER_ROOF, atol=0.03)
+
+
 def test_triangle_strips(tmp_path):
     strips = element("tristrips", vertex_indices=("O", [(0, 1, 3, 2, -1, 7, 6, 4, 5)]))
     path = porch(tmp_path / "a.ply", faces=strips)

@@ -38,7 +38,8 @@ def write_occlusion(
     others = [each for each in layers if each is not old]
     painted = [each for each in others if not each.all(_BAKED) and not each.all(_REPLACED)]
 
-    source = painted[0] if tint and painted else None
+    # Some programs fill unused colours with black, which would hide the bake.
+    source = painted[0] if tint and painted and geometry.colors(painted[0])[:, :3].any() else None
     if settings.multiply_by:
         if settings.multiply_by == name or settings.multiply_by not in names:
             raise FormatError(
@@ -62,7 +63,12 @@ def write_occlusion(
     colors[:, columns] = factors[:, columns] * values[:, None]
     mark = Record.of(_BAKED, "".join(c for c in "RGBA" if c in baked + settings.channel).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
-    hides = old is None and source is None and any((geometry.colors(p) != 1).any() for p in painted)
+    hides = (
+        old is None
+        and not tint
+        and source is None
+        and any((geometry.colors(p) != 1).any() for p in painted)
+    )
     return Written(name, kept_as, hides)
 
 

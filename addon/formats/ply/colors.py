@@ -20,6 +20,8 @@ from .. import FormatError, srgb
 from .file import PlyFile
 from .mesh import VERTEX
 
+Columns = dict[str, NDArray[Any]]
+
 PAINT = "Col"  # what Blender calls a PLY file's colours
 MARK = "Vertex AO wrote"
 _SPELLINGS = (
@@ -46,44 +48,62 @@ def with_occlusion(
     file: PlyFile, values: Floats, settings: Settings, *, tint: bool, linear: bool
 ) -> Patched:
     """`values` has one AO for each vertex. With `tint`, the paint is multiplied by it."""
-    declared = file.elements[VERTEX].properties
-    marks = {
-        name: checksum
-        for comment in file.header.comments
-        if comment.startswith(MARK)
-        for name, checksum in re.findall(r"(\S+)=(\w+)", comment)
-    }
-    colors: dict[str, NDArray[Any]] = {}
-    kept: dict[str, NDArray[Any]] = {}
-    moved = []
-    for fill, (letter, name) in zip(settings.fill, color_names(file, VERTEX).items(), strict=True):
-        kind = declared[name].type if name in declared else np.dtype(np.uint8)
+    declared, names = file.elements[VERTEX].properties, color_names(file, VERTEX)
+    marks = _read_marks(file)
+    kept = _paint_to_keep(file, {c: names[c] for c in settings.channel}, marks)
+    sources = _sources(file, kept, settings) if tint or settings.multiply_by else {}
+    colors = {}
+    for fill, (letter, name) in zip(settings.fill, names.items(), strict=True):
         encoded = letter != "A" and not linear
-        if letter not in settings.channel:
-            if name not in declared and (letter != "A" or fill != 1):
-                colors[name] = _stored(np.full(len(values), fill), kind, encoded)
-                marks[name] = _checksum(colors[name], kind)
+        if letter in settings.channel:
+            factors = sources.get(_kept_name(settings.multiply_by or PAINT, letter), np.ones(1))
+            shade = values * (srgb.decode(factors) if encoded else factors)
+        elif name not in declared and (letter != "A" or fill != 1):
+            shade = np.full(len(values), fill)
+        else:
             continue
-        source = f"{settings.multiply_by or PAINT}_{letter.lower()}"
-        if name in declared and marks.get(name) != _checksum(file.values(VERTEX, name), kind):
-            paint = _shares(file, name)
-            if (paint != 1).any():
-                place = _free_name(file, letter)
-                kept[place] = paint.astype(np.float64 if kind.itemsize == 8 else np.float32)
-                if not ((tint or settings.multiply_by) and place == source):
-                    moved.append(place)
-        shade: NDArray[Any] = values.astype(np.float64)
-        if tint or settings.multiply_by:
-            if source in kept or source in declared:
-                factors = kept[source] if source in kept else _shares(file, source)
-                factors = factors.astype(np.float64)
-                shade *= srgb.decode(factors) if encoded else factors
-            elif settings.multiply_by not in ("", PAINT):
-                raise FormatError(f'There is no property "{source}" to multiply by')
+        kind = declared[name].type if name in declared else np.dtype(np.uint8)
         colors[name] = _stored(shade, kind, encoded)
         marks[name] = _checksum(colors[name], kind)
     comment = "".join(f" {name}={checksum}" for name, checksum in marks.items())
-    return Patched(file.patched(VERTEX, colors | kept, comment.encode(), MARK.encode()), moved)
+    data = file.patched(VERTEX, colors | kept, comment.encode(), MARK.encode())
+    return Patched(data, [name for name in kept if name not in sources])
+
+
+def _read_marks(file: PlyFile) -> dict[str, str]:
+    comments = (each for each in file.header.comments if each.startswith(MARK))
+    return dict(re.findall(r"(\S+)=(\w+)", " ".join(comments)))
+
+
+def _paint_to_keep(file: PlyFile, names: dict[str, str], marks: dict[str, str]) -> Columns:
+    """What these properties hold, unless it is a bake or white, under names that are free."""
+    declared, kept = file.elements[VERTEX].properties, {}
+    for letter, name in names.items():
+        if name not in declared:
+            continue
+        kind, paint = declared[name].type, _shares(file, name)
+        if marks.get(name) != _checksum(file.values(VERTEX, name), kind) and (paint != 1).any():
+            stems = itertools.chain([PAINT], (f"{PAINT}{n}" for n in itertools.count(2)))
+            free = next(s for s in stems if _kept_name(s, letter) not in declared)
+            kept[_kept_name(free, letter)] = paint.astype("f8" if kind.itemsize == 8 else "f4")
+    return kept
+
+
+def _sources(file: PlyFile, kept: Columns, settings: Settings) -> Columns:
+    """The properties to multiply by. A channel that has none is white."""
+    stem, sources = settings.multiply_by or PAINT, {}
+    for name in (_kept_name(stem, letter) for letter in settings.channel):
+        if name in kept or name in file.elements[VERTEX].properties:
+            sources[name] = (kept[name] if name in kept else _shares(file, name)).astype(np.float64)
+        elif stem != PAINT:
+            raise FormatError(f'There is no property "{name}" to multiply by')
+    # Some programs fill unused colours with black, which would hide the bake.
+    unused = len(sources) == 3 and not any(each.any() for each in sources.values())
+    return {} if unused and not settings.multiply_by else sources
+
+
+def _kept_name(stem: str, letter: str) -> str:
+    return f"{stem}_{letter.lower()}"
 
 
 def _shares(file: PlyFile, name: str) -> NDArray[Any]:
@@ -103,9 +123,3 @@ def _stored(linear: NDArray[Any], kind: np.dtype[Any], encoded: bool) -> NDArray
 def _checksum(values: NDArray[Any], kind: np.dtype[Any]) -> str:
     """The same in text and in either byte order."""
     return f"{zlib.crc32(values.astype(kind.newbyteorder('<')).tobytes()):08x}"
-
-
-def _free_name(file: PlyFile, letter: str) -> str:
-    stems = itertools.chain([PAINT], (f"{PAINT}{number}" for number in itertools.count(2)))
-    names = (f"{stem}_{letter.lower()}" for stem in stems)
-    return next(name for name in names if name not in file.elements[VERTEX].properties)

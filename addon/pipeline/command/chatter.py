@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 _STDOUT, _STDERR = 1, 2
 _COMPLAINT = re.compile(r"\b(warning|error|cannot|could not|couldn't|invalid)\b", re.IGNORECASE)
+_TIMING = re.compile(r".* import of .* took .*")  # with the file's name, whatever that says
 _LOG_PREFIX = re.compile(r"^([\d:.]+ +\S* *\| *)?((warning|error):? +)?", re.IGNORECASE)
 
 
@@ -30,7 +31,7 @@ def complaints() -> Iterator[list[str]]:
             log.seek(0)
             text = log.read()
             os.write(_STDERR, text)
-            lines = text.decode(errors="replace").splitlines()
+            lines = _TIMING.sub("", text.decode(errors="replace")).splitlines()
             found += dict.fromkeys(_plain(line) for line in lines if _COMPLAINT.search(line))
 
 

@@ -56,7 +56,11 @@ def _open_copy(work: Work, fbx_colors: str, source: Path, contents: Mapping[Path
     ):
         for path, content in contents.items():
             copies.write(scratch, path, content)
-        _open(work, fbx_colors, copies.place(scratch, source))
+        copy = copies.place(scratch, source)
+        try:
+            _open(work, fbx_colors, copy)
+        except RuntimeError as error:
+            raise RuntimeError(str(error).replace(str(copy), str(source))) from error
     copies.relink_images(scratch, source.parent)
 
 

@@ -51,6 +51,8 @@ def _stl(data: bytes) -> bytes:
             raise LoadError(
                 f"It is cut short or damaged: its {corners:,} corners make no triangles"
             )
+        if not corners:
+            raise LoadError("It holds no triangles")
         return text
     if size > len(data) or not count:
         raise LoadError(
