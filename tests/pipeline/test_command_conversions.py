@@ -3,12 +3,14 @@
 import json
 
 import bpy
+import numpy as np
 import pytest
-from models import REACH, assert_baked, roofed_floor, run_here, save
+from models import REACH, UNDER_ROOF, assert_baked, floor_colors, roofed_floor, run_here, save
 from painted import material, texture
-from readers import Gltf
+from readers import Gltf, assimp
 
 CREDIT = "Copyright 2020 Zoë, CC-BY 4.0"
+RED = (0.8, 0.3, 0.2)
 
 
 @pytest.mark.parametrize("as_text", [True, False])
@@ -134,3 +136,47 @@ def test_replaced_paint_is_a_warning(tmp_path, capfd):
         assert run_here(source, "-o", tmp_path / f"b.{ending}") == 0
         errors = capfd.readouterr().err
         assert "replaced paint" in errors and advice in errors
+
+
+def painted_porch(path, color):
+    attribute = roofed_floor().data.color_attributes.new("Col", "FLOAT_COLOR", "POINT")
+    attribute.data.foreach_set("color", [*color, 1] * 8)
+    options = {".obj": {"export_colors": True}, ".glb": {"export_vertex_color": "ACTIVE"}}
+    return save(path, **options.get(path.suffix, {}))
+
+
+@pytest.mark.parametrize(
+    ("source", "output"), [("ply", "glb"), ("obj", "ply"), ("fbx", "glb"), ("glb", "fbx")]
+)
+def test_paint_shows_after_a_conversion(tmp_path, capfd, source, output):
+    source, output = painted_porch(tmp_path / f"a.{source}", RED), tmp_path / f"b.{output}"
+    assert run_here(source, "-o", output, *REACH) == 0
+    assert "painted colors" not in capfd.readouterr().err
+    np.testing.assert_allclose(floor_colors(output)[:, :3] / RED, UNDER_ROOF, atol=0.03)
+
+    assert run_here(source, "-o", output, *REACH, "--channel", "RGB") == 0
+    assert "painted colors" in capfd.readouterr().err
+    np.testing.assert_allclose(floor_colors(output)[:, :3], UNDER_ROOF, atol=0.03)
+
+
+@pytest.mark.parametrize("color", [RED, (0.5, 0.5, 0.5), None])
+@pytest.mark.parametrize(
+    "steps", [("glb", "glb", "glb", "ply"), ("ply", "ply"), ("fbx", "glb", "gltf")]
+)
+def test_a_baked_file_is_not_darkened_twice(tmp_path, color, steps):
+    path = tmp_path / "a.obj"
+    if color:
+        painted_porch(path, color)
+    else:
+        roofed_floor()
+        save(path)
+    for number, step in enumerate(steps):
+        source, path = path, tmp_path / f"{number}.{step}"
+        assert run_here(source, "-o", path, *REACH) == 0
+        np.testing.assert_allclose(floor_colors(path)[:, :3] / (color or 1), UNDER_ROOF, atol=0.03)
+
+
+def test_a_texture_on_a_mesh_with_no_uv_map_gives_a_valid_gltf(tmp_path):
+    texture(material(roofed_floor(), "Brick")).pack()
+    assert run_here(save(tmp_path / "a.blend"), "-o", tmp_path / "a.glb") == 0
+    assert assimp(tmp_path / "a.glb").tree.meshes

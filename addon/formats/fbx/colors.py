@@ -18,7 +18,7 @@ from .geometry import Geometry, color_layer, layer_name
 from .records import Record
 
 DEFAULT_NAME = "AO"
-_BAKED, _REPLACED = b"VertexAOChannels", b"VertexAOReplaced"
+MARK, _REPLACED = b"VertexAOChannels", b"VertexAOReplaced"
 
 
 class Written(NamedTuple):
@@ -36,7 +36,7 @@ def write_occlusion(
     name = settings.attribute or (names[0] if settings.channel == "A" and names else DEFAULT_NAME)
     old = layers[names.index(name)] if name in names else None
     others = [each for each in layers if each is not old]
-    painted = [each for each in others if not each.all(_BAKED) and not each.all(_REPLACED)]
+    painted = [each for each in others if not each.all(MARK) and not each.all(_REPLACED)]
 
     # Some programs fill unused colours with black, which would hide the bake.
     source = painted[0] if tint and painted and geometry.colors(painted[0])[:, :3].any() else None
@@ -53,7 +53,7 @@ def write_occlusion(
     elif source and tint:
         colors[:, 3] = factors[:, 3]  # a shader that blends by the paint's alpha still finds it
 
-    baked = old.value_of(_BAKED, b"").decode() if old else ""
+    baked = old.value_of(MARK, b"").decode() if old else ""
     replaced = colors[:, _columns(set(settings.channel) - set(baked))]
     kept_as = None
     if old and (replaced != replaced[0]).any():
@@ -61,7 +61,7 @@ def write_occlusion(
         others.append(_renamed(old, kept_as))
     columns = _columns(set(settings.channel))
     colors[:, columns] = factors[:, columns] * values[:, None]
-    mark = Record.of(_BAKED, "".join(c for c in "RGBA" if c in baked + settings.channel).encode())
+    mark = Record.of(MARK, "".join(c for c in "RGBA" if c in baked + settings.channel).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hides = (
         old is None

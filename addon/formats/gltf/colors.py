@@ -12,6 +12,7 @@ from ...arrays.settings import Settings
 from .. import FormatError
 from . import attributes
 from .attributes import Attribute
+from .container import Json
 from .document import Document
 from .primitives import Primitive
 from .targets import Target, materials_of
@@ -19,6 +20,25 @@ from .targets import Target, materials_of
 FIRST = "COLOR_0"
 _CHANNELS = {"RGB": slice(0, 3), **{name: slice(i, i + 1) for i, name in enumerate("RGBA")}}
 _IMPORTED_NAME = re.compile(r"Color(?:\.(\d{3}))?")  # what Blender's importer calls the sets
+_EXPORTED = "Baked ambient occlusion"
+_EXPORTED_NAME = re.compile(rf"{_EXPORTED}(?: times (COLOR_\d+))?")
+
+
+def exported_name(paint: str) -> str:
+    """For the accessor of an exported bake, which takes no extras. `paint` is a set, or empty."""
+    return f"{_EXPORTED} times {paint}" if paint else _EXPORTED
+
+
+def has_bake(tree: Json) -> bool:
+    meshes = tree.get("meshes", ())
+    firsts = (each["attributes"].get(FIRST) for mesh in meshes for each in mesh["primitives"])
+    return any(_mark_of(tree["accessors"][i]) is not None for i in firsts if i is not None)
+
+
+def _mark_of(accessor: Json) -> Json | None:
+    """What a patch or an export left on the accessor of its bake."""
+    exported = _EXPORTED_NAME.fullmatch(str(accessor.get("name")))
+    return {"paint": exported[1] or ""} if exported else attributes.mark_of(accessor)
 
 
 def check(settings: Settings) -> None:
@@ -31,7 +51,7 @@ def check(settings: Settings) -> None:
 
 def holds_bake(document: Document, target: Target) -> bool:
     index = target.entry["attributes"].get(FIRST)
-    return index is not None and attributes.mark_of(document.entry("accessors", index)) is not None
+    return index is not None and _mark_of(document.entry("accessors", index)) is not None
 
 
 def write(
@@ -79,7 +99,7 @@ def _paint_name(document: Document, target: Target) -> str:
     """The set that holds the artist's first colours, if there is one."""
     if not target.primitive.has(FIRST):
         return ""
-    mark = attributes.mark_of(document.entry("accessors", target.entry["attributes"][FIRST]))
+    mark = _mark_of(document.entry("accessors", target.entry["attributes"][FIRST]))
     if mark is None:
         return FIRST
     paint = mark.get("paint", "")

@@ -65,9 +65,20 @@ def with_occlusion(
         kind = declared[name].type if name in declared else np.dtype(np.uint8)
         colors[name] = _stored(shade, kind, encoded)
         marks[name] = _checksum(colors[name], kind)
-    comment = "".join(f" {name}={checksum}" for name, checksum in marks.items())
-    data = file.patched(VERTEX, colors | kept, comment.encode(), MARK.encode())
+    data = file.patched(VERTEX, colors | kept, _listed(marks), MARK.encode())
     return Patched(data, [name for name in kept if name not in sources])
+
+
+def marked(file: PlyFile, channel: str) -> bytes:
+    """An exported file with the comment that tells a later bake which properties are baked."""
+    declared = file.elements[VERTEX].properties
+    names = (name for letter, name in color_names(file, VERTEX).items() if letter in channel)
+    marks = {name: _checksum(file.values(VERTEX, name), declared[name].type) for name in names}
+    return file.with_comments([MARK.encode() + _listed(marks)])
+
+
+def _listed(marks: dict[str, str]) -> bytes:
+    return "".join(f" {name}={checksum}" for name, checksum in marks.items()).encode()
 
 
 def _read_marks(file: PlyFile) -> dict[str, str]:

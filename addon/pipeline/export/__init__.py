@@ -10,6 +10,7 @@ from typing import Any
 
 import bpy
 
+from ...scene.read.meshes import corner_vertices
 from ...scene.report import Remark, Remarks
 from ...scene.write.attributes import CHANNELS
 from ..files import deliver, naming_a_full_disk
@@ -17,6 +18,7 @@ from ..request import ExportError, Request
 from . import fbx, gltf, ply
 from .animation import keep_unkeyed_values
 from .changes import Changes
+from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
 from .isolation import isolate
 from .selection import Instances, with_rigs
@@ -93,9 +95,16 @@ def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[R
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark((), text)
     for each in baked:
-        if request.mode == "COLOR" and not all(other.is_white() for other in each.color_sets[1:]):
+        if request.mode == "COLOR" and _hides_paint(each):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "
                 "To show both, use Multiply By or an occlusion map"
             )
             yield Remark(tuple(user.name for user in each.objects), text)
+
+
+def _hides_paint(copy: ExportMesh) -> bool:
+    if all(other.is_white() for other in copy.color_sets[1:]):
+        return False
+    shown = multiplied_set(copy.color_sets, corner_vertices(copy.mesh))
+    return shown is None or copy.color_sets[shown].is_white()

@@ -33,6 +33,20 @@ class ColorSet:
     def is_white(self, columns: slice = slice(None)) -> bool:
         return bool(np.all(np.abs(self.colors[:, columns] - 1) < TOLERANCE / 2))
 
+    def is_gray(self) -> bool:
+        return bool(np.all(np.ptp(self.colors[:, :3], axis=1) <= TOLERANCE))
+
+
+def multiplied_set(color_sets: list[ColorSet], corner_vertices: Indices) -> int | None:
+    """The place of the painted set that shows in the first one: it has the same hue everywhere."""
+    first = color_sets[0].at_corners(corner_vertices)[:, :3]
+    for place, other in enumerate(color_sets[1:], start=1):
+        paint = other.at_corners(corner_vertices)[:, :3].clip(0, 1)
+        alike = np.all(np.abs(np.cross(first, paint)) <= 2 * TOLERANCE)
+        if not other.baked and alike and np.all(first <= paint + 2 * TOLERANCE):
+            return place
+    return None
+
 
 def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "") -> list[ColorSet]:
     """Every colour attribute: the one with this name, then the render one, then the others.

@@ -16,11 +16,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...formats.gltf import colors
 from ...scene.read.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
 from ..request import Request, is_our_property, quoted
 from . import occlusion_map, verify
-from .color_sets import ColorSet, replace_color_sets
+from .color_sets import ColorSet, multiplied_set, replace_color_sets
 from .export_meshes import ExportMesh
 from .gltf_file import GltfFile
 from .selection import Instances
@@ -61,8 +62,37 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             name.removeprefix(_CUSTOM_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
         }
+    _name_bakes(file, copies)
     _drop_our_extras(file)
+    _mend_uv_set_numbers(file.tree.get("materials", []))
     file.write(path)
+
+
+def _name_bakes(file: GltfFile, copies: Sequence[ExportMesh]) -> None:
+    """So that a later bake of the file does not take the AO for paint, and darken it again."""
+    for copy, index in _mesh_indices(file, copies):
+        if (name := _bake_name(copy)) is not None:
+            for primitive in file.tree["meshes"][index]["primitives"]:
+                if colors.FIRST in primitive["attributes"]:
+                    file.tree["accessors"][primitive["attributes"][colors.FIRST]]["name"] = name
+
+
+def _bake_name(copy: ExportMesh) -> str | None:
+    """None unless the first set is AO alone, or AO times another set."""
+    if not copy.color_sets or not set("RGB") <= set(copy.color_sets[0].baked):
+        return None
+    if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
+        return colors.exported_name(f"COLOR_{paint}")
+    return colors.exported_name("") if copy.color_sets[0].is_gray() else None
+
+
+def _mend_uv_set_numbers(entries: list[Any]) -> None:
+    """The exporter writes -1 for a texture on a mesh with no UV map, which readers refuse."""
+    pending = list(entries)
+    for entry in pending:
+        if entry.get("texCoord") == -1:
+            del entry["texCoord"]
+        pending += (v for key, v in entry.items() if isinstance(v, dict) and key != "extras")
 
 
 def _drop_our_extras(file: GltfFile) -> None:

@@ -9,6 +9,8 @@ import bpy
 import numpy as np
 
 from ...formats import srgb
+from ...formats.ply.colors import marked
+from ...formats.ply.file import PlyFile
 from ...scene.read.meshes import column, corner_vertices
 from ...scene.report import Remark
 from ...scene.write import attributes
@@ -37,6 +39,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             export_colors="LINEAR",
             export_normals=mesh.has_custom_normals,
         )
+    path.write_bytes(marked(PlyFile(path.read_bytes()), request.settings.channel))
 
 
 def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> ColorSet:

@@ -14,6 +14,7 @@ from ...files import deliver, replacing
 from ...request import ExportError, Request
 from ..importing import load
 from ..open_scene import bake_scene
+from ..paint import multiply_by_paint
 from ..tasks import GLTF, ending
 from ..work import Work
 
@@ -35,6 +36,7 @@ def bake_file(work: Work) -> None:
             return
         names = set(report.baked)
         baked = frozenset(each for each in kept if each.name in names)
+        multiply_by_paint(work, baked)
         from_gltf = ending(source) in GLTF
         request = Request(
             baked, work.settings, work.mode, all_influences=from_gltf, ply_colors=work.ply_colors
