@@ -153,7 +153,7 @@ def _adopt(
     by_copy = {family[0].copy: index for index, family in free.items()}
     tree = PointTree(np.array([family[0].centre for family in families]))
 
-    def namesake(level: _Level[Object]) -> int:
+    def same_copy_number(level: _Level[Object]) -> int:
         return by_copy.get(level.copy, -1)
 
     def nearest(level: _Level[Object]) -> int:
@@ -169,7 +169,7 @@ def _adopt(
                 left.append(level)
         return left
 
-    levels = pair(namesake, in_place=True)
+    levels = pair(same_copy_number, in_place=True)
     levels = pair(nearest, in_place=True)
-    levels = pair(namesake, in_place=False)
+    levels = pair(same_copy_number, in_place=False)
     return pair(nearest, in_place=False)

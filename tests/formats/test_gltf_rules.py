@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from gltf_files import UNDER_ROOF, Model, bake, inline, near, png, porch, run, square
+from gltf_files import QUAD, UNDER_ROOF, Model, bake, inline, near, png, porch, run, square
 
 from vertex_ao.formats.gltf.decoders import Decoders
 from vertex_ao.pipeline.patch.blender_decoders import BlenderDecoders
@@ -230,3 +230,35 @@ def test_both_image_decoders_leave_colour_channels_as_stored(decoders):
     for index, name in enumerate("RGB"):
         assert (decoders().channel(rgb_png(texels), name) == texels[..., index]).all()
     assert decoders().channel(rgb_png(texels), "A").min() == 255
+
+
+def toon(gap, *, one_mesh=False, **outline):
+    """A cube inside an inverted hull."""
+    corners = np.float32([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+    quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    faces = np.uint16(quads)[:, QUAD].ravel()
+    model = Model()
+    body = model.primitive(corners, faces, material=model.add("materials", name="Skin"))
+    ink = model.add("materials", name="Outline", **outline)
+    hull = model.primitive(corners * np.float32(1 + gap), faces[::-1], material=ink)
+    parts = {"Body": [body, hull]} if one_mesh else {"Body": [body], "Hull": [hull]}
+    for name, primitives in parts.items():
+        model.node(name, mesh=model.add("meshes", primitives=primitives))
+    return model
+
+
+@pytest.mark.parametrize("one_mesh", [False, True])
+@pytest.mark.parametrize("settings", [{}, {"objects": ["Body"]}, {"transparency": False}])
+def test_an_outline_shell_casts_nothing(baked, one_mesh, settings):
+    result = baked(toon(0.04, one_mesh=one_mesh), **settings)
+    assert result.ao("Body") == near(1)
+    assert "outline" in result.warnings
+
+
+def test_what_only_resembles_an_outline_shell_casts(baked):
+    with_role = toon(0.04)
+    with_role.tree["nodes"][1]["extras"] = {"vertex_ao_role": "CAST_ONLY"}
+    for model in (toon(0.04, doubleSided=True), with_role, toon(0.6)):
+        result = baked(model, distance=10)
+        assert result.ao("Body").max() < 0.05
+        assert "outline" not in result.warnings

@@ -27,7 +27,7 @@ _LINEAR, _CLAMP_TO_EDGE = 9729, 33071
 Use = tuple[Json, int | None]  # a primitive, and its UV set for the ramp if it is to have one
 
 
-class Growing(Protocol):
+class Appendable(Protocol):
     tree: Json
 
     def add(self, kind: str, entry: Json, /) -> int: ...
@@ -52,7 +52,7 @@ def material_users(primitive: Json) -> list[Json]:
     return [primitive, *variants.get("mappings", ())]
 
 
-def attach(file: Growing, uses: Sequence[Use], plain_material: Json) -> None:
+def attach(file: Appendable, uses: Sequence[Use], plain_material: Json) -> None:
     """Give the materials the ramp. `uses` has every primitive, so that the others keep theirs."""
     originals = list(file.tree.get("materials", ()))
     users = [
@@ -80,7 +80,7 @@ def attach(file: Growing, uses: Sequence[Use], plain_material: Json) -> None:
         user["material"] = wanted[user.get("material"), uv_set]
 
 
-def _add_texture(file: Growing) -> int:
+def _add_texture(file: Appendable) -> int:
     image = {"name": IMAGE_NAME, "mimeType": "image/png"}
     filters = {"magFilter": _LINEAR, "minFilter": _LINEAR}
     texture = {

@@ -16,7 +16,7 @@ from ...formats import FormatError
 from ...scene.report import BakeError
 from ..request import ExportError
 from . import routes
-from .chatter import cause
+from .importer_log import cause
 from .outcome import Outcome
 from .work import LoadError, Work
 from .worker import GREETING

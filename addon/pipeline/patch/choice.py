@@ -57,9 +57,9 @@ def _chosen(
     for obj in scene:
         children[obj.parent].append(obj)
     while parents and settings.children:
-        brood = children.pop(parents.pop(), [])
-        found.update(child for child in brood if child.visible)
-        parents += brood
+        below = children.pop(parents.pop(), [])
+        found.update(child for child in below if child.visible)
+        parents += below
     return found
 
 

@@ -13,7 +13,7 @@ from ....formats.fbx.lod_groups import lod_group_names
 from ....formats.fbx.records import can_patch
 from ....rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...files import naming_a_full_disk
-from .. import chatter
+from .. import importer_log
 from ..tasks import ending
 from ..work import LoadError, Work
 from . import copies
@@ -31,13 +31,13 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
     contents = {source: content} if content else readable_contents(source)
     unreadable = f"Blender cannot read this as a {ending(source)} file"
     try:
-        with chatter.complaints() as complaints:
+        with importer_log.complaints() as complaints:
             if contents:
                 _open_copy(work, fbx_colors, source, contents)
             else:
                 _open(work, fbx_colors, source)
     except RuntimeError as error:
-        raise LoadError(f"{unreadable}: {chatter.cause(error)}") from error
+        raise LoadError(f"{unreadable}: {importer_log.cause(error)}") from error
     complaints = [text for text in complaints if not _NO_IMAGE.search(text)]
     if any(map(_LOST_FACES.search, complaints)):
         raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
