@@ -117,15 +117,13 @@ def test_panes_multiply_on_average():
     assert np.std(shares) < 0.03
 
 
-def test_each_owner_gets_a_frame_of_its_own():
-    """The gap is not 0: the margin for rounding grows with the scene and turns a few votes."""
-    alone = np.tile(viewed([baked(ring(24))]), 3)
-
-    def gap(casts):
-        rings = [baked(ring(24), at(50 * n), casts=casts, owner=n) for n in range(3)]
-        return rms(viewed(rings), alone)
-
-    assert gap(Casts.OWNER) < gap(Casts.EVERYBODY) / 5
+def test_each_owner_reads_as_if_it_were_baked_alone():
+    """Exactly so at the scene's centre. Away from it, single precision turns a few views."""
+    alone = viewed([baked(ring(24))])
+    rings = [baked(ring(24), at(50 * n), casts=Casts.OWNER, owner=n) for n in range(3)]
+    left, middle, right = np.split(viewed(rings), 3)
+    assert np.array_equal(middle, alone)
+    assert max(rms(left, alone), rms(right, alone)) < 0.004
 
 
 def test_a_point_with_no_view_in_its_cone_reads_1():
