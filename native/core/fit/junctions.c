@@ -74,8 +74,7 @@ static void search_edges(void *context, size_t begin, size_t end, uint32_t worke
         edge_search on = edge_at(elements->stage, edge);
         on.search = search;
         on.part = part = vao_part_from(part, edge / 3);
-        if (length(on.span) >
-            VAO_JUNCTION_LENGTH * lesser(part->reach, VAO_PART_SCALE * part->diagonal)) {
+        if (length(on.span) > VAO_JUNCTION_LENGTH * vao_detail_scale(part)) {
             on.tolerance = vao_weld_tolerance(elements->stage, part);
             vao_visit_points_near(&search->tree, on.start, on.span, on.tolerance, consider, &on);
         }

@@ -8,6 +8,7 @@
 #define VAO_TUNING_H
 
 #include "base/tunable.h"
+#include "geometry/stage.h"
 
 /* How many samples ----------------------------------------------------------------------------- */
 
@@ -22,7 +23,9 @@
 #define VAO_EXTENT_SAMPLES {T(ESD, 8), T(ESN, 28), T(ESH, 500)}
 /* That scale is the reach, or this share of the part's diagonal if that is less. Noise on a prop
  * against the time of a level that is full of them. */
-#define VAO_PART_SCALE T(PS, 0.25F)
+static inline float vao_detail_scale(const vao_part *part) {
+    return lesser(part->reach, 0.25F * part->diagonal);
+}
 /* A part's extent counts as at least and at most this many such triangles, and the most grows by a
  * tenth of its own. The least keeps a plain box even; the most bounds a short reach on a terrain.
  */

@@ -44,7 +44,7 @@ static void set_demands(const demanding *demand, const vao_part *part) {
         total += demands[triangle];
     }
     double count = (double)(end - part->first.triangles);
-    double extent = total / lesser(part->reach, VAO_PART_SCALE * part->diagonal);
+    double extent = total / vao_detail_scale(part);
     extent = fmin(fmax(extent, VAO_LEAST_EXTENT), VAO_MOST_EXTENT + count / 10);
     float by_size = (float)((count * demand->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
                              extent * demand->extent_samples) /
@@ -124,7 +124,7 @@ static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     const size_t channels = sampling->measure->channels;
     const vao_moments *moments = &sampling->evidence.triangles[triangle];
     /* Indoors the pilot took everything for buried. */
-    float scale = sampling->surroundings[triangle].indoors
+    float scale = sampling->surroundings[triangle].burial.indoors
                       ? (float)moments->count / (moments->weight + 1e-30F)
                       : 1;
     tally own = {(float)moments->count, scale * moments->weight, scale * moments->variance, 0, {0}};
@@ -165,7 +165,8 @@ static float spread_of(const planning *plan, size_t triangle) {
     float variance = VAO_BY_DIRECTIONS * sums.variance / sums.weight +
                      VAO_BY_PLACES * greater(over_places, 0) +
                      VAO_BY_BURIAL * 4 * exposure * (1 - exposure) + VAO_LEAST_VARIANCE;
-    float interest = plan->sampling->surroundings[triangle].indoors ? VAO_INDOOR_INTEREST : 1;
+    float interest =
+        plan->sampling->surroundings[triangle].burial.indoors ? VAO_INDOOR_INTEREST : 1;
     return lesser(sqrtf(variance), VAO_MOST_SPREAD) *
            lesser(VAO_BURIED_INTEREST + 4 * exposure, interest);
 }
@@ -176,7 +177,7 @@ static void plan_triangles(void *context, size_t begin, size_t end, uint32_t wor
     for (size_t triangle = begin; triangle < end; triangle++) {
         uint32_t wanted =
             rounded_samples(plan->budget->demands[triangle] * spread_of(plan, triangle));
-        if (plan->sampling->surroundings[triangle].indoors) {
+        if (plan->sampling->surroundings[triangle].burial.indoors) {
             vao_forget_samples(plan->sampling, triangle);
         }
         uint32_t kept = plan->sampling->evidence.triangles[triangle].count;

@@ -1,18 +1,20 @@
 #include "samples.h"
 
 #include "fit/tuning.h"
-#include "survey/burial.h"
 #include "survey/decals.h"
 
 #define SHARP_TURN 0.8F /* a cosine */
 
 /* Samples are traced and summed up in rounds, which bounds their memory. */
 enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FANS = 8 };
+/* So many samples of a triangle are traced in a row, since each learns from those before it. */
+enum { RUN = 64 };
 
 typedef struct {
     float shares[3];
     float weight, variance;
-    bool bright, buried;
+    bool bright, buried, may_be_covered;
+    vao_burial burial;
 } sample;
 
 /* The samples of a run of triangles. Those of its i-th are from starts[i] up to starts[i + 1]. */
@@ -27,8 +29,7 @@ typedef struct {
 /* A triangle that is being sampled. */
 typedef struct {
     vao_facet facet;
-    bool indoors;
-    bool looks_far;      /* even where no back face is within reach */
+    vao_burial burial;
     bool may_be_covered; /* by a surface that lies flush against it */
 } target;
 
@@ -68,10 +69,12 @@ static bool shares_values_round_corners(const vao_stage *stage, const vao_facet 
 }
 
 static target target_of(const vao_sampling *sampling, const vao_part *part, size_t triangle) {
-    target own = {.facet = vao_facet_of(&sampling->rays, part, triangle),
-                  .indoors = sampling->surroundings[triangle].indoors};
-    own.looks_far = own.facet.area > VAO_LARGE_AREA * square(part->reach);
-    if (shares_values_round_corners(sampling->rays.stage, &own.facet, triangle)) {
+    const vao_surroundings *seen = &sampling->surroundings[triangle];
+    target own = {vao_facet_of(&sampling->rays, part, triangle), seen->burial,
+                  seen->may_be_covered};
+    own.burial.large = own.facet.area > VAO_LARGE_AREA * square(part->reach);
+    if (sampling->evidence.triangles[triangle].count == 0 &&
+        shares_values_round_corners(sampling->rays.stage, &own.facet, triangle)) {
         vao_fan fan;
         vao_sample_fan(&sampling->rays, &own.facet, 0, &fan);
         own.may_be_covered = vao_is_covered(sampling->tracer, part, &fan, own.facet.lift);
@@ -79,16 +82,26 @@ static target target_of(const vao_sampling *sampling, const vao_part *part, size
     return own;
 }
 
-/* The steepest ray tells whether a decal is worth looking for. */
-static bool may_see_decal(const vao_part *part, const vao_directions *local,
-                          const vao_sight *sight) {
-    return sight->crossed & 1 ||
-           (sight->back & 1 && sight->distance[0] * local->z[0] < 2 * vao_decal_gap(part));
+/* Looks from the surface, or from above the decals that lie on it. Returns the buried share. */
+static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, vao_sight *sight) {
+    const vao_tracer *tracer = sampling->tracer;
+    const vao_facet *facet = &on->facet;
+    vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
+    if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
+        return 1;
+    }
+    float buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
+    if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
+        vao_step_over_decals(tracer, facet->part, facet->lift, fan)) {
+        vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
+        buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
+    }
+    return buried;
 }
 
 /* Reads `fans` fans, from number `first_fan` of the triangle's sequence on, at the sample's shares.
  */
-static void trace_sample(const vao_sampling *sampling, const target *on, uint32_t first_fan,
+static void trace_sample(const vao_sampling *sampling, target *on, uint32_t first_fan,
                          uint32_t fans, sample *own, vao_sample_value *values) {
     const vao_tracer *tracer = sampling->tracer;
     const vao_measure *measure = sampling->measure;
@@ -101,21 +114,11 @@ static void trace_sample(const vao_sampling *sampling, const target *on, uint32_
         vao_sight sight;
         const vao_directions *local =
             vao_surface_fan(&sampling->rays, &on->facet, own->shares, number, &fan);
-        bool covered = on->may_be_covered && vao_is_covered(tracer, part, &fan, on->facet.lift);
-        vao_look(tracer, part, &fan, measure->looking, &sight);
-        if (may_see_decal(part, local, &sight) &&
-            vao_step_over_decals(tracer, part, on->facet.lift, &fan)) {
-            vao_look(tracer, part, &fan, measure->looking, &sight);
-        }
+        buried += look_from(sampling, on, &fan, &sight);
         measure->add(
             &(vao_probe){tracer, part, &fan, &sight, sampling->measures_slopes ? local->z : NULL},
             &sums);
         own->bright |= sight.stopped != fan.live;
-        if (covered) {
-            buried += 1;
-        } else if (sight.back || on->looks_far) {
-            buried += vao_buried_share(tracer, part, &fan, &sight, on->indoors);
-        }
     }
     float share = 1 / (float)(fans * VAO_FAN);
     vec3 normal = on->facet.frame.z;
@@ -128,6 +131,8 @@ static void trace_sample(const vao_sampling *sampling, const target *on, uint32_
         own->variance += greater(sums.squares[channel] * share - square(values[channel].value), 0);
     }
     own->buried = buried > 0;
+    own->burial = on->burial;
+    own->may_be_covered = on->may_be_covered;
     own->weight = greater(vao_exposure(buried / (float)fans), VAO_BURIED_WEIGHT);
 }
 
@@ -139,22 +144,25 @@ static size_t place_of_sample(const round_of_samples *round, size_t index) {
     return place;
 }
 
+/* Traces the runs that start in the chunk. */
 static void trace_samples(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const round_of_samples *round = context;
     const vao_sampling *sampling = round->sampling;
     const uint32_t fans = sampling->rays.sample_fans;
+    const uint32_t run = RUN / fans + 1;
     size_t place = place_of_sample(round, begin);
     const vao_part *part =
         vao_part_of_triangle(sampling->rays.stage, round->first_triangle + place);
-    for (size_t index = begin; index < end; place++) {
-        if (index == round->starts[place + 1]) {
-            continue;
+    size_t index = round->starts[place] + (begin - round->starts[place] + run - 1) / run * run;
+    for (index = fewer(index, round->starts[place + 1]); index < end;) {
+        while (index == round->starts[place + 1]) {
+            place++;
         }
         size_t triangle = round->first_triangle + place;
         part = vao_part_from(part, triangle);
         target on = target_of(sampling, part, triangle);
-        for (; index < fewer(end, round->starts[place + 1]); index++) {
+        for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
             uint32_t number = sampling->evidence.triangles[triangle].count + (uint32_t)index -
                               round->starts[place];
             vao_sample_shares(on.facet.scatter, number, round->samples[index].shares);
@@ -179,6 +187,9 @@ static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t w
             sampling->evidence.triangles[triangle].count++;
             seen->bright_samples += own->bright && seen->bright_samples < UINT16_MAX;
             seen->buried |= own->buried;
+            seen->may_be_covered = own->may_be_covered;
+            seen->burial.closed_in |= own->burial.closed_in;
+            seen->burial.open_backs = own->burial.open_backs;
         }
     }
 }
@@ -216,7 +227,7 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
     return vao_task_continues(task);
 }
 
-static void trace_tip(const vao_sampling *sampling, const target *on, size_t triangle, int k) {
+static void trace_tip(const vao_sampling *sampling, target *on, size_t triangle, int k) {
     sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
     tip.shares[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
     vao_sample_value values[VAO_MAX_CHANNELS];
@@ -228,30 +239,63 @@ static void trace_tip(const vao_sampling *sampling, const target *on, size_t tri
     }
 }
 
+typedef struct {
+    const vao_sampling *sampling;
+    bool *tips; /* 3 a triangle: the corners to look from */
+} tip_search;
+
+/* The corner of the longest triangle at a cluster, if all that meet there seem buried. */
+static void choose_tips(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const tip_search *search = context;
+    const vao_stage *stage = search->sampling->rays.stage;
+    const vao_groups *corners = &search->sampling->elements->neighbours.corners;
+    for (size_t cluster = begin; cluster < end; cluster++) {
+        const uint32_t *first = &corners->members[corners->starts[cluster]];
+        const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
+        bool buried = first < last;
+        for (const uint32_t *corner = first; buried && corner < last; corner++) {
+            const vao_moments *moments = &search->sampling->evidence.triangles[*corner / 3];
+            buried = moments->weight < lesser(0.05F * (float)moments->count, 1);
+        }
+        float longest = 0;
+        uint32_t tip = 0;
+        for (const uint32_t *corner = first; buried && corner < last; corner++) {
+            vec3 points[3];
+            vao_triangle_points(stage, *corner / 3, points);
+            if (vao_longest_edge(points) > 1.001F * longest) {
+                longest = vao_longest_edge(points);
+                tip = *corner;
+            }
+        }
+        if (buried &&
+            longest > VAO_TIP_LENGTH * vao_detail_scale(vao_part_of_triangle(stage, tip / 3))) {
+            search->tips[tip] = true;
+        }
+    }
+}
+
 static void trace_tips(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const vao_sampling *sampling = context;
-    const vao_part *part = vao_part_of_triangle(sampling->rays.stage, begin);
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        const vao_moments *moments = &sampling->evidence.triangles[triangle];
-        if (moments->count == 0 || moments->weight >= lesser(0.05F * (float)moments->count, 1)) {
-            continue;
-        }
-        vec3 points[3];
-        vao_triangle_points(sampling->rays.stage, triangle, points);
-        part = vao_part_from(part, triangle);
-        if (vao_longest_edge(points) >
-            VAO_TIP_LENGTH * lesser(part->reach, VAO_PART_SCALE * part->diagonal)) {
-            target on = target_of(sampling, part, triangle);
-            on.looks_far = true;
-            for (int k = 0; k < 3; k++) {
-                trace_tip(sampling, &on, triangle, k);
-            }
+    const tip_search *search = context;
+    for (size_t corner = 3 * begin; corner < 3 * end; corner++) {
+        if (search->tips[corner]) {
+            const vao_sampling *sampling = search->sampling;
+            target on = target_of(sampling, vao_part_of_triangle(sampling->rays.stage, corner / 3),
+                                  corner / 3);
+            on.burial.large = true;
+            trace_tip(sampling, &on, corner / 3, (int)(corner % 3));
         }
     }
 }
 
 bool vao_trace_tips(vao_task *task, vao_sampling *sampling) {
-    return vao_parallel(task, sampling->rays.stage->baked.triangles, CHUNK_TRIANGLES, trace_tips,
-                        sampling);
+    size_t triangles = sampling->rays.stage->baked.triangles;
+    tip_search search = {sampling, VAO_ZEROS(task, bool, 3 * triangles)};
+    if (vao_parallel(task, sampling->elements->topology.cluster_count, 8 * (size_t)CHUNK_TRIANGLES,
+                     choose_tips, &search)) {
+        vao_parallel(task, triangles, CHUNK_TRIANGLES, trace_tips, &search);
+    }
+    vao_free(task, search.tips);
+    return vao_task_continues(task);
 }

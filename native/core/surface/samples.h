@@ -4,13 +4,14 @@
 
 #include "fit/moments.h"
 #include "measure/measure.h"
-#include "survey/surface_rays.h"
+#include "survey/burial.h"
 
 /* What a triangle's samples have seen, whatever the measure. */
 typedef struct {
     uint16_t bright_samples; /* from which some light gets out; the count stops at its limit */
     bool buried;             /* some sample is, in part at least */
-    bool indoors;            /* it is in a room whose faces look outward */
+    bool may_be_covered;     /* by a surface that lies flush against it */
+    vao_burial burial;
 } vao_surroundings;
 
 typedef struct {

@@ -1,9 +1,11 @@
 #include "burial.h"
 
 /* A slope that clears the rounding of a flat surface. */
-#define GRAZING_RISE 0.01F
+#define GRAZING_RISE 0.003F
+/* A triangle may reach past a back face that is within this many of its longest edges. */
+#define STRADDLE 1.0F
 
-enum { GRAZING_RAYS = 1 << 0 | 1 << 1 | 1 << 3 | 1 << 4, MOST_CROSSINGS = 4 };
+enum { GRAZING_RAYS = 4, PLAINLY_BURIED = 12, MOST_CROSSINGS = 3 };
 
 static bool is_within_reach(const vao_part *part, vec3 point, float reach) {
     vec3 nearest = highest(lowest(point, part->high), part->low);
@@ -42,54 +44,111 @@ uint32_t vao_rays_to_backs(const vao_tracer *tracer, const vao_part *viewer, vao
     return sight.back;
 }
 
-/* The live rays that leave two more solids than they enter. */
-static uint32_t rays_out_of_two(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan) {
+/* Of the rays that have just left one solid at their `start`, those that leave another. */
+static uint32_t rays_out_of_another(const vao_tracer *tracer, const vao_part *viewer,
+                                    vao_fan *fan) {
     int depths[VAO_FAN] = {0};
     uint32_t found = 0;
     for (int crossing = 0; fan->live && crossing < MOST_CROSSINGS; crossing++) {
         vao_sight sight;
         look_far(tracer, viewer, fan, &sight);
-        fan->live = crossing == 0 ? sight.back : sight.stopped;
-        for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
+        for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
             int ray = vao_first_ray(rays);
             depths[ray] += sight.back >> ray & 1 ? 1 : -1;
-            found |= (uint32_t)(depths[ray] > 1) << ray;
+            found |= (uint32_t)(depths[ray] > 0) << ray;
             fan->start[ray] = vao_just_past(viewer, fan, sight.distance[ray]);
         }
-        fan->live &= ~found;
+        fan->live = sight.stopped & ~found;
     }
     return found;
 }
 
-/* Turns four of the rays to run along the surface, at right angles to one another. */
-static void aim_grazing_rays(vao_fan *fan) {
+/* Whether back faces stop rays that run along the surface, at right angles to one another. Half of
+ * them are enough: a face that dips under the ground sees no more. */
+static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan) {
+    vao_fan grazing = *fan;
+    grazing.live = (1U << GRAZING_RAYS) - 1;
     vec3 sideways = vao_direction(&fan->directions, VAO_FAN - 2);
-    for (uint32_t rays = GRAZING_RAYS; rays; rays &= rays - 1) {
+    for (int ray = 0; ray < GRAZING_RAYS; ray++) {
         sideways = unit_or(cross(fan->facing, sideways), fan->facing);
-        vao_set_direction(&fan->directions, vao_first_ray(rays),
-                          along(sideways, fan->facing, GRAZING_RISE));
+        vao_set_direction(&grazing.directions, ray, along(sideways, fan->facing, GRAZING_RISE));
+    }
+    return vao_ray_count(vao_rays_to_backs(tracer, viewer, &grazing)) >= GRAZING_RAYS / 2;
+}
+
+/* On a triangle that is not large, one spot answers for all that see no more back faces than it. */
+static bool recall_closed_in(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                             uint32_t backs, vao_burial *known) {
+    if (!known->closed_in && backs > known->open_backs) {
+        known->closed_in = is_closed_in(tracer, viewer, fan);
+        known->open_backs = (uint8_t)backs;
+    }
+    return known->closed_in;
+}
+
+static bool sees_back_within(const vao_sight *sight, float distance) {
+    for (uint32_t rays = sight->back; rays; rays &= rays - 1) {
+        if (sight->distance[vao_first_ray(rays)] < distance) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes the far rays that nothing has stopped on from the end of the reach. */
+static void go_on(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                  const vao_sight *near, vao_fan *onward, vao_sight *far) {
+    *onward = *fan;
+    onward->live &= fan->end < INFINITY ? VAO_FAR_RAYS & ~near->stopped : 0;
+    far->back = 0;
+    if (onward->live) {
+        vao_fan_start_at(onward, fan->end);
+        look_far(tracer, viewer, onward, far);
     }
 }
 
-float vao_buried_share(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                       const vao_sight *near, bool indoors) {
-    uint32_t open = fan->end < INFINITY ? fan->live & ~near->stopped : 0;
-    uint32_t far_rays = VAO_FAR_RAYS & (indoors ? open | near->back : open);
-    if (!near->back && !far_rays) {
+static float buried_share_indoors(const vao_tracer *tracer, const vao_part *viewer,
+                                  const vao_fan *fan, const vao_sight *near) {
+    vao_fan onward;
+    vao_sight far;
+    go_on(tracer, viewer, fan, near, &onward, &far);
+    onward.live = (near->back & VAO_FAR_RAYS) | far.back;
+    for (uint32_t rays = onward.live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        onward.start[ray] =
+            vao_just_past(viewer, fan, (far.back >> ray & 1 ? &far : near)->distance[ray]);
+    }
+    return (float)vao_ray_count(rays_out_of_another(tracer, viewer, &onward)) /
+           (float)vao_ray_count(VAO_FAR_RAYS);
+}
+
+float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
+                       const vao_sight *near, vao_burial *known) {
+    const vao_part *viewer = facet->part;
+    uint32_t backs = vao_ray_count(near->back);
+    if (backs == 0 && !known->large) {
         return 0;
     }
-    vao_fan probe = *fan;
-    aim_grazing_rays(&probe);
-    probe.live = GRAZING_RAYS | far_rays;
-    uint32_t inside = (indoors ? rays_out_of_two : vao_rays_to_backs)(tracer, viewer, &probe);
-    float far = (float)vao_ray_count(inside & far_rays);
-    float share = far / (float)vao_ray_count(VAO_FAR_RAYS);
-    if (!indoors) {
-        float for_each = far_rays ? (float)vao_ray_count(open) / (float)vao_ray_count(far_rays) : 0;
-        share = ((float)vao_ray_count(near->back) + far * for_each) / VAO_FAN;
+    /* Where a triangle cannot reach out of the solid, it matters little just how buried it is. */
+    bool straddles =
+        known->large || sees_back_within(near, STRADDLE * vao_longest_edge(facet->points));
+    if (known->indoors) {
+        return straddles ? buried_share_indoors(tracer, viewer, fan, near) : 0;
     }
-    /* Half the sides are enough: a face that dips under the ground sees no more. */
-    return share * lesser((float)vao_ray_count(inside & GRAZING_RAYS) / 2, 1);
+    if (!known->large && !recall_closed_in(tracer, viewer, fan, backs, known)) {
+        return 0;
+    }
+    float share = (float)backs / VAO_FAN;
+    if (straddles && backs < PLAINLY_BURIED) {
+        vao_fan onward;
+        vao_sight far;
+        go_on(tracer, viewer, fan, near, &onward, &far);
+        if (far.back) {
+            share += (float)(vao_ray_count(far.back) * (VAO_FAN - vao_ray_count(near->stopped))) /
+                     (float)(vao_ray_count(onward.live) * VAO_FAN);
+        }
+    }
+    return share > 0 && known->large && !is_closed_in(tracer, viewer, fan) ? 0 : share;
 }
 
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,

@@ -2,6 +2,7 @@
 #ifndef VAO_BURIAL_H
 #define VAO_BURIAL_H
 
+#include "surface_rays.h"
 #include "trace/tracer.h"
 
 /* Four rays that are well spread in any fan of the sequence. They alone look past the reach. */
@@ -11,14 +12,22 @@ enum { VAO_FAR_RAYS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15 };
  * cannot bury the origin, and does not count. */
 uint32_t vao_rays_to_backs(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan);
 
+/* What is known of one triangle, which spares its samples rays. */
+typedef struct {
+    /* It may lie both in the open and so deep in a solid that no back face is within reach. */
+    bool large;
+    /* It is in a room whose faces look outward, so everything sees back faces. There a ray counts
+     * only if it leaves two solids: the one that buries it, and the room. */
+    bool indoors;
+    bool closed_in;     /* back faces close in on it at the sides */
+    uint8_t open_backs; /* the most back faces that a spot has seen without that being so */
+} vao_burial;
+
 /* The share of a fan's rays that tell of a solid round its origin. `near` is what the fan saw
  * within its reach. Back faces overhead count only if they close in at the sides too, so a
- * one-sided roof buries nothing.
- *
- * From `indoors`, a room whose faces look outward, everything sees back faces. There a ray counts
- * only if it leaves two solids: the one that buries it, and the room. */
-float vao_buried_share(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                       const vao_sight *near, bool indoors);
+ * one-sided roof buries nothing. */
+float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
+                       const vao_sight *near, vao_burial *known);
 
 /* Whether the surface under a fan's origin, which is `lift` above it, lies flush against another
  * that faces it, as the foot of a column does on a floor. The lift would hide that. */

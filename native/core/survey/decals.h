@@ -9,6 +9,16 @@ static inline float vao_decal_gap(const vao_part *part) {
     return 0.025F * vao_part_scale(part);
 }
 
+/* Whether what a fan saw makes a decal worth looking for. Its first ray must be the steepest. */
+static inline bool vao_may_see_decal(const vao_part *part, const vao_fan *fan,
+                                     const vao_sight *sight) {
+    float rise = dot(vao_direction(&fan->directions, 0), fan->facing);
+    return (sight->back & 1 ? lesser(sight->distance[0], sight->first_crossing)
+                            : sight->first_crossing) *
+               rise <
+           2 * vao_decal_gap(part);
+}
+
 /* Moves a fan's origin along its `facing` to `lift` above any decals, and tells whether it moved.
  *
  * A decal is parallel to the surface, much wider than the gap, and either lets light through or

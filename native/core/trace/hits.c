@@ -37,13 +37,14 @@ vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surf
     return hit;
 }
 
-static float opacity_of(const vao_query *query, int ray, vao_surface surface) {
+static float opacity_of(const vao_query *query, int ray, vao_surface surface, bool *has_alpha) {
     const vao_placement *caster = query->stage->parts[surface.part].placement;
     const vao_placement *viewer = query->viewer;
     if (viewer->family != 0 && caster->family == viewer->family && caster->owner != viewer->owner) {
         return 0;
     }
     const vao_alpha *alpha = &vao_material_of(caster->mesh, surface.triangle)->alpha;
+    *has_alpha = !vao_is_opaque(alpha);
     if (!alpha->image) {
         return lesser(alpha->factor, 1);
     }
@@ -110,15 +111,16 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     if (!(distance <= query->ends[ray] && distance < query->fan->end)) {
         return;
     }
-    float opacity = opacity_of(query, ray, surface);
+    bool has_alpha = false;
+    float opacity = opacity_of(query, ray, surface, &has_alpha);
     if (opacity == 0) {
         return;
     }
     opacity = query->solid ? 1 : opacity;
     vao_crossing *list = query->crossings[ray];
     uint32_t count = query->crossed >> ray & 1 ? query->counts[ray] : 0;
-    count =
-        enter(query, list, count, (vao_crossing){distance, opacity, surface, back && opacity == 1});
+    count = enter(query, list, count,
+                  (vao_crossing){distance, opacity, surface, back && opacity == 1, has_alpha});
     uint32_t needed = crossings_to_stop(list, count);
     query->crossed |= 1U << ray;
     query->counts[ray] = count = needed ? needed : count;

@@ -33,7 +33,8 @@ typedef struct {
 typedef struct {
     float distance, opacity;
     vao_surface surface;
-    bool back; /* the inside of an opaque surface */
+    bool back;      /* the inside of an opaque surface */
+    bool has_alpha; /* its material is not opaque all over */
 } vao_crossing;
 
 typedef struct {
@@ -52,6 +53,17 @@ typedef struct {
     uint32_t counts[VAO_FAN];
     vao_crossing crossings[VAO_FAN][VAO_MOST_CROSSINGS]; /* nearest first */
 } vao_query;
+
+/* A ray is stopped by an opaque surface, or once next to no light is left. */
+typedef struct {
+    alignas(64) float occlusion[VAO_FAN]; /* 0 to 1, and 0 for a ray that is not live */
+    float distance[VAO_FAN];              /* for a stopped ray */
+    vao_surface surfaces[VAO_FAN];        /* likewise, and only if they were asked for */
+    uint32_t stopped;
+    uint32_t back; /* stopped by the back of an opaque surface */
+    /* How far off the first ray meets a material that is not opaque all over; infinite for none. */
+    float first_crossing;
+} vao_sight;
 
 /* Sorts the parts that cast into layers. A viewer sees two: the one that has its owner's number,
  * and the common one, whose number is that of the scene's placements. */

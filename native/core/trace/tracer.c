@@ -4,8 +4,10 @@
 
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer) {
-    *tracer =
-        (vao_tracer){.stage = stage, .falloff = (float)options->falloff, .ground = options->ground};
+    *tracer = (vao_tracer){.stage = stage,
+                           .falloff = (float)options->falloff,
+                           .ground = options->ground,
+                           .walks = vao_walks_for(options->simd)};
     /* With four lanes the tree is slower than Embree, so then it is used only on request. */
     bool tree = !options->embree_only && (options->simd == VAO_SIMD_PORTABLE ||
                                           vao_simd_level(options->simd) != VAO_SIMD_PORTABLE);
@@ -70,35 +72,13 @@ static void run_query(const vao_tracer *tracer, const vao_part *viewer, const va
     }
 }
 
-/* Reads the opaque surfaces that were entered straight into `ends`. `fading` is the weight that a
- * hit loses for each unit of distance. */
-static void read_ends(const vao_query *query, float fading, vao_sight *sight) {
-    const vao_fan *fan = query->fan;
-    uint32_t stopped = 0;
-    uint32_t back = 0;
-    for (int ray = 0; ray < VAO_FAN; ray++) {
-        float end = query->ends[ray];
-        uint32_t is_back = -(bits_of(end) & 1);
-        float distance = is_back ? (end - query->tolerance) * (1 / (1 + VAO_TIE_SHARE)) : end;
-        uint32_t is_hit = -(uint32_t)((end < query->limits[ray]) & (distance < fan->end));
-        float weight = clamp01(1 - fading * (distance - fan->start[ray]));
-        sight->occlusion[ray] = is_hit ? weight : 0;
-        sight->distance[ray] = distance;
-        stopped |= is_hit & vao_ray_bits[ray];
-        back |= is_hit & is_back & vao_ray_bits[ray];
-    }
-    sight->stopped = stopped;
-    sight->back = back;
-    sight->crossed = 0;
-}
-
 /* A ray on its way through the crossings. */
 typedef struct {
     float start, light, occlusion;
 } passage;
 
-/* Takes one ray through its crossings, and on to what `read_ends` put in the sight. Returns whether
- * it must go on in another query. */
+/* Takes one ray through its crossings, and on to what was read from `ends` into the sight. Returns
+ * whether it must go on in another query. */
 static bool pass_crossings(const vao_query *query, int ray, float fading, passage *way,
                            vao_sight *sight) {
     const uint32_t bit = 1U << ray;
@@ -113,7 +93,9 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
         float lost = stops ? way->light : way->light * crossing->opacity;
         way->occlusion += lost * clamp01(1 - fading * (crossing->distance - way->start));
         way->light -= lost;
-        sight->crossed |= crossing->opacity < 1 ? bit : 0;
+        if (ray == 0 && crossing->has_alpha) {
+            sight->first_crossing = lesser(crossing->distance, sight->first_crossing);
+        }
         if (stops) {
             sight->stopped |= bit;
             sight->back = (sight->back & ~bit) | (crossing->back ? bit : 0);
@@ -134,7 +116,7 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
     float fading = tracer->falloff / viewer->reach;
     vao_query query;
     run_query(tracer, viewer, fan, looking, any, &query);
-    read_ends(&query, fading, sight);
+    tracer->walks.read_ends(&query, fading, sight);
     for (int ray = 0; query.identifies && ray < VAO_FAN; ray++) {
         sight->surfaces[ray] = (vao_surface){VAO_NO_PART, VAO_NO_PART};
     }
@@ -153,7 +135,7 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
         }
         vao_sight onward;
         run_query(tracer, viewer, &rest, looking, any, &query);
-        read_ends(&query, fading, &onward);
+        tracer->walks.read_ends(&query, fading, &onward);
         sight->stopped |= onward.stopped;
         sight->back |= onward.back;
         for (going = 0; rest.live; rest.live &= rest.live - 1) {

@@ -9,19 +9,10 @@ typedef struct {
     const vao_stage *stage;
     vao_tree tree; /* has no nodes if Embree traces */
     vao_embree embree;
+    vao_walks walks;
     float falloff;
     bool ground;
 } vao_tracer;
-
-/* A ray is stopped by an opaque surface, or once next to no light is left. */
-typedef struct {
-    alignas(64) float occlusion[VAO_FAN]; /* 0 to 1, and 0 for a ray that is not live */
-    float distance[VAO_FAN];              /* for a stopped ray */
-    vao_surface surfaces[VAO_FAN];        /* likewise, and only if they were asked for */
-    uint32_t stopped;
-    uint32_t back;    /* stopped by the back of an opaque surface */
-    uint32_t crossed; /* met a surface that lets light through */
-} vao_sight;
 
 typedef enum {
     VAO_LOOK_DISTANCES,

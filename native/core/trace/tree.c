@@ -208,7 +208,8 @@ static bool build_nodes(building *build) {
     return true;
 }
 
-static vao_walks walks_for(vao_simd level) {
+vao_walks vao_walks_for(vao_simd limit) {
+    vao_simd level = vao_simd_level(limit);
 #if VAO_HAS_X86_LEVELS
     if (level != VAO_SIMD_PORTABLE) {
         return level == VAO_SIMD_AVX512 ? vao_walks_avx512 : vao_walks_avx2;
@@ -225,7 +226,7 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH * most_roots;
     /* Any node but a root holds over 16 triangles or has 16 children, which bounds their number. */
     *tree = (vao_tree){.nodes = VAO_NEW(task, vao_node, most / 7 + most_roots),
-                       .walks = walks_for(vao_simd_level(limit)),
+                       .walks = vao_walks_for(limit),
                        .outgrows_cache = most > CACHED_TRIANGLES};
     building build = {.task = task,
                       .stage = stage,

@@ -46,6 +46,9 @@ typedef void vao_walk(const vao_tree *tree, vao_query *query);
 
 typedef struct {
     vao_walk *any, *nearest;
+    /* Fills a sight from the opaque surfaces that were entered straight into `ends`. `fading` is
+     * the weight that a hit loses for each unit of distance. */
+    void (*read_ends)(const vao_query *query, float fading, vao_sight *sight);
 } vao_walks;
 
 struct vao_tree {
@@ -63,6 +66,8 @@ struct vao_tree {
 };
 
 extern const vao_walks vao_walks_portable, vao_walks_avx2, vao_walks_avx512;
+
+vao_walks vao_walks_for(vao_simd limit);
 
 /* Over the triangles of one part, all taken as opaque, or if that is null, of all that cast. */
 bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,

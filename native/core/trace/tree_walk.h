@@ -186,3 +186,21 @@ WIDE_CODE static void walk_any(const vao_tree *tree, vao_query *query) {
 WIDE_CODE static void walk_nearest(const vao_tree *tree, vao_query *query) {
     walk_tree(tree, query, false);
 }
+
+WIDE_CODE static void read_ends(const vao_query *query, float fading, vao_sight *sight) {
+    const vao_fan *fan = query->fan;
+    wide ends = wide_load(query->ends);
+    uint32_t back = wide_below(wide_all(1), wide_or(wide_and(ends, wide_all_bits(1)), wide_all(1)));
+    wide nearer = wide_multiply(wide_subtract(ends, wide_all(query->tolerance)),
+                                wide_all(1 / (1 + VAO_TIE_SHARE)));
+    wide distance = wide_select(back, nearer, ends);
+    uint32_t stopped =
+        wide_below(ends, wide_load(query->limits)) & wide_below(distance, wide_all(fan->end));
+    wide faded = wide_multiply(wide_all(fading), wide_subtract(distance, wide_load(fan->start)));
+    wide weight = wide_min(wide_max(wide_subtract(wide_all(1), faded), wide_all(0)), wide_all(1));
+    wide_store(sight->occlusion, wide_select(stopped, weight, wide_all(0)));
+    wide_store(sight->distance, distance);
+    sight->stopped = stopped;
+    sight->back = stopped & back;
+    sight->first_crossing = INFINITY;
+}

@@ -4,5 +4,5 @@
 #define VAO_WIDE_AVX2
 #include "tree_walk.h"
 
-const vao_walks vao_walks_avx2 = {walk_any, walk_nearest};
+const vao_walks vao_walks_avx2 = {walk_any, walk_nearest, read_ends};
 #endif
