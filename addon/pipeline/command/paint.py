@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import bpy
 
 from ...formats.fbx import colors as fbx
 from ...formats.gltf import colors as gltf
@@ -18,34 +20,39 @@ from .tasks import GLTF, ending
 from .work import Work
 
 
-def multiply_by_paint(work: Work, baked: Iterable[Any]) -> None:
-    """Make each bake the AO times its mesh's first colours, unless the call says what it is."""
+def find_paint(work: Work) -> dict[Any, str]:
+    """Each object's first colours, unless the call says what the bake is to be.
+
+    Call it before the bake, whose attribute Blender may list ahead of those that were imported.
+    """
     source, settings = work.task.input, work.settings
     # In a .blend, a colour attribute shows only where a material reads it.
     if ending(source) == ".blend" or work.mode != "COLOR":
-        return
+        return {}
     if not work.tints_paint or settings.multiply_by:
-        return
-    first = int(_starts_with_a_bake(source))
-    for mesh in {obj.data for obj in baked}:
-        name = attributes.target_name(mesh, settings)
-        sets = mesh.color_attributes
-        paint = next((each for each in sets[first:] if each.name != name), None)
-        if paint is None:
-            continue
-        factors = attributes.read(mesh, paint.name)
+        return {}
+    first, found = int(_starts_with_a_bake(source)), {}
+    for obj in (each for each in bpy.context.scene.objects if each.type == "MESH"):
+        names = obj.data.color_attributes.keys()[first:]
+        if others := [each for each in names if each != attributes.target_name(obj.data, settings)]:
+            found[obj] = others[0]
+    return found
+
+
+def multiply_by_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, str]) -> None:
+    for mesh, paint in {obj.data: paints[obj] for obj in baked if obj in paints}.items():
+        factors = attributes.read(mesh, paint)
         if not factors[:, :3].any():  # some programs fill unused colours with black
             continue
-        colors = attributes.read(mesh, name)
+        name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
+        colors, domains = attributes.read(mesh, name), (sets[paint].domain, sets[name].domain)
         colors[:, 3] = 1
         for channel in range(4):
-            colors[:, channel] *= in_domain(
-                factors[:, channel], mesh, paint.domain, sets[name].domain
-            )
-        if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
-            paint.name = ply.PAINT  # where a later bake of the file looks for it
+            colors[:, channel] *= in_domain(factors[:, channel], mesh, *domains)
         attributes.write(mesh, name, colors)
         authorship.mark(HiddenFields(mesh, name), "RGB")
+        if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
+            sets[paint].name = ply.PAINT  # where a later bake of the file looks for it
 
 
 def _starts_with_a_bake(source: Path) -> bool:

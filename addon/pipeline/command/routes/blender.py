@@ -14,7 +14,7 @@ from ...files import deliver, replacing
 from ...request import ExportError, Request
 from ..importing import load
 from ..open_scene import bake_scene
-from ..paint import multiply_by_paint
+from ..paint import find_paint, multiply_by_paint
 from ..tasks import GLTF, ending
 from ..work import Work
 
@@ -23,7 +23,7 @@ def bake_file(work: Work) -> None:
     source, output = work.task.input, work.task.output
     with work.stage("read"):
         load(work)
-        credits = _credits(source)
+        credits, paints = _credits(source), find_paint(work)
     with work.stage("bake"):
         report, kept = bake_scene(work, work.settings)
     work.record(report)
@@ -36,7 +36,7 @@ def bake_file(work: Work) -> None:
             return
         names = set(report.baked)
         baked = frozenset(each for each in kept if each.name in names)
-        multiply_by_paint(work, baked)
+        multiply_by_paint(work, baked, paints)
         from_gltf = ending(source) in GLTF
         request = Request(
             baked, work.settings, work.mode, all_influences=from_gltf, ply_colors=work.ply_colors
