@@ -12,7 +12,7 @@ import numpy as np
 from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Shading
 from ...arrays.job import Job
 from ...arrays.settings import Settings
-from ...arrays.tone import toned
+from ...arrays.tone import smoothed, toned
 from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
@@ -168,7 +168,9 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
     found = []
     for users in groups.values():
         values = np.mean([each for obj in users for each in results[obj]], axis=0, dtype=float)
-        found.append(BakedMesh(users[0].source, users, toned(values.astype(np.float32), settings)))
+        assert users[0].mesh
+        values = smoothed(values.astype(np.float32)[:, None], users[0].mesh, settings)[:, 0]
+        found.append(BakedMesh(users[0].source, users, toned(values, settings)))
     return found
 
 
