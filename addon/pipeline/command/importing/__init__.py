@@ -22,7 +22,8 @@ from .misread import readable_contents
 
 _LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
 _MOST_COMPLAINTS = 10
-_NO_IMAGE = re.compile(r"Cannot load image")  # told below, once a copy's images are linked again
+# Missing images are told below, once a copy's are linked again. An old file's windows do not matter.
+_IGNORED = re.compile(r"Cannot load image|Region type \d+ missing")
 
 
 def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> None:
@@ -38,7 +39,7 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
                 _open(work, fbx_colors, source)
     except RuntimeError as error:
         raise LoadError(f"{unreadable}: {importer_log.cause(error)}") from error
-    complaints = [text for text in complaints if not _NO_IMAGE.search(text)]
+    complaints = [text for text in complaints if not _IGNORED.search(text)]
     if any(map(_LOST_FACES.search, complaints)):
         raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
     if not any(each.type == "MESH" for each in bpy.context.scene.objects):
