@@ -100,6 +100,8 @@ class Findings(NamedTuple):
 
     distance: float  # how far its rays went, if it is baked
     outline: bool  # some of it is a toon outline shell, and cast nothing
+    turned: bool  # some of it is inside out, and was baked from the back
+    turned_cards: bool  # some of its cards were, since that side is more open
     hidden: bool  # all of it lies inside other geometry
     copies: bool  # the source of its origin shows more than once, with one set of values
 

@@ -57,6 +57,19 @@ class Job:
         return [Shading(*arrays[first : first + 4]) for first in range(0, len(arrays), 4)]
 
 
+class Survey(Job):
+    """The first step of a bake alone. It finds distances, outlines and sides, and no shadings."""
+
+    def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
+        return core().Job(placements, settings, survey_only=True)
+
+    def distances(self) -> tuple[float, float]:
+        """Wait for the shortest and the longest distance of the baked placements."""
+        self.result()
+        found = [findings.distance for findings in self.findings if findings.distance]
+        return min(found, default=0.0), max(found, default=0.0)
+
+
 def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
     """The lowest and the highest corner of its faces in world space; NaN if one is not finite."""
     box: Doubles = core().bounds(mesh, matrix)
@@ -73,11 +86,6 @@ def reach_bounds(baked: Sequence[Placement], settings: Settings) -> Doubles:
     """The corners of a box that no ray from these placements leaves."""
     box: Doubles = core().reach_bounds(baked, settings)
     return box
-
-
-def bake_distance(placements: Sequence[Placement], settings: Settings) -> float:
-    """The longest distance that a bake would give any of the baked placements."""
-    return float(core().bake_distance(placements, settings)[0])
 
 
 def carry_back(placement: Placement, shading: Shading, settings: Settings) -> tuple[Floats, bool]:

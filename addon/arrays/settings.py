@@ -56,7 +56,7 @@ class Settings:
             Choice("HIGH", 2, "High", "Close to the best that the mesh can show")))
     distance: float = setting(
         0.0, "Main", "Distance",
-        "How far away a surface still shades. 0: a tenth of the baked objects' diagonal. "
+        "How far away a surface still shades. 0: to suit the objects and their rooms. "
         "1e30 or more: unlimited",
         subtype="DISTANCE", applies=_traces_rays)
 
@@ -112,6 +112,12 @@ class Settings:
     transparency: bool = setting(
         True, "Scene", "Transparency",
         "Let light through glass, and where a material's alpha is below 1")
+    sides: str = setting(
+        "AUTO", "Scene", "Sides", "Which side of each face is baked",
+        choices=(
+            Choice("AUTO", 0, "Automatic", "The side that can be seen, even if it is flipped"),
+            Choice("FRONT", 1, "Front", "Always the side that the winding gives")),
+        applies=lambda settings: settings.method == "SURFACE")
     shared: str = setting(
         "AVERAGE", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
         choices=(

@@ -11,6 +11,7 @@ from ..arrays.job import BakeError as BakeError
 from ..arrays.settings import UNLIMITED, Settings
 
 OUTLINE_NOTE = "a toon outline shell, which casts nothing"
+TURNED_NOTE = "flipped faces were turned for the bake, so that the side which shows is shaded"
 
 _MOST_NAMES = 5  # in one line of text; the remark itself holds them all
 
@@ -68,6 +69,10 @@ def note_findings(notes: Remarks, name: str, findings: Findings) -> None:
         notes.add(OUTLINE_NOTE, name)
     elif findings.hidden:
         notes.add("looks wholly hidden by other geometry", name)
+    if findings.turned:
+        notes.add(TURNED_NOTE, name)
+    elif findings.turned_cards:
+        notes.add("its cards were baked on their more open side, and some turned for that", name)
     if findings.copies:
         notes.add(
             "the copies that its modifiers make share one result. Bake to Copy gives each its own",

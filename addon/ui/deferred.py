@@ -17,6 +17,7 @@ from .windows import chosen_objects, redraw, scene_is_in_use
 Value = TypeVar("Value")
 
 _SETTLE = 0.15  # seconds without a change in the scene before the work starts
+_POLL = 0.03
 
 
 class Deferred(Generic[Value]):
@@ -27,9 +28,14 @@ class Deferred(Generic[Value]):
     _working = False
 
     def __init__(
-        self, compute: Callable[[list[bpy.types.Object], Settings], Value], *regions: str
+        self,
+        compute: Callable[[list[bpy.types.Object], Settings], Value],
+        *regions: str,
+        ready: Callable[[Value], bool] = lambda _value: True,
     ) -> None:
         self._compute = compute
+        self._ready = ready  # a value may be a job, which shows only once it is done
+        self._coming: Value | None = None
         self._regions = regions  # to redraw when there is a new value
         self._timer = self._refresh  # Blender tells timers apart by identity
         self._fresh = False
@@ -48,7 +54,7 @@ class Deferred(Generic[Value]):
     def forget(self) -> None:
         if bpy.app.timers.is_registered(self._timer):
             bpy.app.timers.unregister(self._timer)
-        self._fresh, self._value, self.problem = False, None, ""
+        self._fresh, self._value, self._coming, self.problem = False, None, None, ""
 
     @classmethod
     def forget_all(cls) -> None:
@@ -71,17 +77,20 @@ class Deferred(Generic[Value]):
         if unsettled or session.running or scene_is_in_use(context):
             return _SETTLE
         for window in context.window_manager.windows:
-            if window.as_pointer() == self._window:
+            if not self._fresh and window.as_pointer() == self._window:
                 with context.temp_override(window=window):
                     self._work(context)
+        if self._coming is not None and not self._ready(self._coming):
+            return _POLL
+        self._value, self._coming = self._coming, None
         redraw("UI", *self._regions)
         return None
 
     def _work(self, context: bpy.types.Context) -> None:
-        self._fresh, self._value, self.problem = True, None, ""
+        self._fresh, self._coming, self.problem = True, None, ""
         Deferred._working = True
         try:
-            self._value = self._compute(chosen_objects(context), panel_settings(context.scene))
+            self._coming = self._compute(chosen_objects(context), panel_settings(context.scene))
         except (BakeError, ValueError, MemoryError) as error:
             self.problem = str(error)
         finally:

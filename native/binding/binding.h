@@ -79,7 +79,6 @@ PyObject *trace_picks(PyObject *module, PyObject *arguments);
 PyObject *bounds(PyObject *module, PyObject *arguments);
 PyObject *inward_materials(PyObject *module, PyObject *mesh);
 PyObject *reach_bounds(PyObject *module, PyObject *arguments);
-PyObject *bake_distance(PyObject *module, PyObject *arguments);
 PyObject *carry_back(PyObject *module, PyObject *arguments);
 
 #endif

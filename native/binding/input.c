@@ -260,13 +260,19 @@ bool read_options(PyObject *settings, vao_options *options) {
     static const char *const methods[] = {"SURFACE", "VERTEX", "VIEWPOINT", NULL};
     static const char *const qualities[] = {"NORMAL", "DRAFT", "HIGH", NULL};
     static const char *const patterns[] = {"COSINE", "UNIFORM", "GRID", "CUBE", NULL};
+    static const char *const sides[] = {"AUTO", "FRONT", NULL};
+    static const char *const occluders[] = {"SELF", "SCENE", "SELECTED", "COLLECTION", NULL};
     int method = 0;
     int quality = 0;
     int pattern = 0;
+    int side = 0;
+    int occluder = 0;
     *options = vao_default_options();
     bool read = read_choice(settings, "method", methods, &method) &&
                 read_choice(settings, "quality", qualities, &quality) &&
                 read_choice(settings, "pattern", patterns, &pattern) &&
+                read_choice(settings, "sides", sides, &side) &&
+                read_choice(settings, "occluders", occluders, &occluder) &&
                 read_number(settings, "distance", &options->distance) &&
                 read_number(settings, "offset", &options->offset) &&
                 read_number(settings, "falloff", &options->falloff) &&
@@ -284,5 +290,7 @@ bool read_options(PyObject *settings, vao_options *options) {
     options->method = (vao_method)method;
     options->quality = (vao_quality)quality;
     options->pattern = (vao_pattern)pattern;
+    options->sides = (vao_sides)side;
+    options->distance_per_owner = occluder == 0;
     return read;
 }

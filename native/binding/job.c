@@ -46,7 +46,7 @@ static bool add_shading(vao_placement *placement, uint32_t channels, PyObject *s
 }
 
 static bool start(job_object *object, PyObject *placements, PyObject *settings,
-                  bool external_captures) {
+                  bool external_captures, bool survey_only) {
     vao_scene *scene = &object->scene;
     vao_options options;
     object->keep = PyList_New(0);
@@ -56,8 +56,9 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings,
         !read_scene(placements, &options, scene, object->keep)) {
         return false;
     }
+    options.survey_only = survey_only;
     vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
-    for (size_t i = 0; i < scene->placement_count; i++) {
+    for (size_t i = 0; !survey_only && i < scene->placement_count; i++) {
         if (placed[i].baked &&
             !add_shading(&placed[i], vao_channel_count(&options), object->shadings)) {
             return false;
@@ -70,16 +71,17 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings,
 }
 
 static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"placements", "settings", "external_captures", NULL};
+    static char *names[] = {"placements", "settings", "external_captures", "survey_only", NULL};
     PyObject *placements = NULL;
     PyObject *settings = NULL;
     int external_captures = 0;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|$p:Job", names, &placements,
-                                     &settings, &external_captures)) {
+    int survey_only = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|$pp:Job", names, &placements,
+                                     &settings, &external_captures, &survey_only)) {
         return NULL;
     }
     PyObject *self = PyType_GenericAlloc(type, 0);
-    if (self && !start((job_object *)self, placements, settings, external_captures)) {
+    if (self && !start((job_object *)self, placements, settings, external_captures, survey_only)) {
         Py_CLEAR(self);
     }
     return self;
@@ -111,8 +113,10 @@ static PyObject *findings_of(const vao_scene *scene) {
     PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
     for (size_t i = 0; list && i < scene->placement_count; i++) {
         const vao_findings *own = scene->placements[i].findings;
-        PyObject *row = Py_BuildValue("dNNN", own->distance, PyBool_FromLong(own->outline),
-                                      PyBool_FromLong(own->hidden), PyBool_FromLong(own->copies));
+        PyObject *row =
+            Py_BuildValue("dNNNNN", own->distance, PyBool_FromLong(own->outline),
+                          PyBool_FromLong(own->turned), PyBool_FromLong(own->turned_cards),
+                          PyBool_FromLong(own->hidden), PyBool_FromLong(own->copies));
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
             Py_CLEAR(list);
         }
@@ -137,11 +141,12 @@ static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
         return NULL;
     }
     const double *seconds = statistics.seconds;
-    return Py_BuildValue("NN{sdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
+    return Py_BuildValue("NN{sdsdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
                          findings_of(&((job_object *)self)->scene), "rays", (double)statistics.rays,
-                         "stage", seconds[VAO_STEP_STAGE], "weld", seconds[VAO_STEP_WELD], "build",
-                         seconds[VAO_STEP_BUILD], "trace", seconds[VAO_STEP_TRACE], "fit",
-                         seconds[VAO_STEP_FIT], "carry", seconds[VAO_STEP_CARRY]);
+                         "survey", seconds[VAO_STEP_SURVEY], "stage", seconds[VAO_STEP_STAGE],
+                         "weld", seconds[VAO_STEP_WELD], "build", seconds[VAO_STEP_BUILD], "trace",
+                         seconds[VAO_STEP_TRACE], "fit", seconds[VAO_STEP_FIT], "carry",
+                         seconds[VAO_STEP_CARRY]);
 }
 
 static PyMethodDef job_methods[] = {

@@ -22,7 +22,6 @@ static PyMethodDef functions[] = {
     {"trace_picks", trace_picks, METH_VARARGS, NULL},
     {"inward_materials", inward_materials, METH_O, NULL},
     {"reach_bounds", reach_bounds, METH_VARARGS, NULL},
-    {"bake_distance", bake_distance, METH_VARARGS, NULL},
     {"carry_back", carry_back, METH_VARARGS, NULL},
     {0},
 };

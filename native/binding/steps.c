@@ -69,26 +69,6 @@ PyObject *reach_bounds(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return result_of_pair(find_reach, arguments);
 }
 
-static bool find_distance(PyObject *placements, PyObject *settings, PyObject *keep) {
-    vao_options options;
-    vao_scene scene;
-    double *distance =
-        read_options(settings, &options) && read_scene(placements, &options, &scene, keep)
-            ? new_array(keep, NPY_DOUBLE, 1, FLAT)
-            : NULL;
-    if (!distance) {
-        return false;
-    }
-    PyThreadState *state = PyEval_SaveThread();
-    vao_outcome outcome = vao_bake_distance(&scene, &options, distance);
-    PyEval_RestoreThread(state);
-    return succeeded(&outcome);
-}
-
-PyObject *bake_distance(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return result_of_pair(find_distance, arguments);
-}
-
 static bool read_floats(PyObject *owner, const char *name, size_t count, npy_intp columns,
                         float **floats, PyObject *keep) {
     npy_intp rows = (npy_intp)count;

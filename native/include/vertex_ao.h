@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     vao_alpha alpha;
     bool culled; /* a viewer sees its faces from the front only */
+    bool thin; /* its faces have no inside, so they bury nothing. A bake finds most cards itself. */
 } vao_material;
 
 /* Triangles in their own space. A corner is one face's use of a vertex, and results are given for
@@ -116,10 +117,12 @@ typedef enum {
 
 /* What a bake found out about a placement. */
 typedef struct {
-    double distance; /* how far its rays went, if it is baked */
-    bool outline;    /* some of it is a toon outline shell, and cast nothing */
-    bool hidden;     /* all of it lies inside other geometry */
-    bool copies;     /* the source of its origin shows more than once, with one set of values */
+    double distance;   /* how far its rays went, if it is baked */
+    bool outline;      /* some of it is a toon outline shell, and cast nothing */
+    bool turned;       /* some of it is inside out, and was baked from the back */
+    bool turned_cards; /* some of its cards were, since that side is more open */
+    bool hidden;       /* all of it lies inside other geometry */
+    bool copies;       /* the source of its origin shows more than once, with one set of values */
 } vao_findings;
 
 /* Where the results of a baked placement go. The triangles are those of the placement's mesh. */
@@ -183,6 +186,8 @@ typedef enum {
     VAO_PATTERN_CUBE
 } vao_pattern;
 
+typedef enum { VAO_SIDES_AUTO, VAO_SIDES_FRONT } vao_sides;
+
 typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
 
 /* Both null for the C library's. They are called from one thread at a time. */
@@ -199,6 +204,7 @@ typedef struct {
     vao_method method;
     vao_quality quality;
     vao_pattern pattern;
+    vao_sides sides;
     double distance, offset; /* 0: automatic */
     double falloff, spread, min_elevation;
     uint32_t rays; /* 0: from the quality */
@@ -208,6 +214,8 @@ typedef struct {
     uint32_t seed;
     uint32_t threads; /* 0: all cores */
     bool ground;
+    bool distance_per_owner; /* each owner gets an automatic distance of its own */
+    bool survey_only; /* the job stops once it has the findings of distance, outlines and sides */
     vao_allocator allocator;
     const struct vao_capturer *capturer; /* null, except to draw method VIEWPOINT on a GPU */
     /* For tests and benchmarks: the highest instructions to use, and no tracer but Embree. */
@@ -223,6 +231,7 @@ uint32_t vao_channel_count(const vao_options *options);
 /* Jobs: start, poll or cancel, wait, release --------------------------------------------------- */
 
 typedef enum {
+    VAO_STEP_SURVEY,
     VAO_STEP_STAGE,
     VAO_STEP_WELD,
     VAO_STEP_BUILD,
@@ -261,9 +270,6 @@ void vao_job_release(vao_job *job);
  * baked placements, so that a caller need not prepare the casters that lie outside. */
 vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
                              double bounds[2][3]);
-
-/* The longest distance that a bake would give any of the baked placements. */
-vao_outcome vao_bake_distance(const vao_scene *scene, const vao_options *options, double *distance);
 
 /* Carries a result back to the source of the placement's origin. Here its shading is input, with
  * values for the corners of its own mesh. `source_values` is laid out like those, for the source.

@@ -18,7 +18,7 @@ from ...arrays.settings import Settings
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
 from ..modes import object_mode
-from ..report import OUTLINE_NOTE, BakeError, Remarks, nothing_to_bake
+from ..report import OUTLINE_NOTE, Remarks, nothing_to_bake
 from ..select import occluders, plan
 from ..select.roles import role_of
 from ..write import attributes
@@ -98,16 +98,11 @@ def gather_as_shown(objects: Iterable[bpy.types.Object], settings: Settings) -> 
     return _Reading(objects, settings, True).read(bpy.context.evaluated_depsgraph_get(), [])
 
 
-def automatic_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
-    """The distance that a bake of `objects` would choose, or 0. It changes nothing either."""
-    settings = dataclasses.replace(settings, method="SURFACE", distance=0, only_selected=False)
-    try:
-        pieces, _ = _Reading(objects, settings, True).read_baked(
-            bpy.context.evaluated_depsgraph_get()
-        )
-    except BakeError:
-        return 0.0
-    return job.bake_distance([piece.placement for piece in pieces], settings)
+def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) -> job.Survey:
+    """Start to find the distances that a bake would choose. It changes nothing either."""
+    method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
+    settings = dataclasses.replace(settings, method=method, distance=0)
+    return job.Survey(gather_as_shown(objects, settings).placements, settings)
 
 
 def _note_lost_faces(notes: Remarks, name: str, origin: Origin) -> None:
@@ -149,7 +144,7 @@ class _Reading:
         plan.note_instancers(chosen, self.baked, self._notes)
         self.casting = occluders.casters(chosen, settings)
 
-    def read_baked(
+    def _read_baked(
         self, depsgraph: bpy.types.Depsgraph
     ) -> tuple[list[Piece], dict[bpy.types.Object, Visibility]]:
         """Narrows `baked` down to the objects that turn out to have something to bake."""
@@ -161,12 +156,12 @@ class _Reading:
         return pieces, visibilities
 
     def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
-        pieces, visibilities = self.read_baked(depsgraph)
+        pieces, visibilities = self._read_baked(depsgraph)
         reach = Reach([piece.placement for piece in pieces], self._settings)
         pieces += self._occluding_pieces(visibilities, reach, depsgraph)
         pieces += self._instanced_pieces(visibilities, depsgraph)
 
-        pieces += self._bystanders(pieces, depsgraph)
+        pieces += self._bystanders(pieces, reach, depsgraph)
         if outlined:
             self._notes.add(OUTLINE_NOTE, *outlined)
         return Gathered(
@@ -240,15 +235,22 @@ class _Reading:
                 if source in casting:
                     yield from self._if_sound(instancer, visibilities[instancer], shape, matrix)
 
-    def _bystanders(self, pieces: Sequence[Piece], depsgraph: bpy.types.Depsgraph) -> list[Piece]:
-        """The objects outside the bake that an outline shell may be wrapped round."""
+    def _bystanders(
+        self, pieces: Sequence[Piece], reach: Reach, depsgraph: bpy.types.Depsgraph
+    ) -> list[Piece]:
+        """The objects that cast nothing, but may stand in a room or in an outline shell."""
         in_scene = bpy.context.view_layer.objects
         others = [
             o for o in in_scene if o.type == "MESH" and o not in self._owners and o.visible_get()
         ]
         shapes = {piece.placement.mesh for piece in pieces} if others else ()
         if not any(job.inward_materials(mesh).any() for mesh in shapes):
-            return []
+            others = [
+                obj
+                for obj in others
+                if self._settings.occluders != "SCENE"
+                and not reach.misses(obj.evaluated_get(depsgraph))
+            ]
         found = []
         for obj in others:
             evaluated = obj.evaluated_get(depsgraph)

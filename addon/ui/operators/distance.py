@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import bpy
 
-from ...scene.read.gather import automatic_distance
+from ...scene.read.gather import survey_distances
+from ...scene.report import BakeError
 from ..declared import panel_settings
 from ..deferred import Deferred
 from ..windows import chosen_objects
 
-automatic = Deferred(automatic_distance, "UI")
+_survey = Deferred(survey_distances, "UI", "WINDOW", ready=lambda survey: survey.done)
+
+
+def automatic(context: bpy.types.Context) -> tuple[float, float]:
+    """The shortest and the longest distance that a bake would choose, or zeros if not known."""
+    survey = _survey.get(context)
+    return survey.distances() if survey else (0.0, 0.0)
 
 
 def length_text(scene: bpy.types.Scene, length: float) -> str:
@@ -37,7 +46,8 @@ class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
             panel.distance = 0
             return {"FINISHED"}
         settings = panel_settings(context.scene)
-        panel.distance = automatic_distance(chosen_objects(context), settings)
+        with suppress(BakeError):
+            panel.distance = survey_distances(chosen_objects(context), settings).distances()[1]
         if not panel.distance:
             self.report({"ERROR"}, "Select a mesh object to take the distance from")
             return {"CANCELLED"}

@@ -127,7 +127,7 @@ def _trace(objects: list[bpy.types.Object], settings: Settings) -> RayLines:
     limited = (
         settings if settings.distance < UNLIMITED else dataclasses.replace(settings, distance=0)
     )
-    reach = job.bake_distance(gathered.placements, limited)
+    reach = job.Survey(gathered.placements, limited).distances()[1]
     return _ray_lines(fans, display.miss_length or reach, display.normal_length or 1.25 * reach)
 
 

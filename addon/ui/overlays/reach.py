@@ -24,7 +24,7 @@ def _rings() -> Lines:
 
 def _draw(context: bpy.types.Context) -> None:
     panel = context.scene.vertex_ao
-    radius = panel.distance or distance.automatic.get(context)
+    radius = panel.distance or distance.automatic(context)[1]
     if not radius or radius >= UNLIMITED or not DECLARATIONS["distance"].applies(panel):
         return
     with gpu.matrix.push_pop():

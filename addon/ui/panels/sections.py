@@ -75,9 +75,11 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
         if panel.distance >= UNLIMITED:
             hint.label(text="Unlimited")
         elif not panel.distance:
-            reach = distance.automatic.get(context)
-            value = f": {distance.length_text(context.scene, reach)}" if reach else ""
-            hint.label(text=f"Automatic{value}")
+            ends = (
+                distance.length_text(context.scene, d) for d in distance.automatic(context) if d
+            )
+            value = " to ".join(dict.fromkeys(ends))
+            hint.label(text=f"Automatic: {value}" if value else "Automatic")
 
     def _draw_bake(self, context: bpy.types.Context) -> None:
         row = self.layout.row()

@@ -33,8 +33,9 @@ static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t
             &system->values[channels * system->elements->topology.clusters[unknown]];
         float *own = &system->offsets[channels * unknown];
         for (size_t channel = 0; channel < channels; channel++) {
-            own[channel] =
-                lesser(greater(own[channel] + common[channel], 0), system->measure->most);
+            float value = greater(own[channel] + common[channel], 0);
+            /* Open surface must read exactly 1, whatever the solver has rounded. */
+            own[channel] = value < 0.99999F * system->measure->most ? value : system->measure->most;
         }
     }
 }

@@ -85,6 +85,7 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
     return within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
            within("method", options->method, 0, VAO_METHOD_VIEWPOINT, outcome) &&
            within("quality", options->quality, 0, VAO_QUALITY_HIGH, outcome) &&
+           within("sides", options->sides, 0, VAO_SIDES_FRONT, outcome) &&
            within("spread", options->spread, 0, 1, outcome) &&
            within("simd", options->simd, 0, VAO_SIMD_AVX512, outcome) &&
            (views ? check_views(options, outcome) : check_rays(options, outcome)) &&

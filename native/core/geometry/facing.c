@@ -3,30 +3,38 @@
 #include "base/task.h"
 #include "check.h"
 
-#define CLEARLY_INWARD (-0.3)
+#define CLEARLY 0.3
 
 enum { ENOUGH_TRIANGLES = 100000 }; /* to settle it, however dense the mesh */
 
-static void add_triangle(const vao_mesh *mesh, size_t triangle, bool centred, vao_facing *facing) {
-    const vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
-                            vao_mesh_point(mesh, triangle, 2)};
-    vec3 sum = add(add(points[0], points[1]), points[2]);
-    vec3 area_normal = vao_area_normal(points);
-    const double centre[3] = {sum.x / 3.0, sum.y / 3.0, sum.z / 3.0};
-    const double normal[3] = {area_normal.x, area_normal.y, area_normal.z};
-    double area = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
-    double volume = 0;
-    for (int axis = 0; axis < 3 && area > 0; axis++) {
-        if (centred) {
-            volume += normal[axis] * (centre[axis] - facing->centre[axis] / facing->area);
+void vao_facing_include(vao_facing *facing, const vao_facing *more, bool second_pass) {
+    double moved = 0; /* the volume that comes of moving from its centre to the common one */
+    for (int axis = 0; axis < 3 && more->area > 0; axis++) {
+        if (second_pass) {
+            moved += more->normal[axis] *
+                     (more->centre[axis] / more->area - facing->centre[axis] / facing->area);
         } else {
-            facing->centre[axis] += area * centre[axis];
-            facing->normal[axis] += normal[axis];
+            facing->centre[axis] += more->centre[axis];
+            facing->normal[axis] += more->normal[axis];
         }
     }
-    facing->area += centred ? 0 : area;
-    facing->volume += volume;
-    facing->unsigned_volume += fabs(volume);
+    facing->area += second_pass ? 0 : more->area;
+    facing->volume += second_pass ? more->volume + moved : 0;
+    facing->unsigned_volume += second_pass ? more->unsigned_volume + fabs(moved) : 0;
+}
+
+void vao_facing_add(vao_facing *facing, const vao_mesh *mesh, size_t triangle, bool reversed,
+                    bool second_pass) {
+    vec3 points[3];
+    vao_mesh_points(mesh, triangle, points);
+    vec3 sum = add(add(points[0], points[1]), points[2]);
+    vec3 normal = scaled(vao_area_normal(points), reversed ? -0.5F : 0.5F);
+    double area = sqrt((double)normal.x * normal.x + (double)normal.y * normal.y +
+                       (double)normal.z * normal.z);
+    vao_facing own = {.area = area,
+                      .centre = {area / 3 * sum.x, area / 3 * sum.y, area / 3 * sum.z},
+                      .normal = {normal.x, normal.y, normal.z}};
+    vao_facing_include(facing, &own, second_pass);
 }
 
 void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings) {
@@ -39,7 +47,8 @@ void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings) {
     for (int pass = 0; culled && pass < 2; pass++) {
         for (size_t triangle = 0; triangle < mesh->triangle_count; triangle += step) {
             if (vao_material_of(mesh, triangle)->culled) {
-                add_triangle(mesh, triangle, pass == 1, &facings[mesh->triangle_slots[triangle]]);
+                vao_facing_add(&facings[mesh->triangle_slots[triangle]], mesh, triangle, false,
+                               pass == 1);
             }
         }
     }
@@ -52,15 +61,30 @@ static double outward(const vao_facing *facing) {
 }
 
 bool vao_faces_inward(const vao_facing *facing) {
-    return facing->area > 0 && outward(facing) < CLEARLY_INWARD;
+    return facing->area > 0 && outward(facing) < -CLEARLY;
+}
+
+bool vao_faces_outward(const vao_facing *facing) {
+    return facing->area > 0 && outward(facing) > CLEARLY;
+}
+
+bool vao_is_convex(const vao_facing *facing) {
+    return fabs(outward(facing)) > 0.98;
+}
+
+double vao_flatness(const vao_facing *facing) {
+    const double *sum = facing->normal;
+    return sqrt(sum[0] * sum[0] + sum[1] * sum[1] + sum[2] * sum[2]) / facing->area;
+}
+
+bool vao_is_mostly_closed(const vao_facing *facing) {
+    return vao_flatness(facing) < 0.45;
 }
 
 /* Many small pieces far apart enclose so little that their open edges can tip the sign. So whatever
  * is mostly closed stays in doubt unless it faces outward. */
 bool vao_may_face_inward(const vao_facing *facing) {
-    const double *sum = facing->normal;
-    bool closed = sqrt(sum[0] * sum[0] + sum[1] * sum[1] + sum[2] * sum[2]) < 0.5 * facing->area;
-    return closed ? outward(facing) < 0.1 : vao_faces_inward(facing);
+    return vao_is_mostly_closed(facing) ? outward(facing) < 0.1 : vao_faces_inward(facing);
 }
 
 vao_outcome vao_find_inward_materials(const vao_mesh *mesh, bool *inward) {

@@ -10,6 +10,12 @@ static inline vec3 vao_mesh_point(const vao_mesh *mesh, size_t triangle, size_t 
     return vao_vector_at(mesh->positions, mesh->corner_vertices[mesh->triangles[3 * triangle + k]]);
 }
 
+static inline void vao_mesh_points(const vao_mesh *mesh, size_t triangle, vec3 points[3]) {
+    for (size_t k = 0; k < 3; k++) {
+        points[k] = vao_mesh_point(mesh, triangle, k);
+    }
+}
+
 static inline const vao_material *vao_material_of(const vao_mesh *mesh, size_t triangle) {
     static const vao_material plain = {.alpha.factor = 1};
     return mesh->material_count ? &mesh->materials[mesh->triangle_slots[triangle]] : &plain;

@@ -50,3 +50,11 @@ bool vao_mesh_is_opaque(const vao_mesh *mesh) {
     }
     return true;
 }
+
+bool vao_mesh_is_plain(const vao_mesh *mesh) {
+    bool plain = true;
+    for (size_t i = 0; i < mesh->material_count; i++) {
+        plain &= vao_is_plain(&mesh->materials[i]);
+    }
+    return plain;
+}

@@ -13,10 +13,16 @@ static inline bool vao_is_opaque(const vao_alpha *alpha) {
     return !alpha->image && alpha->factor >= 1;
 }
 
+/* Opaque, with an inside: a tracer need ask nothing more of a hit on it. */
+static inline bool vao_is_plain(const vao_material *material) {
+    return vao_is_opaque(&material->alpha) && !material->thin;
+}
+
 static inline bool vao_is_clear(const vao_alpha *alpha) {
     return alpha->factor == 0;
 }
 
 bool vao_mesh_is_opaque(const vao_mesh *mesh);
+bool vao_mesh_is_plain(const vao_mesh *mesh);
 
 #endif

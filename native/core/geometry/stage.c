@@ -78,7 +78,7 @@ static float stage_coordinate(const vao_stage *stage, int axis, double world) {
     return (float)fmax(fmin((world - stage->centre[axis]) * stage->scale, FARTHEST), -FARTHEST);
 }
 
-static vec3 stage_point(const vao_stage *stage, const double world[3]) {
+vec3 vao_stage_point(const vao_stage *stage, const double world[3]) {
     return (vec3){stage_coordinate(stage, 0, world[0]), stage_coordinate(stage, 1, world[1]),
                   stage_coordinate(stage, 2, world[2])};
 }
@@ -92,8 +92,8 @@ static void place(const vao_stage *stage, vao_part *part, const vao_box *box, si
                 (placement->matrix[row][column] - shift) * stage->scale;
         }
     }
-    part->low = stage_point(stage, box->ends[0]);
-    part->high = stage_point(stage, box->ends[1]);
+    part->low = vao_stage_point(stage, box->ends[0]);
+    part->high = vao_stage_point(stage, box->ends[1]);
     part->diagonal = (float)fmin(vao_box_diagonal(box) * stage->scale, FARTHEST);
     double distance = placement->findings->distance;
     double reach = fmax(distance * stage->scale, 1e-30);
@@ -269,6 +269,21 @@ const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle) {
         part += part[count / 2].first.triangles <= triangle ? count / 2 : 0;
     }
     return part;
+}
+
+void vao_part_points(const vao_stage *stage, const vao_part *part, size_t triangle,
+                     vec3 points[3]) {
+    if (!part->instanced) {
+        vao_triangle_points(stage, part->first.triangles + triangle, points);
+        return;
+    }
+    const vao_mesh *mesh = part->placement->mesh;
+    bool mirrored = vao_determinant(&part->transform) < 0;
+    for (size_t k = 0; k < 3; k++) {
+        size_t vertex = mesh->corner_vertices[mesh->triangles[3 * triangle + k]];
+        points[mirrored ? (3 - k) % 3 : k] =
+            vao_transform_point(&part->transform, &mesh->positions[3 * vertex]);
+    }
 }
 
 float vao_automatic_lift(const vao_part *part, const vec3 points[3]) {

@@ -49,6 +49,8 @@ typedef struct {
 
 bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage);
 
+vec3 vao_stage_point(const vao_stage *stage, const double world[3]);
+
 /* The part that holds a triangle of the stage's arrays. */
 const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle);
 
@@ -75,6 +77,9 @@ static inline void vao_triangle_points(const vao_stage *stage, size_t triangle, 
         points[k] = stage->positions[stage->triangle_vertices[triangle].of[k]];
     }
 }
+
+/* The same for a triangle of a part's mesh, which may be instanced. */
+void vao_part_points(const vao_stage *stage, const vao_part *part, size_t triangle, vec3 points[3]);
 
 /* The length against which small distances on a baked part are measured. */
 static inline float vao_part_scale(const vao_part *part) {

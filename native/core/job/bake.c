@@ -2,6 +2,7 @@
 
 #include "groups.h"
 #include "measure/measure.h"
+#include "sides/sides.h"
 #include "surface/surface.h"
 #include "survey/distance.h"
 #include "survey/enclosure.h"
@@ -20,7 +21,22 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     }
     layout->channels = vao_channel_count(options);
     layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
-    return vao_clear_outlines(task, layout, options) && vao_choose_distances(task, layout, options);
+    if (!vao_clear_outlines(task, layout, options)) {
+        return false;
+    }
+    bool turns = options->method == VAO_METHOD_SURFACE && options->sides == VAO_SIDES_AUTO;
+    if (!turns && !vao_distance_is_automatic(options)) {
+        return vao_choose_distances(task, layout, NULL, options);
+    }
+    vao_pieces *pieces = vao_find_pieces(task, layout, turns);
+    if (!pieces ||
+        (turns &&
+         !vao_choose_sides(task, layout, pieces, vao_longest_distance(layout, options), options)) ||
+        !vao_choose_distances(task, layout, pieces, options)) {
+        return false;
+    }
+    vao_pieces_free(task, layout, pieces);
+    return vao_task_lap(task, VAO_STEP_SURVEY);
 }
 
 /* A placement with an origin is baked into an array of our own, and carried back from there. */
@@ -122,8 +138,9 @@ bool vao_bake(vao_task *task, const vao_scene *scene, const vao_options *options
     vao_layout layout;
     /* Views take in all the baked placements at once. */
     if (!vao_prepare(task, scene, options, &layout) ||
-        !(options->method == VAO_METHOD_VIEWPOINT ? bake_group(task, scene, &layout, options, 0, 1)
-                                                  : bake_groups(task, scene, &layout, options))) {
+        !(options->survey_only ||
+          (options->method == VAO_METHOD_VIEWPOINT ? bake_group(task, scene, &layout, options, 0, 1)
+                                                   : bake_groups(task, scene, &layout, options)))) {
         return false;
     }
     for (size_t i = 0; i < scene->placement_count; i++) {

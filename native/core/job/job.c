@@ -38,7 +38,7 @@ vao_outcome vao_job_start(const vao_scene *scene, const vao_options *options, va
     vao_outcome outcome = {VAO_OK, ""};
     *job = NULL;
     if (!vao_check_options(options, &outcome) || !vao_check_scene(scene, &outcome) ||
-        !shadings_present(scene, &outcome)) {
+        !(options->survey_only || shadings_present(scene, &outcome))) {
         return outcome;
     }
     vao_job *started = calloc(1, sizeof *started);

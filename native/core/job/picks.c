@@ -109,7 +109,8 @@ static bool prepare(vao_task *task, const vao_scene *scene, const vao_options *o
         return false;
     }
     return options->method == VAO_METHOD_SURFACE
-               ? vao_surface_rays_open(task, stage, options, &inspect->surface_rays)
+               ? vao_surface_rays_open(task, stage, options, &inspect->surface_rays) &&
+                     vao_stagger_fans(task, &inspect->surface_rays)
                : vao_vertex_rays_open(task, &inspect->tracer, options, &inspect->vertex_rays) &&
                      vao_points_build(task, stage, &inspect->points);
 }

@@ -28,21 +28,6 @@ vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
     return task.outcome;
 }
 
-vao_outcome vao_bake_distance(const vao_scene *scene, const vao_options *options,
-                              double *distance) {
-    vao_task task;
-    vao_layout layout;
-    *distance = 0;
-    if (open_layout(&task, scene, options, &layout) &&
-        vao_choose_distances(&task, &layout, options)) {
-        for (size_t i = 0; i < scene->placement_count; i++) {
-            *distance = fmax(*distance, layout.placements[i].findings->distance);
-        }
-    }
-    vao_task_close(&task);
-    return task.outcome;
-}
-
 vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *options,
                            float *source_values) {
     vao_placement alone = *shown;

@@ -47,7 +47,9 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
                      VAO_ZEROS(task, vao_channel_moments, stage->channels * triangles),
                      vao_sample_fans(options) * VAO_FAN},
         .surroundings = VAO_ZEROS(task, vao_surroundings, triangles)};
-    return vao_task_continues(task) && vao_surface_rays_open(task, stage, options, &sampling->rays);
+    return vao_task_continues(task) &&
+           vao_surface_rays_open(task, stage, options, &sampling->rays) &&
+           vao_stagger_fans(task, &sampling->rays);
 }
 
 void vao_forget_samples(const vao_sampling *sampling, size_t triangle) {

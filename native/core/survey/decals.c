@@ -10,17 +10,14 @@ enum { MOST_DECALS = 4 };
 static bool is_decal(const vao_hit *hit, vec3 facing, float gap, bool back) {
     const vao_material *material = vao_material_of(hit->part->placement->mesh, hit->triangle);
     vec3 normal = unit_or(vao_area_normal(hit->points), (vec3){0});
-    return (back || !vao_is_opaque(&material->alpha)) && fabsf(dot(normal, facing)) > PARALLEL &&
+    return (back || !vao_is_plain(material)) && fabsf(dot(normal, facing)) > PARALLEL &&
            gap < GAP_BY_SIZE * vao_longest_edge(hit->points);
 }
 
 bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,
                           vao_fan *fan) {
-    vao_fan upward = {.origin = fan->origin,
-                      .facing = fan->facing,
-                      .end = vao_decal_gap(viewer),
-                      .live = dot(fan->facing, fan->facing) > 0};
-    vao_set_direction(&upward.directions, 0, fan->facing);
+    vao_fan upward;
+    vao_fan_of_one(&upward, fan->origin, fan->facing, vao_decal_gap(viewer));
     float height = 0;
     for (int decal = 0; decal < MOST_DECALS; decal++) {
         vao_sight sight;

@@ -2,10 +2,16 @@
 #ifndef VAO_DISTANCE_H
 #define VAO_DISTANCE_H
 
-#include "geometry/layout.h"
+#include "geometry/pieces.h"
 
-/* Sets the distance in the findings of each baked placement. */
-bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_options *options);
+static inline bool vao_distance_is_automatic(const vao_options *options) {
+    return options->method != VAO_METHOD_VIEWPOINT && options->distance == 0;
+}
+
+/* Sets the distance in the findings of each baked placement. Only an automatic one needs `pieces`.
+ */
+bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_pieces *pieces,
+                          const vao_options *options);
 
 /* A distance that none of those exceeds, found without any rays. */
 double vao_longest_distance(const vao_layout *layout, const vao_options *options);

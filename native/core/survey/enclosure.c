@@ -14,7 +14,7 @@ typedef struct {
 } probing;
 
 static void endless_fan(const probing *probe, const vao_part *part, size_t triangle, vao_fan *fan) {
-    vao_facet facet = vao_facet_of(&probe->rays, part, part->first.triangles + triangle);
+    vao_facet facet = vao_mesh_facet(&probe->rays, part, triangle, false);
     vao_sample_fan(&probe->rays, &facet, 0, fan);
     fan->end = INFINITY;
 }

@@ -1,8 +1,7 @@
 #include "outlines.h"
 
 #include "geometry/facing.h"
-#include "surface_rays.h"
-#include "trace/tracer.h"
+#include "probing.h"
 
 #define WIDEST_GAP 0.06F  /* between a shell and its model, in diagonals of the shell */
 #define MOST_PROBES 0.65F /* the share of them that must agree */
@@ -22,8 +21,7 @@ typedef struct {
     candidate *candidates; /* those of one mesh are together */
     size_t count;
     uint32_t *first_candidates; /* 1 a mesh, or UINT32_MAX */
-    vao_tracer tracer;
-    vao_surface_rays rays;
+    vao_probing probing;
     bool finds_shells; /* the second of two passes, which needs all that the first finds */
 } inspection;
 
@@ -62,7 +60,7 @@ static bool list_candidates(vao_task *task, inspection *inspect) {
 }
 
 static const candidate *candidate_at(const inspection *inspect, vao_surface surface) {
-    const vao_mesh *mesh = inspect->tracer.stage->parts[surface.part].placement->mesh;
+    const vao_mesh *mesh = inspect->probing.stage.parts[surface.part].placement->mesh;
     for (size_t i = inspect->first_candidates[mesh - inspect->layout->meshes];
          i < inspect->count && inspect->candidates[i].part->placement->mesh == mesh; i++) {
         if (inspect->candidates[i].material == mesh->triangle_slots[surface.triangle]) {
@@ -77,12 +75,12 @@ static const candidate *candidate_at(const inspection *inspect, vao_surface surf
 static bool probe_agrees(const inspection *inspect, const candidate *own, vao_fan *fan) {
     for (int crossing = 0; crossing < MOST_CROSSINGS; crossing++) {
         vao_sight sight;
-        vao_look(&inspect->tracer, own->part, fan, VAO_LOOK_FIRST_SURFACES, &sight);
+        vao_look(&inspect->probing.tracer, own->part, fan, VAO_LOOK_FIRST_SURFACES, &sight);
         if (!sight.stopped) {
             break;
         }
         const candidate *met = candidate_at(inspect, sight.surfaces[0]);
-        if (met == own && &inspect->tracer.stage->parts[sight.surfaces[0].part] == own->part) {
+        if (met == own && &inspect->probing.stage.parts[sight.surfaces[0].part] == own->part) {
             return !inspect->finds_shells;
         }
         if (inspect->finds_shells && !(met && met->inward)) {
@@ -100,7 +98,7 @@ static float area_of(const inspection *inspect, const candidate *own, size_t tri
         return 0;
     }
     vec3 points[3];
-    vao_triangle_points(inspect->tracer.stage, triangle, points);
+    vao_triangle_points(&inspect->probing.stage, triangle, points);
     for (int k = 0; k < 3; k++) {
         box[0] = lowest(box[0], points[k]);
         box[1] = highest(box[1], points[k]);
@@ -123,9 +121,10 @@ static bool most_probes_agree(const inspection *inspect, const candidate *own) {
     for (size_t i = part->first.triangles; i < vao_part_triangle_end(part); i++) {
         passed += area_of(inspect, own, i, box);
         for (; probe < PROBES && (probe + 0.5) / PROBES * total < passed; probe++) {
-            vao_facet facet = vao_facet_of(&inspect->rays, part, i);
+            vao_facet facet =
+                vao_mesh_facet(&inspect->probing.rays, part, i - part->first.triangles, false);
             vao_fan fan;
-            vao_sample_fan(&inspect->rays, &facet, probe, &fan);
+            vao_sample_fan(&inspect->probing.rays, &facet, probe, &fan);
             vao_set_direction(&fan.directions, 0, fan.facing);
             fan.live &= 1;
             fan.end = inspect->finds_shells ? WIDEST_GAP * diagonal : diagonal;
@@ -148,60 +147,23 @@ static void probe_candidates(void *context, size_t begin, size_t end, uint32_t w
     }
 }
 
-/* A scene in which everything casts, and the candidates count as baked. */
-static bool stage_candidates(vao_task *task, inspection *inspect, vao_layout *all,
-                             vao_stage *stage) {
-    size_t count = inspect->layout->scene.placement_count;
-    *all = *inspect->layout;
-    all->offset = 0;
-    all->scene.placements = all->placements = VAO_NEW(task, vao_placement, count);
-    vao_findings *findings = VAO_ZEROS(task, vao_findings, count);
-    const vao_part **parts = (const vao_part **)VAO_NEW(task, const vao_part *, count);
-    if (!vao_task_continues(task)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        all->placements[i] = (vao_placement){.mesh = inspect->layout->placements[i].mesh,
-                                             .casts = VAO_CASTS_EVERYBODY,
-                                             .findings = &findings[i]};
-        memcpy(all->placements[i].matrix, inspect->layout->placements[i].matrix,
-               sizeof(double[3][4]));
-        findings[i].distance = WIDEST_GAP * vao_box_diagonal(&all->boxes[i]);
-    }
-    for (size_t i = 0; i < inspect->count; i++) {
-        all->placements[inspect->candidates[i].placement].baked = true;
-    }
-    if (!vao_stage_build(task, all, stage)) {
-        return false;
-    }
-    for (size_t part = 0; part < stage->baked_part_count; part++) {
-        parts[stage->parts[part].placement - all->placements] = &stage->parts[part];
-    }
-    for (size_t i = 0; i < inspect->count; i++) {
-        inspect->candidates[i].part = parts[inspect->candidates[i].placement];
-    }
-    return true;
-}
-
 static bool find_shells(vao_task *task, inspection *inspect, const vao_options *options) {
-    vao_options plain = vao_default_options();
-    plain.simd = options->simd;
-    plain.embree_only = options->embree_only;
-    vao_layout all;
-    vao_stage stage;
-    void *mark = vao_mark(task);
-    if (stage_candidates(task, inspect, &all, &stage) &&
-        vao_surface_rays_open(task, &stage, &plain, &inspect->rays) &&
-        vao_tracer_build(task, &stage, &plain, &inspect->tracer)) {
+    vao_probing *probing = &inspect->probing;
+    candidate *end = inspect->candidates + inspect->count;
+    bool opened = vao_probing_open(task, inspect->layout, true, probing);
+    for (const candidate *own = inspect->candidates; opened && own < end; own++) {
+        vao_probing_add(probing, own->placement,
+                        WIDEST_GAP * vao_box_diagonal(&inspect->layout->boxes[own->placement]));
+    }
+    if (opened && vao_probing_build(task, options, probing)) {
+        for (candidate *own = inspect->candidates; own < end; own++) {
+            own->part = probing->parts[own->placement];
+        }
         vao_parallel(task, inspect->count, 1, probe_candidates, inspect);
         inspect->finds_shells = true;
         vao_parallel(task, inspect->count, 1, probe_candidates, inspect);
     }
-    vao_tracer_release(task, &inspect->tracer);
-    if (mark) {
-        vao_free_since(task, mark);
-    }
-    return vao_task_continues(task);
+    return vao_probing_close(task, probing);
 }
 
 /* Fills `variants`, which has an entry for each of the caller's meshes. */

@@ -1,49 +1,96 @@
 #include "surface_rays.h"
 
+#include "geometry/curve.h"
+
+/* From one triangle's first fan to the next one's. Any odd step spreads each run of 2^k triangles
+ * evenly. This one leaves each a few fans of its own, and left the least noise on fine floors. */
+enum { FAN_STEP = 3 };
+
 bool vao_surface_rays_open(vao_task *task, const vao_stage *stage, const vao_options *options,
                            vao_surface_rays *rays) {
-    *rays = (vao_surface_rays){stage, vao_fan_sequence(task, options->spread), options->seed,
-                               vao_sample_fans(options)};
+    /* No usual face has this for its normal. */
+    vao_frame spun = vao_frame_spun(vao_frame_of((vec3){0, 0, 1}), options->seed * 0x9E3779B9U);
+    *rays = (vao_surface_rays){.stage = stage,
+                               .sequence = vao_fan_sequence(task, options->spread),
+                               .seed = options->seed,
+                               .sample_fans = vao_sample_fans(options),
+                               .reference =
+                                   along(along((vec3){0, 0, 0.78F}, spun.x, 0.54F), spun.y, 0.32F)};
     return rays->sequence != NULL;
+}
+
+bool vao_stagger_fans(vao_task *task, vao_surface_rays *rays) {
+    rays->ranks = vao_curve_ranks(task, rays->stage);
+    return rays->ranks != NULL;
+}
+
+/* Neighbours must lay out their fans alike, and copies of a mesh too. So the frame is tied to a
+ * direction in the mesh's space. */
+static vao_frame frame_round(const vao_part *part, vec3 reference, vec3 normal) {
+    const float direction[3] = {reference.x, reference.y, reference.z};
+    float turned[3];
+    for (int row = 0; row < 3; row++) {
+        const double *factors = part->transform.rows[row];
+        turned[row] = (float)(vao_row_times_point(factors, direction) - factors[3]);
+    }
+    vec3 across = unit_or(cross(normal, vao_vector_at(turned, 0)), normal);
+    return fabsf(dot(across, normal)) < 1e-4F && dot(across, across) > 0
+               ? (vao_frame){cross(across, normal), across, normal}
+               : vao_frame_of(normal);
 }
 
 uint32_t vao_triangle_key(const vao_part *part, size_t triangle) {
     uint32_t key = 0;
     for (size_t k = 0; k < 3; k++) {
-        key +=
-            hash_point(vao_mesh_point(part->placement->mesh, triangle - part->first.triangles, k));
+        key += hash_point(vao_mesh_point(part->placement->mesh, triangle, k));
     }
     return key;
 }
 
-vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_t triangle) {
-    const vao_stage *stage = rays->stage;
-    vao_facet facet = {.part = part,
-                       .scatter.bits = mix_bits(rays->seed, vao_triangle_key(part, triangle))};
-    const vec3 *points = facet.points;
-    vao_triangle_points(stage, triangle, facet.points);
+/* Fills a facet that has its part and its points. `normal` is of unit length, or zero. */
+static void finish_facet(const vao_surface_rays *rays, uint32_t key, vec3 normal,
+                         vao_facet *facet) {
+    const vec3 *points = facet->points;
+    facet->scatter = (vao_scatter){mix_bits(rays->seed, key), key * FAN_STEP, 0};
     float shortest = INFINITY;
     for (int k = 0; k < 3; k++) {
         vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
         if (dot(edge, edge) < 0.9F * shortest) { /* clearly shorter: rounding must not decide */
             shortest = dot(edge, edge);
-            facet.scatter.apex = k;
+            facet->scatter.apex = k;
         }
     }
+    facet->usable = dot(normal, normal) > 0;
+    facet->frame = frame_round(facet->part, rays->reference, normal);
+    facet->lift =
+        rays->stage->offset > 0 ? rays->stage->offset : vao_automatic_lift(facet->part, points);
+}
+
+vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_t triangle) {
+    const vao_stage *stage = rays->stage;
+    assert(triangle < stage->baked.triangles);
+    vao_facet facet;
+    facet.part = part;
+    vao_triangle_points(stage, triangle, facet.points);
     /* The face's own normal, since rays round a smooth one would hit the face itself. */
-    vec3 normal = vao_area_normal(points);
+    vec3 normal = vao_area_normal(facet.points);
     facet.area = length(normal) / 2;
     normal = unit_or(normal, (vec3){0});
-    for (int k = 0; k < 3 && dot(normal, normal) == 0 && triangle < stage->baked.triangles; k++) {
+    for (int k = 0; k < 3 && dot(normal, normal) == 0; k++) {
         normal = stage->normals[stage->triangle_corners[triangle].of[k]];
     }
-    facet.usable = dot(normal, normal) > 0;
-    vec3 side = subtract(points[(facet.scatter.apex + 1) % 3], points[facet.scatter.apex]);
-    vec3 across = unit_or(cross(normal, side), (vec3){0});
-    facet.frame = dot(across, across) > 0 ? (vao_frame){cross(across, normal), across, normal}
-                                          : vao_frame_of(normal);
-    facet.frame = vao_frame_spun(facet.frame, facet.scatter.bits * 0x297A2D39U);
-    facet.lift = stage->offset > 0 ? stage->offset : vao_automatic_lift(part, points);
+    finish_facet(rays, rays->ranks[triangle], normal, &facet);
+    return facet;
+}
+
+vao_facet vao_mesh_facet(const vao_surface_rays *rays, const vao_part *part, size_t triangle,
+                         bool back) {
+    vao_facet facet = {.part = part};
+    vao_part_points(rays->stage, part, triangle, facet.points);
+    vec3 normal = vao_area_normal(facet.points);
+    facet.area = length(normal) / 2;
+    finish_facet(rays, vao_triangle_key(part, triangle),
+                 unit_or(scaled(normal, back ? -1 : 1), (vec3){0}), &facet);
     return facet;
 }
 
@@ -60,7 +107,7 @@ const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_fa
 
     /* The exclusive or starts each triangle elsewhere, and keeps its runs aligned. */
     const vao_directions *local =
-        &rays->sequence[(number ^ facet->scatter.bits) % VAO_SEQUENCE_FANS];
+        &rays->sequence[(number ^ facet->scatter.first_fan) % VAO_SEQUENCE_FANS];
     vao_frame frame = facet->frame;
     if (number >= VAO_SEQUENCE_FANS) {
         frame = vao_frame_spun(frame, number / VAO_SEQUENCE_FANS * 0x9E3779B9U);

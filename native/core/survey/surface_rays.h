@@ -12,12 +12,15 @@ typedef struct {
     const vao_stage *stage;
     const vao_directions *sequence;
     uint32_t seed, sample_fans;
+    vec3 reference;        /* in a mesh's space: the direction that fans are laid out from */
+    const uint32_t *ranks; /* null until `vao_stagger_fans` */
 } vao_surface_rays;
 
 /* How one triangle's samples are spread over it. */
 typedef struct {
     uint32_t bits;
-    int apex; /* the corner opposite the shortest edge */
+    uint32_t first_fan; /* of the sequence */
+    int apex;           /* the corner opposite the shortest edge */
 } vao_scatter;
 
 /* A triangle, ready to be sampled. */
@@ -37,11 +40,19 @@ static inline uint32_t vao_sample_fans(const vao_options *options) {
 bool vao_surface_rays_open(vao_task *task, const vao_stage *stage, const vao_options *options,
                            vao_surface_rays *rays);
 
-/* For random numbers: a hash of the triangle's place in its own mesh. So neither another triangle
- * nor the order of the vertices changes its samples. */
+/* Gives baked triangles that lie close together fans that complement one another. Their errors then
+ * cancel when the fit averages them, far faster than random ones would. */
+bool vao_stagger_fans(vao_task *task, vao_surface_rays *rays);
+
+/* For random numbers: a hash of where a triangle of the part's mesh lies in it. So neither another
+ * triangle nor the order of the vertices changes its samples. */
 uint32_t vao_triangle_key(const vao_part *part, size_t triangle);
 
+/* A baked triangle of the stage. The fans must have been staggered. */
 vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_t triangle);
+/* Either side of a triangle of any part's mesh. */
+vao_facet vao_mesh_facet(const vao_surface_rays *rays, const vao_part *part, size_t triangle,
+                         bool back);
 
 /* A sample's barycentric position: a Kronecker sequence, whose golden-ratio axis runs along a thin
  * triangle. */

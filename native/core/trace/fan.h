@@ -37,6 +37,14 @@ static inline void vao_fan_start_at(vao_fan *fan, float start) {
     }
 }
 
+/* A fan with one live ray. */
+static inline void vao_fan_of_one(vao_fan *fan, vec3 origin, vec3 direction, float end) {
+    *fan = (vao_fan){.end = end, .origin = origin, .facing = direction, .live = 1};
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        vao_set_direction(&fan->directions, ray, direction);
+    }
+}
+
 static inline int vao_first_ray(uint32_t mask) {
     return __builtin_ctz(mask);
 }

@@ -37,14 +37,13 @@ vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surf
     return hit;
 }
 
-static float opacity_of(const vao_query *query, int ray, vao_surface surface, bool *has_alpha) {
+static float opacity_of(const vao_query *query, int ray, vao_surface surface,
+                        const vao_alpha *alpha) {
     const vao_placement *caster = query->stage->parts[surface.part].placement;
     const vao_placement *viewer = query->viewer;
     if (viewer->family != 0 && caster->family == viewer->family && caster->owner != viewer->owner) {
         return 0;
     }
-    const vao_alpha *alpha = &vao_material_of(caster->mesh, surface.triangle)->alpha;
-    *has_alpha = !vao_is_opaque(alpha);
     if (!alpha->image) {
         return lesser(alpha->factor, 1);
     }
@@ -111,8 +110,9 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     if (!(distance <= query->ends[ray] && distance < query->fan->end)) {
         return;
     }
-    bool has_alpha = false;
-    float opacity = opacity_of(query, ray, surface, &has_alpha);
+    const vao_material *material =
+        vao_material_of(query->stage->parts[surface.part].placement->mesh, surface.triangle);
+    float opacity = opacity_of(query, ray, surface, &material->alpha);
     if (opacity == 0) {
         return;
     }
@@ -120,7 +120,8 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     vao_crossing *list = query->crossings[ray];
     uint32_t count = query->crossed >> ray & 1 ? query->counts[ray] : 0;
     count = enter(query, list, count,
-                  (vao_crossing){distance, opacity, surface, back && opacity == 1, has_alpha});
+                  (vao_crossing){distance, opacity, surface,
+                                 back && opacity == 1 && !material->thin, !vao_is_plain(material)});
     uint32_t needed = crossings_to_stop(list, count);
     query->crossed |= 1U << ray;
     query->counts[ray] = count = needed ? needed : count;

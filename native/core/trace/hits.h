@@ -33,8 +33,8 @@ typedef struct {
 typedef struct {
     float distance, opacity;
     vao_surface surface;
-    bool back;      /* the inside of an opaque surface */
-    bool has_alpha; /* its material is not opaque all over */
+    bool back;    /* the inside of an opaque surface */
+    bool overlay; /* its material is thin, or not opaque all over */
 } vao_crossing;
 
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
     vao_surface surfaces[VAO_FAN];        /* likewise, and only if they were asked for */
     uint32_t stopped;
     uint32_t back; /* stopped by the back of an opaque surface */
-    /* How far off the first ray meets a material that is not opaque all over; infinite for none. */
+    /* How far off the first ray meets an overlay; infinite for none. */
     float first_crossing;
 } vao_sight;
 

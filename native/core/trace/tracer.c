@@ -93,7 +93,7 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
         float lost = stops ? way->light : way->light * crossing->opacity;
         way->occlusion += lost * clamp01(1 - fading * (crossing->distance - way->start));
         way->light -= lost;
-        if (ray == 0 && crossing->has_alpha) {
+        if (ray == 0 && crossing->overlay) {
             sight->first_crossing = lesser(crossing->distance, sight->first_crossing);
         }
         if (stops) {

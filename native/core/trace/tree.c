@@ -60,7 +60,7 @@ static void describe_triangle(const building *build, const vao_part *part, size_
     uint32_t own = (uint32_t)(triangle - part->first.triangles);
     tree->surfaces[leaf].surfaces[lane] =
         (vao_surface){(uint32_t)(part - build->stage->parts), own};
-    if (tree->offers && !vao_is_opaque(&vao_material_of(placement->mesh, own)->alpha)) {
+    if (tree->offers && !vao_is_plain(vao_material_of(placement->mesh, own))) {
         tree->offered[leaf] |= 1U << lane;
     }
     if (tree->levels) {
@@ -179,7 +179,7 @@ static bool add_layers(building *build) {
         return false;
     }
     for (size_t part = 0; part < stage->part_count; part++) {
-        tree->offers |= !vao_mesh_is_opaque(stage->parts[part].placement->mesh);
+        tree->offers |= !vao_mesh_is_plain(stage->parts[part].placement->mesh);
         build->has_families |= stage->parts[part].placement->family != 0;
     }
     uint32_t count = 0;

@@ -75,7 +75,10 @@ bool vao_carry_all(vao_task *task, const vao_layout *layout, const vao_scene *sc
     vao_box near = vao_empty_box();
     double distance = 0;
     for (size_t i = 0; i < count && vao_task_continues(task); i++) {
-        const vao_placement *shown = &layout->placements[i];
+        /* The source is wound as the caller's mesh is, whichever side was baked. */
+        vao_placement as_given = layout->placements[i];
+        as_given.mesh = scene->placements[i].mesh;
+        const vao_placement *shown = &as_given;
         if (carried_triangles(shown) == 0) {
             continue;
         }

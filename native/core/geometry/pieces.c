@@ -1,0 +1,220 @@
+#include "pieces.h"
+
+#include "neighbours.h"
+#include "weld.h"
+
+/* Cosines of the fold between two triangles. */
+#define GENTLE_FOLD 0.82F
+#define FOLDED_FLAT (-0.99F) /* one lies on the other, so neither tells how the other should face  \
+                              */
+
+enum { CHUNK = 16 };
+
+typedef struct {
+    const vao_mesh *mesh;
+    vao_pieces *found;
+    uint32_t *sites; /* 3 a triangle: its vertices, welded */
+    vao_neighbours neighbours;
+} finding;
+
+/* A patch is wound alike as it stands. */
+typedef struct {
+    float outline, opposed; /* the lengths of all its outer edges, and of those that disagree */
+    float areas[2];         /* of the piece that it leads: wound as it is, and the other way */
+    bool culled;
+} patch;
+
+static vec3 corner_point(const vao_mesh *mesh, uint32_t corner) {
+    return vao_mesh_point(mesh, corner / 3, corner % 3);
+}
+
+static vec3 edge_span(const vao_mesh *mesh, uint32_t edge) {
+    return subtract(corner_point(mesh, vao_next_corner(edge, 2)),
+                    corner_point(mesh, vao_next_corner(edge, 1)));
+}
+
+/* Neighbours that are wound alike run along their edge in opposite directions. */
+static bool is_opposed(const finding *find, uint32_t edge) {
+    uint32_t other = find->neighbours.opposite[edge];
+    return vao_has_neighbour(other) &&
+           find->sites[vao_next_corner(edge, 1)] == find->sites[vao_next_corner(other, 1)];
+}
+
+static float fold_at(const finding *find, uint32_t edge) {
+    vec3 start = corner_point(find->mesh, vao_next_corner(edge, 1));
+    vec3 span = unit_or(edge_span(find->mesh, edge), (vec3){0});
+    vec3 own = subtract(corner_point(find->mesh, edge), start);
+    vec3 other = subtract(corner_point(find->mesh, find->neighbours.opposite[edge]), start);
+    return dot(unit_or(cross(span, own), (vec3){0}), unit_or(cross(other, span), (vec3){0}));
+}
+
+/* Numbers the patches, and tells whether any two disagree. */
+static bool find_patches(const finding *find) {
+    vao_pieces *found = find->found;
+    bool disagree = false;
+    for (uint32_t edge = 0; edge < 3 * find->mesh->triangle_count; edge++) {
+        uint32_t other = find->neighbours.opposite[edge];
+        found->marks[edge / 3] |= (uint8_t)((other == VAO_BORDER) << edge % 3);
+        if (other < edge && is_opposed(find, edge)) {
+            disagree = true;
+        } else if (other < edge) {
+            vao_sets_join(found->numbers, edge / 3, other / 3);
+        }
+    }
+    found->count = vao_sets_number(found->numbers, find->mesh->triangle_count);
+    return disagree;
+}
+
+static void measure_patches(const finding *find, patch *patches) {
+    const uint32_t *numbers = find->found->numbers;
+    for (uint32_t edge = 0; edge < 3 * find->mesh->triangle_count; edge++) {
+        patch *own = &patches[numbers[edge / 3]];
+        own->culled |= vao_material_of(find->mesh, edge / 3)->culled;
+        if (is_opposed(find, edge)) {
+            float span = length(edge_span(find->mesh, edge));
+            own->outline += span;
+            own->opposed += fold_at(find, edge) > GENTLE_FOLD ? 2 * span : span;
+        } else if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
+            own->outline += length(edge_span(find->mesh, edge));
+        }
+    }
+}
+
+/* In a level, two faces that have nothing to do with each other can share an edge. So a patch is
+ * taken for reversed only if it disagrees along much of its outline. */
+static bool are_one_piece(const patch *a, const patch *b) {
+    return !a->culled && !b->culled &&
+           (a->opposed > 0.4F * a->outline || b->opposed > 0.4F * b->outline);
+}
+
+/* In `sides`, item 2 * p stands for patch p as it is, and the next for its reverse. */
+static void join_opposed(const finding *find, const patch *patches, uint32_t *sides) {
+    const uint32_t *numbers = find->found->numbers;
+    for (uint32_t edge = 0; edge < 3 * find->mesh->triangle_count; edge++) {
+        if (!is_opposed(find, edge)) {
+            continue;
+        }
+        uint32_t a = numbers[edge / 3];
+        uint32_t b = numbers[find->neighbours.opposite[edge] / 3];
+        if (are_one_piece(&patches[a], &patches[b]) && fold_at(find, edge) > FOLDED_FLAT &&
+            vao_sets_leader(sides, 2 * a) != vao_sets_leader(sides, 2 * b)) {
+            vao_sets_join(sides, 2 * a, 2 * b + 1);
+            vao_sets_join(sides, 2 * a + 1, 2 * b);
+        }
+    }
+}
+
+/* Makes pieces of the patches. In each, the winding of the lesser area is marked as reversed. */
+static bool join_patches(vao_task *task, const finding *find) {
+    vao_pieces *found = find->found;
+    patch *patches = VAO_ZEROS(task, patch, found->count);
+    uint32_t *sides = vao_sets_new(task, 2 * found->count);
+    uint32_t *pieces = vao_sets_new(task, found->count);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    measure_patches(find, patches);
+    join_opposed(find, patches, sides);
+    for (size_t i = 0; i < find->mesh->triangle_count; i++) {
+        vec3 points[3];
+        vao_mesh_points(find->mesh, i, points);
+        uint32_t side = vao_sets_leader(sides, 2 * found->numbers[i]);
+        patches[side / 2].areas[side % 2] += length(vao_area_normal(points));
+        pieces[found->numbers[i]] = side / 2;
+    }
+    found->count = vao_sets_number(pieces, found->count);
+    for (size_t i = 0; i < find->mesh->triangle_count; i++) {
+        uint32_t side = vao_sets_leader(sides, 2 * found->numbers[i]);
+        const float *areas = patches[side / 2].areas;
+        found->marks[i] |= side % 2 == (areas[1] > areas[0]) ? 0 : VAO_REVERSED;
+        found->numbers[i] = pieces[found->numbers[i]];
+    }
+    vao_free(task, patches);
+    vao_free(task, sides);
+    vao_free(task, pieces);
+    return true;
+}
+
+static void measure_pieces(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const finding *find = context;
+    const vao_groups *triangles = &find->found->triangles;
+    for (size_t number = begin; number < end; number++) {
+        vao_piece *own = &find->found->pieces[number];
+        for (int pass = 0; pass < 2; pass++) {
+            for (uint32_t i = triangles->starts[number]; i < triangles->starts[number + 1]; i++) {
+                uint32_t triangle = triangles->members[i];
+                vao_facing_add(&own->facing, find->mesh, triangle,
+                               find->found->marks[triangle] & VAO_REVERSED, pass == 1);
+                own->culled |= vao_material_of(find->mesh, triangle)->culled;
+                for (uint32_t edge = 3 * triangle; pass == 0 && edge < 3 * triangle + 3; edge++) {
+                    if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
+                        own->rim += length(edge_span(find->mesh, edge));
+                    }
+                }
+            }
+        }
+    }
+}
+
+static void sum_up_pieces(const vao_pieces *found) {
+    vao_piece *whole = &found->pieces[found->count];
+    for (int pass = 0; pass < 2; pass++) {
+        for (const vao_piece *own = found->pieces; own < whole; own++) {
+            vao_facing_include(&whole->facing, &own->facing, pass == 1);
+            whole->rim += pass == 0 ? own->rim : 0;
+            whole->culled |= own->culled;
+        }
+    }
+}
+
+static bool find_in_mesh(vao_task *task, const vao_mesh *mesh, vao_pieces *found) {
+    size_t count = mesh->triangle_count;
+    *found = (vao_pieces){.numbers = vao_sets_new(task, count),
+                          .marks = VAO_ZEROS(task, uint8_t, count)};
+    finding find = {mesh, found, .sites = VAO_NEW(task, uint32_t, 3 * count)};
+    uint32_t *welded = vao_weld_mesh(task, mesh);
+    if (!welded) {
+        return false;
+    }
+    for (size_t corner = 0; corner < 3 * count; corner++) {
+        find.sites[corner] = welded[mesh->corner_vertices[mesh->triangles[corner]]];
+    }
+    vao_free(task, welded);
+    if (!vao_find_neighbours(task, find.sites, count, mesh->vertex_count, &find.neighbours) ||
+        (find_patches(&find) && !join_patches(task, &find))) {
+        return false;
+    }
+    found->pieces = VAO_ZEROS(task, vao_piece, found->count + 1);
+    if (!vao_group_by_key(task, found->numbers, count, found->count, &found->triangles) ||
+        !vao_parallel(task, found->count, CHUNK, measure_pieces, &find)) {
+        return false;
+    }
+    sum_up_pieces(found);
+    vao_free(task, find.sites);
+    vao_neighbours_free(task, &find.neighbours);
+    return true;
+}
+
+vao_pieces *vao_find_pieces(vao_task *task, const vao_layout *layout, bool casters) {
+    vao_pieces *pieces = VAO_ZEROS(task, vao_pieces, layout->scene.mesh_count);
+    for (size_t i = 0; pieces && i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        vao_pieces *own = &pieces[placement->mesh - layout->meshes];
+        bool wanted = placement->baked || (casters && placement->casts != VAO_CASTS_NOBODY);
+        if (wanted && !own->pieces && !find_in_mesh(task, placement->mesh, own)) {
+            return NULL;
+        }
+    }
+    return pieces;
+}
+
+void vao_pieces_free(vao_task *task, const vao_layout *layout, vao_pieces *pieces) {
+    for (vao_pieces *own = pieces; own < pieces + layout->scene.mesh_count; own++) {
+        vao_free(task, own->pieces);
+        vao_free(task, own->numbers);
+        vao_free(task, own->marks);
+        vao_groups_free(task, &own->triangles);
+    }
+    vao_free(task, pieces);
+}

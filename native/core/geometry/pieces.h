@@ -1,0 +1,32 @@
+/* A mesh's pieces: triangles that are joined edge to edge, and wound alike once the odd ones out
+ * are reversed. All is in the mesh's own space. */
+#ifndef VAO_PIECES_H
+#define VAO_PIECES_H
+
+#include "base/grouping.h"
+#include "facing.h"
+#include "layout.h"
+
+typedef struct {
+    vao_facing facing;
+    double rim;  /* the length of the edges that join it to nothing, or to a branch */
+    bool culled; /* some of it is, so it was wound with care */
+} vao_piece;
+
+/* In a triangle's marks, bit k tells that no other triangle has the edge opposite corner k. */
+enum { VAO_REVERSED = 1 << 3 };
+
+typedef struct {
+    size_t count;
+    vao_piece *pieces;    /* the count, and then one for all of them together */
+    uint32_t *numbers;    /* 1 a triangle: its piece */
+    uint8_t *marks;       /* 1 a triangle */
+    vao_groups triangles; /* by piece */
+} vao_pieces;
+
+/* Returns the pieces of each of the layout's meshes, or null on failure. A mesh that is not baked
+ * has none, unless it casts and `casters` is set. */
+vao_pieces *vao_find_pieces(vao_task *task, const vao_layout *layout, bool casters);
+void vao_pieces_free(vao_task *task, const vao_layout *layout, vao_pieces *pieces);
+
+#endif

@@ -1,0 +1,148 @@
+/* A card is a sheet that stands free, as hair and leaves do. Nothing here depends on how a sheet is
+ * wound, so neither does its bake. */
+#include "verdicts.h"
+
+/* In roots of the sheet's area: the longest ray, and the width and height of the path round an
+ * edge. */
+#define SIGHT 4.0F
+#define CLEARANCE 0.1F
+#define THICKNESS 0.001F
+/* What a ray adds to the openness of its side, beside 1 for one that escapes upward. Viewers stand
+ * above things rather than below, and never inside them. */
+#define ESCAPE_DOWNWARD 0.7F
+#define INSIDE (-3.0F)
+/* Tells the two sides apart where nothing else does. No usual face lies along it. */
+#define ANY_SIDE ((vec3){0.54F, 0.32F, 0.78F})
+
+enum { CHUNK = 16, TRIED_TRIANGLES = 4 };
+
+typedef struct {
+    const vao_side_survey *survey;
+    const vao_part *part;
+    const vao_pieces *pieces;
+    const uint32_t *triangles;
+    uint32_t triangle_count;
+    float size;
+} sheet;
+
+/* A few of a sheet's triangles, chosen by where they lie and so in whatever order they come. */
+typedef struct {
+    uint32_t triangles[TRIED_TRIANGLES + 1], keys[TRIED_TRIANGLES + 1];
+    size_t count;
+} choice;
+
+static choice choose_triangles(const sheet *own, bool on_border) {
+    choice chosen = {0};
+    for (const uint32_t *next = own->triangles; next < own->triangles + own->triangle_count;
+         next++) {
+        if (on_border && own->pieces->marks[*next] % VAO_REVERSED == 0) {
+            continue;
+        }
+        uint32_t key = vao_triangle_key(own->part, *next);
+        size_t place = chosen.count;
+        for (; place > 0 && chosen.keys[place - 1] > key; place--) {
+            chosen.keys[place] = chosen.keys[place - 1];
+            chosen.triangles[place] = chosen.triangles[place - 1];
+        }
+        chosen.keys[place] = key;
+        chosen.triangles[place] = *next;
+        chosen.count += chosen.count < TRIED_TRIANGLES;
+    }
+    return chosen;
+}
+
+/* Whether a path leads round the edge from one side to the other. In a level, none does. */
+static bool is_free(const sheet *own, const vao_facet *facet, vec3 start, vec3 span) {
+    vec3 outward = unit_or(cross(span, facet->frame.z), facet->frame.z);
+    vec3 normal = scaled(facet->frame.z, dot(facet->frame.z, ANY_SIDE) < 0 ? -1 : 1);
+    float height = greater(THICKNESS * own->size, 2 * facet->lift);
+    float width = greater(CLEARANCE * own->size, 10 * height);
+    vec3 beyond = along(along(start, span, 0.5F), outward, width - 2 * height);
+    vao_fan fan;
+    vao_sight sight;
+    vao_fan_of_one(&fan, along(beyond, normal, height), scaled(outward, -1), width);
+    vao_set_direction(&fan.directions, 1,
+                      unit_or(along(fan.facing, normal, -2 * height / width), fan.facing));
+    fan.live = 3;
+    vao_look_for_occlusion(&own->survey->probing.tracer, own->part, &fan, &sight);
+    return sight.occlusion[0] < 1 && sight.occlusion[1] < 1;
+}
+
+static bool stands_free(const sheet *own) {
+    choice chosen = choose_triangles(own, true);
+    float balance = 0;
+    for (const uint32_t *next = chosen.triangles; next < chosen.triangles + chosen.count; next++) {
+        vao_facet facet = vao_mesh_facet(&own->survey->probing.rays, own->part, *next, false);
+        for (size_t k = 0; k < 3 && facet.usable; k++) {
+            if (own->pieces->marks[*next] >> vao_mesh_corner(own->part, k) & 1) {
+                vec3 start = facet.points[(k + 1) % 3];
+                vec3 span = subtract(facet.points[(k + 2) % 3], start);
+                /* Rounding must not decide where just half the rim is free. */
+                balance += length(span) * (is_free(own, &facet, start, span) ? 1.01F : -1);
+            }
+        }
+    }
+    return balance > 0;
+}
+
+static float openness_of(const sheet *own, uint32_t triangle, bool back) {
+    const vao_probing *probing = &own->survey->probing;
+    vao_facet facet = vao_side_of(own->survey, own->part, own->pieces, triangle, back);
+    vao_fan fan;
+    vao_sight sight;
+    vao_surface_fan(&probing->rays, &facet, (const float[]){1 / 3.0F, 1 / 3.0F, 1 / 3.0F}, 0, &fan);
+    fan.end = lesser(SIGHT * own->size, (float)(own->survey->distance * probing->stage.scale));
+    vao_look(&probing->tracer, own->part, &fan, VAO_LOOK_SURFACES, &sight);
+    float sum = 0.01F * dot(fan.facing, ANY_SIDE); /* settles a tie */
+    for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        sum += (1 - sight.occlusion[ray]) * (fan.directions.z[ray] < 0 ? ESCAPE_DOWNWARD : 1);
+        if (sight.stopped >> ray & 1) {
+            vao_sighting seen = vao_sighting_of(own->survey, &sight, ray);
+            const vao_verdict *met = seen.mesh->verdicts;
+            bool inside = met && met[seen.piece].suspicion != VAO_SHEET &&
+                          seen.back != met[seen.piece].turned;
+            sum += inside ? INSIDE : 0;
+        }
+    }
+    return sum * facet.area;
+}
+
+static bool back_is_more_open(const sheet *own) {
+    choice chosen = choose_triangles(own, false);
+    float balance = 0;
+    for (const uint32_t *next = chosen.triangles; next < chosen.triangles + chosen.count; next++) {
+        balance += openness_of(own, *next, true) - openness_of(own, *next, false);
+    }
+    return balance > 0;
+}
+
+static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_side_survey *survey = context;
+    for (const vao_suspect *next = survey->suspects + begin; next < survey->suspects + end;
+         next++) {
+        const vao_pieces *pieces = next->mesh->pieces;
+        vao_verdict *verdict = &next->mesh->verdicts[next->piece];
+        if (verdict->suspicion != VAO_SHEET) {
+            continue;
+        }
+        const vao_part *part = survey->probing.parts[next->mesh->placement];
+        const uint32_t *starts = &pieces->triangles.starts[next->piece];
+        double scale = cbrt(fabs(vao_determinant(&part->transform)));
+        sheet own = {survey,
+                     part,
+                     pieces,
+                     pieces->triangles.members + starts[0],
+                     starts[1] - starts[0],
+                     (float)(scale * sqrt(pieces->pieces[next->piece].facing.area))};
+        verdict->card = stands_free(&own);
+        if (verdict->card && next->mesh->baked) {
+            verdict->turned = back_is_more_open(&own);
+        }
+    }
+}
+
+bool vao_judge_sheets(vao_task *task, const vao_side_survey *survey) {
+    return vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, (void *)survey);
+}

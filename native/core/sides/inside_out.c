@@ -1,0 +1,254 @@
+/* A solid that is inside out and a room are the same shape. What tells them apart is what stands in
+ * them, and what lies behind their faces. */
+#include "verdicts.h"
+
+/* Shares of the rays from one side of a piece. */
+#define MOST_LEAKS 0.05F  /* that leave it through its openings */
+#define MOST_LINING 0.05F /* that meet other surfaces within it, as a room's floor is */
+#define MOST_VOID 0.02F   /* that see a level from behind */
+#define CAVITY 0.9F       /* that end inside a solid */
+
+enum {
+    CHUNK = 4,
+    LEAST_SPOTS = 6,
+    MOST_SPOTS = 64,
+    CONTENT_SPOTS = 8,
+    CONTENT_PIECES = 100000 /* tried in all, shared among the parts */
+};
+
+/* Shares of the rays from one side. Those that end on the suspect itself are in none. */
+typedef struct {
+    float escaped, leaked;
+    float fronts, backs, backs_of_open;
+} tally;
+
+typedef struct {
+    const vao_side_survey *survey;
+    const vao_suspect *suspect;
+    const vao_part *part;
+    const uint32_t *triangles;
+    uint32_t triangle_count;
+    vec3 low, high;
+    double area, rise; /* the second is the area times the height of its normal */
+    tally sides[2];    /* the front, and the back */
+} examination;
+
+static bool is_solid(const vao_piece *piece) {
+    return vao_faces_outward(&piece->facing) && vao_is_mostly_closed(&piece->facing);
+}
+
+static bool is_watertight(const vao_piece *piece) {
+    return piece->rim * piece->rim < 0.01 * piece->facing.area;
+}
+
+static bool is_within(const examination *exam, vec3 point) {
+    vec3 nearest = highest(lowest(point, exam->high), exam->low);
+    return length(subtract(point, nearest)) < 0.01F * length(subtract(exam->high, exam->low));
+}
+
+static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool back, float share) {
+    const vao_probing *probing = &exam->survey->probing;
+    const vao_mesh_sides *own = exam->suspect->mesh;
+    vao_facet facet = vao_side_of(exam->survey, exam->part, own->pieces, triangle, back);
+    vao_fan fan;
+    vao_sight sight;
+    vao_sample_fan(&probing->rays, &facet, spot, &fan);
+    fan.end = INFINITY;
+    vao_look(&probing->tracer, exam->part, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
+    tally *sums = &exam->sides[back];
+    sums->escaped += share * (float)vao_ray_count(fan.live & ~sight.stopped);
+    for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        vao_sighting seen = vao_sighting_of(exam->survey, &sight, ray);
+        bool whole = exam->suspect->piece == own->pieces->count;
+        if (seen.part == exam->part && (whole || seen.piece == exam->suspect->piece)) {
+            continue;
+        }
+        bool in_solid =
+            seen.back && (!seen.mesh->verdicts || is_solid(&seen.mesh->pieces->pieces[seen.piece]));
+        vec3 point = along(fan.origin, vao_direction(&fan.directions, ray), sight.distance[ray]);
+        sums->leaked += !in_solid && !is_within(exam, point) ? share : 0;
+        sums->backs_of_open += seen.back && !in_solid ? share : 0;
+        *(seen.back ? &sums->backs : &sums->fronts) += share;
+    }
+}
+
+static vec3 area_normal_of(const examination *exam, uint32_t triangle, vec3 points[3]) {
+    vao_triangle_points(&exam->survey->probing.stage, exam->part->first.triangles + triangle,
+                        points);
+    bool reversed = exam->suspect->mesh->pieces->marks[triangle] & VAO_REVERSED;
+    return scaled(vao_area_normal(points), reversed ? -1 : 1);
+}
+
+/* Looks to both sides, from spots that are spread evenly by area. */
+static void examine(examination *exam, uint32_t spots) {
+    vec3 points[3];
+    for (uint32_t i = 0; i < exam->triangle_count; i++) {
+        vec3 normal = area_normal_of(exam, exam->triangles[i], points);
+        exam->area += length(normal);
+        exam->rise += normal.z;
+        for (int k = 0; k < 3; k++) {
+            exam->low = lowest(exam->low, points[k]);
+            exam->high = highest(exam->high, points[k]);
+        }
+    }
+    double passed = 0;
+    for (uint32_t i = 0, spot = 0; i < exam->triangle_count; i++) {
+        passed += length(area_normal_of(exam, exam->triangles[i], points));
+        for (; spot < spots && (spot + 0.5) / spots * exam->area < passed; spot++) {
+            add_fan(exam, exam->triangles[i], spot, false, 1 / (float)(spots * VAO_FAN));
+            add_fan(exam, exam->triangles[i], spot, true, 1 / (float)(spots * VAO_FAN));
+        }
+    }
+}
+
+static bool is_inside_out(const examination *exam, const vao_piece *piece) {
+    const tally *front = &exam->sides[0];
+    const tally *back = &exam->sides[1];
+    if (back->backs >= CAVITY || is_watertight(piece)) {
+        return back->backs < CAVITY;
+    }
+    /* Props often have no bottom, and rooms never lack a floor to stand on. */
+    float no_bottom = greater((float)(-exam->rise / exam->area), 0);
+    return front->escaped + front->leaked <= MOST_LEAKS + 1.1F * no_bottom &&
+           back->backs_of_open <= back->fronts + MOST_VOID &&
+           (front->fronts <= MOST_LINING || back->fronts > 0);
+}
+
+/* A floor that faces down has nothing under it, and things standing on it in the open. */
+static bool is_upside_down(const examination *exam) {
+    const tally *front = &exam->sides[0];
+    const tally *back = &exam->sides[1];
+    return front->fronts + front->backs == 0 && back->fronts > 4 * back->backs &&
+           back->escaped > 0.25F;
+}
+
+static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_side_survey *survey = context;
+    for (const vao_suspect *own = survey->suspects + begin; own < survey->suspects + end; own++) {
+        const vao_pieces *pieces = own->mesh->pieces;
+        vao_verdict *verdict = &own->mesh->verdicts[own->piece];
+        bool whole = own->piece == pieces->count;
+        uint32_t first = whole ? 0 : pieces->triangles.starts[own->piece];
+        const vao_part *part = survey->probing.parts[own->mesh->placement];
+        examination exam = {survey,
+                            own,
+                            part,
+                            pieces->triangles.members + first,
+                            pieces->triangles.starts[own->piece + !whole] - first,
+                            .low = part->high,
+                            .high = part->low};
+        if (verdict->suspicion == VAO_HOLLOW) {
+            examine(&exam, (uint32_t)fewer(LEAST_SPOTS + exam.triangle_count / 8, MOST_SPOTS));
+            verdict->turned = is_inside_out(&exam, &pieces->pieces[own->piece]);
+        } else if (verdict->suspicion == VAO_UPSIDE_DOWN) {
+            examine(&exam, MOST_SPOTS);
+            verdict->turned = is_upside_down(&exam);
+        }
+    }
+}
+
+static bool seems_inside_out(const vao_mesh_sides *mesh, uint32_t piece) {
+    if (!mesh->verdicts) {
+        return false;
+    }
+    const vao_verdict *verdict = &mesh->verdicts[piece];
+    return (verdict->turned && verdict->suspicion == VAO_HOLLOW) ||
+           mesh->verdicts[mesh->pieces->count].turned;
+}
+
+/* Marks what these triangles stand in. A small thing is easily missed from the walls, so the rays
+ * start from the thing. One that also shows outside is only stuck in a solid. */
+static void find_holders(const vao_side_survey *survey, const vao_part *part,
+                         const vao_mesh_sides *mesh, const uint32_t *triangles, size_t count,
+                         bool solid) {
+    vao_sighting holders[CONTENT_SPOTS * VAO_FAN];
+    size_t holder_count = 0;
+    uint32_t spots = 0;
+    uint32_t outside = 0;
+    for (uint32_t spot = 0; spot < CONTENT_SPOTS && outside < 2; spot++) {
+        uint32_t place = (uint32_t)((2 * spot + 1) * count / (2 * (size_t)CONTENT_SPOTS));
+        vao_facet facet =
+            vao_side_of(survey, part, mesh->pieces, triangles ? triangles[place] : place, false);
+        if (facet.frame.z.z < -0.3F) { /* it may be sunk into the floor */
+            continue;
+        }
+        vao_fan fan;
+        vao_sight sight;
+        vao_sample_fan(&survey->probing.rays, &facet, spot, &fan);
+        fan.end = INFINITY;
+        vao_look(&survey->probing.tracer, part, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
+        uint32_t rays_out = vao_ray_count(fan.live & ~sight.stopped);
+        for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+            vao_sighting seen = vao_sighting_of(survey, &sight, vao_first_ray(rays));
+            if (seems_inside_out(seen.mesh, seen.piece) && (solid || seen.part != part)) {
+                holders[holder_count] = seen;
+                holder_count += !seen.back;
+                rays_out += seen.back;
+            }
+        }
+        spots++;
+        outside += rays_out > VAO_FAN / 2;
+    }
+    for (size_t i = 0; 5 * outside < spots && i < holder_count; i++) {
+        const vao_mesh_sides *holder = holders[i].mesh;
+        holder->verdicts[holders[i].piece].holds = true;
+        holder->verdicts[holder->pieces->count].holds = true;
+    }
+}
+
+static void find_contents(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_side_survey *survey = context;
+    const vao_stage *stage = &survey->probing.stage;
+    for (const vao_part *part = stage->parts + begin; part < stage->parts + end; part++) {
+        const vao_mesh *shape = part->placement->mesh;
+        const vao_mesh_sides *mesh = &survey->meshes[shape - survey->probing.layout.meshes];
+        const vao_pieces *pieces = mesh->pieces;
+        if (!mesh->verdicts && shape->triangle_count > 0) {
+            find_holders(survey, part, mesh, NULL, shape->triangle_count, false);
+        }
+        uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
+        for (uint32_t piece = 0; piece < pieces->count; piece += step) {
+            const uint32_t *starts = &pieces->triangles.starts[piece];
+            bool solid = is_solid(&pieces->pieces[piece]);
+            if (solid || !seems_inside_out(mesh, piece)) {
+                find_holders(survey, part, mesh, pieces->triangles.members + starts[0],
+                             starts[1] - starts[0], solid);
+            }
+        }
+    }
+}
+
+/* A mesh that is inside out as a whole takes along the pieces that are too open to tell. */
+static void follow_whole(const vao_mesh_sides *mesh) {
+    for (size_t i = 0; i < mesh->pieces->count; i++) {
+        const vao_piece *piece = &mesh->pieces->pieces[i];
+        bool has_small_rim = piece->rim * piece->rim < 0.5 * piece->facing.area;
+        mesh->verdicts[i].turned = !(is_solid(piece) && has_small_rim);
+    }
+}
+
+bool vao_judge_solids(vao_task *task, const vao_side_survey *survey) {
+    const vao_suspect *end = survey->suspects + survey->suspect_count;
+    if (!vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, (void *)survey)) {
+        return false;
+    }
+    bool any = false;
+    for (const vao_suspect *own = survey->suspects; own < end; own++) {
+        any |= seems_inside_out(own->mesh, own->piece);
+    }
+    if (any &&
+        !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, (void *)survey)) {
+        return false;
+    }
+    for (const vao_suspect *own = survey->suspects; own < end; own++) {
+        vao_verdict *verdict = &own->mesh->verdicts[own->piece];
+        verdict->turned &= !verdict->holds;
+        if (verdict->turned && own->piece == own->mesh->pieces->count) {
+            follow_whole(own->mesh);
+        }
+    }
+    return true;
+}

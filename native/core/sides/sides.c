@@ -1,0 +1,231 @@
+#include "sides.h"
+
+#include "geometry/opacity.h"
+#include "verdicts.h"
+
+#define LEAST_FLATNESS 0.62 /* of a card: a strand of hair may bend by half a turn */
+#define THIN_FLATNESS 0.95
+#define FLAT 0.9999
+#define LEAST_FLOOR 0.1 /* the share of its mesh's area that a floor has at least */
+
+enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
+
+/* The height of the piece's mean normal in the world, at unit length. */
+static float rise_of(const vao_piece *piece, const vao_placement *placement) {
+    vao_transform transform;
+    memcpy(transform.rows, placement->matrix, sizeof transform.rows);
+    vec3 rows[3];
+    vao_normal_rows(&transform, rows);
+    const vao_facing *sums = &piece->facing;
+    vec3 mean = {(float)(sums->normal[0] / sums->area), (float)(sums->normal[1] / sums->area),
+                 (float)(sums->normal[2] / sums->area)};
+    return unit_or(vao_rows_times(rows, mean), (vec3){0}).z;
+}
+
+static bool is_hollow(const vao_piece *piece) {
+    return !piece->culled && vao_faces_inward(&piece->facing) &&
+           vao_is_mostly_closed(&piece->facing);
+}
+
+static bool is_cut_out(const vao_pieces *pieces, const vao_mesh *mesh, size_t piece) {
+    uint32_t triangle = pieces->triangles.members[pieces->triangles.starts[piece]];
+    return !vao_is_opaque(&vao_material_of(mesh, triangle)->alpha);
+}
+
+/* A level sheet is a floor or a ceiling, and never a card. */
+static vao_suspicion suspicion_of(const vao_mesh_sides *mesh, const vao_placement *placement,
+                                  size_t number, size_t sheet_count) {
+    const vao_pieces *pieces = mesh->pieces;
+    const vao_piece *piece = &pieces->pieces[number];
+    double flatness = vao_flatness(&piece->facing);
+    if (piece->culled || !(flatness > LEAST_FLATNESS)) {
+        return is_hollow(piece) ? VAO_HOLLOW : VAO_AS_WOUND;
+    }
+    float rise = rise_of(piece, placement);
+    double share = piece->facing.area / pieces->pieces[pieces->count].facing.area;
+    if (flatness > FLAT && fabsf(rise) > FLAT) {
+        return mesh->baked && rise < 0 && share > LEAST_FLOOR ? VAO_UPSIDE_DOWN : VAO_AS_WOUND;
+    }
+    return (sheet_count >= LEAST_CARDS && share < 0.3) ||
+                   (is_cut_out(pieces, placement->mesh, number) && fabsf(rise) < 0.5F)
+               ? VAO_SHEET
+               : VAO_AS_WOUND;
+}
+
+/* Lists the whole mesh last, so that its verdict overrules those of its pieces. */
+static void list_suspects(vao_side_survey *survey, const vao_mesh_sides *mesh,
+                          const vao_placement *placement) {
+    const vao_pieces *pieces = mesh->pieces;
+    size_t sheet_count = 0;
+    for (size_t i = 0; i < pieces->count; i++) {
+        sheet_count += vao_flatness(&pieces->pieces[i].facing) > LEAST_FLATNESS;
+    }
+    for (uint32_t i = 0; i <= pieces->count; i++) {
+        vao_suspicion *own = &mesh->verdicts[i].suspicion;
+        if (i < pieces->count) {
+            *own = suspicion_of(mesh, placement, i, sheet_count);
+        } else if (pieces->count > 1 && is_hollow(&pieces->pieces[i])) {
+            *own = VAO_HOLLOW;
+        }
+        if (*own != VAO_AS_WOUND) {
+            survey->suspects[survey->suspect_count++] = (vao_suspect){mesh, i};
+        }
+    }
+}
+
+static bool open_survey(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
+                        vao_side_survey *survey) {
+    size_t total = 0;
+    for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
+        total += pieces[mesh].count + 1;
+    }
+    survey->meshes = VAO_ZEROS(task, vao_mesh_sides, layout->scene.mesh_count);
+    survey->suspects = VAO_NEW(task, vao_suspect, total);
+    vao_verdict *verdicts = VAO_ZEROS(task, vao_verdict, total);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
+        survey->meshes[mesh].pieces = &pieces[mesh];
+    }
+    for (int baked = 1; baked >= 0; baked--) {
+        for (uint32_t i = 0; i < layout->scene.placement_count; i++) {
+            const vao_placement *placement = &layout->placements[i];
+            vao_mesh_sides *mesh = &survey->meshes[placement->mesh - layout->meshes];
+            if (placement->baked == baked && mesh->pieces->count > 0 && !mesh->verdicts) {
+                *mesh = (vao_mesh_sides){mesh->pieces, verdicts, i, baked};
+                verdicts += mesh->pieces->count + 1;
+                list_suspects(survey, mesh, placement);
+            }
+        }
+    }
+    return true;
+}
+
+static bool judge_suspects(vao_task *task, const vao_layout *layout, const vao_options *options,
+                           vao_side_survey *survey) {
+    if (vao_probing_open(task, layout, true, &survey->probing)) {
+        for (size_t i = 0; i < survey->suspect_count; i++) {
+            uint32_t placement = survey->suspects[i].mesh->placement;
+            vao_probing_add(&survey->probing, placement,
+                            vao_box_diagonal(&layout->boxes[placement]));
+        }
+        if (vao_probing_build(task, options, &survey->probing) && vao_judge_solids(task, survey)) {
+            vao_judge_sheets(task, survey);
+        }
+    }
+    return vao_probing_close(task, &survey->probing);
+}
+
+static bool turn_triangles(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh,
+                           vao_findings *found) {
+    uint32_t *turned = NULL;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        const vao_verdict *verdict = &sides->verdicts[sides->pieces->numbers[i]];
+        if (verdict->turned == ((sides->pieces->marks[i] & VAO_REVERSED) != 0)) {
+            continue;
+        }
+        if (!turned) {
+            turned = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
+            if (!turned) {
+                return false;
+            }
+            memcpy(turned, mesh->triangles, 3 * mesh->triangle_count * sizeof *turned);
+        }
+        turned[3 * i + 1] = mesh->triangles[3 * i + 2];
+        turned[3 * i + 2] = mesh->triangles[3 * i + 1];
+        *(verdict->card ? &found->turned_cards : &found->turned) = true;
+    }
+    mesh->triangles = turned ? turned : mesh->triangles;
+    return true;
+}
+
+/* Normals tell which corners share a value, so they must be on the side that is baked. */
+static bool turn_normals(vao_task *task, vao_mesh *mesh) {
+    float *normals = VAO_ZEROS(task, float, 3 * mesh->corner_count);
+    if (!normals) {
+        return false;
+    }
+    float *agreements = normals; /* the first of each corner's three, until it is overwritten */
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        vec3 points[3];
+        vao_mesh_points(mesh, i, points);
+        for (const uint32_t *corner = &mesh->triangles[3 * i]; corner < &mesh->triangles[3 * i + 3];
+             corner++) {
+            agreements[3 * (size_t)*corner] +=
+                dot(vao_area_normal(points), vao_vector_at(mesh->normals, *corner));
+        }
+    }
+    for (size_t corner = 0; corner < mesh->corner_count; corner++) {
+        vec3 normal = vao_vector_at(mesh->normals, corner);
+        normal = scaled(normal, agreements[3 * corner] < 0 ? -1 : 1);
+        memcpy(&normals[3 * corner], &normal, sizeof normal);
+    }
+    mesh->normals = normals;
+    return true;
+}
+
+/* A card that bulges may be a cap, such as a brick on a wall, which does bury what it covers. */
+static bool is_thin(const vao_mesh_sides *sides, const vao_mesh *mesh, size_t piece) {
+    return sides->verdicts[piece].card &&
+           (vao_flatness(&sides->pieces->pieces[piece].facing) > THIN_FLATNESS ||
+            is_cut_out(sides->pieces, mesh, piece));
+}
+
+/* Gives each material a thin twin, for the cards. */
+static bool make_cards_thin(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh) {
+    size_t count = mesh->material_count ? mesh->material_count : 1;
+    vao_material *materials = VAO_NEW(task, vao_material, 2 * count);
+    uint32_t *slots = VAO_NEW(task, uint32_t, mesh->triangle_count);
+    if (!materials || !slots) {
+        return false;
+    }
+    for (size_t i = 0; i < 2 * count; i++) {
+        materials[i] =
+            mesh->material_count ? mesh->materials[i % count] : *vao_material_of(mesh, 0);
+        materials[i].thin |= i >= count;
+    }
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        slots[i] = (mesh->material_count ? mesh->triangle_slots[i] : 0) +
+                   (is_thin(sides, mesh, sides->pieces->numbers[i]) ? (uint32_t)count : 0);
+    }
+    mesh->materials = materials;
+    mesh->material_count = 2 * count;
+    mesh->triangle_slots = slots;
+    return true;
+}
+
+static bool apply_verdicts(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh,
+                           vao_findings *found) {
+    bool has_cards = false;
+    for (size_t i = 0; i < sides->pieces->count; i++) {
+        has_cards |= is_thin(sides, mesh, i);
+    }
+    return turn_triangles(task, sides, mesh, found) &&
+           (!(found->turned || found->turned_cards) || !sides->baked || !mesh->normals ||
+            turn_normals(task, mesh)) &&
+           (!has_cards || make_cards_thin(task, sides, mesh));
+}
+
+bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
+                      const vao_options *options) {
+    vao_side_survey survey = {.distance = distance};
+    vao_findings *found = VAO_ZEROS(task, vao_findings, layout->scene.mesh_count);
+    if (!open_survey(task, layout, pieces, &survey) ||
+        (survey.suspect_count > 0 && !judge_suspects(task, layout, options, &survey))) {
+        return false;
+    }
+    for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
+        if (survey.meshes[mesh].verdicts &&
+            !apply_verdicts(task, &survey.meshes[mesh], &layout->meshes[mesh], &found[mesh])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        const vao_findings *own = &found[placement->mesh - layout->meshes];
+        placement->findings->turned = placement->baked && own->turned;
+        placement->findings->turned_cards = placement->baked && own->turned_cards;
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Finds the side of each face that can be seen, where the winding does not give it.
+ *
+ * Faces that disagree with their piece follow it. A piece that is inside out is turned, unless it
+ * is a room. A card has no inside, and is baked on its more open side. What is culled stays as it
+ * is.
+ */
+#ifndef VAO_SIDES_H
+#define VAO_SIDES_H
+
+#include "geometry/pieces.h"
+
+/* Changes the layout's meshes so that their fronts are those sides, and notes it in the findings.
+ * One placement of a mesh decides for all. No ray of the bake is longer than `distance`. */
+bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
+                      const vao_options *options);
+
+#endif

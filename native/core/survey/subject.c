@@ -1,0 +1,229 @@
+#include "subject.h"
+
+#include <stdlib.h>
+
+/* Two groups of equal weight are apart if the gap is this many times the size of one. A lighter
+ * group is a stray at a smaller gap, in proportion. */
+#define WIDE_GAP 2.0
+/* Heights, as shares of the width. */
+#define FLAT 1e-3
+#define LOW 0.15
+/* A backdrop is at least this many times as large as what it sets off. A room can be mistaken for a
+ * sky box, and a base for the ground, so those need more. */
+#define DOME_SIZE 2.5
+#define GROUND_SIZE 3.0
+#define SKY_BOX_SIZE 12.0
+
+enum { MOST_BACKDROPS = 8, MOST_STRAYS = 24 };
+
+/* A piece in the world, or a whole placement if its mesh has many. */
+typedef struct {
+    vao_box box;
+    double key; /* for sorting */
+    double area, triangles;
+    double square_area; /* that is level or upright, as in buildings */
+    bool convex;
+} item;
+
+typedef struct {
+    item *first, *end;
+} item_range;
+
+static item piece_item(const vao_placement *placement, const vao_pieces *pieces, size_t number) {
+    const uint32_t *starts = &pieces->triangles.starts[number];
+    item own = {.box = vao_empty_box(),
+                .triangles = starts[1] - starts[0],
+                .convex = vao_is_convex(&pieces->pieces[number].facing)};
+    for (uint32_t i = starts[0]; i < starts[1]; i++) {
+        double world[3][3];
+        vec3 points[3];
+        vao_mesh_points(placement->mesh, pieces->triangles.members[i], points);
+        for (int k = 0; k < 3; k++) {
+            const float point[3] = {points[k].x, points[k].y, points[k].z};
+            for (int axis = 0; axis < 3; axis++) {
+                double value = world[k][axis] = vao_row_times_point(placement->matrix[axis], point);
+                own.box.ends[0][axis] = fmin(own.box.ends[0][axis], value);
+                own.box.ends[1][axis] = fmax(own.box.ends[1][axis], value);
+            }
+            points[k] =
+                (vec3){(float)(world[k][0] - world[0][0]), (float)(world[k][1] - world[0][1]),
+                       (float)(world[k][2] - world[0][2])};
+        }
+        vec3 normal = vao_area_normal(points);
+        double area = hypot(hypot((double)normal.x, (double)normal.y), (double)normal.z) / 2;
+        double rise = fabs(normal.z / (2 * area));
+        own.area += area;
+        own.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
+    }
+    return own;
+}
+
+static item whole_item(const vao_placement *placement, const vao_box *box,
+                       const vao_pieces *pieces) {
+    vao_transform transform;
+    memcpy(transform.rows, placement->matrix, sizeof transform.rows);
+    double scale = cbrt(fabs(vao_determinant(&transform)));
+    return (item){.box = *box,
+                  .area = scale * scale * pieces->pieces[pieces->count].facing.area + 1e-300,
+                  .triangles = (double)placement->mesh->triangle_count};
+}
+
+static int by_key(const void *a, const void *b) {
+    double difference = ((const item *)a)->key - ((const item *)b)->key;
+    return (difference > 0) - (difference < 0);
+}
+
+static void sort_items(item_range items) {
+    qsort(items.first, (size_t)(items.end - items.first), sizeof(item), by_key);
+}
+
+static void add_item(item *sum, const item *more) {
+    vao_box_include(&sum->box, &more->box);
+    sum->area += more->area;
+    sum->triangles += more->triangles;
+}
+
+/* Fills `sums` with the sum of each item and all after it. */
+static void sum_backward(item_range items, item *sums) {
+    item sum = {.box = vao_empty_box()};
+    for (const item *own = items.end; own-- > items.first;) {
+        add_item(&sum, own);
+        sums[own - items.first] = sum;
+    }
+}
+
+/* Neither one huge face nor a dense speck weighs much. */
+static double weight_of(const item *own) {
+    return sqrt(own->area * own->triangles);
+}
+
+/* Keeps the heavier side of the first wide gap along an axis. Tells whether there was one. */
+static bool drop_stray(item_range *items, int axis, item *sums) {
+    for (item *own = items->first; own < items->end; own++) {
+        own->key = own->box.ends[0][axis];
+    }
+    sort_items(*items);
+    sum_backward(*items, sums);
+    item before = *items->first;
+    for (item *own = items->first + 1; own < items->end; add_item(&before, own++)) {
+        const item *after = &sums[own - items->first];
+        bool keeps_before = weight_of(&before) >= weight_of(after);
+        const item *heavy = keeps_before ? &before : after;
+        const item *light = keeps_before ? after : &before;
+        double size = vao_box_diagonal(&heavy->box);
+        double gap = own->key - before.box.ends[1][axis];
+        if (gap > 0.1 * size && gap * weight_of(heavy) > WIDE_GAP * size * weight_of(light)) {
+            *(keeps_before ? &items->end : &items->first) = own;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void drop_strays(item_range *items, item *sums) {
+    for (int dropped = 0, axis = 0, tried = 0; tried < 3 && dropped < MOST_STRAYS;) {
+        bool found = drop_stray(items, axis, sums);
+        dropped += found;
+        tried = found ? 0 : tried + 1;
+        axis = (axis + !found) % 3;
+    }
+}
+
+static double side_of(const vao_box *box, int axis) {
+    return box->ends[1][axis] - box->ends[0][axis];
+}
+
+static bool is_lower_than(const item *own, double share) {
+    return side_of(&own->box, 2) <= share * fmin(side_of(&own->box, 0), side_of(&own->box, 1));
+}
+
+/* A level sheet shades nothing by itself, whatever its size. */
+static void drop_level_sheets(item_range *items) {
+    item *kept = items->first;
+    for (const item *own = items->first; own < items->end; own++) {
+        if (!is_lower_than(own, FLAT)) {
+            *kept++ = *own;
+        }
+    }
+    items->end = kept > items->first ? kept : items->end;
+}
+
+static bool is_backdrop(const item *own, const vao_box *rest) {
+    double size = vao_box_diagonal(&own->box) / vao_box_diagonal(rest);
+    if (is_lower_than(own, LOW)) {
+        return size > GROUND_SIZE && own->box.ends[0][2] <= rest->ends[0][2];
+    }
+    bool surrounds = own->convex && own->box.ends[1][2] > rest->ends[1][2];
+    for (int axis = 0; axis < 2; axis++) {
+        double margin = 0.2 * side_of(&own->box, axis);
+        surrounds &= own->box.ends[0][axis] + margin < rest->ends[0][axis] &&
+                     own->box.ends[1][axis] - margin > rest->ends[1][axis];
+    }
+    return surrounds && size > (own->square_area > own->area / 2 ? SKY_BOX_SIZE : DOME_SIZE);
+}
+
+/* Drops as many of the largest items as are all backdrops to the rest. */
+static void drop_backdrops(item_range *items, item *sums) {
+    for (item *own = items->first; own < items->end; own++) {
+        own->key = -vao_box_diagonal(&own->box);
+    }
+    sort_items(*items);
+    sum_backward(*items, sums);
+    for (size_t count = fewer((size_t)(items->end - items->first) - 1, MOST_BACKDROPS); count > 0;
+         count--) {
+        bool all = true;
+        for (size_t i = 0; i < count; i++) {
+            all &= is_backdrop(&items->first[i], &sums[count].box);
+        }
+        if (all) {
+            items->first += count;
+            return;
+        }
+    }
+}
+
+/* With null for `items`, it only counts them at most. */
+static size_t list_items(const vao_layout *layout, const vao_pieces *pieces, size_t index,
+                         const uint32_t *uses, item *items) {
+    const vao_placement *placement = &layout->placements[index];
+    const vao_pieces *own = &pieces[placement->mesh - layout->meshes];
+    bool whole = uses[placement->mesh - layout->meshes] > 1 && own->count > 0;
+    size_t most = whole ? 1 : own->count;
+    size_t count = 0;
+    for (size_t i = 0; items && i < most; i++) {
+        items[count] = whole ? whole_item(placement, &layout->boxes[index], own)
+                             : piece_item(placement, own, i);
+        count += items[count].area > 0;
+    }
+    return items ? count : most;
+}
+
+bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
+                      const uint32_t *placements, size_t count, const uint32_t *uses,
+                      vao_box *box) {
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most += list_items(layout, pieces, placements[i], uses, NULL);
+    }
+    item *memory = VAO_NEW(task, item, 2 * most);
+    if (!memory) {
+        return false;
+    }
+    item *sums = memory + most;
+    item_range items = {memory, memory};
+    for (size_t i = 0; i < count && vao_task_continues(task); i++) {
+        items.end += list_items(layout, pieces, placements[i], uses, items.end);
+    }
+    if (items.first < items.end) {
+        drop_strays(&items, sums);
+        drop_level_sheets(&items);
+        drop_backdrops(&items, sums);
+        drop_strays(&items, sums); /* those that the backdrops had bridged */
+    }
+    *box = vao_empty_box();
+    for (const item *own = items.first; own < items.end; own++) {
+        vao_box_include(box, &own->box);
+    }
+    vao_free(task, memory);
+    return vao_task_continues(task);
+}
