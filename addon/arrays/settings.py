@@ -118,6 +118,13 @@ class Settings:
             Choice("AUTO", 0, "Automatic", "The side that can be seen, even if it is flipped"),
             Choice("FRONT", 1, "Front", "Always the side that the winding gives")),
         applies=lambda settings: settings.method == "SURFACE")
+    pose: str = setting(
+        "AUTO", "Scene", "Pose", "The pose in which armatures are baked",
+        choices=(
+            Choice("AUTO", 0, "Automatic", "Rest for an armature with animation, or else current"),
+            Choice("CURRENT", 1, "Current", "As the scene shows it"),
+            Choice("REST", 2, "Rest", "The rest pose, which is what an export holds"),
+            Choice("ANIMATED", 3, "Animated", "Only the shade that lasts through all actions")))
     shared: str = setting(
         "AVERAGE", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
         choices=(

@@ -13,6 +13,11 @@ from ..arrays.geometry import Doubles, Floats, Mesh
 from ..arrays.job import bounds
 
 
+class Pose(NamedTuple):
+    mesh: Mesh
+    matrices: Doubles
+
+
 @dataclass(frozen=True, eq=False)
 class FileObject:
     name: str
@@ -23,6 +28,7 @@ class FileObject:
     parent: FileObject | None = None
     role: str = "AUTO"
     visible: bool = True
+    poses: tuple[Pose, ...] = ()  # under `pose=ANIMATED`; all objects with a mesh have as many
     is_lod_group: bool = False
     per_vertex: bool = True  # the file holds one colour for each vertex, and not for each corner
 

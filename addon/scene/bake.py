@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import bpy
 
+from ..arrays.job import Job
+from ..arrays.poses import PosesJob, with_one_distance
 from ..arrays.settings import Settings
 from .captures import start_job
 from .modes import object_mode
@@ -31,8 +33,15 @@ class Bake:
         self._settings = settings
         self._gathered = gather(objects, settings, in_place=self._in_place)
         self.placements = self._gathered.placements
-        self._job = start_job(self.placements, settings)
+        self._job = self._start()
         self.raw: RawBake | None = None  # set by `finish`
+
+    def _start(self) -> Job:
+        if not self._gathered.poses:
+            return start_job(self.placements, self._settings)
+        poses = [pose.placements for pose in self._gathered.poses]
+        settings = with_one_distance(self.placements, self._settings)
+        return PosesJob(self.placements, poses, settings, start_job)
 
     @property
     def progress(self) -> float:
@@ -53,7 +62,8 @@ class Bake:
         """
         shadings = self._job.result()
         gathered, settings = self._gathered, self._settings
-        for name, findings in zip(gathered.names, self._job.findings, strict=True):
+        names = (gathered.poses[0] if gathered.poses else gathered).names
+        for name, findings in zip(names, self._job.findings, strict=True):
             note_findings(gathered.notes, name, findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         found = {t: living[t.uid] for t in gathered.targets if self._is_there(t, living.get(t.uid))}

@@ -125,7 +125,7 @@ def skinned_roof(height):
 
 
 def test_a_skin_is_in_its_bind_pose_where_its_root_stands(baked):
-    assert baked(skinned_roof(0.5)[0]).ao() == near(UNDER_ROOF)
+    assert baked(skinned_roof(0.5)[0], pose="REST").ao() == near(UNDER_ROOF)
 
 
 def test_what_hangs_from_a_joint_follows_it_to_the_bind_pose(baked):
@@ -133,7 +133,7 @@ def test_what_hangs_from_a_joint_follows_it_to_the_bind_pose(baked):
     model.tree["nodes"][tip]["children"] = [
         model.node("Hat", None, mesh=model.mesh(square(5, 0.5)))
     ]
-    assert baked(model).ao() == near(UNDER_ROOF)
+    assert baked(model, pose="REST").ao() == near(UNDER_ROOF)
 
 
 def instanced(model, node, **attributes):

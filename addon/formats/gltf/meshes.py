@@ -7,22 +7,25 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...arrays import geometry
-from ...arrays.geometry import Floats, Indices, Mesh
+from ...arrays.geometry import Doubles, Floats, Indices, Mesh
+from . import skinning
 from .document import Document, reading
 from .materials import Material, Materials
 from .primitives import Primitive, has_triangles
 
 
 class Meshes:
-    """Reads each mesh once, and once more for each other set of morph weights."""
+    """Reads each mesh once, and once more for each other pose or set of morph weights."""
 
     def __init__(self, document: Document, transparency: bool) -> None:
         self._document = document
         self._materials = Materials(document, transparency)
         self._primitives: dict[int, list[Primitive]] = {}
-        self._shapes: dict[tuple[int, tuple[float, ...]], Mesh] = {}
+        self._shapes: dict[tuple[int, tuple[float, ...], bytes], Mesh] = {}
 
-    def shape(self, index: int, weights: Sequence[float] | None = None) -> Mesh:
+    def shape(
+        self, index: int, weights: Sequence[float] | None = None, joints: Doubles | None = None
+    ) -> Mesh:
         with reading(f"mesh {index}"), np.errstate(all="ignore"):
             entry = self._document.entry("meshes", index)
             if index not in self._primitives:
@@ -32,9 +35,13 @@ class Meshes:
                     if has_triangles(each)
                 )
                 self._primitives[index] = [each for each in primitives if len(each.triangles)]
-            key = index, tuple(weights or entry.get("weights", ()))
+            key = (
+                index,
+                tuple(weights or entry.get("weights", ())),
+                b"" if joints is None else joints.tobytes(),
+            )
             if key not in self._shapes:
-                self._shapes[key] = self._joined(self._primitives[index], key[1])
+                self._shapes[key] = self._joined(self._primitives[index], key[1], joints)
             return self._shapes[key]
 
     def vertex_values(self, index: int, values: Floats) -> Iterator[tuple[Primitive, Floats]]:
@@ -47,8 +54,10 @@ class Meshes:
             start += len(vertices)
             yield primitive, found
 
-    def _joined(self, primitives: Sequence[Primitive], weights: tuple[float, ...]) -> Mesh:
-        parts = [_part(primitive, weights) for primitive in primitives]
+    def _joined(
+        self, primitives: Sequence[Primitive], weights: tuple[float, ...], joints: Doubles | None
+    ) -> Mesh:
+        parts = [_part(primitive, weights, joints) for primitive in primitives]
         if not parts:
             nothing = np.zeros((0, 3), np.uint32)
             return Mesh(nothing.astype(np.float32), nothing.ravel(), nothing)
@@ -73,11 +82,16 @@ def _corner_vertices(primitive: Primitive) -> Indices:
     return primitive.triangles.ravel()
 
 
-def _part(primitive: Primitive, weights: tuple[float, ...]) -> Mesh:
+def _part(primitive: Primitive, weights: tuple[float, ...], joints: Doubles | None) -> Mesh:
     positions = _vectors(primitive, "POSITION", weights)
+    moves = None if joints is None else skinning.vertex_matrices(primitive, joints)
+    if moves is not None:
+        positions = skinning.moved_points(moves, positions)
     vertices = _corner_vertices(primitive)
     if primitive.has("NORMAL"):
         triangles, normals = primitive.triangles, _vectors(primitive, "NORMAL", weights)
+        if moves is not None:
+            normals = skinning.moved_normals(moves, normals)
     else:
         triangles = np.arange(len(vertices), dtype=np.uint32).reshape(-1, 3)
         a, b, c = positions[primitive.triangles.T].astype(np.float64)

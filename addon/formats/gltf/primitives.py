@@ -15,7 +15,7 @@ from .document import Document, extension
 
 DRACO = "KHR_draco_mesh_compression"
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_TRACED = ("POSITION", "NORMAL", "TEXCOORD_", "COLOR_")
+_TRACED = ("POSITION", "NORMAL", "TEXCOORD_", "COLOR_", "JOINTS_", "WEIGHTS_")
 
 
 def has_triangles(entry: Json) -> bool:

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ...arrays.settings import Settings
 from ...rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...rules.roles import PROPERTY, stored_role
 from .. import FormatError
-from ..objects import FileObject
+from ..objects import FileObject, Pose
+from .animations import animated_nodes, posed_nodes
 from .container import Json
 from .document import Document, extension, reading
 from .meshes import Meshes
@@ -21,13 +23,23 @@ from .transforms import Z_UP, Transforms
 class Scenes:
     """An object's `source` is the index of its mesh."""
 
-    def __init__(self, document: Document, meshes: Meshes) -> None:
+    def __init__(self, document: Document, meshes: Meshes, settings: Settings) -> None:
         self._document, self._meshes = document, meshes
         self._names = _Names()
         self._objects: dict[int | None, FileObject] = {}
+        with reading("an animation or its skin"), np.errstate(all="ignore"):
+            resting = _resting_skins(document, settings.pose)
+            posed = posed_nodes(document, settings.quality) if settings.pose == "ANIMATED" else []
         with reading("a node"), np.errstate(all="ignore"):
             self._parents = _parents(document)
-            self._transforms = Transforms(document, self._parents)
+            states = [
+                (document.tree.get("nodes", []), resting),
+                *((nodes, set()) for nodes in posed),
+            ]
+            self._states = [
+                (nodes, Transforms(document, nodes, self._parents, skins))
+                for nodes, skins in states
+            ]
             names = [self._name(*each) for each in enumerate(document.tree.get("nodes", ()))]
             for index in self._parents:
                 with reading(f"node {index}"):
@@ -52,8 +64,14 @@ class Scenes:
         }
         if "mesh" not in node:
             return FileObject(name, **common)
-        shape = self._meshes.shape(node["mesh"], node.get("weights"))
-        return FileObject(name, shape, self._transforms.of_mesh(index), int(node["mesh"]), **common)
+        still, *poses = (
+            Pose(
+                self._meshes.shape(node["mesh"], nodes[index].get("weights"), placed.joints(index)),
+                placed.of_mesh(index),
+            )
+            for nodes, placed in self._states
+        )
+        return FileObject(name, *still, int(node["mesh"]), poses=tuple(poses), **common)
 
     def _scenes(self) -> list[list[FileObject]]:
         """What no scene shows, such as the levels of MSFT_lod, is baked as a scene of its own."""
@@ -87,6 +105,16 @@ class _Names:
             name = f"{stem}.{next(self._numbers[stem]):03}"
         self._taken.add(name)
         return name
+
+
+def _resting_skins(document: Document, pose: str) -> set[int]:
+    """Skins that share a joint are one armature, so they rest together."""
+    skins = [set(skin["joints"]) for skin in document.tree.get("skins", ())]
+    if pose in ("CURRENT", "REST"):
+        return set(range(len(skins))) if pose == "REST" else set()
+    moving = animated_nodes(document) if skins else set()
+    moving = moving.union(*(joints for joints in skins if joints & moving))
+    return {index for index, joints in enumerate(skins) if joints & moving}
 
 
 def _walk(document: Document, roots: Iterable[int]) -> Iterator[tuple[int, int | None]]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Shading
 from ...arrays.job import Job
+from ...arrays.poses import PosesJob, with_one_distance
 from ...arrays.settings import Settings
 from ...arrays.tone import smoothed, toned
 from ...formats.objects import BakedMesh, FileObject
@@ -48,7 +49,7 @@ def bake_scenes(
         if not baked:
             continue
         placements = _placements(visibilities, len(baked), meshes)
-        job = Job(placements, settings)
+        job = _start(placements, list(visibilities), meshes, settings)
         shadings = _wait(job, show)
         objects = [obj for obj in visibilities for _ in obj.matrices]
         for obj, findings in zip(objects, job.findings, strict=True):
@@ -102,7 +103,8 @@ def _traced_meshes(
     objects: Iterable[FileObject], settings: Settings, notes: Remarks
 ) -> dict[Mesh | None, Mesh]:
     """Each mesh as rays meet it. A model that cannot be seen at all was saved wrongly."""
-    meshes = {obj.mesh for obj in objects if obj.mesh and len(obj.mesh.triangles)}
+    shown = (each for obj in objects for each in (obj.mesh, *(pose.mesh for pose in obj.poses)))
+    meshes = {mesh for mesh in shown if mesh and len(mesh.triangles)}
     if settings.transparency:
         if not all(map(_is_clear, meshes)):
             return {mesh: mesh for mesh in meshes}
@@ -148,6 +150,26 @@ def _placements(
             for instance, matrix in enumerate(obj.matrices)
         ]
     return placements
+
+
+def _start(
+    placements: Sequence[Placement],
+    objects: Sequence[FileObject],
+    meshes: Mapping[Mesh | None, Mesh],
+    settings: Settings,
+) -> Job:
+    poses = []
+    for pose in zip(*(obj.poses for obj in objects), strict=True):
+        shown = ((meshes[mesh], matrix) for mesh, matrices in pose for matrix in matrices)
+        poses.append(
+            [
+                dataclasses.replace(placement, mesh=mesh, matrix=matrix)
+                for placement, (mesh, matrix) in zip(placements, shown, strict=True)
+            ]
+        )
+    if not poses:
+        return Job(placements, settings)
+    return PosesJob(placements, poses, with_one_distance(placements, settings))
 
 
 def _wait(job: Job, show: Callable[[str], None]) -> list[Shading]:

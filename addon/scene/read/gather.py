@@ -6,7 +6,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import bpy
@@ -23,9 +23,10 @@ from ..select import occluders, plan
 from ..select.roles import role_of
 from ..write import attributes
 from . import meshes
+from .actions import Actions
 from .fingerprint import Fingerprint, fingerprint
 from .meshes import Flags
-from .modifiers import tracing
+from .modifiers import Tracer, tracing
 from .reach import Reach
 from .shapes import Shape, ShapeReader, matrix_of
 from .staging import staged
@@ -54,6 +55,7 @@ class Gathered:
     targets: list[Target]  # one for each baked placement; none from `gather_as_shown`
     skipped: Remarks
     notes: Remarks
+    poses: list[Gathered] = field(default_factory=list)  # the same objects, under pose ANIMATED
 
 
 def gather(
@@ -68,25 +70,36 @@ def gather(
     with object_mode(reading.baked):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         prints = {obj: fingerprint(obj, depsgraph) for obj in reading.baked}
+        involved = list(dict.fromkeys(reading.baked + reading.casting))
         with (
-            staged(list(dict.fromkeys(reading.baked + reading.casting))) as outlined,
+            staged(involved, settings.pose) as outlined,
             tracing(reading.baked) if in_place else nullcontext() as tracer,
         ):
             depsgraph = bpy.context.evaluated_depsgraph_get()
-            gathered = reading.read(depsgraph, outlined)
-            for index, obj in enumerate(reading.baked):
-                shown = obj.evaluated_get(depsgraph).data
-                origin = tracer.origin(obj, shown) if tracer else None
-                if origin:
-                    placement = gathered.placements[index]
-                    gathered.placements[index] = dataclasses.replace(placement, origin=origin)
-                    _note_lost_faces(gathered.notes, obj.name, origin)
-                written = obj.data if in_place else shown
+            gathered = reading.read(depsgraph, outlined, tracer)
+            for obj in reading.baked:
+                written = obj.data if in_place else obj.evaluated_get(depsgraph).data
                 selected = meshes.selected_corners(written) if settings.only_selected else None
                 gathered.targets.append(
                     Target(obj.session_uid, obj.name, modes[obj], prints[obj], selected)
                 )
+        if settings.pose == "ANIMATED":
+            gathered.poses.extend(_read_poses(reading, involved, settings.quality, in_place))
     return gathered
+
+
+def _read_poses(
+    reading: _Reading, involved: Sequence[bpy.types.Object], quality: str, in_place: bool
+) -> Iterator[Gathered]:
+    actions = Actions(reading.baked, quality)
+    with (
+        staged(involved, "CURRENT"),
+        tracing(reading.baked) if in_place else nullcontext() as tracer,
+        actions.playing(),
+    ):
+        for pose in actions.poses:
+            actions.show(pose)
+            yield reading.read_again(bpy.context.evaluated_depsgraph_get(), tracer)
 
 
 def gather_as_shown(objects: Iterable[bpy.types.Object], settings: Settings) -> Gathered:
@@ -144,26 +157,30 @@ class _Reading:
         plan.note_instancers(chosen, self.baked, self._notes)
         self.casting = occluders.casters(chosen, settings)
 
-    def _read_baked(
-        self, depsgraph: bpy.types.Depsgraph
-    ) -> tuple[list[Piece], dict[bpy.types.Object, Visibility]]:
+    def read(
+        self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str], tracer: Tracer | None = None
+    ) -> Gathered:
         """Narrows `baked` down to the objects that turn out to have something to bake."""
         self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
         if not self.baked:
             raise nothing_to_bake(self._skipped)
-        visibilities = occluders.visibilities(self.baked, self.casting, self._settings)
-        pieces = [self._baked_piece(obj, visibilities[obj], depsgraph) for obj in self.baked]
-        return pieces, visibilities
+        if outlined:
+            self._notes.add(OUTLINE_NOTE, *outlined)
+        return self._read(depsgraph, tracer)
 
-    def read(self, depsgraph: bpy.types.Depsgraph, outlined: Sequence[str]) -> Gathered:
-        pieces, visibilities = self._read_baked(depsgraph)
+    def read_again(self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None) -> Gathered:
+        """The same objects, after they have moved."""
+        self._shapes.forget_moving()
+        self._owners, self._level_owners = {}, {}
+        return self._read(depsgraph, tracer)
+
+    def _read(self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None) -> Gathered:
+        visibilities = occluders.visibilities(self.baked, self.casting, self._settings)
+        pieces = [self._baked_piece(o, visibilities[o], depsgraph, tracer) for o in self.baked]
         reach = Reach([piece.placement for piece in pieces], self._settings)
         pieces += self._occluding_pieces(visibilities, reach, depsgraph)
         pieces += self._instanced_pieces(visibilities, depsgraph)
-
         pieces += self._bystanders(pieces, reach, depsgraph)
-        if outlined:
-            self._notes.add(OUTLINE_NOTE, *outlined)
         return Gathered(
             [piece.placement for piece in pieces],
             [piece.name for piece in pieces],
@@ -189,15 +206,18 @@ class _Reading:
         return False
 
     def _baked_piece(
-        self, obj: bpy.types.Object, visibility: Visibility, depsgraph: bpy.types.Depsgraph
+        self, obj: bpy.types.Object, visibility: Visibility, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None
     ) -> Piece:
         if visibility.family:
             self._notes.add(_LEVELS, obj.name)
         evaluated = obj.evaluated_get(depsgraph)
         shape = self._shapes.read(evaluated, baked=True)
         per_vertex = attributes.target_domain(obj.data, self._settings) == "POINT"
+        origin = tracer.origin(obj, evaluated.data) if tracer else None
+        if origin:
+            _note_lost_faces(self._notes, obj.name, origin)
         matrix = matrix_of(evaluated)
-        return self._piece(obj, visibility, shape, matrix, baked=True, per_vertex=per_vertex)
+        return self._piece(obj, visibility, shape, matrix, baked=True, per_vertex=per_vertex, origin=origin)
 
     def _occluding_pieces(
         self,
@@ -277,6 +297,7 @@ class _Reading:
         *,
         baked: bool = False,
         per_vertex: bool = False,
+        origin: Origin | None = None,
     ) -> Piece:
         for remark in shape.remarks:
             self._notes.add(remark, obj.name)
@@ -292,5 +313,6 @@ class _Reading:
             always_casts=shape.mesh.materials is not None and role_of(obj) in ALWAYS_CASTS,
             baked=baked,
             per_vertex=per_vertex,
+            origin=origin,
         )
         return Piece(obj.name, placement)

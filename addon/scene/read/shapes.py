@@ -42,6 +42,10 @@ class ShapeReader:
     def __init__(self, transparency: bool) -> None:
         self._materials = MaterialCache(transparency)
         self._shapes: dict[tuple[object, ...], Shape] = {}
+        self._still: dict[tuple[object, ...], Shape] = {}  # those that no pose can change
+
+    def forget_moving(self) -> None:
+        self._shapes = dict(self._still)
 
     def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
         """Read the baked objects first: only they have normals, and the others can share them."""
@@ -50,6 +54,9 @@ class ShapeReader:
         if key not in self._shapes:
             with shown_mesh(evaluated) as mesh:
                 self._shapes[key] = self._read(mesh, materials, baked)
+            original = evaluated.original
+            if original.type == "MESH" and not original.modifiers and not original.data.shape_keys:
+                self._still[key] = self._shapes[key]
         return self._shapes[key]
 
     def _read(

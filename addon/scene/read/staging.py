@@ -9,16 +9,18 @@ import bpy
 
 from ...rules.roles import ALWAYS_CASTS
 from ..select.roles import role_of
+from .poses import rest
 
 
 @contextmanager
-def staged(objects: Sequence[bpy.types.Object]) -> Iterator[list[str]]:
-    """Have Blender evaluate these objects in full, hidden or not, and without their outlines.
+def staged(objects: Sequence[bpy.types.Object], pose: str) -> Iterator[list[str]]:
+    """Have Blender evaluate these objects in full, hidden or not, in `pose` and with no outlines.
 
     Yields the names of the objects that had an outline.
     """
     with ExitStack() as undo:
         reveal([obj for obj in objects if not obj.visible_get()], undo)
+        rest(pose, undo)
         outlined = []
         for obj in objects:
             for modifier in outline_modifiers(obj):

@@ -33,17 +33,17 @@ class BakeToCopy(Bake):
     def _destinations(
         self, found: dict[Target, bpy.types.Object]
     ) -> tuple[Sequence[bpy.types.Object], Sequence[int]]:
-        copies = _applied_copies(list(found.values()), self._made)
+        copies = _applied_copies(list(found.values()), self._settings.pose, self._made)
         depsgraph = bpy.context.evaluated_depsgraph_get()
         return copies, [fingerprint(copy, depsgraph).geometry for copy in copies]
 
 
 def _applied_copies(
-    originals: Sequence[bpy.types.Object], made: list[bpy.types.ID]
+    originals: Sequence[bpy.types.Object], pose: str, made: list[bpy.types.ID]
 ) -> list[bpy.types.Object]:
     """Each new mesh and object goes into `made` as soon as it exists."""
     copies = {}
-    with staged(originals):
+    with staged(originals, pose):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         applied = []
         for obj in originals:

@@ -55,12 +55,13 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
-    float stiffness = VAO_BEND_STIFFNESS * noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
+    float coarseness = (own->coarseness + other->coarseness) / 2;
+    float stiffness = (VAO_COARSE_BEND_STIFFNESS + VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) * noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
     float misfit = (own->misfit + other->misfit) / 2;
     if (dot(own->normal, other->normal) >= VAO_FLAT) {
         float most = spans_face(system, edge, clusters) ? VAO_SPAN_STIFFNESS : VAO_MISFIT_STIFFNESS;
-        stiffness += most * misfit / (misfit + T(MB, 1) * bend + 1e-4F);
+        stiffness += most * misfit / (misfit + bend + 1e-4F);
     }
     /* The lighter triangle decides, or a sliver or a buried one would bind its whole neighbour. */
     float weight = 2 * own->weight * (other->weight / (own->weight + other->weight + 1e-36F));

@@ -59,13 +59,15 @@ static float rays_behind(const vao_system *system, const vao_moments *moments) {
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_system *system = context;
+    const vao_part *part = vao_part_of_triangle(system->elements->stage, begin);
     for (size_t triangle = begin; triangle < end; triangle++) {
+        part = vao_part_from(part, triangle);
         const vao_moments *moments = &system->evidence->triangles[triangle];
         vao_triangle_summary *own = &system->triangles[triangle];
         vec3 points[3];
         vao_triangle_points(system->elements->stage, triangle, points);
         vec3 normal = vao_area_normal(points);
-        *own = (vao_triangle_summary){.normal = unit_or(normal, (vec3){0})};
+        *own = (vao_triangle_summary){.coarseness = length(normal) / (2 * square(vao_part_scale(part)) + 1e-36F), .normal = unit_or(normal, (vec3){0})};
         uint32_t diagonal = system->elements->diagonals[triangle];
         if (diagonal != VAO_NO_DIAGONAL) {
             own->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);

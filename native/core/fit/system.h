@@ -18,6 +18,7 @@ typedef struct {
     float weight; /* its area, times how much of it is exposed */
     float noise;  /* the variance of its mean */
     float misfit; /* the variance, beyond noise, that no values at its corners can follow */
+    float coarseness; /* its area, in squares of its part's scale */
     vec3 normal;
     vao_hinge twist; /* of its quad, or zeros */
 } vao_triangle_summary;

@@ -77,7 +77,9 @@ static inline float vao_detail_scale(const vao_part *part) {
 #define VAO_EDGE_STEP T(EST, 0.05F)
 /* The stiffness against bending where the shade is smooth. It averages about 16 * its root in
  * vertices. Mottling on a fine floor against the sweeps that it takes to settle. */
-#define VAO_BEND_STIFFNESS T(BS, 2.0F)
+#define VAO_COARSE_BEND_STIFFNESS T(BS, 0.5F)
+#define VAO_FINE_BEND_STIFFNESS T(BF, 12)
+#define VAO_FINE T(FI, 0.001F)
 /* A bend of this many times the noise is half believed. Mottling against the loss of faint detail.
  */
 #define VAO_BEND_IN_NOISE T(BN, 2.5F)

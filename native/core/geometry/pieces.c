@@ -196,6 +196,19 @@ static bool find_in_mesh(vao_task *task, const vao_mesh *mesh, vao_pieces *found
     return true;
 }
 
+int vao_piece_side(const vao_piece *piece) {
+    const vao_facing *facing = &piece->facing;
+    if (!vao_is_mostly_closed(facing)) {
+        return 0;
+    }
+    /* A thin shell faces its centre as much as not. Its volume decides, if no opening could tip it. */
+    double doubt = (0.05 * piece->rim * piece->rim + 1e-5 * facing->area) * sqrt(facing->area);
+    if (fabs(facing->volume) > doubt) {
+        return facing->volume > 0 ? 1 : -1;
+    }
+    return vao_faces_outward(facing) - vao_faces_inward(facing);
+}
+
 vao_pieces *vao_find_pieces(vao_task *task, const vao_layout *layout, bool casters) {
     vao_pieces *pieces = VAO_ZEROS(task, vao_pieces, layout->scene.mesh_count);
     for (size_t i = 0; pieces && i < layout->scene.placement_count; i++) {

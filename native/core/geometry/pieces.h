@@ -13,6 +13,9 @@ typedef struct {
     bool culled; /* some of it is, so it was wound with care */
 } vao_piece;
 
+/* 1 if it encloses a volume and faces out of it, -1 if it faces into it, and else 0. */
+int vao_piece_side(const vao_piece *piece);
+
 /* In a triangle's marks, bit k tells that no other triangle has the edge opposite corner k. */
 enum { VAO_REVERSED = 1 << 3 };
 

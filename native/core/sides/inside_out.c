@@ -34,7 +34,7 @@ typedef struct {
 } examination;
 
 static bool is_solid(const vao_piece *piece) {
-    return vao_faces_outward(&piece->facing) && vao_is_mostly_closed(&piece->facing);
+    return vao_piece_side(piece) > 0;
 }
 
 static bool is_watertight(const vao_piece *piece) {

@@ -23,8 +23,7 @@ static float rise_of(const vao_piece *piece, const vao_placement *placement) {
 }
 
 static bool is_hollow(const vao_piece *piece) {
-    return !piece->culled && vao_faces_inward(&piece->facing) &&
-           vao_is_mostly_closed(&piece->facing);
+    return !piece->culled && vao_piece_side(piece) < 0;
 }
 
 static bool is_cut_out(const vao_pieces *pieces, const vao_mesh *mesh, size_t piece) {

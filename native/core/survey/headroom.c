@@ -2,25 +2,34 @@
 
 #include <stdlib.h>
 
-#define LEVEL 0.9F            /* the height of a floor's normal */
-#define LEAST_HEADROOM 0.002F /* in diagonals of the box; less is a gap between two plates */
-#define LEAST_FLOORS 0.02F    /* for each line */
+#define LEVEL 0.97F           /* the height of a floor's normal */
+#define LEAST_WIDTH 0.5F      /* to the walls, in heights of the room; less is a shaft or a slot */
+#define LEAST_HEIGHT 0.15F    /* in heights of the usual room; less is a gap or a shelf */
+#define LEAST_HEADROOM 0.002F /* the same, in diagonals of the box */
+/* The share of the box that its rooms must fill, for each diagonal of its height. So a few houses
+ * make a level of a wide town, while a few hollows leave a prop a prop. */
+#define LEAST_VOLUME 0.03F
 
 enum {
     MOST_CROSSINGS = 32,
     MOST_FLOORS = 4 * VAO_MOST_LINES,
     /* Of a fan's rays: */
-    BEST_BLOCKED = 4,
-    MOST_BLOCKED = 6,
+    BEST_BLOCKED = 3,
+    MOST_BLOCKED = 5,
     MOST_BACKS = 3,
     LEAST_WALLS = 11
 };
 
 typedef struct {
+    float headroom;
+    float best, most; /* distances */
+} floor_spot;
+
+typedef struct {
     const vao_probing *probing;
     const vao_part *viewer;
     float size;
-    float best[MOST_FLOORS], most[MOST_FLOORS];
+    floor_spot spots[MOST_FLOORS];
     uint32_t count;
 } floors;
 
@@ -29,8 +38,8 @@ static int by_size(const void *a, const void *b) {
 }
 
 /* The ground under a car or a table has a roof too, but no walls. */
-static bool has_walls(const floors *found, vao_fan *fan, float height) {
-    fan->origin.z += height;
+static bool is_in_room(const floors *found, vao_fan *fan, float headroom) {
+    fan->origin.z += headroom / 2;
     fan->facing = (vec3){0};
     for (int ray = 0; ray < VAO_FAN; ray++) {
         double angle = 2 * VAO_PI * (ray + 0.3) / VAO_FAN;
@@ -38,7 +47,11 @@ static bool has_walls(const floors *found, vao_fan *fan, float height) {
     }
     vao_sight sight;
     vao_look(&found->probing->tracer, found->viewer, fan, VAO_LOOK_DISTANCES, &sight);
-    return vao_ray_count(sight.stopped) >= LEAST_WALLS;
+    uint32_t close = 0;
+    for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+        close += sight.distance[vao_first_ray(rays)] < LEAST_WIDTH * headroom;
+    }
+    return vao_ray_count(sight.stopped) >= LEAST_WALLS && close <= VAO_FAN / 2;
 }
 
 static void add_floor(floors *found, vec3 point, float headroom) {
@@ -49,7 +62,7 @@ static void add_floor(floors *found, vec3 point, float headroom) {
     fan.directions = found->probing->rays.sequence[found->count % VAO_SEQUENCE_FANS];
     fan.live = VAO_WHOLE_FAN;
     vao_look(&found->probing->tracer, found->viewer, &fan, VAO_LOOK_DISTANCES, &sight);
-    if (vao_ray_count(sight.back) > MOST_BACKS || !has_walls(found, &fan, headroom / 2)) {
+    if (vao_ray_count(sight.back) > MOST_BACKS || !is_in_room(found, &fan, headroom)) {
         return;
     }
     float distances[VAO_FAN];
@@ -57,8 +70,7 @@ static void add_floor(floors *found, vec3 point, float headroom) {
         distances[ray] = sight.stopped >> ray & 1 ? sight.distance[ray] : INFINITY;
     }
     qsort(distances, VAO_FAN, sizeof *distances, by_size);
-    found->best[found->count] = distances[BEST_BLOCKED - 1];
-    found->most[found->count++] = distances[MOST_BLOCKED - 1];
+    found->spots[found->count++] = (floor_spot){headroom, distances[BEST_BLOCKED], distances[MOST_BLOCKED]};
 }
 
 /* Goes down through all that the line meets. A floor is a level front under another surface. */
@@ -101,9 +113,22 @@ vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *vi
                     low.y + sides.y * fraction(line * 0x91E10DA5U), low.z + sides.z + margin};
         follow_line(&found, top, sides.z + 2 * margin);
     }
-    if ((float)found.count <= LEAST_FLOORS * (float)lines) {
+    float volume = 0;
+    float squares = 0;
+    for (const floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
+        volume += spot->headroom;
+        squares += square(spot->headroom);
+    }
+    if (volume <= LEAST_VOLUME * (float)lines * sides.z * sides.z / found.size) {
         return (vao_headroom){INFINITY, INFINITY};
     }
-    return (vao_headroom){median_of(found.best, found.count) / stage->scale,
-                          median_of(found.most, found.count) / stage->scale};
+    float best[MOST_FLOORS];
+    float most[MOST_FLOORS];
+    uint32_t count = 0;
+    for (const floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
+        best[count] = spot->best;
+        most[count] = spot->most;
+        count += spot->headroom > LEAST_HEIGHT * squares / volume;
+    }
+    return (vao_headroom){median_of(best, count) / stage->scale, median_of(most, count) / stage->scale};
 }

@@ -22,7 +22,7 @@ from .misread import readable_contents
 
 _LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
 _MOST_COMPLAINTS = 10
-# Missing images are told below, once a copy's are linked again. An old file's windows do not matter.
+# Missing images are told below, once a copy's are linked again. Old files' windows do not matter.
 _IGNORED = re.compile(r"Cannot load image|Region type \d+ missing")
 
 

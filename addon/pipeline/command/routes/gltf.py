@@ -27,7 +27,7 @@ def bake_file(work: Work) -> None:
         binary = ending(task.output) == ".glb"
         document = Document(task.input, decoders, binary=binary, keep_links=task.in_place)
         meshes = Meshes(document, settings.transparency)
-        scenes = Scenes(document, meshes)
+        scenes = Scenes(document, meshes, settings)
     with work.stage("bake"):
         name = settings.attribute or "AO"
         baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), name, work.show)
