@@ -206,7 +206,11 @@ class _Reading:
         return False
 
     def _baked_piece(
-        self, obj: bpy.types.Object, visibility: Visibility, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None
+        self,
+        obj: bpy.types.Object,
+        visibility: Visibility,
+        depsgraph: bpy.types.Depsgraph,
+        tracer: Tracer | None,
     ) -> Piece:
         if visibility.family:
             self._notes.add(_LEVELS, obj.name)
@@ -217,7 +221,9 @@ class _Reading:
         if origin:
             _note_lost_faces(self._notes, obj.name, origin)
         matrix = matrix_of(evaluated)
-        return self._piece(obj, visibility, shape, matrix, baked=True, per_vertex=per_vertex, origin=origin)
+        return self._piece(
+            obj, visibility, shape, matrix, baked=True, per_vertex=per_vertex, origin=origin
+        )
 
     def _occluding_pieces(
         self,

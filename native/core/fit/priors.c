@@ -24,13 +24,25 @@ static float squared_sum(const vao_system *system, const uint32_t *clusters, con
     return squared;
 }
 
+/* 1, or less for the short edge of a sliver within a flat face: a step there would be a streak. One
+ * that folds along its length is a bevel, which has a shade of its own. */
+static float bluntness_at(const vao_system *system, uint32_t edge) {
+    const vao_triangle_summary *own = &system->triangles[edge / 3];
+    return own->shortest == edge % 3 && own->bluntness < 1 &&
+                   !vao_is_folded(system, vao_next_corner(edge, 1)) &&
+                   !vao_is_folded(system, vao_next_corner(edge, 2))
+               ? own->bluntness
+               : 1;
+}
+
 static float edge_stiffness(const vao_system *system, uint32_t edge) {
     const vao_triangle_summary *own = &system->triangles[edge / 3];
     const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
                               system->elements->clusters[vao_next_corner(edge, 2)]};
-    float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
+    float bluntness = bluntness_at(system, edge);
+    float step = bluntness * squared_sum(system, ends, (const float[]){1, -1}, 2);
     return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise /
-                                                   (square(VAO_EDGE_STEP) + step));
+                                                   (square(bluntness * VAO_EDGE_STEP) + step));
 }
 
 /* An edge across a flat face that no quad accounts for: a diagonal of an n-gon. */
@@ -55,11 +67,15 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
-    float coarseness = (own->coarseness + other->coarseness) / 2;
-    float stiffness = (VAO_COARSE_BEND_STIFFNESS + VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) * noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
+    float fold = dot(own->normal, other->normal);
+    float coarseness =
+        (own->coarseness + other->coarseness) / 2 + VAO_COARSENESS_BY_FOLD * (1 - fold);
+    float stiffness = (VAO_COARSE_BEND_STIFFNESS +
+                       VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) *
+                      noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
     float misfit = (own->misfit + other->misfit) / 2;
-    if (dot(own->normal, other->normal) >= VAO_FLAT) {
+    if (fold >= VAO_FLAT) {
         float most = spans_face(system, edge, clusters) ? VAO_SPAN_STIFFNESS : VAO_MISFIT_STIFFNESS;
         stiffness += most * misfit / (misfit + bend + 1e-4F);
     }

@@ -56,6 +56,17 @@ static float rays_behind(const vao_system *system, const vao_moments *moments) {
            (moments->squared_weight + 1e-30F);
 }
 
+static void measure_bluntness(const vec3 points[3], vao_triangle_summary *own) {
+    float squares[3];
+    for (uint32_t k = 0; k < 3; k++) {
+        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
+        squares[k] = dot(edge, edge);
+        own->shortest = squares[k] < squares[own->shortest] ? k : own->shortest;
+    }
+    float ratio = sqrtf(squares[own->shortest] / greater(squares[(own->shortest + 1) % 3], 1e-36F));
+    own->bluntness = lesser(greater(ratio / VAO_SLIVER, VAO_LEAST_BLUNTNESS), 1);
+}
+
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_system *system = context;
@@ -67,7 +78,10 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
         vec3 points[3];
         vao_triangle_points(system->elements->stage, triangle, points);
         vec3 normal = vao_area_normal(points);
-        *own = (vao_triangle_summary){.coarseness = length(normal) / (2 * square(vao_part_scale(part)) + 1e-36F), .normal = unit_or(normal, (vec3){0})};
+        *own = (vao_triangle_summary){.coarseness = length(normal) /
+                                                    (2 * square(vao_part_scale(part)) + 1e-36F),
+                                      .normal = unit_or(normal, (vec3){0})};
+        measure_bluntness(points, own);
         uint32_t diagonal = system->elements->diagonals[triangle];
         if (diagonal != VAO_NO_DIAGONAL) {
             own->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);
@@ -162,9 +176,8 @@ static void predict_offsets(const vao_system *system, size_t cluster, const surr
 }
 
 static bool is_rim(const vao_system *system, uint32_t edge) {
-    uint32_t other = system->elements->neighbours.opposite[edge];
-    return !vao_has_neighbour(other) ||
-           dot(system->triangles[edge / 3].normal, system->triangles[other / 3].normal) < VAO_FLAT;
+    return !vao_has_neighbour(system->elements->neighbours.opposite[edge]) ||
+           vao_is_folded(system, edge);
 }
 
 static void summarise_cluster(const vao_system *system, size_t cluster) {

@@ -14,11 +14,13 @@
 
 /* What a triangle's samples say of it alone. */
 typedef struct {
-    float scale;  /* turns its moments into integrals over its area */
-    float weight; /* its area, times how much of it is exposed */
-    float noise;  /* the variance of its mean */
-    float misfit; /* the variance, beyond noise, that no values at its corners can follow */
-    float coarseness; /* its area, in squares of its part's scale */
+    float scale;       /* turns its moments into integrals over its area */
+    float weight;      /* its area, times how much of it is exposed */
+    float noise;       /* the variance of its mean */
+    float misfit;      /* the variance, beyond noise, that no values at its corners can follow */
+    float coarseness;  /* its area, in squares of its part's scale */
+    float bluntness;   /* its shortest edge over its longest, in those of a sliver; up to 1 */
+    uint32_t shortest; /* the corner opposite that edge */
     vec3 normal;
     vao_hinge twist; /* of its quad, or zeros */
 } vao_triangle_summary;
@@ -73,6 +75,13 @@ bool vao_find_junctions(vao_task *task, vao_system *system);
 
 /* solver.c. Takes `values` from the means to the fit. */
 bool vao_solve(vao_task *task, vao_system *system);
+
+/* Whether an edge has a neighbour that does not lie in its triangle's plane. */
+static inline bool vao_is_folded(const vao_system *system, uint32_t edge) {
+    uint32_t other = system->elements->neighbours.opposite[edge];
+    return vao_has_neighbour(other) &&
+           dot(system->triangles[edge / 3].normal, system->triangles[other / 3].normal) < VAO_FLAT;
+}
 
 /* The triangle that makes a quad with that of `corner`, if the corner is not on their diagonal.
  * Otherwise SIZE_MAX. */

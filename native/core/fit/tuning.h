@@ -61,7 +61,7 @@ static inline float vao_detail_scale(const vao_part *part) {
 /* Piece by piece, this many bright samples vote on whether they are indoors. One in the open
  * outweighs several that are not, since a partly buried piece has few. By the tests of rooms. */
 #define VAO_INDOOR_VOTERS 32
-#define VAO_OUTDOOR_VOTE 5
+#define VAO_OUTDOOR_VOTE ((unsigned)T(OV, 12))
 
 /* The fit -------------------------------------------------------------------------------------- */
 
@@ -70,19 +70,29 @@ static inline float vao_detail_scale(const vao_part *part) {
 #define VAO_RAY_VARIANCE T(RV, 0.25F)
 /* The stiffness of an edge, as a share of its triangle's weight. A twelfth would blur as much as
  * averaging does; a little keeps a face with one exposed corner level. */
-#define VAO_EDGE_STIFFNESS T(ES, 0.002F)
+#define VAO_EDGE_STIFFNESS T(ES, 0.001F)
 /* More, by the noise over the squared step along the edge, with this least step. Speckle on small
  * separate faces against their contrast; by the judged error. */
-#define VAO_EDGE_STIFFNESS_BY_NOISE T(EN, 0.25F)
+#define VAO_EDGE_STIFFNESS_BY_NOISE T(EN, 0.15F)
 #define VAO_EDGE_STEP T(EST, 0.05F)
 /* The stiffness against bending where the shade is smooth. It averages about 16 * its root in
  * vertices. Mottling on a fine floor against the sweeps that it takes to settle. */
 #define VAO_COARSE_BEND_STIFFNESS T(BS, 0.5F)
-#define VAO_FINE_BEND_STIFFNESS T(BF, 12)
+#define VAO_FINE_BEND_STIFFNESS T(BF, 16)
+#define VAO_COARSENESS_BY_FOLD T(CF, 1)
+#define VAO_SLIVER T(SL, 0.1F)
+#define VAO_LEAST_BLUNTNESS T(LB, 0.02F)
+#define VAO_PART_SAMPLES {T(PSD, 2000), T(PSN, 7000), T(PSH, 60000)}
+#define VAO_MOST_PROMINENCE 4
+static inline float vao_prominence(const vao_part *part) {
+    float size = part->reach < INFINITY ? part->diagonal / part->reach : 1;
+    return greater(lesser(size, 1), lesser(square(size / 5), VAO_MOST_PROMINENCE));
+}
+#define VAO_MOST_RAISE T(MR, 4)
 #define VAO_FINE T(FI, 0.001F)
 /* A bend of this many times the noise is half believed. Mottling against the loss of faint detail.
  */
-#define VAO_BEND_IN_NOISE T(BN, 2.5F)
+#define VAO_BEND_IN_NOISE T(BN, 1.5F)
 /* Noise this faint is not worth any blur. */
 #define VAO_FAINT_NOISE T(FN, 0.002F)
 /* The stiffness against bending where a flat face is too coarse for its shade. The fit would bend

@@ -4,9 +4,9 @@
 #include "weld.h"
 
 /* Cosines. Importers round normals, so equal ones are within 1.5 degrees; a fold is gentle up
- * to 35. */
+ * to 25. */
 #define SAME_NORMAL 0.99966F
-#define GENTLE_FOLD 0.82F
+#define GENTLE_FOLD 0.9F
 
 enum { CHUNK = 4096, MOST_COMPARISONS = 512 };
 

@@ -11,6 +11,8 @@
  * above things rather than below, and never inside them. */
 #define ESCAPE_DOWNWARD 0.7F
 #define INSIDE (-3.0F)
+/* A sheet that is darker than this on both sides is mostly buried, and stays as it is wound. */
+#define LEAST_OPENNESS 0.06F
 /* Tells the two sides apart where nothing else does. No usual face lies along it. */
 #define ANY_SIDE ((vec3){0.54F, 0.32F, 0.78F})
 
@@ -85,7 +87,8 @@ static bool stands_free(const sheet *own) {
     return balance > 0;
 }
 
-static float openness_of(const sheet *own, uint32_t triangle, bool back) {
+/* From 0 to 1, times the area, which it adds to `area`. */
+static float openness_of(const sheet *own, uint32_t triangle, bool back, float *area) {
     const vao_probing *probing = &own->survey->probing;
     vao_facet facet = vao_side_of(own->survey, own->part, own->pieces, triangle, back);
     vao_fan fan;
@@ -93,7 +96,7 @@ static float openness_of(const sheet *own, uint32_t triangle, bool back) {
     vao_surface_fan(&probing->rays, &facet, (const float[]){1 / 3.0F, 1 / 3.0F, 1 / 3.0F}, 0, &fan);
     fan.end = lesser(SIGHT * own->size, (float)(own->survey->distance * probing->stage.scale));
     vao_look(&probing->tracer, own->part, &fan, VAO_LOOK_SURFACES, &sight);
-    float sum = 0.01F * dot(fan.facing, ANY_SIDE); /* settles a tie */
+    float sum = 0;
     for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         sum += (1 - sight.occlusion[ray]) * (fan.directions.z[ray] < 0 ? ESCAPE_DOWNWARD : 1);
@@ -105,16 +108,20 @@ static float openness_of(const sheet *own, uint32_t triangle, bool back) {
             sum += inside ? INSIDE : 0;
         }
     }
-    return sum * facet.area;
+    *area += facet.area;
+    return facet.area * (greater(sum, 0) + 0.01F * dot(fan.facing, ANY_SIDE)) / VAO_FAN;
 }
 
 static bool back_is_more_open(const sheet *own) {
     choice chosen = choose_triangles(own, false);
-    float balance = 0;
+    float front = 0;
+    float back = 0;
+    float area = 0;
     for (const uint32_t *next = chosen.triangles; next < chosen.triangles + chosen.count; next++) {
-        balance += openness_of(own, *next, true) - openness_of(own, *next, false);
+        front += openness_of(own, *next, false, &area);
+        back += openness_of(own, *next, true, &area);
     }
-    return balance > 0;
+    return back > front && back > LEAST_OPENNESS * area / 2;
 }
 
 static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {

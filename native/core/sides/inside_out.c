@@ -167,7 +167,7 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
     size_t holder_count = 0;
     uint32_t spots = 0;
     uint32_t outside = 0;
-    for (uint32_t spot = 0; spot < CONTENT_SPOTS && outside < 2; spot++) {
+    for (uint32_t spot = 0; spot < CONTENT_SPOTS && 2 * outside < CONTENT_SPOTS; spot++) {
         uint32_t place = (uint32_t)((2 * spot + 1) * count / (2 * (size_t)CONTENT_SPOTS));
         vao_facet facet =
             vao_side_of(survey, part, mesh->pieces, triangles ? triangles[place] : place, false);
@@ -191,7 +191,7 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
         spots++;
         outside += rays_out > VAO_FAN / 2;
     }
-    for (size_t i = 0; 5 * outside < spots && i < holder_count; i++) {
+    for (size_t i = 0; 2 * outside < spots && i < holder_count; i++) {
         const vao_mesh_sides *holder = holders[i].mesh;
         holder->verdicts[holders[i].piece].holds = true;
         holder->verdicts[holder->pieces->count].holds = true;

@@ -7,11 +7,6 @@
 
 enum { CHUNK = 4096 };
 
-typedef struct {
-    const vao_budget *budget;
-    float triangle_samples, extent_samples;
-} demanding;
-
 /* A triangle settles half an unknown in a smooth mesh, and three if it stands alone. */
 static float unknowns_of(const vao_elements *elements, size_t triangle) {
     float unknowns = 0;
@@ -31,9 +26,9 @@ static bool is_held(const vao_stage *stage, const vao_part *part, size_t triangl
     return held;
 }
 
-static void set_demands(const demanding *demand, const vao_part *part) {
-    const vao_elements *elements = demand->budget->elements;
-    float *demands = demand->budget->demands;
+static void set_demands(const vao_budget *budget, const vao_part *part) {
+    const vao_elements *elements = budget->elements;
+    float *demands = budget->demands;
     size_t end = vao_part_triangle_end(part);
     double total = 1e-30;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
@@ -46,10 +41,10 @@ static void set_demands(const demanding *demand, const vao_part *part) {
     double count = (double)(end - part->first.triangles);
     double extent = total / vao_detail_scale(part);
     extent = fmin(fmax(extent, VAO_LEAST_EXTENT), VAO_MOST_EXTENT + count / 10);
-    float by_size = (float)((count * demand->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
-                             extent * demand->extent_samples) /
+    float by_size = (float)((count * budget->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
+                             extent * budget->extent_samples) /
                             total);
-    float by_unknowns = demand->triangle_samples * VAO_SHARE_BY_UNKNOWNS;
+    float by_unknowns = budget->triangle_samples * VAO_SHARE_BY_UNKNOWNS;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         demands[triangle] =
             is_held(elements->stage, part, triangle)
@@ -60,9 +55,9 @@ static void set_demands(const demanding *demand, const vao_part *part) {
 
 static void set_parts_demands(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const demanding *demand = context;
+    const vao_budget *budget = context;
     for (size_t part = begin; part < end; part++) {
-        set_demands(demand, &demand->budget->elements->stage->parts[part]);
+        set_demands(budget, &budget->elements->stage->parts[part]);
     }
 }
 
@@ -72,16 +67,20 @@ bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality q
         [VAO_QUALITY_DRAFT] = 0, [VAO_QUALITY_NORMAL] = 1, [VAO_QUALITY_HIGH] = 2};
     const float triangle_samples[] = VAO_TRIANGLE_SAMPLES;
     const float extent_samples[] = VAO_EXTENT_SAMPLES;
+    const float part_samples[] = VAO_PART_SAMPLES;
     const vao_stage *stage = elements->stage;
-    *budget = (vao_budget){elements, VAO_NEW(task, float, stage->baked.triangles),
+    *budget = (vao_budget){elements,
+                           triangle_samples[ranks[quality]],
+                           extent_samples[ranks[quality]],
+                           part_samples[ranks[quality]],
+                           VAO_NEW(task, float, stage->baked.triangles),
                            VAO_NEW(task, uint32_t, stage->baked.triangles)};
-    return vao_parallel(
-        task, stage->baked_part_count, 1, set_parts_demands,
-        &(demanding){budget, triangle_samples[ranks[quality]], extent_samples[ranks[quality]]});
+    return vao_parallel(task, stage->baked_part_count, 1, set_parts_demands, budget);
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
-    double total = 0;
+    double total = (double)budget->elements->stage->baked_part_count * budget->part_samples *
+                   VAO_MOST_PROMINENCE;
     for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
         total += VAO_MOST_SPREAD * budget->demands[triangle] + 1;
     }
@@ -107,7 +106,8 @@ typedef struct {
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
-    tally *around; /* 1 a cluster: over the triangles that touch it */
+    tally *around;  /* 1 a cluster: over the triangles that touch it */
+    float *spreads; /* 1 a triangle */
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -171,26 +171,59 @@ static float spread_of(const planning *plan, size_t triangle) {
            lesser(VAO_BURIED_INTEREST + 4 * exposure, interest);
 }
 
-static void plan_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
+static void measure_spreads(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const planning *plan = context;
     for (size_t triangle = begin; triangle < end; triangle++) {
+        plan->spreads[triangle] =
+            plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
+    }
+}
+
+/* The part of a spread that the pilot saw. */
+static float doubt_of(float spread) {
+    return sqrtf(greater(square(spread) - VAO_LEAST_VARIANCE, 0));
+}
+
+/* Where a part has few triangles in doubt, even the smallest of them can afford several samples. */
+static void plan_part(const planning *plan, const vao_part *part) {
+    const vao_budget *budget = plan->budget;
+    size_t end = vao_part_triangle_end(part);
+    double doubts = 1e-30;
+    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+        doubts += doubt_of(plan->spreads[triangle]);
+    }
+    float least = (float)fmin(budget->part_samples * vao_prominence(part) / doubts,
+                              VAO_MOST_RAISE * budget->triangle_samples);
+    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+        float spread = plan->spreads[triangle];
         uint32_t wanted =
-            rounded_samples(plan->budget->demands[triangle] * spread_of(plan, triangle));
+            rounded_samples(greater(budget->demands[triangle] * spread, least * doubt_of(spread)));
         if (plan->sampling->surroundings[triangle].burial.indoors) {
             vao_forget_samples(plan->sampling, triangle);
         }
         uint32_t kept = plan->sampling->evidence.triangles[triangle].count;
-        plan->budget->counts[triangle] = wanted > kept ? wanted - kept : 0;
+        budget->counts[triangle] = wanted > kept ? wanted - kept : 0;
+    }
+}
+
+static void plan_parts(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const planning *plan = context;
+    for (size_t part = begin; part < end; part++) {
+        plan_part(plan, &plan->budget->elements->stage->parts[part]);
     }
 }
 
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
+    const vao_stage *stage = budget->elements->stage;
     size_t clusters = budget->elements->topology.cluster_count;
-    planning plan = {budget, sampling, VAO_NEW(task, tally, clusters)};
-    if (vao_parallel(task, clusters, CHUNK, tally_clusters, &plan)) {
-        vao_parallel(task, budget->elements->stage->baked.triangles, CHUNK, plan_triangles, &plan);
-    }
+    planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
+                     VAO_NEW(task, float, stage->baked.triangles)};
+    bool planned = vao_parallel(task, clusters, CHUNK, tally_clusters, &plan) &&
+                   vao_parallel(task, stage->baked.triangles, CHUNK, measure_spreads, &plan) &&
+                   vao_parallel(task, stage->baked_part_count, 1, plan_parts, &plan);
     vao_free(task, plan.around);
-    return vao_task_continues(task);
+    vao_free(task, plan.spreads);
+    return planned;
 }

@@ -1,4 +1,5 @@
 #include "burial.h"
+#include "base/tunable.h"
 
 /* A slope that clears the rounding of a flat surface. */
 #define GRAZING_RISE 0.003F
@@ -73,7 +74,7 @@ static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const
         sideways = unit_or(cross(fan->facing, sideways), fan->facing);
         vao_set_direction(&grazing.directions, ray, along(sideways, fan->facing, GRAZING_RISE));
     }
-    return vao_ray_count(vao_rays_to_backs(tracer, viewer, &grazing)) >= GRAZING_RAYS / 2;
+    return vao_ray_count(vao_rays_to_backs(tracer, viewer, &grazing)) >= T(CI, 1);
 }
 
 /* On a triangle that is not large, one spot answers for all that see no more back faces than it. */
@@ -131,7 +132,7 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
     }
     /* Where a triangle cannot reach out of the solid, it matters little just how buried it is. */
     bool straddles =
-        known->large || sees_back_within(near, STRADDLE * vao_longest_edge(facet->points));
+        known->large || sees_back_within(near, T(ST, 2.5) * vao_longest_edge(facet->points));
     if (known->indoors) {
         return straddles ? buried_share_indoors(tracer, viewer, fan, near) : 0;
     }

@@ -51,7 +51,8 @@ uint32_t vao_triangle_key(const vao_part *part, size_t triangle) {
 static void finish_facet(const vao_surface_rays *rays, uint32_t key, vec3 normal,
                          vao_facet *facet) {
     const vec3 *points = facet->points;
-    facet->scatter = (vao_scatter){mix_bits(rays->seed, key), key * FAN_STEP, 0};
+    facet->scatter = (vao_scatter){mix_bits(rays->seed, key),
+                                   key * FAN_STEP ^ rays->seed * 0x9E3779B9U >> 24, 0};
     float shortest = INFINITY;
     for (int k = 0; k < 3; k++) {
         vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
