@@ -39,10 +39,9 @@ static float edge_stiffness(const vao_system *system, uint32_t edge) {
     const vao_triangle_summary *own = &system->triangles[edge / 3];
     const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
                               system->elements->clusters[vao_next_corner(edge, 2)]};
-    float bluntness = bluntness_at(system, edge);
-    float step = bluntness * squared_sum(system, ends, (const float[]){1, -1}, 2);
-    return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise /
-                                                   (square(bluntness * VAO_EDGE_STEP) + step));
+    float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
+    float allowed = square(bluntness_at(system, edge)) * (square(VAO_EDGE_STEP) + step);
+    return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise / allowed);
 }
 
 /* An edge across a flat face that no quad accounts for: a diagonal of an n-gon. */

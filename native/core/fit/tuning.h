@@ -14,17 +14,17 @@
 
 /* Samples for each triangle at DRAFT, NORMAL and HIGH. Noise against time; the least that kept the
  * dense models within the judge's limits. */
-#define VAO_TRIANGLE_SAMPLES {T(TSD, 2.5F), T(TSN, 5.5F), T(TSH, 56)}
+#define VAO_TRIANGLE_SAMPLES {T(TSD, 2.5F), T(TSN, 4.4F), T(TSH, 56)}
 /* The share of those that goes by a triangle's unknowns and not by its size. The error by area
  * against the noise on small details, which shows in close views. */
-#define VAO_SHARE_BY_UNKNOWNS T(SBU, 0.35F)
+#define VAO_SHARE_BY_UNKNOWNS T(SBU, 0.3F)
 /* Further samples for a triangle whose sides are as long as the part's scale. A coarse face has
  * much shade to average, and few neighbours to help. Noise on walls and floors against time. */
-#define VAO_EXTENT_SAMPLES {T(ESD, 8), T(ESN, 28), T(ESH, 500)}
+#define VAO_EXTENT_SAMPLES {T(ESD, 8), T(ESN, 12), T(ESH, 500)}
 /* That scale is the reach, or this share of the part's diagonal if that is less. Noise on a prop
  * against the time of a level that is full of them. */
 static inline float vao_detail_scale(const vao_part *part) {
-    return lesser(part->reach, 0.25F * part->diagonal);
+    return lesser(part->reach, T(DS, 0.25F) * part->diagonal);
 }
 /* A part's extent counts as at least and at most this many such triangles, and the most grows by a
  * tenth of its own. The least keeps a plain box even; the most bounds a short reach on a terrain.
@@ -38,7 +38,7 @@ static inline float vao_detail_scale(const vao_part *part) {
  * rays, over its surface and of its burial, and a least one. By the judged error for the time. */
 #define VAO_BY_DIRECTIONS T(BD, 2.0F)
 #define VAO_BY_PLACES T(BP, 12.0F)
-#define VAO_BY_BURIAL T(BB, 1.5F)
+#define VAO_BY_BURIAL T(BB, 1)
 #define VAO_LEAST_VARIANCE T(LV, 0.03F)
 /* The cap on that root, which bounds the rays before any is traced. */
 #define VAO_MOST_SPREAD 3.0F
@@ -78,17 +78,17 @@ static inline float vao_detail_scale(const vao_part *part) {
 /* The stiffness against bending where the shade is smooth. It averages about 16 * its root in
  * vertices. Mottling on a fine floor against the sweeps that it takes to settle. */
 #define VAO_COARSE_BEND_STIFFNESS T(BS, 0.5F)
-#define VAO_FINE_BEND_STIFFNESS T(BF, 16)
+#define VAO_FINE_BEND_STIFFNESS T(BF, 20)
 #define VAO_COARSENESS_BY_FOLD T(CF, 1)
 #define VAO_SLIVER T(SL, 0.1F)
 #define VAO_LEAST_BLUNTNESS T(LB, 0.02F)
-#define VAO_PART_SAMPLES {T(PSD, 2000), T(PSN, 7000), T(PSH, 60000)}
-#define VAO_MOST_PROMINENCE 4
+#define VAO_PART_SAMPLES {T(PSD, 3000), T(PSN, 8000), T(PSH, 100000)}
+#define VAO_MOST_PROMINENCE 2
 static inline float vao_prominence(const vao_part *part) {
     float size = part->reach < INFINITY ? part->diagonal / part->reach : 1;
-    return greater(lesser(size, 1), lesser(square(size / 5), VAO_MOST_PROMINENCE));
+    return greater(lesser(size, 1), lesser(square(size / 7), VAO_MOST_PROMINENCE));
 }
-#define VAO_MOST_RAISE T(MR, 4)
+#define VAO_MOST_RAISE T(MR, 2.5F)
 #define VAO_FINE T(FI, 0.001F)
 /* A bend of this many times the noise is half believed. Mottling against the loss of faint detail.
  */
@@ -114,7 +114,7 @@ static inline float vao_prominence(const vao_part *part) {
 #define VAO_FEW_RAYS 60
 /* The solver's sweeps, and the share of its last step that each takes again. The fewest that left
  * the error on a fine floor unchanged. */
-#define VAO_SWEEPS ((int)T(SW, 36))
+#define VAO_SWEEPS ((int)T(SW, 30))
 #define VAO_MOMENTUM T(MO, 0.8F)
 
 #endif

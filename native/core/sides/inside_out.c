@@ -12,6 +12,7 @@ enum {
     CHUNK = 4,
     LEAST_SPOTS = 6,
     MOST_SPOTS = 64,
+    MOST_BOXES = 200,
     CONTENT_SPOTS = 8,
     CONTENT_PIECES = 100000 /* tried in all, shared among the parts */
 };
@@ -126,7 +127,7 @@ static bool is_upside_down(const examination *exam) {
 static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_side_survey *survey = context;
-    for (const vao_suspect *own = survey->suspects + begin; own < survey->suspects + end; own++) {
+    for (vao_suspect *own = survey->suspects + begin; own < survey->suspects + end; own++) {
         const vao_pieces *pieces = own->mesh->pieces;
         vao_verdict *verdict = &own->mesh->verdicts[own->piece];
         bool whole = own->piece == pieces->count;
@@ -142,6 +143,8 @@ static void judge_suspects(void *context, size_t begin, size_t end, uint32_t wor
         if (verdict->suspicion == VAO_HOLLOW) {
             examine(&exam, (uint32_t)fewer(LEAST_SPOTS + exam.triangle_count / 8, MOST_SPOTS));
             verdict->turned = is_inside_out(&exam, &pieces->pieces[own->piece]);
+            own->low = exam.low;
+            own->high = exam.high;
         } else if (verdict->suspicion == VAO_UPSIDE_DOWN) {
             examine(&exam, MOST_SPOTS);
             verdict->turned = is_upside_down(&exam);
@@ -158,6 +161,20 @@ static bool seems_inside_out(const vao_mesh_sides *mesh, uint32_t piece) {
            mesh->verdicts[mesh->pieces->count].turned;
 }
 
+/* Whether a triangle comes near any of what seems inside out. With many of those, it may. */
+static bool may_be_held(const vao_side_survey *survey, const vec3 points[3]) {
+    vec3 low = lowest(lowest(points[0], points[1]), points[2]);
+    vec3 high = highest(highest(points[0], points[1]), points[2]);
+    bool near = survey->hollow_count > MOST_BOXES;
+    for (size_t i = 0; !near && i < survey->hollow_count; i++) {
+        const vao_suspect *hollow = survey->hollows[i];
+        vec3 gap = highest(subtract(hollow->low, high), subtract(low, hollow->high));
+        near = greater(gap.x, greater(gap.y, gap.z)) <
+               0.25F * largest_coordinate(subtract(hollow->high, hollow->low));
+    }
+    return near;
+}
+
 /* Marks what these triangles stand in. A small thing is easily missed from the walls, so the rays
  * start from the thing. One that also shows outside is only stuck in a solid. */
 static void find_holders(const vao_side_survey *survey, const vao_part *part,
@@ -171,6 +188,9 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
         uint32_t place = (uint32_t)((2 * spot + 1) * count / (2 * (size_t)CONTENT_SPOTS));
         vao_facet facet =
             vao_side_of(survey, part, mesh->pieces, triangles ? triangles[place] : place, false);
+        if (spot == 0 && !may_be_held(survey, facet.points)) {
+            return;
+        }
         if (facet.frame.z.z < -0.3F) { /* it may be sunk into the floor */
             continue;
         }
@@ -230,17 +250,20 @@ static void follow_whole(const vao_mesh_sides *mesh) {
     }
 }
 
-bool vao_judge_solids(vao_task *task, const vao_side_survey *survey) {
+bool vao_judge_solids(vao_task *task, vao_side_survey *survey) {
     const vao_suspect *end = survey->suspects + survey->suspect_count;
-    if (!vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, (void *)survey)) {
+    if (!vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, survey)) {
         return false;
     }
-    bool any = false;
-    for (const vao_suspect *own = survey->suspects; own < end; own++) {
-        any |= seems_inside_out(own->mesh, own->piece);
+    survey->hollows =
+        (const vao_suspect **)VAO_NEW(task, const vao_suspect *, survey->suspect_count);
+    for (const vao_suspect *own = survey->suspects; survey->hollows && own < end; own++) {
+        const vao_verdict *verdict = &own->mesh->verdicts[own->piece];
+        survey->hollows[survey->hollow_count] = own;
+        survey->hollow_count += verdict->turned && verdict->suspicion == VAO_HOLLOW;
     }
-    if (any &&
-        !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, (void *)survey)) {
+    if (survey->hollow_count > 0 &&
+        !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, survey)) {
         return false;
     }
     for (const vao_suspect *own = survey->suspects; own < end; own++) {

@@ -67,7 +67,7 @@ static void list_suspects(vao_side_survey *survey, const vao_mesh_sides *mesh,
             *own = VAO_HOLLOW;
         }
         if (*own != VAO_AS_WOUND) {
-            survey->suspects[survey->suspect_count++] = (vao_suspect){mesh, i};
+            survey->suspects[survey->suspect_count++] = (vao_suspect){.mesh = mesh, .piece = i};
         }
     }
 }

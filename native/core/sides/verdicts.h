@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const vao_mesh_sides *mesh;
     uint32_t piece; /* the count of pieces stands for the whole mesh */
+    vec3 low, high; /* a box round it in the stage, once it is found to be hollow */
 } vao_suspect;
 
 typedef struct {
@@ -31,6 +32,8 @@ typedef struct {
     vao_mesh_sides *meshes; /* 1 for each of the layout's */
     vao_suspect *suspects;
     size_t suspect_count;
+    const vao_suspect **hollows; /* those that are inside out, unless they hold something */
+    size_t hollow_count;
     double distance; /* of the bake, at most */
 } vao_side_survey;
 
@@ -65,7 +68,7 @@ static inline vao_facet vao_side_of(const vao_side_survey *survey, const vao_par
 
 /* inside_out.c. Sets `turned` of the suspects that are hollow or upside down, and of the pieces of
  * a mesh that is turned as a whole. */
-bool vao_judge_solids(vao_task *task, const vao_side_survey *survey);
+bool vao_judge_solids(vao_task *task, vao_side_survey *survey);
 
 /* cards.c. Sets `card` and `turned` of the sheets, once the solids are settled. */
 bool vao_judge_sheets(vao_task *task, const vao_side_survey *survey);

@@ -193,8 +193,9 @@ static void plan_part(const planning *plan, const vao_part *part) {
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         doubts += doubt_of(plan->spreads[triangle]);
     }
-    float least = (float)fmin(budget->part_samples * vao_prominence(part) / doubts,
-                              VAO_MOST_RAISE * budget->triangle_samples);
+    float least = vao_prominence(part) *
+                  (float)fmin(budget->part_samples / doubts,
+                              vao_prominence(part) * VAO_MOST_RAISE * budget->triangle_samples);
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         float spread = plan->spreads[triangle];
         uint32_t wanted =

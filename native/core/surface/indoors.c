@@ -103,8 +103,7 @@ static void count_votes(void *context, size_t begin, size_t end, uint32_t worker
     const voting *vote = context;
     for (size_t triangle = begin; triangle < end; triangle++) {
         const piece *own = piece_of(vote, triangle);
-        vote->sampling->surroundings[triangle].burial.indoors =
-            T(IN, 1) && own->votes_in > own->votes_out;
+        vote->sampling->surroundings[triangle].burial.indoors = own->votes_in > own->votes_out;
     }
 }
 

@@ -89,11 +89,11 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, v
     const vao_tracer *tracer = sampling->tracer;
     const vao_facet *facet = &on->facet;
     vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
-    if (T(CO, 1) && on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
+    if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
         return 1;
     }
     float buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
-    if (buried < T(DE, 0.5F) && vao_may_see_decal(facet->part, fan, sight) &&
+    if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
         vao_step_over_decals(tracer, facet->part, facet->lift, fan)) {
         vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
         buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);

@@ -6,34 +6,24 @@
 /* A triangle may reach past a back face that is within this many of its longest edges. */
 #define STRADDLE 1.0F
 
-enum { GRAZING_RAYS = 4, PLAINLY_BURIED = 12, MOST_CROSSINGS = 3 };
+enum { GRAZING_RAYS = 4, MOST_CROSSINGS = 3 };
 
 static bool is_within_reach(const vao_part *part, vec3 point, float reach) {
     vec3 nearest = highest(lowest(point, part->high), part->low);
     return length(subtract(nearest, point)) <= reach;
 }
 
-/* Most backs are within reach, and for those it need not be asked whose they are. */
 static void look_far(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan,
                      vao_sight *sight) {
+    const vao_stage *stage = tracer->stage;
     fan->end = INFINITY;
-    vao_look(tracer, viewer, fan, VAO_LOOK_DISTANCES, sight);
-    vao_fan again = *fan;
-    again.live = 0;
-    for (uint32_t rays = sight->back; rays; rays &= rays - 1) {
-        int ray = vao_first_ray(rays);
-        again.live |= (uint32_t)(sight->distance[ray] > viewer->reach) << ray;
-        again.start[ray] = greater(0.99F * sight->distance[ray], fan->start[ray]);
-    }
-    if (!again.live) {
-        return;
-    }
-    vao_sight named;
-    vao_look(tracer, viewer, &again, VAO_LOOK_SURFACES, &named);
-    for (uint32_t rays = named.stopped; rays; rays &= rays - 1) {
-        uint32_t part = named.surfaces[vao_first_ray(rays)].part;
+    /* The viewer is always within reach, so alone it need not ask whose a back is. */
+    bool asks = stage->part_count > 1;
+    vao_look(tracer, viewer, fan, asks ? VAO_LOOK_SURFACES : VAO_LOOK_DISTANCES, sight);
+    for (uint32_t rays = asks ? sight->back : 0; rays; rays &= rays - 1) {
+        uint32_t part = sight->surfaces[vao_first_ray(rays)].part;
         if (part != VAO_NO_PART &&
-            !is_within_reach(&tracer->stage->parts[part], fan->origin, viewer->reach)) {
+            !is_within_reach(&stage->parts[part], fan->origin, viewer->reach)) {
             sight->back &= ~(1U << vao_first_ray(rays));
         }
     }
@@ -75,6 +65,20 @@ static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const
         vao_set_direction(&grazing.directions, ray, along(sideways, fan->facing, GRAZING_RISE));
     }
     return vao_ray_count(vao_rays_to_backs(tracer, viewer, &grazing)) >= T(CI, 1);
+}
+
+/* Back faces that come down to the surface are no roof, which spares those rays. */
+static bool backs_come_down(const vao_fan *fan, const vao_sight *sight) {
+    float lowest = INFINITY;
+    float highest = 0;
+    for (uint32_t rays = sight->back; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        float height =
+            sight->distance[ray] * dot(vao_direction(&fan->directions, ray), fan->facing);
+        lowest = lesser(height, lowest);
+        highest = greater(height, highest);
+    }
+    return lowest < T(CD, 0.3F) * highest;
 }
 
 /* On a triangle that is not large, one spot answers for all that see no more back faces than it. */
@@ -136,11 +140,13 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
     if (known->indoors) {
         return straddles ? buried_share_indoors(tracer, viewer, fan, near) : 0;
     }
+    bool comes_down = backs_come_down(fan, near);
+    known->closed_in |= comes_down && !known->large;
     if (!known->large && !recall_closed_in(tracer, viewer, fan, backs, known)) {
         return 0;
     }
     float share = (float)backs / VAO_FAN;
-    if (straddles && backs < PLAINLY_BURIED) {
+    if (straddles && backs < T(PB, 8)) {
         vao_fan onward;
         vao_sight far;
         go_on(tracer, viewer, fan, near, &onward, &far);
@@ -149,7 +155,8 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
                      (float)(vao_ray_count(onward.live) * VAO_FAN);
         }
     }
-    return share > 0 && known->large && !is_closed_in(tracer, viewer, fan) ? 0 : share;
+    return share > 0 && known->large && !comes_down && !is_closed_in(tracer, viewer, fan) ? 0
+                                                                                          : share;
 }
 
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
