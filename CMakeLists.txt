@@ -43,6 +43,12 @@ if(NOT WIN32)
     target_link_libraries(core PUBLIC m -pthread)
 endif()
 
+# `cmake --install --component library` gives libvertex_ao.a and its header.
+set_target_properties(core PROPERTIES OUTPUT_NAME vertex_ao PUBLIC_HEADER native/include/vertex_ao.h)
+install(TARGETS core
+    ARCHIVE DESTINATION lib COMPONENT library EXCLUDE_FROM_ALL
+    PUBLIC_HEADER DESTINATION include COMPONENT library EXCLUDE_FROM_ALL)
+
 if(VAO_MODULE)
     # A cross-build names the target's headers itself, since its Python cannot be run.
     if(NOT VAO_PYTHON_HEADERS)
@@ -84,4 +90,16 @@ if(VAO_TESTS AND NOT CMAKE_CROSSCOMPILING AND NOT VAO_SANITIZE)
     add_executable(bench_rays bench/rays.c)
     target_link_libraries(bench_rays PRIVATE core)
     link_with_embree(bench_rays)
+
+    # The example is a project of its own, which sees only what is installed.
+    set(installed ${PROJECT_BINARY_DIR}/installed)
+    add_test(NAME install COMMAND ${CMAKE_COMMAND}
+        --install ${PROJECT_BINARY_DIR} --component library --prefix ${installed})
+    add_test(NAME example COMMAND ${CMAKE_CTEST_COMMAND}
+        --build-and-test ${PROJECT_SOURCE_DIR}/tests/example ${PROJECT_BINARY_DIR}/example
+        --build-generator ${CMAKE_GENERATOR}
+        --build-options -DCMAKE_PREFIX_PATH=${installed} -DEMBREE_LIBRARY=${EMBREE_LIBRARY}
+        --test-command bake)
+    set_tests_properties(install PROPERTIES FIXTURES_SETUP library)
+    set_tests_properties(example PROPERTIES FIXTURES_REQUIRED library)
 endif()

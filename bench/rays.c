@@ -7,6 +7,7 @@
  */
 #include "base/simd.h"
 #include "geometry/check.h"
+#include "job/bake.h"
 #include "trace/tracer.h"
 #include "vertex/vertex_rays.h"
 
@@ -18,7 +19,9 @@ enum { POINT_RAYS = 256, RUN = 32, MOST_RUNS = 128, REPEATS = 5, MOST_CONTENDERS
 
 typedef struct {
     vao_task task;
+    vao_layout layout;
     vao_stage stage;
+    vao_tracer tracer; /* that the rays' origins are found with */
     vao_points points;
     vao_vertex_rays rays;
     uint32_t *chosen; /* the points that are traced */
@@ -105,19 +108,25 @@ static uint8_t plain_blocked(RTCScene scene, const vao_fan *fan) {
     return blocked;
 }
 
+static uint8_t our_blocked(const vao_tracer *tracer, const vao_part *part, const vao_fan *fan) {
+    vao_sight sight;
+    vao_look_for_occlusion(tracer, part, fan, &sight);
+    return (uint8_t)vao_ray_count(sight.stopped);
+}
+
 static void trace_points(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const contender *entry = context;
     const workload *work = entry->work;
     for (size_t place = begin; place < end; place++) {
-        const vao_part *part = work->points.points[work->chosen[place]].part;
+        const vao_point *point = &work->points.points[work->chosen[place]];
         vao_fan fan;
-        vao_frame frame = vao_vertex_origin(&work->rays, &work->points, work->chosen[place], &fan);
+        vao_frame frame = vao_vertex_origin(&work->rays, point, &fan);
         for (size_t number = 0; number < work->rays.fan_count; number++) {
             vao_vertex_fan(&work->rays, &frame, number, &fan);
             entry->blocked[place * work->rays.fan_count + number] =
                 entry->plain ? plain_blocked(entry->plain, &fan)
-                             : (uint8_t)vao_occlusion(&entry->tracer, part, &fan);
+                             : our_blocked(&entry->tracer, point->part, &fan);
         }
     }
 }
@@ -200,9 +209,11 @@ int main(int argc, char **argv) {
     vao_scene scene = {&mesh, &placement, 1, 1};
     require(
         vao_check_options(&options, &task->outcome) && vao_check_scene(&scene, &task->outcome) &&
-            vao_stage_build(task, &scene, options.distance, options.offset, &work.stage) &&
+            vao_prepare(task, &scene, &options, &work.layout) &&
+            vao_stage_build(task, &work.layout, &work.stage) &&
+            vao_tracer_build(task, &work.stage, &options, &work.tracer) &&
             vao_points_build(task, &work.stage, &work.points) &&
-            vao_vertex_rays_open(task, &work.stage, &options, &work.rays) && choose_points(&work),
+            vao_vertex_rays_open(task, &work.tracer, &options, &work.rays) && choose_points(&work),
         task->outcome.message);
 
     RTCDevice device = rtcNewDevice(NULL);
@@ -216,6 +227,7 @@ int main(int argc, char **argv) {
     for (size_t ours = 1; ours < count; ours++) {
         vao_tracer_release(task, &entries[ours].tracer);
     }
+    vao_tracer_release(task, &work.tracer);
     vao_task_close(task);
     return EXIT_SUCCESS;
 }

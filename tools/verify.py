@@ -94,8 +94,7 @@ def without_avx2() -> None:
         "PYTHONPATH": str(_unpacked_release(platform)),
         "OPENBLAS_CORETYPE": "Nehalem",  # numpy's BLAS mistakes this processor for a newer one
     }
-    # Embree traces there in place of our tree, and the two settle ties between flush faces apart.
-    _compare_with_linux(*emulator, sys.executable, environment=environment, by="RMS")
+    _compare_with_linux(*emulator, sys.executable, environment=environment)
 
 
 def _need(program: str, package: str) -> None:
@@ -130,9 +129,7 @@ def _run_c_tests(platform: Platform, *emulator: str | Path, environment: dict[st
     run("ctest", *options, "--test-dir", folder, env=environment)
 
 
-def _compare_with_linux(
-    *python: str | Path, environment: dict[str, str], by: str = "worst"
-) -> None:
+def _compare_with_linux(*python: str | Path, environment: dict[str, str]) -> None:
     ours, theirs = BUILD / "sample-linux.npz", BUILD / "sample-foreign.npz"
     native = os.environ | {"PYTHONPATH": str(_unpacked_release(PLATFORMS[LINUX]))}
     scene = BUILD / "sample.blend"
@@ -141,12 +138,10 @@ def _compare_with_linux(
     run(sys.executable, "-m", "tools.sample_bake", scene, ours, env=native)
     expected, found = np.load(ours), np.load(theirs)
     for name in expected:
-        gaps = np.abs(expected[name] - found[name])
-        difference = {"worst": gaps.max(), "RMS": np.sqrt(np.mean(gaps**2))}
-        figures = ", ".join(f"{kind} {value:.6f}" for kind, value in difference.items())
-        print(f"{name}: {gaps.size} values, against Linux's: {figures}")
-        if not difference[by] <= TOLERANCE:
-            raise SystemExit(f"The {by} difference is over {TOLERANCE}.")
+        worst = np.abs(expected[name] - found[name]).max()
+        print(f"{name}: {found[name].size} values, at worst {worst:.6f} from Linux's")
+        if not worst <= TOLERANCE:
+            raise SystemExit(f"The difference is over {TOLERANCE}.")
 
 
 if __name__ == "__main__":

@@ -138,10 +138,10 @@ def test_any_layout_in_memory_gives_the_same_values(layout):
 
 def test_occlusion_takes_lists_and_any_real_type():
     points, faces = box(2).flipped()
-    expected = occlusion(points, faces, distance=1)
+    expected = occlusion(points, faces, distance=1, sides="FRONT")
     assert expected.dtype == np.float32 and expected.shape == (8,) and expected.max() < 0.9
     for same in ((points.tolist(), faces.tolist()), (np.int8(points), np.uint64(faces))):
-        assert np.array_equal(occlusion(*same, distance=1), expected)
+        assert np.array_equal(occlusion(*same, distance=1, sides="FRONT"), expected)
 
 
 def test_occlusion_of_no_vertices_is_empty():

@@ -19,7 +19,10 @@ from solids import (
 
 
 def best_fit(floor, scene, distance, shows):
-    """The least-squares values of a floor's vertices, over the part of it that shows."""
+    """The least-squares values at the corners of a square floor, over the part that shows.
+
+    It is fitted as one bilinear patch, since a fit to its two triangles would show their diagonal.
+    """
     generator = np.random.default_rng(0)
     faces = floor.faces[generator.integers(len(floor.faces), size=6000)]
     shares = generator.dirichlet((1, 1, 1), len(faces))
@@ -29,7 +32,12 @@ def best_fit(floor, scene, distance, shows):
     basis, spots = basis[shows(spots)], spots[shows(spots)]
     up = np.tile((0.0, 0, 1), (len(spots), 1))
     truth = brute_force.true_values(scene, spots, up, distance, side=4)
-    return basis, np.linalg.lstsq(basis, truth, rcond=None)[0].clip(0, 1)
+    patch = ((1 + spots[:, None, :2] * floor.points[:, :2]) / 2).prod(axis=2)
+    matrix, load, best = patch.T @ patch, patch.T @ truth, np.ones(4)
+    for corner in np.tile(range(4), 200):  # coordinate descent, which can keep within 0 to 1
+        step = (load[corner] - matrix[corner] @ best) / matrix[corner, corner]
+        best[corner] = np.clip(best[corner] + step, 0, 1)
+    return basis, best
 
 
 def smear(floor, values, cover, width, centre, distance):
@@ -102,8 +110,8 @@ THROUGH_A_WALL = pytest.param(
 )
 def test_props_bake_alike_whichever_way_the_room_faces(shapes, distance):
     props = [baked(shape) for shape in shapes]
-    inward = shadings(*props, caster(ROOM.flipped()), distance=distance)
-    outward = shadings(*props, caster(ROOM), distance=distance)
+    inward = shadings(*props, caster(ROOM.flipped()), distance=distance, quality="HIGH")
+    outward = shadings(*props, caster(ROOM), distance=distance, quality="HIGH")
     for one, other in zip(inward, outward, strict=True):
         shows = one.exposure.repeat(3) > 0.1
         assert rms((one.values - other.values)[shows]) <= 0.03
@@ -120,7 +128,9 @@ def leaf_cards(count=60):
 @pytest.mark.parametrize("doubled", [False, True], ids=["single", "back to back"])
 def test_leaf_cards_shade_one_another_without_going_black(doubled):
     leaves = leaf_cards()
-    values = bake(baked(joined(leaves, leaves.flipped()) if doubled else leaves), distance=0.6)
+    values = bake(
+        baked(joined(leaves, leaves.flipped()) if doubled else leaves), distance=0.6, sides="FRONT"
+    )
     shares = np.random.default_rng(0).dirichlet((1, 1, 1), (len(leaves.faces), 4))
     spots = (shares @ leaves.points[leaves.faces]).reshape(-1, 3)
     normals = (leaves.area_normals / 0.125).repeat(4, axis=0)
@@ -139,8 +149,8 @@ def test_hidden_vertices_are_dark_where_all_round_them_is():
 
 @pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
 @pytest.mark.parametrize(("distance", "expected"), [(0.1, 1), (5, 0)])
-def test_a_sealed_ball_is_reported_and_gets_its_true_values(distance, expected, method):
-    inner, outer = shadings(baked(ball(0.2)), baked(box(2)), distance=distance, method=method)
+def test_a_sealed_box_is_reported_and_gets_its_true_values(distance, expected, method):
+    inner, outer = shadings(baked(box(0.3, 4)), baked(box(2)), distance=distance, method=method)
     assert inner.hidden and not outer.hidden
     assert inner.values == pytest.approx(expected, abs=0.02)
 

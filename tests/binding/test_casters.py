@@ -54,7 +54,7 @@ def test_whom_a_placement_shades(casts, owner, family, expected, also_baked, met
 
 @pytest.mark.parametrize("casts", Casts)
 def test_a_placement_shades_itself_unless_it_casts_on_nobody(casts, method):
-    values = bake(baked(box().flipped(), casts=casts), distance=2, method=method)
+    values = bake(baked(box().flipped(), casts=casts), distance=2, method=method, sides="FRONT")
     assert values == pytest.approx(1 if casts == Casts.NOBODY else 0, abs=0.02)
 
 

@@ -42,7 +42,9 @@ def test_the_same_bits_at_any_thread_count(method, embree):
 
 @pytest.mark.parametrize("method", RAY_METHODS)
 def test_a_seed_gives_other_noise_and_the_same_picture(method):
-    first, again, other = (bake(*SCENE, method=method, distance=1, seed=n) for n in (5, 5, 6))
+    first, again, other = (
+        bake(*SCENE, method=method, distance=1, seed=n, quality="HIGH") for n in (5, 5, 6)
+    )
     assert np.array_equal(first, again) and not np.array_equal(first, other)
     assert other == pytest.approx(first, abs=0.06)
 

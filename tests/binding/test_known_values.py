@@ -43,7 +43,7 @@ def test_convex_shapes_are_open(name, smooth, per_vertex, method):
 def test_no_ray_leaks_out_of_a_closed_box(pattern, smooth, per_vertex, method):
     for matrix in (np.eye(4), ASKEW):
         room = baked(box(1, 3).flipped(), smooth=smooth, per_vertex=per_vertex, matrix=matrix)
-        assert bake(room, method=method, pattern=pattern, distance=1.8).max() <= 0.02
+        assert bake(room, method=method, pattern=pattern, distance=1.8, sides="FRONT").max() <= 0.02
 
 
 @both_domains
@@ -128,7 +128,7 @@ def test_the_automatic_distance_is_a_tenth_of_the_baked_diagonal(method):
 
 def test_occlusion_keeps_its_detail_far_from_the_origin(method):
     points, faces = box(0.01, 2).flipped().moved(1e7, -2e7, 3e6)
-    assert occlusion(points, faces, distance=0.02, method=method).max() <= 0.02
+    assert occlusion(points, faces, distance=0.02, method=method, sides="FRONT").max() <= 0.02
     assert occlusion(points, faces[:, ::-1], distance=0.02, method=method).min() >= 0.98
 
 

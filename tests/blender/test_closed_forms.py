@@ -11,7 +11,7 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.read.gather import automatic_distance
+from vertex_ao.scene.read.gather import survey_distances
 
 both_methods = pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
 both_domains = pytest.mark.parametrize("domain", ["CORNER", "POINT"])
@@ -47,7 +47,7 @@ def test_convex_shapes_are_open_under_any_scale(shape, scale, domain, method):
 @both_methods
 def test_a_closed_box_is_dark_inside(method):
     box = scenes.cube(flip=True)
-    bake([box], distance=4, method=method)
+    bake([box], distance=4, method=method, sides="FRONT")
     assert ao(box) == near(0)
 
 
@@ -173,7 +173,7 @@ def test_automatic_distance_is_a_tenth_of_the_faces_diagonal():
     draft.from_mesh(cubes[0].data)
     draft.verts.new((1000, 0, 0))
     draft.to_mesh(cubes[0].data)
-    assert automatic_distance(cubes, Settings()) == pytest.approx(0.7)  # 6 by 2 by 3
+    assert survey_distances(cubes, Settings()).distances()[1] == pytest.approx(0.7)  # 6 by 2 by 3
     assert bake(cubes).distance == pytest.approx(0.7)
 
 

@@ -181,7 +181,7 @@ def test_the_mesh_is_baked_where_it_is_shown(lift, then):
     lift(floor)
     if then:
         modified(floor, then, **({"ratio": 0.3} if then == "DECIMATE" else {}))
-    vertex_ao.bake([floor], distance=1)
+    vertex_ao.bake([floor], distance=1, pose="CURRENT")
     assert scenes.ao(floor) == pytest.approx(scenes.UNDER_CEILING, abs=0.03)
 
 

@@ -33,14 +33,14 @@ def test_a_shell_object(scale, baked_too):
 def test_a_shell_in_a_material_slot_leaves_the_body_casting(occluders):
     body = scenes.monkey("Body")
     scenes.material(body, "Skin", culled=True)
-    bake([body], distance=REACH)
+    bake([body], distance=REACH, quality="HIGH")
     plain, shell = ao(body), scenes.link("Shell", body.data.copy())
     for vertex, normal in zip(shell.data.vertices, body.data.vertex_normals, strict=True):
         vertex.co += 0.03 * normal.vector
     shell.data.flip_normals()
     shell.data.materials.clear()
     scenes.material(shell, "Outline", culled=True)
-    report = bake([scenes.join(body, shell)], distance=REACH, occluders=occluders)
+    report = bake([scenes.join(body, shell)], distance=REACH, quality="HIGH", occluders=occluders)
     assert plain.std() > 0.1
     assert np.abs(ao(body)[: len(plain)] - plain).mean() < 0.02
     assert named(report.notes, "outline") == {"Body"}
@@ -86,7 +86,7 @@ def test_a_shell_that_is_not_culled_casts():
     body, shell = scenes.ball("Body"), _shell(culled=False)
     report = bake([body, shell], distance=REACH)
     assert ao(body) == near(0)
-    assert named(report.notes, "inside out") == {"Shell"}
+    assert not named(report.notes, "outline")
 
 
 def test_a_role_makes_a_shell_cast():

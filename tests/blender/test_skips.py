@@ -148,7 +148,7 @@ def test_wrong_arguments_are_named():
 
 
 @pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
-def test_inside_out_and_hidden_objects_are_reported(method):
+def test_turned_and_hidden_objects_are_reported(method):
     flipped = scenes.monkey("Flipped", location=(9, 0, 0))
     flipped.data.flip_normals()
     objects = (
@@ -158,5 +158,5 @@ def test_inside_out_and_hidden_objects_are_reported(method):
         scenes.monkey(location=(0, 9, 0)),
     )
     report = bake(objects, method=method)
-    assert named(report.notes, "inside out") == {"Flipped"}
+    assert named(report.notes, "turned") == ({"Flipped"} if method == "SURFACE" else set())
     assert named(report.notes, "hidden") == {"Buried"}

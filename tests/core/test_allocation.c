@@ -4,18 +4,18 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-typedef enum { REFUSE, CANCEL } mishap;
+typedef enum { REFUSE, CANCEL } failure;
 
 typedef struct {
-    mishap kind;
+    failure kind;
     int moment, calls, held;
     vao_job *_Atomic job;
-} ration;
+} allowance;
 
 static world all;
 
 static void *allocate(void *user, size_t size) {
-    ration *own = user;
+    allowance *own = user;
     int call = own->calls++;
     if (own->kind == CANCEL && call == own->moment) {
         while (!own->job) { /* until vao_job_start has returned */
@@ -29,13 +29,13 @@ static void *allocate(void *user, size_t size) {
 }
 
 static void release(void *user, void *memory) {
-    ((ration *)user)->held--;
+    ((allowance *)user)->held--;
     free(memory);
 }
 
-typedef vao_status attempt(const vao_options *options, ration *memory);
+typedef vao_status attempt(const vao_options *options, allowance *memory);
 
-static vao_status try_bake(const vao_options *options, ration *memory) {
+static vao_status try_bake(const vao_options *options, allowance *memory) {
     vao_job *job = NULL;
     vao_status status = vao_job_start(&all.scene, options, &job).status;
     memory->job = job;
@@ -44,29 +44,31 @@ static vao_status try_bake(const vao_options *options, ration *memory) {
     return status;
 }
 
-static vao_status try_picks(const vao_options *options, ration *memory) {
+static vao_status try_picks(const vao_options *options, allowance *memory) {
     (void)memory;
     enum { RAYS = 16 };
     float normal[3];
     double origins[3 * RAYS];
     float directions[3 * RAYS];
     float lengths[RAYS];
-    vao_pick pick = {0, 1, normal, origins, directions, lengths};
+    uint32_t surfaces[2 * RAYS];
+    vao_pick pick = {0, 1, normal, origins, directions, lengths, surfaces};
     if (vao_pick_ray_count(options) != RAYS) {
         return VAO_INVALID;
     }
     return vao_trace_picks(&all.scene, options, &pick, 1).status;
 }
 
-static void at_every_allocation(const char *name, attempt *run, vao_options options, mishap kind) {
-    for (int moment = 0;; moment++) {
-        ration memory = {.kind = kind, .moment = moment};
+static void at_every_allocation(const char *name, attempt *run, vao_options options, failure kind) {
+    /* The first allocation comes before there is a job to cancel. */
+    for (int moment = kind == CANCEL;; moment++) {
+        allowance memory = {.kind = kind, .moment = moment};
         options.allocator = (vao_allocator){allocate, release, &memory};
         vao_status status = run(&options, &memory);
         bool struck = memory.calls > moment;
         vao_status expected = kind == CANCEL ? VAO_CANCELLED : VAO_NO_MEMORY;
         CHECK(status == (struck ? expected : VAO_OK) && memory.held == 0,
-              "%s, method %d, mishap %d at allocation %d: status %d, %d blocks held", name,
+              "%s, method %d, failure %d at allocation %d: status %d, %d blocks held", name,
               options.method, kind, moment, status, memory.held);
         if (!struck) {
             CHECK(moment > 5, "%s hardly used the allocator", name);
@@ -75,14 +77,48 @@ static void at_every_allocation(const char *name, attempt *run, vao_options opti
     }
 }
 
-static void check_scene(const char *name, mishap kind) {
+static void check_scene(const char *name, bool embree_only, failure kind) {
     for (vao_method method = 0; method <= VAO_METHOD_VIEWPOINT; method++) {
         vao_options options = quick_options(method);
+        options.embree_only = embree_only;
         at_every_allocation(name, try_bake, options, kind);
         if (method != VAO_METHOD_VIEWPOINT && kind != CANCEL) {
             at_every_allocation(name, try_picks, options, kind);
         }
     }
+}
+
+/* Adds an outline shell, an inside-out solid with a reversed face, cards and an origin. */
+static void check_survey(void) {
+    static const vao_material culled = {.alpha.factor = 1, .culled = true};
+    soup shape = {0};
+    add_cube(&shape, -0.31F, 1);
+    vao_mesh *shell = add_mesh(&all, &shape);
+    give_material(shell, &culled);
+    const vao_findings *outlined = place(&all, shell, false)->findings;
+
+    add_cube(&shape, -0.2F, 1);
+    point first = shape.points[0];
+    shape.points[0] = shape.points[1];
+    shape.points[1] = first;
+    vao_placement *solid = place(&all, add_mesh(&all, &shape), true);
+    solid->matrix[2][3] = 2;
+
+    /* It is its own source, matched by distance. */
+    static uint32_t face_starts[13];
+    static vao_origin origin = {.face_count = 12, .face_starts = face_starts};
+    for (uint32_t face = 0; face <= 12; face++) {
+        face_starts[face] = 3 * face;
+    }
+    origin.source = solid->mesh;
+    solid->origin = &origin;
+
+    add_scatter(&shape, 12, 0.1F, 1);
+    const vao_findings *cards = place(&all, add_mesh(&all, &shape), true)->findings;
+    at_every_allocation("the survey", try_bake, quick_options(VAO_METHOD_SURFACE), REFUSE);
+    at_every_allocation("the survey", try_bake, quick_options(VAO_METHOD_SURFACE), CANCEL);
+    CHECK(outlined->outline && solid->findings->turned && cards->turned_cards,
+          "the survey missed some");
 }
 
 int main(void) {
@@ -92,20 +128,22 @@ int main(void) {
     add_cube(&shape, 0.3F, 1);
     vao_placement *cube = place(&all, add_mesh(&all, &shape), true);
     cube->probed = true;
-    check_scene("the tree", REFUSE);
-    check_scene("the tree", CANCEL);
+    check_scene("the tree", false, REFUSE);
+    check_scene("the tree", false, CANCEL);
 
-    /* An owner's layer, a family, a veil and instances: all that Embree's scene can hold. */
+    /* An owner's layer, a family and alpha: all that a tracer's scene can hold but instances. */
     static const uint8_t texels[] = {0, 255};
-    static const vao_alpha stripes = {.factor = 1, .image = texels, .width = 2, .height = 1};
+    static const vao_material stripes = {
+        .alpha = {.factor = 1, .image = texels, .width = 2, .height = 1}};
     cube->casts = VAO_CASTS_OWNER;
     cube->family = 1;
     add_level(&shape, 0.1F, 0.5F, 1);
-    vao_mesh *veil = add_mesh(&all, &shape);
-    veil_mesh(veil, &stripes);
-    place(&all, veil, false)->family = 1;
-    check_scene("Embree", CANCEL);
-    check_scene("Embree", REFUSE);
+    vao_mesh *pane = add_mesh(&all, &shape);
+    give_material(pane, &stripes);
+    place(&all, pane, false)->family = 1;
+    check_scene("Embree", true, CANCEL);
+    check_scene("Embree", true, REFUSE);
+    check_survey();
 
     add_level(&shape, 0.1F, 0.4F, 30);
     const vao_mesh *crowd = add_mesh(&all, &shape);

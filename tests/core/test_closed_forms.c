@@ -28,12 +28,14 @@ static void check_cubes(vao_options options) {
 
     add_cube(&shape, -1, 2);
     place(&all, add_mesh(&all, &shape), true);
+    expect("a cube that is inside out", &options, options.method == VAO_METHOD_SURFACE, 0.02F);
+    options.sides = VAO_SIDES_FRONT;
     expect("a closed room", &options, 0, 0.02F);
     clear_world(&all);
 }
 
 static void check_ceiling(vao_options options) {
-    static const vao_alpha half = {.factor = 0.5F};
+    static const vao_material half = {.alpha.factor = 0.5F};
     soup shape = {0};
     add_level(&shape, 0.1F, 0, 1);
     place(&all, add_mesh(&all, &shape), true);
@@ -54,8 +56,8 @@ static void check_ceiling(vao_options options) {
         changed.pattern = VAO_PATTERN_GRID;
         expect("the grid", &changed, 0.5F, 0);
     }
-    veil_mesh(ceiling, &half);
-    expect("a veil", &options, 13.0F / 18, 0.02F);
+    give_material(ceiling, &half);
+    expect("half alpha", &options, 13.0F / 18, 0.02F);
     clear_world(&all);
 }
 
@@ -101,7 +103,7 @@ static void check_refusals(void) {
     expect_refusal(&options, VAO_INVALID, "shading");
     *placement = good_placement;
 
-    expect_refusal(&(vao_options){0}, VAO_INVALID, "spread");
+    expect_refusal(&(vao_options){.spread = 2}, VAO_INVALID, "spread");
     options.distance = NAN;
     expect_refusal(&options, VAO_INVALID, "distance");
     CHECK(vao_pick_ray_count(&options) == 0, "options that are not valid have rays");

@@ -44,7 +44,7 @@ static void check_progress(const vao_options *options) {
 static void check_cancel_during_build(bool embree_only) {
     vao_options options = quick_options(VAO_METHOD_VERTEX);
     options.embree_only = embree_only;
-    options.rays = VAO_MAX_POINT_RAYS; /* so that the job never ends by itself */
+    options.rays = 1 << 16; /* so that the job never ends by itself */
     options.distance = 10;
     bool built = false;
     for (double delay = 1e-4; !built; delay *= 2) {
@@ -66,7 +66,7 @@ static void check_cancel_during_build(bool embree_only) {
 
 static void check_release_while_running(void) {
     vao_options options = quick_options(VAO_METHOD_VERTEX);
-    options.rays = VAO_MAX_POINT_RAYS;
+    options.rays = 1 << 16;
     vao_job *job = NULL;
     CHECK(vao_job_start(&all.scene, &options, &job).status == VAO_OK, "no job");
     vao_job_release(job);

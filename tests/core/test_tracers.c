@@ -60,6 +60,7 @@ static void meet(const float *corners, triple origin, triple way, span *hits) {
 typedef struct {
     float normal[3], directions[3 * RAYS], lengths[RAYS];
     double origins[3 * RAYS];
+    uint32_t surfaces[2 * RAYS];
 } sight;
 
 static span brute_force(const vao_mesh *mesh, const sight *seen, int ray, double reach) {
@@ -73,6 +74,23 @@ static span brute_force(const vao_mesh *mesh, const sight *seen, int ray, double
                   hits.sure < reach ? hits.sure : INFINITY};
 }
 
+/* The triangle that a hit names must itself be met there. */
+static void check_named_triangle(const char *name, int tracer, const sight *seen, int ray) {
+    const uint32_t *surface = &seen->surfaces[2 * ray];
+    const double *origin = &seen->origins[3 * ray];
+    span hits = {INFINITY, INFINITY};
+    if (surface[0] == 1) {
+        meet(all.meshes[1].positions + 9 * (size_t)surface[1],
+             (triple){origin[0], origin[1], origin[2]}, widened(&seen->directions[3 * ray]), &hits);
+    }
+    double length = seen->lengths[ray];
+    CHECK(isinf(length) ? surface[0] == UINT32_MAX
+                        : fabs(hits.possible - length) < 1e-3 ||
+                              (hits.possible <= length && length <= hits.sure),
+          "%s, tracer %d, ray %d: it names triangle %u of %u, which is not at %g", name, tracer,
+          ray, surface[1], surface[0], length);
+}
+
 /* Picks take the nearest hit, and a bake takes any: the two walks must agree. */
 static int check_tracers(const char *name, vao_options options) {
     static sight sights[VIEWERS];
@@ -80,7 +98,8 @@ static int check_tracers(const char *name, vao_options options) {
     vao_pick picks[VIEWERS];
     for (uint32_t i = 0; i < VIEWERS; i++) {
         sight *seen = &sights[i];
-        picks[i] = (vao_pick){0, i, seen->normal, seen->origins, seen->directions, seen->lengths};
+        picks[i] = (vao_pick){
+            0, i, seen->normal, seen->origins, seen->directions, seen->lengths, seen->surfaces};
     }
     int hits = 0;
     for (int tracer = 0; tracer < TRACERS; tracer++) {
@@ -101,6 +120,9 @@ static int check_tracers(const char *name, vao_options options) {
                 CHECK(length >= right->possible && length <= right->sure,
                       "%s, tracer %d, viewer %d, ray %d: %g, not from %g to %g", name, tracer,
                       viewer, ray, length, right->possible, right->sure);
+            }
+            for (int ray = 0; ray < RAYS; ray++) {
+                check_named_triangle(name, tracer, &sights[viewer], ray);
             }
             float value = all.placements[0].shading.values[viewer];
             CHECK(fabsf(value * RAYS - (float)misses) < 0.01F,

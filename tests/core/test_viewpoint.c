@@ -10,7 +10,7 @@ enum { CUTS = 40, VERTICES = (CUTS + 1) * (CUTS + 1), TRIANGLES = 2 * CUTS * CUT
 enum { COPIES = 33, PLACEMENTS = 3 + COPIES }; /* enough copies to be instanced */
 
 static float positions[VERTICES][3], normals[VERTICES][3], uvs[VERTICES][2];
-static uint32_t counting[VERTICES], triangles[TRIANGLES][3], triangle_alphas[TRIANGLES];
+static uint32_t counting[VERTICES], triangles[TRIANGLES][3], triangle_slots[TRIANGLES];
 
 typedef struct {
     float values[2][VERTICES];
@@ -32,17 +32,16 @@ static void make_hills(void) {
         triangles[i][0] = first;
         triangles[i][1] = first + (i % 2 ? CUTS + 2 : 1);
         triangles[i][2] = first + (i % 2 ? CUTS + 1 : CUTS + 2);
-        triangle_alphas[i] = i / 100 % 2;
+        triangle_slots[i] = i / 100 % 2;
     }
 }
 
 /* Two levels of detail over a huge floor, under small see-through copies. */
 static vao_status bake(vao_options options, result *baked) {
     static const uint8_t image[] = {255, 0, 100, 200};
-    static const vao_alpha alphas[] = {{.factor = 1},
-                                       {.factor = 1, .image = image, .width = 2, .height = 2}};
-    static float unread[2][2][TRIANGLES];
-    static bool hidden[2];
+    static const vao_material materials[] = {
+        {.alpha.factor = 1}, {.alpha = {.factor = 1, .image = image, .width = 2, .height = 2}}};
+    static float unread[2][3][TRIANGLES];
     vao_mesh meshes[2] = {{.vertex_count = VERTICES,
                            .corner_count = VERTICES,
                            .triangle_count = TRIANGLES,
@@ -51,9 +50,9 @@ static vao_status bake(vao_options options, result *baked) {
                            .triangles = (uint32_t *)triangles,
                            .normals = (float *)normals}};
     meshes[1] = meshes[0];
-    meshes[1].alphas = alphas;
-    meshes[1].alpha_count = 2;
-    meshes[1].triangle_alphas = triangle_alphas;
+    meshes[1].materials = materials;
+    meshes[1].material_count = 2;
+    meshes[1].triangle_slots = triangle_slots;
     meshes[1].uvs = (float *)uvs;
 
     vao_placement placements[PLACEMENTS];
@@ -70,7 +69,7 @@ static vao_status bake(vao_options options, result *baked) {
                                         .probed = i == 0};
         if (i < 2) {
             placements[i].shading =
-                (vao_shading){baked->values[i], unread[i][0], unread[i][1], &hidden[i]};
+                (vao_shading){baked->values[i], unread[i][0], unread[i][1], unread[i][2]};
         }
     }
     const double huge[3][4] = {{1e4, 0, 0, -5e3}, {0, 1e4, 0, -5e3}, {0, 0, 1, -1}};
@@ -164,7 +163,7 @@ static const char *memory_is_bounded(void) {
     ledger memory = {.allowed = -1};
     vao_options options = viewing();
     options.resolution = 4096;
-    options.threads = VAO_MAX_THREADS;
+    options.threads = 1024;
     options.allocator = (vao_allocator){lend, take_back, &memory};
     return bake(options, &baked) == VAO_OK && memory.asked < 1100U << 20 ? NULL : "too much memory";
 }

@@ -160,11 +160,10 @@ def test_real_models_get_what_a_bake_in_blender_gives(shared_folder, tmp_path, n
     from vertex_ao import bake as bake_in_blender
 
     source = shared_folder / "assets" / f"{name}.glb"
-    result = bake(source, tmp_path / source.name, distance=0, channel="RGB", shared="SPLIT")
+    same = {"shared": "SPLIT"}
+    result = bake(source, tmp_path / source.name, distance=0, channel="RGB", **same)
     objects = [obj for obj in imported(result.path) if obj.name in result.outcome.report.baked]
-    for rig in (obj.data for obj in objects[0].users_scene[0].objects if obj.type == "ARMATURE"):
-        rig.pose_position = "REST"
-    bake_in_blender(objects, attribute="Again", shared="SPLIT", domain="POINT")
+    bake_in_blender(objects, attribute="Again", domain="POINT", **same)
     errors, areas = [], []
     for obj in objects:
         vertices = [loop.vertex_index for loop in obj.data.loops]

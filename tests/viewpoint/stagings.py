@@ -175,7 +175,7 @@ STAGINGS = {
 
 
 def values(job):
-    return np.concatenate([shading.values for shading in job.result()])
+    return np.concatenate([shading.values[:, 0] for shading in job.result()])
 
 
 def rms(first, second):

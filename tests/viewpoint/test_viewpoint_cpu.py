@@ -151,12 +151,13 @@ def test_a_sealed_copy_neither_escapes_nor_is_exposed():
     outer = ball()
     shell = baked(joined(outer, inside_out(ball(0.999))), probed=True)
     buried = baked(ball(0.5), owner=1)
-    shading, core = Job([shell, buried], Settings(method="VIEWPOINT")).result()
+    job = Job([shell, buried], Settings(method="VIEWPOINT"))
+    shading, _ = job.result()
     count = len(outer.triangles)
     assert shading.escape[:count].min() == shading.exposure[:count].min() == 1
     assert shading.escape[count:].max() < 0.02
     assert shading.exposure[count:].mean() < 0.02
-    assert (shading.hidden, core.hidden) == (False, True)
+    assert [findings.hidden for findings in job.findings] == [False, True]
 
 
 def test_degenerate_input_reads_open():
@@ -212,7 +213,7 @@ def test_external_captures_are_delivered():
     job, plan = waiting_job()
     with pytest.raises(ValueError, match="shares must have"):
         job.answer(np.ones(3, np.float32))
-    job.answer(np.float32(plan.points[:, 2] > 0))
+    job.answer(np.float32(plan.points[:, 2] > plan.points[:, 2].mean()))
     assert np.array_equal(values(job), box().positions[:, 2] > 0)
     assert job.capture_plan() is None
 

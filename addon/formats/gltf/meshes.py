@@ -97,7 +97,12 @@ def _part(primitive: Primitive, weights: tuple[float, ...], joints: Doubles | No
         a, b, c = positions[primitive.triangles.T].astype(np.float64)
         normals = np.cross(b - a, c - a)
         normals = (normals / np.linalg.norm(normals, axis=1)[:, None]).repeat(3, axis=0)
-    return Mesh(positions, vertices, triangles, _finite(normals))
+    return Mesh(_upright(positions), vertices, triangles, _upright(_finite(normals)))
+
+
+def _upright(vectors: Floats) -> Floats:
+    """Rays are laid out along a mesh's own axes, so these are as in Blender, for the same noise."""
+    return np.ascontiguousarray(vectors[:, [0, 2, 1]] * np.float32([1, -1, 1]))
 
 
 def _vectors(primitive: Primitive, name: str, weights: tuple[float, ...]) -> Floats:

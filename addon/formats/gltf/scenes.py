@@ -67,7 +67,7 @@ class Scenes:
         still, *poses = (
             Pose(
                 self._meshes.shape(node["mesh"], nodes[index].get("weights"), placed.joints(index)),
-                placed.of_mesh(index),
+                placed.of_mesh(index) @ Z_UP.T,  # the shape is upright already
             )
             for nodes, placed in self._states
         )
@@ -85,7 +85,7 @@ class Scenes:
         for index, mesh in enumerate(self._document.tree.get("meshes", ())):
             if index not in used:
                 name = self._names.unique(mesh.get("name") or f"Mesh_{index}")
-                scenes.append([FileObject(name, self._meshes.shape(index), Z_UP[None], index)])
+                scenes.append([FileObject(name, self._meshes.shape(index), np.eye(4)[None], index)])
         return [scene for scene in scenes if scene]
 
     def _below(self, roots: Iterable[int]) -> list[FileObject]:

@@ -7,6 +7,7 @@
 #ifndef VAO_ELEMENTS_H
 #define VAO_ELEMENTS_H
 
+#include "base/tuning.h"
 #include "geometry/neighbours.h"
 #include "geometry/topology.h"
 
@@ -40,6 +41,11 @@ static inline void vao_hinge_clusters(const vao_elements *elements, uint32_t edg
                                       uint32_t clusters[4]) {
     memcpy(clusters, &elements->clusters[edge - edge % 3], 3 * sizeof *clusters);
     clusters[3] = elements->clusters[elements->neighbours.opposite[edge]];
+}
+
+/* The size of the shade that matters on a part. */
+static inline float vao_detail_scale(const vao_part *part) {
+    return lesser(part->reach, VAO_DETAIL_SHARE * part->diagonal);
 }
 
 static inline vec3 vao_corner_point(const vao_stage *stage, uint32_t corner) {

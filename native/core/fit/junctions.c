@@ -1,9 +1,9 @@
 /* Finds T-junctions: vertices that lie on the open edge of a face that they continue. */
 #include "system.h"
 
+#include "base/tuning.h"
 #include "geometry/point_tree.h"
 #include "geometry/weld.h"
-#include "tuning.h"
 
 #define GENTLE_FOLD 0.9F /* a cosine */
 

@@ -6,7 +6,7 @@
  */
 #include "system.h"
 
-#include "tuning.h"
+#include "base/tuning.h"
 
 enum { CHUNK = 2048 };
 
@@ -67,11 +67,9 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
     float fold = dot(own->normal, other->normal);
-    float coarseness =
-        (own->coarseness + other->coarseness) / 2 + VAO_COARSENESS_BY_FOLD * (1 - fold);
+    float coarseness = (own->coarseness + other->coarseness) / 2 + (1 - fold);
     float stiffness = (VAO_COARSE_BEND_STIFFNESS +
-                       VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) *
-                      noise / (noise + 4 * square(VAO_FAINT_NOISE)) /
+                       VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
     float misfit = (own->misfit + other->misfit) / 2;
     if (fold >= VAO_FLAT) {

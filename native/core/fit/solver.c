@@ -6,7 +6,7 @@
  */
 #include "system.h"
 
-#include "tuning.h"
+#include "base/tuning.h"
 
 enum {
     CHUNK = 1024,

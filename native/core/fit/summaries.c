@@ -1,6 +1,6 @@
 #include "system.h"
 
-#include "tuning.h"
+#include "base/tuning.h"
 
 enum { CHUNK = 2048 };
 
@@ -64,7 +64,7 @@ static void measure_bluntness(const vec3 points[3], vao_triangle_summary *own) {
         own->shortest = squares[k] < squares[own->shortest] ? k : own->shortest;
     }
     float ratio = sqrtf(squares[own->shortest] / greater(squares[(own->shortest + 1) % 3], 1e-36F));
-    own->bluntness = lesser(greater(ratio / VAO_SLIVER, VAO_LEAST_BLUNTNESS), 1);
+    own->bluntness = lesser(greater(ratio, VAO_THINNEST_SLIVER) / VAO_SLIVER, 1);
 }
 
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -138,7 +138,7 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
         for (uint32_t k = 0; k < 3; k++) {
             relief = greater(fabsf(rise_to_corner(moments, own, k)), relief);
         }
-        float room = unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_NOISE;
+        float room = unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP;
         if (mean <= sums->lowest[channel]) {
             sums->lowest[channel] = mean;
             ranges[channel].least = greater(mean - room, 0);

@@ -3,7 +3,7 @@
  * unknowns alone as well, since artists look closely. */
 #include "budget.h"
 
-#include "fit/tuning.h"
+#include "base/tuning.h"
 
 enum { CHUNK = 4096 };
 
@@ -40,7 +40,7 @@ static void set_demands(const vao_budget *budget, const vao_part *part) {
     }
     double count = (double)(end - part->first.triangles);
     double extent = total / vao_detail_scale(part);
-    extent = fmin(fmax(extent, VAO_LEAST_EXTENT), VAO_MOST_EXTENT + count / 10);
+    extent = fmin(extent, VAO_MOST_EXTENT + count / 10);
     float by_size = (float)((count * budget->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
                              extent * budget->extent_samples) /
                             total);
@@ -161,14 +161,11 @@ static float spread_of(const planning *plan, size_t triangle) {
     for (int channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
         over_places -= square(sums.values[channel] / sums.weight);
     }
-    float exposure = clamp01(sums.weight / sums.samples);
     float variance = VAO_BY_DIRECTIONS * sums.variance / sums.weight +
-                     VAO_BY_PLACES * greater(over_places, 0) +
-                     VAO_BY_BURIAL * 4 * exposure * (1 - exposure) + VAO_LEAST_VARIANCE;
-    float interest =
-        plan->sampling->surroundings[triangle].burial.indoors ? VAO_INDOOR_INTEREST : 1;
-    return lesser(sqrtf(variance), VAO_MOST_SPREAD) *
-           lesser(VAO_BURIED_INTEREST + 4 * exposure, interest);
+                     VAO_BY_PLACES * greater(over_places, 0) + VAO_LEAST_VARIANCE;
+    float exposure = clamp01(sums.weight / sums.samples);
+    return lesser(sqrtf(variance + 4 * exposure * (1 - exposure)), VAO_MOST_SPREAD) *
+           lesser(VAO_BURIED_INTEREST + 4 * exposure, 1);
 }
 
 static void measure_spreads(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -180,9 +177,14 @@ static void measure_spreads(void *context, size_t begin, size_t end, uint32_t wo
     }
 }
 
-/* The part of a spread that the pilot saw. */
+/* Grows with the part of a spread that the pilot saw, and slowly: faint shade speckles too. */
 static float doubt_of(float spread) {
-    return sqrtf(greater(square(spread) - VAO_LEAST_VARIANCE, 0));
+    return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
+}
+
+static float prominence_of(const vao_part *part) {
+    float size = part->reach < INFINITY ? part->diagonal / part->reach : 1;
+    return greater(lesser(size, 1), lesser(square(size / VAO_PROMINENT_SIZE), VAO_MOST_PROMINENCE));
 }
 
 /* Where a part has few triangles in doubt, even the smallest of them can afford several samples. */
@@ -193,9 +195,9 @@ static void plan_part(const planning *plan, const vao_part *part) {
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         doubts += doubt_of(plan->spreads[triangle]);
     }
-    float least = vao_prominence(part) *
+    float least = prominence_of(part) *
                   (float)fmin(budget->part_samples / doubts,
-                              vao_prominence(part) * VAO_MOST_RAISE * budget->triangle_samples);
+                              prominence_of(part) * VAO_MOST_RAISE * budget->triangle_samples);
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         float spread = plan->spreads[triangle];
         uint32_t wanted =

@@ -1,6 +1,6 @@
 #include "indoors.h"
 
-#include "fit/tuning.h"
+#include "base/tuning.h"
 #include "survey/burial.h"
 
 enum { CHUNK = 1024 };

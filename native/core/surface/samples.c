@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "fit/tuning.h"
+#include "base/tuning.h"
 #include "survey/decals.h"
 
 #define SHARP_TURN 0.8F /* a cosine */
@@ -94,7 +94,7 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, v
     }
     float buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
     if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
-        vao_step_over_decals(tracer, facet->part, facet->lift, fan)) {
+        vao_step_over_decals(tracer, facet->part, facet->lift, true, fan)) {
         vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
         buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
     }

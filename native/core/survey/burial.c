@@ -1,10 +1,8 @@
 #include "burial.h"
-#include "base/tunable.h"
+#include "base/tuning.h"
 
 /* A slope that clears the rounding of a flat surface. */
 #define GRAZING_RISE 0.003F
-/* A triangle may reach past a back face that is within this many of its longest edges. */
-#define STRADDLE 1.0F
 
 enum { GRAZING_RAYS = 4, MOST_CROSSINGS = 3 };
 
@@ -54,8 +52,8 @@ static uint32_t rays_out_of_another(const vao_tracer *tracer, const vao_part *vi
     return found;
 }
 
-/* Whether back faces stop rays that run along the surface, at right angles to one another. Half of
- * them are enough: a face that dips under the ground sees no more. */
+/* Whether back faces stop rays that run along the surface, at right angles to one another. One is
+ * enough: a face that dips under another may see no more. */
 static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan) {
     vao_fan grazing = *fan;
     grazing.live = (1U << GRAZING_RAYS) - 1;
@@ -64,7 +62,7 @@ static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const
         sideways = unit_or(cross(fan->facing, sideways), fan->facing);
         vao_set_direction(&grazing.directions, ray, along(sideways, fan->facing, GRAZING_RISE));
     }
-    return vao_ray_count(vao_rays_to_backs(tracer, viewer, &grazing)) >= T(CI, 1);
+    return vao_rays_to_backs(tracer, viewer, &grazing) != 0;
 }
 
 /* Back faces that come down to the surface are no roof, which spares those rays. */
@@ -78,7 +76,7 @@ static bool backs_come_down(const vao_fan *fan, const vao_sight *sight) {
         lowest = lesser(height, lowest);
         highest = greater(height, highest);
     }
-    return lowest < T(CD, 0.3F) * highest;
+    return lowest < VAO_ROOF_EVENNESS * highest;
 }
 
 /* On a triangle that is not large, one spot answers for all that see no more back faces than it. */
@@ -136,7 +134,7 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
     }
     /* Where a triangle cannot reach out of the solid, it matters little just how buried it is. */
     bool straddles =
-        known->large || sees_back_within(near, T(ST, 2.5) * vao_longest_edge(facet->points));
+        known->large || sees_back_within(near, VAO_STRADDLE * vao_longest_edge(facet->points));
     if (known->indoors) {
         return straddles ? buried_share_indoors(tracer, viewer, fan, near) : 0;
     }
@@ -146,7 +144,7 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
         return 0;
     }
     float share = (float)backs / VAO_FAN;
-    if (straddles && backs < T(PB, 8)) {
+    if (straddles && backs < VAO_PLAINLY_BURIED) {
         vao_fan onward;
         vao_sight far;
         go_on(tracer, viewer, fan, near, &onward, &far);

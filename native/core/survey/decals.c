@@ -15,7 +15,7 @@ static bool is_decal(const vao_hit *hit, vec3 facing, float gap, bool back) {
 }
 
 bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,
-                          vao_fan *fan) {
+                          bool opaque_too, vao_fan *fan) {
     vao_fan upward;
     vao_fan_of_one(&upward, fan->origin, fan->facing, vao_decal_gap(viewer));
     float height = 0;
@@ -26,7 +26,7 @@ bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, floa
             break;
         }
         vao_hit hit = vao_hit_on(tracer->stage, &upward, 0, sight.surfaces[0]);
-        if (!is_decal(&hit, fan->facing, sight.distance[0], sight.back)) {
+        if (!is_decal(&hit, fan->facing, sight.distance[0], opaque_too && sight.back)) {
             break;
         }
         height = upward.start[0] = vao_just_past(viewer, &upward, sight.distance[0]) + lift;

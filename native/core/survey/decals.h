@@ -21,9 +21,9 @@ static inline bool vao_may_see_decal(const vao_part *part, const vao_fan *fan,
 
 /* Moves a fan's origin along its `facing` to `lift` above any decals, and tells whether it moved.
  *
- * A decal is parallel to the surface, much wider than the gap, and either lets light through or
- * shows its back. The underside of a solid is neither, and still shades. */
+ * A decal is parallel to the surface, much wider than the gap, and either lets light through or,
+ * with `opaque_too`, shows its back. The underside of a solid is neither, and still shades. */
 bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,
-                          vao_fan *fan);
+                          bool opaque_too, vao_fan *fan);
 
 #endif

@@ -5,6 +5,7 @@
 
 #define WIDEST_GAP 0.06F  /* between a shell and its model, in diagonals of the shell */
 #define MOST_PROBES 0.65F /* the share of them that must agree */
+#define MOST_FLATNESS 0.7 /* of a shell; the floor and walls of a wide hall wrap nothing */
 
 enum { PROBES = 96, MOST_CROSSINGS = 32 };
 
@@ -91,11 +92,12 @@ static bool probe_agrees(const inspection *inspect, const candidate *own, vao_fa
     return false;
 }
 
-static float area_of(const inspection *inspect, const candidate *own, size_t triangle,
-                     vec3 box[2]) {
+/* Zero for a triangle of another material. */
+static vec3 area_normal_of(const inspection *inspect, const candidate *own, size_t triangle,
+                           vec3 box[2]) {
     const vao_part *part = own->part;
     if (part->placement->mesh->triangle_slots[triangle - part->first.triangles] != own->material) {
-        return 0;
+        return (vec3){0};
     }
     vec3 points[3];
     vao_triangle_points(&inspect->probing.stage, triangle, points);
@@ -103,23 +105,29 @@ static float area_of(const inspection *inspect, const candidate *own, size_t tri
         box[0] = lowest(box[0], points[k]);
         box[1] = highest(box[1], points[k]);
     }
-    return length(vao_area_normal(points));
+    return vao_area_normal(points);
 }
 
 /* Casts rays along the normals, from spots that are spread evenly by area. */
 static bool most_probes_agree(const inspection *inspect, const candidate *own) {
     const vao_part *part = own->part;
     vec3 box[2] = {part->high, part->low};
+    vec3 sum = {0};
     double total = 0;
     for (size_t i = part->first.triangles; i < vao_part_triangle_end(part); i++) {
-        total += area_of(inspect, own, i, box);
+        vec3 normal = area_normal_of(inspect, own, i, box);
+        sum = add(sum, normal);
+        total += length(normal);
+    }
+    if (length(sum) > MOST_FLATNESS * total) {
+        return false;
     }
     float diagonal = length(subtract(box[1], box[0]));
     double passed = 0;
     uint32_t probe = 0;
     uint32_t agreeing = 0;
     for (size_t i = part->first.triangles; i < vao_part_triangle_end(part); i++) {
-        passed += area_of(inspect, own, i, box);
+        passed += length(area_normal_of(inspect, own, i, box));
         for (; probe < PROBES && (probe + 0.5) / PROBES * total < passed; probe++) {
             vao_facet facet =
                 vao_mesh_facet(&inspect->probing.rays, part, i - part->first.triangles, false);

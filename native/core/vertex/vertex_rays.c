@@ -17,7 +17,7 @@ vao_frame vao_vertex_origin(const vao_vertex_rays *rays, const vao_point *point,
     float lift = offset > head_start ? offset : point->lift;
     fan->origin = along(point->position, point->normal, lift);
     fan->facing = point->normal;
-    vao_step_over_decals(rays->tracer, point->part, point->lift, fan);
+    vao_step_over_decals(rays->tracer, point->part, point->lift, false, fan);
     fan->end = head_start + point->part->reach;
     vao_fan_start_at(fan, head_start);
 
