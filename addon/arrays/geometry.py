@@ -103,6 +103,7 @@ class Findings(NamedTuple):
     turned: bool  # some of it is inside out, and was baked from the back
     turned_cards: bool  # some of its cards were, since that side is more open
     hidden: bool  # all of it lies inside other geometry
+    overlapped: bool  # much of it lies inside other baked placements
     copies: bool  # the source of its origin shows more than once, with one set of values
 
 

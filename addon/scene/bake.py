@@ -63,8 +63,7 @@ class Bake:
         shadings = self._job.result()
         gathered, settings = self._gathered, self._settings
         names = (gathered.poses[0] if gathered.poses else gathered).names
-        for name, findings in zip(names, self._job.findings, strict=True):
-            note_findings(gathered.notes, name, findings)
+        note_findings(gathered.notes, names, self._job.findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         found = {t: living[t.uid] for t in gathered.targets if self._is_there(t, living.get(t.uid))}
         with object_mode(found.values(), undoable=True):

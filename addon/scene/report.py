@@ -64,7 +64,24 @@ class Remarks:
         )
 
 
-def note_findings(notes: Remarks, name: str, findings: Findings) -> None:
+def note_findings(notes: Remarks, names: Sequence[str], found: Sequence[Findings]) -> None:
+    """`names` has that of each placement's object."""
+    named = list(zip(names, found, strict=True))
+    for name, findings in named:
+        _note_placement(notes, name, findings)
+    # One object inside another is ordinary, as an eye in a head is.
+    overlapped = dict.fromkeys(name for name, findings in named if findings.overlapped)
+    if len(overlapped) > 1:
+        alone = "Bake again, with each object shading only itself"
+        notes.add(
+            "largely inside other baked objects. If they never show together, as with spare gear "
+            "or a kit, bake each alone (Occluders: Self)",
+            *overlapped,
+            fixes=[Fix("Bake Each Alone", "object.bake_vertex_ao", {"occluders": "SELF"}, alone)],
+        )
+
+
+def _note_placement(notes: Remarks, name: str, findings: Findings) -> None:
     if findings.outline:
         notes.add(OUTLINE_NOTE, name)
     elif findings.hidden:

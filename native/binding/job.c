@@ -113,10 +113,10 @@ static PyObject *findings_of(const vao_scene *scene) {
     PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
     for (size_t i = 0; list && i < scene->placement_count; i++) {
         const vao_findings *own = scene->placements[i].findings;
-        PyObject *row =
-            Py_BuildValue("dNNNNN", own->distance, PyBool_FromLong(own->outline),
-                          PyBool_FromLong(own->turned), PyBool_FromLong(own->turned_cards),
-                          PyBool_FromLong(own->hidden), PyBool_FromLong(own->copies));
+        PyObject *row = Py_BuildValue(
+            "dNNNNNN", own->distance, PyBool_FromLong(own->outline), PyBool_FromLong(own->turned),
+            PyBool_FromLong(own->turned_cards), PyBool_FromLong(own->hidden),
+            PyBool_FromLong(own->overlapped), PyBool_FromLong(own->copies));
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
             Py_CLEAR(list);
         }

@@ -122,6 +122,7 @@ typedef struct {
     bool turned;       /* some of it is inside out, and was baked from the back */
     bool turned_cards; /* some of its cards were, since that side is more open */
     bool hidden;       /* all of it lies inside other geometry */
+    bool overlapped;   /* much of it lies inside other baked placements */
     bool copies;       /* the source of its origin shows more than once, with one set of values */
 } vao_findings;
 

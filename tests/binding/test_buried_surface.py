@@ -10,6 +10,7 @@ from solids import (
     box,
     caster,
     joined,
+    lathed,
     plane,
     rms,
     shadings,
@@ -86,6 +87,23 @@ def test_a_one_sided_roof_shades_as_a_two_sided_one(width, height):
     one, two = (bake(floor, caster(top), distance=1, quality="HIGH") for top in (roof, two_sided))
     assert two.min() < 0.9
     assert abs(one - two).max() <= 0.03
+
+
+@pytest.mark.parametrize("cuts", [1, 2, 4])
+@pytest.mark.parametrize("height", [0.1, 0.3])
+def test_a_one_sided_roof_shades_a_coarse_floor_too(height, cuts):
+    floor, roof = baked(plane(4, cuts)), plane(2.4).moved(1, 0, height)
+    one, two = (bake(floor, caster(top), distance=0.6) for top in (roof, roof.flipped()))
+    assert two.min() < 0.7
+    assert abs(one - two).max() <= 0.03
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("showing", [0.02, 0.1])
+def test_the_tip_of_a_mostly_buried_face_is_not_black(showing, seed):
+    spike = lathed([(0.3, -3), (0, 3 * showing)], 4)
+    values = bake(baked(spike), caster(box(8).moved(z=-4)), distance=1, seed=seed)
+    assert values[spike.corners[:, 2] > 0].min() > 0.4
 
 
 ROOM = box(4).moved(z=2)
@@ -180,3 +198,16 @@ def test_a_wall_half_sunk_in_a_solid_is_not_smeared():
 def test_a_floor_under_a_one_sided_roof_is_not_hidden(method):
     [floor] = shadings(baked(plane()), caster(plane(200).moved(z=0.5)), distance=1, method=method)
     assert not floor.hidden
+
+
+@pytest.mark.parametrize(
+    "enclosure", [ROOM, ball(50)], ids=["a room that faces out", "a sky dome that faces out"]
+)
+def test_a_prop_in_plain_view_is_not_hidden(enclosure):
+    [prop] = shadings(baked(ball(0.5).moved(z=0.5)), caster(enclosure))
+    assert not prop.hidden
+
+
+def test_a_prop_that_is_nearly_all_buried_is_not_hidden():
+    [prop] = shadings(baked(ball(1, 8)), caster(box(4).moved(z=-1.1)))
+    assert not prop.hidden

@@ -5,12 +5,14 @@ import pytest
 from brute_force import beside_a_wall
 from solids import (
     RAY_METHODS,
+    Shape,
     bake,
     bake_all,
     baked,
     ball,
     box,
     caster,
+    joined,
     lathed,
     lumpy_ball,
     plane,
@@ -18,6 +20,7 @@ from solids import (
     transform,
     unit,
     wall,
+    welded,
 )
 
 both_methods = pytest.mark.parametrize("method", RAY_METHODS)
@@ -135,3 +138,66 @@ def test_a_dense_flat_shaded_mesh_beats_64_rays_from_each_corner():
     )
     assert truth.min() < 0.7
     assert rms(fitted - truth) < rms(from_corners - truth)
+
+
+def polygon(sides, first):
+    """A regular one that faces up, split into a fan from its corner `first`."""
+    angles = 2 * np.pi * (np.arange(sides) + 0.5) / sides
+    faces = (np.array([(0, i, i + 1) for i in range(1, sides - 1)]) + first) % sides
+    return Shape(np.c_[np.cos(angles), np.sin(angles), 0 * angles], faces)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("sides", [4, 5, 6, 8, 16])
+def test_a_symmetric_scene_hides_how_a_face_is_split(sides, first):
+    well = caster(lathed([(1.05, -1), (1.05, 3)], 48).flipped())
+    values = bake(baked(polygon(sides, first)), well, distance=0.8)
+    assert values.mean() < 0.9
+    assert np.ptp(values) < 0.04
+
+
+@pytest.mark.parametrize("size", [(2, 3), (6, 2), (1, 4)])
+def test_a_wall_between_floor_and_ceiling_does_not_show_its_diagonal(size):
+    upright = wall(1).scaled(1, *size).split()
+    slabs = (caster(box(20).moved(z=way * (10 + size[1] / 2))) for way in (-1, 1))
+    assert np.ptp(bake(baked(upright), *slabs, distance=1.2)) < 0.03
+
+
+@pytest.mark.parametrize("sides", [6, 8, 16])
+def test_a_hidden_cap_leaves_no_stripes_on_a_smooth_column(sides):
+    column = lathed([(0.4, 0), (0.3, 2)], sides)
+    cap = Shape(column.points[column.points[:, 2] == 0], polygon(sides, 0).faces)
+    order = np.argsort(np.arctan2(cap.points[:, 1], cap.points[:, 0]))
+    whole = welded(joined(column, Shape(cap.points[order], cap.faces).flipped()))
+    values = bake(baked(whole, smooth=True), caster(plane(9)), distance=0.6)
+    assert np.ptp(values[whole.corners[:, 2] == 0]) < 0.03
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["one mesh", "two"])
+def test_a_t_junction_leaves_no_step(apart):
+    coarse, fine = plane(8).moved(y=4), plane(8, 8, 1).scaled(1, 0.125, 1).moved(y=-0.5)
+    shapes = [coarse, fine] if apart else [joined(coarse, fine)]
+    values = np.concatenate(bake_all(*map(baked, shapes), caster(box(2).moved(z=1.1)), distance=2))
+    corners = np.vstack([coarse.corners, fine.corners])
+    seam = corners[:, 1] == 0
+    ends = [values[seam & (corners[:, 0] == x)].mean() for x in (-4, 4)]
+    assert values[seam] == pytest.approx(np.interp(corners[seam, 0], (-4, 4), ends), abs=0.005)
+
+
+@pytest.mark.parametrize("degrees", [3, 10])
+def test_a_gentle_fold_has_no_step(degrees):
+    flat = plane(2).moved(-1)
+    tilted = plane(2).moved(1).transformed(transform(turn=(0, np.radians(degrees), 0)))
+    shape = joined(flat, tilted)
+    values = bake(baked(shape), caster(box(1).moved(-1, 0, 0.6)), distance=1)
+    assert values.min() < 0.8
+    on_fold = abs(shape.corners[:, 0]) < 1e-9
+    assert all(np.ptp(values[on_fold & (shape.corners[:, 1] == y)]) < 0.04 for y in (-1, 1))
+
+
+@pytest.mark.parametrize("cuts", [16, 32, 100])
+def test_a_fine_floor_is_not_mottled(cuts):
+    floor = plane(2, cuts).moved(x=1)
+    errors = bake(baked(floor), caster(wall(100)), distance=2)
+    errors -= beside_a_wall(floor.corners[:, 0], 2)
+    assert rms(errors) < 0.0025 and abs(errors).max() < 0.015

@@ -5,15 +5,19 @@ import json
 
 import numpy as np
 import pytest
+import scenes
 
-SMALL_ASSETS = [  # those under 20,000 triangles
+ASSETS = [
     "blockout_room.glb",
     "cad_bracket.glb",
+    "dense_scorpion.obj",
     "kit_floor_tile.glb",
     "kit_wall_doorway.glb",
+    "level_zdm2.glb",
     "open_plane_holes.obj",
     "prop_city_building.glb",
     "rigged_knight.glb",
+    "scene_littlest_tokyo.glb",
     "vcol_camera.glb",
     "vehicle_muscle_car.glb",
 ]
@@ -32,24 +36,33 @@ def baselines(shared_folder):
     return json.loads((shared_folder / "baselines.json").read_text(encoding="utf-8"))
 
 
-def test_every_small_asset_is_judged(baselines):
-    assert (
-        sorted(name for name in baselines if baselines[name]["triangles"] < 20_000) == SMALL_ASSETS
-    )
+def test_every_asset_is_judged(baselines):
+    assert sorted(baselines) == ASSETS
+
+
+def send_to_embree(surface, objects):
+    """Instances past 100,000 triangles do that. These are within reach, and too small to shade."""
+    speck = scenes.plane("Speck", size=1e-6 * surface.diagonal, cuts=160)
+    speck.location = objects[0].matrix_world @ objects[0].data.vertices[0].co
+    scenes.link("Speck", speck.data, speck.location)
 
 
 @pytest.mark.usefixtures("registered")
-@pytest.mark.parametrize("asset", SMALL_ASSETS)
-def test_the_error_is_within_the_limit_at_every_quality(asset, judge, baselines, shared_folder):
+@pytest.mark.parametrize("asset", ASSETS)
+def test_the_error_is_within_the_limit_at_every_quality_and_on_both_tracers(
+    asset, judge, baselines, shared_folder
+):
     objects = judge.load(shared_folder / "assets" / asset)
     surface = judge.surface_of(objects)
     error_of = judge.scorer(surface)
-    over = {}
-    for quality in judge.LIMITS:
+
+    def baked(quality):
         judge.bake_with_addon(objects, judge.REACH * surface.diagonal, quality=quality)
         values = np.concatenate([judge.corner_values(obj, judge.ATTRIBUTE) for obj in objects])
         assert ((values >= 0) & (values <= 1)).all()
-        error, limit = error_of(values), judge.limit_for(baselines[asset], quality)
-        if not error <= limit:
-            over[quality] = f"{error:.4f} > {limit:.4f}"
-    assert not over
+        assert error_of(values) <= judge.limit_for(baselines[asset], quality), quality
+        return values
+
+    by_quality = {quality: baked(quality) for quality in judge.LIMITS}
+    send_to_embree(surface, objects)
+    assert np.median(abs(baked("NORMAL") - by_quality["NORMAL"])) < 1e-4

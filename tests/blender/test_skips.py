@@ -160,3 +160,20 @@ def test_turned_and_hidden_objects_are_reported(method):
     report = bake(objects, method=method)
     assert named(report.notes, "turned") == ({"Flipped"} if method == "SURFACE" else set())
     assert named(report.notes, "hidden") == {"Buried"}
+
+
+def test_a_kit_stacked_at_the_origin_is_offered_a_bake_of_each_alone():
+    kit = [scenes.cube("Crate", size=1.8), scenes.ball("Barrel"), scenes.monkey("Statue")]
+    [note] = [note for note in bake(kit).notes if "each alone" in note.text]
+    assert [fix.properties for fix in note.fixes] == [{"occluders": "SELF"}]
+    assert not named(bake(kit, occluders="SELF").notes, "each alone")
+    for index, piece in enumerate(kit):
+        piece.location.x = 1.7 * index
+    assert not named(bake(kit).notes, "each alone")
+
+
+@pytest.mark.parametrize("occluders", ["SCENE", "SELF", "SELECTED"])
+def test_a_furnished_room_is_not_turned_whatever_casts(occluders):
+    room, _ = scenes.cube("Room", size=6, flip=True), scenes.ball()
+    assert not bake([room], distance=20, occluders=occluders).notes
+    assert scenes.ao(room).max() < 0.02

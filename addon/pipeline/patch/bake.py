@@ -52,9 +52,8 @@ def bake_scenes(
         job = _start(placements, list(visibilities), meshes, settings)
         shadings = _wait(job, show)
         objects = [obj for obj in visibilities for _ in obj.matrices]
-        for obj, findings in zip(objects, job.findings, strict=True):
-            note_findings(notes, obj.name, findings)
-            distance = max(distance, findings.distance)
+        note_findings(notes, [obj.name for obj in objects], job.findings)
+        distance = max(distance, *(findings.distance for findings in job.findings))
         owners = (obj for obj, each in zip(objects, placements, strict=True) if each.baked)
         for obj, shading in zip(owners, shadings, strict=True):
             results[obj].append(shading.values[:, 0])

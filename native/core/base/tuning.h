@@ -7,8 +7,6 @@
 #ifndef VAO_TUNING_H
 #define VAO_TUNING_H
 
-#include "tunable.h"
-
 /* How many samples ----------------------------------------------------------------------------- */
 
 /* Samples for each triangle at DRAFT, NORMAL and HIGH. Noise against time; the least that kept a
@@ -19,7 +17,7 @@
 #define VAO_SHARE_BY_UNKNOWNS 0.3F
 /* Further samples for a triangle whose sides are as long as the part's scale. A coarse face has
  * much shade to average, and few neighbours to help. Noise on walls and floors against time. */
-#define VAO_EXTENT_SAMPLES {8, 12, 500}
+#define VAO_EXTENT_SAMPLES {8, 16, 500}
 /* That scale is the reach, or this share of the part's diagonal if that is less. Noise on a prop
  * against the time of a level that is full of them. */
 #define VAO_DETAIL_SHARE 0.25F
@@ -29,9 +27,12 @@
 /* A part's triangles that are in doubt share at least this many samples, up to this many times the
  * usual for each. Noise on small props against the time of models with many parts. */
 #define VAO_PART_SAMPLES {3000, 8000, 100000}
-#define VAO_MOST_RAISE 2.8F
-/* Both grow for a part that is over this many reaches wide, as one that is baked alone is, up to
- * this factor. They shrink for one that is under a reach. The same trade. */
+#define VAO_MOST_RAISE 2.4F
+/* On a large triangle, each sample beyond the usual adds this many to that limit. A lopsided wall
+ * against the time of a blockout. */
+#define VAO_RAISE_BY_SIZE 5
+/* All that grows for a part that is over this many reaches wide, as one that is baked alone is, up
+ * to this factor. It shrinks for one that is under a reach. The same trade. */
 #define VAO_PROMINENT_SIZE 7
 #define VAO_MOST_PROMINENCE 2
 /* The share of the samples that is traced first, to see where the rest should go. Less wastes fewer
@@ -91,7 +92,7 @@
 /* The stiffness against bending where the shade is smooth, on a coarse mesh and a fine one. It
  * averages about 16 * its root in vertices. Mottling against the judged error. */
 #define VAO_COARSE_BEND_STIFFNESS 0.5F
-#define VAO_FINE_BEND_STIFFNESS 20.0F
+#define VAO_FINE_BEND_STIFFNESS 28.0F
 /* A mesh is half fine where a triangle's area, in squares of the part's scale, and its fold, as 1
  * less the cosine, sum to this. Mottling on a floor against the contrast of a sculpt. */
 #define VAO_FINE 0.001F
@@ -100,10 +101,10 @@
 #define VAO_BEND_IN_NOISE 1.5F
 /* The stiffness against bending where a flat face is too coarse for its shade. The fit would bend
  * along whichever edges the face happens to have: slashes against the judged error. */
-#define VAO_MISFIT_STIFFNESS T(MS, 0.05F)
-/* The same across an edge that spans a flat face from rim to rim. Symmetry of n-gons against the
- * judged error. */
-#define VAO_SPAN_STIFFNESS T(SS, 0.5F)
+#define VAO_MISFIT_STIFFNESS 0.4F
+/* A polygon gets one gradient if one for each triangle would leave this share of the error, and
+ * none of it below 3/4 of that. Symmetry of n-gons against the judged error. */
+#define VAO_POLYGON_MISFIT 0.35F
 /* The stiffness of a T-junction, as a share of its vertex's weight. More spreads the fine side's
  * shade along rows of staggered faces; less leaves the coarse side to decide alone. */
 #define VAO_JUNCTION_STIFFNESS 4.0F
@@ -119,7 +120,7 @@
 #define VAO_FEW_RAYS 60
 /* The solver's sweeps, and the share of its last step that each takes again. The fewest that left
  * the error on a fine floor unchanged. */
-#define VAO_SWEEPS 30
-#define VAO_MOMENTUM 0.8F
+#define VAO_SWEEPS 40
+#define VAO_MOMENTUM 0.87F
 
 #endif

@@ -68,13 +68,20 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
                          .measure = measure,
                          .channels = stage->channels};
     void *mark = vao_mark(task);
-    if (!vao_summarise(task, &system) || !vao_find_junctions(task, &system) ||
-        !vao_choose_priors(task, &system) || !vao_solve(task, &system) ||
-        !close_junctions(task, &system) ||
+    if (!vao_summarise_triangles(task, &system)) {
+        return false;
+    }
+    vao_evidence levelled = *evidence;
+    levelled.channels = vao_level_polygons(task, &system);
+    system.evidence = &levelled;
+    if (!levelled.channels || !vao_summarise_clusters(task, &system) ||
+        !vao_find_junctions(task, &system) || !vao_choose_priors(task, &system) ||
+        !vao_solve(task, &system) || !close_junctions(task, &system) ||
         !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
         return false;
     }
     vao_stage_deliver(stage, system.offsets, elements->topology.corner_unknowns);
+    system.evidence = evidence;
     vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system);
     vao_free_since(task, mark);
     return vao_task_continues(task);

@@ -44,16 +44,6 @@ static float edge_stiffness(const vao_system *system, uint32_t edge) {
     return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise / allowed);
 }
 
-/* An edge across a flat face that no quad accounts for: a diagonal of an n-gon. */
-static bool spans_face(const vao_system *system, uint32_t edge, const uint32_t clusters[4]) {
-    const vao_elements *elements = system->elements;
-    uint32_t other = elements->neighbours.opposite[edge];
-    return system->clusters[clusters[(edge + 1) % 3]].on_rim &&
-           system->clusters[clusters[(edge + 2) % 3]].on_rim &&
-           (elements->diagonals[edge / 3] == VAO_NO_DIAGONAL ||
-            elements->diagonals[other / 3] == VAO_NO_DIAGONAL);
-}
-
 static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     const vao_triangle_summary *own = &system->triangles[edge / 3];
     const vao_triangle_summary *other =
@@ -61,7 +51,9 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     vao_hinge hinge = vao_hinge_at(system->elements, edge);
     uint32_t clusters[4];
     vao_hinge_clusters(system->elements, edge, clusters);
-    float bend = squared_sum(system, clusters, hinge.of, 4);
+    /* The means of a quad show less than half of its twist. */
+    bool is_diagonal = system->elements->diagonals[edge / 3] == edge % 3;
+    float bend = squared_sum(system, clusters, hinge.of, 4) * (is_diagonal ? 4 : 1);
     float noise = 1e-12F;
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
@@ -72,9 +64,9 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
                        VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
     float misfit = (own->misfit + other->misfit) / 2;
-    if (fold >= VAO_FLAT) {
-        float most = spans_face(system, edge, clusters) ? VAO_SPAN_STIFFNESS : VAO_MISFIT_STIFFNESS;
-        stiffness += most * misfit / (misfit + bend + 1e-4F);
+    /* A quad's own twist is the same whichever way it is split. */
+    if (fold >= VAO_FLAT && !is_diagonal) {
+        stiffness += VAO_MISFIT_STIFFNESS * misfit / (misfit + bend + 1e-4F);
     }
     /* The lighter triangle decides, or a sliver or a buried one would bind its whole neighbour. */
     float weight = 2 * own->weight * (other->weight / (own->weight + other->weight + 1e-36F));

@@ -31,11 +31,15 @@ float vao_remaining_variance(const vao_system *system, size_t triangle, const fl
     return greater((sum - noise) / (moments->weight + 1e-30F), 0);
 }
 
-/* The mean weighted toward a corner moves a quarter of the way to that corner's value. */
+/* From the mean to a corner, along the line that fits the values to that corner's share. Samples
+ * that huddle together say little of it, hence the least variance. */
 static float rise_to_corner(const vao_moments *moments, const vao_channel_moments *channel,
                             uint32_t k) {
-    return 4 * (channel->loads[k] / (share_sum(moments, k) + 1e-30F) -
-                vao_load_sum(channel) / (moments->weight + 1e-30F));
+    float scale = 1 / (moments->weight + 1e-30F);
+    float share = scale * share_sum(moments, k);
+    float variance = scale * vao_product(moments, k, k) - square(share);
+    float covariance = scale * (channel->loads[k] - share * vao_load_sum(channel));
+    return (1 - share) * covariance / greater(variance, 0.02F);
 }
 
 static float misfit_of(const vao_system *system, size_t triangle) {
@@ -96,6 +100,7 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
         float rays = rays_behind(system, moments);
         own->noise = VAO_RAY_VARIANCE * (moments->variance / moments->weight + 1 / rays) / rays;
         own->misfit = misfit_of(system, triangle);
+        own->noise += own->misfit * (float)system->evidence->sample_rays / rays;
     }
 }
 
@@ -139,13 +144,17 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
             relief = greater(fabsf(rise_to_corner(moments, own, k)), relief);
         }
         float room = unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP;
+        /* Equal means are common, and the order of the triangles must not decide. */
+        vao_range *range = &ranges[channel];
         if (mean <= sums->lowest[channel]) {
+            float other = mean == sums->lowest[channel] ? range->least : INFINITY;
+            range->least = lesser(greater(mean - room, 0), other);
             sums->lowest[channel] = mean;
-            ranges[channel].least = greater(mean - room, 0);
         }
         if (mean >= sums->highest[channel]) {
+            float other = mean == sums->highest[channel] ? range->most : 0;
+            range->most = greater(lesser(mean + room, system->measure->most), other);
             sums->highest[channel] = mean;
-            ranges[channel].most = lesser(mean + room, system->measure->most);
         }
     }
 }
@@ -175,11 +184,6 @@ static void predict_offsets(const vao_system *system, size_t cluster, const surr
     }
 }
 
-static bool is_rim(const vao_system *system, uint32_t edge) {
-    return !vao_has_neighbour(system->elements->neighbours.opposite[edge]) ||
-           vao_is_folded(system, edge);
-}
-
 static void summarise_cluster(const vao_system *system, size_t cluster) {
     const vao_groups *corners = &system->elements->neighbours.corners;
     const size_t channels = system->channels;
@@ -190,7 +194,6 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
         sums.highest[channel] = -INFINITY;
         ranges[channel] = (vao_range){0, system->measure->most};
     }
-    bool on_rim = false;
     for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
         uint32_t corner = corners->members[i];
         const vao_triangle_summary *own = &system->triangles[corner / 3];
@@ -208,9 +211,8 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
             sums.slopes[channel] = along(
                 sums.slopes[channel], channels_of(system, corner / 3)[channel].slope, own->scale);
         }
-        on_rim |= is_rim(system, vao_next_corner(corner, 1));
     }
-    system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise, on_rim, false};
+    system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise, false};
     for (size_t channel = 0; channel < channels; channel++) {
         float mean =
             sums.weight > 0 ? sums.loads[channel] / sums.weight : system->measure->unseen[channel];
@@ -247,17 +249,21 @@ static void hold_clusters(const vao_system *system, const vao_part *part) {
     }
 }
 
-bool vao_summarise(vao_task *task, vao_system *system) {
+bool vao_summarise_triangles(vao_task *task, vao_system *system) {
+    size_t count = system->elements->stage->baked.triangles;
+    system->triangles = VAO_NEW(task, vao_triangle_summary, count);
+    return vao_parallel(task, count, CHUNK, summarise_triangles, system);
+}
+
+bool vao_summarise_clusters(vao_task *task, vao_system *system) {
     const vao_stage *stage = system->elements->stage;
     const vao_topology *topology = &system->elements->topology;
-    system->triangles = VAO_NEW(task, vao_triangle_summary, stage->baked.triangles);
     system->clusters = VAO_NEW(task, vao_cluster_summary, topology->cluster_count);
     system->values = VAO_NEW(task, float, system->channels * topology->cluster_count);
     system->ranges = VAO_NEW(task, vao_range, system->channels * topology->cluster_count);
     system->offsets = VAO_ZEROS(task, float, system->channels * topology->unknown_count);
     system->tilts = VAO_ZEROS(task, vec3, topology->unknown_count);
-    if (!vao_parallel(task, stage->baked.triangles, CHUNK, summarise_triangles, system) ||
-        !vao_parallel(task, topology->cluster_count, CHUNK, summarise_clusters, system)) {
+    if (!vao_parallel(task, topology->cluster_count, CHUNK, summarise_clusters, system)) {
         return false;
     }
     vao_free(task, system->tilts);

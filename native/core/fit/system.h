@@ -28,7 +28,6 @@ typedef struct {
 /* The weighted mean round a cluster is blurred, but has little noise and no ringing. */
 typedef struct {
     float weight, noise;
-    bool on_rim; /* of a flat face */
     bool held;
 } vao_cluster_summary;
 
@@ -61,11 +60,15 @@ typedef struct {
     size_t junction_count;
 } vao_system;
 
-/* summaries.c. Fills the second group of fields. */
-bool vao_summarise(vao_task *task, vao_system *system);
+/* summaries.c. The first fills `triangles`, and the second the rest of that group of fields. */
+bool vao_summarise_triangles(vao_task *task, vao_system *system);
+bool vao_summarise_clusters(vao_task *task, vao_system *system);
 /* The variance, beyond noise, of a triangle's samples round these values, which are the channels of
  * each corner in turn. */
 float vao_remaining_variance(const vao_system *system, size_t triangle, const float *values);
+
+/* polygons.c. Returns the channels of the evidence as the fit should see them, or null. */
+vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system);
 
 /* priors.c. Fills `edge_stiffness` and `bends`. */
 bool vao_choose_priors(vao_task *task, vao_system *system);

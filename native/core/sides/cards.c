@@ -7,6 +7,7 @@
 #define SIGHT 4.0F
 #define CLEARANCE 0.1F
 #define THICKNESS 0.001F
+#define OVERLAP 0.15F /* by which a wall may stick out past the one that it meets */
 /* What a ray adds to the openness of its side, beside 1 for one that escapes upward. Viewers stand
  * above things rather than below, and never inside them. */
 #define ESCAPE_DOWNWARD 0.7F
@@ -25,6 +26,7 @@ typedef struct {
     const uint32_t *triangles;
     uint32_t triangle_count;
     float size;
+    bool flat;
 } sheet;
 
 /* A few of a sheet's triangles, chosen by where they lie and so in whatever order they come. */
@@ -59,10 +61,12 @@ static bool is_free(const sheet *own, const vao_facet *facet, vec3 start, vec3 s
     vec3 normal = scaled(facet->frame.z, dot(facet->frame.z, ANY_SIDE) < 0 ? -1 : 1);
     float height = greater(THICKNESS * own->size, 2 * facet->lift);
     float width = greater(CLEARANCE * own->size, 10 * height);
+    bool upright = own->flat && fabsf(normal.z) < 0.01F;
     vec3 beyond = along(along(start, span, 0.5F), outward, width - 2 * height);
     vao_fan fan;
     vao_sight sight;
-    vao_fan_of_one(&fan, along(beyond, normal, height), scaled(outward, -1), width);
+    vao_fan_of_one(&fan, along(beyond, normal, height), scaled(outward, -1),
+                   width + (upright ? OVERLAP * own->size : 0));
     vao_set_direction(&fan.directions, 1,
                       unit_or(along(fan.facing, normal, -2 * height / width), fan.facing));
     fan.live = 3;
@@ -142,7 +146,8 @@ static void judge_suspects(void *context, size_t begin, size_t end, uint32_t wor
                      pieces,
                      pieces->triangles.members + starts[0],
                      starts[1] - starts[0],
-                     (float)(scale * sqrt(pieces->pieces[next->piece].facing.area))};
+                     (float)(scale * sqrt(pieces->pieces[next->piece].facing.area)),
+                     vao_flatness(&pieces->pieces[next->piece].facing) > VAO_FLAT_SHEET};
         verdict->card = stands_free(&own);
         if (verdict->card && next->mesh->baked) {
             verdict->turned = back_is_more_open(&own);

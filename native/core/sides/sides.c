@@ -5,7 +5,6 @@
 
 #define LEAST_FLATNESS 0.62 /* of a card: a strand of hair may bend by half a turn */
 #define THIN_FLATNESS 0.95
-#define FLAT 0.9999
 #define LEAST_FLOOR 0.1 /* the share of its mesh's area that a floor has at least */
 
 enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
@@ -42,7 +41,7 @@ static vao_suspicion suspicion_of(const vao_mesh_sides *mesh, const vao_placemen
     }
     float rise = rise_of(piece, placement);
     double share = piece->facing.area / pieces->pieces[pieces->count].facing.area;
-    if (flatness > FLAT && fabsf(rise) > FLAT) {
+    if (flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET) {
         return mesh->baked && rise < 0 && share > LEAST_FLOOR ? VAO_UPSIDE_DOWN : VAO_AS_WOUND;
     }
     return (sheet_count >= LEAST_CARDS && share < 0.3) ||

@@ -5,6 +5,8 @@
 #include "geometry/pieces.h"
 #include "survey/probing.h"
 
+#define VAO_FLAT_SHEET 0.9999 /* a flatness */
+
 /* What a piece may be, by its shape alone. */
 typedef enum { VAO_AS_WOUND, VAO_HOLLOW, VAO_UPSIDE_DOWN, VAO_SHEET } vao_suspicion;
 

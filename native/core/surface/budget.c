@@ -195,13 +195,15 @@ static void plan_part(const planning *plan, const vao_part *part) {
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         doubts += doubt_of(plan->spreads[triangle]);
     }
-    float least = prominence_of(part) *
-                  (float)fmin(budget->part_samples / doubts,
-                              prominence_of(part) * VAO_MOST_RAISE * budget->triangle_samples);
+    float prominence = prominence_of(part);
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         float spread = plan->spreads[triangle];
-        uint32_t wanted =
-            rounded_samples(greater(budget->demands[triangle] * spread, least * doubt_of(spread)));
+        float demand = budget->demands[triangle];
+        float most =
+            VAO_MOST_RAISE * greater(budget->triangle_samples,
+                                     VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
+        float least = prominence * lesser((float)(budget->part_samples / doubts), most);
+        uint32_t wanted = rounded_samples(greater(demand * spread, least * doubt_of(spread)));
         if (plan->sampling->surroundings[triangle].burial.indoors) {
             vao_forget_samples(plan->sampling, triangle);
         }

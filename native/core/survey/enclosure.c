@@ -3,7 +3,12 @@
 #include "burial.h"
 #include "surface_rays.h"
 
-enum { CHUNK = 256, TRIED_TRIANGLES = 16, HIDDEN_RAYS = VAO_FAN - 1 };
+/* In diagonals of a part: how close what hides it is, and what counts as room beside it. */
+#define NEARBY 6.0F
+#define CLEARANCE 0.1F
+#define OVERLAP 0.4F /* the share of its triangles that lie in others */
+
+enum { CHUNK = 256, HIDDEN_TRIANGLES = 512, OVERLAP_TRIANGLES = 32, HIDDEN_RAYS = VAO_FAN - 1 };
 
 typedef struct {
     const vao_tracer *tracer;
@@ -11,21 +16,29 @@ typedef struct {
     const vao_part *part;
     vao_tree own_tree;   /* of that part alone */
     bool keeps_exposure; /* method SURFACE has measured it better */
-} probing;
+} enclosing;
 
-static void endless_fan(const probing *probe, const vao_part *part, size_t triangle, vao_fan *fan) {
+static void endless_fan(const enclosing *probe, const vao_part *part, size_t triangle,
+                        vao_fan *fan) {
     vao_facet facet = vao_mesh_facet(&probe->rays, part, triangle, false);
     vao_sample_fan(&probe->rays, &facet, 0, fan);
     fan->end = INFINITY;
 }
 
-static uint32_t back_faces_seen(const probing *probe, const vao_part *part, vao_fan *fan) {
+static uint32_t back_faces_seen(const enclosing *probe, const vao_part *part, vao_fan *fan) {
     return vao_ray_count(vao_rays_to_backs(probe->tracer, part, fan));
 }
 
+static uint32_t backs_nearby(const enclosing *probe, const vao_part *part, vao_fan *fan) {
+    vao_sight sight;
+    fan->end = NEARBY * part->diagonal;
+    vao_look(probe->tracer, part, fan, VAO_LOOK_DISTANCES, &sight);
+    return vao_ray_count(sight.back);
+}
+
 /* Back faces all round, and not just overhead as under a one-sided roof. */
-static bool is_enclosed(const probing *probe, const vao_part *part, vao_fan *fan) {
-    if (back_faces_seen(probe, part, fan) < HIDDEN_RAYS) {
+static bool is_enclosed(const enclosing *probe, const vao_part *part, vao_fan *fan) {
+    if (!fan->live || backs_nearby(probe, part, fan) < HIDDEN_RAYS) {
         return false;
     }
     for (int ray = 0; ray < VAO_FAN; ray++) {
@@ -33,28 +46,78 @@ static bool is_enclosed(const probing *probe, const vao_part *part, vao_fan *fan
         vec3 level = along(direction, fan->facing, -dot(direction, fan->facing));
         vao_set_direction(&fan->directions, ray, unit_or(level, direction));
     }
-    return back_faces_seen(probe, part, fan) >= VAO_FAN / 2;
+    return backs_nearby(probe, part, fan) >= VAO_FAN / 2;
+}
+
+/* Whether anything lies within `length` above `height`, just beside the part. */
+static bool meets_anything(const enclosing *probe, const vao_part *part, float height,
+                           float length) {
+    vec3 beside = along(part->low, subtract(part->low, part->high), 0.001F);
+    vao_fan fan;
+    vao_sight sight;
+    vao_fan_of_one(&fan, (vec3){beside.x, beside.y, height}, (vec3){0, 0, 1}, length);
+    vao_look(probe->tracer, part, &fan, VAO_LOOK_DISTANCES, &sight);
+    return sight.stopped;
+}
+
+/* What stands on something, with room above it, is in a room whose faces look outward. */
+static bool is_hidden(const enclosing *probe, const vao_part *part) {
+    size_t count = part->placement->mesh->triangle_count;
+    size_t tries = fewer(count, HIDDEN_TRIANGLES);
+    bool hidden = count > 0;
+    for (size_t tried = 0; hidden && tried < tries; tried++) {
+        vao_fan fan;
+        endless_fan(probe, part, tried * count / tries, &fan);
+        hidden = is_enclosed(probe, part, &fan);
+    }
+    float gap = 0.001F * part->diagonal;
+    float clearance = CLEARANCE * part->diagonal;
+    return hidden && (meets_anything(probe, part, part->high.z + gap, clearance) ||
+                      !meets_anything(probe, part, part->low.z - clearance, 2 * clearance));
+}
+
+static bool is_inside_another(const enclosing *probe, const vao_part *part, size_t triangle) {
+    vao_fan fan;
+    vao_sight sight;
+    endless_fan(probe, part, triangle, &fan);
+    fan.live &= VAO_FAR_RAYS;
+    fan.end = part->diagonal / 2;
+    vao_look(probe->tracer, part, &fan, VAO_LOOK_SURFACES, &sight);
+    uint32_t count = 0;
+    for (uint32_t rays = sight.back; rays; rays &= rays - 1) {
+        uint32_t met = sight.surfaces[vao_first_ray(rays)].part;
+        count += met < probe->tracer->stage->baked_part_count &&
+                 probe->tracer->stage->parts[met].placement->owner != part->placement->owner;
+    }
+    return count > vao_ray_count(VAO_FAR_RAYS) / 2;
+}
+
+/* Gives up as soon as a share is out of the question, which for most parts is soon. */
+static bool is_overlapped(const enclosing *probe, const vao_part *part) {
+    size_t count = part->placement->mesh->triangle_count;
+    uint32_t inside = 0;
+    uint32_t tried = 0;
+    for (; count > 0 && tried < OVERLAP_TRIANGLES && tried < 6 * (inside + 1); tried++) {
+        inside += is_inside_another(
+            probe, part, (size_t)((double)fraction(tried * 0x9E3779B9U) * (double)count));
+    }
+    return (float)inside > OVERLAP * OVERLAP_TRIANGLES;
 }
 
 static void find_hidden(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const probing *probe = context;
-    const vao_part *parts = probe->tracer->stage->parts;
-    for (const vao_part *part = parts + begin; part < parts + end; part++) {
-        size_t count = part->placement->mesh->triangle_count;
-        bool hidden = count > 0;
-        for (size_t tried = 0; hidden && tried < TRIED_TRIANGLES; tried++) {
-            vao_fan fan;
-            endless_fan(probe, part, tried * count / TRIED_TRIANGLES, &fan);
-            hidden = is_enclosed(probe, part, &fan);
-        }
-        part->placement->findings->hidden = hidden;
+    const enclosing *probe = context;
+    const vao_stage *stage = probe->tracer->stage;
+    for (const vao_part *part = stage->parts + begin; part < stage->parts + end; part++) {
+        part->placement->findings->hidden = is_hidden(probe, part);
+        part->placement->findings->overlapped =
+            stage->baked_part_count > 1 && is_overlapped(probe, part);
     }
 }
 
 static void probe_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const probing *probe = context;
+    const enclosing *probe = context;
     const vao_shading *shading = &probe->part->placement->shading;
     for (size_t triangle = begin; triangle < end; triangle++) {
         vao_fan fan;
@@ -76,7 +139,7 @@ static void probe_triangles(void *context, size_t begin, size_t end, uint32_t wo
 
 bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options) {
     const vao_stage *stage = tracer->stage;
-    probing probe = {.tracer = tracer, .keeps_exposure = options->method == VAO_METHOD_SURFACE};
+    enclosing probe = {.tracer = tracer, .keeps_exposure = options->method == VAO_METHOD_SURFACE};
     vao_options hemisphere = vao_default_options();
     if (!vao_surface_rays_open(task, stage, &hemisphere, &probe.rays)) {
         return false;

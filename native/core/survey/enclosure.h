@@ -5,8 +5,8 @@
 
 #include "trace/tracer.h"
 
-/* Fills `hidden` of each baked part, and `escape` of the probed ones. Their `exposure` is filled
- * too, except under method SURFACE, which measures it better. */
+/* Fills `hidden` and `overlapped` of each baked part, and `escape` of the probed ones. Their
+ * `exposure` is filled too, except under method SURFACE, which measures it better. */
 bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options);
 
 #endif
