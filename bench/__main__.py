@@ -7,12 +7,26 @@ import traceback
 from collections.abc import Callable
 from importlib import import_module
 
-from . import OUTPUT, bake, export, gltf, libigl, machine, processes, rays, scale, subjects, threads
+from . import (
+    OUTPUT,
+    bake,
+    export,
+    glass,
+    gltf,
+    libigl,
+    machine,
+    processes,
+    rays,
+    scale,
+    subjects,
+    threads,
+)
 from .subjects import Subject
 
 SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "bake": bake.measure,
     "rays": lambda chosen: f"{rays.measure(chosen)}\n\n{libigl.measure(chosen)}",
+    "glass": glass.measure,
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),
     "export": lambda _: export.measure(),

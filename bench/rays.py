@@ -12,11 +12,11 @@ from vertex_ao.arrays.settings import UNLIMITED
 
 from . import ROOT, markdown
 from .markdown import Row, millions, table, times
-from .subjects import Subject, joined
+from .subjects import Subject, diagonal, joined
 
 PROGRAM = ROOT / "build/native/bench_rays"
 NEAR, FAR = "a tenth of the diagonal", "unlimited distance"
-DISTANCES = {NEAR: 0.0, FAR: UNLIMITED}
+DISTANCES = {NEAR: 0.1, FAR: UNLIMITED}  # in diagonals
 MOST_DIFFERING = 100  # rays in a million: one that grazes an edge may round either way
 
 METHOD = """\
@@ -91,7 +91,7 @@ def measure(subjects: list[Subject]) -> str:
         raise FileNotFoundError(f"{PROGRAM} is missing: `make bench` builds it")
     meshes = {subject.name: joined(subject.load()) for subject in subjects}
     races = {
-        reach: {name: _race(mesh, distance) for name, mesh in meshes.items()}
+        reach: {name: _race(mesh, distance * diagonal(mesh)) for name, mesh in meshes.items()}
         for reach, distance in DISTANCES.items()
     }
     first = races[NEAR][subjects[0].name]

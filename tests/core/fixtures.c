@@ -145,12 +145,14 @@ vao_placement *place(world *all, const vao_mesh *mesh, bool baked) {
                                  .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
                                  .casts = VAO_CASTS_EVERYBODY,
                                  .owner = number,
-.findings = &all->findings[number],
+                                 .findings = &all->findings[number],
                                  .baked = baked};
     if (baked) {
-        placement->shading = (vao_shading){
-            zeroed(VAO_MAX_CHANNELS * mesh->corner_count, sizeof(float)), zeroed(mesh->triangle_count, sizeof(float)),
-            zeroed(mesh->triangle_count, sizeof(float)), zeroed(mesh->triangle_count, sizeof(float))};
+        placement->shading =
+            (vao_shading){zeroed(VAO_MAX_CHANNELS * mesh->corner_count, sizeof(float)),
+                          zeroed(mesh->triangle_count, sizeof(float)),
+                          zeroed(mesh->triangle_count, sizeof(float)),
+                          zeroed(mesh->triangle_count, sizeof(float))};
     }
     return placement;
 }

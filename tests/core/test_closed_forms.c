@@ -71,6 +71,25 @@ static void check_ground(vao_options options) {
     clear_world(&all);
 }
 
+/* Three channels, through the fit and the vertex method alike. Beside an endless wall, the mean of
+ * the open cosine-weighted directions is (2 / 3 pi, 0, 1 / 3). */
+static void check_bent_normal(vao_options options) {
+    soup shape = {0};
+    add_level(&shape, 1, 0, 1);
+    const float *values = place(&all, add_mesh(&all, &shape), true)->shading.values;
+    add_grid(&shape, (point){-1.1F, -1000, -1}, (point){0, 2000, 0}, (point){0, 0, 1000}, 1);
+    place(&all, add_mesh(&all, &shape), false);
+    options.map = VAO_MAP_BENT_NORMAL;
+    options.distance = INFINITY;
+    const float expected[3] = {0.5F + 0.5F * 0.537F, 0.5F, 0.5F + 0.5F * 0.844F};
+    CHECK(vao_channel_count(&options) == 3 && bake(&all, &options).status == VAO_OK, "no bake");
+    for (size_t i = 0; i < 3 * all.meshes[0].corner_count; i++) {
+        CHECK(fabsf(values[i] - expected[i % 3]) < 0.02F, "bent normal, method %d, value %zu: %g",
+              options.method, i, values[i]);
+    }
+    clear_world(&all);
+}
+
 static void expect_refusal(const vao_options *options, vao_status status, const char *cause) {
     vao_outcome outcome = bake(&all, options);
     CHECK(outcome.status == status && strstr(outcome.message, cause), "%s: status %d, \"%s\"",
@@ -119,6 +138,7 @@ int main(void) {
         check_cubes(options);
         check_ceiling(options);
         check_ground(options);
+        check_bent_normal(options);
     }
     check_refusals();
     return verdict();

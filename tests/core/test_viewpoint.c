@@ -126,10 +126,10 @@ static const char *kernels_and_threads_agree(void) {
 typedef struct {
     int allowed, held;
     size_t asked; /* bytes in all */
-} ledger;
+} allowance;
 
 static void *lend(void *user, size_t size) {
-    ledger *own = user;
+    allowance *own = user;
     own->asked += size;
     void *memory = own->allowed-- == 0 ? NULL : malloc(size);
     own->held += memory != NULL;
@@ -137,7 +137,7 @@ static void *lend(void *user, size_t size) {
 }
 
 static void take_back(void *user, void *memory) {
-    ((ledger *)user)->held--;
+    ((allowance *)user)->held--;
     free(memory);
 }
 
@@ -145,7 +145,7 @@ static const char *every_allocation_may_fail(void) {
     static result baked;
     vao_options options = viewing();
     for (int allowed = 0;; allowed++) {
-        ledger memory = {.allowed = allowed};
+        allowance memory = {.allowed = allowed};
         options.allocator = (vao_allocator){lend, take_back, &memory};
         vao_status status = bake(options, &baked);
         if (memory.held != 0 || status != (memory.allowed < 0 ? VAO_NO_MEMORY : VAO_OK)) {
@@ -160,7 +160,7 @@ static const char *every_allocation_may_fail(void) {
 /* Eight threads would ask for 4 GB here, if each had its captures. */
 static const char *memory_is_bounded(void) {
     static result baked;
-    ledger memory = {.allowed = -1};
+    allowance memory = {.allowed = -1};
     vao_options options = viewing();
     options.resolution = 4096;
     options.threads = 1024;

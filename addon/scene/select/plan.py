@@ -33,9 +33,9 @@ def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.
     descendants: list[bpy.types.Object] = []
     parents = list(found)
     while parents:
-        brood = children.pop(parents.pop(), [])
-        descendants += (child for child in brood if child.visible_get())
-        parents += brood
+        below = children.pop(parents.pop(), [])
+        descendants += (child for child in below if child.visible_get())
+        parents += below
     tools = mere_tools(descendants)
     found.update(dict.fromkeys(child for child in descendants if child not in tools))
     return list(found)

@@ -63,6 +63,11 @@ void vao_free(vao_task *task, void *memory) {
 
 void vao_free_since(vao_task *task, const void *mark) {
     while (task->blocks && task->blocks + 1 != mark) {
-        vao_free(task, task->blocks + 1);
+        vao_block *block = task->blocks;
+        task->blocks = block->next;
+        release(&task->allocator, block->allocation);
+    }
+    if (task->blocks) {
+        task->blocks->previous = NULL;
     }
 }

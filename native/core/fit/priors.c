@@ -53,7 +53,7 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     vao_hinge_clusters(system->elements, edge, clusters);
     /* The means of a quad show less than half of its twist. */
     bool is_diagonal = system->elements->diagonals[edge / 3] == edge % 3;
-    float bend = squared_sum(system, clusters, hinge.of, 4) * (is_diagonal ? 4 : 1);
+    float bend = squared_sum(system, clusters, hinge.of, 4) * (is_diagonal ? 4.0F : 1.0F);
     float noise = 1e-12F;
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;

@@ -35,8 +35,8 @@ static void insertion_sort(key *keys, size_t count) {
 }
 
 /* By the lowest `bits` of the codes, which are alike above those. */
-static void radix_sort(key *keys, key *spare, size_t count,
-                       int bits) { /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion): ten digits deep at most */
+static void radix_sort(key *keys, key *spare, size_t count, int bits) {
     if (count <= FEW_KEYS || bits == 0) {
         insertion_sort(keys, count);
         return;

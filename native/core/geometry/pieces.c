@@ -5,8 +5,9 @@
 
 /* Cosines of the fold between two triangles. */
 #define GENTLE_FOLD 0.82F
-#define FOLDED_FLAT (-0.99F) /* one lies on the other, so neither tells how the other should face  \
-                              */
+#define FOLDED_FLAT                                                                                \
+    (-0.99F) /* one lies on the other, so neither tells how the other should face                  \
+              */
 
 enum { CHUNK = 16 };
 
@@ -201,7 +202,8 @@ int vao_piece_side(const vao_piece *piece) {
     if (!vao_is_mostly_closed(facing)) {
         return 0;
     }
-    /* A thin shell faces its centre as much as not. Its volume decides, if no opening could tip it. */
+    /* A thin shell faces its centre as much as not. Its volume decides, if no opening could tip it.
+     */
     double doubt = (0.05 * piece->rim * piece->rim + 1e-5 * facing->area) * sqrt(facing->area);
     if (fabs(facing->volume) > doubt) {
         return facing->volume > 0 ? 1 : -1;

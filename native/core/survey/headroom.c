@@ -70,7 +70,8 @@ static void add_floor(floors *found, vec3 point, float headroom) {
         distances[ray] = sight.stopped >> ray & 1 ? sight.distance[ray] : INFINITY;
     }
     qsort(distances, VAO_FAN, sizeof *distances, by_size);
-    found->spots[found->count++] = (floor_spot){headroom, distances[BEST_BLOCKED], distances[MOST_BLOCKED]};
+    found->spots[found->count++] =
+        (floor_spot){headroom, distances[BEST_BLOCKED], distances[MOST_BLOCKED]};
 }
 
 /* Goes down through all that the line meets. A floor is a level front under another surface. */
@@ -130,5 +131,6 @@ vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *vi
         most[count] = spot->most;
         count += spot->headroom > LEAST_HEIGHT * squares / volume;
     }
-    return (vao_headroom){median_of(best, count) / stage->scale, median_of(most, count) / stage->scale};
+    return (vao_headroom){median_of(best, count) / stage->scale,
+                          median_of(most, count) / stage->scale};
 }
