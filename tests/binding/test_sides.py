@@ -73,6 +73,12 @@ def test_one_flipped_part_of_a_mesh(first):
     assert_as_if_wound_right(joined(*parts), flips)
 
 
+def test_a_flipped_ceiling_slab_does_not_hold_the_walls_that_reach_into_it():
+    slab = box(1).scaled(6, 6, 0.2).moved(z=3)
+    walls = [box(1).scaled(0.2, 5, 3).moved(x, 0, 1.5) for x in (-2, 0, 2)]
+    assert_as_if_wound_right(slab, np.ones(12, bool), *map(caster, [*walls, plane(50)]))
+
+
 def test_a_mirrored_half():
     shape = lumpy_ball(6)
     assert_as_if_wound_right(shape, shape.points[shape.faces].mean(axis=1)[:, 0] < 0)

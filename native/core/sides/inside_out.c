@@ -65,8 +65,10 @@ static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool ba
         if (seen.part == exam->part && (whole || seen.piece == exam->suspect->piece)) {
             continue;
         }
-        bool in_solid =
-            seen.back && (!seen.mesh->verdicts || is_solid(&seen.mesh->pieces->pieces[seen.piece]));
+        bool settled = seen.mesh->verdicts && seen.mesh->verdicts[seen.piece].settled;
+        seen.back ^= settled;
+        bool in_solid = seen.back && (settled || !seen.mesh->verdicts ||
+                                      is_solid(&seen.mesh->pieces->pieces[seen.piece]));
         vec3 point = along(fan.origin, vao_direction(&fan.directions, ray), sight.distance[ray]);
         sums->leaked += !in_solid && !is_within(exam, point) ? share : 0;
         sums->backs_of_open += seen.back && !in_solid ? share : 0;
@@ -106,8 +108,9 @@ static void examine(examination *exam, uint32_t spots) {
 static bool is_inside_out(const examination *exam, const vao_piece *piece) {
     const tally *front = &exam->sides[0];
     const tally *back = &exam->sides[1];
-    if (back->backs >= CAVITY || is_watertight(piece)) {
-        return back->backs < CAVITY;
+    bool is_cavity = back->backs - back->backs_of_open >= CAVITY;
+    if (is_cavity || is_watertight(piece)) {
+        return !is_cavity;
     }
     /* Props often have no bottom, and rooms never lack a floor to stand on. */
     float no_bottom = greater((float)(-exam->rise / exam->area), 0);
@@ -130,6 +133,9 @@ static void judge_suspects(void *context, size_t begin, size_t end, uint32_t wor
     for (vao_suspect *own = survey->suspects + begin; own < survey->suspects + end; own++) {
         const vao_pieces *pieces = own->mesh->pieces;
         vao_verdict *verdict = &own->mesh->verdicts[own->piece];
+        if (verdict->turned || verdict->holds) {
+            continue;
+        }
         bool whole = own->piece == pieces->count;
         uint32_t first = whole ? 0 : pieces->triangles.starts[own->piece];
         const vao_part *part = survey->probing.parts[own->mesh->placement];
@@ -199,6 +205,7 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
         vao_sample_fan(&survey->probing.rays, &facet, spot, &fan);
         fan.end = INFINITY;
         vao_look(&survey->probing.tracer, part, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
+        size_t earlier = holder_count;
         uint32_t rays_out = vao_ray_count(fan.live & ~sight.stopped);
         for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
             vao_sighting seen = vao_sighting_of(survey, &sight, vao_first_ray(rays));
@@ -209,7 +216,7 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
             }
         }
         spots++;
-        outside += rays_out > VAO_FAN / 2;
+        outside += rays_out > VAO_FAN / 2 || holder_count - earlier < VAO_FAN / 8;
     }
     for (size_t i = 0; 2 * outside < spots && i < holder_count; i++) {
         const vao_mesh_sides *holder = holders[i].mesh;
@@ -246,21 +253,21 @@ static void follow_whole(const vao_mesh_sides *mesh) {
     for (size_t i = 0; i < mesh->pieces->count; i++) {
         const vao_piece *piece = &mesh->pieces->pieces[i];
         bool has_small_rim = piece->rim * piece->rim < 0.5 * piece->facing.area;
-        mesh->verdicts[i].turned = !(is_solid(piece) && has_small_rim);
+        mesh->verdicts[i].turned = mesh->verdicts[i].settled = !(is_solid(piece) && has_small_rim);
     }
 }
 
-bool vao_judge_solids(vao_task *task, vao_side_survey *survey) {
+static bool judge_round(vao_task *task, vao_side_survey *survey) {
+    survey->hollow_count = 0;
     const vao_suspect *end = survey->suspects + survey->suspect_count;
     if (!vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, survey)) {
         return false;
     }
-    survey->hollows =
-        (const vao_suspect **)VAO_NEW(task, const vao_suspect *, survey->suspect_count);
-    for (const vao_suspect *own = survey->suspects; survey->hollows && own < end; own++) {
+    for (const vao_suspect *own = survey->suspects; own < end; own++) {
         const vao_verdict *verdict = &own->mesh->verdicts[own->piece];
         survey->hollows[survey->hollow_count] = own;
-        survey->hollow_count += verdict->turned && verdict->suspicion == VAO_HOLLOW;
+        survey->hollow_count +=
+            verdict->turned && !verdict->settled && verdict->suspicion == VAO_HOLLOW;
     }
     if (survey->hollow_count > 0 &&
         !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, survey)) {
@@ -268,10 +275,20 @@ bool vao_judge_solids(vao_task *task, vao_side_survey *survey) {
     }
     for (const vao_suspect *own = survey->suspects; own < end; own++) {
         vao_verdict *verdict = &own->mesh->verdicts[own->piece];
-        verdict->turned &= !verdict->holds;
+        verdict->turned &= verdict->settled || !verdict->holds;
+        verdict->settled = verdict->turned;
         if (verdict->turned && own->piece == own->mesh->pieces->count) {
             follow_whole(own->mesh);
         }
     }
     return true;
+}
+
+/* In a model that is all inside out, open parts see each other's backs as a level's rooms do. They
+ * get a second round, once the closed ones are turned. */
+bool vao_judge_solids(vao_task *task, vao_side_survey *survey) {
+    survey->hollows =
+        (const vao_suspect **)VAO_NEW(task, const vao_suspect *, survey->suspect_count);
+    return survey->hollows && judge_round(task, survey) &&
+           (survey->hollow_count == 0 || judge_round(task, survey));
 }

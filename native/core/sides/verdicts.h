@@ -13,6 +13,7 @@ typedef enum { VAO_AS_WOUND, VAO_HOLLOW, VAO_UPSIDE_DOWN, VAO_SHEET } vao_suspic
 typedef struct {
     vao_suspicion suspicion;
     bool turned, card;
+    bool settled;      /* an earlier round turned it */
     atomic_bool holds; /* something stands in it */
 } vao_verdict;
 
