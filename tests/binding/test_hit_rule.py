@@ -1,8 +1,10 @@
 """What a ray meets where surfaces coincide, are clear, or hug the one that is baked."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from solids import RAY_METHODS, bake, baked, box, caster, joined, plane
+from solids import RAY_METHODS, bake, bake_all, baked, box, caster, joined, plane, transform
 
 from vertex_ao.arrays.geometry import Alpha, Material, Materials
 from vertex_ao.arrays.job import trace_rays
@@ -13,7 +15,7 @@ CEILING = plane(50).moved(z=0.5).flipped()
 SHADED = pytest.approx(0.25, abs=0.025)  # the floor under that ceiling, at distance 1
 # A mesh that is repeated past 100,000 triangles is instanced, which takes a scene to Embree.
 CROWD = caster(plane(0.1, 160).moved(z=-0.5))
-TRACERS = {"our tree": [], "Embree": [CROWD, CROWD]}
+TRACERS = {"our tree": [], "Embree": [CROWD, replace(CROWD, matrix=transform(shift=(0.2, 0, 0)))]}
 
 both_methods = pytest.mark.parametrize("method", RAY_METHODS)
 
@@ -66,6 +68,13 @@ def test_one_rule_settles_ties(layers, winner, rest):
     assert (rays.surfaces[:, 0] == winner).all()
     ends = rays.origins + rays.lengths[:, None] * rays.directions
     assert ends[:, 2] == pytest.approx(0.5, abs=1e-4)
+
+
+@both_methods
+def test_copies_in_one_place_shade_as_one(method):
+    hut = joined(FLOOR, CEILING)
+    for values in bake_all(*[baked(hut)] * 20, distance=1, method=method):
+        assert values[: FLOOR.faces.size] == SHADED
 
 
 @both_methods

@@ -44,7 +44,7 @@ def send_to_embree(surface, objects):
     """Instances past 100,000 triangles do that. These are within reach, and too small to shade."""
     speck = scenes.plane("Speck", size=1e-6 * surface.diagonal, cuts=160)
     speck.location = objects[0].matrix_world @ objects[0].data.vertices[0].co
-    scenes.link("Speck", speck.data, speck.location)
+    scenes.link("Speck", speck.data, speck.location).rotation_euler.x = 1
 
 
 @pytest.mark.usefixtures("registered")

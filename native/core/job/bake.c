@@ -1,5 +1,6 @@
 #include "bake.h"
 
+#include "geometry/duplicates.h"
 #include "groups.h"
 #include "measure/measure.h"
 #include "sides/sides.h"
@@ -21,7 +22,7 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     }
     layout->channels = vao_channel_count(options);
     layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
-    if (!vao_clear_outlines(task, layout, options)) {
+    if (!vao_clear_outlines(task, layout, options) || !vao_drop_duplicate_casters(task, layout)) {
         return false;
     }
     bool turns = options->method == VAO_METHOD_SURFACE && options->sides == VAO_SIDES_AUTO;
