@@ -58,7 +58,7 @@ def test_take_the_pictures(new_window):
             return window.region("WINDOW")
 
         window(STILL_LIFE)
-        window.until("module('ui.operators.distance').automatic._value")
+        window.until("module('ui.operators.distance').automatic(C)[1]")
         save("panel", viewport())
 
         window.bake()

@@ -86,10 +86,13 @@ class Window:
         self.press_in_viewport("Z", ctrl=True)
 
     def buttons(self, across=0.6, first=()):
-        """Hover down the sidebar, and yield each operator or property by its identifier."""
+        """Hover down the sidebar, and yield each operator or property by its identifier.
+
+        It goes down twice, since a redraw can make Blender lose what is under the pointer.
+        """
         left, bottom, width, height = self("box('UI')")
         x = int(left + width * across)
-        for y in [*first, *range(bottom + height - 40, bottom, -13)]:
+        for y in [*first, *[*range(bottom + height - 40, bottom, -13)] * 2]:
             self.point_at(x, y)
             if button := self("hovered()"):
                 yield button, (x, y)

@@ -15,7 +15,8 @@ def pixels_of(window, color):
 
 
 def test_the_panel_starts_with_six_controls(window):
-    assert list(dict(window.buttons())) == [
+    places = dict(window.buttons())
+    assert sorted(places, key=lambda name: -places[name][1]) == [
         "attribute",
         "channel",
         "quality",
@@ -55,11 +56,11 @@ def test_a_typed_strength_shows_at_once_and_undoes(window):
 
 
 def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
-    shown = "module('ui.operators.distance').automatic._value"
+    shown = "module('ui.operators.distance').automatic(C)[1]"
     window("C.scene.vertex_ao.distance = 0")
-    window.until(f"abs(({shown} or 0) - 0.1 * 8**0.5) < 1e-6")
+    window.until(f"abs({shown} - 0.1 * 8**0.5) < 1e-6")
     window("C.object.scale = (2, 2, 2)")
-    window.until(f"abs(({shown} or 0) - 0.2 * 8**0.5) < 1e-6")
+    window.until(f"abs({shown} - 0.2 * 8**0.5) < 1e-6")
     window.click("object.pin_vertex_ao_distance", across=0.82)
     assert window("C.scene.vertex_ao.distance") == pytest.approx(0.2 * 8**0.5)
 
