@@ -61,18 +61,6 @@ static vao_mesh read_mesh(vao_task *task) {
     return mesh;
 }
 
-static bool choose_points(workload *work) {
-    size_t stride = RUN * (work->points.count / ((size_t)RUN * MOST_RUNS) + 1);
-    work->chosen = VAO_NEW(&work->task, uint32_t, work->points.count);
-    for (size_t index = 0; work->chosen && index < work->points.count; index++) {
-        const vao_point *point = &work->points.points[index];
-        if (index % stride < RUN && point->part && dot(point->normal, point->normal) > 0) {
-            work->chosen[work->chosen_count++] = (uint32_t)index;
-        }
-    }
-    return work->chosen != NULL;
-}
-
 /* As Embree's tutorials make one: default flags, default quality. */
 static RTCScene plain_scene(RTCDevice device, const vao_stage *stage) {
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
@@ -106,6 +94,35 @@ static uint8_t plain_blocked(RTCScene scene, const vao_fan *fan) {
         blocked += ray.tfar < 0;
     }
     return blocked;
+}
+
+/* From an origin in the plane of another face, rounding decides whether a ray starts by hitting it.
+ */
+static bool lies_in_a_surface(const workload *work, const vao_point *point, RTCScene plain) {
+    const float margin = 1e-6F;
+    vao_fan fan;
+    vao_frame frame = vao_vertex_origin(&work->rays, point, &fan);
+    const vec3 origin = fan.origin;
+    const vec3 ways[2] = {frame.x, frame.y};
+    bool lies = false;
+    for (int i = 0; i < 2; i++) {
+        vao_fan_of_one(&fan, along(origin, ways[i], -margin), ways[i], 2 * margin);
+        lies |= plain_blocked(plain, &fan) > 0;
+    }
+    return lies;
+}
+
+static bool choose_points(workload *work, RTCScene plain) {
+    size_t stride = RUN * (work->points.count / ((size_t)RUN * MOST_RUNS) + 1);
+    work->chosen = VAO_NEW(&work->task, uint32_t, work->points.count);
+    for (size_t index = 0; work->chosen && index < work->points.count; index++) {
+        const vao_point *point = &work->points.points[index];
+        if (index % stride < RUN && point->part && dot(point->normal, point->normal) > 0 &&
+            !lies_in_a_surface(work, point, plain)) {
+            work->chosen[work->chosen_count++] = (uint32_t)index;
+        }
+    }
+    return work->chosen != NULL;
 }
 
 static uint8_t our_blocked(const vao_tracer *tracer, const vao_part *part, const vao_fan *fan) {
@@ -147,6 +164,7 @@ static size_t enter_all(workload *work, RTCDevice device, contender *entries) {
         [VAO_SIMD_PORTABLE] = "portable", [VAO_SIMD_AVX2] = "AVX2", [VAO_SIMD_AVX512] = "AVX-512"};
     size_t count = 0;
     entries[count++] = (contender){.name = "plain", .plain = plain_scene(device, &work->stage)};
+    require(choose_points(work, entries->plain), work->task.outcome.message);
     enter(work, "default", VAO_SIMD_BEST, false, &entries[count++]);
     enter(work, "packets", VAO_SIMD_BEST, true, &entries[count++]);
     for (vao_simd level = VAO_SIMD_PORTABLE; level <= vao_simd_level(VAO_SIMD_BEST); level++) {
@@ -207,14 +225,14 @@ int main(int argc, char **argv) {
                                .casts = VAO_CASTS_EVERYBODY,
                                .baked = true};
     vao_scene scene = {&mesh, &placement, 1, 1};
-    require(
-        vao_check_options(&options, &task->outcome) && vao_check_scene(&scene, &task->outcome) &&
-            vao_prepare(task, &scene, &options, &work.layout) &&
-            vao_stage_build(task, &work.layout, &work.stage) &&
-            vao_tracer_build(task, &work.stage, &options, &work.tracer) &&
-            vao_points_build(task, &work.stage, &work.points) &&
-            vao_vertex_rays_open(task, &work.tracer, &options, &work.rays) && choose_points(&work),
-        task->outcome.message);
+    require(vao_check_options(&options, &task->outcome) &&
+                vao_check_scene(&scene, &task->outcome) &&
+                vao_prepare(task, &scene, &options, &work.layout) &&
+                vao_stage_build(task, &work.layout, &work.stage) &&
+                vao_tracer_build(task, &work.stage, &options, &work.tracer) &&
+                vao_points_build(task, &work.stage, &work.points) &&
+                vao_vertex_rays_open(task, &work.tracer, &options, &work.rays),
+            task->outcome.message);
 
     RTCDevice device = rtcNewDevice(NULL);
     contender entries[MOST_CONTENDERS] = {0};

@@ -25,7 +25,8 @@ threads. *Plain* calls `rtcOccluded1` for each of the same rays, on a scene with
 (Embree {embree}). *Default* is what a bake uses, *packets* our path through Embree, and the
 others our own tree with each instruction set. Rates are in million rays a second, the median of
 {repeats} runs, without building the trees. Answers are compared as the number of blocked rays
-in each fan of 16."""
+in each fan of 16. Points that lie in the plane of another face, as many in a level do, are left
+out: there rounding decides whether a ray starts by hitting it."""
 
 Race = dict[str, Any]  # what the program prints
 

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import BakeError
 from .geometry import Doubles, Findings, Floats, Mesh, Placement, Rays, Shading
 from .loader import core
 from .settings import Settings
-
-
-class BakeError(RuntimeError):
-    """Nothing could be baked, and nothing was changed."""
 
 
 class Cancelled(Exception):

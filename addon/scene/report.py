@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..arrays.geometry import Findings
-from ..arrays.job import BakeError as BakeError
+from ..arrays.errors import BakeError as BakeError
 from ..arrays.settings import UNLIMITED, Settings
+
+if TYPE_CHECKING:
+    from ..arrays.geometry import Findings
 
 OUTLINE_NOTE = "a toon outline shell, which casts nothing"
 TURNED_NOTE = "flipped faces were turned for the bake, so that the side which shows is shaded"

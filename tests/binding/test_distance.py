@@ -14,6 +14,7 @@ SUBJECTS = {
     "a prop": PROP,
     "a furnished room": joined(box(1).scaled(6, 6, 3).moved(z=1.5).flipped(), PROP),
     "a low platform on legs": joined(box(1).scaled(4.2, 2.2, 1).moved(z=0.6), *LEGS),
+    "steps": joined(*(box(1).scaled(4 - n, 4 - n, 0.2).moved(z=0.1 + n / 5) for n in range(3))),
     "a pair": joined(PROP.moved(-2), PROP.moved(2)),
 }
 _X, _Y = np.meshgrid(*[np.linspace(-100, 100, 40)] * 2, indexing="ij")

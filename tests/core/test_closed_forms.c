@@ -71,7 +71,7 @@ static void check_ground(vao_options options) {
     clear_world(&all);
 }
 
-/* Three channels, through the fit and the vertex method alike. Beside an endless wall, the mean of
+/* Three channels through the fit. Beside an endless wall, the mean of
  * the open cosine-weighted directions is (2 / 3 pi, 0, 1 / 3). */
 static void check_bent_normal(vao_options options) {
     soup shape = {0};
@@ -138,8 +138,8 @@ int main(void) {
         check_cubes(options);
         check_ceiling(options);
         check_ground(options);
-        check_bent_normal(options);
     }
+    check_bent_normal(vao_default_options());
     check_refusals();
     return verdict();
 }

@@ -192,10 +192,15 @@ static void plan_part(const planning *plan, const vao_part *part) {
     const vao_budget *budget = plan->budget;
     size_t end = vao_part_triangle_end(part);
     double doubts = 1e-30;
+    double exposure = 0;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+        tally own = tally_of(plan->sampling, triangle);
+        exposure += own.samples > 0 ? own.weight / own.samples : 1;
         doubts += doubt_of(plan->spreads[triangle]);
     }
-    float prominence = prominence_of(part);
+    /* A part that is largely buried is one of many, which cannot all have as much. */
+    float showing = (float)(exposure / (double)(end - part->first.triangles));
+    float prominence = prominence_of(part) * square(showing);
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         float spread = plan->spreads[triangle];
         float demand = budget->demands[triangle];

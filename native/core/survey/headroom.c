@@ -37,7 +37,8 @@ static int by_size(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* The ground under a car or a table has a roof too, but no walls. */
+/* The ground under a car or a table has a roof too, but no walls. The inside of a solid has
+ * walls that show their backs. */
 static bool is_in_room(const floors *found, vao_fan *fan, float headroom) {
     fan->origin.z += headroom / 2;
     fan->facing = (vec3){0};
@@ -51,7 +52,8 @@ static bool is_in_room(const floors *found, vao_fan *fan, float headroom) {
     for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
         close += sight.distance[vao_first_ray(rays)] < LEAST_WIDTH * headroom;
     }
-    return vao_ray_count(sight.stopped) >= LEAST_WALLS && close <= VAO_FAN / 2;
+    return vao_ray_count(sight.stopped) >= LEAST_WALLS &&
+           vao_ray_count(sight.back) <= VAO_FAN / 2 && close <= VAO_FAN / 2;
 }
 
 static void add_floor(floors *found, vec3 point, float headroom) {
