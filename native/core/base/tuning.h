@@ -26,13 +26,14 @@
 #define VAO_MOST_EXTENT 1500
 /* A part's triangles that are in doubt share at least this many samples, up to this many times the
  * usual for each. Noise on small props against the time of models with many parts. */
-#define VAO_PART_SAMPLES {3000, 8000, 100000}
+#define VAO_PART_SAMPLES {2000, 8000, 100000}
 #define VAO_MOST_RAISE 2.4F
-/* On a large triangle, each sample beyond the usual adds this many to that limit. A lopsided wall
- * against the time of a blockout. */
-#define VAO_RAISE_BY_SIZE 5
-/* All that grows for a part that is over this many reaches wide, as one that is baked alone is, up
- * to this factor. It shrinks for one that is under a reach. The same trade. */
+/* A large triangle may go past that: by this many for each sample that its size has earned it, out
+ * of this share of the part's. A lopsided wall against the time of a blockout. */
+#define VAO_RAISE_BY_SIZE 12
+#define VAO_SHARE_FOR_LARGE 0.4F
+/* The part's samples grow for a part that is over this many reaches wide, as one that is baked
+ * alone is, up to this factor. They shrink for one that is under a reach. The same trade. */
 #define VAO_PROMINENT_SIZE 7
 #define VAO_MOST_PROMINENCE 2
 /* The share of the samples that is traced first, to see where the rest should go. Less wastes fewer

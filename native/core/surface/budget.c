@@ -182,9 +182,23 @@ static float doubt_of(float spread) {
     return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
 }
 
-static float prominence_of(const vao_part *part) {
-    float size = part->reach < INFINITY ? part->diagonal / part->reach : 1;
-    return greater(lesser(size, 1), lesser(square(size / VAO_PROMINENT_SIZE), VAO_MOST_PROMINENCE));
+/* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
+static float prominence_of(const planning *plan, const vao_part *part) {
+    double area = 0;
+    double exposure = 0;
+    for (size_t triangle = part->first.triangles; triangle < vao_part_triangle_end(part);
+         triangle++) {
+        vec3 points[3];
+        vao_triangle_points(plan->budget->elements->stage, triangle, points);
+        area += length(vao_area_normal(points));
+        tally own = tally_of(plan->sampling, triangle);
+        exposure += own.samples > 0 ? own.weight / own.samples : 1;
+    }
+    float width = lesser(part->diagonal, (float)sqrt(area));
+    float size = part->reach < INFINITY ? width / part->reach : 1;
+    return greater(lesser(size, 1),
+                   lesser(square(size / VAO_PROMINENT_SIZE), VAO_MOST_PROMINENCE)) *
+           square((float)(exposure / (double)part->placement->mesh->triangle_count));
 }
 
 /* Where a part has few triangles in doubt, even the smallest of them can afford several samples. */
@@ -192,22 +206,18 @@ static void plan_part(const planning *plan, const vao_part *part) {
     const vao_budget *budget = plan->budget;
     size_t end = vao_part_triangle_end(part);
     double doubts = 1e-30;
-    double exposure = 0;
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
-        tally own = tally_of(plan->sampling, triangle);
-        exposure += own.samples > 0 ? own.weight / own.samples : 1;
         doubts += doubt_of(plan->spreads[triangle]);
     }
-    /* A part that is largely buried is one of many, which cannot all have as much. */
-    float showing = (float)(exposure / (double)(end - part->first.triangles));
-    float prominence = prominence_of(part) * square(showing);
+    float prominence = prominence_of(plan, part);
+    float share = (float)(budget->part_samples / doubts);
+    float for_any = prominence * lesser(share, VAO_MOST_RAISE * budget->triangle_samples);
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         float spread = plan->spreads[triangle];
         float demand = budget->demands[triangle];
-        float most =
-            VAO_MOST_RAISE * greater(budget->triangle_samples,
-                                     VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
-        float least = prominence * lesser((float)(budget->part_samples / doubts), most);
+        float for_large = lesser(VAO_SHARE_FOR_LARGE * share,
+                                 VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
+        float least = greater(for_any, lesser(prominence, 1) * for_large);
         uint32_t wanted = rounded_samples(greater(demand * spread, least * doubt_of(spread)));
         if (plan->sampling->surroundings[triangle].burial.indoors) {
             vao_forget_samples(plan->sampling, triangle);
