@@ -89,10 +89,7 @@ class Settings:
         1.0, "Tone", "Contrast", "Power that the AO is raised to. Above 1 deepens the shadows",
         minimum=0.1, maximum=10)
     floor: float = setting(
-        0.0, "Tone", "Darkest", "No value gets darker than this", maximum=1, subtype="FACTOR")
-    smoothing: float = setting(
-        0.0, "Tone", "Smoothing", "Blur the shade along the surface, but not over creases",
-        maximum=1, subtype="FACTOR")
+        0.0, "Tone", "Floor", "The darkest value", maximum=1, subtype="FACTOR")
     invert: bool = setting(False, "Tone", "Invert", "Store 1 minus the value")
 
     children: bool = setting(

@@ -278,17 +278,6 @@ vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
 vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *options,
                            float *source_values);
 
-/* Blurs channels * corner_count values in place, by an amount from 0 to 1. It changes none on a
- * crease or an open border, and carries none across one. NaN stands for no value, and stays. */
-vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, float *values);
-
-/* For each query, the sum modulo 2^64 of the terms of the boxes that lie within its distance. With
- * checksums as terms, a sum tells whether anything within reach of a baked placement has changed.
- * A box or a query is 6 finite numbers, laid out as in vao_bounds. */
-vao_outcome vao_sum_within_reach(const double *boxes, const uint64_t *terms, size_t box_count,
-                                 const double *queries, const double *distances, size_t query_count,
-                                 uint64_t *sums);
-
 /* The rays that a bake casts for one corner of a baked placement, in world space. */
 typedef struct {
     uint32_t placement, corner;

@@ -13,7 +13,7 @@ from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Sha
 from ...arrays.job import Job
 from ...arrays.poses import PosesJob, with_one_distance
 from ...arrays.settings import Settings
-from ...arrays.tone import smoothed, toned
+from ...arrays.tone import toned
 from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
@@ -189,9 +189,7 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
     found = []
     for users in groups.values():
         values = np.mean([each for obj in users for each in results[obj]], axis=0, dtype=float)
-        assert users[0].mesh
-        values = smoothed(values.astype(np.float32)[:, None], users[0].mesh, settings)[:, 0]
-        found.append(BakedMesh(users[0].source, users, toned(values, settings)))
+        found.append(BakedMesh(users[0].source, users, toned(values.astype(np.float32), settings)))
     return found
 
 
