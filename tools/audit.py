@@ -16,7 +16,7 @@ EMBREE_FUNCTIONS = frozenset(
 )
 NEWEST_GLIBC = (2, 28)
 SYSTEM_LIBRARIES = {
-    "linux": ("libc.so.6", "libm.so.6", "libpthread.so.0"),
+    "linux": ("libc.so.6", "libm.so.6", "libpthread.so.0", "ld-linux-*"),  # the last for TLS
     "windows": ("python3.dll", "kernel32.dll", "api-ms-win-crt-*.dll"),
     "macos": ("/usr/lib/libsystem.b.dylib",),
 }

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 import bpy
 
+from ..arrays.job import Job
 from ..arrays.settings import Settings
 from ..scene.report import BakeError
 from .declared import panel_settings
@@ -20,6 +23,14 @@ _SETTLE = 0.15  # seconds without a change in the scene before the work starts
 _POLL = 0.03
 
 
+@dataclass(frozen=True)
+class Pending(Generic[Value]):
+    """A value that a job on other threads is working out. The last one shows until it is done."""
+
+    job: Job
+    result: Callable[[], Value]
+
+
 class Deferred(Generic[Value]):
     """A function of the chosen objects and the panel's settings, run once the scene is still."""
 
@@ -29,13 +40,11 @@ class Deferred(Generic[Value]):
 
     def __init__(
         self,
-        compute: Callable[[list[bpy.types.Object], Settings], Value],
+        compute: Callable[[list[bpy.types.Object], Settings], Value | Pending[Value]],
         *regions: str,
-        ready: Callable[[Value], bool] = lambda _value: True,
     ) -> None:
         self._compute = compute
-        self._ready = ready  # a value may be a job, which shows only once it is done
-        self._coming: Value | None = None
+        self._coming: Value | Pending[Value] | None = None
         self._regions = regions  # to redraw when there is a new value
         self._timer = self._refresh  # Blender tells timers apart by identity
         self._fresh = False
@@ -80,9 +89,11 @@ class Deferred(Generic[Value]):
             if not self._fresh and window.as_pointer() == self._window:
                 with context.temp_override(window=window):
                     self._work(context)
-        if self._coming is not None and not self._ready(self._coming):
+        if isinstance(self._coming, Pending) and not self._coming.job.done:
             return _POLL
-        self._value, self._coming = self._coming, None
+        coming, self._coming, self._value = self._coming, None, None
+        with self._noting_problems():
+            self._value = coming.result() if isinstance(coming, Pending) else coming
         redraw("UI", *self._regions)
         return None
 
@@ -90,9 +101,15 @@ class Deferred(Generic[Value]):
         self._fresh, self._coming, self.problem = True, None, ""
         Deferred._working = True
         try:
-            self._coming = self._compute(chosen_objects(context), panel_settings(context.scene))
-        except (BakeError, ValueError, MemoryError) as error:
-            self.problem = str(error)
+            with self._noting_problems():
+                self._coming = self._compute(chosen_objects(context), panel_settings(context.scene))
         finally:
             context.view_layer.update()
             Deferred._working = False
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except (BakeError, ValueError, MemoryError) as error:
+            self.problem = str(error)

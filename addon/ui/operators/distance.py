@@ -6,19 +6,25 @@ from contextlib import suppress
 
 import bpy
 
+from ...arrays.settings import Settings
 from ...scene.read.gather import survey_distances
 from ...scene.report import BakeError
 from ..declared import panel_settings
-from ..deferred import Deferred
+from ..deferred import Deferred, Pending
 from ..windows import chosen_objects
 
-_survey = Deferred(survey_distances, "UI", "WINDOW", ready=lambda survey: survey.done)
+
+def _start(objects: list[bpy.types.Object], settings: Settings) -> Pending[tuple[float, float]]:
+    survey = survey_distances(objects, settings)
+    return Pending(survey, survey.distances)
+
+
+_distances: Deferred[tuple[float, float]] = Deferred(_start, "UI", "WINDOW")
 
 
 def automatic(context: bpy.types.Context) -> tuple[float, float]:
     """The shortest and the longest distance that a bake would choose, or zeros if not known."""
-    survey = _survey.get(context)
-    return survey.distances() if survey else (0.0, 0.0)
+    return _distances.get(context) or (0.0, 0.0)
 
 
 def length_text(scene: bpy.types.Scene, length: float) -> str:
