@@ -32,6 +32,8 @@ if __name__ == "__main__":
     objects = list(bpy.data.objects)
     bakes: dict[str, Any] = {}
     for method in DECLARATIONS["method"].choices:
-        vertex_ao.bake(objects, method=method.name, quality="DRAFT", resolution=256, device="CPU")
+        # A ray that grazes an edge may round either way, so one alone must count for little.
+        quality = "NORMAL" if method.name == "VERTEX" else "DRAFT"
+        vertex_ao.bake(objects, method=method.name, quality=quality, resolution=256, device="CPU")
         bakes[method.name] = np.concatenate([_values(item.data) for item in objects])
     np.savez(arguments.npz, **bakes)

@@ -88,14 +88,15 @@ class Window:
     def buttons(self, across=0.6, first=()):
         """Hover down the sidebar, and yield each operator or property by its identifier.
 
-        It goes down twice, since a redraw can make Blender lose what is under the pointer.
+        It goes down twice, since a new window may still be laying out its regions the first time.
         """
-        left, bottom, width, height = self("box('UI')")
-        x = int(left + width * across)
-        for y in [*first, *[*range(bottom + height - 40, bottom, -13)] * 2]:
-            self.point_at(x, y)
-            if button := self("hovered()"):
-                yield button, (x, y)
+        for _ in range(2):
+            left, bottom, width, height = self("box('UI')")
+            x = int(left + width * across)
+            for y in [*first, *range(bottom + height - 14, bottom, -13)]:
+                self.point_at(x, y)
+                if button := self("hovered()"):
+                    yield button, (x, y)
 
     def find(self, button, across=0.6):
         for name, position in self.buttons(across, first=self._buttons.get(button, ())):
