@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .arrays.occlusion import occlusion
     from .scene.report import BakeError, Report
 
-__all__ = ["BakeError", "Report", "bake", "occlusion", "register", "unregister"]
+__all__ = ["BakeError", "Report", "bake", "bake_to_copy", "occlusion", "register", "unregister"]
 
 # Blender reads this where the package is on the path; an extension has its manifest.
 bl_info = {"name": "Vertex AO", "blender": (4, 2, 13), "category": "Object"}
@@ -38,6 +38,17 @@ def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
     from .scene.bake import Bake
 
     return Bake(objects, Settings(**settings)).finish(check=False)
+
+
+def bake_to_copy(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
+    """Like `bake`, onto copies that then show in place of `objects`. The report names the copies.
+
+    Objects that have copies, and the copies themselves, have those updated.
+    """
+    from .arrays.settings import Settings
+    from .scene.bake import Bake, Destination
+
+    return Bake(objects, Settings(**settings), Destination.COPIES).finish(check=False)
 
 
 def register() -> None:

@@ -97,3 +97,27 @@ def scattered(instances: int, triangles: int) -> list[bpy.types.Object]:
     _add("Rock", _rock(triangles)).parent = scatter
     x, y = (math.sqrt(instances) * axis - 0.5 for axis in _lattice(2 * instances))
     return _select([_add("Floor", _sheet(x, y, np.zeros_like(x)))])
+
+
+def linked(count: int, triangles: int) -> list[bpy.types.Object]:
+    """Rocks that share one mesh."""
+    _clear()
+    mesh = _rock(triangles)
+    return _select([_add(f"Rock{i}", mesh, spot) for i, spot in enumerate(_spots(count))])
+
+
+def instanced(count: int, triangles: int) -> list[bpy.types.Object]:
+    """What `rocks` shows, as instances of a collection."""
+    _clear()
+    kit = bpy.data.collections.new("Kit")
+    kit.objects.link(bpy.data.objects.new("Rock", _rock(triangles)))
+    holders = [_add(f"Holder{i}", None, spot) for i, spot in enumerate(_spots(count))]
+    for holder in holders:
+        holder.instance_type, holder.instance_collection = "COLLECTION", kit
+    return _select(holders)
+
+
+def scatter(instances: int, triangles: int) -> list[bpy.types.Object]:
+    """Like `scattered`, with the rocks selected too."""
+    floor = scattered(instances, triangles)
+    return _select([*floor, bpy.data.objects["Scatter"]])

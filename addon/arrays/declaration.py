@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
@@ -40,10 +40,12 @@ class Declaration:
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` in the setting's own type, or raise an error that names the setting."""
         if isinstance(self.default, tuple):
-            parts = tuple(value) if isinstance(value, Iterable) else ()
+            parts = tuple(value) if hasattr(value, "__len__") else ()
             if len(parts) != len(self.default):
-                raise ValueError(f"{name} must be {len(self.default)} numbers, not {value!r}")
-            return tuple(self._number(name, part, float) for part in parts)
+                kind = "booleans" if isinstance(self.default[0], bool) else "numbers"
+                raise ValueError(f"{name} must be {len(self.default)} {kind}, not {value!r}")
+            each = dataclasses.replace(self, default=self.default[0])
+            return tuple(each.checked(name, part) for part in parts)
         if isinstance(self.default, bool):
             if value not in (True, False):
                 raise TypeError(f"{name} must be True or False, not {value!r}")

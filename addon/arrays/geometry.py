@@ -93,6 +93,7 @@ class Placement:
     always_casts: bool = False  # it is never taken for a toon outline shell
     origin: Origin | None = None  # the values are then for the corners of its source
     held: Floats | None = None  # (corners, channels) values to keep; NaN where a corner is free
+    share: int = 0  # baked placements with the same number above 0 get one result
 
 
 class Findings(NamedTuple):
@@ -105,6 +106,7 @@ class Findings(NamedTuple):
     hidden: bool  # all of it lies inside other geometry
     overlapped: bool  # much of it lies inside other baked placements
     copies: bool  # the source of its origin shows more than once, with one set of values
+    differs: bool  # its result is shared, and some of the users would look different alone
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,7 +43,10 @@ class Job:
         self._job.cancel()
 
     def result(self) -> list[Shading]:
-        """Wait, without the GIL, for the shading of each baked placement."""
+        """Wait, without the GIL, for the shading of each baked placement.
+
+        The users of one result get the same arrays, whose triangles are those of the first.
+        """
         try:
             arrays, findings, self.statistics = self._job.wait()
         except InterruptedError as error:

@@ -82,6 +82,9 @@ class Settings:
         "A vertex group whose weight scales the strength. Objects without it are skipped")
     only_selected: bool = setting(
         False, "Output", "Only Selected Faces", "Write the selected faces and leave the others")
+    join: bool = setting(
+        False, "Output", "Join by Material",
+        "Make baked copies one object for each material, to save draw calls")
 
     strength: float = setting(
         1.0, "Tone", "Strength", "How much the AO darkens", maximum=1, subtype="FACTOR")
@@ -123,10 +126,20 @@ class Settings:
             Choice("REST", 2, "Rest", "The rest pose, which is what an export holds"),
             Choice("ANIMATED", 3, "Animated", "Only the shade that lasts through all actions")))
     shared: str = setting(
-        "AVERAGE", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
+        "COMMON", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
         choices=(
+            Choice("COMMON", 2, "Common",
+                   "The mesh gets only the shade that all its baked users have, without seams"),
             Choice("AVERAGE", 0, "Average", "The mesh gets the average over its baked users"),
             Choice("SPLIT", 1, "Split", "Each baked object gets a mesh of its own")))
+    tile: tuple[bool, bool, bool] = setting(
+        (False, False, False), "Scene", "Tile",
+        "Bake a piece as if it repeated along these of its own axes, so that its borders match",
+        subtype="XYZ")
+    tile_size: tuple[float, float, float] = setting(
+        (0.0, 0.0, 0.0), "Scene", "Tile Size",
+        "Distance from one repeat to the next along each axis. 0: the size of the baked faces",
+        maximum=1e9, subtype="XYZ_LENGTH", applies=lambda settings: any(settings.tile))
 
     method: str = setting(
         "SURFACE", "Sampling", "Method", "How the AO is measured",

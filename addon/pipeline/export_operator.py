@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..arrays.declaration import Choice
 from ..arrays.settings import DECLARATIONS, Settings
+from ..scene.select.copies import set_aside
 from ..scene.select.plan import chosen
 from .export import export
 from .export.changes import Changes
@@ -65,6 +66,14 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             description="Write each selected object to its own file. "
             "The file name, if there is one, becomes a prefix to the object's name",
         ),
+        "at_origin": BoolProperty(
+            name="Move to Origin",
+            description="With a file per object, put that object at the origin of its file",
+        ),
+        "byte_colors": BoolProperty(
+            name="Byte Colors",
+            description="In glTF, store colors in 8 bits a channel, as games do: a quarter the size",
+        ),
     }
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
@@ -89,10 +98,18 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         self.layout.use_property_split = True
         for name in ("file_format", "mode", *_FROM_PANEL, "per_object"):
             self.layout.prop(self, name)
+        for name, applies in (
+            ("at_origin", self.per_object),
+            ("byte_colors", self.file_format != "FBX"),
+        ):
+            row = self.layout.row()
+            row.active = applies
+            row.prop(self, name)
 
     def execute(self, context: Any) -> set[str]:
         settings = Settings(**self._settings(context))
-        selected = list(context.selected_objects)
+        aside = set_aside(context.scene)
+        selected = [each for each in context.selected_objects if each not in aside]
         objects = chosen(selected, settings)
         try:
             path = self._path()
@@ -102,7 +119,8 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
                 files = {path: objects}
                 if self.per_object:
                     files = file_for_each(selected, objects, baked, path)
-                warnings = export(files, Request(baked, settings, self.mode))
+                request = Request(baked, settings, self.mode, byte_colors=self.byte_colors)
+                warnings = export(files, request, at_origin=self.per_object and self.at_origin)
         except (ExportError, OSError) as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

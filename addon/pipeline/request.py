@@ -34,6 +34,7 @@ class Request:
     mode: str = "COLOR"
     all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
     ply_colors: str = "SRGB"  # or "LINEAR"
+    byte_colors: bool = False  # in glTF
 
 
 def quoted(names: Iterable[str], most: int = 5) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import nullcontext
 
 import bpy
 
@@ -15,7 +16,10 @@ from .modes import object_mode
 from .read.fingerprint import fingerprint
 from .read.gather import Target, gather
 from .report import Report, note_findings, nothing_to_bake
-from .select import plan
+from .select import copies, plan
+from .select.plan import Destination as Destination
+from .write.copies import switch
+from .write.copies.update import Baked, updating
 from .write.results import Result, write
 from .write.retone import Kept, RawBake
 
@@ -26,12 +30,15 @@ class Bake:
     Between calls it holds no reference to Blender's data, so the user may carry on working.
     """
 
-    _in_place = True
-
-    def __init__(self, objects: Iterable[bpy.types.Object], settings: Settings) -> None:
+    def __init__(
+        self,
+        objects: Iterable[bpy.types.Object],
+        settings: Settings,
+        destination: Destination = Destination.IN_PLACE,
+    ) -> None:
         self._started = time.perf_counter()
         self._settings = settings
-        self._gathered = gather(objects, settings, in_place=self._in_place)
+        self._gathered = gather(objects, settings, destination)
         self.placements = self._gathered.placements
         self._job = self._start()
         self.raw: RawBake | None = None  # set by `finish`
@@ -65,47 +72,60 @@ class Bake:
         names = (gathered.poses[0] if gathered.poses else gathered).names
         note_findings(gathered.notes, names, self._job.findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
-        found = {t: living[t.uid] for t in gathered.targets if self._is_there(t, living.get(t.uid))}
-        with object_mode(found.values(), undoable=True):
+        baked = dict(zip(gathered.targets, shadings, strict=True))
+        in_place = (target for target in baked if target.part is None)
+        found = {t: living[t.uid] for t in in_place if self._is_there(t, living.get(t.uid))}
+        sources = [living[uid] for uid in gathered.sources if uid in living]
+        if sources:
+            switch.leave_modes(sources + copies.copies_in(bpy.context.scene))
+        with (
+            object_mode(found.values(), undoable=True),
+            updating(gathered, settings) if sources else nullcontext() as update,
+        ):
             if check:
                 depsgraph = bpy.context.evaluated_depsgraph_get()
                 found = {t: obj for t, obj in found.items() if self._is_fresh(t, obj, depsgraph)}
-            if not found:
+            copied = [Baked(target, shading) for target, shading in baked.items() if target.part]
+            shaded = update.prepare(copied, check=check) if update else []
+            if not found and not shaded:
                 raise nothing_to_bake(gathered.skipped)
-            values = [shadings[gathered.indices[target.uid]].values for target in found]
-            objects, geometries = self._destinations(found)
-            results = list(map(Result, objects, values, (target.selected for target in found)))
-            written = write(results, settings, gathered.notes)
+            results = [Result(obj, baked[t].values, t.selected) for t, obj in found.items()]
+            written = write(results + [each.result for each in shaded], settings, gathered.notes)
+            if update:
+                update.commit()
+        geometries = {obj: t.fingerprint.geometry for t, obj in found.items() if t.fingerprint}
+        if update:
+            update.show()
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            for each in shaded:
+                geometry = fingerprint(each.result.obj, depsgraph).geometry
+                for copy in each.copies:
+                    written[copy.obj], geometries[copy.obj] = written[each.result.obj], geometry
         self.raw = RawBake(
             settings,
             {
                 obj.session_uid: Kept(written[obj].raw, obj.data.session_uid, geometry)
-                for obj, geometry in zip(objects, geometries, strict=True)
+                for obj, geometry in geometries.items()
             },
         )
         return Report(
-            baked=tuple(obj.name for obj in objects),
+            baked=tuple(obj.name for obj in geometries),
             skipped=gathered.skipped.frozen(),
             notes=gathered.notes.frozen(),
             distance=max(findings.distance for findings in self._job.findings),
             seconds=time.perf_counter() - self._started,
             settings=settings,
-            attributes={obj.name: written[obj].raw.attribute for obj in objects},
-            ranges={obj.name: written[obj].range for obj in objects},
+            attributes={obj.name: written[obj].raw.attribute for obj in geometries},
+            ranges={obj.name: written[obj].range for obj in geometries},
+            copies=update.names() if update else (),
         )
-
-    def _destinations(
-        self, found: dict[Target, bpy.types.Object]
-    ) -> tuple[Sequence[bpy.types.Object], Sequence[int]]:
-        """The objects to write, and the checksum of each one's geometry."""
-        return list(found.values()), [target.fingerprint.geometry for target in found]
 
     def _is_there(self, target: Target, obj: bpy.types.Object | None) -> bool:
         if obj is None or obj.type != "MESH":
             return self._skip(target, "deleted during the bake")
         if obj.mode != target.mode:
             return self._skip(target, "put in another mode during the bake. Bake it again")
-        if reason := plan.why_skipped(obj, self._settings, in_place=self._in_place):
+        if reason := plan.why_skipped(obj, self._settings):
             return self._skip(target, reason)
         return True
 

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 OUTLINE_NOTE = "a toon outline shell, which casts nothing"
 TURNED_NOTE = "flipped faces were turned for the bake, so that the side which shows is shaded"
+AVERAGE_NOTE = "each shared mesh holds the average of its baked users"
+DIVERTED_NOTE = (
+    "it cannot hold its own shadows, so they went to a baked copy, which now shows instead"
+)
+DIFFERS_NOTE = (
+    "they share a mesh, which shows only the shadows that all of them have. "
+    "Bake to Copy gives each its own"
+)
 
 _MOST_NAMES = 5  # in one line of text; the remark itself holds them all
 
@@ -34,6 +42,11 @@ class Fix:
     operator: str  # such as "object.bake_vertex_ao"
     properties: Mapping[str, Any] = field(default_factory=dict)
     description: str = ""  # the tooltip, where the operator's own would mislead
+    on_all: bool = False  # it runs on all that was baked, so that no seam opens between the two
+
+
+TO_COPY = Fix("Bake to Copy", "object.bake_vertex_ao_to_copy")
+_OWN_SHADOWS = Fix("Give Each Its Own Shadows", TO_COPY.operator, on_all=True)
 
 
 @dataclass(frozen=True)
@@ -92,11 +105,13 @@ def _note_placement(notes: Remarks, name: str, findings: Findings) -> None:
         notes.add(TURNED_NOTE, name)
     elif findings.turned_cards:
         notes.add("its cards were baked on their more open side, and some turned for that", name)
+    if findings.differs:
+        notes.add(DIFFERS_NOTE, name, fixes=[_OWN_SHADOWS])
     if findings.copies:
         notes.add(
             "the copies that its modifiers make share one result. Bake to Copy gives each its own",
             name,
-            fixes=[Fix("Bake to Copy", "object.bake_vertex_ao_to_copy")],
+            fixes=[TO_COPY],
         )
 
 
@@ -115,6 +130,7 @@ class Report:
     settings: Settings
     attributes: Mapping[str, str]  # object name to the attribute written
     ranges: Mapping[str, tuple[float, float]]  # object name to its lowest and highest value
+    copies: tuple[str, ...] = ()  # names of the copies made or updated, Empties and lights too
 
     def lines(self) -> list[str]:
         """A summary, then a line for each skip and each note."""

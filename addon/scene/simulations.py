@@ -12,6 +12,14 @@ from typing import Any
 
 import bpy
 
+_PHYSICS = frozenset({"CLOTH", "SOFT_BODY", "COLLISION", "DYNAMIC_PAINT", "FLUID"})
+
+
+def is_simulated(obj: bpy.types.Object) -> bool:
+    """Whether it moves in a simulation or acts on one."""
+    emits = any(each.settings.type == "EMITTER" for each in obj.particle_systems)
+    return bool(emits or obj.rigid_body or any(each.type in _PHYSICS for each in obj.modifiers))
+
 
 @contextmanager
 def caches_kept() -> Iterator[None]:

@@ -5,22 +5,21 @@ from __future__ import annotations
 import bpy
 
 from . import events, properties
-from .operators import baking, distance, materials, paint
-from .operators import report as report_buttons
-from .panels import menus, presets, progress, report, sections
+from .operators import baking, copies, distance, materials, paint, report
+from .panels import menus, presets, progress, sections
 
 _CLASSES = [
     cls
     for module in (
         properties,
         baking,
+        copies,
         distance,
         materials,
         paint,
-        report_buttons,
+        report,
         presets,
         sections,
-        report,
     )
     for cls in module.CLASSES
 ]

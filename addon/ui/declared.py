@@ -24,6 +24,9 @@ def as_property(declaration: Declaration, **options: Any) -> Any:
         return bpy.props.StringProperty(**options)
     if isinstance(default, bool):
         return bpy.props.BoolProperty(**options)
+    if isinstance(default, tuple) and isinstance(default[0], bool):
+        options.update(size=len(default), subtype=declaration.subtype)
+        return bpy.props.BoolVectorProperty(**options)
     # Blender would save an infinite value in a preset as a name that it cannot load.
     maximum = min(declaration.maximum, UNLIMITED * 10)
     minimum = 0 if declaration.zero_is_automatic else declaration.minimum

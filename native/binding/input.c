@@ -167,6 +167,7 @@ static bool read_placement(PyObject *source, vao_placement *placement, PyObject 
                 read_count(source, "casts", &casts) &&
                 read_count(source, "owner", &placement->owner) &&
                 read_count(source, "family", &placement->family) &&
+                read_count(source, "share", &placement->share) &&
                 read_flag(source, "always_casts", &placement->always_casts) &&
                 read_flag(source, "baked", &placement->baked) &&
                 read_flag(source, "per_vertex", &placement->per_vertex) &&
@@ -256,6 +257,28 @@ static bool read_choice(PyObject *owner, const char *name, const char *const *na
     return names[*choice] != NULL;
 }
 
+static bool read_three(PyObject *owner, const char *name, double numbers[3]) {
+    PyObject *value = PyObject_GetAttrString(owner, name);
+    bool read = value && PyArg_Parse(value, "(ddd)", &numbers[0], &numbers[1], &numbers[2]);
+    Py_XDECREF(value);
+    return read;
+}
+
+static bool read_sharing(PyObject *settings, vao_options *options) {
+    static const char *const names[] = {"COMMON", "AVERAGE", "SPLIT", NULL};
+    int shared = 0;
+    double tile[3] = {0};
+    bool read = read_choice(settings, "shared", names, &shared) &&
+                read_three(settings, "tile", tile) &&
+                read_three(settings, "tile_size", options->tile_size);
+    /* What a split cannot part, such as the instances of one node, has its shade in common. */
+    options->shared = shared == VAO_SHARED_AVERAGE ? VAO_SHARED_AVERAGE : VAO_SHARED_COMMON;
+    for (int axis = 0; axis < 3; axis++) {
+        options->tile[axis] = tile[axis] != 0;
+    }
+    return read;
+}
+
 bool read_options(PyObject *settings, vao_options *options) {
     static const char *const methods[] = {"SURFACE", "VERTEX", "VIEWPOINT", NULL};
     static const char *const qualities[] = {"NORMAL", "DRAFT", "HIGH", NULL};
@@ -286,7 +309,7 @@ bool read_options(PyObject *settings, vao_options *options) {
                 read_count(settings, "resolution", &options->resolution) &&
                 read_count(settings, "seed", &options->seed) &&
                 read_count(settings, "threads", &options->threads) &&
-                read_flag(settings, "ground", &options->ground);
+                read_flag(settings, "ground", &options->ground) && read_sharing(settings, options);
     options->method = (vao_method)method;
     options->quality = (vao_quality)quality;
     options->pattern = (vao_pattern)pattern;

@@ -45,6 +45,27 @@ static bool add_shading(vao_placement *placement, uint32_t channels, PyObject *s
     return shading->escape != NULL;
 }
 
+/* The users of one result get the same four arrays. */
+static bool add_shadings(vao_scene *scene, uint32_t channels, PyObject *shadings, PyObject *keep) {
+    vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
+    /* For each share, where its arrays end in the list. */
+    Py_ssize_t *ends = new_memory(keep, scene->placement_count + 1, sizeof *ends);
+    bool added = ends != NULL;
+    for (size_t i = 0; added && i < scene->placement_count; i++) {
+        /* The job refuses a number that is too high. */
+        size_t share = placed[i].share <= scene->placement_count ? placed[i].share : 0;
+        if (placed[i].baked && share && ends[share]) {
+            for (Py_ssize_t item = ends[share] - 4; added && item < ends[share]; item++) {
+                added = PyList_Append(shadings, PyList_GetItem(shadings, item)) == 0;
+            }
+        } else if (placed[i].baked) {
+            added = add_shading(&placed[i], channels, shadings);
+            ends[share] = PyList_Size(shadings);
+        }
+    }
+    return added;
+}
+
 static bool start(job_object *object, PyObject *placements, PyObject *settings,
                   bool external_captures, bool survey_only) {
     vao_scene *scene = &object->scene;
@@ -53,17 +74,12 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings,
     object->shadings = object->keep ? PyList_New(0) : NULL;
     if (!object->shadings || !read_options(settings, &options) ||
         (external_captures && !handoff_open(&object->handoff, &options)) ||
-        !read_scene(placements, &options, scene, object->keep)) {
+        !read_scene(placements, &options, scene, object->keep) ||
+        !(survey_only ||
+          add_shadings(scene, vao_channel_count(&options), object->shadings, object->keep))) {
         return false;
     }
     options.survey_only = survey_only;
-    vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
-    for (size_t i = 0; !survey_only && i < scene->placement_count; i++) {
-        if (placed[i].baked &&
-            !add_shading(&placed[i], vao_channel_count(&options), object->shadings)) {
-            return false;
-        }
-    }
     PyThreadState *state = PyEval_SaveThread();
     vao_outcome outcome = vao_job_start(scene, &options, &object->job);
     PyEval_RestoreThread(state);
@@ -113,10 +129,11 @@ static PyObject *findings_of(const vao_scene *scene) {
     PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
     for (size_t i = 0; list && i < scene->placement_count; i++) {
         const vao_findings *own = scene->placements[i].findings;
-        PyObject *row = Py_BuildValue(
-            "dNNNNNN", own->distance, PyBool_FromLong(own->outline), PyBool_FromLong(own->turned),
-            PyBool_FromLong(own->turned_cards), PyBool_FromLong(own->hidden),
-            PyBool_FromLong(own->overlapped), PyBool_FromLong(own->copies));
+        PyObject *row =
+            Py_BuildValue("dNNNNNNN", own->distance, PyBool_FromLong(own->outline),
+                          PyBool_FromLong(own->turned), PyBool_FromLong(own->turned_cards),
+                          PyBool_FromLong(own->hidden), PyBool_FromLong(own->overlapped),
+                          PyBool_FromLong(own->copies), PyBool_FromLong(own->differs));
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
             Py_CLEAR(list);
         }

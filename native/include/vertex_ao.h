@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 2
+#define VAO_API_VERSION 3
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -124,6 +124,7 @@ typedef struct {
     bool hidden;       /* all of it lies inside other geometry */
     bool overlapped;   /* much of it lies inside other baked placements */
     bool copies;       /* the source of its origin shows more than once, with one set of values */
+    bool differs;      /* its result is shared, and some of the users would look different alone */
 } vao_findings;
 
 /* Where the results of a baked placement go. The triangles are those of the placement's mesh. */
@@ -160,6 +161,10 @@ typedef struct {
      * first is NaN, and so do the corners that share a value with it. To bake a part again without
      * a seam, bake its neighbours too and hold them: method SURFACE casts no rays from those. */
     const float *held;
+    /* Baked placements with the same number above 0 are users of one result, as linked duplicates
+     * are. It goes to the shading of the first, whose triangles are measured in that user, and the
+     * others need no shading. The number is at most that of the placements. */
+    uint32_t share;
     vao_shading shading;
 } vao_placement;
 
@@ -189,6 +194,12 @@ typedef enum {
 
 typedef enum { VAO_SIDES_AUTO, VAO_SIDES_FRONT } vao_sides;
 
+/* How the users of one result are combined. */
+typedef enum {
+    VAO_SHARED_COMMON, /* the shade that all have, with one value wherever they meet */
+    VAO_SHARED_AVERAGE
+} vao_shared;
+
 typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
 
 /* Both null for the C library's. They are called from one thread at a time. */
@@ -217,6 +228,9 @@ typedef struct {
     bool ground;
     bool distance_per_owner; /* each owner gets an automatic distance of its own */
     bool survey_only; /* the job stops once it has the findings of distance, outlines and sides */
+    vao_shared shared;
+    bool tile[3];
+    double tile_size[3]; /* 0: that of the baked faces */
     vao_allocator allocator;
     const struct vao_capturer *capturer; /* null, except to draw method VIEWPOINT on a GPU */
     /* For tests and benchmarks: the highest instructions to use, and no tracer but Embree. */

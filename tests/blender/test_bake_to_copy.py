@@ -10,13 +10,13 @@ from checks import near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write.copy import BakeToCopy
+from vertex_ao.scene.bake import Bake, Destination
 
 SETTINGS = Settings(distance=1)
 
 
 def _copies(objects, **settings):
-    report = BakeToCopy(objects, dataclasses.replace(SETTINGS, **settings)).finish()
+    report = Bake(objects, dataclasses.replace(SETTINGS, **settings), Destination.COPIES).finish()
     return [bpy.data.objects[name] for name in report.baked]
 
 
@@ -31,12 +31,12 @@ def tiles():
 
 def test_each_array_copy_gets_its_own_values(tiles):
     scenes.material(tiles)
-    bake = BakeToCopy([tiles], SETTINGS)
+    bake = Bake([tiles], SETTINGS, Destination.COPIES)
     assert len(bpy.data.objects) == 2  # so a cancelled bake leaves nothing
     copy = bpy.data.objects[bake.finish().baked[0]]
     assert ao(copy) == near([UNDER_CEILING] * 4 + [1] * 4)
     assert not copy.modifiers
-    assert copy.users_collection == tiles.users_collection
+    assert [each.name for each in copy.users_collection] == ["Baked Copies"]
     assert copy.active_material == tiles.active_material
     assert (len(tiles.modifiers), len(tiles.data.color_attributes)) == (1, 0)
     bake.raw.retone(dataclasses.replace(SETTINGS, invert=True), [copy, tiles])
@@ -95,14 +95,14 @@ def test_a_linked_object_with_an_outline(tmp_path):
         loaded.objects = ["Linked"]
     bpy.context.scene.collection.objects.link(loaded.objects[0])
     scenes.ceiling()
-    BakeToCopy(loaded.objects, SETTINGS).finish()
-    copy = bpy.data.objects["Linked", None]
+    Bake(loaded.objects, SETTINGS, Destination.COPIES).finish()
+    copy = bpy.data.objects["Linked_AO"]
     assert copy.data.library is None
     assert ao(copy) == near(UNDER_CEILING)
     assert loaded.objects[0].modifiers[0].show_viewport
 
 
-@pytest.mark.parametrize("step", ["copy._apply", "copy.fingerprint", "attributes.write"])
+@pytest.mark.parametrize("step", ["copies.objects.new_copy", "attributes.write"])
 def test_a_failure_leaves_no_copies(tiles, monkeypatch, step):
     def fail(*_arguments):
         raise MemoryError

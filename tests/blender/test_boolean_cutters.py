@@ -5,9 +5,7 @@ import pytest
 import scenes
 from checks import named, near
 
-from vertex_ao import bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write.copy import BakeToCopy
+from vertex_ao import BakeError, bake, bake_to_copy
 
 
 def cut_block(operand_type="OBJECT"):
@@ -33,10 +31,10 @@ def test_a_cut_is_not_black(operand_type, data_type):
 
 def test_on_points_the_rim_of_a_cut_needs_a_copy():
     """The Exact solver leaves its new vertices at 0, whatever either mesh holds."""
-    block, cutter = cut_block()
-    assert named(bake([block], distance=0.01, domain="POINT").notes, "can be black") == {"Block"}
-    assert scenes.colors(cutter).tolist() == [[1] * 4] * 8
-    (copy,) = BakeToCopy([block], Settings(distance=0.01, occluders="SELF")).finish().baked
+    block, _ = cut_block()
+    with pytest.raises(BakeError, match="black. Use Bake to Copy"):
+        bake([block], distance=0.01, domain="POINT")
+    (copy,) = bake_to_copy([block], distance=0.01, occluders="SELF", domain="POINT").baked
     assert scenes.ao(bpy.data.objects[copy]).min() > 0.9
 
 

@@ -159,8 +159,8 @@ def test_collection_instances_follow_both_the_instancer_and_the_source():
 def test_a_chosen_collection_instance_is_named_unless_its_source_is_baked():
     instancer, parts = _collection_instance("Part")
     floor = scenes.plane("Floor")
-    assert named(bake([floor, instancer]).notes, "collection instance") == {"Instancer"}
-    assert not named(bake([floor, instancer, *parts]).notes, "collection instance")
+    assert named(bake([floor, instancer]).skipped, "collection instance") == {"Instancer"}
+    assert not named(bake([floor, instancer, *parts]).skipped, "collection instance")
 
 
 def test_an_instanced_collection_that_is_disabled_for_render_casts_nothing():

@@ -9,8 +9,7 @@ from scenes import ao
 
 from vertex_ao import bake
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake
-from vertex_ao.scene.write.copy import BakeToCopy
+from vertex_ao.scene.bake import Bake, Destination
 
 
 def lid(keys=()):
@@ -58,7 +57,7 @@ def test_a_pose_is_no_change_during_the_bake_and_a_copy_is_at_rest(pose):
     ceiling.modifiers.new("Cuts", "SUBSURF").subdivision_type = "SIMPLE"
     settings = Settings(distance=1, pose=pose)
     assert not Bake([floor, ceiling], settings).finish().skipped
-    copy = bpy.data.objects[BakeToCopy([ceiling], settings).finish().baked[0]]
+    copy = bpy.data.objects[Bake([ceiling], settings, Destination.COPIES).finish().baked[0]]
     assert scenes.corner_positions(copy)[:, 2] == pytest.approx(0.5)
 
 

@@ -159,7 +159,7 @@ def sharers(floor):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_shared_mesh_gets_the_average_of_its_baked_users(sharers, order):
-    report = bake(sharers[:2][::order], distance=1)
+    report = bake(sharers[:2][::order], distance=1, shared="AVERAGE")
     assert ao(sharers[2]) == near((UNDER_CEILING + 1) / 2)
     assert named(report.notes, "average") == {"Floor", "Open"}
     assert named(report.notes, "changed too") == {"Idle"}

@@ -150,11 +150,12 @@ def test_gpu_instances_cast_and_the_node_itself_does_not(baked):
 
 
 @pytest.mark.parametrize("count", [2, 2000])
-def test_gpu_instances_share_their_average(baked, count):
+def test_gpu_instances_share_one_result(baked, count):
     model = porch()
     places = [(i % 30 / 10, 9 * (i >= count // 2), i // 30 % 34 / 10) for i in range(count)]
     instanced(model, 0, TRANSLATION=places, SCALE=[(0.2, 1, 0.2)] * count)
-    assert baked(model, quality="DRAFT").ao() == near((UNDER_ROOF + 1) / 2)
+    assert baked(model, quality="DRAFT", shared="AVERAGE").ao() == near((UNDER_ROOF + 1) / 2)
+    assert baked(model, quality="DRAFT").ao() == near(1)
 
 
 def test_each_scene_is_baked_apart(baked):

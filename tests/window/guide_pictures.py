@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+from real_window import show_dungeon
 
 from tools import ROOT
 
@@ -48,6 +49,18 @@ def save(name, pixels):
     read = ["-size", f"{width}x{height}", "-depth", "8", "rgb:-"]
     write = ["-quality", "88", "-sampling-factor", "4:4:4", FOLDER / f"guide-{name}.jpg"]
     subprocess.run(["convert", *read, *write], input=pixels[::-1].tobytes(), check=True)
+
+
+def test_take_the_picture_of_a_level(new_window, shared_folder, tmp_path):
+    with new_window((900, 700)) as window:
+        show_dungeon(window, shared_folder, tmp_path, "linked")
+        window.bake()
+        window.point_at(5, 5)
+        shared = window.region("WINDOW")
+        window.click("object.apply_vertex_ao_fix")
+        window.until("bool(session().report.copies)")
+        window.point_at(5, 5)
+        save("level", np.hstack([shared, window.region("WINDOW")]))
 
 
 def test_take_the_pictures(new_window):

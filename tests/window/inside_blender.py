@@ -116,7 +116,9 @@ def clear_scene():
     if C.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     data = bpy.data
-    data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images])
+    data.batch_remove(
+        [*data.objects, *data.meshes, *data.materials, *data.images, *data.collections]
+    )
     module("ui.events").forget_file()
     for group in (C.scene.vertex_ao, C.scene.vertex_ao_display):
         for name in type(group).__annotations__:

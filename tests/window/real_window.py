@@ -205,6 +205,16 @@ def open_window(command, environment, folder, size):
             yield window
 
 
+def show_dungeon(window, shared_folder, folder, way):
+    """`folder` is one that a sandboxed Blender sees."""
+    source = Path(__file__).with_name("dungeon.py").read_text(encoding="utf-8")
+    window(f"{source}\nclear_scene()")
+    for name, path in window("PIECES").items():
+        (folder / f"{name}.glb").write_bytes((shared_folder / path).read_bytes())
+    window(f"build_dungeon({str(folder)!r}, {way!r}); look_at((3, 0, 0), 24, 0.8)")
+    window("space().overlay.show_overlays = False; bpy.ops.ed.undo_push()")
+
+
 def displayed(*linear):
     """What the screen shows for a linear colour or grey, give or take a few levels."""
     color = np.resize(linear, 3)

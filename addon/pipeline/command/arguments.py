@@ -51,6 +51,11 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         metavar="PATTERN",
         help="bake only the objects whose names match, as in 'Wall*'; may be repeated",
     )
+    add(
+        "--copies",
+        action="store_true",
+        help="give every duplicate, instance and scattered object its own shadows",
+    )
     add("--preset", metavar="NAME", help="start from a preset; flags override it")
     add("--skip-existing", action="store_true", help="leave out inputs whose output exists")
     add("--report", type=Path, metavar="FILE.json", help="write what happened to each file")
@@ -86,9 +91,18 @@ def _flag(declaration: Declaration) -> dict[str, Any]:
         return flag | {"type": _choice_name, "choices": [c.name for c in declaration.choices]}
     if isinstance(default, bool):
         return flag | {"action": argparse.BooleanOptionalAction}
+    if isinstance(default, tuple) and isinstance(default[0], bool):
+        return {"help": f"{declaration.description}, as in XY", "type": _axes, "metavar": "AXES"}
     if isinstance(default, tuple):
-        return flag | {"type": float, "nargs": len(default), "metavar": tuple("RGBA")}
+        letters = tuple("RGBA" if declaration.subtype == "COLOR" else "XYZ")
+        return flag | {"type": float, "nargs": len(default), "metavar": letters}
     return flag | {"type": type(default), "metavar": "NAME" if isinstance(default, str) else "N"}
+
+
+def _axes(text: str) -> tuple[bool, ...]:
+    if not set(text.upper()) <= set("XYZ"):
+        raise argparse.ArgumentTypeError(f"{text!r} has letters other than X, Y and Z")
+    return tuple(axis in text.upper() for axis in "XYZ")
 
 
 def _choice_name(text: str) -> str:

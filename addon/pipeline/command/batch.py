@@ -28,7 +28,9 @@ def run_batch(tasks: list[Task], given: dict[str, Any], options: argparse.Namesp
     unable = False
     with _stoppable() as signals, contextlib.closing(Worker()) as worker:
         for index, task in enumerate(tasks):
-            work = Work(task, given, options.mode, options.objects, options.ply_colors)
+            work = Work(
+                task, given, options.mode, options.objects, options.ply_colors, options.copies
+            )
             heading = f"[{index + 1}/{len(tasks)}] {task.input.name}: "
             if options.skip_existing and task.output.is_file():
                 outcomes[index].status = "skipped"

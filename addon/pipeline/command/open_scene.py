@@ -11,10 +11,11 @@ import numpy as np
 
 from ...arrays.settings import Settings
 from ...rules.naming import is_helper
-from ...scene.bake import Bake
+from ...scene.bake import Bake, Destination
 from ...scene.read.materials import MaterialCache
 from ...scene.read.meshes import column
-from ...scene.report import BakeError, Remark, Report
+from ...scene.report import DIVERTED_NOTE, BakeError, Remark, Report
+from ...scene.select.copies import set_aside
 from ...scene.select.cutters import mere_tools
 from ...scene.write.paint import KEPT_NOTE
 from ...scene.write.results import GLTF_NOTE
@@ -24,7 +25,9 @@ from .work import Work
 _PAINT_LOST = "the bake replaced paint. To keep it, choose another --attribute or --channel"
 
 
-def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
+def bake_scene(
+    work: Work, settings: Settings, destination: Destination
+) -> tuple[Report, list[Any]]:
     """The report, and the objects that belong in an exported file."""
     everything = list(bpy.context.scene.objects)
     # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
@@ -32,22 +35,28 @@ def bake_scene(work: Work, settings: Settings) -> tuple[Report, list[Any]]:
     shown = [each for each in everything if each.visible_get() or not from_blender]
     tools = mere_tools(shown)
     shown = [each for each in shown if each not in tools]
+    visible = {each.session_uid for each in shown}  # the bake may delete old copies
     wanted = [each for each in everything if work.matches(each.name)] if work.objects else shown
     if work.objects and not wanted:
         raise BakeError(f"No object's name matches {' or '.join(work.objects)}")
 
     if settings.transparency and _is_all_clear(shown):
         work.warn("Every material is fully clear, so the model was baked as if opaque")
-        bake = Bake(wanted, dataclasses.replace(settings, transparency=False))
+        bake = Bake(wanted, dataclasses.replace(settings, transparency=False), destination)
     else:
-        bake = Bake(wanted, settings)
+        bake = Bake(wanted, settings, destination)
     work.wait(bake)
     report = dataclasses.replace(bake.finish(check=False), settings=settings)
     if ending(work.task.output) != ".blend":
         report = _without_notes_for_blender(report)
 
-    names = set(report.baked)
-    kept = {*shown, *(each for each in everything if each.name in names or is_helper(each.name))}
+    names, aside = {*report.baked, *report.copies}, set_aside(bpy.context.scene)
+    everything = [each for each in bpy.context.scene.objects if each not in aside]
+    kept = {
+        each
+        for each in everything
+        if each.name in names or is_helper(each.name) or each.session_uid in visible
+    }
     if hidden := [each.name for each in everything if each.type == "MESH" and each not in kept]:
         text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
         work.warn(text, *hidden)
@@ -74,6 +83,6 @@ def _without_notes_for_blender(report: Report) -> Report:
     notes = tuple(
         Remark(note.objects, _PAINT_LOST) if note.text == KEPT_NOTE else note
         for note in report.notes
-        if note.text != GLTF_NOTE
+        if note.text not in {GLTF_NOTE, DIVERTED_NOTE}
     )
     return dataclasses.replace(report, notes=notes)

@@ -14,6 +14,7 @@ from ...formats.gltf.container import Container
 from ...formats.ply import colors as ply
 from ...formats.ply.header import Header
 from ...scene.read.meshes import in_domain
+from ...scene.select.copies import sources_of
 from ...scene.write import attributes, authorship
 from ...scene.write.hidden import HiddenFields
 from .tasks import GLTF, ending
@@ -40,7 +41,10 @@ def find_paint(work: Work) -> dict[Any, str]:
 
 
 def multiply_by_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, str]) -> None:
-    for mesh, paint in {obj.data: paints[obj] for obj in baked if obj in paints}.items():
+    models = {obj: next(iter(sources_of(obj)), obj) for obj in baked}
+    for mesh, paint in {o.data: paints[m] for o, m in models.items() if m in paints}.items():
+        if paint not in mesh.color_attributes:
+            continue
         factors = attributes.read(mesh, paint)
         if not factors[:, :3].any():  # some programs fill unused colours with black
             continue

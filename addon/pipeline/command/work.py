@@ -22,6 +22,11 @@ class LoadError(RuntimeError):
     """The input is not a model that can be read."""
 
 
+def in_flags(text: str) -> str:
+    """Advice that names a button, for somebody who has only the command line."""
+    return text.replace("Bake to Copy", "--copies").replace("Join by Material", "--join")
+
+
 class Running(Protocol):
     @property
     def done(self) -> bool: ...
@@ -37,6 +42,7 @@ class Work:
     mode: str = "COLOR"
     objects: Sequence[str] | None = None  # patterns of the names to bake
     ply_colors: str = "SRGB"
+    copies: bool = False
     show: Callable[[str], None] = print
 
     def __post_init__(self) -> None:
@@ -80,5 +86,6 @@ class Work:
         """Keep the bake's report, and pass on its skips and notes as warnings."""
         self.outcome.report = report
         for remark in report.skipped:
-            self.warn(f"not baked: {remark.text}", *remark.objects)
-        self.outcome.warnings += report.notes
+            self.warn(f"not baked: {in_flags(remark.text)}", *remark.objects)
+        for remark in report.notes:
+            self.warn(in_flags(remark.text), *remark.objects)

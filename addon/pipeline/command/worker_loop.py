@@ -18,7 +18,7 @@ from ..request import ExportError
 from . import routes
 from .importer_log import cause
 from .outcome import Outcome
-from .work import LoadError, Work
+from .work import LoadError, Work, in_flags
 from .worker import GREETING
 
 
@@ -50,7 +50,7 @@ def attempt(work: Work, show: Callable[[str], None]) -> Outcome:
         routes.bake_file(work)
         outcome.status = "baked"
     except (LoadError, FormatError, BakeError, ExportError, OSError) as error:
-        outcome.status, outcome.error = "failed", str(error)
+        outcome.status, outcome.error = "failed", in_flags(str(error))
     except MemoryError:
         outcome.status, outcome.error = "failed", "There is not enough memory for it"
     except Exception as error:

@@ -21,6 +21,7 @@ from .changes import Changes
 from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
 from .isolation import isolate
+from .origin import move_to_origin
 from .selection import Instances, with_rigs
 from .unwiring import hide_our_additions
 
@@ -28,9 +29,12 @@ _FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx, ".ply": ply}
 _ADD_ONS = {gltf: "io_scene_gltf2", fbx: "io_scene_fbx"}
 
 
-def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remark, ...]:
+def export(
+    files: Mapping[Path, Sequence[Any]], request: Request, *, at_origin: bool = False
+) -> tuple[Remark, ...]:
     """Write each file with its objects, and return warnings. The files are of one format.
 
+    `at_origin` moves each file's objects so that the first of them stands there.
     The scene stays as it was. Raises ExportError, and writes none of the files, if any would not
     hold the bake.
     """
@@ -43,7 +47,7 @@ def export(files: Mapping[Path, Sequence[Any]], request: Request) -> tuple[Remar
         drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
         with Changes() as changes:
             contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
-            for warning in _write_checked(contents, file_format, request, changes):
+            for warning in _write_checked(contents, file_format, request, at_origin, changes):
                 warnings.add(warning.text, *warning.objects)
         for path, draft in zip(files, drafts, strict=True):
             deliver(path, draft.read_bytes())
@@ -60,7 +64,11 @@ def _usable_format(ending: str, request: Request) -> ModuleType:
 
 
 def _write_checked(
-    files: Mapping[Path, Sequence[Any]], file_format: ModuleType, request: Request, changes: Changes
+    files: Mapping[Path, Sequence[Any]],
+    file_format: ModuleType,
+    request: Request,
+    at_origin: bool,
+    changes: Changes,
 ) -> Iterator[Remark]:
     """The scene is prepared once for all files, since each change to it costs its whole size."""
     everything = list(dict.fromkeys(each for objects in files.values() for each in objects))
@@ -69,7 +77,7 @@ def _write_checked(
     changes.reveal(everything)
     instances = Instances(everything)
     if instances.scatterers:
-        text = "instances from Geometry Nodes or particles were left out. Make them real first"
+        text = "instances from Geometry Nodes or particles were left out. Bake to Copy keeps them"
         yield Remark(instances.scatterers, text)
     everything = instances.with_sources(everything)
     copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
@@ -79,7 +87,9 @@ def _write_checked(
         copies = copies_for(instances.with_sources(objects), copy_of)
         if not any(each.baked for each in copies):
             raise ExportError("None of the baked objects has any faces")
-        with scene.showing(objects) if scene else _as_selection(objects):
+        with scene.showing(objects) if scene else _as_selection(objects), Changes() as moves:
+            if at_origin:
+                move_to_origin(objects[0], objects, moves)
             file_format.write(path, copies, request)
             yield from list(file_format.check(path, copies, request))
         yield from _color_warnings([each for each in copies if each.baked], request)

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from ...scene.write.attributes import target_name
+from ...scene.write.attributes import read, target_name
 from ..request import ExportError, Request, quoted
 from . import applied
 from .changes import Changes
@@ -109,6 +109,11 @@ def _restore_slots(owner: Any, own: list[tuple[int, Any]], active: int) -> None:
         owner.active_material_index = active
 
 
+def _has_blanks(mesh: Any, name: str) -> bool:
+    """Blender gives zeros, even in alpha, to elements that come from nowhere."""
+    return not read(mesh, name).any(axis=1).all()
+
+
 def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportMesh:
     if request.baked.isdisjoint(objects):
         return ExportMesh(mesh, objects, False, read_color_sets(mesh, objects[0].data), None)
@@ -119,6 +124,15 @@ def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportM
         raise ExportError(
             f'The modifiers of {who} drop the color attribute "{name}". '
             "Apply them and bake again, or use Bake to Copy"
+        )
+    if (
+        applied.modifiers(objects[0])
+        and _has_blanks(mesh, name)
+        and not _has_blanks(objects[0].data, name)
+    ):
+        raise ExportError(
+            f"The modifiers of {who} bring in faces that have no AO and would show black. "
+            "Use Bake to Copy"
         )
     color_sets = read_color_sets(mesh, objects[0].data, name, request.settings.channel)
     if request.mode == "COLOR":

@@ -27,6 +27,7 @@ from .gltf_file import GltfFile
 from .selection import Instances
 
 _CUSTOM_PREFIX = "_VERTEX_AO_"
+_UNSIGNED_BYTE = 5121
 
 
 def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
@@ -63,6 +64,8 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             for name, accessor in primitive["attributes"].items()
         }
     _name_bakes(file, copies)
+    if request.byte_colors:
+        _store_colors_as_bytes(file)
     _drop_our_extras(file)
     _mend_uv_set_numbers(file.tree.get("materials", []))
     file.write(path)
@@ -84,6 +87,20 @@ def _bake_name(copy: ExportMesh) -> str | None:
     if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
         return colors.exported_name(f"COLOR_{paint}")
     return colors.exported_name("") if copy.color_sets[0].is_gray() else None
+
+
+def _store_colors_as_bytes(file: GltfFile) -> None:
+    """A set with values that bytes cannot hold stays as it is."""
+    attributes = (item for each in file.primitives() for item in each["attributes"].items())
+    views = {}
+    for index in {accessor for name, accessor in attributes if name.startswith("COLOR_")}:
+        accessor, values = file.tree["accessors"][index], file.values(index)
+        if ((values >= 0) & (values <= 1)).all():
+            views[accessor["bufferView"]] = np.rint(values * 255).astype(np.uint8).tobytes()
+    for accessor in file.tree.get("accessors", ()):
+        if accessor.get("bufferView") in views:
+            accessor.update(componentType=_UNSIGNED_BYTE, normalized=True)
+    file.replace_views(views)
 
 
 def _mend_uv_set_numbers(entries: list[Any]) -> None:

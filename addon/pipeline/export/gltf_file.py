@@ -64,6 +64,15 @@ class GltfFile:
         self.buffer += data + bytes(-len(data) % 4)
         return self.add("bufferViews", view)
 
+    def replace_views(self, data: dict[int, bytes]) -> None:
+        """Give these views new data, and leave no gap in the buffer."""
+        views = self.tree.get("bufferViews", [])
+        contents = [data.get(index) or bytes(self.view(index)) for index in range(len(views))]
+        self.buffer = bytearray()
+        for view, content in zip(views, contents, strict=True):
+            view.update(byteOffset=len(self.buffer), byteLength=len(content))
+            self.buffer += content + bytes(-len(content) % 4)
+
     def view(self, index: int) -> memoryview:
         view = self.tree["bufferViews"][index]
         return memoryview(self.buffer)[view.get("byteOffset", 0) :][: view["byteLength"]]

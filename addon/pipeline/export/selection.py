@@ -9,7 +9,8 @@ from typing import Any
 import bpy
 
 from ...arrays.settings import Settings
-from ...scene.select.plan import bakeable
+from ...scene.report import Remarks
+from ...scene.select.plan import Destination, routes, why_skipped
 from ...scene.write.attributes import target_name
 from ..files import safe_stem
 from ..request import ExportError, quoted
@@ -56,8 +57,9 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     baked = {
         each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
     }
-    missing = bakeable([each for each in meshes if each not in baked], settings, in_place=False)
-    missing = [each for each in missing if each.data.polygons]
+    missing = [each for each in meshes if each not in baked and each.data.polygons]
+    missing = routes(missing, settings, Destination.COPIES, (), Remarks()).copied
+    missing = [each for each in missing if not why_skipped(each, settings, in_place=False)]
     if missing:
         name = target_name(missing[0].data, settings)
         raise ExportError(
@@ -73,7 +75,10 @@ def file_for_each(
     selected: Sequence[Any], objects: Sequence[Any], baked: frozenset[Any], path: Path
 ) -> dict[Path, list[Any]]:
     """Share `objects` out: each goes with the nearest baked, selected one among it and its
-    ancestors, or else with the topmost selected one. `path` gives the prefix and the ending."""
+    ancestors, or else with the topmost selected one. That one comes first.
+
+    `path` gives the prefix and the ending.
+    """
     heads = set(selected)
     groups: dict[Any, list[Any]] = {}
     for each in objects:
@@ -93,5 +98,5 @@ def file_for_each(
         # On Windows and macOS, letter case does not make another file.
         if (other := owners.setdefault(stem.casefold(), head)) is not head:
             raise ExportError(f"{quoted((other.name, head.name))} would share a file. Rename one")
-        files[path.with_name(f"{stem}.{ending}")] = group
+        files[path.with_name(f"{stem}.{ending}")] = list(dict.fromkeys([head, *group]))
     return files

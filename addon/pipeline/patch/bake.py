@@ -17,7 +17,7 @@ from ...arrays.tone import toned
 from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
-from ...scene.report import BakeError, Remarks, Report, note_findings, nothing_to_bake
+from ...scene.report import AVERAGE_NOTE, BakeError, Remarks, Report, note_findings, nothing_to_bake
 from .choice import choose, matching
 
 _POLL_SECONDS = 0.002
@@ -42,20 +42,20 @@ def bake_scenes(
         raise BakeError(f"No object's name matches {' or '.join(patterns)}")
     skipped, notes = Remarks(), Remarks()
     meshes = _traced_meshes(everything, settings, notes)
-    results: dict[FileObject, list[Floats]] = defaultdict(list)
+    results: dict[FileObject, list[Floats]] = defaultdict(list)  # one for each of its scenes
     distance = 0.0
     for scene in scenes:
         baked, visibilities = choose(scene, patterns, settings, skipped)
         if not baked:
             continue
-        placements = _placements(visibilities, len(baked), meshes)
+        placements = _placements(visibilities, len(baked), meshes, settings)
         job = _start(placements, list(visibilities), meshes, settings)
         shadings = _wait(job, show)
         objects = [obj for obj in visibilities for _ in obj.matrices]
         note_findings(notes, [obj.name for obj in objects], job.findings)
         distance = max(distance, *(findings.distance for findings in job.findings))
         owners = (obj for obj, each in zip(objects, placements, strict=True) if each.baked)
-        for obj, shading in zip(owners, shadings, strict=True):
+        for obj, shading in dict(zip(owners, shadings, strict=True)).items():
             results[obj].append(shading.values[:, 0])
             if visibilities[obj].family:
                 notes.add("baked without the other levels of detail", obj.name)
@@ -64,7 +64,7 @@ def bake_scenes(
 
     found = _by_mesh(results, settings)
     if settings.shared != "SPLIT":
-        _note_sharing(found, everything, notes)
+        _note_sharing(found, everything, settings, notes)
     ranges = {
         obj.name: (float(mesh.values.min()), float(mesh.values.max()))
         for mesh in found
@@ -129,11 +129,14 @@ def _placements(
     visibilities: Mapping[FileObject, Visibility],
     baked_count: int,
     meshes: Mapping[Mesh | None, Mesh],
+    settings: Settings,
 ) -> list[Placement]:
     placements = []
+    shares: dict[Hashable, int] = {}
     level_owners: dict[int, int] = {}
     for index, (obj, visibility) in enumerate(visibilities.items()):
         owner = level_owners.setdefault(visibility.level, index) if visibility.level else index
+        share = shares.setdefault(_result_of(obj, settings), len(shares) + 1)
         step = -(-len(obj.matrices) // _MOST_BAKED_INSTANCES)
         placements += [
             Placement(
@@ -145,6 +148,7 @@ def _placements(
                 owner=owner,
                 family=visibility.family,
                 always_casts=obj.role in ALWAYS_CASTS,
+                share=share,
             )
             for instance, matrix in enumerate(obj.matrices)
         ]
@@ -182,24 +186,28 @@ def _wait(job: Job, show: Callable[[str], None]) -> list[Shading]:
     return job.result()
 
 
+def _result_of(obj: FileObject, settings: Settings) -> Hashable:
+    return obj if settings.shared == "SPLIT" else obj.source
+
+
 def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> list[BakedMesh]:
     groups: dict[Hashable, list[FileObject]] = defaultdict(list)
     for obj in results:
-        groups[obj if settings.shared == "SPLIT" else obj.source].append(obj)
+        groups[_result_of(obj, settings)].append(obj)
     found = []
     for users in groups.values():
-        values = np.mean([each for obj in users for each in results[obj]], axis=0, dtype=float)
+        of_scenes = [each for obj in users for each in results[obj]]
+        values = np.mean(of_scenes, 0) if settings.shared == "AVERAGE" else np.max(of_scenes, 0)
         found.append(BakedMesh(users[0].source, users, toned(values.astype(np.float32), settings)))
     return found
 
 
 def _note_sharing(
-    meshes: Sequence[BakedMesh], objects: Iterable[FileObject], notes: Remarks
+    meshes: Sequence[BakedMesh], objects: Iterable[FileObject], settings: Settings, notes: Remarks
 ) -> None:
     for mesh in meshes:
-        if len(mesh.users) > 1:
-            names = (obj.name for obj in mesh.users)
-            notes.add("each shared mesh holds the average of its baked users", *names)
+        if len(mesh.users) > 1 and settings.shared == "AVERAGE":
+            notes.add(AVERAGE_NOTE, *(obj.name for obj in mesh.users))
     written, baked = {m.source for m in meshes}, {obj for m in meshes for obj in m.users}
     for obj in objects:
         if obj.mesh and obj.source in written and obj not in baked:

@@ -48,10 +48,10 @@ class ShapeReader:
         self._shapes = dict(self._still)
 
     def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
-        """Read the baked objects first: only they have normals, and the others can share them."""
+        """Read the baked objects first: only they need normals, and the others can share them."""
         materials = [slot.material for slot in evaluated.material_slots]
         key = (evaluated.data.as_pointer(), *materials)
-        if key not in self._shapes:
+        if key not in self._shapes or (baked and self._shapes[key].mesh.normals is None):
             with shown_mesh(evaluated) as mesh:
                 self._shapes[key] = self._read(mesh, materials, baked)
             original = evaluated.original

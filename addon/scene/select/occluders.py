@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import bpy
@@ -12,6 +13,7 @@ from ...rules import casting
 from ...rules.levels import lod_families
 from ...rules.roles import ALWAYS_CASTS, may_cast
 from ..report import BakeError
+from . import copies
 from .plan import CONVERTIBLE
 from .roles import SceneObject, role_of
 
@@ -28,7 +30,7 @@ class Withheld:
         self._known: dict[bpy.types.Collection, _Members] = {}
 
     def inside(self, instancer: bpy.types.Object) -> set[bpy.types.Object]:
-        collection = _instanced_collection(instancer)
+        collection = instanced_collection(instancer)
         return self._members(collection).withheld if collection else set()
 
     def _members(self, collection: bpy.types.Collection) -> _Members:
@@ -40,7 +42,7 @@ class Withheld:
         for obj in collection.objects:
             is_open = rendered and not obj.hide_render
             (found.rendered if is_open else found.withheld).add(obj)
-            if inner := _instanced_collection(obj):
+            if inner := instanced_collection(obj):
                 ways.append(
                     (inner, role_of(obj) in ALWAYS_CASTS or (is_open and _role_allows(obj)))
                 )
@@ -57,8 +59,15 @@ class _Members(NamedTuple):
     withheld: set[bpy.types.Object]
 
 
-def casters(chosen: Sequence[bpy.types.Object], settings: Settings) -> list[bpy.types.Object]:
-    """The objects that shade others. They may be hidden, or not in the scene at all."""
+def casters(
+    chosen: Sequence[bpy.types.Object],
+    settings: Settings,
+    stand_ins: Sequence[bpy.types.Object] = (),
+) -> list[bpy.types.Object]:
+    """The objects that shade others. They may be hidden, or not in the scene at all.
+
+    `stand_ins` are edited copies, which cast even while the layout shows.
+    """
     if settings.occluders == "SELF":
         return []
     in_scene = bpy.context.view_layer.objects
@@ -70,6 +79,15 @@ def casters(chosen: Sequence[bpy.types.Object], settings: Settings) -> list[bpy.
         automatic = [obj for obj in pool if obj in rendered and _is_solid(obj)]
     found = [obj for obj in automatic if _role_allows(obj)]
     found += [obj for obj in in_scene if role_of(obj) in ALWAYS_CASTS]
+    if settings.occluders != "COLLECTION":
+        aside = copies.set_aside(bpy.context.scene)
+        found = [obj for obj in found if obj not in aside]
+        found += [
+            obj
+            for obj in stand_ins
+            if (settings.occluders == "SCENE" or obj in chosen)
+            and (_role_allows(obj) and _is_solid(obj) and not obj.hide_render)
+        ]
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
 
 
@@ -85,17 +103,38 @@ def casting_sources(
     instancer: bpy.types.Object, sources: Iterable[bpy.types.Object], withheld: Withheld
 ) -> set[bpy.types.Object]:
     """Which of the objects that `instancer` repeats cast there. Its own geometry always does."""
-    # Particles and Geometry Nodes render their source even where that is itself disabled.
-    unrendered = withheld.inside(instancer)
-    found = {
-        obj
-        for obj in sources
-        if role_of(obj) in ALWAYS_CASTS
-        or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
-    }
+    found = set(_casting_members(sources, withheld.inside(instancer)))
     for family in lod_families(sorted(map(SceneObject, found), key=lambda each: each.name)):
         found -= {each.obj for each in casting.lesser_levels(family)}
     return found | {instancer}
+
+
+def member_visibilities(
+    baked: Iterable[bpy.types.Object],
+    members: Iterable[bpy.types.Object],
+    unrendered: set[bpy.types.Object],
+) -> dict[bpy.types.Object, casting.Visibility]:
+    """Whom the objects that an instancer repeats shade, if it shades everybody itself."""
+    by_name = attrgetter("name")
+    casters = sorted(_casting_members(members, unrendered), key=by_name)
+    return visibilities(sorted(baked, key=by_name), casters, Settings())
+
+
+def _casting_members(
+    members: Iterable[bpy.types.Object], unrendered: set[bpy.types.Object]
+) -> list[bpy.types.Object]:
+    # Particles and Geometry Nodes render their source even where that is itself disabled.
+    return [
+        obj
+        for obj in members
+        if role_of(obj) in ALWAYS_CASTS
+        or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
+    ]
+
+
+def is_seen(member: bpy.types.Object, unrendered: set[bpy.types.Object]) -> bool:
+    """Whether instances of this object are surfaces that a render shows."""
+    return member not in unrendered and _is_solid(member) and not _is_fog(member)
 
 
 def shows_itself(obj: bpy.types.Object) -> bool:
@@ -108,7 +147,7 @@ def shows_itself(obj: bpy.types.Object) -> bool:
     return not emits or (obj.show_instancer_for_render and obj.show_instancer_for_viewport)
 
 
-def _instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
+def instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 

@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
+import enum
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 import bpy
 
 from ...arrays.settings import Settings
+from ...rules.naming import is_helper
 from ...rules.roles import why_not_baked
-from ..report import Remarks
+from ..report import TO_COPY, Remarks
 from ..write import attributes
 from .cutters import mere_tools
 from .roles import role_of
 
 CONVERTIBLE = frozenset({"CURVE", "FONT", "SURFACE", "META"})  # have faces, and no attributes
+_NO_MESH = "only a mesh can hold a color attribute. Convert it to a mesh, or use Bake to Copy"
+
+
+class Destination(enum.Enum):
+    IN_PLACE = enum.auto()  # what cannot hold its own result is skipped
+    COPIES = enum.auto()
+    FRESH_COPIES = enum.auto()  # and those among the objects lose the user's edits
+    AUTO = enum.auto()  # in place, and on copies for what cannot hold its own result
 
 
 def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.types.Object]:
@@ -41,28 +52,54 @@ def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.
     return list(found)
 
 
-def bakeable(
+class Routes(NamedTuple):
+    in_place: list[bpy.types.Object]
+    copied: list[bpy.types.Object]
+
+
+def routes(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
-    skipped: Remarks | None = None,
-    *,
-    in_place: bool = True,
-) -> list[bpy.types.Object]:
-    """Those of the chosen objects that can take a bake, themselves or else on a copy."""
-    found = []
+    destination: Destination,
+    has_copies: Container[bpy.types.Object],
+    skipped: Remarks,
+) -> Routes:
+    """Where the result of each chosen object goes."""
+    found = Routes([], [])
     for obj in objects:
-        if obj.type != "MESH" and obj.type not in CONVERTIBLE:
+        instancer = destination is not Destination.IN_PLACE and may_instance(obj)
+        if obj.type != "MESH" and obj.type not in CONVERTIBLE and not instancer:
             continue  # an Empty or a light in the selection is not worth a remark
-        reason = _why_excluded(obj) or why_skipped(obj, settings, in_place=in_place)
-        if reason is None:
-            found.append(obj)
-        elif skipped is not None:
-            skipped.add(reason, obj.name)
+        to_copy = destination is not Destination.IN_PLACE and (
+            destination is not Destination.AUTO or obj in has_copies or not _holds_colors(obj)
+        )
+        reason = why_not_baked(obj.name, role_of(obj))
+        if not reason and not to_copy:
+            reason = why_skipped(obj, settings) if obj.type == "MESH" else _NO_MESH
+        if reason:
+            skipped.add(reason, obj.name, fixes=[TO_COPY] if reason == _NO_MESH else [])
+        else:
+            (found.copied if to_copy else found.in_place).append(obj)
     return found
 
 
-def note_instancers(
-    objects: Iterable[bpy.types.Object], baked: Sequence[bpy.types.Object], notes: Remarks
+def helpers_of(
+    copied: Iterable[bpy.types.Object], objects: Iterable[bpy.types.Object]
+) -> list[bpy.types.Object]:
+    """The collision hulls and the like that hang from copied objects, and so go with them."""
+    parents = set(copied)
+    hanging = (obj for obj in objects if obj.parent in parents and obj not in parents)
+    return [obj for obj in hanging if obj.type == "MESH" and is_helper(obj.name)]
+
+
+def may_instance(obj: bpy.types.Object) -> bool:
+    makers = {"NODES", "PARTICLE_SYSTEM"}
+    own = obj.instance_type != "NONE" or any(each.type in makers for each in obj.modifiers)
+    return own or obj.type in CONVERTIBLE
+
+
+def skip_instancers(
+    objects: Iterable[bpy.types.Object], baked: Sequence[bpy.types.Object], skipped: Remarks
 ) -> None:
     """Name the collection instances among `objects` that show meshes which are not baked."""
     instancers = defaultdict(list)
@@ -71,21 +108,16 @@ def note_instancers(
             instancers[obj.instance_collection].append(obj.name)
     written = {obj.data for obj in baked} if instancers else set()
     for collection, names in instancers.items():
-        members = (obj for obj in collection.all_objects if obj.type == "MESH")
-        if any(obj.data not in written and not _why_excluded(obj) for obj in members):
-            notes.add(
-                "a collection instance is not baked. "
-                "Bake the collection's own objects, or use Make Instances Real",
-                *names,
-            )
+        members = (o for o in collection.all_objects if o.type == "MESH" or may_instance(o))
+        if any(o.data not in written and not why_not_baked(o.name, role_of(o)) for o in members):
+            text = "a collection instance cannot hold a result. Use Bake to Copy"
+            skipped.add(text, *names, fixes=[TO_COPY])
 
 
-def _why_excluded(obj: bpy.types.Object) -> str | None:
-    if reason := why_not_baked(obj.name, role_of(obj)):
-        return reason
-    if obj.type != "MESH":
-        return "only a mesh can hold a color attribute. Convert it to a mesh"
-    return None
+def _holds_colors(obj: bpy.types.Object) -> bool:
+    if obj.type != "MESH" or obj.data.library or obj.data.override_library:
+        return False
+    return bool(obj.data.polygons or obj.data.is_editmode or not obj.modifiers)
 
 
 def why_skipped(obj: bpy.types.Object, settings: Settings, *, in_place: bool = True) -> str | None:

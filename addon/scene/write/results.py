@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
-import numpy as np
 
 from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
 from ..read.meshes import Flags
 from ..read.weights import vertex_weights
-from ..report import Remarks
+from ..report import AVERAGE_NOTE, Remarks
 from ..select import cutters
 from .paint import KEPT_NOTE
 from .raw_values import RawValues
@@ -30,6 +29,7 @@ class Result(NamedTuple):
     obj: bpy.types.Object
     values: Floats  # (corners of the object's own mesh, channels)
     selected: Flags | None
+    weights: Floats | None = None  # of the mask, where the mesh has no vertex groups
 
 
 class Written(NamedTuple):
@@ -46,7 +46,8 @@ def write(
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
     written, pending = {}, []
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
-        raw = RawValues.on(mesh, settings, _average(group), group[0].selected, weights)
+        _, values, selected, given = group[0]
+        raw = RawValues.on(mesh, settings, values, selected, weights if given is None else given)
         colors = raw.current(mesh, settings)
         outcome = Written(raw, raw.apply(colors, mesh, settings))
         written.update({result.obj: outcome for result in group})
@@ -55,7 +56,7 @@ def write(
     if settings.shared == "SPLIT":
         _split([result.obj for result in results], notes)
     else:
-        _note_sharing(groups, notes)
+        _note_sharing(groups, settings, notes)
     for group, raw, colors in pending:
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
@@ -69,18 +70,11 @@ def write(
 
 
 def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]]:
-    """The results that end up on one mesh."""
+    """The results that end up on one mesh. The job has given them the same values."""
     groups = defaultdict(list)
     for result in results:
         groups[result.obj if settings.shared == "SPLIT" else result.obj.data].append(result)
     return list(groups.values())
-
-
-def _average(group: Sequence[Result]) -> Floats:
-    if len(group) == 1:
-        return group[0].values
-    total = sum((result.values for result in group), np.zeros(group[0].values.shape))
-    return (total / len(group)).astype(np.float32)
 
 
 def _other_users(baked: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -100,10 +94,9 @@ def _split(baked: Sequence[bpy.types.Object], notes: Remarks) -> None:
         taken.add(obj.data)
 
 
-def _note_sharing(groups: Sequence[Sequence[Result]], notes: Remarks) -> None:
+def _note_sharing(groups: Sequence[Sequence[Result]], settings: Settings, notes: Remarks) -> None:
     for group in groups:
-        if len(group) > 1:
-            names = (result.obj.name for result in group)
-            notes.add("each shared mesh holds the average of its baked users", *names)
+        if len(group) > 1 and settings.shared == "AVERAGE":
+            notes.add(AVERAGE_NOTE, *(result.obj.name for result in group))
     for obj in _other_users([result.obj for group in groups for result in group]):
         notes.add("not baked, but changed too through a shared mesh", obj.name)

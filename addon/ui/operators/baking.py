@@ -6,10 +6,9 @@ import bpy
 
 from ...arrays import loader
 from ...arrays.settings import DECLARATIONS
-from ...scene.bake import Bake
+from ...scene.bake import Bake, Destination
 from ...scene.report import BakeError
 from ...scene.select import plan
-from ...scene.write.copy import BakeToCopy
 from ...scene.write.reset import reset
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
@@ -26,11 +25,15 @@ def why_not_ready(context: bpy.types.Context) -> str | None:
     if session.running:
         return "A bake is running"
     objects = chosen_objects(context)
-    if any(obj.type == "MESH" for obj in objects):
+    if any(map(_may_show_faces, objects)):
         return None
-    if any(obj.type == "MESH" for obj in plan.chosen(objects, context.scene.vertex_ao)):
+    if any(map(_may_show_faces, plan.chosen(objects, context.scene.vertex_ao))):
         return None
     return "Select a mesh object"
+
+
+def _may_show_faces(obj: bpy.types.Object) -> bool:
+    return obj.type == "MESH" or plan.may_instance(obj)
 
 
 class MeshOperator(bpy.types.Operator):
@@ -52,18 +55,18 @@ class MeshOperator(bpy.types.Operator):
 class _Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
-    kind = Bake
+    from_script = from_button = Destination.IN_PLACE
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
-            self._finish(self._start(context), check=False)
+            self._finish(self._start(context, self.from_script), check=False)
         except REFUSALS as error:
             return self.refuse(error)
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         try:
-            bake = self._start(context)
+            bake = self._start(context, self.from_button)
         except REFUSALS as error:
             return self.refuse(error)
         timer = context.window_manager.event_timer_add(_TICK, window=context.window)
@@ -101,12 +104,14 @@ class _Baking(MeshOperator):
             session.cancel()
         progress.redraw_progress(context)
 
-    def _start(self, context: bpy.types.Context) -> Bake:
-        return self.kind(chosen_objects(context), operator_settings(self, context.scene))
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+        return Bake(chosen_objects(context), operator_settings(self, context.scene), destination)
 
     def _finish(self, bake: Bake, *, check: bool) -> None:
         report = bake.finish(check=check)
         session.remember(report, bake.raw)
+        if report.copies and bpy.context.mode == "OBJECT":
+            select_only(bpy.context, [*report.baked, *report.copies])
         summary, *remarks = report.lines()
         for line in remarks[len(report.skipped) :]:
             self.report({"INFO"}, line)
@@ -121,23 +126,26 @@ class OBJECT_OT_bake_vertex_ao(_Baking):
     bl_label = "Bake Vertex AO"
     bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
     __annotations__ = operator_properties(DECLARATIONS)
+    from_button = Destination.AUTO
 
 
 class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
     bl_idname = "object.bake_vertex_ao_to_copy"
     bl_label = "Bake Vertex AO to Copy"
     bl_description = (
-        "Bake onto duplicates with their modifiers applied. The originals stay untouched, "
-        "and every Array or Mirror copy gets its own values"
+        "Give every duplicate, instance and scattered object its own shadows, on baked copies. "
+        "The layout stays as it is, and one toggle brings it back"
     )
     __annotations__ = operator_properties(DECLARATIONS)
-    kind = BakeToCopy
+    from_script = from_button = Destination.COPIES
 
-    def _finish(self, bake: Bake, *, check: bool) -> None:
-        super()._finish(bake, check=check)
-        assert session.report
-        if bpy.context.mode == "OBJECT":
-            select_only(bpy.context, session.report.baked)
+
+class OBJECT_OT_replace_vertex_ao_copies(_Baking):
+    bl_idname = "object.replace_vertex_ao_copies"
+    bl_label = "Replace with Fresh Copies"
+    bl_description = "Make the selected copies anew from the layout, and drop your edits to them"
+    __annotations__ = operator_properties(DECLARATIONS)
+    from_script = from_button = Destination.FRESH_COPIES
 
 
 class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
@@ -172,6 +180,7 @@ class OBJECT_OT_reset_vertex_ao(MeshOperator):
 CLASSES = (
     OBJECT_OT_bake_vertex_ao,
     OBJECT_OT_bake_vertex_ao_to_copy,
+    OBJECT_OT_replace_vertex_ao_copies,
     OBJECT_OT_cancel_vertex_ao,
     OBJECT_OT_reset_vertex_ao,
 )

@@ -82,7 +82,8 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
         return self._run(context, "INVOKE_DEFAULT")
 
     def _run(self, context: bpy.types.Context, how: str) -> set[str]:
-        fix, names = _fix(self), set(_line(self.line).objects)
+        fix = _fix(self)
+        names = set(_line(0 if fix and fix.on_all else self.line).objects)
         objects = [obj for obj in context.view_layer.objects if obj.name in names]
         if fix is None or session.report is None or (names and not objects):
             self.report({"WARNING"}, _GONE)

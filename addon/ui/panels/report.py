@@ -12,10 +12,9 @@ from ..operators.report import (
     OBJECT_OT_select_vertex_ao_reported,
     report_lines,
 )
-from ..session import session
-from .sidebar import Sidebar, SubPanel, first_and_count, paragraph
+from .sidebar import first_and_count, paragraph
 
-_MOST_LINES = 12  # the Info editor has them all
+_MOST_LINES = 5  # the Info editor has them all
 
 
 def _brief(remark: Remark) -> str:
@@ -28,37 +27,24 @@ def _summary(scene: bpy.types.Scene, report: Report) -> str:
     return f"{count} in {report.seconds:.2f} s\nDistance: {reach}"
 
 
-class VERTEX_AO_PT_report(Sidebar, bpy.types.Panel):
-    bl_label = "Last Bake"
-    bl_parent_id = SubPanel.bl_parent_id
-
-    @classmethod
-    def poll(cls, _context: bpy.types.Context) -> bool:
-        return session.report is not None
-
-    def draw(self, context: bpy.types.Context) -> None:
-        report = session.report
-        assert report
-        remarks = report_lines()
-        for line, remark in enumerate(remarks[:_MOST_LINES]):
-            if line == 0:
-                text, icon = _summary(context.scene, report), "CHECKMARK"
-            elif line <= len(report.skipped):
-                text, icon = f"Skipped {_brief(remark)}", "ERROR"
-            else:
-                text, icon = _brief(remark), "INFO"
-            row = self.layout.row()
-            paragraph(row, text, icon, inset=26)
-            if remark.objects:
-                select = OBJECT_OT_select_vertex_ao_reported.bl_idname
-                row.operator(select, text="", icon="RESTRICT_SELECT_OFF").line = line
-            for number, fix in enumerate(remark.fixes):
-                apply = OBJECT_OT_apply_vertex_ao_fix.bl_idname
-                button = self.layout.operator(apply, text=fix.label)
-                button.line, button.fix = line, number
-        if len(remarks) > _MOST_LINES:
-            rest = len(remarks) - _MOST_LINES
-            paragraph(self.layout, f"{rest} more in the Info editor", dim=True)
-
-
-CLASSES = (VERTEX_AO_PT_report,)
+def draw_report(layout: bpy.types.UILayout, scene: bpy.types.Scene, report: Report) -> None:
+    remarks = report_lines()
+    for line, remark in enumerate(remarks[:_MOST_LINES]):
+        if line == 0:
+            text, icon = _summary(scene, report), "CHECKMARK"
+        elif line <= len(report.skipped):
+            text, icon = f"Skipped {_brief(remark)}", "ERROR"
+        else:
+            text, icon = _brief(remark), "INFO"
+        row = layout.row()
+        paragraph(row, text, icon, inset=32)
+        if remark.objects:
+            select = OBJECT_OT_select_vertex_ao_reported.bl_idname
+            row.operator(select, text="", icon="RESTRICT_SELECT_OFF").line = line
+        for number, fix in enumerate(remark.fixes):
+            apply = OBJECT_OT_apply_vertex_ao_fix.bl_idname
+            button = layout.operator(apply, text=fix.label)
+            button.line, button.fix = line, number
+    if len(remarks) > _MOST_LINES:
+        rest = len(remarks) - _MOST_LINES
+        paragraph(layout, f"{rest} more in the Info editor", dim=True)

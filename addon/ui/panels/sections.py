@@ -16,8 +16,10 @@ from ..operators.baking import why_not_ready
 from ..overlays import rays
 from ..session import session
 from ..windows import chosen_objects
+from .copies import draw_switch
 from .presets import VERTEX_AO_PT_presets
 from .progress import draw_progress
+from .report import draw_report
 from .sidebar import Sidebar, SubPanel, first_and_count, form, paragraph
 
 _MOST_NAMES = 3  # of attributes in the placeholder
@@ -55,6 +57,9 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             draw_progress(row, session.running)
         else:
             self._draw_bake(context)
+            if session.report:
+                draw_report(self.layout.box(), context.scene, session.report)
+        draw_switch(self.layout, context.scene)
         self._draw_preview(context)
 
     def _draw_settings(self, context: bpy.types.Context) -> None:

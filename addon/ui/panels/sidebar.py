@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 
 import blf
@@ -45,11 +44,19 @@ def paragraph(
     scale = context.preferences.system.ui_scale
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
     room = context.region.width - (64 + inset + 22 * (icon != "NONE")) * scale
-    letters = len(text) * room / max(blf.dimensions(0, text)[0], 1)
     column = layout.column(align=True)
     column.active = not dim
     column.scale_y = 0.8
-    width = max(int(letters), 8)
-    for line in (line for part in text.splitlines() for line in textwrap.wrap(part, width)):
+    for line in (line for part in text.splitlines() for line in _wrapped(part, room)):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"
+
+
+def _wrapped(text: str, room: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines

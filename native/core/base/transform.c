@@ -14,6 +14,29 @@ double vao_determinant(const vao_transform *transform) {
     return sum;
 }
 
+double vao_axis_length(const double matrix[3][4], int axis) {
+    return sqrt(matrix[0][axis] * matrix[0][axis] + matrix[1][axis] * matrix[1][axis] +
+                matrix[2][axis] * matrix[2][axis]);
+}
+
+bool vao_relative_transform(const double to[3][4], const double from[3][4],
+                            vao_transform *relative) {
+    const vao_transform target = vao_transform_of(to);
+    double determinant = vao_determinant(&target);
+    bool finite = true;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 4; column++) {
+            double sum = 0;
+            for (int k = 0; k < 3; k++) {
+                sum += cofactor(&target, k, row) * (from[k][column] - (column == 3 ? to[k][3] : 0));
+            }
+            relative->rows[row][column] = sum / determinant;
+            finite &= fabs(relative->rows[row][column]) < INFINITY;
+        }
+    }
+    return finite;
+}
+
 void vao_normal_rows(const vao_transform *transform, vec3 rows[3]) {
     double largest = 1e-300;
     for (int entry = 0; entry < 9; entry++) {
@@ -45,6 +68,17 @@ double vao_box_diagonal(const vao_box *box) {
         squared += side * side;
     }
     return sqrt(squared);
+}
+
+int vao_longest_axis(const vao_box *box) {
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++) {
+        if (box->ends[1][axis] - box->ends[0][axis] >
+            box->ends[1][longest] - box->ends[0][longest]) {
+            longest = axis;
+        }
+    }
+    return longest;
 }
 
 double vao_box_gap(const vao_box *a, const vao_box *b) {

@@ -24,7 +24,18 @@ static inline vec3 vao_transform_point(const vao_transform *transform, const flo
                   (float)vao_row_times_point(transform->rows[2], point)};
 }
 
+static inline vao_transform vao_transform_of(const double matrix[3][4]) {
+    vao_transform transform;
+    memcpy(transform.rows, matrix, sizeof transform.rows);
+    return transform;
+}
+
 double vao_determinant(const vao_transform *transform);
+/* How long the matrix makes one of its space's axes. */
+double vao_axis_length(const double matrix[3][4], int axis);
+/* What takes points from the space of `from` to that of `to`. False if `to` flattens its space. */
+bool vao_relative_transform(const double to[3][4], const double from[3][4],
+                            vao_transform *relative);
 
 /* Rows that turn a normal: the inverse transpose up to a positive factor, defined for a flattening
  * transform too. */
@@ -41,6 +52,7 @@ static inline bool vao_box_is_empty(const vao_box *box) {
 void vao_box_include(vao_box *box, const vao_box *other);
 /* 0 for an empty box. */
 double vao_box_diagonal(const vao_box *box);
+int vao_longest_axis(const vao_box *box);
 double vao_box_gap(const vao_box *a, const vao_box *b);
 /* A box round the transformed box. */
 vao_box vao_transform_box(const double matrix[3][4], const vao_box *box);

@@ -87,6 +87,10 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
            within("quality", options->quality, 0, VAO_QUALITY_HIGH, outcome) &&
            within("sides", options->sides, 0, VAO_SIDES_FRONT, outcome) &&
            within("spread", options->spread, 0, 1, outcome) &&
+           within("shared", options->shared, 0, VAO_SHARED_AVERAGE, outcome) &&
+           within("tile_size", options->tile_size[0], 0, VAO_UNLIMITED, outcome) &&
+           within("tile_size", options->tile_size[1], 0, VAO_UNLIMITED, outcome) &&
+           within("tile_size", options->tile_size[2], 0, VAO_UNLIMITED, outcome) &&
            within("simd", options->simd, 0, VAO_SIMD_AVX512, outcome) &&
            (views ? check_views(options, outcome) : check_rays(options, outcome)) &&
            (options->method != VAO_METHOD_VERTEX || check_pattern(options, outcome));
@@ -172,6 +176,7 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
     }
     return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
+           within("share", placement->share, 0, (double)scene->placement_count, outcome) &&
            within("family", placement->family, 0, 1 << 24, outcome) &&
            (!placement->baked || !placement->origin || check_origin(placement->origin, outcome));
 }

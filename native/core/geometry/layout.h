@@ -14,6 +14,7 @@ typedef struct {
     vao_mesh *meshes;          /* with room for one variant of each of the caller's */
     vao_placement *placements; /* each has findings, which hold its distance */
     vao_box *boxes;            /* 1 a placement: exact if it is baked, and else round its mesh's */
+    uint32_t *next_twins;      /* 1 a placement: the next that needs its result; see twins.h */
     double offset;             /* the lift of ray origins; 0 is automatic */
     double ground;             /* the height of the lowest baked point */
     uint32_t channels;         /* numbers for each corner */

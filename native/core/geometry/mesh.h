@@ -44,6 +44,11 @@ static inline float vao_longest_edge(const vec3 points[3]) {
     return sqrtf(squared);
 }
 
+/* The mesh whose corners a baked placement's values are for. */
+static inline const vao_mesh *vao_result_mesh(const vao_placement *placement) {
+    return placement->origin ? placement->origin->source : placement->mesh;
+}
+
 /* A face of n corners has n - 2 triangles. */
 static inline size_t vao_first_triangle(const vao_origin *origin, size_t face) {
     return origin->face_starts[face] - 2 * face;

@@ -5,8 +5,11 @@
 /* Embree refuses coordinates past 1e18, and we square some. */
 #define FARTHEST 1e9
 
-/* Instances trace slower than copies, so a mesh is copied while all its copies stay this small. */
-enum { MOST_COPIED_TRIANGLES = 100000, CHUNK = 16384, CENTRE_SAMPLES = 127 };
+enum { CHUNK = 16384, CENTRE_SAMPLES = 127 };
+
+/* One instance makes the whole stage slower to trace. So all casters are copied while that is
+ * little work beside the baked triangles' and little memory; otherwise only the small meshes. */
+enum { COPIES_A_BAKED_TRIANGLE = 12, MOST_EXTRA_TRIANGLES = 2500000, SMALL_TRIANGLES = 100000 };
 
 static int by_size(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -104,17 +107,31 @@ static void place(const vao_stage *stage, vao_part *part, const vao_box *box, si
     bool regular =
         fabs(determinant) > 1e-30 && fabs(determinant) < 1e30 && part->diagonal < FARTHEST;
     part->instanced = !placement->baked && regular && uses > 1 &&
-                      uses * placement->mesh->triangle_count > MOST_COPIED_TRIANGLES;
+                      uses * placement->mesh->triangle_count > SMALL_TRIANGLES;
     part->mirrored = determinant < 0 && !part->instanced;
+}
+
+static bool copies_all_casters(const vao_layout *layout, const vao_stage *stage,
+                               const size_t *uses) {
+    double baked = 0;
+    double copied = 0;
+    for (size_t i = 0; i < stage->part_count; i++) {
+        const vao_mesh *mesh = stage->parts[i].placement->mesh;
+        bool repeats = uses[mesh - layout->meshes] > 1;
+        baked += i < stage->baked_part_count ? (double)mesh->triangle_count : 0;
+        copied += i >= stage->baked_part_count && repeats ? (double)mesh->triangle_count : 0;
+    }
+    return copied <= fmin(COPIES_A_BAKED_TRIANGLE * baked, fmax(MOST_EXTRA_TRIANGLES, baked));
 }
 
 static bool place_parts(vao_task *task, const vao_layout *layout, vao_stage *stage,
                         const size_t *uses) {
+    bool copies_all = copies_all_casters(layout, stage, uses);
     for (size_t i = 0; i < stage->part_count; i++) {
         vao_part *part = &stage->parts[i];
         const vao_mesh *mesh = part->placement->mesh;
         place(stage, part, &layout->boxes[part->placement - layout->placements],
-              uses[mesh - layout->meshes]);
+              copies_all ? 1 : uses[mesh - layout->meshes]);
         part->first = stage->all;
         if (!part->instanced) {
             stage->all.vertices += mesh->vertex_count;

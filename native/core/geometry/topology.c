@@ -3,11 +3,6 @@
 #include "base/grouping.h"
 #include "weld.h"
 
-/* Cosines. Importers round normals, so equal ones are within 1.5 degrees; a fold is gentle up
- * to 25. */
-#define SAME_NORMAL 0.99966F
-#define GENTLE_FOLD 0.9F
-
 enum { CHUNK = 4096, MOST_COMPARISONS = 512 };
 
 typedef struct {
@@ -38,7 +33,7 @@ static void find_twins(building *build, const uint32_t *corners, size_t count, u
     size_t leader_count = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t corner = corners[i];
-        uint32_t twin = first_alike(stage->normals, leaders, leader_count, corner, SAME_NORMAL);
+        uint32_t twin = first_alike(stage->normals, leaders, leader_count, corner, VAO_SAME_NORMAL);
         build->twins[corner] = twin;
         if (twin == corner) {
             leaders[leader_count++] = corner;
@@ -62,7 +57,7 @@ static uint32_t find_clusters(building *build, uint32_t *unknowns, uint32_t coun
     for (uint32_t i = 0; i < count; i++) {
         sets[unknowns[i]] = unknowns[i];
         for (uint32_t other = 0; other < i && i < MOST_COMPARISONS; other++) {
-            if (dot(normals[unknowns[i]], normals[unknowns[other]]) >= GENTLE_FOLD) {
+            if (dot(normals[unknowns[i]], normals[unknowns[other]]) >= VAO_GENTLE_FOLD) {
                 vao_sets_join(sets, unknowns[i], unknowns[other]);
             }
         }

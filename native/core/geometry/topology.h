@@ -8,6 +8,11 @@
 
 #include "stage.h"
 
+/* Cosines. Importers round normals, so equal ones are within 1.5 degrees; a fold is gentle up
+ * to 25. */
+#define VAO_SAME_NORMAL 0.99966F
+#define VAO_GENTLE_FOLD 0.9F
+
 typedef struct {
     size_t unknown_count, cluster_count;
     uint32_t *corner_unknowns;

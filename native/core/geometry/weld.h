@@ -18,10 +18,13 @@ uint32_t *vao_weld_mesh(vao_task *task, const vao_mesh *mesh);
 float vao_weld_tolerance(const vao_stage *stage, const vao_part *part);
 
 /* A part that sees another scene than its neighbours do must not share their values. */
-static inline bool vao_stands_alone(const vao_part *part) {
-    const vao_placement *placement = part->placement;
+static inline bool vao_sees_own_scene(const vao_placement *placement) {
     return placement->casts == VAO_CASTS_OWNER ||
            (placement->family != 0 && placement->casts != VAO_CASTS_EVERYBODY);
+}
+
+static inline bool vao_stands_alone(const vao_part *part) {
+    return vao_sees_own_scene(part->placement);
 }
 
 #endif

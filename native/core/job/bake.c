@@ -1,8 +1,10 @@
 #include "bake.h"
 
-#include "geometry/duplicates.h"
+#include "geometry/twins.h"
 #include "groups.h"
 #include "measure/measure.h"
+#include "sharing/ties.h"
+#include "sharing/tiles.h"
 #include "sides/sides.h"
 #include "surface/surface.h"
 #include "survey/distance.h"
@@ -22,7 +24,7 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     }
     layout->channels = vao_channel_count(options);
     layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
-    if (!vao_clear_outlines(task, layout, options) || !vao_drop_duplicate_casters(task, layout)) {
+    if (!vao_clear_outlines(task, layout, options) || !vao_find_twins(task, layout)) {
         return false;
     }
     bool turns = options->method == VAO_METHOD_SURFACE && options->sides == VAO_SIDES_AUTO;
@@ -99,49 +101,107 @@ static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layou
     return vao_task_lap(task, VAO_STEP_CARRY);
 }
 
-/* Marks one group as baked, and returns its share of the work. */
-static double choose_group(vao_layout *layout, const vao_groups *groups, size_t group) {
+typedef struct {
+    const vao_options *options;
+    vao_results results;
+    vao_ties ties;
+    bool *apart; /* 1 a placement: it may be baked without its neighbours */
+    double work, done;
+} baking;
+
+/* Marks just these placements as baked, and returns how much work they are. */
+static double choose(vao_layout *layout, const uint32_t *members, size_t count) {
     double work = 0;
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         layout->placements[i].baked = false;
     }
-    for (uint32_t i = groups->starts[group]; i < groups->starts[group + 1]; i++) {
-        layout->placements[groups->members[i]].baked = true;
-        work += 1 + (double)layout->placements[groups->members[i]].mesh->triangle_count;
+    for (size_t i = 0; i < count; i++) {
+        layout->placements[members[i]].baked = true;
+        work += 1 + (double)layout->placements[members[i]].mesh->triangle_count;
     }
     return work;
 }
 
-static bool bake_groups(vao_task *task, const vao_scene *scene, vao_layout *layout,
-                        const vao_options *options) {
-    vao_groups groups;
-    size_t count = 0;
-    if (!vao_group_nearby(task, layout, &groups, &count)) {
+static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const uint32_t *members,
+                       size_t count) {
+    float start = (float)(bake->done / bake->work);
+    bake->done += choose(layout, members, count);
+    void *mark = vao_mark(task);
+    if (!vao_open_batch(task, &bake->results, layout) ||
+        !bake_group(task, &bake->results.batch, layout, bake->options, start,
+                    (float)(bake->done / bake->work)) ||
+        !vao_count_batch(task, &bake->results, layout)) {
         return false;
     }
-    double total = 1e-30;
-    for (size_t group = 0; group < count; group++) {
-        total += choose_group(layout, &groups, group);
+    vao_free_since(task, mark);
+    return vao_task_lap(task, VAO_STEP_CARRY);
+}
+
+/* The layout is a copy, so that a tile's repeats go with it. */
+static bool bake_batches(vao_task *task, baking *bake, vao_layout layout, uint32_t *members,
+                         uint32_t count) {
+    void *mark = vao_mark(task);
+    choose(&layout, members, count);
+    const uint32_t *originals =
+        vao_is_tiled(bake->options) ? vao_add_repeats(task, &layout, bake->options) : NULL;
+    uint32_t *starts = VAO_NEW(task, uint32_t, (size_t)count + 2);
+    if (!vao_task_continues(task) || !vao_tie_contacts(task, &bake->ties, &layout, originals)) {
+        return false;
     }
-    double done = 0;
-    for (size_t group = 0; group < count; group++) {
-        double start = done;
-        done += choose_group(layout, &groups, group);
-        if (!bake_group(task, scene, layout, options, (float)(start / total),
-                        (float)(done / total))) {
-            return false;
-        }
+    size_t batches = vao_split_batches(task, &layout, bake->apart, members, count, starts);
+    for (size_t i = 0; i < batches && vao_task_continues(task); i++) {
+        bake_batch(task, bake, &layout, &members[starts[i]], starts[i + 1] - starts[i]);
     }
-    return true;
+    vao_free_since(task, mark);
+    return vao_task_continues(task);
+}
+
+static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) {
+    const vao_options *options = bake->options;
+    vao_groups groups;
+    size_t count = 0;
+    bake->apart = VAO_NEW(task, bool, layout->scene.placement_count);
+    if (!bake->apart ||
+        !(vao_is_tiled(options) ? vao_group_tiles(task, layout, options, &groups, &count)
+                                : vao_group_nearby(task, layout, &groups, &count))) {
+        return false;
+    }
+    /* Views take in all the baked placements at once. */
+    bool at_once = options->method == VAO_METHOD_VIEWPOINT;
+    if (at_once && count > 1) {
+        groups.starts[1] = groups.starts[count];
+        count = 1;
+    }
+    bake->work = 1e-30;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        bake->apart[i] = !at_once && vao_is_shared(&bake->results, i);
+        bake->work += placement->baked ? 1 + (double)placement->mesh->triangle_count : 0;
+    }
+    for (size_t i = 0; i < count && vao_task_continues(task); i++) {
+        bake_batches(task, bake, *layout, &groups.members[groups.starts[i]],
+                     groups.starts[i + 1] - groups.starts[i]);
+    }
+    return vao_task_continues(task);
+}
+
+static bool bake_results(vao_task *task, const vao_scene *scene, const vao_options *options,
+                         vao_layout *layout) {
+    baking bake = {.options = options};
+    vao_unbake_twins(layout);
+    if (!vao_results_open(task, scene, options, &bake.results) ||
+        !vao_ties_open(task, &bake.results, options, &bake.ties) ||
+        !bake_groups(task, &bake, layout)) {
+        return false;
+    }
+    vao_results_finish(&bake.results, layout);
+    return vao_apply_ties(task, &bake.ties, options);
 }
 
 bool vao_bake(vao_task *task, const vao_scene *scene, const vao_options *options) {
     vao_layout layout;
-    /* Views take in all the baked placements at once. */
     if (!vao_prepare(task, scene, options, &layout) ||
-        !(options->survey_only ||
-          (options->method == VAO_METHOD_VIEWPOINT ? bake_group(task, scene, &layout, options, 0, 1)
-                                                   : bake_groups(task, scene, &layout, options)))) {
+        !(options->survey_only || bake_results(task, scene, options, &layout))) {
         return false;
     }
     for (size_t i = 0; i < scene->placement_count; i++) {

@@ -5,7 +5,9 @@
 /* A gap of this many times the size of what lies on one side costs that side too many bits. */
 #define WIDE_GAP 256
 
-enum { MOST_DEPTH = 8 };
+/* A batch is large enough to keep many threads busy. A placement counts as some triangles more,
+ * since even the simplest one is sampled well. */
+enum { MOST_DEPTH = 8, BATCH_TRIANGLES = 400000, PLACEMENT_TRIANGLES = 64 };
 
 typedef struct {
     double low; /* along the axis that is being searched */
@@ -27,14 +29,18 @@ static int by_low(const void *first, const void *second) {
                             : (a->placement > b->placement) - (a->placement < b->placement);
 }
 
+static void sort_along(const splitting *split, uint32_t begin, uint32_t end, int axis) {
+    for (member *own = split->members + begin; own < split->members + end; own++) {
+        own->low = split->layout->boxes[own->placement].ends[0][axis];
+    }
+    qsort(split->members + begin, end - begin, sizeof(member), by_low);
+}
+
 /* Sorts the members along an axis. Returns the first past a wide gap, or `end` if there is none. */
 static uint32_t find_gap(const splitting *split, uint32_t begin, uint32_t end, int axis) {
     const vao_box *boxes = split->layout->boxes;
-    member *members = split->members;
-    for (uint32_t i = begin; i < end; i++) {
-        members[i].low = boxes[members[i].placement].ends[0][axis];
-    }
-    qsort(members + begin, end - begin, sizeof *members, by_low);
+    const member *members = split->members;
+    sort_along(split, begin, end, axis);
     vao_box side = vao_empty_box();
     for (uint32_t i = end; i > begin; i--) {
         vao_box_include(&side, &boxes[members[i - 1].placement]);
@@ -86,4 +92,53 @@ bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *grou
     }
     *count = split.count;
     return true;
+}
+
+static bool fit_one_batch(const splitting *split, uint32_t begin, uint32_t end) {
+    size_t triangles = 0;
+    for (const member *own = split->members + begin; own < split->members + end; own++) {
+        triangles +=
+            split->layout->placements[own->placement].mesh->triangle_count + PLACEMENT_TRIANGLES;
+    }
+    return end - begin < 2 || triangles <= BATCH_TRIANGLES;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each call halves the members */
+static void add_batches(splitting *split, uint32_t begin, uint32_t end) {
+    if (fit_one_batch(split, begin, end)) {
+        split->starts[++split->count] = end;
+        return;
+    }
+    vao_box box = vao_empty_box();
+    for (uint32_t i = begin; i < end; i++) {
+        vao_box_include(&box, &split->layout->boxes[split->members[i].placement]);
+    }
+    sort_along(split, begin, end, vao_longest_axis(&box));
+    add_batches(split, begin, begin + (end - begin) / 2);
+    add_batches(split, begin + (end - begin) / 2, end);
+}
+
+size_t vao_split_batches(vao_task *task, const vao_layout *layout, const bool *apart,
+                         uint32_t *members, uint32_t count, uint32_t *starts) {
+    splitting split = {layout, VAO_NEW(task, member, count), .starts = starts};
+    if (!split.members) {
+        return 0;
+    }
+    uint32_t together = 0;
+    for (uint32_t i = 0, last = count; i < count; i++) {
+        split.members[apart[members[i]] ? --last : together++].placement = members[i];
+    }
+    starts[0] = 0;
+    together = fit_one_batch(&split, 0, count) ? count : together;
+    if (together > 0 || count == 0) {
+        starts[++split.count] = together;
+    }
+    if (together < count) {
+        add_batches(&split, together, count);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        members[i] = split.members[i].placement;
+    }
+    vao_free(task, split.members);
+    return split.count;
 }

@@ -13,17 +13,6 @@ struct vao_job {
     atomic_bool done;
 };
 
-static bool shadings_present(const vao_scene *scene, vao_outcome *outcome) {
-    for (size_t i = 0; i < scene->placement_count; i++) {
-        const vao_shading *shading = &scene->placements[i].shading;
-        if (scene->placements[i].baked &&
-            !(shading->values && shading->exposure && shading->escape && shading->errors)) {
-            return vao_fail(outcome, VAO_INVALID, "a baked placement has no shading to fill");
-        }
-    }
-    return true;
-}
-
 static void run(void *argument) {
     vao_job *job = argument;
     vao_bake(&job->task, &job->scene, &job->options);
@@ -37,8 +26,7 @@ static void run(void *argument) {
 vao_outcome vao_job_start(const vao_scene *scene, const vao_options *options, vao_job **job) {
     vao_outcome outcome = {VAO_OK, ""};
     *job = NULL;
-    if (!vao_check_options(options, &outcome) || !vao_check_scene(scene, &outcome) ||
-        !(options->survey_only || shadings_present(scene, &outcome))) {
+    if (!vao_check_options(options, &outcome) || !vao_check_scene(scene, &outcome)) {
         return outcome;
     }
     vao_job *started = calloc(1, sizeof *started);

@@ -17,7 +17,9 @@ def test_the_panel_and_the_operator_have_every_setting_with_its_default():
     for rna in (bake.get_rna_type(), bpy.context.scene.vertex_ao.bl_rna):
         for name, declaration in DECLARATIONS.items():
             prop = rna.properties[name]
-            default = prop.default_array[:] if name == "fill" else prop.default
+            default = (
+                prop.default_array[:] if isinstance(declaration.default, tuple) else prop.default
+            )
             assert default == pytest.approx(declaration.default), name
 
 

@@ -12,6 +12,7 @@ import bpy
 from ....formats.fbx.lod_groups import lod_group_names
 from ....formats.fbx.records import can_patch
 from ....rules.levels import GROUP_PROPERTY, GROUP_TYPE
+from ....scene.select.plan import may_instance
 from ...files import naming_a_full_disk
 from .. import importer_log
 from ..tasks import ending
@@ -42,7 +43,7 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
     complaints = [text for text in complaints if not _IGNORED.search(text)]
     if any(map(_LOST_FACES.search, complaints)):
         raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
-    if not any(each.type == "MESH" for each in bpy.context.scene.objects):
+    if not any(each.type == "MESH" or may_instance(each) for each in bpy.context.scene.objects):
         raise LoadError(f"{unreadable}: {complaints[0]}" if complaints else "It holds no mesh")
     for text in complaints[:_MOST_COMPLAINTS]:
         work.warn(text)

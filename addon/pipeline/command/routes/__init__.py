@@ -6,6 +6,7 @@ needed only by the files that go through Blender.
 
 from __future__ import annotations
 
+import dataclasses
 from importlib import import_module
 
 from ..tasks import READABLE, ending
@@ -27,6 +28,15 @@ def bake_file(work: Work) -> None:
     route = _PATCHERS.get(ending(source))
     if route is None or route != _PATCHERS.get(ending(work.task.output)):
         route = "blender"
+    elif work.copies and (route == "fbx" or work.settings.join):  # a patch adds no geometry
+        if work.task.in_place:
+            raise LoadError(
+                "These copies need a conversion, which can lose data. "
+                "Give --output in place of --in-place"
+            )
+        route = "blender"
+    elif work.copies:
+        work.settings = dataclasses.replace(work.settings, shared="SPLIT")
     try:
         import_module(f".{route}", __name__).bake_file(work)
     except ModuleNotFoundError as error:

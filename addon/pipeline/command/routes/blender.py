@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ....formats.credits import CREDIT_WORDS, read_credits, with_credits
+from ....scene.select.plan import Destination
 from ...export import export
 from ...files import deliver, replacing
 from ...request import ExportError, Request
@@ -25,7 +26,7 @@ def bake_file(work: Work) -> None:
         load(work)
         credits, paints = _credits(source), find_paint(work)
     with work.stage("bake"):
-        report, kept = bake_scene(work, work.settings)
+        report, kept = bake_scene(work, work.settings, _destination(work))
     work.record(report)
 
     with work.stage("write"):
@@ -39,13 +40,25 @@ def bake_file(work: Work) -> None:
         multiply_by_paint(work, baked, paints)
         from_gltf = ending(source) in GLTF
         request = Request(
-            baked, work.settings, work.mode, all_influences=from_gltf, ply_colors=work.ply_colors
+            baked,
+            work.settings,
+            work.mode,
+            all_influences=from_gltf,
+            ply_colors=work.ply_colors,
+            byte_colors=work.settings.data_type == "BYTE_COLOR",
         )
         with tempfile.TemporaryDirectory() as scratch:
             draft = Path(scratch, f"draft{ending(output)}")
             work.outcome.warnings += export({draft: kept}, request)
             data = draft.read_bytes()
         deliver(output, with_credits(data, ending(output), credits) if credits else data)
+
+
+def _destination(work: Work) -> Destination:
+    """Unasked, no copies go into a .blend. An exported file holds only what shows anyway."""
+    if work.copies:
+        return Destination.COPIES
+    return Destination.IN_PLACE if ending(work.task.output) == ".blend" else Destination.AUTO
 
 
 def _credits(source: Path) -> str:

@@ -18,6 +18,7 @@ from ....formats.fbx.records import FbxFile, can_patch
 from ....formats.fbx.textures import embed_textures
 from ....scene.read import meshes
 from ....scene.report import BakeError, Remarks
+from ....scene.select.plan import Destination
 from ....scene.write import attributes
 from ...files import deliver
 from ..importing.copies import linked_images
@@ -48,12 +49,12 @@ def _patch(work: Work) -> None:
         file = FbxFile(work.task.input.read_bytes())
         origins = load_with_origins(work, file)
     with work.stage("bake"):
-        report, _ = bake_scene(work, _for_values_alone(work.settings))
+        report, _ = bake_scene(work, _for_values_alone(work.settings), Destination.IN_PLACE)
 
     notes = Remarks()
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
-        notes.add("A patch cannot split shared meshes. To do that, convert to another format")
+        notes.add("A patch cannot split shared meshes. --copies converts the file to do that")
     with work.stage("write"):
         for geometry, users in _users(set(report.baked), origins).items():
             values = _values(geometry, users, origins)

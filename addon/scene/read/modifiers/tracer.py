@@ -11,6 +11,8 @@ import numpy as np
 
 from ....arrays.geometry import Floats, Indices, Origin
 from ...modes import object_mode
+from ...select.cutters import cutters_of
+from ...write import attributes
 from ...write.hidden import same_active_attributes
 from .. import meshes
 from .stack import may_rebuild
@@ -53,6 +55,16 @@ class Tracer:
         corner_faces = np.repeat(faces, np.diff(_face_starts(shown)))
         return dataclasses.replace(origin, faces=corner_faces, rest=rest)
 
+    def drops_colors(self, obj: Any, shown: Any) -> bool:
+        return may_rebuild(obj) and not _is(shown.attributes.get(REST_TAG), "FLOAT_COLOR", "CORNER")
+
+    def shows_black(self, obj: Any, shown: Any) -> bool:
+        """Whether the modifiers bring in faces that no colour of the mesh or a cutter reaches."""
+        if not may_rebuild(obj) or self.drops_colors(obj, shown):
+            return False
+        alphas = meshes.column(shown.attributes[REST_TAG].data, "color", np.float32, 4)[:, 3]
+        return bool((np.maximum.reduceat(alphas, _face_starts(shown)[:-1]) == 0).any())
+
 
 @contextmanager
 def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
@@ -68,6 +80,12 @@ def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
             undo.callback(_untag, mesh)
             _tag(mesh, tagged[mesh])
             first_tag += len(mesh.polygons)
+        # A bake makes these white, so their faces must not count as black.
+        for mesh in {cutter.data for obj in rebuilt for cutter in cutters_of(obj)} - tagged.keys():
+            if not mesh.is_editmode and not attributes.why_read_only(mesh):
+                undo.enter_context(same_active_attributes(mesh))
+                undo.callback(_untag, mesh)
+                _tag_rest(mesh, np.ones((len(mesh.loops), 4), np.float32))
         yield Tracer(tagged)
 
 
@@ -76,6 +94,10 @@ def _tag(mesh: Any, tagged: _Tagged) -> None:
     mesh.attributes.new(FACE_TAG, "INT", "FACE").data.foreach_set("value", faces)
     rest = np.ones((len(mesh.loops), 4), np.float32)
     rest[:, :3] = _rest(tagged.untraced)
+    _tag_rest(mesh, rest)
+
+
+def _tag_rest(mesh: Any, rest: Floats) -> None:
     mesh.attributes.new(REST_TAG, "FLOAT_COLOR", "CORNER").data.foreach_set("color", rest.ravel())
     mesh.update_tag()
 

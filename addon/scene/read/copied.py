@@ -1,0 +1,111 @@
+"""Which parts of an object are baked to copies, and whom each of them shades."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import bpy
+
+from ...arrays.geometry import Casts
+from ...arrays.settings import Settings
+from ...rules.casting import Visibility
+from ...rules.roles import why_not_baked
+from ..report import Remarks
+from ..select import occluders, plan
+from ..select.roles import role_of
+from ..write import attributes
+from . import meshes
+from .parts import Part
+from .pieces import NONE_SELECTED, NOT_FINITE, Baking, Piece
+from .shapes import Shape, ShapeReader
+
+
+class _Members(NamedTuple):
+    """The same for all instancers that repeat the same objects."""
+
+    wanted: set[bpy.types.Object]
+    unrendered: set[bpy.types.Object]
+    visibilities: dict[bpy.types.Object, Visibility]
+
+
+class CopiedParts:
+    """Numbers the families among instances from `first_family` on."""
+
+    def __init__(
+        self, settings: Settings, shapes: ShapeReader, skipped: Remarks, first_family: int
+    ) -> None:
+        self._settings, self._shapes, self._skipped = settings, shapes, skipped
+        self._withheld = occluders.Withheld()
+        self._bakings: dict[Shape, Baking | str] = {}  # or why it cannot take a bake
+        self._members: dict[object, _Members] = {}
+        self._families: dict[object, int] = defaultdict(itertools.count(first_family).__next__)
+
+    def shape_of(self, evaluated: bpy.types.Object) -> Shape:
+        shape = self._shapes.read(evaluated, baked=True)
+        if shape not in self._bakings:
+            self._bakings[shape] = self._baking(evaluated)
+        return shape
+
+    def pieces(
+        self, owner: bpy.types.Object, own: Visibility, shown: Mapping[Part, bpy.types.Object]
+    ) -> Iterator[Piece]:
+        """A part that is not baked is copied as it is, and casts as it did."""
+        members = self._members_of(owner, frozenset(shown.values()) - {owner})
+        is_wanted = not why_not_baked(owner.name, role_of(owner))
+        for part, member in shown.items():
+            part.rendered = member not in members.unrendered
+            if part.shape is None:
+                continue
+            wanted = is_wanted if member == owner else member in members.wanted
+            baking = self._bakings[part.shape] if wanted else None
+            if isinstance(baking, str):
+                self._skipped.add(baking, member.name)
+                baking = None
+            piece = Piece(owner, part.shape, part.matrix, own, baking, part if baking else None)
+            if not piece.is_finite:
+                self._skipped.add(NOT_FINITE, member.name)
+            elif member == owner:
+                part.is_level = bool(own.family)
+                yield piece
+            elif member in members.visibilities:
+                visibility = members.visibilities[member]
+                part.is_level = bool(own.family or visibility.family)
+                yield self._as_member(piece, part, visibility)
+
+    def _as_member(self, piece: Piece, part: Part, member: Visibility) -> Piece:
+        if member == Visibility(Casts.EVERYBODY):
+            return piece
+        own, repeat = piece.visibility, (piece.obj, part.repeat)
+        family = self._families[repeat, member.family] if member.family else own.family
+        return piece._replace(
+            visibility=Visibility(min(own.casts, member.casts), family),
+            owner=(repeat, member.level) if member.level else part,
+        )
+
+    def _members_of(
+        self, owner: bpy.types.Object, members: frozenset[bpy.types.Object]
+    ) -> _Members:
+        key = occluders.instanced_collection(owner), members
+        if key not in self._members:
+            unrendered = self._withheld.inside(owner)
+            wanted = {
+                each
+                for each in members
+                if occluders.is_seen(each, unrendered)
+                and not why_not_baked(each.name, role_of(each))
+            }
+            visibilities = occluders.member_visibilities(wanted, members, unrendered)
+            self._members[key] = _Members(wanted, unrendered, visibilities)
+        return self._members[key]
+
+    def _baking(self, evaluated: bpy.types.Object) -> Baking | str:
+        settings, mesh = self._settings, evaluated.data
+        if reason := plan.why_skipped(evaluated, settings, in_place=False):
+            return reason
+        selected = meshes.selected_corners(mesh) if settings.only_selected else None
+        if selected is not None and not selected.any():
+            return NONE_SELECTED
+        return Baking(attributes.target_domain(mesh, settings) == "POINT", selected)

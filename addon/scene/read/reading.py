@@ -1,0 +1,287 @@
+"""One pass over the evaluated scene, for what is baked and what casts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+
+import bpy
+
+from ...arrays import job
+from ...arrays.geometry import Casts, Origin
+from ...arrays.settings import Settings
+from ...rules.casting import Visibility
+from ..report import DIVERTED_NOTE, TO_COPY, BakeError, Remarks, nothing_to_bake
+from ..select import copies, limits, occluders, plan
+from ..select.plan import Destination
+from ..write import attributes
+from . import meshes
+from .copied import CopiedParts
+from .modifiers import Tracer
+from .parts import ITSELF, Part, Shown, count_instances, read_parts
+from .pieces import NO_FACES, NONE_SELECTED, NOT_FINITE, Baking, Piece, placements_of
+from .reach import Reach
+from .shapes import ShapeReader, matrix_of
+
+_ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
+_BLACK = "its modifiers bring in faces that would show black. Use Bake to Copy"
+_INSTANCES = "its instances cannot hold a result, and were not baked. Use Bake to Copy"
+_LEVELS = "baked without the other levels of detail"
+
+
+class Reading:
+    """`has_copies` are the sources of copies. `stand_ins` are copies that the user has edited:
+    they take the place of their part of the layout, and are baked in place along with it.
+    """
+
+    def __init__(
+        self,
+        chosen: Sequence[bpy.types.Object],
+        settings: Settings,
+        destination: Destination,
+        has_copies: Container[bpy.types.Object] = (),
+        stand_ins: Sequence[bpy.types.Object] = (),
+    ) -> None:
+        self._settings, self._destination, self._has_copies = settings, destination, has_copies
+        self._chosen = chosen
+        self.skipped, self.notes = Remarks(), Remarks()
+        self._shapes = ShapeReader(settings.transparency)
+        self._superseded = {
+            (source, key) for copy in stand_ins for source, key in copies.shown_by(copy)
+        }
+        self.parts: dict[bpy.types.Object, list[Part]] = {}  # of the copied, once they are read
+
+        self.baked, self.copied = plan.routes(
+            chosen, settings, destination, has_copies, self.skipped
+        )
+        if destination is Destination.IN_PLACE:
+            plan.skip_instancers(chosen, self.baked, self.skipped)
+        copied = set(self.copied)
+        own = [c for c in stand_ins if not copied.isdisjoint(copies.sources_of(c))]
+        self.baked += plan.routes(own, settings, Destination.IN_PLACE, (), Remarks()).in_place
+        if not self.baked and not self.copied:
+            raise nothing_to_bake(self.skipped)
+        self.casting = occluders.casters([*chosen, *own], settings, stand_ins)
+
+    def read(self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None = None) -> list[Piece]:
+        """The baked pieces come first, and among them those of `baked`, in its order.
+
+        Narrows `baked` and `copied` down to what turns out to have something to bake.
+        """
+        self._route_instancers(depsgraph)
+        self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
+        if tracer:
+            self._divert(
+                [o for o in self.baked if self._loses_colors(o, depsgraph, tracer)], _BLACK
+            )
+        helpers = plan.helpers_of(self.copied, self._chosen)
+        self.copied += helpers
+        pieces, shown = self._read(depsgraph, tracer)
+        baked = {piece.obj for piece in pieces if piece.part}
+        baked.update([obj for obj in helpers if obj.parent in baked])
+        for owner, parts in shown.items():
+            self._record_parts(owner, list(parts), owner in baked)
+        self._take_remarks(pieces)
+        return pieces
+
+    def read_pose(
+        self, rest: Sequence[Piece], depsgraph: bpy.types.Depsgraph, tracer: Tracer
+    ) -> list[Piece]:
+        """The same baked pieces after they have moved, and what casts then."""
+
+        def identity(piece: Piece) -> object:
+            return piece.obj, piece.part and piece.part.key
+
+        self._shapes.forget_moving()
+        pieces = self._read(depsgraph, tracer)[0]
+        posed = {identity(piece): piece for piece in pieces if piece.baking}
+        baked = [posed.pop(identity(piece), piece) for piece in rest if piece.baking]
+        appeared = [piece._replace(baking=None) for piece in posed.values()]
+        return baked + appeared + [piece for piece in pieces if not piece.baking]
+
+    def _read(
+        self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None
+    ) -> tuple[list[Piece], Shown]:
+        settings = self._settings
+        visibilities = occluders.visibilities(self.baked + self.copied, self.casting, settings)
+        pieces = [self._in_place(obj, visibilities[obj], depsgraph, tracer) for obj in self.baked]
+        last_family = max((each.family for each in visibilities.values()), default=0)
+        copied = CopiedParts(settings, self._shapes, self.skipped, last_family + 1)
+        shown = self._current(read_parts(self.copied, depsgraph, copied.shape_of, whole=True))
+        for owner, parts in shown.items():
+            pieces += copied.pieces(owner, visibilities.pop(owner), parts)
+        pieces.sort(key=lambda piece: not piece.baking)
+        baked = [piece for piece in pieces if piece.baking]
+        if not baked:
+            for owner, parts in shown.items():
+                self._record_parts(owner, list(parts), False)
+            raise nothing_to_bake(self.skipped)
+        limits.check_triangles(sum(len(each.shape.mesh.triangles) for each in baked if each.part))
+
+        reach = Reach(placements_of(baked), settings)
+        casters = self._occluders(visibilities, reach, depsgraph)
+        pieces += filter(self._can_cast, [*casters, *self._instances(visibilities, depsgraph)])
+        return pieces + self._bystanders(pieces, reach, depsgraph), shown
+
+    def _route_instancers(self, depsgraph: bpy.types.Depsgraph) -> None:
+        """Only the evaluated scene tells which meshes scatter others, and how many."""
+        candidates = set(filter(plan.may_instance, self.baked + self.copied))
+        counts = count_instances(depsgraph, candidates) if candidates else Counter()
+        if self._destination is Destination.IN_PLACE:
+            for obj in counts:
+                if obj.instance_type != "COLLECTION":
+                    self.skipped.add(_INSTANCES, obj.name, fixes=[TO_COPY])
+            return
+        refused, reason = limits.too_many_instances(counts, self._settings)
+        if refused and self._destination is not Destination.AUTO:
+            raise BakeError(f"Nothing was baked. {refused[0].name}: {reason}")
+        for obj in refused:
+            self.skipped.add(f"its instances were left out. {reason}", obj.name)
+            del counts[obj]
+        self.copied = [obj for obj in self.copied if obj not in refused]
+        self._divert([obj for obj in self.baked if obj in counts], _INSTANCES)
+
+    def _divert(self, unfit: Sequence[bpy.types.Object], reason: str) -> None:
+        """Take objects out of the bake in place: to copies if that is allowed, or else skipped."""
+        leaving = set(unfit)
+        self.baked = [obj for obj in self.baked if obj not in leaving]
+        for obj in unfit:
+            if self._destination is Destination.AUTO and copies.COPY not in obj:
+                self.copied.append(obj)
+            else:
+                self.skipped.add(reason, obj.name, fixes=[TO_COPY])
+
+    def _is_sound(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
+        evaluated = obj.evaluated_get(depsgraph)
+        shape = self._shapes.read(evaluated, baked=True)
+        if not Piece(obj, shape, matrix_of(evaluated), Visibility(Casts.NOBODY)).is_finite:
+            self.skipped.add(NOT_FINITE, obj.name)
+        elif not len(shape.mesh.triangles):
+            if not self.skipped.names(obj.name):
+                self.skipped.add(NO_FACES, obj.name)
+        elif not obj.data.polygons and not obj.data.is_editmode:
+            self.skipped.add(_ONLY_MODIFIERS, obj.name, fixes=[TO_COPY])
+        elif self._settings.only_selected and not meshes.selected_corners(obj.data).any():
+            self.skipped.add(NONE_SELECTED, obj.name)
+        else:
+            return True
+        return False
+
+    def _loses_colors(
+        self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, tracer: Tracer
+    ) -> bool:
+        shown = obj.evaluated_get(depsgraph).data
+        may_divert = self._destination is Destination.AUTO and copies.COPY not in obj
+        if tracer.drops_colors(obj, shown):
+            return may_divert
+        if attributes.target_domain(obj.data, self._settings) == "POINT":
+            # A Boolean gives no colour to the vertices that it makes.
+            origin = tracer.origin(obj, shown)
+            return bool(origin and origin.faces is not None and (origin.faces < 0).any())
+        return tracer.shows_black(obj, shown)
+
+    def _in_place(
+        self,
+        obj: bpy.types.Object,
+        visibility: Visibility,
+        depsgraph: bpy.types.Depsgraph,
+        tracer: Tracer | None,
+    ) -> Piece:
+        settings, evaluated = self._settings, obj.evaluated_get(depsgraph)
+        baking = Baking(
+            per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
+            selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
+            origin=tracer.origin(obj, evaluated.data) if tracer else None,
+            share=obj.data if tracer and settings.shared != "SPLIT" else None,
+        )
+        shape = self._shapes.read(evaluated, baked=True)
+        return Piece(obj, shape, matrix_of(evaluated), visibility, baking)
+
+    def _current(self, shown: Shown) -> Shown:
+        """Without the parts that edited copies stand in for."""
+        return {
+            owner: {p: m for p, m in parts.items() if (owner, p.key) not in self._superseded}
+            for owner, parts in shown.items()
+        }
+
+    def _record_parts(self, owner: bpy.types.Object, parts: list[Part], is_baked: bool) -> None:
+        had_copies = owner in self._has_copies
+        if is_baked or (had_copies and (self._superseded or not any(p.shape for p in parts))):
+            self.parts[owner] = parts
+        elif owner.type != "EMPTY" and occluders.shows_itself(owner):
+            if not self.skipped.names(owner.name) and not any(part.shape for part in parts):
+                self.skipped.add(NO_FACES, owner.name)
+        if is_baked and self._destination is Destination.AUTO and not had_copies:
+            self.notes.add(DIVERTED_NOTE, owner.name)
+
+    def _occluders(
+        self,
+        visibilities: dict[bpy.types.Object, Visibility],
+        reach: Reach,
+        depsgraph: bpy.types.Depsgraph,
+    ) -> Iterator[Piece]:
+        baked = set(self.baked)
+        for obj, visibility in visibilities.items():
+            if obj.type != "MESH" or obj in baked or not occluders.shows_itself(obj):
+                continue
+            evaluated = obj.evaluated_get(depsgraph)
+            if not reach.misses(evaluated) and (obj, ITSELF) not in self._superseded:
+                yield Piece(obj, self._shapes.read(evaluated), matrix_of(evaluated), visibility)
+
+    def _instances(
+        self, visibilities: dict[bpy.types.Object, Visibility], depsgraph: bpy.types.Depsgraph
+    ) -> Iterator[Piece]:
+        owners = [obj for obj, each in visibilities.items() if each.casts != Casts.NOBODY]
+        withheld = occluders.Withheld()
+        shown = self._current(read_parts(owners, depsgraph, self._shapes.read, whole=False))
+        for owner, parts in shown.items():
+            if parts:
+                casting = occluders.casting_sources(owner, set(parts.values()), withheld)
+                for part, member in parts.items():
+                    if part.shape and member in casting:
+                        yield Piece(owner, part.shape, part.matrix, visibilities[owner])
+
+    def _can_cast(self, piece: Piece) -> bool:
+        if not piece.is_finite and not self.skipped.names(piece.obj.name):
+            self.notes.add("NaN or infinite coordinates, so it casts nothing", piece.obj.name)
+        return piece.is_finite and len(piece.shape.mesh.triangles) > 0
+
+    def _bystanders(
+        self, pieces: Sequence[Piece], reach: Reach, depsgraph: bpy.types.Depsgraph
+    ) -> list[Piece]:
+        """The objects that cast nothing, but may stand in a room or in an outline shell."""
+        known = {piece.obj for piece in pieces}.union(self.copied)
+        in_scene = bpy.context.view_layer.objects
+        others = [o for o in in_scene if o.type == "MESH" and o not in known and o.visible_get()]
+        shapes = {piece.shape.mesh for piece in pieces} if others else ()
+        if not any(job.inward_materials(mesh).any() for mesh in shapes):
+            others = [
+                obj
+                for obj in others
+                if self._settings.occluders != "SCENE"
+                and not reach.misses(obj.evaluated_get(depsgraph))
+            ]
+        evaluated = ((obj, obj.evaluated_get(depsgraph)) for obj in others)
+        found = (
+            Piece(obj, self._shapes.read(each), matrix_of(each), Visibility(Casts.NOBODY))
+            for obj, each in evaluated
+        )
+        return [piece for piece in found if piece.is_finite]
+
+    def _take_remarks(self, pieces: Sequence[Piece]) -> None:
+        for obj, shape, _, visibility, baking, *_ in pieces:
+            for remark in shape.remarks if baking or visibility.casts != Casts.NOBODY else ():
+                self.notes.add(remark, obj.name)
+            if baking and visibility.family:
+                self.notes.add(_LEVELS, obj.name)
+            if baking and baking.origin:
+                _note_lost_faces(self.notes, obj.name, baking.origin)
+
+
+def _note_lost_faces(notes: Remarks, name: str, origin: Origin) -> None:
+    if origin.faces is None:
+        text = "its modifiers drop color attributes, so the result shows only without them"
+        notes.add(f"{text}. Bake to Copy keeps it", name, fixes=[TO_COPY])
+    elif (origin.faces < 0).any():
+        text = "the faces that its modifiers bring in from elsewhere get no AO"
+        notes.add(f"{text}. Bake to Copy shades them", name, fixes=[TO_COPY])

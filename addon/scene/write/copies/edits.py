@@ -1,0 +1,102 @@
+"""Tells whether the user has changed a copy since the bake left it."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...read import attribute_arrays
+from ...read.fingerprint import checksum
+from ...select import copies
+from ...select.copies import COPY
+from .. import attributes, authorship
+from ..hidden import HiddenFields
+from .objects import FOLLOWED, own_properties
+
+
+def mesh_state(mesh: bpy.types.Mesh) -> str:
+    """A checksum of all that the mesh holds, except the values that a bake wrote."""
+    sums = [len(mesh.polygons)]
+    for name in sorted(mesh.attributes.keys()):
+        if name.startswith(".") and name != ".corner_vert":
+            continue
+        if name in mesh.color_attributes:
+            values = attributes.read(mesh, name)
+            values[authorship.is_baked(HiddenFields(mesh, name), "RGBA")] = -1
+        else:
+            values = attribute_arrays.read(mesh.attributes[name])
+        if values.any():  # Edit Mode adds and drops attributes that hold only zeros
+            sums.append(checksum(values))
+    sums.append(len(mesh.shape_keys.key_blocks) if mesh.shape_keys else 0)
+    return f"{checksum(np.array(sums, np.int64)):08x}"
+
+
+def stamp(made: Iterable[bpy.types.Object]) -> None:
+    """Record the present state of these copies as the bake's own."""
+    states = _MeshStates()
+    for copy in made:
+        record = copy[COPY]
+        record["name"], record["state"] = copy.name, _state(copy, states)
+        record["links"] = _links(copy)
+
+
+def edited(candidates: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Call it in Object Mode. Renaming a copy, hiding it and changing its tone do not count."""
+    states = _MeshStates()
+    return [
+        copy
+        for copy in candidates
+        if copy[COPY]["state"] != _state(copy, states) or _is_relinked(copy)
+    ]
+
+
+class _MeshStates(dict[bpy.types.Mesh, str]):
+    def __missing__(self, mesh: bpy.types.Mesh) -> str:
+        return self.setdefault(mesh, mesh_state(mesh))
+
+
+def _state(copy: bpy.types.Object, states: _MeshStates) -> str:
+    values = [
+        [_plain(getattr(copy, name)) for name in FOLLOWED],
+        sorted((name, _plain(value)) for name, value in own_properties(copy).items()),
+        [each.type for each in (*copy.modifiers, *copy.constraints)],
+        None if copy.animation_data else np.array(copy.matrix_basis).round(5).tolist(),
+        states[copy.data] if copy.type == "MESH" else None,
+    ]
+    return f"{zlib.crc32(repr(values).encode()):08x}"
+
+
+def _plain(value: Any) -> Any:
+    """A value whose text does not depend on memory addresses or on the names of data-blocks."""
+    if isinstance(value, bpy.types.ID):
+        return None
+    if isinstance(value, str | bytes | int | float | None):
+        return value
+    if hasattr(value, "items"):
+        return sorted((name, _plain(each)) for name, each in value.items())
+    return [_plain(each) for each in value]
+
+
+def _links(copy: bpy.types.Object) -> dict[str, bpy.types.ID]:
+    slots = enumerate(copy.material_slots)
+    return {str(index): slot.material for index, slot in slots if slot.material}
+
+
+def _is_relinked(copy: bpy.types.Object) -> bool:
+    recorded = {slot: material for slot, material in copy[COPY]["links"].items() if material}
+    return recorded != _links(copy)
+
+
+def standing_alone(
+    existing: Iterable[bpy.types.Object], changed: Iterable[bpy.types.Object]
+) -> list[bpy.types.Object]:
+    """The changed copies and, since a join cannot be taken apart, all from the same join."""
+    changed = set(changed)
+    held = {each for copy in changed if copies.is_joined(copy) for each in copies.sources_of(copy)}
+    return [
+        copy for copy in existing if copy in changed or not held.isdisjoint(copies.sources_of(copy))
+    ]

@@ -1,0 +1,99 @@
+"""Makes the meshes of the copies."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import bpy
+import numpy as np
+
+from ....arrays.geometry import Floats
+from ...read import meshes
+from ...read.parts import ITSELF, Part, instances
+from ...read.shapes import Shape, matrix_of
+from .objects import own_properties
+
+AGREEMENT = 0.002  # copies share a mesh if no value differs by more
+_PROBES = 32  # values that are compared before all of them are
+_MOST_CANDIDATES = 64
+
+
+class Templates:
+    """The mesh of each part with modifiers, shape keys and pose applied, and no bake yet."""
+
+    def __init__(self, made: list[bpy.types.ID]) -> None:
+        self._made = made
+        self._known: dict[tuple[Shape, int], bpy.types.Mesh | None] = {}
+        self.of: dict[Part, bpy.types.Mesh] = {}
+
+    def make(
+        self, shown: Mapping[bpy.types.Object, Sequence[Part]], depsgraph: bpy.types.Depsgraph
+    ) -> None:
+        """A part that is no longer as it was read gets none."""
+        wanted = {(source, part.key): part for source in shown for part in shown[source]}
+        for source in shown:
+            if source.type == "MESH" and (part := wanted.get((source, ITSELF))):
+                evaluated = source.evaluated_get(depsgraph)
+                self._add(part, evaluated, evaluated)
+        if any(key != ITSELF or source.type != "MESH" for source, key in wanted):
+            for source, key, instance in instances(depsgraph, shown):
+                if part := wanted.get((source, key)):
+                    self._add(part, instance.object, instance)
+
+    def _add(self, part: Part, evaluated: bpy.types.Object, placed: object) -> None:
+        if part.shape is None or evaluated.type != "MESH":
+            return
+        key = part.shape, evaluated.data.as_pointer()
+        if key not in self._known:
+            mesh = self._applied(evaluated)
+            self._known[key] = mesh if _has_shape(mesh, part.shape) else None
+        if (mesh := self._known[key]) and np.array_equal(matrix_of(placed), part.matrix):
+            self.of[part] = mesh
+
+    def _applied(self, evaluated: bpy.types.Object) -> bpy.types.Mesh:
+        mesh = bpy.data.meshes.new_from_object(evaluated)
+        self._made.append(mesh)
+        for index, slot in enumerate(evaluated.material_slots[: len(mesh.materials)]):
+            material = slot.material and slot.material.original
+            if mesh.materials[index] != material:
+                mesh.materials[index] = material
+        own = evaluated.original.data
+        for name, value in own_properties(own).items() if own else ():
+            mesh[name] = value
+        return mesh
+
+
+def _has_shape(mesh: bpy.types.Mesh, shape: Shape) -> bool:
+    return np.array_equal(meshes.positions(mesh), shape.mesh.positions) and np.array_equal(
+        meshes.corner_vertices(mesh), shape.mesh.corner_vertices
+    )
+
+
+def agreeing(templates: Sequence[object], values: Sequence[Floats]) -> list[list[int]]:
+    """Group the indices that have one template, and values that agree with the group's first."""
+    alike = defaultdict(list)
+    for index, template in enumerate(templates):
+        alike[template].append(index)
+    return [group for indices in alike.values() for group in _grouped(indices, values)]
+
+
+def _grouped(indices: list[int], values: Sequence[Floats]) -> list[list[int]]:
+    if len(indices) == 1:
+        return [indices]
+    # Values that agree have close means, so in this order only the latest groups can match.
+    indices = sorted(indices, key=lambda index: float(values[index].mean()))
+    spots = np.linspace(0, values[indices[0]].size - 1, _PROBES).astype(np.intp)
+    probes = np.empty((len(indices), _PROBES), np.float32)
+    groups: list[list[int]] = []
+    for index in indices:
+        own, first = values[index], max(len(groups) - _MOST_CANDIDATES, 0)
+        probes[len(groups)] = probe = own.ravel()[spots]
+        close = np.abs(probes[first : len(groups)] - probe).max(axis=1) <= AGREEMENT
+        for group in (groups[first + each] for each in np.flatnonzero(close)):
+            if np.abs(values[group[0]] - own).max() <= AGREEMENT:
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+    return groups

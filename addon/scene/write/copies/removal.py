@@ -1,0 +1,35 @@
+"""Takes the baked copies out of a scene."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...select import copies
+from ...simulations import caches_kept
+from . import edits, objects, switch
+
+_KEPT_NAME = "Edited Copies"
+
+
+def remove_copies(scene: bpy.types.Scene) -> bpy.types.Collection | None:
+    """Show the layout as it was. Returns the hidden collection of the user's work, if any stays."""
+    switch.leave_modes(scene.objects)
+    collection, existing = copies.collection_of(scene), copies.copies_in(scene)
+    assert collection
+    edited = set(edits.edited(existing))
+    with caches_kept():
+        switch.restore_layout(scene)
+        objects.remove([copy for copy in existing if copy not in edited])
+        for copy in edited:
+            for holder in copy.users_collection:
+                holder.objects.unlink(copy)
+            collection.objects.link(copy)
+        for obj in (*edited, *collection.all_objects):
+            objects.release(obj)
+        if not collection.objects and not collection.children:
+            bpy.data.collections.remove(collection)
+            return None
+        del collection[copies.COLLECTION]
+        collection.name = _KEPT_NAME
+        collection.hide_viewport = collection.hide_render = True
+        return collection

@@ -1,0 +1,24 @@
+/* Where another piece can continue a mesh's surface: at its open edges and its sharp ones. */
+#ifndef VAO_RIM_H
+#define VAO_RIM_H
+
+#include "neighbours.h"
+#include "point_tree.h"
+
+/* Corners and edges are named as in neighbours.h, and all is in the mesh's own space. */
+typedef struct {
+    const vao_mesh *mesh;
+    uint32_t *sites;    /* 1 a corner of each triangle: the lowest vertex at its position */
+    vao_groups corners; /* by site */
+    uint32_t *edges;
+    size_t edge_count;
+    vao_point_tree tree; /* of the sites at the ends of those edges */
+    vao_box box;
+} vao_rim;
+
+bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim);
+
+/* Of unit length, or zero. */
+vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle);
+
+#endif

@@ -1,0 +1,179 @@
+/* Finds the pieces that touch. A kit's pieces meet in a few ways again and again, and each way is
+ * examined once. */
+#include "ties.h"
+
+#include "geometry/weld.h"
+
+#include <stdlib.h>
+
+enum {
+    REMEMBERED_CONTACTS = 1 << 16,
+    /* Scatter touches in a new way each time, and meets nowhere. So once this many edges are
+     * searched, and this many for each triangle, a contact is examined only if it comes again. */
+    FREE_SEARCHES = 1 << 22,
+    SEARCHES_A_TRIANGLE = 16,
+    /* A terrain's edges are not searched for the corners of each prop on it. */
+    MOST_EDGE_RATIO = 16,
+    FEW_EDGES = 1024
+};
+
+typedef struct {
+    vao_box box; /* wider by the tolerance */
+    double low;  /* along the axis of the sweep */
+    double tolerance;
+    uint32_t placement, original;
+} member;
+
+typedef struct {
+    uint32_t key;
+    bool examined;
+} contact;
+
+typedef struct {
+    vao_task *task;
+    vao_ties *ties;
+    const vao_layout *layout;
+    vao_rim *rims; /* 1 a mesh, built when it is needed */
+    contact *contacts;
+    double searches_left;
+} sweeping;
+
+static int by_low(const void *first, const void *second) {
+    const member *a = first;
+    const member *b = second;
+    return a->low != b->low ? (a->low > b->low) - (a->low < b->low)
+                            : (a->placement > b->placement) - (a->placement < b->placement);
+}
+
+static member member_of(const vao_layout *layout, uint32_t placement, uint32_t original) {
+    member own = {layout->boxes[placement], .placement = placement, .original = original};
+    double coordinate = 0;
+    for (int number = 0; number < 6; number++) {
+        coordinate = fmax(coordinate, fabs(own.box.ends[number / 3][number % 3]));
+    }
+    /* Callers keep their transforms in single precision. */
+    double diagonal = vao_box_diagonal(&own.box);
+    own.tolerance = fmin(fmax(1e-4 * diagonal, 3e-7 * coordinate), 1e-3 * diagonal);
+    for (int axis = 0; axis < 3; axis++) {
+        own.box.ends[0][axis] -= own.tolerance;
+        own.box.ends[1][axis] += own.tolerance;
+    }
+    return own;
+}
+
+static bool overlap(const vao_box *a, const vao_box *b) {
+    bool overlaps = true;
+    for (int axis = 0; axis < 3; axis++) {
+        overlaps &= (a->ends[0][axis] <= b->ends[1][axis]) & (b->ends[0][axis] <= a->ends[1][axis]);
+    }
+    return overlaps;
+}
+
+/* Objects with results of their own are fitted together, and need no tie. */
+static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
+    const vao_results *results = sweep->ties->results;
+    const vao_placement *placements = sweep->layout->placements;
+    int repeats = (a->placement != a->original) + (b->placement != b->original);
+    bool apart = vao_sees_own_scene(&placements[a->original]) ||
+                 vao_sees_own_scene(&placements[b->original]);
+    if (repeats > 0) {
+        return repeats == 1 && (!apart || a->original == b->original);
+    }
+    return !apart && results->common &&
+           (vao_is_shared(results, a->original) || vao_is_shared(results, b->original));
+}
+
+static vao_user piece_of(sweeping *sweep, const member *own) {
+    const vao_placement *placement = &sweep->layout->placements[own->placement];
+    vao_rim *rim = &sweep->rims[placement->mesh - sweep->layout->meshes];
+    if (!rim->mesh && vao_rim_build(sweep->task, placement->mesh, rim)) {
+        sweep->searches_left += SEARCHES_A_TRIANGLE * (double)placement->mesh->triangle_count;
+    }
+    return (vao_user){placement, sweep->ties->results->holders[own->original], rim};
+}
+
+static uint32_t rounded(double number) {
+    return (uint32_t)(int64_t)fmax(fmin(floor(number + 0.37), 1e18), -1e18);
+}
+
+static bool is_due(sweeping *sweep, const vao_user *own, const vao_user *other,
+                   const vao_transform *to_other, double tolerance) {
+    uint32_t key = mix_bits(
+        mix_bits(own->holder, other->holder),
+        mix_bits((uint32_t)(own->rim - sweep->rims), (uint32_t)(other->rim - sweep->rims)));
+    for (int number = 0; number < 12; number++) {
+        /* The step must not follow the tolerance, which differs from place to place. */
+        double step = number % 4 == 3 ? ldexp(1, ilogb(tolerance)) : 1e-4;
+        key = mix_bits(key, rounded(to_other->rows[number / 4][number % 4] / step));
+    }
+    contact *known = &sweep->contacts[mix_bits(key, 0) % REMEMBERED_CONTACTS];
+    bool due = known->key == key ? !known->examined : sweep->searches_left > 0;
+    *known = (contact){key, due || known->key == key};
+    return due;
+}
+
+static void examine(sweeping *sweep, const vao_user *own, const vao_user *other, double tolerance) {
+    size_t edges = own->rim->edge_count;
+    vao_transform to_other;
+    if (edges > MOST_EDGE_RATIO * other->rim->edge_count + FEW_EDGES ||
+        !vao_relative_transform(other->placement->matrix, own->placement->matrix, &to_other)) {
+        return;
+    }
+    double scale = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        scale = fmax(scale, vao_axis_length(other->placement->matrix, axis));
+    }
+    tolerance /= scale;
+    if (tolerance > 0 && is_due(sweep, own, other, &to_other, tolerance)) {
+        sweep->searches_left -= (double)edges;
+        vao_tie_edges(sweep->ties, own, other, &to_other, (float)tolerance);
+    }
+}
+
+static void sweep_members(sweeping *sweep, const member *members, size_t count, int axis) {
+    for (const member *a = members; a < members + count; a++) {
+        for (const member *b = a + 1; b < members + count && b->low <= a->box.ends[1][axis]; b++) {
+            if (overlap(&a->box, &b->box) && needs_tie(sweep, a, b)) {
+                vao_user pieces[2] = {piece_of(sweep, a), piece_of(sweep, b)};
+                if (!vao_task_continues(sweep->task)) {
+                    return;
+                }
+                examine(sweep, &pieces[0], &pieces[1], fmin(a->tolerance, b->tolerance));
+                examine(sweep, &pieces[1], &pieces[0], fmin(a->tolerance, b->tolerance));
+            }
+        }
+    }
+}
+
+bool vao_tie_contacts(vao_task *task, vao_ties *ties, const vao_layout *layout,
+                      const uint32_t *originals) {
+    if (!ties->sets) {
+        return true;
+    }
+    void *mark = vao_mark(task);
+    member *members = VAO_NEW(task, member, layout->scene.placement_count);
+    sweeping sweep = {task,
+                      ties,
+                      layout,
+                      VAO_ZEROS(task, vao_rim, layout->scene.mesh_count),
+                      VAO_ZEROS(task, contact, REMEMBERED_CONTACTS),
+                      FREE_SEARCHES};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    vao_box all = vao_baked_box(layout);
+    int axis = vao_longest_axis(&all);
+    size_t count = 0;
+    for (uint32_t i = 0; i < layout->scene.placement_count; i++) {
+        uint32_t original = originals ? originals[i] : i;
+        if (layout->placements[original].baked && !vao_box_is_empty(&layout->boxes[i])) {
+            members[count] = member_of(layout, i, original);
+            members[count].low = members[count].box.ends[0][axis];
+            count += overlap(&members[count].box, &all);
+        }
+    }
+    qsort(members, count, sizeof *members, by_low);
+    sweep_members(&sweep, members, count, axis);
+    vao_free_since(task, mark);
+    return vao_task_lap(task, VAO_STEP_WELD);
+}

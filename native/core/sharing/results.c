@@ -1,0 +1,256 @@
+#include "results.h"
+
+#include "geometry/twins.h"
+#include "geometry/weld.h"
+
+#define LEAST_EXPOSURE 0.25F /* of a triangle that is not buried */
+/* Users differ if this share of the corners is darker in one of them by this much, beyond noise. */
+#define DIFFERING_SHARE 0.005
+#define CLEAR_DIFFERENCE 0.1F
+#define NOISE_RANGE 5 /* deviations */
+
+enum { CHUNK = 8192 };
+
+typedef struct vao_shared_result {
+    const vao_mesh *mesh; /* that it is for */
+    uint32_t *sites;      /* 1 a vertex */
+    vao_tally *tallies;   /* the channels of each corner */
+    float *darkest;       /* 1 a corner: its first channel, over the users in which it shows */
+    bool *exposed;        /* 1 a vertex: the site is in the open in some user */
+    bool differs;
+} shared_result;
+
+/* One user's say. Corners that share a value must get the same votes, so it goes by sites. */
+typedef struct {
+    const vao_results *results;
+    const shared_result *result;
+    const float *values;
+    bool *corners, *sites; /* whether each is in the open */
+} ballot;
+
+static shared_result *new_shared_result(vao_task *task, const vao_mesh *mesh, size_t channels) {
+    shared_result *result = VAO_NEW(task, shared_result, 1);
+    if (!result) {
+        return NULL;
+    }
+    *result = (shared_result){.mesh = mesh,
+                              .sites = vao_weld_mesh(task, mesh),
+                              .tallies = VAO_ZEROS(task, vao_tally, channels * mesh->corner_count),
+                              .darkest = VAO_NEW(task, float, mesh->corner_count),
+                              .exposed = VAO_ZEROS(task, bool, mesh->vertex_count)};
+    for (size_t corner = 0; result->darkest && corner < mesh->corner_count; corner++) {
+        result->darkest[corner] = INFINITY;
+    }
+    return result;
+}
+
+static bool find_holders(vao_task *task, vao_results *results) {
+    const vao_scene *scene = results->scene;
+    uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1); /* each plus 1 */
+    for (uint32_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
+        const vao_placement *user = &scene->placements[i];
+        uint32_t share = user->baked ? user->share : 0;
+        firsts[share] = share && firsts[share] ? firsts[share] : i + 1;
+        uint32_t holder = results->holders[i] = firsts[share] - 1;
+        const vao_mesh *mesh = vao_result_mesh(&scene->placements[holder]);
+        const vao_shading *own = &user->shading;
+        if (user->baked && holder == i &&
+            !(own->values && own->exposure && own->escape && own->errors)) {
+            vao_fail(&task->outcome, VAO_INVALID, "a baked placement has no shading to fill");
+        } else if (holder != i && vao_result_mesh(user)->corner_count != mesh->corner_count) {
+            vao_fail(&task->outcome, VAO_INVALID,
+                     "placements %u and %u share a result, but not their number of corners", holder,
+                     i);
+        } else if (++results->users[holder] == 2) {
+            results->shared[holder] = new_shared_result(task, mesh, results->channels);
+        }
+    }
+    vao_free(task, firsts);
+    return vao_task_continues(task);
+}
+
+bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options *options,
+                      vao_results *results) {
+    size_t count = scene->placement_count;
+    bool common = options->shared == VAO_SHARED_COMMON;
+    vao_placement *placements = VAO_NEW(task, vao_placement, count);
+    *results = (vao_results){.scene = scene,
+                             .batch = {scene->meshes, placements, scene->mesh_count, count},
+                             .channels = vao_channel_count(options),
+                             .common = common,
+                             .rule = vao_common_rule(options),
+                             .holders = VAO_NEW(task, uint32_t, count),
+                             .users = VAO_ZEROS(task, uint32_t, count),
+                             .shared = (shared_result **)VAO_ZEROS(task, shared_result *, count)};
+    results->rule.lightest &= common;
+    for (size_t i = 0; placements && i < count; i++) {
+        placements[i] = scene->placements[i];
+    }
+    return vao_task_continues(task) && find_holders(task, results);
+}
+
+bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {
+    vao_placement *batch = (vao_placement *)results->batch.placements; /* our own copies */
+    for (size_t i = 0; i < results->batch.placement_count; i++) {
+        vao_placement *user = &layout->placements[i];
+        if (user->baked && vao_is_shared(results, i)) {
+            size_t triangles = user->mesh->triangle_count;
+            size_t values = results->channels * vao_result_mesh(user)->corner_count;
+            user->shading = batch[i].shading =
+                (vao_shading){.values = VAO_NEW(task, float, values),
+                              .exposure = VAO_NEW(task, float, triangles),
+                              .errors = VAO_NEW(task, float, triangles),
+                              .escape = VAO_NEW(task, float, triangles)};
+        }
+    }
+    return vao_task_continues(task);
+}
+
+static uint32_t site_of(const shared_result *result, size_t corner) {
+    return result->sites[result->mesh->corner_vertices[corner]];
+}
+
+static void find_open_corners(const vao_placement *user, bool *corners) {
+    const vao_origin *origin = user->origin;
+    for (size_t triangle = 0; triangle < user->mesh->triangle_count; triangle++) {
+        const uint32_t *own = &user->mesh->triangles[3 * triangle];
+        if (user->shading.exposure[triangle] < LEAST_EXPOSURE) {
+            continue;
+        }
+        if (!origin) {
+            corners[own[0]] = corners[own[1]] = corners[own[2]] = true;
+        } else if (!origin->faces) {
+            memset(corners, true, origin->source->corner_count);
+            return;
+        } else if ((uint32_t)origin->faces[own[0]] < origin->face_count) {
+            size_t face = (size_t)origin->faces[own[0]];
+            memset(&corners[origin->face_starts[face]], true, vao_face_size(origin, face));
+        }
+    }
+}
+
+/* Buried users count only where all are buried. */
+static void count_corners(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const ballot *vote = context;
+    const shared_result *result = vote->result;
+    const size_t channels = vote->results->channels;
+    for (size_t corner = begin; corner < end; corner++) {
+        vao_tally *tallies = &result->tallies[channels * corner];
+        const float *values = &vote->values[channels * corner];
+        uint32_t site = site_of(result, corner);
+        if (vote->corners[corner]) {
+            result->darkest[corner] = lesser(values[0], result->darkest[corner]);
+        }
+        if (vote->results->common && vote->sites[site] != result->exposed[site]) {
+            if (result->exposed[site]) {
+                continue;
+            }
+            memset(tallies, 0, channels * sizeof *tallies);
+        }
+        for (size_t channel = 0; channel < channels; channel++) {
+            vao_tally_add(&vote->results->rule, &tallies[channel], values[channel]);
+        }
+    }
+}
+
+static bool count_user(vao_task *task, const vao_results *results, const shared_result *result,
+                       const vao_placement *user, const float *values) {
+    const vao_mesh *mesh = result->mesh;
+    ballot vote = {results, result, values, VAO_ZEROS(task, bool, mesh->corner_count),
+                   VAO_ZEROS(task, bool, mesh->vertex_count)};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    if (!user->findings->hidden) {
+        find_open_corners(user, vote.corners);
+    }
+    for (size_t corner = 0; corner < mesh->corner_count; corner++) {
+        vote.sites[site_of(result, corner)] |= vote.corners[corner];
+    }
+    vao_parallel(task, mesh->corner_count, CHUNK, count_corners, &vote);
+    for (size_t site = 0; site < mesh->vertex_count; site++) {
+        result->exposed[site] |= vote.sites[site];
+    }
+    vao_free(task, vote.corners);
+    vao_free(task, vote.sites);
+    return vao_task_continues(task);
+}
+
+static void copy_numbers(float *to, const float *from, size_t count) {
+    if (to != from) {
+        memcpy(to, from, count * sizeof *to);
+    }
+}
+
+/* Gives the bake of placement `baked` to `receiver`, which is the same or its twin. */
+static bool deliver(vao_task *task, const vao_results *results, const vao_layout *layout,
+                    size_t baked, size_t receiver) {
+    const vao_placement *user = &layout->placements[baked];
+    const vao_shading *from = &results->batch.placements[baked].shading;
+    const vao_shading *to = &results->scene->placements[receiver].shading;
+    const shared_result *result = results->shared[results->holders[receiver]];
+    *layout->placements[receiver].findings = *user->findings;
+    if (results->holders[receiver] == receiver) {
+        copy_numbers(to->exposure, from->exposure, user->mesh->triangle_count);
+        copy_numbers(to->errors, from->errors, user->mesh->triangle_count);
+        copy_numbers(to->escape, from->escape, user->mesh->triangle_count);
+    }
+    if (result) {
+        return count_user(task, results, result, user, from->values);
+    }
+    copy_numbers(to->values, from->values, results->channels * vao_result_mesh(user)->corner_count);
+    return true;
+}
+
+bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layout *layout) {
+    for (uint32_t i = 0; i < results->batch.placement_count; i++) {
+        for (uint32_t twin = i; layout->placements[i].baked && twin != VAO_NO_TWIN;
+             twin = layout->next_twins[twin]) {
+            if (!deliver(task, results, layout, i, twin)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void fill_values(const vao_results *results, shared_result *result, float *values) {
+    const size_t channels = results->channels;
+    const size_t corners = result->mesh->corner_count;
+    for (size_t i = 0; i < channels * corners; i++) {
+        values[i] = vao_tally_value(&results->rule, &result->tallies[i]);
+    }
+    size_t differing = 0;
+    for (size_t corner = 0; corner < corners; corner++) {
+        float lightest = result->tallies[channels * corner].lightest;
+        float darkest = lesser(result->darkest[corner], lightest);
+        float noise = vao_noise_at(&results->rule, (lightest + darkest) / 2);
+        differing += lightest - darkest > CLEAR_DIFFERENCE + NOISE_RANGE * noise;
+    }
+    result->differs = (double)differing > DIFFERING_SHARE * (double)corners;
+}
+
+static void keep_held(const vao_placement *user, size_t channels, float *values) {
+    for (size_t i = 0; user->held && !user->origin && i < channels * user->mesh->corner_count;
+         i += channels) {
+        if (!isnan(user->held[i])) {
+            memcpy(&values[i], &user->held[i], channels * sizeof *values);
+        }
+    }
+}
+
+void vao_results_finish(const vao_results *results, const vao_layout *layout) {
+    const vao_placement *users = results->scene->placements;
+    for (size_t i = 0; i < results->scene->placement_count; i++) {
+        shared_result *result = results->shared[results->holders[i]];
+        float *values = users[results->holders[i]].shading.values;
+        if (results->shared[i]) {
+            fill_values(results, result, values);
+        }
+        if (result) {
+            keep_held(&users[i], results->channels, values);
+            layout->placements[i].findings->differs = result->differs;
+        }
+    }
+}

@@ -1,0 +1,37 @@
+/* Takes what is baked to the caller's shadings. The users of a shared result are counted as they
+ * are baked, so that only those of one batch have values of their own at a time. */
+#ifndef VAO_RESULTS_H
+#define VAO_RESULTS_H
+
+#include "geometry/layout.h"
+#include "tally.h"
+
+typedef struct {
+    const vao_scene *scene; /* the caller's */
+    vao_scene batch;        /* the same, with shadings for the placements that are baked now */
+    uint32_t channels;
+    bool common; /* and otherwise the plain average */
+    vao_tally_rule rule;
+    /* These have one entry for each placement. */
+    uint32_t *holders;                 /* the placement whose shading holds its result */
+    uint32_t *users;                   /* how many results it holds */
+    struct vao_shared_result **shared; /* null unless it holds several */
+} vao_results;
+
+bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options *options,
+                      vao_results *results);
+
+static inline bool vao_is_shared(const vao_results *results, size_t placement) {
+    return results->users[results->holders[placement]] > 1;
+}
+
+/* Gives shadings to the placements that are baked now, in the layout and in `batch`. */
+bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout);
+
+/* Counts those placements once they are baked, and their twins. */
+bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layout *layout);
+
+/* Fills the values of the shared results, and `differs` in the layout's findings. */
+void vao_results_finish(const vao_results *results, const vao_layout *layout);
+
+#endif

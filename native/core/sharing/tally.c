@@ -1,0 +1,56 @@
+/* The lightest of many noisy values is too light, and more so with each further vote. So the votes
+ * are averaged, with a weight that falls steeply below the lightest. Thousands of dark votes could
+ * still outweigh one light one, so the result is also kept as near to it as noise can explain. */
+#include "tally.h"
+
+#include "trace/patterns.h"
+
+/* A vote that is this many deviations darker has 1/e of the weight. Alike votes then come out too
+ * light by one deviation over this number, at most. */
+#define SOFTNESS 2.0F
+
+/* Measured between two seeds on the benchmark's models. */
+static float noise_of(const vao_options *options) {
+    static const float by_quality[] = {
+        [VAO_QUALITY_DRAFT] = 0.03F, [VAO_QUALITY_NORMAL] = 0.02F, [VAO_QUALITY_HIGH] = 0.008F};
+    /* Well-spread rays have about half the deviation of random ones. */
+    return options->method == VAO_METHOD_VERTEX ? 0.25F / sqrtf((float)vao_pattern_size(options))
+                                                : by_quality[options->quality];
+}
+
+vao_tally_rule vao_common_rule(const vao_options *options) {
+    const vao_measure *measure = vao_measure_of(options);
+    return (vao_tally_rule){measure->dark_if_enclosed, measure->most == 1, noise_of(options)};
+}
+
+float vao_noise_at(const vao_tally_rule *rule, float value) {
+    return 2 * rule->noise * sqrtf(greater(value * (rule->bounded ? 1 - value : 0.5F), 0));
+}
+
+/* A scale on which the noise is about 1 at any value. */
+static float in_deviations(const vao_tally_rule *rule, float value) {
+    float root = sqrtf(greater(value, 0));
+    return 0.75F * (rule->bounded ? root - sqrtf(greater(1 - value, 0)) : 2 * root) / rule->noise;
+}
+
+void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value) {
+    float weight = 1;
+    if (rule->lightest && tally->votes > 0 && value != tally->lightest) {
+        float apart = in_deviations(rule, value) - in_deviations(rule, tally->lightest);
+        *(value > tally->lightest ? &tally->weight : &weight) *= expf(-fabsf(apart) / SOFTNESS);
+    }
+    tally->lightest = greater(value, tally->lightest);
+    tally->weight += weight;
+    tally->mean += (value - tally->mean) * (weight / tally->weight);
+    tally->votes++;
+}
+
+float vao_tally_value(const vao_tally_rule *rule, const vao_tally *tally) {
+    if (!rule->lightest || tally->votes < 2) {
+        return tally->mean;
+    }
+    /* How far the largest of so many normal deviates is expected to stray, at most. */
+    float stray = sqrtf(2 * logf((float)tally->votes));
+    float least = tally->lightest - stray * vao_noise_at(rule, tally->lightest);
+    return lesser(greater(tally->mean, least), tally->lightest);
+}

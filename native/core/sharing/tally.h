@@ -1,0 +1,30 @@
+/* Makes one value of the many that a corner gets from the users of its mesh, one vote at a time. */
+#ifndef VAO_TALLY_H
+#define VAO_TALLY_H
+
+#include "measure/measure.h"
+
+typedef struct {
+    bool lightest; /* and otherwise the mean */
+    bool bounded;  /* values lie from 0 to 1, and have no noise at either end */
+    float noise;   /* the standard deviation of a baked value of one half */
+} vao_tally_rule;
+
+/* Starts as zeros. */
+typedef struct {
+    float lightest, mean, weight;
+    uint32_t votes;
+} vao_tally;
+
+/* The lightest for a map of light and shade. For any other map only the mean makes sense. */
+vao_tally_rule vao_common_rule(const vao_options *options);
+
+void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value);
+
+/* Votes that are all the same give exactly that value. */
+float vao_tally_value(const vao_tally_rule *rule, const vao_tally *tally);
+
+/* The standard deviation of a baked value. */
+float vao_noise_at(const vao_tally_rule *rule, float value);
+
+#endif

@@ -1,0 +1,203 @@
+#include "tiles.h"
+
+#define TOUCHING 1e-3 /* a gap, or a thickness, of this share of the tile's size is none */
+
+enum { MOST_REPEATS = 1 << 20 };
+
+/* Of those that are marked, the placement whose axes the tile takes. The count if there is none. */
+static size_t largest_of(const vao_layout *layout, const bool *marked) {
+    size_t largest = layout->scene.placement_count;
+    double most = -1;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        if (marked[i] && vao_box_diagonal(&layout->boxes[i]) > most) {
+            most = vao_box_diagonal(&layout->boxes[i]);
+            largest = i;
+        }
+    }
+    return largest;
+}
+
+static bool *baked_flags(vao_task *task, const vao_layout *layout) {
+    bool *flags = VAO_NEW(task, bool, layout->scene.placement_count);
+    for (size_t i = 0; flags && i < layout->scene.placement_count; i++) {
+        flags[i] = layout->placements[i].baked;
+    }
+    return flags;
+}
+
+/* The placement's axes at unit length, so that a box along them is in world units. */
+static vao_transform axes_of(const vao_placement *placement) {
+    vao_transform axes = vao_transform_of(placement->matrix);
+    for (int axis = 0; axis < 3; axis++) {
+        double length = vao_axis_length(placement->matrix, axis);
+        for (int row = 0; row < 3; row++) {
+            axes.rows[row][axis] = length > 0 ? axes.rows[row][axis] / length : 0;
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) { /* a floor may be scaled flat */
+        int a = (axis + 1) % 3;
+        int b = (axis + 2) % 3;
+        for (int row = 0; row < 3 && vao_axis_length(placement->matrix, axis) == 0; row++) {
+            const double *next = axes.rows[(row + 1) % 3];
+            const double *last = axes.rows[(row + 2) % 3];
+            axes.rows[row][axis] = next[a] * last[b] - last[a] * next[b];
+        }
+    }
+    return axes;
+}
+
+static vao_box box_along(const vao_transform *axes, const vao_placement *placement) {
+    vao_transform relative;
+    if (!vao_relative_transform(axes->rows, placement->matrix, &relative)) {
+        return vao_empty_box();
+    }
+    return vao_mesh_box(placement->mesh, ((const vao_transform *)&relative)->rows);
+}
+
+typedef struct {
+    vao_transform axes;
+    vao_box along, world; /* along its axes, and in the world */
+    double reach;
+} tile;
+
+/* Takes the placement in, if it is beside the tile only along axes that do not repeat. */
+static bool take_in(tile *own, const vao_layout *layout, const vao_options *options, size_t i) {
+    double touching = TOUCHING * vao_box_diagonal(&own->world);
+    if (!(vao_box_gap(&own->world, &layout->boxes[i]) <= fmax(own->reach, touching))) {
+        return false;
+    }
+    vao_box box = box_along(&own->axes, &layout->placements[i]);
+    for (int axis = 0; axis < 3; axis++) {
+        if (options->tile[axis] && (box.ends[0][axis] > own->along.ends[1][axis] + touching ||
+                                    box.ends[1][axis] < own->along.ends[0][axis] - touching)) {
+            return false;
+        }
+    }
+    vao_box_include(&own->along, &box);
+    vao_box_include(&own->world, &layout->boxes[i]);
+    return true;
+}
+
+bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options *options,
+                     vao_groups *tiles, size_t *count) {
+    size_t placements = layout->scene.placement_count;
+    *tiles = (vao_groups){VAO_ZEROS(task, uint32_t, placements + 1),
+                          VAO_NEW(task, uint32_t, placements)};
+    bool *left = baked_flags(task, layout);
+    uint32_t end = 0;
+    *count = 0;
+    while (vao_task_continues(task) && largest_of(layout, left) < placements) {
+        size_t first = largest_of(layout, left);
+        const vao_placement *largest = &layout->placements[first];
+        tile own = {axes_of(largest), .world = layout->boxes[first],
+                    .reach = largest->findings->distance};
+        own.along = box_along(&own.axes, largest);
+        left[first] = false;
+        tiles->members[end++] = (uint32_t)first;
+        for (uint32_t before = 0; before < end && vao_task_continues(task);) {
+            before = end;
+            for (uint32_t i = 0; i < placements; i++) {
+                if (left[i] && take_in(&own, layout, options, i)) {
+                    left[i] = false;
+                    tiles->members[end++] = i;
+                }
+            }
+        }
+        tiles->starts[++*count] = end;
+    }
+    return vao_task_continues(task);
+}
+
+/* The repeats lie from -counts to counts steps away along each axis. */
+typedef struct {
+    double steps[3][3]; /* by axis, in world space */
+    int counts[3];
+} lattice;
+
+static size_t cell_count(const lattice *grid) {
+    return (size_t)(2 * grid->counts[0] + 1) * (size_t)(2 * grid->counts[1] + 1) *
+           (size_t)(2 * grid->counts[2] + 1);
+}
+
+static lattice lattice_of(const vao_layout *layout, const vao_options *options,
+                          const vao_placement *largest, size_t members) {
+    /* By the number of axes. What lies farther is too low on the horizon to matter. */
+    static const int most_steps[] = {0, 64, 12, 3};
+    const vao_transform axes = axes_of(largest);
+    vao_box box = vao_empty_box();
+    double reach = 0;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        if (layout->placements[i].baked) {
+            vao_box own = box_along(&axes, &layout->placements[i]);
+            vao_box_include(&box, &own);
+            reach = fmax(reach, layout->placements[i].findings->distance);
+        }
+    }
+    lattice grid = {0};
+    int most = most_steps[options->tile[0] + options->tile[1] + options->tile[2]];
+    do {
+        for (int axis = 0; axis < 3; axis++) {
+            double extent = box.ends[1][axis] - box.ends[0][axis];
+            double size = options->tile_size[axis] > 0 ? options->tile_size[axis] : extent;
+            if (options->tile[axis] && extent >= 0 && size > TOUCHING * vao_box_diagonal(&box)) {
+                grid.counts[axis] = (int)fmin(floor((reach + extent) / size), most);
+                for (int row = 0; row < 3; row++) {
+                    grid.steps[axis][row] = size * axes.rows[row][axis];
+                }
+            }
+        }
+    } while (--most > 0 && cell_count(&grid) * members > MOST_REPEATS);
+    return grid;
+}
+
+static void add_repeat(vao_layout *layout, const lattice *grid, size_t cell, size_t original) {
+    size_t i = layout->scene.placement_count++;
+    layout->placements[i] = layout->placements[original];
+    layout->placements[i].baked = false;
+    layout->boxes[i] = layout->boxes[original];
+    for (int axis = 0; axis < 3; axis++) {
+        size_t side = 2 * (size_t)grid->counts[axis] + 1;
+        double steps = (double)(cell % side) - grid->counts[axis];
+        cell /= side;
+        for (int row = 0; row < 3; row++) {
+            double shift = steps * grid->steps[axis][row];
+            layout->placements[i].matrix[row][3] += shift;
+            layout->boxes[i].ends[0][row] += shift;
+            layout->boxes[i].ends[1][row] += shift;
+        }
+    }
+}
+
+uint32_t *vao_add_repeats(vao_task *task, vao_layout *layout, const vao_options *options) {
+    const size_t count = layout->scene.placement_count;
+    const bool *baked = baked_flags(task, layout);
+    size_t members = 0;
+    for (size_t i = 0; baked && i < count; i++) {
+        members += baked[i];
+    }
+    lattice grid = {0};
+    if (members > 0) {
+        grid = lattice_of(layout, options, &layout->placements[largest_of(layout, baked)], members);
+    }
+    size_t cells = cell_count(&grid);
+    size_t total = count + (cells - 1) * members;
+    vao_placement *placements = VAO_NEW(task, vao_placement, total);
+    vao_box *boxes = VAO_NEW(task, vao_box, total);
+    uint32_t *originals = VAO_NEW(task, uint32_t, total);
+    if (!baked || !placements || !boxes || !originals) {
+        return NULL;
+    }
+    layout->scene.placements = layout->placements =
+        memcpy(placements, layout->placements, count * sizeof *placements);
+    layout->boxes = memcpy(boxes, layout->boxes, count * sizeof *boxes);
+    for (uint32_t i = 0; i < count; i++) {
+        originals[i] = i;
+        for (size_t cell = 0; baked[i] && cell < cells; cell++) {
+            if (cell != cells / 2) {
+                originals[layout->scene.placement_count] = i;
+                add_repeat(layout, &grid, cell, i);
+            }
+        }
+    }
+    return originals;
+}

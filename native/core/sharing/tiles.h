@@ -1,0 +1,21 @@
+/* A tile is baked as if it repeated along its own axes. */
+#ifndef VAO_TILES_H
+#define VAO_TILES_H
+
+#include "base/grouping.h"
+#include "geometry/layout.h"
+
+static inline bool vao_is_tiled(const vao_options *options) {
+    return options->tile[0] || options->tile[1] || options->tile[2];
+}
+
+/* Sorts the baked placements into tiles, each of which repeats as a whole: the largest that is
+ * left, with what touches it, or lies over it within reach. */
+bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options *options,
+                     vao_groups *tiles, size_t *count);
+
+/* Takes the placements that are baked now for one tile, and appends its repeats to the layout, in
+ * new arrays. Returns, for each placement, the one that it repeats, or itself. Null on failure. */
+uint32_t *vao_add_repeats(vao_task *task, vao_layout *layout, const vao_options *options);
+
+#endif
