@@ -72,7 +72,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         ),
         "byte_colors": BoolProperty(
             name="Byte Colors",
-            description="In glTF, store colors in 8 bits a channel, as games do: a quarter the size",
+            description="In glTF, store colors in 8 bits a channel, at a quarter of the size",
         ),
     }
 

@@ -32,7 +32,7 @@ def test_a_cut_is_not_black(operand_type, data_type):
 def test_on_points_the_rim_of_a_cut_needs_a_copy():
     """The Exact solver leaves its new vertices at 0, whatever either mesh holds."""
     block, _ = cut_block()
-    with pytest.raises(BakeError, match="black. Use Bake to Copy"):
+    with pytest.raises(BakeError, match=r"black\. Use Bake to Copy"):
         bake([block], distance=0.01, domain="POINT")
     (copy,) = bake_to_copy([block], distance=0.01, occluders="SELF", domain="POINT").baked
     assert scenes.ao(bpy.data.objects[copy]).min() > 0.9

@@ -93,7 +93,7 @@ def cut_by_a_remeshed_cutter():
 @pytest.mark.parametrize("build", [joined_with_a_ball, cut_by_a_remeshed_cutter])
 def test_faces_that_would_show_black_go_to_a_copy(build):
     block = build()
-    with pytest.raises(BakeError, match="Cube: .*black"):
+    with pytest.raises(BakeError, match=r"Cube: .*black"):
         bake([block])
     assert not block.data.color_attributes
     (copy,) = objects_of(from_button([block], occluders="SELF"))
@@ -226,7 +226,7 @@ def test_a_join_keeps_every_corner_as_it_was(custom_normals):
     scenes.paint(block, "Paint", domain="POINT")
     if custom_normals:
         rock.data.normals_split_custom_set(
-            [(np.array(c.vector) + (0, 0, 0.3)) for c in rock.data.corner_normals]
+            [np.add(c.vector, (0, 0, 0.3)) for c in rock.data.corner_normals]
         )
     mirrored = scenes.link("Mirrored", block.data, (5, 0, 0))
     mirrored.scale, mirrored.rotation_euler.z = (-1, 2, 1), 0.5

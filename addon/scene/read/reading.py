@@ -157,8 +157,7 @@ class Reading:
         if not Piece(obj, shape, matrix_of(evaluated), Visibility(Casts.NOBODY)).is_finite:
             self.skipped.add(NOT_FINITE, obj.name)
         elif not len(shape.mesh.triangles):
-            if not self.skipped.names(obj.name):
-                self.skipped.add(NO_FACES, obj.name)
+            self._skip_faceless(obj)
         elif not obj.data.polygons and not obj.data.is_editmode:
             self.skipped.add(_ONLY_MODIFIERS, obj.name, fixes=[TO_COPY])
         elif self._settings.only_selected and not meshes.selected_corners(obj.data).any():
@@ -166,6 +165,10 @@ class Reading:
         else:
             return True
         return False
+
+    def _skip_faceless(self, obj: bpy.types.Object) -> None:
+        if not self.skipped.names(obj.name):
+            self.skipped.add(NO_FACES, obj.name)
 
     def _loses_colors(
         self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, tracer: Tracer
@@ -206,11 +209,11 @@ class Reading:
 
     def _record_parts(self, owner: bpy.types.Object, parts: list[Part], is_baked: bool) -> None:
         had_copies = owner in self._has_copies
-        if is_baked or (had_copies and (self._superseded or not any(p.shape for p in parts))):
+        is_empty = not any(part.shape for part in parts)
+        if is_baked or (had_copies and (self._superseded or is_empty)):
             self.parts[owner] = parts
-        elif owner.type != "EMPTY" and occluders.shows_itself(owner):
-            if not self.skipped.names(owner.name) and not any(part.shape for part in parts):
-                self.skipped.add(NO_FACES, owner.name)
+        elif is_empty and owner.type != "EMPTY" and occluders.shows_itself(owner):
+            self._skip_faceless(owner)
         if is_baked and self._destination is Destination.AUTO and not had_copies:
             self.notes.add(DIVERTED_NOTE, owner.name)
 
