@@ -37,6 +37,8 @@ def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
     from .arrays.settings import Settings
     from .scene.bake import Bake
 
+    if settings.get("detail", "NONE") != "NONE":
+        raise ValueError("detail changes geometry, so it needs bake_to_copy")
     return Bake(objects, Settings(**settings)).finish(check=False)
 
 

@@ -10,6 +10,7 @@ from importlib import import_module
 from . import (
     OUTPUT,
     bake,
+    detail,
     export,
     glass,
     gltf,
@@ -27,6 +28,7 @@ from .subjects import Subject
 SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "bake": bake.measure,
     "rays": lambda chosen: f"{rays.measure(chosen)}\n\n{libigl.measure(chosen)}",
+    "detail": detail.measure,
     "glass": glass.measure,
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from vertex_ao.arrays.job import Job
 
-STAGES = ("survey", "stage", "weld", "build", "trace", "fit", "carry")
+STAGES = ("survey", "stage", "weld", "build", "trace", "refine", "fit", "carry")
 PATIENCE = 2.5  # seconds of timed calls, after which no other is started
 
 Action = Callable[[], object]

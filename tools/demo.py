@@ -1,7 +1,6 @@
-"""Build a small scene, bake it, and leave a .blend and a before-and-after picture. Needs bpy."""
+"""Build a small scene, bake it, and leave a .blend and a picture without and with Add Detail. Needs bpy."""
 
 import argparse
-import math
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,11 @@ import vertex_ao
 
 Vector = tuple[float, float, float]
 WIDTH, HEIGHT = 720, 600  # of each half of the picture
-SAND, STONE, CLAY, TEAL = (0.8, 0.7, 0.53), (0.78, 0.78, 0.8), (0.85, 0.36, 0.2), (0.2, 0.6, 0.62)
+SAND, STONE, CLAY = (0.8, 0.7, 0.53), (0.78, 0.78, 0.8), (0.85, 0.36, 0.2)
 
 
 def build_scene() -> list[Any]:
-    """A gateway on a terrace, with steps and a few props. Returns the objects."""
+    """A blockout of plain boxes: a gateway on a terrace, with steps. Returns the objects."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
     _block("Ground", SAND, (0, 0, -0.15), (7, 7, 0.3))
     _block("Wall", STONE, (-3.2, 0.2, 1.1), (0.4, 6.2, 2.2))
@@ -29,16 +28,6 @@ def build_scene() -> list[Any]:
     _block("Lintel", CLAY, (-0.85, 2.3, 2.95), (3.4, 0.9, 0.4))
     for centre, side in (((-2.45, -2.2, 0.5), 1), ((-2.55, -1.2, 0.35), 0.7)):
         _block("Crate", CLAY, centre, (side, side, side))
-
-    bpy.ops.mesh.primitive_monkey_add(location=(0.1, -1.7, 0.5), rotation=(-0.62, 0, 0.5))
-    monkey = _smooth(STONE)
-    monkey.modifiers.new("Subdivision", "SUBSURF").levels = 2
-    bpy.ops.object.modifier_apply(modifier="Subdivision")
-    bpy.ops.mesh.primitive_torus_add(location=(2.3, -1.3, 0.25), major_radius=0.6)
-    _smooth(CLAY)
-    for centre, radius in (((2.3, -1.3, 0.57), 0.42), ((-0.85, 2.2, 1.35), 0.6)):
-        bpy.ops.mesh.primitive_uv_sphere_add(location=centre, radius=radius)
-        _smooth(TEAL)
     return list(bpy.context.scene.objects)
 
 
@@ -47,20 +36,10 @@ def _block(name: str, colour: Vector, centre: Vector, size: Vector) -> None:
     block = bpy.context.object
     block.name, block.color = name, (*colour, 1)
     block.data.transform(Matrix.Diagonal((*size, 1)))
-    # Vertex colours show no more detail than there are vertices.
-    cuts = block.modifiers.new("Cuts", "SUBSURF")
-    cuts.subdivision_type, cuts.levels = "SIMPLE", math.ceil(math.log2(max(size) / 0.2))
-    bpy.ops.object.modifier_apply(modifier=cuts.name)
 
 
-def _smooth(colour: Vector) -> Any:
-    bpy.ops.object.shade_smooth()
-    bpy.context.object.color = (*colour, 1)
-    return bpy.context.object
-
-
-def _unlit_material() -> tuple[Any, Any]:
-    """A material that traces no light, as in a mobile game, and the socket that mixes AO in."""
+def _unlit_material() -> Any:
+    """A material that traces no light, as in a mobile game."""
     material = bpy.data.materials.new("Unlit")
     if not material.node_tree:  # before Blender 5
         material.use_nodes = True
@@ -85,7 +64,7 @@ def _unlit_material() -> tuple[Any, Any]:
     mixed = add("MixRGB", 1.0, colour, occlusion, blend_type="MULTIPLY")[0]
     links.new(add("Emission", mixed, light)[0], nodes["Material Output"].inputs["Surface"])
     nodes.remove(nodes["Principled BSDF"])
-    return material, mixed.node.inputs[0]
+    return material
 
 
 def _set_up_camera(scene: Any) -> None:
@@ -109,15 +88,20 @@ def _render(path: Path) -> Any:
 
 def main(folder: Path) -> None:
     objects = build_scene()
-    print(*vertex_ao.bake(objects, distance=2).lines(), sep="\n")
-
-    material, amount = _unlit_material()
+    material = _unlit_material()
     for item in objects:
         item.data.materials.clear()
         item.data.materials.append(material)
     _set_up_camera(bpy.context.scene)
     folder.mkdir(parents=True, exist_ok=True)
     blend, png = folder / "demo.blend", folder / "before-and-after.png"
+    vertex_ao.bake(objects, distance=2)
+    before = _render(png)
+    print(
+        *vertex_ao.bake_to_copy(objects, distance=2, detail="AUTO", quality="HIGH").lines(),
+        sep="\n",
+    )
+
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":
@@ -126,10 +110,8 @@ def main(folder: Path) -> None:
     files.file_preview_type, files.save_version = "NONE", 0  # no thumbnail, no .blend1
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
 
-    after = _render(png)
-    amount.default_value = 0
     picture = bpy.data.images.new("Before and after", 2 * WIDTH, HEIGHT)
-    picture.pixels.foreach_set(np.hstack([_render(png), after]).ravel())
+    picture.pixels.foreach_set(np.hstack([before, _render(png)]).ravel())
     picture.save(filepath=str(png))
     print(f"Wrote {blend} and {png}")
 

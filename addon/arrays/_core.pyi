@@ -29,7 +29,7 @@ class Job:
     def answer(self, shares: Floats, /) -> None:
         """Hand over each point's share of the captures. Waiting without it cancels the job."""
 
-    def wait(self) -> tuple[tuple[Floats, ...], list[tuple[Any, ...]], dict[str, float]]:
+    def wait(self) -> tuple[tuple[Floats, ...], list[Any], list[tuple[Any, ...]], dict[str, float]]:
         """The four fields of `Shading` for each baked placement in turn, the fields of `Findings`
         for every placement, and the statistics.
 

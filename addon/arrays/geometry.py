@@ -79,6 +79,33 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
+class DetailLimits:
+    """What added triangles must respect. vertex_ao.h says more of each field."""
+
+    attributes: Floats  # (corners, any); an edge stays unless these go on linearly over it
+    creased: NDArray[np.bool_] | None = None  # (vertices,) an edge between two of these stays
+    wanted: NDArray[np.bool_] | None = None  # (triangles,) where detail is of use
+
+
+class Detail(NamedTuple):
+    """Added triangles. New vertices and corners are numbered on from the mesh's own."""
+
+    positions: Floats  # (new vertices, 3)
+    vertex_edges: Indices  # (new vertices, 2) the ends of the edge that it is on, or all ones
+    corner_vertices: Indices  # (new corners,)
+    corner_sources: Indices  # (new corners, 3) the mesh's corners that it lies between
+    corner_weights: Floats  # (new corners, 3)
+    values: Floats  # (new corners, channels)
+    triangles: Indices  # (new triangles, 3) corners
+    triangle_sources: Indices  # (new triangles,) a triangle of the mesh that it lies in or beside
+    replaced: NDArray[np.bool_]  # (the mesh's triangles,)
+
+    @property
+    def added(self) -> int:
+        return len(self.triangles) - int(self.replaced.sum())
+
+
+@dataclass(frozen=True, eq=False)
 class Placement:
     """A mesh in the world. Placements of one `Mesh` object share its memory."""
 
@@ -94,6 +121,7 @@ class Placement:
     origin: Origin | None = None  # the values are then for the corners of its source
     held: Floats | None = None  # (corners, channels) values to keep; NaN where a corner is free
     share: int = 0  # baked placements with the same number above 0 get one result
+    detail: DetailLimits | None = None  # None: no triangles may be added
 
 
 class Findings(NamedTuple):
@@ -107,6 +135,7 @@ class Findings(NamedTuple):
     overlapped: bool  # much of it lies inside other baked placements
     copies: bool  # the source of its origin shows more than once, with one set of values
     differs: bool  # its result is shared, and some of the users would look different alone
+    coarse: bool  # its triangles are too large for its shade
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +146,7 @@ class Shading:
     exposure: Floats  # (triangles,) 0 where the triangle lies inside other geometry
     errors: Floats  # (triangles,) the RMS of what the values cannot show
     escape: Floats  # (triangles,) share of a few endless rays that miss its own mesh
+    detail: Detail | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import BakeError
-from .geometry import Doubles, Findings, Floats, Mesh, Placement, Rays, Shading
+from .geometry import Detail, Doubles, Findings, Floats, Mesh, Placement, Rays, Shading
 from .loader import core
 from .settings import Settings
 
@@ -48,13 +48,16 @@ class Job:
         The users of one result get the same arrays, whose triangles are those of the first.
         """
         try:
-            arrays, findings, self.statistics = self._job.wait()
+            arrays, details, findings, self.statistics = self._job.wait()
         except InterruptedError as error:
             raise Cancelled(str(error)) from None
         except RuntimeError as error:
             raise BakeError(f"The bake failed: {error}") from None
         self.findings = [Findings(*each) for each in findings]
-        return [Shading(*arrays[first : first + 4]) for first in range(0, len(arrays), 4)]
+        return [
+            Shading(*arrays[first : first + 4], detail=detail and Detail(*detail))
+            for first, detail in zip(range(0, len(arrays), 4), details, strict=False)
+        ]
 
 
 class Survey(Job):

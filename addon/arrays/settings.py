@@ -82,8 +82,19 @@ class Settings:
         "A vertex group whose weight scales the strength. Objects without it are skipped")
     only_selected: bool = setting(
         False, "Output", "Only Selected Faces", "Write the selected faces and leave the others")
+
+    detail: str = setting(
+        "NONE", "Copies", "Detail", "Add triangles to baked copies where the shade needs them",
+        choices=(
+            Choice("NONE", 0, "None", "Keep the triangles as they are"),
+            Choice("AUTO", 1, "Automatic",
+                   "Until the shade looks right. At most as many again as there are, plus 4,000"),
+            Choice("BUDGET", 2, "Budget", "At most a number, where they remove the most error")))
+    detail_triangles: int = setting(
+        2000, "Copies", "Triangles", "The most triangles to add, over all baked objects",
+        maximum=10_000_000, applies=lambda settings: settings.detail == "BUDGET")
     join: bool = setting(
-        False, "Output", "Join by Material",
+        False, "Copies", "Join by Material",
         "Make baked copies one object for each material, to save draw calls")
 
     strength: float = setting(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 
 import bpy
 
+from ..arrays.geometry import Floats, Placement, Shading
 from ..arrays.job import Job
 from ..arrays.poses import PosesJob, with_one_distance
 from ..arrays.settings import Settings
@@ -15,13 +16,25 @@ from .captures import start_job
 from .modes import object_mode
 from .read.fingerprint import fingerprint
 from .read.gather import Target, gather
-from .report import Report, note_findings, nothing_to_bake
+from .report import Report, note_coarseness, note_findings, nothing_to_bake
 from .select import copies, plan
 from .select.plan import Destination as Destination
 from .write.copies import switch
 from .write.copies.update import Baked, updating
 from .write.results import Result, write
 from .write.retone import Kept, RawBake
+
+
+def _check(settings: Settings) -> None:
+    if settings.detail != "NONE" and settings.pose == "ANIMATED":
+        raise ValueError(
+            "detail cannot be added under the pose ANIMATED: each pose needs other triangles"
+        )
+
+
+def _triangles(shadings: Sequence[Shading], placements: Sequence[Placement]) -> tuple[int, int]:
+    before = sum(len(each.mesh.triangles) for each in placements if each.baked)
+    return before, before + sum(each.detail.added for each in shadings if each.detail)
 
 
 class Bake:
@@ -36,6 +49,7 @@ class Bake:
         settings: Settings,
         destination: Destination = Destination.IN_PLACE,
     ) -> None:
+        _check(settings)
         self._started = time.perf_counter()
         self._settings = settings
         self._gathered = gather(objects, settings, destination)
@@ -71,6 +85,8 @@ class Bake:
         gathered, settings = self._gathered, self._settings
         names = (gathered.poses[0] if gathered.poses else gathered).names
         note_findings(gathered.notes, names, self._job.findings)
+        if settings.detail == "NONE":
+            note_coarseness(gathered.notes, names, self._job.findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         baked = dict(zip(gathered.targets, shadings, strict=True))
         in_place = (target for target in baked if target.part is None)
@@ -94,6 +110,9 @@ class Bake:
             if update:
                 update.commit()
         geometries = {obj: t.fingerprint.geometry for t, obj in found.items() if t.fingerprint}
+        errors: dict[bpy.types.Object, Floats | None] = {
+            o: baked[t].errors for t, o in found.items()
+        }
         if update:
             update.show()
             depsgraph = bpy.context.evaluated_depsgraph_get()
@@ -101,10 +120,11 @@ class Bake:
                 geometry = fingerprint(each.result.obj, depsgraph).geometry
                 for copy in each.copies:
                     written[copy.obj], geometries[copy.obj] = written[each.result.obj], geometry
+                    errors[copy.obj] = each.errors
         self.raw = RawBake(
             settings,
             {
-                obj.session_uid: Kept(written[obj].raw, obj.data.session_uid, geometry)
+                obj.session_uid: Kept(written[obj].raw, obj.data.session_uid, geometry, errors[obj])
                 for obj, geometry in geometries.items()
             },
         )
@@ -118,6 +138,7 @@ class Bake:
             attributes={obj.name: written[obj].raw.attribute for obj in geometries},
             ranges={obj.name: written[obj].range for obj in geometries},
             copies=update.names() if update else (),
+            triangles=_triangles(shadings, self.placements),
         )
 
     def _is_there(self, target: Target, obj: bpy.types.Object | None) -> bool:

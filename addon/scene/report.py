@@ -18,6 +18,7 @@ AVERAGE_NOTE = "each shared mesh holds the average of its baked users"
 DIVERTED_NOTE = (
     "it cannot hold its own shadows, so they went to a baked copy, which now shows instead"
 )
+COARSE_NOTE = "its faces are too large to show its shadows. Add Detail cuts them, on a copy"
 DIFFERS_NOTE = (
     "they share a mesh, which shows only the shadows that all of them have. "
     "Bake to Copy gives each its own"
@@ -46,6 +47,7 @@ class Fix:
 
 
 TO_COPY = Fix("Bake to Copy", "object.bake_vertex_ao_to_copy")
+_ADD_DETAIL = Fix("Add Detail", "object.add_vertex_ao_detail", on_all=True)
 _OWN_SHADOWS = Fix("Give Each Its Own Shadows", TO_COPY.operator, on_all=True)
 
 
@@ -96,6 +98,11 @@ def note_findings(notes: Remarks, names: Sequence[str], found: Sequence[Findings
         )
 
 
+def note_coarseness(notes: Remarks, names: Sequence[str], found: Sequence[Findings]) -> None:
+    if coarse := [name for name, findings in zip(names, found, strict=True) if findings.coarse]:
+        notes.add(COARSE_NOTE, *coarse, fixes=[_ADD_DETAIL])
+
+
 def _note_placement(notes: Remarks, name: str, findings: Findings) -> None:
     if findings.outline:
         notes.add(OUTLINE_NOTE, name)
@@ -131,13 +138,21 @@ class Report:
     attributes: Mapping[str, str]  # object name to the attribute written
     ranges: Mapping[str, tuple[float, float]]  # object name to its lowest and highest value
     copies: tuple[str, ...] = ()  # names of the copies made or updated, Empties and lights too
+    triangles: tuple[int, int] = (0, 0)  # of what was baked, before and after detail was added
+
+    @property
+    def detail_text(self) -> str:
+        if self.settings.detail == "NONE" or not self.copies:
+            return ""
+        return "{:,} to {:,} triangles".format(*self.triangles)
 
     def lines(self) -> list[str]:
         """A summary, then a line for each skip and each note."""
         count = f"{len(self.baked)} object{'s' * (len(self.baked) != 1)}"
         reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
+        detail = f", {self.detail_text}" if self.detail_text else ""
         return [
-            f"Baked {count} in {self.seconds:.2f} s, distance {reach}: {_listed(self.baked)}",
+            f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}: {_listed(self.baked)}",
             *(f"Skipped {remark}" for remark in self.skipped),
             *map(str, self.notes),
         ]

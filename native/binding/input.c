@@ -202,15 +202,43 @@ static bool read_origin(PyObject *source, vao_placement *placement, PyObject *ke
     return read;
 }
 
+static bool read_detail(PyObject *source, vao_placement *placement, PyObject *keep) {
+    npy_intp vertices = (npy_intp)placement->mesh->vertex_count;
+    npy_intp corners = (npy_intp)placement->mesh->corner_count;
+    npy_intp triangles = (npy_intp)placement->mesh->triangle_count;
+    const void *memory[3];
+    PyObject *attributes = PyObject_GetAttrString(source, "attributes");
+    memory[0] = attributes
+                    ? array_memory(attributes, "attributes", NPY_FLOAT, &corners, ANY_LENGTH, keep)
+                    : NULL;
+    placement->detail = memory[0] ? new_memory(keep, 1, sizeof(vao_detail)) : NULL;
+    bool read =
+        placement->detail &&
+        array_attribute(source, "creased", NPY_BOOL, &vertices, FLAT, true, keep, &memory[1]) &&
+        array_attribute(source, "wanted", NPY_BOOL, &triangles, FLAT, true, keep, &memory[2]);
+    if (read) {
+        *placement->detail =
+            (vao_detail){.attribute_count = (size_t)PyArray_DIM((PyArrayObject *)attributes, 1),
+                         .attributes = memory[0],
+                         .creased = memory[1],
+                         .wanted = memory[2]};
+    }
+    Py_XDECREF(attributes);
+    return read;
+}
+
 /* The fields that count only for a baked placement. */
 static bool read_baked(PyObject *source, vao_placement *placement, uint32_t channels,
                        PyObject *keep) {
     npy_intp corners = (npy_intp)placement->mesh->corner_count;
     const void *held = NULL;
     PyObject *origin = PyObject_GetAttrString(source, "origin");
-    bool read = origin && (origin == Py_None || read_origin(origin, placement, keep)) &&
+    PyObject *detail = origin ? PyObject_GetAttrString(source, "detail") : NULL;
+    bool read = detail && (origin == Py_None || read_origin(origin, placement, keep)) &&
+                (detail == Py_None || read_detail(detail, placement, keep)) &&
                 array_attribute(source, "held", NPY_FLOAT, &corners, channels, true, keep, &held);
     Py_XDECREF(origin);
+    Py_XDECREF(detail);
     placement->held = held;
     return read;
 }
@@ -264,13 +292,18 @@ static bool read_three(PyObject *owner, const char *name, double numbers[3]) {
     return read;
 }
 
-static bool read_sharing(PyObject *settings, vao_options *options) {
+static bool read_level_options(PyObject *settings, vao_options *options) {
+    static const char *const details[] = {"NONE", "AUTO", "BUDGET", NULL};
+    int detail = 0;
     static const char *const names[] = {"COMMON", "AVERAGE", "SPLIT", NULL};
     int shared = 0;
     double tile[3] = {0};
     bool read = read_choice(settings, "shared", names, &shared) &&
+                read_choice(settings, "detail", details, &detail) &&
+                read_count(settings, "detail_triangles", &options->detail_triangles) &&
                 read_three(settings, "tile", tile) &&
                 read_three(settings, "tile_size", options->tile_size);
+    options->detail = (vao_detail_mode)detail;
     /* What a split cannot part, such as the instances of one node, has its shade in common. */
     options->shared = shared == VAO_SHARED_AVERAGE ? VAO_SHARED_AVERAGE : VAO_SHARED_COMMON;
     for (int axis = 0; axis < 3; axis++) {
@@ -309,7 +342,8 @@ bool read_options(PyObject *settings, vao_options *options) {
                 read_count(settings, "resolution", &options->resolution) &&
                 read_count(settings, "seed", &options->seed) &&
                 read_count(settings, "threads", &options->threads) &&
-                read_flag(settings, "ground", &options->ground) && read_sharing(settings, options);
+                read_flag(settings, "ground", &options->ground) &&
+                read_level_options(settings, options);
     options->method = (vao_method)method;
     options->quality = (vao_quality)quality;
     options->pattern = (vao_pattern)pattern;

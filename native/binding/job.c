@@ -1,11 +1,14 @@
 /* The Job type: a running bake, and the arrays that it reads and fills. */
 #include "binding.h"
 
+#include <string.h>
+
 typedef struct {
     PyObject base;
     vao_job *job;
     vao_scene scene;
     PyObject *keep, *shadings;
+    uint32_t channels;
     capture_handoff handoff;
 } job_object;
 
@@ -79,6 +82,7 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings,
           add_shadings(scene, vao_channel_count(&options), object->shadings, object->keep))) {
         return false;
     }
+    object->channels = vao_channel_count(&options);
     options.survey_only = survey_only;
     PyThreadState *state = PyEval_SaveThread();
     vao_outcome outcome = vao_job_start(scene, &options, &object->job);
@@ -129,13 +133,60 @@ static PyObject *findings_of(const vao_scene *scene) {
     PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
     for (size_t i = 0; list && i < scene->placement_count; i++) {
         const vao_findings *own = scene->placements[i].findings;
-        PyObject *row =
-            Py_BuildValue("dNNNNNNN", own->distance, PyBool_FromLong(own->outline),
-                          PyBool_FromLong(own->turned), PyBool_FromLong(own->turned_cards),
-                          PyBool_FromLong(own->hidden), PyBool_FromLong(own->overlapped),
-                          PyBool_FromLong(own->copies), PyBool_FromLong(own->differs));
+        PyObject *row = Py_BuildValue(
+            "dNNNNNNNN", own->distance, PyBool_FromLong(own->outline), PyBool_FromLong(own->turned),
+            PyBool_FromLong(own->turned_cards), PyBool_FromLong(own->hidden),
+            PyBool_FromLong(own->overlapped), PyBool_FromLong(own->copies),
+            PyBool_FromLong(own->differs), PyBool_FromLong(own->coarse));
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
             Py_CLEAR(list);
+        }
+    }
+    return list;
+}
+
+/* The arrays of a `vao_detail`'s output, in its order. None if nothing was added. */
+static PyObject *arrays_of(const vao_placement *placement, npy_intp channels) {
+    const vao_detail *own = placement->detail;
+    if (!own || own->triangle_count == 0) {
+        return Py_NewRef(Py_None);
+    }
+    const struct {
+        const void *memory;
+        int type;
+        size_t rows;
+        npy_intp columns;
+    } fields[] = {{own->positions, NPY_FLOAT, own->vertex_count, 3},
+                  {own->vertex_edges, NPY_UINT32, own->vertex_count, 2},
+                  {own->corner_vertices, NPY_UINT32, own->corner_count, FLAT},
+                  {own->corner_sources, NPY_UINT32, own->corner_count, 3},
+                  {own->corner_weights, NPY_FLOAT, own->corner_count, 3},
+                  {own->values, NPY_FLOAT, own->corner_count, channels},
+                  {own->triangles, NPY_UINT32, own->triangle_count, 3},
+                  {own->triangle_sources, NPY_UINT32, own->triangle_count, FLAT},
+                  {own->replaced, NPY_BOOL, placement->mesh->triangle_count, FLAT}};
+    PyObject *list = PyList_New(0);
+    for (Py_ssize_t i = 0; list && i < (Py_ssize_t)(sizeof fields / sizeof *fields); i++) {
+        void *copy = new_array(list, fields[i].type, (npy_intp)fields[i].rows, fields[i].columns);
+        if (copy) {
+            memcpy(copy, fields[i].memory,
+                   (size_t)PyArray_NBYTES((PyArrayObject *)PyList_GetItem(list, i)));
+        } else {
+            Py_CLEAR(list);
+        }
+    }
+    return list;
+}
+
+static PyObject *details_of(const job_object *object) {
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < object->scene.placement_count; i++) {
+        if (object->scene.placements[i].baked) {
+            PyObject *arrays = arrays_of(&object->scene.placements[i], object->channels);
+            if (!arrays || PyList_Append(list, arrays) < 0) {
+                Py_CLEAR(list);
+            }
+            Py_XDECREF(arrays);
         }
     }
     return list;
@@ -158,11 +209,12 @@ static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
         return NULL;
     }
     const double *seconds = statistics.seconds;
-    return Py_BuildValue("NN{sdsdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
-                         findings_of(&((job_object *)self)->scene), "rays", (double)statistics.rays,
-                         "survey", seconds[VAO_STEP_SURVEY], "stage", seconds[VAO_STEP_STAGE],
-                         "weld", seconds[VAO_STEP_WELD], "build", seconds[VAO_STEP_BUILD], "trace",
-                         seconds[VAO_STEP_TRACE], "fit", seconds[VAO_STEP_FIT], "carry",
+    return Py_BuildValue("NNN{sdsdsdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
+                         details_of((job_object *)self), findings_of(&((job_object *)self)->scene),
+                         "rays", (double)statistics.rays, "survey", seconds[VAO_STEP_SURVEY],
+                         "stage", seconds[VAO_STEP_STAGE], "weld", seconds[VAO_STEP_WELD], "build",
+                         seconds[VAO_STEP_BUILD], "trace", seconds[VAO_STEP_TRACE], "refine",
+                         seconds[VAO_STEP_REFINE], "fit", seconds[VAO_STEP_FIT], "carry",
                          seconds[VAO_STEP_CARRY]);
 }
 

@@ -125,6 +125,7 @@ typedef struct {
     bool overlapped;   /* much of it lies inside other baked placements */
     bool copies;       /* the source of its origin shows more than once, with one set of values */
     bool differs;      /* its result is shared, and some of the users would look different alone */
+    bool coarse;       /* method SURFACE found that its triangles are too large for its shade */
 } vao_findings;
 
 /* Where the results of a baked placement go. The triangles are those of the placement's mesh. */
@@ -142,6 +143,32 @@ typedef struct {
      * otherwise 1. */
     float *escape;
 } vao_shading;
+
+/* The triangles that a bake adds to a placement's mesh. The surface stays the same. New vertices
+ * and corners are numbered on from the mesh's own. The job owns the output, until it is released.
+ */
+typedef struct {
+    /* Input. Triangles may be cut across an edge of the mesh only if it lies in a plane, and these
+     * numbers go on linearly over it: attribute_count for each corner, such as UVs and normals. */
+    size_t attribute_count;
+    const float *attributes;
+    const bool *creased; /* the mesh's vertex_count, or null. An edge between two of these stays. */
+    const bool *wanted;  /* the mesh's triangle_count, or null for all: where detail is of use */
+
+    /* Output. All is 0 or null if the option `detail` is off. */
+    size_t vertex_count, corner_count, triangle_count;
+    float *positions; /* 3 * vertex_count */
+    uint32_t
+        *vertex_edges; /* 2 * vertex_count: the ends of the edge that it is on, or UINT32_MAX */
+    uint32_t *corner_vertices; /* corner_count */
+    uint32_t *corner_sources;  /* 3 * corner_count: the mesh's corners that it lies between */
+    float *corner_weights;     /* 3 * corner_count: of those, with a sum of 1 */
+    float *values;             /* vao_channel_count * corner_count */
+    uint32_t *triangles;       /* 3 * triangle_count corners */
+    uint32_t
+        *triangle_sources; /* triangle_count: a triangle of the mesh that it lies in or beside */
+    bool *replaced;        /* the mesh's triangle_count; may be null if none is new */
+} vao_detail;
 
 /* A mesh in the world. */
 typedef struct {
@@ -165,6 +192,7 @@ typedef struct {
      * are. It goes to the shading of the first, whose triangles are measured in that user, and the
      * others need no shading. The number is at most that of the placements. */
     uint32_t share;
+    vao_detail *detail; /* 1, or null for a mesh that must stay as it is */
     vao_shading shading;
 } vao_placement;
 
@@ -200,6 +228,13 @@ typedef enum {
     VAO_SHARED_AVERAGE
 } vao_shared;
 
+typedef enum {
+    VAO_DETAIL_NONE,
+    VAO_DETAIL_AUTO,  /* until the shade looks right: at most as many again, and this many more */
+    VAO_DETAIL_BUDGET /* at most `detail_triangles` in all */
+} vao_detail_mode;
+#define VAO_AUTO_EXTRA_TRIANGLES 4000
+
 typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
 
 /* Both null for the C library's. They are called from one thread at a time. */
@@ -229,6 +264,8 @@ typedef struct {
     bool distance_per_owner; /* each owner gets an automatic distance of its own */
     bool survey_only; /* the job stops once it has the findings of distance, outlines and sides */
     vao_shared shared;
+    vao_detail_mode detail;
+    uint32_t detail_triangles;
     bool tile[3];
     double tile_size[3]; /* 0: that of the baked faces */
     vao_allocator allocator;
@@ -251,6 +288,7 @@ typedef enum {
     VAO_STEP_WELD,
     VAO_STEP_BUILD,
     VAO_STEP_TRACE,
+    VAO_STEP_REFINE,
     VAO_STEP_FIT,
     VAO_STEP_CARRY,
     VAO_STEP_COUNT

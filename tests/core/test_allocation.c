@@ -121,7 +121,40 @@ static void check_survey(void) {
           "the survey missed some");
 }
 
+/* Two floors that share a result, beside a cube that stands on one that takes detail. */
+static void check_levels(void) {
+    soup shape = {0};
+    add_level(&shape, 1, 0, 1);
+    const vao_mesh *floor = add_mesh(&all, &shape);
+    static vao_detail detail;
+    static const float no_attributes[1];
+    detail.attributes = no_attributes;
+    place(&all, floor, true)->detail = &detail;
+    for (int user = 1; user < 3; user++) {
+        vao_placement *shared = place(&all, floor, true);
+        shared->share = 1;
+        shared->matrix[0][3] = 2 * user;
+    }
+    add_cube(&shape, 0.3F, 1);
+    place(&all, add_mesh(&all, &shape), false);
+
+    vao_options options = quick_options(VAO_METHOD_SURFACE);
+    options.distance = 0.5;
+    for (failure kind = REFUSE; kind <= CANCEL; kind++) {
+        options.tile[0] = true;
+        options.detail = VAO_DETAIL_NONE;
+        at_every_allocation("tiles", try_bake, options, kind);
+        options.tile[0] = false;
+        options.detail = VAO_DETAIL_BUDGET;
+        options.detail_triangles = 40;
+        at_every_allocation("detail", try_bake, options, kind);
+    }
+    CHECK(detail.triangle_count > 30, "only %zu triangles are new", detail.triangle_count);
+    clear_world(&all);
+}
+
 int main(void) {
+    check_levels();
     soup shape = {0};
     add_level(&shape, 1, 0, 1);
     place(&all, add_mesh(&all, &shape), true)->per_vertex = true;

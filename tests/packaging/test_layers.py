@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CORE = ["base", "geometry", "trace", "survey", "sides", "measure", "fit"]
-CORE += ["surface", "vertex", "viewpoint", "transfer", "sharing", "job"]
+CORE += ["surface", "refine", "vertex", "viewpoint", "transfer", "sharing", "job"]
 
 
 def test_every_folder_of_the_core_has_its_place():

@@ -24,7 +24,11 @@ class LoadError(RuntimeError):
 
 def in_flags(text: str) -> str:
     """Advice that names a button, for somebody who has only the command line."""
-    return text.replace("Bake to Copy", "--copies").replace("Join by Material", "--join")
+    return (
+        text.replace("Bake to Copy", "--copies")
+        .replace("Join by Material", "--join")
+        .replace("Add Detail", "--detail AUTO")
+    )
 
 
 class Running(Protocol):
@@ -48,6 +52,7 @@ class Work:
     def __post_init__(self) -> None:
         defaults: dict[str, Any] = {"domain": "POINT"} if ending(self.task.output) == ".ply" else {}
         self.settings = Settings(**{**defaults, **self.given})
+        self.copies |= self.settings.detail != "NONE"
         self.outcome = Outcome(self.task)
 
     @property

@@ -18,6 +18,7 @@ from ..select import occluders, plan
 from ..select.roles import role_of
 from ..write import attributes
 from . import meshes
+from .detail import detail_limits
 from .parts import Part
 from .pieces import NONE_SELECTED, NOT_FINITE, Baking, Piece
 from .shapes import Shape, ShapeReader
@@ -46,7 +47,7 @@ class CopiedParts:
     def shape_of(self, evaluated: bpy.types.Object) -> Shape:
         shape = self._shapes.read(evaluated, baked=True)
         if shape not in self._bakings:
-            self._bakings[shape] = self._baking(evaluated)
+            self._bakings[shape] = self._baking(evaluated, shape)
         return shape
 
     def pieces(
@@ -101,11 +102,14 @@ class CopiedParts:
             self._members[key] = _Members(wanted, unrendered, visibilities)
         return self._members[key]
 
-    def _baking(self, evaluated: bpy.types.Object) -> Baking | str:
+    def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Baking | str:
         settings, mesh = self._settings, evaluated.data
         if reason := plan.why_skipped(evaluated, settings, in_place=False):
             return reason
         selected = meshes.selected_corners(mesh) if settings.only_selected else None
         if selected is not None and not selected.any():
             return NONE_SELECTED
-        return Baking(attributes.target_domain(mesh, settings) == "POINT", selected)
+        baking = Baking(attributes.target_domain(mesh, settings) == "POINT", selected)
+        if settings.detail == "NONE" or not len(shape.mesh.triangles):
+            return baking
+        return baking._replace(detail=detail_limits(evaluated, shape.mesh, selected, settings))

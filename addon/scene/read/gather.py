@@ -91,7 +91,7 @@ def gather_as_shown(
     Hidden occluders and Solidify outlines are therefore taken as the viewport has them, and there
     are no targets.
     """
-    settings = dataclasses.replace(settings, only_selected=False)
+    settings = dataclasses.replace(settings, only_selected=False, detail="NONE")
     bpy.context.view_layer.update()
     reading = Reading(plan.chosen(objects, settings), settings, destination)
     return _gathered(reading, reading.read(bpy.context.evaluated_depsgraph_get()))
@@ -100,7 +100,7 @@ def gather_as_shown(
 def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) -> job.Survey:
     """Start to find the distances that a bake would choose. It changes nothing either."""
     method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
-    settings = dataclasses.replace(settings, method=method, distance=0)
+    settings = dataclasses.replace(settings, method=method, distance=0, detail="NONE")
     return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
 
 

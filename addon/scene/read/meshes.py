@@ -31,6 +31,23 @@ def corner_vertices(mesh: bpy.types.Mesh) -> Indices:
     return column(mesh.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
 
 
+def corner_edges(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    return column(mesh.attributes[".corner_edge"].data, "value", np.int32)
+
+
+def corner_faces(mesh: bpy.types.Mesh) -> NDArray[np.intp]:
+    sizes = np.diff(column(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def corner_normals(mesh: bpy.types.Mesh) -> Floats:
+    return column(mesh.corner_normals, "vector", np.float32, 3)
+
+
+def edge_vertices(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    return column(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
 def triangle_slots(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """The material slot of each triangle."""
     slots = mesh.attributes.get("material_index")
@@ -42,9 +59,7 @@ def triangle_slots(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
 
 def selected_corners(mesh: bpy.types.Mesh) -> Flags:
     """Which corners belong to a selected face."""
-    starts = column(mesh.polygons, "loop_start", np.int32)
-    sizes = np.diff(starts, append=len(mesh.loops))
-    return np.repeat(column(mesh.polygons, "select", np.bool_), sizes)
+    return column(mesh.polygons, "select", np.bool_)[corner_faces(mesh)]
 
 
 def read(mesh: bpy.types.Mesh, *, with_normals: bool) -> Mesh:
@@ -52,7 +67,7 @@ def read(mesh: bpy.types.Mesh, *, with_normals: bool) -> Mesh:
         positions(mesh),
         corner_vertices(mesh),
         column(mesh.loop_triangles, "loops", np.uint32, 3),
-        column(mesh.corner_normals, "vector", np.float32, 3) if with_normals else None,
+        corner_normals(mesh) if with_normals else None,
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...arrays.geometry import Doubles, Origin, Placement
+from ...arrays.geometry import DetailLimits, Doubles, Origin, Placement
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
 from ..select.roles import role_of
@@ -26,6 +26,7 @@ class Baking(NamedTuple):
     selected: Flags | None = None  # the corners to write, if not all
     origin: Origin | None = None
     share: Hashable = None  # pieces with the same one, other than None, get one result
+    detail: DetailLimits | None = None
 
 
 class Piece(NamedTuple):
@@ -57,6 +58,7 @@ def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
             per_vertex=baking is not None and baking.per_vertex,
             origin=baking and baking.origin,
             share=shares.setdefault(baking and baking.share, len(shares)),
+            detail=baking and baking.detail,
         )
         for obj, shape, matrix, visibility, baking, _, owner in pieces
     ]

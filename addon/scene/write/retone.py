@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import bpy
 
+from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
 from ..modes import object_mode
 from ..read.fingerprint import fingerprint
@@ -23,6 +24,7 @@ class Kept(NamedTuple):
     raw: RawValues  # objects that share a mesh share this
     mesh_uid: int
     geometry: int
+    errors: Floats | None  # what each shown triangle cannot show of its shade
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class RawBake:
     def covers(self, settings: Settings, objects: Iterable[bpy.types.Object]) -> bool:
         """Whether `retone` has anything to act on. It reads no mesh."""
         return bool(self._baked(settings, objects))
+
+    def errors_of(self, obj: bpy.types.Object) -> Floats | None:
+        kept = self._kept.get(obj.session_uid)
+        return kept.errors if kept else None
 
     def retone(self, settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
         """Apply the tone of `settings` to those of `objects`, and their children, that were baked.

@@ -128,6 +128,11 @@ class OBJECT_OT_bake_vertex_ao(_Baking):
     __annotations__ = operator_properties(DECLARATIONS)
     from_button = Destination.AUTO
 
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+        if destination is Destination.IN_PLACE and self.detail != "NONE":
+            raise ValueError("detail changes geometry, so it needs Bake to Copy")
+        return super()._start(context, destination)
+
 
 class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
     bl_idname = "object.bake_vertex_ao_to_copy"
@@ -138,6 +143,23 @@ class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
     )
     __annotations__ = operator_properties(DECLARATIONS)
     from_script = from_button = Destination.COPIES
+
+
+class OBJECT_OT_add_vertex_ao_detail(_Baking):
+    bl_idname = "object.add_vertex_ao_detail"
+    bl_label = "Add Detail"
+    bl_description = (
+        "Bake to copies that have more triangles where the shade needs them. "
+        "Your own meshes stay as they are"
+    )
+    __annotations__ = operator_properties(name for name in DECLARATIONS if name != "detail")
+    from_script = from_button = Destination.COPIES
+
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+        panel = context.scene.vertex_ao
+        if panel.detail == "NONE":
+            panel.detail = "AUTO"  # so that the next bake of the copies keeps it
+        return super()._start(context, destination)
 
 
 class OBJECT_OT_replace_vertex_ao_copies(_Baking):
@@ -180,6 +202,7 @@ class OBJECT_OT_reset_vertex_ao(MeshOperator):
 CLASSES = (
     OBJECT_OT_bake_vertex_ao,
     OBJECT_OT_bake_vertex_ao_to_copy,
+    OBJECT_OT_add_vertex_ao_detail,
     OBJECT_OT_replace_vertex_ao_copies,
     OBJECT_OT_cancel_vertex_ao,
     OBJECT_OT_reset_vertex_ao,

@@ -24,7 +24,7 @@ def _brief(remark: Remark) -> str:
 def _summary(scene: bpy.types.Scene, report: Report) -> str:
     count = f"{len(report.baked)} object{'s' * (len(report.baked) != 1)}"
     reach = "unlimited" if report.distance >= UNLIMITED else length_text(scene, report.distance)
-    return f"{count} in {report.seconds:.2f} s\nDistance: {reach}"
+    return f"{count} in {report.seconds:.2f} s\nDistance: {reach}\n{report.detail_text}"
 
 
 def draw_report(layout: bpy.types.UILayout, scene: bpy.types.Scene, report: Report) -> None:

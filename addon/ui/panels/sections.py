@@ -99,12 +99,22 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
         column.prop(toggles, "preview", icon="HIDE_OFF" if toggles.preview else "HIDE_ON")
         if not toggles.preview:
             return
-        column.row(align=True).prop(context.scene.vertex_ao_display, "look", expand=True)
+        looks = column.grid_flow(row_major=True, columns=3, align=True)
+        looks.prop(context.scene.vertex_ao_display, "look", expand=True)
         obj = context.object
         if obj and obj.type == "MESH":
             name = attributes.target_name(obj.data, context.scene.vertex_ao)
             if name not in obj.data.color_attributes:
                 paragraph(self.layout, f'{obj.name} has no "{name}" yet', "INFO", dim=True)
+
+
+class VERTEX_AO_PT_detail(SubPanel, bpy.types.Panel):
+    bl_label = "Detail and Copies"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.operator("object.add_vertex_ao_detail", icon="MOD_TRIANGULATE")
+        _draw_section(self.layout, context.scene.vertex_ao, "Copies")
+        self.layout.operator("object.bake_vertex_ao_to_copy", text="Bake to Copy", icon="DUPLICATE")
 
 
 class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
@@ -173,7 +183,6 @@ class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
 
     def draw(self, _context: bpy.types.Context) -> None:
         column = self.layout.column()
-        column.operator("object.bake_vertex_ao_to_copy", text="Bake to Copy", icon="DUPLICATE")
         row = column.row(align=True)
         row.operator("object.use_vertex_ao_in_material", text="Use in Material", icon="MATERIAL")
         row.operator("object.remove_vertex_ao_from_material", text="", icon="X")
@@ -185,6 +194,7 @@ class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
 CLASSES = (
     VERTEX_AO_PT_main,
     VERTEX_AO_PT_tone,
+    VERTEX_AO_PT_detail,
     VERTEX_AO_PT_output,
     VERTEX_AO_PT_scene,
     VERTEX_AO_PT_sampling,

@@ -49,16 +49,34 @@ static void release(const vao_allocator *allocator, void *allocation) {
     }
 }
 
-void vao_free(vao_task *task, void *memory) {
-    if (!memory) {
-        return;
-    }
+static vao_block *unlinked(vao_task *task, void *memory) {
     vao_block *block = (vao_block *)memory - 1;
     *(block->previous ? &block->previous->next : &task->blocks) = block->next;
     if (block->next) {
         block->next->previous = block->previous;
     }
-    release(&task->allocator, block->allocation);
+    return block;
+}
+
+void vao_free(vao_task *task, void *memory) {
+    if (memory) {
+        release(&task->allocator, unlinked(task, memory)->allocation);
+    }
+}
+
+void *vao_make_lasting(vao_task *task, void *memory) {
+    if (memory) {
+        vao_block *block = unlinked(task, memory);
+        block->next = task->lasting_blocks;
+        task->lasting_blocks = block;
+    }
+    return memory;
+}
+
+void vao_free_lasting(vao_task *task) {
+    task->blocks = task->lasting_blocks;
+    task->lasting_blocks = NULL;
+    vao_free_since(task, NULL);
 }
 
 void vao_free_since(vao_task *task, const void *mark) {

@@ -32,7 +32,7 @@ typedef struct {
 
     /* The rest is private to task.c and memory.c. */
     vao_allocator allocator;
-    struct vao_block *blocks;
+    struct vao_block *blocks, *lasting_blocks;
     vao_monitor monitor;
     struct vao_worker *workers;
     uint32_t worker_count, busy_workers;
@@ -85,6 +85,10 @@ void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);
 void vao_free(vao_task *task, void *memory);
 /* Frees all that was allocated after the block `mark`, or everything if that is null. */
 void vao_free_since(vao_task *task, const void *mark);
+/* Lets a block outlive the closing of the task, as a result does. Returns it, and accepts null. */
+void *vao_make_lasting(vao_task *task, void *memory);
+/* Frees those blocks, after the task is closed. */
+void vao_free_lasting(vao_task *task);
 /* A block to free back to. Null, with the task failed, if there is no memory. */
 static inline void *vao_mark(vao_task *task) {
     return vao_allocate(task, 0, 1);

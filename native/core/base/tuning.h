@@ -119,6 +119,11 @@
 #define VAO_FAINT_STEP 0.002F
 /* With fewer rays than this a triangle's relief is mostly noise, and bounds nothing. */
 #define VAO_FEW_RAYS 60
+/* A mesh is too coarse for its shade if one triangle is left with this RMS error, and with this
+ * much squared error in squared reaches. Needless advice on props against a missed contact shadow.
+ */
+#define VAO_VISIBLE_ERROR 0.04F
+#define VAO_COARSE_ERROR 0.01F
 /* The solver's sweeps, and the share of its last step that each takes again. The fewest that left
  * the error on a fine floor unchanged. */
 #define VAO_SWEEPS 40

@@ -59,6 +59,21 @@ static void measure_errors(void *context, size_t begin, size_t end, uint32_t wor
     }
 }
 
+static void find_coarse_parts(const vao_system *system) {
+    const vao_stage *stage = system->elements->stage;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
+         part++) {
+        bool coarse = false;
+        for (size_t i = 0; i < part->placement->mesh->triangle_count; i++) {
+            float error = part->placement->shading.errors[i];
+            coarse |= error > VAO_VISIBLE_ERROR &&
+                      square(error) * system->triangles[part->first.triangles + i].weight >
+                          VAO_COARSE_ERROR * square(vao_part_scale(part));
+        }
+        part->placement->findings->coarse = coarse;
+    }
+}
+
 bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *evidence,
              const vao_measure *measure) {
     const vao_stage *stage = elements->stage;
@@ -83,6 +98,7 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
     vao_stage_deliver(stage, system.offsets, elements->topology.corner_unknowns);
     system.evidence = evidence;
     vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system);
+    find_coarse_parts(&system);
     vao_free_since(task, mark);
     return vao_task_continues(task);
 }

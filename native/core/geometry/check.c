@@ -80,6 +80,18 @@ static bool check_views(const vao_options *options, vao_outcome *outcome) {
            within("resolution", options->resolution, LEAST_RESOLUTION, MOST_RESOLUTION, outcome);
 }
 
+static bool check_detail(const vao_options *options, vao_outcome *outcome) {
+    if (options->detail != VAO_DETAIL_NONE && options->method != VAO_METHOD_SURFACE) {
+        return vao_fail(outcome, VAO_INVALID, "detail needs the method SURFACE");
+    }
+    if (options->detail != VAO_DETAIL_NONE &&
+        (options->tile[0] || options->tile[1] || options->tile[2])) {
+        return vao_fail(outcome, VAO_INVALID,
+                        "detail cannot be added to a tile: its borders would no longer match");
+    }
+    return within("detail", options->detail, 0, VAO_DETAIL_BUDGET, outcome);
+}
+
 bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
     bool views = options->method == VAO_METHOD_VIEWPOINT;
     return within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
@@ -88,6 +100,7 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
            within("sides", options->sides, 0, VAO_SIDES_FRONT, outcome) &&
            within("spread", options->spread, 0, 1, outcome) &&
            within("shared", options->shared, 0, VAO_SHARED_AVERAGE, outcome) &&
+           check_detail(options, outcome) &&
            within("tile_size", options->tile_size[0], 0, VAO_UNLIMITED, outcome) &&
            within("tile_size", options->tile_size[1], 0, VAO_UNLIMITED, outcome) &&
            within("tile_size", options->tile_size[2], 0, VAO_UNLIMITED, outcome) &&
@@ -173,6 +186,11 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
     const vao_mesh *mesh = placement->mesh;
     if (!mesh || mesh < scene->meshes || mesh >= scene->meshes + scene->mesh_count) {
         return vao_fail(outcome, VAO_INVALID, "a placement's mesh is not one of the scene's");
+    }
+    if (placement->baked && placement->detail &&
+        (placement->origin || placement->held || placement->share)) {
+        return vao_fail(outcome, VAO_INVALID,
+                        "a placement with detail can have no origin, held values or share");
     }
     return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&

@@ -45,6 +45,9 @@ typedef struct {
     vao_triple *triangle_corners;
     uint32_t *corner_vertices;
     vec3 *normals; /* 1 a corner; unit length, or zero where the input has no direction */
+    /* Null, or 1 a corner in place of welding: only corners with one number can share a value. */
+    const uint32_t *corner_sites;
+    size_t site_count;
 } vao_stage;
 
 bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage);

@@ -167,6 +167,11 @@ static uint32_t *mark_whole_vertices(vao_task *task, const vao_stage *stage) {
 
 static bool group_corners(vao_task *task, building *build, size_t *site_count) {
     const vao_stage *stage = build->stage;
+    if (stage->corner_sites) {
+        *site_count = stage->site_count;
+        return vao_group_by_key(task, stage->corner_sites, stage->baked.corners, *site_count,
+                                &build->site_corners);
+    }
     uint32_t *vertex_sites = vao_weld(task, stage, site_count);
     if (!vertex_sites) {
         return false;

@@ -70,7 +70,8 @@ static bool stands_for(const vao_placement *kept, const vao_placement *twin) {
         same &= kept->matrix[number / 4][number % 4] == twin->matrix[number / 4][number % 4];
     }
     return same &&
-           (!twin->baked || (kept->per_vertex == twin->per_vertex && kept->probed == twin->probed &&
+           (!twin->baked || (!kept->detail && !twin->detail &&
+                             kept->per_vertex == twin->per_vertex && kept->probed == twin->probed &&
                              kept->held == twin->held && same_normals(kept->mesh, twin->mesh) &&
                              same_origin(kept->origin, twin->origin, kept->mesh->corner_count)));
 }

@@ -3,6 +3,7 @@
 #include "geometry/twins.h"
 #include "groups.h"
 #include "measure/measure.h"
+#include "refine/detail.h"
 #include "sharing/ties.h"
 #include "sharing/tiles.h"
 #include "sides/sides.h"
@@ -56,7 +57,17 @@ static bool open_shading(vao_task *task, vao_placement *placement, size_t channe
     return vao_task_continues(task);
 }
 
-static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_options *options) {
+static bool takes_detail(const vao_stage *stage) {
+    bool takes = false;
+    for (size_t i = 0; i < stage->baked_part_count; i++) {
+        takes |= stage->parts[i].placement->detail != NULL;
+    }
+    return takes;
+}
+
+static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_options *options,
+                       int64_t *budget, float start, float end) {
+    vao_task_span(task, start, end);
     vao_stage stage;
     if (!vao_stage_build(task, layout, &stage) || !vao_task_lap(task, VAO_STEP_STAGE)) {
         return false;
@@ -68,15 +79,17 @@ static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_optio
     bool baked =
         vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
         vao_measure_enclosure(task, &tracer, options) && vao_task_lap(task, VAO_STEP_TRACE) &&
-        (options->method == VAO_METHOD_SURFACE ? vao_bake_surface
-                                               : vao_bake_vertices)(task, &tracer, options);
+        (options->detail != VAO_DETAIL_NONE && takes_detail(&stage)
+             ? vao_bake_with_detail(task, &tracer, options, budget, start, end)
+             : (options->method == VAO_METHOD_SURFACE ? vao_bake_surface
+                                                      : vao_bake_vertices)(task, &tracer, options));
     vao_tracer_release(task, &tracer);
     return baked && vao_task_lap(task, VAO_STEP_FIT);
 }
 
 /* Bakes the placements that are marked as baked now, within the given part of the progress. */
 static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
-                       const vao_options *options, float start, float end) {
+                       const vao_options *options, int64_t *budget, float start, float end) {
     double triangles = 1;
     double carried = 0;
     void *before_shadings = vao_mark(task);
@@ -88,9 +101,8 @@ static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layou
         }
     }
     float middle = end - (end - start) * CARRY_SHARE * (float)(carried / triangles);
-    vao_task_span(task, start, middle);
     void *before_stage = vao_mark(task);
-    if (!vao_task_continues(task) || !bake_stage(task, layout, options)) {
+    if (!vao_task_continues(task) || !bake_stage(task, layout, options, budget, start, middle)) {
         return false;
     }
     vao_free_since(task, before_stage);
@@ -107,6 +119,8 @@ typedef struct {
     vao_ties ties;
     bool *apart; /* 1 a placement: it may be baked without its neighbours */
     double work, done;
+    int64_t budget;  /* triangles that may still be added */
+    double detailed; /* triangles that are still to get their share of those */
 } baking;
 
 /* Marks just these placements as baked, and returns how much work they are. */
@@ -122,17 +136,34 @@ static double choose(vao_layout *layout, const uint32_t *members, size_t count) 
     return work;
 }
 
+/* Of the placements that are baked now. */
+static double detailed_triangles(const vao_layout *layout) {
+    double count = 0;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        count +=
+            placement->baked && placement->detail ? (double)placement->mesh->triangle_count : 0;
+    }
+    return count;
+}
+
 static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const uint32_t *members,
                        size_t count) {
     float start = (float)(bake->done / bake->work);
     bake->done += choose(layout, members, count);
+    double detailed = detailed_triangles(layout);
+    int64_t share =
+        detailed > 0 ? (int64_t)((double)bake->budget * (detailed / bake->detailed)) : 0;
+    bake->budget -= share;
+    bake->detailed -= detailed;
     void *mark = vao_mark(task);
     if (!vao_open_batch(task, &bake->results, layout) ||
-        !bake_group(task, &bake->results.batch, layout, bake->options, start,
+        !bake_group(task, &bake->results.batch, layout, bake->options, &share, start,
                     (float)(bake->done / bake->work)) ||
         !vao_count_batch(task, &bake->results, layout)) {
         return false;
     }
+    bake->budget += share;
     vao_free_since(task, mark);
     return vao_task_lap(task, VAO_STEP_CARRY);
 }
@@ -187,12 +218,28 @@ static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) 
 
 static bool bake_results(vao_task *task, const vao_scene *scene, const vao_options *options,
                          vao_layout *layout) {
-    baking bake = {.options = options};
+    baking bake = {.options = options, .detailed = detailed_triangles(layout)};
+    bake.budget = options->detail == VAO_DETAIL_AUTO
+                      ? VAO_AUTO_EXTRA_TRIANGLES + (int64_t)bake.detailed
+                      : options->detail_triangles;
     vao_unbake_twins(layout);
+    for (size_t i = 0; i < scene->placement_count; i++) {
+        vao_detail *own = scene->placements[i].baked ? scene->placements[i].detail : NULL;
+        if (own) {
+            *own = (vao_detail){own->attribute_count, own->attributes, own->creased,
+                                .wanted = own->wanted};
+        }
+    }
     if (!vao_results_open(task, scene, options, &bake.results) ||
         !vao_ties_open(task, &bake.results, options, &bake.ties) ||
         !bake_groups(task, &bake, layout)) {
         return false;
+    }
+    for (size_t i = 0; i < scene->placement_count; i++) {
+        if (scene->placements[i].baked && scene->placements[i].detail) {
+            vao_restore_winding(scene->placements[i].detail, layout->placements[i].mesh,
+                                scene->placements[i].mesh);
+        }
     }
     vao_results_finish(&bake.results, layout);
     return vao_apply_ties(task, &bake.ties, options);

@@ -81,6 +81,7 @@ void vao_job_release(vao_job *job) {
     if (job) {
         vao_job_cancel(job);
         vao_thread_join(&job->thread);
+        vao_free_lasting(&job->task);
         vao_monitor_close(&job->finishing);
         free(job);
     }

@@ -10,19 +10,12 @@ enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FAN
 /* So many samples of a triangle are traced in a row, since each learns from those before it. */
 enum { RUN = 64 };
 
-typedef struct {
-    float shares[3];
-    float weight, variance;
-    bool bright, buried, may_be_covered;
-    vao_burial burial;
-} sample;
-
 /* The samples of a run of triangles. Those of its i-th are from starts[i] up to starts[i + 1]. */
 typedef struct {
     const vao_sampling *sampling;
     size_t first_triangle, triangle_count;
     uint32_t *starts;
-    sample *samples;
+    vao_sample *samples;
     vao_sample_value *values; /* the measure's channels for each sample */
 } round_of_samples;
 
@@ -104,7 +97,7 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, v
 /* Reads `fans` fans, from number `first_fan` of the triangle's sequence on, at the sample's shares.
  */
 static void trace_sample(const vao_sampling *sampling, target *on, uint32_t first_fan,
-                         uint32_t fans, sample *own, vao_sample_value *values) {
+                         uint32_t fans, vao_sample *own, vao_sample_value *values) {
     const vao_tracer *tracer = sampling->tracer;
     const vao_measure *measure = sampling->measure;
     const vao_part *part = on->facet.part;
@@ -182,7 +175,7 @@ static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t w
         size_t triangle = round->first_triangle + place;
         vao_surroundings *seen = &sampling->surroundings[triangle];
         for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
-            const sample *own = &round->samples[index];
+            const vao_sample *own = &round->samples[index];
             vao_add_sample(sampling->elements, &sampling->evidence, triangle, own->shares,
                            &round->values[sampling->measure->channels * index], own->variance,
                            own->weight);
@@ -196,6 +189,23 @@ static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t w
     }
 }
 
+static void hand_to_keeper(const round_of_samples *round, double all) {
+    const vao_sampling *sampling = round->sampling;
+    for (size_t place = 0; sampling->keep && place < round->triangle_count; place++) {
+        size_t triangle = round->first_triangle + place;
+        size_t first = round->starts[place];
+        vao_traced traced = {triangle,
+                             round->starts[place + 1] - first,
+                             all,
+                             sampling->evidence.triangles[triangle].count == 0,
+                             &round->samples[first],
+                             &round->values[sampling->measure->channels * first]};
+        if (traced.count > 0 && !sampling->keep(sampling->keeper, &traced)) {
+            return;
+        }
+    }
+}
+
 bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *counts,
                        float progress) {
     size_t triangles = sampling->rays.stage->baked.triangles;
@@ -203,6 +213,7 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
     for (size_t triangle = 0; triangle < triangles; triangle++) {
         left += counts[triangle];
     }
+    const double all = left;
     round_of_samples round = {
         sampling, .starts = VAO_ZEROS(task, uint32_t, fewer(triangles, ROUND_SAMPLES) + 1)};
     for (; left > 0 && vao_task_continues(task); round.first_triangle += round.triangle_count) {
@@ -213,13 +224,14 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         }
         round.triangle_count = place;
         size_t count = round.starts[place];
-        round.samples = VAO_NEW(task, sample, count);
+        round.samples = VAO_NEW(task, vao_sample, count);
         round.values = VAO_NEW(task, vao_sample_value, sampling->measure->channels * count);
         task->statistics.rays += count * sampling->evidence.sample_rays;
         vao_task_approach(task, progress, (float)((double)count / left));
         left -= (double)count;
         if (vao_parallel(task, count, CHUNK_FANS / sampling->rays.sample_fans + 1, trace_samples,
                          &round)) {
+            hand_to_keeper(&round, all);
             vao_parallel(task, place, CHUNK_TRIANGLES, sum_up_triangles, &round);
         }
         vao_free(task, round.samples);
@@ -229,8 +241,22 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
     return vao_task_continues(task);
 }
 
+void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 points[3],
+                      uint32_t series, uint32_t first, uint32_t count, vao_sample *samples,
+                      vao_sample_value *values) {
+    const uint32_t fans = sampling->rays.sample_fans;
+    target on = target_of(sampling, vao_part_of_triangle(sampling->rays.stage, triangle), triangle);
+    vao_narrow_facet(&on.facet, points, series);
+    on.burial.large |= sampling->surroundings[triangle].buried;
+    for (uint32_t i = 0; i < count; i++) {
+        vao_sample_shares(on.facet.scatter, first + i, samples[i].shares);
+        trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
+                     &values[sampling->measure->channels * i]);
+    }
+}
+
 static void trace_tip(const vao_sampling *sampling, target *on, size_t triangle, int k) {
-    sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
+    vao_sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
     tip.shares[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
     vao_sample_value values[VAO_MAX_CHANNELS];
     trace_sample(sampling, on, 0, 1, &tip, values);

@@ -15,6 +15,22 @@ typedef struct {
 } vao_surroundings;
 
 typedef struct {
+    float shares[3];
+    float weight, variance;
+    bool bright, buried, may_be_covered;
+    vao_burial burial;
+} vao_sample;
+
+/* The new samples of one triangle. */
+typedef struct {
+    size_t triangle, count;
+    double in_all; /* the samples of all triangles in this call */
+    bool is_first; /* any earlier ones are void */
+    const vao_sample *samples;
+    const vao_sample_value *values; /* the measure's channels for each */
+} vao_traced;
+
+typedef struct {
     const vao_tracer *tracer;
     const vao_elements *elements;
     const vao_measure *measure;
@@ -22,6 +38,9 @@ typedef struct {
     bool measures_slopes; /* they hold for a whole hemisphere only */
     vao_evidence evidence;
     vao_surroundings *surroundings; /* 1 a triangle */
+    /* Null, or gets the samples before they are dropped, and returns false on failure. */
+    bool (*keep)(void *keeper, const vao_traced *traced);
+    void *keeper;
 } vao_sampling;
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
@@ -31,6 +50,12 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
  * to `progress`. */
 bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *counts,
                        float progress);
+
+/* Traces samples `first` and on of a series, between points in the plane of a sampled triangle. It
+ * adds nothing to the evidence, and any thread may call it. */
+void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 points[3],
+                      uint32_t series, uint32_t first, uint32_t count, vao_sample *samples,
+                      vao_sample_value *values);
 
 /* A triangle that is all but buried may show at a corner, where no sample fell. This looks there.
  */

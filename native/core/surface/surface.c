@@ -7,20 +7,6 @@
 #define PILOT_PROGRESS 0.35F
 #define TRACED_PROGRESS 0.92F
 
-static bool take_samples(vao_task *task, vao_sampling *sampling, vao_quality quality) {
-    vao_budget budget;
-    if (!vao_budget_open(task, sampling->elements, quality, &budget) ||
-        !vao_rays_allowed(task,
-                          vao_budget_most_samples(&budget) * sampling->evidence.sample_rays)) {
-        return false;
-    }
-    vao_plan_pilot(&budget);
-    return vao_trace_samples(task, sampling, budget.counts, PILOT_PROGRESS) &&
-           vao_find_indoors(task, sampling) && vao_plan_rest(task, &budget, sampling) &&
-           vao_trace_samples(task, sampling, budget.counts, TRACED_PROGRESS) &&
-           vao_trace_tips(task, sampling);
-}
-
 static void report_exposure(const vao_stage *stage, const vao_moments *moments) {
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
          part++) {
@@ -32,16 +18,33 @@ static void report_exposure(const vao_stage *stage, const vao_moments *moments) 
     }
 }
 
+bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality quality) {
+    vao_budget budget;
+    if (!vao_budget_open(task, sampling->elements, quality, &budget) ||
+        !vao_rays_allowed(task,
+                          vao_budget_most_samples(&budget) * sampling->evidence.sample_rays)) {
+        return false;
+    }
+    vao_plan_pilot(&budget);
+    if (!vao_trace_samples(task, sampling, budget.counts, PILOT_PROGRESS) ||
+        !vao_find_indoors(task, sampling) || !vao_plan_rest(task, &budget, sampling) ||
+        !vao_trace_samples(task, sampling, budget.counts, TRACED_PROGRESS) ||
+        !vao_trace_tips(task, sampling)) {
+        return false;
+    }
+    report_exposure(sampling->elements->stage, sampling->evidence.triangles);
+    return true;
+}
+
 bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_options *options) {
     const vao_stage *stage = tracer->stage;
     vao_elements elements;
     vao_sampling sampling;
     if (!vao_elements_build(task, stage, &elements) || !vao_task_lap(task, VAO_STEP_WELD) ||
         !vao_sampling_open(task, tracer, &elements, options, &sampling) ||
-        !take_samples(task, &sampling, options->quality)) {
+        !vao_sample_surface(task, &sampling, options->quality)) {
         return false;
     }
-    report_exposure(stage, sampling.evidence.triangles);
     vao_tracer_release(task, tracer);
     vao_task_aim(task, 0.95F);
     return vao_task_lap(task, VAO_STEP_TRACE) &&

@@ -2,10 +2,13 @@
 #ifndef VAO_SURFACE_H
 #define VAO_SURFACE_H
 
-#include "trace/tracer.h"
+#include "samples.h"
 
 /* Fills the shadings of the stage's baked parts. It releases the tracer once it has done with it.
  */
 bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_options *options);
+
+/* Its first half: traces the samples, and fills the shadings' exposure. */
+bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality quality);
 
 #endif

@@ -95,6 +95,21 @@ vao_facet vao_mesh_facet(const vao_surface_rays *rays, const vao_part *part, siz
     return facet;
 }
 
+void vao_narrow_facet(vao_facet *facet, const vec3 points[3], uint32_t series) {
+    uint32_t bits = mix_bits(facet->scatter.bits, series);
+    float shortest = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        float edge = length(subtract(points[(k + 1) % 3], points[(k + 2) % 3]));
+        facet->scatter.apex = edge < shortest ? k : facet->scatter.apex;
+        shortest = lesser(edge, shortest);
+        facet->points[k] = points[k];
+        bits = mix_bits(bits, hash_point(points[k]));
+    }
+    facet->scatter.bits = bits;
+    facet->scatter.first_fan = mix_bits(bits, 1) % VAO_SEQUENCE_FANS;
+    facet->area = length(vao_area_normal(points)) / 2;
+}
+
 const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_facet *facet,
                                       const float shares[3], uint32_t number, vao_fan *fan) {
     const vec3 *points = facet->points;

@@ -54,6 +54,9 @@ vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_
 vao_facet vao_mesh_facet(const vao_surface_rays *rays, const vao_part *part, size_t triangle,
                          bool back);
 
+/* Moves a facet to other points in its plane. Each series has other samples. */
+void vao_narrow_facet(vao_facet *facet, const vec3 points[3], uint32_t series);
+
 /* A sample's barycentric position: a Kronecker sequence, whose golden-ratio axis runs along a thin
  * triangle. */
 static inline void vao_sample_shares(vao_scatter scatter, uint32_t sample, float shares[3]) {

@@ -28,10 +28,10 @@ def bake_file(work: Work) -> None:
     route = _PATCHERS.get(ending(source))
     if route is None or route != _PATCHERS.get(ending(work.task.output)):
         route = "blender"
-    elif work.copies and (route == "fbx" or work.settings.join):  # a patch adds no geometry
+    elif work.copies and (route == "fbx" or work.settings.join or work.settings.detail != "NONE"):
         if work.task.in_place:
             raise LoadError(
-                "These copies need a conversion, which can lose data. "
+                "A patch adds no geometry, so this needs a conversion, which can lose data. "
                 "Give --output in place of --in-place"
             )
         route = "blender"

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from ....arrays.geometry import Doubles, Floats
 from ...read import attribute_arrays, meshes
 from ...read.meshes import Flags
+from .meshes import is_carried, set_faces, set_normals, take_active_layers
 
 Numbers = NDArray[np.intp]
-_OWN_RULES = frozenset({"position", "material_index", "custom_normal"})
 
 
 class Member(NamedTuple):
@@ -49,13 +49,13 @@ class _Slice:
         # A mirror turns faces inside out, so their corners go round the other way.
         corners = starts + (-steps % sizes if mirrored else steps)
         leaving = starts + (sizes - 1 - steps if mirrored else steps)
-        corner_edges = meshes.column(mesh.attributes[".corner_edge"].data, "value", np.int32)
         vertices, self.corner_vertices = np.unique(
             meshes.corner_vertices(mesh)[corners], return_inverse=True
         )
-        edges, self.corner_edges = np.unique(corner_edges[leaving], return_inverse=True)
-        ends = meshes.column(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
-        self.edge_vertices = np.searchsorted(vertices, ends[edges])
+        edges, self.corner_edges = np.unique(
+            meshes.corner_edges(mesh)[leaving], return_inverse=True
+        )
+        self.edge_vertices = np.searchsorted(vertices, meshes.edge_vertices(mesh)[edges])
         self.elements = {"POINT": vertices, "EDGE": edges, "FACE": faces, "CORNER": corners}
 
     def count(self, domain: str) -> int:
@@ -71,9 +71,8 @@ class _Slice:
         return moved.reshape(-1, 3)
 
     def normals(self) -> Doubles:
-        own = meshes.column(self.mesh.corner_normals, "vector", np.float32, 3)
+        own = meshes.corner_normals(self.mesh)
         turned: Doubles = own[self.elements["CORNER"]] @ np.linalg.pinv(self.matrices[:, :3, :3])
-        turned /= np.maximum(np.linalg.norm(turned, axis=-1, keepdims=True), 1e-30)
         return turned.reshape(-1, 3)
 
 
@@ -97,7 +96,7 @@ def join_by_material(members: Sequence[Member], made: list[bpy.types.ID]) -> Ite
         _set_faces(mesh, own)
         _set_attributes(mesh, own)
         if any(each.mesh.has_custom_normals for each in own):
-            mesh.normals_split_custom_set(np.concatenate([each.normals() for each in own]))
+            set_normals(mesh, np.concatenate([each.normals() for each in own]))
         values = [m.values[each.elements["CORNER"]] for each in own for m in each.members]
         selected, weights = (
             _of_meshes(own, "selected", "CORNER"),
@@ -120,29 +119,22 @@ def _of_meshes(slices: Sequence[_Slice], field: str, domain: str) -> NDArray[Any
 
 
 def _set_faces(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
-    for domain, elements in (
-        ("POINT", mesh.vertices),
-        ("EDGE", mesh.edges),
-        ("CORNER", mesh.loops),
-        ("FACE", mesh.polygons),
-    ):
-        elements.add(sum(each.count(domain) for each in slices))
-    attributes = mesh.attributes
-    attribute_arrays.write(attributes["position"], np.concatenate([s.positions() for s in slices]))
-    for name, field, domain in (
-        (".edge_verts", "edge_vertices", "POINT"),
-        (".corner_vert", "corner_vertices", "POINT"),
-        (".corner_edge", "corner_edges", "EDGE"),
-    ):
+    def numbered(field: str, domain: str) -> Numbers:
         first, blocks = 0, []
         for each in slices:
             starts = first + np.arange(0, each.count(domain), len(each.elements[domain]))
             blocks.append(np.add.outer(starts, getattr(each, field)).ravel())
             first += each.count(domain)
-        attribute_arrays.write(attributes[name], np.concatenate(blocks))
-    sizes = np.concatenate([np.tile(each.sizes, len(each.members)) for each in slices])
-    mesh.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
-    mesh.update()
+        return np.concatenate(blocks)
+
+    set_faces(
+        mesh,
+        np.concatenate([each.positions() for each in slices]),
+        numbered("edge_vertices", "POINT"),
+        numbered("corner_vertices", "POINT"),
+        numbered("corner_edges", "EDGE"),
+        np.concatenate([np.tile(each.sizes, len(each.members)) for each in slices]),
+    )
 
 
 def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
@@ -153,7 +145,8 @@ def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
     for each in slices:
         places = {layer.name: place for place, layer in enumerate(each.mesh.uv_layers)}
         renamed = {name: uv_names.setdefault(place, name) for name, place in places.items()}
-        own = {renamed.get(a.name, a.name): a for a in each.mesh.attributes if _is_carried(a)}
+        own = {renamed.get(a.name, a.name): a for a in each.mesh.attributes if is_carried(a)}
+        own.pop("material_index", None)
         named.append(own)
         for name, attribute in own.items():
             data_type, domain = kinds.setdefault(name, (attribute.data_type, attribute.domain))
@@ -165,15 +158,9 @@ def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
             for each, own in zip(slices, named, strict=True)
         ]
         attribute_arrays.write(mesh.attributes.new(name, data_type, domain), np.concatenate(blocks))
-    if painted := next((s.mesh for s in slices if s.mesh.color_attributes), None):
-        mesh.attributes.default_color_name = painted.attributes.default_color_name
-        mesh.attributes.active_color_name = painted.attributes.active_color_name
-
-
-def _is_carried(attribute: bpy.types.Attribute) -> bool:
-    name = attribute.name
-    hidden = name.startswith(".") and not name.startswith(".vertex_ao")
-    return not hidden and name not in _OWN_RULES and attribute.data_type in attribute_arrays.LAYOUTS
+    take_active_layers(
+        mesh, max((each.mesh for each in slices), key=lambda m: len(m.color_attributes))
+    )
 
 
 def _block(

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ....arrays.geometry import Floats
-from ...read import meshes
+from ...read import attribute_arrays, meshes
 from ...read.parts import ITSELF, Part, instances
 from ...read.shapes import Shape, matrix_of
+from ..hidden import same_active_attributes
 from .objects import own_properties
 
 AGREEMENT = 0.002  # copies share a mesh if no value differs by more
+_SAME_NORMAL = 1e-3
 _PROBES = 32  # values that are compared before all of them are
 _MOST_CANDIDATES = 64
 
@@ -68,6 +72,63 @@ def _has_shape(mesh: bpy.types.Mesh, shape: Shape) -> bool:
     return np.array_equal(meshes.positions(mesh), shape.mesh.positions) and np.array_equal(
         meshes.corner_vertices(mesh), shape.mesh.corner_vertices
     )
+
+
+def set_faces(
+    mesh: bpy.types.Mesh,
+    positions: NDArray[Any],
+    edges: NDArray[Any],
+    corner_vertices: NDArray[Any],
+    corner_edges: NDArray[Any],
+    sizes: NDArray[Any],
+) -> None:
+    """Fill an empty mesh. Blender 5.2 can crash on adding faces to one that has attributes."""
+    mesh.vertices.add(len(positions))
+    mesh.edges.add(edges.size // 2)
+    mesh.loops.add(len(corner_vertices))
+    mesh.polygons.add(len(sizes))
+    mesh.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
+    for name, values in {
+        "position": positions,
+        ".edge_verts": edges,
+        ".corner_vert": corner_vertices,
+        ".corner_edge": corner_edges,
+    }.items():
+        attribute_arrays.write(mesh.attributes[name], values)
+    mesh.update()
+
+
+def is_carried(attribute: bpy.types.Attribute) -> bool:
+    """To a mesh that is built anew. Blender's hidden ones hold its faces, and what is selected."""
+    name = attribute.name
+    own_rule = name in {"position", "custom_normal"} or (name[0] == "." and "vertex_ao" not in name)
+    return not own_rule and attribute.data_type in attribute_arrays.LAYOUTS
+
+
+def take_active_layers(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:
+    if model.color_attributes:
+        mesh.attributes.default_color_name = model.attributes.default_color_name
+        mesh.attributes.active_color_name = model.attributes.active_color_name
+    for own, layer in zip(mesh.uv_layers, model.uv_layers, strict=False):
+        if layer.active:
+            own.active = True
+        if layer.active_render:
+            own.active_render = True
+
+
+def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any]) -> None:
+    """Give the corners these directions, as custom normals if they have others."""
+    normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    if np.abs(meshes.corner_normals(mesh) - normals).max() <= _SAME_NORMAL:
+        return
+    if bpy.app.version < (4, 5):
+        mesh.normals_split_custom_set(normals)
+        return
+    with same_active_attributes(mesh):  # this form is exact, and much faster to set
+        attribute_arrays.write(
+            mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER"), normals
+        )
+    mesh.update()
 
 
 def agreeing(templates: Sequence[object], values: Sequence[Floats]) -> list[list[int]]:

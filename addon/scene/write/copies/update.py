@@ -6,13 +6,13 @@ import uuid
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
-from ....arrays.geometry import Shading
+from ....arrays.geometry import Floats, Shading
 from ....arrays.settings import Settings
 from ...read.gather import Gathered, Target
 from ...read.parts import ITSELF, Part
@@ -25,6 +25,7 @@ from ...simulations import caches_kept
 from .. import attributes
 from ..results import Result
 from . import edits, objects, switch
+from .detail import DetailedMesh
 from .joins import Member, join_by_material
 from .meshes import Templates, agreeing
 
@@ -60,6 +61,7 @@ class Shaded(NamedTuple):
 
     result: Result  # for the first of them
     copies: list[Copy]
+    errors: Floats | None = None  # of each triangle
 
 
 class Update:
@@ -92,6 +94,7 @@ class Update:
                 data = self._templates.of.get(part, data if part.key != ITSELF else None)
                 by_part[part] = Copy([source], part.key, member, part, data)
         alive = {by_part[t.part]: Baked(t, shading) for t, shading in baked if t.part in by_part}
+        alive = {copy: self._with_detail(copy, each) for copy, each in alive.items()}
         joining = {c: each for c, each in alive.items() if self._settings.join and _may_join(c)}
         self.copies = _needed_beside(list(by_part.values()), joining)
         apart = {copy: each for copy, each in alive.items() if copy not in joining}
@@ -114,7 +117,9 @@ class Update:
         objects.remove_unused(
             self._old_meshes | {each for each in self._made if isinstance(each, bpy.types.Mesh)}
         )
-        for mesh, name in {c.data: c.obj.name for c in self.copies if c.obj.type == "MESH"}.items():
+        for mesh, name in {
+            c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"
+        }.items():
             mesh.name = name
         edits.stamp(copy.obj for copy in self.copies)
         self._record_complete_kinds(collection)
@@ -161,6 +166,18 @@ class Update:
                 self._gathered.skipped.add("changed during the bake. Bake it again", source.name)
                 del self._shown[source]
 
+    def _with_detail(self, copy: Copy, baked: Baked) -> Baked:
+        target, shading = baked
+        if shading.detail is None:
+            return baked
+        detailed = DetailedMesh(copy.data, shading.detail)
+        copy.data = detailed.build(
+            self._made, weighted=bool(copy.model and copy.model.vertex_groups)
+        )
+        selected = None if target.selected is None else detailed.at_corners(target.selected)
+        values = detailed.at_corners(shading.values, shading.detail.values)
+        return Baked(replace(target, selected=selected), replace(shading, values=values))
+
     def _separate(self, made: Sequence[Copy], baked: Sequence[Baked]) -> list[Shaded]:
         states = {mesh: edits.mesh_state(mesh) for mesh in {copy.data for copy in made}}
         starts = [self._start_of(copy, states[copy.data]) for copy in made]
@@ -174,7 +191,7 @@ class Update:
                 made[index].data = mesh
             self._attach(made[first])
             result = Result(made[first].obj, values[first], baked[first].target.selected)
-            shaded.append(Shaded(result, [made[index] for index in group]))
+            shaded.append(Shaded(result, [made[i] for i in group], baked[first].shading.errors))
         return shaded
 
     def _join(self, joining: Mapping[Copy, Baked]) -> list[Shaded]:

@@ -21,6 +21,7 @@ class Part(NamedTuple):
     texture: gpu.types.GPUTexture | None = None
     image_share: float = 0  # 0 where the texture only cuts holes
     cut_out: bool = False
+    lift: float = 0  # toward the viewer, as a share of the distance, so that lines show whole
 
     @property
     def see_through(self) -> bool:
@@ -129,6 +130,10 @@ def _set_plain_color(color: Sequence[float]) -> None:
 def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool = False) -> None:
     model_view = view.view_matrix @ matrix
     mirrored = model_view.is_negative
+    if part.lift and view.is_perspective:
+        model_view = Matrix.Scale(1 - part.lift, 4) @ model_view
+    elif part.lift:
+        model_view = Matrix.Translation((0, 0, part.lift * view.view_distance)) @ model_view
     program = shader(kind, textured=part.texture is not None)
     program.bind()
     program.uniform_float("model_view_projection", view.window_matrix @ model_view)

@@ -14,9 +14,11 @@ import numpy as np
 from ....arrays.declaration import Choice
 from ....arrays.geometry import Floats, Indices, Material, Materials, Mesh
 from ....arrays.job import inward_materials
-from ....scene.read import meshes
+from ....scene.read import attribute_arrays, meshes
 from ....scene.read.shapes import shown_mesh
 from ....scene.write import attributes
+from ....scene.write.copies.detail import ADDED_EDGES
+from ...session import session
 from .base_color import BaseColor, base_color
 from .drawing import Part, Surface, batch, vertex_buffer
 
@@ -24,7 +26,14 @@ LOOKS = (
     Choice("AO", 0, "AO", "The baked channel alone, in gray"),
     Choice("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
     Choice("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
+    Choice(
+        "COARSE", 3, "Coarse", "Red where the last bake found the faces too large for the shade"
+    ),
+    Choice("EDGES", 4, "Added", "The edges that Add Detail has added, in orange"),
 )
+_RED, _ORANGE = np.array([(1, 0.02, 0.02), (1, 0.25, 0)], np.float32)
+_LINE_LIFT = 0.002
+_ERROR_RANGE = 0.015, 0.06  # from the first tint to full red
 
 
 class Style(NamedTuple):
@@ -48,7 +57,7 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
             return None
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
-        colored = kind != "DARKEN" and style.look != "AO"
+        colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
         baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
@@ -57,6 +66,9 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
             # The material may already multiply by the very channels that were baked.
             _fill_base(base, mesh, geometry, groups, "" if style.channel == "A" else target)
         columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
+        if style.look == "COARSE" and kind != "DARKEN":
+            _tint_errors(columns["shaded"], obj, geometry)
+        edges = _added_edges(mesh) if style.look == "EDGES" and kind != "DARKEN" else []
         if geometry.normals is not None:
             columns |= {"base": base, "normal": geometry.normals}
         if textured := [group for group in groups if group.color.image]:
@@ -75,7 +87,7 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
         )
         for triangles, color, one_sided, shell in groups
     ]
-    return Surface(parts, kind)
+    return Surface(parts + edges, kind)
 
 
 def depth_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
@@ -86,6 +98,25 @@ def depth_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
         return None
     vertices = vertex_buffer({"position": geometry.positions, "shaded": geometry.positions})
     return Surface([Part(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT")
+
+
+def _tint_errors(colors: Floats, obj: bpy.types.Object, geometry: Mesh) -> None:
+    errors = session.raw.errors_of(obj.original) if session.raw else None
+    if errors is not None and len(errors) == len(geometry.triangles):
+        shares = np.zeros((len(colors), 1), np.float32)
+        np.maximum.at(
+            shares[:, 0], geometry.triangles, np.interp(errors, _ERROR_RANGE, (0, 0.8))[:, None]
+        )
+        colors += shares * (_RED - colors)
+
+
+def _added_edges(mesh: bpy.types.Mesh) -> list[Part]:
+    marks = mesh.attributes.get(ADDED_EDGES)
+    if marks is None or not (added := attribute_arrays.read(marks)).any():
+        return []
+    ends = meshes.positions(mesh)[meshes.edge_vertices(mesh)[added].ravel()]
+    vertices = vertex_buffer({"position": ends, "shaded": np.tile(_ORANGE, (len(ends), 1))})
+    return [Part(gpu.types.GPUBatch(type="LINES", buf=vertices), lift=_LINE_LIFT)]
 
 
 def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mesh]:

@@ -1,0 +1,123 @@
+#include "refiner.h"
+
+enum { RELAXING_SWEEPS = 2 };
+
+/* Sorts the old triangles' samples by their new ones, at the end of the members. It takes room for
+ * twice their number. */
+static void hand_on_samples(vao_refiner *refiner, const vao_change *change, size_t total,
+                            vao_shade *shades) {
+    vao_barycentric frames[VAO_MOST_CHANGED];
+    for (uint32_t i = 0; i < change->count; i++) {
+        frames[i] = vao_barycentric_of(change->points[i]);
+        shades[i] = (vao_shade){.changed = refiner->pass};
+    }
+    uint32_t *owners = refiner->members + refiner->member_count + total;
+    uint32_t *owner = owners;
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        const vao_shade *old = &refiner->shades[change->old[i]];
+        uint32_t patch = refiner->mesh.triangles[change->old[i]].patch;
+        uint32_t guess = (uint32_t)fewer(i, change->count - 1);
+        for (size_t j = 0; j < old->sample_count; j++) {
+            float shares[3];
+            guess = *owner++ = vao_locate(change, frames, patch, guess,
+                                          vao_sample_of(refiner, old, j)->position, shares);
+            shades[guess].sample_count++;
+        }
+    }
+    uint32_t next[VAO_MOST_CHANGED];
+    for (uint32_t i = 0; i < change->count; i++) {
+        next[i] = shades[i].first_sample = (uint32_t)refiner->member_count;
+        refiner->member_count += shades[i].sample_count;
+    }
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        const vao_shade *old = &refiner->shades[change->old[i]];
+        for (size_t j = 0; j < old->sample_count; j++) {
+            refiner->members[next[*owners++]++] = refiner->members[old->first_sample + j];
+        }
+    }
+}
+
+/* A corner that is new or has moved looks for its source triangle. A new unknown starts from the
+ * others of its triangle. */
+static void settle_corners(const vao_refiner *refiner, const vao_change *change, vao_triangle *own,
+                           const vec3 points[3]) {
+    const vao_triangulation *source = &refiner->source;
+    for (int k = 0; k < 3; k++) {
+        vao_corner *corner = &own->corners[k];
+        if (corner->site != change->placed_site) {
+            continue;
+        }
+        vec3 point = refiner->mesh.positions[corner->vertex] = points[k];
+        vec3 middle = vao_middle_of(points);
+        const vao_corner *from = &own->corners[(k + 1) % 3];
+        corner->home = vao_step_toward(source, from->home, points[(k + 1) % 3], &middle);
+        corner->home = vao_step_toward(source, corner->home, middle, &point);
+        if (corner->unknown >= refiner->mesh.unknown_count) {
+            refiner->unknowns[corner->unknown] = refiner->unknowns[from->unknown];
+        }
+    }
+}
+
+static void refit(const vao_refiner *refiner, const uint32_t *triangles, uint32_t count) {
+    const vao_corner *corners[3 * VAO_MOST_CHANGED];
+    uint32_t corner_count = 0;
+    for (uint32_t i = 0; i < 3 * count; i++) {
+        const vao_corner *corner = &refiner->mesh.triangles[triangles[i / 3]].corners[i % 3];
+        uint32_t place = 0;
+        while (place < corner_count && corners[place]->unknown != corner->unknown) {
+            place++;
+        }
+        corners[place] = corner;
+        corner_count += place == corner_count;
+        /* The newest unknown is the furthest off, so it goes first. */
+        if (corner->unknown > corners[0]->unknown) {
+            corners[place] = corners[0];
+            corners[0] = corner;
+        }
+    }
+    for (uint32_t i = 0; i < RELAXING_SWEEPS * corner_count; i++) {
+        vao_relax(refiner, corners[i % corner_count]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        vao_measure_error(refiner, triangles[i]);
+    }
+}
+
+bool vao_apply(vao_refiner *refiner, const vao_change *change) {
+    vao_triangulation *mesh = &refiner->mesh;
+    size_t total = 0;
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        total += refiner->shades[change->old[i]].sample_count;
+    }
+    if (!vao_make_room(refiner, 0, 2 * total)) {
+        return false;
+    }
+    vao_shade shades[VAO_MOST_CHANGED];
+    hand_on_samples(refiner, change, total, shades);
+    for (uint32_t i = change->old_count; i-- > 0;) {
+        uint32_t triangle = change->old[i];
+        vao_unlink_triangle(mesh, triangle);
+        mesh->triangles[triangle].patch = VAO_NONE;
+        refiner->shades[triangle] = (vao_shade){.changed = refiner->pass};
+        refiner->errors[triangle] = 0;
+        refiner->unused[refiner->unused_count++] = triangle;
+    }
+    if (change->new_sites) {
+        mesh->sites[mesh->site_count++] = (vao_site){VAO_NONE, 0};
+    }
+    uint32_t places[VAO_MOST_CHANGED];
+    for (uint32_t i = 0; i < change->count; i++) {
+        places[i] = refiner->unused_count ? refiner->unused[--refiner->unused_count]
+                                          : mesh->triangle_count++;
+        mesh->triangles[places[i]] = change->triangles[i];
+        refiner->shades[places[i]] = shades[i];
+        settle_corners(refiner, change, &mesh->triangles[places[i]], change->points[i]);
+        vao_link_triangle(mesh, places[i]);
+        vao_integrate(refiner, places[i]);
+    }
+    mesh->vertex_count += change->new_vertices;
+    mesh->unknown_count += change->new_unknowns;
+    refiner->spare -= (int64_t)change->count - change->old_count;
+    refit(refiner, places, change->count);
+    return true;
+}

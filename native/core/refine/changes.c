@@ -1,0 +1,296 @@
+#include "changes.h"
+
+#include "tuning.h"
+
+#define STRAIGHT 1e-4F /* a sine */
+
+static vao_triangle *take_over(const vao_triangulation *mesh, uint32_t triangle,
+                               vao_change *change) {
+    vao_points_of(mesh, triangle, change->points[change->count]);
+    change->triangles[change->count] = mesh->triangles[triangle];
+    return &change->triangles[change->count++];
+}
+
+static void set_corner(vao_change *change, vao_triangle *triangle, uint32_t k, vao_corner corner,
+                       vec3 point) {
+    triangle->corners[k] = corner;
+    change->points[triangle - change->triangles][k] = point;
+}
+
+static bool may_split(const vao_triangulation *mesh, uint32_t edge) {
+    uint32_t kind = *vao_edge_at(mesh, edge);
+    return !vao_is_source_edge(kind) || !(mesh->source[kind / 3].locked_edges >> kind % 3 & 1);
+}
+
+/* Triangles that share the vertices or the unknowns at both ends share the new one too. */
+static bool plan_split(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    enum { MOST = VAO_MOST_CHANGED / 2 };
+    uint32_t edges[MOST];
+    vao_corner ends[MOST][2];
+    vao_corner middles[MOST];
+    uint32_t first_site = vao_site_after(mesh, edit->corner, 1);
+    uint32_t count =
+        vao_edges_between(mesh, first_site, vao_site_after(mesh, edit->corner, 2), edges, MOST);
+    vec3 start = vao_point_after(mesh, edit->corner, 1);
+    vec3 span = subtract(vao_point_after(mesh, edit->corner, 2), start);
+    float share = dot(subtract(edit->point, start), span) / dot(span, span);
+    if (count > MOST || !(share > 0 && share < 1)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t edge = edges[i];
+        uint32_t kind = *vao_edge_at(mesh, edge);
+        uint32_t steps = vao_site_after(mesh, edge, 1) == first_site ? 1 : 2;
+        if (!may_split(mesh, edge)) {
+            return false;
+        }
+        ends[i][0] = *vao_corner_at(mesh, vao_next_corner(edge, steps));
+        ends[i][1] = *vao_corner_at(mesh, vao_next_corner(edge, 3 - steps));
+        vao_corner *middle = &middles[i];
+        *middle = (vao_corner){VAO_NONE, mesh->site_count, VAO_NONE,
+                               vao_is_source_edge(kind) ? kind / 3 : ends[i][0].home};
+        for (uint32_t j = 0; j < i; j++) {
+            if (ends[j][0].vertex == ends[i][0].vertex && ends[j][1].vertex == ends[i][1].vertex) {
+                middle->vertex = middles[j].vertex;
+            }
+            if (ends[j][0].unknown == ends[i][0].unknown &&
+                ends[j][1].unknown == ends[i][1].unknown && kind != VAO_PARTING_EDGE) {
+                middle->unknown = middles[j].unknown;
+            }
+        }
+        if (middle->vertex == VAO_NONE) {
+            middle->vertex = mesh->vertex_count + change->new_vertices++;
+        }
+        if (middle->unknown == VAO_NONE) {
+            middle->unknown = mesh->unknown_count + change->new_unknowns++;
+        }
+        vec3 from = mesh->positions[ends[i][0].vertex];
+        vec3 point = along(from, subtract(mesh->positions[ends[i][1].vertex], from), share);
+        change->old[change->old_count++] = edge / 3;
+        for (uint32_t side = 1; side < 3; side++) {
+            vao_triangle *half = take_over(mesh, edge / 3, change);
+            set_corner(change, half, (edge + side) % 3, *middle, point);
+            half->edges[(edge + 3 - side) % 3] = VAO_FREE_EDGE;
+        }
+    }
+    change->new_sites = 1;
+    change->placed_site = mesh->site_count;
+    return true;
+}
+
+static bool plan_insert(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    uint32_t triangle = change->old[change->old_count++] = edit->corner / 3;
+    vao_corner middle = {mesh->vertex_count, mesh->site_count, mesh->unknown_count,
+                         vao_corner_at(mesh, edit->corner)->home};
+    for (uint32_t k = 0; k < 3; k++) {
+        vao_triangle *third = take_over(mesh, triangle, change);
+        set_corner(change, third, k, middle, edit->point);
+        third->edges[(k + 1) % 3] = third->edges[(k + 2) % 3] = VAO_FREE_EDGE;
+    }
+    change->new_vertices = change->new_unknowns = change->new_sites = 1;
+    change->placed_site = mesh->site_count;
+    return true;
+}
+
+static bool plan_flip(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    uint32_t edges[2];
+    if (*vao_edge_at(mesh, edit->corner) != VAO_FREE_EDGE ||
+        vao_edges_between(mesh, vao_site_after(mesh, edit->corner, 1),
+                          vao_site_after(mesh, edit->corner, 2), edges, 2) != 2 ||
+        vao_edges_between(mesh, vao_site_after(mesh, edges[0], 0),
+                          vao_site_after(mesh, edges[1], 0), NULL, 0) > 0) {
+        return false;
+    }
+    for (int side = 0; side < 2; side++) {
+        uint32_t own = edges[side];
+        uint32_t other = edges[1 - side];
+        change->old[change->old_count++] = own / 3;
+        vao_triangle *turned = take_over(mesh, own / 3, change);
+        set_corner(change, turned, (own + 2) % 3, *vao_corner_at(mesh, other),
+                   vao_point_after(mesh, other, 0));
+        turned->edges[own % 3] = *vao_edge_at(mesh, vao_next_corner(other, 1));
+        turned->edges[(own + 1) % 3] = VAO_FREE_EDGE;
+    }
+    return true;
+}
+
+vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
+    vao_leeway leeway = {VAO_PINNED, {VAO_NONE, VAO_NONE}, {0, 0, 0}};
+    vec3 ways[2] = {{0, 0, 0}, {0, 0, 0}};
+    uint32_t valence = mesh->sites[site].valence;
+    if (site < mesh->source_site_count || valence == 0 || valence > VAO_MOST_CHANGED) {
+        return leeway;
+    }
+    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            uint32_t far = vao_site_after(mesh, corner, steps);
+            if (*vao_edge_at(mesh, vao_next_corner(corner, 3 - steps)) == VAO_FREE_EDGE ||
+                far == leeway.ends[0] || far == leeway.ends[1]) {
+                continue;
+            }
+            if (leeway.ends[1] != VAO_NONE) {
+                return leeway;
+            }
+            int end = leeway.ends[0] != VAO_NONE;
+            leeway.ends[end] = far;
+            ways[end] =
+                subtract(vao_point_after(mesh, corner, steps), vao_point_after(mesh, corner, 0));
+        }
+    }
+    if (leeway.ends[0] == VAO_NONE) {
+        leeway.freedom = VAO_ROAMS;
+    } else if (leeway.ends[1] != VAO_NONE) {
+        vec3 here = vao_point_after(mesh, mesh->sites[site].first_corner, 0);
+        leeway.direction = unit_or(subtract(ways[1], ways[0]), (vec3){0});
+        float rounding = 3e-7F * largest_coordinate(here);
+        bool straight = length(cross(ways[0], leeway.direction)) <=
+                        STRAIGHT * lesser(length(ways[0]), length(ways[1])) + rounding;
+        leeway.freedom = straight && dot(ways[0], ways[1]) < 0 ? VAO_SLIDES : VAO_PINNED;
+    }
+    return leeway;
+}
+
+/* The caller keeps the point within the vertex's leeway. */
+static bool plan_move(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    vec3 shift = subtract(edit->point, vao_point_after(mesh, edit->corner, 0));
+    change->placed_site = vao_site_after(mesh, edit->corner, 0);
+    for (uint32_t corner = mesh->sites[change->placed_site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        change->old[change->old_count++] = corner / 3;
+        set_corner(change, take_over(mesh, corner / 3, change), corner % 3,
+                   *vao_corner_at(mesh, corner), add(vao_point_after(mesh, corner, 0), shift));
+    }
+    return true;
+}
+
+/* Whether two triangles round a vertex lie on one side of the line that it slides on. */
+static bool on_one_side(const vao_triangulation *mesh, uint32_t a, uint32_t b, vec3 line) {
+    vec3 sides[2];
+    for (int i = 0; i < 2; i++) {
+        uint32_t corner = i ? b : a;
+        vec3 across = along(add(vao_point_after(mesh, corner, 1), vao_point_after(mesh, corner, 2)),
+                            vao_point_after(mesh, corner, 0), -2);
+        sides[i] = cross(across, line);
+    }
+    return mesh->triangles[a / 3].patch == mesh->triangles[b / 3].patch &&
+           dot(sides[0], sides[1]) >= 0;
+}
+
+/* Hands a triangle's corner to the target, whose corner comes from a triangle that goes. */
+static bool hand_over(const vao_triangulation *mesh, uint32_t corner, uint32_t target, vec3 line,
+                      vao_change *change) {
+    vao_triangle *own = take_over(mesh, corner / 3, change);
+    bool handed = false;
+    bool is_old_edge[3] = {false, false, false};
+    for (uint32_t other = mesh->sites[vao_site_after(mesh, corner, 0)].first_corner;
+         other != VAO_NONE; other = mesh->next_corners[other]) {
+        uint32_t steps = vao_site_after(mesh, other, 1) == target ? 1 : 2;
+        if (vao_site_after(mesh, other, steps) != target ||
+            !on_one_side(mesh, corner, other, line)) {
+            continue;
+        }
+        handed = true;
+        set_corner(change, own, corner % 3, *vao_corner_at(mesh, vao_next_corner(other, steps)),
+                   vao_point_after(mesh, other, steps));
+        for (uint32_t side = 1; side < 3; side++) {
+            if (vao_site_after(mesh, corner, side) == vao_site_after(mesh, other, 3 - steps)) {
+                own->edges[(corner + 3 - side) % 3] = *vao_edge_at(mesh, other);
+                is_old_edge[side] = true;
+            }
+        }
+    }
+    for (uint32_t side = 1; side < 3; side++) {
+        handed &= is_old_edge[side] ||
+                  !vao_edges_between(mesh, target, vao_site_after(mesh, corner, side), NULL, 0);
+    }
+    return handed;
+}
+
+static bool plan_collapse(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    uint32_t site = vao_site_after(mesh, edit->corner, 0);
+    uint32_t target = vao_site_after(mesh, edit->corner, edit->steps);
+    vao_leeway leeway = vao_leeway_of(mesh, site);
+    if (leeway.freedom == VAO_PINNED ||
+        (leeway.freedom == VAO_SLIDES && target != leeway.ends[0] && target != leeway.ends[1])) {
+        return false;
+    }
+    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        change->old[change->old_count++] = corner / 3;
+        if (vao_site_after(mesh, corner, 1) != target &&
+            vao_site_after(mesh, corner, 2) != target &&
+            !hand_over(mesh, corner, target, leeway.direction, change)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static float shortest_edge_at(const vec3 points[3], uint32_t k) {
+    return lesser(length(subtract(points[k], points[(k + 1) % 3])),
+                  length(subtract(points[k], points[(k + 2) % 3])));
+}
+
+/* A triangle may be past the limit only if one that it replaces was further past it. */
+static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *change) {
+    for (uint32_t i = 0; i < change->count; i++) {
+        const vao_triangle *own = &change->triangles[i];
+        const vao_source_triangle *patch = &mesh->source[own->patch];
+        const vao_part *part = &mesh->stage->parts[patch->part];
+        float least = 0;
+        for (uint32_t k = 0; k < 3; k++) {
+            least = greater(mesh->source[own->corners[k].home].least_aspect, least);
+            if (own->corners[k].site == change->placed_site &&
+                shortest_edge_at(change->points[i], k) < VAO_SHORTEST_EDGE * vao_part_scale(part)) {
+                return false;
+            }
+        }
+        float aspect = vao_aspect(change->points[i], patch->normal);
+        for (uint32_t j = 0; aspect < least && j < change->old_count; j++) {
+            vec3 points[3];
+            vao_points_of(mesh, change->old[j], points);
+            if (mesh->triangles[change->old[j]].patch == own->patch) {
+                least = lesser(vao_aspect(points, patch->normal), least);
+            }
+        }
+        if (!(aspect >= least && aspect > 1e-5F)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    static bool (*const planners[])(const vao_triangulation *, const vao_edit *, vao_change *) = {
+        [VAO_SPLIT] = plan_split, [VAO_INSERT] = plan_insert,     [VAO_FLIP] = plan_flip,
+        [VAO_MOVE] = plan_move,   [VAO_COLLAPSE] = plan_collapse,
+    };
+    change->old_count = change->count = 0;
+    change->new_vertices = change->new_unknowns = change->new_sites = 0;
+    change->placed_site = VAO_NONE;
+    return planners[edit->action](mesh, edit, change) && has_sound_shapes(mesh, change);
+}
+
+/* 1 for an equilateral triangle. */
+static double thinness(const vec3 points[3]) {
+    float squares = 0;
+    for (int k = 0; k < 3; k++) {
+        vec3 edge = subtract(points[k], points[(k + 1) % 3]);
+        squares += dot(edge, edge);
+    }
+    return squares / (2 * sqrtf(3) * length(vao_area_normal(points)) + 1e-6F * squares + 1e-36F);
+}
+
+float vao_added_thinness(const vao_triangulation *mesh, const vao_change *change) {
+    double ratio = 1;
+    for (uint32_t i = 0; i < change->count; i++) {
+        ratio *= thinness(change->points[i]);
+    }
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        vec3 points[3];
+        vao_points_of(mesh, change->old[i], points);
+        ratio /= thinness(points);
+    }
+    return (float)log(ratio);
+}

@@ -1,0 +1,51 @@
+/* Local changes to a triangulation that leave its surface as it is. Planning one changes nothing.
+ */
+#ifndef VAO_CHANGES_H
+#define VAO_CHANGES_H
+
+#include "triangulation.h"
+
+enum { VAO_MOST_CHANGED = 16 };
+
+typedef enum {
+    VAO_SPLIT,   /* an edge, at a point on it */
+    VAO_INSERT,  /* a vertex, at a point inside the corner's triangle */
+    VAO_FLIP,    /* an edge */
+    VAO_MOVE,    /* the corner's vertex, to a point */
+    VAO_COLLAPSE /* the corner's vertex, into the one that comes `steps` after it */
+} vao_action;
+
+typedef struct {
+    vao_action action;
+    uint32_t corner; /* or edge */
+    uint32_t steps;
+    vec3 point;
+} vao_edit;
+
+/* Some triangles, and those that would take their place. New vertices, unknowns and sites have the
+ * next numbers that the triangulation has not used. */
+typedef struct {
+    uint32_t old_count, count;
+    uint32_t old[VAO_MOST_CHANGED];
+    vao_triangle triangles[VAO_MOST_CHANGED];
+    vec3 points[VAO_MOST_CHANGED][3];
+    uint32_t new_vertices, new_unknowns, new_sites;
+    uint32_t placed_site; /* the one that is new or moves, or VAO_NONE */
+} vao_change;
+
+/* False if the edit would change the surface, open a crack or make a needle. */
+bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);
+
+/* How much thinner the triangles get: a sum of logarithms, with 0 for an equilateral one. */
+float vao_added_thinness(const vao_triangulation *mesh, const vao_change *change);
+
+/* Where a vertex may go. */
+typedef struct {
+    enum { VAO_PINNED, VAO_SLIDES, VAO_ROAMS } freedom;
+    uint32_t ends[2]; /* if it slides: the sites before and after it on its line */
+    vec3 direction;   /* of that line, as a unit vector */
+} vao_leeway;
+
+vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site);
+
+#endif

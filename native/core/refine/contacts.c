@@ -1,0 +1,251 @@
+/* Rays that graze a face find the triangles that stand on it. Each meets the face's plane in a
+ * short line, and those that continue one another are joined. */
+#include "contacts.h"
+
+#include <stdlib.h>
+
+#define STEEP 0.8F /* a cosine: what lies flatter than this on a face does not stand on it */
+
+enum { CHUNK = 16, LEAST_SPOTS = 6, MOST_SPOTS = 256, FEET_A_SPOT = 4 };
+enum { FRONT = 1, BACK = 2, BOTH_SIDES = 3 };
+
+/* The foot of one triangle. */
+typedef struct {
+    vao_surface surface;
+    uint32_t patch, home; /* `home` is the source triangle at `seen` */
+    vec3 seen, front, ends[2];
+    float height;
+    uint8_t sides; /* that show */
+} foot;
+
+typedef struct {
+    const vao_refiner *refiner;
+    const uint32_t *starts; /* 1 a triangle and one more: its room in `feet` */
+    foot *feet;
+} searching;
+
+static float scale_at(const vao_refiner *refiner, uint32_t triangle) {
+    return vao_part_scale(vao_part_of(&refiner->source, triangle));
+}
+
+static uint32_t spots_on(const vao_refiner *refiner, uint32_t triangle) {
+    vec3 points[3];
+    vao_points_of(&refiner->source, triangle, points);
+    float area = length(vao_area_normal(points)) / 2 / square(scale_at(refiner, triangle));
+    if (!(area > VAO_CONTACT_AREA) || refiner->errors[triangle] == 0) {
+        return 0;
+    }
+    return (uint32_t)fewer((size_t)lesser(LEAST_SPOTS + 2 * area, MOST_SPOTS),
+                           refiner->shades[triangle].sample_count);
+}
+
+/* Where the points cross a plane just above the face, brought down onto the face. */
+static bool cross_plane(const vec3 points[3], const vao_fan *fan, vec3 normal, float lift,
+                        foot *own) {
+    int count = 0;
+    float heights[3];
+    for (int k = 0; k < 3; k++) {
+        heights[k] = dot(subtract(points[k], fan->origin), normal);
+        own->height = greater(heights[k], own->height);
+    }
+    for (int k = 0; k < 3 && count < 2; k++) {
+        int next = (k + 1) % 3;
+        if ((heights[k] > 0) != (heights[next] > 0)) {
+            float share = heights[k] / (heights[k] - heights[next]);
+            vec3 point = along(points[k], subtract(points[next], points[k]), share);
+            own->ends[count++] = along(point, normal, -lift);
+        }
+    }
+    return count == 2 && fabsf(dot(unit_or(vao_area_normal(points), normal), normal)) < STEEP;
+}
+
+static bool same_surface(vao_surface a, vao_surface b) {
+    return a.part == b.part && a.triangle == b.triangle;
+}
+
+/* False for a hit past the patch's border, or so near it that the border will do. */
+static bool find_foot(const vao_refiner *refiner, uint32_t triangle, const vao_fan *fan, int ray,
+                      float distance, foot *own) {
+    const vao_triangulation *source = &refiner->source;
+    const float scale = scale_at(refiner, triangle);
+    vec3 normal = source->source[own->patch].normal;
+    vec3 points[3];
+    vao_part_points(source->stage, &source->stage->parts[own->surface.part], own->surface.triangle,
+                    points);
+    vec3 start = along(fan->origin, normal, -VAO_CONTACT_LIFT * scale);
+    vec3 direction = vao_direction(&fan->directions, ray);
+    own->seen = along(start, direction, distance);
+    vec3 front = vao_area_normal(points);
+    front = unit_or(along(front, normal, -dot(front, normal)), direction);
+    own->front = front;
+    vec3 beyond =
+        along(own->seen, front, copysignf(2 * VAO_SHORTEST_EDGE * scale, dot(front, direction)));
+    own->home = vao_step_to(source, triangle, start, own->seen);
+    own->sides = dot(front, direction) < 0 ? FRONT : BACK;
+    return own->home != VAO_NONE && vao_step_to(source, own->home, own->seen, beyond) != VAO_NONE &&
+           cross_plane(points, fan, normal, VAO_CONTACT_LIFT * scale, own);
+}
+
+static void graze(const vao_refiner *refiner, uint32_t triangle, const vao_kept_sample *sample,
+                  uint32_t number, vao_fan *fan) {
+    const vao_part *part = vao_part_of(&refiner->source, triangle);
+    vec3 normal = refiner->source.source[refiner->source.triangles[triangle].patch].normal;
+    vao_frame frame = vao_frame_spun(vao_frame_of(normal), number * 0x9E3779B9U);
+    *fan = (vao_fan){.end = lesser(4 * vao_part_scale(part), part->reach),
+                     .origin =
+                         along(sample->position, normal, VAO_CONTACT_LIFT * vao_part_scale(part)),
+                     .live = VAO_WHOLE_FAN};
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        vec3 direction = vao_frame_spun(frame, (uint32_t)ray * (UINT32_MAX / VAO_FAN)).x;
+        vao_set_direction(&fan->directions, ray, direction);
+    }
+}
+
+static void find_feet(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const searching *search = context;
+    const vao_refiner *refiner = search->refiner;
+    for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
+        foot *first = &search->feet[search->starts[triangle]];
+        foot *last = first;
+        uint32_t spots = (search->starts[triangle + 1] - search->starts[triangle]) / FEET_A_SPOT;
+        for (uint32_t spot = 0; spot < spots; spot++) {
+            const vao_kept_sample *sample =
+                vao_sample_of(refiner, &refiner->shades[triangle], spot);
+            vao_fan fan;
+            vao_sight sight = {0};
+            graze(refiner, triangle, sample, spot, &fan);
+            if (sample->exposure > 0.5F) {
+                vao_look(refiner->sampling->tracer, vao_part_of(&refiner->source, triangle), &fan,
+                         VAO_LOOK_SURFACES, &sight);
+            }
+            for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+                int ray = vao_first_ray(rays);
+                foot own = {.surface = sight.surfaces[ray],
+                            .patch = refiner->source.triangles[triangle].patch};
+                if (own.surface.part == VAO_NO_PART ||
+                    !find_foot(refiner, triangle, &fan, ray, sight.distance[ray], &own)) {
+                    continue;
+                }
+                foot *known = first;
+                while (known < last && !same_surface(known->surface, own.surface)) {
+                    known++;
+                }
+                if (known < last) {
+                    known->sides |= own.sides;
+                } else if (last < first + (size_t)FEET_A_SPOT * spots) {
+                    *last++ = own;
+                }
+            }
+        }
+    }
+}
+
+static float length_of(const foot *own) {
+    return length(subtract(own->ends[1], own->ends[0]));
+}
+
+/* By patch, the longest first. */
+static int in_order(const void *first, const void *second) {
+    const foot *a = first;
+    const foot *b = second;
+    if (a->patch != b->patch) {
+        return a->patch < b->patch ? -1 : 1;
+    }
+    int by_length = (length_of(a) < length_of(b)) - (length_of(a) > length_of(b));
+    return by_length ? by_length : (a->seen.x > b->seen.x) - (a->seen.x < b->seen.x);
+}
+
+/* Lengthens `own` by `other`, if that lies on its line and touches it. */
+static bool take_in(foot *own, const foot *other, float tolerance) {
+    const vec3 start = own->ends[0];
+    vec3 direction = unit_or(subtract(own->ends[1], start), (vec3){0});
+    float places[2];
+    for (int end = 0; end < 2; end++) {
+        vec3 offset = subtract(other->ends[end], start);
+        places[end] = dot(offset, direction);
+        if (length(along(offset, direction, -places[end])) > tolerance) {
+            return false;
+        }
+    }
+    float low = lesser(places[0], places[1]);
+    float high = greater(places[0], places[1]);
+    if (low > length_of(own) + 8 * tolerance || high < -8 * tolerance) {
+        return false;
+    }
+    own->ends[1] = along(start, direction, greater(high, length_of(own)));
+    own->ends[0] = along(start, direction, lesser(low, 0));
+    own->height = greater(own->height, other->height);
+    bool opposed = dot(own->front, other->front) < 0 && other->sides != BOTH_SIDES;
+    own->sides |= opposed ? BOTH_SIDES - other->sides : other->sides;
+    return true;
+}
+
+/* A foot that is taken in loses its sides. */
+static void join_feet(foot *own, foot *end, float tolerance) {
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (foot *other = own + 1; other < end && other->patch == own->patch; other++) {
+            if (other->sides && take_in(own, other, tolerance)) {
+                other->sides = 0;
+                grew = true;
+            }
+        }
+    }
+}
+
+static vao_contact contact_of(const vao_refiner *refiner, const foot *own) {
+    vao_contact line = {.ends = {own->ends[0], own->ends[1]}};
+    line.home = vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[0]);
+    vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[1]);
+    float scale = scale_at(refiner, own->home);
+    float span = length(subtract(line.ends[1], line.ends[0]));
+    line.parts = own->sides == BOTH_SIDES &&
+                 !vao_part_of(&refiner->source, own->home)->placement->per_vertex;
+    line.worth = span < VAO_SHORTEST_CONTACT * scale
+                     ? 0
+                     : VAO_CONTACT_WORTH * (line.parts ? VAO_PARTING_WORTH : 1) * span *
+                           lesser(own->height, scale);
+    return line;
+}
+
+static int by_worth(const void *first, const void *second) {
+    const vao_contact *a = first;
+    const vao_contact *b = second;
+    return a->worth != b->worth ? (a->worth < b->worth) - (a->worth > b->worth)
+                                : (a->home > b->home) - (a->home < b->home);
+}
+
+bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts) {
+    vao_task *task = refiner->task;
+    const uint32_t triangles = refiner->source.triangle_count;
+    uint32_t *starts = VAO_ZEROS(task, uint32_t, (size_t)triangles + 1);
+    for (uint32_t triangle = 0; starts && triangle < triangles; triangle++) {
+        starts[triangle + 1] = starts[triangle] + FEET_A_SPOT * spots_on(refiner, triangle);
+    }
+    foot *feet = starts ? VAO_ZEROS(task, foot, starts[triangles]) : NULL;
+    if (!feet ||
+        !vao_parallel(task, triangles, CHUNK, find_feet, &(searching){refiner, starts, feet})) {
+        return false;
+    }
+    foot *end = feet;
+    for (const foot *own = feet; own < feet + starts[triangles]; own++) {
+        *end = *own;
+        end += own->sides != 0;
+    }
+    qsort(feet, (size_t)(end - feet), sizeof *feet, in_order);
+    *contacts = (vao_contacts){VAO_NEW(task, vao_contact, (size_t)(end - feet)), 0};
+    for (foot *own = feet; own < end && vao_task_continues(task); own++) {
+        if (own->sides) {
+            join_feet(own, end, VAO_SHORTEST_EDGE / 2 * scale_at(refiner, own->home));
+            contacts->lines[contacts->count] = contact_of(refiner, own);
+            contacts->count += contacts->lines[contacts->count].worth > 0;
+        }
+    }
+    if (contacts->count > 0) {
+        qsort(contacts->lines, contacts->count, sizeof(vao_contact), by_worth);
+    }
+    vao_free(task, feet);
+    vao_free(task, starts);
+    return vao_task_continues(task);
+}

@@ -1,0 +1,221 @@
+/* Puts edges along a contact, from one vertex to the next. A cut that would make a needle stops
+ * there, and is tried again once the triangles round it are smaller. */
+#include "contacts.h"
+
+enum { MOST_TRIES = 8, MOST_STEPS = 4096, MOST_CORNERS = 64, USUAL_TRIANGLES = 6 };
+
+typedef struct {
+    vao_refiner *refiner;
+    const vao_contact *line;
+    uint32_t patch;
+    float snap; /* a vertex or an edge this near the line is on it */
+} cutting;
+
+static bool try_edit(vao_refiner *refiner, vao_edit edit) {
+    vao_change change;
+    return vao_plan(&refiner->mesh, &edit, &change) &&
+           (int64_t)change.count - change.old_count <= refiner->spare &&
+           vao_apply(refiner, &change);
+}
+
+static uint32_t add_site(vao_refiner *refiner, vao_edit edit) {
+    return try_edit(refiner, edit) ? refiner->mesh.site_count - 1 : VAO_NONE;
+}
+
+/* Any triangle of the patch at a corner of the source triangle is a place to walk from. */
+static uint32_t triangle_at(const cutting *cut, vec3 point) {
+    const vao_triangulation *mesh = &cut->refiner->mesh;
+    for (int k = 0; k < 3; k++) {
+        uint32_t site = cut->refiner->source.triangles[cut->line->home].corners[k].site;
+        for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+             corner = mesh->next_corners[corner]) {
+            vec3 points[3];
+            vao_points_of(mesh, corner / 3, points);
+            uint32_t found = mesh->triangles[corner / 3].patch == cut->patch
+                                 ? vao_step_to(mesh, corner / 3, vao_middle_of(points), point)
+                                 : VAO_NONE;
+            if (found != VAO_NONE) {
+                return found;
+            }
+        }
+    }
+    return VAO_NONE;
+}
+
+/* The site at a point of a triangle: one that is there, or a new one. */
+static uint32_t site_at(const cutting *cut, uint32_t triangle, vec3 point) {
+    const vao_triangulation *mesh = &cut->refiner->mesh;
+    uint32_t nearest = 0;
+    float least = INFINITY;
+    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+        vec3 start = vao_point_after(mesh, edge, 1);
+        vec3 span = subtract(vao_point_after(mesh, edge, 2), start);
+        float distance = length(cross(subtract(point, start), span)) / length(span);
+        if (length(subtract(point, start)) <= 2 * cut->snap) {
+            return vao_site_after(mesh, edge, 1);
+        }
+        nearest = distance < least ? edge : nearest;
+        least = lesser(distance, least);
+    }
+    vao_edit edit = {least <= cut->snap ? VAO_SPLIT : VAO_INSERT, nearest, 0, point};
+    return add_site(cut->refiner, edit);
+}
+
+/* Gives the corners at a site values of their own on each side of the parting edges there. */
+static void part_corners(vao_refiner *refiner, uint32_t site) {
+    vao_triangulation *mesh = &refiner->mesh;
+    uint32_t corners[MOST_CORNERS];
+    uint32_t sets[MOST_CORNERS];
+    uint32_t count = 0;
+    if (mesh->sites[site].valence > MOST_CORNERS || !vao_make_room(refiner, 0, 0)) {
+        return;
+    }
+    for (uint32_t own = mesh->sites[site].first_corner; own != VAO_NONE;
+         own = mesh->next_corners[own]) {
+        sets[count] = count;
+        corners[count++] = own;
+    }
+    for (uint32_t pair = 0; pair < count * count; pair++) {
+        uint32_t a = corners[pair / count];
+        uint32_t b = corners[pair % count];
+        if (vao_corner_at(mesh, a)->unknown == vao_corner_at(mesh, b)->unknown &&
+            vao_site_after(mesh, a, 1) == vao_site_after(mesh, b, 2) &&
+            *vao_edge_at(mesh, vao_next_corner(a, 2)) != VAO_PARTING_EDGE) {
+            vao_sets_join(sets, pair / count, pair % count);
+        }
+    }
+    /* A parting edge has its own first end in just one of its two triangles. That side moves. */
+    for (uint32_t i = 0, added = 0; i < count && added < VAO_MOST_CHANGED; i++) {
+        uint32_t edge = vao_next_corner(corners[i], 2);
+        uint32_t across =
+            *vao_edge_at(mesh, edge) == VAO_PARTING_EDGE ? vao_edge_across(mesh, edge) : VAO_NONE;
+        uint32_t old = vao_corner_at(mesh, corners[i])->unknown;
+        uint32_t other = 0;
+        while (across != VAO_NONE && corners[other] / 3 != across / 3) {
+            other++;
+        }
+        if (across == VAO_NONE || vao_corner_at(mesh, corners[other])->unknown != old ||
+            vao_sets_leader(sets, other) == vao_sets_leader(sets, i)) {
+            continue;
+        }
+        refiner->unknowns[mesh->unknown_count] = refiner->unknowns[old];
+        for (uint32_t j = 0; j < count; j++) {
+            if (vao_sets_leader(sets, j) == vao_sets_leader(sets, i)) {
+                vao_corner_at(mesh, corners[j])->unknown = mesh->unknown_count;
+                refiner->shades[corners[j] / 3].changed = refiner->pass;
+            }
+        }
+        mesh->unknown_count++;
+        added++;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        vao_relax(refiner, vao_corner_at(mesh, corners[i]));
+        vao_measure_error(refiner, corners[i] / 3);
+    }
+}
+
+static void mark_edge(const cutting *cut, uint32_t from, uint32_t to) {
+    const vao_triangulation *mesh = &cut->refiner->mesh;
+    uint32_t edges[2];
+    if (vao_edges_between(mesh, from, to, edges, 2) == 2 &&
+        *vao_edge_at(mesh, edges[0]) == VAO_FREE_EDGE) {
+        *vao_edge_at(mesh, edges[0]) = *vao_edge_at(mesh, edges[1]) =
+            cut->line->parts ? VAO_PARTING_EDGE : VAO_CONTACT_EDGE;
+        if (cut->line->parts) {
+            part_corners(cut->refiner, from);
+            part_corners(cut->refiner, to);
+        }
+    }
+}
+
+/* A vertex of ours may be too near the line for a cut to pass it. */
+static bool pull_onto_line(const cutting *cut, uint32_t corner, vec3 left) {
+    const vao_triangulation *mesh = &cut->refiner->mesh;
+    vec3 point = vao_point_after(mesh, corner, 0);
+    point = along(point, left, dot(subtract(cut->line->ends[1], point), left));
+    return vao_leeway_of(mesh, vao_site_after(mesh, corner, 0)).freedom == VAO_ROAMS &&
+           try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point});
+}
+
+/* The next site toward the line's far end; the same one after a flip or a move; VAO_NONE if it is
+ * stuck. */
+static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
+    const vao_triangulation *mesh = &cut->refiner->mesh;
+    const vec3 goal = cut->line->ends[1];
+    const vec3 direction = unit_or(subtract(goal, cut->line->ends[0]), (vec3){0});
+    const vec3 left = cross(mesh->source[cut->patch].normal, direction);
+    uint32_t facing = VAO_NONE;
+    float sides[3];
+    float share = 0;
+    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3 && mesh->triangles[corner / 3].patch == cut->patch;
+             steps++) {
+            vec3 far = vao_point_after(mesh, corner, steps);
+            sides[steps] = dot(subtract(far, goal), left);
+            if (fabsf(sides[steps]) <= cut->snap &&
+                dot(subtract(far, goal), direction) <= 2 * cut->snap &&
+                dot(subtract(far, vao_point_after(mesh, corner, 0)), direction) > 0) {
+                return vao_site_after(mesh, corner, steps);
+            }
+            if (steps == 2 && sides[1] < 0 && sides[2] >= 0) {
+                facing = corner;
+                share = sides[1] / (sides[1] - sides[2]);
+            }
+        }
+    }
+    if (facing == VAO_NONE) {
+        return VAO_NONE;
+    }
+    vec3 start = vao_point_after(mesh, facing, 1);
+    vec3 crossing = along(start, subtract(vao_point_after(mesh, facing, 2), start), share);
+    if (dot(subtract(goal, crossing), direction) < cut->snap) {
+        return site_at(cut, facing / 3, goal);
+    }
+    if (may_flip && try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing})) {
+        return site;
+    }
+    uint32_t added = add_site(cut->refiner, (vao_edit){VAO_SPLIT, facing, 0, crossing});
+    return added == VAO_NONE && may_flip &&
+                   pull_onto_line(cut, vao_next_corner(facing, share < 0.5F ? 1 : 2), left)
+               ? site
+               : added;
+}
+
+/* Returns whether it got to the far end. */
+static bool cut_along(vao_refiner *refiner, const vao_contact *line) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    const cutting cut = {refiner, line, refiner->source.triangles[line->home].patch,
+                         VAO_SHORTEST_EDGE *
+                             vao_part_scale(vao_part_of(&refiner->source, line->home))};
+    uint32_t triangle = triangle_at(&cut, line->ends[0]);
+    uint32_t site = triangle == VAO_NONE ? VAO_NONE : site_at(&cut, triangle, line->ends[0]);
+    for (int step = 0, flips = 0; site != VAO_NONE && step < MOST_STEPS; step++) {
+        vec3 here = vao_point_after(mesh, mesh->sites[site].first_corner, 0);
+        if (length(subtract(here, line->ends[1])) <= 3 * cut.snap) {
+            return true;
+        }
+        uint32_t next = advance(&cut, site, flips < VAO_MOST_CHANGED);
+        flips = next == site ? flips + 1 : 0;
+        if (next != site && next != VAO_NONE) {
+            mark_edge(&cut, site, next);
+        }
+        site = next;
+    }
+    return false;
+}
+
+bool vao_cut_contacts(vao_refiner *refiner, const vao_contacts *contacts) {
+    refiner->pass++;
+    for (vao_contact *line = contacts->lines;
+         line < contacts->lines + contacts->count &&
+         line->worth >= USUAL_TRIANGLES * refiner->price && refiner->spare >= USUAL_TRIANGLES &&
+         vao_task_continues(refiner->task);
+         line++) {
+        float price = vao_price_in(refiner, vao_part_of(&refiner->source, line->home));
+        if (line->tries < MOST_TRIES && line->worth >= USUAL_TRIANGLES * price) {
+            line->tries = cut_along(refiner, line) ? MOST_TRIES : line->tries + 1;
+        }
+    }
+    return vao_task_continues(refiner->task);
+}

@@ -1,0 +1,193 @@
+#include "output.h"
+
+#define ON_AN_EDGE 2e-5F /* a weight */
+
+/* Changes that were taken back leave a source triangle, though maybe under another number. */
+static uint32_t same_source_triangle(const vao_refiner *refiner, uint32_t triangle) {
+    const vao_triangulation *source = &refiner->source;
+    const vao_corner *own = refiner->mesh.triangles[triangle].corners;
+    if (!refiner->shades[triangle].changed) {
+        return triangle;
+    }
+    if (own[0].site >= source->site_count) {
+        return VAO_NONE;
+    }
+    for (uint32_t corner = source->sites[own[0].site].first_corner; corner != VAO_NONE;
+         corner = source->next_corners[corner]) {
+        bool same = source->triangles[corner / 3].patch == refiner->mesh.triangles[triangle].patch;
+        for (uint32_t k = 0; k < 3; k++) {
+            const vao_corner *other = vao_corner_at(source, vao_next_corner(corner, k));
+            same &= other->vertex == own[k].vertex && other->unknown == own[k].unknown;
+        }
+        if (same) {
+            return corner / 3;
+        }
+    }
+    return VAO_NONE;
+}
+
+static bool list_triangles(const vao_refiner *refiner, vao_listing *listing) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    const uint32_t gone = 2 * (uint32_t)mesh->stage->baked_part_count;
+    uint32_t *keys = VAO_NEW(refiner->task, uint32_t, mesh->triangle_count);
+    listing->kept_as = VAO_NEW(refiner->task, uint32_t, mesh->triangle_count);
+    if (!keys || !listing->kept_as) {
+        return false;
+    }
+    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
+        keys[i] = gone;
+        if (!vao_is_gone(mesh, i)) {
+            listing->kept_as[i] = same_source_triangle(refiner, i);
+            keys[i] =
+                2 * mesh->source[mesh->triangles[i].patch].part + (listing->kept_as[i] == VAO_NONE);
+        }
+    }
+    return vao_group_by_key(refiner->task, keys, mesh->triangle_count, gone + 1, &listing->by_part);
+}
+
+typedef struct {
+    const vao_refiner *refiner;
+    const vao_part *part;
+    vao_detail *detail;
+    uint32_t *numbers; /* 1 a vertex of ours: its number in its mesh, or 0 until it has one */
+} describing;
+
+static vec3 mesh_position(const vao_part *part, uint32_t stage_vertex) {
+    return vao_vector_at(part->placement->mesh->positions, stage_vertex - part->first.vertices);
+}
+
+/* The source edge that a vertex of ours lies on, or VAO_NONE. */
+static uint32_t edge_under(const vao_triangulation *mesh, const vao_corner *own) {
+    for (uint32_t corner = mesh->sites[own->site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            uint32_t kind = *vao_edge_at(mesh, vao_next_corner(corner, steps));
+            if (vao_corner_at(mesh, corner)->vertex == own->vertex && vao_is_source_edge(kind)) {
+                return kind;
+            }
+        }
+    }
+    return VAO_NONE;
+}
+
+/* All vertices at a site work from the same point and the same end, so they stay welded. */
+static vec3 place_on_edge(const describing *out, const vao_corner *own, uint32_t edge,
+                          uint32_t vertices[2]) {
+    const vao_triangulation *source = &out->refiner->source;
+    const vao_triangulation *mesh = &out->refiner->mesh;
+    uint32_t first = vao_site_after(source, edge, 1) < vao_site_after(source, edge, 2) ? 1 : 2;
+    uint32_t from = vao_corner_at(source, vao_next_corner(edge, first))->vertex;
+    uint32_t to = vao_corner_at(source, vao_next_corner(edge, 3 - first))->vertex;
+    vec3 span = subtract(source->positions[to], source->positions[from]);
+    vec3 point = vao_point_after(mesh, mesh->sites[own->site].first_corner, 0);
+    float share = dot(subtract(point, source->positions[from]), span) / dot(span, span);
+    vertices[0] = from - (uint32_t)out->part->first.vertices;
+    vertices[1] = to - (uint32_t)out->part->first.vertices;
+    vec3 start = mesh_position(out->part, from);
+    return along(start, subtract(mesh_position(out->part, to), start), share);
+}
+
+static uint32_t vertex_of(const describing *out, const vao_corner *own, const float weights[3]) {
+    const vao_triangulation *source = &out->refiner->source;
+    vao_detail *detail = out->detail;
+    if (own->vertex < source->vertex_count) {
+        return own->vertex - (uint32_t)out->part->first.vertices;
+    }
+    uint32_t *number = &out->numbers[own->vertex - source->vertex_count];
+    if (*number == 0) {
+        size_t added = detail->vertex_count++;
+        uint32_t *ends = memset(&detail->vertex_edges[2 * added], 0xFF, sizeof(uint32_t[2]));
+        const vao_corner *home = source->triangles[own->home].corners;
+        vec3 start = mesh_position(out->part, home[0].vertex);
+        vec3 position = start;
+        for (int k = 1; k < 3; k++) {
+            position = along(position, subtract(mesh_position(out->part, home[k].vertex), start),
+                             weights[k]);
+        }
+        uint32_t edge = edge_under(&out->refiner->mesh, own);
+        position = edge == VAO_NONE ? position : place_on_edge(out, own, edge, ends);
+        memcpy(&detail->positions[3 * added], &position, sizeof position);
+        *number = (uint32_t)(out->part->placement->mesh->vertex_count + added);
+    }
+    return *number;
+}
+
+static uint32_t corner_of(const describing *out, const vao_corner *own) {
+    const vao_triangulation *source = &out->refiner->source;
+    const vao_corner *home = source->triangles[own->home].corners;
+    const uint32_t *stage_corners = source->stage->triangle_corners[own->home].of;
+    const uint32_t first_corner = (uint32_t)out->part->first.corners;
+    vao_detail *detail = out->detail;
+    for (int k = 0; k < 3; k++) {
+        if (home[k].vertex == own->vertex && home[k].unknown == own->unknown) {
+            return stage_corners[k] - first_corner;
+        }
+    }
+    size_t added = detail->corner_count++;
+    float *weights = &detail->corner_weights[3 * added];
+    vec3 points[3];
+    vao_points_of(source, own->home, points);
+    vao_barycentric in = vao_barycentric_of(points);
+    vao_shares_at(&in, out->refiner->mesh.positions[own->vertex], weights);
+    detail->corner_vertices[added] = vertex_of(out, own, weights);
+    float sum = 0;
+    for (size_t k = 0; k < 3; k++) {
+        detail->corner_sources[3 * added + k] = stage_corners[k] - first_corner;
+        sum += weights[k] = weights[k] > ON_AN_EDGE ? weights[k] : 0;
+    }
+    for (int k = 0; k < 3; k++) {
+        weights[k] /= sum;
+    }
+    return (uint32_t)(out->part->placement->mesh->corner_count + added);
+}
+
+#define LASTING(task, type, count) ((type *)vao_make_lasting(task, VAO_NEW(task, type, count)))
+
+static bool describe(const describing *out, const vao_listing *listing, const uint32_t starts[3]) {
+    const vao_refiner *refiner = out->refiner;
+    vao_task *task = refiner->task;
+    vao_detail *detail = out->detail;
+    const size_t count = detail->triangle_count = starts[2] - starts[1];
+    const size_t before = out->part->placement->mesh->triangle_count;
+    detail->vertex_count = detail->corner_count = 0;
+    detail->positions = LASTING(task, float, 9 * count);
+    detail->vertex_edges = LASTING(task, uint32_t, 6 * count);
+    detail->corner_vertices = LASTING(task, uint32_t, 3 * count);
+    detail->corner_sources = LASTING(task, uint32_t, 9 * count);
+    detail->corner_weights = LASTING(task, float, 9 * count);
+    detail->values = LASTING(task, float, 3 * count * refiner->channels);
+    detail->triangles = LASTING(task, uint32_t, 3 * count);
+    detail->triangle_sources = LASTING(task, uint32_t, count);
+    detail->replaced = LASTING(task, bool, before);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    memset(detail->replaced, true, before);
+    for (uint32_t i = starts[0]; i < starts[1]; i++) {
+        detail
+            ->replaced[listing->kept_as[listing->by_part.members[i]] - out->part->first.triangles] =
+            false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const vao_corner *corners =
+            refiner->mesh.triangles[listing->by_part.members[starts[1] + i]].corners;
+        detail->triangle_sources[i] = corners[0].home - (uint32_t)out->part->first.triangles;
+        for (size_t k = 0; k < 3; k++) {
+            detail->triangles[3 * i + vao_mesh_corner(out->part, k)] = corner_of(out, &corners[k]);
+        }
+    }
+    return true;
+}
+
+bool vao_describe_details(const vao_refiner *refiner, vao_listing *listing) {
+    const vao_stage *stage = refiner->mesh.stage;
+    uint32_t *numbers = VAO_ZEROS(refiner->task, uint32_t,
+                                  refiner->mesh.vertex_count - refiner->source.vertex_count);
+    bool going = numbers && list_triangles(refiner, listing);
+    for (size_t i = 0; going && i < stage->baked_part_count; i++) {
+        const describing out = {refiner, &stage->parts[i], stage->parts[i].placement->detail,
+                                numbers};
+        going = !out.detail || describe(&out, listing, &listing->by_part.starts[2 * i]);
+    }
+    return going;
+}

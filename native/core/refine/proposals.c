@@ -1,0 +1,316 @@
+#include "proposals.h"
+
+#include "trial.h"
+
+/* This share of what chance would bring is taken off a gain. More leaves a budget unspent. */
+#define CHANCE_SHARE 0.9F
+/* A split in the middle of an edge has at least this share of the merit of the best split. */
+#define MIDDLE_SHARE 0.5F
+/* The least gain, in prices, that is worth a flip or a move. */
+#define LEAST_GAIN 0.03F
+
+/* Edits that all replace the same triangles, and the best of them so far. */
+typedef struct {
+    const vao_refiner *refiner;
+    vao_trial trial;
+    bool is_open;
+    float price;
+    float hope; /* the merit that an edit which was not tried may have */
+    vao_proposal best;
+} contest;
+
+static void open_contest(contest *own, const vao_refiner *refiner, uint32_t triangle) {
+    own->refiner = refiner;
+    own->is_open = false;
+    own->hope = 0;
+    own->price = vao_price_at(refiner, triangle);
+    own->best = (vao_proposal){0};
+}
+
+static float merit_of(const contest *own, const vao_change *change) {
+    const vao_refiner *refiner = own->refiner;
+    float gain = vao_trial_gain(&own->trial, change);
+    float added = (float)change->count - (float)change->old_count;
+    float shape = VAO_SHAPE_COST * vao_added_thinness(&refiner->mesh, change);
+    if (added == 0) {
+        return gain - own->trial.noise - own->price * (shape + LEAST_GAIN);
+    }
+    float error = 0;
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        error += refiner->errors[change->old[i]];
+    }
+    if (added > 0) {
+        return (gain - CHANCE_SHARE * own->trial.noise + VAO_FORESIGHT * error) /
+               greater(added + shape, added / 2);
+    }
+    return gain + own->trial.noise - VAO_FORESIGHT * (error - gain) -
+           own->price * (VAO_REMOVAL_SHARE * added + shape);
+}
+
+/* Returns the edit's merit, which is infinitely bad if it is not allowed. */
+static float enter(contest *own, vao_edit edit) {
+    vao_change change;
+    if (!vao_plan(&own->refiner->mesh, &edit, &change) ||
+        (change.count > change.old_count &&
+         change.count - change.old_count > own->refiner->spare)) {
+        return -INFINITY;
+    }
+    if (!own->is_open) {
+        vao_trial_open(own->refiner, &change, &own->trial);
+        own->is_open = true;
+    }
+    float merit = merit_of(own, &change);
+    if (merit > own->best.merit) {
+        own->best = (vao_proposal){edit, merit};
+    }
+    return merit;
+}
+
+/* Of the triangles along an edge, the one with the most error speaks for it. */
+static bool speaks_for(const vao_refiner *refiner, uint32_t edge) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    uint32_t edges[VAO_MOST_CHANGED / 2];
+    uint32_t count = vao_edges_between(mesh, vao_site_after(mesh, edge, 1),
+                                       vao_site_after(mesh, edge, 2), edges, VAO_MOST_CHANGED / 2);
+    for (uint32_t i = 0; i < fewer(count, VAO_MOST_CHANGED / 2); i++) {
+        if (refiner->errors[edges[i] / 3] > refiner->errors[edge / 3]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void enter_splits(contest *own, uint32_t edge) {
+    const vao_triangulation *mesh = &own->refiner->mesh;
+    vec3 start = vao_point_after(mesh, edge, 1);
+    vec3 span = subtract(vao_point_after(mesh, edge, 2), start);
+    vao_edit edit = {VAO_SPLIT, edge, 0, start};
+    own->is_open = false;
+    edit.point = along(start, span, 0.5F);
+    float best_share = 0.5F;
+    float best = enter(own, edit);
+    if (best > -INFINITY && best < MIDDLE_SHARE * greater(own->price, own->best.merit)) {
+        own->hope = greater(best / MIDDLE_SHARE, own->hope);
+        return;
+    }
+    for (int quarters = 1; quarters < 4; quarters += 2) {
+        edit.point = along(start, span, (float)quarters / 4);
+        float merit = enter(own, edit);
+        best_share = merit > best ? (float)quarters / 4 : best_share;
+        best = greater(merit, best);
+    }
+    /* Shade often changes fastest at an end. */
+    for (float gap = 0.11F; best_share != 0.5F && gap > 0.01F; gap *= 0.45F) { /* NOLINT */
+        edit.point = along(start, span, best_share < 0.5F ? gap : 1 - gap);
+        float merit = enter(own, edit);
+        if (merit <= best) {
+            break;
+        }
+        best = merit;
+    }
+}
+
+static float residual_at(const vao_refiner *refiner, const vao_triangle *own, const float shares[3],
+                         const float *values, size_t channel) {
+    float residual = values[channel];
+    for (int k = 0; k < 3; k++) {
+        residual -= shares[k] * refiner->unknowns[own->corners[k].unknown].values[channel];
+    }
+    return residual;
+}
+
+/* The middle of a triangle's error, drawn toward where that is worst. */
+static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
+    const vao_shade *shade = &refiner->shades[triangle];
+    vec3 points[3];
+    vao_points_of(&refiner->mesh, triangle, points);
+    vao_barycentric in = vao_barycentric_of(points);
+    vec3 middle = points[0];
+    double total = 1e-300;
+    for (size_t i = 0; i < shade->sample_count; i += 1 + shade->sample_count / VAO_TRIAL_SAMPLES) {
+        const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
+        float shares[3];
+        float squared = 0;
+        vao_shares_at(&in, sample->position, shares);
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            squared += square(residual_at(refiner, &refiner->mesh.triangles[triangle], shares,
+                                          sample->values, channel));
+        }
+        double weight = (double)vao_sample_weight(sample) * square(squared);
+        total += weight;
+        middle = along(middle, subtract(sample->position, middle), (float)(weight / total));
+    }
+    return middle;
+}
+
+vao_proposal vao_propose_vertex(const vao_refiner *refiner, uint32_t triangle, uint32_t since) {
+    (void)since;
+    contest own;
+    if (!vao_may_gain(refiner, triangle)) {
+        return (vao_proposal){0};
+    }
+    vao_shade *shade = &refiner->shades[triangle];
+    uint32_t samples = (uint32_t)fewer(shade->sample_count, vao_samples_needed(refiner, triangle));
+    if (2 * samples < 3 * shade->judged_by && shade->merit < vao_price_at(refiner, triangle)) {
+        return (vao_proposal){0};
+    }
+    open_contest(&own, refiner, triangle);
+    enter(&own, (vao_edit){VAO_INSERT, 3 * triangle, 0, middle_of_error(refiner, triangle)});
+    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+        if (speaks_for(refiner, edge)) {
+            enter_splits(&own, edge);
+        }
+    }
+    shade->merit = greater(own.best.merit, own.hope);
+    shade->judged_by = samples;
+    return own.best;
+}
+
+vao_proposal vao_propose_flip(const vao_refiner *refiner, uint32_t triangle, uint32_t since) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    contest own;
+    if (refiner->shades[triangle].changed < since || vao_is_gone(mesh, triangle)) {
+        return (vao_proposal){0};
+    }
+    open_contest(&own, refiner, triangle);
+    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+        uint32_t other = vao_edge_across(mesh, edge);
+        if (other != VAO_NONE && (other > edge || refiner->shades[other / 3].changed < since)) {
+            own.is_open = false;
+            enter(&own, (vao_edit){.action = VAO_FLIP, .corner = edge});
+        }
+    }
+    return own.best;
+}
+
+static bool changed_round(const vao_refiner *refiner, uint32_t site, uint32_t since) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        if (refiner->shades[corner / 3].changed >= since) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The normal equations of a vertex's step along two axes. */
+typedef struct {
+    vec3 axes[2];
+    double products[3], loads[2];
+} step_system;
+
+/* Moving a vertex shifts the shade round it by its share, against the slope there. */
+static void add_to_step(const vao_refiner *refiner, uint32_t corner, step_system *sums) {
+    const vao_triangle *own = &refiner->mesh.triangles[corner / 3];
+    const vao_integrals *integrals = &refiner->shades[corner / 3].integrals;
+    const float *products = integrals->products[corner % 3];
+    vec3 points[3];
+    vao_points_of(&refiner->mesh, corner / 3, points);
+    vao_barycentric in = vao_barycentric_of(points);
+    for (size_t channel = 0; channel < refiner->channels; channel++) {
+        float values[3];
+        double residual = integrals->loads[corner % 3][channel];
+        for (int k = 0; k < 3; k++) {
+            values[k] = refiner->unknowns[own->corners[k].unknown].values[channel];
+            residual -= (double)products[k] * values[k];
+        }
+        vec3 slope =
+            along(scaled(in.slopes[0], values[1] - values[0]), in.slopes[1], values[2] - values[0]);
+        const double rises[2] = {dot(slope, sums->axes[0]), dot(slope, sums->axes[1])};
+        sums->products[0] += products[corner % 3] * rises[0] * rises[0];
+        sums->products[1] += products[corner % 3] * rises[0] * rises[1];
+        sums->products[2] += products[corner % 3] * rises[1] * rises[1];
+        sums->loads[0] -= residual * rises[0];
+        sums->loads[1] -= residual * rises[1];
+    }
+}
+
+/* A Gauss-Newton step within the vertex's leeway, and one to the middle of its neighbours. */
+static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leeway *leeway,
+                       vec3 steps[2]) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    uint32_t first = mesh->sites[site].first_corner;
+    vao_frame plane = vao_frame_of(mesh->source[mesh->triangles[first / 3].patch].normal);
+    step_system sums = {.axes = {plane.x, plane.y}};
+    if (leeway->freedom == VAO_SLIDES) {
+        sums = (step_system){.axes = {leeway->direction}};
+    }
+    vec3 middle = {0};
+    for (uint32_t corner = first; corner != VAO_NONE; corner = mesh->next_corners[corner]) {
+        add_to_step(refiner, corner, &sums);
+        vec3 across = along(add(vao_point_after(mesh, corner, 1), vao_point_after(mesh, corner, 2)),
+                            vao_point_after(mesh, corner, 0), -2);
+        middle = along(middle, across, 0.5F / (float)mesh->sites[site].valence);
+    }
+    double damping = 0.05 * (sums.products[0] + sums.products[2]) + 1e-30;
+    double a = sums.products[0] + damping;
+    double b = sums.products[1];
+    double c = sums.products[2] + damping;
+    steps[0] = along(
+        scaled(sums.axes[0], (float)((c * sums.loads[0] - b * sums.loads[1]) / (a * c - b * b))),
+        sums.axes[1], (float)((a * sums.loads[1] - b * sums.loads[0]) / (a * c - b * b)));
+    steps[1] = along(scaled(sums.axes[0], dot(middle, sums.axes[0])), sums.axes[1],
+                     dot(middle, sums.axes[1]));
+}
+
+vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_t since) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    uint32_t site = mesh->source_site_count + item;
+    vao_leeway leeway = {VAO_PINNED};
+    if (changed_round(refiner, site, since)) {
+        leeway = vao_leeway_of(mesh, site);
+    }
+    if (leeway.freedom == VAO_PINNED) {
+        return (vao_proposal){0};
+    }
+    contest own;
+    vec3 steps[2];
+    uint32_t corner = mesh->sites[site].first_corner;
+    vec3 here = vao_point_after(mesh, corner, 0);
+    open_contest(&own, refiner, corner / 3);
+    find_steps(refiner, site, &leeway, steps);
+    /* The step falls short, since it leaves out that the values follow. */
+    float best = -INFINITY;
+    for (int doublings = 0; doublings < 4; doublings++) {
+        vec3 point = along(here, steps[0], ldexpf(3, doublings));
+        float merit = enter(&own, (vao_edit){VAO_MOVE, corner, 0, point});
+        if (merit <= best) {
+            break;
+        }
+        best = merit;
+    }
+    enter(&own, (vao_edit){VAO_MOVE, corner, 0, along(here, steps[1], 0.5F)});
+    return own.best;
+}
+
+vao_proposal vao_propose_removal(const vao_refiner *refiner, uint32_t item, uint32_t since) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    uint32_t site = mesh->source_site_count + item;
+    vao_leeway leeway = {VAO_PINNED};
+    if (changed_round(refiner, site, since)) {
+        leeway = vao_leeway_of(mesh, site);
+    }
+    if (leeway.freedom == VAO_PINNED) {
+        return (vao_proposal){0};
+    }
+    contest own;
+    uint32_t tried[2 * VAO_MOST_CHANGED];
+    uint32_t count = 0;
+    open_contest(&own, refiner, mesh->sites[site].first_corner / 3);
+    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
+         corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            uint32_t place = 0;
+            tried[count] = vao_site_after(mesh, corner, steps);
+            while (tried[place] != tried[count]) {
+                place++;
+            }
+            if (place == count) {
+                count++;
+                enter(&own, (vao_edit){.action = VAO_COLLAPSE, .corner = corner, .steps = steps});
+            }
+        }
+    }
+    return own.best;
+}

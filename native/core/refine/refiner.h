@@ -1,0 +1,167 @@
+/* The state of Add Detail: a triangulation, the samples on it, and a plain least-squares fit.
+ *
+ * That fit only steers the changes. The values that are delivered come from `vao_fit`.
+ */
+#ifndef VAO_REFINER_H
+#define VAO_REFINER_H
+
+#include "changes.h"
+#include "surface/samples.h"
+#include "tuning.h"
+
+typedef struct {
+    vec3 position;
+    float area;     /* that it stands for */
+    float exposure; /* the weight that the fit gives it */
+    float variance; /* of a single ray */
+    float values[VAO_MAX_CHANNELS];
+} vao_kept_sample;
+
+/* Integrals over a triangle's exposed surface. */
+typedef struct {
+    float products[3][3]; /* of two corners' shares, with the stiffness of the edges */
+    float loads[3][VAO_MAX_CHANNELS];
+    float squares; /* of the values, over all channels */
+    float noise;   /* the part of that which is the rays' */
+} vao_integrals;
+
+typedef struct {
+    vao_integrals integrals;
+    uint32_t first_sample, sample_count; /* in the refiner's `members` */
+    uint32_t changed;                    /* the pass that last changed it; 0 if none has */
+    /* The merit of the best new vertex, and the samples that it was judged by; 0 until it is. */
+    float merit;
+    uint32_t judged_by;
+} vao_shade;
+
+typedef struct {
+    float values[VAO_MAX_CHANNELS];
+} vao_unknown;
+
+typedef struct {
+    vao_task *task;
+    const vao_sampling *sampling;
+    size_t channels;
+    vao_triangulation source, mesh;
+    vao_shade *shades; /* 1 a triangle */
+    float *errors;     /* 1 a triangle: what is left beyond noise */
+    vao_unknown *unknowns;
+    size_t room; /* for this many more of each than the source has */
+
+    vao_kept_sample *samples;
+    uint32_t *members; /* samples, triangle by triangle, with gaps */
+    size_t sample_count, sample_room, member_count, member_room;
+    uint32_t least_samples;
+
+    uint32_t *unused; /* triangles that are gone */
+    uint32_t unused_count;
+    int64_t spare; /* what is left of the budget */
+    uint32_t pass;
+    float price;       /* the error that a triangle must remove */
+    float least_price; /* in squared reaches */
+} vao_refiner;
+
+static inline const vao_kept_sample *vao_sample_of(const vao_refiner *refiner,
+                                                   const vao_shade *shade, size_t index) {
+    return &refiner->samples[refiner->members[shade->first_sample + index]];
+}
+
+/* A sample of the triangle with these corners. Its area is left at 0. */
+static inline vao_kept_sample vao_kept(const vec3 points[3], const vao_sample *sample,
+                                       const vao_sample_value *values, size_t channels) {
+    vec3 step = along(scaled(subtract(points[1], points[0]), sample->shares[1]),
+                      subtract(points[2], points[0]), sample->shares[2]);
+    vao_kept_sample kept = {add(points[0], step), 0, sample->weight, sample->variance, {0}};
+    for (size_t channel = 0; channel < channels; channel++) {
+        kept.values[channel] = values[channel].value;
+    }
+    return kept;
+}
+
+static inline float vao_sample_weight(const vao_kept_sample *sample) {
+    return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
+}
+
+/* The variance of a sample's value, over that of a single ray. Spreading the rays helps the less,
+ * the fewer of them differ from the rest. */
+static inline float vao_noise_share(const vao_refiner *refiner, float ray_variance) {
+    float share = lesser(VAO_SPREAD_DEVIATION / sqrtf(ray_variance + 1e-9F), 1);
+    return share / (float)refiner->sampling->evidence.sample_rays;
+}
+
+static inline float vao_price_in(const vao_refiner *refiner, const vao_part *part) {
+    return greater(refiner->least_price * square(vao_part_scale(part)), refiner->price);
+}
+
+static inline float vao_price_at(const vao_refiner *refiner, uint32_t triangle) {
+    return vao_price_in(refiner, vao_part_of(&refiner->mesh, triangle));
+}
+
+/* storage.c ------------------------------------------------------------------------------------ */
+
+/* The sampling then hands its samples to the refiner. */
+bool vao_keep_samples(vao_task *task, vao_sampling *sampling, vao_refiner *refiner);
+/* Once those are traced: sets up the triangulation, and gives each triangle its samples. */
+bool vao_refiner_open(vao_refiner *refiner);
+/* Makes room for one more change, and for this many more samples and members. */
+bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members);
+
+/* shade.c -------------------------------------------------------------------------------------- */
+
+/* Sums up a triangle's samples again. */
+void vao_integrate(const vao_refiner *refiner, uint32_t triangle);
+void vao_add_stiffness(float products[3][3]);
+
+/* What all its triangles make of an unknown: the error is `stiffness` times the square of a step,
+ * plus twice `slopes` times that step. */
+typedef struct {
+    float stiffness, slopes[VAO_MAX_CHANNELS];
+} vao_pull;
+
+/* Leaves out the triangles that `change` replaces, if it is not null. */
+vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
+                     const vao_change *change);
+/* Gives a corner the values that fit best beside those round it. */
+void vao_relax(const vao_refiner *refiner, const vao_corner *corner);
+/* Fits all the source's values. */
+bool vao_fit_roughly(vao_refiner *refiner);
+void vao_measure_error(const vao_refiner *refiner, uint32_t triangle);
+/* Whether a triangle may have more error than the price. */
+bool vao_may_gain(const vao_refiner *refiner, uint32_t triangle);
+/* How many samples it takes to show a triangle's error at the present price, and to judge changes
+ * to it. */
+uint32_t vao_samples_to_show(const vao_refiner *refiner, uint32_t triangle);
+uint32_t vao_samples_needed(const vao_refiner *refiner, uint32_t triangle);
+
+/* resample.c ----------------------------------------------------------------------------------- */
+
+/* Traces more samples on the triangles that have changed, or that may be about to. */
+bool vao_add_samples(vao_refiner *refiner, bool for_more_changes);
+
+/* apply.c -------------------------------------------------------------------------------------- */
+
+/* Makes a planned change, hands on the samples and updates the fit. */
+bool vao_apply(vao_refiner *refiner, const vao_change *change);
+
+/* Which of a change's triangles a point of a patch falls in, and where. `guess` is tried first. */
+static inline uint32_t vao_locate(const vao_change *change, const vao_barycentric *frames,
+                                  uint32_t patch, uint32_t guess, vec3 point, float shares[3]) {
+    uint32_t best = guess;
+    float deepest = -INFINITY;
+    for (uint32_t tried = 0, i = guess; tried < change->count; tried++) {
+        if (change->triangles[i].patch == patch) {
+            vao_shares_at(&frames[i], point, shares);
+            float depth = lesser(lesser(shares[0], shares[1]), shares[2]);
+            if (depth >= 0) {
+                return i;
+            }
+            best = depth > deepest ? i : best;
+            deepest = greater(depth, deepest);
+        }
+        i = i + 1 < change->count ? i + 1 : 0;
+    }
+    vao_shares_at(&frames[best], point, shares);
+    return best;
+}
+
+#endif

@@ -1,0 +1,106 @@
+/* Keeps the samples dense enough as the triangles get smaller. */
+#include "refiner.h"
+
+enum { CHUNK = 16, BATCH = 32 };
+
+typedef struct {
+    uint32_t triangle, count;
+    uint32_t first_sample, first_member;
+} order;
+
+typedef struct {
+    const vao_refiner *refiner;
+    const order *orders;
+} resampling;
+
+static uint32_t samples_to_add(const vao_refiner *refiner, uint32_t triangle,
+                               bool for_more_changes) {
+    const vao_shade *shade = &refiner->shades[triangle];
+    if (vao_is_gone(&refiner->mesh, triangle)) {
+        return 0;
+    }
+    uint32_t wanted = shade->changed ? vao_samples_to_show(refiner, triangle) : 0;
+    if (for_more_changes && vao_may_gain(refiner, triangle)) {
+        wanted = vao_samples_needed(refiner, triangle);
+    }
+    /* A few more are not worth summing the others up again. */
+    return 4 * shade->sample_count < 3 * wanted ? wanted - shade->sample_count : 0;
+}
+
+static void fill_order(const vao_refiner *refiner, const order *own) {
+    vao_shade *shade = &refiner->shades[own->triangle];
+    uint32_t *members = refiner->members + own->first_member;
+    vec3 points[3];
+    vao_points_of(&refiner->mesh, own->triangle, points);
+    uint32_t total = shade->sample_count + own->count;
+    float area = length(vao_area_normal(points)) / 2 / (float)total;
+    for (uint32_t i = 0; i < shade->sample_count; i++) {
+        members[i] = refiner->members[shade->first_sample + i];
+        refiner->samples[members[i]].area = area;
+    }
+    const uint32_t home = refiner->mesh.triangles[own->triangle].corners[0].home;
+    for (uint32_t done = 0; done < own->count; done += BATCH) {
+        vao_sample samples[BATCH];
+        vao_sample_value values[BATCH * VAO_MAX_CHANNELS];
+        uint32_t count = (uint32_t)fewer(own->count - done, BATCH);
+        vao_trace_within(refiner->sampling, home, points, refiner->pass, done, count, samples,
+                         values);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t index = members[shade->sample_count + done + i] = own->first_sample + done + i;
+            refiner->samples[index] =
+                vao_kept(points, &samples[i], &values[refiner->channels * i], refiner->channels);
+            refiner->samples[index].area = area;
+        }
+    }
+    shade->first_sample = own->first_member;
+    shade->sample_count = total;
+    vao_integrate(refiner, own->triangle);
+}
+
+static void fill_orders(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const resampling *resample = context;
+    for (size_t i = begin; i < end; i++) {
+        fill_order(resample->refiner, &resample->orders[i]);
+    }
+}
+
+bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
+    vao_task *task = refiner->task;
+    const vao_triangulation *mesh = &refiner->mesh;
+    order *orders = VAO_NEW(task, order, mesh->triangle_count);
+    size_t count = 0;
+    size_t samples = 0;
+    size_t members = 0;
+    for (uint32_t triangle = 0; orders && triangle < mesh->triangle_count; triangle++) {
+        uint32_t more = samples_to_add(refiner, triangle, for_more_changes);
+        if (more > 0) {
+            orders[count++] = (order){triangle, more, (uint32_t)samples, (uint32_t)members};
+            samples += more;
+            members += more + refiner->shades[triangle].sample_count;
+        }
+    }
+    task->statistics.rays += samples * refiner->sampling->evidence.sample_rays;
+    if (!orders || !vao_rays_allowed(task, (double)task->statistics.rays) ||
+        !vao_make_room(refiner, samples, members) || !vao_task_lap(task, VAO_STEP_REFINE)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        orders[i].first_sample += (uint32_t)refiner->sample_count;
+        orders[i].first_member += (uint32_t)refiner->member_count;
+    }
+    refiner->sample_count += samples;
+    refiner->member_count += members;
+    if (!vao_parallel(task, count, CHUNK, fill_orders, &(resampling){refiner, orders}) ||
+        !vao_task_lap(task, VAO_STEP_TRACE)) {
+        return false;
+    }
+    for (size_t i = 0; i < 3 * count; i++) {
+        vao_relax(refiner, &mesh->triangles[orders[i / 3].triangle].corners[i % 3]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        vao_measure_error(refiner, orders[i].triangle);
+    }
+    vao_free(task, orders);
+    return true;
+}

@@ -1,0 +1,169 @@
+/* Each pass asks for proposals on all threads. One thread then makes them, the best first, and
+ * passes over any that an earlier one has disturbed. So the threads do not affect the result. */
+#include "rounds.h"
+
+#include "contacts.h"
+#include "proposals.h"
+
+#include <stdlib.h>
+
+enum { CHUNK = 64, CANCEL_INTERVAL = 256, MOST_ROUNDS = 100 };
+
+typedef struct {
+    vao_proposer *propose;
+    bool by_triangle;
+    uint32_t since; /* the last pass of this kind */
+    uint32_t made;  /* edits in that pass */
+    float unmade;   /* the best merit in it that the price or the budget left out */
+} pass_kind;
+
+typedef struct {
+    const vao_refiner *refiner;
+    const pass_kind *kind;
+    vao_proposal *proposals;
+} asking;
+
+static void ask(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const asking *own = context;
+    for (size_t item = begin; item < end; item++) {
+        own->proposals[item] = own->kind->propose(own->refiner, (uint32_t)item, own->kind->since);
+    }
+}
+
+static int by_merit(const void *first, const void *second) {
+    const vao_proposal *a = first;
+    const vao_proposal *b = second;
+    return a->merit != b->merit
+               ? (a->merit < b->merit) - (a->merit > b->merit)
+               : (a->edit.corner > b->edit.corner) - (a->edit.corner < b->edit.corner);
+}
+
+static bool is_undisturbed(const vao_refiner *refiner, const vao_edit *edit, vao_change *change) {
+    bool undisturbed =
+        refiner->shades[edit->corner / 3].changed < refiner->pass &&
+        (edit->action != VAO_MOVE ||
+         vao_leeway_of(&refiner->mesh, vao_site_after(&refiner->mesh, edit->corner, 0)).freedom !=
+             VAO_PINNED) &&
+        vao_plan(&refiner->mesh, edit, change);
+    for (uint32_t i = 0; undisturbed && i < change->old_count; i++) {
+        undisturbed = refiner->shades[change->old[i]].changed < refiner->pass;
+    }
+    return undisturbed;
+}
+
+static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    vao_task *task = refiner->task;
+    size_t items =
+        kind->by_triangle ? mesh->triangle_count : mesh->site_count - mesh->source_site_count;
+    vao_proposal *proposals = VAO_NEW(task, vao_proposal, items);
+    if (!vao_parallel(task, items, CHUNK, ask, &(asking){refiner, kind, proposals})) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t item = 0; item < items; item++) {
+        if (proposals[item].merit > 0) {
+            proposals[count++] = proposals[item];
+        }
+    }
+    qsort(proposals, count, sizeof *proposals, by_merit);
+    kind->since = ++refiner->pass;
+    kind->made = 0;
+    kind->unmade = 0;
+    for (size_t i = 0; i < count; i++) {
+        const vao_proposal *own = &proposals[i];
+        vao_change change;
+        if (!is_undisturbed(refiner, &own->edit, &change)) {
+            continue;
+        }
+        if (change.count > change.old_count &&
+            (own->merit < vao_price_at(refiner, own->edit.corner / 3) ||
+             change.count - change.old_count > refiner->spare)) {
+            kind->unmade = greater(own->merit, kind->unmade);
+        } else if (!vao_apply(refiner, &change) ||
+                   (++kind->made % CANCEL_INTERVAL == 0 && !vao_task_continues(task))) {
+            return false;
+        }
+    }
+    vao_free(task, proposals);
+    return true;
+}
+
+typedef struct {
+    vao_refiner *refiner;
+    pass_kind vertices, flips, moves, removals;
+    vao_contacts contacts;
+} schedule;
+
+static bool polish(schedule *own) {
+    vao_refiner *refiner = own->refiner;
+    return vao_add_samples(refiner, false) && run_pass(refiner, &own->flips) &&
+           run_pass(refiner, &own->moves) && run_pass(refiner, &own->flips);
+}
+
+static bool add_vertices(schedule *own) {
+    return vao_add_samples(own->refiner, true) && run_pass(own->refiner, &own->vertices);
+}
+
+/* Takes out the vertices that no longer pay, and spends their triangles elsewhere. */
+static bool trade_vertices(schedule *own, float lowest_price) {
+    vao_refiner *refiner = own->refiner;
+    if (!run_pass(refiner, &own->removals)) {
+        return false;
+    }
+    refiner->price = greater(refiner->price * VAO_PRICE_STEP, lowest_price);
+    return add_vertices(own) && polish(own);
+}
+
+static float greatest_error(const vao_refiner *refiner) {
+    float greatest = 0;
+    for (uint32_t triangle = 0; triangle < refiner->mesh.triangle_count; triangle++) {
+        greatest = greater(refiner->errors[triangle], greatest);
+    }
+    return greatest;
+}
+
+static float lowest_price(const vao_refiner *refiner) {
+    const vao_stage *stage = refiner->mesh.stage;
+    float scale = INFINITY;
+    for (size_t part = 0; part < stage->baked_part_count; part++) {
+        float own = vao_part_scale(&stage->parts[part]);
+        scale = own > 0 ? lesser(own, scale) : scale;
+    }
+    return greater(refiner->least_price * square(scale), 1e-30F);
+}
+
+bool vao_refine_in_rounds(vao_refiner *refiner, float start, float end) {
+    schedule own = {refiner,
+                    {vao_propose_vertex, .by_triangle = true},
+                    {vao_propose_flip, .by_triangle = true, .since = 1},
+                    {vao_propose_move, .since = 1},
+                    {vao_propose_removal, .since = 1},
+                    {0}};
+    const float lowest = lowest_price(refiner);
+    const float budget = (float)refiner->spare;
+    refiner->price = greater(greatest_error(refiner) / 8, lowest);
+    if (!vao_find_contacts(refiner, &own.contacts)) {
+        return false;
+    }
+    const float highest = refiner->price;
+    for (int round = 0; round < MOST_ROUNDS && refiner->spare > 1; round++) {
+        if (!vao_cut_contacts(refiner, &own.contacts) || !add_vertices(&own) || !polish(&own)) {
+            return false;
+        }
+        float spent = 1 - (float)refiner->spare / budget;
+        float fallen = logf(highest / refiner->price) / (logf(highest / lowest) + 1);
+        vao_task_reach(refiner->task,
+                       start + 0.8F * (end - start) * greater(spent, square(square(fallen))));
+        if (refiner->price <= lowest && (float)own.vertices.made <= spent * budget / 100) {
+            break;
+        }
+        refiner->price = refiner->spare > 1 ? greater(refiner->price * VAO_PRICE_STEP, lowest)
+                                            : greater(own.vertices.unmade, refiner->price);
+    }
+    if (!trade_vertices(&own, lowest)) {
+        return false;
+    }
+    return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, end);
+}

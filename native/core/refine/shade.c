@@ -1,0 +1,176 @@
+/* The refiner's own fit, which Gauss-Seidel steps keep up to date round each change. */
+#include "refiner.h"
+
+#include "source.h"
+
+enum { FIRST_SWEEPS = 4, MOST_PULLING = 64 };
+
+void vao_add_stiffness(float products[3][3]) {
+    float weight = 0;
+    for (int i = 0; i < 9; i++) {
+        weight += products[i / 3][i % 3];
+    }
+    for (int i = 0; i < 9; i++) {
+        products[i / 3][i % 3] += VAO_SETTLING_STIFFNESS * weight * (i / 3 == i % 3 ? 2.0F : -1.0F);
+    }
+}
+
+void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
+    vao_shade *shade = &refiner->shades[triangle];
+    vao_integrals sums = {0};
+    float weights = 1e-36F;
+    vec3 points[3];
+    vao_points_of(&refiner->mesh, triangle, points);
+    vao_barycentric in = vao_barycentric_of(points);
+    for (size_t i = 0; i < shade->sample_count; i++) {
+        const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
+        float weight = vao_sample_weight(sample);
+        float shares[3];
+        vao_shares_at(&in, sample->position, shares);
+        for (int k = 0; k < 3; k++) {
+            for (int j = 0; j < 3; j++) {
+                sums.products[k][j] += weight * shares[k] * shares[j];
+            }
+            for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
+                sums.loads[k][channel] += weight * shares[k] * sample->values[channel];
+            }
+        }
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            sums.squares += weight * square(sample->values[channel]);
+        }
+        weights += weight;
+        sums.noise += weight * sample->variance;
+    }
+    sums.noise *= vao_noise_share(refiner, sums.noise / weights);
+    vao_add_stiffness(sums.products);
+    shade->integrals = sums;
+}
+
+static bool is_replaced(const vao_change *change, uint32_t triangle) {
+    for (uint32_t i = 0; change && i < change->old_count; i++) {
+        if (change->old[i] == triangle) {
+            return true;
+        }
+    }
+    return false;
+}
+
+vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
+                     const vao_change *change) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    vao_pull pull = {0};
+    uint32_t next = mesh->sites[corner->site].first_corner;
+    for (int i = 0; next != VAO_NONE && i < MOST_PULLING; i++, next = mesh->next_corners[next]) {
+        const vao_corner *corners = mesh->triangles[next / 3].corners;
+        if (corners[next % 3].unknown != corner->unknown || is_replaced(change, next / 3)) {
+            continue;
+        }
+        const vao_integrals *sums = &refiner->shades[next / 3].integrals;
+        const float *products = sums->products[next % 3];
+        pull.stiffness += products[next % 3];
+        for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
+            pull.slopes[channel] +=
+                products[0] * refiner->unknowns[corners[0].unknown].values[channel] +
+                products[1] * refiner->unknowns[corners[1].unknown].values[channel] +
+                products[2] * refiner->unknowns[corners[2].unknown].values[channel] -
+                sums->loads[next % 3][channel];
+        }
+    }
+    return pull;
+}
+
+void vao_relax(const vao_refiner *refiner, const vao_corner *corner) {
+    vao_pull pull = vao_pull_on(refiner, corner, NULL);
+    float *values = refiner->unknowns[corner->unknown].values;
+    for (size_t channel = 0; pull.stiffness > 1e-30F && channel < refiner->channels; channel++) {
+        float value = values[channel] - pull.slopes[channel] / pull.stiffness;
+        values[channel] = lesser(greater(value, 0), refiner->sampling->measure->most);
+    }
+}
+
+void vao_measure_error(const vao_refiner *refiner, uint32_t triangle) {
+    const vao_triangle *own = &refiner->mesh.triangles[triangle];
+    const vao_integrals *sums = &refiner->shades[triangle].integrals;
+    double error = sums->squares - sums->noise;
+    for (size_t channel = 0; channel < refiner->channels; channel++) {
+        for (int k = 0; k < 3; k++) {
+            double reached = -2.0 * sums->loads[k][channel];
+            for (int j = 0; j < 3; j++) {
+                reached += (double)sums->products[k][j] *
+                           refiner->unknowns[own->corners[j].unknown].values[channel];
+            }
+            error += reached * refiner->unknowns[own->corners[k].unknown].values[channel];
+        }
+    }
+    /* Less than this is the rounding of the sums. */
+    error -= 2e-5 * sums->squares;
+    refiner->errors[triangle] =
+        vao_wants_detail(&refiner->mesh, own->patch) ? greater((float)error, 0) : 0;
+}
+
+/* Starts from the mean round each unknown. */
+static void set_means(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_refiner *refiner = context;
+    const vao_groups *corners = &refiner->sampling->elements->neighbours.corners;
+    for (size_t unknown = begin; unknown < end; unknown++) {
+        float weight = 1e-36F;
+        float *values = refiner->unknowns[unknown].values;
+        for (uint32_t i = corners->starts[unknown]; i < corners->starts[unknown + 1]; i++) {
+            const vao_integrals *sums = &refiner->shades[corners->members[i] / 3].integrals;
+            uint32_t k = corners->members[i] % 3;
+            weight += sums->products[k][0] + sums->products[k][1] + sums->products[k][2];
+            for (size_t channel = 0; channel < refiner->channels; channel++) {
+                values[channel] += sums->loads[k][channel];
+            }
+        }
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            values[channel] =
+                lesser(greater(values[channel] / weight, 0), refiner->sampling->measure->most);
+        }
+    }
+}
+
+bool vao_fit_roughly(vao_refiner *refiner) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    const vao_groups *corners = &refiner->sampling->elements->neighbours.corners;
+    vao_parallel(refiner->task, mesh->unknown_count, 4096, set_means, refiner);
+    for (int sweep = 0; sweep < FIRST_SWEEPS && vao_task_continues(refiner->task); sweep++) {
+        for (uint32_t unknown = 0; unknown < mesh->unknown_count; unknown++) {
+            if (corners->starts[unknown] < corners->starts[unknown + 1]) {
+                vao_relax(refiner, vao_corner_at(mesh, corners->members[corners->starts[unknown]]));
+            }
+        }
+    }
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        vao_measure_error(refiner, triangle);
+    }
+    return vao_task_continues(refiner->task);
+}
+
+/* Enough that their noise is a small share of the price, within these bounds. */
+static uint32_t samples_up_to(const vao_refiner *refiner, uint32_t triangle, float most) {
+    const vao_part *part = vao_part_of(&refiner->mesh, triangle);
+    vec3 points[3];
+    vao_points_of(&refiner->mesh, triangle, points);
+    float area = length(vao_area_normal(points)) / 2 / square(vao_part_scale(part));
+    most = greater(lesser(VAO_SAMPLES_BY_AREA * area, VAO_MOST_SAMPLES_BY_AREA), most);
+    float noise = refiner->shades[triangle].integrals.noise + refiner->errors[triangle];
+    float needed = noise / (VAO_NOISE_IN_PRICES * vao_price_in(refiner, part));
+    float least = (float)refiner->least_samples;
+    return (uint32_t)greater(lesser(needed, most * least), least);
+}
+
+bool vao_may_gain(const vao_refiner *refiner, uint32_t triangle) {
+    float most = refiner->errors[triangle] + VAO_DOUBT * refiner->shades[triangle].integrals.noise;
+    return most > refiner->price && most > vao_price_at(refiner, triangle) &&
+           vao_wants_detail(&refiner->mesh, refiner->mesh.triangles[triangle].patch);
+}
+
+uint32_t vao_samples_to_show(const vao_refiner *refiner, uint32_t triangle) {
+    return samples_up_to(refiner, triangle, 1);
+}
+
+uint32_t vao_samples_needed(const vao_refiner *refiner, uint32_t triangle) {
+    return samples_up_to(refiner, triangle, VAO_MOST_SAMPLES_FACTOR);
+}

@@ -1,0 +1,286 @@
+#include "source.h"
+
+#include "geometry/point_tree.h"
+#include "geometry/weld.h"
+#include "tuning.h"
+
+#include <stdlib.h>
+
+#define COPLANAR 0.999999F   /* a cosine */
+#define SAME_ATTRIBUTE 1e-4F /* under half a texel of a 4K image */
+
+enum { CHUNK = 4096, MOST_VALENCE = 256 };
+
+static const vao_part *source_part(const vao_triangulation *mesh, uint32_t triangle) {
+    return &mesh->stage->parts[mesh->source[triangle].part];
+}
+
+bool vao_wants_detail(const vao_triangulation *mesh, uint32_t triangle) {
+    const vao_part *part = source_part(mesh, triangle);
+    const vao_detail *detail = part->placement->detail;
+    return detail && (!detail->wanted || detail->wanted[triangle - part->first.triangles]);
+}
+
+static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner) {
+    const vao_part *part = source_part(mesh, corner / 3);
+    const vao_detail *detail = part->placement->detail;
+    size_t own = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
+    return &detail->attributes[detail->attribute_count * own];
+}
+
+/* Whether the attributes of the edge's triangle go on linearly over its twin's. */
+static bool continues_over(const vao_triangulation *mesh, uint32_t edge, uint32_t twin) {
+    const vao_part *part = source_part(mesh, edge / 3);
+    const vao_detail *detail = part->placement->detail;
+    const uint32_t first = edge - edge % 3;
+    bool creased = detail->creased != NULL;
+    for (uint32_t steps = 1; creased && steps < 3; steps++) {
+        creased = detail->creased[vao_corner_at(mesh, vao_next_corner(edge, steps))->vertex -
+                                  part->first.vertices];
+    }
+    vec3 points[3];
+    vao_points_of(mesh, edge / 3, points);
+    const vao_barycentric in = vao_barycentric_of(points);
+    for (uint32_t steps = 0; !creased && steps < 3; steps++) {
+        float shares[3];
+        vao_shares_at(&in, vao_point_after(mesh, twin, steps), shares);
+        for (size_t i = 0; i < detail->attribute_count; i++) {
+            float level = attributes_at(mesh, first)[i];
+            float rises[2] = {attributes_at(mesh, first + 1)[i] - level,
+                              attributes_at(mesh, first + 2)[i] - level};
+            float miss = attributes_at(mesh, vao_next_corner(twin, steps))[i] - level -
+                         shares[1] * rises[0] - shares[2] * rises[1];
+            creased |= !(fabsf(miss) <= SAME_ATTRIBUTE);
+        }
+    }
+    return !creased;
+}
+
+static void copy_triangles(const vao_elements *elements, const uint32_t *sites,
+                           vao_triangulation *mesh) {
+    const vao_stage *stage = elements->stage;
+    const vao_part *part = stage->parts;
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        part = vao_part_from(part, triangle);
+        vao_triangle *own = &mesh->triangles[triangle];
+        own->patch = VAO_NONE;
+        for (uint32_t k = 0; k < 3; k++) {
+            uint32_t vertex = stage->triangle_vertices[triangle].of[k];
+            own->corners[k] =
+                (vao_corner){vertex, sites[vertex], elements->clusters[3 * triangle + k], triangle};
+            own->edges[k] = 3 * triangle + k;
+        }
+        vec3 points[3];
+        vao_triangle_points(stage, triangle, points);
+        vec3 normal = unit_or(vao_area_normal(points), (vec3){0});
+        float least_aspect =
+            lesser(VAO_SOURCE_ASPECT_SHARE * vao_aspect(points, normal), VAO_LEAST_ASPECT);
+        mesh->source[triangle] =
+            (vao_source_triangle){normal, least_aspect, (uint32_t)(part - stage->parts), 0};
+        vao_link_triangle(mesh, triangle);
+    }
+}
+
+/* The edge's twin, if two triangles have it between the same vertices and the surface has no seam
+ * there. */
+static uint32_t seamless_twin(const vao_triangulation *mesh, uint32_t edge) {
+    uint32_t edges[2];
+    if (mesh->source[edge / 3].locked_edges >> edge % 3 & 1 ||
+        vao_edges_between(mesh, vao_site_after(mesh, edge, 1), vao_site_after(mesh, edge, 2), edges,
+                          2) != 2) {
+        return VAO_NONE;
+    }
+    uint32_t twin = edges[0] + edges[1] - edge;
+    for (uint32_t steps = 1; steps < 3; steps++) {
+        const vao_corner *own = vao_corner_at(mesh, vao_next_corner(edge, steps));
+        const vao_corner *other = vao_corner_at(mesh, vao_next_corner(twin, 3 - steps));
+        if (own->vertex != other->vertex || own->unknown != other->unknown) {
+            return VAO_NONE;
+        }
+    }
+    return continues_over(mesh, edge, twin) ? twin : VAO_NONE;
+}
+
+/* Every triangle is held against the seed's plane, so a gentle curve does not pass for flat. */
+static void grow_patch(const vao_triangulation *mesh, uint32_t seed, uint32_t *pending) {
+    vec3 points[3];
+    vao_points_of(mesh, seed, points);
+    const vao_source_triangle *plane = &mesh->source[seed];
+    float tolerance = vao_automatic_lift(&mesh->stage->parts[plane->part], points) / 2;
+    size_t count = 0;
+    mesh->triangles[pending[count++] = seed].patch = seed;
+    while (count > 0) {
+        uint32_t triangle = pending[--count];
+        for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+            uint32_t twin =
+                *vao_edge_at(mesh, edge) == VAO_FREE_EDGE ? VAO_NONE : seamless_twin(mesh, edge);
+            if (twin == VAO_NONE) {
+                continue;
+            }
+            vao_triangle *other = &mesh->triangles[twin / 3];
+            float height = dot(subtract(vao_point_after(mesh, twin, 0), points[0]), plane->normal);
+            if (other->patch == VAO_NONE && fabsf(height) < tolerance &&
+                dot(mesh->source[twin / 3].normal, plane->normal) > COPLANAR &&
+                vao_wants_detail(mesh, twin / 3) == vao_wants_detail(mesh, seed)) {
+                other->patch = seed;
+                pending[count++] = twin / 3;
+            }
+            if (other->patch == seed) {
+                *vao_edge_at(mesh, edge) = *vao_edge_at(mesh, twin) = VAO_FREE_EDGE;
+            }
+        }
+    }
+}
+
+/* Large triangles are the first seeds, since their planes are the most exact. */
+static bool find_patches(vao_task *task, const vao_triangulation *mesh) {
+    uint32_t *ranks = VAO_NEW(task, uint32_t, mesh->triangle_count);
+    for (uint32_t triangle = 0; ranks && triangle < mesh->triangle_count; triangle++) {
+        vec3 points[3];
+        int exponent = 0;
+        vao_points_of(mesh, triangle, points);
+        (void)frexpf(length(vao_area_normal(points)) + 1e-30F, &exponent);
+        ranks[triangle] = (uint32_t)(128 - exponent);
+    }
+    vao_groups by_size;
+    if (!ranks || !vao_group_by_key(task, ranks, mesh->triangle_count, 256, &by_size)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
+        if (mesh->triangles[by_size.members[i]].patch == VAO_NONE) {
+            grow_patch(mesh, by_size.members[i], ranks);
+        }
+    }
+    vao_free(task, ranks);
+    vao_groups_free(task, &by_size);
+    return vao_task_continues(task);
+}
+
+typedef struct {
+    const vao_triangulation *mesh;
+    bool *open;          /* 1 an edge: no other triangle has it */
+    vao_point_tree tree; /* of the sites that have such an edge; each item is a corner there */
+} locking;
+
+static void lock_edge(const vao_triangulation *mesh, uint32_t edge) {
+    mesh->source[edge / 3].locked_edges |= (uint8_t)(1 << edge % 3);
+}
+
+/* A triangle without area, or of a placement without detail, cannot be cut. So neither can the
+ * edges that it shares. */
+static void count_users(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const locking *lock = context;
+    const vao_triangulation *mesh = lock->mesh;
+    for (uint32_t edge = 3 * (uint32_t)begin; edge < 3 * end; edge++) {
+        uint32_t a = vao_site_after(mesh, edge, 1);
+        uint32_t b = vao_site_after(mesh, edge, 2);
+        uint32_t apex = vao_site_after(mesh, edge, 0);
+        bool sound = a != b && a != apex && b != apex &&
+                     fewer(mesh->sites[a].valence, mesh->sites[b].valence) <= MOST_VALENCE;
+        lock->open[edge] = sound && vao_edges_between(mesh, a, b, NULL, 0) == 1;
+        if (!sound || !source_part(mesh, edge / 3)->placement->detail) {
+            lock_edge(mesh, edge);
+        }
+    }
+}
+
+typedef struct {
+    const locking *lock;
+    uint32_t edge;
+    vec3 start, span;
+    float tolerance;
+} overlap_search;
+
+static float distance_from_line(const overlap_search *on, vec3 point) {
+    return length(cross(subtract(point, on->start), on->span)) / length(on->span);
+}
+
+/* Locks the edge and each other open one from this site that runs along it. */
+static void lock_overlaps_at(void *context, uint32_t corner, vec3 point) {
+    const overlap_search *on = context;
+    const vao_triangulation *mesh = on->lock->mesh;
+    const vao_site *site = &mesh->sites[vao_corner_at(mesh, corner)->site];
+    float span = length(on->span);
+    float from = dot(subtract(point, on->start), on->span) / span;
+    if (distance_from_line(on, point) > on->tolerance || site->valence > MOST_VALENCE) {
+        return;
+    }
+    for (corner = site->first_corner; corner != VAO_NONE; corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            uint32_t edge = vao_next_corner(corner, 3 - steps);
+            vec3 far = vao_point_after(mesh, corner, steps);
+            float to = dot(subtract(far, on->start), on->span) / span;
+            float overlap = lesser(greater(from, to), span) - greater(lesser(from, to), 0);
+            if (edge != on->edge && on->lock->open[edge] && overlap > 4 * on->tolerance &&
+                distance_from_line(on, far) <= on->tolerance) {
+                lock_edge(mesh, edge);
+                lock_edge(mesh, on->edge);
+            }
+        }
+    }
+}
+
+static bool index_open_sites(vao_task *task, locking *lock) {
+    const vao_triangulation *mesh = lock->mesh;
+    vao_tree_point *points = VAO_NEW(task, vao_tree_point, mesh->site_count);
+    size_t count = 0;
+    for (uint32_t site = 0; points && site < mesh->site_count; site++) {
+        uint32_t corner = mesh->sites[site].valence ? mesh->sites[site].first_corner : VAO_NONE;
+        while (corner != VAO_NONE && !lock->open[vao_next_corner(corner, 1)] &&
+               !lock->open[vao_next_corner(corner, 2)]) {
+            corner = mesh->next_corners[corner];
+        }
+        if (corner != VAO_NONE) {
+            points[count++] = (vao_tree_point){vao_point_after(mesh, corner, 0), corner};
+        }
+    }
+    return points && vao_point_tree_build(task, points, count, &lock->tree);
+}
+
+/* Where open edges run along each other without sharing their ends, a new vertex on one would be a
+ * T-junction on the other. */
+static bool lock_edges(vao_task *task, const vao_triangulation *mesh) {
+    locking lock = {mesh, .open = VAO_NEW(task, bool, 3 * (size_t)mesh->triangle_count)};
+    if (!vao_parallel(task, mesh->triangle_count, CHUNK, count_users, &lock) ||
+        !index_open_sites(task, &lock)) {
+        return false;
+    }
+    for (uint32_t edge = 0; edge < 3 * mesh->triangle_count; edge++) {
+        if (lock.open[edge] && vao_task_continues(task)) {
+            vec3 start = vao_point_after(mesh, edge, 1);
+            const vao_part *part = &mesh->stage->parts[mesh->source[edge / 3].part];
+            overlap_search on = {&lock, edge, start,
+                                 subtract(vao_point_after(mesh, edge, 2), start),
+                                 vao_weld_tolerance(mesh->stage, part)};
+            vao_visit_points_near(&lock.tree, start, on.span, on.tolerance, lock_overlaps_at, &on);
+        }
+    }
+    vao_point_tree_free(task, &lock.tree);
+    vao_free(task, lock.open);
+    return vao_task_continues(task);
+}
+
+bool vao_triangulate_source(vao_task *task, const vao_elements *elements, vao_triangulation *mesh) {
+    const vao_stage *stage = elements->stage;
+    size_t site_count = 0;
+    uint32_t *sites = vao_weld(task, stage, &site_count);
+    *mesh =
+        (vao_triangulation){.stage = stage,
+                            .source = VAO_NEW(task, vao_source_triangle, stage->baked.triangles),
+                            .triangles = VAO_NEW(task, vao_triangle, stage->baked.triangles),
+                            .next_corners = VAO_NEW(task, uint32_t, 3 * stage->baked.triangles),
+                            .sites = VAO_ZEROS(task, vao_site, site_count),
+                            .positions = stage->positions,
+                            .triangle_count = (uint32_t)stage->baked.triangles,
+                            .site_count = (uint32_t)site_count,
+                            .vertex_count = (uint32_t)stage->baked.vertices,
+                            .unknown_count = (uint32_t)elements->topology.cluster_count,
+                            .source_site_count = (uint32_t)site_count};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    copy_triangles(elements, sites, mesh);
+    vao_free(task, sites);
+    return lock_edges(task, mesh) && find_patches(task, mesh);
+}

@@ -1,0 +1,172 @@
+/* The refiner's arrays, which grow as it goes. */
+#include "refiner.h"
+
+#include "source.h"
+
+/* Of the samples of each pass of the first bake, about this many are kept at most. */
+#define MOST_KEPT 3e6
+
+enum { LEAST_KEPT = 4, CHUNK = 1024 };
+
+/* `memory` points to an array of which `used` items count. */
+static bool resize(vao_task *task, void *memory, size_t used, size_t count, size_t size) {
+    void **array = (void **)memory;
+    void *larger = vao_allocate(task, count, size);
+    if (larger && used > 0) {
+        memcpy(larger, *array, used * size);
+    }
+    if (larger) {
+        vao_free(task, *array);
+        *array = larger;
+    }
+    return larger != NULL;
+}
+
+#define RESIZE(task, array, used, count)                                                           \
+    resize(task, (void *)&(array), used, count, sizeof *(array))
+
+static bool make_sample_room(vao_refiner *refiner, size_t more) {
+    size_t needed = refiner->sample_count + more;
+    if (needed <= refiner->sample_room) {
+        return true;
+    }
+    refiner->sample_room = needed + needed / 2;
+    return (needed < UINT32_MAX / 4 || vao_fail(&refiner->task->outcome, VAO_TOO_LARGE,
+                                                "there are too many triangles to add detail to")) &&
+           RESIZE(refiner->task, refiner->samples, refiner->sample_count, refiner->sample_room);
+}
+
+/* Closes the gaps, which changes have left. */
+static bool make_member_room(vao_refiner *refiner, size_t triangles, size_t more) {
+    if (refiner->member_count + more <= refiner->member_room) {
+        return true;
+    }
+    refiner->member_room = 3 * refiner->sample_count + more + triangles;
+    uint32_t *members = VAO_NEW(refiner->task, uint32_t, refiner->member_room);
+    if (!members) {
+        return false;
+    }
+    refiner->member_count = 0;
+    for (vao_shade *shade = refiner->shades; shade < refiner->shades + triangles; shade++) {
+        if (shade->sample_count > 0) {
+            memcpy(members + refiner->member_count, refiner->members + shade->first_sample,
+                   shade->sample_count * sizeof *members);
+        }
+        shade->first_sample = (uint32_t)refiner->member_count;
+        refiner->member_count += shade->sample_count;
+    }
+    vao_free(refiner->task, refiner->members);
+    refiner->members = members;
+    return true;
+}
+
+static bool keep_triangle(void *context, const vao_traced *traced) {
+    vao_refiner *refiner = context;
+    const vao_stage *stage = refiner->sampling->rays.stage;
+    vao_shade *shade = &refiner->shades[traced->triangle];
+    size_t count = fewer(traced->count,
+                         LEAST_KEPT + (size_t)((double)traced->count * MOST_KEPT / traced->in_all));
+    size_t earlier = traced->is_first ? 0 : shade->sample_count;
+    if (!make_sample_room(refiner, count) ||
+        !make_member_room(refiner, stage->baked.triangles, earlier + count)) {
+        return false;
+    }
+    uint32_t *members = refiner->members + refiner->member_count;
+    memmove(members, refiner->members + shade->first_sample, earlier * sizeof *members);
+    shade->first_sample = (uint32_t)refiner->member_count;
+    shade->sample_count = (uint32_t)(earlier + count);
+    refiner->member_count += shade->sample_count;
+    vec3 points[3];
+    vao_triangle_points(stage, traced->triangle, points);
+    for (size_t i = 0; i < count; i++) {
+        members[earlier + i] = (uint32_t)refiner->sample_count;
+        refiner->samples[refiner->sample_count++] = vao_kept(
+            points, &traced->samples[i], &traced->values[refiner->channels * i], refiner->channels);
+    }
+    return true;
+}
+
+bool vao_keep_samples(vao_task *task, vao_sampling *sampling, vao_refiner *refiner) {
+    *refiner =
+        (vao_refiner){.task = task,
+                      .sampling = sampling,
+                      .channels = sampling->measure->channels,
+                      .shades = VAO_ZEROS(task, vao_shade, sampling->rays.stage->baked.triangles)};
+    sampling->keep = keep_triangle;
+    sampling->keeper = refiner;
+    return refiner->shades != NULL;
+}
+
+static bool grow(vao_refiner *refiner, size_t room) {
+    vao_task *task = refiner->task;
+    vao_triangulation *mesh = &refiner->mesh;
+    const vao_triangulation *source = &refiner->source;
+    size_t used = mesh->triangle_count;
+    size_t triangles = source->triangle_count + room;
+    refiner->room = room;
+    return RESIZE(task, mesh->triangles, used, triangles) &&
+           RESIZE(task, mesh->next_corners, 3 * used, 3 * triangles) &&
+           RESIZE(task, refiner->shades, used, triangles) &&
+           RESIZE(task, refiner->errors, used, triangles) &&
+           RESIZE(task, refiner->unused, refiner->unused_count, triangles) &&
+           RESIZE(task, mesh->sites, mesh->site_count, source->site_count + room) &&
+           RESIZE(task, mesh->positions, mesh->vertex_count, source->vertex_count + room) &&
+           RESIZE(task, refiner->unknowns, mesh->unknown_count, source->unknown_count + room);
+}
+
+bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    const vao_triangulation *source = &refiner->source;
+    /* A new site comes with a new vertex, so the sites need no count of their own. */
+    const size_t added[] = {mesh->triangle_count - source->triangle_count,
+                            mesh->vertex_count - source->vertex_count,
+                            mesh->unknown_count - source->unknown_count};
+    for (int i = 0; i < 3; i++) {
+        if (added[i] + VAO_MOST_CHANGED > refiner->room &&
+            !grow(refiner, 2 * added[i] + source->triangle_count / 2 + 1024)) {
+            return false;
+        }
+    }
+    return make_sample_room(refiner, samples) &&
+           make_member_room(refiner, mesh->triangle_count, members);
+}
+
+static void *copy_of(vao_task *task, const void *memory, size_t count, size_t size) {
+    void *copy = vao_allocate(task, count, size);
+    return copy ? memcpy(copy, memory, count * size) : NULL;
+}
+
+static void weigh_samples(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_refiner *refiner = context;
+    for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
+        const vao_shade *shade = &refiner->shades[triangle];
+        vec3 points[3];
+        vao_points_of(&refiner->mesh, triangle, points);
+        float area = length(vao_area_normal(points)) / 2;
+        for (size_t i = 0; i < shade->sample_count; i++) {
+            refiner->samples[refiner->members[shade->first_sample + i]].area =
+                area / (float)shade->sample_count;
+        }
+        vao_integrate(refiner, triangle);
+    }
+}
+
+bool vao_refiner_open(vao_refiner *refiner) {
+    vao_task *task = refiner->task;
+    const vao_triangulation *source = &refiner->source;
+    if (!vao_triangulate_source(task, refiner->sampling->elements, &refiner->source)) {
+        return false;
+    }
+    vao_triangulation *mesh = &refiner->mesh;
+    size_t triangles = source->triangle_count;
+    *mesh = *source;
+    mesh->triangles = copy_of(task, source->triangles, triangles, sizeof(vao_triangle));
+    mesh->next_corners = copy_of(task, source->next_corners, 3 * triangles, sizeof(uint32_t));
+    mesh->sites = copy_of(task, source->sites, source->site_count, sizeof(vao_site));
+    mesh->positions = copy_of(task, source->positions, source->vertex_count, sizeof(vec3));
+    refiner->errors = VAO_ZEROS(task, float, triangles);
+    refiner->unknowns = VAO_ZEROS(task, vao_unknown, source->unknown_count);
+    return vao_parallel(task, triangles, CHUNK, weigh_samples, refiner) &&
+           vao_fit_roughly(refiner) && vao_make_room(refiner, 0, 0);
+}

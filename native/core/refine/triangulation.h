@@ -1,0 +1,131 @@
+/* The baked triangles in a form that can be cut up.
+ *
+ * Triangles meet wherever they share sites, so a split reaches across UV seams, hard edges and
+ * objects, and into any number of triangles. A corner is named as 3 * triangle + k, and an edge by
+ * the corner opposite it. The stage's own triangles are called the source.
+ */
+#ifndef VAO_TRIANGULATION_H
+#define VAO_TRIANGULATION_H
+
+#include "fit/elements.h"
+
+#define VAO_NONE UINT32_MAX
+
+/* What an edge is. A lower number is the source edge that it is a part of, and must stay on. */
+#define VAO_FREE_EDGE (UINT32_MAX - 1)    /* may be flipped */
+#define VAO_CONTACT_EDGE (UINT32_MAX - 2) /* follows the foot of something that stands there */
+#define VAO_PARTING_EDGE (UINT32_MAX - 3) /* the same, and its two sides have their own values */
+
+typedef struct {
+    uint32_t vertex, site;
+    uint32_t unknown; /* corners that have the same one share a value */
+    uint32_t home;    /* the source triangle that it lies on */
+} vao_corner;
+
+typedef struct {
+    vao_corner corners[3];
+    uint32_t edges[3];
+    uint32_t patch; /* the largest source triangle of the flat stretch that it lies in */
+} vao_triangle;
+
+typedef struct {
+    uint32_t first_corner, valence;
+} vao_site;
+
+/* What never changes about a source triangle. */
+typedef struct {
+    vec3 normal;
+    float least_aspect;   /* of a triangle that is cut from it */
+    uint32_t part;        /* of the stage */
+    uint8_t locked_edges; /* one bit each: a split would open a crack */
+} vao_source_triangle;
+
+typedef struct {
+    const vao_stage *stage;
+    vao_source_triangle *source;
+    vao_triangle *triangles; /* one that is gone has the patch VAO_NONE */
+    uint32_t *next_corners;  /* 1 a corner: the next at its site */
+    vao_site *sites;
+    vec3 *positions; /* 1 a vertex */
+    uint32_t triangle_count, site_count, vertex_count, unknown_count;
+    uint32_t source_site_count;
+} vao_triangulation;
+
+static inline vao_corner *vao_corner_at(const vao_triangulation *mesh, uint32_t corner) {
+    return &mesh->triangles[corner / 3].corners[corner % 3];
+}
+
+static inline uint32_t *vao_edge_at(const vao_triangulation *mesh, uint32_t edge) {
+    return &mesh->triangles[edge / 3].edges[edge % 3];
+}
+
+/* The site and the position of the corner that comes `steps` after this one. */
+static inline uint32_t vao_site_after(const vao_triangulation *mesh, uint32_t corner,
+                                      uint32_t steps) {
+    return vao_corner_at(mesh, vao_next_corner(corner, steps))->site;
+}
+
+static inline vec3 vao_point_after(const vao_triangulation *mesh, uint32_t corner, uint32_t steps) {
+    return mesh->positions[vao_corner_at(mesh, vao_next_corner(corner, steps))->vertex];
+}
+
+static inline void vao_points_of(const vao_triangulation *mesh, uint32_t triangle, vec3 points[3]) {
+    for (int k = 0; k < 3; k++) {
+        points[k] = mesh->positions[mesh->triangles[triangle].corners[k].vertex];
+    }
+}
+
+static inline bool vao_is_gone(const vao_triangulation *mesh, uint32_t triangle) {
+    return mesh->triangles[triangle].patch == VAO_NONE;
+}
+
+static inline bool vao_is_source_edge(uint32_t kind) {
+    return kind < VAO_PARTING_EDGE;
+}
+
+static inline const vao_part *vao_part_of(const vao_triangulation *mesh, uint32_t triangle) {
+    return &mesh->stage->parts[mesh->source[mesh->triangles[triangle].patch].part];
+}
+
+/* Enter a triangle's corners at their sites, and take them out again. */
+void vao_link_triangle(const vao_triangulation *mesh, uint32_t triangle);
+void vao_unlink_triangle(const vao_triangulation *mesh, uint32_t triangle);
+
+/* Finds the edges between two sites, and returns how many there are. Only `most` are written. */
+uint32_t vao_edges_between(const vao_triangulation *mesh, uint32_t a, uint32_t b, uint32_t *edges,
+                           uint32_t most);
+
+/* The same edge in the other triangle of its patch, or VAO_NONE if it is a source edge. */
+uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge);
+
+/* Barycentric shares in a triangle, as two planes through its first corner. */
+typedef struct {
+    vec3 origin, slopes[2];
+} vao_barycentric;
+
+vao_barycentric vao_barycentric_of(const vec3 points[3]);
+
+static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float shares[3]) {
+    vec3 offset = subtract(point, in->origin);
+    shares[1] = dot(offset, in->slopes[0]);
+    shares[2] = dot(offset, in->slopes[1]);
+    shares[0] = 1 - shares[1] - shares[2];
+}
+
+/* Goes straight from a point on a triangle toward another in its plane, as far as the first source
+ * edge. Returns the triangle where it ends, and sets `*to` to that spot. */
+uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 *to);
+
+/* The same, but VAO_NONE if a source edge is in the way. */
+uint32_t vao_step_to(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 to);
+
+static inline vec3 vao_middle_of(const vec3 points[3]) {
+    return scaled(add(add(points[0], points[1]), points[2]), 1.0F / 3);
+}
+
+/* The least height over the longest edge; negative if the triangle looks away from `normal`. */
+static inline float vao_aspect(const vec3 points[3], vec3 normal) {
+    return dot(vao_area_normal(points), normal) / (square(vao_longest_edge(points)) + 1e-36F);
+}
+
+#endif
