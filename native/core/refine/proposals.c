@@ -257,7 +257,7 @@ static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leew
 vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t site = mesh->source_site_count + item;
-    vao_leeway leeway = {VAO_PINNED};
+    vao_leeway leeway = {.freedom = VAO_PINNED};
     if (changed_round(refiner, site, since)) {
         leeway = vao_leeway_of(mesh, site);
     }
@@ -287,7 +287,7 @@ vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_
 vao_proposal vao_propose_removal(const vao_refiner *refiner, uint32_t item, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t site = mesh->source_site_count + item;
-    vao_leeway leeway = {VAO_PINNED};
+    vao_leeway leeway = {.freedom = VAO_PINNED};
     if (changed_round(refiner, site, since)) {
         leeway = vao_leeway_of(mesh, site);
     }
