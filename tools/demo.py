@@ -1,4 +1,4 @@
-"""Build a small scene, bake it, and leave a .blend and a picture without and with Add Detail. Needs bpy."""
+"""Bake a blockout without and with Add Detail, and leave a .blend and a picture. Needs bpy."""
 
 import argparse
 from pathlib import Path

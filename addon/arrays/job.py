@@ -54,10 +54,8 @@ class Job:
         except RuntimeError as error:
             raise BakeError(f"The bake failed: {error}") from None
         self.findings = [Findings(*each) for each in findings]
-        return [
-            Shading(*arrays[first : first + 4], detail=detail and Detail(*detail))
-            for first, detail in zip(range(0, len(arrays), 4), details, strict=False)
-        ]
+        fields = (arrays[first::4] for first in range(4))
+        return list(map(Shading, *fields, (detail and Detail(*detail) for detail in details)))
 
 
 class Survey(Job):

@@ -151,8 +151,9 @@ class Report:
         count = f"{len(self.baked)} object{'s' * (len(self.baked) != 1)}"
         reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
         detail = f", {self.detail_text}" if self.detail_text else ""
+        summary = f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}"
         return [
-            f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}: {_listed(self.baked)}",
+            f"{summary}: {_listed(self.baked)}",
             *(f"Skipped {remark}" for remark in self.skipped),
             *map(str, self.notes),
         ]

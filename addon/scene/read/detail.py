@@ -38,7 +38,7 @@ def detail_limits(
         if attribute.domain == "EDGE":
             creased[meshes.edge_vertices(mesh)[values.reshape(len(values), -1).any(axis=1)]] = True
         else:
-            rows = {"POINT": vertices, "FACE": faces}.get(attribute.domain, slice(None))
-            columns.append(values[rows])
+            rows = {"POINT": vertices, "FACE": faces}.get(attribute.domain)
+            columns.append(values if rows is None else values[rows])
     wanted = None if selected is None else selected[shape.triangles[:, 0]]
     return DetailLimits(np.column_stack(columns).astype(np.float32), creased, wanted)

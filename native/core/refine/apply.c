@@ -92,7 +92,7 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     if (!vao_make_room(refiner, 0, 2 * total)) {
         return false;
     }
-    vao_shade shades[VAO_MOST_CHANGED];
+    vao_shade shades[VAO_MOST_CHANGED] = {0};
     hand_on_samples(refiner, change, total, shades);
     for (uint32_t i = change->old_count; i-- > 0;) {
         uint32_t triangle = change->old[i];

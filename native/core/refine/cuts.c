@@ -91,10 +91,10 @@ static void part_corners(vao_refiner *refiner, uint32_t site) {
             *vao_edge_at(mesh, edge) == VAO_PARTING_EDGE ? vao_edge_across(mesh, edge) : VAO_NONE;
         uint32_t old = vao_corner_at(mesh, corners[i])->unknown;
         uint32_t other = 0;
-        while (across != VAO_NONE && corners[other] / 3 != across / 3) {
+        while (other < count && corners[other] / 3 != across / 3) {
             other++;
         }
-        if (across == VAO_NONE || vao_corner_at(mesh, corners[other])->unknown != old ||
+        if (other == count || vao_corner_at(mesh, corners[other])->unknown != old ||
             vao_sets_leader(sets, other) == vao_sets_leader(sets, i)) {
             continue;
         }

@@ -28,7 +28,7 @@
 #define VAO_CONTACT_WORTH 1e-3F
 /* The same for a wall with no thickness is this many times more, since light would leak under it.
  */
-#define VAO_PARTING_WORTH 30
+#define VAO_PARTING_WORTH 30.0F
 
 /* Contacts, in reaches ------------------------------------------------------------------------- */
 

@@ -251,7 +251,7 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
     for (uint32_t i = 0; i < count; i++) {
         vao_sample_shares(on.facet.scatter, first + i, samples[i].shares);
         trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
-                     &values[sampling->measure->channels * i]);
+                     &values[(size_t)sampling->measure->channels * i]);
     }
 }
 
