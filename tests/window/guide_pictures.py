@@ -91,7 +91,7 @@ def test_take_the_pictures(new_window):
         window.toggle_sub_panel(0)
         window("C.scene.vertex_ao.contrast = 1; C.scene.vertex_ao_display.look = 'AO'")
         window.click("preview")
-        window.toggle_sub_panel(4)
+        window.toggle_sub_panel(5)
         window("C.scene.vertex_ao.rays = 48; C.scene.vertex_ao_display.vertices = 20")
         window("C.window_manager.vertex_ao.rays = True")
         window.until("module('ui.overlays.rays').lines._value is not None")

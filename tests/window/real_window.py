@@ -118,7 +118,7 @@ class Window:
     def toggle_sub_panel(self, place):
         """Open or close a sub-panel, counted from 0. Those above it must be closed."""
         x, y = self.find("preview")
-        looks = 20 * self("C.window_manager.vertex_ao.preview")
+        looks = 40 * self("C.window_manager.vertex_ao.preview")
         self.point_at(x, y - 35 - looks - 26 * place)
         self.press("LEFTMOUSE")
 

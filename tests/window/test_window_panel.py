@@ -29,10 +29,10 @@ def test_the_panel_starts_with_six_controls(window):
 def test_every_sub_panel_draws(window):
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
-    for place in range(6):
+    for place in range(7):
         closed = window.region("UI")
         window.toggle_sub_panel(place)
-        if place in (3, 4):  # these depend on the method
+        if place in (4, 5):  # these depend on the method
             for method in ("VIEWPOINT", "VERTEX"):
                 window(f"C.scene.vertex_ao.method = {method!r}")
                 window.settle()

@@ -37,8 +37,9 @@ def detail_limits(
             values[:, attributes.CHANNELS[settings.channel]] = 0
         if attribute.domain == "EDGE":
             creased[meshes.edge_vertices(mesh)[values.reshape(len(values), -1).any(axis=1)]] = True
+        elif attribute.domain == "CORNER":
+            columns.append(values)
         else:
-            rows = {"POINT": vertices, "FACE": faces}.get(attribute.domain)
-            columns.append(values if rows is None else values[rows])
+            columns.append(values[vertices if attribute.domain == "POINT" else faces])
     wanted = None if selected is None else selected[shape.triangles[:, 0]]
     return DetailLimits(np.column_stack(columns).astype(np.float32), creased, wanted)
