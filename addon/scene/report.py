@@ -18,7 +18,7 @@ AVERAGE_NOTE = "each shared mesh holds the average of its baked users"
 DIVERTED_NOTE = (
     "it cannot hold its own shadows, so they went to a baked copy, which now shows instead"
 )
-COARSE_NOTE = "its faces are too large to show its shadows. Add Detail cuts them, on a copy"
+COARSE_NOTE = "the faces are too large to show their shadows. Add Detail cuts them, on a copy"
 DIFFERS_NOTE = (
     "they share a mesh, which shows only the shadows that all of them have. "
     "Bake to Copy gives each its own"

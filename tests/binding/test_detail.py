@@ -124,10 +124,14 @@ def test_nothing_is_added_where_nothing_is_shaded(shape, budget):
     assert (len(same.faces), values.min()) == (len(shape.faces), 1)
 
 
-def test_nothing_is_spent_on_buried_surface():
-    ((floor, _),) = refine(detailed(plane(6)), caster(box(3)), budget=400)
+@pytest.mark.parametrize("seed", range(4))
+def test_buried_surface_gets_only_a_few_vertices_at_its_rim(seed):
+    """The box covers a quarter of the floor. Those few prevent needles under it."""
+    ((floor, _),) = refine(detailed(plane(6)), caster(box(3)), budget=400, seed=seed)
+    depths = 1.5 - np.abs(floor.points).max(axis=1)
     assert len(floor.faces) > 300
-    assert (np.abs(floor.points).max(axis=1) < 1.4).mean() < 0.03
+    assert depths.max() < 0.6
+    assert (depths > 0.1).mean() < 0.05
 
 
 def test_the_shade_beside_a_wall_follows_its_closed_form():

@@ -76,8 +76,11 @@ def test_every_setting_is_a_flag():
         if isinstance(default, bool):
             wanted[name] = not default
             words.append(f"--no-{flag}" if default else f"--{flag}")
+        elif name == "tile":
+            wanted[name] = (True, False, True)
+            words += ["--tile", "xz"]
         elif isinstance(default, tuple):
-            wanted[name] = [0.1, 0.2, 0.3, 0.4]
+            wanted[name] = [0.1, 0.2, 0.3, 0.4][: len(default)]
             words += [f"--{flag}", *map(str, wanted[name])]
         else:
             if isinstance(default, str):

@@ -75,7 +75,8 @@ def test_an_obj_with_a_byte_order_mark(tmp_path, capfd, encoding):
     library = source.with_name("draft.mtl")
     library.write_text("newmtl" + library.read_text().partition("newmtl")[2], encoding=encoding)
     assert run_here(source, "-o", tmp_path / "a.glb", *REACH) == 0
-    assert "warning" not in capfd.readouterr().err
+    (warning,) = (line for line in capfd.readouterr().err.splitlines() if "warning" in line)
+    assert "faces are too large" in warning
     assert_baked(tmp_path / "a.glb")
     (primitive,) = Gltf(tmp_path / "a.glb").primitives("Porch")
     assert len(primitive.positions) == 8

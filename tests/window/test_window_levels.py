@@ -1,5 +1,6 @@
 """A level from the real window: one click, the toggle, undo, and the export."""
 
+import numpy as np
 import pytest
 from real_window import show_dungeon
 
@@ -35,3 +36,29 @@ def test_a_room_gets_its_shadows(window, shared_folder, tmp_path, way):
     window.undo()
     window.until(lambda: has_contact_shadows(window))
     window.click("object.remove_vertex_ao_copies", across=0.83)
+
+
+def count_pixels(window, color):
+    """Those of the viewport that are near a colour of the screen."""
+    return (np.abs(window.region("WINDOW") - np.array(color)).max(axis=2) < 30).sum()
+
+
+def test_a_coarse_floor_gets_detail_from_the_report(window):
+    red, orange, beside_the_crate = (235, 120, 120), (255, 137, 0), (0.55, 0, 0)
+    window("clear_scene(); floor = add_grid('Floor', 8, 1); C.scene.vertex_ao.distance = 1.5")
+    window("bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))")
+    window("C.object.select_set(False); floor.select_set(True); look_at((0.8, 0, 0), 9)")
+    window("space().overlay.show_overlays = False")
+    window.bake()
+    assert window.pixel(beside_the_crate)[0] > 240
+    assert count_pixels(window, red) < 100
+    window("C.scene.vertex_ao_display.look = 'COARSE'")
+    assert count_pixels(window, red) > 10_000
+
+    window.click("object.apply_vertex_ao_fix")
+    window.until(SHOWN)
+    window("C.scene.vertex_ao_display.look = 'AO'")
+    assert window.pixel(beside_the_crate)[0] < 215
+    assert count_pixels(window, orange) < 100
+    window("C.scene.vertex_ao_display.look = 'EDGES'")
+    assert count_pixels(window, orange) > 2000

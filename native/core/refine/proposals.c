@@ -47,6 +47,29 @@ static float merit_of(const contest *own, const vao_change *change) {
            own->price * (VAO_REMOVAL_SHARE * added + shape);
 }
 
+/* Whether the edit puts a vertex well within buried surface, going by the samples. Just within, it
+ * may serve the shade at the rim. */
+static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
+                          const vao_change *change) {
+    if (edit->action == VAO_FLIP || edit->action == VAO_COLLAPSE) {
+        return false;
+    }
+    float rim = VAO_BURIED_RIM * vao_part_scale(vao_part_of(&refiner->mesh, edit->corner / 3));
+    float to_buried = INFINITY;
+    float to_exposed = INFINITY;
+    for (uint32_t i = 0; i < change->old_count && to_exposed > square(rim); i++) {
+        const vao_shade *shade = &refiner->shades[change->old[i]];
+        size_t stride = 1 + shade->sample_count / VAO_TRIAL_SAMPLES;
+        for (size_t j = 0; j < shade->sample_count; j += stride) {
+            const vao_kept_sample *sample = vao_sample_of(refiner, shade, j);
+            vec3 offset = subtract(sample->position, edit->point);
+            float *nearest = sample->exposure < VAO_LEAST_EXPOSURE ? &to_buried : &to_exposed;
+            *nearest = lesser(dot(offset, offset), *nearest);
+        }
+    }
+    return sqrtf(to_exposed) > sqrtf(to_buried) + rim;
+}
+
 /* Returns the edit's merit, which is infinitely bad if it is not allowed. */
 static float enter(contest *own, vao_edit edit) {
     vao_change change;
@@ -60,7 +83,7 @@ static float enter(contest *own, vao_edit edit) {
         own->is_open = true;
     }
     float merit = merit_of(own, &change);
-    if (merit > own->best.merit) {
+    if (merit > own->best.merit && !buries_vertex(own->refiner, &edit, &change)) {
         own->best = (vao_proposal){edit, merit};
     }
     return merit;

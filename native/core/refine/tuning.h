@@ -69,6 +69,9 @@
 #define VAO_DOUBT 0.2F
 /* A sample that is exposed less than this has no say in where triangles go. */
 #define VAO_LEAST_EXPOSURE 0.01F
+/* No new vertex is nearer to a buried sample than to any exposed one by this share of the reach.
+ * Wasted vertices against the judged error of props. */
+#define VAO_BURIED_RIM 0.2F
 /* The stiffness of an edge, as a share of its triangle's weight: just enough to settle a corner
  * that few samples reach. */
 #define VAO_SETTLING_STIFFNESS 2e-4F
