@@ -280,10 +280,10 @@ static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leew
 vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t site = mesh->source_site_count + item;
-    vao_leeway leeway = {.freedom = VAO_PINNED};
-    if (changed_round(refiner, site, since)) {
-        leeway = vao_leeway_of(mesh, site);
+    if (!changed_round(refiner, site, since)) {
+        return (vao_proposal){0};
     }
+    vao_leeway leeway = vao_leeway_of(mesh, site);
     if (leeway.freedom == VAO_PINNED) {
         return (vao_proposal){0};
     }
@@ -310,11 +310,7 @@ vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_
 vao_proposal vao_propose_removal(const vao_refiner *refiner, uint32_t item, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t site = mesh->source_site_count + item;
-    vao_leeway leeway = {.freedom = VAO_PINNED};
-    if (changed_round(refiner, site, since)) {
-        leeway = vao_leeway_of(mesh, site);
-    }
-    if (leeway.freedom == VAO_PINNED) {
+    if (!changed_round(refiner, site, since) || vao_leeway_of(mesh, site).freedom == VAO_PINNED) {
         return (vao_proposal){0};
     }
     contest own;
