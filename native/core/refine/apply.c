@@ -24,7 +24,7 @@ static void hand_on_samples(vao_refiner *refiner, const vao_change *change, size
             shades[guess].sample_count++;
         }
     }
-    uint32_t next[VAO_MOST_CHANGED];
+    uint32_t next[VAO_MOST_CHANGED] = {0};
     for (uint32_t i = 0; i < change->count; i++) {
         next[i] = shades[i].first_sample = (uint32_t)refiner->member_count;
         refiner->member_count += shades[i].sample_count;
