@@ -63,7 +63,7 @@ def gather(
     bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
     chosen = plan.chosen(objects, settings)
     existing = copies.copies_in(scene)
-    sources = {source for copy in existing for source in copies.sources_of(copy)}
+    sources = copies.all_sources(existing)
     modes = {obj: obj.mode for obj in (*chosen, *existing)}
     replaced = set(chosen).intersection(existing if destination is Destination.FRESH_COPIES else ())
     if destination is not Destination.IN_PLACE:

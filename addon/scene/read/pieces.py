@@ -6,7 +6,6 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import bpy
-import numpy as np
 
 from ...arrays.geometry import DetailLimits, Doubles, Origin, Placement
 from ...rules.casting import Visibility
@@ -40,7 +39,7 @@ class Piece(NamedTuple):
 
     @property
     def is_finite(self) -> bool:
-        return self.shape.finite and bool(np.isfinite(self.matrix).all())
+        return self.shape.is_finite_at(self.matrix)
 
 
 def placements_of(pieces: Sequence[Piece]) -> list[Placement]:

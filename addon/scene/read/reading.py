@@ -146,15 +146,18 @@ class Reading:
         leaving = set(unfit)
         self.baked = [obj for obj in self.baked if obj not in leaving]
         for obj in unfit:
-            if self._destination is Destination.AUTO and copies.COPY not in obj:
+            if self._may_divert(obj):
                 self.copied.append(obj)
             else:
                 self.skipped.add(reason, obj.name, fixes=[TO_COPY])
 
+    def _may_divert(self, obj: bpy.types.Object) -> bool:
+        return self._destination is Destination.AUTO and copies.COPY not in obj
+
     def _is_sound(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
         evaluated = obj.evaluated_get(depsgraph)
         shape = self._shapes.read(evaluated, baked=True)
-        if not Piece(obj, shape, matrix_of(evaluated), Visibility(Casts.NOBODY)).is_finite:
+        if not shape.is_finite_at(matrix_of(evaluated)):
             self.skipped.add(NOT_FINITE, obj.name)
         elif not len(shape.mesh.triangles):
             self._skip_faceless(obj)
@@ -174,9 +177,8 @@ class Reading:
         self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, tracer: Tracer
     ) -> bool:
         shown = obj.evaluated_get(depsgraph).data
-        may_divert = self._destination is Destination.AUTO and copies.COPY not in obj
         if tracer.drops_colors(obj, shown):
-            return may_divert
+            return self._may_divert(obj)
         if attributes.target_domain(obj.data, self._settings) == "POINT":
             # A Boolean gives no colour to the vertices that it makes.
             origin = tracer.origin(obj, shown)

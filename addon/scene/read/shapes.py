@@ -21,6 +21,9 @@ class Shape:
     finite: bool
     remarks: tuple[str, ...] = ()
 
+    def is_finite_at(self, matrix: Doubles) -> bool:
+        return self.finite and bool(np.isfinite(matrix).all())
+
 
 def matrix_of(placed: bpy.types.Object | bpy.types.DepsgraphObjectInstance) -> Doubles:
     return np.array(placed.matrix_world, np.float64, order="C")

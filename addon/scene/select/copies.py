@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 import bpy
 
+from .plan import CONVERTIBLE
+
 COPY = "vertex_ao_copy"  # on a copy: its sources, its key, and the state that the bake left it in
 HIDDEN = "vertex_ao_hidden"  # on what is hidden in favour of the other side: how to show it again
 COLLECTION = "vertex_ao_copies"  # on the collection of the copies
@@ -18,6 +20,10 @@ KEY_SEPARATOR = "\x1f"  # between the keys of one source's parts in a joined cop
 def sources_of(copy: bpy.types.Object) -> list[bpy.types.Object]:
     """The object of the layout that a copy stands for, or the many of a joined copy."""
     return [obj for obj in copy[COPY]["sources"] if obj] if COPY in copy else []
+
+
+def all_sources(copies: Iterable[bpy.types.Object]) -> set[bpy.types.Object]:
+    return {source for copy in copies for source in sources_of(copy)}
 
 
 def key_of(copy: bpy.types.Object) -> str:
@@ -91,7 +97,7 @@ def kinds(scene: bpy.types.Scene) -> dict[bpy.types.ID, list[bpy.types.Object]]:
 
 
 def _is_in_layout(obj: bpy.types.Object) -> bool:
-    has_faces = obj.type in {"MESH", "CURVE", "FONT", "SURFACE", "META"} or obj.instance_collection
+    has_faces = obj.type == "MESH" or obj.type in CONVERTIBLE or obj.instance_collection
     return bool(has_faces and COPY not in obj and obj.visible_get())
 
 

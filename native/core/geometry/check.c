@@ -2,7 +2,7 @@
 
 #include "base/task.h"
 #include "base/vector.h"
-#include "mesh.h"
+#include "layout.h"
 
 /* What the core's integers and tables can hold. The limits that users meet are narrower, and stand
  * with the settings' declarations. */
@@ -84,8 +84,7 @@ static bool check_detail(const vao_options *options, vao_outcome *outcome) {
     if (options->detail != VAO_DETAIL_NONE && options->method != VAO_METHOD_SURFACE) {
         return vao_fail(outcome, VAO_INVALID, "detail needs the method SURFACE");
     }
-    if (options->detail != VAO_DETAIL_NONE &&
-        (options->tile[0] || options->tile[1] || options->tile[2])) {
+    if (options->detail != VAO_DETAIL_NONE && vao_is_tiled(options)) {
         return vao_fail(outcome, VAO_INVALID,
                         "detail cannot be added to a tile: its borders would no longer match");
     }

@@ -69,3 +69,10 @@ vao_box vao_reach_box(const vao_box *box, double distance, double offset) {
     }
     return reach;
 }
+
+int vao_by_low(const void *first, const void *second) {
+    const vao_sweep_key *a = first;
+    const vao_sweep_key *b = second;
+    return a->low != b->low ? (a->low > b->low) - (a->low < b->low)
+                            : (a->placement > b->placement) - (a->placement < b->placement);
+}

@@ -20,6 +20,19 @@ typedef struct {
     uint32_t channels;         /* numbers for each corner */
 } vao_layout;
 
+/* A placement, and where its box begins along the axis of a sweep. */
+typedef struct {
+    double low;
+    uint32_t placement;
+} vao_sweep_key;
+
+/* For qsort, on keys or on structs that begin with one. */
+int vao_by_low(const void *first, const void *second);
+
+static inline bool vao_is_tiled(const vao_options *options) {
+    return options->tile[0] || options->tile[1] || options->tile[2];
+}
+
 /* The scene must have passed its checks. The distances start at 0, and there is one channel. */
 bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout);
 

@@ -35,6 +35,10 @@ static inline vec3 vao_area_normal(const vec3 points[3]) {
                   (float)(a[0] * b[1] - a[1] * b[0])};
 }
 
+static inline float vao_area(const vec3 points[3]) {
+    return length(vao_area_normal(points)) / 2;
+}
+
 static inline float vao_longest_edge(const vec3 points[3]) {
     float squared = 0;
     for (int k = 0; k < 3; k++) {

@@ -4,8 +4,8 @@
 #include "weld.h"
 
 vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle) {
-    const vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
-                            vao_mesh_point(mesh, triangle, 2)};
+    vec3 points[3];
+    vao_mesh_points(mesh, triangle, points);
     return unit_or(vao_area_normal(points), (vec3){0});
 }
 
@@ -62,7 +62,7 @@ static bool index_sites(vao_task *task, vao_rim *rim) {
 }
 
 bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim) {
-    *rim = (vao_rim){.mesh = mesh, .box = vao_mesh_box(mesh, NULL)};
+    *rim = (vao_rim){.mesh = mesh};
     vao_neighbours neighbours;
     if (!find_sites(task, rim) || !vao_find_neighbours(task, rim->sites, mesh->triangle_count,
                                                        mesh->vertex_count, &neighbours)) {

@@ -13,7 +13,6 @@ typedef struct {
     uint32_t *edges;
     size_t edge_count;
     vao_point_tree tree; /* of the sites at the ends of those edges */
-    vao_box box;
 } vao_rim;
 
 bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim);

@@ -10,36 +10,24 @@
 enum { MOST_DEPTH = 8, BATCH_TRIANGLES = 400000, PLACEMENT_TRIANGLES = 64 };
 
 typedef struct {
-    double low; /* along the axis that is being searched */
-    uint32_t placement;
-} member;
-
-typedef struct {
     const vao_layout *layout;
-    member *members;
+    vao_sweep_key *members;
     double *diagonals; /* 1 a member: of the box round it and all after it */
     uint32_t *starts;
     size_t count;
 } splitting;
 
-static int by_low(const void *first, const void *second) {
-    const member *a = first;
-    const member *b = second;
-    return a->low != b->low ? (a->low > b->low) - (a->low < b->low)
-                            : (a->placement > b->placement) - (a->placement < b->placement);
-}
-
 static void sort_along(const splitting *split, uint32_t begin, uint32_t end, int axis) {
-    for (member *own = split->members + begin; own < split->members + end; own++) {
+    for (vao_sweep_key *own = split->members + begin; own < split->members + end; own++) {
         own->low = split->layout->boxes[own->placement].ends[0][axis];
     }
-    qsort(split->members + begin, end - begin, sizeof(member), by_low);
+    qsort(split->members + begin, end - begin, sizeof(vao_sweep_key), vao_by_low);
 }
 
 /* Sorts the members along an axis. Returns the first past a wide gap, or `end` if there is none. */
 static uint32_t find_gap(const splitting *split, uint32_t begin, uint32_t end, int axis) {
     const vao_box *boxes = split->layout->boxes;
-    const member *members = split->members;
+    const vao_sweep_key *members = split->members;
     sort_along(split, begin, end, axis);
     vao_box side = vao_empty_box();
     for (uint32_t i = end; i > begin; i--) {
@@ -75,8 +63,8 @@ bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *grou
     size_t placements = layout->scene.placement_count;
     *groups = (vao_groups){VAO_ZEROS(task, uint32_t, placements + 2),
                            VAO_NEW(task, uint32_t, placements)};
-    splitting split = {layout, VAO_NEW(task, member, placements), VAO_NEW(task, double, placements),
-                       groups->starts, 0};
+    splitting split = {layout, VAO_NEW(task, vao_sweep_key, placements),
+                       VAO_NEW(task, double, placements), groups->starts, 0};
     if (!vao_task_continues(task)) {
         return false;
     }
@@ -96,7 +84,7 @@ bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *grou
 
 static bool fit_one_batch(const splitting *split, uint32_t begin, uint32_t end) {
     size_t triangles = 0;
-    for (const member *own = split->members + begin; own < split->members + end; own++) {
+    for (const vao_sweep_key *own = split->members + begin; own < split->members + end; own++) {
         triangles +=
             split->layout->placements[own->placement].mesh->triangle_count + PLACEMENT_TRIANGLES;
     }
@@ -120,7 +108,7 @@ static void add_batches(splitting *split, uint32_t begin, uint32_t end) {
 
 size_t vao_split_batches(vao_task *task, const vao_layout *layout, const bool *apart,
                          uint32_t *members, uint32_t count, uint32_t *starts) {
-    splitting split = {layout, VAO_NEW(task, member, count), .starts = starts};
+    splitting split = {layout, VAO_NEW(task, vao_sweep_key, count), .starts = starts};
     if (!split.members) {
         return 0;
     }

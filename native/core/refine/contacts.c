@@ -24,14 +24,10 @@ typedef struct {
     foot *feet;
 } searching;
 
-static float scale_at(const vao_refiner *refiner, uint32_t triangle) {
-    return vao_part_scale(vao_part_of(&refiner->source, triangle));
-}
-
 static uint32_t spots_on(const vao_refiner *refiner, uint32_t triangle) {
     vec3 points[3];
     vao_points_of(&refiner->source, triangle, points);
-    float area = length(vao_area_normal(points)) / 2 / square(scale_at(refiner, triangle));
+    float area = vao_area(points) / square(vao_scale_at(&refiner->source, triangle));
     if (!(area > VAO_CONTACT_AREA) || refiner->errors[triangle] == 0) {
         return 0;
     }
@@ -67,7 +63,7 @@ static bool same_surface(vao_surface a, vao_surface b) {
 static bool find_foot(const vao_refiner *refiner, uint32_t triangle, const vao_fan *fan, int ray,
                       float distance, foot *own) {
     const vao_triangulation *source = &refiner->source;
-    const float scale = scale_at(refiner, triangle);
+    const float scale = vao_scale_at(&refiner->source, triangle);
     vec3 normal = source->source[own->patch].normal;
     vec3 points[3];
     vao_part_points(source->stage, &source->stage->parts[own->surface.part], own->surface.triangle,
@@ -198,7 +194,7 @@ static vao_contact contact_of(const vao_refiner *refiner, const foot *own) {
     vao_contact line = {.ends = {own->ends[0], own->ends[1]}};
     line.home = vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[0]);
     vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[1]);
-    float scale = scale_at(refiner, own->home);
+    float scale = vao_scale_at(&refiner->source, own->home);
     float span = length(subtract(line.ends[1], line.ends[0]));
     line.parts = own->sides == BOTH_SIDES &&
                  !vao_part_of(&refiner->source, own->home)->placement->per_vertex;
@@ -237,7 +233,7 @@ bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts) {
     *contacts = (vao_contacts){VAO_NEW(task, vao_contact, (size_t)(end - feet)), 0};
     for (foot *own = feet; own < end && vao_task_continues(task); own++) {
         if (own->sides) {
-            join_feet(own, end, VAO_SHORTEST_EDGE / 2 * scale_at(refiner, own->home));
+            join_feet(own, end, VAO_SHORTEST_EDGE / 2 * vao_scale_at(&refiner->source, own->home));
             contacts->lines[contacts->count] = contact_of(refiner, own);
             contacts->count += contacts->lines[contacts->count].worth > 0;
         }

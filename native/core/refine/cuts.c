@@ -13,8 +13,7 @@ typedef struct {
 
 static bool try_edit(vao_refiner *refiner, vao_edit edit) {
     vao_change change;
-    return vao_plan(&refiner->mesh, &edit, &change) &&
-           (int64_t)change.count - change.old_count <= refiner->spare &&
+    return vao_plan(&refiner->mesh, &edit, &change) && vao_fits_budget(refiner, &change) &&
            vao_apply(refiner, &change);
 }
 
@@ -186,8 +185,7 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
 static bool cut_along(vao_refiner *refiner, const vao_contact *line) {
     const vao_triangulation *mesh = &refiner->mesh;
     const cutting cut = {refiner, line, refiner->source.triangles[line->home].patch,
-                         VAO_SHORTEST_EDGE *
-                             vao_part_scale(vao_part_of(&refiner->source, line->home))};
+                         VAO_SHORTEST_EDGE * vao_scale_at(&refiner->source, line->home)};
     uint32_t triangle = triangle_at(&cut, line->ends[0]);
     uint32_t site = triangle == VAO_NONE ? VAO_NONE : site_at(&cut, triangle, line->ends[0]);
     for (int step = 0, flips = 0; site != VAO_NONE && step < MOST_STEPS; step++) {

@@ -54,7 +54,7 @@ static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
     if (edit->action == VAO_FLIP || edit->action == VAO_COLLAPSE) {
         return false;
     }
-    float rim = VAO_BURIED_RIM * vao_part_scale(vao_part_of(&refiner->mesh, edit->corner / 3));
+    float rim = VAO_BURIED_RIM * vao_scale_at(&refiner->mesh, edit->corner / 3);
     float to_buried = INFINITY;
     float to_exposed = INFINITY;
     for (uint32_t i = 0; i < change->old_count && to_exposed > square(rim); i++) {
@@ -73,9 +73,7 @@ static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
 /* Returns the edit's merit, which is infinitely bad if it is not allowed. */
 static float enter(contest *own, vao_edit edit) {
     vao_change change;
-    if (!vao_plan(&own->refiner->mesh, &edit, &change) ||
-        (change.count > change.old_count &&
-         change.count - change.old_count > own->refiner->spare)) {
+    if (!vao_plan(&own->refiner->mesh, &edit, &change) || !vao_fits_budget(own->refiner, &change)) {
         return -INFINITY;
     }
     if (!own->is_open) {

@@ -97,6 +97,10 @@ static inline float vao_price_at(const vao_refiner *refiner, uint32_t triangle) 
     return vao_price_in(refiner, vao_part_of(&refiner->mesh, triangle));
 }
 
+static inline bool vao_fits_budget(const vao_refiner *refiner, const vao_change *change) {
+    return (int64_t)change->count - change->old_count <= refiner->spare;
+}
+
 /* storage.c ------------------------------------------------------------------------------------ */
 
 /* The sampling then hands its samples to the refiner. */

@@ -3,7 +3,7 @@
 #include "fit/fit.h"
 #include "output.h"
 
-/* A copy of `first`, with room for `more` after it. */
+/* A copy of `first`, and then of `second`, or room for that if it is null. */
 static void *extended(vao_task *task, const void *first, size_t count, const void *second,
                       size_t more, size_t size) {
     char *both = vao_allocate(task, count + more, size);

@@ -33,7 +33,7 @@ static void fill_order(const vao_refiner *refiner, const order *own) {
     vec3 points[3];
     vao_points_of(&refiner->mesh, own->triangle, points);
     uint32_t total = shade->sample_count + own->count;
-    float area = length(vao_area_normal(points)) / 2 / (float)total;
+    float area = vao_area(points) / (float)total;
     for (uint32_t i = 0; i < shade->sample_count; i++) {
         members[i] = refiner->members[shade->first_sample + i];
         refiner->samples[members[i]].area = area;

@@ -79,7 +79,7 @@ static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
         }
         if (change.count > change.old_count &&
             (own->merit < vao_price_at(refiner, own->edit.corner / 3) ||
-             change.count - change.old_count > refiner->spare)) {
+             !vao_fits_budget(refiner, &change))) {
             kind->unmade = greater(own->merit, kind->unmade);
         } else if (!vao_apply(refiner, &change) ||
                    (++kind->made % CANCEL_INTERVAL == 0 && !vao_task_continues(task))) {
@@ -134,7 +134,7 @@ static float lowest_price(const vao_refiner *refiner) {
     return greater(refiner->least_price * square(scale), 1e-30F);
 }
 
-bool vao_refine_in_rounds(vao_refiner *refiner, float start, float end) {
+bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
     schedule own = {refiner,
                     {vao_propose_vertex, .by_triangle = true},
                     {vao_propose_flip, .by_triangle = true, .since = 1},
@@ -154,8 +154,7 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float start, float end) {
         }
         float spent = 1 - (float)refiner->spare / budget;
         float fallen = logf(highest / refiner->price) / (logf(highest / lowest) + 1);
-        vao_task_reach(refiner->task,
-                       start + 0.8F * (end - start) * greater(spent, square(square(fallen))));
+        vao_task_reach(refiner->task, 0.8F * progress * greater(spent, square(square(fallen))));
         if (refiner->price <= lowest && (float)own.vertices.made <= spent * budget / 100) {
             break;
         }
@@ -165,5 +164,5 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float start, float end) {
     if (!trade_vertices(&own, lowest)) {
         return false;
     }
-    return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, end);
+    return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, progress);
 }

@@ -4,7 +4,7 @@
 
 #include "refiner.h"
 
-/* Takes the task's progress from `start` to `end`. */
-bool vao_refine_in_rounds(vao_refiner *refiner, float start, float end);
+/* Takes the task's progress up to `progress`. */
+bool vao_refine_in_rounds(vao_refiner *refiner, float progress);
 
 #endif

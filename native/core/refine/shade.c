@@ -153,7 +153,7 @@ static uint32_t samples_up_to(const vao_refiner *refiner, uint32_t triangle, flo
     const vao_part *part = vao_part_of(&refiner->mesh, triangle);
     vec3 points[3];
     vao_points_of(&refiner->mesh, triangle, points);
-    float area = length(vao_area_normal(points)) / 2 / square(vao_part_scale(part));
+    float area = vao_area(points) / square(vao_part_scale(part));
     most = greater(lesser(VAO_SAMPLES_BY_AREA * area, VAO_MOST_SAMPLES_BY_AREA), most);
     float noise = refiner->shades[triangle].integrals.noise + refiner->errors[triangle];
     float needed = noise / (VAO_NOISE_IN_PRICES * vao_price_in(refiner, part));

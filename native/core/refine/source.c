@@ -249,7 +249,7 @@ static bool lock_edges(vao_task *task, const vao_triangulation *mesh) {
     for (uint32_t edge = 0; edge < 3 * mesh->triangle_count; edge++) {
         if (lock.open[edge] && vao_task_continues(task)) {
             vec3 start = vao_point_after(mesh, edge, 1);
-            const vao_part *part = &mesh->stage->parts[mesh->source[edge / 3].part];
+            const vao_part *part = source_part(mesh, edge / 3);
             overlap_search on = {&lock, edge, start,
                                  subtract(vao_point_after(mesh, edge, 2), start),
                                  vao_weld_tolerance(mesh->stage, part)};

@@ -143,7 +143,7 @@ static void weigh_samples(void *context, size_t begin, size_t end, uint32_t work
         const vao_shade *shade = &refiner->shades[triangle];
         vec3 points[3];
         vao_points_of(&refiner->mesh, triangle, points);
-        float area = length(vao_area_normal(points)) / 2;
+        float area = vao_area(points);
         for (size_t i = 0; i < shade->sample_count; i++) {
             refiner->samples[refiner->members[shade->first_sample + i]].area =
                 area / (float)shade->sample_count;

@@ -87,6 +87,10 @@ static inline const vao_part *vao_part_of(const vao_triangulation *mesh, uint32_
     return &mesh->stage->parts[mesh->source[mesh->triangles[triangle].patch].part];
 }
 
+static inline float vao_scale_at(const vao_triangulation *mesh, uint32_t triangle) {
+    return vao_part_scale(vao_part_of(mesh, triangle));
+}
+
 /* Enter a triangle's corners at their sites, and take them out again. */
 void vao_link_triangle(const vao_triangulation *mesh, uint32_t triangle);
 void vao_unlink_triangle(const vao_triangulation *mesh, uint32_t triangle);

@@ -18,10 +18,10 @@ enum {
 };
 
 typedef struct {
+    vao_sweep_key key;
     vao_box box; /* wider by the tolerance */
-    double low;  /* along the axis of the sweep */
     double tolerance;
-    uint32_t placement, original;
+    uint32_t original;
 } member;
 
 typedef struct {
@@ -38,15 +38,9 @@ typedef struct {
     double searches_left;
 } sweeping;
 
-static int by_low(const void *first, const void *second) {
-    const member *a = first;
-    const member *b = second;
-    return a->low != b->low ? (a->low > b->low) - (a->low < b->low)
-                            : (a->placement > b->placement) - (a->placement < b->placement);
-}
-
 static member member_of(const vao_layout *layout, uint32_t placement, uint32_t original) {
-    member own = {layout->boxes[placement], .placement = placement, .original = original};
+    member own = {
+        .key.placement = placement, .box = layout->boxes[placement], .original = original};
     double coordinate = 0;
     for (int number = 0; number < 6; number++) {
         coordinate = fmax(coordinate, fabs(own.box.ends[number / 3][number % 3]));
@@ -73,7 +67,7 @@ static bool overlap(const vao_box *a, const vao_box *b) {
 static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
     const vao_results *results = sweep->ties->results;
     const vao_placement *placements = sweep->layout->placements;
-    int repeats = (a->placement != a->original) + (b->placement != b->original);
+    int repeats = (a->key.placement != a->original) + (b->key.placement != b->original);
     bool apart = vao_sees_own_scene(&placements[a->original]) ||
                  vao_sees_own_scene(&placements[b->original]);
     if (repeats > 0) {
@@ -84,7 +78,7 @@ static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
 }
 
 static vao_user piece_of(sweeping *sweep, const member *own) {
-    const vao_placement *placement = &sweep->layout->placements[own->placement];
+    const vao_placement *placement = &sweep->layout->placements[own->key.placement];
     vao_rim *rim = &sweep->rims[placement->mesh - sweep->layout->meshes];
     if (!rim->mesh && vao_rim_build(sweep->task, placement->mesh, rim)) {
         sweep->searches_left += SEARCHES_A_TRIANGLE * (double)placement->mesh->triangle_count;
@@ -132,7 +126,8 @@ static void examine(sweeping *sweep, const vao_user *own, const vao_user *other,
 
 static void sweep_members(sweeping *sweep, const member *members, size_t count, int axis) {
     for (const member *a = members; a < members + count; a++) {
-        for (const member *b = a + 1; b < members + count && b->low <= a->box.ends[1][axis]; b++) {
+        for (const member *b = a + 1; b < members + count && b->key.low <= a->box.ends[1][axis];
+             b++) {
             if (overlap(&a->box, &b->box) && needs_tie(sweep, a, b)) {
                 vao_user pieces[2] = {piece_of(sweep, a), piece_of(sweep, b)};
                 if (!vao_task_continues(sweep->task)) {
@@ -168,11 +163,11 @@ bool vao_tie_contacts(vao_task *task, vao_ties *ties, const vao_layout *layout,
         uint32_t original = originals ? originals[i] : i;
         if (layout->placements[original].baked && !vao_box_is_empty(&layout->boxes[i])) {
             members[count] = member_of(layout, i, original);
-            members[count].low = members[count].box.ends[0][axis];
+            members[count].key.low = members[count].box.ends[0][axis];
             count += overlap(&members[count].box, &all);
         }
     }
-    qsort(members, count, sizeof *members, by_low);
+    qsort(members, count, sizeof *members, vao_by_low);
     sweep_members(&sweep, members, count, axis);
     vao_free_since(task, mark);
     return vao_task_lap(task, VAO_STEP_WELD);

@@ -1,7 +1,6 @@
 #include "ties.h"
 
 #include "geometry/topology.h"
-#include "tiles.h"
 
 #define SAME_PLANE 0.99F /* a cosine */
 #define NO_SLOT UINT32_MAX

@@ -86,8 +86,11 @@ bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options
     bool *left = baked_flags(task, layout);
     uint32_t end = 0;
     *count = 0;
-    while (vao_task_continues(task) && largest_of(layout, left) < placements) {
+    while (vao_task_continues(task)) {
         size_t first = largest_of(layout, left);
+        if (first == placements) {
+            break;
+        }
         const vao_placement *largest = &layout->placements[first];
         tile own = {axes_of(largest), .world = layout->boxes[first],
                     .reach = largest->findings->distance};

@@ -5,10 +5,6 @@
 #include "base/grouping.h"
 #include "geometry/layout.h"
 
-static inline bool vao_is_tiled(const vao_options *options) {
-    return options->tile[0] || options->tile[1] || options->tile[2];
-}
-
 /* Sorts the baked placements into tiles, each of which repeats as a whole: the largest that is
  * left, with what touches it, or lies over it within reach. */
 bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options *options,

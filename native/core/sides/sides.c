@@ -11,8 +11,7 @@ enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
 
 /* The height of the piece's mean normal in the world, at unit length. */
 static float rise_of(const vao_piece *piece, const vao_placement *placement) {
-    vao_transform transform;
-    memcpy(transform.rows, placement->matrix, sizeof transform.rows);
+    vao_transform transform = vao_transform_of(placement->matrix);
     vec3 rows[3];
     vao_normal_rows(&transform, rows);
     const vao_facing *sums = &piece->facing;

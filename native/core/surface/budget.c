@@ -34,8 +34,7 @@ static void set_demands(const vao_budget *budget, const vao_part *part) {
     for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
         vec3 points[3];
         vao_triangle_points(elements->stage, triangle, points);
-        demands[triangle] =
-            sqrtf(length(vao_area_normal(points)) / 2 * unknowns_of(elements, triangle));
+        demands[triangle] = sqrtf(vao_area(points) * unknowns_of(elements, triangle));
         total += demands[triangle];
     }
     double count = (double)(end - part->first.triangles);

@@ -60,8 +60,7 @@ static item piece_item(const vao_placement *placement, const vao_pieces *pieces,
 
 static item whole_item(const vao_placement *placement, const vao_box *box,
                        const vao_pieces *pieces) {
-    vao_transform transform;
-    memcpy(transform.rows, placement->matrix, sizeof transform.rows);
+    vao_transform transform = vao_transform_of(placement->matrix);
     double scale = cbrt(fabs(vao_determinant(&transform)));
     return (item){.box = *box,
                   .area = scale * scale * pieces->pieces[pieces->count].facing.area + 1e-300,

@@ -107,7 +107,7 @@ void vao_narrow_facet(vao_facet *facet, const vec3 points[3], uint32_t series) {
     }
     facet->scatter.bits = bits;
     facet->scatter.first_fan = mix_bits(bits, 1) % VAO_SEQUENCE_FANS;
-    facet->area = length(vao_area_normal(points)) / 2;
+    facet->area = vao_area(points);
 }
 
 const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_facet *facet,

@@ -71,7 +71,7 @@ static inline vec3 vao_facing_of(const vao_carrying *carry, size_t triangle) {
 static inline float vao_rest_area(const vao_carrying *carry, size_t triangle) {
     vec3 places[3];
     vao_places_of(carry, triangle, places);
-    return length(vao_area_normal(places)) / 2;
+    return vao_area(places);
 }
 
 static inline float vao_shown_value(const vao_carrying *carry, size_t triangle,
@@ -92,7 +92,7 @@ static inline vec3 vao_source_point(const vao_carrying *carry, size_t corner) {
 static inline float vao_source_area(const vao_carrying *carry, size_t triangle) {
     vec3 points[3];
     vao_triangle_points(&carry->source, triangle, points);
-    return length(vao_area_normal(points)) / 2;
+    return vao_area(points);
 }
 
 #endif

@@ -96,7 +96,7 @@ def standing_alone(
 ) -> list[bpy.types.Object]:
     """The changed copies and, since a join cannot be taken apart, all from the same join."""
     changed = set(changed)
-    held = {each for copy in changed if copies.is_joined(copy) for each in copies.sources_of(copy)}
+    held = copies.all_sources(filter(copies.is_joined, changed))
     return [
         copy for copy in existing if copy in changed or not held.isdisjoint(copies.sources_of(copy))
     ]

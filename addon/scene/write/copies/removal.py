@@ -18,7 +18,7 @@ def remove_copies(scene: bpy.types.Scene) -> bpy.types.Collection | None:
     assert collection
     edited = set(edits.edited(existing))
     with caches_kept():
-        switch.restore_layout(scene)
+        switch.show_hidden(scene)
         objects.remove([copy for copy in existing if copy not in edited])
         for copy in edited:
             for holder in copy.users_collection:

@@ -16,7 +16,7 @@ _FLAGS = ("hide_viewport", "hide_render")
 
 @caches_kept()
 def show_layout(scene: bpy.types.Scene) -> None:
-    _show_hidden(scene)
+    show_hidden(scene)
     collection = copies.collection_of(scene)
     inside = set(collection.all_objects) if collection else set()
     _hide(obj for obj in copies.copies_in(scene) if obj not in inside)
@@ -26,9 +26,9 @@ def show_layout(scene: bpy.types.Scene) -> None:
 @caches_kept()
 def show_copies(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """Returns the sources that could be hidden only in the viewport, and so still render."""
-    _show_hidden(scene)
+    show_hidden(scene)
     _disable(copies.collection_of(scene), False)
-    sources = {source for copy in copies.copies_in(scene) for source in copies.sources_of(copy)}
+    sources = copies.all_sources(copies.copies_in(scene))
     sources.intersection_update(scene.objects)
     repeaters = {obj for obj in sources if obj.instance_type in {"VERTS", "FACES"}}
     sources.update(obj for obj in scene.objects if obj.parent in repeaters)  # what they repeat
@@ -41,11 +41,6 @@ def show_copies(scene: bpy.types.Scene) -> list[bpy.types.Object]:
         obj[HIDDEN] = {"eye": True}
         _close_eye(scene, obj, True)
     return list(needed - excluded)
-
-
-def restore_layout(scene: bpy.types.Scene) -> None:
-    """Show the layout, and leave the copies as they are."""
-    _show_hidden(scene)
 
 
 @contextmanager
@@ -91,7 +86,8 @@ def _hide(objects: Iterable[bpy.types.Object]) -> None:
             _close_eye(bpy.context.scene, obj, True)
 
 
-def _show_hidden(scene: bpy.types.Scene) -> None:
+def show_hidden(scene: bpy.types.Scene) -> None:
+    """Undo the hiding of objects on either side, and leave the copies' collection as it is."""
     excluded = set()
     for obj in [obj for obj in scene.objects if HIDDEN in obj]:
         before = obj[HIDDEN]

@@ -145,7 +145,7 @@ class Update:
         self._alone = {copy for copy in affected if copy.session_uid in gathered.edited}
         known = gathered.edited | gathered.replaced
         late = edits.edited(c for c in affected if c.session_uid not in known) if check else []
-        for source in {source for copy in late for source in copies.sources_of(copy)}:
+        for source in copies.all_sources(late):
             if self._shown.pop(source, None) is not None:
                 gathered.skipped.add("its copy was edited during the bake", source.name)
         for copy in affected:
@@ -311,7 +311,7 @@ class Update:
         return collection
 
     def _record_complete_kinds(self, collection: bpy.types.Collection) -> None:
-        sources = {each for c in copies.copies_in(self._scene) for each in copies.sources_of(c)}
+        sources = copies.all_sources(copies.copies_in(self._scene))
         kinds = copies.kinds(self._scene).items()
         collection[COLLECTION].pop("complete", None)
         if complete := [kind for kind, members in kinds if members and sources.issuperset(members)]:
