@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from .arrays.occlusion import occlusion
     from .scene.report import BakeError, Report
 
-__all__ = ["BakeError", "Report", "bake", "bake_to_copy", "occlusion", "register", "unregister"]
+__all__ = [
+    "BakeError",
+    "Report",
+    "bake",
+    "bake_to_copy",
+    "occlusion",
+    "register",
+    "stale",
+    "unregister",
+]
 
 # Blender reads this where the package is on the path; an extension has its manifest.
 bl_info = {"name": "Vertex AO", "blender": (4, 2, 13), "category": "Object"}
@@ -51,6 +60,13 @@ def bake_to_copy(objects: Iterable[bpy.types.Object], **settings: Any) -> Report
     from .scene.bake import Bake, Destination
 
     return Bake(objects, Settings(**settings), Destination.COPIES).finish(check=False)
+
+
+def stale() -> list[str]:
+    """The names of the objects in the current scene whose stored bake is out of date."""
+    from .scene import update
+
+    return update.stale()
 
 
 def register() -> None:

@@ -121,3 +121,16 @@ def scatter(instances: int, triangles: int) -> list[bpy.types.Object]:
     """Like `scattered`, with the rocks selected too."""
     floor = scattered(instances, triangles)
     return _select([*floor, bpy.data.objects["Scatter"]])
+
+
+def level(count: int, triangles: int, tiled: bool) -> list[bpy.types.Object]:
+    """Rocks on a floor. Half of the triangles are the floor's, which is one mesh or many tiles."""
+    side = round(math.sqrt(count / 2)) if tiled else 1
+    each = triangles // 2 // (count - side**2)
+    objects = rocks(count - side**2, each)
+    size = math.ceil(math.sqrt(len(objects))) / side
+    x, y = (size * axis - 0.5 for axis in _lattice(triangles // 2 // side**2))
+    for tile in range(side**2):
+        spot = (size * (tile % side), size * (tile // side), 0)
+        objects.append(_add(f"Floor{tile}", _sheet(x, y, np.zeros_like(x)), spot))
+    return _select(objects)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .geometry import Doubles, Floats, Indices, Mesh, Placement
 from .job import Job
 from .settings import Settings
-from .tone import toned
+from .tone import smoothed, toned
 
 
 def occlusion(
@@ -39,7 +39,7 @@ def occlusion(
         raise ValueError("positions span more than single precision can hold")
     mesh = Mesh(centred.astype(np.float32), vertices, faces, directions)
     [shading] = Job([Placement(mesh, baked=True)], checked).result()
-    return toned(shading.values[:, 0], checked)
+    return toned(smoothed(shading.values, mesh, checked)[:, 0], checked)
 
 
 def _rows_of_three(name: str, values: ArrayLike, kinds: str, wanted: str) -> NDArray[Any]:

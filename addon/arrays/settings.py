@@ -103,7 +103,10 @@ class Settings:
         1.0, "Tone", "Contrast", "Power that the AO is raised to. Above 1 deepens the shadows",
         minimum=0.1, maximum=10)
     floor: float = setting(
-        0.0, "Tone", "Floor", "The darkest value", maximum=1, subtype="FACTOR")
+        0.0, "Tone", "Darkest", "No value gets darker than this", maximum=1, subtype="FACTOR")
+    smoothing: float = setting(
+        0.0, "Tone", "Smoothing", "Blur the shade along the surface, but not over creases",
+        maximum=1, subtype="FACTOR")
     invert: bool = setting(False, "Tone", "Invert", "Store 1 minus the value")
 
     children: bool = setting(
@@ -119,7 +122,7 @@ class Settings:
         "", "Scene", "Collection", "Name of the collection that shades the baked objects",
         applies=lambda settings: settings.occluders == "COLLECTION")
     ground: bool = setting(
-        False, "Scene", "Ground", "Add an endless floor at the lowest point of the baked objects")
+        False, "Scene", "Ground Plane", "Add an endless floor at the lowest point of the baked objects")
     transparency: bool = setting(
         True, "Scene", "Transparency",
         "Let light through glass, and where a material's alpha is below 1")
@@ -197,7 +200,7 @@ class Settings:
             Choice("GPU", 2, "GPU", "Needs a graphics context")),
         applies=_captures_views)
     falloff: float = setting(
-        0.0, "Sampling", "Falloff",
+        0.0, "Falloff", "Falloff",
         "0: every hit counts fully. 1: its weight falls linearly to nothing at the distance",
         maximum=1, subtype="FACTOR", applies=_traces_rays)
     spread: float = setting(
@@ -216,6 +219,11 @@ class Settings:
         maximum=1024)
     # fmt: on
 
+    @property
+    def reach(self) -> float:
+        """How far away a surface can matter. 0: as far as the automatic distance."""
+        return UNLIMITED if self.method == "VIEWPOINT" else min(self.distance, UNLIMITED)
+
     def __post_init__(self) -> None:
         for name, declaration in DECLARATIONS.items():
             try:
@@ -230,3 +238,5 @@ class Settings:
 DECLARATIONS: dict[str, Declaration] = {
     field.name: field.metadata["declaration"] for field in dataclasses.fields(Settings)
 }
+
+TONE = tuple(name for name, each in DECLARATIONS.items() if each.section == "Tone")

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from .geometry import Floats
+from .geometry import Floats, Mesh
+from .loader import core
 from .settings import Settings
+
+
+def smoothed(values: Floats, mesh: Mesh, settings: Settings) -> Floats:
+    """Blur the (corners, channels) values of a mesh. May return `values` itself."""
+    return core().smoothed(mesh, values, settings.smoothing) if settings.smoothing else values
 
 
 def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Floats:

@@ -1,5 +1,6 @@
 """File > Export > Vertex AO."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,14 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..arrays.declaration import Choice
 from ..arrays.settings import DECLARATIONS, Settings
+from ..scene.report import BakeError
 from ..scene.select.copies import set_aside
 from ..scene.select.plan import chosen
+from ..scene.update import stale, start_update
 from .export import export
 from .export.changes import Changes
 from .export.selection import file_for_each, find_baked
-from .request import MODES, ExportError, Request
+from .request import MODES, ExportError, Request, quoted
 
 _FORMATS = (
     Choice("GLB", 0, "glTF Binary (.glb)", "One compact file"),
@@ -30,11 +33,16 @@ def _enum(name: str, choices: tuple[Choice, ...], description: str, **more: Any)
     return EnumProperty(name=name, items=items, description=description, **more)
 
 
+def _stale_among(objects: Sequence[Any]) -> list[str]:
+    return stale(among=set(objects))
+
+
 class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     """Export the selection to glTF or FBX, and check that the file holds the baked AO"""
 
     bl_idname = "export_scene.vertex_ao"
     bl_label = "Export Vertex AO"
+    _stale: Sequence[str] = ()
 
     __annotations__ = {
         "filepath": StringProperty(name="File Path", subtype="FILE_PATH", options=_PATH_OPTIONS),
@@ -61,6 +69,11 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             default=True,
             options={"SKIP_SAVE"},
         ),
+        "update_stale": BoolProperty(
+            name="Update First",
+            description="Bake the exported objects again if they are out of date",
+            options={"SKIP_SAVE"},
+        ),
         "per_object": BoolProperty(
             name="File per Object",
             description="Write each selected object to its own file. "
@@ -79,6 +92,9 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         for name, value in self._settings(context).items():
             setattr(self, name, value)
+        self._stale = _stale_among(self._objects(context)[1])
+        if not self.properties.is_property_set("update_stale"):
+            self.update_stale = bool(self._stale)
         if not self.properties.filepath:
             blend = Path(bpy.data.filepath or "untitled")
             self.properties.filepath = str(blend.with_suffix(self._ending()))
@@ -95,6 +111,11 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         return bool(self.filepath != before)
 
     def draw(self, _context: Any) -> None:
+        if self._stale:
+            box = self.layout.box()
+            box.label(text="The bake is out of date on", icon="ERROR")
+            box.label(text=quoted(self._stale, 2), translate=False)
+            box.prop(self, "update_stale")
         self.layout.use_property_split = True
         for name in ("file_format", "mode", *_FROM_PANEL, "per_object"):
             self.layout.prop(self, name)
@@ -108,11 +129,15 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         settings = Settings(**self._settings(context))
-        aside = set_aside(context.scene)
-        selected = [each for each in context.selected_objects if each not in aside]
-        objects = chosen(selected, settings)
         try:
             path = self._path()
+            outdated = _stale_among(self._objects(context)[1])
+            if outdated and self.update_stale:
+                start_update(among=set(self._objects(context)[1])).finish(check=False)
+                if not bpy.app.background:
+                    bpy.ops.ed.undo_push(message="Update Vertex AO")
+                outdated = _stale_among(self._objects(context)[1])
+            selected, objects = self._objects(context)
             with Changes() as changes:
                 changes.enter_object_mode()
                 baked = find_baked(objects, settings)
@@ -121,14 +146,22 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
                     files = file_for_each(selected, objects, baked, path)
                 request = Request(baked, settings, self.mode, byte_colors=self.byte_colors)
                 warnings = export(files, request, at_origin=self.per_object and self.at_origin)
-        except (ExportError, OSError) as error:
+        except (BakeError, ExportError, OSError) as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         written = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         self.report({"INFO"}, f"Exported and checked {written}")
         for warning in warnings:
             self.report({"WARNING"}, str(warning))
+        if outdated:
+            self.report({"WARNING"}, f"The bake is out of date on {quoted(outdated)}. Click Update")
         return {"FINISHED"}
+
+    def _objects(self, context: Any) -> tuple[list[Any], list[Any]]:
+        """Those that are selected, and all that are exported."""
+        aside = set_aside(context.scene)
+        selected = [each for each in context.selected_objects if each not in aside]
+        return selected, chosen(selected, Settings(**self._settings(context)))
 
     def _settings(self, context: Any) -> dict[str, Any]:
         panel = getattr(context.scene, "vertex_ao", self)

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 
 import bpy
 
-from ..arrays.geometry import Floats, Placement, Shading
-from ..arrays.job import Job
+from ..arrays.geometry import Findings, Floats, Placement, Shading
+from ..arrays.job import Cancelled, Job
 from ..arrays.poses import PosesJob, with_one_distance
-from ..arrays.settings import Settings
+from ..arrays.settings import UNLIMITED, Settings
 from .captures import start_job
 from .modes import object_mode
 from .read.fingerprint import fingerprint
 from .read.gather import Target, gather
+from .read.scope import Scope
 from .report import Report, note_coarseness, note_findings, nothing_to_bake
 from .select import copies, plan
 from .select.plan import Destination as Destination
+from .stored import held
+from .stored.inventory import Inventory
+from .stored.portion import Portion, continued
+from .stored.states import Outcome, States
 from .write.copies import switch
-from .write.copies.update import Baked, updating
-from .write.results import Result, write
-from .write.retone import Kept, RawBake
+from .write.copies.update import Baked, Shaded, updating
+from .write.results import Result, Terms, write
 
 
 def _check(settings: Settings) -> None:
@@ -50,30 +54,65 @@ class Bake:
         destination: Destination = Destination.IN_PLACE,
     ) -> None:
         _check(settings)
-        self._started = time.perf_counter()
-        self._settings = settings
-        self._gathered = gather(objects, settings, destination)
-        self.placements = self._gathered.placements
-        self._job = self._start()
-        self.raw: RawBake | None = None  # set by `finish`
+        started = time.perf_counter()
+        self._read(continued(objects, settings), destination, Inventory(), started)
+        self.start()
 
-    def _start(self) -> Job:
-        if not self._gathered.poses:
-            return start_job(self.placements, self._settings)
-        poses = [pose.placements for pose in self._gathered.poses]
-        settings = with_one_distance(self.placements, self._settings)
-        return PosesJob(self.placements, poses, settings, start_job)
+    @classmethod
+    def of_portion(cls, portion: Portion, destination: Destination, inventory: Inventory) -> Bake:
+        """It waits for `start`."""
+        bake = cls.__new__(cls)
+        bake._read(portion, destination, inventory, time.perf_counter())
+        return bake
+
+    def _read(
+        self, portion: Portion, destination: Destination, inventory: Inventory, started: float
+    ) -> None:
+        self._started, self._settings, self._rough = started, portion.settings, portion.rough
+        # In other modes, a mesh lags behind what the artist sees.
+        shapes = inventory.shapes(self._settings) if bpy.context.mode == "OBJECT" else None
+        scope = Scope(portion.selected, portion.nearby, shapes)
+        self._gathered = gather(portion.objects, self._settings, destination, scope)
+        self._states = States(portion, self._gathered, inventory)
+        self._terms = Terms(
+            self._states.record, portion.own, portion.same_faces, portion.spares_paint
+        )
+        self.placements = held.within_whole(self._gathered, portion)
+        self._neighbours = held.neighbours(portion, len(self.placements))
+        self._job: Job | None = None
+        self._shadings: list[Shading] | None = None
+        self._cancelled = False
+        self.errors: dict[int, Floats | None] = {}  # after `finish`: by session_uid, as in Shading
+
+    def start(self) -> Job:
+        if self._cancelled:
+            raise Cancelled("The bake was cancelled")
+        if self._job is None and not self._gathered.poses:
+            self._job = start_job([*self.placements, *self._neighbours], self._settings)
+        elif self._job is None:
+            poses = [pose.placements for pose in self._gathered.poses]
+            settings = with_one_distance(self.placements, self._settings)
+            self._job = PosesJob(self.placements, poses, settings, start_job)
+        return self._job
 
     @property
     def progress(self) -> float:
-        return self._job.progress
+        return self._job.progress if self._job else 0
 
     @property
     def done(self) -> bool:
-        return self._job.done
+        return self._job.done if self._job else self._cancelled
 
     def cancel(self) -> None:
-        self._job.cancel()
+        if self._job:
+            self._job.cancel()
+        else:
+            self._cancelled = True
+
+    def wait(self) -> list[Shading]:
+        if self._shadings is None:
+            self._shadings = self.start().result()[: len(self._gathered.targets)]
+        return self._shadings
 
     def finish(self, *, check: bool = True) -> Report:
         """Wait for the job, then write every object that is still as it was read.
@@ -81,12 +120,13 @@ class Bake:
         Pass `check=False` only if nothing has run since the bake started. Raises Cancelled after
         `cancel`, and BakeError if no object is left.
         """
-        shadings = self._job.result()
+        shadings = self.wait()
         gathered, settings = self._gathered, self._settings
         names = (gathered.poses[0] if gathered.poses else gathered).names
-        note_findings(gathered.notes, names, self._job.findings)
+        findings = self.start().findings[: len(names)]
+        note_findings(gathered.notes, names, findings)
         if settings.detail == "NONE":
-            note_coarseness(gathered.notes, names, self._job.findings)
+            note_coarseness(gathered.notes, names, findings)
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         baked = dict(zip(gathered.targets, shadings, strict=True))
         in_place = (target for target in baked if target.part is None)
@@ -106,40 +146,48 @@ class Bake:
             if not found and not shaded:
                 raise nothing_to_bake(gathered.skipped)
             results = [Result(obj, baked[t].values, t.selected) for t, obj in found.items()]
-            written = write(results + [each.result for each in shaded], settings, gathered.notes)
+            results += [each.result for each in shaded]
+            written = write(results, self._terms, gathered.notes)
             if update:
                 update.commit()
-        geometries = {obj: t.fingerprint.geometry for t, obj in found.items() if t.fingerprint}
-        errors: dict[bpy.types.Object, Floats | None] = {
-            o: baked[t].errors for t, o in found.items()
-        }
+            outcomes = self._outcomes(found, shaded, findings)
+            self._states.store(outcomes)
         if update:
             update.show()
-            depsgraph = bpy.context.evaluated_depsgraph_get()
-            for each in shaded:
-                geometry = fingerprint(each.result.obj, depsgraph).geometry
-                for copy in each.copies:
-                    written[copy.obj], geometries[copy.obj] = written[each.result.obj], geometry
-                    errors[copy.obj] = each.errors
-        self.raw = RawBake(
-            settings,
-            {
-                obj.session_uid: Kept(written[obj].raw, obj.data.session_uid, geometry, errors[obj])
-                for obj, geometry in geometries.items()
-            },
-        )
+            bpy.context.view_layer.update()
+        self.errors = {obj.session_uid: baked[target].errors for target, obj in found.items()}
+        for each in shaded:
+            for copy in each.copies:
+                written[copy.obj] = written[each.result.obj]
+                self.errors[copy.obj.session_uid] = each.errors
         return Report(
-            baked=tuple(obj.name for obj in geometries),
+            baked=tuple(obj.name for obj in outcomes),
             skipped=gathered.skipped.frozen(),
             notes=gathered.notes.frozen(),
-            distance=max(findings.distance for findings in self._job.findings),
+            distance=max(each.distance for each in findings),
             seconds=time.perf_counter() - self._started,
-            settings=settings,
-            attributes={obj.name: written[obj].raw.attribute for obj in geometries},
-            ranges={obj.name: written[obj].range for obj in geometries},
+            settings=self._terms.record.settings,
+            attributes={obj.name: written[obj].attribute for obj in outcomes},
+            ranges={obj.name: written[obj].range for obj in outcomes},
             copies=update.names() if update else (),
             triangles=_triangles(shadings, self.placements),
         )
+
+    def _outcomes(
+        self,
+        found: Mapping[Target, bpy.types.Object],
+        shaded: Sequence[Shaded],
+        findings: Sequence[Findings],
+    ) -> dict[bpy.types.Object, Outcome]:
+        pairs = zip(self._gathered.targets, findings, strict=False)
+        distances = {
+            t.uid: self._settings.reach or min(each.distance, UNLIMITED) for t, each in pairs
+        }
+        longest = max(distances.values())
+        outcomes = {obj: Outcome(distances[target.uid]) for target, obj in found.items()}
+        for each in shaded:
+            outcomes |= {c.obj: Outcome(longest, c.sources, each.added) for c in each.copies}
+        return outcomes
 
     def _is_there(self, target: Target, obj: bpy.types.Object | None) -> bool:
         if obj is None or obj.type != "MESH":
@@ -153,7 +201,10 @@ class Bake:
     def _is_fresh(
         self, target: Target, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph
     ) -> bool:
-        if fingerprint(obj, depsgraph) != target.fingerprint:
+        now = fingerprint(obj, depsgraph)
+        if self._rough and target.fingerprint:  # it is still on the move
+            now = now._replace(matrix=target.fingerprint.matrix)
+        if now != target.fingerprint:
             return self._skip(target, "changed during the bake. Bake it again")
         return True
 

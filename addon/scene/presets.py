@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import ast
+import math
 import os
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
+from ..arrays.settings import DECLARATIONS
+
 ADDON_FOLDER = Path(__file__).parents[1]
 SUBFOLDER = "vertex_ao"
 VARIABLE = "settings"  # what a preset file calls `scene.vertex_ao`
+_SHIPPED = ADDON_FOLDER / "presets" / SUBFOLDER
+_DESTINATION = {"attribute", "channel", "domain", "data_type", "fill"}
 _SIGNS = {"_colon_": ":", "_plus_": "+", "_slash_": "/", "_": " "}  # as Blender names the files
 
 
 def preset_folders() -> list[Path]:
     """The folder of the shipped presets, and then the user's."""
-    shipped = ADDON_FOLDER / "presets" / SUBFOLDER
     bpy = sys.modules.get("bpy")
     saved = map(Path, bpy.utils.preset_paths(SUBFOLDER)) if bpy else _saved_folders()
-    return list(dict.fromkeys([shipped, *saved]))
+    return list(dict.fromkeys([_SHIPPED, *saved]))
 
 
 def _saved_folders() -> list[Path]:
@@ -55,7 +59,7 @@ def find_presets() -> dict[str, Path]:
 
 
 def read_preset(name: str) -> dict[str, Any]:
-    """The settings that a preset assigns. It leaves the others at their defaults."""
+    """The settings that a preset assigns."""
     presets = find_presets()
     file = {_folded(known): file for known, file in presets.items()}.get(_folded(name))
     if file is None:
@@ -64,6 +68,31 @@ def read_preset(name: str) -> dict[str, Any]:
         return _assignments(ast.parse(file.read_bytes()))
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"the preset {file} must assign plain values only: {error}") from error
+
+
+def displaced_by(file: Path, panel: Any) -> set[str]:
+    """The settings that go back to their defaults when this preset is chosen.
+
+    A saved preset holds the whole panel. A shipped one changes what it names, and if that is a
+    look, takes away what is left of the shipped look before it.
+    """
+    if file.resolve().parent != _SHIPPED.resolve():
+        return set(DECLARATIONS)
+    in_force = (
+        look
+        for look in map(_look_of, _SHIPPED.glob("*.py") if _look_of(file) else ())
+        if all(_is_same(getattr(panel, name), value) for name, value in look.items())
+    )
+    return set().union(*in_force)
+
+
+def _look_of(file: Path) -> dict[str, Any]:
+    values = _assignments(ast.parse(file.read_bytes()))
+    return {name: value for name, value in values.items() if name not in _DESTINATION}
+
+
+def _is_same(shown: Any, value: Any) -> bool:
+    return math.isclose(shown, value, rel_tol=1e-6) if isinstance(value, float) else shown == value
 
 
 def _folded(name: str) -> str:

@@ -148,6 +148,8 @@ class Report:
 
     def lines(self) -> list[str]:
         """A summary, then a line for each skip and each note."""
+        if not self.baked:
+            return ["All stored bakes are up to date", *map(str, self.notes)]
         count = f"{len(self.baked)} object{'s' * (len(self.baked) != 1)}"
         reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
         detail = f", {self.detail_text}" if self.detail_text else ""
@@ -157,3 +159,24 @@ class Report:
             *(f"Skipped {remark}" for remark in self.skipped),
             *map(str, self.notes),
         ]
+
+
+def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks, seconds: float) -> Report:
+    """One report for several bakes, which adds their remarks to the given ones."""
+    for report in reports:
+        for remarks, own in ((skipped, report.skipped), (notes, report.notes)):
+            for remark in own:
+                # A fix repeats the report's settings, which fit only one bake.
+                remarks.add(remark.text, *remark.objects, fixes=remark.fixes * (len(reports) == 1))
+    return Report(
+        baked=tuple(dict.fromkeys(name for each in reports for name in each.baked)),
+        skipped=skipped.frozen(),
+        notes=notes.frozen(),
+        distance=max((each.distance for each in reports), default=0),
+        seconds=seconds,
+        settings=reports[0].settings if reports else Settings(),
+        attributes={name: own for each in reports for name, own in each.attributes.items()},
+        ranges={name: own for each in reports for name, own in each.ranges.items()},
+        copies=tuple(dict.fromkeys(name for each in reports for name in each.copies)),
+        triangles=(sum(r.triangles[0] for r in reports), sum(r.triangles[1] for r in reports)),
+    )

@@ -5,19 +5,21 @@ from __future__ import annotations
 import bpy
 
 from . import events, properties
-from .operators import baking, copies, distance, materials, paint, report
+from .operators import automatic, baking, copies, distance, materials, paint, report, stored
 from .panels import menus, presets, progress, sections
 
 _CLASSES = [
     cls
     for module in (
         properties,
+        automatic,
         baking,
         copies,
         distance,
         materials,
         paint,
         report,
+        stored,
         presets,
         sections,
     )

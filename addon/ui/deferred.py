@@ -13,6 +13,7 @@ import bpy
 from ..arrays.job import Job
 from ..arrays.settings import Settings
 from ..scene.report import BakeError
+from . import changes
 from .declared import panel_settings
 from .session import session
 from .windows import chosen_objects, redraw, scene_is_in_use
@@ -36,7 +37,6 @@ class Deferred(Generic[Value]):
 
     _all: ClassVar[list[Deferred[object]]] = []
     _changed_at = 0.0
-    _working = False
 
     def __init__(
         self,
@@ -72,8 +72,6 @@ class Deferred(Generic[Value]):
 
     @classmethod
     def scene_changed(cls) -> None:
-        if cls._working:
-            return  # reading a scene can re-evaluate it, which must not start the work again
         cls._changed_at = time.monotonic()
         for deferred in cls._all:
             if deferred._fresh:
@@ -99,13 +97,8 @@ class Deferred(Generic[Value]):
 
     def _work(self, context: bpy.types.Context) -> None:
         self._fresh, self._coming, self.problem = True, None, ""
-        Deferred._working = True
-        try:
-            with self._noting_problems():
-                self._coming = self._compute(chosen_objects(context), panel_settings(context.scene))
-        finally:
-            context.view_layer.update()
-            Deferred._working = False
+        with changes.unnoticed(), self._noting_problems():
+            self._coming = self._compute(chosen_objects(context), panel_settings(context.scene))
 
     @contextmanager
     def _noting_problems(self) -> Iterator[None]:

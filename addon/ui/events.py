@@ -7,9 +7,10 @@ import threading
 import bpy
 from bpy.app.handlers import persistent
 
+from . import changes, live
 from .deferred import Deferred
 from .overlays import preview
-from .properties import hide_overlays
+from .properties import turn_toggles_off
 from .session import session
 
 
@@ -19,21 +20,31 @@ def _scene_changed(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | Non
     on_main_thread = threading.get_ident() == threading.main_thread().ident
     if on_main_thread and depsgraph and depsgraph.mode == "VIEWPORT":
         preview.cache.note_changes(depsgraph)
-        Deferred.scene_changed()
+        if not changes.are_ours():
+            changes.note(depsgraph)
+            Deferred.scene_changed()
+            live.scene_changed()
 
 
 @persistent
 def _before_undo(*_arguments: object) -> None:
     session.cancel()
-    session.stale = ()
+    session.untoned = ()
     preview.cache.clear()
+    changes.cache.clear()
     Deferred.scene_changed()
+
+
+@persistent
+def _after_undo(*_arguments: object) -> None:
+    live.after_undo()
 
 
 @persistent
 def forget_file(*_arguments: object) -> None:
     session.clear()
-    hide_overlays()
+    turn_toggles_off()
+    changes.cache.clear()
     Deferred.forget_all()
 
 
@@ -42,6 +53,8 @@ _HANDLERS = {
     "frame_change_post": _scene_changed,
     "undo_pre": _before_undo,
     "redo_pre": _before_undo,
+    "undo_post": _after_undo,
+    "redo_post": _after_undo,
     "load_pre": forget_file,
 }
 

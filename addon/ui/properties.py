@@ -15,11 +15,10 @@ from bpy.props import (
     PointerProperty,
 )
 
-from ..arrays.settings import DECLARATIONS
+from ..arrays.settings import DECLARATIONS, TONE
 from ..rules import roles
 from ..scene.select import plan
-from ..scene.write.retone import TONE
-from . import tone
+from . import live, tone
 from .declared import as_property, enum_items
 from .deferred import Deferred
 from .overlays import preview, rays, reach
@@ -121,6 +120,12 @@ class VertexAOToggles(bpy.types.PropertyGroup):
             preview.show,
             "preview",
         ),
+        "live": _toggle(
+            "Live",
+            "Keep the stored bakes up to date while you move, add, delete and edit objects",
+            live.turn,
+            "live",
+        ),
         "rays": _toggle(
             "Show Rays",
             "Draw the rays of a few vertices, or the viewpoints, as a bake would use them",
@@ -136,7 +141,7 @@ class VertexAOToggles(bpy.types.PropertyGroup):
     }
 
 
-def hide_overlays() -> None:
+def turn_toggles_off() -> None:
     for name in VertexAOToggles.__annotations__:
         setattr(bpy.context.window_manager.vertex_ao, name, False)
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 import bpy
 
+from ..arrays.geometry import Floats
 from ..scene.bake import Bake
 from ..scene.report import Report
-from ..scene.write.retone import RawBake
+from ..scene.update import Update
 
 
 @dataclass
 class Running:
-    bake: Bake
+    bake: Bake | Update
     timer: bpy.types.Timer  # wakes the bake's operator
     started: float = field(default_factory=time.monotonic)
 
@@ -23,13 +24,13 @@ class Running:
 class Session:
     running: Running | None = None
     report: Report | None = None
-    raw: RawBake | None = None
-    stale: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
+    errors: dict[int, Floats | None] = field(default_factory=dict)  # as the last bake has them
+    untoned: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
     preview_offered: bool = False
-    loading_preset: bool = False
+    loading_settings: bool = False  # into the panel, which must not change the tone of anything
 
-    def remember(self, report: Report, raw: RawBake | None) -> None:
-        self.report, self.raw, self.stale = report, raw, ()
+    def remember(self, report: Report, errors: dict[int, Floats | None]) -> None:
+        self.report, self.errors, self.untoned = report, errors, ()
 
     def cancel(self) -> None:
         """Stop the running bake. Its operator ends on the next event."""

@@ -1,20 +1,18 @@
-"""Makes the last bake follow the tone sliders."""
+"""Makes the stored bakes of the selection follow the tone sliders."""
 
 from __future__ import annotations
 
 import bpy
 
+from ..scene.write.retone import retone, stored_tones
 from .session import session
 from .windows import chosen_objects
 
 
 def is_live(context: bpy.types.Context) -> bool:
-    raw = session.raw
-    return bool(raw and raw.covers(context.scene.vertex_ao, chosen_objects(context)))
+    return bool(stored_tones(context.scene.vertex_ao, chosen_objects(context)))
 
 
 def follow(panel: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
-    raw = session.raw
-    if raw is None or session.running or session.loading_preset or panel.id_data != context.scene:
-        return
-    session.stale = raw.retone(panel, chosen_objects(context)).stale
+    if not (session.running or session.loading_settings) and panel.id_data == context.scene:
+        session.untoned = retone(panel, chosen_objects(context)).refused

@@ -31,15 +31,27 @@ def select_only(context: bpy.types.Context, names: Iterable[str]) -> bool:
     return bool(named)
 
 
-def tool_is_running(context: bpy.types.Context) -> bool:
-    """Whether a move, a brush stroke or the like holds pointers into the meshes.
-
-    Add-ons' operators do not count, since some of them never end.
-    """
-    return any(
-        operator is not None and not hasattr(type(operator), "modal")
+def _running_tools(context: bpy.types.Context) -> list[str]:
+    """Add-ons' operators do not count, since some of them never end."""
+    return [
+        operator.bl_idname
         for window in context.window_manager.windows
         for operator in window.modal_operators
+        if operator is not None and not hasattr(type(operator), "modal")
+    ]
+
+
+def tool_is_running(context: bpy.types.Context) -> bool:
+    """Whether a move, a brush stroke or the like holds pointers into the meshes."""
+    return bool(_running_tools(context))
+
+
+def only_moves_are_running(context: bpy.types.Context) -> bool:
+    """A move holds only what it moves, so the meshes of objects in Object Mode can be written."""
+    return all(
+        name.startswith(("TRANSFORM_OT", "GIZMOGROUP_OT", "VIEW3D_OT_rotate", "VIEW3D_OT_zoom"))
+        or name.endswith(("_move", "_move_linked"))
+        for name in _running_tools(context)
     )
 
 

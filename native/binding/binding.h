@@ -67,6 +67,12 @@ bool handoff_answer(capture_handoff *handoff, PyObject *shares);
 void handoff_close(capture_handoff *handoff);
 PyObject *upper_views(PyObject *module, PyObject *settings);
 
+/* stored.c */
+
+PyObject *smoothed(PyObject *module, PyObject *arguments);
+PyObject *near_triangles(PyObject *module, PyObject *arguments);
+PyObject *sum_within_reach(PyObject *module, PyObject *arguments);
+
 /* job.c, picks.c, steps.c */
 
 extern PyType_Spec job_type_spec;

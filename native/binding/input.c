@@ -237,6 +237,10 @@ static bool read_baked(PyObject *source, vao_placement *placement, uint32_t chan
     bool read = detail && (origin == Py_None || read_origin(origin, placement, keep)) &&
                 (detail == Py_None || read_detail(detail, placement, keep)) &&
                 array_attribute(source, "held", NPY_FLOAT, &corners, channels, true, keep, &held);
+    PyObject *heights = read ? PyObject_GetAttrString(source, "heights") : NULL;
+    read = heights && PyArg_Parse(heights, "(dd);heights must be two numbers",
+                                  &placement->heights[0], &placement->heights[1]);
+    Py_XDECREF(heights);
     Py_XDECREF(origin);
     Py_XDECREF(detail);
     placement->held = held;

@@ -16,6 +16,9 @@ bool succeeded(const vao_outcome *outcome) {
 
 static PyMethodDef functions[] = {
     {"bounds", bounds, METH_VARARGS, NULL},
+    {"near_triangles", near_triangles, METH_VARARGS, NULL},
+    {"smoothed", smoothed, METH_VARARGS, NULL},
+    {"sum_within_reach", sum_within_reach, METH_VARARGS, NULL},
     {"upper_views", upper_views, METH_O, NULL},
     {"trace_picks", trace_picks, METH_VARARGS, NULL},
     {"inward_materials", inward_materials, METH_O, NULL},

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 3
+#define VAO_API_VERSION 4
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -188,6 +188,9 @@ typedef struct {
      * first is NaN, and so do the corners that share a value with it. To bake a part again without
      * a seam, bake its neighbours too and hold them: method SURFACE casts no rays from those. */
     const float *held;
+    /* If it is baked again without the others: the lowest and the highest z of them all, so that
+     * the ground stays where it was. It counts only if the first is the lower. */
+    double heights[2];
     /* Baked placements with the same number above 0 are users of one result, as linked duplicates
      * are. It goes to the shading of the first, whose triangles are measured in that user, and the
      * others need no shading. The number is at most that of the placements. */
@@ -329,6 +332,23 @@ vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
  */
 vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *options,
                            float *source_values);
+
+/* Blurs channels * corner_count values in place, by an amount from 0 to 1. It changes none on a
+ * crease or an open border, and carries none across one. NaN stands for no value, and stays. */
+vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, float *values);
+
+/* For each query, the sum modulo 2^64 of the terms of the boxes that lie within its distance. With
+ * checksums as terms, a sum tells whether anything within reach of a baked placement has changed.
+ * A box or a query is 6 finite numbers, laid out as in vao_bounds. */
+vao_outcome vao_sum_within_reach(const double *boxes, const uint64_t *terms, size_t box_count,
+                                 const double *queries, const double *distances, size_t query_count,
+                                 uint64_t *sums);
+
+/* Fills triangle_count flags: whether the triangle's box in world space lies within `distance` of
+ * one of the boxes. */
+vao_outcome vao_find_near_triangles(const vao_mesh *mesh, const double matrix[3][4],
+                                    const double *boxes, size_t box_count, double distance,
+                                    bool *near_flags);
 
 /* The rays that a bake casts for one corner of a baked placement, in world space. */
 typedef struct {

@@ -11,6 +11,7 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.bake import Bake, Destination
+from vertex_ao.scene.write.retone import retone
 
 SETTINGS = Settings(distance=1)
 
@@ -39,7 +40,7 @@ def test_each_array_copy_gets_its_own_values(tiles):
     assert [each.name for each in copy.users_collection] == ["Baked Copies"]
     assert copy.active_material == tiles.active_material
     assert (len(tiles.modifiers), len(tiles.data.color_attributes)) == (1, 0)
-    bake.raw.retone(dataclasses.replace(SETTINGS, invert=True), [copy, tiles])
+    retone(dataclasses.replace(SETTINGS, invert=True), [copy, tiles])
     assert ao(copy) == near([1 - UNDER_CEILING] * 4 + [0] * 4)
 
 

@@ -9,7 +9,7 @@ import scenes
 
 import vertex_ao
 from vertex_ao.arrays.settings import Settings
-from vertex_ao.ui.session import session
+from vertex_ao.scene.write.retone import retone
 
 pytestmark = pytest.mark.usefixtures("registered")
 FRAMES = range(1, 13)
@@ -51,7 +51,7 @@ def shape(obj, frame):
 
 def change_tone(_path):
     bpy.ops.object.bake_vertex_ao()
-    session.raw.retone(Settings(strength=0.5), bpy.context.selected_objects)
+    retone(Settings(strength=0.5), bpy.context.selected_objects)
 
 
 def after_a_bake(action):

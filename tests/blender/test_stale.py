@@ -12,6 +12,7 @@ from vertex_ao import BakeError
 from vertex_ao.arrays.job import Cancelled
 from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.bake import Bake
+from vertex_ao.scene.write.retone import retone, stored_tones
 
 SETTINGS = Settings(distance=1)
 HALF = dataclasses.replace(SETTINGS, strength=0.5)
@@ -42,10 +43,8 @@ def floors():
     return scenes.floor_and_ceiling()[0], scenes.plane("Other", location=(3, 0, 0))
 
 
-def _raw(objects, settings=SETTINGS):
-    bake = Bake(objects, settings)
-    bake.finish()
-    return bake.raw
+def _bake(objects, settings=SETTINGS):
+    Bake(objects, settings).finish()
 
 
 @pytest.mark.parametrize("change", MEANWHILE)
@@ -106,53 +105,58 @@ def test_retone_equals_a_new_bake_and_never_compounds(floors, data_type, domain)
         distance=1, data_type=data_type, domain=domain, multiply_by="Paint", mask="Mask"
     )
     tuned = dataclasses.replace(first, strength=0.7, contrast=2, floor=0.6, invert=True)
-    _raw([floor], tuned)
+    _bake([floor], tuned)
     expected = colors(floor)
-    raw = _raw([floor], first)
+    _bake([floor], first)
     baked = colors(floor)
     for settings, result in ((tuned, expected), (tuned, expected), (first, baked)):
-        assert raw.retone(settings, [floor]).written == ("Floor",)
+        assert retone(settings, [floor]).written == ("Floor",)
         assert (colors(floor) == result).all()
 
 
 def test_retone_touches_only_the_given_objects_and_the_same_channel(floors):
-    raw = _raw(floors)
+    _bake(floors)
     for other in ({"channel": "R"}, {"attribute": "Other"}):
-        assert not raw.covers(dataclasses.replace(HALF, **other), floors)
-        assert not raw.retone(dataclasses.replace(HALF, **other), floors).written
-    assert raw.retone(HALF, [floors[0], scenes.cube()]).written == ("Floor",)
+        assert not stored_tones(dataclasses.replace(HALF, **other), floors)
+        assert not retone(dataclasses.replace(HALF, **other), floors).written
+    assert retone(HALF, [floors[0], scenes.cube()]).written == ("Floor",)
     assert ao(floors[0]) == near(0.625)
     assert ao(floors[1]) == near(UNDER_CEILING)
 
 
-@pytest.mark.parametrize("change", [*RESHAPING, "painted"])
-def test_retone_refuses_what_changed_since(floors, change):
-    raw = _raw(floors)
-    if change == "painted":
-        floors[0].data.color_attributes["AO"].data[3].color[1] = 0.9
-    else:
-        RESHAPING[change](floors[0])
+def test_retone_refuses_what_was_painted_since(floors):
+    _bake(floors)
+    floors[0].data.color_attributes["AO"].data[3].color[1] = 0.9
     before = colors(floors[0])
-    outcome = raw.retone(HALF, floors)
-    assert (outcome.written, outcome.stale) == (("Other",), ("Floor",))
+    outcome = retone(HALF, floors)
+    assert (outcome.written, outcome.refused) == (("Other",), ("Floor",))
     assert (colors(floors[0]) == before).all()
 
 
+@pytest.mark.parametrize("change", RESHAPING)
+def test_the_raw_values_follow_an_edit(floors, change):
+    _bake(floors)
+    RESHAPING[change](floors[0])
+    before = ao(floors[0])
+    assert retone(HALF, floors).written == ("Floor", "Other")
+    assert ao(floors[0]) == pytest.approx((1 + before) / 2, abs=1e-6)
+
+
 def test_retone_of_alpha_keeps_colours_painted_since(floors):
-    raw = _raw(floors, dataclasses.replace(SETTINGS, channel="A"))
+    _bake(floors, dataclasses.replace(SETTINGS, channel="A"))
     floors[0].data.color_attributes["AO"].data[0].color[0] = 0.125
-    raw.retone(dataclasses.replace(HALF, channel="A"), floors)
+    retone(dataclasses.replace(HALF, channel="A"), floors)
     assert colors(floors[0])[0] == near([0.125, 1, 1, 0.625])
 
 
 def test_retone_goes_on_after_an_undo_and_in_edit_mode(floors):
-    raw = _raw(floors)
+    _bake(floors)
     bpy.ops.ed.undo_push(message="Bake")
-    raw.retone(dataclasses.replace(SETTINGS, invert=True), floors)
+    retone(dataclasses.replace(SETTINGS, invert=True), floors)
     bpy.ops.ed.undo_push(message="Invert")
     bpy.ops.ed.undo()
     floor = bpy.data.objects["Floor"]
     _enter_edit_mode(floor)
-    assert raw.retone(HALF, [floor]).written == ("Floor",)
+    assert retone(HALF, [floor]).written == ("Floor",)
     bpy.ops.object.mode_set(mode="OBJECT")
     assert ao(floor) == near(0.625)

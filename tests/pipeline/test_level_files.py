@@ -135,3 +135,26 @@ def test_faces_that_nodes_added_after_the_bake_stop_the_export(tmp_path):
     obj.modifiers.new("Join", "NODES").node_group = tree
     with pytest.raises(RuntimeError, match="would show black"):
         export(tmp_path / "a.glb", obj)
+
+
+@pytest.mark.parametrize("ending", ["blend", "glb"])
+@pytest.mark.parametrize("instanced", [False, True])
+def test_update_repeats_what_a_blend_file_has_stored(tmp_path, instanced, ending):
+    objects = level(instanced)
+    vertex_ao.bake_to_copy([obj for obj in objects if obj.name != "Roof"], distance=REACH)
+    bpy.data.objects["Roof"].location.x = 40
+    source, output = save(tmp_path / "level.blend"), tmp_path / f"updated.{ending}"
+    assert run_here(source, "--update", "-o", output) == 0
+    assert floor_shade(output) == OWN_SHADE[::-1]
+
+
+def test_update_refuses_what_has_no_stored_bake_and_new_settings(tmp_path, capfd):
+    level(instanced=False)
+    source, model = save(tmp_path / "level.blend"), save(tmp_path / "level.glb")
+    for words, status, reason in (
+        ([source], 1, "no stored bake"),
+        ([model], 2, "needs a .blend"),
+        ([source, "--distance", "2"], 2, "settings that each bake has stored"),
+    ):
+        assert run_here(*words, "--update", "--in-place") == status
+        assert reason in "".join(capfd.readouterr())

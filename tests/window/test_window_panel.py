@@ -29,7 +29,7 @@ def test_the_panel_starts_with_six_controls(window):
 def test_every_sub_panel_draws(window):
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
-    for place in range(7):
+    for place in range(8):
         closed = window.region("UI")
         window.toggle_sub_panel(place)
         if place in (4, 5):  # these depend on the method
@@ -61,8 +61,19 @@ def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
     window.until(f"abs({shown} - 0.1 * 8**0.5) < 1e-6")
     window("C.object.scale = (2, 2, 2)")
     window.until(f"abs({shown} - 0.2 * 8**0.5) < 1e-6")
-    window.click("object.pin_vertex_ao_distance", across=0.82)
+    window.click("object.pin_vertex_ao_distance")
     assert window("C.scene.vertex_ao.distance") == pytest.approx(0.2 * 8**0.5)
+    window.click("object.pin_vertex_ao_distance", across=0.82)
+    assert window("C.scene.vertex_ao.distance") == 0
+
+
+def test_automatic_numbers_are_a_word_until_they_are_clicked(window):
+    window.toggle_sub_panel(4)
+    assert not {"rays", "offset", "threads"} & dict(window.buttons()).keys()
+    window.click("scene.vertex_ao_automatic")
+    assert window("C.scene.vertex_ao.rays") == 64
+    assert "rays" in dict(window.buttons())
+    window.toggle_sub_panel(4)
 
 
 def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):

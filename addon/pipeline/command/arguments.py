@@ -56,6 +56,11 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         action="store_true",
         help="give every duplicate, instance and scattered object its own shadows",
     )
+    add(
+        "--update",
+        action="store_true",
+        help="in a .blend file, repeat the stored bakes that are out of date",
+    )
     add("--preset", metavar="NAME", help="start from a preset; flags override it")
     add("--skip-existing", action="store_true", help="leave out inputs whose output exists")
     add("--report", type=Path, metavar="FILE.json", help="write what happened to each file")
@@ -78,6 +83,10 @@ def chosen_settings(options: argparse.Namespace) -> dict[str, Any]:
         if unknown := values.keys() - DECLARATIONS.keys():
             raise ValueError(f"the preset sets {', '.join(sorted(unknown))}, which is no setting")
     values |= {name: value for name, value in vars(options).items() if name in DECLARATIONS}
+    if options.update and (
+        values.keys() - {"attribute", "channel"} or options.objects or options.copies
+    ):
+        raise ValueError("--update uses the objects and the settings that each bake has stored")
     Settings(**values)
     return values
 

@@ -29,7 +29,13 @@ def run_batch(tasks: list[Task], given: dict[str, Any], options: argparse.Namesp
     with _stoppable() as signals, contextlib.closing(Worker()) as worker:
         for index, task in enumerate(tasks):
             work = Work(
-                task, given, options.mode, options.objects, options.ply_colors, options.copies
+                task,
+                given,
+                options.mode,
+                options.objects,
+                options.ply_colors,
+                options.copies,
+                options.update,
             )
             heading = f"[{index + 1}/{len(tasks)}] {task.input.name}: "
             if options.skip_existing and task.output.is_file():

@@ -17,8 +17,11 @@ from ...scene.read.meshes import column
 from ...scene.report import DIVERTED_NOTE, BakeError, Remark, Report
 from ...scene.select.copies import set_aside
 from ...scene.select.cutters import mere_tools
+from ...scene.stored.bakes import stored_bakes
+from ...scene.update import start_update
 from ...scene.write.paint import KEPT_NOTE
 from ...scene.write.results import GLTF_NOTE
+from ...scene.write.retone import stored_tones
 from .tasks import ending
 from .work import Work
 
@@ -61,6 +64,23 @@ def bake_scene(
         text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
         work.warn(text, *hidden)
     return report, [each for each in everything if each in kept]
+
+
+def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
+    """The same for the stored bakes, and the names of the objects that hold the one to export."""
+    scene = bpy.context.scene
+    if not (bakes := stored_bakes(scene)):
+        raise BakeError("The file has no stored bake to update. Bake it without --update")
+    output = {name: getattr(bakes[0].settings, name) for name in ("attribute", "channel")}
+    work.settings = settings = dataclasses.replace(work.settings, **output | dict(work.given))
+    update = start_update()
+    work.wait(update)
+    report = update.finish(check=False)
+    bpy.context.view_layer.update()
+    shown = [each for each in scene.objects if each.visible_get()]
+    tools = mere_tools(shown)
+    kept = [each for each in shown if each not in tools]
+    return report, kept, {each.name for each in stored_tones(settings, kept)}
 
 
 def _is_all_clear(objects: Iterable[Any]) -> bool:

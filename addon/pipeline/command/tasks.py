@@ -40,6 +40,8 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
     models = [task for task in tasks if ending(task.input) in READABLE]
     _check_overwrites(models, options)
     for task in models:
+        if options.update and ending(task.input) != ".blend":
+            raise ValueError(f"--update needs a .blend file, and {task.input.name} stores no bakes")
         if options.mode == "OCCLUSION_MAP" and ending(task.output) not in GLTF:
             raise ValueError(f"{task.output.name} cannot hold an occlusion map; use --format glb")
     return tasks

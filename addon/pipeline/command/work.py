@@ -47,6 +47,7 @@ class Work:
     objects: Sequence[str] | None = None  # patterns of the names to bake
     ply_colors: str = "SRGB"
     copies: bool = False
+    update: bool = False
     show: Callable[[str], None] = print
 
     def __post_init__(self) -> None:

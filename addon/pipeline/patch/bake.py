@@ -13,7 +13,7 @@ from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Sha
 from ...arrays.job import Job
 from ...arrays.poses import PosesJob, with_one_distance
 from ...arrays.settings import Settings
-from ...arrays.tone import toned
+from ...arrays.tone import smoothed, toned
 from ...formats.objects import BakedMesh, FileObject
 from ...rules.casting import Visibility
 from ...rules.roles import ALWAYS_CASTS
@@ -198,7 +198,9 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
     for users in groups.values():
         of_scenes = [each for obj in users for each in results[obj]]
         values = np.mean(of_scenes, 0) if settings.shared == "AVERAGE" else np.max(of_scenes, 0)
-        found.append(BakedMesh(users[0].source, users, toned(values.astype(np.float32), settings)))
+        assert users[0].mesh
+        values = smoothed(values.astype(np.float32)[:, None], users[0].mesh, settings)[:, 0]
+        found.append(BakedMesh(users[0].source, users, toned(values, settings)))
     return found
 
 

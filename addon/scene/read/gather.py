@@ -23,6 +23,7 @@ from .modifiers import tracing
 from .parts import Part
 from .pieces import Piece, placements_of
 from .reading import Reading
+from .scope import EVERYTHING, Scope
 from .staging import staged
 
 
@@ -49,6 +50,7 @@ class Gathered:
     poses: list[Gathered] = field(default_factory=list)  # the same, under pose ANIMATED
     # By session_uid, the name of each object that gets copies, and all the parts to copy.
     sources: dict[int, tuple[str, list[Part]]] = field(default_factory=dict)
+    chosen: Sequence[int] = ()  # in the layout, baked or not
     edited: frozenset[int] = frozenset()  # copies that stand in for their part of the layout
     replaced: frozenset[int] = frozenset()  # copies whose edits the user has given up
 
@@ -57,6 +59,7 @@ def gather(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
     destination: Destination = Destination.IN_PLACE,
+    scope: Scope = EVERYTHING,
 ) -> Gathered:
     """Read all that a bake of `objects` needs, and leave the scene as it was."""
     scene = bpy.context.scene
@@ -75,7 +78,9 @@ def gather(
         if again and destination is not Destination.IN_PLACE:
             bpy.context.view_layer.update()
             chosen = plan.chosen(chosen + copies.newcomers(scene, sources, set(chosen)), settings)
-        gathered = _read(Reading(chosen, settings, destination, sources, alone), settings, modes)
+        reading = Reading(chosen, settings, destination, sources, alone, scope)
+        gathered = _read(reading, settings, modes)
+    gathered.chosen = [obj.session_uid for obj in chosen]
     gathered.edited = frozenset(copy.session_uid for copy in alone)
     gathered.replaced = frozenset(copy.session_uid for copy in replaced)
     return gathered

@@ -85,7 +85,9 @@ def in_domain(values: Floats, mesh: bpy.types.Mesh, given: str, wanted: str) -> 
     vertices = corner_vertices(mesh)
     if wanted == "CORNER":
         return values[vertices]
-    return vertex_means(values, vertices, len(mesh.vertices))
+    if values.ndim == 1:
+        return vertex_means(values, vertices, len(mesh.vertices))
+    return np.stack([vertex_means(each, vertices, len(mesh.vertices)) for each in values.T], 1)
 
 
 def evaluated_copy(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy.types.Mesh:

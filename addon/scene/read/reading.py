@@ -21,6 +21,7 @@ from .modifiers import Tracer
 from .parts import ITSELF, Part, Shown, count_instances, read_parts
 from .pieces import NO_FACES, NONE_SELECTED, NOT_FINITE, Baking, Piece, placements_of
 from .reach import Reach
+from .scope import EVERYTHING, Scope
 from .shapes import ShapeReader, matrix_of
 
 _ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
@@ -41,11 +42,12 @@ class Reading:
         destination: Destination,
         has_copies: Container[bpy.types.Object] = (),
         stand_ins: Sequence[bpy.types.Object] = (),
+        scope: Scope = EVERYTHING,
     ) -> None:
         self._settings, self._destination, self._has_copies = settings, destination, has_copies
-        self._chosen = chosen
+        self._chosen, self._nearby = chosen, scope.nearby
         self.skipped, self.notes = Remarks(), Remarks()
-        self._shapes = ShapeReader(settings.transparency)
+        self._shapes = scope.shapes or ShapeReader(settings.transparency)
         self._superseded = {
             (source, key) for copy in stand_ins for source, key in copies.shown_by(copy)
         }
@@ -61,13 +63,15 @@ class Reading:
         self.baked += plan.routes(own, settings, Destination.IN_PLACE, (), Remarks()).in_place
         if not self.baked and not self.copied:
             raise nothing_to_bake(self.skipped)
-        self.casting = occluders.casters([*chosen, *own], settings, stand_ins)
+        selected = [*chosen, *own, *scope.selected]
+        self.casting = occluders.casters(selected, settings, stand_ins, scope.nearby)
 
     def read(self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None = None) -> list[Piece]:
         """The baked pieces come first, and among them those of `baked`, in its order.
 
         Narrows `baked` and `copied` down to what turns out to have something to bake.
         """
+        self._shapes.forget_moving()
         self._route_instancers(depsgraph)
         self.baked = [obj for obj in self.baked if self._is_sound(obj, depsgraph)]
         if tracer:
@@ -256,7 +260,7 @@ class Reading:
     ) -> list[Piece]:
         """The objects that cast nothing, but may stand in a room or in an outline shell."""
         known = {piece.obj for piece in pieces}.union(self.copied)
-        in_scene = bpy.context.view_layer.objects
+        in_scene = bpy.context.view_layer.objects if self._nearby is None else self._nearby
         others = [o for o in in_scene if o.type == "MESH" and o not in known and o.visible_get()]
         shapes = {piece.shape.mesh for piece in pieces} if others else ()
         if not any(job.inward_materials(mesh).any() for mesh in shapes):

@@ -53,7 +53,8 @@ class ShapeReader:
     def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
         """Read the baked objects first: only they need normals, and the others can share them."""
         materials = [slot.material for slot in evaluated.material_slots]
-        key = (evaluated.data.as_pointer(), *materials)
+        # The number guards against an address that another mesh has taken over.
+        key = (evaluated.data.as_pointer(), evaluated.data.original.session_uid, *materials)
         if key not in self._shapes or (baked and self._shapes[key].mesh.normals is None):
             with shown_mesh(evaluated) as mesh:
                 self._shapes[key] = self._read(mesh, materials, baked)

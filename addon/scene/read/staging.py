@@ -30,6 +30,14 @@ def staged(objects: Sequence[bpy.types.Object], pose: str) -> Iterator[list[str]
         yield outlined
 
 
+def is_staged(obj: bpy.types.Object, pose: str) -> bool:
+    """Whether a bake may see this object otherwise than the viewport shows it."""
+    if not obj.visible_get() or outline_modifiers(obj):
+        return True
+    may_follow = obj.parent or obj.modifiers or obj.constraints or obj.instance_type != "NONE"
+    return bool(may_follow and pose != "CURRENT" and bpy.data.armatures)
+
+
 def outline_modifiers(obj: bpy.types.Object) -> list[bpy.types.Modifier]:
     """Solidify with flipped normals always makes an inside-out hull; culled, it is an outline."""
     return [

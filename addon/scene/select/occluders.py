@@ -63,14 +63,16 @@ def casters(
     chosen: Sequence[bpy.types.Object],
     settings: Settings,
     stand_ins: Sequence[bpy.types.Object] = (),
+    among: Iterable[bpy.types.Object] | None = None,
 ) -> list[bpy.types.Object]:
     """The objects that shade others. They may be hidden, or not in the scene at all.
 
-    `stand_ins` are edited copies, which cast even while the layout shows.
+    `stand_ins` are edited copies, which cast even while the layout shows. `among` are the objects
+    of the view layer that need be looked at.
     """
     if settings.occluders == "SELF":
         return []
-    in_scene = bpy.context.view_layer.objects
+    in_scene = bpy.context.view_layer.objects if among is None else among
     if settings.occluders == "COLLECTION":
         automatic = list(_named_collection(settings.occluder_collection).all_objects)
     else:
@@ -89,6 +91,25 @@ def casters(
             and (_role_allows(obj) and _is_solid(obj) and not obj.hide_render)
         ]
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
+
+
+def layout_casters(
+    chosen: Sequence[bpy.types.Object], settings: Settings
+) -> list[bpy.types.Object]:
+    """As if the layout showed, and with no copies: the same whichever side does show."""
+    found = [obj for obj in casters(chosen, settings) if copies.COPY not in obj]
+    if settings.occluders in {"SCENE", "SELECTED"}:
+        pool = chosen if settings.occluders == "SELECTED" else bpy.context.scene.objects
+        hidden = (obj for obj in pool if copies.HIDDEN in obj and copies.COPY not in obj)
+        found += filter(_cast_before_hiding, hidden)
+    return found
+
+
+def _cast_before_hiding(source: bpy.types.Object) -> bool:
+    before = source[copies.HIDDEN]
+    shown = not before.get("hide_viewport") and not before.get("hide_render")
+    automatic = shown and _is_solid(source) and _role_allows(source)
+    return (automatic or role_of(source) in ALWAYS_CASTS) and _may_have_faces(source)
 
 
 def visibilities(

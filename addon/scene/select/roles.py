@@ -11,13 +11,12 @@ from mathutils import Vector
 from ...arrays.geometry import Doubles
 from ...rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...rules.roles import PROPERTY, stored_role
+from .. import id_properties
 
 
 def role_of(obj: bpy.types.Object) -> str:
     """The stored role, which a script honours without registering the add-on."""
-    # Blender 5.0 moved the values of registered properties out of the custom properties.
-    stored = obj.bl_system_properties_get() if bpy.app.version >= (5, 0) else obj
-    return stored_role(stored.get(PROPERTY) if stored is not None else None)
+    return stored_role(id_properties.read(obj, PROPERTY))
 
 
 class SceneObject(NamedTuple):

@@ -48,18 +48,32 @@ def is_baked(fields: HiddenFields, letters: str) -> Flags:
     values = _marks(fields, letters)
     tolerance = _TOLERANCES[fields.mesh.color_attributes[fields.attribute].data_type]
     baked = np.zeros(values.shape, np.bool_)
+    gray = fields.read(_FIELD + _GRAY)
     for index, letter in enumerate(letters):
         marks = fields.read(_FIELD + letter)
         if marks is None and letter in _GRAY:
-            marks = fields.read(_FIELD + _GRAY)
+            marks = gray
         if marks is not None:
             baked[:, index] = np.abs(values[:, index] - marks) <= tolerance
     return baked
 
 
-def mark(fields: HiddenFields, letters: str, baked: Flags | None = None) -> None:
-    """Record that the present values are a bake's: all of them, or those that `baked` flags."""
-    marks = _marks(fields, letters)
+def is_painted(fields: HiddenFields, letters: str) -> Flags:
+    """For each element, whether it holds paint in these channels. New faces are white."""
+    baked = is_baked(fields, letters)
+    if baked.all():
+        return np.zeros(len(baked), np.bool_)
+    return ~(baked | (_marks(fields, letters) == 1 + _OFFSET)).all(axis=1)
+
+
+def mark(
+    fields: HiddenFields, letters: str, baked: Flags | None = None, colors: Floats | None = None
+) -> None:
+    """Record that the present values are a bake's: all of them, or those that `baked` flags.
+
+    `colors` are those that were just written, which saves reading them.
+    """
+    marks = _marks(fields, letters, colors)
     if baked is not None:
         marks[~baked] = 0
     if letters == _GRAY and all(np.array_equal(marks[:, 0], marks[:, other]) for other in (1, 2)):
@@ -81,9 +95,11 @@ def forget(fields: HiddenFields, letters: str) -> None:
         fields.remove(_FIELD + name)
 
 
-def _marks(fields: HiddenFields, letters: str) -> Floats:
+def _marks(fields: HiddenFields, letters: str, values: Floats | None = None) -> Floats:
     colors = fields.mesh.color_attributes[fields.attribute]
-    # Edit Mode interpolates a byte colour's bytes, which are sRGB.
-    stored = "color_srgb" if colors.data_type == "BYTE_COLOR" else "color"
-    values = meshes.column(colors.data, stored, np.float32, 4)
+    if colors.data_type == "BYTE_COLOR":
+        # Edit Mode interpolates a byte colour's bytes, which are sRGB.
+        values = meshes.column(colors.data, "color_srgb", np.float32, 4)
+    elif values is None:
+        values = meshes.column(colors.data, "color", np.float32, 4)
     return values[:, ["RGBA".index(letter) for letter in letters]] + np.float32(_OFFSET)

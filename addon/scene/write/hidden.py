@@ -59,6 +59,10 @@ class HiddenFields:
         keys -= {_key(each.name) for each in self.mesh.color_attributes}
         return [HiddenFields(self.mesh, self.attribute, key) for key in sorted(keys)]
 
+    def as_named(self, former: str) -> HiddenFields:
+        """The fields that this attribute would have if it had been renamed from `former`."""
+        return HiddenFields(self.mesh, self.attribute, _key(former))
+
     def adopt(self, orphan: HiddenFields) -> None:
         for field in orphan.names():
             if (values := orphan.read(field)) is not None:

@@ -15,6 +15,7 @@ from ...arrays.geometry import Floats
 from ..modes import object_mode
 from ..read.meshes import Flags
 from ..report import BakeError, Remark, Remarks
+from ..stored import records
 from . import attributes, authorship
 from .hidden import HiddenFields
 
@@ -43,7 +44,7 @@ def overwrite(
                 _keep(fields, letter, old[:, index], replaced[:, index])
         baked = None if selected is None else baked | replaced
     attributes.write(mesh, name, colors)
-    authorship.mark(fields, letters, baked)
+    authorship.mark(fields, letters, baked, colors)
     return kept
 
 
@@ -115,4 +116,6 @@ def _restore(fields: HiddenFields, place: tuple[str, str]) -> bool:
         if present.all():
             authorship.forget(fields, letter)
     attributes.write(fields.mesh, fields.attribute, colors)
+    if place is _FIRST:
+        records.forget(fields, letters)
     return True

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
-from ...arrays.tone import toned
+from ...arrays.tone import smoothed, toned
 from ..read import meshes
-from ..read.fingerprint import checksum
 from ..read.meshes import Flags
+from ..stored import records
 from . import attributes, authorship, paint
 from .hidden import HiddenFields
 
@@ -27,8 +27,6 @@ class RawValues:
     values: Floats  # a column for each channel of the measure
     mask: Floats | None
     selected: Flags | None
-    # Of every state that `store` has left. An undone slider step brings back an earlier one.
-    _checksums: set[int] = field(default_factory=set)
 
     @classmethod
     def on(
@@ -42,13 +40,37 @@ class RawValues:
         """From values and selection for each corner, and mask weights for each vertex."""
         domain = attributes.target_domain(mesh, settings)
         if domain == "POINT":
-            vertices, count = meshes.corner_vertices(mesh), len(mesh.vertices)
-            values = np.stack([meshes.vertex_means(each, vertices, count) for each in values.T], 1)
+            values = meshes.in_domain(values, mesh, "CORNER", domain)
             if selected is not None:
-                selected = np.bincount(vertices[selected], minlength=count) > 0
-        elif weights is not None:
-            weights = weights[meshes.corner_vertices(mesh)]
-        return cls(attributes.target_name(mesh, settings), domain, values, weights, selected)
+                vertices = meshes.corner_vertices(mesh)[selected]
+                selected = np.bincount(vertices, minlength=len(mesh.vertices)) > 0
+        mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
+        return cls(attributes.target_name(mesh, settings), domain, values, mask, selected)
+
+    @classmethod
+    def stored(
+        cls, mesh: bpy.types.Mesh, settings: Settings, weights: Floats | None
+    ) -> RawValues | None:
+        """Those that the mesh keeps of a bake with these settings."""
+        fields = authorship.fields_of(mesh, settings.attribute)
+        values = records.raw_values(fields, settings.channel)
+        if values is None:
+            return None
+        domain = attributes.target_domain(mesh, settings)
+        mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
+        present = ~np.isnan(values[:, 0])
+        return cls(settings.attribute, domain, values, mask, None if present.all() else present)
+
+    def keep_to_stored(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
+        """Write the elements that the last bake wrote, whatever is selected now."""
+        if self.attribute in mesh.color_attributes and (old := self.stored(mesh, settings, None)):
+            self.selected = old.selected
+
+    def spare_paint(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
+        if self.attribute in mesh.color_attributes:
+            fields = authorship.fields_of(mesh, self.attribute)
+            if (painted := authorship.is_painted(fields, settings.channel)).any():
+                self.selected = ~painted if self.selected is None else self.selected & ~painted
 
     def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
         """The colours to write over: the attribute's own, or the fill for a new one."""
@@ -61,9 +83,8 @@ class RawValues:
     ) -> tuple[float, float]:
         """Put the toned values into `colors`, and return their range."""
         where = slice(None) if self.selected is None else self.selected
-        values = toned(self.values, settings, None if self.mask is None else self.mask[:, None])[
-            where
-        ]
+        mask = None if self.mask is None else self.mask[:, None]
+        values = toned(self._smoothed(mesh, settings), settings, mask)[where]
         source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
         channels = range(4)[attributes.CHANNELS[settings.channel]]
         for channel, column in zip(channels, itertools.cycle(values.T)):  # one column makes gray
@@ -73,28 +94,20 @@ class RawValues:
                 domain = mesh.color_attributes[settings.multiply_by].domain
                 factors = meshes.in_domain(source[:, channel], mesh, domain, self.domain)
                 colors[where, channel] = column * factors[where]
-        return float(values.min()), float(values.max())
+        return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
 
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:
         """Returns whether the colours replaced paint, which the mesh then keeps."""
-        kept = False
         if self.attribute in mesh.color_attributes:
-            kept = paint.overwrite(mesh, self.attribute, settings.channel, colors, self.selected)
-        else:
-            attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
-            attributes.write(mesh, self.attribute, colors)
-            authorship.mark(HiddenFields(mesh, self.attribute), settings.channel)
-        if mesh.color_attributes[self.attribute].data_type == "BYTE_COLOR":
-            colors = attributes.read(mesh, self.attribute)  # as Blender rounded them
-        self._checksums.add(_checksum(colors, settings))
-        return kept
+            return paint.overwrite(mesh, self.attribute, settings.channel, colors, self.selected)
+        attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
+        attributes.write(mesh, self.attribute, colors)
+        authorship.mark(HiddenFields(mesh, self.attribute), settings.channel, colors=colors)
+        return False
 
-    def wrote(self, colors: Floats, settings: Settings) -> bool:
-        """Whether these colours are what `store` wrote, with nothing painted over it."""
-        return _checksum(colors, settings) in self._checksums
-
-
-def _checksum(colors: Floats, settings: Settings) -> int:
-    # Painting the colours leaves AO in one other channel free to change.
-    channel = attributes.CHANNELS[settings.channel].start
-    return checksum(colors if settings.channel == "RGB" else colors[:, channel])
+    def _smoothed(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
+        if not settings.smoothing:
+            return self.values
+        corners = meshes.in_domain(self.values, mesh, self.domain, "CORNER")
+        blurred = smoothed(corners, meshes.read(mesh, with_normals=False), settings)
+        return meshes.in_domain(blurred, mesh, "CORNER", self.domain)

@@ -9,7 +9,8 @@ import bpy
 from ...arrays.settings import Settings
 from ..modes import object_mode
 from ..report import BakeError, Remarks
-from . import attributes, paint
+from ..stored import records
+from . import attributes, authorship, paint
 
 
 def reset(
@@ -37,5 +38,6 @@ def reset(
             name = attributes.target_name(mesh, settings)
             colors = attributes.read(mesh, name)
             colors[:, attributes.CHANNELS[channel]] = 1
+            records.forget(authorship.fields_of(mesh, name), channel)
             paint.overwrite(mesh, name, channel, colors)
     return tuple(obj.name for obj in holders)

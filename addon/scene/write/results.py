@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
@@ -14,6 +14,9 @@ from ..read.meshes import Flags
 from ..read.weights import vertex_weights
 from ..report import AVERAGE_NOTE, Remarks
 from ..select import cutters
+from ..stored import records
+from ..stored.records import Record
+from .hidden import HiddenFields
 from .paint import KEPT_NOTE
 from .raw_values import RawValues
 
@@ -33,39 +36,56 @@ class Result(NamedTuple):
 
 
 class Written(NamedTuple):
-    raw: RawValues
+    attribute: str
     range: tuple[float, float]
 
 
+class Terms(NamedTuple):
+    """How a bake is written."""
+
+    record: Record  # with the settings
+    own: Mapping[int, Settings]  # by session_uid, for objects that keep settings of their own
+    same_faces: Container[int]  # objects that are written only where they have raw values
+    spares_paint: bool  # what the user has painted over an earlier bake stays
+
+
 def write(
-    results: Sequence[Result], settings: Settings, notes: Remarks
+    results: Sequence[Result], terms: Terms, notes: Remarks
 ) -> dict[bpy.types.Object, Written]:
     """Work out every mesh's colours first, so that a failure leaves none of them changed."""
+    settings = terms.record.settings
     groups = _grouped(results, settings)
     sources = [group[0].obj.data for group in groups]
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
     written, pending = {}, []
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
-        _, values, selected, given = group[0]
-        raw = RawValues.on(mesh, settings, values, selected, weights if given is None else given)
-        colors = raw.current(mesh, settings)
-        outcome = Written(raw, raw.apply(colors, mesh, settings))
+        obj, values, selected, given = group[0]
+        own = terms.own.get(obj.session_uid, settings)
+        raw = RawValues.on(mesh, own, values, selected, weights if given is None else given)
+        if obj.session_uid in terms.same_faces:
+            raw.keep_to_stored(mesh, own)
+        if terms.spares_paint:
+            raw.spare_paint(mesh, own)
+        colors = raw.current(mesh, own)
+        outcome = Written(raw.attribute, raw.apply(colors, mesh, own))
         written.update({result.obj: outcome for result in group})
-        pending.append((group, raw, colors))
+        pending.append((group, own, raw, colors))
 
     if settings.shared == "SPLIT":
         _split([result.obj for result in results], notes)
     else:
         _note_sharing(groups, settings, notes)
-    for group, raw, colors in pending:
+    for group, own, raw, colors in pending:
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
         if adds_second and _GLTF_WHITENS:
             notes.add(GLTF_NOTE, *(result.obj.name for result in group))
-        if raw.store(colors, mesh, settings):
+        if raw.store(colors, mesh, own):
             notes.add(KEPT_NOTE, *(result.obj.name for result in group))
+        record = terms.record._replace(settings=own)
+        records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)
     for obj, outcome in written.items():
-        cutters.whiten(obj, outcome.raw.attribute, notes)
+        cutters.whiten(obj, outcome.attribute, notes)
     return written
 
 

@@ -9,6 +9,7 @@ from ...arrays.settings import DECLARATIONS
 from ...scene.bake import Bake, Destination
 from ...scene.report import BakeError
 from ...scene.select import plan
+from ...scene.update import Update
 from ...scene.write.reset import reset
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
@@ -52,10 +53,11 @@ class MeshOperator(bpy.types.Operator):
         return {"CANCELLED"}
 
 
-class _Baking(MeshOperator):
+class Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
     from_script = from_button = Destination.IN_PLACE
+    selects_copies = True
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
@@ -104,13 +106,13 @@ class _Baking(MeshOperator):
             session.cancel()
         progress.redraw_progress(context)
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
         return Bake(chosen_objects(context), operator_settings(self, context.scene), destination)
 
-    def _finish(self, bake: Bake, *, check: bool) -> None:
+    def _finish(self, bake: Bake | Update, *, check: bool) -> None:
         report = bake.finish(check=check)
-        session.remember(report, bake.raw)
-        if report.copies and bpy.context.mode == "OBJECT":
+        session.remember(report, bake.errors)
+        if self.selects_copies and report.copies and bpy.context.mode == "OBJECT":
             select_only(bpy.context, [*report.baked, *report.copies])
         summary, *remarks = report.lines()
         for line in remarks[len(report.skipped) :]:
@@ -121,20 +123,20 @@ class _Baking(MeshOperator):
             self.report({"WARNING"}, line)
 
 
-class OBJECT_OT_bake_vertex_ao(_Baking):
+class OBJECT_OT_bake_vertex_ao(Baking):
     bl_idname = "object.bake_vertex_ao"
     bl_label = "Bake Vertex AO"
     bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
     __annotations__ = operator_properties(DECLARATIONS)
     from_button = Destination.AUTO
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
         if destination is Destination.IN_PLACE and self.detail != "NONE":
             raise ValueError("detail changes geometry, so it needs Bake to Copy")
         return super()._start(context, destination)
 
 
-class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
+class OBJECT_OT_bake_vertex_ao_to_copy(Baking):
     bl_idname = "object.bake_vertex_ao_to_copy"
     bl_label = "Bake Vertex AO to Copy"
     bl_description = (
@@ -145,7 +147,7 @@ class OBJECT_OT_bake_vertex_ao_to_copy(_Baking):
     from_script = from_button = Destination.COPIES
 
 
-class OBJECT_OT_add_vertex_ao_detail(_Baking):
+class OBJECT_OT_add_vertex_ao_detail(Baking):
     bl_idname = "object.add_vertex_ao_detail"
     bl_label = "Add Detail"
     bl_description = (
@@ -155,14 +157,14 @@ class OBJECT_OT_add_vertex_ao_detail(_Baking):
     __annotations__ = operator_properties(name for name in DECLARATIONS if name != "detail")
     from_script = from_button = Destination.COPIES
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake:
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
         panel = context.scene.vertex_ao
         if panel.detail == "NONE":
             panel.detail = "AUTO"  # so that the next bake of the copies keeps it
         return super()._start(context, destination)
 
 
-class OBJECT_OT_replace_vertex_ao_copies(_Baking):
+class OBJECT_OT_replace_vertex_ao_copies(Baking):
     bl_idname = "object.replace_vertex_ao_copies"
     bl_label = "Replace with Fresh Copies"
     bl_description = "Make the selected copies anew from the layout, and drop your edits to them"
@@ -184,8 +186,10 @@ class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):
 
 class OBJECT_OT_reset_vertex_ao(MeshOperator):
     bl_idname = "object.reset_vertex_ao"
-    bl_label = "Reset Vertex AO"
-    bl_description = "Set the channel back to 1 on the selected objects"
+    bl_label = "Clear Vertex AO"
+    bl_description = (
+        "Clear the bake of the selected objects: set its channel back to 1, and forget it"
+    )
     __annotations__ = operator_properties(("attribute", "channel"))
 
     def execute(self, context: bpy.types.Context) -> set[str]:

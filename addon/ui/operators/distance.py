@@ -6,15 +6,22 @@ from contextlib import suppress
 
 import bpy
 
-from ...arrays.settings import Settings
+from ...arrays.settings import UNLIMITED, Settings
 from ...scene.read.gather import survey_distances
 from ...scene.report import BakeError
+from ...scene.stored.portion import kept_distance
 from ..declared import panel_settings
 from ..deferred import Deferred, Pending
 from ..windows import chosen_objects
 
+_WITHOUT_OBJECTS = 1.0
 
-def _start(objects: list[bpy.types.Object], settings: Settings) -> Pending[tuple[float, float]]:
+
+def _start(
+    objects: list[bpy.types.Object], settings: Settings
+) -> tuple[float, float] | Pending[tuple[float, float]]:
+    if kept := kept_distance(objects, settings):
+        return kept, kept
     survey = survey_distances(objects, settings)
     return Pending(survey, survey.distances)
 
@@ -29,6 +36,8 @@ def automatic(context: bpy.types.Context) -> tuple[float, float]:
 
 def length_text(scene: bpy.types.Scene, length: float) -> str:
     """A length in world units, as the scene's fields show it."""
+    if length >= UNLIMITED:
+        return "Unlimited"
     units = scene.unit_settings
     if units.system == "NONE":
         return f"{length:.3g}"
@@ -39,10 +48,10 @@ def length_text(scene: bpy.types.Scene, length: float) -> str:
 
 class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
     bl_idname = "object.pin_vertex_ao_distance"
-    bl_label = "Pin Distance"
+    bl_label = "Distance"
     bl_description = (
-        "Keep the automatic distance of the selected objects, so that pieces baked apart match. "
-        "Click again to go back to automatic"
+        "How far away a surface still shades. Click to switch between Auto and a number that you "
+        "can change, which starts from the automatic one"
     )
     bl_options = {"UNDO", "INTERNAL"}
 
@@ -53,10 +62,10 @@ class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
             return {"FINISHED"}
         settings = panel_settings(context.scene)
         with suppress(BakeError):
-            panel.distance = survey_distances(chosen_objects(context), settings).distances()[1]
-        if not panel.distance:
-            self.report({"ERROR"}, "Select a mesh object to take the distance from")
-            return {"CANCELLED"}
+            objects = chosen_objects(context)
+            kept = kept_distance(objects, settings)
+            panel.distance = kept or survey_distances(objects, settings).distances()[1]
+        panel.distance = panel.distance or _WITHOUT_OBJECTS
         return {"FINISHED"}
 
 

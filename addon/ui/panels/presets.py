@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import bpy
 from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
 
 from ...arrays.settings import DECLARATIONS
-from ...scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE
+from ...scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE, displaced_by
 from ..session import session
 
 
@@ -18,15 +20,16 @@ class VERTEX_AO_PT_presets(PresetPanel, bpy.types.Panel):
     preset_add_operator = "scene.vertex_ao_preset_add"
 
     @staticmethod
-    def reset_cb(context: bpy.types.Context, _filepath: str) -> None:
-        """Blender calls this before a preset, which need name only what is not the default."""
-        session.loading_preset = True
-        for name, declaration in DECLARATIONS.items():
-            setattr(context.scene.vertex_ao, name, declaration.default)
+    def reset_cb(context: bpy.types.Context, filepath: str) -> None:
+        """Blender calls this before it runs a preset."""
+        session.loading_settings = True
+        panel = context.scene.vertex_ao
+        for name in displaced_by(Path(filepath), panel):
+            setattr(panel, name, DECLARATIONS[name].default)
 
     @staticmethod
     def post_cb(_context: bpy.types.Context, _filepath: str) -> None:
-        session.loading_preset = False
+        session.loading_settings = False
 
 
 class SCENE_OT_vertex_ao_preset_add(AddPresetBase, bpy.types.Operator):

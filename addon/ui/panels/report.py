@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bpy
 
-from ...arrays.settings import UNLIMITED
 from ...scene.report import Remark, Report
 from ..operators.distance import length_text
 from ..operators.report import (
@@ -22,8 +21,10 @@ def _brief(remark: Remark) -> str:
 
 
 def _summary(scene: bpy.types.Scene, report: Report) -> str:
-    count = f"{len(report.baked)} object{'s' * (len(report.baked) != 1)}"
-    reach = "unlimited" if report.distance >= UNLIMITED else length_text(scene, report.distance)
+    if not report.baked:
+        return "Everything is up to date"
+    count = f"Baked {len(report.baked)} object{'s' * (len(report.baked) != 1)}"
+    reach = length_text(scene, report.distance)
     return f"{count} in {report.seconds:.2f} s\nDistance: {reach}\n{report.detail_text}"
 
 

@@ -17,10 +17,12 @@ from ..overlays import rays
 from ..session import session
 from ..windows import chosen_objects
 from .copies import draw_switch
+from .fields import draw_field, labelled
 from .presets import VERTEX_AO_PT_presets
 from .progress import draw_progress
 from .report import draw_report
 from .sidebar import Sidebar, SubPanel, first_and_count, form, paragraph
+from .stored import VERTEX_AO_PT_stored, draw_upkeep
 
 _MOST_NAMES = 3  # of attributes in the placeholder
 
@@ -29,7 +31,7 @@ def _draw_section(layout: bpy.types.UILayout, panel: Any, section: str) -> bpy.t
     column = form(layout)
     for name, declaration in DECLARATIONS.items():
         if declaration.section == section and declaration.applies(panel):
-            column.prop(panel, name)
+            draw_field(column, panel, name)
     return column
 
 
@@ -59,6 +61,7 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             self._draw_bake(context)
             if session.report:
                 draw_report(self.layout.box(), context.scene, session.report)
+            draw_upkeep(self.layout, context)
         draw_switch(self.layout, context.scene)
         self._draw_preview(context)
 
@@ -71,20 +74,18 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
         column.prop(panel, "quality")
         if not DECLARATIONS["distance"].applies(panel):
             return
-        row = column.row(align=True)
-        row.prop(panel, "distance")
-        pin = "PINNED" if panel.distance else "UNPINNED"
-        row.operator("object.pin_vertex_ao_distance", text="", icon=pin)
-        hint = column.row()
-        hint.active, hint.alignment = False, "RIGHT"
+        row, switch = labelled(column, "Distance"), "object.pin_vertex_ao_distance"
         if panel.distance >= UNLIMITED:
-            hint.label(text="Unlimited")
-        elif not panel.distance:
+            row.operator(switch, text="Unlimited")
+        elif panel.distance:
+            row.prop(panel, "distance", text="")
+            row.operator(switch, text="", icon="X")
+        else:
             ends = (
                 distance.length_text(context.scene, d) for d in distance.automatic(context) if d
             )
             value = " to ".join(dict.fromkeys(ends))
-            hint.label(text=f"Automatic: {value}" if value else "Automatic")
+            row.operator(switch, text=f"Auto: {value}" if value else "Auto")
 
     def _draw_bake(self, context: bpy.types.Context) -> None:
         row = self.layout.row()
@@ -118,18 +119,23 @@ class VERTEX_AO_PT_detail(SubPanel, bpy.types.Panel):
 
 
 class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
-    bl_label = "Tone"
+    bl_label = "Tone and Falloff"
 
     def draw(self, context: bpy.types.Context) -> None:
         column = _draw_section(self.layout, context.scene.vertex_ao, "Tone")
         column.enabled = not session.running
         if not tone.is_live(context):
             paragraph(self.layout, "Bake to apply these", "INFO", dim=True)
-        elif session.stale:
-            text = f"{first_and_count(session.stale)} changed since the bake. Bake again"
+        elif session.untoned:
+            text = (
+                f"{first_and_count(session.untoned)} is painted or cannot be written, and was left"
+            )
             paragraph(self.layout, text, "ERROR")
         else:
-            paragraph(self.layout, "Adjusts the last bake live", "CHECKMARK", dim=True)
+            paragraph(self.layout, "Adjusts the selected objects", "CHECKMARK", dim=True)
+        self.layout.separator()
+        _draw_section(self.layout, context.scene.vertex_ao, "Falloff")
+        paragraph(self.layout, "Falloff counts from the next bake", dim=True)
 
 
 class VERTEX_AO_PT_output(SubPanel, bpy.types.Panel):
@@ -173,21 +179,21 @@ class VERTEX_AO_PT_overlays(SubPanel, bpy.types.Panel):
             names.remove("look")
         if toggles.rays:
             for name in names:
-                column.prop(display, name)
+                draw_field(column, display, name)
             if rays.lines.problem:
                 paragraph(self.layout, rays.lines.problem, "INFO", dim=True)
 
 
 class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
-    bl_label = "Tools"
+    bl_label = "Export and Tools"
 
     def draw(self, _context: bpy.types.Context) -> None:
         column = self.layout.column()
+        column.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
         row = column.row(align=True)
         row.operator("object.use_vertex_ao_in_material", text="Use in Material", icon="MATERIAL")
         row.operator("object.remove_vertex_ao_from_material", text="", icon="X")
-        column.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
-        column.operator("object.reset_vertex_ao", text="Reset", icon="LOOP_BACK")
+        column.operator("object.reset_vertex_ao", text="Clear Bake", icon="TRASH")
         column.operator("object.restore_vertex_ao_paint", icon="BRUSH_DATA")
 
 
@@ -200,4 +206,5 @@ CLASSES = (
     VERTEX_AO_PT_sampling,
     VERTEX_AO_PT_overlays,
     VERTEX_AO_PT_tools,
+    VERTEX_AO_PT_stored,
 )

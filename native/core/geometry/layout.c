@@ -23,6 +23,19 @@ static bool measure_boxes(vao_task *task, vao_layout *layout) {
     return vao_task_continues(task);
 }
 
+static void find_heights(vao_layout *layout) {
+    vao_box box = vao_baked_box(layout);
+    layout->ground = box.ends[0][2];
+    layout->top = box.ends[1][2];
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_placement *placement = &layout->placements[i];
+        if (placement->baked && placement->heights[0] < placement->heights[1]) {
+            layout->ground = fmin(layout->ground, placement->heights[0]);
+            layout->top = fmax(layout->top, placement->heights[1]);
+        }
+    }
+}
+
 bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout) {
     size_t count = scene->placement_count;
     *layout = (vao_layout){.meshes = VAO_NEW(task, vao_mesh, 2 * scene->mesh_count),
@@ -45,7 +58,7 @@ bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout)
     if (!measure_boxes(task, layout)) {
         return false;
     }
-    layout->ground = vao_baked_box(layout).ends[0][2];
+    find_heights(layout);
     return true;
 }
 

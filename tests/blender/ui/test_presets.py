@@ -40,7 +40,19 @@ def test_blender_and_the_reader_agree_and_no_preset_leaks_into_the_next():
     for name in SHIPPED:
         chosen = choose(name)
         for setting, value in vars(Settings(**read_preset(name))).items():
-            assert getattr(chosen, setting) == pytest.approx(value), (name, setting)
+            if setting not in {"channel", "data_type"} or setting in read_preset(name):
+                assert getattr(chosen, setting) == pytest.approx(value), (name, setting)
+
+
+def test_a_preset_changes_only_what_it_is_about():
+    panel = bpy.context.scene.vertex_ao
+    own = {"attribute": "Shade", "channel": "G", "quality": "HIGH", "min_elevation": 0.5}
+    for name, value in own.items():
+        setattr(panel, name, value)
+    assert choose("Level") == Settings(**own, distance=2, falloff=1)
+    own |= {"channel": "A", "data_type": "BYTE_COLOR"}
+    assert choose("Alpha for Game Engines") == Settings(**own, distance=2, falloff=1)
+    assert choose("Prop") == Settings(**own, occluders="SELECTED", falloff=0.5)
 
 
 def test_the_classic_presets():

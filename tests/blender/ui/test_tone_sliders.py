@@ -46,7 +46,7 @@ def test_painted_colours_are_kept_and_the_panel_learns_of_it(floor, panel):
     before = scenes.colors(floor)
     panel.strength = 0.5
     assert np.array_equal(scenes.colors(floor), before)
-    assert session.stale == ("Floor",)
+    assert session.untoned == ("Floor",)
 
 
 def test_another_scenes_sliders_do_nothing(floor, panel):
@@ -55,9 +55,11 @@ def test_another_scenes_sliders_do_nothing(floor, panel):
     assert np.array_equal(scenes.colors(floor), before)
 
 
-def test_the_raw_values_go_with_the_file(panel, tmp_path):
+def test_the_raw_values_go_with_the_file(floor, panel, tmp_path):
+    raw, name = scenes.ao(floor), floor.name
     path = str(tmp_path / "saved.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.open_mainfile(filepath=path)
-    assert not tone.is_live(bpy.context)
     assert session.report is None
+    bpy.context.scene.vertex_ao.strength = 0.5
+    assert scenes.ao(bpy.data.objects[name]) == pytest.approx((1 + raw) / 2, abs=1e-6)

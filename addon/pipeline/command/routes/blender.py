@@ -14,7 +14,7 @@ from ...export import export
 from ...files import deliver, replacing
 from ...request import ExportError, Request
 from ..importing import load
-from ..open_scene import bake_scene
+from ..open_scene import bake_scene, update_scene
 from ..paint import find_paint, multiply_by_paint
 from ..tasks import GLTF, ending
 from ..work import Work
@@ -26,7 +26,11 @@ def bake_file(work: Work) -> None:
         load(work)
         credits, paints = _credits(source), find_paint(work)
     with work.stage("bake"):
-        report, kept = bake_scene(work, work.settings, _destination(work))
+        if work.update:
+            report, kept, names = update_scene(work)
+        else:
+            report, kept = bake_scene(work, work.settings, _destination(work))
+            names = set(report.baked)
     work.record(report)
 
     with work.stage("write"):
@@ -35,7 +39,6 @@ def bake_file(work: Work) -> None:
                 bpy.data.texts.new("Credits").write(credits)
             _save(output)
             return
-        names = set(report.baked)
         baked = frozenset(each for each in kept if each.name in names)
         multiply_by_paint(work, baked, paints)
         from_gltf = ending(source) in GLTF

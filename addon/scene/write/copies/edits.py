@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...read import attribute_arrays
+from ...read import attribute_arrays, meshes
 from ...read.fingerprint import checksum
 from ...select import copies
 from ...select.copies import COPY
@@ -41,7 +41,18 @@ def stamp(made: Iterable[bpy.types.Object]) -> None:
     for copy in made:
         record = copy[COPY]
         record["name"], record["state"] = copy.name, _state(copy, states)
-        record["links"] = _links(copy)
+        record["links"], record["shape"] = _links(copy), _shape(copy)
+
+
+def is_reshaped(copy: bpy.types.Object) -> bool:
+    """Whether the user has moved it or its vertices, so that it shades unlike its source."""
+    return bool(copy[COPY]["shape"] != _shape(copy))
+
+
+def _shape(copy: bpy.types.Object) -> str:
+    place = np.array(() if copy.animation_data else copy.matrix_basis).round(5)
+    points = [meshes.positions(copy.data)] if copy.type == "MESH" else []
+    return f"{checksum(place, *points):08x}{len(copy.modifiers)}"
 
 
 def edited(candidates: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:

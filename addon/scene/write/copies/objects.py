@@ -12,9 +12,11 @@ from mathutils import Matrix
 
 from ....arrays.geometry import Doubles
 from ....rules import roles
+from ... import id_properties
 from ...read.staging import outline_modifiers
 from ...select.copies import COPY, HIDDEN
 from ...select.roles import role_of
+from ...stored import records
 
 SUFFIX = "_AO"
 # fmt: off
@@ -48,6 +50,7 @@ def new_copy(name: str, data: bpy.types.ID | None, source: bpy.types.Object | No
     copy.name, copy.data, copy.instance_type = name_for(name), data, "NONE"
     copy.hide_viewport = False
     copy.modifiers.clear()
+    records.set_states(copy, {})
     for slot in copy.material_slots:
         slot.link = "DATA"
     return copy
@@ -66,10 +69,8 @@ def take_properties(copy: bpy.types.Object, model: bpy.types.Object | None) -> N
         copy[name] = value
     _assign(copy, model, FOLLOWED)
     if (role := role_of(model)) != role_of(copy):
-        stored = (
-            copy.bl_system_properties_get(do_create=True) if bpy.app.version >= (5, 0) else copy
-        )
-        stored[roles.PROPERTY] = next(each.number for each in roles.ROLES if each.name == role)
+        number = next(each.number for each in roles.ROLES if each.name == role)
+        id_properties.write(copy, roles.PROPERTY, number)
 
 
 def take_place(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import bpy
 
 from ...select import copies
@@ -9,6 +11,18 @@ from ...simulations import caches_kept
 from . import edits, objects, switch
 
 _KEPT_NAME = "Edited Copies"
+ORPHAN_NOTE = "its source is gone, but it was edited, so it stays"
+
+
+def remove_orphans(scene: bpy.types.Scene, candidates: Iterable[bpy.types.Object]) -> list[str]:
+    """Delete the copies whose sources are gone. Returns the names of the edited ones, which stay."""
+    present = set(scene.objects)
+    orphans = [copy for copy in candidates if present.isdisjoint(copies.sources_of(copy))]
+    kept = edits.edited(orphans)
+    for copy in kept:
+        objects.release(copy)
+    objects.remove(list(set(orphans).difference(kept)))
+    return [copy.name for copy in kept]
 
 
 def remove_copies(scene: bpy.types.Scene) -> bpy.types.Collection | None:

@@ -28,6 +28,7 @@ from . import edits, objects, switch
 from .detail import DetailedMesh
 from .joins import Member, join_by_material
 from .meshes import Templates, agreeing
+from .removal import ORPHAN_NOTE, remove_orphans
 
 COLLECTION_NAME = "Baked Copies"
 _EDITED = "edited by hand, so it was shaded as it is, and does not follow the layout"
@@ -62,6 +63,7 @@ class Shaded(NamedTuple):
     result: Result  # for the first of them
     copies: list[Copy]
     errors: Floats | None = None  # of each triangle
+    added: int = 0  # triangles of detail
 
 
 class Update:
@@ -191,7 +193,9 @@ class Update:
                 made[index].data = mesh
             self._attach(made[first])
             result = Result(made[first].obj, values[first], baked[first].target.selected)
-            shaded.append(Shaded(result, [made[i] for i in group], baked[first].shading.errors))
+            shading = baked[first].shading
+            added = shading.detail.added if shading.detail else 0
+            shaded.append(Shaded(result, [made[i] for i in group], shading.errors, added))
         return shaded
 
     def _join(self, joining: Mapping[Copy, Baked]) -> list[Shaded]:
@@ -290,18 +294,11 @@ class Update:
     def _remove_left_over(self) -> None:
         current = {copy.obj for copy in self.copies} | self._alone
         others = [copy for copy in self._existing if copy not in current]
-        present = set(self._scene.objects)
         replaced = [copy for copy in others if self._is_affected(copy)]
-        orphans = [
-            c for c in set(others) - set(replaced) if present.isdisjoint(copies.sources_of(c))
-        ]
-        kept = edits.edited(orphans)
-        for copy in kept:
-            objects.release(copy)
-            self._gathered.notes.add(
-                "its source is gone, but it was edited, so it stays", copy.name
-            )
-        objects.remove([*replaced, *set(orphans).difference(kept)])
+        orphans = remove_orphans(self._scene, set(others) - set(replaced))
+        if orphans:
+            self._gathered.notes.add(ORPHAN_NOTE, *orphans)
+        objects.remove(replaced)
 
     def _new_collection(self) -> bpy.types.Collection:
         collection = bpy.data.collections.new(COLLECTION_NAME)

@@ -101,7 +101,7 @@ def depth_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
 
 
 def _tint_errors(colors: Floats, obj: bpy.types.Object, geometry: Mesh) -> None:
-    errors = session.raw.errors_of(obj.original) if session.raw else None
+    errors = session.errors.get(obj.original.session_uid)
     if errors is not None and len(errors) == len(geometry.triangles):
         shares = np.zeros((len(colors), 1), np.float32)
         np.maximum.at(

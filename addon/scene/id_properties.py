@@ -1,0 +1,25 @@
+"""Values on a data-block that need no registered add-on, and that Blender does not list."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+# Blender 5.0 moved the values of registered properties out of the custom properties.
+_SEPARATE = bpy.app.version >= (5, 0)
+
+
+def read(block: bpy.types.ID, name: str) -> Any:
+    """None if there is none."""
+    stored = block.bl_system_properties_get() if _SEPARATE else block
+    return None if stored is None else stored.get(name)
+
+
+def write(block: bpy.types.ID, name: str, value: Any) -> None:
+    """None removes it."""
+    stored = block.bl_system_properties_get(do_create=True) if _SEPARATE else block
+    if value is None:
+        stored.pop(name, None)
+    else:
+        stored[name] = value

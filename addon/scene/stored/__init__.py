@@ -1,0 +1,1 @@
+"""The bakes that a file remembers: their records, what outdates them, and baking a part again."""

@@ -1,0 +1,95 @@
+"""Stored values that a bake must keep: at its neighbours' borders, and where nothing changed."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import bpy
+import numpy as np
+
+from ...arrays import boxes
+from ...arrays.geometry import Casts, Floats, Mesh, Placement
+from ...arrays.settings import Settings
+from ..read import meshes
+from ..read.gather import Gathered
+from ..read.meshes import Flags
+from ..read.shapes import matrix_of, shown_mesh
+from ..read.staging import is_staged, staged
+from ..simulations import caches_kept
+from ..write import authorship
+from . import records
+from .portion import Portion, gap_of
+
+
+def within_whole(gathered: Gathered, portion: Portion) -> list[Placement]:
+    """The gathered placements, with what they take over from the stored bake."""
+    placements = list(gathered.placements)
+    if portion.heights != (0, 0):
+        placements[0] = dataclasses.replace(placements[0], heights=portion.heights)
+    for obj in portion.objects if portion.windows else ():
+        uid = obj.session_uid
+        if uid in portion.windows and (index := gathered.indices.get(uid)) is not None:
+            free = portion.windows[uid].triangles
+            placements[index] = _held_outside(free, placements[index], obj.data, portion.own[uid])
+    return placements
+
+
+def neighbours(portion: Portion, owner: int) -> list[Placement]:
+    """Their triangles at the border. They cast nothing, since the scene has them already."""
+    objects = [each.obj for each in portion.neighbours]
+    if not objects:
+        return []
+    changed = [obj for obj in objects if is_staged(obj, portion.settings.pose)]
+    found = []
+    with caches_kept(), staged(changed, portion.settings.pose if changed else "CURRENT"):
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        for obj, record, state in portion.neighbours:
+            evaluated = obj.evaluated_get(depsgraph)
+            matrix = matrix_of(evaluated)
+            with shown_mesh(evaluated) as source:
+                mesh = meshes.read(source, with_normals=True)
+                if not (np.isfinite(mesh.positions).all() and np.isfinite(matrix).all()):
+                    continue
+                gap = gap_of(portion.boxes, state.distance)
+                near = boxes.near_triangles(mesh, matrix, portion.boxes, gap)
+                values = (
+                    _at_corners(source, record.attribute, record.settings.channel)
+                    if near.any()
+                    else None
+                )
+            if values is not None:
+                border, held = _cropped(mesh, near, values)
+                found.append(
+                    Placement(border, matrix, True, casts=Casts.NOBODY, owner=owner, held=held)
+                )
+    return found
+
+
+def _held_outside(
+    free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
+) -> Placement:
+    held = _at_corners(mesh, settings.attribute, settings.channel)
+    if held is not None:
+        held[placement.mesh.triangles[free]] = np.nan
+    return dataclasses.replace(placement, held=held)
+
+
+def _at_corners(mesh: bpy.types.Mesh, attribute: str, channel: str) -> Floats | None:
+    if attribute not in mesh.color_attributes:
+        return None
+    values = records.raw_values(authorship.fields_of(mesh, attribute), channel)
+    domain = mesh.color_attributes[attribute].domain
+    return None if values is None else meshes.in_domain(values, mesh, domain, "CORNER")
+
+
+def _cropped(mesh: Mesh, chosen: Flags, values: Floats) -> tuple[Mesh, Floats]:
+    corners, triangles = np.unique(mesh.triangles[chosen], return_inverse=True)
+    vertices, corner_vertices = np.unique(mesh.corner_vertices[corners], return_inverse=True)
+    assert mesh.normals is not None
+    cropped = Mesh(
+        mesh.positions[vertices],
+        corner_vertices.astype(np.uint32),
+        triangles.reshape(-1, 3).astype(np.uint32),
+        mesh.normals[corners],
+    )
+    return cropped, values[corners]

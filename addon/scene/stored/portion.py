@@ -1,0 +1,203 @@
+"""A part of a stored bake that is baked again, and what it takes over from the whole."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+
+from ...arrays import boxes
+from ...arrays.boxes import NO_BOXES
+from ...arrays.geometry import Doubles
+from ...arrays.settings import DECLARATIONS, TONE, Settings
+from ..select import copies, plan
+from ..write import attributes
+from .bakes import Member, StoredBake, settings_of, stored_bakes
+from .inventory import Inventory, rows_of, within
+from .surroundings import Heights, Surroundings, check, subjects_of
+from .windows import Window
+
+# The members of one bake may differ in these.
+_OWN = {*TONE, "attribute", "distance", "domain", "data_type", "fill", "only_selected", "children"}
+_OWN |= {"quality", "rays", "seed", "threads", "device"}
+_TOUCHING = 1e-4  # of the distance
+
+
+@dataclass(eq=False)
+class Portion:
+    """The defaults are those of a bake that stands alone."""
+
+    objects: Sequence[bpy.types.Object]
+    settings: Settings  # to measure with
+    bake: str = ""  # the name of the stored bake that it stays a part of
+    recorded: Settings | None = None  # where they differ from `settings`
+    own: Mapping[int, Settings] = field(default_factory=dict)  # to write with, by session_uid
+    copies: Sequence[bpy.types.Object] = ()  # those of the objects that follow their sources
+    same_faces: Collection[int] = ()  # by session_uid: written only where they have raw values
+    selected: Sequence[bpy.types.Object] = ()
+    nearby: Sequence[bpy.types.Object] | None = None
+    neighbours: Sequence[Member] = ()  # whose values its borders are held to
+    boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # round what gets new values
+    heights: Heights = (0, 0)  # of the whole
+    bent: bool = False
+    rough: bool = False
+    spares_paint: bool = False
+    windows: Mapping[int, Window] = field(default_factory=dict)  # outside these, values are held
+    surroundings: Surroundings | None = None  # if they are known
+
+
+def is_divisible(settings: Settings) -> bool:
+    """Views, tiles and poses are each chosen for all the objects of a bake together."""
+    return settings.method != "VIEWPOINT" and not any(settings.tile) and settings.pose != "ANIMATED"
+
+
+def has_automatic_distance(settings: Settings) -> bool:
+    """One for all its objects. Where each shades only itself, each finds its own again."""
+    return not settings.distance and settings.occluders != "SELF"
+
+
+def continued(objects: Iterable[bpy.types.Object], settings: Settings) -> Portion:
+    """How to bake these objects, which may be part of a stored bake."""
+    objects = list(objects)
+    portion = Portion(objects, settings)
+    chosen = plan.chosen(objects, settings)
+    bake, members = _mostly_part_of(chosen, settings)
+    if bake is None:
+        return portion
+    distance = members[0].state.distance
+    if has_automatic_distance(settings):
+        portion.settings = dataclasses.replace(settings, distance=distance)
+        portion.recorded = settings
+    if _is_alike(settings, bake.settings) and math.isclose(
+        portion.settings.distance, distance, rel_tol=1e-5
+    ):
+        inventory = Inventory()
+        subjects = [obj for obj in chosen if obj.type == "MESH" and copies.COPY not in obj]
+        if settings.detail != "NONE":
+            members = with_all_touching(bake, members, inventory)
+            portion.objects = [*objects, *(each.obj for each in members)]
+        join(portion, bake, members, inventory, subjects)
+        if portion.neighbours:
+            [around] = check([StoredBake(bake.name, list(portion.neighbours))], inventory)
+            portion.bent = bool(around.stale)
+    return portion
+
+
+def kept_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
+    """The automatic distance that a bake would take over from a stored one, or else 0."""
+    bake, members = _mostly_part_of(plan.chosen(objects, settings), settings)
+    return members[0].state.distance if bake and has_automatic_distance(settings) else 0
+
+
+def join(
+    portion: Portion,
+    bake: StoredBake,
+    members: Sequence[Member],
+    inventory: Inventory,
+    newcomers: Sequence[bpy.types.Object] = (),
+) -> None:
+    """Make the portion, which holds `members`, one piece with the rest of the stored bake."""
+    settings = portion.settings
+    portion.bake = bake.name
+    meshes = {each.obj.data for each in members} if settings.shared != "SPLIT" else set()
+    inside = {each.obj for each in members}
+    rest = [
+        m
+        for m in bake.members
+        if m.obj not in inside and (m.state.copy or m.obj.data not in meshes)
+    ]
+    if settings.ground:
+        whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
+        portion.heights = (float(whole[0, 2]), float(whole[0, 5])) if len(whole) else (0, 0)
+    whole_ones = (each for each in members if each.obj.session_uid not in portion.windows)
+    own = boxes_of(whole_ones, settings, inventory, newcomers)
+    portion.boxes = np.concatenate([own, *(each.box for each in portion.windows.values())])
+    if settings.detail == "NONE" and not portion.rough:
+        portion.neighbours = touching(rest, portion.boxes, settings, inventory)
+    elif rest and settings.detail == "BUDGET":
+        left = settings.detail_triangles - sum(each.state.added for each in rest)
+        portion.recorded = portion.recorded or settings
+        portion.settings = dataclasses.replace(settings, detail_triangles=max(left, 0))
+
+
+def with_all_touching(
+    bake: StoredBake, members: Sequence[Member], inventory: Inventory
+) -> list[Member]:
+    """Detail splits an edge on both of its sides, so pieces that meet need it together."""
+    found, added = {each.obj: each for each in members}, members
+    while added:
+        rest = [each for each in bake.members if each.obj not in found]
+        added = touching(rest, boxes_of(added, bake.settings, inventory), bake.settings, inventory)
+        found.update({each.obj: each for each in added})
+    return list(found.values())
+
+
+def touching(
+    candidates: Sequence[Member], touched: Doubles, settings: Settings, inventory: Inventory
+) -> list[Member]:
+    if not candidates:
+        return []
+    gap = gap_of(touched, candidates[0].state.distance)
+    subjects = [subjects_of(each.obj, each.state.copy, inventory) for each in candidates]
+    entries = inventory.casting({obj for own in subjects for obj in own}, settings, touched, gap)
+    near = within(entries, touched, gap)
+    return [
+        each for each, own in zip(candidates, subjects, strict=True) if not near.isdisjoint(own)
+    ]
+
+
+def gap_of(touched: Doubles, distance: float) -> float:
+    """Across which pieces may still share a value."""
+    size = float(np.ptp(touched.reshape(-1, 3), axis=0).max()) if len(touched) else 0
+    return _TOUCHING * min(distance, size)
+
+
+def boxes_of(
+    members: Iterable[Member],
+    settings: Settings,
+    inventory: Inventory,
+    more: Iterable[bpy.types.Object] = (),
+) -> Doubles:
+    subjects = {obj for m in members for obj in subjects_of(m.obj, m.state.copy, inventory)}
+    return rows_of(inventory.baked(subjects.union(more), settings))[0]
+
+
+def _mostly_part_of(
+    chosen: Collection[bpy.types.Object], settings: Settings
+) -> tuple[StoredBake | None, list[Member]]:
+    """The stored bake of which the objects are some but not all, and those members."""
+    # With the occluders SELECTED, another selection is another scene.
+    if not is_divisible(settings) or settings.occluders in {"SELECTED", "SELF"}:
+        return None, []
+    inside = set(chosen)
+    best: tuple[StoredBake | None, list[Member]] = None, []
+    for bake in stored_bakes(bpy.context.scene):
+        members = [each for each in bake.members if _is_baked_again(each, inside, settings)]
+        if len(best[1]) < len(members) < len(bake.members) + settings.only_selected:
+            best = bake, members
+    return best if 2 * len(best[1]) >= sum(obj.type == "MESH" for obj in chosen) else (None, [])
+
+
+def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Settings) -> bool:
+    obj = member.obj
+    if obj not in chosen and not (
+        member.state.copy and chosen.intersection(copies.sources_of(obj))
+    ):
+        return False
+    stored = settings_of(member)
+    same = all(
+        getattr(stored, name) == getattr(settings, name) for name in ("channel", "occluders")
+    )
+    return (
+        same
+        and is_divisible(stored)
+        and stored.attribute == attributes.target_name(obj.data, settings)
+    )
+
+
+def _is_alike(first: Settings, second: Settings) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in DECLARATIONS.keys() - _OWN)

@@ -1,0 +1,103 @@
+"""The buttons of the stored bakes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ...arrays import loader
+from ...arrays.settings import DECLARATIONS
+from ...scene.bake import Destination
+from ...scene.report import BakeError
+from ...scene.stored.bakes import StoredBake, stored_bakes
+from ...scene.update import Update, stale, start_update
+from ..session import session
+from ..windows import select_only
+from .baking import Baking
+
+_BAKE = {
+    "bake": bpy.props.StringProperty(
+        name="Bake", description="Which stored bake", options={"SKIP_SAVE", "HIDDEN"}
+    )
+}
+
+
+def _named(operator: Any, context: bpy.types.Context) -> StoredBake | None:
+    return next((each for each in stored_bakes(context.scene) if each.name == operator.bake), None)
+
+
+class OBJECT_OT_rebake_vertex_ao(Baking):
+    bl_idname = "object.rebake_vertex_ao"
+    bl_label = "Update Vertex AO"
+    bl_description = (
+        "Bake again what is out of date, each with its own settings, whatever is selected"
+    )
+    __annotations__ = {
+        "only_stale": bpy.props.BoolProperty(
+            name="Only Out of Date",
+            description="Leave the objects alone that are up to date",
+            default=True,
+            options={"SKIP_SAVE"},
+        )
+    }
+    selects_copies = False
+
+    @classmethod
+    def poll(cls, _context: bpy.types.Context) -> bool:
+        if reason := loader.problem() or (session.running and "A bake is running"):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def _start(self, context: bpy.types.Context, _destination: Destination) -> Update:
+        if not stored_bakes(context.scene):
+            raise BakeError("This scene has no stored bake to update. Bake it first")
+        return start_update(only_stale=self.only_stale)
+
+
+class OBJECT_OT_select_vertex_ao_stored(bpy.types.Operator):
+    bl_idname = "object.select_vertex_ao_stored"
+    bl_label = "Select Objects"
+    bl_description = "Select these objects"
+    bl_options = {"UNDO", "INTERNAL"}
+    __annotations__ = dict(_BAKE)  # empty for those that are out of date
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Go to Object Mode to select objects")
+        return bool(context.mode == "OBJECT")
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        bake = _named(self, context)
+        names = [each.obj.name for each in bake.members] if bake else [] if self.bake else stale()
+        if not select_only(context, names):
+            self.report({"WARNING"}, "These objects are hidden or gone")
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
+    bl_idname = "scene.load_vertex_ao_settings"
+    bl_label = "Load Settings"
+    bl_description = "Put the settings of this bake into the panel"
+    bl_options = {"UNDO", "INTERNAL"}
+    __annotations__ = dict(_BAKE)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if (bake := _named(self, context)) is None:
+            self.report({"WARNING"}, "This bake is gone")
+            return {"CANCELLED"}
+        session.loading_settings = True
+        try:
+            for name in DECLARATIONS:
+                setattr(context.scene.vertex_ao, name, getattr(bake.settings, name))
+        finally:
+            session.loading_settings = False
+        return {"FINISHED"}
+
+
+CLASSES = (
+    OBJECT_OT_rebake_vertex_ao,
+    OBJECT_OT_select_vertex_ao_stored,
+    SCENE_OT_load_vertex_ao_settings,
+)

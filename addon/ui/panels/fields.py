@@ -1,0 +1,48 @@
+"""Draws a setting, with a word in the place of a number that stands for one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
+
+_PICKED_FROM = {
+    "mask": lambda obj: (obj, "vertex_groups"),
+    "multiply_by": lambda obj: (obj.data, "color_attributes"),
+}
+
+
+def labelled(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
+    """A row for buttons, laid out like the fields of a form."""
+    split = layout.split(factor=0.4)
+    split.use_property_split = False
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    return split.row(align=True)
+
+
+def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
+    obj = bpy.context.object
+    if name in _PICKED_FROM and obj and obj.type == "MESH":
+        layout.prop_search(group, name, *_PICKED_FROM[name](obj))
+    elif name == "occluder_collection":
+        layout.prop_search(group, name, bpy.data, "collections")
+    elif name not in STARTS:
+        layout.prop(group, name)
+    elif (declared := group.bl_rna.properties[name]).is_array:
+        for index, axis in enumerate("XYZ"):
+            _draw_number(labelled(layout, f"{declared.name} {axis}"), group, name, index)
+    else:
+        _draw_number(labelled(layout, declared.name), group, name)
+
+
+def _draw_number(row: bpy.types.UILayout, group: Any, name: str, index: int = -1) -> None:
+    value = getattr(group, name) if index < 0 else getattr(group, name)[index]
+    if value:
+        row.prop(group, name, index=index, text="")
+    look = {"text": "", "icon": "X"} if value else {"text": "Auto"}
+    button = row.operator(SCENE_OT_vertex_ao_automatic.bl_idname, **look)
+    button.setting, button.index = name, index

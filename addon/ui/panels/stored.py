@@ -1,0 +1,67 @@
+"""What is out of date, Update and Live, and the list of the stored bakes."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...arrays.settings import DECLARATIONS
+from .. import live, stored
+from ..operators.distance import length_text
+from .sidebar import SubPanel, first_and_count, paragraph
+
+_MOST_ROWS = 10
+_SELECT = "object.select_vertex_ao_stored"
+
+
+def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    """Nothing until the scene has a bake, so that the first view stays simple."""
+    toggles = context.window_manager.vertex_ao
+    if not stored.summaries(context) and not toggles.live:
+        return
+    stale = stored.stale_names(context)
+    if stale and not live.is_working():
+        row = layout.row()
+        paragraph(row, f"Out of date: {first_and_count(stale)}", "ERROR", inset=24)
+        row.operator(_SELECT, text="", icon="RESTRICT_SELECT_OFF")
+    row = layout.row(align=True)
+    update = row.row(align=True)
+    update.active = bool(stale)
+    update.operator("object.rebake_vertex_ao", text="Update", icon="FILE_REFRESH")
+    row.prop(toggles, "live", icon="SORTTIME" if live.is_tracing() else "PLAY")
+    layout.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
+
+
+def _label(name: str, value: str) -> str:
+    return next(each.label for each in DECLARATIONS[name].choices if each.name == value)
+
+
+class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
+    bl_label = "Stored Bakes"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        summaries = stored.summaries(context)
+        if not summaries:
+            paragraph(self.layout, "Each bake is kept in the file, and listed here", dim=True)
+            return
+        if len(summaries) > _MOST_ROWS:
+            summaries = sorted(summaries, key=lambda each: not each.is_selected)
+        for each in summaries[:_MOST_ROWS]:
+            self._draw_bake(context.scene, each)
+        if (rest := len(summaries) - _MOST_ROWS) > 0:
+            paragraph(self.layout, f"{rest} more. Those of the selection come first", dim=True)
+        again = self.layout.operator("object.rebake_vertex_ao", text="Bake All Again")
+        again.only_stale = False
+
+    def _draw_bake(self, scene: bpy.types.Scene, summary: stored.Summary) -> None:
+        settings, column = summary.settings, self.layout.box().column(align=True)
+        icon = "ERROR" if summary.stale else "CHECKMARK"
+        column.label(text=first_and_count(summary.objects), icon=icon, translate=False)
+        facts = (
+            f"{settings.attribute} ({_label('channel', settings.channel)})",
+            length_text(scene, summary.distance),
+            _label("quality", settings.quality),
+        )
+        paragraph(column, ", ".join(facts), dim=True)
+        row = column.row(align=True)
+        row.operator(_SELECT, text="Select").bake = summary.bake
+        row.operator("scene.load_vertex_ao_settings").bake = summary.bake

@@ -1,0 +1,175 @@
+/* Blurs baked values along the surface.
+ *
+ * A site is the vertices at one position. Sites on a crease or an open border keep their values, so
+ * a crease stays as dark and as sharp as it was, and meshes that met without a seam still do.
+ */
+#include "check.h"
+#include "mesh.h"
+#include "neighbours.h"
+#include "weld.h"
+
+/* The cosine of 35 degrees: a cylinder of 12 sides is smoothed, and a chamfer is a crease. */
+#define CREASE_COSINE 0.819F
+/* Corners of one site that differ by more than this lie on a hard edge. */
+#define HARD_STEP 0.02F
+/* How far a site moves towards its neighbours in a pass. At 1 a checkerboard would only flip. */
+#define PASS_SHARE 0.6F
+
+enum { MOST_PASSES = 16, CHUNK = 8192 };
+
+typedef struct {
+    const vao_mesh *mesh;
+    size_t channels;
+    const uint32_t *vertex_sites;
+    uint32_t *sites; /* 3 a triangle */
+    vao_neighbours neighbours;
+    bool *pinned;          /* 1 a site */
+    float *weights;        /* 3 a triangle: of the edge from each corner to the next */
+    float *before, *after; /* `channels` a site */
+    float share;
+} smoothing;
+
+static vec3 normal_of(const vao_mesh *mesh, size_t triangle) {
+    const vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
+                            vao_mesh_point(mesh, triangle, 2)};
+    return unit_or(vao_area_normal(points), (vec3){0});
+}
+
+/* `edge` is named by the corner opposite it. */
+static bool is_crease(const smoothing *blur, uint32_t edge) {
+    uint32_t other = blur->neighbours.opposite[edge];
+    if (!vao_has_neighbour(other)) {
+        return true;
+    }
+    bool wound_alike =
+        blur->sites[vao_next_corner(edge, 1)] != blur->sites[vao_next_corner(other, 1)];
+    float cosine = dot(normal_of(blur->mesh, edge / 3), normal_of(blur->mesh, other / 3));
+    return (wound_alike ? cosine : -cosine) < CREASE_COSINE;
+}
+
+static void prepare_site(const smoothing *blur, const float *values, size_t site) {
+    const vao_groups *corners = &blur->neighbours.corners;
+    float *own = &blur->before[blur->channels * site];
+    bool pinned = corners->starts[site] == corners->starts[site + 1];
+    for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
+        uint32_t corner = corners->members[i];
+        const float *value = &values[blur->channels * blur->mesh->triangles[corner]];
+        float count = (float)(i - corners->starts[site]);
+        for (size_t channel = 0; channel < blur->channels; channel++) {
+            float step = value[channel] - own[channel];
+            pinned |= isnan(step) || (count > 0 && fabsf(step) > HARD_STEP);
+            own[channel] += step / (count + 1);
+        }
+        pinned = pinned || is_crease(blur, vao_next_corner(corner, 1)) ||
+                 is_crease(blur, vao_next_corner(corner, 2));
+        /* By the inverse of its length, so that an even slope stays one on an uneven mesh. */
+        vec3 edge = subtract(vao_mesh_point(blur->mesh, corner / 3, (corner + 1) % 3),
+                             vao_mesh_point(blur->mesh, corner / 3, corner % 3));
+        blur->weights[corner] = 1 / greater(length(edge), 1e-20F);
+    }
+    blur->pinned[site] = pinned;
+}
+
+typedef struct {
+    const smoothing *blur;
+    const float *values;
+} pass;
+
+static void prepare_sites(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const pass *given = context;
+    for (size_t site = begin; site < end; site++) {
+        prepare_site(given->blur, given->values, site);
+    }
+}
+
+/* A pinned neighbour counts with the value that it has on this side of its crease. */
+static const float *value_at(const pass *given, uint32_t corner) {
+    const smoothing *blur = given->blur;
+    return blur->pinned[blur->sites[corner]]
+               ? &given->values[blur->channels * blur->mesh->triangles[corner]]
+               : &blur->before[blur->channels * blur->sites[corner]];
+}
+
+static void blur_sites(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const smoothing *blur = ((const pass *)context)->blur;
+    const vao_groups *corners = &blur->neighbours.corners;
+    for (size_t site = begin; site < end; site++) {
+        if (blur->pinned[site]) {
+            continue;
+        }
+        const float *own = &blur->before[blur->channels * site];
+        float pull[VAO_MAX_CHANNELS] = {0};
+        float total = 0;
+        for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
+            uint32_t corner = corners->members[i];
+            const float *other = value_at(context, vao_next_corner(corner, 1));
+            total += blur->weights[corner];
+            for (size_t channel = 0; channel < blur->channels && !isnan(*other); channel++) {
+                pull[channel] += blur->weights[corner] * (other[channel] - own[channel]);
+            }
+        }
+        for (size_t channel = 0; channel < blur->channels; channel++) {
+            blur->after[blur->channels * site + channel] =
+                own[channel] + blur->share * pull[channel] / total;
+        }
+    }
+}
+
+static bool find_sites(vao_task *task, smoothing *blur) {
+    const vao_mesh *mesh = blur->mesh;
+    blur->vertex_sites = vao_weld_mesh(task, mesh);
+    blur->sites = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
+    blur->weights = VAO_NEW(task, float, 3 * mesh->triangle_count);
+    blur->pinned = VAO_NEW(task, bool, mesh->vertex_count);
+    blur->before = VAO_ZEROS(task, float, blur->channels * mesh->vertex_count);
+    blur->after = VAO_ZEROS(task, float, blur->channels * mesh->vertex_count);
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    for (size_t corner = 0; corner < 3 * mesh->triangle_count; corner++) {
+        blur->sites[corner] = blur->vertex_sites[mesh->corner_vertices[mesh->triangles[corner]]];
+    }
+    return vao_find_neighbours(task, blur->sites, mesh->triangle_count, mesh->vertex_count,
+                               &blur->neighbours);
+}
+
+static void smooth(vao_task *task, smoothing *blur, float passes, float *values) {
+    const vao_mesh *mesh = blur->mesh;
+    pass given = {blur, values};
+    if (!find_sites(task, blur) ||
+        !vao_parallel(task, mesh->vertex_count, CHUNK, prepare_sites, &given)) {
+        return;
+    }
+    for (int done = 0; (float)done < passes; done++) {
+        blur->share = PASS_SHARE * lesser(passes - (float)done, 1);
+        if (!vao_parallel(task, mesh->vertex_count, CHUNK, blur_sites, &given)) {
+            return;
+        }
+        float *newest = blur->after;
+        blur->after = blur->before;
+        blur->before = newest;
+    }
+    for (size_t corner = 0; corner < mesh->corner_count; corner++) {
+        uint32_t site = blur->vertex_sites[mesh->corner_vertices[corner]];
+        if (!blur->pinned[site]) {
+            memcpy(&values[blur->channels * corner], &blur->before[blur->channels * site],
+                   blur->channels * sizeof *values);
+        }
+    }
+}
+
+vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, float *values) {
+    vao_task task;
+    vao_task_open(&task, mesh->vertex_count > CHUNK ? 0 : 1, (vao_allocator){0});
+    if (channels < 1 || channels > VAO_MAX_CHANNELS || !(amount >= 0 && amount <= 1)) {
+        vao_fail(&task.outcome, VAO_INVALID, "the channels or the amount are out of range");
+    } else if (vao_check_mesh(mesh, &task.outcome) && amount > 0) {
+        /* The width of a blur grows with the root of its passes. */
+        smooth(&task, &(smoothing){.mesh = mesh, .channels = channels},
+               (float)(MOST_PASSES * amount * amount), values);
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}

@@ -1,0 +1,84 @@
+"""Live without its timer. tests/window has it with the mouse and the undo history."""
+
+import bpy
+import numpy as np
+import pytest
+import room
+import scenes
+from room import changed, shades, worst_rms
+
+import vertex_ao
+from vertex_ao.scene.live import Live, Pass
+from vertex_ao.scene.stored.inventory import Cache
+
+
+class Artist:
+    def __init__(self):
+        self.cache = Cache()
+        self.live = Live(self.cache)
+        self.stop()
+
+    def move(self, obj, x):
+        obj.location.x = x
+        self.cache.forget(obj.session_uid)
+        self.live.scene_changed()
+        self.live.step(still=False)
+        while self.live.running:
+            self.live.step(still=False)
+
+    def stop(self):
+        while self.live.step(still=True):
+            pass
+
+
+@pytest.fixture(params=["tiles", "one floor"])
+def crate(request):
+    tiles, crate = room.build()
+    tiles = tiles if request.param == "tiles" else [scenes.join(*tiles)]
+    vertex_ao.bake([*tiles, crate], distance=0.5)
+    return crate
+
+
+def test_the_shade_is_rough_at_once_and_leaves_no_trail(crate):
+    artist, before = Artist(), shades()
+    for x in (4, 6, 8):
+        artist.move(crate, x)
+    rough = shades()
+    assert "Crate" in vertex_ao.stale()
+    artist.stop()
+    final = shades()
+    assert vertex_ao.stale() == []
+    assert np.array_equal(final["Tile0"][:16], before["Tile0"][:16])  # out of reach
+    vertex_ao.bake([bpy.data.objects[name] for name in final], distance=0.5)
+    assert worst_rms(final, shades()) < 0.015 < worst_rms(before, shades())
+    assert worst_rms(rough, shades()) < 0.04
+
+
+def test_a_change_during_the_final_pass_starts_it_again(crate):
+    artist = Artist()
+    artist.move(crate, 4)
+    artist.live.step(still=True)
+    assert artist.live.running is Pass.FINAL
+    artist.move(crate, 8)
+    artist.stop()
+    assert vertex_ao.stale() == []
+
+
+def test_paint_stays(crate):
+    floor = bpy.data.objects.get("Tile1") or bpy.data.objects["Tile0"]
+    artist = Artist()
+    for corner in floor.data.color_attributes["AO"].data[:][::3]:
+        corner.color = (1, 0, 0, 1)
+    before = shades()
+    artist.move(crate, 4)
+    artist.stop()
+    assert floor.name in changed(before)
+    assert (scenes.colors(floor)[::3] == (1, 0, 0, 1)).all()
+
+
+def test_what_cannot_be_baked_is_not_tried_for_ever(crate):
+    artist = Artist()
+    scenes.set_role(crate, "IGNORE")
+    artist.move(crate, 4)
+    artist.stop()
+    assert vertex_ao.stale() == ["Crate"]
