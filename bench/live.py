@@ -16,9 +16,9 @@ OBJECTS, TRIANGLES, MOVES = 1_000, 1_000_000, 5
 
 METHOD = f"""\
 Generated levels of {OBJECTS:,} objects and {TRIANGLES:,} triangles, half of them in the floor, at
-distance 1. Live is on, and one rock moves. Each time is from the move until the colours are written,
-as the median of {MOVES} moves. The final one includes the rough one, and leaves out the quarter of a
-second that Live waits for the artist to stop."""
+distance 1. Live is on, and one rock moves. Each time is from the move until the colours are
+written, as the median of {MOVES} moves. The final one includes the rough one, and leaves out the
+quarter of a second that Live waits for the artist to stop."""
 
 
 def _one_pass(live: Live, *, still: bool) -> None:

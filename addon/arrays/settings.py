@@ -122,7 +122,8 @@ class Settings:
         "", "Scene", "Collection", "Name of the collection that shades the baked objects",
         applies=lambda settings: settings.occluders == "COLLECTION")
     ground: bool = setting(
-        False, "Scene", "Ground Plane", "Add an endless floor at the lowest point of the baked objects")
+        False, "Scene", "Ground Plane",
+        "Add an endless floor at the lowest point of the baked objects")
     transparency: bool = setting(
         True, "Scene", "Transparency",
         "Let light through glass, and where a material's alpha is below 1")

@@ -141,7 +141,7 @@ def test_faces_that_nodes_added_after_the_bake_stop_the_export(tmp_path):
 @pytest.mark.parametrize("instanced", [False, True])
 def test_update_repeats_what_a_blend_file_has_stored(tmp_path, instanced, ending):
     objects = level(instanced)
-    vertex_ao.bake_to_copy([obj for obj in objects if obj.name != "Roof"], distance=REACH)
+    vertex_ao.bake_to_copy(objects, distance=1)
     bpy.data.objects["Roof"].location.x = 40
     source, output = save(tmp_path / "level.blend"), tmp_path / f"updated.{ending}"
     assert run_here(source, "--update", "-o", output) == 0

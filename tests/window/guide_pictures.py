@@ -64,7 +64,7 @@ def test_take_the_picture_of_a_level(new_window, shared_folder, tmp_path):
 
 
 def test_take_the_pictures(new_window):
-    with new_window((900, 600)) as window:
+    with new_window((900, 700)) as window:
 
         def viewport():
             window.point_at(5, 5)
@@ -81,7 +81,7 @@ def test_take_the_pictures(new_window):
         window("space().overlay.show_outline_selected = False")
         for look in ("AO", "UNLIT", "LIT"):
             window(f"C.scene.vertex_ao_display.look = {look!r}")
-            looks.append(viewport()[90:460, 130:500])
+            looks.append(viewport()[140:510, 130:500])
         save("looks", np.hstack(looks))
 
         window.toggle_sub_panel(0)

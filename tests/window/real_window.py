@@ -117,7 +117,7 @@ class Window:
 
     def toggle_sub_panel(self, place):
         """Open or close a sub-panel, counted from 0. Those above it must be closed."""
-        self.until("not bpy.app.timers.is_registered(module('ui.stored')._listed._timer)")
+        self.until("not bpy.app.timers.is_registered(module('ui.summaries')._listed._timer)")
         x, y = self.find("preview")
         looks = 40 * self("C.window_manager.vertex_ao.preview")
         self.point_at(x, y - 35 - looks - 26 * place)

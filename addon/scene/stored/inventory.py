@@ -47,7 +47,8 @@ class Cache:
         self.reshaped: dict[int, bool] = {}  # for copies
 
     def forget(self, session_uid: int) -> None:
-        for known in (self.reshaped, *self.entries.values()):
+        self.reshaped.pop(session_uid, None)
+        for known in self.entries.values():
             known.pop(session_uid, None)
 
     def clear(self) -> None:

@@ -37,7 +37,8 @@ class SCENE_OT_vertex_ao_automatic(bpy.types.Operator):
     @classmethod
     def description(cls, context: bpy.types.Context, properties: Any) -> str:
         declared = _group(context.scene, properties.setting).bl_rna.properties[properties.setting]
-        return f"{declared.description.partition('. 0:')[0]}. Click to switch between Auto and a number"
+        meaning = declared.description.partition(". 0:")[0]
+        return f"{meaning}. Click to switch between Auto and a number"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         group, start = _group(context.scene, self.setting), STARTS[self.setting]

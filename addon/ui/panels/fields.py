@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
 
-_PICKED_FROM = {
+_PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {
     "mask": lambda obj: (obj, "vertex_groups"),
     "multiply_by": lambda obj: (obj.data, "color_attributes"),
 }

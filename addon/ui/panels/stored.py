@@ -5,8 +5,10 @@ from __future__ import annotations
 import bpy
 
 from ...arrays.settings import DECLARATIONS
-from .. import live, stored
+from .. import live
 from ..operators.distance import length_text
+from ..session import session
+from ..summaries import Summary, stale_names, summaries
 from .sidebar import SubPanel, first_and_count, paragraph
 
 _MOST_ROWS = 10
@@ -16,9 +18,9 @@ _SELECT = "object.select_vertex_ao_stored"
 def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     """Nothing until the scene has a bake, so that the first view stays simple."""
     toggles = context.window_manager.vertex_ao
-    if not stored.summaries(context) and not toggles.live:
+    if not (summaries(context) or session.report or toggles.live):
         return
-    stale = stored.stale_names(context)
+    stale = stale_names(context)
     if stale and not live.is_working():
         row = layout.row()
         paragraph(row, f"Out of date: {first_and_count(stale)}", "ERROR", inset=24)
@@ -39,20 +41,20 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     bl_label = "Stored Bakes"
 
     def draw(self, context: bpy.types.Context) -> None:
-        summaries = stored.summaries(context)
-        if not summaries:
+        listed = summaries(context)
+        if not listed:
             paragraph(self.layout, "Each bake is kept in the file, and listed here", dim=True)
             return
-        if len(summaries) > _MOST_ROWS:
-            summaries = sorted(summaries, key=lambda each: not each.is_selected)
-        for each in summaries[:_MOST_ROWS]:
+        if len(listed) > _MOST_ROWS:
+            listed = sorted(listed, key=lambda each: not each.is_selected)
+        for each in listed[:_MOST_ROWS]:
             self._draw_bake(context.scene, each)
-        if (rest := len(summaries) - _MOST_ROWS) > 0:
+        if (rest := len(listed) - _MOST_ROWS) > 0:
             paragraph(self.layout, f"{rest} more. Those of the selection come first", dim=True)
         again = self.layout.operator("object.rebake_vertex_ao", text="Bake All Again")
         again.only_stale = False
 
-    def _draw_bake(self, scene: bpy.types.Scene, summary: stored.Summary) -> None:
+    def _draw_bake(self, scene: bpy.types.Scene, summary: Summary) -> None:
         settings, column = summary.settings, self.layout.box().column(align=True)
         icon = "ERROR" if summary.stale else "CHECKMARK"
         column.label(text=first_and_count(summary.objects), icon=icon, translate=False)

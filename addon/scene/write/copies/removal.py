@@ -15,7 +15,7 @@ ORPHAN_NOTE = "its source is gone, but it was edited, so it stays"
 
 
 def remove_orphans(scene: bpy.types.Scene, candidates: Iterable[bpy.types.Object]) -> list[str]:
-    """Delete the copies whose sources are gone. Returns the names of the edited ones, which stay."""
+    """Delete the copies whose sources are gone. Edited ones stay, and are named."""
     present = set(scene.objects)
     orphans = [copy for copy in candidates if present.isdisjoint(copies.sources_of(copy))]
     kept = edits.edited(orphans)
