@@ -22,8 +22,8 @@ SIDE = 640
 VIEW = Vector((0.55, -0.75, 0.45)).normalized()
 
 
-def render(objects: list[Any], attribute: str, path: Path) -> Any:
-    """The attribute alone, unlit, from above and to one side. Returns the pixels."""
+def render(objects: list[Any], attribute: str, path: Path, view: str = "Raw") -> Any:
+    """The attribute alone, unlit. The raw view suits shade, whose faults sRGB would wash out."""
     material = bpy.data.materials.new("Attribute")
     nodes = material.node_tree.nodes
     colour = nodes.new("ShaderNodeVertexColor")
@@ -35,10 +35,16 @@ def render(objects: list[Any], attribute: str, path: Path) -> Any:
     scene = bpy.context.scene
     scene.world = bpy.data.worlds.new("Backdrop")
     scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.3, 0.4, 0.52, 1)
-    scene.render.engine = "CYCLES"
-    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 4, 0, False
+    scene.cycles.samples, scene.cycles.max_bounces = 4, 0
+    return shoot(objects, path, view)
+
+
+def shoot(objects: list[Any], path: Path, view: str) -> Any:
+    """From above and to one side. Returns the pixels."""
+    scene = bpy.context.scene
+    scene.render.engine, scene.cycles.use_denoising = "CYCLES", False
     scene.render.resolution_x = scene.render.resolution_y = SIDE
-    scene.view_settings.view_transform = "Raw"  # sRGB would wash the faults out
+    scene.view_settings.view_transform = view
     _frame(scene, objects)
     scene.render.filepath = str(path)
     bpy.ops.render.render(write_still=True)

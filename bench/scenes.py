@@ -52,10 +52,11 @@ def _add(name: str, mesh: bpy.types.Mesh, location: Any = (0, 0, 0)) -> bpy.type
     return obj
 
 
-def _select(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
+def select_only(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
     bpy.context.view_layer.update()
-    for obj in objects:
-        obj.select_set(True)
+    wanted = set(objects)
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in wanted)
     bpy.context.view_layer.objects.active = objects[0]
     return objects
 
@@ -70,7 +71,7 @@ def terrain(triangles: int, smooth: bool = True) -> list[bpy.types.Object]:
     _clear()
     x, y = _lattice(triangles)
     z = 0.05 * np.sin(31 * x + 2 * np.sin(9 * y)) * np.sin(27 * y) + 0.01 * np.sin(90 * (x + y))
-    return _select([_add("Terrain", _sheet(x, y, z, smooth))])
+    return select_only([_add("Terrain", _sheet(x, y, z, smooth))])
 
 
 def rocks(count: int, triangles: int, levels: int = 1) -> list[bpy.types.Object]:
@@ -84,7 +85,7 @@ def rocks(count: int, triangles: int, levels: int = 1) -> list[bpy.types.Object]
             name = f"Rock{number}{ending}"
             objects.append(_add(name, mesh.copy(), spot))
             objects[-1].data.name = name
-    return _select(objects)
+    return select_only(objects)
 
 
 def scattered(instances: int, triangles: int) -> list[bpy.types.Object]:
@@ -96,14 +97,14 @@ def scattered(instances: int, triangles: int) -> list[bpy.types.Object]:
     scatter.instance_type = "VERTS"
     _add("Rock", _rock(triangles)).parent = scatter
     x, y = (math.sqrt(instances) * axis - 0.5 for axis in _lattice(2 * instances))
-    return _select([_add("Floor", _sheet(x, y, np.zeros_like(x)))])
+    return select_only([_add("Floor", _sheet(x, y, np.zeros_like(x)))])
 
 
 def linked(count: int, triangles: int) -> list[bpy.types.Object]:
     """Rocks that share one mesh."""
     _clear()
     mesh = _rock(triangles)
-    return _select([_add(f"Rock{i}", mesh, spot) for i, spot in enumerate(_spots(count))])
+    return select_only([_add(f"Rock{i}", mesh, spot) for i, spot in enumerate(_spots(count))])
 
 
 def instanced(count: int, triangles: int) -> list[bpy.types.Object]:
@@ -114,13 +115,13 @@ def instanced(count: int, triangles: int) -> list[bpy.types.Object]:
     holders = [_add(f"Holder{i}", None, spot) for i, spot in enumerate(_spots(count))]
     for holder in holders:
         holder.instance_type, holder.instance_collection = "COLLECTION", kit
-    return _select(holders)
+    return select_only(holders)
 
 
 def scatter(instances: int, triangles: int) -> list[bpy.types.Object]:
     """Like `scattered`, with the rocks selected too."""
     floor = scattered(instances, triangles)
-    return _select([*floor, bpy.data.objects["Scatter"]])
+    return select_only([*floor, bpy.data.objects["Scatter"]])
 
 
 def level(count: int, triangles: int, tiled: bool) -> list[bpy.types.Object]:
@@ -133,4 +134,4 @@ def level(count: int, triangles: int, tiled: bool) -> list[bpy.types.Object]:
     for tile in range(side**2):
         spot = (size * (tile % side), size * (tile // side), 0)
         objects.append(_add(f"Floor{tile}", _sheet(x, y, np.zeros_like(x)), spot))
-    return _select(objects)
+    return select_only(objects)

@@ -3,6 +3,7 @@
 import math
 
 from vertex_ao.arrays.declaration import Declaration
+from vertex_ao.arrays.maps import PACKED
 from vertex_ao.arrays.settings import DECLARATIONS
 
 from . import ROOT
@@ -16,8 +17,10 @@ A setting has the same name in `bpy.ops.object.bake_vertex_ao(...)`, in `vertex_
 `scene.vertex_ao`, which holds the panel's values. The operator takes what it is not given from the
 panel; `vertex_ao.bake` takes it from the defaults below.
 
-Baked values are linear, from 1 (open) to 0 (closed). Distances are in world units, angles in
-radians. A setting that does not apply to the chosen method is ignored, even if it is out of range.
+Baked values are linear. Distances are in world units, angles in radians. A setting that does not
+apply to the chosen method is ignored, even if it is out of range. A setting that is only for some
+[maps](maps.md) is hidden in the panel for the others, and a script that changes it for those gets
+an error.
 """
 
 
@@ -36,6 +39,11 @@ def _row(name: str, declaration: Declaration) -> str:
         f"{declaration.description}.",
         *(f"`{choice.name}`: {choice.description}." for choice in declaration.choices),
     ]
+    if declaration.section == "Pack":
+        del meanings[1:]  # they stand under `map`
+    elif declaration.maps and name != "map":
+        suited = ("packs" if each == PACKED else f"`{each}`" for each in declaration.maps)
+        meanings.append(f"For {', '.join(suited)}.")
     cells = (
         f"`{name}`",
         declaration.label,

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .geometry import Doubles, Floats, Indices, Mesh, Placement, Shading
+from .lighting import Lighting
 from .settings import Settings
 
 VERSION: str
@@ -16,6 +17,7 @@ class Job:
         cls,
         placements: Sequence[Placement],
         settings: Settings,
+        lighting: Lighting | None = None,
         *,
         external_captures: bool = False,
         survey_only: bool = False,
@@ -37,6 +39,7 @@ class Job:
         """
 
 def bounds(mesh: Mesh, matrix: Doubles, /) -> Doubles: ...
+def corner_colors(mesh: Mesh, /) -> Floats: ...
 def inward_materials(mesh: Mesh, /) -> NDArray[np.bool_]: ...
 def reach_bounds(placements: Sequence[Placement], settings: Settings, /) -> Doubles: ...
 def near_triangles(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
+
+from .maps import kind_of
 
 Value = TypeVar("Value")
 
@@ -20,6 +22,7 @@ class Choice(NamedTuple):
     number: int  # stored in .blend files, so it never changes
     label: str
     description: str
+    maps: Collection[str] | None = None  # as in `Declaration`
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +38,18 @@ class Declaration:
     maximum: float = math.inf
     zero_is_automatic: bool = False  # 0 is allowed too, below the minimum
     subtype: str = "NONE"  # Blender's name for the unit or widget
-    applies: Callable[[Any], bool] = lambda _settings: True
+    maps: Collection[str] | None = None  # those that it suits, PACKED among them; None for all
+    condition: Callable[[Any], bool] = lambda _settings: True
+
+    def applies(self, settings: Any) -> bool:
+        """Whether it has any effect beside the other settings. If not, the panel hides it."""
+        return (self.maps is None or kind_of(settings) in self.maps) and self.condition(settings)
+
+    def suits(self, value: Any, kind: str) -> bool:
+        """Whether a map can be baked with this value. The default suits every map."""
+        limits = [self.maps, *(choice.maps for choice in self.choices if choice.name == value)]
+        plain = tuple(value) if isinstance(self.default, tuple) else value
+        return plain == self.default or all(maps is None or kind in maps for maps in limits)
 
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` in the setting's own type, or raise an error that names the setting."""

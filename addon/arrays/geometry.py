@@ -58,6 +58,23 @@ class Materials:
 
 
 @dataclass(frozen=True, eq=False)
+class Color:
+    """An image's nearest texel. A plain colour has one."""
+
+    texels: Floats  # (height * width, 3), linear, bottom row first
+    width: int = 1
+    wrap: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
+
+
+@dataclass(frozen=True, eq=False)
+class Coloring:
+    slots: tuple[Color, ...]
+    triangle_slots: Indices  # (triangles,) into `slots`
+    uvs: Floats | None = None  # (corners, 2); needed where a colour has several texels
+    tints: Floats | None = None  # (corners, 3) to multiply by
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
     """Triangles in their own space, laid out as Blender holds them."""
 
@@ -66,6 +83,8 @@ class Mesh:
     triangles: Indices  # (triangles, 3) corners, counter-clockwise from the front
     normals: Floats | None = None  # (corners, 3); None is smooth
     materials: Materials | None = None  # None is opaque and two-sided
+    base_color: Coloring | None = None  # these two count for light. None reflects 0.8,
+    emission: Coloring | None = None  # and emits nothing
 
 
 @dataclass(frozen=True, eq=False)

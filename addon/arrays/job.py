@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .errors import BakeError
 from .geometry import Detail, Doubles, Findings, Floats, Mesh, Placement, Rays, Shading
+from .lighting import Lighting
 from .loader import core
 from .settings import Settings
 
@@ -21,7 +22,10 @@ class Cancelled(Exception):
 class Job:
     """A bake on C threads, which start at once. Dropping the job cancels it."""
 
-    def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
+    def __init__(
+        self, placements: Sequence[Placement], settings: Settings, lighting: Lighting | None = None
+    ) -> None:
+        self._lighting = lighting
         self._job = self._start(placements, settings)
         self.findings: list[Findings] = []  # after `result`: those of every placement
         self.statistics: dict[str, float] = {}  # after `result`: rays, and seconds by step
@@ -29,7 +33,7 @@ class Job:
     def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
         if settings.method == "VIEWPOINT" and settings.device == "GPU":
             raise ValueError("device GPU bakes objects in Blender; for arrays use CPU or AUTO")
-        return core().Job(placements, settings)
+        return core().Job(placements, settings, self._lighting)
 
     @property
     def progress(self) -> float:
@@ -75,6 +79,12 @@ def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
     """The lowest and the highest corner of its faces in world space; NaN if one is not finite."""
     box: Doubles = core().bounds(mesh, matrix)
     return box
+
+
+def corner_colors(mesh: Mesh) -> Floats:
+    """The mean base colour round each corner, on its own faces."""
+    colors: Floats = core().corner_colors(mesh)
+    return colors
 
 
 def inward_materials(mesh: Mesh) -> NDArray[np.bool_]:

@@ -16,13 +16,17 @@ from .tone import smoothed, toned
 def occlusion(
     positions: ArrayLike, triangles: ArrayLike, normals: ArrayLike | None = None, **settings: Any
 ) -> Floats:
-    """Return one value for each vertex, from 1 (open) to 0 (closed).
+    """Return one value for each vertex, for AO from 1 (open) to 0 (closed).
 
     `positions` and `normals` have shape (vertices, 3). `triangles` holds vertex indices, with shape
     (triangles, 3), counter-clockwise from the front. Normals default to smooth, angle-weighted
     ones. A vertex in no triangle is measured round its given normal, and reads 1 without one.
+
+    Bent normals have three columns, and a pack has one for each of its maps.
     """
     checked = Settings(**settings)
+    if checked.map == "LIGHT":
+        raise ValueError("the map LIGHT needs a scene with lamps, so bake it in Blender")
     points = _vectors("positions", positions)
     faces = _vertex_indices(triangles, len(points))
     directions = None if normals is None else _unit(_vectors("normals", normals)).astype(np.float32)
@@ -39,7 +43,8 @@ def occlusion(
         raise ValueError("positions span more than single precision can hold")
     mesh = Mesh(centred.astype(np.float32), vertices, faces, directions)
     [shading] = Job([Placement(mesh, baked=True)], checked).result()
-    return toned(smoothed(shading.values, mesh, checked)[:, 0], checked)
+    values = toned(smoothed(shading.values, mesh, checked), checked)
+    return values[:, 0] if values.shape[1] == 1 else values
 
 
 def _rows_of_three(name: str, values: ArrayLike, kinds: str, wanted: str) -> NDArray[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .geometry import Placement, Shading
 from .job import Cancelled, Job, Survey
+from .maps import common_values
 from .settings import Settings
 
 Start = Callable[[Sequence[Placement], Settings], Job]
@@ -70,7 +71,9 @@ class PosesJob(Job):
         by_pose = zip(map(_baked, self._poses), self._results, self._fits, strict=True)
         by_placement = zip(*(zip(*each, strict=True) for each in by_pose), strict=True)
         return [
-            _combined(rest, [(posed, shading) for posed, shading, fits in samples if fits])
+            _combined(
+                rest, [(posed, shading) for posed, shading, fits in samples if fits], self._settings
+            )
             for rest, samples in zip(self._rest, by_placement, strict=True)
         ]
 
@@ -109,13 +112,15 @@ def _has_same_corners(rest: Placement, posed: Placement) -> bool:
     )
 
 
-def _combined(rest: Placement, samples: Sequence[tuple[Placement, Shading]]) -> Shading:
+def _combined(
+    rest: Placement, samples: Sequence[tuple[Placement, Shading]], settings: Settings
+) -> Shading:
     """Only the shade that every pose has: a shadow that is baked in cannot move away."""
     count = len(rest.mesh.triangles)
     alike = [shading for _, shading in samples if len(shading.exposure) == count]
     ones = np.ones(count, np.float32)
     return Shading(
-        np.max([shading.values for _, shading in samples], axis=0),
+        common_values([shading.values for _, shading in samples], settings),
         np.max([each.exposure for each in alike] or [ones], axis=0),
         np.min([each.errors for each in alike] or [0 * ones], axis=0),
         np.max([each.escape for each in alike] or [ones], axis=0),

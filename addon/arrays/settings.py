@@ -4,23 +4,59 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from .declaration import Choice, Declaration, OutOfRange, setting
+from .maps import (
+    ENDLESS,
+    GRAY_MAPS,
+    MAPS,
+    PACKED,
+    UNPACKED,
+    WITH_DISTANCE,
+    kind_of,
+    maps_of,
+    packed_maps,
+)
 
 UNLIMITED = 1e30  # a distance from here on has no limit
 
+_TONED = (*GRAY_MAPS, "LIGHT")
+_MAP_CHOICES = tuple(Choice(name, *each[:3]) for name, each in MAPS.items())
+
+
+def _packed_map(default: str, channel: str) -> str:
+    choices = (
+        *(choice for choice in _MAP_CHOICES if choice.name in GRAY_MAPS),
+        Choice(UNPACKED, 100, "None", "Leave this channel as it is"),
+    )
+    text = f"The map that a pack puts in {channel.lower()}"
+    return setting(default, "Pack", channel, text, choices=choices, maps=(PACKED,))
+
 
 def _traces_rays(settings: Any) -> bool:
-    return bool(settings.method != "VIEWPOINT")
+    return not _captures_views(settings)
+
+
+def _has_distance(settings: Any) -> bool:
+    return _traces_rays(settings) and not set(maps_of(settings)).isdisjoint(WITH_DISTANCE)
+
+
+def _is_shaded(settings: Any) -> bool:
+    """By what stands round an object."""
+    return not set(maps_of(settings)) <= {"CURVATURE", "THICKNESS", "HEIGHT"}
 
 
 def _captures_views(settings: Any) -> bool:
-    return bool(settings.method == "VIEWPOINT")
+    return kind_of(settings) == "AO" and settings.method == "VIEWPOINT"
 
 
 def _has_pattern(settings: Any, *patterns: str) -> bool:
-    return bool(settings.method == "VERTEX" and settings.pattern in patterns)
+    return (
+        kind_of(settings) == "AO" and settings.method == "VERTEX" and settings.pattern in patterns
+    )
 
 
 def _has_fixed_rays(settings: Any) -> bool:
@@ -33,15 +69,19 @@ class Settings:
     """Checked settings. A wrong value raises a ValueError or TypeError that names it.
 
     A setting that does not apply, such as one of another method, takes its default if it is out of
-    range. The panel hides it, so the user could not correct it.
+    range. The panel hides it, so the user could not correct it. One that does not suit the map
+    must be left at its default.
     """
 
+    map: str = setting(
+        "AO", "Main", "Map", "What is measured", choices=_MAP_CHOICES, maps=tuple(MAPS))
     attribute: str = setting(
         "", "Main", "Attribute",
-        'Color attribute to write, made if missing. Empty: "AO", except that the alpha channel '
-        "goes into each mesh's render attribute where it has one")
+        'Color attribute to write, made if missing. Empty: the name of the map, or "Masks" for '
+        "a pack. AO in the alpha channel goes into each mesh's render attribute where it has one")
     channel: str = setting(
-        "RGB", "Main", "Channel", "Where the AO goes. The other channels keep their values",
+        "RGB", "Main", "Channel", "Where the map goes. The other channels keep their values",
+        maps=GRAY_MAPS,
         choices=(
             Choice("RGB", 0, "RGB", "Gray in red, green and blue"),
             Choice("A", 1, "Alpha", "Alpha only"),
@@ -58,7 +98,32 @@ class Settings:
         0.0, "Main", "Distance",
         "How far away a surface still shades. 0: to suit the objects and their rooms. "
         "1e30 or more: unlimited",
-        subtype="DISTANCE", applies=_traces_rays)
+        subtype="DISTANCE", condition=_has_distance)
+    bounces: int = setting(
+        2, "Main", "Bounces", "How often light bounces on its way", maximum=8, maps=("LIGHT",))
+
+    pack: bool = setting(
+        False, "Pack", "Pack Channels", "Bake a map of its own into each of the four channels")
+    pack_r: str = _packed_map("AO", "Red")
+    pack_g: str = _packed_map("CURVATURE", "Green")
+    pack_b: str = _packed_map("THICKNESS", "Blue")
+    pack_a: str = _packed_map("HEIGHT", "Alpha")
+    pack_distance: tuple[float, float, float, float] = setting(
+        (0.0, 0.0, 0.0, 0.0), "Pack", "Distance",
+        "The distance of each channel. 0: the main one, or for curvature an eighth of that",
+        subtype="DISTANCE", maps=(PACKED,))
+    pack_strength: tuple[float, float, float, float] = setting(
+        (1.0, 1.0, 1.0, 1.0), "Pack", "Strength", "The strength of each channel",
+        maximum=1, subtype="FACTOR", maps=(PACKED,))
+    pack_contrast: tuple[float, float, float, float] = setting(
+        (1.0, 1.0, 1.0, 1.0), "Pack", "Contrast", "The contrast of each channel",
+        minimum=0.1, maximum=10, maps=(PACKED,))
+    pack_floor: tuple[float, float, float, float] = setting(
+        (0.0, 0.0, 0.0, 0.0), "Pack", "Darkest", "The darkest value of each channel",
+        maximum=1, subtype="FACTOR", maps=(PACKED,))
+    pack_invert: tuple[bool, bool, bool, bool] = setting(
+        (False, False, False, False), "Pack", "Invert",
+        "Whether each channel stores 1 minus its value", maps=(PACKED,))
 
     domain: str = setting(
         "CORNER", "Output", "Domain", "Domain of a new attribute. An existing one keeps its own",
@@ -76,10 +141,12 @@ class Settings:
         maximum=1, subtype="COLOR")
     multiply_by: str = setting(
         "", "Output", "Multiply By",
-        "Another color attribute: write its channels times the AO, and leave it unchanged")
+        "Another color attribute: write its channels times the map, and leave it unchanged",
+        maps=(*_TONED, PACKED))
     mask: str = setting(
         "", "Output", "Mask",
-        "A vertex group whose weight scales the strength. Objects without it are skipped")
+        "A vertex group whose weight scales the strength. Objects without it are skipped",
+        maps=(*_TONED, PACKED))
     only_selected: bool = setting(
         False, "Output", "Only Selected Faces", "Write the selected faces and leave the others")
 
@@ -92,27 +159,38 @@ class Settings:
             Choice("BUDGET", 2, "Budget", "At most a number, where they remove the most error")))
     detail_triangles: int = setting(
         2000, "Copies", "Triangles", "The most triangles to add, over all baked objects",
-        maximum=10_000_000, applies=lambda settings: settings.detail == "BUDGET")
+        maximum=10_000_000, condition=lambda settings: settings.detail == "BUDGET")
     join: bool = setting(
         False, "Copies", "Join by Material",
         "Make baked copies one object for each material, to save draw calls")
 
+    exposure: float = setting(
+        0.0, "Tone", "Exposure", "Each step doubles the light", minimum=-20, maximum=20,
+        maps=("LIGHT",))
+    times_base_color: bool = setting(
+        False, "Tone", "Times Base Color",
+        "Multiply the light by the base color and add the emission, for an unlit shader",
+        maps=("LIGHT",))
     strength: float = setting(
-        1.0, "Tone", "Strength", "How much the AO darkens", maximum=1, subtype="FACTOR")
+        1.0, "Tone", "Strength", "How much the map shows. 0 leaves white, or gray for curvature",
+        maximum=1, subtype="FACTOR", maps=_TONED)
     contrast: float = setting(
-        1.0, "Tone", "Contrast", "Power that the AO is raised to. Above 1 deepens the shadows",
-        minimum=0.1, maximum=10)
+        1.0, "Tone", "Contrast",
+        "Power that the map is raised to. Above 1 deepens the shadows. Curvature is stretched "
+        "round 0.5 by this factor",
+        minimum=0.1, maximum=10, maps=_TONED)
     floor: float = setting(
-        0.0, "Tone", "Darkest", "No value gets darker than this", maximum=1, subtype="FACTOR")
+        0.0, "Tone", "Darkest", "No value gets darker than this", maximum=1, subtype="FACTOR",
+        maps=_TONED)
     smoothing: float = setting(
         0.0, "Tone", "Smoothing", "Blur the shade along the surface, but not over creases",
         maximum=1, subtype="FACTOR")
-    invert: bool = setting(False, "Tone", "Invert", "Store 1 minus the value")
+    invert: bool = setting(False, "Tone", "Invert", "Store 1 minus the value", maps=GRAY_MAPS)
 
     children: bool = setting(
         True, "Scene", "Children", "Bake the visible descendants of the selected objects too")
     occluders: str = setting(
-        "SCENE", "Scene", "Occluders", "What shades the baked objects",
+        "SCENE", "Scene", "Occluders", "What shades the baked objects", condition=_is_shaded,
         choices=(
             Choice("SCENE", 0, "Scene", "All that is visible, renders and casts shadows"),
             Choice("SELECTED", 1, "Selected", "The selected objects"),
@@ -120,19 +198,20 @@ class Settings:
             Choice("COLLECTION", 3, "Collection", "One collection, visible or not")))
     occluder_collection: str = setting(
         "", "Scene", "Collection", "Name of the collection that shades the baked objects",
-        applies=lambda settings: settings.occluders == "COLLECTION")
+        condition=lambda settings: _is_shaded(settings) and settings.occluders == "COLLECTION")
     ground: bool = setting(
         False, "Scene", "Ground Plane",
-        "Add an endless floor at the lowest point of the baked objects")
+        "Add an endless floor at the lowest point of the baked objects", condition=_is_shaded)
     transparency: bool = setting(
         True, "Scene", "Transparency",
-        "Let light through glass, and where a material's alpha is below 1")
+        "Let light through glass, and where a material's alpha is below 1",
+        condition=_is_shaded)
     sides: str = setting(
         "AUTO", "Scene", "Sides", "Which side of each face is baked",
         choices=(
             Choice("AUTO", 0, "Automatic", "The side that can be seen, even if it is flipped"),
             Choice("FRONT", 1, "Front", "Always the side that the winding gives")),
-        applies=lambda settings: settings.method == "SURFACE")
+        condition=lambda settings: settings.method == "SURFACE")
     pose: str = setting(
         "AUTO", "Scene", "Pose", "The pose in which armatures are baked",
         choices=(
@@ -150,18 +229,19 @@ class Settings:
     tile: tuple[bool, bool, bool] = setting(
         (False, False, False), "Scene", "Tile",
         "Bake a piece as if it repeated along these of its own axes, so that its borders match",
-        subtype="XYZ")
+        subtype="XYZ", maps=(*(name for name in MAPS if name != "LIGHT"), PACKED))
     tile_size: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0), "Scene", "Tile Size",
         "Distance from one repeat to the next along each axis. 0: the size of the baked faces",
-        maximum=1e9, subtype="XYZ_LENGTH", applies=lambda settings: any(settings.tile))
+        maximum=1e9, subtype="XYZ_LENGTH", condition=lambda settings: any(settings.tile))
 
     method: str = setting(
-        "SURFACE", "Sampling", "Method", "How the AO is measured",
+        "SURFACE", "Sampling", "Method", "How the map is measured",
         choices=(
             Choice("SURFACE", 0, "Surface", "Sample the faces and fit the vertex values to them"),
             Choice("VERTEX", 1, "Vertex", "Cast rays from each vertex"),
-            Choice("VIEWPOINT", 2, "Viewpoint", "Look at the objects from many directions")))
+            Choice("VIEWPOINT", 2, "Viewpoint", "Look at the objects from many directions",
+                   maps=("AO",))))
     pattern: str = setting(
         "COSINE", "Sampling", "Pattern", "Directions of the rays from each vertex",
         choices=(
@@ -169,61 +249,77 @@ class Settings:
             Choice("UNIFORM", 1, "Uniform", "An even hemisphere"),
             Choice("GRID", 2, "Grid", "A latitude-longitude fan round the normal"),
             Choice("CUBE", 3, "Cube", "The whole sphere, in world axes")),
-        applies=lambda settings: settings.method == "VERTEX")
+        condition=lambda settings: settings.method == "VERTEX", maps=("AO",))
     rays: int = setting(
         0, "Sampling", "Rays", "Rays from each vertex or surface sample. 0: from the quality",
         maximum=65536,
-        applies=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
+        condition=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
     azimuth_rays: int = setting(
         8, "Sampling", "Azimuth Rays", "Rays in each ring of the grid",
-        minimum=1, maximum=256, applies=lambda settings: _has_pattern(settings, "GRID"))
+        minimum=1, maximum=256, condition=lambda settings: _has_pattern(settings, "GRID"))
     elevation_rays: int = setting(
         8, "Sampling", "Elevation Rays", "Rings of the grid",
-        minimum=1, maximum=256, applies=lambda settings: _has_pattern(settings, "GRID"))
+        minimum=1, maximum=256, condition=lambda settings: _has_pattern(settings, "GRID"))
     min_elevation: float = setting(
         0.2, "Sampling", "Min Elevation", "Angle of the lowest ring above the surface",
         maximum=math.pi / 2, subtype="ANGLE",
-        applies=lambda settings: _has_pattern(settings, "GRID"))
+        condition=lambda settings: _has_pattern(settings, "GRID"))
     cube_side: int = setting(
         5, "Sampling", "Cube Side", "Rays along the side of each of the cube's six faces",
-        minimum=1, maximum=100, applies=lambda settings: _has_pattern(settings, "CUBE"))
+        minimum=1, maximum=100, condition=lambda settings: _has_pattern(settings, "CUBE"))
     views: int = setting(
         0, "Sampling", "Views", "Directions to look from. 0: from the quality",
-        minimum=16, maximum=2048, zero_is_automatic=True, applies=_captures_views)
+        minimum=16, maximum=2048, zero_is_automatic=True, condition=_captures_views)
     resolution: int = setting(
         1024, "Sampling", "Resolution", "Width and height of each depth capture",
-        minimum=256, maximum=4096, subtype="PIXEL", applies=_captures_views)
+        minimum=256, maximum=4096, subtype="PIXEL", condition=_captures_views)
     device: str = setting(
         "AUTO", "Sampling", "Device", "Where the depth captures are drawn",
         choices=(
             Choice("AUTO", 0, "Automatic", "The GPU where there is one, or else the CPU"),
             Choice("CPU", 1, "CPU", "Works everywhere, background mode included"),
             Choice("GPU", 2, "GPU", "Needs a graphics context")),
-        applies=_captures_views)
+        condition=_captures_views)
     falloff: float = setting(
         0.0, "Falloff", "Falloff",
         "0: every hit counts fully. 1: its weight falls linearly to nothing at the distance",
-        maximum=1, subtype="FACTOR", applies=_traces_rays)
+        maximum=1, subtype="FACTOR", condition=_traces_rays, maps=("AO", "BENT_NORMAL", PACKED))
     spread: float = setting(
         1.0, "Sampling", "Spread",
         "Half-angle of the cone round the normal, as a share of 90 degrees",
-        minimum=0.05, maximum=1, subtype="FACTOR",
-        applies=lambda settings: not _has_pattern(settings, "CUBE"))
+        minimum=0.05, maximum=1, subtype="FACTOR", maps=("AO", "BENT_NORMAL"),
+        condition=lambda settings: not _has_pattern(settings, "CUBE"))
     offset: float = setting(
         0.0, "Sampling", "Offset", "Lift of the ray origins off the surface. 0: automatic",
-        maximum=1e9, subtype="DISTANCE", applies=_traces_rays)
+        maximum=1e9, subtype="DISTANCE", condition=_traces_rays)
     seed: int = setting(
         0, "Sampling", "Seed", "Another seed gives other noise", maximum=2**31 - 1,
-        applies=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
+        condition=lambda settings: _traces_rays(settings) and not _has_fixed_rays(settings))
     threads: int = setting(
         0, "Sampling", "Threads", "Threads to use. 0: all cores. The result is the same",
         maximum=1024)
     # fmt: on
 
-    @property
-    def reach(self) -> float:
-        """How far away a surface can matter. 0: as far as the automatic distance."""
-        return UNLIMITED if self.method == "VIEWPOINT" else min(self.distance, UNLIMITED)
+    def reach_at(self, distance: float) -> float:
+        """How far away a surface can matter to a bake that uses this distance."""
+        if self.method == "VIEWPOINT" or not set(maps_of(self)).isdisjoint(ENDLESS):
+            return UNLIMITED
+        return min(max(distance, *self.pack_distance), UNLIMITED)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], /, **given: Any) -> Settings:
+        """The values of the panel or a preset, with `given` on top.
+
+        Stored values that do not suit the map are left out, since the panel hides them.
+        """
+        if "map" in given:
+            stored = {**stored, "pack": False}
+        merged = SimpleNamespace(**vars(cls()) | dict(stored) | given)
+        kept = {n: v for n, v in stored.items() if DECLARATIONS[n].suits(v, kind_of(merged))}
+        for name in ("distance", "occluders", "ground") if kind_of(merged) != "AO" else ():
+            if not DECLARATIONS[name].applies(merged):  # harmless from a script, but not unseen
+                kept.pop(name, None)
+        return cls(**kept | given)
 
     def __post_init__(self) -> None:
         for name, declaration in DECLARATIONS.items():
@@ -234,6 +330,24 @@ class Settings:
                     raise
                 value = declaration.default
             object.__setattr__(self, name, value)
+        self._check_map()
+
+    def _check_map(self) -> None:
+        kind = kind_of(self)
+        for name, declaration in DECLARATIONS.items():
+            if not declaration.suits(value := getattr(self, name), kind):
+                what = "packed channels" if self.pack else f"the map {kind}"
+                hint = "Add pack=True" if declaration.maps == (PACKED,) else "Leave it out"
+                if self.pack and f"pack_{name}" in DECLARATIONS:
+                    hint = f"Use pack_{name}"
+                raise ValueError(f"{name}={value!r} does not suit {what}. {hint}")
+        if self.pack and not packed_maps(self):
+            raise ValueError("pack has no channel to bake. Choose a map for one at least")
+        measured = packed_maps(self) if self.pack else {"R": self.map}
+        for letter, name in measured.items():
+            distance = self.pack_distance["RGBA".index(letter)] or self.distance
+            if name in {"CURVATURE", "THICKNESS"} and distance >= UNLIMITED:
+                raise ValueError(f"an unlimited distance does not suit the map {name}")
 
 
 DECLARATIONS: dict[str, Declaration] = {
@@ -241,3 +355,6 @@ DECLARATIONS: dict[str, Declaration] = {
 }
 
 TONE = tuple(name for name, each in DECLARATIONS.items() if each.section == "Tone")
+TONE += tuple(f"pack_{name}" for name in TONE if f"pack_{name}" in DECLARATIONS)
+# These say where a bake is.
+OUTPUT = ("map", "attribute", "channel", "pack", "pack_r", "pack_g", "pack_b", "pack_a")

@@ -47,4 +47,4 @@ class FileObject:
 class BakedMesh(NamedTuple):
     source: Hashable
     users: list[FileObject]  # under `shared=SPLIT`, one; there is an entry for each baked user
-    values: Floats  # (corners,) toned
+    values: Floats  # (corners, channels) toned; one column serves red, green and blue alike

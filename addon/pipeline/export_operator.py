@@ -8,6 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..arrays.declaration import Choice
+from ..arrays.maps import MAPS, label_of
 from ..arrays.settings import DECLARATIONS, Settings
 from ..scene.report import BakeError
 from ..scene.select.copies import set_aside
@@ -24,7 +25,7 @@ _FORMATS = (
     Choice("FBX", 2, "FBX (.fbx)", "The bake in linear values, with the textures embedded"),
 )
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
-_FROM_PANEL = ("attribute", "channel", "children")
+_FROM_PANEL = ("map", "attribute", "channel", "children")
 _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
@@ -52,6 +53,9 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         ),
         "file_format": _enum("Format", _FORMATS, "Format of a file whose name has no ending"),
         "mode": _enum("AO As", MODES, "How the file holds the AO"),
+        "map": _enum(
+            "Map", DECLARATIONS["map"].choices, "Map that was baked", options={"SKIP_SAVE"}
+        ),
         "attribute": StringProperty(
             name="Attribute",
             description="Color attribute that was baked. Empty: the one that a bake would choose",
@@ -165,10 +169,15 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
 
     def _settings(self, context: Any) -> dict[str, Any]:
         panel = getattr(context.scene, "vertex_ao", self)
-        return {
+        found = {
             name: getattr(self if self.properties.is_property_set(name) else panel, name)
             for name in _FROM_PANEL
         }
+        if getattr(panel, "pack", False) and not self.properties.is_property_set("map"):
+            channel = found["channel"] if self.properties.is_property_set("channel") else "RGB"
+            found |= {"map": "AO", "channel": channel}
+            found["attribute"] = found["attribute"] or label_of(panel)
+        return found | ({"channel": "RGB"} if MAPS[found["map"]].is_color else {})
 
     def _ending(self) -> str:
         return f".{self.file_format.lower()}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -87,12 +88,13 @@ class Bake:
     def start(self) -> Job:
         if self._cancelled:
             raise Cancelled("The bake was cancelled")
+        start = functools.partial(start_job, lighting=self._gathered.lighting)
         if self._job is None and not self._gathered.poses:
-            self._job = start_job([*self.placements, *self._neighbours], self._settings)
+            self._job = start([*self.placements, *self._neighbours], self._settings)
         elif self._job is None:
             poses = [pose.placements for pose in self._gathered.poses]
             settings = with_one_distance(self.placements, self._settings)
-            self._job = PosesJob(self.placements, poses, settings, start_job)
+            self._job = PosesJob(self.placements, poses, settings, start)
         return self._job
 
     @property
@@ -180,9 +182,7 @@ class Bake:
         findings: Sequence[Findings],
     ) -> dict[bpy.types.Object, Outcome]:
         pairs = zip(self._gathered.targets, findings, strict=False)
-        distances = {
-            t.uid: self._settings.reach or min(each.distance, UNLIMITED) for t, each in pairs
-        }
+        distances = {t.uid: min(each.distance, UNLIMITED) for t, each in pairs}
         longest = max(distances.values())
         outcomes = {obj: Outcome(distances[target.uid]) for target, obj in found.items()}
         for each in shaded:

@@ -16,7 +16,7 @@ from .report import BakeError
 from .select import copies
 from .stored.bakes import Member, stored_bakes
 from .stored.inventory import Cache, Inventory, within
-from .stored.portion import Portion, is_divisible
+from .stored.portion import Portion, is_divisible, is_local
 from .stored.surroundings import Checked, Surroundings, check
 from .update import Update, portion_for
 
@@ -127,7 +127,7 @@ class Live:
         checked.doubt(self._doubted)
         stale = {each.obj.session_uid: each for each in checked.stale}
         history = self._histories.get(checked.bake.name)
-        if history is None or not stale or settings.ground or settings.mask or settings.multiply_by:
+        if history is None or not stale or not is_local(settings):
             return _History(now, set(stale))
         for uid, (_, record, state) in stale.items():
             old, new = history.seen.own.get(uid), now.own.get(uid)
@@ -144,11 +144,7 @@ class Live:
         history = self._histories[checked.bake.name]
         uids = {each.obj.session_uid for each in members}
         boxes = history.recent if kind is Pass.ROUGH else history.boxes
-        changes = (
-            dict.fromkeys(uids - history.whole, boxes)
-            if is_divisible(checked.bake.settings)
-            else {}
-        )
+        changes = dict.fromkeys(uids - history.whole, boxes)
         portion = portion_for(checked, members, inventory, changes, rough=kind is Pass.ROUGH)
         portion.spares_paint = True
         if kind is Pass.FINAL:

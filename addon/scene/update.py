@@ -84,7 +84,7 @@ def portion_for(
         and settings.occluders == "SCENE"
         and portions.is_divisible(settings)
     ):
-        reach = max(each.state.distance for each in members)
+        reach = settings.reach_at(max(each.state.distance for each in members))
         portion.nearby = _nearby(portion.boxes, reach + settings.offset, checked.surroundings)
     return portion
 

@@ -32,6 +32,12 @@ def as_property(declaration: Declaration, **options: Any) -> Any:
     minimum = 0 if declaration.zero_is_automatic else declaration.minimum
     options.update(min=minimum, max=maximum, subtype=declaration.subtype)
     if isinstance(default, tuple):
+        # Vectors have no subtype for these.
+        subtypes = {
+            "DISTANCE": {"subtype": "NONE", "unit": "LENGTH"},
+            "FACTOR": {"subtype": "NONE"},
+        }
+        options.update(subtypes.get(declaration.subtype, {}))
         return bpy.props.FloatVectorProperty(size=len(default), **options)
     if isinstance(default, int):
         return bpy.props.IntProperty(**options)
@@ -45,7 +51,7 @@ def operator_properties(names: Iterable[str]) -> dict[str, Any]:
 
 def panel_settings(scene: bpy.types.Scene, **overrides: Any) -> Settings:
     panel = scene.vertex_ao
-    return Settings(**{name: getattr(panel, name) for name in DECLARATIONS} | overrides)
+    return Settings.from_stored({name: getattr(panel, name) for name in DECLARATIONS}, **overrides)
 
 
 def operator_settings(operator: bpy.types.Operator, scene: bpy.types.Scene) -> Settings:

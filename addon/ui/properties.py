@@ -86,6 +86,12 @@ class VertexAODisplay(bpy.types.PropertyGroup):
             items=enum_items(preview.LOOKS),
             **_STORED,
         ),
+        "packed_channel": EnumProperty(
+            name="Channel",
+            description="Which channel of a pack the preview shows",
+            items=enum_items(preview.PACKED_CHANNELS),
+            **_STORED,
+        ),
         "vertices": IntProperty(
             name="Vertices",
             description="The most vertices to draw rays from, spread evenly over the objects, "

@@ -36,7 +36,7 @@ def _summaries(chosen: list[bpy.types.Object], _settings: Settings) -> list[Summ
         )
         for each in check(stored_bakes(bpy.context.scene), Inventory(changes.cache))
     ]
-    return sorted(found, key=lambda each: (each.objects[0], each.settings.channel))
+    return sorted(found, key=lambda each: (each.objects[0], each.settings.attribute))
 
 
 _listed: Deferred[list[Summary]] = Deferred(_summaries, "UI")

@@ -36,7 +36,25 @@ void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns);
 /* Zeroed memory that lives as long as `keep`. */
 void *new_memory(PyObject *keep, size_t count, size_t size);
 
-/* input.c */
+/* fields.c */
+
+bool read_number(PyObject *owner, const char *name, double *number);
+bool read_count(PyObject *owner, const char *name, uint32_t *count);
+bool read_flag(PyObject *owner, const char *name, bool *flag);
+bool read_wraps(PyObject *source, vao_wrap wraps[2]);
+/* `names` are in the order of the core's enum, and end with null. */
+bool read_choice(PyObject *owner, const char *name, const char *const *names, int *choice);
+/* A tuple of the items, which no one else can change while we read them. Borrowed from `keep`. */
+PyObject *items_of(PyObject *sequence, PyObject *keep);
+
+/* lighting.c */
+
+bool read_coloring(PyObject *owner, const char *name, const vao_mesh *mesh, vao_coloring *coloring,
+                   PyObject *keep);
+bool read_lighting(PyObject *source, vao_lighting *lighting, PyObject *keep);
+PyObject *corner_colors(PyObject *module, PyObject *mesh);
+
+/* input.c, options.c */
 
 bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
 bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep);

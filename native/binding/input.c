@@ -1,61 +1,7 @@
-/* Reads the dataclasses of geometry.py and settings.py into the core's structs. */
+/* Reads the dataclasses of geometry.py into the core's structs. */
 #include "binding.h"
 
 #include <string.h>
-
-static bool read_number(PyObject *owner, const char *name, double *number) {
-    PyObject *value = PyObject_GetAttrString(owner, name);
-    if (!value) {
-        return false;
-    }
-    *number = PyFloat_AsDouble(value);
-    bool read = !PyErr_Occurred();
-    if (!read) {
-        PyErr_Clear();
-        PyErr_Format(PyExc_TypeError, "%s must be a number, not %R", name, value);
-    }
-    Py_DECREF(value);
-    return read;
-}
-
-static bool read_count(PyObject *owner, const char *name, uint32_t *count) {
-    double number = 0;
-    if (!read_number(owner, name, &number)) {
-        return false;
-    }
-    if (!(number >= 0 && number <= UINT32_MAX) || number != (uint32_t)number) {
-        PyErr_Format(PyExc_ValueError, "%s must be a whole number from 0 to 2**32 - 1", name);
-        return false;
-    }
-    *count = (uint32_t)number;
-    return true;
-}
-
-static bool read_flag(PyObject *owner, const char *name, bool *flag) {
-    double number = 0;
-    bool read = read_number(owner, name, &number);
-    *flag = number != 0;
-    return read;
-}
-
-/* A tuple of the items, which no one else can change while we read them. Borrowed from `keep`. */
-static PyObject *items_of(PyObject *sequence, PyObject *keep) {
-    PyObject *items = sequence ? PySequence_Tuple(sequence) : NULL;
-    bool kept = items && PyList_Append(keep, items) == 0;
-    Py_XDECREF(items);
-    return kept ? items : NULL;
-}
-
-static bool read_wraps(PyObject *source, vao_wrap wraps[2]) {
-    PyObject *pair = PyObject_GetAttrString(source, "wrap");
-    int along_u = 0;
-    int along_v = 0;
-    bool read = pair && PyArg_Parse(pair, "(ii);wrap must be a pair of Wrap", &along_u, &along_v);
-    Py_XDECREF(pair);
-    wraps[0] = (vao_wrap)along_u;
-    wraps[1] = (vao_wrap)along_v;
-    return read;
-}
 
 static bool read_alpha(PyObject *source, vao_alpha *alpha, PyObject *keep) {
     double factor = 0;
@@ -134,7 +80,8 @@ bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep) {
     PyObject *materials = PyObject_GetAttrString(source, "materials");
     bool read = materials && (materials == Py_None || read_materials(materials, mesh, keep));
     Py_XDECREF(materials);
-    return read;
+    return read && read_coloring(source, "base_color", mesh, &mesh->base_color, keep) &&
+           read_coloring(source, "emission", mesh, &mesh->emission, keep);
 }
 
 bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep) {
@@ -268,90 +215,5 @@ bool read_scene(PyObject *placements, const vao_options *options, vao_scene *sce
             (!placed[i].baked || read_baked(source, &placed[i], vao_channel_count(options), keep));
     }
     Py_XDECREF(numbers);
-    return read;
-}
-
-/* `names` are in the order of the core's enum, and end with null. */
-static bool read_choice(PyObject *owner, const char *name, const char *const *names, int *choice) {
-    PyObject *value = PyObject_GetAttrString(owner, name);
-    if (!value) {
-        return false;
-    }
-    *choice = 0;
-    while (names[*choice] && !(PyUnicode_Check(value) &&
-                               PyUnicode_CompareWithASCIIString(value, names[*choice]) == 0)) {
-        ++*choice;
-    }
-    if (!names[*choice]) {
-        PyErr_Format(PyExc_ValueError, "%s cannot be %R", name, value);
-    }
-    Py_DECREF(value);
-    return names[*choice] != NULL;
-}
-
-static bool read_three(PyObject *owner, const char *name, double numbers[3]) {
-    PyObject *value = PyObject_GetAttrString(owner, name);
-    bool read = value && PyArg_Parse(value, "(ddd)", &numbers[0], &numbers[1], &numbers[2]);
-    Py_XDECREF(value);
-    return read;
-}
-
-static bool read_level_options(PyObject *settings, vao_options *options) {
-    static const char *const details[] = {"NONE", "AUTO", "BUDGET", NULL};
-    int detail = 0;
-    static const char *const names[] = {"COMMON", "AVERAGE", "SPLIT", NULL};
-    int shared = 0;
-    double tile[3] = {0};
-    bool read = read_choice(settings, "shared", names, &shared) &&
-                read_choice(settings, "detail", details, &detail) &&
-                read_count(settings, "detail_triangles", &options->detail_triangles) &&
-                read_three(settings, "tile", tile) &&
-                read_three(settings, "tile_size", options->tile_size);
-    options->detail = (vao_detail_mode)detail;
-    /* What a split cannot part, such as the instances of one node, has its shade in common. */
-    options->shared = shared == VAO_SHARED_AVERAGE ? VAO_SHARED_AVERAGE : VAO_SHARED_COMMON;
-    for (int axis = 0; axis < 3; axis++) {
-        options->tile[axis] = tile[axis] != 0;
-    }
-    return read;
-}
-
-bool read_options(PyObject *settings, vao_options *options) {
-    static const char *const methods[] = {"SURFACE", "VERTEX", "VIEWPOINT", NULL};
-    static const char *const qualities[] = {"NORMAL", "DRAFT", "HIGH", NULL};
-    static const char *const patterns[] = {"COSINE", "UNIFORM", "GRID", "CUBE", NULL};
-    static const char *const sides[] = {"AUTO", "FRONT", NULL};
-    static const char *const occluders[] = {"SELF", "SCENE", "SELECTED", "COLLECTION", NULL};
-    int method = 0;
-    int quality = 0;
-    int pattern = 0;
-    int side = 0;
-    int occluder = 0;
-    *options = vao_default_options();
-    bool read = read_choice(settings, "method", methods, &method) &&
-                read_choice(settings, "quality", qualities, &quality) &&
-                read_choice(settings, "pattern", patterns, &pattern) &&
-                read_choice(settings, "sides", sides, &side) &&
-                read_choice(settings, "occluders", occluders, &occluder) &&
-                read_number(settings, "distance", &options->distance) &&
-                read_number(settings, "offset", &options->offset) &&
-                read_number(settings, "falloff", &options->falloff) &&
-                read_number(settings, "spread", &options->spread) &&
-                read_number(settings, "min_elevation", &options->min_elevation) &&
-                read_count(settings, "rays", &options->rays) &&
-                read_count(settings, "azimuth_rays", &options->azimuth_rays) &&
-                read_count(settings, "elevation_rays", &options->elevation_rays) &&
-                read_count(settings, "cube_side", &options->cube_side) &&
-                read_count(settings, "views", &options->views) &&
-                read_count(settings, "resolution", &options->resolution) &&
-                read_count(settings, "seed", &options->seed) &&
-                read_count(settings, "threads", &options->threads) &&
-                read_flag(settings, "ground", &options->ground) &&
-                read_level_options(settings, options);
-    options->method = (vao_method)method;
-    options->quality = (vao_quality)quality;
-    options->pattern = (vao_pattern)pattern;
-    options->sides = (vao_sides)side;
-    options->distance_per_owner = occluder == 0;
     return read;
 }

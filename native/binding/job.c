@@ -69,13 +69,14 @@ static bool add_shadings(vao_scene *scene, uint32_t channels, PyObject *shadings
     return added;
 }
 
-static bool start(job_object *object, PyObject *placements, PyObject *settings,
+static bool start(job_object *object, PyObject *placements, PyObject *settings, PyObject *lighting,
                   bool external_captures, bool survey_only) {
     vao_scene *scene = &object->scene;
     vao_options options;
     object->keep = PyList_New(0);
     object->shadings = object->keep ? PyList_New(0) : NULL;
     if (!object->shadings || !read_options(settings, &options) ||
+        (lighting != Py_None && !read_lighting(lighting, &options.lighting, object->keep)) ||
         (external_captures && !handoff_open(&object->handoff, &options)) ||
         !read_scene(placements, &options, scene, object->keep) ||
         !(survey_only ||
@@ -91,17 +92,20 @@ static bool start(job_object *object, PyObject *placements, PyObject *settings,
 }
 
 static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"placements", "settings", "external_captures", "survey_only", NULL};
+    static char *names[] = {"placements",        "settings",    "lighting",
+                            "external_captures", "survey_only", NULL};
     PyObject *placements = NULL;
     PyObject *settings = NULL;
+    PyObject *lighting = Py_None;
     int external_captures = 0;
     int survey_only = 0;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|$pp:Job", names, &placements,
-                                     &settings, &external_captures, &survey_only)) {
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|O$pp:Job", names, &placements,
+                                     &settings, &lighting, &external_captures, &survey_only)) {
         return NULL;
     }
     PyObject *self = PyType_GenericAlloc(type, 0);
-    if (self && !start((job_object *)self, placements, settings, external_captures, survey_only)) {
+    if (self && !start((job_object *)self, placements, settings, lighting, external_captures,
+                       survey_only)) {
         Py_CLEAR(self);
     }
     return self;

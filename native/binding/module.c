@@ -17,6 +17,7 @@ bool succeeded(const vao_outcome *outcome) {
 static PyMethodDef functions[] = {
     {"bounds", bounds, METH_VARARGS, NULL},
     {"near_triangles", near_triangles, METH_VARARGS, NULL},
+    {"corner_colors", corner_colors, METH_O, NULL},
     {"smoothed", smoothed, METH_VARARGS, NULL},
     {"sum_within_reach", sum_within_reach, METH_VARARGS, NULL},
     {"upper_views", upper_views, METH_O, NULL},

@@ -20,6 +20,8 @@
 #define VAO_MAX_TRIANGLES 200000000
 #define VAO_MAX_RAYS 2e11
 #define VAO_MAX_CHANNELS 4
+#define VAO_MAX_EMISSIVE_TRIANGLES 5000000
+#define VAO_MAX_BOUNCES 8
 /* A distance from here on has no limit. */
 #define VAO_UNLIMITED 1e30
 
@@ -63,6 +65,22 @@ typedef struct {
     bool thin; /* its faces have no inside, so they bury nothing. A bake finds most cards itself. */
 } vao_material;
 
+/* Linear red, green and blue: an image's nearest texel. A plain colour is an image of one texel. */
+typedef struct {
+    const float *image; /* 3 * width * height, finite. The bottom row is first. */
+    uint32_t width, height;
+    vao_wrap wraps[2];
+} vao_color;
+
+/* A colour at each spot of a mesh. All zeros stand for none. */
+typedef struct {
+    size_t slot_count;
+    const vao_color *slots;
+    const uint32_t *triangle_slots; /* triangle_count indices of those */
+    const float *uvs;               /* 2 * corner_count, if an image has more than one texel */
+    const float *tints;             /* 3 * corner_count to multiply by, or null */
+} vao_coloring;
+
 /* Triangles in their own space. A corner is one face's use of a vertex, and results are given for
  * corners. A mesh with no such distinction has one corner for each vertex. */
 typedef struct {
@@ -82,7 +100,13 @@ typedef struct {
     const uint32_t *triangle_slots;
     /* 2 * corner_count, if a material has an image. */
     const float *uvs;
+    /* These count for VAO_MAP_LIGHT. With no base colour, a mesh reflects 0.8 of all light. The
+     * emission is the radiance of both sides. */
+    vao_coloring base_color, emission;
 } vao_mesh;
+
+/* Fills 3 * corner_count numbers: the mean base colour round each corner, on its own faces. */
+vao_outcome vao_corner_colors(const vao_mesh *mesh, float *colors);
 
 /* Exact bounds of a mesh's triangles in world space: the lowest corner, then the highest. They are
  * NaN if a coordinate is not finite, and inverted infinities if there are no triangles. */
@@ -189,7 +213,7 @@ typedef struct {
      * a seam, bake its neighbours too and hold them: method SURFACE casts no rays from those. */
     const float *held;
     /* If it is baked again without the others: the lowest and the highest z of them all, so that
-     * the ground stays where it was. It counts only if the first is the lower. */
+     * the ground and VAO_MAP_HEIGHT stay as they were. It counts only if the first is the lower. */
     double heights[2];
     /* Baked placements with the same number above 0 are users of one result, as linked duplicates
      * are. It goes to the shading of the first, whose triangles are measured in that user, and the
@@ -205,14 +229,55 @@ typedef struct {
     size_t mesh_count, placement_count;
 } vao_scene;
 
+/* Lighting ------------------------------------------------------------------------------------- */
+
+typedef enum {
+    VAO_LAMP_SUN,
+    VAO_LAMP_POINT,
+    VAO_LAMP_SPOT,
+    VAO_LAMP_RECTANGLE,
+    VAO_LAMP_ELLIPSE
+} vao_lamp_kind;
+
+/* It shines along its own -Z. A rectangle or an ellipse is 1 wide along its X and its Y. */
+typedef struct {
+    vao_lamp_kind kind;
+    double matrix[3][4];
+    float color[3]; /* times the watts, as Cycles counts them; for a sun, the irradiance */
+    double radius;  /* of a point or a spot */
+    double angle;   /* in radians: across a sun, a spot's cone, or the spread of a flat lamp */
+    double blend;   /* the share of a spot's cone that fades */
+    bool solid;     /* a point or a spot is a ball, and not a disc that faces each receiver */
+    bool shadowless;
+} vao_lamp;
+
+typedef struct {
+    const vao_lamp *lamps;
+    size_t lamp_count;
+    /* The radiance from each direction, or no image for black. The rows go from -Z up to +Z. The
+     * columns start at -X and pass +Y, +X and -Y. */
+    vao_color world;
+} vao_lighting;
+
 /* Options -------------------------------------------------------------------------------------- */
 
-/* What is measured. */
+/* What is measured. docs/maps.md defines each. All have one channel but the last two. */
 typedef enum {
-    VAO_MAP_AO,          /* 1 channel: the cosine-weighted share of rays that nothing stops */
-    VAO_MAP_BENT_NORMAL, /* 3 channels: 0.5 + 0.5 * the mean open direction, in the mesh's space */
+    VAO_MAP_AO,
+    VAO_MAP_CURVATURE,
+    VAO_MAP_THICKNESS,
+    VAO_MAP_HEIGHT,
+    VAO_MAP_SKY,
+    VAO_MAP_BENT_NORMAL,
+    VAO_MAP_LIGHT,
     VAO_MAP_COUNT
 } vao_map;
+
+/* One channel of a bake that measures several maps at once. */
+typedef struct {
+    vao_map map;     /* one that has a single channel */
+    double distance; /* 0: that of the options, or for curvature an eighth of it */
+} vao_packed_map;
 
 typedef enum { VAO_METHOD_SURFACE, VAO_METHOD_VERTEX, VAO_METHOD_VIEWPOINT } vao_method;
 typedef enum { VAO_QUALITY_NORMAL, VAO_QUALITY_DRAFT, VAO_QUALITY_HIGH } vao_quality;
@@ -251,6 +316,10 @@ typedef struct {
  * it cannot compute, and ignores an option that the method does not use. */
 typedef struct {
     vao_map map;
+    uint32_t pack_count; /* above 0, so many of `pack` are baked in place of `map` */
+    vao_packed_map pack[VAO_MAX_CHANNELS];
+    vao_lighting lighting; /* for VAO_MAP_LIGHT, as is the next */
+    uint32_t bounces;
     vao_method method;
     vao_quality quality;
     vao_pattern pattern;
@@ -280,7 +349,7 @@ typedef struct {
 
 vao_options vao_default_options(void);
 
-/* The numbers that a bake gives for each corner, up to VAO_MAX_CHANNELS; 0 for an unknown map. */
+/* The numbers that a bake gives for each corner, up to VAO_MAX_CHANNELS; 0 for invalid maps. */
 uint32_t vao_channel_count(const vao_options *options);
 
 /* Jobs: start, poll or cancel, wait, release --------------------------------------------------- */

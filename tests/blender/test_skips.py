@@ -8,6 +8,7 @@ from checks import named, near
 from scenes import ao
 
 from vertex_ao import BakeError, bake
+from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.write.reset import reset
 
 
@@ -144,7 +145,7 @@ def test_wrong_arguments_are_named():
     with pytest.raises(TypeError, match="distanse"):
         bake([scenes.cube()], distanse=1)
     with pytest.raises(BakeError, match='no color attribute "AO"'):
-        reset([scenes.cube()])
+        reset([scenes.cube()], Settings())
 
 
 @pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])

@@ -8,6 +8,7 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao, colors
 
 from vertex_ao import BakeError, bake
+from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.write.reset import reset
 
 CHANNELS = {"RGB": [0, 1, 2], "R": [0], "G": [1], "B": [2], "A": [3]}
@@ -34,7 +35,7 @@ def test_only_the_channel_changes_and_reset_opens_it(floor, channel, data_type, 
     written, kept = CHANNELS[channel], np.setdiff1d(range(4), CHANNELS[channel])
     bake([floor], distance=1, attribute="Paint", channel=channel)
     assert colors(floor, "Paint")[:, written] == near(UNDER_CEILING)
-    assert reset([floor], "Paint", channel) == ("Floor",)
+    assert reset([floor], Settings(attribute="Paint", channel=channel)) == ("Floor",)
     assert (colors(floor, "Paint")[:, written] == 1).all()
     assert (colors(floor, "Paint")[:, kept] == before[:, kept]).all()
     assert (colors(floor, "Other") == other).all()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-CORE = ["base", "geometry", "trace", "survey", "sides", "measure", "fit"]
+CORE = ["base", "geometry", "trace", "survey", "sides", "light", "measure", "fit"]
 CORE += ["surface", "refine", "vertex", "viewpoint", "transfer", "sharing", "job"]
 
 

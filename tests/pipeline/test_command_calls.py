@@ -79,6 +79,9 @@ def test_every_setting_is_a_flag():
         elif name == "tile":
             wanted[name] = (True, False, True)
             words += ["--tile", "xz"]
+        elif name == "pack_invert":
+            wanted[name] = (False, True, False, True)
+            words += ["--pack-invert", "ga"]
         elif isinstance(default, tuple):
             wanted[name] = [0.1, 0.2, 0.3, 0.4][: len(default)]
             words += [f"--{flag}", *map(str, wanted[name])]
@@ -89,7 +92,8 @@ def test_every_setting_is_a_flag():
                 wanted[name] = min(declaration.maximum, 300)
             words += [f"--{flag}", str(wanted[name])]
     parser = arguments.make_parser("vertex_ao")
-    assert arguments.chosen_settings(parser.parse_args(words)) == wanted
+    given = vars(parser.parse_args(words))  # together they suit no map
+    assert {name: given[name] for name in DECLARATIONS} == wanted
     assert "--cube-side" in parser.format_help()
 
 

@@ -10,7 +10,7 @@ import shutil
 import pytest
 from real_window import open_window
 
-SIZE = (720, 760)  # small, since Mesa draws it in software
+SIZE = (720, 860)  # small, since Mesa draws it in software
 BACKENDS = os.environ.get("VERTEX_AO_GPU_BACKENDS", "opengl").split(os.pathsep)
 
 

@@ -14,9 +14,10 @@ def pixels_of(window, color):
     return int((np.abs(view.astype(int) - color).max(axis=2) < 60).sum())
 
 
-def test_the_panel_starts_with_six_controls(window):
+def test_the_panel_starts_with_seven_controls(window):
     places = dict(window.buttons())
     assert sorted(places, key=lambda name: -places[name][1]) == [
+        "map",
         "attribute",
         "channel",
         "quality",
@@ -29,7 +30,7 @@ def test_the_panel_starts_with_six_controls(window):
 def test_every_sub_panel_draws(window):
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
-    for place in range(8):
+    for place in range(9):
         closed = window.region("UI")
         window.toggle_sub_panel(place)
         if place in (4, 5):  # these depend on the method

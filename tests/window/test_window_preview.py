@@ -173,3 +173,28 @@ def test_selection_outlines_show_over_it(window, kind, width):
     window(f"{theme}.outline_width = 1")
     assert outline.sum() > 200
     assert after[outline].mean() > 0.99
+
+
+def test_the_preview_shows_each_packed_channel_alone(window):
+    window("C.scene.vertex_ao.pack = True")
+    window.bake()
+    for channel, expected in zip("RGBA", (0.25, 0.5, 1, 0), strict=True):
+        window(f"C.scene.vertex_ao_display.packed_channel = {channel!r}")
+        assert window.pixel(SPOT) == displayed(expected)
+    window("C.scene.vertex_ao_display.packed_channel = 'RGB'")
+    assert window.pixel(SPOT) == displayed(0.25, 0.5, 1)
+
+
+def test_the_preview_shows_light_in_colour_and_the_panel_its_settings(window):
+    window("bpy.data.objects['Ceiling'].hide_render = True; C.scene.vertex_ao.map = 'LIGHT'")
+    window(
+        "sun = bpy.data.lights.new('Sun', 'SUN'); sun.energy, sun.color = np.pi, (0.8, 0.4, 0.1)"
+    )
+    window(
+        "C.scene.collection.objects.link(bpy.data.objects.new('Sun', sun)); C.scene.world = None"
+    )
+    window.bake()
+    assert window.pixel(SPOT) == displayed(0.8, 0.4, 0.1)
+    shown = dict(window.buttons()).keys()
+    assert "bounces" in shown
+    assert not {"channel", "distance"} & shown

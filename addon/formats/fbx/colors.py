@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import joins_paint, label_of, letters_of
 from ...arrays.settings import Settings
 from .. import FormatError
 from .geometry import Geometry, color_layer, layer_name
 from .records import Record
 
-DEFAULT_NAME = "AO"
 MARK, _REPLACED = b"VertexAOChannels", b"VertexAOReplaced"
 
 
@@ -30,10 +30,12 @@ class Written(NamedTuple):
 def write_occlusion(
     geometry: Geometry, values: Floats, settings: Settings, *, tint: bool
 ) -> Written:
-    """`values` has one AO for each corner. With `tint`, the paint is multiplied by it."""
+    """`values` has a row for each corner. With `tint`, the paint is multiplied by it."""
     layers = geometry.color_layers
     names = [layer_name(each) for each in layers]
-    name = settings.attribute or (names[0] if settings.channel == "A" and names else DEFAULT_NAME)
+    name = settings.attribute or (
+        names[0] if joins_paint(settings) and names else label_of(settings)
+    )
     old = layers[names.index(name)] if name in names else None
     others = [each for each in layers if each is not old]
     painted = [each for each in others if not each.all(MARK) and not each.all(_REPLACED)]
@@ -54,14 +56,14 @@ def write_occlusion(
         colors[:, 3] = factors[:, 3]  # a shader that blends by the paint's alpha still finds it
 
     baked = old.value_of(MARK, b"").decode() if old else ""
-    replaced = colors[:, _columns(set(settings.channel) - set(baked))]
+    replaced = colors[:, _columns(set(letters_of(settings)) - set(baked))]
     kept_as = None
     if old and (replaced != replaced[0]).any():
         kept_as = next(each for each in _paint_names(name) if each not in names)
         others.append(_renamed(old, kept_as))
-    columns = _columns(set(settings.channel))
-    colors[:, columns] = factors[:, columns] * values[:, None]
-    mark = Record.of(MARK, "".join(c for c in "RGBA" if c in baked + settings.channel).encode())
+    columns = _columns(set(letters_of(settings)))
+    colors[:, columns] = factors[:, columns] * values
+    mark = Record.of(MARK, "".join(c for c in "RGBA" if c in baked + letters_of(settings)).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hides = (
         old is None

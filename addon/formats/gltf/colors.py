@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
 from .. import FormatError
 from . import attributes
@@ -18,7 +19,6 @@ from .primitives import Primitive
 from .targets import Target, materials_of
 
 FIRST = "COLOR_0"
-_CHANNELS = {"RGB": slice(0, 3), **{name: slice(i, i + 1) for i, name in enumerate("RGBA")}}
 _IMPORTED_NAME = re.compile(r"Color(?:\.(\d{3}))?")  # what Blender's importer calls the sets
 _EXPORTED = "Baked ambient occlusion"
 _EXPORTED_NAME = re.compile(rf"{_EXPORTED}(?: times (COLOR_\d+))?")
@@ -75,7 +75,7 @@ def write(
         if paint == FIRST:
             paint = f"COLOR_{attributes.free_set(target.entry, 'COLOR')}"
             attributes.rename(target.entry, FIRST, paint)
-            if not wanted and settings.channel != "A":
+            if not wanted and letters_of(settings) != "A":
                 yield f"the AO replaced paint in {FIRST}, and the paint is kept as {paint}", target
         mark = {"paint": paint} if paint else {}
         new.append(Attribute(target.primitive, target.entry, FIRST, values, mark))
@@ -85,7 +85,7 @@ def write(
                 target,
             )
         modes = {each.get("alphaMode", "OPAQUE") for each in materials_of(document, target.entry)}
-        if settings.channel == "A" and modes - {"OPAQUE"}:
+        if "A" in letters_of(settings) and modes - {"OPAQUE"}:
             yield "its material is not opaque, so stock shaders take the AO for its opacity", target
     attributes.store(document, new)
 
@@ -108,13 +108,13 @@ def _paint_name(document: Document, target: Target) -> str:
 
 
 def _colors(target: Target, factor_name: str, settings: Settings) -> Floats:
-    primitive, channels = target.primitive, _CHANNELS[settings.channel]
+    primitive, channels = target.primitive, CHANNELS[letters_of(settings)]
     if primitive.has(FIRST):
         colors = _rgba(primitive, FIRST)
     else:
         colors = np.tile(np.array(settings.fill, np.float32), (len(target.values), 1))
     factors = _rgba(primitive, factor_name)[:, channels] if primitive.has(factor_name) else 1
-    colors[:, channels] = target.values[:, None] * factors
+    colors[:, channels] = target.values * factors
     colors.clip(0, 1, out=colors)  # glTF allows nothing else in COLOR_0
     return (colors * 255).round().astype(np.uint8) if settings.data_type == "BYTE_COLOR" else colors
 

@@ -45,11 +45,11 @@ class Meshes:
             return self._shapes[key]
 
     def vertex_values(self, index: int, values: Floats) -> Iterator[tuple[Primitive, Floats]]:
-        """From a value for each corner of the shape, one for each used vertex of each primitive."""
+        """From a row for each corner of the shape, one for each used vertex of each primitive."""
         start = 0
         for primitive in self._primitives[index]:
             vertices = _corner_vertices(primitive)
-            found = np.empty(len(primitive.used), np.float32)
+            found = np.empty((len(primitive.used), values.shape[1]), np.float32)
             found[vertices] = values[start : start + len(vertices)]
             start += len(vertices)
             yield primitive, found

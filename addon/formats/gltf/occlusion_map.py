@@ -34,7 +34,7 @@ def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[str, 
         # A ramp of another release may differ, and is then replaced.
         if not earlier or document.image(_image_index(document, earlier)) != ramp.png():
             lacking[id(target.entry)] = uv_set
-        uvs = ramp.uvs_of(target.values)
+        uvs = ramp.uvs_of(target.values[:, 0])
         new.append(Attribute(target.primitive, target.entry, f"TEXCOORD_{uv_set}", uvs, {}))
         if any("KHR_materials_unlit" in each.get("extensions", ()) for each in materials):
             yield "its material is unlit, so it ignores the occlusion map", target

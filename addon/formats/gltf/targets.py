@@ -20,7 +20,7 @@ from .scenes import Scenes
 class Target(NamedTuple):
     primitive: Primitive
     entry: Json  # the primitive to change: that one's own entry, or a copy of it
-    values: Floats  # the toned AO of each used vertex
+    values: Floats  # (used vertices, channels) toned
     objects: tuple[str, ...]
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import letters_of
 from ...arrays.settings import Settings
 from .. import FormatError, srgb
 from .file import PlyFile
@@ -47,17 +48,18 @@ def color_names(file: PlyFile, element: str) -> dict[str, str]:
 def with_occlusion(
     file: PlyFile, values: Floats, settings: Settings, *, tint: bool, linear: bool
 ) -> Patched:
-    """`values` has one AO for each vertex. With `tint`, the paint is multiplied by it."""
+    """`values` has a row for each vertex. With `tint`, the paint is multiplied by it."""
     declared, names = file.elements[VERTEX].properties, color_names(file, VERTEX)
     marks = _read_marks(file)
-    kept = _paint_to_keep(file, {c: names[c] for c in settings.channel}, marks)
+    shades = dict(zip(letters_of(settings), itertools.cycle(values.T)))
+    kept = _paint_to_keep(file, {c: names[c] for c in shades}, marks)
     sources = _sources(file, kept, settings) if tint or settings.multiply_by else {}
     colors = {}
     for fill, (letter, name) in zip(settings.fill, names.items(), strict=True):
         encoded = letter != "A" and not linear
-        if letter in settings.channel:
+        if letter in shades:
             factors = sources.get(_kept_name(settings.multiply_by or PAINT, letter), np.ones(1))
-            shade = values * (srgb.decode(factors) if encoded else factors)
+            shade = shades[letter] * (srgb.decode(factors) if encoded else factors)
         elif name not in declared and (letter != "A" or fill != 1):
             shade = np.full(len(values), fill)
         else:
@@ -103,7 +105,7 @@ def _paint_to_keep(file: PlyFile, names: dict[str, str], marks: dict[str, str]) 
 def _sources(file: PlyFile, kept: Columns, settings: Settings) -> Columns:
     """The properties to multiply by. A channel that has none is white."""
     stem, sources = settings.multiply_by or PAINT, {}
-    for name in (_kept_name(stem, letter) for letter in settings.channel):
+    for name in (_kept_name(stem, letter) for letter in letters_of(settings)):
         if name in kept or name in file.elements[VERTEX].properties:
             sources[name] = (kept[name] if name in kept else _shares(file, name)).astype(np.float64)
         elif stem != PAINT:

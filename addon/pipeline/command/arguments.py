@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import functools
 from pathlib import Path
 from typing import Any
 
 from ...arrays.declaration import Declaration
+from ...arrays.maps import GRAY_MAPS, kind_of
 from ...arrays.settings import DECLARATIONS, Settings
 from ...scene.presets import read_preset
 from ..request import MODES
@@ -82,12 +84,15 @@ def chosen_settings(options: argparse.Namespace) -> dict[str, Any]:
         values = read_preset(options.preset)
         if unknown := values.keys() - DECLARATIONS.keys():
             raise ValueError(f"the preset sets {', '.join(sorted(unknown))}, which is no setting")
-    values |= {name: value for name, value in vars(options).items() if name in DECLARATIONS}
+    flags = {name: value for name, value in vars(options).items() if name in DECLARATIONS}
+    settings = Settings.from_stored(values, **flags)
+    values = {name: getattr(settings, name) for name in values | flags}
+    if options.mode == "OCCLUSION_MAP" and kind_of(settings) not in GRAY_MAPS:
+        raise ValueError("an occlusion map holds one gray map, and no colors or packed channels")
     if options.update and (
         values.keys() - {"attribute", "channel"} or options.objects or options.copies
     ):
         raise ValueError("--update uses the objects and the settings that each bake has stored")
-    Settings(**values)
     return values
 
 
@@ -101,17 +106,23 @@ def _flag(declaration: Declaration) -> dict[str, Any]:
     if isinstance(default, bool):
         return flag | {"action": argparse.BooleanOptionalAction}
     if isinstance(default, tuple) and isinstance(default[0], bool):
-        return {"help": f"{declaration.description}, as in XY", "type": _axes, "metavar": "AXES"}
+        letters = _letters(default)
+        text = f"{declaration.description}, as in {letters[:2]}"
+        return {"help": text, "type": functools.partial(_named, letters), "metavar": "LETTERS"}
     if isinstance(default, tuple):
-        letters = tuple("RGBA" if declaration.subtype == "COLOR" else "XYZ")
-        return flag | {"type": float, "nargs": len(default), "metavar": letters}
+        return flag | {"type": float, "nargs": len(default), "metavar": tuple(_letters(default))}
     return flag | {"type": type(default), "metavar": "NAME" if isinstance(default, str) else "N"}
 
 
-def _axes(text: str) -> tuple[bool, ...]:
-    if not set(text.upper()) <= set("XYZ"):
-        raise argparse.ArgumentTypeError(f"{text!r} has letters other than X, Y and Z")
-    return tuple(axis in text.upper() for axis in "XYZ")
+def _letters(default: tuple[Any, ...]) -> str:
+    return "XYZ" if len(default) == 3 else "RGBA"
+
+
+def _named(letters: str, text: str) -> tuple[bool, ...]:
+    if not set(text.upper()) <= set(letters):
+        others = f"{', '.join(letters[:-1])} and {letters[-1]}"
+        raise argparse.ArgumentTypeError(f"{text!r} has letters other than {others}")
+    return tuple(letter in text.upper() for letter in letters)
 
 
 def _choice_name(text: str) -> str:

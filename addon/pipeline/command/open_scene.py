@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...arrays.settings import Settings
+from ...arrays.settings import OUTPUT, Settings
 from ...rules.naming import is_helper
 from ...scene.bake import Bake, Destination
 from ...scene.read.materials import MaterialCache
@@ -21,7 +21,6 @@ from ...scene.stored.bakes import stored_bakes
 from ...scene.update import start_update
 from ...scene.write.paint import KEPT_NOTE
 from ...scene.write.results import GLTF_NOTE
-from ...scene.write.retone import stored_tones
 from .tasks import ending
 from .work import Work
 
@@ -71,8 +70,8 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     scene = bpy.context.scene
     if not (bakes := stored_bakes(scene)):
         raise BakeError("The file has no stored bake to update. Bake it without --update")
-    output = {name: getattr(bakes[0].settings, name) for name in ("attribute", "channel")}
-    work.settings = settings = dataclasses.replace(work.settings, **output | dict(work.given))
+    output = {name: getattr(bakes[0].settings, name) for name in OUTPUT}
+    work.settings = settings = Settings(**output | dict(work.given))
     update = start_update()
     work.wait(update)
     report = update.finish(check=False)
@@ -80,7 +79,12 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     shown = [each for each in scene.objects if each.visible_get()]
     tools = mere_tools(shown)
     kept = [each for each in shown if each not in tools]
-    return report, kept, {each.name for each in stored_tones(settings, kept)}
+    name = settings.attribute
+    return (
+        report,
+        kept,
+        {each.name for each in kept if each.type == "MESH" and name in each.data.color_attributes},
+    )
 
 
 def _is_all_clear(objects: Iterable[Any]) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from ...arrays.maps import SHADES, kind_of
 from ...arrays.settings import Settings
 from ...scene.report import Remark, Report
 from .outcome import Outcome
@@ -59,7 +60,7 @@ class Work:
     @property
     def tints_paint(self) -> bool:
         """Whether a patch multiplies the paint by the AO, so that both show."""
-        return "channel" not in self.given
+        return "channel" not in self.given and kind_of(self.settings) in SHADES
 
     def matches(self, name: str) -> bool:
         """Whether the object of this name is to be baked."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,9 +11,9 @@ from typing import Any
 
 import bpy
 
+from ...arrays.maps import CHANNELS, letters_of
 from ...scene.read.meshes import corner_vertices
 from ...scene.report import Remark, Remarks
-from ...scene.write.attributes import CHANNELS
 from ..files import deliver, naming_a_full_disk
 from ..request import ExportError, Request
 from . import fbx, gltf, ply
@@ -92,19 +93,29 @@ def _write_checked(
                 move_to_origin(objects[0], objects, moves)
             file_format.write(path, copies, request)
             yield from list(file_format.check(path, copies, request))
-        yield from _color_warnings([each for each in copies if each.baked], request)
+        yield from _color_warnings(
+            [each for each in copies if each.baked], request, clips=file_format is not fbx
+        )
 
 
 def _as_selection(objects: Sequence[Any]) -> Any:
     return bpy.context.temp_override(selected_objects=list(objects))
 
 
-def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
-    channel = request.settings.channel
+def _color_warnings(
+    baked: Sequence[ExportMesh], request: Request, *, clips: bool
+) -> Iterator[Remark]:
+    channel = letters_of(request.settings)
     if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark((), text)
     for each in baked:
+        if clips and each.color_sets and (brightest := each.color_sets[0].brightest) > 1:
+            text = (
+                f"its light goes up to {brightest:.3g}, and this format cuts it off at 1. "
+                f"Lower the exposure by {math.log2(brightest):.1f} to keep it all"
+            )
+            yield Remark(tuple(user.name for user in each.objects), text)
         if request.mode == "COLOR" and _hides_paint(each):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "

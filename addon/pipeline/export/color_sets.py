@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays.geometry import Floats, Indices
+from ...arrays.geometry import Doubles, Floats, Indices
+from ...arrays.maps import CHANNELS, MAPS, turned_normals
 from ...scene.read.meshes import column
+from ...scene.stored.records import records_of
 from ...scene.write import authorship
-from ...scene.write.attributes import CHANNELS
 from ...scene.write.hidden import HiddenFields
 from ..request import ExportError
 
@@ -26,11 +27,23 @@ class ColorSet:
     data_type: str
     colors: Floats  # (elements, 4), linear
     baked: str = ""  # the letters of the channels that hold a bake
+    map: str = ""  # of a stored bake that is a colour
+
+    @property
+    def brightest(self) -> float:
+        return float(self.colors[:, :3].max()) if self.map == "LIGHT" else 1
+
+    def turned(self, matrix: Doubles) -> ColorSet:
+        """For a file that holds the mesh as `matrix` transforms it."""
+        if self.map != "BENT_NORMAL":
+            return self
+        turned = turned_normals(self.colors[:, :3], matrix)
+        return dataclasses.replace(self, colors=np.hstack([turned, self.colors[:, 3:]]))
 
     def at_corners(self, corner_vertices: Indices) -> Floats:
         return self.colors[corner_vertices] if self.domain == "POINT" else self.colors
 
-    def is_white(self, columns: slice = slice(None)) -> bool:
+    def is_white(self, columns: slice | list[int] = slice(None)) -> bool:
         return bool(np.all(np.abs(self.colors[:, columns] - 1) < TOLERANCE / 2))
 
     def is_gray(self) -> bool:
@@ -54,12 +67,16 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
     `mesh` is `original` with its modifiers applied. That attribute holds a bake in `channel`.
     """
     color_sets = []
+    stored = ((each.attribute, each.settings.map) for each in records_of(original))
+    maps = {attribute: kind for attribute, kind in stored if MAPS[kind].is_color}
     for each in mesh.color_attributes:
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])
         colors = column(each.data, "color", np.float32, 4)
-        colors[:, baked] = colors[:, baked].clip(0, 1)  # Bevel extrapolates
-        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters))
+        held = maps.get(each.name, "")
+        # Bevel extrapolates.
+        colors[:, baked] = colors[:, baked].clip(0, None if held == "LIGHT" else 1)
+        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, held))
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import bpy
 
+from ...arrays.maps import letters_of
 from ...scene.write.attributes import read, target_name
 from ..request import ExportError, Request, quoted
 from . import applied
@@ -134,11 +135,11 @@ def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportM
             f"The modifiers of {who} bring in faces that have no AO and would show black. "
             "Use Bake to Copy"
         )
-    color_sets = read_color_sets(mesh, objects[0].data, name, request.settings.channel)
+    color_sets = read_color_sets(mesh, objects[0].data, name, letters_of(request.settings))
     if request.mode == "COLOR":
         return ExportMesh(mesh, objects, True, color_sets, None)
     try:
-        occlusion, painted = take_occlusion(color_sets, request.settings.channel)
+        occlusion, painted = take_occlusion(color_sets, letters_of(request.settings))
     except ExportError as error:
         raise ExportError(f"On {who}, {error}") from None
     return ExportMesh(mesh, objects, True, painted, occlusion)

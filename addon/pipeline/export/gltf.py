@@ -16,6 +16,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays.maps import letters_of
 from ...formats.gltf import colors
 from ...scene.read.meshes import column, corner_vertices, triangle_slots
 from ...scene.report import Remark
@@ -27,6 +28,7 @@ from .gltf_file import GltfFile
 from .selection import Instances
 
 _CUSTOM_PREFIX = "_VERTEX_AO_"
+_Y_UP = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
 _UNSIGNED_BYTE = 5121
 
 
@@ -134,10 +136,14 @@ def _can_apply(copies: Sequence[ExportMesh]) -> bool:
 
 def _as_stored(copy: ExportMesh) -> list[ColorSet]:
     """glTF allows only values from 0 to 1 in COLOR_0."""
-    first = [
-        dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in copy.color_sets[:1]
+    obj = copy.objects[0]
+    # The exporter applies the transform of a skinned mesh.
+    skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
+    space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
+    sets = [each.turned(space) for each in copy.color_sets]
+    return [dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in sets[:1]] + sets[
+        1:
     ]
-    return first + copy.color_sets[1:]
 
 
 def _add_attributes(copy: ExportMesh) -> None:
@@ -212,7 +218,7 @@ def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str
             yield f"Material {names} is unlit, so it ignores the occlusion map"
         if any(each["occlusionTexture"]["texCoord"] > 1 for each in materials):
             yield "the occlusion map is the third UV set or later, and some engines read only two"
-    elif request.settings.channel == "A":
+    elif "A" in letters_of(request.settings):
         clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
         if clear:
             names = quoted(each["name"] for each in clear)

@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...arrays.maps import letters_of
 from ...formats import srgb
 from ...formats.ply.colors import marked
 from ...formats.ply.file import PlyFile
@@ -39,16 +40,17 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             export_colors="LINEAR",
             export_normals=mesh.has_custom_normals,
         )
-    path.write_bytes(marked(PlyFile(path.read_bytes()), request.settings.channel))
+    path.write_bytes(marked(PlyFile(path.read_bytes()), letters_of(request.settings)))
 
 
 def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> ColorSet:
-    colors = color_set.colors.copy()
+    color_set = color_set.turned(np.array(copy.objects[0].matrix_world))
+    colors = color_set.colors.clip(0, 1) if color_set.map else color_set.colors.copy()
     if color_set.domain == "CORNER":
-        vertices = corner_vertices(copy.mesh)
+        vertices, corners = corner_vertices(copy.mesh), colors
         colors = np.ones((len(copy.mesh.vertices), 4), np.float32)
-        colors[vertices] = color_set.colors
-        if np.abs(colors[vertices] - color_set.colors).max() > TOLERANCE / 2:
+        colors[vertices] = corners
+        if np.abs(colors[vertices] - corners).max() > TOLERANCE / 2:
             raise ExportError(
                 f'A PLY file holds one color a vertex, and "{color_set.name}" differs between the '
                 "corners of a vertex. Use the vertex domain, or another format"

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays.geometry import Floats, Material, Materials, Mesh, Placement, Shading
 from ...arrays.job import Job
+from ...arrays.maps import common_values
 from ...arrays.poses import PosesJob, with_one_distance
 from ...arrays.settings import Settings
 from ...arrays.tone import smoothed, toned
@@ -56,7 +57,7 @@ def bake_scenes(
         distance = max(distance, *(findings.distance for findings in job.findings))
         owners = (obj for obj, each in zip(objects, placements, strict=True) if each.baked)
         for obj, shading in dict(zip(owners, shadings, strict=True)).items():
-            results[obj].append(shading.values[:, 0])
+            results[obj].append(shading.values)
             if visibilities[obj].family:
                 notes.add("baked without the other levels of detail", obj.name)
     if not results:
@@ -197,9 +198,13 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
     found = []
     for users in groups.values():
         of_scenes = [each for obj in users for each in results[obj]]
-        values = np.mean(of_scenes, 0) if settings.shared == "AVERAGE" else np.max(of_scenes, 0)
+        values = (
+            np.mean(of_scenes, 0)
+            if settings.shared == "AVERAGE"
+            else common_values(of_scenes, settings)
+        )
         assert users[0].mesh
-        values = smoothed(values.astype(np.float32)[:, None], users[0].mesh, settings)[:, 0]
+        values = smoothed(values.astype(np.float32), users[0].mesh, settings)
         found.append(BakedMesh(users[0].source, users, toned(values, settings)))
     return found
 

@@ -8,15 +8,18 @@ import gpu
 
 from ...arrays.geometry import Placement
 from ...arrays.job import Job
+from ...arrays.lighting import Lighting
 from ...arrays.settings import Settings
 from ..report import BakeError
 from .job import GpuJob
 
 
-def start_job(placements: Sequence[Placement], settings: Settings) -> Job:
+def start_job(
+    placements: Sequence[Placement], settings: Settings, lighting: Lighting | None = None
+) -> Job:
     """Start a bake by any method, on the device that the settings ask for."""
     if settings.method != "VIEWPOINT" or settings.device == "CPU":
-        return Job(placements, settings)
+        return Job(placements, settings, lighting)
     device = _device_type()
     if settings.device == "GPU" and device is None:
         raise BakeError(

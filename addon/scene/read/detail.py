@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays.geometry import DetailLimits, Mesh
+from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
 from ..write import attributes
 from . import attribute_arrays, meshes
@@ -34,7 +35,7 @@ def detail_limits(
         if not values.any():
             continue
         if attribute.name == attributes.target_name(mesh, settings) and selected is None:
-            values[:, attributes.CHANNELS[settings.channel]] = 0
+            values[:, CHANNELS[letters_of(settings)]] = 0
         if attribute.domain == "EDGE":
             creased[meshes.edge_vertices(mesh)[values.reshape(len(values), -1).any(axis=1)]] = True
         elif attribute.domain == "CORNER":

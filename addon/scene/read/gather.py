@@ -10,6 +10,8 @@ import bpy
 
 from ...arrays import job
 from ...arrays.geometry import Placement
+from ...arrays.lighting import Lighting
+from ...arrays.maps import kind_of
 from ...arrays.settings import Settings
 from ..modes import object_mode
 from ..report import OUTLINE_NOTE, Remarks
@@ -18,6 +20,7 @@ from ..select.plan import Destination
 from ..write.copies import edits, switch
 from .actions import Actions
 from .fingerprint import Fingerprint, fingerprint
+from .lighting import read_lighting
 from .meshes import Flags
 from .modifiers import tracing
 from .parts import Part
@@ -50,6 +53,7 @@ class Gathered:
     poses: list[Gathered] = field(default_factory=list)  # the same, under pose ANIMATED
     # By session_uid, the name of each object that gets copies, and all the parts to copy.
     sources: dict[int, tuple[str, list[Part]]] = field(default_factory=dict)
+    lighting: Lighting | None = None
     chosen: Sequence[int] = ()  # in the layout, baked or not
     edited: frozenset[int] = frozenset()  # copies that stand in for their part of the layout
     replaced: frozenset[int] = frozenset()  # copies whose edits the user has given up
@@ -117,7 +121,9 @@ def _read(reading: Reading, settings: Settings, modes: Mapping[bpy.types.Object,
         involved = list(dict.fromkeys(reading.baked + reading.copied + reading.casting))
         with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
             pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
+            lighting = _lighting(settings, pieces, reading.notes)
         gathered = _gathered(reading, pieces)
+        gathered.lighting = lighting
         if settings.pose == "ANIMATED":
             gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
     if outlined:
@@ -129,6 +135,16 @@ def _read(reading: Reading, settings: Settings, modes: Mapping[bpy.types.Object,
     ]
     gathered.sources = {obj.session_uid: (obj.name, parts) for obj, parts in reading.parts.items()}
     return gathered
+
+
+def _lighting(settings: Settings, pieces: Sequence[Piece], notes: Remarks) -> Lighting | None:
+    if kind_of(settings) != "LIGHT":
+        return None
+    lighting = read_lighting(notes)
+    has_sky = lighting.world is not None and lighting.world.texels.any()
+    if not (lighting.lamps or has_sky or any(each.shape.mesh.emission for each in pieces)):
+        notes.add("The scene has no lamp, no light in its world and nothing that glows")
+    return lighting
 
 
 def _read_poses(

@@ -72,7 +72,9 @@ def read(mesh: bpy.types.Mesh, *, with_normals: bool) -> Mesh:
 
 
 def vertex_means(values: Floats, vertices: Indices, count: int) -> Floats:
-    """Average the values of each vertex's corners. A loose vertex gets 1."""
+    """Average the values, or the rows, of each vertex's corners. A loose vertex gets 1."""
+    if values.ndim == 2:
+        return np.stack([vertex_means(each, vertices, count) for each in values.T], axis=1)
     corners = np.bincount(vertices, minlength=count)
     sums = np.bincount(vertices, values, minlength=count)
     return np.divide(sums, corners, out=np.ones(count), where=corners > 0).astype(np.float32)
@@ -85,9 +87,7 @@ def in_domain(values: Floats, mesh: bpy.types.Mesh, given: str, wanted: str) -> 
     vertices = corner_vertices(mesh)
     if wanted == "CORNER":
         return values[vertices]
-    if values.ndim == 1:
-        return vertex_means(values, vertices, len(mesh.vertices))
-    return np.stack([vertex_means(each, vertices, len(mesh.vertices)) for each in values.T], 1)
+    return vertex_means(values, vertices, len(mesh.vertices))
 
 
 def evaluated_copy(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy.types.Mesh:

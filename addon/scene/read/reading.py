@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 
 import bpy
 
@@ -47,7 +48,7 @@ class Reading:
         self._settings, self._destination, self._has_copies = settings, destination, has_copies
         self._chosen, self._nearby = chosen, scope.nearby
         self.skipped, self.notes = Remarks(), Remarks()
-        self._shapes = scope.shapes or ShapeReader(settings.transparency)
+        self._shapes = scope.shapes or ShapeReader(settings)
         self._superseded = {
             (source, key) for copy in stand_ins for source, key in copies.shown_by(copy)
         }
@@ -262,20 +263,24 @@ class Reading:
         known = {piece.obj for piece in pieces}.union(self.copied)
         in_scene = bpy.context.view_layer.objects if self._nearby is None else self._nearby
         others = [o for o in in_scene if o.type == "MESH" and o not in known and o.visible_get()]
+        glowing = set(occluders.mere_emitters(others, self._settings))
         shapes = {piece.shape.mesh for piece in pieces} if others else ()
         if not any(job.inward_materials(mesh).any() for mesh in shapes):
             others = [
                 obj
                 for obj in others
-                if self._settings.occluders != "SCENE"
-                and not reach.misses(obj.evaluated_get(depsgraph))
+                if obj in glowing
+                or (
+                    self._settings.occluders != "SCENE"
+                    and not reach.misses(obj.evaluated_get(depsgraph))
+                )
             ]
         evaluated = ((obj, obj.evaluated_get(depsgraph)) for obj in others)
         found = (
             Piece(obj, self._shapes.read(each), matrix_of(each), Visibility(Casts.NOBODY))
             for obj, each in evaluated
         )
-        return [piece for piece in found if piece.is_finite]
+        return [p if p.obj in glowing else _dark(p) for p in found if p.is_finite]
 
     def _take_remarks(self, pieces: Sequence[Piece]) -> None:
         for obj, shape, _, visibility, baking, *_ in pieces:
@@ -285,6 +290,12 @@ class Reading:
                 self.notes.add(_LEVELS, obj.name)
             if baking and baking.origin:
                 _note_lost_faces(self.notes, obj.name, baking.origin)
+
+
+def _dark(piece: Piece) -> Piece:
+    if piece.shape.mesh.emission is None:
+        return piece
+    return piece._replace(shape=replace(piece.shape, mesh=replace(piece.shape.mesh, emission=None)))
 
 
 def _note_lost_faces(notes: Remarks, name: str, origin: Origin) -> None:

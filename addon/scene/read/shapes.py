@@ -11,8 +11,11 @@ import bpy
 import numpy as np
 
 from ...arrays.geometry import Doubles, Mesh
+from ...arrays.maps import kind_of, label_of
+from ...arrays.settings import Settings
 from . import meshes
 from .materials import MaterialCache, materials_of
+from .materials.colorings import Colorings
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,10 @@ def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
 
 
 class ShapeReader:
-    def __init__(self, transparency: bool) -> None:
-        self._materials = MaterialCache(transparency)
+    def __init__(self, settings: Settings) -> None:
+        self._materials = MaterialCache(settings.transparency)
+        is_light = kind_of(settings) == "LIGHT"
+        self._colorings = Colorings(settings.attribute or label_of(settings)) if is_light else None
         self._shapes: dict[tuple[object, ...], Shape] = {}
         self._still: dict[tuple[object, ...], Shape] = {}  # those that no pose can change
 
@@ -71,4 +76,8 @@ class ShapeReader:
         if not finite or not len(mesh.triangles):
             return Shape(mesh, finite)
         mesh = dataclasses.replace(mesh, materials=materials_of(source, materials, self._materials))
-        return Shape(mesh, finite, tuple(self._materials.unreadable(materials)))
+        remarks = self._materials.unreadable(materials)
+        if self._colorings:
+            mesh = self._colorings.colored(mesh, source, materials)
+            remarks += self._colorings.remarks(materials)
+        return Shape(mesh, finite, tuple(remarks))

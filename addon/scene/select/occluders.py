@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import bpy
 
+from ...arrays.maps import kind_of
 from ...arrays.settings import Settings
 from ...rules import casting
 from ...rules.levels import lod_families
@@ -77,7 +78,7 @@ def casters(
         automatic = list(_named_collection(settings.occluder_collection).all_objects)
     else:
         pool = chosen if settings.occluders == "SELECTED" else filter(_is_visible, in_scene)
-        rendered = _rendered(bpy.context.view_layer.layer_collection)
+        rendered = rendered_objects()
         automatic = [obj for obj in pool if obj in rendered and _is_solid(obj)]
     found = [obj for obj in automatic if _role_allows(obj)]
     found += [obj for obj in in_scene if role_of(obj) in ALWAYS_CASTS]
@@ -93,11 +94,29 @@ def casters(
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
 
 
+def mere_emitters(
+    objects: Iterable[bpy.types.Object], settings: Settings
+) -> list[bpy.types.Object]:
+    """Of the visible objects that cast nothing, those whose glow lights the scene all the same."""
+    if kind_of(settings) != "LIGHT" or settings.occluders != "SCENE":
+        return []
+    rendered = rendered_objects()
+    return [
+        obj
+        for obj in objects
+        if obj in rendered
+        and obj.visible_diffuse
+        and not obj.visible_shadow
+        and role_of(obj) == "AUTO"
+    ]
+
+
 def layout_casters(
     chosen: Sequence[bpy.types.Object], settings: Settings
 ) -> list[bpy.types.Object]:
     """As if the layout showed, and with no copies: the same whichever side does show."""
     found = [obj for obj in casters(chosen, settings) if copies.COPY not in obj]
+    found += mere_emitters((o for o in bpy.context.view_layer.objects if o.visible_get()), settings)
     if settings.occluders in {"SCENE", "SELECTED"}:
         pool = chosen if settings.occluders == "SELECTED" else bpy.context.scene.objects
         hidden = (obj for obj in pool if copies.HIDDEN in obj and copies.COPY not in obj)
@@ -177,6 +196,10 @@ def _named_collection(name: str) -> bpy.types.Collection:
         problem = f'There is no collection "{name}"' if name else "No collection is chosen"
         raise BakeError(f"{problem} to use as the occluders")
     return bpy.data.collections[name]
+
+
+def rendered_objects() -> set[bpy.types.Object]:
+    return _rendered(bpy.context.view_layer.layer_collection)
 
 
 def _rendered(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import boxes
 from ...arrays.geometry import Casts, Floats, Mesh, Placement
+from ...arrays.maps import letters_of
 from ...arrays.settings import Settings
 from ..read import meshes
 from ..read.gather import Gathered
@@ -53,7 +54,7 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
                 gap = gap_of(portion.boxes, state.distance)
                 near = boxes.near_triangles(mesh, matrix, portion.boxes, gap)
                 values = (
-                    _at_corners(source, record.attribute, record.settings.channel)
+                    _at_corners(source, record.attribute, letters_of(record.settings))
                     if near.any()
                     else None
                 )
@@ -68,7 +69,7 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
 def _held_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
-    held = _at_corners(mesh, settings.attribute, settings.channel)
+    held = _at_corners(mesh, settings.attribute, letters_of(settings))
     if held is not None:
         held[placement.mesh.triangles[free]] = np.nan
     return dataclasses.replace(placement, held=held)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple, TypeVar
 
@@ -14,12 +14,15 @@ import numpy as np
 
 from ...arrays import boxes, job
 from ...arrays.boxes import NO_BOXES, Checksums
-from ...arrays.geometry import Alpha, Doubles
+from ...arrays.geometry import Alpha, Doubles, Floats
+from ...arrays.maps import kind_of, label_of
 from ...arrays.settings import Settings
 from ..read.fingerprint import checksum
+from ..read.lighting import lighting_sum, read_lighting
 from ..read.parts import Part, read_parts
 from ..read.shapes import Shape, ShapeReader, matrix_of
 from ..read.staging import is_staged, staged
+from ..report import Remarks
 from ..select import copies, plan
 from ..simulations import caches_kept
 from ..write.copies import edits, switch
@@ -43,8 +46,9 @@ class Cache:
     """What is known of objects until they change. It holds no reference to Blender's data."""
 
     def __init__(self) -> None:
-        self.entries: dict[tuple[str, bool], dict[int, Entry]] = defaultdict(dict)
+        self.entries: dict[Hashable, dict[int, Entry]] = defaultdict(dict)
         self.reshaped: dict[int, bool] = {}  # for copies
+        self.images: dict[int, Floats] = {}  # of worlds
 
     def forget(self, session_uid: int) -> None:
         self.reshaped.pop(session_uid, None)
@@ -54,6 +58,7 @@ class Cache:
     def clear(self) -> None:
         self.entries.clear()
         self.reshaped.clear()
+        self.images.clear()
 
 
 class Inventory:
@@ -61,12 +66,16 @@ class Inventory:
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache or Cache()
-        self._readers = {transparency: ShapeReader(transparency) for transparency in (False, True)}
+        self._readers: dict[Hashable, ShapeReader] = {}
         self._shape_sums: dict[Shape, _ShapeSums] = {}
         self._image_sums: dict[Alpha, int] = {}
 
     def shapes(self, settings: Settings) -> ShapeReader:
-        return self._readers[settings.transparency]
+        return self._readers.setdefault(reading_of(settings), ShapeReader(settings))
+
+    @functools.cached_property
+    def lighting(self) -> int:
+        return lighting_sum(read_lighting(Remarks(), self._cache.images))
 
     @functools.cached_property
     def reshaped_copies(self) -> set[bpy.types.Object]:
@@ -99,7 +108,7 @@ class Inventory:
         return {obj: entry for obj, entry in entries.items() if entry}
 
     def _known(self, settings: Settings) -> dict[int, Entry]:
-        return self._cache.entries[settings.pose, settings.transparency]
+        return self._cache.entries[reading_of(settings)]
 
     def _read(
         self, objects: Sequence[bpy.types.Object], settings: Settings, *, baked: bool
@@ -142,6 +151,13 @@ class Inventory:
                 slots = [(self._alpha_sum(each.alpha), each.culled) for each in materials.slots]
                 arrays += [np.array(slots, np.int64), materials.triangle_slots]
                 arrays += [] if materials.uvs is None else [materials.uvs]
+            for coloring in filter(None, (mesh.base_color, mesh.emission)):
+                arrays += [each.texels for each in coloring.slots]
+                arrays += [
+                    a
+                    for a in (coloring.triangle_slots, coloring.uvs, coloring.tints)
+                    if a is not None
+                ]
             casting = checksum(*arrays)
             normals = 0 if mesh.normals is None else checksum(mesh.normals)
             self._shape_sums[shape] = _ShapeSums(casting, casting + normals)
@@ -157,6 +173,12 @@ class Inventory:
 class _ShapeSums(NamedTuple):
     casting: int
     shading: int  # with the normals, which matter only to the mesh itself
+
+
+def reading_of(settings: Settings) -> Hashable:
+    """The same for settings under which each object is read alike."""
+    lit = kind_of(settings) == "LIGHT" and (settings.attribute or label_of(settings))
+    return settings.pose, settings.transparency, lit
 
 
 def rows_of(entries: Mapping[Key, Entry]) -> tuple[Doubles, Checksums]:

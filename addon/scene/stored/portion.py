@@ -13,6 +13,7 @@ import numpy as np
 from ...arrays import boxes
 from ...arrays.boxes import NO_BOXES
 from ...arrays.geometry import Doubles
+from ...arrays.maps import WITH_DISTANCE, kind_of, letters_of, maps_of
 from ...arrays.settings import DECLARATIONS, TONE, Settings
 from ..select import copies, plan
 from ..write import attributes
@@ -53,6 +54,12 @@ class Portion:
 def is_divisible(settings: Settings) -> bool:
     """Views, tiles and poses are each chosen for all the objects of a bake together."""
     return settings.method != "VIEWPOINT" and not any(settings.tile) and settings.pose != "ANIMATED"
+
+
+def is_local(settings: Settings) -> bool:
+    """Whether only a change of shapes close by can change a value."""
+    others = settings.ground or settings.mask or settings.multiply_by
+    return is_divisible(settings) and not others and set(maps_of(settings)) <= set(WITH_DISTANCE)
 
 
 def has_automatic_distance(settings: Settings) -> bool:
@@ -110,7 +117,7 @@ def join(
         for m in bake.members
         if m.obj not in inside and (m.state.copy or m.obj.data not in meshes)
     ]
-    if settings.ground:
+    if settings.ground or "HEIGHT" in maps_of(settings):
         whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
         portion.heights = (float(whole[0, 2]), float(whole[0, 5])) if len(whole) else (0, 0)
     whole_ones = (each for each in members if each.obj.session_uid not in portion.windows)
@@ -189,9 +196,8 @@ def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Set
     ):
         return False
     stored = settings_of(member)
-    same = all(
-        getattr(stored, name) == getattr(settings, name) for name in ("channel", "occluders")
-    )
+    same = kind_of(stored) == kind_of(settings) and letters_of(stored) == letters_of(settings)
+    same &= stored.occluders == settings.occluders
     return (
         same
         and is_divisible(stored)

@@ -18,6 +18,7 @@ import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import letters_of
 from ...arrays.settings import DECLARATIONS, TONE, Settings
 from .. import id_properties
 from ..read.meshes import Flags
@@ -49,10 +50,6 @@ class State(NamedTuple):
     added: int = 0  # triangles of detail
 
 
-def output_of(attribute: str, channel: str) -> str:
-    return f"{attribute}/{channel}"
-
-
 def records_of(mesh: bpy.types.Mesh) -> list[Record]:
     """Those whose attribute is still there, under the name that it has now."""
     found = []
@@ -64,7 +61,7 @@ def records_of(mesh: bpy.types.Mesh) -> list[Record]:
 
 def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
     """It displaces those that had any of its channels."""
-    others = _apart_from(mesh, record.attribute, record.settings.channel)
+    others = _apart_from(mesh, record.attribute, letters_of(record.settings))
     _write(mesh, _records_text((*others, record)))
 
 
@@ -79,7 +76,7 @@ def set_states(obj: bpy.types.Object, states: Mapping[str, State]) -> None:
 
 def keep(fields: HiddenFields, record: Record, values: Floats, selected: Flags | None) -> None:
     """Store a bake's raw values. Outside `selected`, those of the same bake and tone stay."""
-    record, channel = record._replace(attribute=fields.attribute), record.settings.channel
+    record, channel = record._replace(attribute=fields.attribute), letters_of(record.settings)
     stored = np.maximum(values, _LEAST)
     if selected is not None:
         goes_on = any(_look_of(each) == _look_of(record) for each in records_of(fields.mesh))
@@ -119,7 +116,7 @@ def _apart_from(mesh: bpy.types.Mesh, attribute: str, letters: str) -> list[Reco
     return [
         each
         for each in records_of(mesh)
-        if each.attribute != attribute or set(letters).isdisjoint(each.settings.channel)
+        if each.attribute != attribute or set(letters).isdisjoint(letters_of(each.settings))
     ]
 
 

@@ -15,7 +15,7 @@ from .bakes import remember_collection, stored_bakes
 from .inventory import Inventory
 from .portion import Portion
 from .records import Record, State
-from .surroundings import Surroundings, other_terms, subjects_of
+from .surroundings import Surroundings, subjects_of
 
 
 class Outcome(NamedTuple):
@@ -51,7 +51,7 @@ class States:
         self._cast_only = {obj.session_uid for obj in selected if obj not in subjects}
         known = None if gathered.sources else portion.surroundings
         self._surroundings = known or Surroundings(
-            inventory, list(subjects), selected, self._settings, self._settings.reach
+            inventory, list(subjects), selected, self._settings, self._settings.distance
         )
 
     def store(self, outcomes: Mapping[bpy.types.Object, Outcome]) -> None:
@@ -65,7 +65,7 @@ class States:
         digests = self._surroundings.digests(distances)
         low, high = self._heights
         heights = (low, high) if low < high else self._surroundings.heights(distances)
-        others = other_terms(list(outcomes), self._settings, heights)
+        others = self._surroundings.other_terms(list(outcomes), self._settings, heights)
         for (obj, (distance, sources, added)), other in zip(outcomes.items(), others, strict=True):
             digest = other + sum(digests[uid] for uid in subjects[obj])
             is_copy = sources is not None or obj.session_uid in self._stand_ins

@@ -11,7 +11,8 @@ import numpy as np
 from ...arrays import boxes
 from ...arrays.boxes import NO_BOXES
 from ...arrays.geometry import Doubles
-from ...arrays.settings import UNLIMITED, Settings
+from ...arrays.maps import kind_of, maps_of
+from ...arrays.settings import Settings
 from ..read.fingerprint import checksum
 from ..read.shapes import shown_mesh
 from ..read.weights import vertex_weights
@@ -19,7 +20,7 @@ from ..report import BakeError
 from ..select import copies, occluders
 from ..write import attributes
 from .bakes import Member, StoredBake, settings_of
-from .inventory import Entry, Inventory, rows_of
+from .inventory import Entry, Inventory, reading_of, rows_of
 
 Heights = tuple[float, float]
 
@@ -33,14 +34,13 @@ class Surroundings:
         subjects: Sequence[bpy.types.Object],
         selected: Sequence[bpy.types.Object],
         settings: Settings,
-        reach: float,
+        distance: float,
     ) -> None:
-        """`reach` is the longest distance that will be asked for, or 0 for an automatic one."""
+        """`distance` is the longest that will be asked for, or 0 for an automatic one."""
         own = inventory.baked(subjects, settings)
         near = np.concatenate([NO_BOXES, *(each.box for each in own.values())])
-        reach = (
-            reach or float(np.linalg.norm(np.ptp(near.reshape(-1, 3), axis=0))) if len(near) else 0
-        )
+        size = float(np.linalg.norm(np.ptp(near.reshape(-1, 3), axis=0))) if len(near) else 0
+        reach = settings.reach_at(distance or size)
         casting = inventory.casting(_casters(inventory, selected, settings), settings, near, reach)
         # A copy that the user has reshaped takes the place of some part of its source.
         for source in (s for copy in inventory.reshaped_copies for s in copies.sources_of(copy)):
@@ -49,7 +49,11 @@ class Surroundings:
         self.own = {obj.session_uid: entry for obj, entry in own.items()}
         self.casting = {obj.session_uid: entry for obj, entry in casting.items()}
         self._boxes, self._terms = rows_of(casting)
-        self._is_alone = settings.occluders == "SELF"
+        self._reach_at = settings.reach_at
+        # Alone, it may move, but for what has a height or lamps.
+        placed = settings.ground or not {"HEIGHT", "LIGHT"}.isdisjoint(maps_of(settings))
+        self._is_alone = settings.occluders == "SELF" and not placed
+        self._lighting = inventory.lighting if kind_of(settings) == "LIGHT" else 0
 
     def box(self, subjects: Iterable[int]) -> Doubles:
         """One row, or none if they show nothing."""
@@ -63,7 +67,7 @@ class Surroundings:
         """For these subjects, by session_uid, with their distances."""
         shown = [uid for uid in distances if len(self.own[uid].box)]
         queries = np.concatenate([NO_BOXES, *(self.own[uid].box for uid in shown)])
-        reaches = [min(distances[uid], UNLIMITED) for uid in shown]
+        reaches = [self._reach_at(distances[uid]) for uid in shown]
         sums = boxes.sums_within(self._boxes, self._terms, queries, reaches)
         found = dict.fromkeys(distances, 0)
         for uid, near in zip(shown, sums.tolist(), strict=True):
@@ -71,6 +75,23 @@ class Surroundings:
             placed = 0 if self._is_alone or uid in self.casting else entry.total
             found[uid] = (entry.own or 0) + placed + near
         return found
+
+    def other_terms(
+        self, objects: Sequence[bpy.types.Object], settings: Settings, heights: Heights
+    ) -> list[int]:
+        """Of what each result depends on besides the shapes within reach."""
+        ends = heights[: 2 if "HEIGHT" in maps_of(settings) else settings.ground]
+        terms = [self._lighting + checksum(np.array(ends))] * len(objects)
+        masked = [i for i, obj in enumerate(objects) if settings.mask in obj.vertex_groups]
+        if settings.mask and masked:
+            weights = vertex_weights([objects[i].data for i in masked], settings.mask)
+            for index, each in zip(masked, weights, strict=True):
+                terms[index] += checksum(each)
+        for index, obj in enumerate(objects if settings.multiply_by else ()):
+            if settings.multiply_by in obj.data.color_attributes:
+                with shown_mesh(obj) as mesh:
+                    terms[index] += checksum(attributes.read(mesh, settings.multiply_by))
+        return terms
 
     def changes_since(self, before: Surroundings) -> Doubles:
         """The boxes, old and new, of all casters that differ."""
@@ -91,26 +112,6 @@ def subjects_of(
     return [each for each in copies.sources_of(obj) if each.users_scene]
 
 
-def other_terms(
-    objects: Sequence[bpy.types.Object], settings: Settings, heights: Heights
-) -> list[int]:
-    """Of what a result depends on besides the shapes within reach."""
-    ground = checksum(np.array(heights[:1])) if settings.ground else 0
-    terms = [ground] * len(objects)
-    if settings.ground and settings.occluders == "SELF":
-        terms = [ground + checksum(np.array(obj.matrix_world[2])) for obj in objects]
-    masked = [i for i, obj in enumerate(objects) if settings.mask in obj.vertex_groups]
-    if settings.mask and masked:
-        weights = vertex_weights([objects[i].data for i in masked], settings.mask)
-        for index, each in zip(masked, weights, strict=True):
-            terms[index] += checksum(each)
-    for index, obj in enumerate(objects if settings.multiply_by else ()):
-        if settings.multiply_by in obj.data.color_attributes:
-            with shown_mesh(obj) as mesh:
-                terms[index] += checksum(attributes.read(mesh, settings.multiply_by))
-    return terms
-
-
 class Checked:
     """A stored bake, as the scene is now."""
 
@@ -125,7 +126,7 @@ class Checked:
         heights = surroundings.heights(uid for own in self.subjects.values() for uid in own)
         distances = {u: m.state.distance for m in bake.members for u in self.subjects[m.obj]}
         digests = surroundings.digests(distances)
-        others = other_terms(list(self.subjects), bake.settings, heights)
+        others = surroundings.other_terms(list(self.subjects), bake.settings, heights)
         self.digests = {
             obj: other + sum(digests[uid] for uid in own)
             for (obj, own), other in zip(self.subjects.items(), others, strict=True)
@@ -180,7 +181,8 @@ def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
 def _view_of(bake: StoredBake) -> Hashable:
     settings = settings_of(bake.members[0])
     own = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
-    return settings.occluders, own.get(settings.occluders), settings.pose, settings.transparency
+    reach = tuple(maps_of(settings)), settings.pack_distance, settings.method, settings.ground
+    return settings.occluders, own.get(settings.occluders), reading_of(settings), reach
 
 
 def _casters(

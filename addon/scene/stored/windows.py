@@ -38,7 +38,7 @@ def window_on(
     if not shape.is_finite_at(matrix):
         return None
     mesh = shape.mesh
-    triangles = boxes.near_triangles(mesh, matrix, changes, state.distance)
+    triangles = boxes.near_triangles(mesh, matrix, changes, settings.reach_at(state.distance))
     if triangles.all():
         return None
     if not triangles.any():

@@ -6,18 +6,11 @@ import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import joins_paint, label_of
 from ...arrays.settings import Settings
 from ..modes import is_edited_here
 from ..read import meshes
 
-DEFAULT_NAME = "AO"
-CHANNELS = {
-    "RGB": slice(0, 3),
-    "R": slice(0, 1),
-    "G": slice(1, 2),
-    "B": slice(2, 3),
-    "A": slice(3, 4),
-}
 _LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
 # Blender makes these on demand, and would take a colour attribute of that name for its own.
 _RESERVED = frozenset({"material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal"})
@@ -28,9 +21,9 @@ def target_name(mesh: bpy.types.Mesh, settings: Settings) -> str:
     if settings.attribute:
         return settings.attribute
     colors = mesh.color_attributes
-    if settings.channel == "A" and colors.default_color_name in colors:
+    if joins_paint(settings) and colors.default_color_name in colors:
         return str(colors.default_color_name)
-    return DEFAULT_NAME
+    return label_of(settings)
 
 
 def target_domain(mesh: bpy.types.Mesh, settings: Settings) -> str:

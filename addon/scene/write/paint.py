@@ -12,6 +12,7 @@ import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import CHANNELS
 from ..modes import object_mode
 from ..read.meshes import Flags
 from ..report import BakeError, Remark, Remarks
@@ -33,7 +34,7 @@ def overwrite(
     Returns whether that replaced paint.
     """
     fields = authorship.fields_of(mesh, name)
-    old = attributes.read(mesh, name)[:, attributes.CHANNELS[letters]]
+    old = attributes.read(mesh, name)[:, CHANNELS[letters]]
     baked, kept = None, False
     if (old != old[:1]).any():
         baked = authorship.is_baked(fields, letters)

@@ -9,9 +9,11 @@ import bpy
 import numpy as np
 
 from ...arrays.geometry import Floats
+from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
 from ...arrays.tone import smoothed, toned
 from ..read import meshes
+from ..read.materials.colorings import ColoringsByName
 from ..read.meshes import Flags
 from ..stored import records
 from . import attributes, authorship, paint
@@ -53,7 +55,7 @@ class RawValues:
     ) -> RawValues | None:
         """Those that the mesh keeps of a bake with these settings."""
         fields = authorship.fields_of(mesh, settings.attribute)
-        values = records.raw_values(fields, settings.channel)
+        values = records.raw_values(fields, letters_of(settings))
         if values is None:
             return None
         domain = attributes.target_domain(mesh, settings)
@@ -69,7 +71,7 @@ class RawValues:
     def spare_paint(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
         if self.attribute in mesh.color_attributes:
             fields = authorship.fields_of(mesh, self.attribute)
-            if (painted := authorship.is_painted(fields, settings.channel)).any():
+            if (painted := authorship.is_painted(fields, letters_of(settings))).any():
                 self.selected = ~painted if self.selected is None else self.selected & ~painted
 
     def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
@@ -79,14 +81,18 @@ class RawValues:
         return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
 
     def apply(
-        self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings
+        self, colors: Floats, obj: bpy.types.Object, settings: Settings, colorings: ColoringsByName
     ) -> tuple[float, float]:
         """Put the toned values into `colors`, and return their range."""
+        mesh = obj.data
         where = slice(None) if self.selected is None else self.selected
         mask = None if self.mask is None else self.mask[:, None]
-        values = toned(self._smoothed(mesh, settings), settings, mask)[where]
+        values = toned(self._smoothed(mesh, settings), settings, mask)
+        if settings.times_base_color:
+            values = colorings.lit(values, obj, self.attribute, self.domain)
+        values = values[where]
         source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
-        channels = range(4)[attributes.CHANNELS[settings.channel]]
+        channels = CHANNELS[letters_of(settings)]
         for channel, column in zip(channels, itertools.cycle(values.T)):  # one column makes gray
             if source is None:
                 colors[where, channel] = column
@@ -99,10 +105,12 @@ class RawValues:
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:
         """Returns whether the colours replaced paint, which the mesh then keeps."""
         if self.attribute in mesh.color_attributes:
-            return paint.overwrite(mesh, self.attribute, settings.channel, colors, self.selected)
+            return paint.overwrite(
+                mesh, self.attribute, letters_of(settings), colors, self.selected
+            )
         attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
         attributes.write(mesh, self.attribute, colors)
-        authorship.mark(HiddenFields(mesh, self.attribute), settings.channel, colors=colors)
+        authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
         return False
 
     def _smoothed(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import bpy
 
+from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
 from ..modes import object_mode
 from ..report import BakeError, Remarks
@@ -13,11 +14,9 @@ from ..stored import records
 from . import attributes, authorship, paint
 
 
-def reset(
-    objects: Iterable[bpy.types.Object], attribute: str = "", channel: str = "RGB"
-) -> tuple[str, ...]:
-    """Set a channel back to 1 and return the objects' names. Raises BakeError if none has it."""
-    settings = Settings(attribute=attribute, channel=channel)
+def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str, ...]:
+    """Set the channels back to 1 and return the objects' names. Raises BakeError for none."""
+    channel = letters_of(settings)
     skipped = Remarks()
     holders = []
     for obj in objects:
@@ -37,7 +36,7 @@ def reset(
         for mesh in {obj.data for obj in holders}:
             name = attributes.target_name(mesh, settings)
             colors = attributes.read(mesh, name)
-            colors[:, attributes.CHANNELS[channel]] = 1
+            colors[:, CHANNELS[channel]] = 1
             records.forget(authorship.fields_of(mesh, name), channel)
             paint.overwrite(mesh, name, channel, colors)
     return tuple(obj.name for obj in holders)

@@ -10,6 +10,7 @@ import bpy
 
 from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
+from ..read.materials.colorings import ColoringsByName
 from ..read.meshes import Flags
 from ..read.weights import vertex_weights
 from ..report import AVERAGE_NOTE, Remarks
@@ -57,7 +58,7 @@ def write(
     groups = _grouped(results, settings)
     sources = [group[0].obj.data for group in groups]
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
-    written, pending = {}, []
+    written, pending, colorings = {}, [], ColoringsByName()
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
         obj, values, selected, given = group[0]
         own = terms.own.get(obj.session_uid, settings)
@@ -67,7 +68,7 @@ def write(
         if terms.spares_paint:
             raw.spare_paint(mesh, own)
         colors = raw.current(mesh, own)
-        outcome = Written(raw.attribute, raw.apply(colors, mesh, own))
+        outcome = Written(raw.attribute, raw.apply(colors, obj, own, colorings))
         written.update({result.obj: outcome for result in group})
         pending.append((group, own, raw, colors))
 

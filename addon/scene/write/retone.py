@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 
 from ...arrays.geometry import Floats
-from ...arrays.settings import TONE, Settings
+from ...arrays.maps import kind_of, letters_of
+from ...arrays.settings import DECLARATIONS, TONE, Settings
 from ..modes import object_mode
+from ..read.materials.colorings import ColoringsByName
 from ..read.weights import vertex_weights
 from ..select import plan
 from ..stored import records
@@ -34,28 +35,29 @@ def stored_tones(
         for obj in plan.chosen(objects, settings)
         if obj.type == "MESH"
         for record in records.records_of(obj.data)
-        if record.settings.channel == settings.channel
+        if kind_of(record.settings) == kind_of(settings)
+        and letters_of(record.settings) == letters_of(settings)
         and record.attribute == attributes.target_name(obj.data, settings)
     }
 
 
 def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
     """Give their stored bakes the tone of `settings`."""
-    tone = {name: getattr(settings, name) for name in TONE}
+    tone = {name: getattr(settings, name) for name in TONE if DECLARATIONS[name].applies(settings)}
     baked = stored_tones(settings, objects)
     toned = {
-        record: dataclasses.replace(record.settings, attribute=record.attribute, **tone)
+        record: replace(record.settings, attribute=record.attribute, **tone)
         for record in set(baked.values())
     }
     writable = {o.data: (o, r) for o, r in baked.items() if not plan.why_skipped(o, toned[r])}
-    done = set()
+    done, colorings = set(), ColoringsByName()
     with object_mode(obj for obj, _ in writable.values()):
         for mask in {each.mask for each in toned.values()}:
             group = [mesh for mesh, (_, record) in writable.items() if record.settings.mask == mask]
             masks = vertex_weights(group, mask) if mask and group else [None] * len(group)
             for mesh, weights in zip(group, masks, strict=True):
-                record = writable[mesh][1]
-                if _rewrite(mesh, toned[record], weights):
+                obj, record = writable[mesh]
+                if _rewrite(obj, toned[record], weights, colorings):
                     records.set_record(mesh, record._replace(settings=toned[record]))
                     done.add(mesh)
     return Retoned(
@@ -64,14 +66,17 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
     )
 
 
-def _rewrite(mesh: bpy.types.Mesh, settings: Settings, weights: Floats | None) -> bool:
+def _rewrite(
+    obj: bpy.types.Object, settings: Settings, weights: Floats | None, colorings: ColoringsByName
+) -> bool:
+    mesh = obj.data
     raw = RawValues.stored(mesh, settings, weights)
     if raw is None:
         return False
-    painted = authorship.is_painted(authorship.fields_of(mesh, raw.attribute), settings.channel)
+    painted = authorship.is_painted(authorship.fields_of(mesh, raw.attribute), letters_of(settings))
     if (painted if raw.selected is None else painted[raw.selected]).any():
         return False
     colors = raw.current(mesh, settings)
-    raw.apply(colors, mesh, settings)
+    raw.apply(colors, obj, settings, colorings)
     raw.store(colors, mesh, settings)
     return True

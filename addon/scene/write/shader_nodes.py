@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 
+from ...arrays.maps import joins_paint
 from ...arrays.settings import Settings
+from ..read.materials.graph import tree_of
 from ..report import BakeError, Remark, Remarks
 from . import attributes, shader_group, wiring
 from .shader_group import MESH_MARK
-
-
-def tree_of(material: bpy.types.Material) -> Any:
-    """The node tree that the material renders with, if any."""
-    return material.node_tree if bpy.app.version >= (5, 0) or material.use_nodes else None
 
 
 def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, tuple[Remark, ...]]:
@@ -35,7 +31,7 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
             continue
         if not _materials([obj]):
             plain = obj.active_material = plain or _plain_material()
-        automatic = not settings.attribute and settings.channel == "A"
+        automatic = joins_paint(settings)
         for material in _materials([obj]):
             if reason := _why_unusable(material):
                 skipped.add(f'material "{material.name}" {reason}', obj.name)

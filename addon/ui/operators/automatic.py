@@ -13,6 +13,7 @@ STARTS = {
     "threads": 1,
     "offset": 0.001,
     "tile_size": 1,
+    "pack_distance": 1,
     "miss_length": 1,
     "normal_length": 0.1,
 }
@@ -31,7 +32,7 @@ class SCENE_OT_vertex_ao_automatic(bpy.types.Operator):
         "setting": bpy.props.EnumProperty(
             description="Which setting", items=[(name, name, "") for name in STARTS]
         ),
-        "index": bpy.props.IntProperty(description="Which axis", default=-1, min=-1, max=2),
+        "index": bpy.props.IntProperty(description="Which axis", default=-1, min=-1, max=3),
     }
 
     @classmethod

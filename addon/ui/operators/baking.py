@@ -5,7 +5,7 @@ from __future__ import annotations
 import bpy
 
 from ...arrays import loader
-from ...arrays.settings import DECLARATIONS
+from ...arrays.settings import DECLARATIONS, OUTPUT
 from ...scene.bake import Bake, Destination
 from ...scene.report import BakeError
 from ...scene.select import plan
@@ -126,7 +126,9 @@ class Baking(MeshOperator):
 class OBJECT_OT_bake_vertex_ao(Baking):
     bl_idname = "object.bake_vertex_ao"
     bl_label = "Bake Vertex AO"
-    bl_description = "Bake ambient occlusion into a color attribute of the selected objects"
+    bl_description = (
+        "Bake ambient occlusion, or another map, into a color attribute of the selected objects"
+    )
     __annotations__ = operator_properties(DECLARATIONS)
     from_button = Destination.AUTO
 
@@ -190,13 +192,13 @@ class OBJECT_OT_reset_vertex_ao(MeshOperator):
     bl_description = (
         "Clear the bake of the selected objects: set its channel back to 1, and forget it"
     )
-    __annotations__ = operator_properties(("attribute", "channel"))
+    __annotations__ = operator_properties(OUTPUT)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             settings = operator_settings(self, context.scene)
             objects = plan.chosen(chosen_objects(context), settings)
-            names = reset(objects, settings.attribute, settings.channel)
+            names = reset(objects, settings)
         except REFUSALS as error:
             return self.refuse(error)
         self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")

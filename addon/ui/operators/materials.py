@@ -22,11 +22,13 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
     bl_description = (
         "Add nodes that multiply the base color by the baked channel in EEVEE and Cycles"
     )
-    __annotations__ = operator_properties(("attribute", "channel"))
+    __annotations__ = operator_properties(("map", "attribute", "channel"))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             settings = operator_settings(self, context.scene)
+            if settings.pack:
+                raise ValueError("A pack holds several maps. Turn it off, and name the channel")
             objects = plan.chosen(chosen_objects(context), settings)
             with caches_kept():
                 count, skipped = shader_nodes.add(objects, settings)

@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 
+from ...arrays.maps import kind_of
+from ...arrays.settings import DECLARATIONS
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
 
 _PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {
@@ -31,16 +33,21 @@ def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
         layout.prop_search(group, name, *_PICKED_FROM[name](obj))
     elif name == "occluder_collection":
         layout.prop_search(group, name, bpy.data, "collections")
+    elif name == "method" and kind_of(group) != "AO":
+        row = labelled(layout, DECLARATIONS[name].label)
+        for choice in DECLARATIONS[name].choices:
+            if choice.maps is None:
+                row.prop_enum(group, name, choice.name)
     elif name not in STARTS:
         layout.prop(group, name)
     elif (declared := group.bl_rna.properties[name]).is_array:
         for index, axis in enumerate("XYZ"):
-            _draw_number(labelled(layout, f"{declared.name} {axis}"), group, name, index)
+            draw_number(labelled(layout, f"{declared.name} {axis}"), group, name, index)
     else:
-        _draw_number(labelled(layout, declared.name), group, name)
+        draw_number(labelled(layout, declared.name), group, name)
 
 
-def _draw_number(row: bpy.types.UILayout, group: Any, name: str, index: int = -1) -> None:
+def draw_number(row: bpy.types.UILayout, group: Any, name: str, index: int = -1) -> None:
     value = getattr(group, name) if index < 0 else getattr(group, name)[index]
     if value:
         row.prop(group, name, index=index, text="")

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ...arrays import loader
+from ...arrays.maps import label_of
 from ...arrays.settings import DECLARATIONS, UNLIMITED
 from ...rules import roles
 from ...scene.write import attributes
@@ -18,6 +19,7 @@ from ..session import session
 from ..windows import chosen_objects
 from .copies import draw_switch
 from .fields import draw_field, labelled
+from .pack import VERTEX_AO_PT_pack
 from .presets import VERTEX_AO_PT_presets
 from .progress import draw_progress
 from .report import draw_report
@@ -38,7 +40,7 @@ def _draw_section(layout: bpy.types.UILayout, panel: Any, section: str) -> bpy.t
 def _automatic_attribute(context: bpy.types.Context, panel: Any) -> str:
     meshes = (obj.data for obj in chosen_objects(context) if obj.type == "MESH")
     names = sorted({attributes.target_name(mesh, panel) for mesh in meshes})
-    return ", ".join(names[:_MOST_NAMES]) or attributes.DEFAULT_NAME
+    return ", ".join(names[:_MOST_NAMES]) or label_of(panel)
 
 
 class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
@@ -68,10 +70,13 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
     def _draw_settings(self, context: bpy.types.Context) -> None:
         panel = context.scene.vertex_ao
         column = form(self.layout.column())
+        if not panel.pack:
+            column.prop(panel, "map")
         automatic = "" if panel.attribute else _automatic_attribute(context, panel)
         column.prop(panel, "attribute", icon="GROUP_VCOL", placeholder=automatic)
-        column.prop(panel, "channel")
-        column.prop(panel, "quality")
+        for name in ("channel", "quality", "bounces"):
+            if DECLARATIONS[name].applies(panel):
+                column.prop(panel, name)
         if not DECLARATIONS["distance"].applies(panel):
             return
         row, switch = labelled(column, "Distance"), "object.pin_vertex_ao_distance"
@@ -102,6 +107,9 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             return
         looks = column.grid_flow(row_major=True, columns=3, align=True)
         looks.prop(context.scene.vertex_ao_display, "look", expand=True)
+        if context.scene.vertex_ao.pack:
+            row = column.row(align=True)
+            row.prop(context.scene.vertex_ao_display, "packed_channel", expand=True)
         obj = context.object
         if obj and obj.type == "MESH":
             name = attributes.target_name(obj.data, context.scene.vertex_ao)
@@ -133,9 +141,10 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
             paragraph(self.layout, text, "ERROR")
         else:
             paragraph(self.layout, "Adjusts the selected objects", "CHECKMARK", dim=True)
-        self.layout.separator()
-        _draw_section(self.layout, context.scene.vertex_ao, "Falloff")
-        paragraph(self.layout, "Falloff counts from the next bake", dim=True)
+        if DECLARATIONS["falloff"].applies(context.scene.vertex_ao):
+            self.layout.separator()
+            _draw_section(self.layout, context.scene.vertex_ao, "Falloff")
+            paragraph(self.layout, "Falloff counts from the next bake", dim=True)
 
 
 class VERTEX_AO_PT_output(SubPanel, bpy.types.Panel):
@@ -169,14 +178,14 @@ class VERTEX_AO_PT_overlays(SubPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         toggles, display = context.window_manager.vertex_ao, context.scene.vertex_ao_display
         column = form(self.layout)
-        if context.scene.vertex_ao.method == "VIEWPOINT":
+        if DECLARATIONS["views"].applies(context.scene.vertex_ao):
             column.prop(toggles, "rays", text="Show Viewpoints")
             names = []
         else:
             column.prop(toggles, "reach")
             column.prop(toggles, "rays")
             names = list(type(display).__annotations__)
-            names.remove("look")
+            names = names[names.index("vertices") :]
         if toggles.rays:
             for name in names:
                 draw_field(column, display, name)
@@ -207,4 +216,5 @@ CLASSES = (
     VERTEX_AO_PT_overlays,
     VERTEX_AO_PT_tools,
     VERTEX_AO_PT_stored,
+    VERTEX_AO_PT_pack,
 )

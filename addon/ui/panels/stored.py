@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bpy
 
+from ...arrays.maps import letters_of
 from ...arrays.settings import DECLARATIONS
 from .. import live
 from ..operators.distance import length_text
@@ -59,8 +60,8 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
         icon = "ERROR" if summary.stale else "CHECKMARK"
         column.label(text=first_and_count(summary.objects), icon=icon, translate=False)
         facts = (
-            f"{settings.attribute} ({_label('channel', settings.channel)})",
-            length_text(scene, summary.distance),
+            f"{settings.attribute} ({letters_of(settings)})",
+            length_text(scene, settings.reach_at(summary.distance)),
             _label("quality", settings.quality),
         )
         paragraph(column, ", ".join(facts), dim=True)

@@ -44,7 +44,8 @@ static bool all_finite(const char *name, const float *numbers, size_t count, vao
 }
 
 vao_options vao_default_options(void) {
-    return (vao_options){.spread = 1,
+    return (vao_options){.bounces = 2,
+                         .spread = 1,
                          .min_elevation = 0.2,
                          .azimuth_rays = 8,
                          .elevation_rays = 8,
@@ -74,7 +75,7 @@ static bool check_pattern(const vao_options *options, vao_outcome *outcome) {
 }
 
 static bool check_views(const vao_options *options, vao_outcome *outcome) {
-    return (options->map == VAO_MAP_AO ||
+    return ((options->map == VAO_MAP_AO && options->pack_count == 0) ||
             vao_fail(outcome, VAO_INVALID, "method VIEWPOINT bakes only ambient occlusion")) &&
            within("views", options->views, 0, MOST_DIRECTIONS, outcome) &&
            within("resolution", options->resolution, LEAST_RESOLUTION, MOST_RESOLUTION, outcome);
@@ -91,9 +92,50 @@ static bool check_detail(const vao_options *options, vao_outcome *outcome) {
     return within("detail", options->detail, 0, VAO_DETAIL_BUDGET, outcome);
 }
 
+static bool check_color(const vao_color *color, vao_outcome *outcome) {
+    return within("wrap", color->wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
+           within("wrap", color->wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
+           within("image width", color->width, 1, 1 << 20, outcome) &&
+           within("image height", color->height, 1, 1 << 20, outcome) &&
+           all_finite("image", color->image, 3 * (size_t)color->width * color->height, outcome);
+}
+
+static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
+    bool sound = within("a lamp's kind", lamp->kind, 0, VAO_LAMP_ELLIPSE, outcome) &&
+                 all_finite("a lamp's color", lamp->color, 3, outcome) &&
+                 within("a lamp's radius", lamp->radius, 0, VAO_UNLIMITED, outcome) &&
+                 within("a lamp's angle", lamp->angle, 0, 1.000001 * VAO_PI, outcome) &&
+                 within("a lamp's blend", lamp->blend, 0, 1, outcome);
+    for (int entry = 0; sound && entry < 12; entry++) {
+        sound = within("a lamp's matrix", lamp->matrix[entry / 4][entry % 4], -1e39, 1e39, outcome);
+    }
+    return sound;
+}
+
+static bool check_lighting(const vao_options *options, vao_outcome *outcome) {
+    const vao_lighting *lighting = &options->lighting;
+    bool sound = within("bounces", options->bounces, 0, VAO_MAX_BOUNCES, outcome) &&
+                 present("lamps", lighting->lamps, lighting->lamp_count, outcome) &&
+                 (!lighting->world.image || check_color(&lighting->world, outcome));
+    for (size_t i = 0; sound && i < lighting->lamp_count; i++) {
+        sound = check_lamp(&lighting->lamps[i], outcome);
+    }
+    return sound;
+}
+
+static bool check_maps(const vao_options *options, vao_outcome *outcome) {
+    bool sound = within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
+                 within("pack_count", options->pack_count, 0, VAO_MAX_CHANNELS, outcome);
+    for (uint32_t i = 0; sound && i < options->pack_count; i++) {
+        sound = within("a packed map", options->pack[i].map, 0, VAO_MAP_SKY, outcome) &&
+                within("a packed distance", options->pack[i].distance, 0, INFINITY, outcome);
+    }
+    return sound && check_lighting(options, outcome);
+}
+
 bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
     bool views = options->method == VAO_METHOD_VIEWPOINT;
-    return within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
+    return check_maps(options, outcome) &&
            within("method", options->method, 0, VAO_METHOD_VIEWPOINT, outcome) &&
            within("quality", options->quality, 0, VAO_QUALITY_HIGH, outcome) &&
            within("sides", options->sides, 0, VAO_SIDES_FRONT, outcome) &&
@@ -127,6 +169,22 @@ bool vao_check_indices(const vao_mesh *mesh, vao_outcome *outcome) {
                          outcome);
 }
 
+static bool check_coloring(const vao_mesh *mesh, const vao_coloring *coloring,
+                           vao_outcome *outcome) {
+    bool sound = present("colors", coloring->slots, coloring->slot_count, outcome);
+    for (size_t i = 0; sound && i < coloring->slot_count; i++) {
+        const vao_color *color = &coloring->slots[i];
+        sound = check_color(color, outcome) &&
+                (color->width + color->height == 2 ||
+                 present("uvs", coloring->uvs, mesh->corner_count, outcome));
+    }
+    return sound && (coloring->slot_count == 0 ||
+                     (indices_below("triangle_slots", coloring->triangle_slots,
+                                    mesh->triangle_count, coloring->slot_count, outcome) &&
+                      all_finite("tints", coloring->tints,
+                                 coloring->tints ? 3 * mesh->corner_count : 0, outcome)));
+}
+
 bool vao_check_mesh(const vao_mesh *mesh, vao_outcome *outcome) {
     const size_t most_corners = 3 * (size_t)VAO_MAX_TRIANGLES;
     if (mesh->triangle_count > VAO_MAX_TRIANGLES || mesh->corner_count > most_corners ||
@@ -142,7 +200,8 @@ bool vao_check_mesh(const vao_mesh *mesh, vao_outcome *outcome) {
             return false;
         }
     }
-    return vao_check_indices(mesh, outcome) &&
+    return vao_check_indices(mesh, outcome) && check_coloring(mesh, &mesh->base_color, outcome) &&
+           check_coloring(mesh, &mesh->emission, outcome) &&
            all_finite("positions", mesh->positions, 3 * mesh->vertex_count, outcome) &&
            indices_below("triangle_slots", mesh->triangle_slots,
                          mesh->material_count ? mesh->triangle_count : 0, mesh->material_count,

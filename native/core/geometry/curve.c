@@ -1,5 +1,7 @@
 #include "curve.h"
 
+#include "morton.h"
+
 enum { AXIS_BITS = 20, DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, FEW_KEYS = 24 };
 
 typedef struct {
@@ -13,14 +15,8 @@ typedef struct {
     uint32_t *ranks;
 } ranking;
 
-/* Puts two zeros between each bit and the next. */
 static uint64_t spread_bits(float share) {
-    uint64_t bits = (uint32_t)(clamp01(share) * ((1 << AXIS_BITS) - 1));
-    bits = (bits | bits << 32) & 0x001F00000000FFFFU;
-    bits = (bits | bits << 16) & 0x001F0000FF0000FFU;
-    bits = (bits | bits << 8) & 0x100F00F00F00F00FU;
-    bits = (bits | bits << 4) & 0x10C30C30C30C30C3U;
-    return (bits | bits << 2) & 0x1249249249249249U;
+    return vao_spread_bits((uint32_t)(clamp01(share) * ((1 << AXIS_BITS) - 1)));
 }
 
 static void insertion_sort(key *keys, size_t count) {

@@ -16,6 +16,7 @@ typedef struct {
     vao_box *boxes;            /* 1 a placement: exact if it is baked, and else round its mesh's */
     uint32_t *next_twins;      /* 1 a placement: the next that needs its result; see twins.h */
     double offset;             /* the lift of ray origins; 0 is automatic */
+    double range;              /* casters count this far off, even past a placement's distance */
     double ground, top;        /* the heights of the lowest and the highest baked point */
     uint32_t channels;         /* numbers for each corner */
 } vao_layout;

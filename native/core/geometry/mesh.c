@@ -36,3 +36,13 @@ vao_outcome vao_bounds(const vao_mesh *mesh, const double matrix[3][4], double b
     }
     return outcome;
 }
+
+vao_barycentric vao_barycentric_of(const vec3 points[3]) {
+    vec3 normal = vao_area_normal(points);
+    float size = length(normal);
+    float scale = size > 1e-18F ? 1 / size : 0;
+    normal = scaled(normal, scale);
+    return (vao_barycentric){points[0],
+                             {scaled(cross(subtract(points[2], points[0]), normal), scale),
+                              scaled(cross(normal, subtract(points[1], points[0])), scale)}};
+}

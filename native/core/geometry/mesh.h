@@ -21,6 +21,10 @@ static inline const vao_material *vao_material_of(const vao_mesh *mesh, size_t t
     return mesh->material_count ? &mesh->materials[mesh->triangle_slots[triangle]] : &plain;
 }
 
+static inline bool vao_mesh_emits(const vao_mesh *mesh) {
+    return mesh->emission.slot_count > 0;
+}
+
 /* As `vao_bounds`. A null matrix leaves the mesh in its own space. */
 vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]);
 
@@ -37,6 +41,20 @@ static inline vec3 vao_area_normal(const vec3 points[3]) {
 
 static inline float vao_area(const vec3 points[3]) {
     return length(vao_area_normal(points)) / 2;
+}
+
+/* Barycentric shares in a triangle, as two planes through its first corner. */
+typedef struct {
+    vec3 origin, slopes[2];
+} vao_barycentric;
+
+vao_barycentric vao_barycentric_of(const vec3 points[3]);
+
+static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float shares[3]) {
+    vec3 offset = subtract(point, in->origin);
+    shares[1] = dot(offset, in->slopes[0]);
+    shares[2] = dot(offset, in->slopes[1]);
+    shares[0] = 1 - shares[1] - shares[2];
 }
 
 static inline float vao_longest_edge(const vec3 points[3]) {

@@ -12,15 +12,19 @@ static float wrapped(float coordinate, vao_wrap wrap) {
     return clamp01(coordinate);
 }
 
-static float texel(const vao_alpha *alpha, float s, float t) {
-    if ((alpha->wraps[0] == VAO_WRAP_CLIP && s != clamp01(s)) ||
-        (alpha->wraps[1] == VAO_WRAP_CLIP && t != clamp01(t))) {
-        return 0;
+size_t vao_texel_at(uint32_t width, uint32_t height, const vao_wrap wraps[2], float s, float t) {
+    if ((wraps[0] == VAO_WRAP_CLIP && s != clamp01(s)) ||
+        (wraps[1] == VAO_WRAP_CLIP && t != clamp01(t))) {
+        return VAO_NO_TEXEL;
     }
-    size_t column = (size_t)(wrapped(s, alpha->wraps[0]) * (float)alpha->width);
-    size_t row = (size_t)(wrapped(t, alpha->wraps[1]) * (float)alpha->height);
-    size_t index = fewer(row, alpha->height - 1) * alpha->width + fewer(column, alpha->width - 1);
-    return (float)alpha->image[index] / 255;
+    size_t column = (size_t)(wrapped(s, wraps[0]) * (float)width);
+    size_t row = (size_t)(wrapped(t, wraps[1]) * (float)height);
+    return fewer(row, height - 1) * width + fewer(column, width - 1);
+}
+
+static float texel(const vao_alpha *alpha, float s, float t) {
+    size_t index = vao_texel_at(alpha->width, alpha->height, alpha->wraps, s, t);
+    return index == VAO_NO_TEXEL ? 0 : (float)alpha->image[index] / 255;
 }
 
 float vao_opacity_between(const vao_alpha *alpha, const float *const uvs[3], float u, float v) {

@@ -4,6 +4,11 @@
 
 #include "mesh.h"
 
+#define VAO_NO_TEXEL SIZE_MAX
+
+/* The index of an image's nearest texel, or VAO_NO_TEXEL where it is clipped. */
+size_t vao_texel_at(uint32_t width, uint32_t height, const vao_wrap wraps[2], float s, float t);
+
 /* `u` and `v` are the shares of the triangle's second and third corners. Returns 0 to 1. */
 float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v);
 /* The same from the texture coordinates of three corners. */

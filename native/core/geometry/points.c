@@ -26,6 +26,7 @@ static vao_point place_point(const placing *place, size_t index) {
         if (!point.part) {
             point.part = vao_part_of_triangle(place->stage, triangle);
             point.position = corners[k];
+            point.triangle = triangle;
             point.key = hash_point(vao_mesh_point(point.part->placement->mesh,
                                                   triangle - point.part->first.triangles,
                                                   vao_mesh_corner(point.part, k)));

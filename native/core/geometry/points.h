@@ -11,6 +11,7 @@ typedef struct {
     float lift;    /* automatic height of a ray's origin */
     float angle;   /* of its faces round it */
     const vao_part *part; /* null if no triangle uses it */
+    uint32_t triangle;    /* of the stage: one of those */
     uint32_t key;         /* for random numbers: a hash of its position in its own mesh */
 } vao_point;
 

@@ -46,7 +46,8 @@ static vao_box add_baked(const vao_layout *layout, vao_stage *stage, bool *owner
         const vao_placement *placement = &layout->placements[i];
         if (placement->baked) {
             vao_box own =
-                vao_reach_box(&layout->boxes[i], placement->findings->distance, layout->offset);
+                vao_reach_box(&layout->boxes[i], fmax(placement->findings->distance, layout->range),
+                              layout->offset);
             vao_box_include(&reach, &own);
             owner_is_baked[placement->owner] = true;
             triangle_count += placement->mesh->triangle_count;
@@ -86,6 +87,11 @@ vec3 vao_stage_point(const vao_stage *stage, const double world[3]) {
                   stage_coordinate(stage, 2, world[2])};
 }
 
+float vao_stage_reach(const vao_stage *stage, double distance) {
+    double reach = fmax(distance * stage->scale, 1e-30);
+    return distance >= VAO_UNLIMITED || reach > FARTHEST ? INFINITY : (float)reach;
+}
+
 static void place(const vao_stage *stage, vao_part *part, const vao_box *box, size_t uses) {
     const vao_placement *placement = part->placement;
     for (int row = 0; row < 3; row++) {
@@ -98,9 +104,7 @@ static void place(const vao_stage *stage, vao_part *part, const vao_box *box, si
     part->low = vao_stage_point(stage, box->ends[0]);
     part->high = vao_stage_point(stage, box->ends[1]);
     part->diagonal = (float)fmin(vao_box_diagonal(box) * stage->scale, FARTHEST);
-    double distance = placement->findings->distance;
-    double reach = fmax(distance * stage->scale, 1e-30);
-    part->reach = distance >= VAO_UNLIMITED || reach > FARTHEST ? INFINITY : (float)reach;
+    part->reach = vao_stage_reach(stage, placement->findings->distance);
 
     /* An instance needs an inverse, and bounds that single precision can hold. */
     double determinant = vao_determinant(&part->transform);
@@ -272,6 +276,7 @@ bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage)
     add_casters(layout, stage, &reach, owner_is_baked, uses);
     stage->offset = (float)fmin(layout->offset * stage->scale, FARTHEST);
     stage->ground = stage_coordinate(stage, 2, layout->ground);
+    stage->top = stage_coordinate(stage, 2, layout->top);
     bool built = place_parts(task, layout, stage, uses) && copy_parts(task, stage);
     for (size_t i = 0; built && i < stage->baked_part_count; i++) {
         const vao_part *part = &stage->parts[i];

@@ -31,8 +31,8 @@ typedef struct {
 
 typedef struct {
     const vao_scene *scene;
-    double centre[3], scale; /* stage = (world - centre) * scale */
-    float offset, ground;    /* those of the layout */
+    double centre[3], scale;   /* stage = (world - centre) * scale */
+    float offset, ground, top; /* those of the layout */
     uint32_t channels;
 
     vao_part *parts; /* the baked ones first, and each kind in the scene's order */
@@ -53,6 +53,9 @@ typedef struct {
 bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage);
 
 vec3 vao_stage_point(const vao_stage *stage, const double world[3]);
+
+/* The length in stage space of rays that go this far in the world. It may be infinite. */
+float vao_stage_reach(const vao_stage *stage, double distance);
 
 /* The part that holds a triangle of the stage's arrays. */
 const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle);

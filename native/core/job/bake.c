@@ -24,6 +24,7 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
         return false;
     }
     layout->channels = vao_channel_count(options);
+    layout->range = vao_least_range(options);
     layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
     if (!vao_clear_outlines(task, layout, options) || !vao_find_twins(task, layout)) {
         return false;
@@ -40,6 +41,10 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
         return false;
     }
     vao_pieces_free(task, layout, pieces);
+    float share = vao_distance_is_automatic(options) ? vao_measure_of(options).distance_share : 1;
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        layout->placements[i].findings->distance *= share;
+    }
     return vao_task_lap(task, VAO_STEP_SURVEY);
 }
 
@@ -76,13 +81,16 @@ static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_optio
         return vao_bake_viewpoints(task, &stage, options);
     }
     vao_tracer tracer;
+    vao_measure measure = vao_measure_of(options);
     bool baked =
         vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
-        vao_measure_enclosure(task, &tracer, options) && vao_task_lap(task, VAO_STEP_TRACE) &&
+        vao_measure_enclosure(task, &tracer, options) &&
+        vao_measure_prepare(task, &tracer, options, &measure) &&
+        vao_task_lap(task, VAO_STEP_TRACE) &&
         (options->detail != VAO_DETAIL_NONE && takes_detail(&stage)
-             ? vao_bake_with_detail(task, &tracer, options, budget, start, end)
-             : (options->method == VAO_METHOD_SURFACE ? vao_bake_surface
-                                                      : vao_bake_vertices)(task, &tracer, options));
+             ? vao_bake_with_detail(task, &tracer, &measure, options, budget, start, end)
+             : (options->method == VAO_METHOD_SURFACE ? vao_bake_surface : vao_bake_vertices)(
+                   task, &tracer, &measure, options));
     vao_tracer_release(task, &tracer);
     return baked && vao_task_lap(task, VAO_STEP_FIT);
 }
@@ -106,7 +114,8 @@ static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layou
         return false;
     }
     vao_free_since(task, before_stage);
-    if (!vao_carry_all(task, layout, scene, vao_measure_of(options), middle, end)) {
+    const vao_measure measure = vao_measure_of(options);
+    if (!vao_carry_all(task, layout, scene, &measure, middle, end)) {
         return false;
     }
     vao_free_since(task, before_shadings);

@@ -1,5 +1,6 @@
 /* Single steps of a job, for a caller that needs just those. */
 #include "geometry/check.h"
+#include "light/colors.h"
 #include "measure/measure.h"
 #include "survey/distance.h"
 #include "transfer/carry.h"
@@ -21,7 +22,8 @@ vao_outcome vao_reach_bounds(const vao_scene *scene, const vao_options *options,
     vao_layout layout;
     if (open_layout(&task, scene, options, &layout)) {
         vao_box box = vao_baked_box(&layout);
-        box = vao_reach_box(&box, vao_longest_distance(&layout, options), options->offset);
+        double distance = fmax(vao_longest_distance(&layout, options), vao_least_range(options));
+        box = vao_reach_box(&box, distance, options->offset);
         memcpy(bounds, box.ends, sizeof box.ends);
     }
     vao_task_close(&task);
@@ -40,10 +42,21 @@ vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *option
         ((shown->origin && shading->values && shading->exposure && shading->escape) ||
          vao_fail(&task.outcome, VAO_INVALID, "the origin or the shading is missing"))) {
         vao_mesh landed;
-        vao_carry(&task, layout.placements, vao_measure_of(options), source_values, &landed);
+        const vao_measure measure = vao_measure_of(options);
+        vao_carry(&task, layout.placements, &measure, source_values, &landed);
         if (shown->findings) {
             *shown->findings = *layout.placements->findings;
         }
+    }
+    vao_task_close(&task);
+    return task.outcome;
+}
+
+vao_outcome vao_corner_colors(const vao_mesh *mesh, float *colors) {
+    vao_task task;
+    vao_task_open(&task, 1, (vao_allocator){0});
+    if (vao_check_mesh(mesh, &task.outcome)) {
+        vao_average_base_colors(&task, mesh, colors);
     }
     vao_task_close(&task);
     return task.outcome;

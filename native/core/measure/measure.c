@@ -1,20 +1,48 @@
 #include "measure.h"
 
+#include "pack.h"
+
 /* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias. */
 #define LOWEST_COSINE 0.15F
 
 static const vao_measure *const measures[VAO_MAP_COUNT] = {
     [VAO_MAP_AO] = &vao_ambient_occlusion,
+    [VAO_MAP_CURVATURE] = &vao_curvature,
+    [VAO_MAP_THICKNESS] = &vao_thickness,
+    [VAO_MAP_HEIGHT] = &vao_height,
+    [VAO_MAP_SKY] = &vao_sky,
     [VAO_MAP_BENT_NORMAL] = &vao_bent_normal,
+    [VAO_MAP_LIGHT] = &vao_baked_light,
 };
 
-const vao_measure *vao_measure_of(const vao_options *options) {
-    assert(options->map < VAO_MAP_COUNT);
-    return measures[options->map];
+const vao_measure *vao_measure_of_map(vao_map map) {
+    assert(map < VAO_MAP_COUNT);
+    return measures[map];
+}
+
+vao_measure vao_measure_of(const vao_options *options) {
+    return options->pack_count ? vao_pack_of(options) : *vao_measure_of_map(options->map);
+}
+
+bool vao_measure_prepare(vao_task *task, vao_tracer *tracer, const vao_options *options,
+                         vao_measure *measure) {
+    return !measure->prepare || measure->prepare(task, tracer, options, measure);
 }
 
 uint32_t vao_channel_count(const vao_options *options) {
-    return (uint32_t)options->map < VAO_MAP_COUNT ? vao_measure_of(options)->channels : 0;
+    if (options->pack_count > 0) {
+        return options->pack_count <= VAO_MAX_CHANNELS ? options->pack_count : 0;
+    }
+    return (uint32_t)options->map < VAO_MAP_COUNT ? measures[options->map]->channels : 0;
+}
+
+double vao_least_range(const vao_options *options) {
+    double range = vao_measure_of(options).endless ? VAO_UNLIMITED : 0;
+    for (uint32_t i = 0; i < options->pack_count; i++) {
+        const vao_packed_map *packed = &options->pack[i];
+        range = fmax(range, measures[packed->map]->endless ? VAO_UNLIMITED : packed->distance);
+    }
+    return range;
 }
 
 const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room) {

@@ -18,6 +18,8 @@ typedef struct {
     /* Each ray's cosine with the normal, if the rays are cosine-weighted over a whole hemisphere
      * and the method has a use for slopes. */
     const float *cosines;
+    size_t triangle; /* of the stage, that the point lies on */
+    vec3 position;   /* on that, where the fan's origin is above it */
 } vao_probe;
 
 /* Sums over the live rays of one fan or more. Start from zeros. */
@@ -28,19 +30,35 @@ typedef struct {
     vec3 slopes[VAO_MAX_CHANNELS];
 } vao_reading;
 
-typedef struct {
+typedef struct vao_measure vao_measure;
+struct vao_measure {
     uint32_t channels;
     float most;                     /* values lie from 0 to this, which may be infinite */
     float unseen[VAO_MAX_CHANNELS]; /* those of a corner that has no surface to measure from */
     vao_looking looking;            /* what the measure needs to know of each ray */
-    bool dark_if_enclosed;          /* its first channel tells how much light gets to a spot */
-    void (*add)(const vao_probe *probe, vao_reading *sums);
-} vao_measure;
+    uint32_t shades;                /* a bit for each channel that tells how much light arrives */
+    bool endless;                   /* its rays have no limit, whatever the distance */
+    float distance_share;           /* of the automatic distance that suits it */
+    /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
+    bool (*prepare)(vao_task *task, vao_tracer *tracer, const vao_options *options,
+                    vao_measure *measure);
+    void (*add)(const vao_measure *measure, const vao_probe *probe, vao_reading *sums);
+    void (*finish)(float *values); /* null, or changes the means of one point */
+    const void *context;
+};
 
-extern const vao_measure vao_ambient_occlusion, vao_bent_normal;
+extern const vao_measure vao_ambient_occlusion, vao_curvature, vao_thickness, vao_height, vao_sky,
+    vao_bent_normal, vao_baked_light;
 
-/* The options must have passed their checks. */
-const vao_measure *vao_measure_of(const vao_options *options);
+const vao_measure *vao_measure_of_map(vao_map map);
+
+/* The options must have passed their checks. It needs `vao_measure_prepare` before `add`. */
+vao_measure vao_measure_of(const vao_options *options);
+bool vao_measure_prepare(vao_task *task, vao_tracer *tracer, const vao_options *options,
+                         vao_measure *measure);
+
+/* How far off casters count, even past a placement's distance. */
+double vao_least_range(const vao_options *options);
 
 /* The occlusion of each of the probe's rays. `room` may be used to hold it. */
 const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room);
@@ -48,5 +66,13 @@ const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room);
 /* Adds one value for each ray to a channel. It must be 0 for a ray that is not live. */
 void vao_add_rays(const vao_probe *probe, const float values[VAO_FAN], uint32_t channel,
                   vao_reading *sums);
+
+/* The same for a value that all the rays share. */
+static inline void vao_add_to_all(const vao_probe *probe, float value, uint32_t channel,
+                                  vao_reading *sums) {
+    float rays = (float)vao_ray_count(probe->fan->live);
+    sums->values[channel] += rays * value;
+    sums->squares[channel] += rays * square(value);
+}
 
 #endif

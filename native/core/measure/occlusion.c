@@ -1,7 +1,8 @@
 /* Ambient occlusion: the share of the rays' light that nothing stops. */
 #include "measure.h"
 
-static void add_open_rays(const vao_probe *probe, vao_reading *sums) {
+static void add_open_rays(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {
+    (void)measure;
     vao_sight room;
     const float *occlusion = vao_occlusion_at(probe, &room);
     float open[VAO_FAN];
@@ -11,5 +12,9 @@ static void add_open_rays(const vao_probe *probe, vao_reading *sums) {
     vao_add_rays(probe, open, 0, sums);
 }
 
-const vao_measure vao_ambient_occlusion = {
-    .channels = 1, .most = 1, .unseen = {1}, .dark_if_enclosed = true, .add = add_open_rays};
+const vao_measure vao_ambient_occlusion = {.channels = 1,
+                                           .most = 1,
+                                           .unseen = {1},
+                                           .shades = 1,
+                                           .distance_share = 1,
+                                           .add = add_open_rays};

@@ -6,8 +6,8 @@
 
 #define SAMPLING_SHARE 0.3F /* of the progress */
 
-bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_options *options,
-                          int64_t *budget, float start, float end) {
+bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                          const vao_options *options, int64_t *budget, float start, float end) {
     const float least_samples[] = VAO_DETAIL_SAMPLES;
     const float middle = start + SAMPLING_SHARE * (end - start);
     vao_elements elements;
@@ -16,7 +16,7 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_options 
     vao_listing listing;
     vao_task_span(task, start, middle);
     if (!vao_elements_build(task, tracer->stage, &elements) || !vao_task_lap(task, VAO_STEP_WELD) ||
-        !vao_sampling_open(task, tracer, &elements, options, &sampling) ||
+        !vao_sampling_open(task, tracer, &elements, measure, options, &sampling) ||
         !vao_keep_samples(task, &sampling, &refiner) ||
         !vao_sample_surface(task, &sampling, options->quality) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {

@@ -2,12 +2,12 @@
 #ifndef VAO_DETAIL_H
 #define VAO_DETAIL_H
 
-#include "trace/tracer.h"
+#include "measure/measure.h"
 
 /* Adds at most `*budget` triangles, and leaves the rest in it. Takes the task's progress from
  * `start` to `end`, and releases the tracer. */
-bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_options *options,
-                          int64_t *budget, float start, float end);
+bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                          const vao_options *options, int64_t *budget, float start, float end);
 
 /* Gives the new triangles the winding of `given`, where `baked` has been turned from it. */
 void vao_restore_winding(const vao_detail *detail, const vao_mesh *baked, const vao_mesh *given);

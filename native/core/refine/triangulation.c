@@ -57,16 +57,6 @@ uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge) {
     return VAO_NONE;
 }
 
-vao_barycentric vao_barycentric_of(const vec3 points[3]) {
-    vec3 normal = vao_area_normal(points);
-    float size = length(normal);
-    float scale = size > 1e-18F ? 1 / size : 0;
-    normal = scaled(normal, scale);
-    return (vao_barycentric){points[0],
-                             {scaled(cross(subtract(points[2], points[0]), normal), scale),
-                              scaled(cross(normal, subtract(points[1], points[0])), scale)}};
-}
-
 uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 *to) {
     uint32_t entry = VAO_NONE;
     for (int step = 0; step < MOST_STEPS; step++) {

@@ -102,20 +102,6 @@ uint32_t vao_edges_between(const vao_triangulation *mesh, uint32_t a, uint32_t b
 /* The same edge in the other triangle of its patch, or VAO_NONE if it is a source edge. */
 uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge);
 
-/* Barycentric shares in a triangle, as two planes through its first corner. */
-typedef struct {
-    vec3 origin, slopes[2];
-} vao_barycentric;
-
-vao_barycentric vao_barycentric_of(const vec3 points[3]);
-
-static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float shares[3]) {
-    vec3 offset = subtract(point, in->origin);
-    shares[1] = dot(offset, in->slopes[0]);
-    shares[2] = dot(offset, in->slopes[1]);
-    shares[0] = 1 - shares[1] - shares[2];
-}
-
 /* Goes straight from a point on a triangle toward another in its plane, as far as the first source
  * edge. Returns the triangle where it ends, and sets `*to` to that spot. */
 uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 *to);

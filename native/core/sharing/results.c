@@ -78,11 +78,13 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
                              .batch = {scene->meshes, placements, scene->mesh_count, count},
                              .channels = vao_channel_count(options),
                              .common = common,
-                             .rule = vao_common_rule(options),
                              .holders = VAO_NEW(task, uint32_t, count),
                              .users = VAO_ZEROS(task, uint32_t, count),
                              .shared = (shared_result **)VAO_ZEROS(task, shared_result *, count)};
-    results->rule.lightest &= common;
+    for (size_t channel = 0; channel < results->channels; channel++) {
+        results->rules[channel] = vao_common_rule(options, channel);
+        results->rules[channel].lightest &= common;
+    }
     for (size_t i = 0; placements && i < count; i++) {
         placements[i] = scene->placements[i];
     }
@@ -149,7 +151,7 @@ static void count_corners(void *context, size_t begin, size_t end, uint32_t work
             memset(tallies, 0, channels * sizeof *tallies);
         }
         for (size_t channel = 0; channel < channels; channel++) {
-            vao_tally_add(&vote->results->rule, &tallies[channel], values[channel]);
+            vao_tally_add(&vote->results->rules[channel], &tallies[channel], values[channel]);
         }
     }
 }
@@ -219,13 +221,13 @@ static void fill_values(const vao_results *results, shared_result *result, float
     const size_t channels = results->channels;
     const size_t corners = result->mesh->corner_count;
     for (size_t i = 0; i < channels * corners; i++) {
-        values[i] = vao_tally_value(&results->rule, &result->tallies[i]);
+        values[i] = vao_tally_value(&results->rules[i % channels], &result->tallies[i]);
     }
     size_t differing = 0;
     for (size_t corner = 0; corner < corners; corner++) {
         float lightest = result->tallies[channels * corner].lightest;
         float darkest = lesser(result->darkest[corner], lightest);
-        float noise = vao_noise_at(&results->rule, (lightest + darkest) / 2);
+        float noise = vao_noise_at(results->rules, (lightest + darkest) / 2);
         differing += lightest - darkest > CLEAR_DIFFERENCE + NOISE_RANGE * noise;
     }
     result->differs = (double)differing > DIFFERING_SHARE * (double)corners;

@@ -11,7 +11,7 @@ typedef struct {
     vao_scene batch;        /* the same, with shadings for the placements that are baked now */
     uint32_t channels;
     bool common; /* and otherwise the plain average */
-    vao_tally_rule rule;
+    vao_tally_rule rules[VAO_MAX_CHANNELS];
     /* These have one entry for each placement. */
     uint32_t *holders;                 /* the placement whose shading holds its result */
     uint32_t *users;                   /* how many results it holds */

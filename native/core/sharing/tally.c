@@ -18,9 +18,9 @@ static float noise_of(const vao_options *options) {
                                                 : by_quality[options->quality];
 }
 
-vao_tally_rule vao_common_rule(const vao_options *options) {
-    const vao_measure *measure = vao_measure_of(options);
-    return (vao_tally_rule){measure->dark_if_enclosed, measure->most == 1, noise_of(options)};
+vao_tally_rule vao_common_rule(const vao_options *options, size_t channel) {
+    const vao_measure measure = vao_measure_of(options);
+    return (vao_tally_rule){measure.shades >> channel & 1, measure.most == 1, noise_of(options)};
 }
 
 float vao_noise_at(const vao_tally_rule *rule, float value) {

@@ -16,8 +16,8 @@ typedef struct {
     uint32_t votes;
 } vao_tally;
 
-/* The lightest for a map of light and shade. For any other map only the mean makes sense. */
-vao_tally_rule vao_common_rule(const vao_options *options);
+/* The lightest for a channel of light and shade. For any other only the mean makes sense. */
+vao_tally_rule vao_common_rule(const vao_options *options, size_t channel);
 
 void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value);
 

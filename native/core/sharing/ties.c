@@ -263,9 +263,9 @@ bool vao_apply_ties(vao_task *task, const vao_ties *ties, const vao_options *opt
     size_t count = vao_sets_number(ties->sets, ties->slot_count);
     settling sets = {ties, count, VAO_NEW(task, vao_tally, count), VAO_NEW(task, float, count),
                      VAO_ZEROS(task, bool, count)};
-    const vao_tally_rule rule = vao_common_rule(options);
     for (size_t channel = 0; channel < ties->results->channels && vao_task_continues(task);
          channel++) {
+        const vao_tally_rule rule = vao_common_rule(options, channel);
         gather_channel(&sets, &rule, channel);
         close_junctions(&sets);
         scatter_channel(&sets, channel);

@@ -248,6 +248,23 @@ static void find_contents(void *context, size_t begin, size_t end, uint32_t work
     }
 }
 
+/* For light, what has a lamp in it or glows itself is a room, even if it is empty. */
+static void find_lit_rooms(const vao_side_survey *survey) {
+    for (size_t i = 0; survey->lighting && i < survey->hollow_count; i++) {
+        const vao_suspect *hollow = survey->hollows[i];
+        bool lit = vao_mesh_emits(survey->probing.parts[hollow->mesh->placement]->placement->mesh);
+        for (size_t lamp = 0; !lit && lamp < survey->lighting->lamp_count; lamp++) {
+            const vao_lamp *own = &survey->lighting->lamps[lamp];
+            const double world[3] = {own->matrix[0][3], own->matrix[1][3], own->matrix[2][3]};
+            vec3 place = vao_stage_point(&survey->probing.stage, world);
+            vec3 gap = highest(subtract(hollow->low, place), subtract(place, hollow->high));
+            lit = own->kind != VAO_LAMP_SUN && greater(gap.x, greater(gap.y, gap.z)) <= 0;
+        }
+        hollow->mesh->verdicts[hollow->piece].holds |= lit;
+        hollow->mesh->verdicts[hollow->mesh->pieces->count].holds |= lit;
+    }
+}
+
 /* A mesh that is inside out as a whole takes along the pieces that are too open to tell. */
 static void follow_whole(const vao_mesh_sides *mesh) {
     for (size_t i = 0; i < mesh->pieces->count; i++) {
@@ -269,6 +286,7 @@ static bool judge_round(vao_task *task, vao_side_survey *survey) {
         survey->hollow_count +=
             verdict->turned && !verdict->settled && verdict->suspicion == VAO_HOLLOW;
     }
+    find_lit_rooms(survey);
     if (survey->hollow_count > 0 &&
         !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, survey)) {
         return false;

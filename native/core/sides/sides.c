@@ -101,6 +101,8 @@ static bool open_survey(vao_task *task, const vao_layout *layout, const vao_piec
 
 static bool judge_suspects(vao_task *task, const vao_layout *layout, const vao_options *options,
                            vao_side_survey *survey) {
+    bool is_light = options->map == VAO_MAP_LIGHT && options->pack_count == 0;
+    survey->lighting = is_light ? &options->lighting : NULL;
     if (vao_probing_open(task, layout, true, &survey->probing)) {
         for (size_t i = 0; i < survey->suspect_count; i++) {
             uint32_t placement = survey->suspects[i].mesh->placement;

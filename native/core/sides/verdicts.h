@@ -37,7 +37,8 @@ typedef struct {
     size_t suspect_count;
     const vao_suspect **hollows; /* those that are inside out, unless they hold something */
     size_t hollow_count;
-    double distance; /* of the bake, at most */
+    const vao_lighting *lighting; /* null unless light is baked */
+    double distance;              /* of the bake, at most */
 } vao_side_survey;
 
 /* What stops a ray. */

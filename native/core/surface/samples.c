@@ -22,18 +22,20 @@ typedef struct {
 /* A triangle that is being sampled. */
 typedef struct {
     vao_facet facet;
+    size_t triangle;
     vao_burial burial;
     bool may_be_covered; /* by a surface that lies flush against it */
 } target;
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
-                       const vao_options *options, vao_sampling *sampling) {
+                       const vao_measure *measure, const vao_options *options,
+                       vao_sampling *sampling) {
     const vao_stage *stage = tracer->stage;
     size_t triangles = stage->baked.triangles;
     *sampling = (vao_sampling){
         .tracer = tracer,
         .elements = elements,
-        .measure = vao_measure_of(options),
+        .measure = measure,
         .measures_slopes = options->spread == 1 &&
                            elements->topology.unknown_count > elements->topology.cluster_count,
         .evidence = {VAO_ZEROS(task, vao_moments, triangles),
@@ -65,7 +67,7 @@ static bool shares_values_round_corners(const vao_stage *stage, const vao_facet 
 
 static target target_of(const vao_sampling *sampling, const vao_part *part, size_t triangle) {
     const vao_surroundings *seen = &sampling->surroundings[triangle];
-    target own = {vao_facet_of(&sampling->rays, part, triangle), seen->burial,
+    target own = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
                   seen->may_be_covered};
     own.burial.large = own.facet.area > VAO_LARGE_AREA * square(part->reach);
     if (sampling->evidence.triangles[triangle].count == 0 &&
@@ -77,18 +79,41 @@ static target target_of(const vao_sampling *sampling, const vao_part *part, size
     return own;
 }
 
+/* What a fan sees. Burial is judged within the part's reach, however far the measure looks. */
+typedef struct {
+    vao_sight close, far;
+} sights;
+
+static void look(const vao_sampling *sampling, const vao_part *part, vao_fan *fan, sights *seen) {
+    const vao_measure *measure = sampling->measure;
+    if (!measure->endless) {
+        vao_look(sampling->tracer, part, fan, measure->looking, &seen->close);
+        return;
+    }
+    fan->end = INFINITY;
+    vao_look(sampling->tracer, part, fan, measure->looking, &seen->far);
+    fan->end = part->reach;
+    seen->close = seen->far;
+    for (uint32_t rays = seen->far.stopped; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        seen->close.stopped &= seen->far.distance[ray] < fan->end ? ~0U : ~vao_ray_bits[ray];
+    }
+    seen->close.back &= seen->close.stopped;
+}
+
 /* Looks from the surface, or from above the decals that lie on it. Returns the buried share. */
-static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, vao_sight *sight) {
+static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, sights *seen) {
     const vao_tracer *tracer = sampling->tracer;
     const vao_facet *facet = &on->facet;
-    vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
+    const vao_sight *sight = &seen->close;
+    look(sampling, facet->part, fan, seen);
     if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
         return 1;
     }
     float buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
     if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
         vao_step_over_decals(tracer, facet->part, facet->lift, true, fan)) {
-        vao_look(tracer, facet->part, fan, sampling->measure->looking, sight);
+        look(sampling, facet->part, fan, seen);
         buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
     }
     return buried;
@@ -106,24 +131,37 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     own->bright = false;
     for (uint32_t number = first_fan; number < first_fan + fans; number++) {
         vao_fan fan;
-        vao_sight sight;
+        sights seen;
         const vao_directions *local =
             vao_surface_fan(&sampling->rays, &on->facet, own->shares, number, &fan);
-        buried += look_from(sampling, on, &fan, &sight);
-        measure->add(
-            &(vao_probe){tracer, part, &fan, &sight, sampling->measures_slopes ? local->z : NULL},
-            &sums);
-        own->bright |= sight.stopped != fan.live;
+        vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
+        buried += look_from(sampling, on, &fan, &seen);
+        fan.end = measure->endless ? INFINITY : fan.end;
+        const vao_probe probe = {tracer,
+                                 part,
+                                 &fan,
+                                 measure->endless ? &seen.far : &seen.close,
+                                 sampling->measures_slopes ? local->z : NULL,
+                                 on->triangle,
+                                 position};
+        measure->add(measure, &probe, &sums);
+        own->bright |= seen.close.stopped != fan.live;
     }
     float share = 1 / (float)(fans * VAO_FAN);
     vec3 normal = on->facet.frame.z;
+    float means[VAO_MAX_CHANNELS];
     own->variance = 0;
+    for (size_t channel = 0; channel < measure->channels; channel++) {
+        means[channel] = on->facet.usable ? sums.values[channel] * share : measure->unseen[channel];
+        own->variance += greater(sums.squares[channel] * share - square(means[channel]), 0);
+    }
+    if (measure->finish) {
+        measure->finish(means);
+    }
     for (size_t channel = 0; channel < measure->channels; channel++) {
         vec3 slope = sums.slopes[channel];
         values[channel] = (vao_sample_value){
-            on->facet.usable ? sums.values[channel] * share : measure->unseen[channel],
-            scaled(along(slope, normal, -dot(slope, normal)), share)};
-        own->variance += greater(sums.squares[channel] * share - square(values[channel].value), 0);
+            means[channel], scaled(along(slope, normal, -dot(slope, normal)), share)};
     }
     own->buried = buried > 0;
     own->burial = on->burial;

@@ -44,7 +44,8 @@ typedef struct {
 } vao_sampling;
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
-                       const vao_options *options, vao_sampling *sampling);
+                       const vao_measure *measure, const vao_options *options,
+                       vao_sampling *sampling);
 
 /* Adds `counts[i]` samples to triangle i, going on in its sequence, and takes the task's progress
  * to `progress`. */

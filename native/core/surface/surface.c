@@ -36,12 +36,13 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
     return true;
 }
 
-bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_options *options) {
+bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                      const vao_options *options) {
     const vao_stage *stage = tracer->stage;
     vao_elements elements;
     vao_sampling sampling;
     if (!vao_elements_build(task, stage, &elements) || !vao_task_lap(task, VAO_STEP_WELD) ||
-        !vao_sampling_open(task, tracer, &elements, options, &sampling) ||
+        !vao_sampling_open(task, tracer, &elements, measure, options, &sampling) ||
         !vao_sample_surface(task, &sampling, options->quality)) {
         return false;
     }

@@ -6,7 +6,8 @@
 
 /* Fills the shadings of the stage's baked parts. It releases the tracer once it has done with it.
  */
-bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_options *options);
+bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                      const vao_options *options);
 
 /* Its first half: traces the samples, and fills the shadings' exposure. */
 bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality quality);

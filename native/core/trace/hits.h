@@ -60,7 +60,8 @@ typedef struct {
     float distance[VAO_FAN];              /* for a stopped ray */
     vao_surface surfaces[VAO_FAN];        /* likewise, and only if they were asked for */
     uint32_t stopped;
-    uint32_t back; /* stopped by the back of an opaque surface */
+    uint32_t crossed; /* met a surface that lets light through */
+    uint32_t back;    /* stopped by the back of an opaque surface */
     /* How far off the first ray meets an overlay; infinite for none. */
     float first_crossing;
 } vao_sight;

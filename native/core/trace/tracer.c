@@ -18,7 +18,49 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                 : vao_embree_build(task, stage, &tracer->embree);
 }
 
+/* An outline shell has been made clear, and must stay so. */
+static bool keep_solids(vao_task *task, vao_stage *stage) {
+    vao_mesh *meshes = VAO_NEW(task, vao_mesh, stage->part_count);
+    vao_placement *placements = VAO_NEW(task, vao_placement, stage->part_count);
+    vao_part *parts = VAO_NEW(task, vao_part, stage->part_count);
+    bool *is_baked = VAO_ZEROS(task, bool, stage->scene->placement_count); /* for each owner */
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    for (size_t i = 0; i < stage->part_count; i++) {
+        const vao_placement *given = stage->parts[i].placement;
+        is_baked[given->owner] |= i < stage->baked_part_count;
+        meshes[i] = *given->mesh;
+        meshes[i].material_count = given->findings->outline ? meshes[i].material_count : 0;
+        placements[i] = *given;
+        placements[i].mesh = stage->parts[i].instanced ? given->mesh : &meshes[i];
+        placements[i].casts = is_baked[given->owner] ? VAO_CASTS_OWNER : VAO_CASTS_NOBODY;
+        parts[i] = stage->parts[i];
+        parts[i].placement = &placements[i];
+    }
+    stage->parts = parts;
+    return true;
+}
+
+bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer) {
+    if (tracer->solids) {
+        return true;
+    }
+    vao_stage *stage = VAO_NEW(task, vao_stage, 1);
+    tracer->solids = stage ? VAO_ZEROS(task, vao_tracer, 1) : NULL;
+    if (!tracer->solids) {
+        return false;
+    }
+    *stage = *tracer->stage;
+    const vao_options plain = {.simd = options->simd, .embree_only = options->embree_only};
+    return keep_solids(task, stage) && vao_tracer_build(task, stage, &plain, tracer->solids);
+}
+
 void vao_tracer_release(vao_task *task, vao_tracer *tracer) {
+    if (tracer->solids) {
+        vao_embree_release(&tracer->solids->embree);
+        vao_tree_free(task, &tracer->solids->tree);
+    }
     vao_embree_release(&tracer->embree);
     vao_tree_free(task, &tracer->tree);
 }
@@ -58,8 +100,11 @@ static void enter_ground(vao_query *query) {
 }
 
 static void run_query(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                      vao_looking looking, bool any, vao_query *query) {
+                      vao_looking looking, bool any, const float *ends, vao_query *query) {
     vao_query_open(query, tracer->stage, viewer->placement, fan, tolerance_at(viewer, fan));
+    for (int ray = 0; ends && ray < VAO_FAN; ray++) {
+        query->ends[ray] = query->limits[ray] = lesser(ends[ray], query->ends[ray]);
+    }
     query->identifies = looking != VAO_LOOK_DISTANCES;
     query->solid = looking == VAO_LOOK_FIRST_SURFACES;
     if (tracer->ground) {
@@ -112,11 +157,12 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
 }
 
 static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                 vao_looking looking, bool any, vao_sight *sight) {
+                 vao_looking looking, bool any, const float *ends, vao_sight *sight) {
     float fading = tracer->falloff / viewer->reach;
     vao_query query;
-    run_query(tracer, viewer, fan, looking, any, &query);
+    run_query(tracer, viewer, fan, looking, any, ends, &query);
     tracer->walks.read_ends(&query, fading, sight);
+    sight->crossed = query.crossed;
     for (int ray = 0; query.identifies && ray < VAO_FAN; ray++) {
         sight->surfaces[ray] = (vao_surface){VAO_NO_PART, VAO_NO_PART};
     }
@@ -134,7 +180,7 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
             rest.start[vao_first_ray(rays)] = query.limits[vao_first_ray(rays)];
         }
         vao_sight onward;
-        run_query(tracer, viewer, &rest, looking, any, &query);
+        run_query(tracer, viewer, &rest, looking, any, ends, &query);
         tracer->walks.read_ends(&query, fading, &onward);
         sight->stopped |= onward.stopped;
         sight->back |= onward.back;
@@ -148,10 +194,19 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
 
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
               vao_looking looking, vao_sight *sight) {
-    look(tracer, viewer, fan, looking, false, sight);
+    look(tracer, viewer, fan, looking, false, NULL, sight);
 }
 
 void vao_look_for_occlusion(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                             vao_sight *sight) {
-    look(tracer, viewer, fan, VAO_LOOK_DISTANCES, tracer->falloff == 0, sight);
+    look(tracer, viewer, fan, VAO_LOOK_DISTANCES, tracer->falloff == 0, NULL, sight);
+}
+
+void vao_look_up_to(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                    const float ends[VAO_FAN], vao_sight *sight) {
+    if (fan->live) {
+        look(tracer, viewer, fan, VAO_LOOK_DISTANCES, true, ends, sight);
+    } else {
+        memset(sight->occlusion, 0, sizeof sight->occlusion);
+    }
 }

@@ -5,13 +5,14 @@
 #include "embree_scene.h"
 #include "tree.h"
 
-typedef struct {
+typedef struct vao_tracer {
     const vao_stage *stage;
     vao_tree tree; /* has no nodes if Embree traces */
     vao_embree embree;
     vao_walks walks;
     float falloff;
     bool ground;
+    struct vao_tracer *solids; /* null until `vao_tracer_add_solids` */
 } vao_tracer;
 
 typedef enum {
@@ -23,6 +24,8 @@ typedef enum {
 /* Call `vao_tracer_release` afterwards, whether this succeeds or not. */
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer);
+/* Gives it a second tracer, in which each baked owner is alone and opaque. */
+bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer);
 void vao_tracer_release(vao_task *task, vao_tracer *tracer);
 
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
@@ -31,6 +34,10 @@ void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *f
 /* Fills only the sight's `occlusion`, which is faster where any opaque hit will do. */
 void vao_look_for_occlusion(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                             vao_sight *sight);
+
+/* The same for rays that each end where `ends` says. */
+void vao_look_up_to(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                    const float ends[VAO_FAN], vao_sight *sight);
 
 /* Where a ray goes on from after a hit at `distance`, clear of all that coincides with it. */
 float vao_just_past(const vao_part *viewer, const vao_fan *fan, float distance);

@@ -96,8 +96,8 @@ WIDE_INLINE void meet_all_rays(const vao_tree *tree, uint32_t index, vao_query *
         int i = vao_first_ray(rest);
         uint32_t found = rays_within(planes, depths, i, fan, &distance);
         if (any) {
-            ends =
-                wide_select(found & wide_below(distance, wide_all(fan->end)), wide_all(-1), ends);
+            ends = wide_select(found & wide_below(distance, wide_min(ends, wide_all(fan->end))),
+                               wide_all(-1), ends);
         } else {
             distance = marked(query, distance, wide_all(depths[i]));
             ends = wide_min(wide_select(found, distance, wide_all(INFINITY)), ends);
@@ -185,7 +185,8 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     float *end = &query->ends[ray];
     if (any) {
         const float outcomes[2] = {INFINITY, -1}; /* a table, lest it become a branch */
-        uint32_t blocking = found & kinds.opaque & wide_below(distance, wide_all(fan->end));
+        uint32_t blocking =
+            found & kinds.opaque & wide_below(distance, wide_all(lesser(*end, fan->end)));
         *end = lesser(outcomes[blocking != 0], *end);
     } else {
         wide nearest = marked(query, distance, back_if_negative);

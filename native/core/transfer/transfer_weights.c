@@ -108,7 +108,7 @@ static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_n
 }
 
 static float escape_of(const vao_carrying *carry, const sheet *own) {
-    bool may_be_lining = own->has_rim && carry->measure->dark_if_enclosed;
+    bool may_be_lining = own->has_rim && carry->measure->shades & 1;
     return (float)((may_be_lining ? fmin(own->escape, LINING * own->value) : own->escape) /
                    own->area);
 }

@@ -1,6 +1,5 @@
 #include "vertex.h"
 
-#include "measure/measure.h"
 #include "vertex_rays.h"
 
 enum { CHUNK_RAYS = 8192 };
@@ -20,15 +19,23 @@ static void trace_point(const tracing *trace, const vao_point *point, float *val
     }
     vao_fan fan;
     vao_frame frame = vao_vertex_origin(&trace->rays, point, &fan);
+    fan.end = measure->endless ? INFINITY : fan.end;
+    const vao_probe probe = {.tracer = trace->rays.tracer,
+                             .part = point->part,
+                             .fan = &fan,
+                             .triangle = point->triangle,
+                             .position = point->position};
     vao_reading sums = {0};
     for (size_t number = 0; number < trace->rays.fan_count; number++) {
         vao_vertex_fan(&trace->rays, &frame, number, &fan);
-        measure->add(&(vao_probe){.tracer = trace->rays.tracer, .part = point->part, .fan = &fan},
-                     &sums);
+        measure->add(measure, &probe, &sums);
     }
     for (size_t channel = 0; channel < measure->channels; channel++) {
         values[channel] =
             lesser(greater(sums.values[channel] / (float)trace->rays.ray_count, 0), measure->most);
+    }
+    if (measure->finish) {
+        measure->finish(values);
     }
 }
 
@@ -41,8 +48,9 @@ static void trace_points(void *context, size_t begin, size_t end, uint32_t worke
     }
 }
 
-bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_options *options) {
-    tracing trace = {.measure = vao_measure_of(options)};
+bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                       const vao_options *options) {
+    tracing trace = {.measure = measure};
     if (!vao_points_build(task, tracer->stage, &trace.points) ||
         !vao_vertex_rays_open(task, tracer, options, &trace.rays) ||
         !vao_rays_allowed(task, (double)trace.points.count * (double)trace.rays.ray_count) ||

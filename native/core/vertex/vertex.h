@@ -2,9 +2,10 @@
 #ifndef VAO_VERTEX_H
 #define VAO_VERTEX_H
 
-#include "trace/tracer.h"
+#include "measure/measure.h"
 
 /* Fills the values of the stage's baked parts. */
-bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_options *options);
+bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
+                       const vao_options *options);
 
 #endif

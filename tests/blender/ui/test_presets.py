@@ -19,6 +19,7 @@ SHIPPED = [
     "Classic Sphere",
     "Foliage",
     "Level",
+    "Packed Masks",
     "Prop",
 ]
 

@@ -15,6 +15,13 @@ from ..work import LoadError, Work
 _PATCHERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx", ".ply": "ply"}
 
 
+def _why_no_patch(work: Work, route: str) -> str | None:
+    settings = work.settings
+    if work.copies and (route == "fbx" or settings.join or settings.detail != "NONE"):
+        return "A patch adds no geometry"
+    return "A patch reads no lamps" if settings.map == "LIGHT" and route != "fbx" else None
+
+
 def bake_file(work: Work) -> None:
     """Read, bake and write one file. Nothing carries over to the next."""
     source = work.task.input
@@ -28,10 +35,10 @@ def bake_file(work: Work) -> None:
     route = _PATCHERS.get(ending(source))
     if route is None or route != _PATCHERS.get(ending(work.task.output)):
         route = "blender"
-    elif work.copies and (route == "fbx" or work.settings.join or work.settings.detail != "NONE"):
+    elif cause := _why_no_patch(work, route):
         if work.task.in_place:
             raise LoadError(
-                "A patch adds no geometry, so this needs a conversion, which can lose data. "
+                f"{cause}, so this needs a conversion, which can lose data. "
                 "Give --output in place of --in-place"
             )
         route = "blender"

@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ....arrays.geometry import Floats
+from ....arrays.maps import CHANNELS, letters_of
 from ....arrays.settings import Settings
 from ....formats.fbx.colors import write_occlusion
 from ....formats.fbx.geometry import Geometry
@@ -49,15 +50,17 @@ def _patch(work: Work) -> None:
         file = FbxFile(work.task.input.read_bytes())
         origins = load_with_origins(work, file)
     with work.stage("bake"):
-        report, _ = bake_scene(work, _for_values_alone(work.settings), Destination.IN_PLACE)
+        held = _for_values_alone(work.settings)
+        report, _ = bake_scene(work, held, Destination.IN_PLACE)
 
     notes = Remarks()
+    columns = CHANNELS[letters_of(held)][: len(letters_of(work.settings))]
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
         notes.add("A patch cannot split shared meshes. --copies converts the file to do that")
     with work.stage("write"):
         for geometry, users in _users(set(report.baked), origins).items():
-            values = _values(geometry, users, origins)
+            values = _values(geometry, users, origins, columns)
             written = write_occlusion(geometry, values, work.settings, tint=work.tints_paint)
             names = [each.name for each in users]
             layer_names |= dict.fromkeys(names, written.name)
@@ -82,7 +85,7 @@ def _for_values_alone(settings: Settings) -> Settings:
     return dataclasses.replace(
         settings,
         attribute=_VALUES,
-        channel="R",
+        channel=Settings.channel,
         data_type="FLOAT_COLOR",
         multiply_by="",
         shared=Settings.shared if settings.shared == "SPLIT" else settings.shared,
@@ -99,16 +102,18 @@ def _users(baked: set[str], origins: Mapping[Any, Origin]) -> dict[Geometry, lis
     return users
 
 
-def _values(geometry: Geometry, users: Sequence[Any], origins: Mapping[Any, Origin]) -> Floats:
-    """One for each corner in the file. An importer may have made several meshes of it."""
+def _values(
+    geometry: Geometry, users: Sequence[Any], origins: Mapping[Any, Origin], columns: list[int]
+) -> Floats:
+    """A row for each corner in the file. An importer may have made several meshes of it."""
     vertices = geometry.corner_vertices
-    sums, counts = np.zeros((2, len(vertices)))
+    sums, counts = np.zeros((len(vertices), len(columns))), np.zeros(len(vertices))
     for mesh, count in Counter(obj.data for obj in users).items():
         domain = mesh.color_attributes[_VALUES].domain
-        baked = meshes.in_domain(attributes.read(mesh, _VALUES)[:, 0], mesh, domain, "CORNER")
+        baked = meshes.in_domain(attributes.read(mesh, _VALUES)[:, columns], mesh, domain, "CORNER")
         sums[origins[mesh].corners] += baked * count
         counts[origins[mesh].corners] += count
-    values: Floats = (sums / np.maximum(counts, 1)).astype(np.float32)
+    values: Floats = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
     if not (known := counts > 0).all():  # the corners of a broken face take their vertex's value
         compact = np.unique(vertices, return_inverse=True)[1].astype(np.uint32)
         means = meshes.vertex_means(values[known], compact[known], int(compact.max()) + 1)

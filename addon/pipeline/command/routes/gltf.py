@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 
+from ....arrays.maps import kind_of, label_of, turned_normals
 from ....formats.gltf import colors, occlusion_map
 from ....formats.gltf.decoders import Decoders
 from ....formats.gltf.document import Document, reading
 from ....formats.gltf.meshes import Meshes
 from ....formats.gltf.scenes import Scenes
 from ....formats.gltf.targets import Target, targets_of
+from ....formats.gltf.transforms import Z_UP
 from ....scene.report import Remarks
 from ...files import deliver
 from ...patch.bake import bake_scenes
@@ -29,9 +31,11 @@ def bake_file(work: Work) -> None:
         meshes = Meshes(document, settings.transparency)
         scenes = Scenes(document, meshes, settings)
     with work.stage("bake"):
-        name = settings.attribute or "AO"
+        name = settings.attribute or label_of(settings)
         baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), name, work.show)
     work.record(report)
+    if kind_of(settings) == "BENT_NORMAL":
+        baked = [each._replace(values=turned_normals(each.values, Z_UP.T)) for each in baked]
     with work.stage("write"):
         warnings = Remarks()
         with reading("a mesh or its material"):

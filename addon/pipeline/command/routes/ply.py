@@ -21,7 +21,8 @@ def bake_file(work: Work) -> None:
     work.record(report)
 
     with work.stage("write"):
-        values = np.ones(file.elements[VERTEX].count, np.float32)  # a vertex in no face is open
+        shape = file.elements[VERTEX].count, baked.values.shape[1]
+        values = np.ones(shape, np.float32)  # a vertex in no face is open
         values[vertices] = baked.values
         data, moved = with_occlusion(
             file, values, work.settings, tint=work.tints_paint, linear=work.ply_colors == "LINEAR"

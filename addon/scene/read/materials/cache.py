@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from ....arrays.geometry import Alpha, Wrap
+from .graph import tree_of
 from .nodes import TreeReader
 from .signals import Coordinates, Textured, Unreadable
 from .texels import Texels, read_texels
@@ -55,7 +55,7 @@ class MaterialCache:
         return [remark for remark in remarks if remark]
 
     def _read(self, material: Any) -> Reading:
-        if material.node_tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
+        if tree_of(material) is None:
             return OPAQUE
         reader = TreeReader()
         opacity = reader.opacity(material.node_tree)

@@ -14,9 +14,15 @@ from .signals import Axis, Coordinates, Signal, Unreadable
 
 def mapped(coordinates: Coordinates, mapping: Socket) -> Coordinates:
     """The coordinates after a Mapping node."""
-    kind = mapping.node.vector_type
-    if kind == "NORMAL" or any(axis.wrap is not None for axis in coordinates):
+    if mapping.node.vector_type == "NORMAL" or any(axis.wrap is not None for axis in coordinates):
         raise Unreadable("a Mapping node that is set to Normal or follows a wrap")
+    planar = np.array(matrix_of(mapping))[:2, [0, 1, 3]]
+    rows = planar @ [coordinates.x.row, coordinates.y.row, (0, 0, 1)]
+    return Coordinates(*(Axis(coordinates.x.uv_map, tuple(row)) for row in rows))
+
+
+def matrix_of(mapping: Socket) -> Matrix:
+    kind = mapping.node.vector_type
     matrix = Matrix.LocRotScale(
         None if kind == "VECTOR" else _vector(mapping.input("Location")),
         Euler(_vector(mapping.input("Rotation"))),
@@ -24,9 +30,7 @@ def mapped(coordinates: Coordinates, mapping: Socket) -> Coordinates:
     )
     if kind == "TEXTURE":
         matrix.invert_safe()
-    planar = np.array(matrix)[:2, [0, 1, 3]]
-    rows = planar @ [coordinates.x.row, coordinates.y.row, (0, 0, 1)]
-    return Coordinates(*(Axis(coordinates.x.uv_map, tuple(row)) for row in rows))
+    return matrix
 
 
 def wrapped(axis: Axis, operation: str, limits: Sequence[Signal]) -> Axis:

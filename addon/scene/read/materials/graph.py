@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import bpy
+
+
+def tree_of(block: Any) -> Any:
+    """The nodes of a material, a world or a lamp, if they count."""
+    return block.node_tree if bpy.app.version >= (5, 0) or block.use_nodes else None
+
 
 class Socket(NamedTuple):
     """A socket, and the use of the node tree that it is in."""

@@ -15,7 +15,7 @@ LUMINANCE = (0.2126, 0.7152, 0.0722, 0.0)
 
 
 class Unreadable(Exception):
-    """The message finishes the sentence "Its alpha depends on ..."."""
+    """The message finishes the sentence "It depends on ..."."""
 
 
 class Axis(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....arrays.geometry import Floats, Indices, Material, Materials
-from .cache import OPAQUE, MaterialCache, Reading
+from .cache import OPAQUE, MaterialCache
 from .signals import Coordinates
 
 
@@ -29,7 +29,9 @@ def materials_of(mesh: Any, materials: Sequence[Any], cache: MaterialCache) -> M
     return Materials(
         tuple(map(Material, (reading.alpha for reading in readings), culled)),
         np.repeat(face_slots, face_sizes - 2),
-        _uvs(mesh, readings, np.repeat(face_slots, face_sizes)) if textured else None,
+        placed_uvs(mesh, [each.at for each in readings], np.repeat(face_slots, face_sizes))
+        if textured
+        else None,
     )
 
 
@@ -40,11 +42,12 @@ def _face_slots(mesh: Any, slot_count: int) -> Indices:
     return slots.clip(0, slot_count - 1).astype(np.uint32)
 
 
-def _uvs(mesh: Any, readings: Sequence[Reading], corner_slots: Indices) -> Floats:
+def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: Indices) -> Floats:
+    """Each corner's place in the image of its slot."""
     users: dict[Coordinates, list[int]] = {}
-    for slot, reading in enumerate(readings):
-        if reading.at:
-            users.setdefault(reading.at, []).append(slot)
+    for slot, at in enumerate(places):
+        if at:
+            users.setdefault(at, []).append(slot)
     uv_maps = {name: _uv_map(mesh, name) for name in {at.x.uv_map for at in users}}
     uvs = np.zeros((len(corner_slots), 2), np.float32)
     for at, slots in users.items():

@@ -1,7 +1,10 @@
-"""Reads one byte from each texel of an image."""
+"""Reads an image: one byte from each texel, or a small copy in colour."""
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,24 +21,54 @@ _LINEAR = np.float32(np.where(LEVELS > 0.04045, ((LEVELS + 0.055) / 1.055) ** 2.
 
 def read_texels(image: Any, weights: tuple[float, ...]) -> Texels:
     """The sum of the linear channels times their weights, bottom row first."""
+    with _loaded(image):
+        if weights == ALPHA and image.channels < 4:
+            return np.full((1, 1), 255, np.uint8)
+        encoded = weights != ALPHA and _is_encoded(image)
+        pixels = _pixels(image)
+    flat = pixels.reshape(-1, pixels.shape[2])
+    texels = np.empty(len(flat), np.uint8)
+    for start in range(0, len(flat), _BAND):
+        texels[start : start + _BAND] = _levels(flat[start : start + _BAND], weights, encoded)
+    return texels.reshape(pixels.shape[:2])
+
+
+def read_colors(image: Any, widest: int) -> Floats:
+    """Linear means over blocks of texels, (height, width, 3), at most `widest` either way."""
+    with _loaded(image):
+        encoded, pixels = _is_encoded(image), _pixels(image)
+    rows, columns = (
+        np.linspace(0, size, min(size, widest) + 1).astype(int) for size in pixels.shape[:2]
+    )
+    means = []
+    for start, end in itertools.pairwise(rows):
+        band = pixels[start:end, :, [min(each, pixels.shape[2] - 1) for each in range(3)]]
+        band = np.take(_LINEAR, (band * 255 + 0.5).astype(np.uint8)) if encoded else band
+        means.append(np.add.reduceat(band.mean(axis=0), columns[:-1]) / np.diff(columns)[:, None])
+    return np.nan_to_num(np.array(means, np.float32), posinf=0).clip(0)
+
+
+@contextmanager
+def _loaded(image: Any) -> Iterator[None]:
     if image.source == "TILED":
         raise Unreadable(f'the UDIM image "{image.name}"')
     was_loaded = image.has_data
-    width, height = image.size
-    if width * height == 0:
+    if 0 in image.size[:]:
         raise Unreadable(f'the missing image "{image.name}"')
-    if weights == ALPHA and image.channels < 4:
-        return np.full((1, 1), 255, np.uint8)
-    encoded = weights != ALPHA and not image.is_float and image.colorspace_settings.name == "sRGB"
-    # Blender hands over pixels only as floats, and all at once: 16 bytes a texel.
-    pixels = np.empty((width * height, image.channels), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
+    yield
     if not was_loaded:
         image.buffers_free()
-    texels = np.empty(len(pixels), np.uint8)
-    for start in range(0, len(pixels), _BAND):
-        texels[start : start + _BAND] = _levels(pixels[start : start + _BAND], weights, encoded)
-    return texels.reshape(height, width)
+
+
+def _is_encoded(image: Any) -> bool:
+    return not image.is_float and image.colorspace_settings.name == "sRGB"
+
+
+def _pixels(image: Any) -> Floats:
+    """Blender hands them over only as floats, and all at once: 16 bytes a texel."""
+    pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    return pixels
 
 
 def _levels(pixels: Floats, weights: tuple[float, ...], encoded: bool) -> Floats:

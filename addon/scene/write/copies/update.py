@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ....arrays.geometry import Floats, Shading
+from ....arrays.maps import kind_of, letters_of, turned_normals
 from ....arrays.settings import Settings
 from ...read.gather import Gathered, Target
 from ...read.parts import ITSELF, Part
@@ -203,7 +204,13 @@ class Update:
         templates = list({copy.data: None for copy in parts})
         weights = dict(zip(templates, vertex_weights(templates, mask), strict=True)) if mask else {}
         members = [
-            Member(c.data, c.part.matrix, shading.values, target.selected, weights.get(c.data))
+            Member(
+                c.data,
+                c.part.matrix,
+                self._in_world(shading.values, c.part),
+                target.selected,
+                weights.get(c.data),
+            )
             for c, (target, shading) in joining.items()
             if c.part
         ]
@@ -224,11 +231,15 @@ class Update:
             shaded.append(Shaded(result, [copy]))
         return shaded
 
+    def _in_world(self, values: Floats, part: Part) -> Floats:
+        is_direction = kind_of(self._settings) == "BENT_NORMAL"
+        return turned_normals(values, part.matrix) if is_direction else values
+
     def _start_of(self, copy: Copy, state: str) -> bpy.types.Mesh:
         """The mesh to write on: the copy's present one, if it holds a bake that this one spares."""
         settings, template = self._settings, copy.data
         assert template
-        output = f"{attributes.target_name(template, settings)}/{settings.channel}"
+        output = f"{attributes.target_name(template, settings)}/{letters_of(settings)}"
         copy.record = {"template": state, "outputs": {output: True}}
         old = self._old(copy)
         spared = set(old[COPY].get("outputs", ())) if old else set()

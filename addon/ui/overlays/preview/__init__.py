@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import bpy
 
+from ....arrays.maps import letters_of
 from ...windows import Overlay
 from .cache import SurfaceCache
 from .drawing import draw
 from .outlines import free_textures
-from .surfaces import LOOKS, Style
+from .surfaces import LOOKS, PACKED_CHANNELS, Style
 
-__all__ = ["LOOKS", "cache", "show"]
+__all__ = ["LOOKS", "PACKED_CHANNELS", "cache", "show"]
 
 cache = SurfaceCache()
 
@@ -20,8 +21,9 @@ def _draw(context: bpy.types.Context) -> None:
     shading = space.shading
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray):
         return  # the artist wants to see through
-    panel = context.scene.vertex_ao
-    style = Style(panel.attribute, panel.channel, context.scene.vertex_ao_display.look)
+    panel, display = context.scene.vertex_ao, context.scene.vertex_ao_display
+    channel = display.packed_channel if panel.pack else letters_of(panel)
+    style = Style(panel.attribute, panel.map, panel.pack, channel, display.look)
     surfaces = cache.of_view_layer(context.evaluated_depsgraph_get(), style)
     baked, unbaked = surfaces.baked, surfaces.unbaked
     if space.local_view or space.use_local_collections or not space.show_object_viewport_mesh:

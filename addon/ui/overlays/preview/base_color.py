@@ -1,4 +1,4 @@
-"""A material's base colour, as far as it is a tint times an image times painted colours."""
+"""A material's base colour, as far as the preview can draw it."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from ....arrays.geometry import Floats
-from ....scene.read import meshes
-from ....scene.read.materials.graph import Scope, Socket
+from ....scene.read.materials.colors import ColorReader
+from ....scene.read.materials.graph import tree_of
 from ....scene.read.materials.nodes import TreeReader
 from ....scene.read.materials.signals import (
     ALPHA,
@@ -19,10 +19,7 @@ from ....scene.read.materials.signals import (
     Unreadable,
     uv_coordinates,
 )
-from ....scene.write import shader_nodes, wiring
-
-_DEEPEST = 12  # nodes in a row
-_PLAIN = (0.8, 0.8, 0.8)  # Blender's default surface
+from ....scene.read.materials.slots import placed_uvs
 
 
 class BaseColor(NamedTuple):
@@ -33,60 +30,19 @@ class BaseColor(NamedTuple):
     image_is_color: bool = False
     cut_out: bool = False  # the image's alpha makes holes
 
-    def times(self, other: BaseColor) -> BaseColor:
-        return (self if self.image else other)._replace(
-            tint=tuple(np.multiply(self.tint, other.tint)),
-            paint=other.paint if self.paint is None else self.paint,
-        )
-
     def image_coordinates(self, mesh: bpy.types.Mesh) -> Floats:
-        name = self.at.x.uv_map
-        for layer in mesh.uv_layers:
-            if layer.name == name or (not name and layer.active_render):
-                rows = np.array([self.at.x.row, self.at.y.row], np.float32)
-                return meshes.column(layer.uv, "vector", np.float32, 2) @ rows[:, :2].T + rows[:, 2]
-        return np.zeros((len(mesh.loops), 2), np.float32)
-
-
-class _Reader(TreeReader):
-    def color(self, socket: Socket, depth: int = 0) -> BaseColor:
-        """Of a shader or a colour. Past a node that mixes or adjusts, its main input counts."""
-        origin = socket.origin()
-        node = origin.node
-        if not origin.socket.is_output or node.type == "RGB":
-            is_color = origin.socket.type == "RGBA"
-            return BaseColor(tuple(origin.socket.default_value)[:3] if is_color else _PLAIN)
-        if node.type == "TEX_IMAGE" and node.image:
-            at = uv_coordinates()
-            with contextlib.suppress(Unreadable):
-                at = self._coordinates(origin.input("Vector"))
-            return BaseColor(image=node.image.original, at=at, image_is_color=True)
-        if node.type == "VERTEX_COLOR":
-            return BaseColor(paint=node.layer_name)
-        if node.type == "ATTRIBUTE":
-            return BaseColor(paint=node.attribute_name or None)
-        inputs = [
-            Socket(origin.scope, each)
-            for each in node.inputs
-            if each.enabled and each.type in ("RGBA", "SHADER")
-        ]
-        if node.type in ("MIX_SHADER", "ADD_SHADER"):
-            inputs = [each for each in inputs if each.origin().node.type != "BSDF_TRANSPARENT"]
-        if not inputs or depth == _DEEPEST or node.type.startswith("TEX_"):
-            return BaseColor(_PLAIN)
-        if getattr(node, "blend_type", "") == "MULTIPLY" and not wiring.is_ours(node):
-            return self.color(inputs[0], depth + 1).times(self.color(inputs[1], depth + 1))
-        return self.color(inputs[0], depth + 1)
+        return placed_uvs(mesh, [self.at], np.zeros(len(mesh.loops), np.uint32))
 
 
 def base_color(material: bpy.types.Material | None) -> BaseColor:
     if material is None:
         return BaseColor(paint="")
-    tree = shader_nodes.tree_of(material)
-    output = tree and (tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES"))
-    if not output:
+    tree = tree_of(material)
+    surface = tree and ColorReader(from_camera=True).output(tree)
+    if not surface:
         return BaseColor(tuple(material.diffuse_color)[:3])
-    color = _Reader().color(Socket(Scope(tree), output.inputs["Surface"]))
+    shown = surface.emission if surface.base.is_black else surface.base
+    color = BaseColor(shown.tint, shown.attribute, shown.image, shown.at, shown.image is not None)
     with contextlib.suppress(Unreadable):
         opacity = TreeReader(glass=False).opacity(tree)
         if isinstance(opacity, Textured):

@@ -14,6 +14,7 @@ import numpy as np
 from ....arrays.declaration import Choice
 from ....arrays.geometry import Floats, Indices, Material, Materials, Mesh
 from ....arrays.job import inward_materials
+from ....arrays.maps import CHANNELS
 from ....scene.read import attribute_arrays, meshes
 from ....scene.read.shapes import shown_mesh
 from ....scene.write import attributes
@@ -23,7 +24,7 @@ from .base_color import BaseColor, base_color
 from .drawing import Part, Surface, batch, vertex_buffer
 
 LOOKS = (
-    Choice("AO", 0, "AO", "The baked channel alone, in gray"),
+    Choice("AO", 0, "Bake", "The bake alone"),
     Choice("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
     Choice("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
     Choice(
@@ -31,13 +32,24 @@ LOOKS = (
     ),
     Choice("EDGES", 4, "Added", "The edges that Add Detail has added, in orange"),
 )
+PACKED_CHANNELS = (
+    Choice("RGB", 0, "RGB", "Red, green and blue together"),
+    Choice("R", 1, "R", "Red alone, in gray"),
+    Choice("G", 2, "G", "Green alone, in gray"),
+    Choice("B", 3, "B", "Blue alone, in gray"),
+    Choice("A", 4, "A", "Alpha alone, in gray"),
+)
 _RED, _ORANGE = np.array([(1, 0.02, 0.02), (1, 0.25, 0)], np.float32)
 _LINE_LIFT = 0.002
 _ERROR_RANGE = 0.015, 0.06  # from the first tint to full red
 
 
 class Style(NamedTuple):
+    """What the preview shows. The first four name the attribute, as those of `Settings` do."""
+
     attribute: str
+    map: str
+    pack: bool
     channel: str
     look: str
 
@@ -60,7 +72,7 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
         colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
-        baked = _corner_colors(mesh, geometry, target)[:, attributes.CHANNELS[style.channel]]
+        baked = _corner_colors(mesh, geometry, target)[:, CHANNELS[style.channel]]
         base = np.ones((len(baked), 3), np.float32)
         if colored:
             # The material may already multiply by the very channels that were baked.

@@ -1,0 +1,35 @@
+"""What lights a scene, as plain data for the core. vertex_ao.h says more of each field."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .geometry import Color, Doubles
+
+
+class LampKind(enum.IntEnum):
+    SUN = 0
+    POINT = 1
+    SPOT = 2
+    RECTANGLE = 3
+    ELLIPSE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Lamp:
+    kind: LampKind
+    matrix: Doubles  # (4, 4); it shines along its own -Z, and a flat one is 1 wide
+    color: tuple[float, ...]  # times the watts
+    radius: float = 0
+    angle: float = 0  # across a sun, a spot's cone, or the spread of a flat lamp
+    blend: float = 0
+    solid: bool = False
+    shadowless: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Lighting:
+    lamps: Sequence[Lamp] = ()
+    world: Color | None = None  # by longitude and latitude

@@ -1,0 +1,38 @@
+"""Pack Channels: a map, a distance and a tone for each of the four channels."""
+
+from __future__ import annotations
+
+import bpy
+
+from ...arrays.maps import PACK_SETTINGS, UNPACKED, WITH_DISTANCE
+from ...arrays.settings import DECLARATIONS
+from .fields import draw_number, labelled
+from .sidebar import SubPanel, form
+
+
+class VERTEX_AO_PT_pack(SubPanel, bpy.types.Panel):
+    bl_label = "Pack Channels"
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(context.scene.vertex_ao, "pack", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        panel = context.scene.vertex_ao
+        self.layout.active = panel.pack
+        for index, name in enumerate(PACK_SETTINGS.values()):
+            header, body = self.layout.panel(f"vertex_ao_{name}", default_closed=True)
+            header.prop(panel, name)
+            if body is None or getattr(panel, name) == UNPACKED:
+                continue
+            column = form(body)
+            if getattr(panel, name) in WITH_DISTANCE:
+                draw_number(labelled(column, "Distance"), panel, "pack_distance", index)
+            for tone in ("pack_strength", "pack_contrast", "pack_floor", "pack_invert"):
+                declared = DECLARATIONS[tone]
+                column.prop(
+                    panel,
+                    tone,
+                    index=index,
+                    text=declared.label,
+                    slider=declared.subtype == "FACTOR",
+                )

@@ -1,0 +1,106 @@
+#include "colors.h"
+
+#include "geometry/opacity.h"
+
+enum { MOST_TAPS = 256, CORNER_TAPS = 32, CHUNK = 2048 };
+
+static const vao_color *color_of(const vao_coloring *coloring, size_t triangle) {
+    return &coloring->slots[coloring->triangle_slots[triangle]];
+}
+
+static float interpolated(const float *values, size_t stride, const uint32_t corners[3], float u,
+                          float v) {
+    float first = values[stride * corners[0]];
+    return first + u * (values[stride * corners[1]] - first) +
+           v * (values[stride * corners[2]] - first);
+}
+
+static vec3 color_at(const vao_coloring *coloring, const vao_mesh *mesh, size_t triangle, float u,
+                     float v) {
+    const uint32_t *corners = &mesh->triangles[3 * triangle];
+    const vao_color *color = color_of(coloring, triangle);
+    size_t texel = 0;
+    if (color->width > 1 || color->height > 1) {
+        texel = vao_texel_at(color->width, color->height, color->wraps,
+                             interpolated(coloring->uvs, 2, corners, u, v),
+                             interpolated(coloring->uvs + 1, 2, corners, u, v));
+    }
+    vec3 found = texel == VAO_NO_TEXEL ? (vec3){0} : vao_vector_at(color->image, texel);
+    const float *tints = coloring->tints;
+    return tints ? tinted(found, (vec3){interpolated(tints, 3, corners, u, v),
+                                        interpolated(tints + 1, 3, corners, u, v),
+                                        interpolated(tints + 2, 3, corners, u, v)})
+                 : found;
+}
+
+vec3 vao_base_color(const vao_mesh *mesh, size_t triangle, float u, float v) {
+    if (mesh->base_color.slot_count == 0) {
+        return (vec3){VAO_PLAIN_GRAY, VAO_PLAIN_GRAY, VAO_PLAIN_GRAY};
+    }
+    vec3 color = color_at(&mesh->base_color, mesh, triangle, u, v);
+    return (vec3){clamp01(color.x), clamp01(color.y), clamp01(color.z)};
+}
+
+vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v) {
+    return vao_mesh_emits(mesh) ? scaled(color_at(&mesh->emission, mesh, triangle, u, v),
+                                         vao_opacity(mesh, triangle, u, v))
+                                : (vec3){0};
+}
+
+/* Spreads any number of taps evenly over a triangle, as the shares of its corners. */
+static vec3 tap_shares(uint32_t tap, uint32_t count) {
+    float from_first = sqrtf(((float)tap + 0.5F) / (float)count);
+    float across = fraction(0x80000000U + tap * 0x9E3779B9U);
+    return (vec3){1 - from_first, from_first * (1 - across), from_first * across};
+}
+
+/* About one for each texel that the triangle covers, so that a small bright mark is found. */
+static uint32_t taps_for_emission(const vao_mesh *mesh, size_t triangle) {
+    const vao_color *color = color_of(&mesh->emission, triangle);
+    float texels = (float)color->width * (float)color->height;
+    if (texels == 1) {
+        return mesh->emission.tints || vao_material_of(mesh, triangle)->alpha.image ? 16 : 1;
+    }
+    vec3 points[3];
+    for (size_t k = 0; k < 3; k++) {
+        const float *uv = &mesh->emission.uvs[2 * (size_t)mesh->triangles[3 * triangle + k]];
+        points[k] = (vec3){uv[0], uv[1], 0};
+    }
+    return (uint32_t)lesser(4 + length(vao_area_normal(points)) / 2 * texels, MOST_TAPS);
+}
+
+float vao_mean_emission(const vao_mesh *mesh, size_t triangle) {
+    uint32_t count = taps_for_emission(mesh, triangle);
+    float sum = 0;
+    for (uint32_t tap = 0; tap < count; tap++) {
+        vec3 shares = tap_shares(tap, count);
+        sum += brightness(vao_emission(mesh, triangle, shares.y, shares.z));
+    }
+    return sum / (float)count;
+}
+
+bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors) {
+    vec3 *sums = VAO_ZEROS(task, vec3, mesh->corner_count);
+    float *weights = VAO_ZEROS(task, float, mesh->corner_count);
+    for (size_t triangle = 0; triangle < mesh->triangle_count && vao_task_continues(task);
+         triangle++) {
+        vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
+                          vao_mesh_point(mesh, triangle, 2)};
+        float area = length(vao_area_normal(points)) + 1e-30F;
+        for (uint32_t tap = 0; tap < CORNER_TAPS; tap++) {
+            vec3 at = tap_shares(tap, CORNER_TAPS);
+            vec3 color = vao_base_color(mesh, triangle, at.y, at.z);
+            const float shares[3] = {at.x, at.y, at.z};
+            for (size_t k = 0; k < 3; k++) {
+                uint32_t corner = mesh->triangles[3 * triangle + k];
+                sums[corner] = along(sums[corner], color, area * square(shares[k]));
+                weights[corner] += area * square(shares[k]);
+            }
+        }
+    }
+    for (size_t corner = 0; corner < mesh->corner_count && vao_task_continues(task); corner++) {
+        vec3 mean = weights[corner] > 0 ? scaled(sums[corner], 1 / weights[corner]) : (vec3){0};
+        memcpy(&colors[3 * corner], &mean, sizeof mean);
+    }
+    return vao_task_continues(task);
+}

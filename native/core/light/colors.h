@@ -1,0 +1,31 @@
+/* The colours of surfaces. A `vec3` holds linear red, green and blue here. */
+#ifndef VAO_COLORS_H
+#define VAO_COLORS_H
+
+#include "base/task.h"
+#include "geometry/mesh.h"
+
+/* That of Blender's default surface, for a mesh with no colours and for the ground. */
+#define VAO_PLAIN_GRAY 0.8F
+
+static inline vec3 tinted(vec3 light, vec3 color) {
+    return (vec3){light.x * color.x, light.y * color.y, light.z * color.z};
+}
+
+/* How much a colour matters. All channels count alike, and so does a lamp that takes light away. */
+static inline float brightness(vec3 color) {
+    return (fabsf(color.x) + fabsf(color.y) + fabsf(color.z)) / 3;
+}
+
+/* `u` and `v` are the shares of the triangle's second and third corners. */
+vec3 vao_base_color(const vao_mesh *mesh, size_t triangle, float u, float v);
+/* The radiance of either side, times the opacity. */
+vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v);
+
+/* The mean brightness of a triangle's emission. */
+float vao_mean_emission(const vao_mesh *mesh, size_t triangle);
+
+/* As `vao_corner_colors`. The mesh must have passed its checks. */
+bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors);
+
+#endif

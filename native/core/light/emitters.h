@@ -1,0 +1,60 @@
+/* All that shadow rays are aimed at, in stage space: lamps, emissive triangles and the brightest
+ * patches of the world. */
+#ifndef VAO_EMITTERS_H
+#define VAO_EMITTERS_H
+
+#include "geometry/stage.h"
+#include "world.h"
+
+typedef enum {
+    VAO_EMITTER_DISTANT,
+    VAO_EMITTER_BULB, /* a point or spot lamp */
+    VAO_EMITTER_RECTANGLE,
+    VAO_EMITTER_ELLIPSE,
+    VAO_EMITTER_TRIANGLE
+} vao_emitter_kind;
+
+typedef struct {
+    vao_emitter_kind kind;
+    /* A sphere round it. For a distant one, its direction and the sine of its angular radius. */
+    vec3 centre;
+    float radius;
+    /* The light that it gives a surface that faces it from a distance of 1, if it were a point. */
+    float power;
+    bool shadowless;
+    union {
+        struct {
+            vec3 color;   /* as `power` */
+            vec3 rows[3]; /* turn a direction into a spot's space, in which it shines along +Z */
+            float rim;    /* the cosine of its cone there; below -1 for a point lamp */
+            float blend;  /* the rise in that cosine over which it fades in */
+            vec3 axis;
+            float widest; /* the cosine of a cone round `axis` that holds the true one */
+            bool solid;   /* a ball, and not a disc that faces each receiver */
+        } round;
+        struct {
+            vec3 corner, sides[2], normal;
+            float area;
+            vec3 radiance;      /* of a lamp */
+            float spread, gain; /* its half-angle's tangent, or infinite; what keeps its power */
+            const vao_placement *placement; /* of a triangle */
+            uint32_t triangle;
+        } flat;
+    };
+} vao_emitter;
+
+typedef struct {
+    vao_emitter *items;
+    size_t count;
+} vao_emitters;
+
+/* Suns and patches of the world go into `distant`, and all else into `local`. */
+bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,
+                       const vao_world *world, vao_emitters *distant, vao_emitters *local);
+
+/* The emission of an instanced part is left to the rays that hit it: there is too much to list. */
+static inline bool vao_emission_is_listed(const vao_part *part) {
+    return !part->instanced;
+}
+
+#endif

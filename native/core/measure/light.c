@@ -1,0 +1,66 @@
+/* Light: the irradiance over pi, which is how bright a white diffuse surface would be. */
+#include "light/light.h"
+#include "measure.h"
+
+static float channel_of(vec3 color, uint32_t channel) {
+    return channel == 0 ? color.x : channel == 1 ? color.y : color.z;
+}
+
+static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options *options,
+                          vao_measure *measure) {
+    measure->context = vao_light_prepare(task, tracer, options);
+    return measure->context != NULL;
+}
+
+/* The normal that a renderer would shade this spot by. */
+static vec3 smooth_normal(const vao_probe *probe) {
+    const vao_stage *stage = probe->tracer->stage;
+    vec3 points[3];
+    vao_triangle_points(stage, probe->triangle, points);
+    float shares[3];
+    const vao_barycentric plane = vao_barycentric_of(points);
+    vao_shares_at(&plane, probe->position, shares);
+    vec3 normal = {0};
+    for (int k = 0; k < 3; k++) {
+        normal = along(normal, stage->normals[stage->triangle_corners[probe->triangle].of[k]],
+                       clamp01(shares[k]));
+    }
+    normal = unit_or(normal, probe->fan->facing);
+    return dot(normal, probe->fan->facing) > 0 ? normal : probe->fan->facing;
+}
+
+static void add_light(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {
+    const vao_light *light = measure->context;
+    const vao_fan *fan = probe->fan;
+    if (!fan->live) {
+        return;
+    }
+    const vao_receiver receiver = {probe->part, fan->origin, fan->facing, smooth_normal(probe)};
+    uint32_t bits = mix_bits(hash_point(fan->origin) + light->seed,
+                             hash_point(vao_direction(&fan->directions, 0)));
+    vec3 lights[VAO_FAN];
+    vao_gather(light, &receiver, fan, probe->sight, bits, lights);
+    vao_direct direct = vao_direct_light(probe->tracer, &light->forest, &receiver, ~bits);
+
+    /* The direct light counts for each ray, so that it weighs as much as they all do. */
+    const float rays = (float)vao_ray_count(fan->live);
+    for (uint32_t channel = 0; channel < measure->channels; channel++) {
+        float values[VAO_FAN];
+        for (int ray = 0; ray < VAO_FAN; ray++) {
+            bool live = fan->live & vao_ray_bits[ray];
+            values[ray] = live ? channel_of(add(lights[ray], direct.light), channel) : 0;
+        }
+        vao_add_rays(probe, values, channel, sums);
+        sums->squares[channel] += rays * rays * channel_of(direct.variance, channel);
+        sums->slopes[channel] = along(sums->slopes[channel], direct.slopes[channel], rays);
+    }
+}
+
+const vao_measure vao_baked_light = {.channels = 3,
+                                     .most = INFINITY,
+                                     .looking = VAO_LOOK_SURFACES,
+                                     .shades = 7,
+                                     .endless = true,
+                                     .distance_share = 1,
+                                     .prepare = prepare_light,
+                                     .add = add_light};
