@@ -23,10 +23,10 @@ LAMPS, SPOTS, TRUE_SAMPLES, RUNS = 20, 2000, 1024, 3
 MAPS = ("CURVATURE", "THICKNESS", "HEIGHT", "SKY", "BENT_NORMAL")
 
 METHOD = f"""\
-Light: a sun, a sky and {LAMPS} point lamps above the floors, with 2 bounces, against Cycles' Diffuse
-bake at {bakers.CYCLES_SAMPLES} samples. The surface error is the RMS difference, with both cut off at 1,
-from Cycles at {3 * TRUE_SAMPLES:,} samples on those of {SPOTS:,} random spots that are not buried.
-The other maps are times over that of AO, at default settings."""
+Light: a sun, a sky and {LAMPS} point lamps above the floors, with 2 bounces, against Cycles'
+Diffuse bake at {bakers.CYCLES_SAMPLES} samples. The surface error is the RMS difference, with both
+cut off at 1, from Cycles at {3 * TRUE_SAMPLES:,} samples on those of {SPOTS:,} random spots that
+are not buried. The other maps are times over that of AO, at default settings."""
 
 
 class Spots:
