@@ -153,7 +153,39 @@ static void check_levels(void) {
     clear_world(&all);
 }
 
+/* A cube that glows on a floor, under a lamp and a sky with one bright patch. */
+static void check_maps(void) {
+    static const float sky[3 * 8] = {9, 9, 9};
+    static const uint32_t slots[12];
+    static const vao_color glow = {.image = sky, .width = 1, .height = 1};
+    static const vao_lamp lamp = {.kind = VAO_LAMP_POINT,
+                                  .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 2}},
+                                  .color = {1, 1, 1}};
+    soup shape = {0};
+    add_level(&shape, 1, 0, 1);
+    place(&all, add_mesh(&all, &shape), true);
+    add_cube(&shape, 0.3F, 1);
+    vao_mesh *cube = add_mesh(&all, &shape);
+    cube->emission = (vao_coloring){.slot_count = 1, .slots = &glow, .triangle_slots = slots};
+    place(&all, cube, true);
+
+    vao_options lit = quick_options(VAO_METHOD_VERTEX);
+    lit.map = VAO_MAP_LIGHT;
+    lit.lighting = (vao_lighting){&lamp, 1, {.image = sky, .width = 4, .height = 2}};
+    vao_options packed = quick_options(VAO_METHOD_SURFACE);
+    for (; packed.pack_count < VAO_MAX_CHANNELS; packed.pack_count++) {
+        packed.pack[packed.pack_count].map = (vao_map)(VAO_MAP_CURVATURE + packed.pack_count);
+    }
+    for (failure kind = REFUSE; kind <= CANCEL; kind++) {
+        at_every_allocation("light", try_bake, lit, kind);
+        packed.embree_only = kind == CANCEL;
+        at_every_allocation("a pack", try_bake, packed, kind);
+    }
+    clear_world(&all);
+}
+
 int main(void) {
+    check_maps();
     check_levels();
     soup shape = {0};
     add_level(&shape, 1, 0, 1);

@@ -12,7 +12,7 @@
 #define LIT_PROGRESS 0.15F
 
 /* Every fourth ray of a fan is sown. All of them would land in a clump. */
-enum { SOWN_RAYS = 0x1111, SOWN_COUNT = 4, CHUNK = 64 };
+enum { SOWN_RAYS = 0x1111, SOWN_COUNT = 4, CHUNK = 64, LINK_CHUNK = 4096 };
 
 typedef struct {
     uint32_t points[VAO_FAN];
@@ -220,8 +220,8 @@ bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *opti
         light->cache.points[i].clearance = bounce.clearances[i];
     }
     for (uint32_t round = 1; round < options->bounces; round++) {
-        vao_parallel(task, count, CHUNK * CHUNK, reflect, &bounce);
-        vao_parallel(task, count, CHUNK * CHUNK, follow_links, &bounce);
+        vao_parallel(task, count, LINK_CHUNK, reflect, &bounce);
+        vao_parallel(task, count, LINK_CHUNK, follow_links, &bounce);
     }
     vao_free_since(task, mark);
     return vao_task_continues(task);

@@ -49,8 +49,8 @@ static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiv
         vec3 toward = subtract(other->position, receiver->origin);
         vec3 offset = subtract(other->position, landing->position);
         float distance = dot(offset, offset) + square(OFF_PLANE * dot(offset, landing->normal));
-        bool better = (distance < least) & (dot(toward, receiver->facing) > 0) &
-                      (dot(toward, other->normal) < 0) & (dot(other->normal, landing->normal) > 0);
+        bool better = distance < least && dot(toward, receiver->facing) > 0 &&
+                      dot(toward, other->normal) < 0 && dot(other->normal, landing->normal) > 0;
         closest = better ? (uint32_t)i : closest;
         least = better ? distance : least;
     }

@@ -107,8 +107,8 @@ static float leaf_aim(const vao_emitter *emitter, const vao_receiver *receiver, 
         return 1;
     }
     if (emitter->kind == VAO_EMITTER_BULB) {
-        return -dot(toward, emitter->round.axis) + 2 * emitter->radius >=
-               (emitter->round.widest - 1e-5F) * distance;
+        float ahead = 2 * emitter->radius - dot(toward, emitter->round.axis);
+        return ahead >= (emitter->round.widest - 1e-5F) * distance ? 1.0F : 0.0F;
     }
     return flat_aim(emitter, receiver, toward, distance);
 }
@@ -129,7 +129,7 @@ static group group_of(const node *own, bool distant, const vao_receiver *receive
     float extent = distant ? 1.42F * own->radius : own->radius;
     float rise = dot(toward, receiver->normal) + extent;
     if (rise <= 0 || dot(toward, receiver->facing) + extent <= 0) {
-        return (group){0};
+        return (group){.node = own};
     }
     float importance = own->power * lesser(rise / distance, 1);
     importance /= distant ? 1 : square(greater(distance, own->radius / 2));
@@ -161,21 +161,22 @@ static void enter(cut *open, group own) {
     }
 }
 
-/* Takes out the group that has most to gain. Returns false if none has anything. */
-static bool take_best(cut *open, group *best) {
+/* Takes out the group that has most to gain. It has no node if none has anything. */
+static group take_best(cut *open) {
     size_t place = 0;
     float most = 0;
     for (size_t i = 0; i < open->count; i++) {
         place = open->gains[i] > most ? i : place;
         most = greater(open->gains[i], most);
     }
-    if (most > 0) {
-        *best = open->groups[place];
-        open->rays -= best->rays;
-        open->groups[place] = open->groups[--open->count];
-        open->gains[place] = open->gains[open->count];
+    if (!(most > 0)) {
+        return (group){0};
     }
-    return most > 0;
+    group best = open->groups[place];
+    open->rays -= best.rays;
+    open->groups[place] = open->groups[--open->count];
+    open->gains[place] = open->gains[open->count];
+    return best;
 }
 
 /* Goes down to one emitter. Its weight is 0 if the way ends where none gives light. */
@@ -206,9 +207,11 @@ size_t vao_choose_emitters(const vao_emitter_forest *forest, const vao_receiver 
             enter(&open, group_of(tree->nodes, tree->distant, receiver));
         }
     }
-    group best = {0};
-    for (int step = 0; step < MOST_STEPS && open.rays < VAO_FAN && take_best(&open, &best);
-         step++) {
+    for (int step = 0; step < MOST_STEPS && open.rays < VAO_FAN; step++) {
+        group best = take_best(&open);
+        if (!best.node) {
+            break;
+        }
         if (best.node->emitter) {
             best.rays++;
             enter(&open, best);

@@ -5,11 +5,13 @@
  */
 #include "viewpoint.h"
 
+#include <float.h>
 #include <string.h>
 
 #define INNER_CUBE 4.0 /* half its side, in stage space */
 #define CUBE_GROWTH 32.0
 #define LONGEST_UNCUT 16.0F
+#define WIDEST_LINE 1e-4F /* as a share of its length */
 
 enum { MOST_CORNERS = 16, FIELDS = 5, TRIANGLES_A_CHECK = 1 << 16 };
 
@@ -121,15 +123,32 @@ static float dither_of(const vec3 points[3], float scale) {
                    VAO_DITHER_PATTERNS);
 }
 
+/* Whether a long triangle has no width but the rounding of its coordinates. */
+static bool is_collinear(const vec3 points[3]) {
+    vec3 edges[3];
+    float longest = 0;
+    float farthest = 0;
+    for (int k = 0; k < 3; k++) {
+        edges[k] = subtract(points[(k + 1) % 3], points[k]);
+        longest = greater(largest_coordinate(edges[k]), longest);
+        farthest = greater(largest_coordinate(points[k]), farthest);
+    }
+    float width = largest_coordinate(cross(scaled(edges[0], 1 / longest), edges[1]));
+    return width < lesser(4 * FLT_EPSILON * farthest, WIDEST_LINE * longest);
+}
+
 static void read_triangle(const vao_stage *stage, const vao_part *part, size_t triangle,
                           vec3 points[3]) {
-    const vao_mesh *mesh = part->placement->mesh;
+    for (size_t k = 0; k < 3; k++) {
+        points[k] = vao_mesh_point(part->placement->mesh, triangle, k);
+    }
+    bool collinear = is_collinear(points);
     if (!part->instanced) {
         vao_triangle_points(stage, part->first.triangles + triangle, points);
-        return;
     }
-    for (size_t k = 0; k < 3; k++) {
-        points[k] = vao_mesh_point(mesh, triangle, k);
+    /* It hides nothing, and would cost every view its whole length. */
+    if (collinear) {
+        points[1] = points[2] = points[0];
     }
 }
 
