@@ -207,6 +207,31 @@ static void check_slivers(void) {
     CHECK(check_shape("triangles without area", &shape) == 0, "a triangle without area is hit");
 }
 
+static point tilted(point p) {
+    point once = {p.x, 0.8F * p.y - 0.6F * p.z, 0.6F * p.y + 0.8F * p.z};
+    return (point){0.8F * once.x + 0.6F * once.z, once.y, 0.8F * once.z - 0.6F * once.x};
+}
+
+/* Upright boxes fit these so badly that the tree turns its own. */
+static void check_tilted_can(void) {
+    enum { SIDES = 1000 };
+    soup shape = {0};
+    for (int i = 0; i < SIDES; i++) {
+        double turns[2] = {(double)i / SIDES, (double)((i + 1) % SIDES) / SIDES};
+        point low[2];
+        point high[2];
+        for (int k = 0; k < 2; k++) {
+            low[k] = tilted(on_circle(turns[k], 1.5F, -3));
+            high[k] = tilted(on_circle(turns[k], 1.5F, 3));
+        }
+        add_triangle(&shape, low[0], low[1], high[1]);
+        add_triangle(&shape, low[0], high[1], high[0]);
+        add_triangle(&shape, low[1], low[0], tilted((point){0, 0, -3}));
+        add_triangle(&shape, high[0], high[1], tilted((point){0, 0, 3}));
+    }
+    CHECK(check_shape("a tilted can", &shape) == 1, "a ray slips out of a tilted can");
+}
+
 int main(void) {
     soup shape = {0};
     CHECK(check_shape("an empty mesh", &shape) == 0, "an empty mesh is hit");
@@ -221,5 +246,6 @@ int main(void) {
     }
     check_crowds();
     check_slivers();
+    check_tilted_can();
     return verdict();
 }

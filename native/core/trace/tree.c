@@ -3,7 +3,7 @@
 
 #include "base/simd.h"
 #include "geometry/opacity.h"
-#include "tree_split.h"
+#include "tree_turns.h"
 
 #include <string.h>
 
@@ -25,9 +25,10 @@ typedef struct {
     vao_tree *tree;
     box *boxes;
     uint32_t *leaf_ranges; /* 16 * the first box + the count - 1 */
-    atomic_uint node_count, leaf_count;
+    atomic_uint node_count, leaf_count, turn_count;
     subtree *pending, *postponed; /* this level's subtrees, and those left for the next */
     atomic_uint postponed_count;
+    size_t most_turns;
     bool has_families;
 } building;
 
@@ -79,7 +80,7 @@ static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker
         memset(leaf, 0xFF, sizeof *leaf);
         memset(&build->tree->surfaces[index], 0xFF, sizeof(vao_leaf_surfaces));
         for (size_t i = 0; i <= build->leaf_ranges[index] % VAO_TREE_WIDTH; i++) {
-            size_t triangle = (size_t)(((quad_bits)boxes[i].low)[3] ^ TRIANGLE_TAG);
+            size_t triangle = triangle_of(&boxes[i]);
             vec3 points[3];
             vao_triangle_points(build->stage, triangle, points);
             for (int k = 0; k < 3; k++) {
@@ -110,8 +111,15 @@ static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-
     int count = split_into_children(build, own, children);
     vao_node *node = &build->tree->nodes[own->node];
     *node = (vao_node){.used = (1U << count) - 1};
+    vao_turns turns;
+    bool has_room = build->turn_count + build->task->thread_count <= build->most_turns;
+    if (has_room && vao_turn_boxes(build->stage, build->boxes, children, count, node, &turns)) {
+        node->turns = memcpy(&build->tree->turns[build->turn_count++], &turns, sizeof turns);
+    }
     for (int child = 0; child < count && !atomic_load(&build->task->cancelled); child++) {
-        set_bounds(node, child, children[child].bounds);
+        if (!node->turns) {
+            set_bounds(node, child, children[child].bounds);
+        }
         uint32_t size = size_of(&children[child]);
         if (size <= VAO_TREE_WIDTH) {
             node->leaves |= 1U << child;
@@ -224,13 +232,16 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
     size_t most_roots = only ? 1 : stage->part_count;
     size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH * most_roots;
+    size_t most_turns = most / 24 + task->thread_count + 1; /* a few times the usual nodes */
     /* Any node but a root holds over 16 triangles or has 16 children, which bounds their number. */
     *tree = (vao_tree){.nodes = VAO_NEW(task, vao_node, most / 7 + most_roots),
+                       .turns = VAO_NEW(task, vao_turns, most_turns),
                        .walks = vao_walks_for(limit),
                        .outgrows_cache = most > CACHED_TRIANGLES};
     building build = {.task = task,
                       .stage = stage,
                       .tree = tree,
+                      .most_turns = most_turns,
                       .boxes = VAO_NEW(task, box, most),
                       .leaf_ranges = VAO_NEW(task, uint32_t, most),
                       .pending = VAO_NEW(task, subtree, most_subtrees),
@@ -260,6 +271,7 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
 
 void vao_tree_free(vao_task *task, vao_tree *tree) {
     vao_free(task, tree->nodes);
+    vao_free(task, tree->turns);
     vao_free(task, tree->owner_roots);
     vao_free(task, tree->leaves);
     vao_free(task, tree->surfaces);

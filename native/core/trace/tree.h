@@ -14,12 +14,18 @@ enum { VAO_TREE_WIDTH = 16, VAO_TREE_DEPTH = 20 };
 
 #define VAO_NO_ROOT UINT32_MAX
 
+/* The axes of each child's box, by axis, coordinate and child. */
+typedef struct {
+    alignas(64) float axes[3][3][VAO_TREE_WIDTH];
+} vao_turns;
+
 typedef struct {
     alignas(64) float centres[3][VAO_TREE_WIDTH];
     float halves[3][VAO_TREE_WIDTH];
     /* 16 * the index of a node or a leaf: a walk keeps a ray's number in the last four bits. */
     uint32_t children[VAO_TREE_WIDTH];
-    uint32_t used, leaves; /* one bit a child */
+    uint32_t used, leaves;  /* one bit a child */
+    const vao_turns *turns; /* null, or the boxes are measured along these */
 } vao_node;
 
 /* By corner, axis and triangle. Spare triangles are NaN, which fails every test. */
@@ -53,6 +59,7 @@ typedef struct {
 
 struct vao_tree {
     vao_node *nodes;
+    vao_turns *turns;
     uint32_t *owner_roots; /* 1 an owner: a node, or VAO_NO_ROOT. Null in the tree of one part. */
     uint32_t common_root;
     size_t leaf_count;

@@ -176,10 +176,13 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     wide3 turned = flip3(shares, total);
     /* The other test rounds differently, and the triangle across an edge may have had that one. */
     wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
+    uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z));
+    if (!found) {
+        return;
+    }
     wide distance =
         wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
-    uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z)) &
-                     wide_below(wide_all(fan->start[ray]), distance);
+    found &= wide_below(wide_all(fan->start[ray]), distance);
     wide back_if_negative = wide_flip(total, inverse);
     lane_kinds kinds = plain ? (lane_kinds){VAO_WHOLE_FAN, 0} : kinds_in(tree, query, index);
     float *end = &query->ends[ray];

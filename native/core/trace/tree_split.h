@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef float quad __attribute__((vector_size(16)));
@@ -36,6 +37,9 @@ static const box empty_box = {{INFINITY, INFINITY, INFINITY, INFINITY},
 
 static inline box joined(box a, box b) {
     return (box){quad_min(a.low, b.low), quad_max(a.high, b.high)};
+}
+static inline size_t triangle_of(const box *own) {
+    return (size_t)(((quad_bits)own->low)[3] ^ TRIANGLE_TAG);
 }
 static inline uint32_t size_of(const range *boxes) {
     return boxes->end - boxes->begin;

@@ -29,6 +29,23 @@ typedef struct {
     size_t leaf_count, frontier_count;
 } surroundings;
 
+/* One vector along the axes of each child's box. */
+WIDE_INLINE wide3 along_each(const vao_turns *turns, wide3 vector) {
+    return (wide3){dot3(strided3(turns->axes[0][0], WIDE_LANES), vector),
+                   dot3(strided3(turns->axes[1][0], WIDE_LANES), vector),
+                   dot3(strided3(turns->axes[2][0], WIDE_LANES), vector)};
+}
+
+/* Many vectors along the axes of one child's box. */
+WIDE_INLINE wide3 along_one(const vao_turns *turns, uint32_t child, wide3 vectors) {
+    wide along[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const float (*own)[VAO_TREE_WIDTH] = turns->axes[axis];
+        along[axis] = dot3(all3((vec3){own[0][child], own[1][child], own[2][child]}), vectors);
+    }
+    return (wide3){along[0], along[1], along[2]};
+}
+
 WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
                                   surroundings *around) {
     const vao_fan *fan = query->fan;
@@ -45,13 +62,18 @@ WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
     }
     for (const uint32_t *next = opened; next < opened_end; next++) {
         const vao_node *node = &tree->nodes[*next / VAO_FAN];
-        wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), all3(fan->origin));
+        wide3 origin = all3(fan->origin);
+        wide3 facing = all3(fan->facing);
+        if (__builtin_expect(node->turns != NULL, 0)) {
+            origin = along_each(node->turns, origin);
+            facing = along_each(node->turns, facing);
+        }
+        wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), origin);
         wide3 half = strided3(node->halves[0], WIDE_LANES);
         wide3 gap = subtract3(abs3(centre), half);
         gap = (wide3){wide_max(gap.x, wide_all(0)), wide_max(gap.y, wide_all(0)),
                       wide_max(gap.z, wide_all(0))};
         wide squared = dot3(gap, gap);
-        wide3 facing = all3(fan->facing);
         wide height = wide_add(dot3(centre, facing), dot3(half, abs3(facing)));
         uint32_t seen = node->used & wide_up_to(squared, wide_all(square(fan->end))) &
                         wide_up_to(wide_all(0), height);
@@ -83,6 +105,37 @@ WIDE_INLINE uint32_t boxes_met(wide3 centre, wide3 half, wide3 inverse, wide3 si
     return wide_up_to(enter, wide_multiply(leave, wide_all(1 + 1e-6F)));
 }
 
+WIDE_INLINE wide inverse_of(wide direction) {
+    return wide_flip(wide_divide(wide_all(1), wide_max(wide_abs(direction), wide_all(1e-18F))),
+                     direction);
+}
+
+WIDE_INLINE wide3 inverses_of(wide3 direction) {
+    return (wide3){inverse_of(direction.x), inverse_of(direction.y), inverse_of(direction.z)};
+}
+
+/* These two are rare, and kept out of the loops that call them. */
+__attribute__((noinline)) WIDE_CODE static uint32_t
+turned_boxes_met(const vao_node *node, const vao_query *query, int ray) {
+    const vao_fan *fan = query->fan;
+    wide3 origin = along_each(node->turns, all3(fan->origin));
+    wide3 inverse = inverses_of(along_each(node->turns, lane3(&fan->directions, ray)));
+    return boxes_met(subtract3(strided3(node->centres[0], WIDE_LANES), origin),
+                     strided3(node->halves[0], WIDE_LANES), inverse, abs3(inverse),
+                     wide_all(fan->start[ray]), wide_all(query->ends[ray]));
+}
+
+__attribute__((noinline)) WIDE_CODE static uint32_t rays_at_turned_box(const vao_turns *turns,
+                                                                       uint32_t child, vec3 centre,
+                                                                       vec3 half,
+                                                                       const vao_query *query) {
+    const vao_fan *fan = query->fan;
+    wide3 origin = along_one(turns, child, all3(fan->origin));
+    wide3 inverse = inverses_of(along_one(turns, child, load3(&fan->directions)));
+    return boxes_met(subtract3(all3(centre), origin), all3(half), inverse, abs3(inverse),
+                     wide_load(fan->start), wide_load(query->ends));
+}
+
 /* Pairs of a child and a ray that meets its box. */
 typedef struct {
     rows3 inverses, inverse_sizes;
@@ -111,11 +164,14 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *w
         for (size_t i = 0; i < count; i++) {
             const vao_node *node = &tree->nodes[batch[i] / VAO_FAN];
             int ray = (int)(batch[i] % VAO_FAN);
-            uint32_t met = node->used &
-                           boxes_met(subtract3(strided3(node->centres[0], WIDE_LANES), origin),
-                                     strided3(node->halves[0], WIDE_LANES),
-                                     lane3(&walk->inverses, ray), lane3(&walk->inverse_sizes, ray),
-                                     wide_all(fan->start[ray]), wide_all(query->ends[ray]));
+            uint32_t met =
+                __builtin_expect(node->turns != NULL, 0)
+                    ? turned_boxes_met(node, query, ray)
+                    : boxes_met(subtract3(strided3(node->centres[0], WIDE_LANES), origin),
+                                strided3(node->halves[0], WIDE_LANES), lane3(&walk->inverses, ray),
+                                lane3(&walk->inverse_sizes, ray), wide_all(fan->start[ray]),
+                                wide_all(query->ends[ray]));
+            met &= node->used;
             wide pairs = wide_or(wide_load(node->children), wide_all_bits((uint32_t)ray));
             nodes_end = wide_append(nodes_end, met & ~node->leaves, pairs);
             leaves_end = wide_append(leaves_end, met & node->leaves, pairs);
@@ -135,17 +191,11 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *w
     } while (nodes_end > walk->nodes);
 }
 
-WIDE_INLINE wide inverse_of(wide direction) {
-    return wide_flip(wide_divide(wide_all(1), wide_max(wide_abs(direction), wide_all(1e-18F))),
-                     direction);
-}
-
 WIDE_INLINE void cross_frontier(const vao_tree *tree, vao_query *query, const surroundings *around,
                                 bool any, bool plain) {
     const vao_fan *fan = query->fan;
     walking walk;
-    wide3 direction = load3(&fan->directions);
-    wide3 inverse = {inverse_of(direction.x), inverse_of(direction.y), inverse_of(direction.z)};
+    wide3 inverse = inverses_of(load3(&fan->directions));
     store3(&walk.inverses, inverse);
     store3(&walk.inverse_sizes, abs3(inverse));
     shear_fan(fan, &walk.sheared);
@@ -159,8 +209,10 @@ WIDE_INLINE void cross_frontier(const vao_tree *tree, vao_query *query, const su
                            node->centres[2][child]};
             vec3 half = {node->halves[0][child], node->halves[1][child], node->halves[2][child]};
             uint32_t met =
-                boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
-                          abs3(inverse), wide_load(fan->start), wide_load(query->ends));
+                __builtin_expect(node->turns != NULL, 0)
+                    ? rays_at_turned_box(node->turns, child, centre, half, query)
+                    : boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
+                                abs3(inverse), wide_load(fan->start), wide_load(query->ends));
             uint32_t **list_end = &list_ends[node->leaves >> child & 1];
             wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
             *list_end = wide_append(*list_end, met, pairs);
