@@ -70,6 +70,10 @@ static void describe_triangle(const building *build, const vao_part *part, size_
     }
 }
 
+static bool is_sliver(const vec3 points[3]) {
+    return square(vao_longest_edge(points)) > 100 * length(vao_area_normal(points));
+}
+
 static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const building *build = context;
@@ -88,6 +92,7 @@ static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker
                 leaf->corners[k][1][i] = points[k].y;
                 leaf->corners[k][2][i] = points[k].z;
             }
+            build->tree->slivers[index] |= (unsigned)is_sliver(points) << i;
             if (triangle < part->first.triangles || triangle >= vao_part_triangle_end(part)) {
                 part = vao_part_of_triangle(build->stage, triangle);
             }
@@ -260,6 +265,7 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     tree->leaves = VAO_NEW(task, vao_leaf, tree->leaf_count);
     tree->surfaces = VAO_NEW(task, vao_leaf_surfaces, tree->leaf_count);
     tree->offered = VAO_ZEROS(task, uint16_t, tree->leaf_count);
+    tree->slivers = VAO_ZEROS(task, uint16_t, tree->leaf_count);
     tree->levels = build.has_families ? VAO_ZEROS(task, vao_leaf_levels, tree->leaf_count) : NULL;
     vao_parallel(task, tree->leaf_count, LEAF_CHUNK, fill_leaves, &build);
     vao_free(task, build.boxes);
@@ -277,5 +283,6 @@ void vao_tree_free(vao_task *task, vao_tree *tree) {
     vao_free(task, tree->surfaces);
     vao_free(task, tree->levels);
     vao_free(task, tree->offered);
+    vao_free(task, tree->slivers);
     *tree = (vao_tree){0};
 }

@@ -67,6 +67,7 @@ struct vao_tree {
     vao_leaf_surfaces *surfaces;
     vao_leaf_levels *levels; /* null if no part has a family */
     uint16_t *offered;       /* for each leaf, one bit a triangle that `vao_offer` must judge */
+    uint16_t *slivers;       /* likewise, one that is over 100 times as long as it is wide */
     bool offers;             /* any of those bits is set */
     vao_walks walks;
     bool outgrows_cache; /* so a pass fetches all its items before it tests the first */

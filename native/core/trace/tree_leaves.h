@@ -162,6 +162,12 @@ WIDE_INLINE wide edge_side(wide3 from, wide3 to) {
     return wide_subtract(wide_multiply(from.x, to.y), wide_multiply(from.y, to.x));
 }
 
+WIDE_INLINE wide distances_to_planes(const vao_leaf *leaf, const vao_fan *fan, int ray) {
+    wide3 normal = back_normals(leaf);
+    wide3 to_corner = subtract3(strided3(leaf->corners[0][0], WIDE_LANES), all3(fan->origin));
+    return wide_divide(dot3(normal, to_corner), dot3(normal, lane3(&fan->directions, ray)));
+}
+
 /* For a leaf farther off, which few rays meet: one ray against all triangles. */
 WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *query,
                               const sheared_fan *sheared, int ray, bool any, bool plain) {
@@ -182,6 +188,10 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     }
     wide distance =
         wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
+    /* Along a sliver the shares are mostly rounding, so there the plane places the hit. */
+    if (__builtin_expect((found & tree->slivers[index]) != 0, 0)) {
+        distance = wide_select(tree->slivers[index], distances_to_planes(leaf, fan, ray), distance);
+    }
     found &= wide_below(wide_all(fan->start[ray]), distance);
     wide back_if_negative = wide_flip(total, inverse);
     lane_kinds kinds = plain ? (lane_kinds){VAO_WHOLE_FAN, 0} : kinds_in(tree, query, index);
