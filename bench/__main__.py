@@ -1,4 +1,4 @@
-"""Measure Vertex AO against its targets, and print the figures as Markdown."""
+"""Measure Vertex AO, and print the figures as Markdown."""
 
 import argparse
 import sys
@@ -11,14 +11,14 @@ from . import (
     OUTPUT,
     bake,
     detail,
-    export,
-    glass,
     gltf,
+    growth,
     levels,
     libigl,
     live,
     machine,
     maps,
+    materials,
     processes,
     rays,
     scale,
@@ -32,12 +32,12 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "rays": lambda chosen: f"{rays.measure(chosen)}\n\n{libigl.measure(chosen)}",
     "detail": detail.measure,
     "maps": maps.measure,
-    "glass": glass.measure,
+    "materials": materials.measure,
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),
     "levels": lambda _: levels.measure(),
     "live": lambda _: processes.fresh(live.measure),
-    "export": lambda _: export.measure(),
+    "growth": lambda _: growth.measure(),
     "gltf": lambda _: gltf.measure(),
     "opacity": lambda _: processes.fresh(import_module("bench.opacity").measure),
     "viewpoint": lambda _: processes.fresh(import_module("bench.viewpoint").measure),

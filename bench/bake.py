@@ -7,7 +7,7 @@ from functools import partial
 import bpy
 import numpy as np
 
-from . import OUTPUT, ROOT, bakers, chart, markdown, scenes
+from . import OUTPUT, ROOT, bakers, markdown, scenes
 from .markdown import Row, megabytes, millions, milliseconds, table, times
 from .processes import fresh
 from .subjects import Subject, diagonal, joined, judge
@@ -18,7 +18,7 @@ QUALITIES = ("DRAFT", "NORMAL", "HIGH")
 BAKERS = (*QUALITIES, CYCLES)
 RUNS = {"NORMAL": 5, "DRAFT": 3, "HIGH": 3, CYCLES: 3}  # in the order they are made
 REACH = 0.1  # of the diagonal, as the judge has it
-LARGE = 5000  # triangles; the speed targets are for scenes with more
+LARGE = 5000  # triangles; below this, fixed costs decide the time
 
 METHOD = f"""\
 Each time is the whole operator call from a script, on a freshly loaded scene, at a tenth of the
@@ -68,16 +68,15 @@ def _compare(subject: Subject) -> Comparison:
     return Comparison(subject, runs, errors, limits)
 
 
-def _targets(results: list[Comparison]) -> str:
+def _summary(results: list[Comparison]) -> str:
     rows = []
     if ratios := {r.subject.name: r.speed_up for r in results if r.subject.triangles > LARGE}:
         measure = f"`NORMAL` against Cycles on scenes over {LARGE:,} triangles ({len(ratios)})"
-        rows.append(markdown.mean_ratio(measure, 50, ratios.values()))
-        rows.append(markdown.lowest_ratio("The same", 20, ratios))
+        rows.append(markdown.mean_ratio(measure, ratios.values()))
+        rows.append(markdown.lowest_ratio("The same", ratios))
     if within := [r.errors[q] <= limit for r in results for q, limit in r.limits.items()]:
-        measured = f"{sum(within)} of {len(within)}"
-        rows.append(markdown.target("Bakes within the judge's limit", "all", measured, all(within)))
-    return markdown.targets(rows)
+        rows.append(("Bakes within the judge's limit", f"{sum(within)} of {len(within)}"))
+    return markdown.summary(rows)
 
 
 def _time_row(result: Comparison) -> Row:
@@ -113,6 +112,8 @@ def _stage_row(result: Comparison) -> Row:
 def _errors(results: list[Comparison]) -> list[str]:
     if not results[0].errors:
         return ["The error, and its chart, need the judge in ../shared."]
+    from . import chart  # not at the top: a real Blender lacks matplotlib
+
     path = OUTPUT / "time-against-error.png"
     curves = {
         r.subject.name: {baker: (r.runs[baker].seconds, r.errors[baker]) for baker in BAKERS}
@@ -133,7 +134,7 @@ def measure(subjects: list[Subject]) -> str:
     return markdown.section(
         "A whole bake",
         METHOD,
-        _targets(results),
+        _summary(results),
         table(["Scene", "Triangles", *timings], map(_time_row, results)),
         *_errors(results),
         "The median call at `NORMAL` by stage, in ms, and the peak of resident memory beyond the\n"

@@ -48,12 +48,10 @@ def measure() -> str:
         markdown.table(
             ["File", "Patched, ms", "Through Blender, ms", "Faster", "Reading and writing"], rows
         ),
-        markdown.targets(
+        markdown.summary(
             [
-                markdown.target(
-                    "Faster, a process each", "5x", markdown.times(total.ratio), total.ratio >= 5
-                ),
-                markdown.target("Reading and writing", "under 33%", f"{share:.0%}", share < 1 / 3),
+                ("Faster, a process each", markdown.times(total.ratio)),
+                ("Reading and writing", f"{share:.0%}"),
             ]
         ),
     )

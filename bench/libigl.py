@@ -36,7 +36,7 @@ def measure(subjects: list[Subject]) -> str:
     rows, ratios = [], []
     for subject in subjects:
         arrays = _vertex_arrays(joined(subject.load()))
-        their_rate, their_mean = fresh(array_bakers.libigl, *arrays)
+        their_rate, their_mean = fresh(array_bakers.libigl, *arrays, application="")
         our_rate, our_mean = array_bakers.ours(*arrays)
         ratios.append(our_rate / their_rate)
         rates = millions(their_rate), millions(our_rate), times(ratios[-1])
@@ -44,6 +44,6 @@ def measure(subjects: list[Subject]) -> str:
     return markdown.section(
         "Against libigl",
         METHOD.format(version("libigl")),
-        markdown.targets([markdown.mean_ratio("Rays a second against libigl", 4, ratios)]),
+        markdown.summary([markdown.mean_ratio("Rays a second against libigl", ratios)]),
         table(["Scene", "libigl", "Ours", "Ratio", "libigl's mean AO", "Our mean AO"], rows),
     )

@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import version
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from . import ROOT
 from .markdown import table
+from .processes import APPLICATION, fresh
 
 
 def _processor() -> str:
@@ -20,6 +21,14 @@ def _processor() -> str:
         return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True)
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return model[1] if model else platform.machine()
+
+
+def _versions() -> list[tuple[str, str]]:
+    kind = "the application" if APPLICATION else "as a Python module"
+    return [
+        ("Blender", f"{bpy.app.version_string}, {kind}"),
+        ("Python, numpy", f"{platform.python_version()}, {np.__version__}"),
+    ]
 
 
 def describe(scenes: str) -> str:
@@ -31,8 +40,7 @@ def describe(scenes: str) -> str:
         ("System", f"{platform.system()} {platform.machine()}"),
         ("Load average at the start", f"{os.getloadavg()[0]:.1f}"),
         ("Vertex AO", manifest["version"]),
-        ("Blender", f"{bpy.app.version_string}, as a Python module"),
-        ("Python, numpy", f"{platform.python_version()}, {version('numpy')}"),
+        *fresh(_versions),
         ("Scenes", scenes),
     ]
     return "## Setup\n\n" + table(["Item", "Value"], rows)

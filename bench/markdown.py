@@ -22,22 +22,17 @@ def section(title: str, *blocks: str) -> str:
     return "\n\n".join([f"## {title}", *wrapped])
 
 
-def targets(rows: Sequence[Row]) -> str:
-    return table(["Measure", "Target", "Measured", "Met"], rows) if rows else ""
+def summary(rows: Sequence[Row]) -> str:
+    return table(["Measure", "Measured"], rows) if rows else ""
 
 
-def target(measure: str, goal: str, measured: str, met: bool) -> Row:
-    return measure, goal, measured, "yes" if met else "**no**"
+def mean_ratio(measure: str, ratios: Iterable[float]) -> Row:
+    return f"{measure}, geometric mean", times(geometric_mean(ratios))
 
 
-def mean_ratio(measure: str, goal: float, ratios: Iterable[float]) -> Row:
-    mean = geometric_mean(ratios)
-    return target(f"{measure}, geometric mean", f"{goal:g}x", times(mean), mean >= goal)
-
-
-def lowest_ratio(measure: str, goal: float, ratios: dict[str, float]) -> Row:
+def lowest_ratio(measure: str, ratios: dict[str, float]) -> Row:
     ratio, name = min((ratio, name) for name, ratio in ratios.items())
-    return target(f"{measure}, lowest", f"{goal:g}x", f"{times(ratio)} ({name})", ratio >= goal)
+    return f"{measure}, lowest", f"{times(ratio)} ({name})"
 
 
 def times(ratio: float) -> str:

@@ -1,20 +1,25 @@
 """Calls in new processes, so that no measurement inherits another's memory or caches.
 
-multiprocessing will not do: it hands on the `sys.path` of a process that has imported bpy, on
+multiprocessing's own will not do: it hands on the `sys.path` of a process that has imported bpy, on
 which bpy cannot be imported again.
 """
 
 import os
-import pickle
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Any, TextIO, TypeVar
+
+from tools import blender
 
 from . import ROOT
 
 T = TypeVar("T")
+
+APPLICATION = os.environ.get("BLENDER", "")  # a real Blender to measure, in place of the wheel
 
 
 def claim_stdout() -> TextIO:
@@ -24,36 +29,44 @@ def claim_stdout() -> TextIO:
     return real
 
 
-def together(count: int, function: Callable[..., T], *arguments: Any) -> list[T]:
+def _start(stack: ExitStack, application: str) -> Connection:
+    """Messages go both ways through its standard input, since Blender prints on the output."""
+    command, environment = [sys.executable, "-m", __name__], None
+    if application:
+        command, environment = blender.module_command(application, __name__), blender.environment()
+    ours, theirs = Pipe()
+    with theirs:
+        streams: Any = {"stdin": theirs, "stdout": subprocess.DEVNULL}
+        stack.enter_context(subprocess.Popen(command, cwd=ROOT, env=environment, **streams))
+    return stack.enter_context(ours)
+
+
+def together(
+    count: int, function: Callable[..., T], *arguments: Any, application: str = APPLICATION
+) -> list[T]:
     """Make one call in each of `count` processes, starting once all have done their imports."""
-    command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
     with ExitStack() as stack:
-        children: list[Any] = [
-            stack.enter_context(subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe))
-            for _ in range(count)
-        ]
+        children = [_start(stack, application) for _ in range(count)]
         try:
             for message in (function, arguments), "start":
                 for child in children:
-                    pickle.dump(message, child.stdin)
-                    child.stdin.flush()
-                replies = [pickle.load(child.stdout) for child in children]
-        except EOFError:
-            raise RuntimeError(f"the process for {function.__name__} died") from None
+                    child.send(message)
+                replies = [child.recv() for child in children]
+        except (EOFError, ConnectionError):
+            raise RuntimeError(f"the process for {function} died") from None
     return replies
 
 
-def fresh(function: Callable[..., T], *arguments: Any) -> T:
-    return together(1, function, *arguments)[0]
+def fresh(function: Callable[..., T], *arguments: Any, application: str = APPLICATION) -> T:
+    return together(1, function, *arguments, application=application)[0]
 
 
 def _serve() -> None:
-    with claim_stdout() as replies:
-        function, arguments = pickle.load(sys.stdin.buffer)
-        pickle.dump("ready", replies.buffer)
-        replies.flush()
-        pickle.load(sys.stdin.buffer)
-        pickle.dump(function(*arguments), replies.buffer)
+    parent = Connection(os.dup(0))
+    function, arguments = parent.recv()
+    parent.send("ready")
+    parent.recv()
+    parent.send(function(*arguments))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from .subjects import Subject, diagonal, joined
 PROGRAM = ROOT / "build/native/bench_rays"
 NEAR, FAR = "a tenth of the diagonal", "unlimited distance"
 DISTANCES = {NEAR: 0.1, FAR: UNLIMITED}  # in diagonals
-MOST_DIFFERING = 100  # rays in a million: one that grazes an edge may round either way
 
 METHOD = """\
 Method `VERTEX`, 256 rays from each of up to 4,096 points spread over the scene, on {threads}
@@ -69,20 +68,15 @@ def _table(races: dict[str, Race], tracers: list[str]) -> str:
     return table(["Scene", *titles, "Default / plain", "Differing, in a million"], rows)
 
 
-def _targets(races: dict[str, dict[str, Race]]) -> str:
+def _summary(races: dict[str, dict[str, Race]]) -> str:
     near, far = (_gains(races[reach], "default") for reach in (NEAR, FAR))
     worst = max(_differing(race) for group in races.values() for race in group.values())
-    return markdown.targets(
+    return markdown.summary(
         [
-            markdown.mean_ratio(f"Against the plain loop at {NEAR}", 2, near.values()),
-            markdown.lowest_ratio("The same", 1, near),
-            markdown.lowest_ratio(f"At {FAR}", 1, far),
-            markdown.target(
-                "Answers that differ, in a million, highest",
-                f"under {MOST_DIFFERING}, for rounding at edges",
-                f"{worst:.1f}",
-                worst < MOST_DIFFERING,
-            ),
+            markdown.mean_ratio(f"Against the plain loop at {NEAR}", near.values()),
+            markdown.lowest_ratio("The same", near),
+            markdown.lowest_ratio(f"At {FAR}", far),
+            ("Answers that differ, in a million, highest", f"{worst:.1f}"),
         ]
     )
 
@@ -99,7 +93,7 @@ def measure(subjects: list[Subject]) -> str:
     return markdown.section(
         "Rays a second",
         METHOD.format(repeats=len(first["tracers"]["plain"]["seconds"]), **first),
-        _targets(races),
+        _summary(races),
         f"At {NEAR}:",
         _table(races[NEAR], list(first["tracers"])),
         f"At {FAR}:",

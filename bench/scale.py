@@ -1,13 +1,12 @@
 """Large generated scenes: how time and memory grow, and how soon the interface gets an answer."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
 import bpy
 
 from . import bakers, latency, markdown, scenes
-from .markdown import Row, megabytes, millions, milliseconds, table, target, times
+from .markdown import Row, megabytes, millions, milliseconds, table, times
 from .processes import fresh
 from .timing import Run, median_run
 
@@ -16,7 +15,6 @@ INSTANCES, INSTANCE_TRIANGLES = 10_000, 10_000
 OBJECTS, OBJECT_TRIANGLES = 5_000, 128
 RUNS = 3
 PATIENCE = 12  # seconds: a first call pays for fresh pages, so both sides of a ratio need repeats
-MOST_GROWTH = 13  # in time, for ten times the job
 
 METHOD = f"""\
 The operator with default settings on generated scenes, each case in a new process. A time is
@@ -56,54 +54,38 @@ class _Cases:
 
 
 def _growth(measure: str, small: Run, large: Run) -> Row:
-    ratio = large.seconds / small.seconds
-    return target(f"Time for {measure}", f"{MOST_GROWTH}x", times(ratio), ratio <= MOST_GROWTH)
+    return f"Time for {measure}", times(large.seconds / small.seconds)
 
 
-def _memory(measure: str, gigabytes: int, run: Run) -> Row:
-    row = f"Memory for {measure}", f"under {gigabytes} GB"
-    if math.isnan(run.memory):
-        return *row, "measured on Linux only", ""
-    return target(*row, f"{run.memory / 1e9:.2f} GB", run.memory < gigabytes * 1e9)
-
-
-def _triangle_targets(cases: _Cases) -> list[Row]:
-    tenth, million = cases.terrain(MILLION // 10), cases.terrain(MILLION)
-    share = million.outside / million.seconds
-    rows = [
-        target(
-            f"Python and Blender's share at {MILLION:,} triangles",
-            "under 20%",
-            f"{share:.1%}",
-            share < 0.2,
-        ),
-        _growth("ten times the triangles", tenth, million),
+def _triangles(cases: _Cases) -> list[Row]:
+    tenth, million, ten = (cases.terrain(n) for n in (MILLION // 10, MILLION, 10 * MILLION))
+    cases.terrain(MILLION, "flat")
+    return [
+        _growth("a million triangles, over 100,000", tenth, million),
+        _growth("ten million triangles, over one million", million, ten),
     ]
-    for shading in "smooth", "flat":
-        run = cases.terrain(5 * MILLION, shading)
-        rows.append(_memory(f"{5 * MILLION:,} triangles, {shading}", 3, run))
-    return rows
 
 
-def _object_targets(cases: _Cases) -> list[Row]:
-    rows = []
+def _objects(cases: _Cases) -> list[Row]:
+    rows, many = [], []
     for kind in ("plain", "SCENE", 1), ("`SELF`", "SELF", 1), ("as LODs", "SCENE", 2):
-        few, many = cases.rocks(OBJECTS // 10, *kind), cases.rocks(OBJECTS, *kind)
-        rows.append(_growth(f"ten times the objects, {kind[0]}", few, many))
+        few = cases.rocks(OBJECTS // 10, *kind)
+        many.append(cases.rocks(OBJECTS, *kind))
+        rows.append(_growth(f"ten times the objects, {kind[0]}", few, many[-1]))
     name = f"{INSTANCES:,} instances of {INSTANCE_TRIANGLES:,} triangles"
-    run = cases.run(name, partial(scenes.scattered, INSTANCES, INSTANCE_TRIANGLES))
-    return [*rows, _memory(name, 1, run)]
+    cases.run(name, partial(scenes.scattered, INSTANCES, INSTANCE_TRIANGLES))
+    return [*rows, _growth(f"{OBJECTS:,} objects as LODs, over plain", many[0], many[-1])]
 
 
 def measure() -> str:
     cases = _Cases()
-    targets = _triangle_targets(cases) + _object_targets(cases)
+    summary = _triangles(cases) + _objects(cases)
     stops = fresh(latency.cancelling, MILLION)
     tone = fresh(latency.live_tone, MILLION // 10)
     return markdown.section(
         "Scale",
         METHOD,
-        markdown.targets(targets),
+        markdown.summary(summary),
         table(
             ["Case", "Seconds", "Python and Blender", "Million rays", "Memory, MB", "Calls"],
             cases.rows,

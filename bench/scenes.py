@@ -36,6 +36,20 @@ def _sheet(x: Doubles, y: Doubles, z: Doubles, smooth: bool = True) -> bpy.types
     return mesh
 
 
+def _faces(corners: Doubles) -> bpy.types.Mesh:
+    """Loose faces, from (faces, corners, 3)."""
+    mesh = bpy.data.meshes.new("Faces")
+    faces = np.arange(corners.size // 3).reshape(corners.shape[:2])
+    mesh.from_pydata(corners.reshape(-1, 3).tolist(), [], faces.tolist())
+    return mesh
+
+
+def see_through(alpha: float) -> bpy.types.Material:
+    material = bpy.data.materials.new("See-through")
+    material.node_tree.nodes["Principled BSDF"].inputs["Alpha"].default_value = alpha
+    return material
+
+
 def _rock(triangles: int) -> bpy.types.Mesh:
     """A lumpy ball, about 1 across."""
     u, v = _lattice(triangles)
@@ -135,3 +149,41 @@ def level(count: int, triangles: int, tiled: bool) -> list[bpy.types.Object]:
         spot = (size * (tile % side), size * (tile // side), 0)
         objects.append(_add(f"Floor{tile}", _sheet(x, y, np.zeros_like(x)), spot))
     return select_only(objects)
+
+
+def pipe(sides: int) -> list[bpy.types.Object]:
+    """Long, thin faces that lie along no axis."""
+    _clear()
+    around, up = np.meshgrid(np.linspace(0, 2 * np.pi, sides + 1), (0, 4))
+    tilted = _add("Pipe", _sheet(np.cos(around), np.sin(around), up))
+    tilted.rotation_euler = (0.7, 0.7, 0)
+    return select_only([tilted])
+
+
+def hair(cards: int, alpha: float) -> list[bpy.types.Object]:
+    """On a head of one size, so that more cards also make more layers."""
+    _clear()
+    roots, sides = np.random.default_rng(0).normal(size=(2, cards, 3))
+    roots /= np.linalg.norm(roots, axis=1, keepdims=True)
+    sides = np.cross(roots, sides)
+    sides *= 0.01 / np.linalg.norm(sides, axis=1, keepdims=True)
+    tips = 1.3 * roots - (0, 0, 1)
+    corners = np.stack([roots - sides, roots + sides, tips + sides, tips - sides], axis=1)
+    mesh = _faces(corners)
+    mesh.materials.append(see_through(alpha))
+    return select_only([_add("Hair", mesh)])
+
+
+def stacked(count: int) -> list[bpy.types.Object]:
+    """Users of one mesh, all in one place."""
+    objects = linked(count, 1000)
+    for obj in objects:
+        obj.location = (0, 0, 0)
+    return select_only(objects)
+
+
+def line(triangles: int) -> list[bpy.types.Object]:
+    """Triangles without area along one slanting line, over a rock."""
+    objects = rocks(1, 1000)
+    along = np.random.default_rng(0).uniform(-1, 1, (triangles, 3, 1))
+    return select_only([*objects, _add("Line", _faces(along * (1, 1, 1)))])

@@ -24,6 +24,7 @@ class Subject:
     triangles: int
     load: Callable[[], list[bpy.types.Object]]  # into an empty file; returns the selected meshes
     baseline: dict[str, float] | None = None  # the judge's, for an asset
+    path: Path | None = None
 
 
 def judge() -> Any:
@@ -47,6 +48,7 @@ def assets() -> list[Subject]:
             known["triangles"],
             partial(_import_asset, SHARED / "assets" / name),
             known,
+            SHARED / "assets" / name,
         )
         for name, known in baselines.items()
     ]

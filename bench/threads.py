@@ -45,7 +45,7 @@ def measure(subjects: list[Subject]) -> str:
     return markdown.section(
         "Threads",
         METHOD,
-        markdown.targets([markdown.mean_ratio("Two threads against one", 1.8, gains)]),
+        markdown.summary([markdown.mean_ratio("Two threads against one", 1.8, gains)]),
         table(
             ["Scene", "One thread, ms", "Two threads, ms", "Two threads", "Two processes"],
             [*rows, ["Geometric mean", "", "", *means]],

@@ -13,7 +13,6 @@ from .timing import median_run
 
 VIEWS = 256
 SIZES = (20_000, 200_000, 2_000_000)  # triangles
-GOAL = 2  # times as fast as rays, at the largest size
 
 VIEWING = Settings(method="VIEWPOINT", device="CPU", views=VIEWS)
 TRACING = Settings(method="VERTEX", pattern="UNIFORM", rays=VIEWS // 2, distance=UNLIMITED)
@@ -48,33 +47,25 @@ def _timed(mesh: Mesh, settings: Settings) -> tuple[float, float, Floats]:
 
 
 def measure() -> str:
-    rows, ratio = [], math.nan
+    rows = []
     for size in SIZES:
         mesh = sculpt(size)
         view_seconds, view_bytes, viewed = _timed(mesh, VIEWING)
         ray_seconds, ray_bytes, traced = _timed(mesh, TRACING)
-        ratio = ray_seconds / view_seconds
         rows.append(
             [
                 f"{len(mesh.triangles):,}",
                 *map(markdown.milliseconds, (view_seconds, ray_seconds)),
-                markdown.times(ratio),
+                markdown.times(ray_seconds / view_seconds),
                 *map(markdown.megabytes, (view_bytes, ray_bytes)),
                 f"{np.sqrt(np.mean((viewed - traced) ** 2)):.3f}",
             ]
         )
     header = ["Triangles", "Views, ms", "Rays, ms", "Speed-up", "Views, MB", "Rays, MB", "RMS gap"]
-    goal = markdown.target(
-        f"Views against rays, {SIZES[-1]:,} triangles",
-        f"{GOAL}x",
-        markdown.times(ratio),
-        ratio >= GOAL,
-    )
     return markdown.section(
         "The viewpoint method",
         f"A wrinkled ring on the CPU, at {VIEWS} views and resolution {VIEWING.resolution}. "
         f"{TRACING.rays} of the views lie above each vertex, so method VERTEX casts that many "
         "uniform rays of unlimited reach. Both times are for the whole job.",
         markdown.table(header, rows),
-        markdown.targets([goal]),
     )

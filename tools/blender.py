@@ -23,7 +23,7 @@ def environment() -> dict[str, str]:
     return inherited | {"PATH": os.pathsep.join(folders)}
 
 
-def run_inside(blender: str, module: str, *arguments: str) -> None:
+def module_command(blender: str, module: str, *arguments: str) -> list[str]:
     # Our own packages come last: Blender lacks pytest, but its numpy is the one to test.
     code = f"""
 import bpy, os, runpy, sys
@@ -33,7 +33,11 @@ sys.argv = {[module, *arguments]!a}
 runpy.run_module({module!a}, run_name="__main__", alter_sys=True)
 """
     start = ("--background", "--factory-startup", "--python-exit-code", "1")
-    run(*command(blender), *start, "--python-expr", code, env=environment())
+    return [*command(blender), *start, "--python-expr", code]
+
+
+def run_inside(blender: str, module: str, *arguments: str) -> None:
+    run(*module_command(blender, module, *arguments), env=environment())
 
 
 if __name__ == "__main__":

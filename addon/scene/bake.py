@@ -56,14 +56,17 @@ class Bake:
     ) -> None:
         _check(settings)
         started = time.perf_counter()
-        self._read(continued(objects, settings), destination, Inventory(), started)
+        portion, inventory = continued(objects, settings), Inventory()
+        self._read(portion, destination, inventory, started)
         self.start()
+        self._remember(portion, inventory)  # while the job runs
 
     @classmethod
     def of_portion(cls, portion: Portion, destination: Destination, inventory: Inventory) -> Bake:
         """It waits for `start`."""
         bake = cls.__new__(cls)
         bake._read(portion, destination, inventory, time.perf_counter())
+        bake._remember(portion, inventory)
         return bake
 
     def _read(
@@ -74,16 +77,18 @@ class Bake:
         shapes = inventory.shapes(self._settings) if bpy.context.mode == "OBJECT" else None
         scope = Scope(portion.selected, portion.nearby, shapes)
         self._gathered = gather(portion.objects, self._settings, destination, scope)
-        self._states = States(portion, self._gathered, inventory)
-        self._terms = Terms(
-            self._states.record, portion.own, portion.same_faces, portion.spares_paint
-        )
         self.placements = held.within_whole(self._gathered, portion)
         self._neighbours = held.neighbours(portion, len(self.placements))
         self._job: Job | None = None
         self._shadings: list[Shading] | None = None
         self._cancelled = False
         self.errors: dict[int, Floats | None] = {}  # after `finish`: by session_uid, as in Shading
+
+    def _remember(self, portion: Portion, inventory: Inventory) -> None:
+        self._states = States(portion, self._gathered, inventory)
+        self._terms = Terms(
+            self._states.record, portion.own, portion.same_faces, portion.spares_paint
+        )
 
     def start(self) -> Job:
         if self._cancelled:

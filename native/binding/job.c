@@ -196,6 +196,18 @@ static PyObject *details_of(const job_object *object) {
     return list;
 }
 
+static PyObject *statistics_of(const vao_statistics *statistics) {
+    const double *all = statistics->seconds;
+    const double *serial = statistics->serial_seconds;
+#define STEP(name, step) name, all[step], "serial " name, serial[step]
+    return Py_BuildValue(
+        "{sd sdsd sdsd sdsd sdsd sdsd sdsd sdsd sdsd}", "rays", (double)statistics->rays,
+        STEP("survey", VAO_STEP_SURVEY), STEP("stage", VAO_STEP_STAGE), STEP("weld", VAO_STEP_WELD),
+        STEP("build", VAO_STEP_BUILD), STEP("trace", VAO_STEP_TRACE),
+        STEP("refine", VAO_STEP_REFINE), STEP("fit", VAO_STEP_FIT), STEP("carry", VAO_STEP_CARRY));
+#undef STEP
+}
+
 static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     handoff_close(handoff_of(self)); /* or each would wait for the other */
     for (bool done = false; !done;) {
@@ -212,14 +224,9 @@ static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     if (!succeeded(&outcome)) {
         return NULL;
     }
-    const double *seconds = statistics.seconds;
-    return Py_BuildValue("NNN{sdsdsdsdsdsdsdsdsd}", PyList_AsTuple(((job_object *)self)->shadings),
+    return Py_BuildValue("NNNN", PyList_AsTuple(((job_object *)self)->shadings),
                          details_of((job_object *)self), findings_of(&((job_object *)self)->scene),
-                         "rays", (double)statistics.rays, "survey", seconds[VAO_STEP_SURVEY],
-                         "stage", seconds[VAO_STEP_STAGE], "weld", seconds[VAO_STEP_WELD], "build",
-                         seconds[VAO_STEP_BUILD], "trace", seconds[VAO_STEP_TRACE], "refine",
-                         seconds[VAO_STEP_REFINE], "fit", seconds[VAO_STEP_FIT], "carry",
-                         seconds[VAO_STEP_CARRY]);
+                         statistics_of(&statistics));
 }
 
 static PyMethodDef job_methods[] = {

@@ -369,6 +369,8 @@ typedef enum {
 typedef struct {
     uint64_t rays;
     double seconds[VAO_STEP_COUNT];
+    /* The part of those that more threads could not shorten. Exact for a job with one thread. */
+    double serial_seconds[VAO_STEP_COUNT];
 } vao_statistics;
 
 typedef struct vao_job vao_job;

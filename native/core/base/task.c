@@ -35,7 +35,9 @@ bool vao_task_continues(vao_task *task) {
 bool vao_task_lap(vao_task *task, vao_step step) {
     double now = vao_seconds();
     task->statistics.seconds[step] += now - task->lap_start;
+    task->statistics.serial_seconds[step] += now - task->lap_start - task->lap_divisible;
     task->lap_start = now;
+    task->lap_divisible = 0;
     return vao_task_continues(task);
 }
 
@@ -135,16 +137,19 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     vao_loop loop = {.function = function, .context = context, .count = count, .chunk = chunk};
     loop.progress_from = task->progress;
     loop.progress_to = greater(task->next_progress, loop.progress_from);
-    size_t helpers = count > 0 ? fewer((count - 1) / chunk, task->thread_count - 1) : 0;
+    size_t other_chunks = count > 0 ? (count - 1) / chunk : 0;
+    size_t helpers = fewer(other_chunks, task->thread_count - 1);
     start_workers(task, helpers);
     if (!vao_task_continues(task)) {
         return false;
     }
+    double started = vao_seconds();
     if (helpers > 0) {
         share_loop(task, &loop);
     } else {
         take_chunks(task, &loop, 0);
     }
+    task->lap_divisible += (vao_seconds() - started) * (1 - 1 / ((double)other_chunks + 1));
     if (!vao_task_continues(task)) {
         return false;
     }

@@ -40,7 +40,7 @@ typedef struct {
     uint64_t loop_number;
     bool closing;
     float next_progress, span_start, span_end;
-    double lap_start;
+    double lap_start, lap_divisible;
 } vao_task;
 
 /* `threads` 0 means all cores. The task must stay where it is until it is closed. */
