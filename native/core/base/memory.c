@@ -12,15 +12,19 @@ typedef struct vao_block {
     void *allocation;
 } vao_block;
 
-void *vao_allocate(vao_task *task, size_t count, size_t size) {
-    const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
-    const vao_allocator *allocator = &task->allocator;
-    char *allocation = NULL;
-    if (count <= (SIZE_MAX - overhead) / size) {
-        size_t bytes = count * size + overhead;
-        allocation =
-            allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+/* With calloc, fresh pages are first touched by the threads that use them, not by this one. */
+static void *obtain(const vao_allocator *allocator, size_t bytes, bool zeros) {
+    if (!allocator->allocate) {
+        return zeros ? calloc(bytes, 1) : malloc(bytes);
     }
+    void *allocation = allocator->allocate(allocator->user, bytes);
+    return allocation && zeros ? memset(allocation, 0, bytes) : allocation;
+}
+
+static void *allocate(vao_task *task, size_t count, size_t size, bool zeros) {
+    const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
+    bool fits = count <= (SIZE_MAX - overhead) / size;
+    char *allocation = fits ? obtain(&task->allocator, count * size + overhead, zeros) : NULL;
     if (!allocation) {
         vao_fail(&task->outcome, VAO_NO_MEMORY, "out of memory");
         return NULL;
@@ -36,9 +40,12 @@ void *vao_allocate(vao_task *task, size_t count, size_t size) {
     return memory;
 }
 
+void *vao_allocate(vao_task *task, size_t count, size_t size) {
+    return allocate(task, count, size, false);
+}
+
 void *vao_allocate_zeros(vao_task *task, size_t count, size_t size) {
-    void *memory = vao_allocate(task, count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return allocate(task, count, size, true);
 }
 
 static void release(const vao_allocator *allocator, void *allocation) {

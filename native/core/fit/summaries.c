@@ -2,7 +2,7 @@
 
 #include "base/tuning.h"
 
-enum { CHUNK = 2048 };
+enum { CHUNK = 512 };
 
 static const vao_channel_moments *channels_of(const vao_system *system, size_t triangle) {
     return &system->evidence->channels[system->channels * triangle];

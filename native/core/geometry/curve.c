@@ -2,7 +2,8 @@
 
 #include "morton.h"
 
-enum { AXIS_BITS = 20, DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, FEW_KEYS = 24 };
+enum { AXIS_BITS = 20, DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, FEW_KEYS = 24, CHUNK = 2048 };
+enum { LOWER_BITS = 3 * AXIS_BITS - DIGIT_BITS };
 
 typedef struct {
     uint64_t code;
@@ -10,7 +11,15 @@ typedef struct {
 } key;
 
 typedef struct {
+    vec3 low;
+    float scale;
+    uint32_t starts[DIGITS + 1]; /* of its keys with each first digit */
+} part_keys;
+
+typedef struct {
     const vao_stage *stage;
+    part_keys *parts;
+    vec3 *centres;
     key *keys, *spare;
     uint32_t *ranks;
 } ranking;
@@ -30,6 +39,22 @@ static void insertion_sort(key *keys, size_t count) {
     }
 }
 
+/* Sorts by the one digit above the lowest `bits`. */
+static void distribute(key *keys, key *spare, size_t count, int bits, uint32_t starts[DIGITS + 1]) {
+    uint32_t sizes[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        sizes[(keys[i].code >> bits) % DIGITS]++;
+    }
+    starts[0] = starts[1] = 0;
+    for (int digit = 1; digit < DIGITS; digit++) {
+        starts[digit + 1] = starts[digit] + sizes[digit - 1];
+    }
+    for (size_t i = 0; i < count; i++) {
+        spare[starts[(keys[i].code >> bits) % DIGITS + 1]++] = keys[i];
+    }
+    memcpy(keys, spare, count * sizeof *keys);
+}
+
 /* By the lowest `bits` of the codes, which are alike above those. */
 /* NOLINTNEXTLINE(misc-no-recursion): ten digits deep at most */
 static void radix_sort(key *keys, key *spare, size_t count, int bits) {
@@ -37,66 +62,101 @@ static void radix_sort(key *keys, key *spare, size_t count, int bits) {
         insertion_sort(keys, count);
         return;
     }
-    bits -= DIGIT_BITS;
-    uint32_t ends[DIGITS + 1] = {0};
-    for (size_t i = 0; i < count; i++) {
-        ends[(keys[i].code >> bits) % DIGITS + 1]++;
-    }
-    for (int digit = 1; digit < DIGITS; digit++) {
-        ends[digit] += ends[digit - 1];
-    }
-    for (size_t i = 0; i < count; i++) {
-        spare[ends[(keys[i].code >> bits) % DIGITS]++] = keys[i];
-    }
-    memcpy(keys, spare, count * sizeof *keys);
-    for (uint32_t digit = 0, start = 0; digit < DIGITS; start = ends[digit++]) {
-        radix_sort(keys + start, spare + start, ends[digit] - start, bits);
+    uint32_t starts[DIGITS + 1];
+    distribute(keys, spare, count, bits - DIGIT_BITS, starts);
+    for (const uint32_t *own = starts; own < starts + DIGITS; own++) {
+        radix_sort(keys + own[0], spare + own[0], own[1] - own[0], bits - DIGIT_BITS);
     }
 }
 
-static void rank_part(const ranking *rank, const vao_part *part) {
-    const vao_mesh *mesh = part->placement->mesh;
-    key *keys = rank->keys + part->first.triangles;
-    vec3 *centres = (vec3 *)(rank->spare + part->first.triangles); /* not yet in use */
-    vec3 low = {INFINITY, INFINITY, INFINITY};
-    vec3 high = scaled(low, -1);
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        vec3 a = vao_mesh_point(mesh, i, 0);
-        vec3 b = vao_mesh_point(mesh, i, 1);
-        vec3 c = vao_mesh_point(mesh, i, 2);
-        /* In double precision the sum is the same in any order. */
-        centres[i] =
-            (vec3){(float)(((double)a.x + b.x + c.x) / 8), (float)(((double)a.y + b.y + c.y) / 8),
-                   (float)(((double)a.z + b.z + c.z) / 8)};
-        low = lowest(low, centres[i]);
-        high = highest(high, centres[i]);
-    }
-    float scale = 1 / largest_coordinate(subtract(high, low));
-    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
-        vec3 shares = scaled(subtract(centres[i], low), scale);
-        keys[i] = (key){
-            spread_bits(shares.x) | spread_bits(shares.y) << 1 | spread_bits(shares.z) << 2, i};
-    }
-    radix_sort(keys, rank->spare + part->first.triangles, mesh->triangle_count, 3 * AXIS_BITS);
-    for (uint32_t place = 0; place < mesh->triangle_count; place++) {
-        rank->ranks[part->first.triangles + keys[place].triangle] = place;
-    }
-}
-
-static void rank_parts(void *context, size_t begin, size_t end, uint32_t worker) {
+static void find_centres(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const ranking *rank = context;
-    for (size_t part = begin; part < end; part++) {
-        rank_part(rank, &rank->stage->parts[part]);
+    const vao_part *part = vao_part_of_triangle(rank->stage, begin);
+    for (size_t i = begin; i < end; i++) {
+        part = vao_part_from(part, i);
+        vec3 at[3];
+        vao_mesh_points(part->placement->mesh, i - part->first.triangles, at);
+        /* In double precision the sum is the same in any order. */
+        rank->centres[i] = (vec3){(float)(((double)at[0].x + at[1].x + at[2].x) / 8),
+                                  (float)(((double)at[0].y + at[1].y + at[2].y) / 8),
+                                  (float)(((double)at[0].z + at[1].z + at[2].z) / 8)};
+    }
+}
+
+static void bound_parts(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const ranking *rank = context;
+    for (size_t index = begin; index < end; index++) {
+        const vao_part *part = &rank->stage->parts[index];
+        vec3 low = {INFINITY, INFINITY, INFINITY};
+        vec3 high = scaled(low, -1);
+        for (size_t i = part->first.triangles; i < vao_part_triangle_end(part); i++) {
+            low = lowest(low, rank->centres[i]);
+            high = highest(high, rank->centres[i]);
+        }
+        rank->parts[index].low = low;
+        rank->parts[index].scale = 1 / largest_coordinate(subtract(high, low));
+    }
+}
+
+static void make_keys(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const ranking *rank = context;
+    const vao_part *part = vao_part_of_triangle(rank->stage, begin);
+    for (size_t i = begin; i < end; i++) {
+        part = vao_part_from(part, i);
+        const part_keys *own = &rank->parts[part - rank->stage->parts];
+        vec3 shares = scaled(subtract(rank->centres[i], own->low), own->scale);
+        rank->keys[i] =
+            (key){spread_bits(shares.x) | spread_bits(shares.y) << 1 | spread_bits(shares.z) << 2,
+                  (uint32_t)i};
+    }
+}
+
+static void distribute_parts(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const ranking *rank = context;
+    for (size_t index = begin; index < end; index++) {
+        const vao_part *part = &rank->stage->parts[index];
+        distribute(rank->keys + part->first.triangles, rank->spare + part->first.triangles,
+                   part->placement->mesh->triangle_count, LOWER_BITS, rank->parts[index].starts);
+    }
+}
+
+/* An item is one first digit of one part, so that threads can share a single large part. */
+static void rank_digits(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const ranking *rank = context;
+    for (size_t item = begin; item < end; item++) {
+        const uint32_t *starts = &rank->parts[item / DIGITS].starts[item % DIGITS];
+        size_t first = rank->stage->parts[item / DIGITS].first.triangles;
+        radix_sort(rank->keys + first + starts[0], rank->spare + first + starts[0],
+                   starts[1] - starts[0], LOWER_BITS);
+        for (uint32_t place = starts[0]; place < starts[1]; place++) {
+            rank->ranks[rank->keys[first + place].triangle] = place;
+        }
     }
 }
 
 uint32_t *vao_curve_ranks(vao_task *task, const vao_stage *stage) {
     size_t count = stage->baked.triangles;
-    ranking rank = {stage, VAO_NEW(task, key, count), VAO_NEW(task, key, count),
-                    VAO_NEW(task, uint32_t, count)};
-    bool ranked = vao_parallel(task, stage->baked_part_count, 1, rank_parts, &rank);
+    size_t parts = stage->baked_part_count;
+    uint32_t *ranks = VAO_NEW(task, uint32_t, count);
+    ranking rank = {stage,
+                    VAO_NEW(task, part_keys, parts),
+                    NULL,
+                    VAO_NEW(task, key, count),
+                    VAO_NEW(task, key, count),
+                    ranks};
+    rank.centres = (vec3 *)rank.spare; /* which is not in use until the keys are made */
+    bool ranked = vao_parallel(task, count, CHUNK, find_centres, &rank) &&
+                  vao_parallel(task, parts, 1, bound_parts, &rank) &&
+                  vao_parallel(task, count, CHUNK, make_keys, &rank) &&
+                  vao_parallel(task, parts, 1, distribute_parts, &rank) &&
+                  vao_parallel(task, parts * DIGITS, 2, rank_digits, &rank);
+    vao_free(task, rank.parts);
     vao_free(task, rank.keys);
     vao_free(task, rank.spare);
-    return ranked ? rank.ranks : NULL;
+    return ranked ? ranks : NULL;
 }

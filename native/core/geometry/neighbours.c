@@ -1,7 +1,7 @@
 #include "neighbours.h"
 
 /* An edge whose two ends both have more triangles than this counts as a branch. */
-enum { MOST_VALENCE = 256, CHUNK = 8192 };
+enum { MOST_VALENCE = 256, CHUNK = 2048 };
 
 typedef struct {
     const uint32_t *vertices;

@@ -9,7 +9,7 @@
     (-0.99F) /* one lies on the other, so neither tells how the other should face                  \
               */
 
-enum { CHUNK = 16 };
+enum { CHUNK = 16, STRETCH = 256 };
 
 typedef struct {
     const vao_mesh *mesh;
@@ -136,35 +136,76 @@ static bool join_patches(vao_task *task, const finding *find) {
     return true;
 }
 
-static void measure_pieces(void *context, size_t begin, size_t end, uint32_t worker) {
+/* Some of a piece's triangles, so that threads can share a large one. */
+typedef struct {
+    uint32_t piece, begin, end;
+    vao_piece sums;
+} stretch;
+
+typedef struct {
+    const finding *find;
+    stretch *stretches;
+    bool second_pass;
+} measuring;
+
+static void measure_stretches(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const finding *find = context;
-    const vao_groups *triangles = &find->found->triangles;
-    for (size_t number = begin; number < end; number++) {
-        vao_piece *own = &find->found->pieces[number];
-        for (int pass = 0; pass < 2; pass++) {
-            for (uint32_t i = triangles->starts[number]; i < triangles->starts[number + 1]; i++) {
-                uint32_t triangle = triangles->members[i];
-                vao_facing_add(&own->facing, find->mesh, triangle,
-                               find->found->marks[triangle] & VAO_REVERSED, pass == 1);
-                own->culled |= vao_material_of(find->mesh, triangle)->culled;
-                for (uint32_t edge = 3 * triangle; pass == 0 && edge < 3 * triangle + 3; edge++) {
-                    if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
-                        own->rim += length(edge_span(find->mesh, edge));
-                    }
+    const measuring *measure = context;
+    const finding *find = measure->find;
+    for (stretch *own = measure->stretches + begin; own < measure->stretches + end; own++) {
+        vao_piece sums = find->found->pieces[own->piece];
+        for (uint32_t i = own->begin; i < own->end; i++) {
+            uint32_t triangle = find->found->triangles.members[i];
+            vao_facing_add(&sums.facing, find->mesh, triangle,
+                           find->found->marks[triangle] & VAO_REVERSED, measure->second_pass);
+            sums.culled |= vao_material_of(find->mesh, triangle)->culled;
+            for (uint32_t edge = 3 * triangle; !measure->second_pass && edge < 3 * triangle + 3;
+                 edge++) {
+                if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
+                    sums.rim += length(edge_span(find->mesh, edge));
                 }
             }
         }
+        own->sums = sums;
     }
+}
+
+static void include_piece(vao_piece *whole, const vao_piece *more, bool second_pass) {
+    vao_facing_include(&whole->facing, &more->facing, second_pass);
+    whole->rim += second_pass ? 0 : more->rim;
+    whole->culled |= more->culled;
+}
+
+static bool measure_pieces(vao_task *task, const finding *find) {
+    const vao_pieces *found = find->found;
+    stretch *stretches =
+        VAO_NEW(task, stretch, found->count + find->mesh->triangle_count / STRETCH);
+    size_t count = 0;
+    for (uint32_t piece = 0; stretches && piece < found->count; piece++) {
+        const uint32_t *ends = &found->triangles.starts[piece];
+        for (uint32_t begin = ends[0]; begin < ends[1]; begin += STRETCH) {
+            stretches[count++] = (stretch){
+                .piece = piece, .begin = begin, .end = (uint32_t)fewer(begin + STRETCH, ends[1])};
+        }
+    }
+    for (int pass = 0; pass < 2; pass++) {
+        if (!vao_parallel(task, count, CHUNK, measure_stretches,
+                          &(measuring){find, stretches, pass == 1})) {
+            return false;
+        }
+        for (size_t i = 0; i < count; i++) {
+            include_piece(&found->pieces[stretches[i].piece], &stretches[i].sums, pass == 1);
+        }
+    }
+    vao_free(task, stretches);
+    return true;
 }
 
 static void sum_up_pieces(const vao_pieces *found) {
     vao_piece *whole = &found->pieces[found->count];
     for (int pass = 0; pass < 2; pass++) {
         for (const vao_piece *own = found->pieces; own < whole; own++) {
-            vao_facing_include(&whole->facing, &own->facing, pass == 1);
-            whole->rim += pass == 0 ? own->rim : 0;
-            whole->culled |= own->culled;
+            include_piece(whole, own, pass == 1);
         }
     }
 }
@@ -188,7 +229,7 @@ static bool find_in_mesh(vao_task *task, const vao_mesh *mesh, vao_pieces *found
     }
     found->pieces = VAO_ZEROS(task, vao_piece, found->count + 1);
     if (!vao_group_by_key(task, found->numbers, count, found->count, &found->triangles) ||
-        !vao_parallel(task, found->count, CHUNK, measure_pieces, &find)) {
+        !measure_pieces(task, &find)) {
         return false;
     }
     sum_up_pieces(found);

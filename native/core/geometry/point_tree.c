@@ -1,6 +1,6 @@
 #include "point_tree.h"
 
-enum { LEAF_POINTS = 8, MOST_UNEVEN_DEPTH = 40 };
+enum { LEAF_POINTS = 8, MOST_UNEVEN_DEPTH = 40, BRANCH_POINTS = 1024 };
 
 /* Nodes are stored depth first, so a node's first child follows it. */
 typedef struct vao_point_node {
@@ -26,32 +26,68 @@ static uint32_t split(vao_tree_point *points, const node *own, int depth) {
     return middle == own->begin || middle == own->end ? (own->begin + own->end) / 2 : middle;
 }
 
+/* A subtree that is left for another thread, with room for two nodes a point. */
+typedef struct {
+    uint32_t begin, end, first_node;
+    int depth;
+} branch;
+
+typedef struct {
+    vao_task *task;
+    const vao_point_tree *tree;
+    uint32_t node_count;
+    branch *branches; /* null within one */
+    size_t branch_count;
+} building;
+
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
-static void add_node(vao_task *task, vao_point_tree *tree, uint32_t begin, uint32_t end,
-                     int depth) {
-    vec3 low = tree->points[begin].position;
+static void add_node(building *build, uint32_t begin, uint32_t end, int depth) {
+    if (build->branches && end - begin <= BRANCH_POINTS) {
+        build->branches[build->branch_count++] = (branch){begin, end, build->node_count, depth};
+        build->node_count += 2 * (end - begin);
+        return;
+    }
+    vao_tree_point *points = build->tree->points;
+    vec3 low = points[begin].position;
     vec3 high = low;
     for (uint32_t i = begin; i < end; i++) {
-        low = lowest(low, tree->points[i].position);
-        high = highest(high, tree->points[i].position);
+        low = lowest(low, points[i].position);
+        high = highest(high, points[i].position);
     }
-    node *own = &tree->nodes[tree->node_count++];
+    node *own = &build->tree->nodes[build->node_count++];
     *own = (node){scaled(add(low, high), 0.5F), scaled(subtract(high, low), 0.5F), begin, end, 0};
-    if (end - begin > LEAF_POINTS && !atomic_load(&task->cancelled)) {
-        uint32_t middle = split(tree->points, own, depth);
-        add_node(task, tree, begin, middle, depth + 1);
-        add_node(task, tree, middle, end, depth + 1);
+    if (end - begin > LEAF_POINTS && !atomic_load(&build->task->cancelled)) {
+        uint32_t middle = split(points, own, depth);
+        add_node(build, begin, middle, depth + 1);
+        add_node(build, middle, end, depth + 1);
     }
-    own->next = tree->node_count;
+    own->next = build->node_count;
+}
+
+static void add_branches(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const building *trunk = context;
+    for (const branch *own = trunk->branches + begin; own < trunk->branches + end; own++) {
+        building build = {.task = trunk->task, .tree = trunk->tree, .node_count = own->first_node};
+        add_node(&build, own->begin, own->end, own->depth);
+        /* A node that nothing touches leads over the room that is left. */
+        trunk->tree->nodes[build.node_count] = (node){
+            .half = {-INFINITY, 0, 0}, .next = own->first_node + 2 * (own->end - own->begin)};
+    }
 }
 
 bool vao_point_tree_build(vao_task *task, vao_tree_point *points, size_t count,
                           vao_point_tree *tree) {
-    *tree = (vao_point_tree){points, count, VAO_NEW(task, node, 2 * count), 0};
-    if (tree->nodes && count > 0) {
-        add_node(task, tree, 0, (uint32_t)count, 0);
+    size_t most_branches = 1 + 2 * (MOST_UNEVEN_DEPTH + 1) * count / BRANCH_POINTS;
+    *tree = (vao_point_tree){points, count, VAO_NEW(task, node, 2 * count + most_branches), 0};
+    building trunk = {.task = task, .tree = tree, .branches = VAO_NEW(task, branch, most_branches)};
+    if (vao_task_continues(task) && count > 0) {
+        add_node(&trunk, 0, (uint32_t)count, 0);
     }
-    return vao_task_continues(task);
+    tree->node_count = trunk.node_count;
+    bool built = vao_parallel(task, trunk.branch_count, 1, add_branches, &trunk);
+    vao_free(task, trunk.branches);
+    return built;
 }
 
 void vao_point_tree_free(vao_task *task, vao_point_tree *tree) {
@@ -85,7 +121,8 @@ void vao_visit_points_near(const vao_point_tree *tree, vec3 start, vec3 span, fl
     for (uint32_t index = 0; index < tree->node_count;) {
         const node *own = &tree->nodes[index];
         bool near = touches(own, middle, half_span, radius);
-        for (uint32_t i = own->begin; near && own->next == index + 1 && i < own->end; i++) {
+        for (uint32_t i = own->begin; near && own->end - own->begin <= LEAF_POINTS && i < own->end;
+             i++) {
             visit(context, tree->points[i].item, tree->points[i].position);
         }
         index = near ? index + 1 : own->next;

@@ -3,7 +3,7 @@
 #include "base/grouping.h"
 #include "weld.h"
 
-enum { CHUNK = 4096, MOST_COMPARISONS = 512 };
+enum { CHUNK = 1024, MOST_COMPARISONS = 512 };
 
 typedef struct {
     const vao_stage *stage;

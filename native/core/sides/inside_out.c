@@ -10,6 +10,7 @@
 
 enum {
     CHUNK = 4,
+    CONTENT_SHARES = 16, /* of a part's pieces, for the threads */
     LEAST_SPOTS = 6,
     MOST_SPOTS = 64,
     MOST_BOXES = 200,
@@ -229,15 +230,17 @@ static void find_contents(void *context, size_t begin, size_t end, uint32_t work
     (void)worker;
     const vao_side_survey *survey = context;
     const vao_stage *stage = &survey->probing.stage;
-    for (const vao_part *part = stage->parts + begin; part < stage->parts + end; part++) {
+    for (size_t item = begin; item < end; item++) {
+        const vao_part *part = &stage->parts[item / CONTENT_SHARES];
+        uint32_t share = item % CONTENT_SHARES;
         const vao_mesh *shape = part->placement->mesh;
         const vao_mesh_sides *mesh = &survey->meshes[shape - survey->probing.layout.meshes];
         const vao_pieces *pieces = mesh->pieces;
-        if (!mesh->verdicts && shape->triangle_count > 0) {
+        if (share == 0 && !mesh->verdicts && shape->triangle_count > 0) {
             find_holders(survey, part, mesh, NULL, shape->triangle_count, false);
         }
         uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
-        for (uint32_t piece = 0; piece < pieces->count; piece += step) {
+        for (uint32_t piece = share * step; piece < pieces->count; piece += CONTENT_SHARES * step) {
             const uint32_t *starts = &pieces->triangles.starts[piece];
             bool solid = is_solid(&pieces->pieces[piece]);
             if (solid || !seems_inside_out(mesh, piece)) {
@@ -288,7 +291,8 @@ static bool judge_round(vao_task *task, vao_side_survey *survey) {
     }
     find_lit_rooms(survey);
     if (survey->hollow_count > 0 &&
-        !vao_parallel(task, survey->probing.stage.part_count, 1, find_contents, survey)) {
+        !vao_parallel(task, survey->probing.stage.part_count * CONTENT_SHARES, 1, find_contents,
+                      survey)) {
         return false;
     }
     for (const vao_suspect *own = survey->suspects; own < end; own++) {

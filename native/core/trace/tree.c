@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    LEAF_CHUNK = 512,
+    LEAF_CHUNK = 128,
     CACHED_TRIANGLES = 250000,
     HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
     SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
