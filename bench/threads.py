@@ -1,53 +1,54 @@
-"""What a second thread gains, beside what the machine gives a second process."""
+"""What a second thread gains, and the share of a bake that no number of threads can shorten."""
 
 import time
-from statistics import geometric_mean, median
+from statistics import median
 
 from vertex_ao.arrays.geometry import Mesh, Placement
 from vertex_ao.arrays.job import Job
 from vertex_ao.arrays.settings import Settings
 
-from . import markdown
-from .markdown import milliseconds, table, times
+from . import markdown, scenes
+from .markdown import Row, table, times
 from .processes import fresh, together
 from .subjects import Subject, joined
+from .timing import STAGES
 
-WINDOW = 2.5  # seconds
+WINDOW = 4  # seconds
+SHOWN = ("survey", "weld", "build", "trace", "fit")
 
 METHOD = f"""\
-The trace stage of a default bake, which places the samples and traces their rays: the median of
-the bakes that fit in {WINDOW:g} s. *Two processes* is the gain in throughput from running two
-separate one-thread bakes at once. It is what this machine's second core can give, and is well
-below 2 where the cores are hyperthreads of one."""
+The core's default bake of each scene as one mesh: the median of the bakes that fit in {WINDOW:g} s.
+*Two processes* is the gain from running two separate one-thread bakes at once, which is all that
+this machine's second core can give. *Serial* is the time outside the parallel loops, and one chunk of
+each loop, as a share of the whole on one thread. Each stage shows its own part of that share, and
+in brackets its gain from the second thread."""
 
 
-def _trace_seconds(mesh: Mesh, threads: int) -> float:
+def _seconds(mesh: Mesh, threads: int) -> dict[str, float]:
     end = time.perf_counter() + WINDOW
-    seconds = []
+    runs = []
     while time.perf_counter() < end:
         job = Job([Placement(mesh, baked=True)], Settings(threads=threads))
         job.result()
-        seconds.append(job.statistics["trace"])
+        runs.append(job.statistics)
     # The last bake may have had the machine to itself.
-    return median(seconds[:-1] or seconds)
+    found = {name: median(run[name] for run in runs[:-1] or runs) for name in runs[0]}
+    return found | {
+        "all": sum(found[stage] for stage in STAGES),
+        "serial": sum(found[f"serial {stage}"] for stage in STAGES),
+    }
+
+
+def _row(name: str, mesh: Mesh) -> Row:
+    one, two = fresh(_seconds, mesh, 1), fresh(_seconds, mesh, 2)
+    ceiling = sum(one["all"] / each["all"] for each in together(2, _seconds, mesh, 1))
+    stages = (f"{one[f'serial {s}'] / one['all']:.1%} ({one[s] / two[s]:.1f}x)" for s in SHOWN)
+    gains = times(one["all"] / two["all"]), times(ceiling)
+    return [name, *gains, f"{one['serial'] / one['all']:.1%}", *stages]
 
 
 def measure(subjects: list[Subject]) -> str:
-    rows, gains, ceilings = [], [], []
-    for subject in subjects[::-2][:3]:  # from the largest down
-        mesh = joined(subject.load())
-        one, two = fresh(_trace_seconds, mesh, 1), fresh(_trace_seconds, mesh, 2)
-        gains.append(one / two)
-        ceilings.append(sum(one / seconds for seconds in together(2, _trace_seconds, mesh, 1)))
-        ratios = times(gains[-1]), times(ceilings[-1])
-        rows.append([subject.name, milliseconds(one), milliseconds(two), *ratios])
-    means = times(geometric_mean(gains)), times(geometric_mean(ceilings))
-    return markdown.section(
-        "Threads",
-        METHOD,
-        markdown.summary([markdown.mean_ratio("Two threads against one", 1.8, gains)]),
-        table(
-            ["Scene", "One thread, ms", "Two threads, ms", "Two threads", "Two processes"],
-            [*rows, ["Geometric mean", "", "", *means]],
-        ),
-    )
+    rows = [_row(subject.name, joined(subject.load())) for subject in subjects[-3:]]
+    rows.append(_row("A terrain of 1,000,000 triangles", joined(scenes.terrain(1_000_000))))
+    header = ["Scene", "Two threads", "Two processes", "Serial", *map(str.capitalize, SHOWN)]
+    return markdown.section("Threads", METHOD, table(header, rows))

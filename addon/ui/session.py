@@ -15,7 +15,7 @@ from ..scene.update import Update
 
 @dataclass
 class Running:
-    bake: Bake | Update
+    bake: Bake | Update | None  # None while large images are read
     timer: bpy.types.Timer  # wakes the bake's operator
     started: float = field(default_factory=time.monotonic)
 
@@ -35,7 +35,8 @@ class Session:
     def cancel(self) -> None:
         """Stop the running bake. Its operator ends on the next event."""
         if self.running:
-            self.running.bake.cancel()
+            if self.running.bake:
+                self.running.bake.cancel()
             bpy.context.window_manager.event_timer_remove(self.running.timer)
             self.running = None
 

@@ -157,11 +157,11 @@ def add_material(color, obj="Floor"):
     return material.name
 
 
-def add_texture(material, color):
+def add_texture(material, color, side=2):
     tree = bpy.data.materials[material].node_tree
     node = tree.nodes.new("ShaderNodeTexImage")
-    node.image = bpy.data.images.new("Image", 2, 2)
-    node.image.pixels = list(color) * 4
+    node.image = bpy.data.images.new("Image", side, side)
+    node.image.pixels.foreach_set(np.tile(np.float32(color), side * side))
     tree.links.new(node.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
     tree.links.new(node.outputs["Alpha"], tree.nodes["Principled BSDF"].inputs["Alpha"])
 

@@ -60,6 +60,32 @@ def test_blender_keeps_drawing_and_escape_cancels(window):
     assert window("mean_color()") == pytest.approx(OLD)
 
 
+@pytest.fixture
+def reading_a_large_map(window):
+    """Each turn of the loop reads one band of it, as if the machine were very slow."""
+    attempts = "module('scene.read.materials.attempts')"
+    window("add_texture(add_material((1, 1, 1, 1), 'Ceiling'), (1, 1, 1, 0.4), side=2048)")
+    window(f"paint({OLD}); patience, {attempts}._PATIENCE = {attempts}._PATIENCE, 0")
+    window(f"{START}; None")
+    assert window("session().running.bake is None")
+    yield window
+    window(f"{attempts}._PATIENCE = patience")
+
+
+def test_escape_cancels_while_a_large_map_is_read(reading_a_large_map):
+    window = reading_a_large_map
+    window.press("ESC")
+    assert window(IDLE)
+    assert window("mean_color()") == pytest.approx(OLD)
+
+
+def test_a_map_that_is_read_in_steps_shades_the_objects_that_were_selected(reading_a_large_map):
+    window = reading_a_large_map
+    window.press_in_viewport("A", alt=True)
+    window.until(IDLE)
+    assert window("mean_color()[0]") == pytest.approx(1 - 0.75 * 0.4, abs=0.02)
+
+
 def test_the_cancel_button_cancels(window):
     start_slow_bake(window)
     window.click("object.cancel_vertex_ao", across=0.82)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import time
+
 import bpy
 
 from ...arrays import loader
 from ...arrays.settings import DECLARATIONS, OUTPUT
 from ...scene.bake import Bake, Destination
+from ...scene.read.materials.attempts import Attempts
 from ...scene.report import BakeError
 from ...scene.select import plan
 from ...scene.update import Update
@@ -67,8 +70,9 @@ class Baking(MeshOperator):
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        self._attempts: Attempts[Bake | Update] = Attempts()
         try:
-            bake = self._start(context, self.from_button)
+            bake = self._try_to_start(context)
         except REFUSALS as error:
             return self.refuse(error)
         timer = context.window_manager.event_timer_add(_TICK, window=context.window)
@@ -83,6 +87,9 @@ class Baking(MeshOperator):
             self.cancel(context)
             self.report({"INFO"}, "Bake canceled")
             return {"CANCELLED"} if escape else {"CANCELLED", "PASS_THROUGH"}
+        if self._running.bake is None:
+            # Events stop here, since the selection must stay as it is until the scene is read.
+            return self._read_on(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if (status := progress.status(self._running)) != self._status:
@@ -105,6 +112,19 @@ class Baking(MeshOperator):
         if session.running is self._running:
             session.cancel()
         progress.redraw_progress(context)
+
+    def _try_to_start(self, context: bpy.types.Context) -> Bake | Update | None:
+        return self._attempts.attempt(lambda: self._start(context, self.from_button))
+
+    def _read_on(self, context: bpy.types.Context) -> set[str]:
+        progress.redraw_progress(context)
+        try:
+            self._running.bake = self._try_to_start(context)
+        except REFUSALS as error:
+            self.cancel(context)
+            return self.refuse(error)
+        self._running.started = time.monotonic()
+        return {"RUNNING_MODAL"}
 
     def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
         return Bake(chosen_objects(context), operator_settings(self, context.scene), destination)

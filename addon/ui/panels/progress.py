@@ -21,12 +21,14 @@ def progress_text(progress: float, seconds: float) -> str:
 
 
 def status(running: Running) -> str:
+    if running.bake is None:
+        return "Reading images, Esc cancels"
     return progress_text(running.bake.progress, time.monotonic() - running.started)
 
 
 def draw_progress(layout: bpy.types.UILayout, running: Running, title: str = "") -> None:
     row = layout.row(align=True)
-    row.progress(factor=running.bake.progress, text=title + status(running))
+    row.progress(factor=running.bake.progress if running.bake else 0, text=title + status(running))
     row.operator("object.cancel_vertex_ao", text="", icon="X")
 
 

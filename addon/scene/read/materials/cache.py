@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....arrays.geometry import Alpha, Wrap
+from .attempts import texels_of
 from .graph import tree_of
 from .nodes import TreeReader
 from .signals import Coordinates, Textured, Unreadable
-from .texels import Texels, read_texels
+from .texels import Texels
 
 
 class Reading(NamedTuple):
@@ -71,7 +72,7 @@ class MaterialCache:
     def _image(self, opacity: Textured) -> Reading:
         image, channels, at, wraps = opacity.texture
         if (image, channels) not in self._texels:
-            self._texels[image, channels] = read_texels(image, channels)
+            self._texels[image, channels] = texels_of(image, channels)
         texels = self._texels[image, channels]
         table = np.rint(opacity.table * 255).astype(np.uint8)
         key = id(texels), table.tobytes()

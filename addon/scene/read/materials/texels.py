@@ -21,16 +21,28 @@ _LINEAR = np.float32(np.where(LEVELS > 0.04045, ((LEVELS + 0.055) / 1.055) ** 2.
 
 def read_texels(image: Any, weights: tuple[float, ...]) -> Texels:
     """The sum of the linear channels times their weights, bottom row first."""
+    texels, steps = start_reading(image, weights)
+    for _ in steps:
+        pass
+    return texels
+
+
+def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Iterator[None]]:
+    """The same array, and the steps that fill it. They need the image no more."""
     with _loaded(image):
         if weights == ALPHA and image.channels < 4:
-            return np.full((1, 1), 255, np.uint8)
+            return np.full((1, 1), 255, np.uint8), iter(())
         encoded = weights != ALPHA and _is_encoded(image)
         pixels = _pixels(image)
     flat = pixels.reshape(-1, pixels.shape[2])
     texels = np.empty(len(flat), np.uint8)
-    for start in range(0, len(flat), _BAND):
-        texels[start : start + _BAND] = _levels(flat[start : start + _BAND], weights, encoded)
-    return texels.reshape(pixels.shape[:2])
+
+    def steps() -> Iterator[None]:
+        for start in range(0, len(flat), _BAND):
+            texels[start : start + _BAND] = _levels(flat[start : start + _BAND], weights, encoded)
+            yield
+
+    return texels.reshape(pixels.shape[:2]), steps()
 
 
 def read_colors(image: Any, widest: int) -> Floats:
