@@ -50,7 +50,7 @@
 #define REGISTER_MAX vmaxq_f32
 #define REGISTER_FMA(a, b, c) vfmaq_f32(c, a, b)
 #define REGISTER_FMS(a, b, c) vfmsq_f32(c, a, b)
-#define REGISTER_BITS(test) vaddvq_s32((int32x4_t)((test) & (register_bits){1, 2, 4, 8}))
+#define REGISTER_BITS(test) (test) /* gathered by `lane_bits` */
 #else
 #error "Vertex AO runs on x86-64 and ARM64, as Blender does"
 #endif
@@ -69,9 +69,9 @@ enum { WIDE_LANES = 16, WIDE_REGISTERS = WIDE_LANES / REGISTER_LANES };
 
 WIDE_INLINE register_floats register_select(uint32_t mask, register_floats a, register_floats b) {
     static const int32_t powers[8] = {1, 2, 4, 8, 16, 32, 64, 128};
-    register_bits lane_bits;
-    memcpy(&lane_bits, powers, sizeof lane_bits);
-    register_bits chosen = (lane_bits & (int32_t)mask) == lane_bits;
+    register_bits own_bits;
+    memcpy(&own_bits, powers, sizeof own_bits);
+    register_bits chosen = (own_bits & (int32_t)mask) == own_bits;
     return (register_floats)((chosen & (register_bits)a) | (~chosen & (register_bits)b));
 }
 #endif
@@ -91,6 +91,21 @@ typedef struct {
         return result;                                                                             \
     }
 
+#ifdef __aarch64__
+/* NEON has no instruction for the bits of a comparison, so all four registers share one sum. */
+WIDE_INLINE uint32_t lane_bits(register_bits a, register_bits b, register_bits c, register_bits d) {
+    const uint16x8_t powers = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint16x8_t low = vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b) & powers;
+    uint16x8_t high = vuzp1q_u16((uint16x8_t)c, (uint16x8_t)d);
+    return vaddvq_u16(vbslq_u16(powers << 8, high, low));
+}
+
+#define DEFINE_WIDE_TEST(name, test)                                                               \
+    WIDE_INLINE uint32_t name(wide a, wide b) {                                                    \
+        return lane_bits(test(a.in[0], b.in[0]), test(a.in[1], b.in[1]), test(a.in[2], b.in[2]),   \
+                         test(a.in[3], b.in[3]));                                                  \
+    }
+#else
 #define DEFINE_WIDE_TEST(name, test)                                                               \
     WIDE_INLINE uint32_t name(wide a, wide b) {                                                    \
         uint32_t mask = 0;                                                                         \
@@ -99,6 +114,7 @@ typedef struct {
         }                                                                                          \
         return mask;                                                                               \
     }
+#endif
 
 /* clang-format off */
 DEFINE_WIDE(wide_all, (float a), a - (register_floats){0})

@@ -8,9 +8,9 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                            .falloff = (float)options->falloff,
                            .ground = options->ground,
                            .walks = vao_walks_for(options->simd)};
-    /* With four lanes the tree is slower than Embree, so then it is used only on request. */
-    bool tree = !options->embree_only && (options->simd == VAO_SIMD_PORTABLE ||
-                                          vao_simd_level(options->simd) != VAO_SIMD_PORTABLE);
+    /* With SSE alone the tree is slower than Embree, so then it is used only on request. */
+    bool slower = VAO_HAS_X86_LEVELS && vao_simd_level(options->simd) == VAO_SIMD_PORTABLE;
+    bool tree = !options->embree_only && (!slower || options->simd == VAO_SIMD_PORTABLE);
     for (size_t part = 0; part < stage->part_count; part++) {
         tree &= !stage->parts[part].instanced;
     }
