@@ -19,9 +19,9 @@ SHOWN = ("survey", "weld", "build", "trace", "fit")
 METHOD = f"""\
 The core's default bake of each scene as one mesh: the median of the bakes that fit in {WINDOW:g} s.
 *Two processes* is the gain from running two separate one-thread bakes at once, which is all that
-this machine's second core can give. *Serial* is the time outside the parallel loops, and one chunk
-of each loop, as a share of the whole on one thread. Each stage shows its own part of that share, and
-in brackets its gain from the second thread."""
+this machine's second core can give. *Serial* is the time outside the parallel loops plus one chunk
+of each loop, as a share of the whole on one thread. Each stage shows its own part of that share,
+and in brackets its gain from the second thread."""
 
 
 def _seconds(mesh: Mesh, threads: int) -> dict[str, float]:
