@@ -21,7 +21,7 @@ typedef struct {
     part_keys *parts;
     vec3 *centres;
     key *keys, *spare;
-    uint32_t *ranks;
+    vao_curve curve;
 } ranking;
 
 static uint64_t spread_bits(float share) {
@@ -134,21 +134,23 @@ static void rank_digits(void *context, size_t begin, size_t end, uint32_t worker
         radix_sort(rank->keys + first + starts[0], rank->spare + first + starts[0],
                    starts[1] - starts[0], LOWER_BITS);
         for (uint32_t place = starts[0]; place < starts[1]; place++) {
-            rank->ranks[rank->keys[first + place].triangle] = place;
+            uint32_t triangle = rank->keys[first + place].triangle;
+            rank->curve.triangles[first + place] = triangle;
+            rank->curve.ranks[triangle] = place;
         }
     }
 }
 
-uint32_t *vao_curve_ranks(vao_task *task, const vao_stage *stage) {
+bool vao_curve_build(vao_task *task, const vao_stage *stage, vao_curve *curve) {
     size_t count = stage->baked.triangles;
     size_t parts = stage->baked_part_count;
-    uint32_t *ranks = VAO_NEW(task, uint32_t, count);
+    *curve = (vao_curve){VAO_NEW(task, uint32_t, count), VAO_NEW(task, uint32_t, count)};
     ranking rank = {stage,
                     VAO_NEW(task, part_keys, parts),
                     NULL,
                     VAO_NEW(task, key, count),
                     VAO_NEW(task, key, count),
-                    ranks};
+                    *curve};
     rank.centres = (vec3 *)rank.spare; /* which is not in use until the keys are made */
     bool ranked = vao_parallel(task, count, CHUNK, find_centres, &rank) &&
                   vao_parallel(task, parts, 1, bound_parts, &rank) &&
@@ -158,5 +160,5 @@ uint32_t *vao_curve_ranks(vao_task *task, const vao_stage *stage) {
     vao_free(task, rank.parts);
     vao_free(task, rank.keys);
     vao_free(task, rank.spare);
-    return ranked ? ranks : NULL;
+    return ranked;
 }

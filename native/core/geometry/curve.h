@@ -4,8 +4,12 @@
 
 #include "stage.h"
 
-/* Returns the place of each baked triangle among those of its part, or null on failure. It follows
- * from the mesh's own coordinates, and not from the order of its vertices or faces. */
-uint32_t *vao_curve_ranks(vao_task *task, const vao_stage *stage);
+/* It follows from each mesh's own coordinates, and not from the order of its vertices or faces. */
+typedef struct {
+    uint32_t *triangles; /* the baked ones, part by part, along the curve */
+    uint32_t *ranks;     /* the place of each among those of its part */
+} vao_curve;
+
+bool vao_curve_build(vao_task *task, const vao_stage *stage, vao_curve *curve);
 
 #endif

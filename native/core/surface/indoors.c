@@ -88,7 +88,7 @@ static void cast_votes(void *context, size_t begin, size_t end, uint32_t worker)
             continue;
         }
         part = vao_part_from(part, triangle);
-        uint32_t key = sampling->rays.ranks[triangle];
+        uint32_t key = sampling->rays.curve.ranks[triangle];
         for (uint32_t sample = 0; sample < sampling->evidence.triangles[triangle].count; sample++) {
             if (fraction(mix_bits(key, sample)) * (float)own->bright_samples < VAO_INDOOR_VOTERS) {
                 vao_facet facet = vao_facet_of(&sampling->rays, part, triangle);

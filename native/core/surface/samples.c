@@ -10,10 +10,11 @@ enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FAN
 /* So many samples of a triangle are traced in a row, since each learns from those before it. */
 enum { RUN = 64 };
 
-/* The samples of a run of triangles. Those of its i-th are from starts[i] up to starts[i + 1]. */
+/* The samples of some triangles. Those of its i-th are from starts[i] up to starts[i + 1]. */
 typedef struct {
     const vao_sampling *sampling;
-    size_t first_triangle, triangle_count;
+    const uint32_t *triangles;
+    size_t triangle_count;
     uint32_t *starts;
     vao_sample *samples;
     vao_sample_value *values; /* the measure's channels for each sample */
@@ -185,14 +186,13 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
     const uint32_t fans = sampling->rays.sample_fans;
     const uint32_t run = RUN / fans + 1;
     size_t place = place_of_sample(round, begin);
-    const vao_part *part =
-        vao_part_of_triangle(sampling->rays.stage, round->first_triangle + place);
+    const vao_part *part = vao_part_of_triangle(sampling->rays.stage, round->triangles[place]);
     size_t index = round->starts[place] + (begin - round->starts[place] + run - 1) / run * run;
     for (index = fewer(index, round->starts[place + 1]); index < end;) {
         while (index == round->starts[place + 1]) {
             place++;
         }
-        size_t triangle = round->first_triangle + place;
+        size_t triangle = round->triangles[place];
         part = vao_part_from(part, triangle);
         target on = target_of(sampling, part, triangle);
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
@@ -210,7 +210,7 @@ static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t w
     const round_of_samples *round = context;
     const vao_sampling *sampling = round->sampling;
     for (size_t place = begin; place < end; place++) {
-        size_t triangle = round->first_triangle + place;
+        size_t triangle = round->triangles[place];
         vao_surroundings *seen = &sampling->surroundings[triangle];
         for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
             const vao_sample *own = &round->samples[index];
@@ -230,7 +230,7 @@ static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t w
 static void hand_to_keeper(const round_of_samples *round, double all) {
     const vao_sampling *sampling = round->sampling;
     for (size_t place = 0; sampling->keep && place < round->triangle_count; place++) {
-        size_t triangle = round->first_triangle + place;
+        size_t triangle = round->triangles[place];
         size_t first = round->starts[place];
         vao_traced traced = {triangle,
                              round->starts[place + 1] - first,
@@ -252,13 +252,15 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         left += counts[triangle];
     }
     const double all = left;
+    /* Along the curve, rays find in the cache what those before them have met. */
+    const uint32_t *order = sampling->rays.curve.triangles;
     round_of_samples round = {
-        sampling, .starts = VAO_ZEROS(task, uint32_t, fewer(triangles, ROUND_SAMPLES) + 1)};
-    for (; left > 0 && vao_task_continues(task); round.first_triangle += round.triangle_count) {
-        size_t most = fewer(triangles - round.first_triangle, ROUND_SAMPLES);
+        sampling, order, .starts = VAO_ZEROS(task, uint32_t, fewer(triangles, ROUND_SAMPLES) + 1)};
+    for (; left > 0 && vao_task_continues(task); round.triangles += round.triangle_count) {
+        size_t most = fewer((size_t)(order + triangles - round.triangles), ROUND_SAMPLES);
         size_t place = 0;
         for (; place < most && round.starts[place] < ROUND_SAMPLES; place++) {
-            round.starts[place + 1] = round.starts[place] + counts[round.first_triangle + place];
+            round.starts[place + 1] = round.starts[place] + counts[round.triangles[place]];
         }
         round.triangle_count = place;
         size_t count = round.starts[place];

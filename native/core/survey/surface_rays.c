@@ -1,7 +1,5 @@
 #include "surface_rays.h"
 
-#include "geometry/curve.h"
-
 /* From one triangle's first fan to the next one's. Any odd step spreads each run of 2^k triangles
  * evenly. This one leaves each a few fans of its own, and left the least noise on fine floors. */
 enum { FAN_STEP = 3 };
@@ -20,8 +18,7 @@ bool vao_surface_rays_open(vao_task *task, const vao_stage *stage, const vao_opt
 }
 
 bool vao_stagger_fans(vao_task *task, vao_surface_rays *rays) {
-    rays->ranks = vao_curve_ranks(task, rays->stage);
-    return rays->ranks != NULL;
+    return vao_curve_build(task, rays->stage, &rays->curve);
 }
 
 /* Neighbours must lay out their fans alike, and copies of a mesh too. So the frame is tied to a
@@ -80,7 +77,7 @@ vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_
     for (int k = 0; k < 3 && dot(normal, normal) == 0; k++) {
         normal = stage->normals[stage->triangle_corners[triangle].of[k]];
     }
-    finish_facet(rays, rays->ranks[triangle], normal, &facet);
+    finish_facet(rays, rays->curve.ranks[triangle], normal, &facet);
     return facet;
 }
 

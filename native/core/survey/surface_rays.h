@@ -2,7 +2,7 @@
 #ifndef VAO_SURFACE_RAYS_H
 #define VAO_SURFACE_RAYS_H
 
-#include "geometry/stage.h"
+#include "geometry/curve.h"
 #include "trace/patterns.h"
 
 /* The least share of a corner in a sample, so that no origin lies in a wall that meets an edge. */
@@ -12,8 +12,8 @@ typedef struct {
     const vao_stage *stage;
     const vao_directions *sequence;
     uint32_t seed, sample_fans;
-    vec3 reference;        /* in a mesh's space: the direction that fans are laid out from */
-    const uint32_t *ranks; /* null until `vao_stagger_fans` */
+    vec3 reference;  /* in a mesh's space: the direction that fans are laid out from */
+    vao_curve curve; /* empty until `vao_stagger_fans` */
 } vao_surface_rays;
 
 /* How one triangle's samples are spread over it. */
