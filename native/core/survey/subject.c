@@ -42,15 +42,19 @@ static item piece_item(const vao_placement *placement, const vao_pieces *pieces,
             const float point[3] = {points[k].x, points[k].y, points[k].z};
             for (int axis = 0; axis < 3; axis++) {
                 double value = world[k][axis] = vao_row_times_point(placement->matrix[axis], point);
-                own.box.ends[0][axis] = fmin(own.box.ends[0][axis], value);
-                own.box.ends[1][axis] = fmax(own.box.ends[1][axis], value);
+                own.box.ends[0][axis] =
+                    value < own.box.ends[0][axis] ? value : own.box.ends[0][axis];
+                own.box.ends[1][axis] =
+                    value > own.box.ends[1][axis] ? value : own.box.ends[1][axis];
             }
             points[k] =
                 (vec3){(float)(world[k][0] - world[0][0]), (float)(world[k][1] - world[0][1]),
                        (float)(world[k][2] - world[0][2])};
         }
         vec3 normal = vao_area_normal(points);
-        double area = hypot(hypot((double)normal.x, (double)normal.y), (double)normal.z) / 2;
+        double area = sqrt((double)normal.x * normal.x + (double)normal.y * normal.y +
+                           (double)normal.z * normal.z) /
+                      2;
         double rise = fabs(normal.z / (2 * area));
         own.area += area;
         own.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
