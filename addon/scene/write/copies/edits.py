@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....arrays.geometry import Doubles
 from ...read import attribute_arrays, meshes
 from ...read.fingerprint import checksum
 from ...select import copies
@@ -49,10 +50,14 @@ def is_reshaped(copy: bpy.types.Object) -> bool:
     return bool(copy[COPY]["shape"] != _shape(copy))
 
 
+def _place(copy: bpy.types.Object) -> Doubles:
+    """Blender 5 hands a matrix over as singles and 4 as doubles, which must give one checksum."""
+    return np.array(() if copy.animation_data else copy.matrix_basis, np.float64).round(5) + 0.0
+
+
 def _shape(copy: bpy.types.Object) -> str:
-    place = np.array(() if copy.animation_data else copy.matrix_basis).round(5)
     points = [meshes.positions(copy.data)] if copy.type == "MESH" else []
-    return f"{checksum(place, *points):08x}{len(copy.modifiers)}"
+    return f"{checksum(_place(copy), *points):08x}{len(copy.modifiers)}"
 
 
 def edited(candidates: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -75,7 +80,7 @@ def _state(copy: bpy.types.Object, states: _MeshStates) -> str:
         [_plain(getattr(copy, name)) for name in FOLLOWED],
         sorted((name, _plain(value)) for name, value in own_properties(copy).items()),
         [each.type for each in (*copy.modifiers, *copy.constraints)],
-        None if copy.animation_data else np.array(copy.matrix_basis).round(5).tolist(),
+        _place(copy).tolist(),
         states[copy.data] if copy.type == "MESH" else None,
     ]
     return f"{zlib.crc32(repr(values).encode()):08x}"
