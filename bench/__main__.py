@@ -5,7 +5,6 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from importlib import import_module
 
 from . import (
     OUTPUT,
@@ -19,11 +18,13 @@ from . import (
     machine,
     maps,
     materials,
+    opacity,
     processes,
     rays,
     scale,
     subjects,
     threads,
+    viewpoint,
 )
 from .subjects import Subject
 
@@ -39,8 +40,8 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "live": lambda _: processes.fresh(live.measure),
     "growth": lambda _: growth.measure(),
     "gltf": lambda _: gltf.measure(),
-    "opacity": lambda _: processes.fresh(import_module("bench.opacity").measure),
-    "viewpoint": lambda _: processes.fresh(import_module("bench.viewpoint").measure),
+    "opacity": lambda _: opacity.measure(),
+    "viewpoint": lambda _: processes.fresh(viewpoint.measure),
 }
 
 

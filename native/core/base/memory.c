@@ -1,33 +1,16 @@
 /* A task's memory: every block is on one list, so no failure path can leak. */
-#ifdef __linux__
-#define _DEFAULT_SOURCE /* NOLINT: the C library's own switch, for madvise */
-#include <sys/mman.h>
-#endif
 #include "task.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64, TAIL = 16, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, TAIL = 16 };
 
 /* Sits just before the aligned memory. */
 typedef struct vao_block {
     struct vao_block *previous, *next;
     void *allocation;
 } vao_block;
-
-/* A page fault for every 4 kB would take a twentieth of a large bake. */
-static void prefer_huge_pages(char *allocation, size_t bytes) {
-#ifdef __linux__
-    size_t skipped = -(uintptr_t)allocation % HUGE_PAGE;
-    if (bytes >= skipped + HUGE_PAGE) {
-        (void)madvise(allocation + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
-                      MADV_HUGEPAGE);
-    }
-#else
-    (void)allocation, (void)bytes;
-#endif
-}
 
 /* With calloc, fresh pages are first touched by the threads that use them, not by this one. */
 static void *obtain(const vao_allocator *allocator, size_t bytes, bool zeros) {
@@ -46,7 +29,6 @@ static void *allocate(vao_task *task, size_t count, size_t size, bool zeros) {
         vao_fail(&task->outcome, VAO_NO_MEMORY, "out of memory");
         return NULL;
     }
-    prefer_huge_pages(allocation, count * size);
     char *memory = allocation + sizeof(vao_block);
     memory += -(uintptr_t)memory % ALIGNMENT;
     vao_block *block = (vao_block *)memory - 1;

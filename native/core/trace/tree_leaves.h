@@ -183,7 +183,7 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     /* The other test rounds differently, and the triangle across an edge may have had that one. */
     wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
     uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z));
-    if (!found) {
+    if (!plain && !found) { /* for opaque leaves the branch costs what it saves */
         return;
     }
     wide distance =
