@@ -78,7 +78,7 @@ static void add_branches(void *context, size_t begin, size_t end, uint32_t worke
 
 bool vao_point_tree_build(vao_task *task, vao_tree_point *points, size_t count,
                           vao_point_tree *tree) {
-    size_t most_branches = 1 + 2 * (MOST_UNEVEN_DEPTH + 1) * count / BRANCH_POINTS;
+    size_t most_branches = 1 + count * 2 * (MOST_UNEVEN_DEPTH + 1) / BRANCH_POINTS;
     *tree = (vao_point_tree){points, count, VAO_NEW(task, node, 2 * count + most_branches), 0};
     building trunk = {.task = task, .tree = tree, .branches = VAO_NEW(task, branch, most_branches)};
     if (vao_task_continues(task) && count > 0) {
