@@ -64,11 +64,11 @@ static void find_coarse_parts(const vao_system *system) {
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
          part++) {
         bool coarse = false;
-        for (size_t i = 0; i < part->placement->mesh->triangle_count; i++) {
+        const float least = VAO_COARSE_ERROR * square(vao_part_scale(part));
+        for (size_t i = 0; !coarse && i < part->placement->mesh->triangle_count; i++) {
             float error = part->placement->shading.errors[i];
-            coarse |= error > VAO_VISIBLE_ERROR &&
-                      square(error) * system->triangles[part->first.triangles + i].weight >
-                          VAO_COARSE_ERROR * square(vao_part_scale(part));
+            coarse = error > VAO_VISIBLE_ERROR &&
+                     square(error) * system->triangles[part->first.triangles + i].weight > least;
         }
         part->placement->findings->coarse = coarse;
     }
@@ -95,10 +95,11 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
         !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
         return false;
     }
-    vao_stage_deliver(stage, system.offsets, elements->topology.corner_unknowns);
+    vao_stage_deliver(task, stage, system.offsets, elements->topology.corner_unknowns);
     system.evidence = evidence;
-    vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system);
-    find_coarse_parts(&system);
+    if (vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system)) {
+        find_coarse_parts(&system);
+    }
     vao_free_since(task, mark);
     return vao_task_continues(task);
 }

@@ -1,26 +1,69 @@
 #include "layout.h"
 
-static bool measure_boxes(vao_task *task, vao_layout *layout) {
-    vao_box *mesh_boxes = VAO_NEW(task, vao_box, layout->scene.mesh_count);
-    bool *measured = VAO_ZEROS(task, bool, layout->scene.mesh_count);
-    for (size_t i = 0; i < layout->scene.placement_count && vao_task_continues(task); i++) {
-        const vao_placement *placement = &layout->placements[i];
-        size_t mesh = (size_t)(placement->mesh - layout->meshes);
-        if (placement->baked) {
-            layout->boxes[i] = vao_mesh_box(placement->mesh, placement->matrix);
-            continue;
-        }
-        if (!measured[mesh]) {
-            mesh_boxes[mesh] = vao_mesh_box(placement->mesh, NULL);
-            measured[mesh] = true;
-        }
-        layout->boxes[i] = vao_box_is_empty(&mesh_boxes[mesh])
-                               ? mesh_boxes[mesh]
-                               : vao_transform_box(placement->matrix, &mesh_boxes[mesh]);
+#include "base/stretches.h"
+
+/* A baked placement is measured in the world. The others take their mesh's box, which is measured
+ * once. So the lists are the placements, and then the meshes. */
+typedef struct {
+    const vao_layout *layout;
+    bool *has_unbaked_user; /* 1 a mesh */
+    vao_box *boxes;         /* 1 a stretch */
+} measuring;
+
+static size_t count_triangles(const void *context, size_t list) {
+    const measuring *measure = context;
+    const vao_scene *scene = &measure->layout->scene;
+    if (list < scene->placement_count) {
+        return scene->placements[list].baked ? scene->placements[list].mesh->triangle_count : 0;
     }
-    vao_free(task, mesh_boxes);
-    vao_free(task, measured);
-    return vao_task_continues(task);
+    size_t mesh = list - scene->placement_count;
+    return measure->has_unbaked_user[mesh] ? scene->meshes[mesh].triangle_count : 0;
+}
+
+static void measure_stretch(void *context, vao_stretch stretch) {
+    const measuring *measure = context;
+    const vao_scene *scene = &measure->layout->scene;
+    const vao_placement *placement =
+        stretch.list < scene->placement_count ? &scene->placements[stretch.list] : NULL;
+    vao_mesh some =
+        placement ? *placement->mesh : scene->meshes[stretch.list - scene->placement_count];
+    some.triangles += 3 * (size_t)stretch.begin;
+    some.triangle_count = stretch.end - stretch.begin;
+    measure->boxes[stretch.number] = vao_mesh_box(&some, placement ? placement->matrix : NULL);
+}
+
+static bool measure_boxes(vao_task *task, vao_layout *layout) {
+    const size_t count = layout->scene.placement_count;
+    const size_t lists = count + layout->scene.mesh_count;
+    vao_box *boxes = VAO_NEW(task, vao_box, lists);
+    measuring measure = {layout, VAO_ZEROS(task, bool, layout->scene.mesh_count), NULL};
+    if (!boxes || !measure.has_unbaked_user) {
+        return false;
+    }
+    for (const vao_placement *own = layout->placements; own < layout->placements + count; own++) {
+        measure.has_unbaked_user[own->mesh - layout->meshes] |= !own->baked;
+    }
+    vao_stretches stretches;
+    vao_cut_stretches(task, lists, count_triangles, &measure, &stretches);
+    measure.boxes = VAO_NEW(task, vao_box, stretches.count);
+    if (!vao_run_stretches(task, &stretches, measure_stretch, &measure)) {
+        return false;
+    }
+    for (size_t list = 0; list < lists; list++) {
+        boxes[list] = vao_empty_box();
+    }
+    for (size_t i = 0; i < stretches.count; i++) {
+        vao_box_include(&boxes[stretches.all[i].list], &measure.boxes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const vao_placement *own = &layout->placements[i];
+        const vao_box *box = &boxes[own->baked ? i : count + (size_t)(own->mesh - layout->meshes)];
+        layout->boxes[i] =
+            own->baked || vao_box_is_empty(box) ? *box : vao_transform_box(own->matrix, box);
+    }
+    vao_free_since(task, boxes);
+    vao_free(task, boxes);
+    return true;
 }
 
 static void find_heights(vao_layout *layout) {

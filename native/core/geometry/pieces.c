@@ -1,15 +1,13 @@
 #include "pieces.h"
 
+#include "base/stretches.h"
 #include "neighbours.h"
 #include "weld.h"
 
 /* Cosines of the fold between two triangles. */
 #define GENTLE_FOLD 0.82F
-#define FOLDED_FLAT                                                                                \
-    (-0.99F) /* one lies on the other, so neither tells how the other should face                  \
-              */
-
-enum { CHUNK = 16, STRETCH = 256 };
+/* One lies on the other, so neither tells how the other should face. */
+#define FOLDED_FLAT (-0.99F)
 
 typedef struct {
     const vao_mesh *mesh;
@@ -136,38 +134,35 @@ static bool join_patches(vao_task *task, const finding *find) {
     return true;
 }
 
-/* Some of a piece's triangles, so that threads can share a large one. */
-typedef struct {
-    uint32_t piece, begin, end;
-    vao_piece sums;
-} stretch;
-
 typedef struct {
     const finding *find;
-    stretch *stretches;
+    vao_piece *sums; /* 1 a stretch */
     bool second_pass;
 } measuring;
 
-static void measure_stretches(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static size_t count_triangles(const void *context, size_t piece) {
+    const uint32_t *starts = ((const vao_pieces *)context)->triangles.starts;
+    return starts[piece + 1] - starts[piece];
+}
+
+static void measure_stretch(void *context, vao_stretch stretch) {
     const measuring *measure = context;
     const finding *find = measure->find;
-    for (stretch *own = measure->stretches + begin; own < measure->stretches + end; own++) {
-        vao_piece sums = find->found->pieces[own->piece];
-        for (uint32_t i = own->begin; i < own->end; i++) {
-            uint32_t triangle = find->found->triangles.members[i];
-            vao_facing_add(&sums.facing, find->mesh, triangle,
-                           find->found->marks[triangle] & VAO_REVERSED, measure->second_pass);
-            sums.culled |= vao_material_of(find->mesh, triangle)->culled;
-            for (uint32_t edge = 3 * triangle; !measure->second_pass && edge < 3 * triangle + 3;
-                 edge++) {
-                if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
-                    sums.rim += length(edge_span(find->mesh, edge));
-                }
+    const vao_groups *triangles = &find->found->triangles;
+    vao_piece sums = find->found->pieces[stretch.list];
+    for (uint32_t i = stretch.begin; i < stretch.end; i++) {
+        uint32_t triangle = triangles->members[triangles->starts[stretch.list] + i];
+        vao_facing_add(&sums.facing, find->mesh, triangle,
+                       find->found->marks[triangle] & VAO_REVERSED, measure->second_pass);
+        sums.culled |= vao_material_of(find->mesh, triangle)->culled;
+        for (uint32_t edge = 3 * triangle; !measure->second_pass && edge < 3 * triangle + 3;
+             edge++) {
+            if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
+                sums.rim += length(edge_span(find->mesh, edge));
             }
         }
-        own->sums = sums;
     }
+    measure->sums[stretch.number] = sums;
 }
 
 static void include_piece(vao_piece *whole, const vao_piece *more, bool second_pass) {
@@ -178,26 +173,20 @@ static void include_piece(vao_piece *whole, const vao_piece *more, bool second_p
 
 static bool measure_pieces(vao_task *task, const finding *find) {
     const vao_pieces *found = find->found;
-    stretch *stretches =
-        VAO_NEW(task, stretch, found->count + find->mesh->triangle_count / STRETCH);
-    size_t count = 0;
-    for (uint32_t piece = 0; stretches && piece < found->count; piece++) {
-        const uint32_t *ends = &found->triangles.starts[piece];
-        for (uint32_t begin = ends[0]; begin < ends[1]; begin += STRETCH) {
-            stretches[count++] = (stretch){
-                .piece = piece, .begin = begin, .end = (uint32_t)fewer(begin + STRETCH, ends[1])};
-        }
-    }
+    vao_stretches stretches;
+    vao_cut_stretches(task, found->count, count_triangles, found, &stretches);
+    vao_piece *sums = VAO_NEW(task, vao_piece, stretches.count);
     for (int pass = 0; pass < 2; pass++) {
-        if (!vao_parallel(task, count, CHUNK, measure_stretches,
-                          &(measuring){find, stretches, pass == 1})) {
+        if (!vao_run_stretches(task, &stretches, measure_stretch,
+                               &(measuring){find, sums, pass == 1})) {
             return false;
         }
-        for (size_t i = 0; i < count; i++) {
-            include_piece(&found->pieces[stretches[i].piece], &stretches[i].sums, pass == 1);
+        for (size_t i = 0; i < stretches.count; i++) {
+            include_piece(&found->pieces[stretches.all[i].list], &sums[i], pass == 1);
         }
     }
-    vao_free(task, stretches);
+    vao_free(task, stretches.all);
+    vao_free(task, sums);
     return true;
 }
 

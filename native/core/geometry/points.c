@@ -91,8 +91,7 @@ static bool any_whole_vertices(const vao_stage *stage) {
 bool vao_points_deliver(vao_task *task, const vao_stage *stage, const vao_points *points,
                         float *values) {
     if (!any_whole_vertices(stage)) {
-        vao_stage_deliver(stage, values, points->corner_points);
-        return true;
+        return vao_stage_deliver(task, stage, values, points->corner_points);
     }
     vao_topology whole;
     if (!vao_topology_build(task, stage, true, &whole)) {
@@ -119,6 +118,5 @@ bool vao_points_deliver(vao_task *task, const vao_stage *stage, const vao_points
             *mean += (values[channels * point + channel] - *mean) * (angle / angles[unknown]);
         }
     }
-    vao_stage_deliver(stage, means, whole.corner_unknowns);
-    return true;
+    return vao_stage_deliver(task, stage, means, whole.corner_unknowns);
 }

@@ -1,11 +1,13 @@
 #include "stage.h"
 
+#include "base/stretches.h"
+
 #include <stdlib.h>
 
 /* Embree refuses coordinates past 1e18, and we square some. */
 #define FARTHEST 1e9
 
-enum { CHUNK = 16384, CENTRE_SAMPLES = 127 };
+enum { CENTRE_SAMPLES = 127 };
 
 /* One instance makes the whole stage slower to trace. So all casters are copied while that is
  * little work beside the baked triangles' and little memory; otherwise only the small meshes. */
@@ -154,32 +156,21 @@ static bool place_parts(vao_task *task, const vao_layout *layout, vao_stage *sta
                     (double)stage->all.triangles, VAO_MAX_TRIANGLES);
 }
 
-/* A stretch of one part's vertices, corners and triangles: the unit of parallel copying. */
-typedef struct {
-    const vao_part *part;
-    size_t begin;
-} stretch;
-
-typedef struct {
-    vao_stage *stage;
-    stretch *stretches;
-} copying;
-
-static void copy_vertices(vao_stage *stage, const vao_part *part, size_t begin) {
+static void copy_vertices(vao_stage *stage, const vao_part *part, vao_stretch stretch) {
     const vao_mesh *mesh = part->placement->mesh;
     const vec3 limit = {FARTHEST, FARTHEST, FARTHEST};
     vec3 *positions = stage->positions + part->first.vertices;
-    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->vertex_count); i++) {
+    for (size_t i = stretch.begin; i < fewer(stretch.end, mesh->vertex_count); i++) {
         vec3 point = vao_transform_point(&part->transform, &mesh->positions[3 * i]);
         positions[i] = highest(lowest(point, limit), scaled(limit, -1));
     }
 }
 
-static void copy_corners(vao_stage *stage, const vao_part *part, size_t begin) {
+static void copy_corners(vao_stage *stage, const vao_part *part, vao_stretch stretch) {
     const vao_mesh *mesh = part->placement->mesh;
     vec3 rows[3];
     vao_normal_rows(&part->transform, rows);
-    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->corner_count); i++) {
+    for (size_t i = stretch.begin; i < fewer(stretch.end, mesh->corner_count); i++) {
         vec3 normal = mesh->normals ? vao_vector_at(mesh->normals, i) : (vec3){0};
         stage->normals[part->first.corners + i] = unit_or(vao_rows_times(rows, normal), (vec3){0});
         stage->corner_vertices[part->first.corners + i] =
@@ -187,9 +178,9 @@ static void copy_corners(vao_stage *stage, const vao_part *part, size_t begin) {
     }
 }
 
-static void copy_triangles(vao_stage *stage, const vao_part *part, size_t begin) {
+static void copy_triangles(vao_stage *stage, const vao_part *part, vao_stretch stretch) {
     const vao_mesh *mesh = part->placement->mesh;
-    for (size_t i = begin; i < fewer(begin + CHUNK, mesh->triangle_count); i++) {
+    for (size_t i = stretch.begin; i < fewer(stretch.end, mesh->triangle_count); i++) {
         size_t triangle = part->first.triangles + i;
         for (size_t k = 0; k < 3; k++) {
             uint32_t corner = mesh->triangles[3 * i + vao_mesh_corner(part, k)];
@@ -202,40 +193,31 @@ static void copy_triangles(vao_stage *stage, const vao_part *part, size_t begin)
     }
 }
 
-static void copy_stretches(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const copying *copy = context;
-    for (const stretch *next = copy->stretches + begin; next < copy->stretches + end; next++) {
-        copy_vertices(copy->stage, next->part, next->begin);
-        copy_triangles(copy->stage, next->part, next->begin);
-        if (next->part->placement->baked) {
-            copy_corners(copy->stage, next->part, next->begin);
-        }
+/* One list serves a part's vertices, corners and triangles alike. */
+static size_t count_elements(const void *context, size_t list) {
+    const vao_part *part = &((const vao_stage *)context)->parts[list];
+    const vao_mesh *mesh = part->placement->mesh;
+    size_t most = mesh->vertex_count > mesh->corner_count ? mesh->vertex_count : mesh->corner_count;
+    return part->instanced ? 0 : most > mesh->triangle_count ? most : mesh->triangle_count;
+}
+
+static void copy_stretch(void *context, vao_stretch stretch) {
+    vao_stage *stage = context;
+    const vao_part *part = &stage->parts[stretch.list];
+    copy_vertices(stage, part, stretch);
+    copy_triangles(stage, part, stretch);
+    if (part->placement->baked) {
+        copy_corners(stage, part, stretch);
     }
 }
 
 static bool copy_parts(vao_task *task, vao_stage *stage) {
-    size_t elements = stage->all.vertices + stage->all.corners + stage->all.triangles;
-    copying copy = {stage, VAO_NEW(task, stretch, elements / CHUNK + stage->part_count)};
     stage->positions = VAO_NEW(task, vec3, stage->all.vertices);
     stage->triangle_vertices = VAO_NEW(task, vao_triple, stage->all.triangles);
     stage->triangle_corners = VAO_NEW(task, vao_triple, stage->baked.triangles);
     stage->corner_vertices = VAO_NEW(task, uint32_t, stage->baked.corners);
     stage->normals = VAO_NEW(task, vec3, stage->baked.corners);
-    if (!vao_task_continues(task)) {
-        return false;
-    }
-    size_t count = 0;
-    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
-        const vao_mesh *mesh = part->placement->mesh;
-        for (size_t begin = 0;
-             !part->instanced && (begin < mesh->vertex_count || begin < mesh->corner_count ||
-                                  begin < mesh->triangle_count);
-             begin += CHUNK) {
-            copy.stretches[count++] = (stretch){part, begin};
-        }
-    }
-    return vao_parallel(task, count, 1, copy_stretches, &copy);
+    return vao_share_lists(task, stage->part_count, count_elements, copy_stretch, stage);
 }
 
 /* Each vertex takes the mean of its faces' normals, weighted by their angles. */
@@ -321,7 +303,32 @@ float vao_automatic_lift(const vao_part *part, const vec3 points[3]) {
     return greater(wanted, 4e-7F * coordinate + 1e-10F);
 }
 
-void vao_stage_deliver(const vao_stage *stage, float *values, const uint32_t *indices) {
+typedef struct {
+    const vao_stage *stage;
+    const float *values;
+    const uint32_t *indices;
+} delivery;
+
+static size_t count_corners(const void *context, size_t list) {
+    return ((const delivery *)context)->stage->parts[list].placement->mesh->corner_count;
+}
+
+static void deliver_stretch(void *context, vao_stretch stretch) {
+    const delivery *from = context;
+    const size_t channels = from->stage->channels;
+    const vao_part *part = &from->stage->parts[stretch.list];
+    float *delivered = &part->placement->shading.values[channels * stretch.begin];
+    for (size_t corner = stretch.begin; corner < stretch.end; corner++) {
+        const float *own = vao_held_values(from->stage, part, corner);
+        own = own ? own : &from->values[channels * from->indices[part->first.corners + corner]];
+        for (size_t channel = 0; channel < channels; channel++) {
+            *delivered++ = own[channel];
+        }
+    }
+}
+
+bool vao_stage_deliver(vao_task *task, const vao_stage *stage, float *values,
+                       const uint32_t *indices) {
     const size_t channels = stage->channels;
     const vao_part *end = stage->parts + stage->baked_part_count;
     for (const vao_part *part = stage->parts; part < end; part++) {
@@ -334,14 +341,6 @@ void vao_stage_deliver(const vao_stage *stage, float *values, const uint32_t *in
             }
         }
     }
-    for (const vao_part *part = stage->parts; part < end; part++) {
-        float *delivered = part->placement->shading.values;
-        for (size_t corner = 0; corner < part->placement->mesh->corner_count; corner++) {
-            const float *own = vao_held_values(stage, part, corner);
-            own = own ? own : &values[channels * indices[part->first.corners + corner]];
-            for (size_t channel = 0; channel < channels; channel++) {
-                *delivered++ = own[channel];
-            }
-        }
-    }
+    return vao_share_lists(task, stage->baked_part_count, count_corners, deliver_stretch,
+                           &(delivery){stage, values, indices});
 }

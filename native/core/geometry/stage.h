@@ -97,7 +97,8 @@ float vao_automatic_lift(const vao_part *part, const vec3 points[3]);
 
 /* Fills the shadings' values. Each baked corner takes the channels of the entry of `values` that
  * `indices` names for it. An entry that a held corner names is first given that corner's. */
-void vao_stage_deliver(const vao_stage *stage, float *values, const uint32_t *indices);
+bool vao_stage_deliver(vao_task *task, const vao_stage *stage, float *values,
+                       const uint32_t *indices);
 
 /* The values that a corner of a part's mesh is held at, or null. */
 static inline const float *vao_held_values(const vao_stage *stage, const vao_part *part,

@@ -149,10 +149,10 @@ static bool turn_normals(vao_task *task, vao_mesh *mesh) {
     for (size_t i = 0; i < mesh->triangle_count; i++) {
         vec3 points[3];
         vao_mesh_points(mesh, i, points);
+        vec3 normal = vao_area_normal(points);
         for (const uint32_t *corner = &mesh->triangles[3 * i]; corner < &mesh->triangles[3 * i + 3];
              corner++) {
-            agreements[3 * (size_t)*corner] +=
-                dot(vao_area_normal(points), vao_vector_at(mesh->normals, *corner));
+            agreements[3 * (size_t)*corner] += dot(normal, vao_vector_at(mesh->normals, *corner));
         }
     }
     for (size_t corner = 0; corner < mesh->corner_count; corner++) {

@@ -5,7 +5,7 @@
 
 #include "base/tuning.h"
 
-enum { CHUNK = 4096 };
+enum { CHUNK = 1024 };
 
 /* A triangle settles half an unknown in a smooth mesh, and three if it stands alone. */
 static float unknowns_of(const vao_elements *elements, size_t triangle) {
@@ -26,37 +26,60 @@ static bool is_held(const vao_stage *stage, const vao_part *part, size_t triangl
     return held;
 }
 
-static void set_demands(const vao_budget *budget, const vao_part *part) {
-    const vao_elements *elements = budget->elements;
-    float *demands = budget->demands;
-    size_t end = vao_part_triangle_end(part);
+static size_t count_triangles(const void *context, size_t part) {
+    return ((const vao_stage *)context)->parts[part].placement->mesh->triangle_count;
+}
+
+/* Gives each stretch the sums of its whole part, in place of its own. Each has `width` of them. */
+static void sum_over_parts(const vao_stretches *stretches, double *sums, size_t width) {
+    for (size_t i = width; i < width * stretches->count; i++) {
+        const vao_stretch *own = &stretches->all[i / width];
+        sums[i] += own[-1].list == own->list ? sums[i - width] : 0;
+    }
+    for (size_t i = width * stretches->count; i-- > width;) {
+        const vao_stretch *own = &stretches->all[i / width];
+        sums[i - width] = own[-1].list == own->list ? sums[i] : sums[i - width];
+    }
+}
+
+typedef struct {
+    const vao_budget *budget;
+    double *sizes; /* 1 a stretch */
+} demanding;
+
+static void measure_sizes(void *context, vao_stretch stretch) {
+    const demanding *work = context;
+    const vao_elements *elements = work->budget->elements;
+    float *demands = work->budget->demands;
+    size_t first = elements->stage->parts[stretch.list].first.triangles;
     double total = 1e-30;
-    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+    for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         vec3 points[3];
         vao_triangle_points(elements->stage, triangle, points);
         demands[triangle] = sqrtf(vao_area(points) * unknowns_of(elements, triangle));
         total += demands[triangle];
     }
-    double count = (double)(end - part->first.triangles);
-    double extent = total / vao_detail_scale(part);
-    extent = fmin(extent, VAO_MOST_EXTENT + count / 10);
+    work->sizes[stretch.number] = total;
+}
+
+static void set_demands(void *context, vao_stretch stretch) {
+    const demanding *work = context;
+    const vao_budget *budget = work->budget;
+    const vao_elements *elements = budget->elements;
+    const vao_part *part = &elements->stage->parts[stretch.list];
+    double total = work->sizes[stretch.number];
+    double count = (double)part->placement->mesh->triangle_count;
+    double extent = fmin(total / vao_detail_scale(part), VAO_MOST_EXTENT + count / 10);
     float by_size = (float)((count * budget->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
                              extent * budget->extent_samples) /
                             total);
     float by_unknowns = budget->triangle_samples * VAO_SHARE_BY_UNKNOWNS;
-    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
-        demands[triangle] =
-            is_held(elements->stage, part, triangle)
-                ? 0
-                : by_size * demands[triangle] + by_unknowns * unknowns_of(elements, triangle);
-    }
-}
-
-static void set_parts_demands(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const vao_budget *budget = context;
-    for (size_t part = begin; part < end; part++) {
-        set_demands(budget, &budget->elements->stage->parts[part]);
+    size_t first = part->first.triangles;
+    for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
+        float *demand = &budget->demands[triangle];
+        *demand = is_held(elements->stage, part, triangle)
+                      ? 0
+                      : by_size * *demand + by_unknowns * unknowns_of(elements, triangle);
     }
 }
 
@@ -73,8 +96,15 @@ bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality q
                            extent_samples[ranks[quality]],
                            part_samples[ranks[quality]],
                            VAO_NEW(task, float, stage->baked.triangles),
-                           VAO_NEW(task, uint32_t, stage->baked.triangles)};
-    return vao_parallel(task, stage->baked_part_count, 1, set_parts_demands, budget);
+                           VAO_NEW(task, uint32_t, stage->baked.triangles),
+                           {0}};
+    vao_cut_stretches(task, stage->baked_part_count, count_triangles, stage, &budget->stretches);
+    demanding work = {budget, VAO_NEW(task, double, budget->stretches.count)};
+    if (!vao_run_stretches(task, &budget->stretches, measure_sizes, &work)) {
+        return false;
+    }
+    sum_over_parts(&budget->stretches, work.sizes, 1);
+    return vao_run_stretches(task, &budget->stretches, set_demands, &work);
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
@@ -102,11 +132,14 @@ typedef struct {
     float values[VAO_MAX_CHANNELS];
 } tally;
 
+enum { AREA, EXPOSURE, DOUBT, SUMS };
+
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
     tally *around;  /* 1 a cluster: over the triangles that touch it */
     float *spreads; /* 1 a triangle */
+    double *sums;   /* SUMS a stretch */
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -167,32 +200,31 @@ static float spread_of(const planning *plan, size_t triangle) {
            lesser(VAO_BURIED_INTEREST + 4 * exposure, 1);
 }
 
-static void measure_spreads(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const planning *plan = context;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        plan->spreads[triangle] =
-            plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
-    }
-}
-
 /* Grows with the part of a spread that the pilot saw, and slowly: faint shade speckles too. */
 static float doubt_of(float spread) {
     return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
 }
 
-/* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
-static float prominence_of(const planning *plan, const vao_part *part) {
-    double area = 0;
-    double exposure = 0;
-    for (size_t triangle = part->first.triangles; triangle < vao_part_triangle_end(part);
-         triangle++) {
+static void measure_spreads(void *context, vao_stretch stretch) {
+    const planning *plan = context;
+    const vao_stage *stage = plan->budget->elements->stage;
+    size_t first = stage->parts[stretch.list].first.triangles;
+    double sums[SUMS] = {[DOUBT] = 1e-30};
+    for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
+        plan->spreads[triangle] =
+            plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
         vec3 points[3];
-        vao_triangle_points(plan->budget->elements->stage, triangle, points);
-        area += length(vao_area_normal(points));
+        vao_triangle_points(stage, triangle, points);
         tally own = tally_of(plan->sampling, triangle);
-        exposure += own.samples > 0 ? own.weight / own.samples : 1;
+        sums[AREA] += length(vao_area_normal(points));
+        sums[EXPOSURE] += own.samples > 0 ? own.weight / own.samples : 1;
+        sums[DOUBT] += doubt_of(plan->spreads[triangle]);
     }
+    memcpy(&plan->sums[(size_t)SUMS * stretch.number], sums, sizeof sums);
+}
+
+/* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
+static float prominence_of(const vao_part *part, double area, double exposure) {
     float width = lesser(part->diagonal, (float)sqrt(area));
     float size = part->reach < INFINITY ? width / part->reach : 1;
     return greater(lesser(size, 1),
@@ -201,17 +233,16 @@ static float prominence_of(const planning *plan, const vao_part *part) {
 }
 
 /* Where a part has few triangles in doubt, even the smallest of them can afford several samples. */
-static void plan_part(const planning *plan, const vao_part *part) {
+static void plan_stretch(void *context, vao_stretch stretch) {
+    const planning *plan = context;
     const vao_budget *budget = plan->budget;
-    size_t end = vao_part_triangle_end(part);
-    double doubts = 1e-30;
-    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
-        doubts += doubt_of(plan->spreads[triangle]);
-    }
-    float prominence = prominence_of(plan, part);
-    float share = (float)(budget->part_samples / doubts);
+    const vao_part *part = &budget->elements->stage->parts[stretch.list];
+    const double *sums = &plan->sums[(size_t)SUMS * stretch.number];
+    float prominence = prominence_of(part, sums[AREA], sums[EXPOSURE]);
+    float share = (float)(budget->part_samples / sums[DOUBT]);
     float for_any = prominence * lesser(share, VAO_MOST_RAISE * budget->triangle_samples);
-    for (size_t triangle = part->first.triangles; triangle < end; triangle++) {
+    size_t first = part->first.triangles;
+    for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         float spread = plan->spreads[triangle];
         float demand = budget->demands[triangle];
         float for_large = lesser(VAO_SHARE_FOR_LARGE * share,
@@ -226,22 +257,19 @@ static void plan_part(const planning *plan, const vao_part *part) {
     }
 }
 
-static void plan_parts(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const planning *plan = context;
-    for (size_t part = begin; part < end; part++) {
-        plan_part(plan, &plan->budget->elements->stage->parts[part]);
-    }
-}
-
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     const vao_stage *stage = budget->elements->stage;
     size_t clusters = budget->elements->topology.cluster_count;
     planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
-                     VAO_NEW(task, float, stage->baked.triangles)};
-    bool planned = vao_parallel(task, clusters, CHUNK, tally_clusters, &plan) &&
-                   vao_parallel(task, stage->baked.triangles, CHUNK, measure_spreads, &plan) &&
-                   vao_parallel(task, stage->baked_part_count, 1, plan_parts, &plan);
+                     VAO_NEW(task, float, stage->baked.triangles),
+                     VAO_NEW(task, double, SUMS * budget->stretches.count)};
+    if (!vao_parallel(task, clusters, CHUNK, tally_clusters, &plan) ||
+        !vao_run_stretches(task, &budget->stretches, measure_spreads, &plan)) {
+        return false;
+    }
+    sum_over_parts(&budget->stretches, plan.sums, SUMS);
+    bool planned = vao_run_stretches(task, &budget->stretches, plan_stretch, &plan);
+    vao_free(task, plan.sums);
     vao_free(task, plan.around);
     vao_free(task, plan.spreads);
     return planned;

@@ -3,13 +3,15 @@
 #ifndef VAO_BUDGET_H
 #define VAO_BUDGET_H
 
+#include "base/stretches.h"
 #include "samples.h"
 
 typedef struct {
     const vao_elements *elements;
     float triangle_samples, extent_samples, part_samples; /* see tuning.h */
-    float *demands;   /* 1 a triangle: its samples if its spread is 1, and 0 if it is held */
-    uint32_t *counts; /* 1 a triangle: its samples in the round that was planned last */
+    float *demands;          /* 1 a triangle: its samples if its spread is 1, and 0 if it is held */
+    uint32_t *counts;        /* 1 a triangle: its samples in the round that was planned last */
+    vao_stretches stretches; /* of the baked parts' triangles */
 } vao_budget;
 
 bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,

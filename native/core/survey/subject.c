@@ -1,5 +1,7 @@
 #include "subject.h"
 
+#include "base/stretches.h"
+
 #include <stdlib.h>
 
 /* Two groups of equal weight are apart if the gap is this many times the size of one. A lighter
@@ -29,15 +31,31 @@ typedef struct {
     item *first, *end;
 } item_range;
 
-static item piece_item(const vao_placement *placement, const vao_pieces *pieces, size_t number) {
-    const uint32_t *starts = &pieces->triangles.starts[number];
-    item own = {.box = vao_empty_box(),
-                .triangles = starts[1] - starts[0],
-                .convex = vao_is_convex(&pieces->pieces[number].facing)};
-    for (uint32_t i = starts[0]; i < starts[1]; i++) {
+/* What an item is measured from. */
+typedef struct {
+    const vao_placement *placement;
+    const uint32_t *triangles;
+    size_t count; /* 0 for a whole placement, which needs no measuring */
+} source;
+
+typedef struct {
+    const source *sources;
+    item *sums; /* 1 a stretch */
+} measuring;
+
+static size_t count_triangles(const void *context, size_t list) {
+    return ((const source *)context)[list].count;
+}
+
+static void measure_stretch(void *context, vao_stretch stretch) {
+    const measuring *measure = context;
+    const source *from = &measure->sources[stretch.list];
+    const vao_placement *placement = from->placement;
+    item own = {.box = vao_empty_box(), .triangles = stretch.end - stretch.begin};
+    for (uint32_t i = stretch.begin; i < stretch.end; i++) {
         double world[3][3];
         vec3 points[3];
-        vao_mesh_points(placement->mesh, pieces->triangles.members[i], points);
+        vao_mesh_points(placement->mesh, from->triangles[i], points);
         for (int k = 0; k < 3; k++) {
             const float point[3] = {points[k].x, points[k].y, points[k].z};
             for (int axis = 0; axis < 3; axis++) {
@@ -59,7 +77,7 @@ static item piece_item(const vao_placement *placement, const vao_pieces *pieces,
         own.area += area;
         own.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
     }
-    return own;
+    measure->sums[stretch.number] = own;
 }
 
 static item whole_item(const vao_placement *placement, const vao_box *box,
@@ -83,6 +101,7 @@ static void sort_items(item_range items) {
 static void add_item(item *sum, const item *more) {
     vao_box_include(&sum->box, &more->box);
     sum->area += more->area;
+    sum->square_area += more->square_area;
     sum->triangles += more->triangles;
 }
 
@@ -185,20 +204,46 @@ static void drop_backdrops(item_range *items, item *sums) {
     }
 }
 
-/* With null for `items`, it only counts them at most. */
+/* Returns their count. With null for `items`, it only counts them. */
 static size_t list_items(const vao_layout *layout, const vao_pieces *pieces, size_t index,
-                         const uint32_t *uses, item *items) {
+                         const uint32_t *uses, item *items, source *sources) {
     const vao_placement *placement = &layout->placements[index];
     const vao_pieces *own = &pieces[placement->mesh - layout->meshes];
-    bool whole = uses[placement->mesh - layout->meshes] > 1 && own->count > 0;
-    size_t most = whole ? 1 : own->count;
-    size_t count = 0;
-    for (size_t i = 0; items && i < most; i++) {
-        items[count] = whole ? whole_item(placement, &layout->boxes[index], own)
-                             : piece_item(placement, own, i);
-        count += items[count].area > 0;
+    if (uses[placement->mesh - layout->meshes] > 1 && own->count > 0) {
+        if (items) {
+            *items = whole_item(placement, &layout->boxes[index], own);
+            *sources = (source){0};
+        }
+        return 1;
     }
-    return items ? count : most;
+    for (size_t i = 0; items && i < own->count; i++) {
+        const uint32_t *starts = &own->triangles.starts[i];
+        items[i] = (item){.box = vao_empty_box(), .convex = vao_is_convex(&own->pieces[i].facing)};
+        sources[i] = (source){placement, own->triangles.members + starts[0], starts[1] - starts[0]};
+    }
+    return own->count;
+}
+
+/* Keeps the items that turn out to have an area. */
+static bool measure_items(vao_task *task, const source *sources, item_range *items) {
+    vao_stretches stretches;
+    vao_cut_stretches(task, (size_t)(items->end - items->first), count_triangles, sources,
+                      &stretches);
+    item *sums = VAO_NEW(task, item, stretches.count);
+    if (!vao_run_stretches(task, &stretches, measure_stretch, &(measuring){sources, sums})) {
+        return false;
+    }
+    for (size_t i = 0; i < stretches.count; i++) {
+        add_item(&items->first[stretches.all[i].list], &sums[i]);
+    }
+    item *kept = items->first;
+    for (const item *own = items->first; own < items->end; own++) {
+        if (own->area > 0) {
+            *kept++ = *own;
+        }
+    }
+    items->end = kept;
+    return true;
 }
 
 bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
@@ -206,16 +251,21 @@ bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces
                       vao_box *box) {
     size_t most = 0;
     for (size_t i = 0; i < count; i++) {
-        most += list_items(layout, pieces, placements[i], uses, NULL);
+        most += list_items(layout, pieces, placements[i], uses, NULL, NULL);
     }
     item *memory = VAO_NEW(task, item, 2 * most);
-    if (!memory) {
+    source *sources = VAO_NEW(task, source, most);
+    if (!memory || !sources) {
         return false;
     }
     item *sums = memory + most;
     item_range items = {memory, memory};
-    for (size_t i = 0; i < count && vao_task_continues(task); i++) {
-        items.end += list_items(layout, pieces, placements[i], uses, items.end);
+    for (size_t i = 0; i < count; i++) {
+        items.end += list_items(layout, pieces, placements[i], uses, items.end,
+                                sources + (items.end - memory));
+    }
+    if (!measure_items(task, sources, &items)) {
+        return false;
     }
     if (items.first < items.end) {
         drop_strays(&items, sums);
@@ -227,6 +277,7 @@ bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces
     for (const item *own = items.first; own < items.end; own++) {
         vao_box_include(box, &own->box);
     }
+    vao_free_since(task, memory);
     vao_free(task, memory);
     return vao_task_continues(task);
 }

@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "geometry/opacity.h"
+#include "tree_boxes.h"
 #include "tree_turns.h"
 
 #include <string.h>
@@ -151,35 +152,28 @@ static void build_subtrees(void *context, size_t begin, size_t end, uint32_t wor
     }
 }
 
-/* Appends the boxes of a part's triangles, and returns the new count. */
-static uint32_t box_triangles(const building *build, const vao_part *part, uint32_t count) {
-    const vao_stage *stage = build->stage;
-    const vao_mesh *mesh = part->placement->mesh;
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        if (build->tree->offers && vao_is_clear(&vao_material_of(mesh, i)->alpha)) {
-            continue;
-        }
-        size_t triangle = part->first.triangles + i;
-        box bounds = empty_box;
-        for (int k = 0; k < 3; k++) {
-            vec3 point = stage->positions[stage->triangle_vertices[triangle].of[k]];
-            quad corner = {point.x, point.y, point.z, 0};
-            bounds = joined(bounds, (box){corner, corner});
-        }
-        quad_bits tag = {0, 0, 0, (int32_t)triangle | TRIANGLE_TAG};
-        build->boxes[count++] = (box){(quad)((quad_bits)bounds.low | tag), bounds.high};
-    }
-    return count;
-}
-
-/* Starts a tree over the boxes from `begin` up to `end`, and returns its root. */
-static uint32_t add_root(building *build, uint32_t begin, uint32_t end) {
-    if (begin == end) {
+/* Starts a tree over these ranges, which follow one another, and returns its root. */
+static uint32_t add_root(building *build, const range *first, const range *end) {
+    if (first == end || first->begin == end[-1].end) {
         return VAO_NO_ROOT;
     }
+    range whole = {empty_box, first->begin, end[-1].end};
+    for (const range *own = first; own < end; own++) {
+        whole.bounds = joined(whole.bounds, own->bounds);
+    }
     uint32_t root = build->node_count++;
-    build->pending[root] = (subtree){range_of(build->boxes, begin, end), root, 0};
+    build->pending[root] = (subtree){whole, root, 0};
     return root;
+}
+
+static bool add_part(building *build, const vao_part *part) {
+    range whole;
+    uint32_t number = (uint32_t)(part - build->stage->parts);
+    if (!vao_box_parts(build->task, build->stage, &number, 1, build->boxes, &whole)) {
+        return false;
+    }
+    build->tree->common_root = add_root(build, &whole, &whole + 1);
+    return true;
 }
 
 static bool add_layers(building *build) {
@@ -195,15 +189,17 @@ static bool add_layers(building *build) {
         tree->offers |= !vao_mesh_is_plain(stage->parts[part].placement->mesh);
         build->has_families |= stage->parts[part].placement->family != 0;
     }
-    uint32_t count = 0;
-    for (size_t layer = 0; layer <= owners; layer++) {
-        uint32_t begin = count;
-        for (uint32_t i = layers.starts[layer]; i < layers.starts[layer + 1]; i++) {
-            count = box_triangles(build, &stage->parts[layers.members[i]], count);
-        }
-        *(layer < owners ? &tree->owner_roots[layer] : &tree->common_root) =
-            add_root(build, begin, count);
+    size_t casting = layers.starts[owners + 1];
+    range *ranges = VAO_NEW(build->task, range, casting);
+    if (!ranges ||
+        !vao_box_parts(build->task, stage, layers.members, casting, build->boxes, ranges)) {
+        return false;
     }
+    for (size_t layer = 0; layer <= owners; layer++) {
+        *(layer < owners ? &tree->owner_roots[layer] : &tree->common_root) =
+            add_root(build, ranges + layers.starts[layer], ranges + layers.starts[layer + 1]);
+    }
+    vao_free(build->task, ranges);
     vao_groups_free(build->task, &layers);
     return true;
 }
@@ -251,13 +247,8 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
                       .leaf_ranges = VAO_NEW(task, uint32_t, most),
                       .pending = VAO_NEW(task, subtree, most_subtrees),
                       .postponed = VAO_NEW(task, subtree, most_subtrees)};
-    if (!vao_task_continues(task) || !(only || add_layers(&build))) {
-        return false;
-    }
-    if (only) {
-        tree->common_root = add_root(&build, 0, box_triangles(&build, only, 0));
-    }
-    if (!build_nodes(&build)) {
+    if (!vao_task_continues(task) || !(only ? add_part(&build, only) : add_layers(&build)) ||
+        !build_nodes(&build)) {
         return false;
     }
     assert(build.node_count <= most / 7 + most_roots);

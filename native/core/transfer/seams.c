@@ -56,8 +56,7 @@ static bool average_shared_values(vao_task *task, const seam_scene *seams, uint3
             }
         }
     }
-    vao_stage_deliver(&stage, means, topology.corner_unknowns);
-    return true;
+    return vao_stage_deliver(task, &stage, means, topology.corner_unknowns);
 }
 
 static double carried_triangles(const vao_placement *placement) {

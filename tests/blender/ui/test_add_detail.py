@@ -77,7 +77,8 @@ def test_all_data_reaches_the_new_vertices(floor, weighted):
         edge.use_seam = edge.use_edge_sharp = all(
             abs(mesh.vertices[i].co.x + 2) < 1e-4 for i in edge.vertices
         )
-    mesh.normals_split_custom_set_from_vertices([(v.co.x / 100, 0, 1) for v in mesh.vertices])
+    tilts = [v.co.x / 100 for v in mesh.vertices]  # Blender 4.2 takes only unit normals
+    mesh.normals_split_custom_set_from_vertices([(x, 0, (1 - x * x) ** 0.5) for x in tilts])
     copy, _ = with_detail(floor)
 
     new = copy.data
