@@ -19,6 +19,7 @@ from .stored.inventory import Cache, Inventory, within
 from .stored.portion import Portion, is_divisible, is_local
 from .stored.surroundings import Checked, Surroundings, check
 from .update import Update, portion_for
+from .view_layer import layer_objects
 
 _ROUGH_REACH = 0.5  # of the distance
 
@@ -99,7 +100,7 @@ class Live:
     def _wanted(self, checked: Sequence[Checked], kind: Pass) -> list[tuple[Checked, list[Member]]]:
         """Leaving a mode would end a stroke, or a move in Edit Mode. Hidden copies can wait."""
         allowed = {"OBJECT", "EDIT"} if kind is Pass.FINAL else {"OBJECT"}
-        busy = {obj.data for obj in bpy.context.view_layer.objects if obj.mode not in allowed}
+        busy = {obj.data for obj in layer_objects() if obj.mode not in allowed}
         copies_too = kind is Pass.FINAL and copies.are_shown(bpy.context.scene)
         found = []
         for each in checked:

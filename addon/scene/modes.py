@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 import bpy
 
 from .simulations import caches_kept
+from .view_layer import layer_objects
 
 
 @contextmanager
@@ -18,8 +19,7 @@ def object_mode(objects: Iterable[bpy.types.Object], *, undoable: bool = False) 
     written here.
     """
     wanted = {obj.data for obj in objects}
-    in_scene = bpy.context.view_layer.objects
-    busy = [obj for obj in in_scene if obj and obj.mode != "OBJECT" and obj.type == "MESH"]
+    busy = [obj for obj in layer_objects() if obj.mode != "OBJECT" and obj.type == "MESH"]
     edited = [obj for obj in busy if obj.mode == "EDIT"]  # these enter and leave as one
     groups = [edited, *([obj] for obj in busy if obj.mode != "EDIT")]
     groups = [group for group in groups if any(obj.data in wanted for obj in group)]
@@ -42,7 +42,7 @@ def is_edited_here(obj: bpy.types.Object) -> bool:
     """Whether this view layer has the object's mesh in Edit Mode, so that we can take it out."""
     if obj.mode == "EDIT" and obj.visible_get():
         return True
-    return any(o.mode == "EDIT" and o.data == obj.data for o in bpy.context.view_layer.objects)
+    return any(o.mode == "EDIT" and o.data == obj.data for o in layer_objects())
 
 
 def _switch(group: Sequence[bpy.types.Object], mode: str) -> None:

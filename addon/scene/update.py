@@ -19,6 +19,7 @@ from .stored.inventory import Inventory, within
 from .stored.portion import Portion
 from .stored.surroundings import Checked, Surroundings, check
 from .stored.windows import window_on
+from .view_layer import layer_objects
 from .write.copies.removal import ORPHAN_NOTE, remove_orphans
 
 _QUALITIES = ("DRAFT", "NORMAL", "HIGH")
@@ -188,4 +189,4 @@ def _with_dependents(
 
 def _nearby(own: Doubles, reach: float, surroundings: Surroundings) -> list[bpy.types.Object]:
     near = within(surroundings.casting, own, reach)
-    return [obj for obj in bpy.context.view_layer.objects if obj.session_uid in near]
+    return [obj for obj in layer_objects() if obj.session_uid in near]

@@ -7,6 +7,7 @@ import time
 import bpy
 
 from ..scene.live import Live, Pass
+from ..scene.view_layer import layer_objects
 from . import changes
 from .deferred import Deferred
 from .session import session
@@ -49,7 +50,7 @@ def scene_changed() -> None:
 def after_undo() -> None:
     """An undo step of Edit Mode holds the mesh's colours, but not the records that go with them."""
     if _Driver.live:
-        _Driver.live.reset([obj for obj in bpy.context.view_layer.objects if obj.mode == "EDIT"])
+        _Driver.live.reset([obj for obj in layer_objects() if obj.mode == "EDIT"])
         scene_changed()
 
 

@@ -17,7 +17,8 @@ from bpy.props import (
 
 from ..arrays.settings import DECLARATIONS, TONE
 from ..rules import roles
-from ..scene.select import plan
+from ..scene.select import copies, plan
+from ..scene.stored import records
 from . import live, tone
 from .declared import as_property, enum_items
 from .deferred import Deferred
@@ -154,6 +155,15 @@ def turn_toggles_off() -> None:
 
 CLASSES = (VertexAOSettings, VertexAODisplay, VertexAOToggles)
 
+# Blender's FBX exporter and its Custom Properties panel pass over names that are registered. With a
+# getter, the property stores nothing of its own.
+_RECORDS = (
+    (bpy.types.Mesh, records.PROPERTY),
+    (bpy.types.Object, records.PROPERTY),
+    (bpy.types.Object, copies.COPY),
+    (bpy.types.Object, copies.HIDDEN),
+)
+
 
 def register() -> None:
     bpy.types.Scene.vertex_ao = PointerProperty(type=VertexAOSettings, name="Vertex AO")
@@ -165,9 +175,13 @@ def register() -> None:
         items=enum_items(roles.ROLES),
         options=set(),
     )
+    for owner, name in _RECORDS:
+        setattr(owner, name, BoolProperty(get=lambda _: False, options={"HIDDEN"}))
 
 
 def unregister() -> None:
+    for owner, name in _RECORDS:
+        delattr(owner, name)
     del bpy.types.Object.vertex_ao_role
     del bpy.types.WindowManager.vertex_ao
     del bpy.types.Scene.vertex_ao_display

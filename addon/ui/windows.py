@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 
 import bpy
 
+from ..scene.view_layer import layer_objects
+
 
 def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
     """The selection, and what is being edited or painted, which need not be selected."""
@@ -20,7 +22,7 @@ def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:
 def select_only(context: bpy.types.Context, names: Iterable[str]) -> bool:
     """Select the objects of these names. If none can be selected, change nothing and say so."""
     objects, wanted = context.view_layer.objects, set(names)
-    named = [obj for obj in objects if obj.name in wanted and obj.visible_get()]
+    named = [obj for obj in layer_objects() if obj.name in wanted and obj.visible_get()]
     named = [obj for obj in named if not obj.hide_select]
     if named:
         for obj in list(objects.selected):

@@ -11,6 +11,7 @@ import bpy
 
 from ...scene.modes import object_mode
 from ...scene.read import staging
+from ...scene.view_layer import layer_objects
 
 
 class Changes(contextlib.ExitStack):
@@ -41,7 +42,7 @@ class Changes(contextlib.ExitStack):
     def enter_object_mode(self) -> None:
         """The exporters need it, and do not always go back."""
         objects = bpy.context.view_layer.objects
-        self.enter_context(object_mode(each for each in objects if each))
+        self.enter_context(object_mode(layer_objects()))
         if objects.active and objects.active.mode != "OBJECT":  # a pose, or a curve being edited
             self.callback(bpy.ops.object.mode_set, mode=objects.active.mode)
             bpy.ops.object.mode_set(mode="OBJECT")

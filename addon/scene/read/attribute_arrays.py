@@ -26,6 +26,16 @@ LAYOUTS: dict[str, tuple[str, type, int]] = {
 }
 
 
+def plain_name(name: str) -> str:
+    """The same in every Blender. Before 4.5, seams had a dot like its hidden attributes."""
+    return "uv_seam" if name == ".uv_seam" else name
+
+
+def is_layer(name: str) -> bool:
+    """Whether an attribute is more than the mesh's shape, its normals, or what Blender hides."""
+    return not plain_name(name).startswith(".") and name not in {"position", "custom_normal"}
+
+
 def read(attribute: bpy.types.Attribute) -> NDArray[Any]:
     """Empty for a type that has no bulk access, such as text."""
     if attribute.data_type not in LAYOUTS:

@@ -29,7 +29,7 @@ def detail_limits(
         columns.append(faces)
     creased = np.zeros(len(shape.positions), np.bool_)
     for attribute in mesh.attributes:
-        if attribute.name.startswith(".") or attribute.name in {"position", "custom_normal"}:
+        if not attribute_arrays.is_layer(attribute.name):
             continue
         values = attribute_arrays.read(attribute)
         if not values.any():

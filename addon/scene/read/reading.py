@@ -15,6 +15,7 @@ from ...rules.casting import Visibility
 from ..report import DIVERTED_NOTE, TO_COPY, BakeError, Remarks, nothing_to_bake
 from ..select import copies, limits, occluders, plan
 from ..select.plan import Destination
+from ..view_layer import layer_objects
 from ..write import attributes
 from . import meshes
 from .copied import CopiedParts
@@ -261,7 +262,7 @@ class Reading:
     ) -> list[Piece]:
         """The objects that cast nothing, but may stand in a room or in an outline shell."""
         known = {piece.obj for piece in pieces}.union(self.copied)
-        in_scene = bpy.context.view_layer.objects if self._nearby is None else self._nearby
+        in_scene = layer_objects() if self._nearby is None else self._nearby
         others = [o for o in in_scene if o.type == "MESH" and o not in known and o.visible_get()]
         glowing = set(occluders.mere_emitters(others, self._settings))
         shapes = {piece.shape.mesh for piece in pieces} if others else ()

@@ -14,6 +14,7 @@ from ...rules import casting
 from ...rules.levels import lod_families
 from ...rules.roles import ALWAYS_CASTS, may_cast
 from ..report import BakeError
+from ..view_layer import layer_objects
 from . import copies
 from .plan import CONVERTIBLE
 from .roles import SceneObject, role_of
@@ -73,7 +74,7 @@ def casters(
     """
     if settings.occluders == "SELF":
         return []
-    in_scene = bpy.context.view_layer.objects if among is None else among
+    in_scene = layer_objects() if among is None else among
     if settings.occluders == "COLLECTION":
         automatic = list(_named_collection(settings.occluder_collection).all_objects)
     else:
@@ -116,7 +117,7 @@ def layout_casters(
 ) -> list[bpy.types.Object]:
     """As if the layout showed, and with no copies: the same whichever side does show."""
     found = [obj for obj in casters(chosen, settings) if copies.COPY not in obj]
-    found += mere_emitters((o for o in bpy.context.view_layer.objects if o.visible_get()), settings)
+    found += mere_emitters((o for o in layer_objects() if o.visible_get()), settings)
     if settings.occluders in {"SCENE", "SELECTED"}:
         pool = chosen if settings.occluders == "SELECTED" else bpy.context.scene.objects
         hidden = (obj for obj in pool if copies.HIDDEN in obj and copies.COPY not in obj)

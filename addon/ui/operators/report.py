@@ -9,6 +9,7 @@ import bpy
 
 from ...arrays.settings import DECLARATIONS
 from ...scene.report import Fix, Remark
+from ...scene.view_layer import layer_objects
 from ..session import session
 from ..windows import select_only
 
@@ -84,7 +85,7 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
     def _run(self, context: bpy.types.Context, how: str) -> set[str]:
         fix = _fix(self)
         names = set(_line(0 if fix and fix.on_all else self.line).objects)
-        objects = [obj for obj in context.view_layer.objects if obj.name in names]
+        objects = [obj for obj in layer_objects() if obj.name in names]
         if fix is None or session.report is None or (names and not objects):
             self.report({"WARNING"}, _GONE)
             return {"CANCELLED"}

@@ -100,8 +100,14 @@ def move_a_vertex(copy):
     copy.data.vertices[0].co.x -= 0.1
 
 
+def tilt_normals(obj):
+    obj.data.normals_split_custom_set([(0.6, 0, 0.8)] * len(obj.data.loops))
+
+
 EDITS = {
     "vertex": move_a_vertex,
+    "seam": lambda copy: setattr(copy.data.edges[0], "use_seam", True),
+    "normals": tilt_normals,
     "paint": lambda copy: setattr(copy.data.color_attributes["AO"].data[0], "color", (1, 0, 0, 1)),
     "place": lambda copy: setattr(copy, "location", (0, 1, 0)),
     "material": scenes.material,
@@ -135,11 +141,25 @@ def test_removal_keeps_an_edited_copy_out_of_sight():
 
 
 def test_tone_and_a_visit_to_edit_mode_are_no_edits():
-    copies = bake(*levels.linked())
+    layout = levels.linked()
+    tilt_normals(layout[0])
+    copies = bake(*layout)
     bpy.context.scene.vertex_ao.strength = 0.5
     assert ao(copies[0]) == near(0.625)
     for mode in ("EDIT", "OBJECT", "VERTEX_PAINT", "OBJECT"):
         bpy.ops.object.mode_set(mode=mode)
+    bake()
+    assert not session.report.notes
+
+
+def test_blenders_fbx_exporter_writes_no_record_of_them(tmp_path):
+    bake(*levels.linked())
+    for block in (*bpy.data.objects, *bpy.data.meshes):  # as the Outliner does
+        for each in block.bl_rna.properties:
+            getattr(block, each.identifier)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"), use_custom_props=True)
+    assert b"vertex_ao" not in (tmp_path / "a.fbx").read_bytes()
+    assert (len(copies_in(bpy.context.scene)), vertex_ao.stale()) == (2, [])
     bake()
     assert not session.report.notes
 

@@ -18,12 +18,14 @@ from .. import attributes, authorship
 from ..hidden import HiddenFields
 from .objects import FOLLOWED, own_properties
 
+_NORMAL_STEPS = 61
+
 
 def mesh_state(mesh: bpy.types.Mesh) -> str:
     """A checksum of all that the mesh holds, except the values that a bake wrote."""
     sums = [len(mesh.polygons)]
-    for name in sorted(mesh.attributes.keys()):
-        if name.startswith(".") and name != ".corner_vert":
+    for name in sorted(mesh.attributes.keys(), key=attribute_arrays.plain_name):
+        if not attribute_arrays.is_layer(name) and name not in {".corner_vert", "position"}:
             continue
         if name in mesh.color_attributes:
             values = attributes.read(mesh, name)
@@ -32,6 +34,8 @@ def mesh_state(mesh: bpy.types.Mesh) -> str:
             values = attribute_arrays.read(mesh.attributes[name])
         if values.any():  # Edit Mode adds and drops attributes that hold only zeros
             sums.append(checksum(values))
+    if mesh.has_custom_normals:  # rounded, since each Blender stores them in its own way
+        sums.append(checksum((meshes.corner_normals(mesh) * _NORMAL_STEPS).round() + 0.0))
     sums.append(len(mesh.shape_keys.key_blocks) if mesh.shape_keys else 0)
     return f"{checksum(np.array(sums, np.int64)):08x}"
 
@@ -76,9 +80,11 @@ class _MeshStates(dict[bpy.types.Mesh, str]):
 
 
 def _state(copy: bpy.types.Object, states: _MeshStates) -> str:
+    # In Blender 4, a group such as Cycles' appears among these as soon as a panel shows it.
+    custom = {n: v for n, v in own_properties(copy).items() if n not in copy.bl_rna.properties}
     values = [
         [_plain(getattr(copy, name)) for name in FOLLOWED],
-        sorted((name, _plain(value)) for name, value in own_properties(copy).items()),
+        sorted((name, _plain(value)) for name, value in custom.items()),
         [each.type for each in (*copy.modifiers, *copy.constraints)],
         _place(copy).tolist(),
         states[copy.data] if copy.type == "MESH" else None,

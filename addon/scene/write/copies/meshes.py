@@ -100,9 +100,8 @@ def set_faces(
 
 def is_carried(attribute: bpy.types.Attribute) -> bool:
     """To a mesh that is built anew. Blender's hidden ones hold its faces, and what is selected."""
-    name = attribute.name
-    own_rule = name in {"position", "custom_normal"} or (name[0] == "." and "vertex_ao" not in name)
-    return not own_rule and attribute.data_type in attribute_arrays.LAYOUTS
+    wanted = attribute_arrays.is_layer(attribute.name) or "vertex_ao" in attribute.name
+    return wanted and attribute.data_type in attribute_arrays.LAYOUTS
 
 
 def take_active_layers(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:

@@ -10,6 +10,7 @@ import bpy
 from ...select import copies
 from ...select.copies import HIDDEN
 from ...simulations import caches_kept, is_simulated
+from ...view_layer import layer_objects
 
 _FLAGS = ("hide_viewport", "hide_render")
 
@@ -58,7 +59,7 @@ def layout_shown(wanted: bool = True) -> Iterator[None]:
         finally:
             show_copies(scene)
             bpy.context.view_layer.update()
-            for obj in bpy.context.view_layer.objects:
+            for obj in layer_objects():
                 if obj.session_uid in selected:
                     obj.select_set(True)
 
@@ -144,7 +145,7 @@ def _exclude_collections(
     if layers:
         holder[copies.COLLECTION]["excluded"] = list({layer.collection for layer in layers})
     bpy.context.view_layer.update()
-    excluded = awkward.difference(bpy.context.view_layer.objects)
+    excluded = awkward.difference(layer_objects())
     for obj in excluded:
         obj[HIDDEN] = {}
     return excluded
