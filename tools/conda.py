@@ -5,7 +5,9 @@ Run as a program, it puts Embree's headers in FOLDER/include.
 
 import argparse
 import asyncio
+import atexit
 import shutil
+import time
 from pathlib import Path
 
 import rattler
@@ -21,6 +23,9 @@ _LIBRARIES = (
     "Library/bin/{}.dll",
     "Library/bin/{}12.dll",
 )
+
+# Python aborts if it shuts down while a thread of rattler is still handing over its last result.
+atexit.register(time.sleep, 0.5)
 
 
 def create(prefix: Path, packages: list[str], cache: Path, subdir: str | None = None) -> None:

@@ -9,7 +9,7 @@ from scenes import UNDER_CEILING, ao
 from vertex_ao import BakeError, bake
 from vertex_ao.arrays.settings import Settings
 from vertex_ao.scene.read.gather import gather, gather_as_shown
-from vertex_ao.scene.select.occluders import casters
+from vertex_ao.scene.view_layer import layer_objects
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
 
@@ -164,12 +164,12 @@ def test_a_chosen_collection_instance_is_named_unless_its_source_is_baked():
     assert not named(bake([floor, instancer, *parts]).skipped, "collection instance")
 
 
-def test_what_has_just_left_the_view_layer_is_no_caster():
+def test_what_has_just_left_the_view_layer_is_not_listed():
     floor, gone, deleted = (scenes.plane(name) for name in ("Floor", "Gone", "Deleted"))
     bpy.context.view_layer.update()
     gone.users_collection[0].objects.unlink(gone)
     bpy.data.objects.remove(deleted)
-    assert casters([floor], Settings()) == [floor]
+    assert layer_objects() == [floor]
 
 
 def test_an_instanced_collection_that_is_disabled_for_render_casts_nothing():
