@@ -4,6 +4,8 @@ PYTHON ?= python3
 # The version of the bpy wheel that stands in for Blender.
 BPY ?= $(DEFAULT_BPY)
 DEFAULT_BPY := 5.2
+# The oldest that is supported and the newest, for test-versions.
+OTHER_BPYS ?= 4.2.13 5.3
 # On ARM Linux there is no bpy wheel, so Python, Embree and Blender come from the distribution.
 SYSTEM ?= $(if $(filter Linux-aarch64,$(HOST)),1)
 HOST := $(shell uname -s)-$(shell uname -m)
@@ -35,7 +37,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PIP_ROOT_USER_ACTION := ignore
 
 .PHONY: setup module demo test test-core test-python bench zip index dist lint format sanitize \
-	test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
+	test-versions test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -65,6 +67,11 @@ test-core: module
 
 test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
 	$(WITH_BPY) pytest $(TESTS)
+
+# What depends on Blender's version, without the slow comparisons, which do not.
+test-versions:
+	for version in $(OTHER_BPYS); do $(MAKE) test-python BPY=$$version TESTS="tests/blender \
+		tests/pipeline tests/formats -k 'not test_judge and not test_light.py'" || exit; done
 
 sanitize: $(ENV)/build.done
 	$(CMAKE) -B build/address -DVAO_MODULE=OFF -DVAO_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug

@@ -92,6 +92,8 @@ def cut_by_a_remeshed_cutter():
 
 @pytest.mark.parametrize("build", [joined_with_a_ball, cut_by_a_remeshed_cutter])
 def test_faces_that_would_show_black_go_to_a_copy(build):
+    if build is cut_by_a_remeshed_cutter and bpy.app.version < (5, 1):
+        pytest.skip("this Blender makes such faces white")
     block = build()
     with pytest.raises(BakeError, match=r"Cube: .*black"):
         bake([block])

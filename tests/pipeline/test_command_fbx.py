@@ -114,6 +114,8 @@ def test_a_rigged_and_textured_model_keeps_its_records(tmp_path):
 
 @pytest.mark.parametrize("name", ["skinned", "takes", "instances_z_up", "lod_group"])
 def test_files_of_other_programs_keep_their_records(tmp_path, shared_folder, name):
+    if name == "instances_z_up" and "fbx_import" not in dir(bpy.ops.wm):
+        pytest.skip("the older importer misplaces these instances")
     source, output = shared_folder / "files" / f"{name}.fbx", tmp_path / "a.fbx"
     assert FbxFile(source.read_bytes()).to_bytes() == source.read_bytes()
     assert run_here(source, "-o", output, "--ground") == 0

@@ -74,6 +74,8 @@ def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, wheel_python,
 
 def test_the_script_examples_in_the_bpy_package(tmp_path, wheel_python):
     script = "\n".join(examples("scripts.md", "python"))
+    if bpy.app.version < (5, 0):  # these wheels crash or hang at exit, even with no add-on
+        script += "\nimport os; os._exit(0)"
     subprocess.run([wheel_python, "-c", script], check=True, cwd=tmp_path, env=ENVIRONMENT)
     assert (tmp_path / "monkey.glb").exists()
 

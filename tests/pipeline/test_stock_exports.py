@@ -65,6 +65,21 @@ def test_gltf_keeps_the_material_and_gets_an_rgb_bake(tmp_path, request, kind, c
         assert_close(primitive.colors[0][:, :3], tint(primitive.positions)[:, :3])
 
 
+@pytest.mark.parametrize("wired_before", [False, True])
+def test_gltf_keeps_the_users_own_occlusion_texture(tmp_path, wired_before):
+    obj = cube()
+    made = stone(obj, "textured")
+    if wired_before:
+        shader_nodes.add([obj], Settings())
+    outputs = made.node_tree.nodes.new("ShaderNodeGroup")
+    outputs.node_tree = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")
+    outputs.node_tree.interface.new_socket("Occlusion", socket_type="NodeSocketFloat")
+    (image,) = (node for node in made.node_tree.nodes if node.type == "TEX_IMAGE")
+    made.node_tree.links.new(image.outputs[0], outputs.inputs[0])
+    shader_nodes.add([obj], Settings())
+    assert stock_gltf(tmp_path / "a.glb").tree.materials[0].occlusionTexture is not None
+
+
 def stock_fbx(path):
     """The material's values, and the number of textures on its colour."""
     bpy.ops.export_scene.fbx(filepath=str(path))

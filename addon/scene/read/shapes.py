@@ -23,6 +23,7 @@ class Shape:
     mesh: Mesh
     finite: bool
     remarks: tuple[str, ...] = ()
+    all_smooth: bool = False  # its normals follow from its faces alone
 
     def is_finite_at(self, matrix: Doubles) -> bool:
         return self.finite and bool(np.isfinite(matrix).all())
@@ -80,4 +81,5 @@ class ShapeReader:
         if self._colorings:
             mesh = self._colorings.colored(mesh, source, materials)
             remarks += self._colorings.remarks(materials)
-        return Shape(mesh, finite, tuple(remarks))
+        all_smooth = baked and source.normals_domain == "POINT" and not source.has_custom_normals
+        return Shape(mesh, finite, tuple(remarks), all_smooth)

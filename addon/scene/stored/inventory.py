@@ -159,7 +159,8 @@ class Inventory:
                     if a is not None
                 ]
             casting = checksum(*arrays)
-            normals = 0 if mesh.normals is None else checksum(mesh.normals)
+            # Blender's paint modes leave smooth normals behind that are weighted otherwise.
+            normals = 0 if mesh.normals is None or shape.all_smooth else checksum(mesh.normals)
             self._shape_sums[shape] = _ShapeSums(casting, casting + normals)
         return self._shape_sums[shape]
 

@@ -12,6 +12,7 @@ NAME = "Vertex AO"
 # that lack this custom property, and other users of the material keep their look.
 MESH_MARK = "vertex_ao_in_material"
 _MARK = "vertex_ao_factor"  # the channel and attribute that a group reads
+_INNER = "inner"  # the mark of a group inside one of those
 _MARK_0_1 = "vertex_ao_source"  # the group of release 0.1.0, which multiplies a colour itself
 
 
@@ -33,9 +34,18 @@ def multiplies(tree: bpy.types.NodeTree | None) -> bool:
 
 
 def drop_unused() -> None:
-    for group in list(bpy.data.node_groups):
-        if not group.users and (_MARK in group or multiplies(group)):
+    ours = [group for group in bpy.data.node_groups if _MARK in group or multiplies(group)]
+    for group in sorted(ours, key=lambda each: each.get(_MARK) == _INNER):  # its users go first
+        if not group.users:
             bpy.data.node_groups.remove(group)
+
+
+def _gltf_settings() -> bpy.types.NodeTree:
+    """Blender 5's glTF exporter flattens a material, unless it has a group like this one."""
+    group = bpy.data.node_groups.new(f"glTF Settings ({NAME})", "ShaderNodeTree")
+    group[_MARK] = _INNER
+    group.interface.new_socket("Occlusion", socket_type="NodeSocketFloat").default_value = 1
+    return group
 
 
 def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
@@ -51,11 +61,9 @@ def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
     value = baked.outputs["Alpha" if channel == "A" else "Color"]
     if channel == "RGB":
         # Blender's glTF exporter writes COLOR_0 only for an attribute that it reaches with no node
-        # between. It follows a group's first output, while renderers follow the active one. Since
-        # Blender 5 it first flattens the tree, unless a group has an input named Occlusion.
+        # between. It follows a group's first output, while renderers follow the active one.
         group.links.new(value, node("NodeGroupOutput", 2, 2, label="For glTF").inputs[0])
-        unused = group.interface.new_socket("Occlusion", socket_type="NodeSocketFloat")
-        unused.default_value, unused.hide_value = 1, True
+        node("ShaderNodeGroup", 2, 3, label="For glTF", node_tree=_gltf_settings())
     elif channel != "A":
         separate = node("ShaderNodeSeparateColor", 0, 2)
         group.links.new(value, separate.inputs[0])

@@ -51,8 +51,6 @@ def wire(tree: bpy.types.NodeTree, group: bpy.types.NodeTree, channel: str) -> N
             tree.links.new(socket.links[0].from_socket, sockets["A_Color"])
         tree.links.new(sockets["Result_Color"], socket)
         source = _add(mix, "ShaderNodeGroup", (-180, -120), node_tree=group, name=shader_group.NAME)
-        for unused in source.inputs:
-            unused.hide = True
         tree.links.new(source.outputs[0], sockets["B_Color"])
 
 

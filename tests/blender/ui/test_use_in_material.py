@@ -63,7 +63,7 @@ def test_the_channel_multiplies_the_colour_once(plane, rendered, channel, factor
     use(channel=channel)
     use(channel=channel)
     assert tuple(BASE * factor) == rendered(0)
-    assert len(bpy.data.node_groups) == 1
+    assert len(bpy.data.node_groups) == (2 if channel == "RGB" else 1)  # one more for glTF
 
 
 def test_an_unbaked_user_of_the_material_keeps_its_look(plane, rendered):

@@ -30,7 +30,7 @@ def relink_images(scratch: Path, folder: Path) -> None:
         if found := next(filter(os.path.isfile, [folder / path, folder / path.name]), None):
             # In 4.3 an importer's placeholder stays empty, whatever its path becomes.
             loaded, name = bpy.data.images.load(str(found)), image.name
-            loaded.colorspace_settings.name = image.colorspace_settings.name
+            loaded.colorspace_settings.is_data = image.colorspace_settings.is_data
             image.user_remap(loaded)
             bpy.data.images.remove(image)
             loaded.name = name
