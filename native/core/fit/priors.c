@@ -76,12 +76,22 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     return hinge;
 }
 
+/* Only the rows of clusters that can move read a triangle's stiffnesses. */
+static bool is_held(const vao_system *system, uint32_t corner) {
+    const uint32_t *clusters = &system->elements->clusters[corner - corner % 3];
+    return system->clusters[clusters[0]].held && system->clusters[clusters[1]].held &&
+           system->clusters[clusters[2]].held;
+}
+
 static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_system *system = context;
     for (uint32_t edge = (uint32_t)begin; edge < end; edge++) {
-        system->edge_stiffness[edge] = edge_stiffness(system, edge);
         uint32_t other = system->elements->neighbours.opposite[edge];
+        if (is_held(system, edge) && (!vao_has_neighbour(other) || is_held(system, other))) {
+            continue;
+        }
+        system->edge_stiffness[edge] = edge_stiffness(system, edge);
         if (!vao_has_neighbour(other)) {
             system->bends[edge] = (vao_hinge){0};
         } else if (edge < other) {

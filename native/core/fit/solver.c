@@ -160,7 +160,9 @@ static void write_rows(void *context, size_t begin, size_t end, uint32_t worker)
                   (size_t)JUNCTION_ENTRIES * ends->starts[begin];
     for (uint32_t cluster = (uint32_t)begin; cluster < end; cluster++) {
         row own = {.cluster = cluster, .entries = room};
-        for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+        bool moves = !solve->system->clusters[cluster].held; /* else its range settles it */
+        for (uint32_t i = corners->starts[cluster]; moves && i < corners->starts[cluster + 1];
+             i++) {
             add_corner(solve->system, corners->members[i], &own);
         }
         for (uint32_t i = ends->starts[cluster]; i < ends->starts[cluster + 1]; i++) {
