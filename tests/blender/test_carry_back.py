@@ -225,6 +225,8 @@ def test_stacks_that_keep_the_topology_are_not_evaluated_again():
 
 @pytest.mark.parametrize("mode", ["OBJECT", "EDIT"])
 def test_tracing_leaves_nothing_behind_even_after_an_error(mode):
+    if mode == "EDIT" and bpy.app.version[:2] == (5, 1):
+        pytest.skip("leaving Edit Mode changes the active attribute, even with no add-on")
     first = modified(scenes.plane(), "SUBSURF")
     second = modified(scenes.link("Second", first.data), "ARRAY")
     for name in ("Active", "Last"):

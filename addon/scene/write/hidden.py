@@ -87,7 +87,8 @@ def same_active_attributes(mesh: bpy.types.Mesh) -> Iterator[None]:
     try:
         yield
     finally:
-        if active and attributes.active != attributes.get(active):
-            attributes.active = attributes[active]
+        kept = attributes.get(active) if active else None  # it may be the one that was removed
+        if kept and attributes.active != kept:
+            attributes.active = kept
         if colors != (attributes.active_color_name, attributes.default_color_name):
             attributes.active_color_name, attributes.default_color_name = colors
