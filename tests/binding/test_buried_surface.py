@@ -18,6 +18,8 @@ from solids import (
     wall,
 )
 
+from vertex_ao.arrays.geometry import Alpha, Material, Materials
+
 
 def best_fit(floor, scene, distance, shows):
     """The least-squares values at the corners of a square floor, over the part that shows.
@@ -183,6 +185,13 @@ def test_exposure_tells_buried_triangles_from_those_that_show():
 def test_escape_looks_through_other_meshes():
     shell = joined(ball(1, 2), ball(0.9, 2).flipped())
     [shading] = shadings(baked(shell, probed=True), caster(box(3)))
+    assert list(shading.escape) == [1] * 48 + [0] * 48
+
+
+def test_escape_takes_the_meshs_own_clear_faces_as_opaque():
+    shell = joined(ball(1, 2), ball(0.9, 2).flipped())
+    clear = Materials((Material(Alpha(0)),), np.zeros(96, np.uint32))
+    [shading] = shadings(baked(shell, probed=True, materials=clear))
     assert list(shading.escape) == [1] * 48 + [0] * 48
 
 

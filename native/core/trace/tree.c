@@ -169,7 +169,7 @@ static uint32_t add_root(building *build, const range *first, const range *end) 
 static bool add_part(building *build, const vao_part *part) {
     range whole;
     uint32_t number = (uint32_t)(part - build->stage->parts);
-    if (!vao_box_parts(build->task, build->stage, &number, 1, build->boxes, &whole)) {
+    if (!vao_box_parts(build->task, build->stage, &number, 1, false, build->boxes, &whole)) {
         return false;
     }
     build->tree->common_root = add_root(build, &whole, &whole + 1);
@@ -191,8 +191,8 @@ static bool add_layers(building *build) {
     }
     size_t casting = layers.starts[owners + 1];
     range *ranges = VAO_NEW(build->task, range, casting);
-    if (!ranges ||
-        !vao_box_parts(build->task, stage, layers.members, casting, build->boxes, ranges)) {
+    if (!ranges || !vao_box_parts(build->task, stage, layers.members, casting, tree->offers,
+                                  build->boxes, ranges)) {
         return false;
     }
     for (size_t layer = 0; layer <= owners; layer++) {

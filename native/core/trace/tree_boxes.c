@@ -6,6 +6,7 @@
 typedef struct {
     const vao_stage *stage;
     const uint32_t *parts;
+    bool skips_clear;
     box *boxes;
     range *filled; /* 1 a stretch */
 } boxing;
@@ -32,7 +33,8 @@ static void box_stretch(void *context, vao_stretch stretch) {
     uint32_t begin = work->filled[stretch.number].begin;
     uint32_t end = begin;
     for (size_t i = stretch.begin; i < stretch.end; i++) {
-        if (!vao_is_clear(&vao_material_of(part->placement->mesh, i)->alpha)) {
+        if (!work->skips_clear ||
+            !vao_is_clear(&vao_material_of(part->placement->mesh, i)->alpha)) {
             work->boxes[end++] = box_of(work->stage, part->first.triangles + i);
         }
     }
@@ -56,8 +58,8 @@ static void close_gaps(const boxing *work, const vao_stretches *stretches, size_
 }
 
 bool vao_box_parts(vao_task *task, const vao_stage *stage, const uint32_t *parts, size_t count,
-                   box *boxes, range *ranges) {
-    boxing work = {stage, parts, boxes, NULL};
+                   bool skips_clear, box *boxes, range *ranges) {
+    boxing work = {stage, parts, skips_clear, boxes, NULL};
     vao_stretches stretches;
     vao_cut_stretches(task, count, count_triangles, &work, &stretches);
     work.filled = VAO_NEW(task, range, stretches.count);
