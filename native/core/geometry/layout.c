@@ -2,62 +2,68 @@
 
 #include "base/stretches.h"
 
-/* A baked placement is measured in the world. The others take their mesh's box, which is measured
- * once. So the lists are the placements, and then the meshes. */
+/* A baked placement is measured in the world. The others take the box of their mesh, which the
+ * first of them measures. */
 typedef struct {
     const vao_layout *layout;
-    bool *has_unbaked_user; /* 1 a mesh */
-    vao_box *boxes;         /* 1 a stretch */
+    const vao_placement **first_unbaked; /* 1 a mesh */
+    vao_box *boxes;                      /* 1 a stretch */
 } measuring;
 
-static size_t count_triangles(const void *context, size_t list) {
+/* The placement whose measurement this one uses. */
+static size_t measured_for(const measuring *measure, size_t placement) {
+    const vao_layout *layout = measure->layout;
+    const vao_placement *own = &layout->placements[placement];
+    return own->baked
+               ? placement
+               : (size_t)(measure->first_unbaked[own->mesh - layout->meshes] - layout->placements);
+}
+
+static size_t count_triangles(const void *context, size_t placement) {
     const measuring *measure = context;
-    const vao_scene *scene = &measure->layout->scene;
-    if (list < scene->placement_count) {
-        return scene->placements[list].baked ? scene->placements[list].mesh->triangle_count : 0;
-    }
-    size_t mesh = list - scene->placement_count;
-    return measure->has_unbaked_user[mesh] ? scene->meshes[mesh].triangle_count : 0;
+    return measured_for(measure, placement) == placement
+               ? measure->layout->placements[placement].mesh->triangle_count
+               : 0;
 }
 
 static void measure_stretch(void *context, vao_stretch stretch) {
     const measuring *measure = context;
-    const vao_scene *scene = &measure->layout->scene;
-    const vao_placement *placement =
-        stretch.list < scene->placement_count ? &scene->placements[stretch.list] : NULL;
-    vao_mesh some =
-        placement ? *placement->mesh : scene->meshes[stretch.list - scene->placement_count];
+    const vao_placement *placement = &measure->layout->placements[stretch.list];
+    vao_mesh some = *placement->mesh;
     some.triangles += 3 * (size_t)stretch.begin;
     some.triangle_count = stretch.end - stretch.begin;
-    measure->boxes[stretch.number] = vao_mesh_box(&some, placement ? placement->matrix : NULL);
+    measure->boxes[stretch.number] =
+        vao_mesh_box(&some, placement->baked ? placement->matrix : NULL);
 }
 
 static bool measure_boxes(vao_task *task, vao_layout *layout) {
     const size_t count = layout->scene.placement_count;
-    const size_t lists = count + layout->scene.mesh_count;
-    vao_box *boxes = VAO_NEW(task, vao_box, lists);
-    measuring measure = {layout, VAO_ZEROS(task, bool, layout->scene.mesh_count), NULL};
-    if (!boxes || !measure.has_unbaked_user) {
+    vao_box *boxes = VAO_NEW(task, vao_box, count);
+    measuring measure = {
+        layout,
+        (const vao_placement **)VAO_ZEROS(task, const vao_placement *, layout->scene.mesh_count),
+        NULL};
+    if (!boxes || !measure.first_unbaked) {
         return false;
     }
-    for (const vao_placement *own = layout->placements; own < layout->placements + count; own++) {
-        measure.has_unbaked_user[own->mesh - layout->meshes] |= !own->baked;
+    for (size_t i = 0; i < count; i++) {
+        const vao_placement *own = &layout->placements[i];
+        const vao_placement **first = &measure.first_unbaked[own->mesh - layout->meshes];
+        *first = *first || own->baked ? *first : own;
+        boxes[i] = vao_empty_box();
     }
     vao_stretches stretches;
-    vao_cut_stretches(task, lists, count_triangles, &measure, &stretches);
+    vao_cut_stretches(task, count, count_triangles, &measure, &stretches);
     measure.boxes = VAO_NEW(task, vao_box, stretches.count);
     if (!vao_run_stretches(task, &stretches, measure_stretch, &measure)) {
         return false;
-    }
-    for (size_t list = 0; list < lists; list++) {
-        boxes[list] = vao_empty_box();
     }
     for (size_t i = 0; i < stretches.count; i++) {
         vao_box_include(&boxes[stretches.all[i].list], &measure.boxes[i]);
     }
     for (size_t i = 0; i < count; i++) {
         const vao_placement *own = &layout->placements[i];
-        const vao_box *box = &boxes[own->baked ? i : count + (size_t)(own->mesh - layout->meshes)];
+        const vao_box *box = &boxes[measured_for(&measure, i)];
         layout->boxes[i] =
             own->baked || vao_box_is_empty(box) ? *box : vao_transform_box(own->matrix, box);
     }

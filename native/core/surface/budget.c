@@ -30,21 +30,9 @@ static size_t count_triangles(const void *context, size_t part) {
     return ((const vao_stage *)context)->parts[part].placement->mesh->triangle_count;
 }
 
-/* Gives each stretch the sums of its whole part, in place of its own. Each has `width` of them. */
-static void sum_over_parts(const vao_stretches *stretches, double *sums, size_t width) {
-    for (size_t i = width; i < width * stretches->count; i++) {
-        const vao_stretch *own = &stretches->all[i / width];
-        sums[i] += own[-1].list == own->list ? sums[i - width] : 0;
-    }
-    for (size_t i = width * stretches->count; i-- > width;) {
-        const vao_stretch *own = &stretches->all[i / width];
-        sums[i - width] = own[-1].list == own->list ? sums[i] : sums[i - width];
-    }
-}
-
 typedef struct {
     const vao_budget *budget;
-    double *sizes; /* 1 a stretch */
+    double *stretch_sizes, *part_sizes;
 } demanding;
 
 static void measure_sizes(void *context, vao_stretch stretch) {
@@ -59,7 +47,7 @@ static void measure_sizes(void *context, vao_stretch stretch) {
         demands[triangle] = sqrtf(vao_area(points) * unknowns_of(elements, triangle));
         total += demands[triangle];
     }
-    work->sizes[stretch.number] = total;
+    work->stretch_sizes[stretch.number] = total;
 }
 
 static void set_demands(void *context, vao_stretch stretch) {
@@ -67,7 +55,7 @@ static void set_demands(void *context, vao_stretch stretch) {
     const vao_budget *budget = work->budget;
     const vao_elements *elements = budget->elements;
     const vao_part *part = &elements->stage->parts[stretch.list];
-    double total = work->sizes[stretch.number];
+    double total = work->part_sizes[stretch.list];
     double count = (double)part->placement->mesh->triangle_count;
     double extent = fmin(total / vao_detail_scale(part), VAO_MOST_EXTENT + count / 10);
     float by_size = (float)((count * budget->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
@@ -99,11 +87,14 @@ bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality q
                            VAO_NEW(task, uint32_t, stage->baked.triangles),
                            {0}};
     vao_cut_stretches(task, stage->baked_part_count, count_triangles, stage, &budget->stretches);
-    demanding work = {budget, VAO_NEW(task, double, budget->stretches.count)};
+    demanding work = {budget, VAO_NEW(task, double, budget->stretches.count),
+                      VAO_ZEROS(task, double, stage->baked_part_count)};
     if (!vao_run_stretches(task, &budget->stretches, measure_sizes, &work)) {
         return false;
     }
-    sum_over_parts(&budget->stretches, work.sizes, 1);
+    for (size_t i = 0; i < budget->stretches.count; i++) {
+        work.part_sizes[budget->stretches.all[i].list] += work.stretch_sizes[i];
+    }
     return vao_run_stretches(task, &budget->stretches, set_demands, &work);
 }
 
@@ -132,14 +123,17 @@ typedef struct {
     float values[VAO_MAX_CHANNELS];
 } tally;
 
-enum { AREA, EXPOSURE, DOUBT, SUMS };
+/* Sums over triangles. */
+typedef struct {
+    double area, exposure, doubt;
+} totals;
 
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
     tally *around;  /* 1 a cluster: over the triangles that touch it */
     float *spreads; /* 1 a triangle */
-    double *sums;   /* SUMS a stretch */
+    totals *of_stretches, *of_parts;
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -209,18 +203,18 @@ static void measure_spreads(void *context, vao_stretch stretch) {
     const planning *plan = context;
     const vao_stage *stage = plan->budget->elements->stage;
     size_t first = stage->parts[stretch.list].first.triangles;
-    double sums[SUMS] = {[DOUBT] = 1e-30};
+    totals sums = {.doubt = 1e-30};
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         plan->spreads[triangle] =
             plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
         vec3 points[3];
         vao_triangle_points(stage, triangle, points);
         tally own = tally_of(plan->sampling, triangle);
-        sums[AREA] += length(vao_area_normal(points));
-        sums[EXPOSURE] += own.samples > 0 ? own.weight / own.samples : 1;
-        sums[DOUBT] += doubt_of(plan->spreads[triangle]);
+        sums.area += length(vao_area_normal(points));
+        sums.exposure += own.samples > 0 ? own.weight / own.samples : 1;
+        sums.doubt += doubt_of(plan->spreads[triangle]);
     }
-    memcpy(&plan->sums[(size_t)SUMS * stretch.number], sums, sizeof sums);
+    plan->of_stretches[stretch.number] = sums;
 }
 
 /* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
@@ -237,9 +231,9 @@ static void plan_stretch(void *context, vao_stretch stretch) {
     const planning *plan = context;
     const vao_budget *budget = plan->budget;
     const vao_part *part = &budget->elements->stage->parts[stretch.list];
-    const double *sums = &plan->sums[(size_t)SUMS * stretch.number];
-    float prominence = prominence_of(part, sums[AREA], sums[EXPOSURE]);
-    float share = (float)(budget->part_samples / sums[DOUBT]);
+    const totals *sums = &plan->of_parts[stretch.list];
+    float prominence = prominence_of(part, sums->area, sums->exposure);
+    float share = (float)(budget->part_samples / sums->doubt);
     float for_any = prominence * lesser(share, VAO_MOST_RAISE * budget->triangle_samples);
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
@@ -260,16 +254,25 @@ static void plan_stretch(void *context, vao_stretch stretch) {
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     const vao_stage *stage = budget->elements->stage;
     size_t clusters = budget->elements->topology.cluster_count;
-    planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
+    planning plan = {budget,
+                     sampling,
+                     VAO_NEW(task, tally, clusters),
                      VAO_NEW(task, float, stage->baked.triangles),
-                     VAO_NEW(task, double, SUMS * budget->stretches.count)};
+                     VAO_NEW(task, totals, budget->stretches.count),
+                     VAO_ZEROS(task, totals, stage->baked_part_count)};
     if (!vao_parallel(task, clusters, CHUNK, tally_clusters, &plan) ||
         !vao_run_stretches(task, &budget->stretches, measure_spreads, &plan)) {
         return false;
     }
-    sum_over_parts(&budget->stretches, plan.sums, SUMS);
+    for (size_t i = 0; i < budget->stretches.count; i++) {
+        totals *whole = &plan.of_parts[budget->stretches.all[i].list];
+        whole->area += plan.of_stretches[i].area;
+        whole->exposure += plan.of_stretches[i].exposure;
+        whole->doubt += plan.of_stretches[i].doubt;
+    }
     bool planned = vao_run_stretches(task, &budget->stretches, plan_stretch, &plan);
-    vao_free(task, plan.sums);
+    vao_free(task, plan.of_stretches);
+    vao_free(task, plan.of_parts);
     vao_free(task, plan.around);
     vao_free(task, plan.spreads);
     return planned;

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bpy
 
 from ....arrays.maps import letters_of
+from ....scene.view_layer import layer_objects
 from ...windows import Overlay
 from .cache import SurfaceCache
 from .drawing import draw
@@ -27,8 +28,7 @@ def _draw(context: bpy.types.Context) -> None:
     surfaces = cache.of_view_layer(context.evaluated_depsgraph_get(), style)
     baked, unbaked = surfaces.baked, surfaces.unbaked
     if space.local_view or space.use_local_collections or not space.show_object_viewport_mesh:
-        objects = context.view_layer.objects
-        visible = {obj.session_uid for obj in objects if obj.visible_get(viewport=space)}
+        visible = {obj.session_uid for obj in layer_objects() if obj.visible_get(viewport=space)}
         baked, unbaked = (
             [each for each in kind if each.owner in visible] for kind in (baked, unbaked)
         )
