@@ -49,7 +49,7 @@ def copies_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     for obj in scene.objects:
         if COPY in obj and not obj.library:
             record = obj[COPY]
-            if record["name"] == obj.name or record["id"] not in found:
+            if record.get("name") == obj.name or record["id"] not in found:
                 found[record["id"]] = obj
     return list(found.values())
 

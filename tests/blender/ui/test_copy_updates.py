@@ -74,6 +74,18 @@ def test_an_update_follows_what_was_added_moved_and_deleted(way, join):
     assert all(mesh.users for mesh in bpy.data.meshes)
 
 
+def test_copies_that_share_a_mesh_are_baked_again(ceiling):
+    first, _ = levels.linked()
+    row = [scenes.link("Tile", first.data, (x, 0, 0)) for x in (80, 120, 160)]
+    copies = bake(*row)
+    assert len({copy.data for copy in bake(*copies)}) == 1
+    toggle()
+    bpy.data.objects.remove(row.pop())
+    ceiling.location.x = 80
+    bake(*row)
+    assert shown_shade() == {0: [None], 40: [None], 80: SHADED, 120: OPEN}
+
+
 def test_only_the_side_that_shows_casts(ceiling):
     floor = scenes.plane("Floor")
     (copy,) = bake(ceiling)

@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 
 import bpy
+import levels
 import numpy as np
 import pytest
 import scenes
+from checks import near
 
 import vertex_ao
 from vertex_ao.scene.presets import read_preset
@@ -93,3 +95,14 @@ def test_a_preset(tmp_path, monkeypatch):
     assert_settings(read_preset("Mine").get)
     bpy.ops.script.execute_preset(filepath=str(file), menu_idname="VERTEX_AO_PT_presets")
     assert_settings(lambda name: getattr(bpy.context.scene.vertex_ao, name))
+
+
+def test_a_scene_whose_bake_failed_before_it_stamped_the_copies():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "0.2.0-half-stamped.blend"))
+    bpy.data.objects["Ceiling"].location.x = 40
+    assert vertex_ao.stale() == ["Tile_AO", "Tile_AO.001"]
+    bpy.ops.object.toggle_vertex_ao_copies()
+    bpy.ops.object.rebake_vertex_ao()
+    assert levels.shown_shade() == {0: [near(1)], 40: [near(scenes.UNDER_CEILING)]}
+    bpy.ops.object.remove_vertex_ao_copies()
+    assert levels.shown_shade() == {0: [None], 40: [None]}

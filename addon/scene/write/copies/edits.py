@@ -51,7 +51,7 @@ def stamp(made: Iterable[bpy.types.Object]) -> None:
 
 def is_reshaped(copy: bpy.types.Object) -> bool:
     """Whether the user has moved it or its vertices, so that it shades unlike its source."""
-    return bool(copy[COPY]["shape"] != _shape(copy))
+    return "shape" in copy[COPY] and copy[COPY]["shape"] != _shape(copy)
 
 
 def _place(copy: bpy.types.Object) -> Doubles:
@@ -70,7 +70,8 @@ def edited(candidates: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
     return [
         copy
         for copy in candidates
-        if copy[COPY]["state"] != _state(copy, states) or _is_relinked(copy)
+        if "state" in copy[COPY]  # a bake of 0.2.0 could fail before it stamped its copies
+        and (copy[COPY]["state"] != _state(copy, states) or _is_relinked(copy))
     ]
 
 

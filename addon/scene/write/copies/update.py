@@ -105,21 +105,22 @@ class Update:
 
     def commit(self) -> None:
         """Put the copies in their places, and remove those that are left over."""
+        for copy in self.copies:
+            self._attach(copy)
         self._undo.pop_all()
         collection = copies.collection_of(self._scene) or self._new_collection()
         existing = set(self._existing)
         for copy in self.copies:
-            self._attach(copy)
             if copy.obj not in existing:
                 collection.objects.link(copy.obj)
         self._arrange()
+        objects.remove_unused(
+            self._old_meshes | {each for each in self._made if isinstance(each, bpy.types.Mesh)}
+        )
         self._remove_left_over()
         for copy in self.copies if self._gathered.replaced else ():  # their names are free now
             if copy.obj not in existing:
                 copy.obj.name = objects.name_for(copy.name)
-        objects.remove_unused(
-            self._old_meshes | {each for each in self._made if isinstance(each, bpy.types.Mesh)}
-        )
         for mesh, name in {
             c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"
         }.items():
