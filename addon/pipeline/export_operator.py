@@ -10,8 +10,8 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from ..arrays.declaration import Choice
 from ..arrays.maps import MAPS, label_of
 from ..arrays.settings import DECLARATIONS, Settings
+from ..scene.layout.pairing import Layout
 from ..scene.report import BakeError
-from ..scene.select.copies import set_aside
 from ..scene.select.plan import chosen
 from ..scene.update import stale, start_update
 from .export import export
@@ -163,7 +163,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
 
     def _objects(self, context: Any) -> tuple[list[Any], list[Any]]:
         """Those that are selected, and all that are exported."""
-        aside = set_aside(context.scene)
+        aside = Layout().set_aside()
         selected = [each for each in context.selected_objects if each not in aside]
         return selected, chosen(selected, Settings(**self._settings(context)))
 

@@ -23,3 +23,9 @@ def write(block: bpy.types.ID, name: str, value: Any) -> None:
         stored.pop(name, None)
     else:
         stored[name] = value
+
+
+def registered(block: bpy.types.ID) -> dict[str, Any]:
+    """All that is stored apart from the custom properties."""
+    stored = block.bl_system_properties_get() if _SEPARATE else None
+    return {} if stored is None else dict(stored.items())

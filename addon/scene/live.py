@@ -6,19 +6,23 @@ import enum
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 
 from ..arrays.boxes import NO_BOXES
 from ..arrays.geometry import Doubles
+from .layout import copies
+from .layout.pairing import Layout
 from .report import BakeError
-from .select import copies
 from .stored.bakes import Member, stored_bakes
+from .stored.checking import Checked, check, is_divisible, leftovers
 from .stored.inventory import Cache, Inventory, within
-from .stored.portion import Portion, is_divisible, is_local
-from .stored.surroundings import Checked, Surroundings, check
-from .update import Update, portion_for
+from .stored.planning import portions_for
+from .stored.portion import Portion, is_local
+from .stored.surroundings import Surroundings
+from .update import Update
 from .view_layer import layer_objects
 
 _ROUGH_REACH = 0.5  # of the distance
@@ -37,6 +41,12 @@ class _History:
     whole: set[int]  # the members of which any part may be wrong
     boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # of the casters that changed
     recent: Doubles = field(default_factory=lambda: NO_BOXES)  # those since the look before
+
+
+class _Wanted(NamedTuple):
+    checked: Checked
+    members: list[Member]
+    newcomers: list[bpy.types.Object]
 
 
 class Live:
@@ -81,36 +91,45 @@ class Live:
 
     def _look(self, kind: Pass) -> bool:
         """Start a pass if there is something new for it to mend."""
-        inventory = Inventory(self._cache)
-        checked = check(stored_bakes(bpy.context.scene), inventory)
+        inventory = Inventory(cache=self._cache)
+        layout = inventory.layout
+        checked = check(stored_bakes(layout), inventory)
         self._histories = {each.bake.name: self._history(each) for each in checked}
         if self.running is Pass.FINAL:
-            if _signature(self._wanted(checked, Pass.FINAL)) == self._tried[Pass.FINAL]:
+            if (
+                _signature(self._wanted(checked, Pass.FINAL, layout), layout)
+                == self._tried[Pass.FINAL]
+            ):
                 return True
             self._stop()
             del self._tried[Pass.FINAL]
-        wanted = self._wanted(checked, kind)
-        before, self._tried[kind] = self._tried.get(kind), _signature(wanted)
-        if not wanted or before == self._tried[kind]:
+        wanted = self._wanted(checked, kind, layout)
+        before, self._tried[kind] = self._tried.get(kind), _signature(wanted, layout)
+        tidies = kind is Pass.FINAL and layout.shows_copies and bool(leftovers(layout))
+        if not (wanted or tidies) or before == self._tried[kind]:
             return False
-        planned = [self._portion(each, members, kind, inventory) for each, members in wanted]
-        self._update, self.running = Update(planned, inventory), kind
+        planned = [p for each in wanted for p in self._portions(each, kind, inventory)]
+        self._update, self.running = Update(planned, inventory, tidies=tidies), kind
         return True
 
-    def _wanted(self, checked: Sequence[Checked], kind: Pass) -> list[tuple[Checked, list[Member]]]:
+    def _wanted(self, checked: Sequence[Checked], kind: Pass, layout: Layout) -> list[_Wanted]:
         """Leaving a mode would end a stroke, or a move in Edit Mode. Hidden copies can wait."""
         allowed = {"OBJECT", "EDIT"} if kind is Pass.FINAL else {"OBJECT"}
         busy = {obj.data for obj in layer_objects() if obj.mode not in allowed}
-        copies_too = kind is Pass.FINAL and copies.are_shown(bpy.context.scene)
+        copies_too = kind is Pass.FINAL and layout.shows_copies
         found = []
         for each in checked:
             if kind is Pass.ROUGH and not is_divisible(each.bake.settings):
                 continue
             members = self._most_changed(each) if kind is Pass.ROUGH else each.stale
             members = [
-                m for m in members if m.obj.data not in busy and (copies_too or not m.state.copy)
+                m
+                for m in members
+                if m.obj.data not in busy
+                and (copies_too or not (copies.COPY in m.obj or m.obj in layout.marks))
             ]
-            found += [(each, members)] if members else []
+            newcomers = each.newcomers if copies_too and bpy.context.mode == "OBJECT" else []
+            found += [_Wanted(each, members, newcomers)] if members or newcomers else []
         return found
 
     def _most_changed(self, checked: Checked) -> list[Member]:
@@ -130,7 +149,7 @@ class Live:
         history = self._histories.get(checked.bake.name)
         if history is None or not stale or not is_local(settings):
             return _History(now, set(stale))
-        for uid, (_, record, state) in stale.items():
+        for uid, (_, record, state, *_) in stale.items():
             old, new = history.seen.own.get(uid), now.own.get(uid)
             same = old and new and (old.own, old.total) == (new.own, new.total)
             if not same or state.stamp != record.stamp or uid in self._doubted:
@@ -139,23 +158,32 @@ class Live:
         changes = np.unique(np.concatenate([history.boxes, recent]), axis=0)
         return _History(now, history.whole.intersection(stale), changes, recent)
 
-    def _portion(
-        self, checked: Checked, members: Sequence[Member], kind: Pass, inventory: Inventory
-    ) -> Portion:
+    def _portions(self, wanted: _Wanted, kind: Pass, inventory: Inventory) -> list[Portion]:
+        checked, members, newcomers = wanted
         history = self._histories[checked.bake.name]
         uids = {each.obj.session_uid for each in members}
         boxes = history.recent if kind is Pass.ROUGH else history.boxes
         changes = dict.fromkeys(uids - history.whole, boxes)
-        portion = portion_for(checked, members, inventory, changes, rough=kind is Pass.ROUGH)
-        portion.spares_paint = True
+        planned = portions_for(
+            checked,
+            members,
+            inventory,
+            newcomers=newcomers,
+            changes=changes,
+            rough=kind is Pass.ROUGH,
+        )
+        for portion in planned:
+            portion.spares_paint = True
         if kind is Pass.FINAL:
             self._doubted -= uids
-        return portion
+        return planned
 
 
-def _signature(wanted: Sequence[tuple[Checked, Sequence[Member]]]) -> Hashable:
-    return frozenset(
+def _signature(wanted: Sequence[_Wanted], layout: Layout) -> Hashable:
+    members = frozenset(
         (member.obj.session_uid, member.record, each.digests[member.obj])
-        for each, members in wanted
-        for member in members
+        for each, own, _ in wanted
+        for member in own
     )
+    others = [*(obj for each in wanted for obj in each.newcomers), *leftovers(layout)]
+    return members, frozenset(obj.session_uid for obj in others)

@@ -161,7 +161,7 @@ class Report:
         ]
 
 
-def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks, seconds: float) -> Report:
+def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks) -> Report:
     """One report for several bakes, which adds their remarks to the given ones."""
     for report in reports:
         for remarks, own in ((skipped, report.skipped), (notes, report.notes)):
@@ -173,7 +173,7 @@ def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks, seconds:
         skipped=skipped.frozen(),
         notes=notes.frozen(),
         distance=max((each.distance for each in reports), default=0),
-        seconds=seconds,
+        seconds=0,
         settings=reports[0].settings if reports else Settings(),
         attributes={name: own for each in reports for name, own in each.attributes.items()},
         ranges={name: own for each in reports for name, own in each.ranges.items()},

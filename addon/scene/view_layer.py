@@ -5,12 +5,15 @@ from __future__ import annotations
 import bpy
 
 
-def layer_objects() -> list[bpy.types.Object]:
-    """Never loop over Blender's own list.
+def synced(layer: bpy.types.ViewLayer) -> bpy.types.ViewLayer:
+    """A view layer lags behind a change to the collections until some call rebuilds it.
 
-    It lags behind a change to the collections until a call such as `visible_get` rebuilds it, which
-    frees what the loop stands on. Asking for the active object rebuilds it, and evaluates nothing.
+    Asking for the active object does that, and evaluates nothing.
     """
-    objects = bpy.context.view_layer.objects
-    _ = objects.active
-    return list(objects)
+    _ = layer.objects.active
+    return layer
+
+
+def layer_objects(layer: bpy.types.ViewLayer | None = None) -> list[bpy.types.Object]:
+    """Never loop over Blender's own list: a call such as `visible_get` can rebuild and free it."""
+    return list(synced(layer or bpy.context.view_layer).objects)

@@ -30,10 +30,12 @@ def unnoticed() -> Iterator[None]:
 
 
 def note(depsgraph: bpy.types.Depsgraph) -> None:
-    if not cache.entries:
+    if not (cache.entries or cache.edited):
         return
     if depsgraph.id_type_updated("MATERIAL") or depsgraph.id_type_updated("IMAGE"):
         cache.clear()
+    if depsgraph.id_type_updated("COLLECTION"):
+        cache.forget_instancers()
     for update in depsgraph.updates:
         if isinstance(update.id, bpy.types.Object):
             cache.forget(update.id.original.session_uid)

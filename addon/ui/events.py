@@ -7,7 +7,7 @@ import threading
 import bpy
 from bpy.app.handlers import persistent
 
-from . import changes, live
+from . import changes, live, sides
 from .deferred import Deferred
 from .overlays import preview
 from .properties import turn_toggles_off
@@ -22,6 +22,7 @@ def _scene_changed(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | Non
         preview.cache.note_changes(depsgraph)
         if not changes.are_ours():
             changes.note(depsgraph)
+            sides.after_edit(depsgraph)
             Deferred.scene_changed()
             live.scene_changed()
 
@@ -37,7 +38,13 @@ def _before_undo(*_arguments: object) -> None:
 
 @persistent
 def _after_undo(*_arguments: object) -> None:
+    sides.forget()
     live.after_undo()
+
+
+@persistent
+def _after_load(*_arguments: object) -> None:
+    sides.after_load()
 
 
 @persistent
@@ -56,6 +63,7 @@ _HANDLERS = {
     "undo_post": _after_undo,
     "redo_post": _after_undo,
     "load_pre": forget_file,
+    "load_post": _after_load,
 }
 
 

@@ -17,7 +17,8 @@ from bpy.props import (
 
 from ..arrays.settings import DECLARATIONS, TONE
 from ..rules import roles
-from ..scene.select import copies, plan
+from ..scene.layout import copies
+from ..scene.select import plan
 from ..scene.stored import records
 from . import live, tone
 from .declared import as_property, enum_items

@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..arrays.geometry import Floats
-from ..scene.bake import Bake
+from ..scene.batch import Batch
 from ..scene.report import Report
-from ..scene.update import Update
 
 
 @dataclass
 class Running:
-    bake: Bake | Update | None  # None while large images are read
+    bake: Batch | None  # None while large images are read
     timer: bpy.types.Timer  # wakes the bake's operator
     started: float = field(default_factory=time.monotonic)
 

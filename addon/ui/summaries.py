@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
 
 from ..arrays.settings import Settings
+from ..scene.layout import edits
 from ..scene.stored.bakes import stored_bakes
+from ..scene.stored.checking import check, stale_objects
 from ..scene.stored.inventory import Inventory
-from ..scene.stored.surroundings import check
 from . import changes
 from .deferred import Deferred
 
@@ -17,34 +19,42 @@ from .deferred import Deferred
 class Summary(NamedTuple):
     bake: str
     objects: list[str]
-    stale: list[str]
+    is_stale: bool
     settings: Settings
     distance: float
     is_selected: bool
 
 
-def _summaries(chosen: list[bpy.types.Object], _settings: Settings) -> list[Summary]:
-    selected = set(chosen)
+class Overview(NamedTuple):
+    bakes: Sequence[Summary] = ()
+    stale: Sequence[str] = ()
+    moved: Sequence[str] = ()  # copies that the artist has moved away from their sources
+
+
+def _overview(chosen: list[bpy.types.Object], _settings: Settings) -> Overview:
+    selected, inventory = set(chosen), Inventory(cache=changes.cache)
+    layout = inventory.layout
+    checked = check(stored_bakes(layout), inventory)
     found = [
         Summary(
             each.bake.name,
             sorted(member.obj.name for member in each.bake.members),
-            sorted(member.obj.name for member in each.stale),
+            bool(each.stale or each.newcomers),
             each.bake.settings,
             each.bake.members[0].state.distance,
             any(member.obj in selected for member in each.bake.members),
         )
-        for each in check(stored_bakes(bpy.context.scene), Inventory(changes.cache))
+        for each in checked
     ]
-    return sorted(found, key=lambda each: (each.objects[0], each.settings.attribute))
+    return Overview(
+        sorted(found, key=lambda each: (each.objects[0], each.settings.attribute)),
+        sorted(obj.name for obj in stale_objects(checked, layout)),
+        sorted(copy.name for copy in layout.edited if edits.is_moved(copy)),
+    )
 
 
-_listed: Deferred[list[Summary]] = Deferred(_summaries, "UI")
+_listed: Deferred[Overview] = Deferred(_overview, "UI")
 
 
-def summaries(context: bpy.types.Context) -> list[Summary]:
-    return _listed.get(context) or []
-
-
-def stale_names(context: bpy.types.Context) -> list[str]:
-    return sorted({name for each in summaries(context) for name in each.stale})
+def overview(context: bpy.types.Context) -> Overview:
+    return _listed.get(context) or Overview()

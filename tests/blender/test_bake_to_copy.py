@@ -37,7 +37,7 @@ def test_each_array_copy_gets_its_own_values(tiles):
     copy = bpy.data.objects[bake.finish().baked[0]]
     assert ao(copy) == near([UNDER_CEILING] * 4 + [1] * 4)
     assert not copy.modifiers
-    assert [each.name for each in copy.users_collection] == ["Baked Copies"]
+    assert {each.name for each in copy.users_collection} == {"Baked Copies", "Level"}
     assert copy.active_material == tiles.active_material
     assert (len(tiles.modifiers), len(tiles.data.color_attributes)) == (1, 0)
     retone(dataclasses.replace(SETTINGS, invert=True), [copy, tiles])

@@ -78,7 +78,7 @@ def test_paint_stays(crate):
 
 def test_what_cannot_be_baked_is_not_tried_for_ever(crate):
     artist = Artist()
-    scenes.set_role(crate, "IGNORE")
+    crate.data.vertices[0].co.x = np.nan
     artist.move(crate, 4)
     artist.stop()
     assert vertex_ao.stale() == ["Crate"]

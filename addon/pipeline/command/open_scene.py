@@ -12,10 +12,10 @@ import numpy as np
 from ...arrays.settings import OUTPUT, Settings
 from ...rules.naming import is_helper
 from ...scene.bake import Bake, Destination
+from ...scene.layout.pairing import Layout
 from ...scene.read.materials import MaterialCache
 from ...scene.read.meshes import column
 from ...scene.report import DIVERTED_NOTE, BakeError, Remark, Report
-from ...scene.select.copies import set_aside
 from ...scene.select.cutters import mere_tools
 from ...scene.stored.bakes import stored_bakes
 from ...scene.update import start_update
@@ -52,7 +52,7 @@ def bake_scene(
     if ending(work.task.output) != ".blend":
         report = _without_notes_for_blender(report)
 
-    names, aside = {*report.baked, *report.copies}, set_aside(bpy.context.scene)
+    names, aside = {*report.baked, *report.copies}, Layout().set_aside()
     everything = [each for each in bpy.context.scene.objects if each not in aside]
     kept = {
         each
@@ -68,7 +68,7 @@ def bake_scene(
 def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     """The same for the stored bakes, and the names of the objects that hold the one to export."""
     scene = bpy.context.scene
-    if not (bakes := stored_bakes(scene)):
+    if not (bakes := stored_bakes(Layout())):
         raise BakeError("The file has no stored bake to update. Bake it without --update")
     output = {name: getattr(bakes[0].settings, name) for name in OUTPUT}
     work.settings = settings = Settings(**output | dict(work.given))

@@ -13,8 +13,8 @@ from ...formats.gltf import colors as gltf
 from ...formats.gltf.container import Container
 from ...formats.ply import colors as ply
 from ...formats.ply.header import Header
+from ...scene.layout.copies import sources_of
 from ...scene.read.meshes import in_domain
-from ...scene.select.copies import sources_of
 from ...scene.write import attributes, authorship
 from ...scene.write.hidden import HiddenFields
 from .tasks import GLTF, ending

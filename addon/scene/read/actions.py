@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import bpy
@@ -17,8 +17,9 @@ import numpy as np
 
 from ...arrays.geometry import Doubles
 from ...rules.poses import moments, most_distinct
+from ..journal import Changes
 from .meshes import column
-from .poses import mute_simulations, players, rest, set_for_now
+from .poses import curves_of, mute_simulations, players, rest
 
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 # Other curves may change which objects there are, or which faces.
@@ -82,11 +83,11 @@ class Actions:
         """Call `show` inside this block, and do this where simulations keep their caches."""
         moved = {channel.block for channel in self._channels}
         rigs = {each for each in moved if getattr(each, "type", None) == "ARMATURE"}
-        with ExitStack() as undo:
+        with Changes() as undo:
             undo.callback(bpy.context.view_layer.update)
             rest("AUTO", undo, spared=self._blocks)
             for rig in rigs:
-                set_for_now(rig.data, "pose_position", "POSE", undo)
+                undo.set(rig.data, "pose_position", "POSE")
             mute_simulations(rigs, undo)
             undo.callback(self.show, [channel.read() for channel in self._channels])
             yield
@@ -137,24 +138,16 @@ def _clips(blocks: Iterable[Any]) -> list[_Clip]:
         for player, track in players(block):
             name = track and track.name
             counts[name] += 1
-            curves = _curves(player.action, getattr(player, "action_slot", None))
+            curves = curves_of(player.action, getattr(player, "action_slot", None))
             clips[name, counts[name]].update(_fitting(block, curves))
         if getattr(block, "type", None) == "ARMATURE":
             for action in bpy.data.actions:
                 if action not in held:
                     for slot in getattr(action, "slots", [None]):
-                        fitting = dict(_fitting(block, _curves(action, slot)))
+                        fitting = dict(_fitting(block, curves_of(action, slot)))
                         if any(channel.path.startswith("pose.") for channel in fitting):
                             clips[action].update(fitting)
     return [clip for clip in clips.values() if clip]
-
-
-def _curves(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
-    if bpy.app.version < (4, 4):
-        return list(action.fcurves)
-    strips = (strip for layer in action.layers for strip in layer.strips)
-    bags = (strip.channelbag(slot) for strip in strips) if slot else ()
-    return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
 def _fitting(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import bpy
 
@@ -14,7 +13,8 @@ from ...arrays.settings import Settings
 from ...rules.casting import Visibility
 from ...rules.roles import why_not_baked
 from ..report import Remarks
-from ..select import occluders, plan
+from ..select import plan
+from ..select.cast import Cast
 from ..select.roles import role_of
 from ..write import attributes
 from . import meshes
@@ -24,24 +24,20 @@ from .pieces import NONE_SELECTED, NOT_FINITE, Baking, Piece
 from .shapes import Shape, ShapeReader
 
 
-class _Members(NamedTuple):
-    """The same for all instancers that repeat the same objects."""
-
-    wanted: set[bpy.types.Object]
-    unrendered: set[bpy.types.Object]
-    visibilities: dict[bpy.types.Object, Visibility]
-
-
 class CopiedParts:
     """Numbers the families among instances from `first_family` on."""
 
     def __init__(
-        self, settings: Settings, shapes: ShapeReader, skipped: Remarks, first_family: int
+        self,
+        cast: Cast,
+        settings: Settings,
+        shapes: ShapeReader,
+        skipped: Remarks,
+        first_family: int,
     ) -> None:
         self._settings, self._shapes, self._skipped = settings, shapes, skipped
-        self._withheld = occluders.Withheld()
+        self._cast = cast
         self._bakings: dict[Shape, Baking | str] = {}  # or why it cannot take a bake
-        self._members: dict[object, _Members] = {}
         self._families: dict[object, int] = defaultdict(itertools.count(first_family).__next__)
 
     def shape_of(self, evaluated: bpy.types.Object) -> Shape:
@@ -54,7 +50,7 @@ class CopiedParts:
         self, owner: bpy.types.Object, own: Visibility, shown: Mapping[Part, bpy.types.Object]
     ) -> Iterator[Piece]:
         """A part that is not baked is copied as it is, and casts as it did."""
-        members = self._members_of(owner, frozenset(shown.values()) - {owner})
+        members = self._cast.members(owner, shown.values(), copied=True)
         is_wanted = not why_not_baked(owner.name, role_of(owner))
         for part, member in shown.items():
             part.rendered = member not in members.unrendered
@@ -85,22 +81,6 @@ class CopiedParts:
             visibility=Visibility(min(own.casts, member.casts), family),
             owner=(repeat, member.level) if member.level else part,
         )
-
-    def _members_of(
-        self, owner: bpy.types.Object, members: frozenset[bpy.types.Object]
-    ) -> _Members:
-        key = occluders.instanced_collection(owner), members
-        if key not in self._members:
-            unrendered = self._withheld.inside(owner)
-            wanted = {
-                each
-                for each in members
-                if occluders.is_seen(each, unrendered)
-                and not why_not_baked(each.name, role_of(each))
-            }
-            visibilities = occluders.member_visibilities(wanted, members, unrendered)
-            self._members[key] = _Members(wanted, unrendered, visibilities)
-        return self._members[key]
 
     def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Baking | str:
         settings, mesh = self._settings, evaluated.data

@@ -31,4 +31,6 @@ def fingerprint(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Finger
     arrays = [meshes.positions(mesh), meshes.corner_vertices(mesh)]
     if obj.modifiers or mesh.shape_keys:
         arrays.append(meshes.positions(obj.evaluated_get(depsgraph).data))
-    return Fingerprint(mesh.session_uid, checksum(*arrays), np.array(obj.matrix_world).tobytes())
+    # Blender does not keep `matrix_world` current on a disabled object.
+    matrix = obj.matrix_world if obj.visible_get() else obj.matrix_basis
+    return Fingerprint(mesh.session_uid, checksum(*arrays), np.array(matrix).tobytes())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import bpy
@@ -13,11 +13,11 @@ from ...arrays.geometry import Placement
 from ...arrays.lighting import Lighting
 from ...arrays.maps import kind_of
 from ...arrays.settings import Settings
+from ..layout.pairing import Layout
 from ..modes import object_mode
 from ..report import OUTLINE_NOTE, Remarks
-from ..select import copies, plan
+from ..select.choice import Choice, choose, choose_as_shown
 from ..select.plan import Destination
-from ..write.copies import edits, switch
 from .actions import Actions
 from .fingerprint import Fingerprint, fingerprint
 from .lighting import read_lighting
@@ -54,39 +54,27 @@ class Gathered:
     # By session_uid, the name of each object that gets copies, and all the parts to copy.
     sources: dict[int, tuple[str, list[Part]]] = field(default_factory=dict)
     lighting: Lighting | None = None
-    chosen: Sequence[int] = ()  # in the layout, baked or not
-    edited: frozenset[int] = frozenset()  # copies that stand in for their part of the layout
-    replaced: frozenset[int] = frozenset()  # copies whose edits the user has given up
+    # These are those of the Choice, by session_uid.
+    replaced: frozenset[int] = frozenset()
+    leaving: frozenset[int] = frozenset()
+    models: dict[int, int] = field(default_factory=dict)
 
 
 def gather(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
     destination: Destination = Destination.IN_PLACE,
-    scope: Scope = EVERYTHING,
 ) -> Gathered:
     """Read all that a bake of `objects` needs, and leave the scene as it was."""
-    scene = bpy.context.scene
     bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
-    chosen = plan.chosen(objects, settings)
-    existing = copies.copies_in(scene)
-    sources = copies.all_sources(existing)
-    modes = {obj: obj.mode for obj in (*chosen, *existing)}
-    replaced = set(chosen).intersection(existing if destination is Destination.FRESH_COPIES else ())
-    if destination is not Destination.IN_PLACE:
-        chosen = copies.in_layout(chosen, existing)
-    again = not sources.isdisjoint(chosen)
-    with object_mode(existing if again else ()), switch.layout_shown(again):
-        edited = set(edits.edited(existing) if again else ()) - replaced
-        alone = edits.standing_alone(existing, edited)
-        if again and destination is not Destination.IN_PLACE:
-            bpy.context.view_layer.update()
-            chosen = plan.chosen(chosen + copies.newcomers(scene, sources, set(chosen)), settings)
-        reading = Reading(chosen, settings, destination, sources, alone, scope)
-        gathered = _read(reading, settings, modes)
-    gathered.chosen = [obj.session_uid for obj in chosen]
-    gathered.edited = frozenset(copy.session_uid for copy in alone)
-    gathered.replaced = frozenset(copy.session_uid for copy in replaced)
+    return gather_chosen(choose(Layout(), objects, settings, destination), settings)
+
+
+def gather_chosen(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gathered:
+    gathered = _read(Reading(choice, settings, scope), settings)
+    gathered.replaced = frozenset(copy.session_uid for copy in choice.replaced)
+    gathered.leaving = frozenset(source.session_uid for source in choice.leaving)
+    gathered.models = {obj.session_uid: model.session_uid for obj, model in choice.models.items()}
     return gathered
 
 
@@ -97,12 +85,12 @@ def gather_as_shown(
 ) -> Gathered:
     """Like `gather`, for overlays: it switches no mode and changes nothing, even for a moment.
 
-    Hidden occluders and Solidify outlines are therefore taken as the viewport has them, and there
-    are no targets.
+    Hidden occluders and Solidify outlines are therefore taken as the viewport has them, copies are
+    taken for their sources, and there are no targets.
     """
     settings = dataclasses.replace(settings, only_selected=False, detail="NONE")
     bpy.context.view_layer.update()
-    reading = Reading(plan.chosen(objects, settings), settings, destination)
+    reading = Reading(choose_as_shown(objects, settings, destination), settings, EVERYTHING)
     return _gathered(reading, reading.read(bpy.context.evaluated_depsgraph_get()))
 
 
@@ -113,15 +101,15 @@ def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) ->
     return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
 
 
-def _read(reading: Reading, settings: Settings, modes: Mapping[bpy.types.Object, str]) -> Gathered:
-    modes = {obj: modes.get(obj, obj.mode) for obj in reading.baked}
+def _read(reading: Reading, settings: Settings) -> Gathered:
+    modes = {obj: obj.mode for obj in reading.baked}
     with object_mode(reading.baked + reading.copied):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         prints = {obj: fingerprint(obj, depsgraph) for obj in reading.baked}
-        involved = list(dict.fromkeys(reading.baked + reading.copied + reading.casting))
+        involved = reading.involved
         with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
             pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
-            lighting = _lighting(settings, pieces, reading.notes)
+            lighting = _lighting(reading, settings, pieces)
         gathered = _gathered(reading, pieces)
         gathered.lighting = lighting
         if settings.pose == "ANIMATED":
@@ -137,13 +125,13 @@ def _read(reading: Reading, settings: Settings, modes: Mapping[bpy.types.Object,
     return gathered
 
 
-def _lighting(settings: Settings, pieces: Sequence[Piece], notes: Remarks) -> Lighting | None:
+def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> Lighting | None:
     if kind_of(settings) != "LIGHT":
         return None
-    lighting = read_lighting(notes)
+    lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
     has_sky = lighting.world is not None and lighting.world.texels.any()
     if not (lighting.lamps or has_sky or any(each.shape.mesh.emission for each in pieces)):
-        notes.add("The scene has no lamp, no light in its world and nothing that glows")
+        reading.notes.add("The scene has no lamp, no light in its world and nothing that glows")
     return lighting
 
 

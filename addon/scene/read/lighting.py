@@ -11,8 +11,10 @@ import numpy as np
 
 from ...arrays.geometry import Color, Doubles, Floats
 from ...arrays.lighting import Lamp, LampKind, Lighting
+from ..layout.pairing import View
 from ..report import Remarks
 from ..select import occluders
+from ..select.plan import may_instance
 from ..select.roles import role_of
 from .fingerprint import checksum
 from .materials import coordinates
@@ -21,13 +23,16 @@ from .materials.graph import Socket, tree_of
 from .materials.signals import Unreadable
 from .materials.texels import read_colors
 from .shapes import matrix_of
+from .staging import staged_if_needed
 
 _WORLD_WIDTH = 512  # texels, which keeps a photographed sun under a degree wide
 
 
-def read_lighting(notes: Remarks, images: MutableMapping[int, Floats] | None = None) -> Lighting:
+def read_lighting(
+    view: View, pose: str, notes: Remarks, images: MutableMapping[int, Floats] | None = None
+) -> Lighting:
     """`images` are those that have been read before, by session_uid."""
-    lamps = [_lamp(obj, matrix, notes) for obj, matrix in _shining()]
+    lamps = [_lamp(obj, matrix, notes) for obj, matrix in _shining(view, pose)]
     lamps = [each for each in lamps if np.isfinite([*each.matrix.flat, *each.color]).all()]
     return Lighting(lamps, _world(bpy.context.scene.world, notes, {} if images is None else images))
 
@@ -42,15 +47,16 @@ def lighting_sum(lighting: Lighting) -> int:
     return checksum(*world) + sum(checksum(np.round(each, 3) + 0.0) for each in numbers)
 
 
-def _shining() -> Iterator[tuple[bpy.types.Object, Doubles]]:
-    rendered = occluders.rendered_objects()
-    withheld = occluders.Withheld()
+def _shining(view: View, pose: str) -> Iterator[tuple[bpy.types.Object, Doubles]]:
+    owners = {o for o in view.visible & view.rendered if o.type == "LIGHT" or may_instance(o)}
+    withheld = occluders.Withheld(view)
     found = []
-    for each in bpy.context.evaluated_depsgraph_get().object_instances:
-        if each.object.type == "LIGHT":
-            obj, owner = each.object.original, (each.parent or each.object).original
-            if owner in rendered and owner.visible_get() and obj not in withheld.inside(owner):
-                found.append((obj, matrix_of(each)))
+    with staged_if_needed(owners, pose):
+        for each in bpy.context.evaluated_depsgraph_get().object_instances if owners else ():
+            if each.object.type == "LIGHT":
+                obj, owner = each.object.original, (each.parent or each.object).original
+                if owner in owners and obj not in withheld.inside(owner):
+                    found.append((obj, matrix_of(each)))
     return ((obj, at) for obj, at in found if obj.visible_diffuse and role_of(obj) != "IGNORE")
 
 

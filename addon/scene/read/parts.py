@@ -11,7 +11,7 @@ import bpy
 from ...arrays.geometry import Doubles
 from ..select.occluders import shows_itself
 from ..select.plan import CONVERTIBLE, may_instance
-from .shapes import Shape, matrix_of
+from .shapes import Shape, evaluated_of, matrix_of
 
 ITSELF = ""  # the key of the object's own mesh
 _NO_LEVEL = 2**31 - 1  # pads a persistent id
@@ -87,7 +87,7 @@ def read_parts(
 
     found: Shown = {owner: {} for owner in owners}
     for owner in owners if whole else ():
-        evaluated = owner.evaluated_get(depsgraph)
+        evaluated = evaluated_of(owner, depsgraph)
         shape = shape_if(shows_itself(owner), evaluated)
         found[owner][Part(ITSELF, owner.session_uid, matrix_of(evaluated), shape)] = owner
     paths: dict[bpy.types.Object, dict[Part, Path]] = defaultdict(dict)

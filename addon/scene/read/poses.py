@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import bpy
+
+from ..journal import Changes
 
 _SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY"})
 
@@ -31,27 +32,29 @@ def players(block: Any) -> Iterator[tuple[Any, Any]]:
                 yield strip, track
 
 
-def rest(pose: str, undo: ExitStack, spared: Collection[Any] = ()) -> None:
+def curves_of(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
+    if bpy.app.version < (4, 4):
+        return list(action.fcurves)
+    strips = (strip for layer in action.layers for strip in layer.strips)
+    bags = (strip.channelbag(slot) for strip in strips) if slot else ()
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def rest(pose: str, changes: Changes, spared: Collection[Any] = ()) -> None:
     """Do this where simulations keep their caches."""
     if not bpy.data.armatures:
         return
     rigs = {obj for obj in bpy.data.objects if is_baked_at_rest(obj, pose) and obj not in spared}
     for armature in {rig.data for rig in rigs}:
-        set_for_now(armature, "pose_position", "REST", undo)
-    mute_simulations(rigs, undo)
+        changes.set(armature, "pose_position", "REST")
+    mute_simulations(rigs, changes)
 
 
-def mute_simulations(rigs: Collection[Any], undo: ExitStack) -> None:
+def mute_simulations(rigs: Collection[Any], changes: Changes) -> None:
     """Cloth would stay where the current frame has it, while the body under it moves away."""
     for obj in bpy.data.objects if rigs else ():
         stack = obj.modifiers
         if obj.parent in rigs or any(m.type == "ARMATURE" and m.object in rigs for m in stack):
             for modifier in stack:
                 if modifier.type in _SIMULATIONS:
-                    set_for_now(modifier, "show_viewport", False, undo)
-
-
-def set_for_now(owner: Any, name: str, value: Any, undo: ExitStack) -> None:
-    if (before := getattr(owner, name)) != value:
-        setattr(owner, name, value)
-        undo.callback(setattr, owner, name, before)
+                    changes.set(modifier, "show_viewport", False)

@@ -24,6 +24,8 @@ class Reach:
 
     def misses(self, evaluated: bpy.types.Object) -> bool:
         """Whether no ray gets to this object, so that it need not even be read."""
+        if not evaluated.is_evaluated:  # its box is as old as its last evaluation
+            return False
         box = Mesh(np.array(evaluated.bound_box, np.float32), _BOX_CORNERS, _BOX_TRIANGLES)
         low, high = job.bounds(box, matrix_of(evaluated))
         return bool((low > self._high).any() or (high < self._low).any())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import bpy
@@ -12,19 +12,20 @@ from ...arrays import job
 from ...arrays.geometry import Casts, Origin
 from ...arrays.settings import Settings
 from ...rules.casting import Visibility
+from ..layout import copies
 from ..report import DIVERTED_NOTE, TO_COPY, BakeError, Remarks, nothing_to_bake
-from ..select import copies, limits, occluders, plan
+from ..select import limits, occluders, plan
+from ..select.choice import Choice
 from ..select.plan import Destination
-from ..view_layer import layer_objects
 from ..write import attributes
 from . import meshes
 from .copied import CopiedParts
 from .modifiers import Tracer
-from .parts import ITSELF, Part, Shown, count_instances, read_parts
+from .parts import Part, Shown, count_instances, read_parts
 from .pieces import NO_FACES, NONE_SELECTED, NOT_FINITE, Baking, Piece, placements_of
 from .reach import Reach
-from .scope import EVERYTHING, Scope
-from .shapes import ShapeReader, matrix_of
+from .scope import Scope
+from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
 
 _ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
 _BLACK = "its modifiers bring in faces that would show black. Use Bake to Copy"
@@ -33,40 +34,29 @@ _LEVELS = "baked without the other levels of detail"
 
 
 class Reading:
-    """`has_copies` are the sources of copies. `stand_ins` are copies that the user has edited:
-    they take the place of their part of the layout, and are baked in place along with it.
-    """
+    """It reads what `choice` names, and adds to its remarks."""
 
-    def __init__(
-        self,
-        chosen: Sequence[bpy.types.Object],
-        settings: Settings,
-        destination: Destination,
-        has_copies: Container[bpy.types.Object] = (),
-        stand_ins: Sequence[bpy.types.Object] = (),
-        scope: Scope = EVERYTHING,
-    ) -> None:
-        self._settings, self._destination, self._has_copies = settings, destination, has_copies
-        self._chosen, self._nearby = chosen, scope.nearby
-        self.skipped, self.notes = Remarks(), Remarks()
+    def __init__(self, choice: Choice, settings: Settings, scope: Scope) -> None:
+        self._settings, self._destination, self._scope = settings, choice.destination, scope
+        self._chosen, self._has_copies = choice.chosen, choice.view.layout.copies_of
+        self.skipped, self.notes = choice.skipped, choice.notes
         self._shapes = scope.shapes or ShapeReader(settings)
-        self._superseded = {
-            (source, key) for copy in stand_ins for source, key in copies.shown_by(copy)
-        }
         self.parts: dict[bpy.types.Object, list[Part]] = {}  # of the copied, once they are read
-
-        self.baked, self.copied = plan.routes(
-            chosen, settings, destination, has_copies, self.skipped
-        )
-        if destination is Destination.IN_PLACE:
-            plan.skip_instancers(chosen, self.baked, self.skipped)
-        copied = set(self.copied)
-        own = [c for c in stand_ins if not copied.isdisjoint(copies.sources_of(c))]
-        self.baked += plan.routes(own, settings, Destination.IN_PLACE, (), Remarks()).in_place
+        self.baked, self.copied = list(choice.in_place), list(choice.copied)
         if not self.baked and not self.copied:
             raise nothing_to_bake(self.skipped)
-        selected = [*chosen, *own, *scope.selected]
-        self.casting = occluders.casters(selected, settings, stand_ins, scope.nearby)
+        self.cast = scope.cast(choice.view, [*choice.chosen, *scope.selected], settings)
+
+    @property
+    def involved(self) -> list[bpy.types.Object]:
+        """All that may have to be read."""
+        helpers = plan.helpers_of(self.baked + self.copied, self._chosen)
+        others = self._near([*self.cast.casters, *self.cast.emitters])
+        return list(dict.fromkeys([*self.baked, *self.copied, *helpers, *others]))
+
+    def _near(self, objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+        nearby = self._scope.nearby
+        return [obj for obj in objects if nearby is None or obj.session_uid in nearby]
 
     def read(self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None = None) -> list[Piece]:
         """The baked pieces come first, and among them those of `baked`, in its order.
@@ -109,11 +99,11 @@ class Reading:
         self, depsgraph: bpy.types.Depsgraph, tracer: Tracer | None
     ) -> tuple[list[Piece], Shown]:
         settings = self._settings
-        visibilities = occluders.visibilities(self.baked + self.copied, self.casting, settings)
+        visibilities = self.cast.visibilities(self.baked + self.copied)
         pieces = [self._in_place(obj, visibilities[obj], depsgraph, tracer) for obj in self.baked]
         last_family = max((each.family for each in visibilities.values()), default=0)
-        copied = CopiedParts(settings, self._shapes, self.skipped, last_family + 1)
-        shown = self._current(read_parts(self.copied, depsgraph, copied.shape_of, whole=True))
+        copied = CopiedParts(self.cast, settings, self._shapes, self.skipped, last_family + 1)
+        shown = read_parts(self.copied, depsgraph, copied.shape_of, whole=True)
         for owner, parts in shown.items():
             pieces += copied.pieces(owner, visibilities.pop(owner), parts)
         pieces.sort(key=lambda piece: not piece.baking)
@@ -125,6 +115,7 @@ class Reading:
         limits.check_triangles(sum(len(each.shape.mesh.triangles) for each in baked if each.part))
 
         reach = Reach(placements_of(baked), settings)
+        visibilities = {o: visibilities[o] for o in (*self.baked, *self._near(visibilities))}
         casters = self._occluders(visibilities, reach, depsgraph)
         pieces += filter(self._can_cast, [*casters, *self._instances(visibilities, depsgraph)])
         return pieces + self._bystanders(pieces, reach, depsgraph), shown
@@ -134,10 +125,9 @@ class Reading:
         candidates = set(filter(plan.may_instance, self.baked + self.copied))
         counts = count_instances(depsgraph, candidates) if candidates else Counter()
         if self._destination is Destination.IN_PLACE:
-            for obj in counts:
-                if obj.instance_type != "COLLECTION":
+            for obj in self.baked:
+                if counts.pop(obj, 0) and obj.instance_type != "COLLECTION":
                     self.skipped.add(_INSTANCES, obj.name, fixes=[TO_COPY])
-            return
         refused, reason = limits.too_many_instances(counts, self._settings)
         if refused and self._destination is not Destination.AUTO:
             raise BakeError(f"Nothing was baked. {refused[0].name}: {reason}")
@@ -161,7 +151,7 @@ class Reading:
         return self._destination is Destination.AUTO and copies.COPY not in obj
 
     def _is_sound(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
-        evaluated = obj.evaluated_get(depsgraph)
+        evaluated = evaluated_of(obj, depsgraph)
         shape = self._shapes.read(evaluated, baked=True)
         if not shape.is_finite_at(matrix_of(evaluated)):
             self.skipped.add(NOT_FINITE, obj.name)
@@ -182,7 +172,7 @@ class Reading:
     def _loses_colors(
         self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, tracer: Tracer
     ) -> bool:
-        shown = obj.evaluated_get(depsgraph).data
+        shown = evaluated_of(obj, depsgraph).data
         if tracer.drops_colors(obj, shown):
             return self._may_divert(obj)
         if attributes.target_domain(obj.data, self._settings) == "POINT":
@@ -198,27 +188,21 @@ class Reading:
         depsgraph: bpy.types.Depsgraph,
         tracer: Tracer | None,
     ) -> Piece:
-        settings, evaluated = self._settings, obj.evaluated_get(depsgraph)
+        settings, evaluated = self._settings, evaluated_of(obj, depsgraph)
+        shares = tracer and settings.shared != "SPLIT" and not copies.is_copy(obj)
         baking = Baking(
             per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
             selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
             origin=tracer.origin(obj, evaluated.data) if tracer else None,
-            share=obj.data if tracer and settings.shared != "SPLIT" else None,
+            share=obj.data if shares else None,
         )
         shape = self._shapes.read(evaluated, baked=True)
         return Piece(obj, shape, matrix_of(evaluated), visibility, baking)
 
-    def _current(self, shown: Shown) -> Shown:
-        """Without the parts that edited copies stand in for."""
-        return {
-            owner: {p: m for p, m in parts.items() if (owner, p.key) not in self._superseded}
-            for owner, parts in shown.items()
-        }
-
     def _record_parts(self, owner: bpy.types.Object, parts: list[Part], is_baked: bool) -> None:
         had_copies = owner in self._has_copies
         is_empty = not any(part.shape for part in parts)
-        if is_baked or (had_copies and (self._superseded or is_empty)):
+        if is_baked or (had_copies and is_empty):
             self.parts[owner] = parts
         elif is_empty and owner.type != "EMPTY" and occluders.shows_itself(owner):
             self._skip_faceless(owner)
@@ -235,21 +219,19 @@ class Reading:
         for obj, visibility in visibilities.items():
             if obj.type != "MESH" or obj in baked or not occluders.shows_itself(obj):
                 continue
-            evaluated = obj.evaluated_get(depsgraph)
-            if not reach.misses(evaluated) and (obj, ITSELF) not in self._superseded:
+            evaluated = evaluated_of(obj, depsgraph)
+            if not reach.misses(evaluated):
                 yield Piece(obj, self._shapes.read(evaluated), matrix_of(evaluated), visibility)
 
     def _instances(
         self, visibilities: dict[bpy.types.Object, Visibility], depsgraph: bpy.types.Depsgraph
     ) -> Iterator[Piece]:
         owners = [obj for obj, each in visibilities.items() if each.casts != Casts.NOBODY]
-        withheld = occluders.Withheld()
-        shown = self._current(read_parts(owners, depsgraph, self._shapes.read, whole=False))
-        for owner, parts in shown.items():
+        for owner, parts in read_parts(owners, depsgraph, self._shapes.read, whole=False).items():
             if parts:
-                casting = occluders.casting_sources(owner, set(parts.values()), withheld)
+                casting = self.cast.members(owner, parts.values(), copied=False).visibilities
                 for part, member in parts.items():
-                    if part.shape and member in casting:
+                    if part.shape and (member == owner or member in casting):
                         yield Piece(owner, part.shape, part.matrix, visibilities[owner])
 
     def _can_cast(self, piece: Piece) -> bool:
@@ -262,9 +244,9 @@ class Reading:
     ) -> list[Piece]:
         """The objects that cast nothing, but may stand in a room or in an outline shell."""
         known = {piece.obj for piece in pieces}.union(self.copied)
-        in_scene = layer_objects() if self._nearby is None else self._nearby
-        others = [o for o in in_scene if o.type == "MESH" and o not in known and o.visible_get()]
-        glowing = set(occluders.mere_emitters(others, self._settings))
+        view, glowing = self.cast.view, self.cast.emitters
+        others = [o for o in self._near(view.objects) if o in view.visible and o not in known]
+        others = [o for o in others if o.type == "MESH" and (o in glowing or _is_at_hand(o))]
         shapes = {piece.shape.mesh for piece in pieces} if others else ()
         if not any(job.inward_materials(mesh).any() for mesh in shapes):
             others = [
@@ -273,10 +255,10 @@ class Reading:
                 if obj in glowing
                 or (
                     self._settings.occluders != "SCENE"
-                    and not reach.misses(obj.evaluated_get(depsgraph))
+                    and not reach.misses(evaluated_of(obj, depsgraph))
                 )
             ]
-        evaluated = ((obj, obj.evaluated_get(depsgraph)) for obj in others)
+        evaluated = ((obj, evaluated_of(obj, depsgraph)) for obj in others)
         found = (
             Piece(obj, self._shapes.read(each), matrix_of(each), Visibility(Casts.NOBODY))
             for obj, each in evaluated
@@ -291,6 +273,11 @@ class Reading:
                 self.notes.add(_LEVELS, obj.name)
             if baking and baking.origin:
                 _note_lost_faces(self.notes, obj.name, baking.origin)
+
+
+def _is_at_hand(obj: bpy.types.Object) -> bool:
+    """Whether it can be read without being revealed."""
+    return bool(obj.visible_get() or is_plain(obj))
 
 
 def _dark(piece: Piece) -> Piece:

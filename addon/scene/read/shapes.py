@@ -29,8 +29,23 @@ class Shape:
         return self.finite and bool(np.isfinite(matrix).all())
 
 
+def is_plain(obj: bpy.types.Object) -> bool:
+    """Whether it shows just its own mesh at its own transform, and so needs no evaluating."""
+    if obj.type != "MESH" or obj.instance_type != "NONE":
+        return False
+    moves = obj.parent or obj.constraints or obj.animation_data or obj.rigid_body
+    return not (moves or obj.modifiers or obj.data.shape_keys or obj.data.is_editmode)
+
+
+def evaluated_of(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy.types.Object:
+    """A plain object that is hidden stands for itself, which spares revealing a whole layout."""
+    return obj.evaluated_get(depsgraph) if obj.visible_get() or not is_plain(obj) else obj
+
+
 def matrix_of(placed: bpy.types.Object | bpy.types.DepsgraphObjectInstance) -> Doubles:
-    return np.array(placed.matrix_world, np.float64, order="C")
+    """Blender does not keep `matrix_world` current on an object that it does not evaluate."""
+    matrix = placed.matrix_world if getattr(placed, "is_evaluated", True) else placed.matrix_basis
+    return np.array(matrix, np.float64, order="C")
 
 
 @contextmanager

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import bpy
 
 from ...rules.roles import ALWAYS_CASTS
+from ..journal import Changes
+from ..layout import copies
+from ..layout.repeats import repeated_collections
+from ..select.plan import may_instance
 from ..select.roles import role_of
+from ..simulations import caches_kept
 from .poses import rest
+from .shapes import is_plain
 
 
 @contextmanager
@@ -18,24 +24,38 @@ def staged(objects: Sequence[bpy.types.Object], pose: str) -> Iterator[list[str]
 
     Yields the names of the objects that had an outline.
     """
-    with ExitStack() as undo:
-        reveal([obj for obj in objects if not obj.visible_get()], undo)
-        rest(pose, undo)
+    with Changes() as changes:
+        hidden = [obj for obj in objects if not obj.visible_get() and not is_plain(obj)]
+        reveal(hidden, changes)
+        if any(map(may_instance, hidden)):
+            _enable_repeated(changes)
+        rest(pose, changes)
         outlined = []
         for obj in objects:
             for modifier in outline_modifiers(obj):
-                modifier.show_viewport = False
-                undo.callback(setattr, modifier, "show_viewport", True)
+                changes.set(modifier, "show_viewport", False)
                 outlined.append(obj.name)
         yield outlined
 
 
 def is_staged(obj: bpy.types.Object, pose: str) -> bool:
     """Whether a bake may see this object otherwise than the viewport shows it."""
+    if is_plain(obj):
+        return False
     if not obj.visible_get() or outline_modifiers(obj):
         return True
     may_follow = obj.parent or obj.modifiers or obj.constraints or obj.instance_type != "NONE"
     return bool(may_follow and pose != "CURRENT" and bpy.data.armatures)
+
+
+@contextmanager
+def staged_if_needed(objects: Iterable[bpy.types.Object], pose: str) -> Iterator[None]:
+    """Like `staged`, but the scene is not evaluated again if it has these objects as they are."""
+    with ExitStack() as stack:
+        if changed := [obj for obj in objects if is_staged(obj, pose)]:
+            stack.enter_context(caches_kept())
+            stack.enter_context(staged(changed, pose))
+        yield
 
 
 def outline_modifiers(obj: bpy.types.Object) -> list[bpy.types.Modifier]:
@@ -56,20 +76,27 @@ def _is_culled(slots: Sequence[bpy.types.MaterialSlot], offset: int) -> bool:
     return any(slot.material and slot.material.use_backface_culling for slot in shifted)
 
 
-def reveal(hidden: Sequence[bpy.types.Object], undo: ExitStack) -> None:
+def reveal(hidden: Sequence[bpy.types.Object], changes: Changes) -> None:
     """A disabled or excluded object evaluates without its modifiers, or not at all."""
     if not hidden:
         return
     stage = bpy.data.collections.new("Vertex AO")
-    undo.callback(bpy.data.collections.remove, stage)
+    changes.callback(bpy.data.collections.remove, stage)
     for obj in hidden:
         stage.objects.link(obj)
-        if obj.hide_viewport:
-            obj.hide_viewport = False
-            undo.callback(setattr, obj, "hide_viewport", True)
+    changes.set_flags({obj: (False, obj.hide_render) for obj in hidden})
     bpy.context.scene.collection.children.link(stage)
     # The eye icon hides only what an object instances, and is slow to toggle in a large scene.
-    instancers = [o for o in hidden if o.type != "MESH" or o.modifiers or o.instance_type != "NONE"]
-    for obj in [obj for obj in instancers if obj.hide_get()]:
-        obj.hide_set(False)
-        undo.callback(obj.hide_set, True)
+    for obj in hidden:
+        if obj.type != "MESH" or obj.modifiers or obj.instance_type != "NONE":
+            changes.set_eye(obj, False, bpy.context.view_layer)
+
+
+def _enable_repeated(changes: Changes) -> None:
+    """An instancer with copies lacks those of its members that are concealed for their own."""
+    scene = bpy.context.scene
+    members = {obj for each in repeated_collections() for obj in each.objects}
+    members.update(o for o in scene.objects if o.parent and o.parent.instance_type != "NONE")
+    marks = copies.marks_of(members, copies.holder_of(scene))
+    disabled = (obj for obj in members if not marks.get(obj, {}).get("hide_viewport", True))
+    changes.set_flags({obj: (False, obj.hide_render) for obj in disabled})

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import bpy
 
 from ...arrays.maps import kind_of
 from ...arrays.settings import Settings
-from ...rules import casting
-from ...rules.levels import lod_families
 from ...rules.roles import ALWAYS_CASTS, may_cast
 from ..report import BakeError
-from ..view_layer import layer_objects
-from . import copies
 from .plan import CONVERTIBLE
-from .roles import SceneObject, role_of
+from .roles import role_of
+
+if TYPE_CHECKING:
+    from ..layout.pairing import View
 
 _WITH_FACES = CONVERTIBLE | {"MESH"}
 
@@ -28,7 +26,8 @@ class Withheld:
     Blender does not tell by which way an instance came, so a member casts if any way lets it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, view: View) -> None:
+        self._flags_of = view.layout.visibility.flags
         self._known: dict[bpy.types.Collection, _Members] = {}
 
     def inside(self, instancer: bpy.types.Object) -> set[bpy.types.Object]:
@@ -42,7 +41,7 @@ class Withheld:
         rendered = not collection.hide_render
         ways = [(child, rendered) for child in collection.children]
         for obj in collection.objects:
-            is_open = rendered and not obj.hide_render
+            is_open = rendered and not self._flags_of(obj)[1]
             (found.rendered if is_open else found.withheld).add(obj)
             if inner := instanced_collection(obj):
                 ways.append(
@@ -62,106 +61,43 @@ class _Members(NamedTuple):
 
 
 def casters(
-    chosen: Sequence[bpy.types.Object],
-    settings: Settings,
-    stand_ins: Sequence[bpy.types.Object] = (),
-    among: Iterable[bpy.types.Object] | None = None,
+    view: View, selected: Sequence[bpy.types.Object], settings: Settings
 ) -> list[bpy.types.Object]:
-    """The objects that shade others. They may be hidden, or not in the scene at all.
-
-    `stand_ins` are edited copies, which cast even while the layout shows. `among` are the objects
-    of the view layer that need be looked at.
-    """
+    """The objects that shade others. They may be hidden, or not in the scene at all."""
     if settings.occluders == "SELF":
         return []
-    in_scene = layer_objects() if among is None else among
-    if settings.occluders == "COLLECTION":
-        automatic = list(_named_collection(settings.occluder_collection).all_objects)
+    if settings.occluders == "SCENE":
+        pool = [obj for obj in view.objects if obj in view.visible]
     else:
-        pool = chosen if settings.occluders == "SELECTED" else filter(_is_visible, in_scene)
-        rendered = rendered_objects()
-        automatic = [obj for obj in pool if obj in rendered and _is_solid(obj)]
-    found = [obj for obj in automatic if _role_allows(obj)]
-    found += [obj for obj in in_scene if role_of(obj) in ALWAYS_CASTS]
+        by_name = settings.occluders == "COLLECTION"
+        pool = list(
+            _named_collection(settings.occluder_collection).all_objects if by_name else selected
+        )
+        pool += [copy for obj in pool for copy in view.layout.copies_of.get(obj, ())]
+        pool = [obj for obj in pool if obj not in view.absent]
     if settings.occluders != "COLLECTION":
-        aside = copies.set_aside(bpy.context.scene)
-        found = [obj for obj in found if obj not in aside]
-        found += [
-            obj
-            for obj in stand_ins
-            if (settings.occluders == "SCENE" or obj in chosen)
-            and (_role_allows(obj) and _is_solid(obj) and not obj.hide_render)
-        ]
+        pool = [obj for obj in pool if obj in view.rendered and _is_solid(obj)]
+    found = [obj for obj in pool if _role_allows(obj)]
+    allowed = set(found)
+    found += [obj for obj in view.objects if obj not in allowed and role_of(obj) in ALWAYS_CASTS]
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
 
 
-def mere_emitters(
-    objects: Iterable[bpy.types.Object], settings: Settings
-) -> list[bpy.types.Object]:
+def mere_emitters(view: View, settings: Settings) -> list[bpy.types.Object]:
     """Of the visible objects that cast nothing, those whose glow lights the scene all the same."""
     if kind_of(settings) != "LIGHT" or settings.occluders != "SCENE":
         return []
-    rendered = rendered_objects()
     return [
         obj
-        for obj in objects
-        if obj in rendered
+        for obj in view.visible & view.rendered
+        if obj.type == "MESH"
         and obj.visible_diffuse
         and not obj.visible_shadow
         and role_of(obj) == "AUTO"
     ]
 
 
-def layout_casters(
-    chosen: Sequence[bpy.types.Object], settings: Settings
-) -> list[bpy.types.Object]:
-    """As if the layout showed, and with no copies: the same whichever side does show."""
-    found = [obj for obj in casters(chosen, settings) if copies.COPY not in obj]
-    found += mere_emitters((o for o in layer_objects() if o.visible_get()), settings)
-    if settings.occluders in {"SCENE", "SELECTED"}:
-        pool = chosen if settings.occluders == "SELECTED" else bpy.context.scene.objects
-        hidden = (obj for obj in pool if copies.HIDDEN in obj and copies.COPY not in obj)
-        found += filter(_cast_before_hiding, hidden)
-    return found
-
-
-def _cast_before_hiding(source: bpy.types.Object) -> bool:
-    before = source[copies.HIDDEN]
-    shown = not before.get("hide_viewport") and not before.get("hide_render")
-    automatic = shown and _is_solid(source) and _role_allows(source)
-    return (automatic or role_of(source) in ALWAYS_CASTS) and _may_have_faces(source)
-
-
-def visibilities(
-    baked: Sequence[bpy.types.Object], casters: Sequence[bpy.types.Object], settings: Settings
-) -> dict[bpy.types.Object, casting.Visibility]:
-    """Every object that takes part, the baked ones first."""
-    found = casting.visibilities([*map(SceneObject, baked)], map(SceneObject, casters), settings)
-    return {each.obj: visibility for each, visibility in found.items()}
-
-
-def casting_sources(
-    instancer: bpy.types.Object, sources: Iterable[bpy.types.Object], withheld: Withheld
-) -> set[bpy.types.Object]:
-    """Which of the objects that `instancer` repeats cast there. Its own geometry always does."""
-    found = set(_casting_members(sources, withheld.inside(instancer)))
-    for family in lod_families(sorted(map(SceneObject, found), key=lambda each: each.name)):
-        found -= {each.obj for each in casting.lesser_levels(family)}
-    return found | {instancer}
-
-
-def member_visibilities(
-    baked: Iterable[bpy.types.Object],
-    members: Iterable[bpy.types.Object],
-    unrendered: set[bpy.types.Object],
-) -> dict[bpy.types.Object, casting.Visibility]:
-    """Whom the objects that an instancer repeats shade, if it shades everybody itself."""
-    by_name = attrgetter("name")
-    casters = sorted(_casting_members(members, unrendered), key=by_name)
-    return visibilities(sorted(baked, key=by_name), casters, Settings())
-
-
-def _casting_members(
+def casting_members(
     members: Iterable[bpy.types.Object], unrendered: set[bpy.types.Object]
 ) -> list[bpy.types.Object]:
     # Particles and Geometry Nodes render their source even where that is itself disabled.
@@ -197,22 +133,6 @@ def _named_collection(name: str) -> bpy.types.Collection:
         problem = f'There is no collection "{name}"' if name else "No collection is chosen"
         raise BakeError(f"{problem} to use as the occluders")
     return bpy.data.collections[name]
-
-
-def rendered_objects() -> set[bpy.types.Object]:
-    return _rendered(bpy.context.view_layer.layer_collection)
-
-
-def _rendered(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
-    """The objects that a render includes through this collection."""
-    if layer.collection.hide_render:
-        return set()
-    own = () if layer.exclude else layer.collection.objects
-    return {obj for obj in own if not obj.hide_render}.union(*map(_rendered, layer.children))
-
-
-def _is_visible(obj: bpy.types.Object) -> bool:
-    return bool(obj.visible_get())
 
 
 def _is_solid(obj: bpy.types.Object) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 import bpy
@@ -28,7 +28,11 @@ class Destination(enum.Enum):
     AUTO = enum.auto()  # in place, and on copies for what cannot hold its own result
 
 
-def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.types.Object]:
+def chosen(
+    objects: Iterable[bpy.types.Object],
+    settings: Settings,
+    is_visible: Callable[[bpy.types.Object], bool] = lambda obj: obj.visible_get(),
+) -> list[bpy.types.Object]:
     """The objects, of any type, and their visible descendants if `children` is on; once each."""
     found: dict[bpy.types.Object, None] = {}
     for obj in objects:
@@ -45,7 +49,7 @@ def chosen(objects: Iterable[bpy.types.Object], settings: Settings) -> list[bpy.
     parents = list(found)
     while parents:
         below = children.pop(parents.pop(), [])
-        descendants += (child for child in below if child.visible_get())
+        descendants += filter(is_visible, below)
         parents += below
     tools = mere_tools(descendants)
     found.update(dict.fromkeys(child for child in descendants if child not in tools))

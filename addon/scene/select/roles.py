@@ -12,6 +12,7 @@ from ...arrays.geometry import Doubles
 from ...rules.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...rules.roles import PROPERTY, stored_role
 from .. import id_properties
+from ..layout import copies
 
 
 def role_of(obj: bpy.types.Object) -> str:
@@ -24,7 +25,7 @@ class SceneObject(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.obj.name
+        return copies.name_in_layout(self.obj)
 
     @property
     def role(self) -> str:
@@ -33,6 +34,8 @@ class SceneObject(NamedTuple):
     @property
     def parent(self) -> SceneObject | None:
         parent = self.obj.parent
+        if parent and copies.COPY in parent and not copies.key_of(parent):
+            parent = next(iter(copies.sources_of(parent)), parent)
         return parent and SceneObject(parent)
 
     @property

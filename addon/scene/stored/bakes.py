@@ -11,8 +11,13 @@ from typing import NamedTuple
 import bpy
 
 from ...arrays.settings import Settings
+from ...rules.roles import why_not_baked
 from .. import id_properties
-from ..select import copies
+from ..journal import Changes
+from ..layout import copies
+from ..layout.newcomers import newcomers
+from ..layout.pairing import Layout, View
+from ..select.roles import role_of
 from . import records
 from .records import Record, State
 
@@ -23,57 +28,107 @@ class Member(NamedTuple):
     obj: bpy.types.Object
     record: Record
     state: State
+    subjects: list[bpy.types.Object]  # whose shade it holds: itself, or the sources that it follows
+    remakes: bool = False  # the bake makes this copy anew, where others write on it in place
 
 
 @dataclass(eq=False)
 class StoredBake:
     name: str
+    view: View
+    of_copies: bool  # it holds copies, and so sees their side even while the layout shows
     members: list[Member] = field(default_factory=list)
     selected: list[bpy.types.Object] = field(default_factory=list)  # in the layout, baked or not
+    # What the artist has added to the layout, each with the member that it takes after.
+    newcomers: dict[bpy.types.Object, Member] = field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:
         return settings_of(self.members[0])
 
+    @property
+    def owed(self) -> list[Member]:
+        return [each for each in self.members if each.state.stamp == records.OWED]
 
-def stored_bakes(scene: bpy.types.Scene) -> list[StoredBake]:
-    """An object that has copies is no member: they have taken over from its own bakes."""
-    existing = set(copies.copies_in(scene)) if copies.collection_of(scene) else set()
-    sources = copies.all_sources(existing)
-    members, selected = defaultdict(list), defaultdict(dict)  # type: ignore[var-annotated]
-    for obj in scene.objects:
-        states = records.states_of(obj)
-        for name, state in states.items():
-            follows = state.copy and obj in existing
-            selected[name].update(dict.fromkeys(copies.sources_of(obj) if follows else [obj]))
-        if states and obj.type == "MESH" and obj not in sources and not obj.data.library:
-            for record in records.records_of(obj.data):
-                if (state := states.get(record.bake, State())).stamp:
-                    state = (
-                        state._replace(copy=False) if state.copy and obj not in existing else state
-                    )
-                    members[record.bake].append(Member(obj, record, state))
-    return [StoredBake(name, own, list(selected[name])) for name, own in members.items()]
+
+def stored_bakes(layout: Layout) -> list[StoredBake]:
+    """A member rests, and is left out, while it is not there to be seen or may not be baked."""
+    members: dict[str, list[Member]] = defaultdict(list)
+    selected: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
+    for obj in layout.objects:
+        if not (states := records.states_of(obj)):
+            continue
+        for name in states:
+            selected[name].update(dict.fromkeys(layout.sources_of.get(obj, [obj])))
+        for member in _memberships(obj, layout):
+            members[member.record.bake].append(member)
+    bakes = {}
+    for name, own in members.items():
+        of_copies = any(each.obj in layout.sources_of for each in own)
+        view = layout.side(of_copies=of_copies)
+        if own := [each for each in own if not view.absent.issuperset(each.subjects)]:
+            bakes[name] = StoredBake(name, view, of_copies, own, list(selected[name]))
+    _add_newcomers(bakes, layout)
+    return list(bakes.values())
 
 
 def settings_of(member: Member) -> Settings:
     """Those that repeat its bake, with the names that things have now."""
     settings = member.record.settings
-    changes = {}
+    changes: dict[str, object] = {}
     if settings.attribute != member.record.attribute:
         changes["attribute"] = member.record.attribute
     if settings.occluders == "COLLECTION":
         changes["occluder_collection"] = _present_name(settings.occluder_collection)
+    if member.remakes and settings.join != (join := _may_be_joined(member.obj, settings)):
+        changes["join"] = join
     return _with(settings, **changes) if changes else settings
 
 
-def remember_collection(settings: Settings) -> None:
+def remember_collection(settings: Settings, changes: Changes) -> None:
     """So that the bake finds its occluders after they are renamed."""
     name = settings.occluder_collection
     collection = bpy.data.collections.get(name) if settings.occluders == "COLLECTION" else None
     if collection and not collection.library:
-        names = {*(id_properties.read(collection, _FORMER_NAMES) or ()), name}
-        id_properties.write(collection, _FORMER_NAMES, dict.fromkeys(names, True))
+        before = dict(id_properties.read(collection, _FORMER_NAMES) or {})
+        changes.callback(id_properties.write, collection, _FORMER_NAMES, before or None)
+        id_properties.write(collection, _FORMER_NAMES, before | {name: True})
+
+
+def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
+    held = records.held_by(obj)
+    if obj not in layout.sources_of:
+        rests = not held or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
+        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+    if obj in layout.lapsed or not layout.has_visible_source(obj):
+        return []
+    if obj in layout.stand_ins:
+        rests = why_not_baked(obj.name, role_of(obj))
+        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+    # Added triangles, and a pose, are those of one bake.
+    pose = obj[copies.COPY].get("pose")
+    makers = [record for record, _ in held if record.settings.detail != "NONE"][-1:]
+    makers = makers or [record for record, _ in held if pose in {None, record.settings.pose}]
+    makers = makers or [record for record, _ in held[:1]]
+    sources = layout.sources_of[obj]
+    return [Member(obj, record, state, sources, record in makers) for record, state in held]
+
+
+def _may_be_joined(copy: bpy.types.Object, settings: Settings) -> bool:
+    """Whichever bake made a copy last has decided that for the others that it holds."""
+    return bool(copy[copies.COPY].get("join", settings.join))
+
+
+def _add_newcomers(bakes: dict[str, StoredBake], layout: Layout) -> None:
+    if not (added := newcomers(layout)):
+        return
+    makers: dict[bpy.types.Object, list[Member]] = defaultdict(list)
+    for member in (each for bake in bakes.values() for each in bake.members if each.remakes):
+        for source in member.subjects:
+            makers[source].append(member)
+    for obj, models in added.items():
+        for member in next((makers[source] for source in models if source in makers), ()):
+            bakes[member.record.bake].newcomers[obj] = member
 
 
 def _present_name(collection: str) -> str:

@@ -14,9 +14,8 @@ from ...arrays.settings import Settings
 from ..read import meshes
 from ..read.gather import Gathered
 from ..read.meshes import Flags
-from ..read.shapes import matrix_of, shown_mesh
-from ..read.staging import is_staged, staged
-from ..simulations import caches_kept
+from ..read.shapes import evaluated_of, matrix_of, shown_mesh
+from ..read.staging import staged_if_needed
 from ..write import authorship
 from . import records
 from .portion import Portion, gap_of
@@ -40,12 +39,11 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
     objects = [each.obj for each in portion.neighbours]
     if not objects:
         return []
-    changed = [obj for obj in objects if is_staged(obj, portion.settings.pose)]
     found = []
-    with caches_kept(), staged(changed, portion.settings.pose if changed else "CURRENT"):
+    with staged_if_needed(objects, portion.settings.pose):
         depsgraph = bpy.context.evaluated_depsgraph_get()
-        for obj, record, state in portion.neighbours:
-            evaluated = obj.evaluated_get(depsgraph)
+        for obj, record, state, *_ in portion.neighbours:
+            evaluated = evaluated_of(obj, depsgraph)
             matrix = matrix_of(evaluated)
             with shown_mesh(evaluated) as source:
                 mesh = meshes.read(source, with_normals=True)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import bpy
@@ -17,18 +16,24 @@ from ...arrays.boxes import NO_BOXES, Checksums
 from ...arrays.geometry import Alpha, Doubles, Floats
 from ...arrays.maps import kind_of, label_of
 from ...arrays.settings import Settings
+from ...rules.roles import ALWAYS_CASTS
+from ..journal import frozen
+from ..layout.pairing import Layout, View
 from ..read.fingerprint import checksum
 from ..read.lighting import lighting_sum, read_lighting
 from ..read.parts import Part, read_parts
 from ..read.shapes import Shape, ShapeReader, matrix_of
-from ..read.staging import is_staged, staged
+from ..read.staging import is_staged, staged_if_needed
 from ..report import Remarks
-from ..select import copies, plan
-from ..simulations import caches_kept
-from ..write.copies import edits, switch
+from ..select import plan
+from ..select.cast import Cast, Members
+from ..select.roles import role_of
+from . import looks, records
+from .looks import BASE, BakedChannels, Look
 
 Key = TypeVar("Key")
 
+_ALONE = Settings(occluders="SELF")
 _MOST_EXACT = 64  # parts of one object that get exact bounds. A scatter's would take too long.
 
 
@@ -40,6 +45,10 @@ class Entry(NamedTuple):
     box: Doubles  # round them all; it has no row if they have none
     total: int  # of the terms
     own: int | None  # of what shades it, wherever it is alone. None if it was read as a caster.
+    repeated: list[int]  # for each row, the session_uid of the object that it shows
+    members: frozenset[int]  # those of all that it repeats, with or without a mesh
+    has_materials: bool  # that a ray can tell from none
+    look: int | None  # of its parts. None unless it was read as a source.
 
 
 class Cache:
@@ -47,91 +56,211 @@ class Cache:
 
     def __init__(self) -> None:
         self.entries: dict[Hashable, dict[int, Entry]] = defaultdict(dict)
-        self.reshaped: dict[int, bool] = {}  # for copies
+        self.edited: dict[int, bool] = {}  # for copies
         self.images: dict[int, Floats] = {}  # of worlds
+        self.instancers: set[int] = set()
+        self.hidden: dict[int, Hashable] = {}  # how each stood when it was read
 
     def forget(self, session_uid: int) -> None:
-        self.reshaped.pop(session_uid, None)
+        """Blender does not report an instancer with its members, so those are forgotten too."""
+        self.edited.pop(session_uid, None)
         for known in self.entries.values():
             known.pop(session_uid, None)
+            for uid in self.instancers & known.keys():
+                if session_uid in known[uid].members:
+                    del known[uid]
+
+    def forget_instancers(self) -> None:
+        for uid in self.instancers:
+            for known in self.entries.values():
+                known.pop(uid, None)
 
     def clear(self) -> None:
-        self.entries.clear()
-        self.reshaped.clear()
-        self.images.clear()
+        for known in vars(self).values():
+            known.clear()
 
 
 class Inventory:
     """One look at the scene. Drop it before anything changes."""
 
-    def __init__(self, cache: Cache | None = None) -> None:
+    def __init__(self, layout: Layout | None = None, cache: Cache | None = None) -> None:
         self._cache = cache or Cache()
+        if layout is None:
+            bpy.context.view_layer.update()
+        self.layout = layout or Layout(self._cache.edited)
         self._readers: dict[Hashable, ShapeReader] = {}
+        self._casts: dict[Hashable, Cast] = {}
         self._shape_sums: dict[Shape, _ShapeSums] = {}
+        self._shape_looks: dict[Shape, int] = {}
+        self._member_looks: dict[Hashable, int] = {}
+        self._looks: dict[Hashable, Look] = {}
         self._image_sums: dict[Alpha, int] = {}
+        self._lightings: dict[Hashable, int] = {}
+        self._baked_channels = BakedChannels()
+        for uid, placed in list(self._cache.hidden.items()):  # Blender reports no change to these
+            if uid not in self.living or placed != _placed(self.living[uid]):
+                self._cache.forget(uid)
+                del self._cache.hidden[uid]
+
+    @functools.cached_property
+    def living(self) -> dict[int, bpy.types.Object]:
+        return {obj.session_uid: obj for obj in bpy.data.objects}
 
     def shapes(self, settings: Settings) -> ShapeReader:
-        return self._readers.setdefault(reading_of(settings), ShapeReader(settings))
+        if (key := reading_of(settings)) not in self._readers:
+            self._readers[key] = ShapeReader(settings)
+        return self._readers[key]
 
-    @functools.cached_property
-    def lighting(self) -> int:
-        return lighting_sum(read_lighting(Remarks(), self._cache.images))
+    def cast(self, view: View, selected: Sequence[bpy.types.Object], settings: Settings) -> Cast:
+        chosen = tuple(selected) if settings.occluders == "SELECTED" else ()
+        key = view, settings.occluders, settings.occluder_collection, chosen, kind_of(settings)
+        if key not in self._casts:
+            self._casts[key] = Cast(view, chosen, settings)
+        return self._casts[key]
 
-    @functools.cached_property
-    def reshaped_copies(self) -> set[bpy.types.Object]:
-        known, scene = self._cache.reshaped, bpy.context.scene
-        existing = copies.copies_in(scene) if copies.collection_of(scene) else []
-        for copy in existing:
-            if copy.session_uid not in known:
-                known[copy.session_uid] = edits.is_reshaped(copy)
-        return {copy for copy in existing if known[copy.session_uid]}
+    def lighting(self, view: View, pose: str) -> int:
+        if (view, pose) not in self._lightings:
+            lighting = read_lighting(view, pose, Remarks(), self._cache.images)
+            self._lightings[view, pose] = lighting_sum(lighting)
+        return self._lightings[view, pose]
 
     def baked(
-        self, objects: Collection[bpy.types.Object], settings: Settings
+        self,
+        objects: Collection[bpy.types.Object],
+        settings: Settings,
+        copied: Container[bpy.types.Object] = (),
     ) -> dict[bpy.types.Object, Entry]:
+        """Those that are `copied` are read with their looks."""
         known = self._known(settings)
-        entries = {obj: known.get(obj.session_uid) for obj in objects}
-        missing = [obj for obj, entry in entries.items() if entry is None or entry.own is None]
-        read = self._read(missing, settings, baked=True)
-        return {obj: read.get(obj) or known[obj.session_uid] for obj in objects}
+        missing = [
+            obj
+            for obj in objects
+            if (entry := known.get(obj.session_uid)) is None
+            or entry.own is None
+            or (entry.look is None and obj in copied)
+        ]
+        self._read([obj for obj in missing if obj in copied], settings, baked=True, copied=True)
+        self._read([obj for obj in missing if obj not in copied], settings, baked=True)
+        return {obj: known[obj.session_uid] for obj in objects}
 
     def casting(
         self, objects: Iterable[bpy.types.Object], settings: Settings, near: Doubles, reach: float
     ) -> dict[bpy.types.Object, Entry]:
         """It may leave out those that are out of the reach of the boxes `near`."""
-        known = self._known(settings)
-        entries = {obj: known.get(obj.session_uid) for obj in objects}
-        missing = [obj for obj, entry in entries.items() if entry is None]
-        plain = [o for o in missing if o.type == "MESH" and not _may_show_more(o, settings)]
-        far = _out_of_reach(plain, near, reach)
-        entries |= self._read([obj for obj in missing if obj not in far], settings, baked=False)
-        return {obj: entry for obj, entry in entries.items() if entry}
+        known, objects = self._known(settings), list(objects)
+        missing = [obj for obj in objects if obj.session_uid not in known]
+        boxed = [o for o in missing if o.type == "MESH" and not _may_show_more(o, settings)]
+        far = _out_of_reach(boxed, near, reach)
+        self._read([obj for obj in missing if obj not in far], settings, baked=False)
+        return {obj: entry for obj in objects if (entry := known.get(obj.session_uid))}
+
+    def as_cast(self, obj: bpy.types.Object, entry: Entry, cast: Cast) -> Entry:
+        """With only the rows that cast, and in the way that they do."""
+        if entry.members:
+            members = cast.members(obj, self._members(entry), copied=False)
+            casting = [obj.session_uid, *(each.session_uid for each in members.visibilities)]
+            if not (kept := np.isin(entry.repeated, casting)).all():
+                terms, rows = entry.terms[kept], entry.boxes[kept]
+                left_out = entry.total - (total := int(terms.sum()))
+                own = entry.own and entry.own - left_out
+                entry = entry._replace(boxes=rows, terms=terms, total=total, own=own)
+        if entry.has_materials and role_of(obj) in ALWAYS_CASTS:  # even as an outline shell
+            entry = entry._replace(terms=entry.terms + 1, total=entry.total + len(entry.terms))
+        return entry
+
+    def has_surface(self, source: bpy.types.Object, settings: Settings) -> bool:
+        """Whether a bake to copies would find anything to bake in it."""
+        entry = self._as_source(source, settings)
+        wanted = (each.session_uid for each in self._members_as_copied(source, entry).wanted)
+        return not {source.session_uid, *wanted}.isdisjoint(entry.repeated)
+
+    def members_of(
+        self, sources: Iterable[bpy.types.Object], settings: Settings
+    ) -> list[bpy.types.Object]:
+        """The sources, and all that they repeat."""
+        return [o for s in sources for o in (s, *self._members(self._as_source(s, settings)))]
+
+    def source_look(
+        self, source: bpy.types.Object, settings: Settings, helpers: Iterable[bpy.types.Object]
+    ) -> int:
+        """The BASE of its look, with that of the collision hulls that go with it."""
+        return sum(self._own_look(each, settings) for each in (source, *helpers))
+
+    def look(self, copy: bpy.types.Object, settings: Settings) -> Look:
+        """The one that this copy would be made from now."""
+        sources = self.layout.sources_of[copy]
+        covered = looks.channels_of(record for record, _ in records.held_by(copy))
+        key = reading_of(settings), frozenset(covered), *sources
+        if key not in self._looks:
+            helpers = self.layout.helpers
+            base = sum(self.source_look(s, settings, helpers.get(s, ())) for s in sources)
+            baked = self._baked_channels.of(self.members_of(sources, settings), covered)
+            self._looks[key] = {BASE: base} | baked
+        return self._looks[key]
+
+    def _own_look(self, source: bpy.types.Object, settings: Settings) -> int:
+        entry = self._as_source(source, settings)
+        rendered = not self.layout.visibility.flags(source)[1]
+        look = (entry.look or 0) + looks.of_object(source, rendered=rendered)
+        if entry.members:
+            key = source.instance_collection, entry.members
+            if key not in self._member_looks:
+                unrendered = self._members_as_copied(source, entry).unrendered
+                self._member_looks[key] = sum(
+                    zlib.crc32(o.name.encode(), looks.of_object(o, rendered=o not in unrendered))
+                    for o in self._members(entry)
+                )
+            look += self._member_looks[key]
+        return look
+
+    def _as_source(self, source: bpy.types.Object, settings: Settings) -> Entry:
+        entry = self._known(settings).get(source.session_uid)
+        if entry is None or entry.look is None:
+            return self.baked([source], settings, [source])[source]
+        return entry
+
+    def _members(self, entry: Entry) -> list[bpy.types.Object]:
+        return [self.living[uid] for uid in entry.members if uid in self.living]
+
+    def _members_as_copied(self, source: bpy.types.Object, entry: Entry) -> Members:
+        cast = self.cast(self.layout.side(), (), _ALONE)
+        return cast.members(source, self._members(entry), copied=True)
 
     def _known(self, settings: Settings) -> dict[int, Entry]:
         return self._cache.entries[reading_of(settings)]
 
     def _read(
-        self, objects: Sequence[bpy.types.Object], settings: Settings, *, baked: bool
-    ) -> dict[bpy.types.Object, Entry]:
+        self,
+        objects: Sequence[bpy.types.Object],
+        settings: Settings,
+        *,
+        baked: bool,
+        copied: bool = False,
+    ) -> None:
         if not objects:
-            return {}
-        changed = [obj for obj in objects if is_staged(obj, settings.pose)]
-        in_layout = any(copies.HIDDEN in obj for obj in changed)
-        shapes = self.shapes(settings)
-        with (
-            caches_kept() if changed else nullcontext(),
-            switch.layout_shown(in_layout),
-            staged(changed, settings.pose) if changed else nullcontext(),
-        ):
-            shapes.forget_moving()
-            shape_of = functools.partial(shapes.read, baked=baked)
-            shown = read_parts(objects, bpy.context.evaluated_depsgraph_get(), shape_of, whole=True)
-        entries = {obj: self._entry(parts, baked=baked) for obj, parts in shown.items()}
-        self._known(settings).update({obj.session_uid: entry for obj, entry in entries.items()})
-        return entries
+            return
+        shapes, known = self.shapes(settings), self._known(settings)
 
-    def _entry(self, parts: Iterable[Part], *, baked: bool) -> Entry:
-        shown = [(p.shape, p.matrix) for p in parts if p.shape and p.shape.is_finite_at(p.matrix)]
+        def shape_of(evaluated: bpy.types.Object) -> Shape:
+            shape = shapes.read(evaluated, baked=baked)
+            if copied and shape not in self._shape_looks:
+                self._shape_looks[shape] = looks.of_mesh(evaluated)
+            return shape
+
+        with staged_if_needed(objects, settings.pose):
+            shapes.forget_moving()
+            shown = read_parts(objects, bpy.context.evaluated_depsgraph_get(), shape_of, whole=True)
+        for obj, parts in shown.items():
+            uid = obj.session_uid
+            known[uid] = self._entry(uid, parts, baked=baked, copied=copied)
+            if plan.may_instance(obj):
+                self._cache.instancers.add(uid)
+            if not obj.visible_get():
+                self._cache.hidden[uid] = _placed(obj)
+
+    def _entry(self, uid: int, parts: Collection[Part], *, baked: bool, copied: bool) -> Entry:
+        solid = [part for part in parts if part.shape and part.shape.is_finite_at(part.matrix)]
+        shown = [(part.shape, part.matrix) for part in solid if part.shape]
         sums = [self._sums(shape) for shape, _ in shown]
         # Adding 0 turns -0 into 0.
         places = [(matrix + 0.0).tobytes() for _, matrix in shown]
@@ -140,8 +269,20 @@ class Inventory:
         own += sum(terms) if len(shown) != 1 else checksum(shown[0][1][:3, :3] + 0.0)
         rows = _boxes(shown)
         return Entry(
-            rows, np.array(terms, np.uint64), boxes.union(rows), sum(terms), own if baked else None
+            boxes=rows,
+            terms=np.array(terms, np.uint64),
+            box=boxes.union(rows),
+            total=sum(terms),
+            own=own if baked else None,
+            repeated=[part.member for part in solid],
+            members=frozenset(part.member for part in parts) - {uid},
+            has_materials=any(shape.mesh.materials for shape, _ in shown),
+            look=sum(map(self._part_look, parts)) if copied else None,
         )
+
+    def _part_look(self, part: Part) -> int:
+        mesh = self._shape_looks[part.shape] if part.shape else 0
+        return zlib.crc32((part.matrix + 0.0).tobytes() + part.parent.encode(), mesh)
 
     def _sums(self, shape: Shape) -> _ShapeSums:
         if shape not in self._shape_sums:
@@ -174,6 +315,10 @@ class Inventory:
 class _ShapeSums(NamedTuple):
     casting: int
     shading: int  # with the normals, which matter only to the mesh itself
+
+
+def _placed(obj: bpy.types.Object) -> Hashable:
+    return frozen(obj.matrix_basis), obj.data and obj.data.session_uid, len(obj.modifiers)
 
 
 def reading_of(settings: Settings) -> Hashable:
@@ -209,7 +354,7 @@ def _boxes(shown: Sequence[tuple[Shape, Doubles]]) -> Doubles:
 
 def _may_show_more(obj: bpy.types.Object, settings: Settings) -> bool:
     """Whether it can lie outside the box that the viewport has of it."""
-    return plan.may_instance(obj) or is_staged(obj, settings.pose)
+    return plan.may_instance(obj) or not obj.visible_get() or is_staged(obj, settings.pose)
 
 
 def _out_of_reach(

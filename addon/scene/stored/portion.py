@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import bpy
@@ -15,11 +15,15 @@ from ...arrays.boxes import NO_BOXES
 from ...arrays.geometry import Doubles
 from ...arrays.maps import WITH_DISTANCE, kind_of, letters_of, maps_of
 from ...arrays.settings import DECLARATIONS, TONE, Settings
-from ..select import copies, plan
+from ..layout import copies
+from ..layout.pairing import Layout
+from ..select import plan
+from ..select.plan import Destination
 from ..write import attributes
 from .bakes import Member, StoredBake, settings_of, stored_bakes
+from .checking import check, is_divisible
 from .inventory import Inventory, rows_of, within
-from .surroundings import Heights, Surroundings, check, subjects_of
+from .surroundings import Heights, Surroundings
 from .windows import Window
 
 # The members of one bake may differ in these.
@@ -37,10 +41,14 @@ class Portion:
     bake: str = ""  # the name of the stored bake that it stays a part of
     recorded: Settings | None = None  # where they differ from `settings`
     own: Mapping[int, Settings] = field(default_factory=dict)  # to write with, by session_uid
-    copies: Sequence[bpy.types.Object] = ()  # those of the objects that follow their sources
+    sources: Sequence[bpy.types.Object] = ()  # in an Update: these get copies, the objects do not
+    models: Mapping[bpy.types.Object, bpy.types.Object] = field(
+        default_factory=dict
+    )  # of newcomers
+    of_copies: bool = False  # as in StoredBake
     same_faces: Collection[int] = ()  # by session_uid: written only where they have raw values
     selected: Sequence[bpy.types.Object] = ()
-    nearby: Sequence[bpy.types.Object] | None = None
+    nearby: Container[int] | None = None  # as in Scope
     neighbours: Sequence[Member] = ()  # whose values its borders are held to
     boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # round what gets new values
     heights: Heights = (0, 0)  # of the whole
@@ -49,11 +57,6 @@ class Portion:
     spares_paint: bool = False
     windows: Mapping[int, Window] = field(default_factory=dict)  # outside these, values are held
     surroundings: Surroundings | None = None  # if they are known
-
-
-def is_divisible(settings: Settings) -> bool:
-    """Views, tiles and poses are each chosen for all the objects of a bake together."""
-    return settings.method != "VIEWPOINT" and not any(settings.tile) and settings.pose != "ANIMATED"
 
 
 def is_local(settings: Settings) -> bool:
@@ -67,12 +70,17 @@ def has_automatic_distance(settings: Settings) -> bool:
     return not settings.distance and settings.occluders != "SELF"
 
 
-def continued(objects: Iterable[bpy.types.Object], settings: Settings) -> Portion:
+def continued(
+    objects: Iterable[bpy.types.Object],
+    settings: Settings,
+    destination: Destination,
+    inventory: Inventory,
+) -> Portion:
     """How to bake these objects, which may be part of a stored bake."""
     objects = list(objects)
     portion = Portion(objects, settings)
-    chosen = plan.chosen(objects, settings)
-    bake, members = _mostly_part_of(chosen, settings)
+    chosen = plan.chosen(objects, settings, inventory.layout.is_visible)
+    bake, members = _mostly_part_of(chosen, settings, destination, inventory.layout)
     if bake is None:
         return portion
     distance = members[0].state.distance
@@ -82,21 +90,23 @@ def continued(objects: Iterable[bpy.types.Object], settings: Settings) -> Portio
     if _is_alike(settings, bake.settings) and math.isclose(
         portion.settings.distance, distance, rel_tol=1e-5
     ):
-        inventory = Inventory()
         subjects = [obj for obj in chosen if obj.type == "MESH" and copies.COPY not in obj]
-        if settings.detail != "NONE":
+        if settings.detail != "NONE" and destination is not Destination.IN_PLACE:
             members = with_all_touching(bake, members, inventory)
             portion.objects = [*objects, *(each.obj for each in members)]
         join(portion, bake, members, inventory, subjects)
         if portion.neighbours:
-            [around] = check([StoredBake(bake.name, list(portion.neighbours))], inventory)
+            beside = dataclasses.replace(bake, members=list(portion.neighbours), newcomers={})
+            [around] = check([beside], inventory)
             portion.bent = bool(around.stale)
     return portion
 
 
 def kept_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
     """The automatic distance that a bake would take over from a stored one, or else 0."""
-    bake, members = _mostly_part_of(plan.chosen(objects, settings), settings)
+    bake, members = _mostly_part_of(
+        plan.chosen(objects, settings), settings, Destination.AUTO, Layout()
+    )
     return members[0].state.distance if bake and has_automatic_distance(settings) else 0
 
 
@@ -109,13 +119,14 @@ def join(
 ) -> None:
     """Make the portion, which holds `members`, one piece with the rest of the stored bake."""
     settings = portion.settings
-    portion.bake = bake.name
-    meshes = {each.obj.data for each in members} if settings.shared != "SPLIT" else set()
+    portion.bake, portion.of_copies = bake.name, bake.of_copies
+    shares = settings.shared != "SPLIT"
+    meshes = {m.obj.data for m in members if shares and copies.COPY not in m.obj}
     inside = {each.obj for each in members}
     rest = [
         m
         for m in bake.members
-        if m.obj not in inside and (m.state.copy or m.obj.data not in meshes)
+        if m.obj not in inside and (copies.COPY in m.obj or m.obj.data not in meshes)
     ]
     if settings.ground or "HEIGHT" in maps_of(settings):
         whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
@@ -132,14 +143,19 @@ def join(
 
 
 def with_all_touching(
-    bake: StoredBake, members: Sequence[Member], inventory: Inventory
+    bake: StoredBake,
+    members: Sequence[Member],
+    inventory: Inventory,
+    newcomers: Sequence[bpy.types.Object] = (),
 ) -> list[Member]:
     """Detail splits an edge on both of its sides, so pieces that meet need it together."""
-    found, added = {each.obj: each for each in members}, members
-    while added:
+    found, settings = {each.obj: each for each in members}, bake.settings
+    touched = boxes_of(members, settings, inventory, newcomers)
+    while len(touched):
         rest = [each for each in bake.members if each.obj not in found]
-        added = touching(rest, boxes_of(added, bake.settings, inventory), bake.settings, inventory)
+        added = touching(rest, touched, settings, inventory)
         found.update({each.obj: each for each in added})
+        touched = boxes_of(added, settings, inventory)
     return list(found.values())
 
 
@@ -149,7 +165,7 @@ def touching(
     if not candidates:
         return []
     gap = gap_of(touched, candidates[0].state.distance)
-    subjects = [subjects_of(each.obj, each.state.copy, inventory) for each in candidates]
+    subjects = [each.subjects for each in candidates]
     entries = inventory.casting({obj for own in subjects for obj in own}, settings, touched, gap)
     near = within(entries, touched, gap)
     return [
@@ -169,20 +185,26 @@ def boxes_of(
     inventory: Inventory,
     more: Iterable[bpy.types.Object] = (),
 ) -> Doubles:
-    subjects = {obj for m in members for obj in subjects_of(m.obj, m.state.copy, inventory)}
+    subjects = {obj for m in members for obj in m.subjects}
     return rows_of(inventory.baked(subjects.union(more), settings))[0]
 
 
 def _mostly_part_of(
-    chosen: Collection[bpy.types.Object], settings: Settings
+    chosen: Collection[bpy.types.Object],
+    settings: Settings,
+    destination: Destination,
+    layout: Layout,
 ) -> tuple[StoredBake | None, list[Member]]:
     """The stored bake of which the objects are some but not all, and those members."""
     # With the occluders SELECTED, another selection is another scene.
     if not is_divisible(settings) or settings.occluders in {"SELECTED", "SELF"}:
         return None, []
     inside = set(chosen)
+    if destination is not Destination.IN_PLACE:  # a source's result goes to its copies
+        sources = layout.with_joined(s for obj in chosen for s in layout.sources_of.get(obj, [obj]))
+        inside = {copy for obj in sources for copy in layout.copies_of.get(obj, [obj])}
     best: tuple[StoredBake | None, list[Member]] = None, []
-    for bake in stored_bakes(bpy.context.scene):
+    for bake in stored_bakes(layout):
         members = [each for each in bake.members if _is_baked_again(each, inside, settings)]
         if len(best[1]) < len(members) < len(bake.members) + settings.only_selected:
             best = bake, members
@@ -191,9 +213,7 @@ def _mostly_part_of(
 
 def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Settings) -> bool:
     obj = member.obj
-    if obj not in chosen and not (
-        member.state.copy and chosen.intersection(copies.sources_of(obj))
-    ):
+    if obj not in chosen:
         return False
     stored = settings_of(member)
     same = kind_of(stored) == kind_of(settings) and letters_of(stored) == letters_of(settings)

@@ -21,11 +21,13 @@ from ...arrays.geometry import Floats
 from ...arrays.maps import letters_of
 from ...arrays.settings import DECLARATIONS, TONE, Settings
 from .. import id_properties
+from ..journal import Changes
 from ..read.meshes import Flags
 from ..write import authorship
 from ..write.hidden import HiddenFields
 
 PROPERTY = "vertex_ao_bakes"
+OWED = "owed"  # the stamp of a copy's state until a bake is repeated on its new mesh
 _VERSION = "1"  # the key in that group. What a later format stores beside it is left alone.
 _FIELD = "raw."
 _LEAST = np.float32(1e-30)  # is stored for 0, which stands for an element that has no value
@@ -44,10 +46,12 @@ class State(NamedTuple):
     stamp: str = ""
     digest: int = 0  # of the object and of all within its reach
     distance: float = 0.0  # that was used
-    copy: bool = False  # it was baked as a copy, and so follows its sources
+    copy: bool = False  # it is a copy
     rough: bool = False  # the values are Live's first guess
     bent: bool = False  # its border was held to a neighbour that was itself out of date
     added: int = 0  # triangles of detail
+    users: int = 0  # of its mesh, that gave the result together; 0 if that is not known
+    source: bool = False  # it has copies in this bake, which hold the result for it
 
 
 def records_of(mesh: bpy.types.Mesh) -> list[Record]:
@@ -72,6 +76,47 @@ def states_of(obj: bpy.types.Object) -> Mapping[str, State]:
 
 def set_states(obj: bpy.types.Object, states: Mapping[str, State]) -> None:
     _write(obj, json.dumps(states).encode() if states else b"")
+
+
+def held_by(obj: bpy.types.Object) -> list[tuple[Record, State]]:
+    """The bakes whose result the object holds, the latest last."""
+    states = states_of(obj)
+    if not states or obj.type != "MESH" or obj.data.library:
+        return []
+    pairs = ((record, states.get(record.bake)) for record in records_of(obj.data))
+    return [
+        (record, state) for record, state in pairs if state and state.stamp and not state.source
+    ]
+
+
+def is_baked(obj: bpy.types.Object) -> bool:
+    return bool(held_by(obj))
+
+
+def is_owed(obj: bpy.types.Object) -> bool:
+    return any(state.stamp == OWED for state in states_of(obj).values())
+
+
+def copied_in(obj: bpy.types.Object) -> list[str]:
+    """The bakes that have made copies of it, or of the object that it is a duplicate of."""
+    return [bake for bake, state in states_of(obj).items() if state.source]
+
+
+def forget_copies(source: bpy.types.Object, changes: Changes) -> None:
+    """A bake that it had handed over to its copies is its own again."""
+    if copied_in(source):
+        keep_as_is(source, changes)
+        set_states(source, without_copies(states_of(source)))
+
+
+def without_copies(states: Mapping[str, State]) -> dict[str, State]:
+    kept = {bake: each for bake, each in states.items() if each.stamp or not each.source}
+    return {bake: each._replace(source=False) for bake, each in kept.items()}
+
+
+def keep_as_is(block: bpy.types.ID, changes: Changes) -> None:
+    """Have `changes` put the records of a mesh, or the states of an object, back."""
+    changes.callback(_write, block, _read(block))
 
 
 def keep(fields: HiddenFields, record: Record, values: Floats, selected: Flags | None) -> None:

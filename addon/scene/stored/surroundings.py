@@ -1,26 +1,25 @@
-"""Tells which objects are out of date: each has a digest of itself and of all within its reach."""
+"""Gives each baked object a digest of itself and of all within its reach."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import bpy
 import numpy as np
 
 from ...arrays import boxes
 from ...arrays.boxes import NO_BOXES
-from ...arrays.geometry import Doubles
+from ...arrays.geometry import Casts, Doubles
 from ...arrays.maps import kind_of, maps_of
 from ...arrays.settings import Settings
+from ...rules.casting import Visibility
 from ..read.fingerprint import checksum
 from ..read.shapes import shown_mesh
 from ..read.weights import vertex_weights
-from ..report import BakeError
-from ..select import copies, occluders
+from ..select.cast import Cast
 from ..write import attributes
-from .bakes import Member, StoredBake, settings_of
-from .inventory import Entry, Inventory, reading_of, rows_of
+from .inventory import Entry, Inventory, rows_of
 
 Heights = tuple[float, float]
 
@@ -31,29 +30,40 @@ class Surroundings:
     def __init__(
         self,
         inventory: Inventory,
+        cast: Cast,
         subjects: Sequence[bpy.types.Object],
-        selected: Sequence[bpy.types.Object],
+        copied: Collection[bpy.types.Object],
         settings: Settings,
         distance: float,
     ) -> None:
         """`distance` is the longest that will be asked for, or 0 for an automatic one."""
-        own = inventory.baked(subjects, settings)
+        own = inventory.baked(subjects, settings, copied)
         near = np.concatenate([NO_BOXES, *(each.box for each in own.values())])
         size = float(np.linalg.norm(np.ptp(near.reshape(-1, 3), axis=0))) if len(near) else 0
-        reach = settings.reach_at(distance or size)
-        casting = inventory.casting(_casters(inventory, selected, settings), settings, near, reach)
-        # A copy that the user has reshaped takes the place of some part of its source.
-        for source in (s for copy in inventory.reshaped_copies for s in copies.sources_of(copy)):
-            if entry := casting.get(source):
-                casting[source] = entry._replace(terms=entry.terms + 1, total=entry.total + 1)
-        self.own = {obj.session_uid: entry for obj, entry in own.items()}
+        visibilities = cast.visibilities(subjects)
+        taking_part = inventory.casting(
+            [*visibilities, *cast.emitters], settings, near, settings.reach_at(distance or size)
+        )
+        taking_part = {o: inventory.as_cast(o, each, cast) for o, each in taking_part.items()}
+        casting = {
+            obj: entry
+            for obj, entry in taking_part.items()
+            if obj in cast.emitters or visibilities[obj].casts == Casts.EVERYBODY
+        }
+        self.own = {
+            obj.session_uid: inventory.as_cast(obj, entry, cast)._replace(box=entry.box)
+            for obj, entry in own.items()
+        }
+        self.taking_part = {obj.session_uid: entry for obj, entry in taking_part.items()}
         self.casting = {obj.session_uid: entry for obj, entry in casting.items()}
         self._boxes, self._terms = rows_of(casting)
+        self._relatives = _relatives(subjects, visibilities, taking_part)
         self._reach_at = settings.reach_at
-        # Alone, it may move, but for what has a height or lamps.
+        # Alone, an object may be moved, unless its height or the lamps count.
         placed = settings.ground or not {"HEIGHT", "LIGHT"}.isdisjoint(maps_of(settings))
         self._is_alone = settings.occluders == "SELF" and not placed
-        self._lighting = inventory.lighting if kind_of(settings) == "LIGHT" else 0
+        is_light = kind_of(settings) == "LIGHT"
+        self._lighting = inventory.lighting(cast.view, settings.pose) if is_light else 0
 
     def box(self, subjects: Iterable[int]) -> Doubles:
         """One row, or none if they show nothing."""
@@ -67,13 +77,16 @@ class Surroundings:
         """For these subjects, by session_uid, with their distances."""
         shown = [uid for uid in distances if len(self.own[uid].box)]
         queries = np.concatenate([NO_BOXES, *(self.own[uid].box for uid in shown)])
-        reaches = [self._reach_at(distances[uid]) for uid in shown]
+        reach_at = {distance: self._reach_at(distance) for distance in set(distances.values())}
+        reaches = [reach_at[distances[uid]] for uid in shown]
         sums = boxes.sums_within(self._boxes, self._terms, queries, reaches)
         found = dict.fromkeys(distances, 0)
-        for uid, near in zip(shown, sums.tolist(), strict=True):
+        for uid, near, reach in zip(shown, sums.tolist(), reaches, strict=True):
             entry = self.own[uid]
             placed = 0 if self._is_alone or uid in self.casting else entry.total
             found[uid] = (entry.own or 0) + placed + near
+            if relatives := self._relatives.get(uid):
+                found[uid] += int(boxes.sums_within(*rows_of(relatives), entry.box, reach)[0])
         return found
 
     def other_terms(
@@ -82,8 +95,8 @@ class Surroundings:
         """Of what each result depends on besides the shapes within reach."""
         ends = heights[: 2 if "HEIGHT" in maps_of(settings) else settings.ground]
         terms = [self._lighting + checksum(np.array(ends))] * len(objects)
-        masked = [i for i, obj in enumerate(objects) if settings.mask in obj.vertex_groups]
-        if settings.mask and masked:
+        for_mask = enumerate(objects if settings.mask else ())
+        if masked := [index for index, obj in for_mask if settings.mask in obj.vertex_groups]:
             weights = vertex_weights([objects[i].data for i in masked], settings.mask)
             for index, each in zip(masked, weights, strict=True):
                 terms[index] += checksum(each)
@@ -103,100 +116,25 @@ class Surroundings:
         return np.concatenate([NO_BOXES, *(each.boxes for each in changed)])
 
 
-def subjects_of(
-    obj: bpy.types.Object, is_copy: bool, inventory: Inventory
-) -> list[bpy.types.Object]:
-    """The objects whose shade it holds: itself, or those that it is a true copy of."""
-    if not is_copy or obj in inventory.reshaped_copies:
-        return [obj]
-    return [each for each in copies.sources_of(obj) if each.users_scene]
+def _relatives(
+    subjects: Iterable[bpy.types.Object],
+    visibilities: Mapping[bpy.types.Object, Visibility],
+    entries: Mapping[bpy.types.Object, Entry],
+) -> dict[int, dict[bpy.types.Object, Entry]]:
+    """For each level of detail, the objects that shade it otherwise than they shade the rest.
 
-
-class Checked:
-    """A stored bake, as the scene is now."""
-
-    def __init__(
-        self,
-        bake: StoredBake,
-        surroundings: Surroundings,
-        subjects: Mapping[bpy.types.Object, list[int]],
-    ) -> None:
-        self.bake, self.surroundings = bake, surroundings
-        self.subjects = {each.obj: subjects[each.obj] for each in bake.members}
-        heights = surroundings.heights(uid for own in self.subjects.values() for uid in own)
-        distances = {u: m.state.distance for m in bake.members for u in self.subjects[m.obj]}
-        digests = surroundings.digests(distances)
-        others = surroundings.other_terms(list(self.subjects), bake.settings, heights)
-        self.digests = {
-            obj: other + sum(digests[uid] for uid in own)
-            for (obj, own), other in zip(self.subjects.items(), others, strict=True)
+    Those are the levels that cast on everybody but it, and the parts of its own level.
+    """
+    families = defaultdict(list)
+    for obj, visibility in visibilities.items():
+        if visibility.family and obj in entries:
+            families[visibility.family].append((obj, visibility))
+    return {
+        subject.session_uid: {
+            obj: entries[obj]
+            for obj, other in families[own.family]
+            if (other.casts == Casts.EVERYBODY) != bool(own.level and own.level == other.level)
         }
-        self._changed = {
-            obj.session_uid
-            for obj, record, state in bake.members
-            if (state.stamp, state.digest) != (record.stamp, self.digests[obj])
-        }
-
-    @property
-    def changed(self) -> list[Member]:
-        return [each for each in self.bake.members if each.obj.session_uid in self._changed]
-
-    @property
-    def stale(self) -> list[Member]:
-        """Those that changed, and those that are only roughly up to date."""
-        return [m for m in self.bake.members if m.state.rough or m.obj.session_uid in self._changed]
-
-    def doubt(self, session_uids: Iterable[int]) -> None:
-        self._changed.update(session_uids)
-
-
-def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
-    """Bakes that see the scene alike share one look at it."""
-    bpy.context.view_layer.update()
-    alike: dict[Hashable, list[StoredBake]] = defaultdict(list)
-    for bake in bakes:
-        alike[_view_of(bake)].append(bake)
-    found = []
-    for group in alike.values():
-        members = [member for bake in group for member in bake.members]
-        subjects = {
-            (o, state.copy): subjects_of(o, state.copy, inventory) for o, _, state in members
-        }
-        surroundings = Surroundings(
-            inventory,
-            [each for own in subjects.values() for each in own],
-            group[0].selected,
-            group[0].settings,
-            max(each.state.distance for each in members),
-        )
-        for bake in group:
-            uids = {
-                m.obj: [each.session_uid for each in subjects[m.obj, m.state.copy]]
-                for m in bake.members
-            }
-            found.append(Checked(bake, surroundings, uids))
-    return found
-
-
-def _view_of(bake: StoredBake) -> Hashable:
-    settings = settings_of(bake.members[0])
-    own = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
-    reach = tuple(maps_of(settings)), settings.pack_distance, settings.method, settings.ground
-    return settings.occluders, own.get(settings.occluders), reading_of(settings), reach
-
-
-def _casters(
-    inventory: Inventory, selected: Sequence[bpy.types.Object], settings: Settings
-) -> list[bpy.types.Object]:
-    try:
-        found = occluders.layout_casters(selected, settings)
-    except BakeError:  # the collection is gone, which outdates the bake
-        return []
-    if settings.occluders == "SELF":
-        return found
-    among = set(selected)
-    return found + [
-        copy
-        for copy in inventory.reshaped_copies
-        if settings.occluders == "SCENE" or not among.isdisjoint(copies.sources_of(copy))
-    ]
+        for subject in subjects
+        if (own := visibilities[subject]).family
+    }

@@ -9,8 +9,9 @@ import bpy
 from ...arrays import boxes, job
 from ...arrays.geometry import Doubles, Mesh
 from ...arrays.settings import Settings
+from ..layout import copies
 from ..read.meshes import Flags
-from ..read.shapes import matrix_of
+from ..read.shapes import evaluated_of, matrix_of
 from ..read.staging import is_staged
 from .bakes import Member
 from .inventory import Inventory
@@ -28,12 +29,12 @@ def window_on(
     member: Member, changes: Doubles, settings: Settings, inventory: Inventory
 ) -> Window | None:
     """None if its values are not simply those of the triangles that show."""
-    obj, _, state = member
-    if state.copy or obj.modifiers or obj.data.users > 1 or obj.mode != "OBJECT":
+    obj, state = member.obj, member.state
+    if copies.COPY in obj or obj.modifiers or obj.data.users > 1 or obj.mode != "OBJECT":
         return None
     if is_staged(obj, settings.pose):
         return None
-    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    evaluated = evaluated_of(obj, bpy.context.evaluated_depsgraph_get())
     shape, matrix = inventory.shapes(settings).read(evaluated, baked=True), matrix_of(evaluated)
     if not shape.is_finite_at(matrix):
         return None

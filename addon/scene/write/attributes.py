@@ -13,7 +13,7 @@ from ..read import meshes
 
 _LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
 # Blender makes these on demand, and would take a colour attribute of that name for its own.
-_RESERVED = frozenset({"material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal"})
+RESERVED = frozenset({"material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal"})
 
 
 def target_name(mesh: bpy.types.Mesh, settings: Settings) -> str:
@@ -55,7 +55,7 @@ def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
         return None
     if name in obj.vertex_groups:
         return f'"{name}" is a vertex group. Choose another attribute name'
-    if name in obj.data.attributes or name in _RESERVED or name.startswith("."):
+    if name in obj.data.attributes or name in RESERVED or name.startswith("."):
         return f'"{name}" is not a color attribute. Choose another name'
     if len(name.encode()) > _LONGEST_NAME:
         return f"the attribute name is longer than {_LONGEST_NAME} bytes"

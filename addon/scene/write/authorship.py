@@ -45,37 +45,57 @@ def mostly_baked_channels(fields: HiddenFields) -> str:
 
 def is_baked(fields: HiddenFields, letters: str) -> Flags:
     """(elements, letters): whether each value is still the one that a bake wrote."""
+    return _compared(fields, letters)[0]
+
+
+def paint_of(fields: HiddenFields, letters: str) -> tuple[Flags, Flags]:
+    """(elements, letters): which values are a bake's, and which are paint.
+
+    Whatever has replaced a bake's value is paint. Where no bake has been, new faces are white and
+    a new attribute has one colour, and neither is paint.
+    """
+    baked, was_baked, values = _compared(fields, letters)
+    if baked.all():
+        return baked, ~baked
+    varies = (values != values[:1]).any()
+    return baked, ~baked & (was_baked | (varies & (values != 1 + _OFFSET)))
+
+
+def is_painted(fields: HiddenFields, letters: str) -> Flags:
+    """For each element, whether it holds paint in these channels."""
+    return paint_of(fields, letters)[1].any(axis=1)
+
+
+def _compared(fields: HiddenFields, letters: str) -> tuple[Flags, Flags, Floats]:
+    """Which values are a bake's, which ever were, and the values in the form of marks."""
     values = _marks(fields, letters)
     tolerance = _TOLERANCES[fields.mesh.color_attributes[fields.attribute].data_type]
-    baked = np.zeros(values.shape, np.bool_)
-    gray = fields.read(_FIELD + _GRAY)
+    recorded = _recorded(fields, letters, values)
+    was_baked = recorded >= _OFFSET - tolerance
+    return was_baked & (np.abs(values - recorded) <= tolerance), was_baked, values
+
+
+def _recorded(fields: HiddenFields, letters: str, like: Floats) -> Floats:
+    recorded, gray = np.zeros_like(like), fields.read(_FIELD + _GRAY)
     for index, letter in enumerate(letters):
         marks = fields.read(_FIELD + letter)
         if marks is None and letter in _GRAY:
             marks = gray
         if marks is not None:
-            baked[:, index] = np.abs(values[:, index] - marks) <= tolerance
-    return baked
-
-
-def is_painted(fields: HiddenFields, letters: str) -> Flags:
-    """For each element, whether it holds paint in these channels. New faces are white."""
-    baked = is_baked(fields, letters)
-    if baked.all():
-        return np.zeros(len(baked), np.bool_)
-    return ~(baked | (_marks(fields, letters) == 1 + _OFFSET)).all(axis=1)
+            recorded[:, index] = marks
+    return recorded
 
 
 def mark(
-    fields: HiddenFields, letters: str, baked: Flags | None = None, colors: Floats | None = None
+    fields: HiddenFields, letters: str, written: Flags | None = None, colors: Floats | None = None
 ) -> None:
-    """Record that the present values are a bake's: all of them, or those that `baked` flags.
+    """Record that the present values are a bake's: all, or those of the `written` elements.
 
     `colors` are those that were just written, which saves reading them.
     """
     marks = _marks(fields, letters, colors)
-    if baked is not None:
-        marks[~baked] = 0
+    if written is not None:
+        marks = np.where(written, marks, _recorded(fields, letters, marks))
     if letters == _GRAY and all(np.array_equal(marks[:, 0], marks[:, other]) for other in (1, 2)):
         for letter in letters:
             fields.remove(_FIELD + letter)

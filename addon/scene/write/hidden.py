@@ -55,7 +55,7 @@ class HiddenFields:
     def orphans(self) -> list[HiddenFields]:
         """The fields of attributes that were renamed or deleted, each read as if it were ours."""
         stored = self.mesh.attributes.keys()
-        keys = {name.split(".")[2] for name in stored if name.startswith(_PREFIX)}
+        keys = {name.split(".")[2] for name in stored if is_hidden_field(name)}
         keys -= {_key(each.name) for each in self.mesh.color_attributes}
         return [HiddenFields(self.mesh, self.attribute, key) for key in sorted(keys)]
 
@@ -71,6 +71,10 @@ class HiddenFields:
 
     def _domain(self) -> str:
         return str(self.mesh.color_attributes[self.attribute].domain)
+
+
+def is_hidden_field(attribute: str) -> bool:
+    return attribute.startswith(_PREFIX)
 
 
 def _key(attribute: str) -> str:

@@ -18,12 +18,19 @@ from ..read.meshes import Flags
 from ..report import BakeError, Remark, Remarks
 from ..stored import records
 from . import attributes, authorship
-from .hidden import HiddenFields
+from .hidden import HiddenFields, is_hidden_field
 
 KEPT_NOTE = "the bake replaced paint, which the mesh keeps. Restore Paint brings it back"
 
 # For each place, the field of the values and the field that is 1 where there is a value.
 _FIRST, _LATER = ("paint.", "has_paint."), ("stroke.", "has_stroke.")
+
+
+def keeps_paint(attribute: str) -> bool:
+    """Whether this is the name of a hidden field that holds paint."""
+    return is_hidden_field(attribute) and any(
+        f".{each[0]}" in attribute for each in (_FIRST, _LATER)
+    )
 
 
 def overwrite(
@@ -34,18 +41,16 @@ def overwrite(
     Returns whether that replaced paint.
     """
     fields = authorship.fields_of(mesh, name)
-    old = attributes.read(mesh, name)[:, CHANNELS[letters]]
-    baked, kept = None, False
-    if (old != old[:1]).any():
-        baked = authorship.is_baked(fields, letters)
-        replaced = ~baked if selected is None else ~baked & selected[:, None]
-        kept = bool((old[replaced] != 1).any())  # faces that were added since a bake are white
-        if kept:
-            for index, letter in enumerate(letters):
-                _keep(fields, letter, old[:, index], replaced[:, index])
-        baked = None if selected is None else baked | replaced
+    baked, painted = authorship.paint_of(fields, letters)
+    written = np.ones((len(baked), 1), np.bool_) if selected is None else selected[:, None]
+    if kept := bool((painted & written).any()):
+        old = attributes.read(mesh, name)[:, CHANNELS[letters]]
+        # A stroke comes back in its own hue, even where one channel happens to equal the bake.
+        replaced = (~baked | (painted.sum(axis=1, keepdims=True) > 1)) & written
+        for index, letter in enumerate(letters):
+            _keep(fields, letter, old[:, index], replaced[:, index])
     attributes.write(mesh, name, colors)
-    authorship.mark(fields, letters, baked, colors)
+    authorship.mark(fields, letters, None if selected is None else written, colors)
     return kept
 
 

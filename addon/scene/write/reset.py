@@ -8,6 +8,7 @@ import bpy
 
 from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
+from ..layout import edits
 from ..modes import object_mode
 from ..report import BakeError, Remarks
 from ..stored import records
@@ -32,8 +33,9 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
     if not holders:
         reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
         raise BakeError(f"Nothing to reset. {reasons}")
-    with object_mode(holders, undoable=True):
-        for mesh in {obj.data for obj in holders}:
+    meshes = {obj.data for obj in holders}
+    with object_mode(holders, undoable=True), edits.not_counted(meshes):
+        for mesh in meshes:
             name = attributes.target_name(mesh, settings)
             colors = attributes.read(mesh, name)
             colors[:, CHANNELS[channel]] = 1

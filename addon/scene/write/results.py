@@ -7,19 +7,23 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 
 from ...arrays.geometry import Floats
 from ...arrays.settings import Settings
+from ..journal import Journal
 from ..read.materials.colorings import ColoringsByName
 from ..read.meshes import Flags
 from ..read.weights import vertex_weights
 from ..report import AVERAGE_NOTE, Remarks
-from ..select import cutters
+from ..select.cutters import cutters_of
 from ..stored import records
 from ..stored.records import Record
+from . import attributes
 from .hidden import HiddenFields
 from .paint import KEPT_NOTE
 from .raw_values import RawValues
+from .snapshots import keep_colors
 
 # KhronosGroup/glTF-Blender-IO#2731
 _GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
@@ -34,6 +38,7 @@ class Result(NamedTuple):
     values: Floats  # (corners of the object's own mesh, channels)
     selected: Flags | None
     weights: Floats | None = None  # of the mask, where the mesh has no vertex groups
+    is_copy: bool = False  # only copies that get the same values share its mesh
 
 
 class Written(NamedTuple):
@@ -51,17 +56,17 @@ class Terms(NamedTuple):
 
 
 def write(
-    results: Sequence[Result], terms: Terms, notes: Remarks
+    results: Sequence[Result], terms: Terms, notes: Remarks, journal: Journal
 ) -> dict[bpy.types.Object, Written]:
-    """Work out every mesh's colours first, so that a failure leaves none of them changed."""
     settings = terms.record.settings
     groups = _grouped(results, settings)
     sources = [group[0].obj.data for group in groups]
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
     written, pending, colorings = {}, [], ColoringsByName()
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
-        obj, values, selected, given = group[0]
+        obj, values, selected, given, _ = group[0]
         own = terms.own.get(obj.session_uid, settings)
+        keep_colors(journal, mesh, attributes.target_name(mesh, own))
         raw = RawValues.on(mesh, own, values, selected, weights if given is None else given)
         if obj.session_uid in terms.same_faces:
             raw.keep_to_stored(mesh, own)
@@ -73,9 +78,9 @@ def write(
         pending.append((group, own, raw, colors))
 
     if settings.shared == "SPLIT":
-        _split([result.obj for result in results], notes)
+        _split([result.obj for result in results if not result.is_copy], notes, journal)
     else:
-        _note_sharing(groups, settings, notes)
+        _note_sharing([each for each in groups if not each[0].is_copy], settings, notes)
     for group, own, raw, colors in pending:
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
@@ -86,7 +91,7 @@ def write(
         record = terms.record._replace(settings=own)
         records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)
     for obj, outcome in written.items():
-        cutters.whiten(obj, outcome.attribute, notes)
+        _whiten_cutters(obj, outcome.attribute, notes, journal)
     return written
 
 
@@ -94,7 +99,8 @@ def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]
     """The results that end up on one mesh. The job has given them the same values."""
     groups = defaultdict(list)
     for result in results:
-        groups[result.obj if settings.shared == "SPLIT" else result.obj.data].append(result)
+        splits = settings.shared == "SPLIT" and not result.is_copy
+        groups[result.obj if splits else result.obj.data].append(result)
     return list(groups.values())
 
 
@@ -106,11 +112,11 @@ def _other_users(baked: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
     return [obj for obj in bpy.data.objects if obj.data in shared and obj not in written]
 
 
-def _split(baked: Sequence[bpy.types.Object], notes: Remarks) -> None:
+def _split(baked: Sequence[bpy.types.Object], notes: Remarks, journal: Journal) -> None:
     taken = {obj.data for obj in _other_users(baked)}
     for obj in baked:
         if obj.data in taken:
-            obj.data = obj.data.copy()
+            journal.set(obj, "data", journal.new(obj.data.copy()))
             notes.add("given a mesh of its own", obj.name)
         taken.add(obj.data)
 
@@ -121,3 +127,19 @@ def _note_sharing(groups: Sequence[Sequence[Result]], settings: Settings, notes:
             notes.add(AVERAGE_NOTE, *(result.obj.name for result in group))
     for obj in _other_users([result.obj for group in groups for result in group]):
         notes.add("not baked, but changed too through a shared mesh", obj.name)
+
+
+def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: Journal) -> None:
+    """A cut takes its colours from the cutter, and is black if that lacks the attribute."""
+    for cutter in cutters_of(obj):
+        mesh = cutter.data
+        if name in mesh.color_attributes or mesh.is_editmode:
+            continue
+        if attributes.why_read_only(mesh) or attributes.why_name_refused(cutter, name):
+            continue
+        model = obj.data.color_attributes[name]
+        keep_colors(journal, mesh, name)
+        attributes.create(mesh, name, model.data_type, model.domain)
+        count = len(mesh.color_attributes[name].data)
+        attributes.write(mesh, name, np.ones((count, 4), np.float32))
+        notes.add("a Boolean cutter, given a white attribute so that no cut is black", cutter.name)

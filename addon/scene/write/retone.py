@@ -10,6 +10,7 @@ import bpy
 from ...arrays.geometry import Floats
 from ...arrays.maps import kind_of, letters_of
 from ...arrays.settings import DECLARATIONS, TONE, Settings
+from ..layout import copies, edits
 from ..modes import object_mode
 from ..read.materials.colorings import ColoringsByName
 from ..read.weights import vertex_weights
@@ -45,13 +46,16 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
     """Give their stored bakes the tone of `settings`."""
     tone = {name: getattr(settings, name) for name in TONE if DECLARATIONS[name].applies(settings)}
     baked = stored_tones(settings, objects)
+    # A copy shows the bakes of its source too, and would lose their tone when it is made again.
+    heirs = [o for o, record in baked.items() if record.bake not in records.states_of(o)]
+    baked |= stored_tones(settings, copies.all_sources(heirs)) if heirs else {}
     toned = {
         record: replace(record.settings, attribute=record.attribute, **tone)
         for record in set(baked.values())
     }
     writable = {o.data: (o, r) for o, r in baked.items() if not plan.why_skipped(o, toned[r])}
     done, colorings = set(), ColoringsByName()
-    with object_mode(obj for obj, _ in writable.values()):
+    with object_mode(obj for obj, _ in writable.values()), edits.not_counted(writable):
         for mask in {each.mask for each in toned.values()}:
             group = [mesh for mesh, (_, record) in writable.items() if record.settings.mask == mask]
             masks = vertex_weights(group, mask) if mask and group else [None] * len(group)

@@ -9,11 +9,12 @@ import bpy
 from ...arrays import loader
 from ...arrays.settings import DECLARATIONS, OUTPUT
 from ...scene.bake import Bake, Destination
+from ...scene.batch import Batch
 from ...scene.read.materials.attempts import Attempts
 from ...scene.report import BakeError
 from ...scene.select import plan
-from ...scene.update import Update
 from ...scene.write.reset import reset
+from .. import changes
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
 from ..session import Running, session
@@ -70,7 +71,7 @@ class Baking(MeshOperator):
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        self._attempts: Attempts[Bake | Update] = Attempts()
+        self._attempts: Attempts[Batch] = Attempts()
         try:
             bake = self._try_to_start(context)
         except REFUSALS as error:
@@ -113,7 +114,7 @@ class Baking(MeshOperator):
             session.cancel()
         progress.redraw_progress(context)
 
-    def _try_to_start(self, context: bpy.types.Context) -> Bake | Update | None:
+    def _try_to_start(self, context: bpy.types.Context) -> Batch | None:
         return self._attempts.attempt(lambda: self._start(context, self.from_button))
 
     def _read_on(self, context: bpy.types.Context) -> set[str]:
@@ -126,12 +127,13 @@ class Baking(MeshOperator):
         self._running.started = time.monotonic()
         return {"RUNNING_MODAL"}
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
         return Bake(chosen_objects(context), operator_settings(self, context.scene), destination)
 
-    def _finish(self, bake: Bake | Update, *, check: bool) -> None:
+    def _finish(self, bake: Batch, *, check: bool) -> None:
         report = bake.finish(check=check)
         session.remember(report, bake.errors)
+        changes.cache.clear()  # Blender reports no change to the side that is hidden
         if self.selects_copies and report.copies and bpy.context.mode == "OBJECT":
             select_only(bpy.context, [*report.baked, *report.copies])
         summary, *remarks = report.lines()
@@ -152,7 +154,7 @@ class OBJECT_OT_bake_vertex_ao(Baking):
     __annotations__ = operator_properties(DECLARATIONS)
     from_button = Destination.AUTO
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
         if destination is Destination.IN_PLACE and self.detail != "NONE":
             raise ValueError("detail changes geometry, so it needs Bake to Copy")
         return super()._start(context, destination)
@@ -179,11 +181,17 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
     __annotations__ = operator_properties(name for name in DECLARATIONS if name != "detail")
     from_script = from_button = Destination.COPIES
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Bake | Update:
-        panel = context.scene.vertex_ao
-        if panel.detail == "NONE":
+    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
+        detail = context.scene.vertex_ao.detail
+        settings = operator_settings(
+            self, context.scene, detail="AUTO" if detail == "NONE" else detail
+        )
+        return Bake(chosen_objects(context), settings, destination)
+
+    def _finish(self, bake: Batch, *, check: bool) -> None:
+        super()._finish(bake, check=check)
+        if (panel := bpy.context.scene.vertex_ao).detail == "NONE":
             panel.detail = "AUTO"  # so that the next bake of the copies keeps it
-        return super()._start(context, destination)
 
 
 class OBJECT_OT_replace_vertex_ao_copies(Baking):

@@ -1,12 +1,15 @@
-"""The buttons that switch between the layout and its baked copies, and remove those."""
+"""The buttons of a scene that has baked copies."""
 
 from __future__ import annotations
 
 import bpy
 
-from ...scene.select import copies
+from ...scene.journal import all_or_nothing
+from ...scene.layout import copies, edits
+from ...scene.layout.pairing import Layout
 from ...scene.write.copies import switch
 from ...scene.write.copies.removal import remove_copies
+from .. import changes
 from ..session import session
 from ..windows import select_only
 
@@ -20,7 +23,7 @@ class _CopiesOperator(bpy.types.Operator):
             cls.poll_message_set("A bake is running")
             return False
         cls.poll_message_set("This scene has no baked copies")
-        return copies.collection_of(context.scene) is not None
+        return copies.side_shown(context.scene) is not None
 
 
 def _selected_sources(context: bpy.types.Context) -> list[str]:
@@ -28,6 +31,7 @@ def _selected_sources(context: bpy.types.Context) -> list[str]:
 
 
 def _select_too(context: bpy.types.Context, names: list[str]) -> None:
+    changes.cache.clear()  # Blender reports no change to the side that is hidden
     context.view_layer.update()
     if names:
         select_only(context, [*names, *(obj.name for obj in context.selected_objects)])
@@ -42,15 +46,10 @@ class OBJECT_OT_toggle_vertex_ao_copies(_CopiesOperator):
     )
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        scene, selected = context.scene, set(context.selected_objects)
-        switch.leave_modes(scene.objects)
-        if copies.are_shown(scene):
-            names = _selected_sources(context)
-            switch.show_layout(scene)
-        else:
-            made = copies.copies_in(scene)
-            names = [c.name for c in made if not selected.isdisjoint(copies.sources_of(c))]
-            switch.show_copies(scene)
+        layout, selected = Layout(), context.selected_objects
+        counterparts = layout.sources_of if layout.shows_copies else layout.copies_of
+        names = [each.name for obj in selected for each in counterparts.get(obj, ())]
+        switch.toggle()
         _select_too(context, names)
         return {"FINISHED"}
 
@@ -64,10 +63,35 @@ class OBJECT_OT_remove_vertex_ao_copies(_CopiesOperator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         names = _selected_sources(context)
-        if kept := remove_copies(context.scene):
+        if kept := remove_copies():
             self.report({"WARNING"}, f'What you edited or added stays, hidden, in "{kept.name}"')
         _select_too(context, names)
         return {"FINISHED"}
 
 
-CLASSES = (OBJECT_OT_toggle_vertex_ao_copies, OBJECT_OT_remove_vertex_ao_copies)
+class OBJECT_OT_move_vertex_ao_sources(_CopiesOperator):
+    bl_idname = "object.move_vertex_ao_sources"
+    bl_label = "Move Sources to Copies"
+    bl_description = (
+        "Move the objects of the layout to where you have put their copies, "
+        "so that those follow the layout again"
+    )
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        moved = list(filter(edits.is_moved, Layout().sources_of))
+        if not moved:
+            self.report({"WARNING"}, "No copy has been moved")
+            return {"CANCELLED"}
+        with all_or_nothing() as journal:
+            for copy in moved:
+                edits.move_source(copy, journal)
+        _select_too(context, [])
+        self.report({"INFO"}, f"Moved {len(moved)} object{'s' * (len(moved) != 1)} of the layout")
+        return {"FINISHED"}
+
+
+CLASSES = (
+    OBJECT_OT_toggle_vertex_ao_copies,
+    OBJECT_OT_remove_vertex_ao_copies,
+    OBJECT_OT_move_vertex_ao_sources,
+)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import bpy
 
+from ...scene.layout import edits
 from ...scene.select import plan
 from ...scene.simulations import caches_kept
 from ...scene.write import shader_nodes
+from ...scene.write.shader_group import MESH_MARK
 from ..declared import operator_properties, operator_settings
 from ..windows import chosen_objects
 from .baking import REFUSALS, MeshOperator
@@ -30,7 +32,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
             if settings.pack:
                 raise ValueError("A pack holds several maps. Turn it off, and name the channel")
             objects = plan.chosen(chosen_objects(context), settings)
-            with caches_kept():
+            with caches_kept(), edits.not_counted({obj.data for obj in objects}):
                 count, skipped = shader_nodes.add(objects, settings)
         except REFUSALS as error:
             return self.refuse(error)
@@ -46,7 +48,9 @@ class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
     bl_description = "Take the AO out of the selected objects' materials, and restore links"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        count = shader_nodes.remove(plan.chosen(chosen_objects(context), context.scene.vertex_ao))
+        objects = plan.chosen(chosen_objects(context), context.scene.vertex_ao)
+        with edits.not_counted({mesh for mesh in bpy.data.meshes if MESH_MARK in mesh}):
+            count = shader_nodes.remove(objects)
         self.report({"INFO"}, f"Removed the AO from {_counted(count)}")
         return {"FINISHED" if count else "CANCELLED"}
 

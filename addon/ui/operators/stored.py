@@ -9,9 +9,10 @@ import bpy
 from ...arrays import loader
 from ...arrays.settings import DECLARATIONS
 from ...scene.bake import Destination
+from ...scene.layout.pairing import Layout
 from ...scene.report import BakeError
 from ...scene.stored.bakes import StoredBake, stored_bakes
-from ...scene.update import Update, stale, start_update
+from ...scene.update import Update, has_stored_bakes, stale, start_update
 from ..session import session
 from ..windows import select_only
 from .baking import Baking
@@ -23,8 +24,8 @@ _BAKE = {
 }
 
 
-def _named(operator: Any, context: bpy.types.Context) -> StoredBake | None:
-    return next((each for each in stored_bakes(context.scene) if each.name == operator.bake), None)
+def _named(operator: Any) -> StoredBake | None:
+    return next((each for each in stored_bakes(Layout()) if each.name == operator.bake), None)
 
 
 class OBJECT_OT_rebake_vertex_ao(Baking):
@@ -49,8 +50,8 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
             cls.poll_message_set(reason)
         return not reason
 
-    def _start(self, context: bpy.types.Context, _destination: Destination) -> Update:
-        if not stored_bakes(context.scene):
+    def _start(self, _context: bpy.types.Context, _destination: Destination) -> Update:
+        if not has_stored_bakes():
             raise BakeError("This scene has no stored bake to update. Bake it first")
         return start_update(only_stale=self.only_stale)
 
@@ -68,7 +69,7 @@ class OBJECT_OT_select_vertex_ao_stored(bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        bake = _named(self, context)
+        bake = _named(self)
         names = [each.obj.name for each in bake.members] if bake else [] if self.bake else stale()
         if not select_only(context, names):
             self.report({"WARNING"}, "These objects are hidden or gone")
@@ -84,7 +85,7 @@ class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
     __annotations__ = dict(_BAKE)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if (bake := _named(self, context)) is None:
+        if (bake := _named(self)) is None:
             self.report({"WARNING"}, "This bake is gone")
             return {"CANCELLED"}
         session.loading_settings = True

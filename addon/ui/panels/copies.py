@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.select import copies
+from ...scene.layout import copies
+from ..summaries import overview
+from .sidebar import first_and_count, paragraph
 
 
-def draw_switch(layout: bpy.types.UILayout, scene: bpy.types.Scene) -> None:
-    if not copies.collection_of(scene):
+def draw_switch(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    if (shown := copies.side_shown(context.scene)) is None:
         return
-    shown = copies.are_shown(scene)
     row = layout.row(align=True)
     row.operator(
         "object.toggle_vertex_ao_copies",
@@ -19,3 +20,7 @@ def draw_switch(layout: bpy.types.UILayout, scene: bpy.types.Scene) -> None:
         depress=shown,
     )
     row.operator("object.remove_vertex_ao_copies", text="", icon="TRASH")
+    if moved := overview(context).moved:
+        paragraph(layout, f"Moved away from the layout: {first_and_count(moved)}", "INFO")
+        text = "Move Source Here" if len(moved) == 1 else "Move Sources Here"
+        layout.operator("object.move_vertex_ao_sources", text=text)

@@ -64,7 +64,7 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             if session.report:
                 draw_report(self.layout.box(), context.scene, session.report)
             draw_upkeep(self.layout, context)
-        draw_switch(self.layout, context.scene)
+        draw_switch(self.layout, context)
         self._draw_preview(context)
 
     def _draw_settings(self, context: bpy.types.Context) -> None:

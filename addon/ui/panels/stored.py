@@ -9,7 +9,7 @@ from ...arrays.settings import DECLARATIONS
 from .. import live
 from ..operators.distance import length_text
 from ..session import session
-from ..summaries import Summary, stale_names, summaries
+from ..summaries import Summary, overview
 from .sidebar import SubPanel, first_and_count, paragraph
 
 _MOST_ROWS = 10
@@ -19,9 +19,9 @@ _SELECT = "object.select_vertex_ao_stored"
 def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     """Nothing until the scene has a bake, so that the first view stays simple."""
     toggles = context.window_manager.vertex_ao
-    if not (summaries(context) or session.report or toggles.live):
+    bakes, stale, _ = overview(context)
+    if not (bakes or stale or session.report or toggles.live):
         return
-    stale = stale_names(context)
     if stale and not live.is_working():
         row = layout.row()
         paragraph(row, f"Out of date: {first_and_count(stale)}", "ERROR", inset=24)
@@ -42,7 +42,7 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     bl_label = "Stored Bakes"
 
     def draw(self, context: bpy.types.Context) -> None:
-        listed = summaries(context)
+        listed = overview(context).bakes
         if not listed:
             paragraph(self.layout, "Each bake is kept in the file, and listed here", dim=True)
             return
@@ -57,7 +57,7 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
 
     def _draw_bake(self, scene: bpy.types.Scene, summary: Summary) -> None:
         settings, column = summary.settings, self.layout.box().column(align=True)
-        icon = "ERROR" if summary.stale else "CHECKMARK"
+        icon = "ERROR" if summary.is_stale else "CHECKMARK"
         column.label(text=first_and_count(summary.objects), icon=icon, translate=False)
         facts = (
             f"{settings.attribute} ({letters_of(settings)})",

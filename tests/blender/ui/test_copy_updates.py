@@ -9,7 +9,7 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 import vertex_ao
-from vertex_ao.scene.select.copies import copies_in
+from vertex_ao.scene.layout.pairing import Layout
 from vertex_ao.ui.session import session
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -104,7 +104,7 @@ def test_the_copies_survive_renaming_and_reopening(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     names = bpy.data.objects.keys()
     bpy.data.objects["Ceiling"].location.x = 40
-    bake(*copies_in(bpy.context.scene))
+    bake(*Layout().sources_of)
     assert (bpy.data.objects.keys(), shown_shade()) == (names, {0: OPEN, 40: SHADED})
 
 
@@ -171,7 +171,7 @@ def test_blenders_fbx_exporter_writes_no_record_of_them(tmp_path):
             getattr(block, each.identifier)
     bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"), use_custom_props=True)
     assert b"vertex_ao" not in (tmp_path / "a.fbx").read_bytes()
-    assert (len(copies_in(bpy.context.scene)), vertex_ao.stale()) == (2, [])
+    assert (len(Layout().sources_of), vertex_ao.stale()) == (2, [])
     bake()
     assert not session.report.notes
 

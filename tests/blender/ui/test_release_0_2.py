@@ -11,9 +11,9 @@ import scenes
 from checks import near
 
 import vertex_ao
+from vertex_ao.scene.layout.pairing import Layout
 from vertex_ao.scene.presets import read_preset
 from vertex_ao.scene.stored.bakes import stored_bakes
-from vertex_ao.scene.write.copies import edits
 
 pytestmark = pytest.mark.usefixtures("registered")
 FOLDER = Path(__file__).parents[1] / "released"
@@ -50,9 +50,9 @@ def test_settings_roles_and_colors(objects):
 
 
 def test_the_stored_bakes_are_current_and_can_be_repeated(objects):
-    assert len(stored_bakes(bpy.context.scene)) == 4
+    assert len(stored_bakes(Layout())) == 4
     assert vertex_ao.stale() == []
-    assert edits.edited([objects["Slab_AO"], objects["Crate_AO"]]) == []
+    assert not Layout().edited
     bpy.ops.object.rebake_vertex_ao(only_stale=False)
     assert_colors(objects, 0.02)
     objects["Crate"].location.x += 0.5
@@ -65,7 +65,7 @@ def test_tone_starts_from_the_raw_values(objects):
     shade = (1 - colors(objects["Floor"], "Shade")[:, 1]) / 0.8
     panel = bpy.context.scene.vertex_ao
     bpy.ops.scene.load_vertex_ao_settings(
-        bake=next(b.name for b in stored_bakes(bpy.context.scene) if b.settings.channel == "G")
+        bake=next(b.name for b in stored_bakes(Layout()) if b.settings.channel == "G")
     )
     panel.strength = 0.4
     assert shade.max() > 0.5
@@ -101,7 +101,6 @@ def test_a_scene_whose_bake_failed_before_it_stamped_the_copies():
     bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "0.2.0-half-stamped.blend"))
     bpy.data.objects["Ceiling"].location.x = 40
     assert vertex_ao.stale() == ["Tile_AO", "Tile_AO.001"]
-    bpy.ops.object.toggle_vertex_ao_copies()
     bpy.ops.object.rebake_vertex_ao()
     assert levels.shown_shade() == {0: [near(1)], 40: [near(scenes.UNDER_CEILING)]}
     bpy.ops.object.remove_vertex_ao_copies()

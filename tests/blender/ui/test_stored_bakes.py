@@ -12,6 +12,7 @@ from room import changed, seam, shades, worst_rms
 
 import vertex_ao
 from vertex_ao import stale
+from vertex_ao.scene.layout.pairing import Layout
 from vertex_ao.scene.stored.bakes import stored_bakes
 from vertex_ao.ui.declared import panel_settings
 
@@ -98,7 +99,7 @@ def test_one_object_holds_several_bakes():
     vertex_ao.bake([floor], distance=1)
     vertex_ao.bake([floor], distance=2, channel="A", invert=True)
     vertex_ao.bake([floor], distance=0.6, attribute="Other")
-    assert len(stored_bakes(bpy.context.scene)) == 3
+    assert len(stored_bakes(Layout())) == 3
     ceiling.location.z = 0.3
     update()
     assert scenes.colors(floor).mean(axis=0) == near([0.09, 0.09, 0.09, 1 - 0.0225])
@@ -113,7 +114,7 @@ def test_a_part_keeps_the_automatic_distance_and_has_no_seam():
     assert changed(before) == {"Tile2", "Tile3"}
     assert max(map(seam, tiles, tiles[1:])) < 1e-5
     assert worst_rms(before, shades()) < NOISE
-    assert (len(stored_bakes(bpy.context.scene)), stale()) == (1, [])
+    assert (len(stored_bakes(Layout())), stale()) == (1, [])
 
 
 def test_a_border_that_was_held_to_a_stale_neighbour_is_mended_with_it(baked):
@@ -164,7 +165,7 @@ def test_a_shared_mesh_is_updated_from_all_its_users():
     ceiling = scenes.ceiling()
     vertex_ao.bake([first, second], distance=1)
     ceiling.location.z = 0.7
-    assert stale() == [first.name]
+    assert stale() == [first.name, second.name]
     update()
     assert scenes.ao(first) == near(1)
 
@@ -209,7 +210,7 @@ def test_a_duplicate_joins_the_bake(baked, linked):
     scenes.select(baked[1])
     bpy.ops.object.duplicate(linked=linked)
     bpy.context.object.location.x = 8
-    assert stale() == ["Crate.001", "Tile4"]
+    assert stale() == ["Crate"] * linked + ["Crate.001", "Tile4"]
     update()
 
 
@@ -308,6 +309,7 @@ def test_copies_follow_the_layout(detail):
     crate.location.x = 6
     assert stale() == ["Crate_AO", "Tile1_AO", "Tile3_AO"]
     update()
+    bpy.ops.object.toggle_vertex_ao_copies()
     assert bpy.data.objects["Crate_AO"].location.x == 6
     assert "Far_AO" not in changed(before)
     assert {"Tile1_AO", "Tile3_AO"} <= changed(before)
@@ -343,7 +345,7 @@ def test_all_can_be_repeated(baked):
 def test_the_panel_selects_a_bake_and_loads_its_settings(baked):
     head = scenes.monkey(location=(0, 9, 0))
     report = vertex_ao.bake([head], channel="A", contrast=2, quality="DRAFT", min_elevation=0.5)
-    [name] = [each.name for each in stored_bakes(bpy.context.scene) if len(each.members) == 1]
+    [name] = [each.name for each in stored_bakes(Layout()) if len(each.members) == 1]
     before = shades()
     bpy.ops.scene.load_vertex_ao_settings(bake=name)
     bpy.ops.object.select_vertex_ao_stored(bake=name)

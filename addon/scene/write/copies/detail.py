@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....arrays.geometry import Detail
+from ...journal import Journal
 from ...read import attribute_arrays, meshes
 from .meshes import is_carried, set_faces, set_normals, take_active_layers
 
@@ -48,11 +49,10 @@ class DetailedMesh:
         values: NDArray[Any] = np.concatenate([old, new])[self._corners]
         return values
 
-    def build(self, made: list[bpy.types.ID], *, weighted: bool) -> bpy.types.Mesh:
+    def build(self, journal: Journal, *, weighted: bool) -> bpy.types.Mesh:
         """A `weighted` source has vertex groups."""
         source, detail = self._source, self._detail
-        mesh = source.copy()  # for its materials and properties
-        made.append(mesh)
+        mesh = journal.new(source.copy())  # for its materials and properties
         mesh.clear_geometry()
         vertices = self.at_corners(self._old_vertices, detail.corner_vertices)
         ends, corner_edges = self._edges(vertices, np.cumsum(self._sizes) - self._sizes)
@@ -60,9 +60,8 @@ class DetailedMesh:
         set_faces(mesh, positions, ends, vertices, corner_edges, self._sizes)
         self._carry_attributes(mesh, self._source_edges(ends))
         if weighted:
-            made.append(source.copy())  # for the names of the groups
-            self._carry_weights(mesh, made[-1])
-            mesh = made[-1]
+            unweighted, mesh = mesh, journal.new(source.copy())  # for the names of the groups
+            self._carry_weights(unweighted, mesh)
         take_active_layers(mesh, source)
         set_normals(mesh, self.at_corners(meshes.corner_normals(source)))
         return mesh

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....arrays.geometry import Doubles, Floats
+from ...journal import Journal
 from ...read import attribute_arrays, meshes
 from ...read.meshes import Flags
 from .meshes import is_carried, set_faces, set_normals, take_active_layers
@@ -76,8 +77,7 @@ class _Slice:
         return turned.reshape(-1, 3)
 
 
-def join_by_material(members: Sequence[Member], made: list[bpy.types.ID]) -> Iterator[Joined]:
-    """Each new mesh goes into `made` as soon as it exists."""
+def join_by_material(members: Sequence[Member], journal: Journal) -> Iterator[Joined]:
     alike: dict[tuple[bpy.types.Mesh, bool], list[int]] = defaultdict(list)
     mirrors = np.linalg.det([each.matrix for each in members]) < 0 if members else ()
     for index, (member, mirrored) in enumerate(zip(members, mirrors, strict=True)):
@@ -89,8 +89,7 @@ def join_by_material(members: Sequence[Member], made: list[bpy.types.ID]) -> Ite
             slices[material].append(_Slice(faces, [members[i] for i in indices], mirrored))
             numbers[material] += indices
     for material, own in slices.items():
-        mesh = bpy.data.meshes.new("Vertex AO")
-        made.append(mesh)
+        mesh = journal.new(bpy.data.meshes.new("Vertex AO"))
         if material:
             mesh.materials.append(material)
         _set_faces(mesh, own)

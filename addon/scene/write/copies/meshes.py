@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....arrays.geometry import Floats
+from ...journal import Journal
+from ...layout import copies
 from ...read import attribute_arrays, meshes
 from ...read.parts import ITSELF, Part, instances
-from ...read.shapes import Shape, matrix_of
+from ...read.shapes import Shape, evaluated_of, matrix_of
 from ..hidden import same_active_attributes
-from .objects import own_properties
+from ..results import Result
+from ..shader_group import MESH_MARK
 
 AGREEMENT = 0.002  # copies share a mesh if no value differs by more
 _SAME_NORMAL = 1e-3
@@ -26,8 +29,8 @@ _MOST_CANDIDATES = 64
 class Templates:
     """The mesh of each part with modifiers, shape keys and pose applied, and no bake yet."""
 
-    def __init__(self, made: list[bpy.types.ID]) -> None:
-        self._made = made
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
         self._known: dict[tuple[Shape, int], bpy.types.Mesh | None] = {}
         self.of: dict[Part, bpy.types.Mesh] = {}
 
@@ -38,7 +41,7 @@ class Templates:
         wanted = {(source, part.key): part for source in shown for part in shown[source]}
         for source in shown:
             if source.type == "MESH" and (part := wanted.get((source, ITSELF))):
-                evaluated = source.evaluated_get(depsgraph)
+                evaluated = evaluated_of(source, depsgraph)
                 self._add(part, evaluated, evaluated)
         if any(key != ITSELF or source.type != "MESH" for source, key in wanted):
             for source, key, instance in instances(depsgraph, shown):
@@ -56,15 +59,15 @@ class Templates:
             self.of[part] = mesh
 
     def _applied(self, evaluated: bpy.types.Object) -> bpy.types.Mesh:
-        mesh = bpy.data.meshes.new_from_object(evaluated)
-        self._made.append(mesh)
+        mesh = self._journal.new(bpy.data.meshes.new_from_object(evaluated))
         for index, slot in enumerate(evaluated.material_slots[: len(mesh.materials)]):
             material = slot.material and slot.material.original
             if mesh.materials[index] != material:
                 mesh.materials[index] = material
         own = evaluated.original.data
-        for name, value in own_properties(own).items() if own else ():
-            mesh[name] = value
+        for name, value in own.items() if own else ():
+            if not name.startswith("vertex_ao") or name == MESH_MARK:
+                mesh[name] = value
         return mesh
 
 
@@ -128,6 +131,26 @@ def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any]) -> None:
             mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER"), normals
         )
     mesh.update()
+
+
+def part_from_copies(results: Sequence[Result], journal: Journal) -> list[Result]:
+    """For a bake in place: a copy's mesh stays shared only among objects with the same values."""
+    shared = {each.obj.data for each in results if each.obj.data.users > 1}
+    of_copies = (
+        {o.data for o in bpy.data.objects if o.data in shared and copies.is_copy(o)}
+        if shared
+        else ()
+    )
+    parted = [i for i, each in enumerate(results) if each.obj.data in of_copies]
+    found = [each._replace(is_copy=copies.is_copy(each.obj)) for each in results]
+    starts = [(results[i].obj.data, found[i].is_copy) for i in parted]
+    for group in agreeing(starts, [results[i].values for i in parted]):
+        objects = [results[parted[index]].obj for index in group]
+        if (mesh := objects[0].data).users > len(objects):
+            own = journal.new(mesh.copy())
+            for obj in objects:
+                journal.set(obj, "data", own)
+    return found
 
 
 def agreeing(templates: Sequence[object], values: Sequence[Floats]) -> list[list[int]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -13,23 +13,15 @@ from mathutils import Matrix
 from ....arrays.geometry import Doubles
 from ....rules import roles
 from ... import id_properties
+from ...journal import Journal, detached
+from ...layout import contents, copies, edits
+from ...layout.copies import COPY, HIDDEN, SUFFIX
+from ...layout.pairing import Layout, world_matrix
 from ...read.staging import outline_modifiers
-from ...select.copies import COPY, HIDDEN
 from ...select.roles import role_of
 from ...stored import records
+from ...stored.looks import FOLLOWED
 
-SUFFIX = "_AO"
-# fmt: off
-FOLLOWED = (
-    "color", "pass_index", "display_type", "empty_display_type", "empty_display_size",
-    "visible_camera", "visible_diffuse", "visible_glossy", "visible_transmission",
-    "visible_volume_scatter", "visible_shadow", "is_holdout", "is_shadow_catcher",
-)
-_TRANSFORM = (
-    "rotation_mode", "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle",
-    "scale", "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
-)
-# fmt: on
 # Engines read these endings, and Blender adds the number.
 _ENDING = re.compile(r"(_LOD\d+|-(conv)?col(only)?)?(\.\d+)?$", re.IGNORECASE)
 _LONGEST_STEM = 40  # letters, which leaves room for the endings
@@ -42,13 +34,16 @@ def name_for(model: str) -> str:
     return f"{model[: ending.start()][:_LONGEST_STEM]}{SUFFIX}{ending[0]}"
 
 
-def new_copy(name: str, data: bpy.types.ID | None, source: bpy.types.Object | None) -> Any:
+def new_copy(
+    journal: Journal, name: str, data: bpy.types.ID | None, source: bpy.types.Object | None
+) -> Any:
     """Pass the source only for the copy that takes its own place."""
     if not (source and source.animation_data and source.type == "MESH" and data):
-        return bpy.data.objects.new(name_for(name), data)
-    copy = source.copy()  # the one way to get its drivers and its NLA tracks
+        return journal.new(bpy.data.objects.new(name_for(name), data))
+    copy = journal.new(source.copy())  # the one way to get its drivers and its NLA tracks
     copy.name, copy.data, copy.instance_type = name_for(name), data, "NONE"
     copy.hide_viewport = False
+    copy.pop(HIDDEN, None)
     copy.modifiers.clear()
     records.set_states(copy, {})
     for slot in copy.material_slots:
@@ -56,108 +51,160 @@ def new_copy(name: str, data: bpy.types.ID | None, source: bpy.types.Object | No
     return copy
 
 
-def own_properties(obj: bpy.types.ID) -> dict[str, Any]:
-    return {name: value for name, value in obj.items() if not name.startswith("vertex_ao")}
+def can_follow(copy: bpy.types.Object, source: bpy.types.Object) -> bool:
+    """Only a new copy can take over other drivers or NLA tracks."""
+    own, wanted = (
+        contents.of_struct(obj.animation_data, {}, ("drivers", "nla_tracks"))
+        if obj.animation_data and obj.type == "MESH"
+        else {}
+        for obj in (copy, source)
+    )
+    return own == wanted
 
 
-def take_properties(copy: bpy.types.Object, model: bpy.types.Object | None) -> None:
-    for name in [*own_properties(copy), HIDDEN]:
-        copy.pop(name, None)
-    if model is None:
-        return
-    for name, value in own_properties(model).items():
-        copy[name] = value
-    _assign(copy, model, FOLLOWED)
+def take_properties(journal: Journal, copy: bpy.types.Object, model: bpy.types.Object) -> None:
+    own, wanted = contents.custom_properties(copy), contents.custom_properties(model)
+    for name in own | wanted:
+        if detached(own.get(name)) != detached(wanted.get(name)):
+            journal.set_custom(copy, name, wanted.get(name))
+    _assign(journal, copy, model, FOLLOWED)
     if (role := role_of(model)) != role_of(copy):
+        before = id_properties.read(copy, roles.PROPERTY)
+        journal.callback(id_properties.write, copy, roles.PROPERTY, before)
         number = next(each.number for each in roles.ROLES if each.name == role)
         id_properties.write(copy, roles.PROPERTY, number)
 
 
 def take_place(
-    copy: bpy.types.Object, source: bpy.types.Object, parent: bpy.types.Object | None
+    journal: Journal,
+    copy: bpy.types.Object,
+    source: bpy.types.Object,
+    parent: bpy.types.Object | None,
 ) -> None:
     """Move as the source does. `parent` is the copy of its parent, if there is one."""
-    copy.parent = parent if parent and source.parent_type == "OBJECT" else source.parent
+    _set_parent(
+        journal, copy, parent if parent and source.parent_type == "OBJECT" else source.parent
+    )
     if source.parent:
         # What an armature or a lattice deforms is in the mesh now.
         deforms = source.parent_type in {"ARMATURE", "LATTICE"}
-        copy.parent_type = "OBJECT" if deforms else source.parent_type
-        _assign(copy, source, ("parent_bone", "parent_vertices", "matrix_parent_inverse"))
-    _assign(copy, source, _TRANSFORM)
-    copy.constraints.clear()
-    for constraint in source.constraints:
-        copy.constraints.copy(constraint)
-    if source.animation_data:
-        animation = copy.animation_data_create()
-        animation.action = source.animation_data.action
-        if bpy.app.version >= (4, 4) and animation.action:
-            animation.action_slot = source.animation_data.action_slot
-    else:
-        copy.animation_data_clear()
+        journal.set(copy, "parent_type", "OBJECT" if deforms else source.parent_type)
+        _assign(journal, copy, source, ("parent_bone", "parent_vertices", "matrix_parent_inverse"))
+    _assign(journal, copy, source, edits.TRANSFORM)
+    _take_action(journal, copy, source)
     if source.rigid_body and not source.rigid_body.kinematic and source.rigid_body.type == "ACTIVE":
-        copy.matrix_world = source.matrix_world
+        _set_matrix(journal, copy, "matrix_world", source.matrix_world)
 
 
-def take_outlines(copy: bpy.types.Object, source: bpy.types.Object) -> None:
-    """An outline takes no part in the bake, so its modifier stays live on the copy."""
-    if copy.modifiers:
-        copy.modifiers.clear()
-    for outline in outline_modifiers(source) if copy.type == "MESH" else ():
-        names = [each.identifier for each in outline.bl_rna.properties if not each.is_readonly]
-        _assign(copy.modifiers.new(outline.name, outline.type), outline, names)
+def take_stacks(journal: Journal, copy: bpy.types.Object, source: bpy.types.Object) -> None:
+    """Its constraints, and its outlines, which take no part in the bake and so stay live."""
+    outlines = outline_modifiers(source) if copy.type == "MESH" else []
+    if not (outlines or source.constraints or copy.modifiers or copy.constraints):
+        return
+    if copy not in journal.made:
+        before = journal.new(copy.copy())
+        journal.discard([before])
+        journal.callback(_set_stacks, copy, list(before.constraints), list(before.modifiers))
+    _set_stacks(copy, list(source.constraints), outlines)
 
 
 def hang(
-    copy: bpy.types.Object, matrix: Doubles, parent: bpy.types.Object | None, above: Doubles
+    journal: Journal,
+    copy: bpy.types.Object,
+    matrix: Doubles,
+    parent: bpy.types.Object | None,
+    above: Doubles,
 ) -> None:
     """Put a copy at `matrix` in the world, under a parent that is at `above`."""
     if parent and np.linalg.det(above) == 0:
         parent = None
     local = np.linalg.solve(above, matrix) if parent else matrix
-    copy.parent = parent
-    copy.matrix_basis = Matrix(local)
-    basis = np.array(copy.matrix_basis)
+    _set_parent(journal, copy, parent)
+    _set_matrix(journal, copy, "matrix_basis", Matrix(local))
+    basis, inverse = np.array(copy.matrix_basis), np.eye(4)
     if parent and not np.allclose(basis, local, atol=1e-5 * np.abs(local[:3, :3]).max()):
         # Location, rotation and scale cannot hold a shear, and the parent inverse can.
-        copy.matrix_parent_inverse = Matrix(local @ np.linalg.pinv(basis))
+        inverse = local @ np.linalg.pinv(basis)
+    journal.set(copy, "matrix_parent_inverse", Matrix(inverse))
 
 
-def remove(doomed: Sequence[bpy.types.Object]) -> None:
-    """Delete copies with the meshes that only they use. What hangs from them stays in place."""
+def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
+    """Take copies out of the scene, to be deleted. What hangs from them stays in place."""
     gone = set(doomed)
-    for obj in bpy.data.objects if gone else ():
-        if obj.parent in gone and obj not in gone:
-            matrix = _world_matrix(obj)
-            obj.parent, obj.matrix_world = None, matrix
-    meshes = {obj.data for obj in doomed if obj.type == "MESH"}
-    bpy.data.batch_remove(gone)
-    remove_unused(meshes)
+    if not gone:
+        return
+    children = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
+    with edits.not_counted_on(filter(copies.is_copy, children), journal):
+        for obj in children:
+            matrix = world_matrix(obj)
+            _set_parent(journal, obj, None)
+            _set_matrix(journal, obj, "matrix_world", matrix)
+    selected = gone.intersection(bpy.context.view_layer.objects.selected)
+    journal.callback(_select, selected, bpy.context.view_layer.objects.active)
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        for obj in [obj for obj in collection.objects if obj in gone]:
+            journal.unlink(collection.objects, obj)
+    journal.discard([*gone, *(obj.data for obj in gone if obj.type == "MESH")])
 
 
-def remove_unused(meshes: Iterable[bpy.types.Mesh]) -> None:
-    bpy.data.batch_remove([mesh for mesh in meshes if not mesh.users])
+def release(obj: bpy.types.Object, layout: Layout, journal: Journal) -> None:
+    """Make a copy an ordinary object, which shows on both sides."""
+    journal.set_custom(obj, COPY, None)
+    if layout.holder and layout.holder in obj.users_collection:
+        if len(obj.users_collection) == 1:
+            journal.link(layout.scene.collection.objects, obj)
+        journal.unlink(layout.holder.objects, obj)
+        del layout.held[obj]
 
 
-def release(obj: bpy.types.Object) -> None:
-    """Make a copy an ordinary object."""
-    obj.pop(COPY, None)
+def _select(objects: Iterable[bpy.types.Object], active: bpy.types.Object | None) -> None:
+    for obj in objects:
+        obj.select_set(True)
+    bpy.context.view_layer.objects.active = active
 
 
-def _world_matrix(obj: bpy.types.Object) -> Matrix:
-    """Blender does not keep `matrix_world` current on a disabled object."""
-    if obj.parent is None:
-        return obj.matrix_basis.copy()
-    if obj.parent_type != "OBJECT" or obj.constraints:
-        return obj.matrix_world.copy()
-    return _world_matrix(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
+def _take_action(journal: Journal, copy: bpy.types.Object, source: bpy.types.Object) -> None:
+    if source.animation_data and not copy.animation_data:
+        copy.animation_data_create()
+        journal.callback(copy.animation_data_clear)
+    if animation := copy.animation_data:
+        has_slots = bpy.app.version >= (4, 4)
+        if has_slots and animation.action:
+            journal.callback(setattr, animation, "action_slot", animation.action_slot)
+        journal.set(animation, "action", source.animation_data and source.animation_data.action)
+        if has_slots and animation.action:
+            animation.action_slot = source.animation_data.action_slot
 
 
-def _assign(target: Any, model: Any, names: Iterable[str]) -> None:
+def _set_stacks(
+    obj: bpy.types.Object,
+    constraints: Sequence[bpy.types.Constraint],
+    modifiers: Sequence[bpy.types.Modifier],
+) -> None:
+    obj.constraints.clear()
+    obj.modifiers.clear()
+    for constraint in constraints:
+        obj.constraints.copy(constraint)
+    for modifier in modifiers:
+        made = obj.modifiers.new(modifier.name, modifier.type)
+        for name in (each.identifier for each in made.bl_rna.properties if not each.is_readonly):
+            setattr(made, name, getattr(modifier, name))
+
+
+def _set_parent(journal: Journal, obj: bpy.types.Object, parent: bpy.types.Object | None) -> None:
+    """Blender resets the parent inverse and the type along with it."""
+    if obj.parent != parent:
+        journal.keep(obj, "matrix_parent_inverse", "parent_bone", "parent_type")
+        journal.set(obj, "parent", parent)
+
+
+def _set_matrix(journal: Journal, obj: bpy.types.Object, name: str, matrix: Matrix) -> None:
+    """A matrix does not give back the very numbers that it was made from."""
+    if obj not in journal.made:
+        journal.keep(obj, *edits.TRANSFORM)
+    setattr(obj, name, matrix)
+
+
+def _assign(journal: Journal, target: Any, model: Any, names: Iterable[str]) -> None:
     for name in names:
-        value = getattr(model, name)
-        if isinstance(value, bpy.types.bpy_prop_array):
-            if value[:] == getattr(target, name)[:]:
-                continue
-        elif value == getattr(target, name):
-            continue  # each assignment makes Blender notify the whole file
-        setattr(target, name, value)
+        journal.set(target, name, getattr(model, name))

@@ -2,48 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import bpy
 
-from ...select import copies
+from ...journal import FLAGS, Journal, all_or_nothing
+from ...layout.copies import COLLECTION, COPY
+from ...layout.pairing import Layout
 from ...simulations import caches_kept
-from . import edits, objects, switch
+from ...stored import records
+from . import objects, switch
 
 _KEPT_NAME = "Edited Copies"
-ORPHAN_NOTE = "its source is gone, but it was edited, so it stays"
 
 
-def remove_orphans(scene: bpy.types.Scene, candidates: Iterable[bpy.types.Object]) -> list[str]:
-    """Delete the copies whose sources are gone. Edited ones stay, and are named."""
-    present = set(scene.objects)
-    orphans = [copy for copy in candidates if present.isdisjoint(copies.sources_of(copy))]
-    kept = edits.edited(orphans)
-    for copy in kept:
-        objects.release(copy)
-    objects.remove(list(set(orphans).difference(kept)))
-    return [copy.name for copy in kept]
-
-
-def remove_copies(scene: bpy.types.Scene) -> bpy.types.Collection | None:
-    """Show the layout as it was. Returns the hidden collection of the user's work, if any stays."""
-    switch.leave_modes(scene.objects)
-    collection, existing = copies.collection_of(scene), copies.copies_in(scene)
-    assert collection
-    edited = set(edits.edited(existing))
-    with caches_kept():
-        switch.show_hidden(scene)
-        objects.remove([copy for copy in existing if copy not in edited])
+def remove_copies() -> bpy.types.Collection | None:
+    """Show the layout as it was. Returns the hidden collection of what was edited, if any."""
+    layout = switch.settled_layout()
+    switch.leave_modes(layout.objects)
+    with caches_kept(), all_or_nothing() as journal:
+        edited = [copy for copy in layout.sources_of if layout.is_edited(copy)]
+        unedited = layout.sources_of.keys() - edited
+        switch.show(journal, layout, copies_show=False)
+        objects.remove(journal, unedited)
+        for source in (*layout.copies_of, *layout.dropped):
+            records.forget_copies(source, journal)
         for copy in edited:
-            for holder in copy.users_collection:
-                holder.objects.unlink(copy)
-            collection.objects.link(copy)
-        for obj in (*edited, *collection.all_objects):
-            objects.release(obj)
-        if not collection.objects and not collection.children:
-            bpy.data.collections.remove(collection)
-            return None
-        del collection[copies.COLLECTION]
-        collection.name = _KEPT_NAME
-        collection.hide_viewport = collection.hide_render = True
-        return collection
+            journal.set_custom(copy, COPY, None)
+        kept = _set_apart(journal, layout, edited)
+        switch.show(journal, Layout())  # which drops the marks of the edited ones
+    return kept
+
+
+def _set_apart(
+    journal: Journal, layout: Layout, edited: list[bpy.types.Object]
+) -> bpy.types.Collection | None:
+    """The holder becomes the collection of what stays."""
+    kept = layout.holder
+    if kept is None and edited:
+        kept = journal.new(bpy.data.collections.new(_KEPT_NAME))
+        journal.link(layout.scene.collection.children, kept)
+    if kept is None:
+        return None
+    leaving = set(edited)
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        for obj in [obj for obj in collection.objects if obj in leaving]:
+            journal.unlink(collection.objects, obj)
+    for copy in edited:
+        journal.link(kept.objects, copy)
+    journal.set_custom(kept, COLLECTION, None)
+    if not kept.objects and not kept.children:
+        journal.discard([kept])
+        return None
+    journal.set(kept, "name", _KEPT_NAME)
+    for flag in FLAGS:
+        journal.set(kept, flag, True)
+    return kept

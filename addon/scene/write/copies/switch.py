@@ -1,67 +1,84 @@
-"""Shows either the layout or its baked copies."""
+"""Shows either the layout or its baked copies, in every scene and view layer that has them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 
 import bpy
 
-from ...select import copies
-from ...select.copies import HIDDEN
+from ...journal import Journal, all_or_nothing
+from ...layout import copies
+from ...layout.copies import COLLECTION
+from ...layout.pairing import Layout
+from ...layout.repeats import still_repeated
+from ...layout.visibility import layer_key
 from ...simulations import caches_kept, is_simulated
-from ...view_layer import layer_objects
-
-_FLAGS = ("hide_viewport", "hide_render")
-
-
-@caches_kept()
-def show_layout(scene: bpy.types.Scene) -> None:
-    show_hidden(scene)
-    collection = copies.collection_of(scene)
-    inside = set(collection.all_objects) if collection else set()
-    _hide(obj for obj in copies.copies_in(scene) if obj not in inside)
-    _disable(collection, True)
+from . import objects
+from .concealing import DISABLED, Concealer, Concealment, view_layers
+from .homes import place
 
 
-@caches_kept()
-def show_copies(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """Returns the sources that could be hidden only in the viewport, and so still render."""
-    show_hidden(scene)
-    _disable(copies.collection_of(scene), False)
-    sources = copies.all_sources(copies.copies_in(scene))
-    sources.intersection_update(scene.objects)
-    repeaters = {obj for obj in sources if obj.instance_type in {"VERTS", "FACES"}}
-    sources.update(obj for obj in scene.objects if obj.parent in repeaters)  # what they repeat
-    # A disabled object vanishes from instances of it too, and a library does not keep the change.
-    needed = _still_instanced(sources)
-    awkward = needed | {obj for obj in sources if obj.library}
-    excluded = _exclude_collections(scene, awkward, sources)
-    _hide(sources - needed - excluded)
-    for obj in needed - excluded:
-        obj[HIDDEN] = {"eye": True}
-        _close_eye(scene, obj, True)
-    return list(needed - excluded)
+def show(
+    journal: Journal,
+    layout: Layout,
+    *,
+    copies_show: bool | None = None,
+    freed: Collection[bpy.types.Object] = (),
+) -> list[bpy.types.Object]:
+    """Change only what is not as it should be. Returns the sources that must go on rendering.
+
+    With no side given, the present one stays, and so does what the artist has unhidden by hand.
+    `freed` are sources whose copies the add-on has taken away.
+    """
+    keeps_side = copies_show is None
+    copies_show = bool(layout.sources_of) and (layout.shows_copies if keeps_side else copies_show)
+    for obj in layout.strangers:
+        objects.release(obj, layout, journal)
+    sources = [obj for obj in (*layout.copies_of, *layout.dropped) if obj not in freed]
+    if layout.holder and copies.listed(layout.holder, "sources") != sources:
+        journal.set_custom(layout.holder[COLLECTION], "sources", sources or None)
+    elsewhere = place(journal, layout, copies_show=bool(copies_show))
+    concealer = Concealer(journal, layout, spares_unhidden=keeps_side)
+    if not copies_show:
+        concealer.exclude((), ())
+        concealer.conceal(dict.fromkeys(elsewhere, DISABLED))
+        return []
+    wanted, rendered = _for_sources(layout, set(sources), concealer)
+    concealer.conceal(wanted | _for_copies(layout, rendered))
+    return rendered
 
 
-@contextmanager
-def layout_shown(wanted: bool = True) -> Iterator[None]:
-    """Have the layout evaluated, and leave the selection and the side that shows as they were."""
-    scene = bpy.context.scene
-    if not wanted or not copies.are_shown(scene):
-        yield
-        return
-    selected = {obj.session_uid for obj in bpy.context.view_layer.objects.selected}
-    with caches_kept():
-        show_layout(scene)
-        try:
-            yield
-        finally:
-            show_copies(scene)
-            bpy.context.view_layer.update()
-            for obj in layer_objects():
-                if obj.session_uid in selected:
-                    obj.select_set(True)
+def toggle() -> None:
+    with caches_kept(), all_or_nothing() as journal:
+        layout = Layout()
+        leave_modes(layout.objects)
+        show(journal, layout, copies_show=not layout.shows_copies)
+
+
+def settle(layout: Layout | None = None) -> None:
+    """Make the sides agree again with what the artist has deleted, duplicated or brought in.
+
+    It evaluates nothing, so a handler of the dependency graph may call it.
+    """
+    layout = layout or Layout()
+    if layout.holder or layout.marks or layout.sources_of or layout.strangers:
+        with all_or_nothing() as journal:
+            show(journal, layout)
+
+
+def settled_layout() -> Layout:
+    """A look at the scene, which is settled first if a bake would take something for a copy or a
+    source that is none any more.
+    """
+    bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
+    layout = Layout()
+    paired = layout.copies_of.keys() | layout.sources_of.keys() | layout.dropped
+    strays = (obj for obj in layout.marks if obj not in paired and obj.parent not in paired)
+    if not layout.strangers and not any(strays):
+        return layout
+    settle(layout)
+    bpy.context.view_layer.update()
+    return Layout()
 
 
 def leave_modes(hidden: Iterable[bpy.types.Object]) -> None:
@@ -70,89 +87,47 @@ def leave_modes(hidden: Iterable[bpy.types.Object]) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _disable(collection: bpy.types.Collection | None, disabled: bool) -> None:
-    if collection:
-        collection.hide_viewport = collection.hide_render = disabled
+def _for_sources(
+    layout: Layout, sources: set[bpy.types.Object], concealer: Concealer
+) -> tuple[dict[bpy.types.Object, Concealment], list[bpy.types.Object]]:
+    """How each is concealed, and those that can be hidden only in the viewport."""
+    if repeaters := {obj for obj in sources if obj.instance_type in {"VERTS", "FACES"}}:
+        sources = sources | {obj for obj in layout.objects if obj.parent in repeaters}
+    # A disabled object vanishes from instances of it too, and a library does not keep the change.
+    needed = still_repeated(sources) & sources
+    excluded = concealer.exclude(needed | {obj for obj in sources if obj.library}, sources)
+    everywhere = frozenset(map(layer_key, view_layers()))
+    wanted = {}
+    for obj in sources:
+        if obj in excluded:
+            wanted[obj] = Concealment()
+        elif obj in needed:
+            wanted[obj] = Concealment(eyes=everywhere)
+        elif obj.library:
+            wanted[obj] = DISABLED._replace(eyes=everywhere)
+        elif is_simulated(obj):  # Blender drops a disabled object from its simulations
+            wanted[obj] = Concealment(render=True, eyes=everywhere)
+        else:
+            wanted[obj] = DISABLED
+    return wanted, sorted(needed - excluded, key=lambda obj: obj.name)
 
 
-def _hide(objects: Iterable[bpy.types.Object]) -> None:
-    for obj in objects:
-        obj[HIDDEN] = {flag: getattr(obj, flag) for flag in _FLAGS}
-        obj.hide_render = True
-        # Blender drops a disabled object from its simulations, and forgets their frames.
-        if not is_simulated(obj):
-            obj.hide_viewport = True
-        elif obj.visible_get():
-            obj[HIDDEN]["eye"] = True
-            _close_eye(bpy.context.scene, obj, True)
-
-
-def show_hidden(scene: bpy.types.Scene) -> None:
-    """Undo the hiding of objects on either side, and leave the copies' collection as it is."""
-    excluded = set()
-    for obj in [obj for obj in scene.objects if HIDDEN in obj]:
-        before = obj[HIDDEN]
-        for flag in _FLAGS:
-            if flag in before:
-                setattr(obj, flag, bool(before[flag]))
-        if "eye" in before:
-            _close_eye(scene, obj, False)
-        del obj[HIDDEN]
-    if collection := copies.collection_of(scene):
-        excluded = set(collection[copies.COLLECTION].pop("excluded", ()))
-    for layer in _layer_collections(scene):
-        if layer.collection in excluded:
-            layer.exclude = False
-
-
-def _close_eye(scene: bpy.types.Scene, obj: bpy.types.Object, closed: bool) -> None:
-    for view_layer in scene.view_layers:
-        if obj.name in view_layer.objects:
-            obj.hide_set(closed, view_layer=view_layer)
-
-
-def _still_instanced(sources: set[bpy.types.Object]) -> set[bpy.types.Object]:
-    """The sources that are in a collection which an object without copies repeats."""
-    used = [each for each in bpy.data.collections if not sources.isdisjoint(each.all_objects)]
-    used = [each for each in used if each.users > 1]
-    if not used:
-        return set()
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    repeated = {
-        each.object.original
-        for each in depsgraph.object_instances
-        if each.is_instance and each.parent.original not in sources
+def _for_copies(
+    layout: Layout, rendered: Iterable[bpy.types.Object]
+) -> dict[bpy.types.Object, Concealment]:
+    """A copy is hidden where the artist has hidden its source, and where that still renders."""
+    wanted = {
+        copy: Concealment(render=True)
+        for source in rendered
+        for copy in layout.copies_of.get(source, ())
+        if not copies.is_joined(copy)
     }
-    return repeated.intersection(sources, (obj for each in used for obj in each.all_objects))
-
-
-def _exclude_collections(
-    scene: bpy.types.Scene, awkward: set[bpy.types.Object], sources: set[bpy.types.Object]
-) -> set[bpy.types.Object]:
-    """Exclude the collections that hold such objects and only sources. Returns what that hid."""
-    holder = copies.collection_of(scene)
-    if not awkward or not holder:
-        return set()
-    layers = [
-        layer
-        for layer in _layer_collections(scene)
-        if not layer.exclude
-        and not awkward.isdisjoint(layer.collection.objects)
-        and sources.issuperset(layer.collection.all_objects)
-    ]
-    for layer in layers:
-        layer.exclude = True
-    if layers:
-        holder[copies.COLLECTION]["excluded"] = list({layer.collection for layer in layers})
-    bpy.context.view_layer.update()
-    excluded = awkward.difference(layer_objects())
-    for obj in excluded:
-        obj[HIDDEN] = {}
-    return excluded
-
-
-def _layer_collections(scene: bpy.types.Scene) -> list[bpy.types.LayerCollection]:
-    found = [child for each in scene.view_layers for child in each.layer_collection.children]
-    for layer in found:
-        found += layer.children
-    return found
+    visibility = layout.visibility
+    for layer in layout.scene.view_layers:
+        reached = visibility.in_shown_collections(layer)
+        shown = {s for s in layout.copies_of if s in reached and visibility.is_enabled(s, layer)}
+        for copy, sources in layout.sources_of.items():
+            if copy in reached and sources and shown.isdisjoint(sources):
+                own = wanted.get(copy, Concealment())
+                wanted[copy] = own._replace(eyes=own.eyes | {layer_key(layer)})
+    return wanted

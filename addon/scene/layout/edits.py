@@ -1,0 +1,142 @@
+"""Tells whether the artist has changed a copy since the add-on left it.
+
+A stamp in the copy's record holds all of its contents. Renaming a copy and hiding it in the
+viewport are no edits, and neither is what the add-on itself does to it.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ..journal import Changes
+from . import contents, copies, migration
+from .contents import Fields, Links
+from .copies import COPY, HIDDEN
+
+# fmt: off
+TRANSFORM = (
+    "rotation_mode", "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle",
+    "scale", "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
+)
+# fmt: on
+_VERSION = "{}.{}".format(*bpy.app.version)
+_EDITED = "edited"  # a field that no object has, and so makes a stamp that never fits
+
+
+class Inspector:
+    """Reads each mesh once, however many copies share it. Drop it before any of them changes."""
+
+    def __init__(self) -> None:
+        self._meshes: dict[tuple[bpy.types.Mesh, bool], tuple[Fields, Links]] = {}
+
+    def stamp(self, copy: bpy.types.Object, *, edited: bool = False) -> dict[str, Any]:
+        """The fields of its record that say what it holds now."""
+        fields, links = self._read(copy)
+        return {
+            "name": copy.name,
+            "blender": _VERSION,
+            "contents": _text(fields | {_EDITED: True} if edited else fields),
+            "links": links,
+        }
+
+    def is_edited(self, copy: bpy.types.Object) -> bool:
+        if "contents" not in copy[COPY]:
+            return migration.is_edited(copy)
+        return bool(self.changes(copy))
+
+    def changes(self, copy: bpy.types.Object) -> set[str]:
+        """The fields that differ from the stamp."""
+        record = copy[COPY]
+        fields, links = self._read(copy)
+        recorded = {path: block for path, block in record["links"].items() if block}
+        changed = {"links"} if recorded != links else set()
+        if (text := _text(fields)) == record["contents"]:
+            return changed
+        before, now = json.loads(record["contents"]), json.loads(text)
+        differing = {name for name in before | now if before.get(name) != now.get(name)}
+        # Another version of Blender has other properties, which it gives to the source too.
+        for source in copies.sources_of(copy)[:1] if record["blender"] != _VERSION else ():
+            model = json.loads(_text(self._read(source)[0]))
+            differing = {n for n in differing if n == _EDITED or now.get(n) != model.get(n)}
+        return changed | differing
+
+    def _read(self, obj: bpy.types.Object) -> tuple[Fields, Links]:
+        links: Links = {}
+        fields = contents.of_object(obj, links)
+        if obj.get(HIDDEN, {}).get("hide_render", obj.hide_render):
+            fields["hide_render"] = True
+        if obj.type == "MESH":
+            of_mesh, mesh_links = self._read_mesh(obj.data, bool(obj.vertex_groups))
+            fields |= of_mesh
+            links |= mesh_links
+        elif obj.data:
+            links["data"] = obj.data
+        # The name of a custom property has 63 bytes at most.
+        return fields, {f"{zlib.crc32(path.encode()):x}": block for path, block in links.items()}
+
+    def _read_mesh(self, mesh: bpy.types.Mesh, weighted: bool) -> tuple[Fields, Links]:
+        if (mesh, weighted) not in self._meshes:
+            links: Links = {}
+            with contents.readable(mesh) as shown:
+                fields = contents.of_mesh(shown, links, weighted=weighted)
+                if shown.shape_keys:  # a duplicate has its own, which go with it
+                    links["mesh.shape_keys"] = mesh.shape_keys
+            self._meshes[mesh, weighted] = {f"mesh.{n}": each for n, each in fields.items()}, links
+        return self._meshes[mesh, weighted]
+
+
+@contextmanager
+def not_counted(
+    meshes: Container[bpy.types.Mesh], changes: Changes | None = None
+) -> Iterator[None]:
+    """What the block does to the copies that use these meshes is no edit."""
+    users = [obj for obj in bpy.data.objects if obj.data in meshes and copies.is_copy(obj)]
+    with not_counted_on(users, changes):
+        yield
+
+
+@contextmanager
+def not_counted_on(
+    changed: Iterable[bpy.types.Object], changes: Changes | None = None
+) -> Iterator[None]:
+    before = Inspector()
+    unedited = [copy for copy in changed if not before.is_edited(copy)]
+    yield
+    after, changes = Inspector(), changes or Changes()
+    for copy in unedited:
+        stamp = after.stamp(copy) | {"name": copy[COPY].get("name", "")}
+        changes.set_custom(copy, COPY, copy[COPY].to_dict() | stamp)
+
+
+def is_moved(copy: bpy.types.Object) -> bool:
+    """Whether the artist has moved it, and its source could follow."""
+    record, sources = copy[COPY], copies.sources_of(copy)
+    if "contents" not in record or record["key"] or not sources or sources[0].library:
+        return False
+    parents = [sources[0].parent] if sources[0].parent else []
+    if (copies.sources_of(copy.parent) or [copy.parent] if copy.parent else []) != parents:
+        return False
+    before = json.loads(record["contents"])
+    now = json.loads(_text(contents.of_object(copy, {}, TRANSFORM)))
+    return any(before.get(name) != now.get(name) for name in TRANSFORM)
+
+
+def move_source(copy: bpy.types.Object, changes: Changes) -> None:
+    """Put the source where its copy is, after which that move is no edit any more."""
+    (source,) = copies.sources_of(copy)
+    for name in TRANSFORM:
+        changes.set(source, name, getattr(copy, name))
+    before, now = json.loads(copy[COPY]["contents"]), contents.of_object(copy, {}, TRANSFORM)
+    fields = {name: value for name, value in before.items() if name not in TRANSFORM}
+    fields |= {name: now[name] for name in TRANSFORM if name in now}
+    changes.set_custom(copy[COPY], "contents", _text(fields))
+
+
+def _text(fields: Fields) -> bytes:
+    return json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()

@@ -1,0 +1,32 @@
+"""Gives the copies of release 0.2.0 today's stamps, so that every later edit is noticed."""
+
+from __future__ import annotations
+
+import bpy
+
+from ..journal import all_or_nothing
+from ..layout.copies import COPY, is_copy
+from ..layout.edits import Inspector
+from . import looks
+from .bakes import settings_of, stored_bakes
+from .inventory import Inventory
+
+_OLD_FIELDS = ("id", "state", "shape", "template", "outputs")
+
+
+def stamp_old_copies() -> None:
+    if not any(is_copy(obj) and "contents" not in obj[COPY] for obj in bpy.data.objects):
+        return
+    inventory, inspector = Inventory(), Inspector()
+    layout = inventory.layout
+    makers = {m.obj: m for bake in stored_bakes(layout) for m in bake.members if m.remakes}
+    stamped = {}
+    for copy in (each for each in layout.sources_of if "contents" not in each[COPY]):
+        record = {n: value for n, value in copy[COPY].to_dict().items() if n not in _OLD_FIELDS}
+        record |= inspector.stamp(copy, edited=layout.is_edited(copy))
+        if maker := makers.get(copy):
+            record["look"] = looks.as_recorded(inventory.look(copy, settings_of(maker)))
+        stamped[copy] = record
+    with all_or_nothing() as journal:
+        for copy, record in stamped.items():
+            journal.set_custom(copy, COPY, record)
