@@ -121,11 +121,13 @@ def frozen(value: Any) -> Any:
 
 
 def detached(value: Any) -> Any:
-    """The value of a custom property, in a form that outlives it."""
-    if hasattr(value, "to_dict"):
-        return value.to_dict()
-    if isinstance(value, list):
-        return [detached(each) for each in value]
+    """The value of a custom property, in a form that outlives it and that Blender takes back."""
+    if hasattr(value, "items"):
+        return (
+            value if isinstance(value, bpy.types.ID) else {n: detached(v) for n, v in value.items()}
+        )
+    if isinstance(value, list):  # which may hold an empty group, but not None, for a deleted object
+        return [{} if each is None else detached(each) for each in value]
     return value.to_list() if hasattr(value, "to_list") else value
 
 

@@ -17,4 +17,4 @@ def hide_our_additions(objects: Sequence[Any], changes: Changes) -> None:
         changes.enter_context(wiring.bypassed(material.node_tree))
     for owner in (*objects, *{each.data for each in objects if each.type == "MESH"}):
         for name in list(filter(is_our_property, owner.keys())):
-            changes.callback(owner.__setitem__, name, owner.pop(name))
+            changes.set_custom(owner, name, None)

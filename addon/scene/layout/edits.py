@@ -14,7 +14,7 @@ from typing import Any
 
 import bpy
 
-from ..journal import Changes
+from ..journal import Changes, detached
 from . import contents, copies, migration
 from .contents import Fields, Links
 from .copies import COPY, HIDDEN
@@ -111,7 +111,7 @@ def not_counted_on(
     after, changes = Inspector(), changes or Changes()
     for copy in unedited:
         stamp = after.stamp(copy) | {"name": copy[COPY].get("name", "")}
-        changes.set_custom(copy, COPY, copy[COPY].to_dict() | stamp)
+        changes.set_custom(copy, COPY, detached(copy[COPY]) | stamp)
 
 
 def is_moved(copy: bpy.types.Object) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ..journal import all_or_nothing
+from ..journal import all_or_nothing, detached
 from ..layout.copies import COPY, is_copy
 from ..layout.edits import Inspector
 from . import looks
@@ -22,7 +22,7 @@ def stamp_old_copies() -> None:
     makers = {m.obj: m for bake in stored_bakes(layout) for m in bake.members if m.remakes}
     stamped = {}
     for copy in (each for each in layout.sources_of if "contents" not in each[COPY]):
-        record = {n: value for n, value in copy[COPY].to_dict().items() if n not in _OLD_FIELDS}
+        record = {n: value for n, value in detached(copy[COPY]).items() if n not in _OLD_FIELDS}
         record |= inspector.stamp(copy, edited=layout.is_edited(copy))
         if maker := makers.get(copy):
             record["look"] = looks.as_recorded(inventory.look(copy, settings_of(maker)))

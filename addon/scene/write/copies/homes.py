@@ -27,6 +27,8 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
     holder = layout.holder
     if holder is None:
         return list(layout.sources_of)
+    if not holder.users:  # it was unlinked, and a save would drop it with the copies in it
+        journal.link(layout.scene.collection.children, holder)
     homes, holders = _survey(layout)
     roots = {s.collection for s in bpy.data.scenes if holder in s.collection.children_recursive}
     beside = copies_show and any(homes[source] != roots for source in layout.copies_of)

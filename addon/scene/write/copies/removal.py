@@ -27,6 +27,8 @@ def remove_copies() -> bpy.types.Collection | None:
             records.forget_copies(source, journal)
         for copy in edited:
             journal.set_custom(copy, COPY, None)
+            records.keep_as_is(copy, journal)
+            records.set_states(copy, {})  # so that no Update bakes what is out of sight for good
         kept = _set_apart(journal, layout, edited)
         switch.show(journal, Layout())  # which drops the marks of the edited ones
     return kept
