@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 
 from ..arrays.geometry import Floats
-from .journal import Journal, all_or_nothing
+from .journal import Changes, Journal, all_or_nothing
 from .layout import copies, newcomers
 from .layout.pairing import Layout
 from .modes import object_mode
@@ -84,7 +84,8 @@ class Batch:
                 lapsed = [c for c in lapsed if c in layout.sources_of]
                 lapsed = [c for c in lapsed if not (check and layout.is_edited(c))]
             report = self._write(journal, lapsed)
-        bpy.context.view_layer.update()
+        with Changes():  # the sides are settled, so no handler need look at them again
+            bpy.context.view_layer.update()
         return dataclasses.replace(report, seconds=time.perf_counter() - self._started)
 
     def _add(self, portions: Iterable[Portion], inventory: Inventory) -> None:

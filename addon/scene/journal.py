@@ -36,9 +36,10 @@ class Changes(ExitStack):
         return cls._open > 0
 
     def set(self, owner: Any, name: str, value: Any) -> None:
-        before = frozen(getattr(owner, name))
-        if before != frozen(value):  # each assignment makes Blender notify the whole file
-            self.callback(setattr, owner, name, _assignable(getattr(owner, name)))
+        before = getattr(owner, name)
+        # Each assignment makes Blender notify the whole file.
+        if before != value and frozen(before) != frozen(value):
+            self.callback(setattr, owner, name, _assignable(before))
             setattr(owner, name, value)
 
     def keep(self, owner: Any, *names: str) -> None:
@@ -87,7 +88,7 @@ class Journal(Changes):
         self.made: set[bpy.types.ID] = set()
         self.discarded: set[bpy.types.ID] = set()
         self.mesh_names: dict[bpy.types.Mesh, str] = {}  # which are free after the deletions
-        self.callback(bpy.data.batch_remove, self.made)
+        self.callback(_remove, self.made)
 
     def new(self, block: Block) -> Block:
         self.made.add(block)
@@ -101,15 +102,17 @@ class Journal(Changes):
 @contextmanager
 def all_or_nothing() -> Iterator[Journal]:
     with Journal() as journal:
+        in_layer = bpy.context.view_layer.objects  # which deselects what is hidden or unlinked
+        journal.callback(_select, list(in_layer.selected), in_layer.active)
         yield journal
         journal.pop_all()
         blocks = journal.made | journal.discarded
         meshes = {block for block in blocks if isinstance(block, bpy.types.Mesh)}
         # Blender takes much longer over objects and meshes together.
-        bpy.data.batch_remove(journal.discarded - meshes)
+        _remove(journal.discarded - meshes)
         unused = {mesh for mesh in meshes if not mesh.users}
         names = [(mesh, name) for mesh, name in journal.mesh_names.items() if mesh not in unused]
-        bpy.data.batch_remove(unused)
+        _remove(unused)
         for mesh, name in names:
             mesh.name = name
 
@@ -129,6 +132,17 @@ def detached(value: Any) -> Any:
     if isinstance(value, list):  # which may hold an empty group, but not None, for a deleted object
         return [{} if each is None else detached(each) for each in value]
     return value.to_list() if hasattr(value, "to_list") else value
+
+
+def _remove(blocks: set[bpy.types.ID]) -> None:
+    if blocks:  # Blender would build its dependency graph anew even for none
+        bpy.data.batch_remove(blocks)
+
+
+def _select(objects: Iterable[bpy.types.Object], active: bpy.types.Object | None) -> None:
+    bpy.context.view_layer.objects.active = active
+    for obj in objects:
+        obj.select_set(True)
 
 
 def _put_back(owner: Any, name: str, before: Any) -> None:

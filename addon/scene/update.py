@@ -7,7 +7,6 @@ from collections.abc import Container, Iterable
 import bpy
 
 from .batch import Batch
-from .layout.pairing import Layout
 from .stored import records
 from .stored.bakes import stored_bakes
 from .stored.checking import Checked, check, stale_objects
@@ -37,8 +36,8 @@ class Update(Batch):
 
 
 def has_stored_bakes() -> bool:
-    """Even if all their members rest."""
-    return any(map(records.is_baked, Layout().objects))
+    """In any scene, and even if all their members rest."""
+    return any(map(records.is_baked, bpy.data.objects))
 
 
 def stale(among: Container[bpy.types.Object] | None = None) -> list[str]:

@@ -35,9 +35,11 @@ def after_edit(depsgraph: bpy.types.Depsgraph) -> None:
 
 def _settle() -> None:
     scene = bpy.context.scene
-    if Changes.are_pending() or bpy.context.mode != "OBJECT" or scene.library:
+    if bpy.context.mode != "OBJECT" or scene.library:
         return
     _seen[:] = [_outline()]
+    if Changes.are_pending():
+        return
     is_marked = (copies.COPY in obj or copies.HIDDEN in obj for obj in scene.objects)
     if copies.holder_of(scene) or any(is_marked):
         switch.settle()

@@ -63,6 +63,6 @@ def newcomers(layout: Layout) -> dict[bpy.types.Object, list[bpy.types.Object]]:
 
 def _is_wanted(obj: bpy.types.Object, layout: Layout) -> bool:
     has_faces = obj.type == "MESH" or obj.type in CONVERTIBLE or obj.instance_collection
-    if not has_faces or copies.COPY in obj or obj in layout.held:
+    if not has_faces or copies.COPY in obj or obj in layout.in_holder:
         return False
     return layout.is_visible(obj) and layout.is_bakeable(obj)

@@ -19,6 +19,7 @@ from ...rules.naming import is_helper
 from ...rules.roles import why_not_baked
 from ..select.roles import role_of
 from ..stored import records
+from ..stored.records import Record, State
 from ..view_layer import layer_objects
 from . import copies
 from .copies import COLLECTION, COPY
@@ -48,11 +49,12 @@ class Layout:
         self.scene = scene = bpy.context.scene
         self.holder = holder = copies.holder_of(scene)
         self._verdicts = {} if verdicts is None else verdicts
+        self._bakes: dict[bpy.types.Object, list[tuple[Record, State]]] = {}
         self._inspector = Inspector()
         self._views: dict[tuple[Objects, Objects], View] = {}
         self._in_scene = dict.fromkeys(scene.objects)
-        self.held = dict.fromkeys(holder.all_objects if holder else ())
-        self.objects = list(self._in_scene | self.held)
+        self.in_holder = dict.fromkeys(holder.all_objects if holder else ())
+        self.objects = list(self._in_scene | self.in_holder)
         recorded = [obj for obj in self.objects if COPY in obj]
         paired = copies.originals(obj for obj in recorded if not copies.is_linked(obj))
         self.sources_of: dict[bpy.types.Object, list[bpy.types.Object]] = {}
@@ -72,9 +74,9 @@ class Layout:
 
     def _pair(self, copy: bpy.types.Object, sources: list[bpy.types.Object]) -> None:
         living = [each for each in sources if self._is_in_a_scene(each)]
-        if not living and (copy not in self.held or self.is_edited(copy)):
+        if not living and (copy not in self.in_holder or self.is_edited(copy)):
             self.strangers.append(copy)
-        elif copy in self.held or any(each in self._in_scene for each in living):
+        elif copy in self.in_holder or any(each in self._in_scene for each in living):
             self.sources_of[copy] = living
             for source in living:
                 self.copies_of[source].append(copy)
@@ -94,6 +96,11 @@ class Layout:
         """The sources whose copies the artist has deleted, or joined to another."""
         listed = copies.listed(self.holder, "sources") if self.sources_of else ()
         return frozenset(o for o in listed if o not in self.copies_of and self._is_in_a_scene(o))
+
+    def held_by(self, obj: bpy.types.Object) -> list[tuple[Record, State]]:
+        if obj not in self._bakes:
+            self._bakes[obj] = records.held_by(obj)
+        return self._bakes[obj]
 
     def is_edited(self, copy: bpy.types.Object) -> bool:
         if (uid := copy.session_uid) not in self._verdicts:
@@ -120,7 +127,7 @@ class Layout:
     @functools.cached_property
     def stand_ins(self) -> Objects:
         """Those that are kept, and those that no Update reaches since they hold no bake."""
-        baked = {copy for copy in self.sources_of if records.is_baked(copy)}
+        baked = {copy for copy in self.sources_of if self.held_by(copy)}
         cleared = [
             own[0]
             for source, own in self.copies_of.items()
@@ -185,14 +192,13 @@ class Layout:
 
     def is_visible(self, obj: bpy.types.Object) -> bool:
         """Whether it shows when its side does."""
-        if obj not in self.marks:
-            return bool(obj.visible_get())
-        layer = bpy.context.view_layer
-        return obj in self._in_shown_collections and self.visibility.is_enabled(obj, layer)
+        return obj in self._visible_if_shown if obj in self.marks else bool(obj.visible_get())
 
     @functools.cached_property
-    def _in_shown_collections(self) -> set[bpy.types.Object]:
-        return self.visibility.in_shown_collections(bpy.context.view_layer)
+    def _visible_if_shown(self) -> set[bpy.types.Object]:
+        layer, visibility = bpy.context.view_layer, self.visibility
+        reached = visibility.in_shown_collections(layer).intersection(self.marks)
+        return {obj for obj in reached if visibility.is_enabled(obj, layer)}
 
     def has_visible_source(self, copy: bpy.types.Object) -> bool:
         return any(map(self.is_visible, self.sources_of[copy]))

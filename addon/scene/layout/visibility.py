@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import bpy
 
-from ..journal import FLAGS, Flags
+from ..journal import Flags
 from ..view_layer import synced
 from . import copies
 from .copies import Mark
@@ -46,13 +46,18 @@ class Visibility:
     def flags(self, obj: bpy.types.Object) -> Flags:
         """A switch that the artist has turned off by hand stays off."""
         mark = self._marks.get(obj, {})
-        viewport, render = (getattr(obj, flag) and bool(mark.get(flag, True)) for flag in FLAGS)
-        return viewport, render
+        return (
+            obj.hide_viewport and bool(mark.get("hide_viewport", True)),
+            obj.hide_render and bool(mark.get("hide_render", True)),
+        )
 
     def is_eye_closed(self, obj: bpy.types.Object, layer: bpy.types.ViewLayer) -> bool:
-        mark = self._marks.get(obj, {})
-        closed = obj.hide_get(view_layer=layer)
-        return closed and ("eye" not in mark or by_layer(mark["eye"]).get(layer_key(layer), False))
+        if not obj.hide_get(view_layer=layer):
+            return False
+        mark, key = self._marks.get(obj, {}), layer_key(layer)
+        # Release 0.2.0 closed it in all layers, and so does a layer that is duplicated or renamed.
+        is_ours = "eye" in mark and (key in by_layer(mark.get("closed")) or key not in by_layer(mark["eye"]))
+        return not is_ours or by_layer(mark["eye"]).get(key, False)
 
     def is_enabled(self, obj: bpy.types.Object, layer: bpy.types.ViewLayer) -> bool:
         """Whether it would show if its collections did."""

@@ -96,7 +96,7 @@ def remember_collection(settings: Settings, changes: Changes) -> None:
 
 
 def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
-    held = records.held_by(obj)
+    held = layout.held_by(obj)
     if obj not in layout.sources_of:
         rests = not held or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
         return [] if rests else [Member(obj, *each, [obj]) for each in held]

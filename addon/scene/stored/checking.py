@@ -92,6 +92,11 @@ def stale_objects(checked: Iterable[Checked], layout: Layout) -> set[bpy.types.O
     found = leftovers(layout)
     for each in checked:
         found.update((member.obj for member in each.stale), each.newcomers)
+        # The copies of a source are made together, even one whose bake was cleared.
+        remade = {s: m.record.attribute for m in each.stale if m.remakes for s in m.subjects}
+        for source, attribute in remade.items():
+            meshes = (copy for copy in layout.copies_of[source] if copy.type == "MESH")
+            found.update(copy for copy in meshes if attribute in copy.data.color_attributes)
     return found
 
 
@@ -148,7 +153,7 @@ def _inherits(
     inventory: Inventory,
     pending: set[tuple[bpy.types.Mesh, str]],
 ) -> bool:
-    covered = looks.channels_of(record for record, _ in records.held_by(member.obj))
+    covered = looks.channels_of(record for record, _ in inventory.layout.held_by(member.obj))
     return any(
         (obj.data, record.attribute) in pending and looks.shows_through(record, covered)
         for obj in inventory.members_of(member.subjects, settings)

@@ -28,7 +28,7 @@ from ..report import Remarks
 from ..select import plan
 from ..select.cast import Cast, Members
 from ..select.roles import role_of
-from . import looks, records
+from . import looks
 from .looks import BASE, BakedChannels, Look
 
 Key = TypeVar("Key")
@@ -84,7 +84,7 @@ class Inventory:
     """One look at the scene. Drop it before anything changes."""
 
     def __init__(self, layout: Layout | None = None, cache: Cache | None = None) -> None:
-        self._cache = cache or Cache()
+        self._cache, self._is_kept = cache or Cache(), cache is not None
         if layout is None:
             bpy.context.view_layer.update()
         self.layout = layout or Layout(self._cache.edited)
@@ -189,7 +189,7 @@ class Inventory:
     def look(self, copy: bpy.types.Object, settings: Settings) -> Look:
         """The one that this copy would be made from now."""
         sources = self.layout.sources_of[copy]
-        covered = looks.channels_of(record for record, _ in records.held_by(copy))
+        covered = looks.channels_of(record for record, _ in self.layout.held_by(copy))
         key = reading_of(settings), frozenset(covered), *sources
         if key not in self._looks:
             helpers = self.layout.helpers
@@ -255,7 +255,7 @@ class Inventory:
             known[uid] = self._entry(uid, parts, baked=baked, copied=copied)
             if plan.may_instance(obj):
                 self._cache.instancers.add(uid)
-            if not obj.visible_get():
+            if self._is_kept and not obj.visible_get():
                 self._cache.hidden[uid] = _placed(obj)
 
     def _entry(self, uid: int, parts: Collection[Part], *, baked: bool, copied: bool) -> Entry:

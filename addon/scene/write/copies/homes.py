@@ -34,7 +34,7 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
     beside = copies_show and any(homes[source] != roots for source in layout.copies_of)
     elsewhere = []
     for copy, sources in layout.sources_of.items():
-        if copy not in layout.held:
+        if copy not in layout.in_holder:
             elsewhere.append(copy)
             continue
         own, present = set().union(*(homes[source] for source in sources)), holders[copy]
@@ -49,7 +49,7 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
         if (text := _SEPARATOR.join(sorted(each.name for each in wanted))) != recorded:
             journal.set_custom(copy[COPY], "beside", text or None)
         elsewhere += [copy] if chosen else []
-    for obj in layout.held if beside else ():
+    for obj in layout.in_holder if beside else ():
         if COPY not in obj and not holders[obj]:  # the artist put it there, and must still see it
             journal.link(layout.scene.collection.objects, obj)
     if beside != bool(holder[COLLECTION].get("beside")):

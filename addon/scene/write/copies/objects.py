@@ -139,8 +139,6 @@ def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
             matrix = world_matrix(obj)
             _set_parent(journal, obj, None)
             _set_matrix(journal, obj, "matrix_world", matrix)
-    selected = gone.intersection(bpy.context.view_layer.objects.selected)
-    journal.callback(_select, selected, bpy.context.view_layer.objects.active)
     for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
         for obj in [obj for obj in collection.objects if obj in gone]:
             journal.unlink(collection.objects, obj)
@@ -154,13 +152,7 @@ def release(obj: bpy.types.Object, layout: Layout, journal: Journal) -> None:
         if len(obj.users_collection) == 1:
             journal.link(layout.scene.collection.objects, obj)
         journal.unlink(layout.holder.objects, obj)
-        del layout.held[obj]
-
-
-def _select(objects: Iterable[bpy.types.Object], active: bpy.types.Object | None) -> None:
-    for obj in objects:
-        obj.select_set(True)
-    bpy.context.view_layer.objects.active = active
+        del layout.in_holder[obj]
 
 
 def _take_action(journal: Journal, copy: bpy.types.Object, source: bpy.types.Object) -> None:
