@@ -16,6 +16,7 @@ PLATFORM ?= $(if $(filter Darwin-%,$(HOST)),macos_arm64,$(if $(filter %-aarch64,
 TESTS ?=
 # Arguments for the benchmark, such as the sections to run.
 BENCH ?=
+MINUTES ?= 60
 
 TOOLCHAIN := .toolchain
 BOOTSTRAP := $(TOOLCHAIN)/bootstrap
@@ -37,7 +38,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PIP_ROOT_USER_ACTION := ignore
 
 .PHONY: setup module demo test test-core test-python bench zip index dist lint format sanitize \
-	test-versions test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
+	test-versions test-sequences test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -68,10 +69,14 @@ test-core: module
 test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
 	$(WITH_BPY) pytest $(TESTS)
 
+# The test of sequences, with new seeds, for MINUTES.
+test-sequences:
+	VERTEX_AO_MINUTES=$(MINUTES) $(MAKE) test-python TESTS="tests/blender/sequences -k many_days -rP"
+
 # What depends on Blender's version, without the slow comparisons, which do not.
 test-versions:
 	for version in $(OTHER_BPYS); do $(MAKE) test-python BPY=$$version TESTS="tests/blender \
-		tests/pipeline tests/formats -k 'not test_judge and not test_light.py'" || exit; done
+		tests/pipeline tests/formats -k 'not test_judge and not test_light.py and not sequences'" || exit; done
 
 sanitize: $(ENV)/build.done
 	$(CMAKE) -B build/address -DVAO_MODULE=OFF -DVAO_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug

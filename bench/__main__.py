@@ -9,6 +9,7 @@ from collections.abc import Callable
 from . import (
     OUTPUT,
     bake,
+    copies,
     detail,
     gltf,
     growth,
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "threads": threads.measure,
     "scale": lambda _: scale.measure(),
     "levels": lambda _: levels.measure(),
+    "copies": lambda _: copies.measure(),
     "live": lambda _: processes.fresh(live.measure),
     "growth": lambda _: growth.measure(),
     "gltf": lambda _: gltf.measure(),

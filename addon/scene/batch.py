@@ -93,19 +93,17 @@ class Batch:
         layout = inventory.layout
         for portion in sorted(portions, key=lambda each: bool(each.settings.multiply_by)):
             settings = portion.settings
-            emptied = {s for s in portion.sources if not inventory.has_surface(s, settings)}
-            for source in emptied:
-                own = (c for c in layout.copies_of.get(source, ()) if not copies.is_joined(c))
-                self._lapsed.update(copy.session_uid for copy in own)
-            sources = [source for source in portion.sources if source not in emptied]
-            if not sources:
-                joined = (c for s in emptied for c in layout.copies_of.get(s, ()))
-                self._lapsed.update(copy.session_uid for copy in joined)
-            if not sources and not portion.objects:
-                continue
+            sources = layout.with_joined(portion.sources)
+            emptied = {s for s in sources if not inventory.has_surface(s, settings)}
+            emptied = {s for s in emptied if s.parent in emptied or not layout.is_helper(s)}
             choice = choose_stored(
-                layout, portion.objects, sources, settings, of_copies=portion.of_copies
+                layout, portion.objects, sources, emptied, settings, of_copies=portion.of_copies
             )
+            if not choice.copied:  # otherwise, making the new copies takes these away
+                gone = (c for source in choice.leaving for c in layout.copies_of.get(source, ()))
+                self._lapsed.update(copy.session_uid for copy in gone)
+            if not choice.copied and not portion.objects:
+                continue
             choice.models = portion.models
             try:
                 self._bakes.append(PortionBake(portion, choice, inventory))

@@ -165,6 +165,7 @@ def _set_flags(wanted: dict[bpy.types.Object, Flags]) -> None:
         for index, flags in places:
             column[index] = flags[number]
         objects.foreach_set(flag, column)
-    for obj in wanted:  # or its evaluated twin would keep the old switches
-        obj.update_tag(refresh={"OBJECT"})
-    obj.hide_viewport = obj.hide_viewport
+    for obj in wanted:
+        obj.update_tag(refresh={"OBJECT"})  # or its evaluated twin would keep the old switches
+    for each in {obj, *(other for other in wanted if other.library)}:  # which bulk access skips
+        each.hide_viewport, each.hide_render = wanted[each]

@@ -56,7 +56,9 @@ class Visibility:
             return False
         mark, key = self._marks.get(obj, {}), layer_key(layer)
         # Release 0.2.0 closed it in all layers, and so does a layer that is duplicated or renamed.
-        is_ours = "eye" in mark and (key in by_layer(mark.get("closed")) or key not in by_layer(mark["eye"]))
+        is_ours = "eye" in mark and (
+            key in by_layer(mark.get("closed")) or key not in by_layer(mark["eye"])
+        )
         return not is_ours or by_layer(mark["eye"]).get(key, False)
 
     def is_enabled(self, obj: bpy.types.Object, layer: bpy.types.ViewLayer) -> bool:

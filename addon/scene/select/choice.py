@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import bpy
@@ -28,7 +28,7 @@ class Choice:
     outcome: View  # in which they will be checked afterwards
     in_place: list[bpy.types.Object] = field(default_factory=list)
     copied: list[bpy.types.Object] = field(default_factory=list)
-    leaving: Sequence[bpy.types.Object] = ()  # sources whose part of a joined copy goes
+    leaving: Sequence[bpy.types.Object] = ()  # sources whose copies, or parts of a join, go
     replaced: Objects = frozenset()  # copies whose edits the artist has given up
     models: Mapping[bpy.types.Object, bpy.types.Object] = field(
         default_factory=dict
@@ -85,13 +85,15 @@ def choose_stored(
     layout: Layout,
     in_place: Sequence[bpy.types.Object],
     sources: Sequence[bpy.types.Object],
+    emptied: Collection[bpy.types.Object],
     settings: Settings,
     *,
     of_copies: bool,
 ) -> Choice:
-    """For an Update, which sends each result where it was."""
+    """For an Update, which sends each result where it was. The `emptied` sources lose their copies."""
     skipped = Remarks()
     sources, leaving = _with_joined([s for s in sources if layout.is_visible(s)], layout)
+    sources = [source for source in sources if source not in emptied]
     chosen = [*in_place, *sources]
     written = plan.routes(in_place, settings, Destination.IN_PLACE, (), skipped).in_place
     own = [source for source in sources if not layout.is_helper(source)]
@@ -99,7 +101,7 @@ def choose_stored(
     choice = _choice(
         layout, Destination.IN_PLACE, chosen, written, copied, skipped, of_copies=of_copies
     )
-    choice.leaving = leaving
+    choice.leaving = [*leaving, *emptied]
     return choice
 
 

@@ -11,6 +11,7 @@ from workshop import COPY, DISTANCE, copies, shown, sources_of
 import vertex_ao
 from vertex_ao.arrays.maps import CHANNELS, letters_of
 from vertex_ao.scene.layout.pairing import Layout
+from vertex_ao.scene.stored import records
 from vertex_ao.scene.stored.bakes import stored_bakes
 from vertex_ao.scene.write import authorship
 
@@ -33,7 +34,7 @@ def rms(first, second):
 
 
 def assert_bakes_are_fresh(stale):
-    """Each result that shows, and is not named, equals a first bake of a plain twin of the scene."""
+    """Each result that shows and is not named equals a first bake of a twin of the scene."""
     layout = Layout()
     if any(COPY in bpy.data.objects[name] for name in stale):
         return  # the shadows are already where those copies will be
@@ -75,14 +76,14 @@ def _fresh_values(baked, settings):
 
 
 def assert_copies_match_their_sources(stale, spared):
-    """A copy that is neither edited nor named has the place, the look and the bakes of its source."""
+    """A copy that is neither edited nor named has its source's place, look and bakes."""
     bpy.context.view_layer.update()
     for copy in (each for each in copies() if each.type == "MESH" and each.visible_get()):
         sources = sources_of(copy)
         if copy.name in stale or copy[COPY]["key"] or not sources or sources[0].name in spared:
             continue
         (source,) = sources
-        own = {each.attribute for each, _ in vertex_ao.scene.stored.records.held_by(copy)}
+        own = {each.attribute for each, _ in records.held_by(copy)}
         if not own:
             continue
         assert copy.location == source.location, copy.name

@@ -106,7 +106,11 @@ def failing(passed):
 
 def first_bake():
     scenes.paint(objects("Shelf")[0], "AO")
-    return lambda: Bake(workshop.shown(), Settings(quality="DRAFT", distance=DISTANCE), Destination.COPIES).finish
+    return lambda: (
+        Bake(
+            workshop.shown(), Settings(quality="DRAFT", distance=DISTANCE), Destination.COPIES
+        ).finish
+    )
 
 
 def bake_in_place():
@@ -123,7 +127,14 @@ def update():
     shelf.constraints.new("LIMIT_LOCATION")
     vertex_ao.bake(objects("Floor", "Shelf"), quality="DRAFT", distance=DISTANCE, attribute="Under")
     vertex_ao.bake_to_copy(workshop.shown(), quality="DRAFT", distance=DISTANCE, channel="R")
-    vertex_ao.bake_to_copy(workshop.shown(), quality="DRAFT", distance=DISTANCE, channel="G", detail="BUDGET", detail_triangles=20)
+    vertex_ao.bake_to_copy(
+        workshop.shown(),
+        quality="DRAFT",
+        distance=DISTANCE,
+        channel="G",
+        detail="BUDGET",
+        detail_triangles=20,
+    )
     objects("Tile_AO")[0]["note"] = 1
     crate.location.x, shelf.location.x, shelf["weight"], shelf.parent = 2, 6, 3, crate
     shelf.constraints.new("LIMIT_SCALE")

@@ -30,6 +30,8 @@ from hypothesis.stateful import (
 from workshop import COPY, COPY_EDITS, DISTANCE, SLOTS, SOURCE_EDITS, shown, sources_of
 
 import vertex_ao
+from vertex_ao.scene.bake import Bake, Destination
+from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")
 ops = bpy.ops.object
@@ -121,6 +123,14 @@ class Day(RuleBasedStateMachine):
         with self.sparing_the_layout():
             refused_or_done(ops.bake_vertex_ao_to_copy, distance=DISTANCE, **output, **way)
         assert {m.name: m.color_attributes.keys() for m in self.layout_meshes()} == written
+
+    @rule(subset=subsets, output=outputs)
+    def click_the_button(self, subset, output):
+        """What its operator does in a window, where Blender runs on between start and finish."""
+        self.select(subset)
+        settings = panel_settings(bpy.context.scene, distance=DISTANCE, **output)
+        with self.sparing_the_layout(), contextlib.suppress(vertex_ao.BakeError):
+            Bake(bpy.context.selected_objects, settings, Destination.AUTO).finish()
 
     @rule(everything=st.sampled_from([False, False, False, True]))
     def update(self, everything):
@@ -229,6 +239,20 @@ class Day(RuleBasedStateMachine):
         else:
             obj.hide_render = not obj.hide_render
             self.artist.switched.add(obj.name)
+
+    @rule(index=picks)
+    def unhide_by_hand(self, index):
+        obj = self.source(index)
+        if obj and obj.hide_viewport and not self.artist.layout[obj.name]:
+            obj.hide_viewport = obj.hide_render = False
+            self.artist.tampered.add(obj.name)
+
+    @rule(index=picks)
+    def paint_over_a_bake(self, index):
+        obj = self.source(index, mesh=True)
+        if obj and "AO" in obj.data.color_attributes:
+            obj.data.color_attributes["AO"].data[1].color = (1, 1, 1, 1)
+            obj.data.update()
 
     @rule()
     def exclude_or_include(self):

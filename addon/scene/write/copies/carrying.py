@@ -99,7 +99,7 @@ class Carrier:
         self, old: bpy.types.Object, template: bpy.types.Mesh, look: Look, name: str
     ) -> Look | None:
         """The look that its mesh was made from, if a new mesh would be no different."""
-        if any(ADDED_EDGES in mesh.attributes for mesh in (old.data, template)):
+        if self._settings.detail != "NONE" or ADDED_EDGES in old.data.attributes:
             return None
         written = [record for record, _ in records.held_by(old)]
         covered = looks.channels_of([*written, Record("", "", self._settings, name)])

@@ -121,7 +121,7 @@ class Copier:
             self._attach(copy)
             if copy.start:
                 self._carrier.hand_over(copy.start, copy.obj)
-        current = {copy.obj for copy in self.copies}
+        current, before = {copy.obj for copy in self.copies}, copies.all_sources(self._old)
         made = [copy for copy in self.copies if copy.obj not in self._old]
         left_over = [copy for copy in self._old if copy not in current]
         holder = self._layout.holder or self._new_holder()
@@ -132,7 +132,7 @@ class Copier:
         self._take_names(made, left_over)
         self._record()
         journal.mesh_names |= {c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"}
-        return copies.all_sources(left_over) - copies.all_sources(current)
+        return before - copies.all_sources(current)
 
     def _make_templates(self) -> None:
         with staged_if_needed(self._shown, self._settings.pose):
