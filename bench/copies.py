@@ -1,5 +1,6 @@
 """The upkeep of many baked copies: the check, an Update of one, and their removal."""
 
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -17,7 +18,8 @@ STEPS = "Full bake", "`stale()`", "Update of one", "Removal"
 
 METHOD = """\
 Generated rocks with a mesh each, baked to copies at distance 1, each case once in a new process.
-One rock is moved before the Update. Times are in seconds."""
+One rock is moved before the Update, and the file is reopened before the removal. Times are in
+seconds."""
 
 
 def _seconds(call: Callable[[], object]) -> float:
@@ -37,6 +39,10 @@ def _upkeep(count: int, triangles: int, quality: str) -> list[float]:
     updating = _seconds(bpy.ops.object.rebake_vertex_ao)
     if vertex_ao.stale():
         raise SystemError("the Update left copies out of date")
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/level.blend", compress=False)
+        bpy.ops.wm.open_mainfile(filepath=f"{folder}/level.blend")
+    bpy.context.view_layer.update()
     return [baking, checking, updating, _seconds(bpy.ops.object.remove_vertex_ao_copies)]
 
 

@@ -90,7 +90,7 @@ def choose_stored(
     *,
     of_copies: bool,
 ) -> Choice:
-    """For an Update, which sends each result where it was. The `emptied` sources lose their copies."""
+    """For an Update, which sends each result where it was. `emptied` sources lose their copies."""
     skipped = Remarks()
     sources, leaving = _with_joined([s for s in sources if layout.is_visible(s)], layout)
     sources = [source for source in sources if source not in emptied]

@@ -310,7 +310,7 @@ class Day(RuleBasedStateMachine):
         return pick((obj for obj in shown() if COPY in obj and obj.type == "MESH"), index)
 
     def touch(self, obj, *, tampers=False):
-        """Its sources, and those of all copies with its mesh or joined to it, may stop following."""
+        """Its sources may stop following, as may those of copies that share its mesh or join."""
         together = [each for each in workshop.copies() if each.data == obj.data]
         names = {source.name for each in together for source in sources_of(each)}
         is_joined = any("parts" in each[COPY] for each in workshop.copies())

@@ -112,7 +112,8 @@ class Copier:
         }
         self.copies = _needed_beside(list(by_part.values()), joining)
         apart = {copy: each for copy, each in alive.items() if copy not in joining}
-        return self._separate(list(apart), list(apart.values())) + self._join(joining)
+        joined = self._join(joining)  # first, since the others may write on the templates
+        return self._separate(list(apart), list(apart.values())) + joined
 
     def arrange(self) -> set[bpy.types.Object]:
         """Put the copies in their places, and remove the rest. Returns the sources left without."""
@@ -174,8 +175,14 @@ class Copier:
         values = [each.shading.values for each in baked]
         split = self._settings.shared == "SPLIT"
         shaded = []
-        for group in agreeing(range(len(made)) if split else starts, values):
-            first, mesh = group[0], self._journal.new(starts[group[0]].copy())
+        groups = agreeing(range(len(made)) if split else starts, values)
+        # The last group to need a new mesh takes it as it is, since a deletion is slow.
+        last = {starts[group[0]]: group[0] for group in groups}
+        others = {copy.data for copy in self.copies if copy.start is None}
+        for group in groups:
+            first, mesh = group[0], starts[group[0]]
+            if last[mesh] != first or mesh in others or mesh.users:
+                mesh = self._journal.new(mesh.copy())
             for index in group:
                 made[index].data = mesh
             self._attach(made[first])

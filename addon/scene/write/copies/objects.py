@@ -128,8 +128,8 @@ def hang(
     journal.set(copy, "matrix_parent_inverse", Matrix(inverse))
 
 
-def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
-    """Take copies out of the scene, to be deleted. What hangs from them stays in place."""
+def discard(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
+    """Have the journal delete copies in the end. What hangs from them stays in place."""
     gone = set(doomed)
     if not gone:
         return
@@ -139,10 +139,22 @@ def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
             matrix = world_matrix(obj)
             _set_parent(journal, obj, None)
             _set_matrix(journal, obj, "matrix_world", matrix)
-    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
-        for obj in [obj for obj in collection.objects if obj in gone]:
-            journal.unlink(collection.objects, obj)
     journal.discard([*gone, *(obj.data for obj in gone if obj.type == "MESH")])
+
+
+def unlink(journal: Journal, objects: Collection[bpy.types.Object]) -> None:
+    """From every collection."""
+    wanted = set(objects)
+    scenes = (scene.collection for scene in bpy.data.scenes)
+    for collection in (*bpy.data.collections, *scenes) if wanted else ():
+        for obj in [obj for obj in collection.objects if obj in wanted]:
+            journal.unlink(collection.objects, obj)
+
+
+def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
+    """Like `discard`, where the scene is looked at again before the journal ends."""
+    discard(journal, doomed)
+    unlink(journal, doomed)
 
 
 def release(obj: bpy.types.Object, layout: Layout, journal: Journal) -> None:

@@ -10,6 +10,7 @@ from ...layout.pairing import Layout
 from ...simulations import caches_kept
 from ...stored import records
 from . import objects, switch
+from .concealing import Concealer
 
 _KEPT_NAME = "Edited Copies"
 
@@ -21,8 +22,10 @@ def remove_copies() -> bpy.types.Collection | None:
     with caches_kept(), all_or_nothing() as journal:
         edited = [copy for copy in layout.sources_of if layout.is_edited(copy)]
         unedited = layout.sources_of.keys() - edited
-        switch.show(journal, layout, copies_show=False)
-        objects.remove(journal, unedited)
+        concealer = Concealer(journal, layout, spares_unhidden=False)
+        concealer.exclude((), ())
+        concealer.conceal({})
+        objects.discard(journal, unedited)
         for source in (*layout.copies_of, *layout.dropped):
             records.forget_copies(source, journal)
         for copy in edited:
@@ -30,7 +33,6 @@ def remove_copies() -> bpy.types.Collection | None:
             records.keep_as_is(copy, journal)
             records.set_states(copy, {})  # so that no Update bakes what is out of sight for good
         kept = _set_apart(journal, layout, edited)
-        switch.show(journal, Layout())  # which drops the marks of the edited ones
     return kept
 
 
@@ -44,14 +46,13 @@ def _set_apart(
         journal.link(layout.scene.collection.children, kept)
     if kept is None:
         return None
-    leaving = set(edited)
-    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
-        for obj in [obj for obj in collection.objects if obj in leaving]:
-            journal.unlink(collection.objects, obj)
+    if not kept.users:
+        journal.link(layout.scene.collection.children, kept)
+    objects.unlink(journal, edited)
     for copy in edited:
         journal.link(kept.objects, copy)
     journal.set_custom(kept, COLLECTION, None)
-    if not kept.objects and not kept.children:
+    if journal.discarded.issuperset(kept.objects) and not kept.children:
         journal.discard([kept])
         return None
     journal.set(kept, "name", _KEPT_NAME)

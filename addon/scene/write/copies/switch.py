@@ -11,7 +11,7 @@ from ...layout import copies
 from ...layout.copies import COLLECTION
 from ...layout.pairing import Layout
 from ...layout.repeats import still_repeated
-from ...layout.visibility import layer_key
+from ...layout.visibility import Visibility, layer_key
 from ...simulations import caches_kept, is_simulated
 from . import objects
 from .concealing import DISABLED, Concealer, Concealment, view_layers
@@ -122,7 +122,7 @@ def _for_copies(
         for copy in layout.copies_of.get(source, ())
         if not copies.is_joined(copy)
     }
-    visibility = layout.visibility
+    visibility = Visibility(layout.marks, layout.holder)  # with what has just been excluded
     for layer in layout.scene.view_layers:
         reached = visibility.in_shown_collections(layer)
         shown = {s for s in layout.copies_of if s in reached and visibility.is_enabled(s, layer)}
