@@ -70,6 +70,11 @@ class PortionBake:
         self._terms = Terms(
             self._states.record, portion.own, portion.same_faces, portion.spares_paint
         )
+        # The artist cannot act on remarks about sources whose copies have taken their place.
+        layout = inventory.layout
+        self._superseded = {
+            o.name for o in choice.in_place if o in layout.marks and o in layout.copies_of
+        }
         self.in_place: dict[Target, bpy.types.Object] = {}
         self.sources: list[bpy.types.Object] = []
         self.freed: set[bpy.types.Object] = set()  # sources that have no copies any more
@@ -177,7 +182,7 @@ class PortionBake:
         return Report(
             baked=tuple(obj.name for obj in outcomes),
             skipped=gathered.skipped.frozen(),
-            notes=gathered.notes.frozen(),
+            notes=gathered.notes.frozen(without=self._superseded),
             distance=max(each.distance for each in findings),
             seconds=0,
             settings=self._terms.record.settings,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -75,9 +75,12 @@ class Remarks:
     def names(self, name: str) -> bool:
         return any(name in names for names in self._names.values())
 
-    def frozen(self) -> tuple[Remark, ...]:
+    def frozen(self, without: Container[str] = ()) -> tuple[Remark, ...]:
+        """A remark that names only objects of `without` is left out."""
         return tuple(
-            Remark(tuple(names), text, self._fixes[text]) for text, names in self._names.items()
+            Remark(left, text, self._fixes[text])
+            for text, names in self._names.items()
+            if (left := tuple(name for name in names if name not in without)) or not names
         )
 
 

@@ -24,12 +24,12 @@ def raise_the_ceiling(window, by):
 def test_update_names_and_mends_what_is_out_of_date(window):
     window.bake()
     window(f"{CEILING}.location.z = 14")
-    window.until("module('ui.summaries').stale_names(C) == ['Floor']")
+    window.until("module('ui.summaries').overview(C).stale == ['Floor']")
     window("C.object.select_set(False)")
     window.click("object.select_vertex_ao_stored", across=0.83)
     assert window("[obj.name for obj in C.selected_objects]") == ["Floor"]
     window.click("object.rebake_vertex_ao", across=0.3)
-    window.until("not module('ui.summaries').stale_names(C)")
+    window.until("not module('ui.summaries').overview(C).stale")
     assert shade(window) == pytest.approx(0.49, abs=0.02)
     window.undo()
     assert (shade(window), window(STALE)) == (pytest.approx(0.25, abs=0.02), ["Floor"])
@@ -43,7 +43,7 @@ def test_the_list_loads_settings_and_tone_works_after_reopening(window, tmp_path
     window(f"later(bpy.ops.wm.open_mainfile, filepath={path!r}, load_ui=False)")
     window.until("bpy.data.filepath")
     assert not window("C.window_manager.vertex_ao.live")
-    window.until("len(module('ui.summaries').summaries(C))")
+    window.until("len(module('ui.summaries').overview(C).bakes)")
     window.toggle_sub_panel(7)
     window.click("scene.load_vertex_ao_settings")
     window.toggle_sub_panel(7)
@@ -54,7 +54,7 @@ def test_the_list_loads_settings_and_tone_works_after_reopening(window, tmp_path
 
 def test_live_follows_a_move_and_one_undo_takes_both_back(window):
     window.bake()
-    window.until("len(module('ui.summaries').summaries(C))")
+    window.until("len(module('ui.summaries').overview(C).bakes)")
     window.click("live")
     raise_the_ceiling(window, 4)
     window.until(lambda: abs(shade(window) - 0.49) < 0.04)

@@ -44,10 +44,15 @@ def portions_for(
     for member in sorted(members, key=lambda each: not each.remakes):
         way = _way_of(member) if member.remakes else next(iter(groups), None)
         groups[way][0].append(member)
-    return [
+    planned = [
         _portion(checked, own, added, inventory, changes or {}, rough)
         for own, added in groups.values()
     ]
+    renewed, outdated = ({each.obj for each in some} for some in (members, checked.stale))
+    for portion in planned:  # no border is held to values that another portion replaces
+        portion.neighbours = [each for each in portion.neighbours if each.obj not in renewed]
+        portion.bent = any(each.obj in outdated for each in portion.neighbours)
+    return planned
 
 
 def _way_of(member: Member) -> Hashable:
@@ -88,8 +93,6 @@ def _portion(
         if (window := window_on(each, changes[uid], settings, inventory))
     }
     portions.join(portion, bake, members, inventory, newcomers)
-    outdated = {each.obj for each in checked.stale}
-    portion.bent = any(each.obj in outdated for each in portion.neighbours)
     portion.selected = bake.selected if settings.occluders == "SELECTED" else ()
     if settings.occluders == "SCENE" and is_divisible(settings):
         reach = settings.reach_at(max(each.state.distance for each in (*models, *members)))

@@ -10,6 +10,7 @@ from scenes import UNDER_CEILING, ao
 
 import vertex_ao
 from vertex_ao.scene.layout.pairing import Layout
+from vertex_ao.scene.update import start_update
 
 pytestmark = pytest.mark.usefixtures("registered")
 ops = bpy.ops.object
@@ -196,3 +197,49 @@ def test_a_refused_add_detail_leaves_the_panel_as_it_was(pair):
     with pytest.raises(RuntimeError, match="detail"):
         ops.add_vertex_ao_detail(method="VERTEX")
     assert bpy.context.scene.vertex_ao.detail == "NONE"
+
+
+def test_what_casts_no_shadow_is_not_joined():
+    floor, roof = scenes.plane("Floor"), scenes.ceiling("Roof")
+    roof.visible_shadow = False
+    assert sorted(vertex_ao.bake_to_copy([floor, roof], join=True).baked) == [
+        "Joined_AO",
+        "Roof_AO",
+    ]
+
+
+def test_no_border_is_held_to_a_joined_neighbour_that_is_updated_too():
+    left, right = scenes.plane("Left", cuts=2), scenes.plane("Right", cuts=2, location=(2, 0, 0))
+    ceiling = scenes.ceiling()
+    vertex_ao.bake_to_copy([left, right], distance=1)
+    vertex_ao.bake_to_copy([left], distance=1, attribute="Other", join=True)
+    ceiling.location.z = 0.7
+    update()
+    assert [ao(copy) for copy in Layout().sources_of] == [near([0.49] * 16)] * 2
+
+
+def test_an_update_says_nothing_of_the_hidden_layout():
+    ceiling, layout = scenes.ceiling(), levels.linked()
+    assert vertex_ao.bake(layout, distance=1).notes
+    vertex_ao.bake_to_copy(layout, distance=1)
+    ceiling.location.z = 0.7
+    assert start_update().finish().notes == ()
+
+
+def test_an_export_after_a_source_was_deleted_for_good(tmp_path):
+    layout = levels.linked()
+    vertex_ao.bake_to_copy(layout, distance=1, join=True)
+    bpy.data.objects.remove(layout[0])
+    scenes.select(bpy.data.objects["Joined_AO"])
+    bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / "a.glb"))
+    update()
+    assert shown_shade() == {40: OPEN}
+
+
+def test_a_part_whose_bake_was_cleared_is_named_before_it_is_baked_with_the_others():
+    ceiling = scenes.ceiling()
+    vertex_ao.bake_to_copy(levels.scattered(), distance=1)
+    scenes.select(bpy.data.objects["Tile_AO.001"])
+    ops.reset_vertex_ao()
+    ceiling.location.z = 0.7
+    assert vertex_ao.stale() == ["Tile_AO", "Tile_AO.001"]

@@ -22,6 +22,7 @@ from ...read.gather import Gathered, Target
 from ...read.parts import ITSELF, Part
 from ...read.staging import outline_modifiers, staged_if_needed
 from ...read.weights import vertex_weights
+from ...select.roles import role_of
 from ...stored import looks
 from ...stored.looks import SourceLooks
 from ..results import Result
@@ -148,7 +149,13 @@ class Copier:
                 self._gathered.skipped.add("changed during the bake. Bake it again", source.name)
 
     def _may_join(self, copy: Copy) -> bool:
-        """What moves, has an outline, or does not always show with the rest must stay apart."""
+        """What moves, has an outline, or does not show and cast like the rest must stay apart."""
+        if any(
+            not o.visible_shadow or role_of(o) == "BAKE_ONLY"
+            for o in (copy.model, *copy.sources)
+            if o
+        ):
+            return False
         above = source = copy.sources[0]
         while above and not (above.animation_data or above.constraints or above.rigid_body):
             above = above.parent
