@@ -24,7 +24,7 @@ from .stored.planning import portions_for
 from .stored.portion import Portion
 from .write.copies import objects, switch
 
-_STILL_RENDERS = "instances without copies need it, so it renders in place of its copy"
+_STILL_RENDERS = "instances or keys of its visibility need it, so it is hidden only in the viewport"
 
 
 class Batch:
@@ -36,6 +36,7 @@ class Batch:
         self._running = 0
         self._refusals: list[str] = []
         self._lapsed: set[int] = set()  # the copies to take away
+        self._waiting: list[tuple[int, str]] = []  # copies, each with a bake that it is then owed
         self._tidies = False  # it settles the sides even if it writes no copy
         self._shows_copies = False  # it switches to the copies if it writes any
 
@@ -130,7 +131,11 @@ class Batch:
         if remade or shows or self._tidies:
             freed.update(*(bake.freed for bake in self._bakes))
             self._settle(journal, freed, notes, shows=shows, remade=remade)
-        if remade and any(map(records.is_owed, bpy.data.objects)):
+        living = {obj.session_uid: obj for obj in bpy.data.objects} if self._waiting else {}
+        for uid, bake in self._waiting:
+            if (copy := living.get(uid)) and (state := records.states_of(copy).get(bake)):
+                records.owe(copy, {bake: state}, journal)
+        if (remade or living) and any(map(records.is_owed, bpy.data.objects)):
             self._refusals += _repeat_owed(journal)
         for refusal in self._refusals:
             skipped.add(refusal)

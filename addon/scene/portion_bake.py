@@ -119,10 +119,13 @@ class PortionBake:
         gathered = self._gathered
         targets = (target for target in gathered.targets if target.part is None)
         self.in_place = {t: living[t.uid] for t in targets if self._is_there(t, living.get(t.uid))}
+        in_scenes = (
+            {o.session_uid for s in bpy.data.scenes for o in s.objects} if gathered.sources else ()
+        )
         for uid, (name, parts) in list(gathered.sources.items()):
-            if uid not in living or any(part.member not in living for part in parts):
+            if uid not in in_scenes or any(part.member not in living for part in parts):
                 gathered.skipped.add("deleted during the bake", name)
-                del gathered.sources[uid]
+                self._withdraw(uid)
         self.sources = [living[uid] for uid in gathered.sources]
 
     def verify(self, layout: Layout | None) -> None:
@@ -131,12 +134,18 @@ class PortionBake:
         self.in_place = {t: o for t, o in self.in_place.items() if self._is_fresh(t, o, depsgraph)}
         if layout is None:
             return
-        old = {copy for source in self.sources for copy in layout.copies_of.get(source, ())}
+        affected = gathered.sources.keys() | gathered.leaving
+        old = {c for s, own in layout.copies_of.items() if s.session_uid in affected for c in own}
         late = [c for c in old if c.session_uid not in gathered.replaced and layout.is_edited(c)]
         for source in copies.all_sources(layout.bound_to(late)):
-            if gathered.sources.pop(source.session_uid, None):
+            if source.session_uid in gathered.sources:
                 gathered.skipped.add("its copy was edited during the bake", source.name)
+            self._withdraw(source.session_uid)
         self.sources = [each for each in self.sources if each.session_uid in gathered.sources]
+
+    def _withdraw(self, source: int) -> None:
+        self._gathered.sources.pop(source, None)
+        self._gathered.withdrawn.add(source)
 
     def write_in_place(self, journal: Journal) -> None:
         if not self.in_place:

@@ -22,10 +22,11 @@ class Update(Batch):
     def __init__(self, planned: Iterable[Portion], inventory: Inventory, *, tidies: bool) -> None:
         super().__init__()
         layout, planned = inventory.layout, list(planned)
-        # New triangles bring the copy's other bakes along, so those need not be traced twice.
-        detailed = (each for each in planned if each.settings.detail != "NONE")
-        remade = {c for each in detailed for s in each.sources for c in layout.copies_of.get(s, ())}
+        # What is baked in place on a copy waits until that copy has been made again.
+        sources = layout.with_joined(source for each in planned for source in each.sources)
+        remade = {copy for source in sources for copy in layout.copies_of.get(source, ())}
         for portion in planned:
+            self._waiting += [(o.session_uid, portion.bake) for o in portion.objects if o in remade]
             portion.objects = [obj for obj in portion.objects if obj not in remade]
         self._add(planned, inventory)
         if tidies and layout.sources_of:

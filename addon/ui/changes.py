@@ -36,6 +36,5 @@ def note(depsgraph: bpy.types.Depsgraph) -> None:
         cache.clear()
     if depsgraph.id_type_updated("COLLECTION"):
         cache.forget_instancers()
-    for update in depsgraph.updates:
-        if isinstance(update.id, bpy.types.Object):
-            cache.forget(update.id.original.session_uid)
+    changed = (each.id for each in depsgraph.updates if isinstance(each.id, bpy.types.Object))
+    cache.forget(*(obj.original.session_uid for obj in changed))

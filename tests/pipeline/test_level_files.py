@@ -8,6 +8,7 @@ from painted import cube, export, shade
 from readers import Gltf, assert_close
 
 import vertex_ao
+from vertex_ao.scene.write.copies import switch
 
 OWN_SHADE = [pytest.approx(UNDER_ROOF, abs=0.03), pytest.approx(1, abs=0.01)]
 
@@ -135,6 +136,14 @@ def test_faces_that_nodes_added_after_the_bake_stop_the_export(tmp_path):
     obj.modifiers.new("Join", "NODES").node_group = tree
     with pytest.raises(RuntimeError, match="would show black"):
         export(tmp_path / "a.glb", obj)
+
+
+def test_update_exports_the_copies_of_a_file_that_shows_its_layout(tmp_path):
+    vertex_ao.bake_to_copy(level(instanced=False), distance=1)
+    switch.toggle()
+    bpy.data.objects["Roof"].location.x = 40
+    assert run_here(save(tmp_path / "level.blend"), "--update", "-o", tmp_path / "a.glb") == 0
+    assert floor_shade(tmp_path / "a.glb") == OWN_SHADE[::-1]
 
 
 @pytest.mark.parametrize("ending", ["blend", "glb"])

@@ -19,6 +19,7 @@ from ...scene.report import DIVERTED_NOTE, BakeError, Remark, Report
 from ...scene.select.cutters import mere_tools
 from ...scene.stored.bakes import stored_bakes
 from ...scene.update import start_update
+from ...scene.write.copies import switch
 from ...scene.write.paint import KEPT_NOTE
 from ...scene.write.results import GLTF_NOTE
 from .tasks import ending
@@ -75,6 +76,9 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     update = start_update()
     work.wait(update)
     report = update.finish(check=False)
+    layout = Layout()
+    if layout.sources_of and not layout.shows_copies and ending(work.task.output) != ".blend":
+        switch.toggle()  # a model file is meant to hold the bake
     bpy.context.view_layer.update()
     shown = [each for each in scene.objects if each.visible_get()]
     tools = mere_tools(shown)

@@ -77,19 +77,17 @@ def of_struct(
     for name in plan.lists:
         if items := getattr(struct, name):
             found[name] = [len(items)] + [
-                [type(item).__name__, _nested(item, links, f"{path}{name}{index}", depth)]
+                [_kind_of(item), _nested(item, links, f"{path}{name}{index}", depth)]
                 for index, item in enumerate(itertools.islice(items, _MOST_ITEMS))
             ]
     return found
 
 
 def of_object(obj: bpy.types.Object, links: Links, only: tuple[str, ...] = ()) -> Fields:
-    """Without its data, and without what its animation sets."""
+    """Without its data."""
     found = of_struct(obj, links, only) | _custom(obj, links, "")
     if (role := role_of(obj)) != "AUTO":
         found["role"] = role
-    for path in _animated_paths(obj) if obj.animation_data else ():
-        found.pop(path if path.startswith("[") else re.split(r"[.\[]", path)[0], None)
     return found
 
 
@@ -118,6 +116,21 @@ def of_mesh(
     if weighted:
         weights = [(v.index, g.group, g.weight) for v in mesh.vertices for g in v.groups]
         found["weights"] = checksum(np.array(sorted(weights)))
+    return found
+
+
+def animated(obj: bpy.types.Object) -> dict[str, set[int]]:
+    """The fields that its animation sets, with the places in each that it does."""
+    if not obj.animation_data:
+        return {}
+    curves = list(obj.animation_data.drivers)
+    for player, _ in players(obj):
+        curves += curves_of(player.action, getattr(player, "action_slot", None))
+    found: dict[str, set[int]] = {}
+    for curve in curves:
+        path = curve.data_path
+        name = path if path.startswith("[") else re.split(r"[.\[]", path)[0]
+        found.setdefault(name, set()).add(curve.array_index)
     return found
 
 
@@ -175,11 +188,9 @@ def _nested(value: Any, links: Links, path: str, depth: int) -> Fields:
     return {}
 
 
-def _animated_paths(obj: bpy.types.Object) -> set[str]:
-    curves = list(obj.animation_data.drivers)
-    for player, _ in players(obj):
-        curves += curves_of(player.action, getattr(player, "action_slot", None))
-    return {curve.data_path for curve in curves}
+def _kind_of(item: Any) -> str:
+    """A slot stays the same when its material is deleted from the file."""
+    return "" if item is None or isinstance(item, bpy.types.ID) else type(item).__name__
 
 
 @functools.cache

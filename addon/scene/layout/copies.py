@@ -1,7 +1,7 @@
 """What the file records of baked copies and of the layout that they stand for.
 
 The records are custom properties, so they need no add-on and follow renaming and undo.
-docs/levels.md lists their fields.
+docs/stored-bakes.md lists their fields.
 """
 
 from __future__ import annotations

@@ -25,6 +25,7 @@ TRANSFORM = (
     "scale", "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
 )
 # fmt: on
+_BLENDER_MAY_CHANGE = {*TRANSFORM, "matrix_parent_inverse", "parent_bone", "constraints"}
 _VERSION = "{}.{}".format(*bpy.app.version)
 _EDITED = "edited"  # a field that no object has, and so makes a stamp that never fits
 
@@ -58,12 +59,19 @@ class Inspector:
         changed = {"links"} if recorded != links else set()
         if (text := _text(fields)) == record["contents"]:
             return changed
-        before, now = json.loads(record["contents"]), json.loads(text)
-        differing = {name for name in before | now if before.get(name) != now.get(name)}
-        # Another version of Blender has other properties, which it gives to the source too.
-        for source in copies.sources_of(copy)[:1] if record["blender"] != _VERSION else ():
-            model = json.loads(_text(self._read(source)[0]))
-            differing = {n for n in differing if n == _EDITED or now.get(n) != model.get(n)}
+        differing = _differing(copy, json.loads(record["contents"]), json.loads(text))
+        # What Blender does to the source as well is no edit, such as renaming its parent's bone or
+        # giving it the properties of a new version.
+        is_upgraded = record["blender"] != _VERSION
+        for source in copies.sources_of(copy)[:1] if differing else ():
+            model, now = json.loads(_text(self._read(source)[0])), json.loads(text)
+            differing = {
+                name
+                for name in differing
+                if now.get(name) != model.get(name)
+                or name == _EDITED
+                or (not is_upgraded and (record["key"] or name not in _BLENDER_MAY_CHANGE))
+            }
         return changed | differing
 
     def _read(self, obj: bpy.types.Object) -> tuple[Fields, Links]:
@@ -124,7 +132,7 @@ def is_moved(copy: bpy.types.Object) -> bool:
         return False
     before = json.loads(record["contents"])
     now = json.loads(_text(contents.of_object(copy, {}, TRANSFORM)))
-    return any(before.get(name) != now.get(name) for name in TRANSFORM)
+    return not _differing(copy, before, now).isdisjoint(TRANSFORM)
 
 
 def move_source(copy: bpy.types.Object, changes: Changes) -> None:
@@ -136,6 +144,20 @@ def move_source(copy: bpy.types.Object, changes: Changes) -> None:
     fields = {name: value for name, value in before.items() if name not in TRANSFORM}
     fields |= {name: now[name] for name in TRANSFORM if name in now}
     changes.set_custom(copy[COPY], "contents", _text(fields))
+
+
+def _differing(copy: bpy.types.Object, before: Fields, now: Fields) -> set[str]:
+    """Without the values that its animation sets."""
+    found = {name for name in before | now if before.get(name) != now.get(name)}
+    for name, keyed in contents.animated(copy).items():
+        declared = copy.bl_rna.properties.get(name)
+        default = list(declared.default_array) if getattr(declared, "is_array", False) else None
+        old, new = (each.get(name, default) if default else () for each in (before, now))
+        if all(
+            a == b for index, (a, b) in enumerate(zip(old, new, strict=True)) if index not in keyed
+        ):
+            found.discard(name)
+    return found
 
 
 def _text(fields: Fields) -> bytes:

@@ -46,9 +46,11 @@ def is_edited(copy: bpy.types.Object) -> bool:
 
 def _has_more(copy: bpy.types.Object, source: bpy.types.Object) -> bool:
     """Whether the copy has something that the stamp left out, and that its source lacks."""
-    parents = copies.sources_of(copy.parent) or [copy.parent] if copy.parent else [None]
     actions = [obj.animation_data and obj.animation_data.action for obj in (copy, source)]
-    if parents != [source.parent] or actions[0] != actions[1] or role_of(copy) != role_of(source):
+    parent = copy.parent and next(iter(copies.sources_of(copy.parent)), copy.parent)
+    if parent not in {None, source.parent} or actions[0] not in {None, actions[1]}:
+        return True
+    if role_of(copy) not in {"AUTO", role_of(source)}:
         return True
     if copy.type != "MESH" or source.type != "MESH" or source.modifiers:
         return False

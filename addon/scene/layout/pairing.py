@@ -151,13 +151,16 @@ class Layout:
 
     def with_joined(self, sources: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
         """With all that shares a joined copy with one of them, and with their collision hulls."""
-        found, seen = list(dict.fromkeys(sources)), set()
+        found = list(dict.fromkeys(sources))
+        listed, seen = set(found), set()
         for source in found:
             fresh = [copy for copy in self.copies_of.get(source, ()) if copy not in seen]
             seen.update(fresh)
-            found += [other for copy in fresh for other in self.sources_of[copy]]
-            found += self.helpers.get(source, ()) if fresh else ()
-        return list(dict.fromkeys(found))
+            more = [other for copy in fresh for other in self.sources_of[copy]]
+            more += self.helpers.get(source, ()) if source in self.copies_of else ()
+            found += [each for each in dict.fromkeys(more) if each not in listed]
+            listed.update(more)
+        return found
 
     @functools.cached_property
     def _children(self) -> dict[bpy.types.Object, list[bpy.types.Object]]:
@@ -172,11 +175,14 @@ class Layout:
 
     @functools.cached_property
     def helpers(self) -> dict[bpy.types.Object, list[bpy.types.Object]]:
-        """By the source that they hang from."""
+        """Those that get new copies along with the source that they hang from, by that source."""
         found = defaultdict(list)
-        for source in self.copies_of:
-            if source.parent and self.is_helper(source):
-                found[source.parent].append(source)
+        for obj in self._in_scene:
+            if obj.parent and obj.type == "MESH" and self.is_helper(obj) and COPY not in obj:
+                own = self.copies_of.get(obj)
+                is_new = not own and self.is_visible(obj) and obj not in self.dropped
+                if is_new or (own and self.kept.isdisjoint(own)):
+                    found[obj.parent].append(obj)
         return dict(found)
 
     def is_bakeable(self, source: bpy.types.Object) -> bool:
@@ -210,7 +216,8 @@ class Layout:
 
     def view(self, stand_ins: Objects, *, of_copies: bool, present: Objects = frozenset()) -> View:
         """`of_copies` is the copies' side, which lacks the dropped sources but those `present`."""
-        key = stand_ins, self.dropped - present if of_copies else frozenset()
+        dropped = self.dropped - present if present else self.dropped
+        key = stand_ins, dropped if of_copies else frozenset()
         if key not in self._views:
             self._views[key] = self._view(*key)
         return self._views[key]

@@ -58,6 +58,7 @@ class Gathered:
     replaced: frozenset[int] = frozenset()
     leaving: frozenset[int] = frozenset()
     models: dict[int, int] = field(default_factory=dict)
+    withdrawn: set[int] = field(default_factory=set)  # sources whose copies must stay as they are
 
 
 def gather(

@@ -72,6 +72,7 @@ def choose(
     }
     spoken_for = {source for copy in standing for source in layout.sources_of[copy]}
     free = [obj for obj in chosen if obj not in spoken_for]
+    chosen = [obj for obj in chosen if obj not in spoken_for or not layout.is_helper(obj)]
     has_copies = layout.copies_of.keys() | added
     in_place, copied = plan.routes(free, settings, destination, has_copies, skipped)
     in_place += plan.routes(standing, settings, Destination.IN_PLACE, (), Remarks()).in_place

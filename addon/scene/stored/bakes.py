@@ -105,10 +105,12 @@ def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
     if obj in layout.stand_ins:
         rests = why_not_baked(obj.name, role_of(obj))
         return [] if rests else [Member(obj, *each, [obj]) for each in held]
-    # Added triangles, and a pose, are those of one bake.
+    # Added triangles and a pose are those of one bake, and the others are written on its mesh.
     pose = obj[copies.COPY].get("pose")
     makers = [record for record, _ in held if record.settings.detail != "NONE"][-1:]
-    makers = makers or [record for record, _ in held if pose in {None, record.settings.pose}]
+    own = {record.attribute for record, _ in held}  # which a source has not got to multiply by
+    plain = [record for record, _ in held if record.settings.multiply_by not in own]
+    makers = makers or [record for record in plain if pose in {None, record.settings.pose}]
     makers = makers or [record for record, _ in held[:1]]
     sources = layout.sources_of[obj]
     return [Member(obj, record, state, sources, record in makers) for record, state in held]

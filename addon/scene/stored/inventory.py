@@ -61,14 +61,16 @@ class Cache:
         self.instancers: set[int] = set()
         self.hidden: dict[int, Hashable] = {}  # how each stood when it was read
 
-    def forget(self, session_uid: int) -> None:
+    def forget(self, *session_uids: int) -> None:
         """Blender does not report an instancer with its members, so those are forgotten too."""
-        self.edited.pop(session_uid, None)
-        for known in self.entries.values():
-            known.pop(session_uid, None)
-            for uid in self.instancers & known.keys():
-                if session_uid in known[uid].members:
-                    del known[uid]
+        changed = set(session_uids)
+        for uid in changed:
+            self.edited.pop(uid, None)
+            self.hidden.pop(uid, None)
+        for known in self.entries.values() if changed else ():
+            owners = (uid for uid in self.instancers & known.keys() if known[uid].members & changed)
+            for uid in changed.union(owners):
+                known.pop(uid, None)
 
     def forget_instancers(self) -> None:
         for uid in self.instancers:
@@ -97,10 +99,10 @@ class Inventory:
         self._image_sums: dict[Alpha, int] = {}
         self._lightings: dict[Hashable, int] = {}
         self._baked_channels = BakedChannels()
-        for uid, placed in list(self._cache.hidden.items()):  # Blender reports no change to these
-            if uid not in self.living or placed != _placed(self.living[uid]):
-                self._cache.forget(uid)
-                del self._cache.hidden[uid]
+        hidden = self._cache.hidden.items()  # of which Blender reports no change
+        self._cache.forget(
+            *[u for u, was in hidden if u not in self.living or was != _placed(self.living[u])]
+        )
 
     @functools.cached_property
     def living(self) -> dict[int, bpy.types.Object]:

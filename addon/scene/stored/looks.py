@@ -54,7 +54,8 @@ def of_mesh(evaluated: bpy.types.Object) -> int:
 
 def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     links = Links()
-    fields = contents.of_object(obj, links, _TAKEN)
+    fields, animated = contents.of_object(obj, links, _TAKEN), contents.animated(obj)
+    fields = {name: value for name, value in fields.items() if name not in animated}
     outlines = [contents.of_struct(each, links) for each in outline_modifiers(obj)]
     if obj.type != "MESH" and obj.data:
         links["data"] = obj.data

@@ -107,7 +107,7 @@ def _measuring(recorded: Settings, members: Sequence[Member]) -> Settings:
     return dataclasses.replace(
         recorded,
         children=False,
-        only_selected=recorded.only_selected and members[0].remakes,
+        only_selected=recorded.only_selected and members[0].remakes and recorded.detail != "NONE",
         distance=members[0].state.distance if keeps else recorded.distance,
     )
 
@@ -135,7 +135,7 @@ def _with_dependents(
     remade = layout.with_joined(
         s for m in bake.members if m.remakes and m.obj in chosen for s in m.subjects
     )
-    chosen.update(copy for source in remade for copy in layout.copies_of[source])
+    chosen.update(copy for source in remade for copy in layout.copies_of.get(source, ()))
     shared = {obj.data for obj in chosen if obj not in layout.sources_of}
     return [
         each

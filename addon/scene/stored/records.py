@@ -46,7 +46,7 @@ class State(NamedTuple):
     stamp: str = ""
     digest: int = 0  # of the object and of all within its reach
     distance: float = 0.0  # that was used
-    copy: bool = False  # it is a copy
+    reserved: bool = False  # keeps the places of the fields after it
     rough: bool = False  # the values are Live's first guess
     bent: bool = False  # its border was held to a neighbour that was itself out of date
     added: int = 0  # triangles of detail
@@ -91,6 +91,13 @@ def held_by(obj: bpy.types.Object) -> list[tuple[Record, State]]:
 
 def is_baked(obj: bpy.types.Object) -> bool:
     return bool(held_by(obj))
+
+
+def owe(copy: bpy.types.Object, states: Mapping[str, State], changes: Changes) -> None:
+    """Make the copy a member of these bakes, which are yet to be repeated on it."""
+    keep_as_is(copy, changes)
+    owed = {bake: state._replace(stamp=OWED) for bake, state in states.items()}
+    set_states(copy, {**states_of(copy), **owed})
 
 
 def is_owed(obj: bpy.types.Object) -> bool:

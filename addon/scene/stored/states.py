@@ -58,7 +58,10 @@ class States:
         self._handed_over = {
             obj.session_uid
             for obj in in_place
-            if any(self.record.bake in records.states_of(c) for c in layout.copies_of.get(obj, ()))
+            if any(
+                c in in_place or self.record.bake in records.states_of(c)
+                for c in layout.copies_of.get(obj, ())
+            )
         }
         known = portion.surroundings
         if known is None or not known.own.keys() >= set(_uids(list(subjects))):
@@ -88,7 +91,6 @@ class States:
             state = self._state._replace(
                 digest=other + sum(digests[uid] for uid in subjects[obj]),
                 distance=outcome.distance,
-                copy=copies.COPY in obj,
                 added=outcome.added,
                 users=users[obj.data],
                 source=obj.session_uid in self._handed_over,

@@ -17,6 +17,13 @@ _OLD_FIELDS = ("id", "state", "shape", "template", "outputs")
 def stamp_old_copies() -> None:
     if not any(is_copy(obj) and "contents" not in obj[COPY] for obj in bpy.data.objects):
         return
+    for scene in (each for each in bpy.data.scenes if not each.library):
+        layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
+        with bpy.context.temp_override(scene=scene, view_layer=layer):
+            _stamp_in_scene()
+
+
+def _stamp_in_scene() -> None:
     inventory, inspector = Inventory(), Inspector()
     layout = inventory.layout
     makers = {m.obj: m for bake in stored_bakes(layout) for m in bake.members if m.remakes}

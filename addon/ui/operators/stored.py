@@ -52,7 +52,7 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
 
     def _start(self, _context: bpy.types.Context, _destination: Destination) -> Update:
         if not has_stored_bakes():
-            raise BakeError("This scene has no stored bake to update. Bake it first")
+            raise BakeError("There is no stored bake to update. Bake first")
         return start_update(only_stale=self.only_stale)
 
 

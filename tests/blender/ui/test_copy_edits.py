@@ -96,11 +96,11 @@ def test_a_copy_goes_on_following(pair, change):
     tile, copy = pair
     scenes.select(copy)
     NO_EDITS[change](copy)
-    look = copy.data.color_attributes.keys(), copy.active_material, [*copy.data.keys()]
+    look = copy.data.color_attributes.keys(), copy.active_material, set(copy.data.keys())
     tile.location.x = 40
     update()
     assert shown_shade() == {40: OPEN}
-    assert (copy.data.color_attributes.keys(), copy.active_material, [*copy.data.keys()]) == look
+    assert (copy.data.color_attributes.keys(), copy.active_material, set(copy.data.keys())) == look
     assert all(ao(copy, name) == near(1) for name in look[0])
 
 

@@ -17,10 +17,12 @@ from ....arrays.maps import letters_of
 from ....arrays.settings import Settings
 from ...journal import Journal
 from ...layout.pairing import Layout
+from ...read import meshes
 from ...stored import looks, records
 from ...stored.looks import Look, SourceLooks
-from ...stored.records import OWED, Record, State
+from ...stored.records import Record, State
 from .. import attributes, wiring
+from ..hidden import HiddenFields
 from ..shader_group import MESH_MARK
 from .detail import ADDED_EDGES
 
@@ -66,7 +68,10 @@ class Carrier:
             return Start(template, look)
         name, letters = attributes.target_name(model, settings), letters_of(settings)
         outputs = {(record.attribute, letters_of(record.settings)) for record, _ in held}
-        is_needed = settings.only_selected or not outputs <= {(name, letters)}
+        # A bake of the selected faces spares the others, and is repeated on the same faces.
+        partial = {each.attribute for each, _ in held if each.settings.only_selected}
+        partial |= {name} if settings.only_selected else set()
+        is_needed = partial or not outputs <= {(name, letters)}
         if old and is_needed and (before := self._look_if_current(old, template, look, name)):
             return Start(old.data, before)
         owed = tuple(
@@ -74,19 +79,16 @@ class Carrier:
             for record, state in held
             if record.attribute != name or set(letters).isdisjoint(letters_of(record.settings))
         )
-        if not owed and MESH_MARK not in model:
+        kept = partial if old and _has_same_corners(old.data, template) else set()
+        if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)
-        key = template, *(record._replace(stamp="") for record, _ in owed), MESH_MARK in model
+        records_key = (record._replace(stamp="") for record, _ in owed)
+        key = template, *records_key, MESH_MARK in model, model if kept else None
         if key not in self._meshes:
-            self._meshes[key] = self._with_heritage(template, owed, model, name)
+            self._meshes[key] = mesh = self._with_heritage(template, owed, model, name)
+            for attribute in kept.intersection(model.color_attributes.keys()):
+                _take_attribute(mesh, model, attribute)
         return Start(self._meshes[key], look, owed)
-
-    def hand_over(self, start: Start, copy: bpy.types.Object) -> None:
-        """Make the copy a member of the bakes that it is owed."""
-        if start.owed:
-            owed = {record.bake: state._replace(stamp=OWED) for record, state in start.owed}
-            records.keep_as_is(copy, self._journal)
-            records.set_states(copy, {**records.states_of(copy), **owed})
 
     def _heritage_of_sources(self, sources: Sequence[bpy.types.Object]) -> _Heritage:
         key = tuple(self._models.get(source, source) for source in sources)
@@ -105,7 +107,7 @@ class Carrier:
         covered = looks.channels_of([*written, Record("", "", self._settings, name)])
         before = looks.recorded(old)
         now = {key: value for key, value in look.items() if key not in covered}
-        fits = len(old.data.loops) == len(template.loops)
+        fits = _has_same_corners(old.data, template)
         return before if fits and before and not looks.differs(now, before) else None
 
     def _with_heritage(
@@ -132,14 +134,37 @@ class Carrier:
         return mesh
 
 
+def _has_same_corners(first: bpy.types.Mesh, second: bpy.types.Mesh) -> bool:
+    same = np.array_equal(meshes.corner_vertices(first), meshes.corner_vertices(second))
+    return same and len(first.vertices) == len(second.vertices)
+
+
+def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> None:
+    """With its hidden fields and its records."""
+    colors = model.color_attributes[name]
+    if name not in mesh.attributes:
+        attributes.create(mesh, name, colors.data_type, colors.domain)
+    if mesh.attributes[name].domain != colors.domain:
+        return
+    attributes.write(mesh, name, attributes.read(model, name))
+    own, given = HiddenFields(mesh, name), HiddenFields(model, name)
+    for field in given.names():
+        if (values := given.read(field)) is not None:
+            own.write(field, values)
+    present = {(each.bake, each.attribute) for each in records.records_of(mesh)}
+    for record in records.records_of(model):
+        if record.attribute == name and (record.bake, name) not in present:
+            records.set_record(mesh, record)
+
+
 def _heritage_of(old: Sequence[bpy.types.Object]) -> _Heritage:
     found = {
         (record.attribute, letters_of(record.settings)): (record, state)
         for copy in old
         for record, state in records.held_by(copy)
     }
-    meshes = [copy.data for copy in old if copy.type == "MESH"]
+    shown = [copy.data for copy in old if copy.type == "MESH"]
     model = max(
-        meshes, key=lambda mesh: (MESH_MARK in mesh, len(mesh.color_attributes)), default=None
+        shown, key=lambda mesh: (MESH_MARK in mesh, len(mesh.color_attributes)), default=None
     )
     return _Heritage(tuple(found.values()), model)

@@ -23,7 +23,7 @@ from ...read.parts import ITSELF, Part
 from ...read.staging import outline_modifiers, staged_if_needed
 from ...read.weights import vertex_weights
 from ...select.roles import role_of
-from ...stored import looks
+from ...stored import looks, records
 from ...stored.looks import SourceLooks
 from ..results import Result
 from . import objects
@@ -78,8 +78,9 @@ class Copier:
         self._living = living = {obj.session_uid: obj for obj in bpy.data.objects}
         self._shown = {living[uid]: parts for uid, (_, parts) in gathered.sources.items()}
         self._templates = Templates(journal)
-        self._make_templates()
-        leaving = [living[uid] for uid in gathered.leaving if uid in living]
+        withdrawn = self._make_templates()
+        leaving = [living[uid] for uid in gathered.leaving & living.keys()]
+        leaving = [source for source in leaving if source not in withdrawn]
         self._old = {
             copy: None
             for source in (*self._shown, *leaving)
@@ -121,8 +122,8 @@ class Copier:
         journal = self._journal
         for copy in self.copies:
             self._attach(copy)
-            if copy.start:
-                self._carrier.hand_over(copy.start, copy.obj)
+            if copy.start and (owed := {record.bake: state for record, state in copy.start.owed}):
+                records.owe(copy.obj, owed, journal)
         current, before = {copy.obj for copy in self.copies}, copies.all_sources(self._old)
         made = [copy for copy in self.copies if copy.obj not in self._old]
         left_over = [copy for copy in self._old if copy not in current]
@@ -136,7 +137,8 @@ class Copier:
         journal.mesh_names |= {c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"}
         return before - copies.all_sources(current)
 
-    def _make_templates(self) -> None:
+    def _make_templates(self) -> set[bpy.types.Object]:
+        """Returns the sources that keep their copies, since one of their join has changed."""
         with staged_if_needed(self._shown, self._settings.pose):
             self._templates.make(self._shown, bpy.context.evaluated_depsgraph_get())
         changed = [
@@ -144,9 +146,12 @@ class Copier:
             for source, parts in self._shown.items()
             if any(part.shape and part not in self._templates.of for part in parts)
         ]
-        for source in self._layout.with_joined(changed):
+        changed += [self._living[uid] for uid in self._gathered.withdrawn & self._living.keys()]
+        withdrawn = self._layout.with_joined(changed)
+        for source in withdrawn:
             if self._shown.pop(source, None) is not None:
                 self._gathered.skipped.add("changed during the bake. Bake it again", source.name)
+        return set(withdrawn)
 
     def _may_join(self, copy: Copy) -> bool:
         """What moves, has an outline, or does not show and cast like the rest must stay apart."""
@@ -258,7 +263,7 @@ class Copier:
         for copy in placed.values():
             obj, source, part = copy.obj, copy.sources[0], copy.part
             assert part
-            objects.take_properties(journal, obj, copy.model)
+            objects.take_properties(journal, obj, copy.model, source)
             if copy.key == ITSELF:
                 above = placed.get((source.parent, ITSELF))
                 objects.take_place(journal, obj, source, above.obj if above else self._root(source))

@@ -38,10 +38,12 @@ def new_copy(
     journal: Journal, name: str, data: bpy.types.ID | None, source: bpy.types.Object | None
 ) -> Any:
     """Pass the source only for the copy that takes its own place."""
-    if not (source and source.animation_data and source.type == "MESH" and data):
+    if not (source and source.animation_data and source.type == ("MESH" if data else "EMPTY")):
         return journal.new(bpy.data.objects.new(name_for(name), data))
     copy = journal.new(source.copy())  # the one way to get its drivers and its NLA tracks
-    copy.name, copy.data, copy.instance_type = name_for(name), data, "NONE"
+    copy.name, copy.instance_type, copy.instance_collection = name_for(name), "NONE", None
+    if data:
+        copy.data = data
     copy.hide_viewport = False
     copy.pop(HIDDEN, None)
     copy.modifiers.clear()
@@ -55,20 +57,28 @@ def can_follow(copy: bpy.types.Object, source: bpy.types.Object) -> bool:
     """Only a new copy can take over other drivers or NLA tracks."""
     own, wanted = (
         contents.of_struct(obj.animation_data, {}, ("drivers", "nla_tracks"))
-        if obj.animation_data and obj.type == "MESH"
+        if obj.animation_data and copy.type == source.type
         else {}
         for obj in (copy, source)
     )
     return own == wanted
 
 
-def take_properties(journal: Journal, copy: bpy.types.Object, model: bpy.types.Object) -> None:
+def take_properties(
+    journal: Journal, copy: bpy.types.Object, model: bpy.types.Object, source: bpy.types.Object
+) -> None:
+    """`model` is the source, or what that repeats, which casts only as far as the source does."""
     own, wanted = contents.custom_properties(copy), contents.custom_properties(model)
     for name in own | wanted:
         if detached(own.get(name)) != detached(wanted.get(name)):
             journal.set_custom(copy, name, wanted.get(name))
-    _assign(journal, copy, model, FOLLOWED)
-    if (role := role_of(model)) != role_of(copy):
+    for name in FOLLOWED:
+        is_off = name.startswith("visible_") and not getattr(source, name)
+        journal.set(copy, name, False if is_off else getattr(model, name))
+    role = role_of(model)
+    if role_of(source) == "BAKE_ONLY" and not roles.why_not_baked(model.name, role):
+        role = "BAKE_ONLY"
+    if role != role_of(copy):
         before = id_properties.read(copy, roles.PROPERTY)
         journal.callback(id_properties.write, copy, roles.PROPERTY, before)
         number = next(each.number for each in roles.ROLES if each.name == role)
@@ -157,14 +167,21 @@ def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
     unlink(journal, doomed)
 
 
-def release(obj: bpy.types.Object, layout: Layout, journal: Journal) -> None:
-    """Make a copy an ordinary object, which shows on both sides."""
-    journal.set_custom(obj, COPY, None)
-    if layout.holder and layout.holder in obj.users_collection:
-        if len(obj.users_collection) == 1:
-            journal.link(layout.scene.collection.objects, obj)
-        journal.unlink(layout.holder.objects, obj)
-        del layout.in_holder[obj]
+def release(journal: Journal, layout: Layout) -> None:
+    """Make the layout's strangers ordinary objects, which show on both sides."""
+    holder, root = layout.holder, layout.scene.collection
+    others = (
+        [each for each in root.children_recursive if each != holder] if layout.strangers else []
+    )
+    housed = {obj for each in (root, *others) for obj in each.objects} if layout.strangers else ()
+    inside = set(holder.objects) if holder and layout.strangers else ()
+    for obj in layout.strangers:
+        journal.set_custom(obj, COPY, None)
+        if holder and obj in inside:
+            if obj not in housed:
+                journal.link(root.objects, obj)
+            journal.unlink(holder.objects, obj)
+            del layout.in_holder[obj]
 
 
 def _take_action(journal: Journal, copy: bpy.types.Object, source: bpy.types.Object) -> None:

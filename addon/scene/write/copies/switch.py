@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 
 import bpy
 
-from ...journal import Journal, all_or_nothing
-from ...layout import copies
+from ...journal import FLAGS, Journal, all_or_nothing
+from ...layout import contents, copies
 from ...layout.copies import COLLECTION
 from ...layout.pairing import Layout
 from ...layout.repeats import still_repeated
@@ -32,8 +32,7 @@ def show(
     """
     keeps_side = copies_show is None
     copies_show = bool(layout.sources_of) and (layout.shows_copies if keeps_side else copies_show)
-    for obj in layout.strangers:
-        objects.release(obj, layout, journal)
+    objects.release(journal, layout)
     sources = [obj for obj in (*layout.copies_of, *layout.dropped) if obj not in freed]
     if layout.holder and set(copies.listed(layout.holder, "sources")) != set(sources):
         journal.set_custom(layout.holder[COLLECTION], "sources", sources or None)
@@ -93,8 +92,10 @@ def _for_sources(
     """How each is concealed, and those that can be hidden only in the viewport."""
     if repeaters := {obj for obj in sources if obj.instance_type in {"VERTS", "FACES"}}:
         sources = sources | {obj for obj in layout.objects if obj.parent in repeaters}
-    # A disabled object vanishes from instances of it too, and a library does not keep the change.
+    # A disabled object vanishes from instances of it too, keys would enable it again, and a library
+    # does not keep the change.
     needed = still_repeated(sources) & sources
+    needed.update(obj for obj in sources if not contents.animated(obj).keys().isdisjoint(FLAGS))
     excluded = concealer.exclude(needed | {obj for obj in sources if obj.library}, sources)
     everywhere = frozenset(map(layer_key, view_layers()))
     wanted = {}

@@ -1,0 +1,177 @@
+"""Copies follow the layout with hulls, animation, partial bakes, and edits while a bake runs."""
+
+import bpy
+import levels
+import pytest
+import scenes
+from checks import near
+from levels import shown_shade
+from scenes import UNDER_CEILING, ao
+
+import vertex_ao
+from vertex_ao.arrays.settings import Settings
+from vertex_ao.scene.bake import Bake, Destination
+from vertex_ao.scene.layout.pairing import Layout
+
+pytestmark = pytest.mark.usefixtures("registered")
+ops = bpy.ops.object
+
+
+def named(name):
+    return bpy.data.objects[name]
+
+
+def update():
+    ops.rebake_vertex_ao()
+    assert vertex_ao.stale() == []
+
+
+def hull_for(obj, name):
+    hull = scenes.cube(name, 0.2)
+    hull.parent = obj
+    return hull
+
+
+@pytest.mark.parametrize("join", [False, True])
+def test_hulls_follow_and_keep_their_edits(join):
+    floor, wall = scenes.plane("Floor"), scenes.cube("Wall", location=(5, 0, 0))
+    first = hull_for(wall, "UCX_Wall")
+    vertex_ao.bake_to_copy([floor, wall], distance=1, join=join)
+    first.location.z = 1
+    update()
+    assert named("UCX_Wall_AO").location.z == 1
+    named("UCX_Wall_AO").scale.x = 3
+    hull_for(wall, "UCX_Wall_01")
+    wall.location.x = 9
+    update()
+    vertex_ao.bake_to_copy([floor, wall], distance=1, join=join)
+    assert (named("UCX_Wall_AO").scale.x, vertex_ao.stale()) == (3, [])
+    assert named("UCX_Wall_01_AO").matrix_world.translation.x == 9
+
+
+@pytest.mark.parametrize("change", ["edit", "move"])
+def test_a_join_that_changes_during_a_bake_stays_whole(change):
+    layout = [scenes.plane(name, location=(5 * i, 0, 0)) for i, name in enumerate("ABC")]
+    vertex_ao.bake_to_copy(layout, distance=1, join=True)
+    layout[2].hide_set(True)
+    scenes.material(new := scenes.cube("New", location=(0, 9, 0)), "Other")
+    bake = Bake([*layout[:2], new], Settings(distance=1, join=True), Destination.COPIES)
+    if change == "edit":
+        named("Joined_AO")["note"] = 1
+    else:
+        layout[0].location.y = 1
+    assert bake.finish().baked == ("Other_AO",)
+    assert len(named("Joined_AO").data.polygons) == 3
+
+
+def test_a_source_that_is_deleted_during_a_bake_gets_no_copy():
+    layout = levels.linked()
+    vertex_ao.bake_to_copy(layout, distance=1)
+    ops.toggle_vertex_ao_copies()
+    bake = Bake(layout, Settings(distance=1), Destination.COPIES)
+    scenes.select(layout[0])
+    ops.delete()
+    assert bake.finish().baked == ("Tile_AO.001",)
+
+
+def test_a_bake_that_multiplies_by_another_of_the_copy():
+    floor, ceiling = scenes.floor_and_ceiling()
+    vertex_ao.bake_to_copy([floor], distance=1)
+    vertex_ao.bake([named("Floor_AO")], distance=1, attribute="Twice", multiply_by="AO")
+    for change in (
+        lambda: setattr(ceiling.location, "z", 0.7),
+        lambda: floor.location.__setitem__(2, 0.1),
+    ):
+        change()
+        update()
+        expected = (ceiling.location.z - floor.location.z) ** 4
+        assert ao(named("Floor_AO"), "Twice") == near(expected)
+
+
+@pytest.mark.parametrize("whole_first", [False, True])
+def test_a_bake_of_selected_faces_is_repeated_on_those_faces(whole_first):
+    floor, _ = scenes.floor_and_ceiling()
+    if whole_first:
+        vertex_ao.bake_to_copy([floor], distance=1)
+    floor.data.polygons.foreach_set("select", [True, False, False, False])
+    vertex_ao.bake_to_copy([floor], distance=1, only_selected=True)
+    floor.data.polygons.foreach_set("select", [False] * 4)
+    floor.location.z = -0.2
+    update()
+    assert ao(named("Floor_AO")) == near([0.49] * 4 + [0.49 if whole_first else 1] * 12)
+
+
+def test_a_move_along_an_axis_without_keys_is_an_edit():
+    tile = scenes.plane("Tile")
+    for tile.location.z, frame in ((0, 1), (1, 10)):
+        tile.keyframe_insert("location", index=2, frame=frame)
+    vertex_ao.bake_to_copy([tile], distance=1)
+    bpy.context.scene.frame_set(5)
+    assert not Layout().edited
+    named("Tile_AO").location.x = 3
+    assert Layout().edited == {named("Tile_AO")}
+
+
+def _apply_the_parents_scale(tile):
+    scenes.select(tile.parent)
+    ops.transform_apply(location=False, rotation=False, scale=True)
+
+
+ELSEWHERE = {
+    "material deleted": lambda tile: bpy.data.materials.remove(tile.active_material),
+    "another key": lambda tile: tile.keyframe_insert("rotation_euler"),
+    "scale applied": _apply_the_parents_scale,
+}
+
+
+@pytest.mark.parametrize("change", ELSEWHERE)
+def test_what_blender_does_to_a_copy_along_with_its_source_is_no_edit(change):
+    tile = scenes.plane("Tile", location=(1, 0, 0))
+    tile.parent, tile.rotation_euler.z = scenes.link("Root"), 0.3
+    tile.parent.scale = (2, 2, 2)
+    scenes.material(tile)
+    tile.keyframe_insert("color")
+    vertex_ao.bake_to_copy([tile], distance=1)
+    ELSEWHERE[change](tile)
+    assert not Layout().edited
+
+
+def test_a_source_with_keys_on_its_visibility_stays_out_of_the_viewport():
+    tile = scenes.plane("Tile")
+    for tile.hide_viewport, frame in ((True, 10), (False, 1)):
+        tile.keyframe_insert("hide_viewport", frame=frame)
+    vertex_ao.bake_to_copy([tile], distance=1)
+    for frame, expected in ((2, [near(1)]), (10, None), (2, [near(1)])):
+        bpy.context.scene.frame_set(frame)
+        assert (shown_shade().get(0), Layout().edited) == (expected, set())
+
+
+def test_the_drivers_of_an_instance_reach_its_copy():
+    holder = levels.instance(levels.kit())
+    holder.driver_add("location", 0).driver.expression = "40 * (frame - 1)"
+    vertex_ao.bake_to_copy([holder], distance=1)
+    bpy.context.scene.frame_set(2)
+    assert shown_shade() == {40: [near(1)]}
+
+
+@pytest.mark.parametrize("switch", ["role", "shadow"])
+def test_the_parts_of_an_instance_that_casts_nothing_cast_nothing(switch):
+    kit = scenes.collection("Kit", linked=False)
+    scenes.ceiling("Roof", collection=kit)
+    floor, holder = scenes.plane("Floor"), levels.instance(kit)
+    holder.vertex_ao_role = "BAKE_ONLY" if switch == "role" else "AUTO"
+    holder.visible_shadow = switch == "role"
+    vertex_ao.bake_to_copy([floor, holder], distance=1)
+    named("Roof_AO")["note"] = 1
+    ops.rebake_vertex_ao(only_stale=False)
+    assert ao(named("Floor_AO")) == near(1)
+
+
+def test_a_source_and_its_copy_in_one_bake():
+    floor, ceiling = scenes.floor_and_ceiling()
+    vertex_ao.bake_to_copy([floor], distance=1)
+    floor.hide_viewport = floor.hide_render = False
+    vertex_ao.bake([floor, named("Floor_AO")], distance=2, attribute="Far")
+    ceiling.location.z = 1
+    update()
+    assert ao(named("Floor_AO"), "Far") == near(UNDER_CEILING)
