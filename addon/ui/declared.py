@@ -54,10 +54,8 @@ def panel_settings(scene: bpy.types.Scene, **overrides: Any) -> Settings:
     return Settings.from_stored({name: getattr(panel, name) for name in DECLARATIONS}, **overrides)
 
 
-def operator_settings(
-    operator: bpy.types.Operator, scene: bpy.types.Scene, **fixed: Any
-) -> Settings:
+def operator_settings(operator: bpy.types.Operator, scene: bpy.types.Scene) -> Settings:
     """The settings that were passed to `operator`, and the panel's for the others."""
     passed = operator.properties
     names = DECLARATIONS.keys() & set(passed.keys())
-    return panel_settings(scene, **{name: getattr(passed, name) for name in names} | fixed)
+    return panel_settings(scene, **{name: getattr(passed, name) for name in names})

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import bpy
 
 from ..arrays.settings import Settings
-from ..scene.layout import edits
 from ..scene.stored.bakes import stored_bakes
 from ..scene.stored.checking import check, stale_objects
 from ..scene.stored.inventory import Inventory
+from ..scene.write.copies.moves import moved_copies
 from . import changes
 from .deferred import Deferred
 
@@ -49,7 +49,7 @@ def _overview(chosen: list[bpy.types.Object], _settings: Settings) -> Overview:
     return Overview(
         sorted(found, key=lambda each: (each.objects[0], each.settings.attribute)),
         sorted(obj.name for obj in stale_objects(checked, layout)),
-        sorted(copy.name for copy in layout.edited if edits.is_moved(copy)),
+        sorted(copy.name for copy in moved_copies(layout)),
     )
 
 

@@ -113,33 +113,40 @@ def not_counted(
 def not_counted_on(
     changed: Iterable[bpy.types.Object], changes: Changes | None = None
 ) -> Iterator[None]:
-    before = Inspector()
-    unedited = [copy for copy in changed if not before.is_edited(copy)]
+    before, edits = Inspector(), {}
+    for copy in changed:
+        if "contents" in copy[COPY]:
+            edits[copy] = before.changes(copy)
+        elif not migration.is_edited(copy):
+            edits[copy] = set()
     yield
     after, changes = Inspector(), changes or Changes()
-    for copy in unedited:
-        stamp = after.stamp(copy) | {"name": copy[COPY].get("name", "")}
-        changes.set_custom(copy, COPY, detached(copy[COPY]) | stamp)
+    for copy, edited in edits.items():
+        record, stamp = detached(copy[COPY]), after.stamp(copy)
+        if edited:  # only the artist's own changes stay different from the stamp
+            old, new = json.loads(record["contents"]), json.loads(stamp["contents"])
+            fields = {n: value for n, value in new.items() if n not in edited}
+            stamp["contents"] = _text(fields | {n: old[n] for n in edited & old.keys()})
+            stamp["links"] = record["links"] if "links" in edited else stamp["links"]
+        changes.set_custom(copy, COPY, record | stamp | {"name": record.get("name", "")})
 
 
-def is_moved(copy: bpy.types.Object) -> bool:
-    """Whether the artist has moved it, and its source could follow."""
-    record, sources = copy[COPY], copies.sources_of(copy)
-    if "contents" not in record or record["key"] or not sources or sources[0].library:
-        return False
-    parents = [sources[0].parent] if sources[0].parent else []
-    if (copies.sources_of(copy.parent) or [copy.parent] if copy.parent else []) != parents:
-        return False
-    before = json.loads(record["contents"])
+def stamped_transform(copy: bpy.types.Object) -> Fields | None:
+    """The place that the add-on gave it, if the artist has moved it from there."""
+    if "contents" not in copy[COPY]:
+        return None
+    before = json.loads(copy[COPY]["contents"])
     now = json.loads(_text(contents.of_object(copy, {}, TRANSFORM)))
-    return not _differing(copy, before, now).isdisjoint(TRANSFORM)
+    if _differing(copy, before, now).isdisjoint(TRANSFORM):
+        return None
+    declared = copy.bl_rna.properties
+    defaults = {name: tuple(declared[name].default_array) for name in TRANSFORM[1:]}
+    defaults["rotation_mode"] = declared["rotation_mode"].default
+    return {name: before.get(name, defaults[name]) for name in TRANSFORM}
 
 
-def move_source(copy: bpy.types.Object, changes: Changes) -> None:
-    """Put the source where its copy is, after which that move is no edit any more."""
-    (source,) = copies.sources_of(copy)
-    for name in TRANSFORM:
-        changes.set(source, name, getattr(copy, name))
+def stamp_transform(copy: bpy.types.Object, changes: Changes) -> None:
+    """Its present place is no edit any more."""
     before, now = json.loads(copy[COPY]["contents"]), contents.of_object(copy, {}, TRANSFORM)
     fields = {name: value for name, value in before.items() if name not in TRANSFORM}
     fields |= {name: now[name] for name in TRANSFORM if name in now}

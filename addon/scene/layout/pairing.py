@@ -206,6 +206,15 @@ class Layout:
         reached = visibility.in_shown_collections(layer).intersection(self.marks)
         return {obj for obj in reached if visibility.is_enabled(obj, layer)}
 
+    def audience(self, source: bpy.types.Object) -> tuple[bool, ...]:
+        """For each view layer of the file, whether it includes this object."""
+        return tuple(source in each for each in self._layer_members)
+
+    @functools.cached_property
+    def _layer_members(self) -> list[set[bpy.types.Object]]:
+        layers = (layer for scene in bpy.data.scenes for layer in scene.view_layers)
+        return [self.visibility.in_included_collections(layer) for layer in layers]
+
     def has_visible_source(self, copy: bpy.types.Object) -> bool:
         return any(map(self.is_visible, self.sources_of[copy]))
 

@@ -11,12 +11,13 @@ from ...arrays.settings import Settings
 from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, Objects, View
-from ..report import Fix, Remarks
+from ..report import TO_COPY, Fix, Remarks
 from . import plan
 from .plan import Destination
 
 _EDITED = "edited by hand, so it was shaded as it is, and does not follow the layout"
 _REPLACE = Fix("Replace with Fresh Copies", "object.replace_vertex_ao_copies")
+_DROPPED = "its copy was deleted or joined to another, so it does not show among the copies"
 _EDITED_SIBLING = "another copy of its source is edited too. Select all of them to replace them"
 
 
@@ -78,6 +79,8 @@ def choose(
     in_place += plan.routes(standing, settings, Destination.IN_PLACE, (), Remarks()).in_place
     choice = _choice(layout, destination, chosen, in_place, copied, skipped, of_copies=of_copies)
     choice.replaced, choice.models = replaced, added
+    if replaced and (missing := sorted(obj.name for obj in layout.dropped.difference(copied))):
+        choice.notes.add(_DROPPED, *missing, fixes=[TO_COPY])
     choice.leaving = [obj for obj in leaving if kept.isdisjoint(layout.copies_of[obj])]
     return choice
 

@@ -32,6 +32,13 @@ class Member(NamedTuple):
     remakes: bool = False  # the bake makes this copy anew, where others write on it in place
 
 
+class Newcomer(NamedTuple):
+    """What an object that was added to the layout takes after."""
+
+    source: bpy.types.Object
+    member: Member  # a copy of that source
+
+
 @dataclass(eq=False)
 class StoredBake:
     name: str
@@ -39,8 +46,7 @@ class StoredBake:
     of_copies: bool  # it holds copies, and so sees their side even while the layout shows
     members: list[Member] = field(default_factory=list)
     selected: list[bpy.types.Object] = field(default_factory=list)  # in the layout, baked or not
-    # What the artist has added to the layout, each with the member that it takes after.
-    newcomers: dict[bpy.types.Object, Member] = field(default_factory=dict)
+    newcomers: dict[bpy.types.Object, Newcomer] = field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:
@@ -124,13 +130,16 @@ def _may_be_joined(copy: bpy.types.Object, settings: Settings) -> bool:
 def _add_newcomers(bakes: dict[str, StoredBake], layout: Layout) -> None:
     if not (added := newcomers(layout)):
         return
-    makers: dict[bpy.types.Object, list[Member]] = defaultdict(list)
-    for member in (each for bake in bakes.values() for each in bake.members if each.remakes):
-        for source in member.subjects:
-            makers[source].append(member)
+    by_source: dict[bpy.types.Object, list[Member]] = defaultdict(list)
+    for member in (each for bake in bakes.values() for each in bake.members):
+        if member.remakes or member.obj in layout.stand_ins:
+            for source in layout.sources_of[member.obj]:
+                by_source[source].append(member)
+    following = {source for source, members in by_source.items() if members[0].remakes}
     for obj, models in added.items():
-        for member in next((makers[source] for source in models if source in makers), ()):
-            bakes[member.record.bake].newcomers[obj] = member
+        model = next((s for known in (following, by_source) for s in models if s in known), None)
+        for member in by_source.get(model, ()):
+            bakes[member.record.bake].newcomers[obj] = Newcomer(model, member)
 
 
 def _present_name(collection: str) -> str:

@@ -14,7 +14,7 @@ from ..layout.pairing import Layout
 from ..report import BakeError
 from . import looks, records
 from .bakes import Member, StoredBake
-from .inventory import Inventory, reading_of
+from .inventory import Inventory, gap_of, reading_of, rows_of, within
 from .surroundings import Surroundings
 
 
@@ -65,13 +65,27 @@ class Checked:
         users = defaultdict(list)
         for member in members:
             if copies.COPY not in member.obj and settings.shared != "SPLIT":
-                users[member.obj.data].append(member)
-        for group in users.values():
-            uids = [each.obj.session_uid for each in group]
-            if group[0].state.users not in {0, len(group)} or not self._changed.isdisjoint(uids):
-                self._changed.update(uids)
+                users[member.obj.data].append(member.obj.session_uid)
+        self._changed.update(
+            m.obj.session_uid
+            for m in members
+            if m.obj.data in users and m.state.users not in {0, len(users[m.obj.data])}
+        )
+        shared = [uids for uids in users.values() if len(uids) > 1]
+        self._spread(shared, {uid for uids in users.values() for uid in uids})
         if not is_divisible(settings) and (self.changed or self.newcomers):
             self._changed.update(each.obj.session_uid for each in members)
+
+    def _spread(self, shared: list[list[int]], in_place: set[int]) -> None:
+        """The users of a mesh have one result, which is tied to the borders of what they touch."""
+        entries = self.surroundings.own
+        while touched := [uids for uids in shared if not self._changed.isdisjoint(uids)]:
+            shared = [uids for uids in shared if self._changed.isdisjoint(uids)]
+            users = {uid: entries[uid] for uids in touched for uid in uids}
+            self._changed.update(users)
+            near = rows_of(users)[0]
+            others = {uid: entries[uid] for uid in in_place - self._changed}
+            self._changed |= within(others, near, gap_of(near, self.bake.members[0].state.distance))
 
 
 def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
@@ -128,7 +142,10 @@ def _is_behind(member: Member, settings: Settings, inventory: Inventory) -> bool
     layout, copy = inventory.layout, member.obj
     if copies.is_joined(copy):
         present = [s for s in member.subjects if layout.is_visible(s) and layout.is_bakeable(s)]
-        if len(present) != len(copy[copies.COPY]["sources"]):
+        if (
+            len(present) != len(copy[copies.COPY]["sources"])
+            or len(set(map(layout.audience, present))) > 1
+        ):
             return True
     before = looks.recorded(copy)
     return before is not None and looks.differs(inventory.look(copy, settings), before)

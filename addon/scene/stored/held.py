@@ -18,7 +18,8 @@ from ..read.shapes import evaluated_of, matrix_of, shown_mesh
 from ..read.staging import staged_if_needed
 from ..write import authorship
 from . import records
-from .portion import Portion, gap_of
+from .inventory import gap_of
+from .portion import Portion
 
 
 def within_whole(gathered: Gathered, portion: Portion) -> list[Placement]:

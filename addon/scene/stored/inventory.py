@@ -34,6 +34,7 @@ from .looks import BASE, BakedChannels, Look
 Key = TypeVar("Key")
 
 _ALONE = Settings(occluders="SELF")
+_TOUCHING = 1e-4  # of the distance
 _MOST_EXACT = 64  # parts of one object that get exact bounds. A scatter's would take too long.
 
 
@@ -343,6 +344,12 @@ def within(entries: Mapping[Key, Entry], near: Doubles, reach: float) -> set[Key
     objects = list(entries)
     found = owners[boxes.any_within(near, rows_of(entries)[0], reach)]
     return {objects[index] for index in np.unique(found).tolist()}
+
+
+def gap_of(touched: Doubles, distance: float) -> float:
+    """Across which pieces may still share a value."""
+    size = float(np.ptp(touched.reshape(-1, 3), axis=0).max()) if len(touched) else 0
+    return _TOUCHING * min(distance, size)
 
 
 def _boxes(shown: Sequence[tuple[Shape, Doubles]]) -> Doubles:

@@ -131,6 +131,15 @@ def as_recorded(look: Look) -> bytes:
     return json.dumps(look).encode()
 
 
+def forget(copy: bpy.types.Object, attribute: str, letters: str) -> None:
+    """These channels of the copy no longer hold what its source has baked in them."""
+    if look := recorded(copy):
+        gone = {f"{attribute}/{letter}" for letter in letters}
+        copy[COPY]["look"] = as_recorded(
+            {key: each for key, each in look.items() if key not in gone}
+        )
+
+
 def differs(now: Look, before: Mapping[str, int]) -> bool:
     return any(before.get(key) != value for key, value in now.items())
 

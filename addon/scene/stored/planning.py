@@ -40,7 +40,7 @@ def portions_for(
         lambda: ([], [])
     )
     for obj in newcomers:
-        groups[_way_of(bake.newcomers[obj])][1].append(obj)
+        groups[_way_of(bake.newcomers[obj].member)][1].append(obj)
     for member in sorted(members, key=lambda each: not each.remakes):
         way = _way_of(member) if member.remakes else next(iter(groups), None)
         groups[way][0].append(member)
@@ -69,8 +69,11 @@ def _portion(
     rough: bool,
 ) -> Portion:
     bake = checked.bake
-    makers = [*(each for each in members if each.remakes), *map(bake.newcomers.get, newcomers)]
-    models = [each for each in makers if each] or members
+    makers = [
+        *(each for each in members if each.remakes),
+        *(bake.newcomers[o].member for o in newcomers),
+    ]
+    models = makers or members
     own = {each.obj.session_uid: settings_of(each) for each in members}
     recorded = max(map(settings_of, models), key=lambda each: _QUALITIES.index(each.quality))
     quality = max((each.quality for each in (recorded, *own.values())), key=_QUALITIES.index)
@@ -83,7 +86,7 @@ def _portion(
     in_place = [each.obj for each in members if not each.remakes]
     portion = Portion(in_place, settings, recorded=recorded, own=own)
     portion.sources = [*(s for m in members if m.remakes for s in m.subjects), *newcomers]
-    portion.models = {obj: bake.newcomers[obj].subjects[0] for obj in newcomers}
+    portion.models = {obj: bake.newcomers[obj].source for obj in newcomers}
     portion.same_faces = {uid for uid, each in own.items() if each.only_selected}
     portion.rough, portion.surroundings = rough, checked.surroundings
     portion.windows = {
@@ -123,8 +126,8 @@ def _with_dependents(
     if not is_divisible(settings):
         return bake.members
     # A newcomer goes into the joined copy of its material, if there is one.
-    joined = (bake.newcomers[obj] for obj in newcomers)
-    wanted = [*wanted, *(each for each in joined if settings_of(each).join)]
+    joined = (bake.newcomers[obj].member for obj in newcomers)
+    wanted = [*wanted, *(each for each in joined if each.remakes and settings_of(each).join)]
     if any(each.remakes and each.record.settings.detail != "NONE" for each in bake.members):
         wanted = portions.with_all_touching(bake, wanted, inventory, newcomers)
     chosen = {each.obj for each in wanted}

@@ -22,14 +22,13 @@ from ..select.plan import Destination
 from ..write import attributes
 from .bakes import Member, StoredBake, settings_of, stored_bakes
 from .checking import check, is_divisible
-from .inventory import Inventory, rows_of, within
+from .inventory import Inventory, gap_of, rows_of, within
 from .surroundings import Heights, Surroundings
 from .windows import Window
 
 # The members of one bake may differ in these.
 _OWN = {*TONE, "attribute", "distance", "domain", "data_type", "fill", "only_selected", "children"}
 _OWN |= {"quality", "rays", "seed", "threads", "device"}
-_TOUCHING = 1e-4  # of the distance
 
 
 @dataclass(eq=False)
@@ -171,12 +170,6 @@ def touching(
     return [
         each for each, own in zip(candidates, subjects, strict=True) if not near.isdisjoint(own)
     ]
-
-
-def gap_of(touched: Doubles, distance: float) -> float:
-    """Across which pieces may still share a value."""
-    size = float(np.ptp(touched.reshape(-1, 3), axis=0).max()) if len(touched) else 0
-    return _TOUCHING * min(distance, size)
 
 
 def boxes_of(

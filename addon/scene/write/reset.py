@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import bpy
 
 from ...arrays.maps import CHANNELS, letters_of
 from ...arrays.settings import Settings
-from ..layout import edits
+from ..layout import copies, edits
 from ..modes import object_mode
 from ..report import BakeError, Remarks
-from ..stored import records
+from ..stored import looks, records
 from . import attributes, authorship, paint
 
 
@@ -34,6 +35,9 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
         reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
         raise BakeError(f"Nothing to reset. {reasons}")
     meshes = {obj.data for obj in holders}
+    users = defaultdict(list)
+    for copy in filter(copies.is_copy, bpy.data.objects):
+        users[copy.data].append(copy)
     with object_mode(holders, undoable=True), edits.not_counted(meshes):
         for mesh in meshes:
             name = attributes.target_name(mesh, settings)
@@ -41,4 +45,6 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
             colors[:, CHANNELS[channel]] = 1
             records.forget(authorship.fields_of(mesh, name), channel)
             paint.overwrite(mesh, name, channel, colors)
+            for copy in users.get(mesh, ()):
+                looks.forget(copy, name, channel)
     return tuple(obj.name for obj in holders)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 
 import bpy
@@ -178,14 +179,13 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
         "Bake to copies that have more triangles where the shade needs them. "
         "Your own meshes stay as they are"
     )
-    __annotations__ = operator_properties(name for name in DECLARATIONS if name != "detail")
+    __annotations__ = operator_properties(DECLARATIONS)
     from_script = from_button = Destination.COPIES
 
     def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
-        detail = context.scene.vertex_ao.detail
-        settings = operator_settings(
-            self, context.scene, detail="AUTO" if detail == "NONE" else detail
-        )
+        settings = operator_settings(self, context.scene)
+        if settings.detail == "NONE":
+            settings = dataclasses.replace(settings, detail="AUTO")
         return Bake(chosen_objects(context), settings, destination)
 
     def _finish(self, bake: Batch, *, check: bool) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.journal import all_or_nothing
-from ...scene.layout import copies, edits
+from ...scene.layout import copies
 from ...scene.layout.pairing import Layout
 from ...scene.write.copies import switch
+from ...scene.write.copies.moves import move_sources
 from ...scene.write.copies.removal import remove_copies
 from .. import changes
 from ..session import session
@@ -78,15 +78,12 @@ class OBJECT_OT_move_vertex_ao_sources(_CopiesOperator):
     )
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        moved = list(filter(edits.is_moved, Layout().sources_of))
-        if not moved:
-            self.report({"WARNING"}, "No copy has been moved")
+        if not (count := move_sources()):
+            text = "No copy has been moved. Of an instance with several parts, move the Empty"
+            self.report({"WARNING"}, text)
             return {"CANCELLED"}
-        with all_or_nothing() as journal:
-            for copy in moved:
-                edits.move_source(copy, journal)
         _select_too(context, [])
-        self.report({"INFO"}, f"Moved {len(moved)} object{'s' * (len(moved) != 1)} of the layout")
+        self.report({"INFO"}, f"Moved {count} object{'s' * (count != 1)} of the layout")
         return {"FINISHED"}
 
 

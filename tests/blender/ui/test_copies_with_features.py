@@ -175,3 +175,76 @@ def test_a_source_and_its_copy_in_one_bake():
     ceiling.location.z = 1
     update()
     assert ao(named("Floor_AO"), "Far") == near(UNDER_CEILING)
+
+
+@pytest.mark.parametrize("instanced", [False, True])
+def test_a_copy_follows_again_once_its_source_is_moved_to_it_even_after_an_update(instanced):
+    scenes.ceiling()
+    source = levels.instance(levels.kit()) if instanced else scenes.plane("Tile")
+    vertex_ao.bake_to_copy([source], distance=1)
+    named("Tile_AO").location.x = 40
+    update()
+    ops.move_vertex_ao_sources()
+    assert (source.location.x, shown_shade()) == (40, {40: [near(1)]})
+    source.location.x = 0
+    update()
+    assert shown_shade() == {0: [near(UNDER_CEILING)]}
+
+
+@pytest.mark.parametrize("shared_first", [False, True])
+def test_a_join_gives_another_scene_no_more_than_it_had(shared_first):
+    props = scenes.collection("Props")
+    layout = [scenes.plane("Floor", cuts=2), scenes.cube("Crate", collection=props)]
+    other = bpy.data.scenes.new("Shot")
+    if shared_first:
+        other.collection.children.link(props)
+    vertex_ao.bake_to_copy(layout, distance=1, join=True)
+    if not shared_first:
+        other.collection.children.link(props)
+    for _ in range(2):
+        ops.rebake_vertex_ao(only_stale=not shared_first)
+        shown = [obj for obj in other.objects if not obj.hide_render]
+        assert ([len(obj.data.polygons) for obj in shown], vertex_ao.stale()) == ([6], [])
+        assert sorted(len(copy.data.polygons) for copy in Layout().sources_of) == [4, 6]
+
+
+def test_a_duplicate_gets_a_copy_beside_an_edited_join():
+    layout = levels.instanced()
+    vertex_ao.bake_to_copy(layout, distance=1, join=True)
+    named("Joined_AO")["note"] = 1
+    levels.instance(layout[0].instance_collection, (80, 0, 0))
+    update()
+    assert shown_shade() == {x: [near(1)] for x in (0, 40, 80)}
+    assert named("Joined_AO")["note"] == 1
+
+
+def test_what_hangs_from_a_copy_that_goes_hangs_from_its_source():
+    tile, lamp = scenes.plane("Tile", location=(2, 0, 0)), scenes.link("Lamp", None, (0, 0, 1))
+    vertex_ao.bake_to_copy([tile], distance=1)
+    lamp.parent = named("Tile_AO")
+    vertex_ao.bake_to_copy([tile], distance=1, join=True)
+    assert (lamp.parent, lamp.matrix_world.translation[:]) == (tile, (2, 0, 1))
+
+
+def test_a_cleared_channel_that_the_source_has_baked_is_out_of_date():
+    floor, _ = scenes.floor_and_ceiling()
+    vertex_ao.bake([floor], distance=1)
+    for attribute in ("AO", "Other"):
+        vertex_ao.bake_to_copy([floor], distance=2, attribute=attribute)
+    scenes.select(named("Floor_AO"))
+    ops.reset_vertex_ao()
+    assert vertex_ao.stale() == ["Floor_AO"]
+    update()
+    assert ao(named("Floor_AO")) == near(UNDER_CEILING)
+
+
+def test_what_touches_a_shared_mesh_is_updated_with_it():
+    first, second = levels.linked()
+    beside = scenes.plane("Beside", cuts=2, location=(2, 0, 0))
+    scenes.ceiling()
+    vertex_ao.bake([first, second, beside], distance=1)
+    assert ao(beside).max() == near(1)  # its border has the shade that both tiles have
+    second.location = (0, 5, 0)
+    assert "Beside" in vertex_ao.stale()
+    update()
+    assert [ao(first), ao(beside)] == [near([UNDER_CEILING] * 16)] * 2

@@ -210,7 +210,7 @@ def test_a_duplicate_joins_the_bake(baked, linked):
     scenes.select(baked[1])
     bpy.ops.object.duplicate(linked=linked)
     bpy.context.object.location.x = 8
-    assert stale() == ["Crate"] * linked + ["Crate.001", "Tile4"]
+    assert stale() == (["Crate", "Crate.001", "Tile1"] if linked else ["Crate.001"]) + ["Tile4"]
     update()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -87,10 +87,12 @@ class Copier:
             for copy in self._layout.copies_of.get(source, ())
         }
         self._reusable = {
-            (None if copies.is_joined(c) else copies.sources_of(c)[0], copies.key_of(c)): c
-            for c in self._old
-            if c.session_uid not in gathered.replaced
+            (source, copies.key_of(copy)): copy
+            for copy in self._old
+            if copy.session_uid not in gathered.replaced
+            for source in copies.sources_of(copy)
         }
+        self._reused_copies: set[bpy.types.Object] = set()
         models = {
             living[a]: living[b] for a, b in gathered.models.items() if {a, b} <= living.keys()
         }
@@ -114,7 +116,12 @@ class Copier:
         }
         self.copies = _needed_beside(list(by_part.values()), joining)
         apart = {copy: each for copy, each in alive.items() if copy not in joining}
-        joined = self._join(joining)  # first, since the others may write on the templates
+        # No scene or view layer may get more than it has of the layout.
+        audiences: dict[object, dict[Copy, Baked]] = defaultdict(dict)
+        for copy, each in joining.items():
+            audiences[self._layout.audience(copy.sources[0])][copy] = each
+        # The joins come first, since the others may write on the templates.
+        joined = [shaded for own in audiences.values() for shaded in self._join(own)]
         return self._separate(list(apart), list(apart.values())) + joined
 
     def arrange(self) -> set[bpy.types.Object]:
@@ -242,7 +249,9 @@ class Copier:
         return copy.start.mesh
 
     def _reused(self, copy: Copy) -> bpy.types.Object | None:
-        old = self._reusable.get((copy.sources[0] if copy.model else None, copy.key))
+        """An old copy of one of its sources. Of a join that is split, the first part gets it."""
+        found = (self._reusable.get((source, copy.key)) for source in copy.sources)
+        old = next((each for each in found if each and each not in self._reused_copies), None)
         return old if old and type(old.data) is type(copy.data) else None
 
     def _attach(self, copy: Copy) -> None:
@@ -253,6 +262,7 @@ class Copier:
         if old and (source is None or objects.can_follow(old, source)):
             self._journal.discard([old.data] if old.type == "MESH" else [])
             self._journal.set(old, "data", copy.data)
+            self._reused_copies.add(old)
             copy.obj = old
         else:
             copy.obj = objects.new_copy(self._journal, copy.name, copy.data, source)

@@ -139,16 +139,26 @@ def hang(
 
 
 def discard(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
-    """Have the journal delete copies in the end. What hangs from them stays in place."""
+    """Have the journal delete copies in the end.
+
+    What the artist has hung from one stays in place, and hangs from its source if it can.
+    """
     gone = set(doomed)
     if not gone:
         return
     children = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
     with edits.not_counted_on(filter(copies.is_copy, children), journal):
         for obj in children:
-            matrix = world_matrix(obj)
-            _set_parent(journal, obj, None)
-            _set_matrix(journal, obj, "matrix_world", matrix)
+            old, inverse = obj.parent, obj.matrix_parent_inverse.copy()
+            sources = [] if copies.is_copy(obj) or copies.key_of(old) else copies.sources_of(old)
+            if source := next((each for each in sources if each.users_scene), None):
+                _set_parent(journal, obj, source)
+                offset = world_matrix(source).inverted_safe() @ world_matrix(old)
+                obj.matrix_parent_inverse = offset @ inverse
+            else:
+                matrix = world_matrix(obj)
+                _set_parent(journal, obj, None)
+                _set_matrix(journal, obj, "matrix_world", matrix)
     journal.discard([*gone, *(obj.data for obj in gone if obj.type == "MESH")])
 
 
