@@ -43,6 +43,8 @@ def assert_bakes_are_fresh(stale):
             continue  # it was baked for the other side
         hidden = {each.obj.data for each in bake.members if not each.obj.visible_get()}
         members = [each for each in bake.members if each.obj.data not in hidden]
+        # The parts of an instance that is Bake Only shade one another, and their twins cannot.
+        members = [each for each in members if not _is_part_of_a_loner(each.obj)]
         if not any(each.obj.name not in stale for each in members):
             continue
         fresh = _fresh_values([each.obj for each in members], bake.settings)
@@ -53,6 +55,11 @@ def assert_bakes_are_fresh(stale):
             expected = 1 - record.settings.strength * (1 - fresh[obj][:, None])
             error = rms(values[baked], expected[baked])
             assert error < NOISE, f"{obj.name}, {record.attribute} {letter}: off by {error:.2f}"
+
+
+def _is_part_of_a_loner(obj):
+    sources = sources_of(obj) if COPY in obj and obj.parent else []
+    return any(each.vertex_ao_role == "BAKE_ONLY" or not each.visible_shadow for each in sources)
 
 
 def _fresh_values(baked, settings):

@@ -38,6 +38,7 @@ def build(sorted_into_collections):
     scenes.link("Twin", crate.data, (6, 0, height(1)), props)
     plate("Shelf", location=(2, 0, height(2)))
     kit = scenes.collection("Kit", linked=False)
+    kit.use_fake_user = True
     plate("Board", collection=kit)
     plate("Lid", location=(0, 0.3, 1.5), collection=kit)
     levels.instance(kit, (4, 0, height(3)), "Instance", collection=props)
