@@ -22,6 +22,7 @@ from .stored.checking import check
 from .stored.inventory import Inventory
 from .stored.planning import portions_for
 from .stored.portion import Portion
+from .stored.sources import Sources
 from .write.copies import objects, switch
 
 _STILL_RENDERS = "instances or keys of its visibility need it, so it is hidden only in the viewport"
@@ -91,11 +92,11 @@ class Batch:
 
     def _add(self, portions: Iterable[Portion], inventory: Inventory) -> None:
         """Read portions of stored bakes. One that takes values from another comes after it."""
-        layout = inventory.layout
+        layout, has_surface = inventory.layout, Sources(inventory).has_surface
         for portion in sorted(portions, key=lambda each: bool(each.settings.multiply_by)):
             settings = portion.settings
             sources = layout.with_joined(portion.sources)
-            emptied = {s for s in sources if not inventory.has_surface(s, settings)}
+            emptied = {s for s in sources if not has_surface(s, settings)}
             emptied = {s for s in emptied if s.parent in emptied or not layout.is_helper(s)}
             choice = choose_stored(
                 layout, portion.objects, sources, emptied, settings, of_copies=portion.of_copies

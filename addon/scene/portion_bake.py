@@ -16,7 +16,7 @@ from .journal import Journal
 from .layout import copies, edits
 from .layout.pairing import Layout
 from .read.fingerprint import fingerprint
-from .read.gather import Target, gather_chosen
+from .read.gather import Target, gather
 from .read.scope import Scope
 from .report import Report, note_coarseness, note_findings, nothing_to_bake
 from .select import plan
@@ -58,7 +58,7 @@ class PortionBake:
         # In other modes, a mesh lags behind what the artist sees.
         shapes = inventory.shapes(self._settings) if bpy.context.mode == "OBJECT" else None
         scope = Scope(portion.selected, portion.nearby, shapes, inventory.cast)
-        self._gathered = gather_chosen(choice, self._settings, scope)
+        self._gathered = gather(choice, self._settings, scope)
         self._placements = held.within_whole(self._gathered, portion)
         self._neighbours = held.neighbours(portion, len(self._placements))
         self._job: Job | None = None

@@ -8,7 +8,10 @@ from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake
 from vertex_ao.arrays.settings import Settings
+from vertex_ao.scene.layout.pairing import Layout
 from vertex_ao.scene.read.gather import gather, gather_as_shown
+from vertex_ao.scene.select.choice import choose
+from vertex_ao.scene.select.plan import Destination
 from vertex_ao.scene.view_layer import layer_objects
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
@@ -229,7 +232,10 @@ def test_geometry_nodes_instances_cast_and_share_one_mesh():
     source.hide_render = True
     _scatter(source, count=100)
     assert floor_reads() == SHADED
-    placements = gather([bpy.data.objects["Floor"]], Settings(distance=1e30)).placements
+    bpy.context.view_layer.update()
+    settings = Settings(distance=1e30)
+    choice = choose(Layout(), [bpy.data.objects["Floor"]], settings, Destination.IN_PLACE)
+    placements = gather(choice, settings).placements
     assert len(placements) == 101
     assert len({id(placement.mesh) for placement in placements}) == 2
 

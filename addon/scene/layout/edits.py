@@ -26,7 +26,7 @@ TRANSFORM = (
 )
 # fmt: on
 _BLENDER_MAY_CHANGE = {*TRANSFORM, "matrix_parent_inverse", "parent_bone", "constraints"}
-_VERSION = "{}.{}".format(*bpy.app.version)
+BLENDER = "{}.{}".format(*bpy.app.version)
 _EDITED = "edited"  # a field that no object has, and so makes a stamp that never fits
 
 
@@ -41,7 +41,7 @@ class Inspector:
         fields, links = self._read(copy)
         return {
             "name": copy.name,
-            "blender": _VERSION,
+            "blender": BLENDER,
             "contents": _text(fields | {_EDITED: True} if edited else fields),
             "links": links,
         }
@@ -62,9 +62,10 @@ class Inspector:
         differing = _differing(copy, json.loads(record["contents"]), json.loads(text))
         # What Blender does to the source as well is no edit, such as renaming its parent's bone or
         # giving it the properties of a new version.
-        is_upgraded = record["blender"] != _VERSION
+        is_upgraded = record["blender"] != BLENDER
         for source in copies.sources_of(copy)[:1] if differing else ():
-            model, now = json.loads(_text(self._read(source)[0])), json.loads(text)
+            repeated = bpy.data.objects.get(record["key"].rpartition("/")[0], source)
+            model, now = json.loads(_text(self._read(repeated)[0])), json.loads(text)
             differing = {
                 name
                 for name in differing

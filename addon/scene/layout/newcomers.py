@@ -38,10 +38,10 @@ def newcomers(layout: Layout) -> dict[bpy.types.Object, list[bpy.types.Object]]:
 
     A newcomer is a duplicate of a source, or has joined a kind of which every object had a copy.
     """
+    if not layout.copies_of:
+        return {}
     paired = layout.copies_of.keys() | layout.sources_of.keys() | layout.dropped
     others = [o for o in layout.objects if o not in paired and _is_wanted(o, layout)]
-    if not others or not layout.copies_of:
-        return {}
     found: dict[bpy.types.Object, list[bpy.types.Object]] = {}
     # What is baked in place stays so, unless it came from a source with that bake.
     unbaked = {obj for obj in others if not records.is_baked(obj)}

@@ -13,10 +13,9 @@ from ...arrays.geometry import Placement
 from ...arrays.lighting import Lighting
 from ...arrays.maps import kind_of
 from ...arrays.settings import Settings
-from ..layout.pairing import Layout
 from ..modes import object_mode
 from ..report import OUTLINE_NOTE, Remarks
-from ..select.choice import Choice, choose, choose_as_shown
+from ..select.choice import Choice, choose_as_shown
 from ..select.plan import Destination
 from .actions import Actions
 from .fingerprint import Fingerprint, fingerprint
@@ -61,17 +60,8 @@ class Gathered:
     withdrawn: set[int] = field(default_factory=set)  # sources whose copies must stay as they are
 
 
-def gather(
-    objects: Iterable[bpy.types.Object],
-    settings: Settings,
-    destination: Destination = Destination.IN_PLACE,
-) -> Gathered:
-    """Read all that a bake of `objects` needs, and leave the scene as it was."""
-    bpy.context.view_layer.update()  # visibility is stale after a script has changed the scene
-    return gather_chosen(choose(Layout(), objects, settings, destination), settings)
-
-
-def gather_chosen(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gathered:
+def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gathered:
+    """Read all that the bake needs, and leave the scene as it was."""
     gathered = _read(Reading(choice, settings, scope), settings)
     gathered.replaced = frozenset(copy.session_uid for copy in choice.replaced)
     gathered.leaving = frozenset(source.session_uid for source in choice.leaving)

@@ -15,6 +15,7 @@ from ..report import BakeError
 from . import looks, records
 from .bakes import Member, StoredBake
 from .inventory import Inventory, gap_of, reading_of, rows_of, within
+from .sources import Sources
 from .surroundings import Surroundings
 
 
@@ -26,7 +27,7 @@ def is_divisible(settings: Settings) -> bool:
 class Checked:
     """A stored bake, as the scene is now."""
 
-    def __init__(self, bake: StoredBake, surroundings: Surroundings, inventory: Inventory) -> None:
+    def __init__(self, bake: StoredBake, surroundings: Surroundings, sources: Sources) -> None:
         self.bake, self.surroundings = bake, surroundings
         settings, members = bake.settings, bake.members
         subjects = [[obj.session_uid for obj in each.subjects] for each in members]
@@ -40,13 +41,13 @@ class Checked:
             member.obj: other + sum(digests[uid] for uid in own)
             for (member, own), other in zip(pairs, others, strict=True)
         }
-        self.newcomers = [obj for obj in bake.newcomers if inventory.has_surface(obj, settings)]
+        self.newcomers = [obj for obj in bake.newcomers if sources.has_surface(obj, settings)]
         self._changed: set[int] = set()
         self.doubt(
             each.obj.session_uid
             for each in members
             if (each.state.stamp, each.state.digest) != (each.record.stamp, self.digests[each.obj])
-            or (each.remakes and _is_behind(each, settings, inventory))
+            or (each.remakes and _is_behind(each, settings, sources))
         )
 
     @property
@@ -93,12 +94,12 @@ def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
     alike: dict[Hashable, list[StoredBake]] = defaultdict(list)
     for bake in bakes:
         alike[_view_of(bake)].append(bake)
-    found = []
+    found, sources = [], Sources(inventory)
     for group in alike.values():
         surroundings = _surroundings(group, inventory)
-        found += [Checked(bake, surroundings, inventory) for bake in group]
+        found += [Checked(bake, surroundings, sources) for bake in group]
     if len(found) > 1:
-        _doubt_dependents(found, inventory)
+        _doubt_dependents(found, sources)
     return found
 
 
@@ -138,8 +139,8 @@ def _surroundings(group: Sequence[StoredBake], inventory: Inventory) -> Surround
     )
 
 
-def _is_behind(member: Member, settings: Settings, inventory: Inventory) -> bool:
-    layout, copy = inventory.layout, member.obj
+def _is_behind(member: Member, settings: Settings, sources: Sources) -> bool:
+    layout, copy = sources.layout, member.obj
     if copies.is_joined(copy):
         present = [s for s in member.subjects if layout.is_visible(s) and layout.is_bakeable(s)]
         if (
@@ -148,10 +149,10 @@ def _is_behind(member: Member, settings: Settings, inventory: Inventory) -> bool
         ):
             return True
     before = looks.recorded(copy)
-    return before is not None and looks.differs(inventory.look(copy, settings), before)
+    return before is not None and looks.differs(sources.look(copy, settings), before)
 
 
-def _doubt_dependents(checked: Sequence[Checked], inventory: Inventory) -> None:
+def _doubt_dependents(checked: Sequence[Checked], sources: Sources) -> None:
     """A bake is out of date too if it takes values from one that is."""
     pending = {(m.obj.data, m.record.attribute) for each in checked for m in each.stale}
     for each in checked if pending else ():
@@ -160,20 +161,20 @@ def _doubt_dependents(checked: Sequence[Checked], inventory: Inventory) -> None:
             member.obj.session_uid
             for member in each.bake.members
             if (member.obj.data, settings.multiply_by) in pending
-            or (member.remakes and _inherits(member, settings, inventory, pending))
+            or (member.remakes and _inherits(member, settings, sources, pending))
         )
 
 
 def _inherits(
     member: Member,
     settings: Settings,
-    inventory: Inventory,
+    sources: Sources,
     pending: set[tuple[bpy.types.Mesh, str]],
 ) -> bool:
-    covered = looks.channels_of(record for record, _ in inventory.layout.held_by(member.obj))
+    covered = looks.channels_of(record for record, _ in sources.layout.held_by(member.obj))
     return any(
         (obj.data, record.attribute) in pending and looks.shows_through(record, covered)
-        for obj in inventory.members_of(member.subjects, settings)
+        for obj in sources.members_of(member.subjects, settings)
         for record in looks.own_records(obj)
     )
 

@@ -26,14 +26,12 @@ from ..read.shapes import Shape, ShapeReader, matrix_of
 from ..read.staging import is_staged, staged_if_needed
 from ..report import Remarks
 from ..select import plan
-from ..select.cast import Cast, Members
+from ..select.cast import Cast
 from ..select.roles import role_of
 from . import looks
-from .looks import BASE, BakedChannels, Look
 
 Key = TypeVar("Key")
 
-_ALONE = Settings(occluders="SELF")
 _TOUCHING = 1e-4  # of the distance
 _MOST_EXACT = 64  # parts of one object that get exact bounds. A scatter's would take too long.
 
@@ -95,11 +93,8 @@ class Inventory:
         self._casts: dict[Hashable, Cast] = {}
         self._shape_sums: dict[Shape, _ShapeSums] = {}
         self._shape_looks: dict[Shape, int] = {}
-        self._member_looks: dict[Hashable, int] = {}
-        self._looks: dict[Hashable, Look] = {}
         self._image_sums: dict[Alpha, int] = {}
         self._lightings: dict[Hashable, int] = {}
-        self._baked_channels = BakedChannels()
         hidden = self._cache.hidden.items()  # of which Blender reports no change
         self._cache.forget(
             *[u for u, was in hidden if u not in self.living or was != _placed(self.living[u])]
@@ -157,10 +152,16 @@ class Inventory:
         self._read([obj for obj in missing if obj not in far], settings, baked=False)
         return {obj: entry for obj in objects if (entry := known.get(obj.session_uid))}
 
+    def as_source(self, source: bpy.types.Object, settings: Settings) -> Entry:
+        entry = self._known(settings).get(source.session_uid)
+        if entry is None or entry.look is None:
+            return self.baked([source], settings, [source])[source]
+        return entry
+
     def as_cast(self, obj: bpy.types.Object, entry: Entry, cast: Cast) -> Entry:
         """With only the rows that cast, and in the way that they do."""
         if entry.members:
-            members = cast.members(obj, self._members(entry), copied=False)
+            members = cast.members(obj, self.members(entry), copied=False)
             casting = [obj.session_uid, *(each.session_uid for each in members.visibilities)]
             if not (kept := np.isin(entry.repeated, casting)).all():
                 terms, rows = entry.terms[kept], entry.boxes[kept]
@@ -171,63 +172,8 @@ class Inventory:
             entry = entry._replace(terms=entry.terms + 1, total=entry.total + len(entry.terms))
         return entry
 
-    def has_surface(self, source: bpy.types.Object, settings: Settings) -> bool:
-        """Whether a bake to copies would find anything to bake in it."""
-        entry = self._as_source(source, settings)
-        wanted = (each.session_uid for each in self._members_as_copied(source, entry).wanted)
-        return not {source.session_uid, *wanted}.isdisjoint(entry.repeated)
-
-    def members_of(
-        self, sources: Iterable[bpy.types.Object], settings: Settings
-    ) -> list[bpy.types.Object]:
-        """The sources, and all that they repeat."""
-        return [o for s in sources for o in (s, *self._members(self._as_source(s, settings)))]
-
-    def source_look(
-        self, source: bpy.types.Object, settings: Settings, helpers: Iterable[bpy.types.Object]
-    ) -> int:
-        """The BASE of its look, with that of the collision hulls that go with it."""
-        return sum(self._own_look(each, settings) for each in (source, *helpers))
-
-    def look(self, copy: bpy.types.Object, settings: Settings) -> Look:
-        """The one that this copy would be made from now."""
-        sources = self.layout.sources_of[copy]
-        covered = looks.channels_of(record for record, _ in self.layout.held_by(copy))
-        key = reading_of(settings), frozenset(covered), *sources
-        if key not in self._looks:
-            helpers = self.layout.helpers
-            base = sum(self.source_look(s, settings, helpers.get(s, ())) for s in sources)
-            baked = self._baked_channels.of(self.members_of(sources, settings), covered)
-            self._looks[key] = {BASE: base} | baked
-        return self._looks[key]
-
-    def _own_look(self, source: bpy.types.Object, settings: Settings) -> int:
-        entry = self._as_source(source, settings)
-        rendered = not self.layout.visibility.flags(source)[1]
-        look = (entry.look or 0) + looks.of_object(source, rendered=rendered)
-        if entry.members:
-            key = source.instance_collection, entry.members
-            if key not in self._member_looks:
-                unrendered = self._members_as_copied(source, entry).unrendered
-                self._member_looks[key] = sum(
-                    zlib.crc32(o.name.encode(), looks.of_object(o, rendered=o not in unrendered))
-                    for o in self._members(entry)
-                )
-            look += self._member_looks[key]
-        return look
-
-    def _as_source(self, source: bpy.types.Object, settings: Settings) -> Entry:
-        entry = self._known(settings).get(source.session_uid)
-        if entry is None or entry.look is None:
-            return self.baked([source], settings, [source])[source]
-        return entry
-
-    def _members(self, entry: Entry) -> list[bpy.types.Object]:
+    def members(self, entry: Entry) -> list[bpy.types.Object]:
         return [self.living[uid] for uid in entry.members if uid in self.living]
-
-    def _members_as_copied(self, source: bpy.types.Object, entry: Entry) -> Members:
-        cast = self.cast(self.layout.side(), (), _ALONE)
-        return cast.members(source, self._members(entry), copied=True)
 
     def _known(self, settings: Settings) -> dict[int, Entry]:
         return self._cache.entries[reading_of(settings)]

@@ -15,6 +15,7 @@ from typing import Any
 import bpy
 
 from ...arrays.maps import CHANNELS, letters_of
+from ..journal import frozen
 from ..layout import contents
 from ..layout.contents import Fields, Links
 from ..layout.copies import COPY
@@ -33,7 +34,7 @@ FOLLOWED = (
     "visible_volume_scatter", "visible_shadow", "is_holdout", "is_shadow_catcher",
 )
 # fmt: on
-_TAKEN = (*FOLLOWED, "parent", "parent_type", "parent_bone", "constraints", "animation_data")
+_TAKEN = ("parent", "parent_bone", "constraints", "animation_data")
 BASE = ""  # the key of all that is no bake's
 
 # Checksums of BASE, and of each channel in which a source holds a bake of its own. Those are kept
@@ -55,6 +56,8 @@ def of_mesh(evaluated: bpy.types.Object) -> int:
 def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     links = Links()
     fields, animated = contents.of_object(obj, links, _TAKEN), contents.animated(obj)
+    # These count even at their defaults, which Blender declares otherwise from version to version.
+    fields |= {name: frozen(getattr(obj, name)) for name in (*FOLLOWED, "parent_type")}
     fields = {name: value for name, value in fields.items() if name not in animated}
     outlines = [contents.of_struct(each, links) for each in outline_modifiers(obj)]
     if obj.type != "MESH" and obj.data:

@@ -21,6 +21,7 @@ from .inventory import Inventory
 from .looks import SourceLooks
 from .portion import Portion
 from .records import Record, State
+from .sources import Sources
 from .surroundings import Surroundings
 
 
@@ -68,13 +69,13 @@ class States:
             cast, distance = inventory.cast(view, selected, self._settings), self._settings.distance
             known = Surroundings(inventory, cast, list(subjects), sources, self._settings, distance)
         self._surroundings = known
-        self.looks = SourceLooks()
+        self.looks, as_read = SourceLooks(), Sources(inventory)
         helpers: dict[bpy.types.Object, list[bpy.types.Object]] = {obj: [] for obj in sources}
         for helper in (obj for obj in sources if is_helper(obj.name) and obj.parent in sources):
             helpers[helper.parent].append(helper)
         for source, own in helpers.items():
-            members = inventory.members_of([source], self._settings)
-            self.looks.add(source, inventory.source_look(source, self._settings, own), members)
+            members = as_read.members_of([source], self._settings)
+            self.looks.add(source, as_read.source_look(source, self._settings, own), members)
 
     def store(self, outcomes: Mapping[bpy.types.Object, Outcome], journal: Journal) -> None:
         subjects = {

@@ -1,5 +1,7 @@
 """What the artist does to a copy is never lost, and what the add-on does to it is no edit."""
 
+import json
+
 import bpy
 import levels
 import pytest
@@ -243,3 +245,17 @@ def test_a_part_whose_bake_was_cleared_is_named_before_it_is_baked_with_the_othe
     ops.reset_vertex_ao()
     ceiling.location.z = 0.7
     assert vertex_ao.stale() == ["Tile_AO", "Tile_AO.001"]
+
+
+def test_a_copy_that_another_blender_stamped_follows_and_keeps_its_edits(tmp_path):
+    layout = levels.linked()
+    vertex_ao.bake_to_copy(layout, distance=1, shared="SPLIT")
+    for copy in Layout().sources_of:  # Blender 4.2 declares that no object casts a shadow
+        record = copy["vertex_ao_copy"]
+        fields = json.loads(record["contents"]) | {"visible_shadow": True, "since_dropped": 1}
+        record["blender"], record["contents"] = "4.1", json.dumps(fields).encode()
+    bpy.data.objects["Tile_AO"].pass_index = 3
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.data.objects["Tile.001"].visible_shadow = False
+    assert {copy.name for copy in Layout().edited} == {"Tile_AO"}

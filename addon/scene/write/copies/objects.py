@@ -41,9 +41,8 @@ def new_copy(
     if not (source and source.animation_data and source.type == ("MESH" if data else "EMPTY")):
         return journal.new(bpy.data.objects.new(name_for(name), data))
     copy = journal.new(source.copy())  # the one way to get its drivers and its NLA tracks
-    copy.name, copy.instance_type, copy.instance_collection = name_for(name), "NONE", None
-    if data:
-        copy.data = data
+    copy.name, copy.instance_type = name_for(name), "NONE"
+    setattr(copy, "data" if data else "instance_collection", data)
     copy.hide_viewport = False
     copy.pop(HIDDEN, None)
     copy.modifiers.clear()
