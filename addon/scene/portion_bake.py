@@ -164,7 +164,8 @@ class PortionBake:
         if not self.sources:
             return
         copier = Copier(journal, self._gathered, self._settings, self._states.looks)
-        shaded = copier.prepare([Baked(t, shading) for t, shading in self.wait().items() if t.part])
+        baked = [Baked(target, shading) for target, shading in self.wait().items() if target.part]
+        shaded = copier.prepare(baked, self._terms.own)
         if not shaded:
             return
         results = [each.result for each in shaded]

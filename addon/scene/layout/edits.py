@@ -101,12 +101,10 @@ class Inspector:
 
 
 @contextmanager
-def not_counted(
-    meshes: Container[bpy.types.Mesh], changes: Changes | None = None
-) -> Iterator[None]:
+def not_counted(meshes: Container[bpy.types.Mesh]) -> Iterator[None]:
     """What the block does to the copies that use these meshes is no edit."""
     users = [obj for obj in bpy.data.objects if obj.data in meshes and copies.is_copy(obj)]
-    with not_counted_on(users, changes):
+    with not_counted_on(users):
         yield
 
 

@@ -248,3 +248,13 @@ def test_what_touches_a_shared_mesh_is_updated_with_it():
     assert "Beside" in vertex_ao.stale()
     update()
     assert [ao(first), ao(beside)] == [near([UNDER_CEILING] * 16)] * 2
+
+
+def test_copies_with_equal_shade_keep_their_own_tones():
+    ceiling, layout = scenes.ceiling(), levels.linked()
+    vertex_ao.bake_to_copy(layout, distance=1)
+    scenes.select(named("Tile_AO"))
+    bpy.context.scene.vertex_ao.strength = 0.5
+    ceiling.scale.x, ceiling.location.z = 10, 0.7
+    update()
+    assert shown_shade() == {0: [near(0.745)], 40: [near(0.49)]}

@@ -99,8 +99,11 @@ class Copier:
         self._carrier = Carrier(journal, self._layout, settings, source_looks, models)
         self.copies: list[Copy] = []
 
-    def prepare(self, baked: Sequence[Baked]) -> list[Shaded]:
-        """Give the copies their new meshes, which are then ready for the colours."""
+    def prepare(self, baked: Sequence[Baked], own: Mapping[int, Settings]) -> list[Shaded]:
+        """Give the copies their new meshes, which are then ready for the colours.
+
+        `own` has, by session_uid, the settings of the copies that keep a tone of their own.
+        """
         by_part: dict[Part | None, Copy] = {}
         for source, parts in self._shown.items():
             for part in parts:
@@ -121,8 +124,8 @@ class Copier:
         for copy, each in joining.items():
             audiences[self._layout.audience(copy.sources[0])][copy] = each
         # The joins come first, since the others may write on the templates.
-        joined = [shaded for own in audiences.values() for shaded in self._join(own)]
-        return self._separate(list(apart), list(apart.values())) + joined
+        joined = [shaded for some in audiences.values() for shaded in self._join(some)]
+        return self._separate(list(apart), list(apart.values()), own) + joined
 
     def arrange(self) -> set[bpy.types.Object]:
         """Put the copies in their places, and remove the rest. Returns the sources left without."""
@@ -189,12 +192,16 @@ class Copier:
         values = detailed.at_corners(shading.values, shading.detail.values)
         return Baked(replace(target, selected=selected), replace(shading, values=values))
 
-    def _separate(self, made: Sequence[Copy], baked: Sequence[Baked]) -> list[Shaded]:
+    def _separate(
+        self, made: Sequence[Copy], baked: Sequence[Baked], own: Mapping[int, Settings]
+    ) -> list[Shaded]:
         starts = [self._start(copy) for copy in made]
         values = [each.shading.values for each in baked]
         split = self._settings.shared == "SPLIT"
         shaded = []
-        groups = agreeing(range(len(made)) if split else starts, values)
+        tones = [old and own.get(old.session_uid) for old in map(self._reused, made)]
+        alike = list(zip(starts, tones, strict=True))
+        groups = agreeing(range(len(made)) if split else alike, values)
         # The last group to need a new mesh takes it as it is, since a deletion is slow.
         last = {starts[group[0]]: group[0] for group in groups}
         others = {copy.data for copy in self.copies if copy.start is None}
