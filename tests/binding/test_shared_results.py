@@ -125,6 +125,16 @@ def test_the_tile_size_sets_where_the_repeats_stand():
     assert values[:6] == pytest.approx(UNDER_ROOF, abs=0.02)
 
 
+def test_a_tile_repeats_as_far_as_its_rays_go():
+    """Twelve repeats to each side make a square roof, whose form factor is known."""
+    floor, height = plane(), 4
+    tile = solids.joined(floor, floor.flipped().moved(z=height))
+    sky = bake(baked(tile), map="SKY", tile=(True, True, False), distance=0.1, sides="FRONT")
+    sine = np.sin(np.arctan(12.5 * np.ptp(floor.corners[:, 0]) / height))
+    covered = 4 / np.pi * sine * np.arctan(sine)
+    assert sky[: len(floor.corners)].mean() == pytest.approx(1 - covered, abs=0.01)
+
+
 def test_tiles_that_stand_apart_repeat_each_on_its_own(post):
     settings = {"tile": (True, True, False), "distance": 1}
     both = bake_all(baked(post), baked(post, matrix=at(7), owner=1), **settings)

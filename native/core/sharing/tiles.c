@@ -1,5 +1,7 @@
 #include "tiles.h"
 
+#include "measure/measure.h"
+
 #define TOUCHING 1e-3 /* a gap, or a thickness, of this share of the tile's size is none */
 
 enum { MOST_REPEATS = 1 << 20 };
@@ -128,7 +130,7 @@ static lattice lattice_of(const vao_layout *layout, const vao_options *options,
     static const int most_steps[] = {0, 64, 12, 3};
     const vao_transform axes = axes_of(largest);
     vao_box box = vao_empty_box();
-    double reach = 0;
+    double reach = vao_least_range(options);
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         if (layout->placements[i].baked) {
             vao_box own = box_along(&axes, &layout->placements[i]);
