@@ -138,9 +138,9 @@ class Placement:
     family: int = 0  # owners with the same family above 0 are levels of detail of one model
     always_casts: bool = False  # it is never taken for a toon outline shell
     origin: Origin | None = None  # the values are then for the corners of its source
-    held: Floats | None = None  # (corners, channels) values to keep; NaN where a corner is free
+    pinned: Floats | None = None  # (corners, channels) values to keep; NaN where a corner is free
     heights: tuple[float, float] = (0, 0)  # the lowest and highest z of a bake that it is part of
-    share: int = 0  # baked placements with the same number above 0 get one result
+    result_id: int = 0  # baked placements with the same number above 0 get one result
     detail: DetailLimits | None = None  # None: no triangles may be added
 
 

@@ -21,7 +21,7 @@ from .read.scope import Scope
 from .report import Report, note_coarseness, note_findings, nothing_to_bake
 from .select import plan
 from .select.choice import Choice
-from .stored import held
+from .stored import pinned
 from .stored.inventory import Inventory
 from .stored.portion import Portion
 from .stored.states import Outcome, States
@@ -59,8 +59,8 @@ class PortionBake:
         shapes = inventory.shapes(self._settings) if bpy.context.mode == "OBJECT" else None
         scope = Scope(portion.selected, portion.nearby, shapes, inventory.cast)
         self._gathered = gather(choice, self._settings, scope)
-        self._placements = held.within_whole(self._gathered, portion)
-        self._neighbours = held.neighbours(portion, len(self._placements))
+        self._placements = pinned.within_whole(self._gathered, portion)
+        self._neighbours = pinned.neighbours(portion, len(self._placements))
         self._job: Job | None = None
         self._shadings: list[Shading] | None = None
         self._cancelled = False

@@ -114,7 +114,7 @@ static bool read_placement(PyObject *source, vao_placement *placement, PyObject 
                 read_count(source, "casts", &casts) &&
                 read_count(source, "owner", &placement->owner) &&
                 read_count(source, "family", &placement->family) &&
-                read_count(source, "share", &placement->share) &&
+                read_count(source, "result_id", &placement->result_id) &&
                 read_flag(source, "always_casts", &placement->always_casts) &&
                 read_flag(source, "baked", &placement->baked) &&
                 read_flag(source, "per_vertex", &placement->per_vertex) &&
@@ -178,19 +178,20 @@ static bool read_detail(PyObject *source, vao_placement *placement, PyObject *ke
 static bool read_baked(PyObject *source, vao_placement *placement, uint32_t channels,
                        PyObject *keep) {
     npy_intp corners = (npy_intp)placement->mesh->corner_count;
-    const void *held = NULL;
+    const void *pinned = NULL;
     PyObject *origin = PyObject_GetAttrString(source, "origin");
     PyObject *detail = origin ? PyObject_GetAttrString(source, "detail") : NULL;
-    bool read = detail && (origin == Py_None || read_origin(origin, placement, keep)) &&
-                (detail == Py_None || read_detail(detail, placement, keep)) &&
-                array_attribute(source, "held", NPY_FLOAT, &corners, channels, true, keep, &held);
+    bool read =
+        detail && (origin == Py_None || read_origin(origin, placement, keep)) &&
+        (detail == Py_None || read_detail(detail, placement, keep)) &&
+        array_attribute(source, "pinned", NPY_FLOAT, &corners, channels, true, keep, &pinned);
     PyObject *heights = read ? PyObject_GetAttrString(source, "heights") : NULL;
     read = heights && PyArg_Parse(heights, "(dd);heights must be two numbers",
                                   &placement->heights[0], &placement->heights[1]);
     Py_XDECREF(heights);
     Py_XDECREF(origin);
     Py_XDECREF(detail);
-    placement->held = held;
+    placement->pinned = pinned;
     return read;
 }
 

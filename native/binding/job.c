@@ -51,19 +51,19 @@ static bool add_shading(vao_placement *placement, uint32_t channels, PyObject *s
 /* The users of one result get the same four arrays. */
 static bool add_shadings(vao_scene *scene, uint32_t channels, PyObject *shadings, PyObject *keep) {
     vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
-    /* For each share, where its arrays end in the list. */
+    /* For each result_id, where its arrays end in the list. */
     Py_ssize_t *ends = new_memory(keep, scene->placement_count + 1, sizeof *ends);
     bool added = ends != NULL;
     for (size_t i = 0; added && i < scene->placement_count; i++) {
         /* The job refuses a number that is too high. */
-        size_t share = placed[i].share <= scene->placement_count ? placed[i].share : 0;
-        if (placed[i].baked && share && ends[share]) {
-            for (Py_ssize_t item = ends[share] - 4; added && item < ends[share]; item++) {
+        size_t result_id = placed[i].result_id <= scene->placement_count ? placed[i].result_id : 0;
+        if (placed[i].baked && result_id && ends[result_id]) {
+            for (Py_ssize_t item = ends[result_id] - 4; added && item < ends[result_id]; item++) {
                 added = PyList_Append(shadings, PyList_GetItem(shadings, item)) == 0;
             }
         } else if (placed[i].baked) {
             added = add_shading(&placed[i], channels, shadings);
-            ends[share] = PyList_Size(shadings);
+            ends[result_id] = PyList_Size(shadings);
         }
     }
     return added;

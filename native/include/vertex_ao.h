@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 4
+#define VAO_API_VERSION 5
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -210,15 +210,15 @@ typedef struct {
     const vao_origin *origin; /* 1, or null */
     /* vao_channel_count * the mesh's corner_count, or null. A corner keeps these values unless its
      * first is NaN, and so do the corners that share a value with it. To bake a part again without
-     * a seam, bake its neighbours too and hold them: method SURFACE casts no rays from those. */
-    const float *held;
+     * a seam, bake its neighbours too and pin them: method SURFACE casts no rays from those. */
+    const float *pinned;
     /* If it is baked again without the others: the lowest and the highest z of them all, so that
      * the ground and VAO_MAP_HEIGHT stay as they were. It counts only if the first is the lower. */
     double heights[2];
     /* Baked placements with the same number above 0 are users of one result, as linked duplicates
      * are. It goes to the shading of the first, whose triangles are measured in that user, and the
      * others need no shading. The number is at most that of the placements. */
-    uint32_t share;
+    uint32_t result_id;
     vao_detail *detail; /* 1, or null for a mesh that must stay as it is */
     vao_shading shading;
 } vao_placement;

@@ -56,8 +56,8 @@ def test_a_tile_baked_against_its_held_neighbour_leaves_no_seam(method):
     left, right = plane(2, 8).moved(-1), plane(2, 8).moved(1)
     crate = caster(box(1).moved(0, 0, 0.7))
     first = bake_all(baked(left), baked(right), crate, distance=1.5, method=method)
-    held = baked(left, held=first[0][:, None].copy())
-    again = bake_all(held, baked(right), crate, distance=1.5, method=method, seed=1)
+    pinned = baked(left, pinned=first[0][:, None].copy())
+    again = bake_all(pinned, baked(right), crate, distance=1.5, method=method, seed=1)
     seam = right.corners[:, 0] == 0
     assert np.array_equal(again[0], first[0])
     assert np.array_equal(again[1][seam], first[1][seam]) and first[1][seam].min() < 0.5
@@ -66,8 +66,8 @@ def test_a_tile_baked_against_its_held_neighbour_leaves_no_seam(method):
 
 def test_only_the_corners_that_are_held_stay(method):
     floor = plane(2, 4)
-    held = np.where(floor.corners[:, :1] == -1, 0.25, np.nan).astype(np.float32)
-    values = bake(baked(floor, held=held), distance=1, method=method)
+    pinned = np.where(floor.corners[:, :1] == -1, 0.25, np.nan).astype(np.float32)
+    values = bake(baked(floor, pinned=pinned), distance=1, method=method)
     assert (values[floor.corners[:, 0] == -1] == 0.25).all()
     assert values[floor.corners[:, 0] == 1].min() > 0.98
 

@@ -11,7 +11,7 @@ UNDER_ROOF = 0.25  # half of the distance below it
 
 
 def users(shape, *matrices, **fields):
-    first = baked(shape, share=1, **fields)
+    first = baked(shape, result_id=1, **fields)
     return [dataclasses.replace(first, matrix=m, owner=i) for i, m in enumerate(matrices)]
 
 
@@ -92,7 +92,7 @@ def test_more_users_than_one_batch_give_the_same_at_any_thread_count():
 
 def test_users_must_have_the_same_corners():
     with pytest.raises(ValueError, match="share a result"):
-        bake(baked(plane(), share=1), baked(plane(cuts=2), share=1, owner=1))
+        bake(baked(plane(), result_id=1), baked(plane(cuts=2), result_id=1, owner=1))
 
 
 @pytest.fixture

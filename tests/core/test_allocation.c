@@ -132,7 +132,7 @@ static void check_levels(void) {
     place(&all, floor, true)->detail = &detail;
     for (int user = 1; user < 3; user++) {
         vao_placement *shared = place(&all, floor, true);
-        shared->share = 1;
+        shared->result_id = 1;
         shared->matrix[0][3] = 2 * user;
     }
     add_cube(&shape, 0.3F, 1);

@@ -149,7 +149,7 @@ def _placements(
                 owner=owner,
                 family=visibility.family,
                 always_casts=obj.role in ALWAYS_CASTS,
-                share=share,
+                result_id=share,
             )
             for instance, matrix in enumerate(obj.matrices)
         ]

@@ -56,7 +56,7 @@ def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
             baked=baking is not None,
             per_vertex=baking is not None and baking.per_vertex,
             origin=baking and baking.origin,
-            share=shares.setdefault(baking and baking.share, len(shares)),
+            result_id=shares.setdefault(baking and baking.share, len(shares)),
             detail=baking and baking.detail,
         )
         for obj, shape, matrix, visibility, baking, _, owner in pieces

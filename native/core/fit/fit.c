@@ -15,7 +15,7 @@ static bool close_junctions(vao_task *task, const vao_system *system) {
         }
         for (size_t i = 0; i < channels * system->junction_count; i++) {
             uint32_t cluster = system->junctions[i / channels].clusters[0];
-            if (!system->clusters[cluster].held) {
+            if (!system->clusters[cluster].pinned) {
                 system->values[channels * cluster + i % channels] = on_edges[i];
             }
         }

@@ -77,10 +77,10 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
 }
 
 /* Only the rows of clusters that can move read a triangle's stiffnesses. */
-static bool is_held(const vao_system *system, uint32_t corner) {
+static bool is_pinned(const vao_system *system, uint32_t corner) {
     const uint32_t *clusters = &system->elements->clusters[corner - corner % 3];
-    return system->clusters[clusters[0]].held && system->clusters[clusters[1]].held &&
-           system->clusters[clusters[2]].held;
+    return system->clusters[clusters[0]].pinned && system->clusters[clusters[1]].pinned &&
+           system->clusters[clusters[2]].pinned;
 }
 
 static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -88,7 +88,7 @@ static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t work
     const vao_system *system = context;
     for (uint32_t edge = (uint32_t)begin; edge < end; edge++) {
         uint32_t other = system->elements->neighbours.opposite[edge];
-        if (is_held(system, edge) && (!vao_has_neighbour(other) || is_held(system, other))) {
+        if (is_pinned(system, edge) && (!vao_has_neighbour(other) || is_pinned(system, other))) {
             continue;
         }
         system->edge_stiffness[edge] = edge_stiffness(system, edge);

@@ -160,7 +160,7 @@ static void write_rows(void *context, size_t begin, size_t end, uint32_t worker)
                   (size_t)JUNCTION_ENTRIES * ends->starts[begin];
     for (uint32_t cluster = (uint32_t)begin; cluster < end; cluster++) {
         row own = {.cluster = cluster, .entries = room};
-        bool moves = !solve->system->clusters[cluster].held; /* else its range settles it */
+        bool moves = !solve->system->clusters[cluster].pinned; /* else its range settles it */
         for (uint32_t i = corners->starts[cluster]; moves && i < corners->starts[cluster + 1];
              i++) {
             add_corner(solve->system, corners->members[i], &own);

@@ -232,17 +232,17 @@ static void summarise_clusters(void *context, size_t begin, size_t end, uint32_t
     }
 }
 
-/* A held corner leaves its cluster no room to move. */
-static void hold_clusters(const vao_system *system, const vao_part *part) {
+/* A pinned corner leaves its cluster no room to move. */
+static void pin_clusters(const vao_system *system, const vao_part *part) {
     const vao_topology *topology = &system->elements->topology;
     const size_t channels = system->channels;
     for (size_t corner = 0; corner < part->placement->mesh->corner_count; corner++) {
-        const float *held = vao_held_values(system->elements->stage, part, corner);
+        const float *pinned = vao_pinned_values(system->elements->stage, part, corner);
         size_t unknown = topology->corner_unknowns[part->first.corners + corner];
         size_t cluster = topology->clusters[unknown];
-        system->clusters[cluster].held |= held != NULL;
-        for (size_t channel = 0; held && channel < channels; channel++) {
-            float value = held[channel] - system->offsets[channels * unknown + channel];
+        system->clusters[cluster].pinned |= pinned != NULL;
+        for (size_t channel = 0; pinned && channel < channels; channel++) {
+            float value = pinned[channel] - system->offsets[channels * unknown + channel];
             system->values[channels * cluster + channel] = value;
             system->ranges[channels * cluster + channel] = (vao_range){value, value};
         }
@@ -268,8 +268,8 @@ bool vao_summarise_clusters(vao_task *task, vao_system *system) {
     }
     vao_free(task, system->tilts);
     for (size_t part = 0; part < stage->baked_part_count; part++) {
-        if (stage->parts[part].placement->held) {
-            hold_clusters(system, &stage->parts[part]);
+        if (stage->parts[part].placement->pinned) {
+            pin_clusters(system, &stage->parts[part]);
         }
     }
     return true;

@@ -28,7 +28,7 @@ typedef struct {
 /* The weighted mean round a cluster is blurred, but has little noise and no ringing. */
 typedef struct {
     float weight, noise;
-    bool held;
+    bool pinned;
 } vao_cluster_summary;
 
 /* A cluster that lies on the edge between two others. */

@@ -246,13 +246,13 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
         return vao_fail(outcome, VAO_INVALID, "a placement's mesh is not one of the scene's");
     }
     if (placement->baked && placement->detail &&
-        (placement->origin || placement->held || placement->share)) {
+        (placement->origin || placement->pinned || placement->result_id)) {
         return vao_fail(outcome, VAO_INVALID,
-                        "a placement with detail can have no origin, held values or share");
+                        "a placement with detail can have no origin, pinned values or result_id");
     }
     return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
-           within("share", placement->share, 0, (double)scene->placement_count, outcome) &&
+           within("result_id", placement->result_id, 0, (double)scene->placement_count, outcome) &&
            within("family", placement->family, 0, 1 << 24, outcome) &&
            (!placement->baked || !placement->origin || check_origin(placement->origin, outcome));
 }

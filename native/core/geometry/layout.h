@@ -19,6 +19,7 @@ typedef struct {
     double range;              /* casters count this far off, even past a placement's distance */
     double ground, top;        /* the heights of the lowest and the highest baked point */
     uint32_t channels;         /* numbers for each corner */
+    struct vao_links *links;   /* why corners of different placements share a value, or null */
 } vao_layout;
 
 /* A placement, and where its box begins along the axis of a sweep. */

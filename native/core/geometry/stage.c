@@ -248,6 +248,7 @@ bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage)
     const vao_scene *scene = &layout->scene;
     *stage = (vao_stage){.scene = scene,
                          .channels = layout->channels,
+                         .links = layout->links,
                          .parts = VAO_NEW(task, vao_part, scene->placement_count)};
     bool *owner_is_baked = VAO_ZEROS(task, bool, scene->placement_count);
     size_t *uses = VAO_ZEROS(task, size_t, scene->mesh_count);
@@ -319,7 +320,7 @@ static void deliver_stretch(void *context, vao_stretch stretch) {
     const vao_part *part = &from->stage->parts[stretch.list];
     float *delivered = &part->placement->shading.values[channels * stretch.begin];
     for (size_t corner = stretch.begin; corner < stretch.end; corner++) {
-        const float *own = vao_held_values(from->stage, part, corner);
+        const float *own = vao_pinned_values(from->stage, part, corner);
         own = own ? own : &from->values[channels * from->indices[part->first.corners + corner]];
         for (size_t channel = 0; channel < channels; channel++) {
             *delivered++ = own[channel];
@@ -332,12 +333,12 @@ bool vao_stage_deliver(vao_task *task, const vao_stage *stage, float *values,
     const size_t channels = stage->channels;
     const vao_part *end = stage->parts + stage->baked_part_count;
     for (const vao_part *part = stage->parts; part < end; part++) {
-        size_t count = part->placement->held ? part->placement->mesh->corner_count : 0;
+        size_t count = part->placement->pinned ? part->placement->mesh->corner_count : 0;
         for (size_t corner = 0; corner < count; corner++) {
-            const float *held = vao_held_values(stage, part, corner);
-            if (held) {
-                memcpy(&values[channels * indices[part->first.corners + corner]], held,
-                       channels * sizeof *held);
+            const float *pinned = vao_pinned_values(stage, part, corner);
+            if (pinned) {
+                memcpy(&values[channels * indices[part->first.corners + corner]], pinned,
+                       channels * sizeof *pinned);
             }
         }
     }

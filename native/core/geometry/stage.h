@@ -34,6 +34,7 @@ typedef struct {
     double centre[3], scale;   /* stage = (world - centre) * scale */
     float offset, ground, top; /* those of the layout */
     uint32_t channels;
+    struct vao_links *links; /* those of the layout */
 
     vao_part *parts; /* the baked ones first, and each kind in the scene's order */
     size_t part_count, baked_part_count;
@@ -96,15 +97,16 @@ static inline float vao_part_scale(const vao_part *part) {
 float vao_automatic_lift(const vao_part *part, const vec3 points[3]);
 
 /* Fills the shadings' values. Each baked corner takes the channels of the entry of `values` that
- * `indices` names for it. An entry that a held corner names is first given that corner's. */
+ * `indices` names for it. An entry that a pinned corner names is first given that corner's. */
 bool vao_stage_deliver(vao_task *task, const vao_stage *stage, float *values,
                        const uint32_t *indices);
 
-/* The values that a corner of a part's mesh is held at, or null. */
-static inline const float *vao_held_values(const vao_stage *stage, const vao_part *part,
-                                           size_t corner) {
-    const float *held = part->placement->held;
-    return held && !isnan(held[stage->channels * corner]) ? &held[stage->channels * corner] : NULL;
+/* The values that a corner of a part's mesh is pinned at, or null. */
+static inline const float *vao_pinned_values(const vao_stage *stage, const vao_part *part,
+                                             size_t corner) {
+    const float *pinned = part->placement->pinned;
+    return pinned && !isnan(pinned[stage->channels * corner]) ? &pinned[stage->channels * corner]
+                                                              : NULL;
 }
 
 #endif

@@ -72,7 +72,7 @@ static bool stands_for(const vao_placement *kept, const vao_placement *twin) {
     return same &&
            (!twin->baked || (!kept->detail && !twin->detail &&
                              kept->per_vertex == twin->per_vertex && kept->probed == twin->probed &&
-                             kept->held == twin->held && same_normals(kept->mesh, twin->mesh) &&
+                             kept->pinned == twin->pinned && same_normals(kept->mesh, twin->mesh) &&
                              same_origin(kept->origin, twin->origin, kept->mesh->corner_count)));
 }
 

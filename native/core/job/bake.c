@@ -1,126 +1,12 @@
 #include "bake.h"
 
 #include "geometry/twins.h"
+#include "group_bake.h"
 #include "groups.h"
-#include "measure/measure.h"
+#include "prepare.h"
 #include "refine/detail.h"
 #include "sharing/ties.h"
 #include "sharing/tiles.h"
-#include "sides/sides.h"
-#include "surface/surface.h"
-#include "survey/distance.h"
-#include "survey/enclosure.h"
-#include "survey/outlines.h"
-#include "transfer/carry.h"
-#include "vertex/vertex.h"
-#include "viewpoint/viewpoint.h"
-
-/* The share of the progress that carrying back takes, for a placement that needs it. */
-#define CARRY_SHARE 0.3F
-
-bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *options,
-                 vao_layout *layout) {
-    if (!vao_layout_open(task, scene, layout)) {
-        return false;
-    }
-    layout->channels = vao_channel_count(options);
-    layout->range = vao_least_range(options);
-    layout->offset = options->method == VAO_METHOD_VIEWPOINT ? 0 : options->offset;
-    if (!vao_clear_outlines(task, layout, options) || !vao_find_twins(task, layout)) {
-        return false;
-    }
-    bool turns = options->method == VAO_METHOD_SURFACE && options->sides == VAO_SIDES_AUTO;
-    if (!turns && !vao_distance_is_automatic(options)) {
-        return vao_choose_distances(task, layout, NULL, options);
-    }
-    vao_pieces *pieces = vao_find_pieces(task, layout, turns);
-    if (!pieces ||
-        (turns &&
-         !vao_choose_sides(task, layout, pieces, vao_longest_distance(layout, options), options)) ||
-        !vao_choose_distances(task, layout, pieces, options)) {
-        return false;
-    }
-    vao_pieces_free(task, layout, pieces);
-    float share = vao_distance_is_automatic(options) ? vao_measure_of(options).distance_share : 1;
-    for (size_t i = 0; i < layout->scene.placement_count; i++) {
-        layout->placements[i].findings->distance *= share;
-    }
-    return vao_task_lap(task, VAO_STEP_SURVEY);
-}
-
-/* A placement with an origin is baked into an array of our own, and carried back from there. */
-static bool open_shading(vao_task *task, vao_placement *placement, size_t channels) {
-    vao_shading *shading = &placement->shading;
-    for (size_t triangle = 0; triangle < placement->mesh->triangle_count; triangle++) {
-        shading->exposure[triangle] = shading->escape[triangle] = 1;
-        shading->errors[triangle] = 0;
-    }
-    if (placement->origin) {
-        placement->probed = true;
-        shading->values = VAO_NEW(task, float, channels * placement->mesh->corner_count);
-    }
-    return vao_task_continues(task);
-}
-
-static bool takes_detail(const vao_stage *stage) {
-    bool takes = false;
-    for (size_t i = 0; i < stage->baked_part_count; i++) {
-        takes |= stage->parts[i].placement->detail != NULL;
-    }
-    return takes;
-}
-
-static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_options *options,
-                       int64_t *budget, float start, float end) {
-    vao_task_span(task, start, end);
-    vao_stage stage;
-    if (!vao_stage_build(task, layout, &stage) || !vao_task_lap(task, VAO_STEP_STAGE)) {
-        return false;
-    }
-    if (options->method == VAO_METHOD_VIEWPOINT) {
-        return vao_bake_viewpoints(task, &stage, options);
-    }
-    vao_tracer tracer;
-    vao_measure measure = vao_measure_of(options);
-    bool baked =
-        vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
-        vao_measure_enclosure(task, &tracer, options) &&
-        vao_measure_prepare(task, &tracer, options, &measure) &&
-        vao_task_lap(task, VAO_STEP_TRACE) &&
-        (options->detail != VAO_DETAIL_NONE && takes_detail(&stage)
-             ? vao_bake_with_detail(task, &tracer, &measure, options, budget, start, end)
-             : (options->method == VAO_METHOD_SURFACE ? vao_bake_surface : vao_bake_vertices)(
-                   task, &tracer, &measure, options));
-    vao_tracer_release(task, &tracer);
-    return baked && vao_task_lap(task, VAO_STEP_FIT);
-}
-
-/* Bakes the placements that are marked as baked now, within the given part of the progress. */
-static bool bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
-                       const vao_options *options, int64_t *budget, float start, float end) {
-    double triangles = 1;
-    double carried = 0;
-    void *before_shadings = vao_mark(task);
-    for (size_t i = 0; i < scene->placement_count; i++) {
-        vao_placement *placement = &layout->placements[i];
-        if (placement->baked && open_shading(task, placement, layout->channels)) {
-            triangles += (double)placement->mesh->triangle_count;
-            carried += placement->origin ? (double)placement->mesh->triangle_count : 0;
-        }
-    }
-    float middle = end - (end - start) * CARRY_SHARE * (float)(carried / triangles);
-    void *before_stage = vao_mark(task);
-    if (!vao_task_continues(task) || !bake_stage(task, layout, options, budget, start, middle)) {
-        return false;
-    }
-    vao_free_since(task, before_stage);
-    const vao_measure measure = vao_measure_of(options);
-    if (!vao_carry_all(task, layout, scene, &measure, middle, end)) {
-        return false;
-    }
-    vao_free_since(task, before_shadings);
-    return vao_task_lap(task, VAO_STEP_CARRY);
-}
 
 typedef struct {
     const vao_options *options;
@@ -167,8 +53,8 @@ static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const u
     bake->detailed -= detailed;
     void *mark = vao_mark(task);
     if (!vao_open_batch(task, &bake->results, layout) ||
-        !bake_group(task, &bake->results.batch, layout, bake->options, &share, start,
-                    (float)(bake->done / bake->work)) ||
+        !vao_bake_group(task, &bake->results.batch, layout, bake->options, &share, start,
+                        (float)(bake->done / bake->work)) ||
         !vao_count_batch(task, &bake->results, layout)) {
         return false;
     }

@@ -4,13 +4,7 @@
 
 #include "geometry/layout.h"
 
-/* Both take input that has passed its checks. */
-
-/* All that comes before a stage: the layout, with its outlines cleared and its distances chosen. */
-bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *options,
-                 vao_layout *layout);
-
-/* Fills the shadings and the findings of the scene's placements. */
+/* Fills the shadings and the findings of a scene that has passed its checks. */
 bool vao_bake(vao_task *task, const vao_scene *scene, const vao_options *options);
 
 #endif

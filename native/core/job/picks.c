@@ -1,6 +1,6 @@
 /* The rays of single corners, from the same samplers and the same tracer as a bake. */
-#include "bake.h"
 #include "geometry/check.h"
+#include "prepare.h"
 #include "survey/surface_rays.h"
 #include "vertex/vertex_rays.h"
 

@@ -49,7 +49,7 @@ static bool find_holders(vao_task *task, vao_results *results) {
     uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1); /* each plus 1 */
     for (uint32_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
         const vao_placement *user = &scene->placements[i];
-        uint32_t share = user->baked ? user->share : 0;
+        uint32_t share = user->baked ? user->result_id : 0;
         firsts[share] = share && firsts[share] ? firsts[share] : i + 1;
         uint32_t holder = results->holders[i] = firsts[share] - 1;
         const vao_mesh *mesh = vao_result_mesh(&scene->placements[holder]);
@@ -233,11 +233,11 @@ static void fill_values(const vao_results *results, shared_result *result, float
     result->differs = (double)differing > DIFFERING_SHARE * (double)corners;
 }
 
-static void keep_held(const vao_placement *user, size_t channels, float *values) {
-    for (size_t i = 0; user->held && !user->origin && i < channels * user->mesh->corner_count;
+static void keep_pinned(const vao_placement *user, size_t channels, float *values) {
+    for (size_t i = 0; user->pinned && !user->origin && i < channels * user->mesh->corner_count;
          i += channels) {
-        if (!isnan(user->held[i])) {
-            memcpy(&values[i], &user->held[i], channels * sizeof *values);
+        if (!isnan(user->pinned[i])) {
+            memcpy(&values[i], &user->pinned[i], channels * sizeof *values);
         }
     }
 }
@@ -251,7 +251,7 @@ void vao_results_finish(const vao_results *results, const vao_layout *layout) {
             fill_values(results, result, values);
         }
         if (result) {
-            keep_held(&users[i], results->channels, values);
+            keep_pinned(&users[i], results->channels, values);
             layout->placements[i].findings->differs = result->differs;
         }
     }

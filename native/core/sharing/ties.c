@@ -192,7 +192,7 @@ typedef struct {
     size_t count;
     vao_tally *tallies;
     float *values;
-    bool *held;
+    bool *pinned;
 } settling;
 
 static void gather_channel(const settling *sets, const vao_tally_rule *rule, size_t channel) {
@@ -204,12 +204,12 @@ static void gather_channel(const settling *sets, const vao_tally_rule *rule, siz
         const float *values = results->scene->placements[results->holders[i]].shading.values;
         const uint32_t *numbers = &sets->ties->sets[sets->ties->first_slots[results->holders[i]]];
         bool votes = results->holders[i] == i;
-        const float *held = user->origin ? NULL : user->held;
-        size_t corners = user->baked && (votes || held) ? vao_result_mesh(user)->corner_count : 0;
+        const float *pinned = user->origin ? NULL : user->pinned;
+        size_t corners = user->baked && (votes || pinned) ? vao_result_mesh(user)->corner_count : 0;
         for (size_t corner = 0; corner < corners; corner++) {
             float value = values[channels * corner + channel];
-            if (held && !isnan(held[channels * corner])) {
-                sets->held[numbers[corner]] = true;
+            if (pinned && !isnan(pinned[channels * corner])) {
+                sets->pinned[numbers[corner]] = true;
                 sets->values[numbers[corner]] = value;
             } else if (votes) {
                 vao_tally_add(rule, &sets->tallies[numbers[corner]], value);
@@ -217,7 +217,7 @@ static void gather_channel(const settling *sets, const vao_tally_rule *rule, siz
         }
     }
     for (size_t set = 0; set < sets->count; set++) {
-        if (!sets->held[set]) {
+        if (!sets->pinned[set]) {
             sets->values[set] = vao_tally_value(rule, &sets->tallies[set]);
         }
     }
@@ -230,7 +230,7 @@ static void close_junctions(const settling *sets) {
         found = false;
         for (size_t slot = 0; slot < ties->slot_count; slot++) {
             const span *edge = &ties->junctions[slot];
-            if (edge->share > 0 && !sets->held[ties->sets[slot]]) {
+            if (edge->share > 0 && !sets->pinned[ties->sets[slot]]) {
                 float from = sets->values[ties->sets[edge->ends[0]]];
                 float to = sets->values[ties->sets[edge->ends[1]]];
                 sets->values[ties->sets[slot]] = from + edge->share * (to - from);
@@ -246,10 +246,10 @@ static void scatter_channel(const settling *sets, size_t channel) {
     for (size_t i = 0; i < results->scene->placement_count; i++) {
         const vao_placement *holder = &results->scene->placements[i];
         const uint32_t *numbers = &sets->ties->sets[sets->ties->first_slots[i]];
-        const float *held = holder->origin ? NULL : holder->held;
+        const float *pinned = holder->origin ? NULL : holder->pinned;
         bool holds = holder->baked && results->holders[i] == i;
         for (size_t corner = 0; holds && corner < vao_result_mesh(holder)->corner_count; corner++) {
-            if (!held || isnan(held[channels * corner])) {
+            if (!pinned || isnan(pinned[channels * corner])) {
                 holder->shading.values[channels * corner + channel] = sets->values[numbers[corner]];
             }
         }

@@ -17,13 +17,13 @@ static float unknowns_of(const vao_elements *elements, size_t triangle) {
     return unknowns;
 }
 
-static bool is_held(const vao_stage *stage, const vao_part *part, size_t triangle) {
-    bool held = part->placement->held != NULL;
-    for (int k = 0; held && k < 3; k++) {
-        held = vao_held_values(stage, part,
-                               stage->triangle_corners[triangle].of[k] - part->first.corners);
+static bool is_pinned(const vao_stage *stage, const vao_part *part, size_t triangle) {
+    bool pinned = part->placement->pinned != NULL;
+    for (int k = 0; pinned && k < 3; k++) {
+        pinned = vao_pinned_values(stage, part,
+                                   stage->triangle_corners[triangle].of[k] - part->first.corners);
     }
-    return held;
+    return pinned;
 }
 
 static size_t count_triangles(const void *context, size_t part) {
@@ -65,7 +65,7 @@ static void set_demands(void *context, vao_stretch stretch) {
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         float *demand = &budget->demands[triangle];
-        *demand = is_held(elements->stage, part, triangle)
+        *demand = is_pinned(elements->stage, part, triangle)
                       ? 0
                       : by_size * *demand + by_unknowns * unknowns_of(elements, triangle);
     }

@@ -9,8 +9,8 @@
 typedef struct {
     const vao_elements *elements;
     float triangle_samples, extent_samples, part_samples; /* see tuning.h */
-    float *demands;          /* 1 a triangle: its samples if its spread is 1, and 0 if it is held */
-    uint32_t *counts;        /* 1 a triangle: its samples in the round that was planned last */
+    float *demands;   /* 1 a triangle: its samples if its spread is 1, and 0 if it is pinned */
+    uint32_t *counts; /* 1 a triangle: its samples in the round that was planned last */
     vao_stretches stretches; /* of the baked parts' triangles */
 } vao_budget;
 

@@ -18,7 +18,7 @@ static vao_placement *add_placement(seam_scene *seams, const vao_placement *like
     added->mesh = &seams->meshes[seams->count];
     added->owner = (uint32_t)seams->count++;
     added->shading.values = values;
-    added->held = NULL;
+    added->pinned = NULL;
     return added;
 }
 
@@ -98,7 +98,7 @@ bool vao_carry_all(vao_task *task, const vao_layout *layout, const vao_scene *sc
     for (size_t i = 0; i < count && seams.count > 0; i++) {
         const vao_placement *direct = &layout->placements[i];
         if (direct->baked && !direct->origin && vao_box_gap(&layout->boxes[i], &near) == 0) {
-            add_placement(&seams, direct, direct->mesh, direct->shading.values)->held =
+            add_placement(&seams, direct, direct->mesh, direct->shading.values)->pinned =
                 direct->shading.values;
         }
     }

@@ -58,9 +58,9 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
                     else None
                 )
             if values is not None:
-                border, held = _cropped(mesh, near, values)
+                border, pinned = _cropped(mesh, near, values)
                 found.append(
-                    Placement(border, matrix, True, casts=Casts.NOBODY, owner=owner, held=held)
+                    Placement(border, matrix, True, casts=Casts.NOBODY, owner=owner, pinned=pinned)
                 )
     return found
 
@@ -68,10 +68,10 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
 def _held_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
-    held = _at_corners(mesh, settings.attribute, letters_of(settings))
-    if held is not None:
-        held[placement.mesh.triangles[free]] = np.nan
-    return dataclasses.replace(placement, held=held)
+    pinned = _at_corners(mesh, settings.attribute, letters_of(settings))
+    if pinned is not None:
+        pinned[placement.mesh.triangles[free]] = np.nan
+    return dataclasses.replace(placement, pinned=pinned)
 
 
 def _at_corners(mesh: bpy.types.Mesh, attribute: str, channel: str) -> Floats | None:

@@ -1,0 +1,12 @@
+/* All that comes before the samples. */
+#ifndef VAO_PREPARE_H
+#define VAO_PREPARE_H
+
+#include "geometry/layout.h"
+
+/* Opens the layout of input that has passed its checks, clears its outlines, and chooses its sides
+ * and distances. */
+bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *options,
+                 vao_layout *layout);
+
+#endif
