@@ -139,7 +139,8 @@ class Day(RuleBasedStateMachine):
         meshes = {bpy.data.objects[name].data for name in named}
         named |= {obj.name for obj in shown() if obj.data in meshes and COPY not in obj}
         selected = {obj.name for obj in bpy.context.selected_objects}
-        side = [name in self.artist.layout for name, _ in before]
+        copied = {source for each in workshop.copies() for source in sources_of(each)}
+        layout_shows = copied & set(shown()) and not any(COPY in obj for obj in shown())
         with self.sparing_the_layout():
             refused_or_done(ops.rebake_vertex_ao, only_stale=not everything)
         assert vertex_ao.stale() == []
@@ -150,7 +151,7 @@ class Day(RuleBasedStateMachine):
                 assert has_detail or oracles.rms(before[key], after[key]) < oracles.NOISE, key
         there = {obj.name for obj in shown()}
         assert {obj.name for obj in bpy.context.selected_objects} == selected & there
-        assert not (side and all(side)) or not any(COPY in obj for obj in shown())
+        assert not layout_shows or not any(COPY in obj for obj in shown())
 
     @rule()
     def update_again(self):
@@ -451,11 +452,23 @@ def test_a_day_of_work():
     run(seed=0)
 
 
+def test_copies_show_though_none_of_them_has_colours():
+    day = Day()
+    day.start(collections=False, in_place=False, way={})
+    day.remove_copies()
+    day.edit_the_kit(name="Lid", switch="hide_render")
+    day.click_the_button(subset=0xFFFF, output={})
+    bpy.data.objects["Board_AO"].hide_set(True)
+    before = shown()
+    day.update(everything=False)
+    assert shown() == before and bpy.data.objects["Lid_AO"] in before
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES
     while time.monotonic() < deadline:
         record_property("seed", seed := random.randrange(2**32))
-        print("Seed", seed)
         run(seed)
     print(Day.steps, "steps")
