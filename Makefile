@@ -45,7 +45,7 @@ export PIP_ROOT_USER_ACTION := ignore
 module: $(ENV)/build.done
 	$(CMAKE) -B build/native
 	$(RUN) cmake --build build/native --target _core
-	$(RUN) cmake --install build/native --prefix addon/arrays
+	$(RUN) cmake --install build/native --prefix addon/core
 	mkdir -p build/site && ln -sfn ../../addon build/site/vertex_ao
 
 demo: module $(BPY_WHEEL)
@@ -119,7 +119,7 @@ dist: $(ENV)/release.done
 	VERTEX_AO_MODULE="$(CURDIR)/build/$(PLATFORM)/_core.abi3.so" $(RUN) python -m build
 
 clean:
-	rm -rf build dist *.egg-info addon/arrays/_core.abi3.so
+	rm -rf build dist *.egg-info addon/core/_core.abi3.so
 
 # The toolchain. A file named GROUP.done marks a dependency group of pyproject.toml as installed.
 

@@ -39,7 +39,7 @@ setup(
     packages=["vertex_ao", *(f"vertex_ao.{name}" for name in find_namespace_packages("addon"))],
     package_dir={"vertex_ao": "addon"},
     package_data={"vertex_ao": ["blender_manifest.toml"]},
-    ext_modules=[Extension("vertex_ao.arrays._core", sources=[], py_limited_api=True)],
+    ext_modules=[Extension("vertex_ao.core._core", sources=[], py_limited_api=True)],
     cmdclass={"build_ext": BuildWithCMake},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import bpy
 
-    from .arrays.occlusion import occlusion
-    from .scene.report import BakeError, Report
+    from .baking.occlusion import occlusion
+    from .model.report import BakeError, Report
 
 __all__ = [
     "BakeError",
@@ -29,7 +29,7 @@ __all__ = [
 # Blender reads this where the package is on the path; an extension has its manifest.
 bl_info = {"name": "Vertex AO", "blender": (4, 2, 13), "category": "Object"}
 
-_HOMES = {"BakeError": ".scene.report", "Report": ".scene.report", "occlusion": ".arrays.occlusion"}
+_HOMES = {"BakeError": ".model.errors", "Report": ".model.report", "occlusion": ".baking.occlusion"}
 
 
 def __getattr__(name: str) -> Any:
@@ -43,8 +43,8 @@ def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
 
     Raises `BakeError` if nothing could be baked, and ValueError or TypeError for a wrong setting.
     """
-    from .arrays.settings import Settings
-    from .scene.bake import Bake
+    from .hosts.blender.bake import Bake
+    from .model.settings import Settings
 
     if settings.get("detail", "NONE") != "NONE":
         raise ValueError("detail changes geometry, so it needs bake_to_copy")
@@ -56,28 +56,26 @@ def bake_to_copy(objects: Iterable[bpy.types.Object], **settings: Any) -> Report
 
     Objects that have copies, and the copies themselves, have those updated.
     """
-    from .arrays.settings import Settings
-    from .scene.bake import Bake, Destination
+    from .hosts.blender.bake import Bake, Destination
+    from .model.settings import Settings
 
     return Bake(objects, Settings(**settings), Destination.COPIES).finish(check=False)
 
 
 def stale() -> list[str]:
     """The names of the objects in the current scene whose stored bake is out of date."""
-    from .scene import update
+    from .hosts.blender import update
 
     return update.stale()
 
 
 def register() -> None:
-    from . import pipeline, ui
+    from . import ui
 
     ui.register()
-    pipeline.register()
 
 
 def unregister() -> None:
-    from . import pipeline, ui
+    from . import ui
 
-    pipeline.unregister()
     ui.unregister()

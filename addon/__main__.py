@@ -2,7 +2,7 @@
 
 import sys
 
-from .pipeline.command import main
+from .cli import main
 
 
 def run() -> int:

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import vertex_ao
-from vertex_ao.arrays.settings import UNLIMITED
+from vertex_ao.model.settings import UNLIMITED
 
 from .timing import median_run
 

@@ -76,9 +76,9 @@ def _seconds(*words: str | Path) -> float:
 
 
 def _through_blender(folder: Path, *files: Path) -> None:
-    from vertex_ao.pipeline.command.routes import blender
-    from vertex_ao.pipeline.command.tasks import Task
-    from vertex_ao.pipeline.command.work import Work
+    from vertex_ao.cli.routes import blender
+    from vertex_ao.cli.tasks import Task
+    from vertex_ao.cli.work import Work
 
     for file in files:
         blender.bake_file(Work(Task(file, folder / file.name), {}, show=lambda _text: None))

@@ -4,9 +4,9 @@ import time
 
 import bpy
 
-from vertex_ao.arrays.job import Cancelled
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake
+from vertex_ao.core.job import Cancelled
+from vertex_ao.hosts.blender.bake import Bake
+from vertex_ao.model.settings import Settings
 
 from . import bakers, scenes
 from .timing import Run, median_run

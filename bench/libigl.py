@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Mesh
+from vertex_ao.model.geometry import Mesh
 
 from . import array_bakers, markdown
 from .array_bakers import RAYS, RUNS

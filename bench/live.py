@@ -6,8 +6,8 @@ import time
 import bpy
 
 import vertex_ao
-from vertex_ao.scene.live import Live
-from vertex_ao.scene.stored.inventory import Cache
+from vertex_ao.hosts.blender.live import Live
+from vertex_ao.hosts.blender.stored.inventory import Cache
 
 from . import bakers, markdown, scenes
 from .markdown import table

@@ -15,7 +15,7 @@ import bpy
 import numpy as np
 
 import vertex_ao
-from vertex_ao.arrays.maps import MAPS
+from vertex_ao.model.maps import MAPS
 
 from . import OUTPUT, pictures, subjects
 

@@ -10,8 +10,8 @@ import numpy as np
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from vertex_ao.arrays.geometry import Doubles, Mesh
-from vertex_ao.scene.write import attributes
+from vertex_ao.hosts.blender.data import attributes
+from vertex_ao.model.geometry import Doubles, Mesh
 
 from . import bakers, markdown, scenes, subjects
 from .markdown import table, times

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from vertex_ao.scene.read.materials import MaterialCache
+from vertex_ao.hosts.blender.read.materials import MaterialCache
 
 from . import markdown
 from .markdown import megabytes, table, times

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Mesh
-from vertex_ao.arrays.settings import UNLIMITED
+from vertex_ao.model.geometry import Mesh
+from vertex_ao.model.settings import UNLIMITED
 
 from . import ROOT, markdown
 from .markdown import Row, millions, table, times

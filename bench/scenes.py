@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from vertex_ao.arrays.geometry import Doubles
+from vertex_ao.model.geometry import Doubles
 
 
 def _clear() -> None:

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from vertex_ao.arrays.geometry import Mesh
+from vertex_ao.model.geometry import Mesh
 
 from . import SHARED, scenes
 

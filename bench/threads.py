@@ -3,9 +3,9 @@
 import time
 from statistics import median
 
-from vertex_ao.arrays.geometry import Mesh, Placement
-from vertex_ao.arrays.job import Job
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import Job
+from vertex_ao.model.geometry import Mesh, Placement
+from vertex_ao.model.settings import Settings
 
 from . import markdown, scenes
 from .markdown import Row, table, times

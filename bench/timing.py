@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from vertex_ao.arrays.job import Job
+from vertex_ao.core.job import Job
 
 STAGES = ("survey", "stage", "weld", "build", "trace", "refine", "fit", "carry")
 PATIENCE = 2.5  # seconds of timed calls, after which no other is started

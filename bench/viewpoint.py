@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Floats, Mesh, Placement
-from vertex_ao.arrays.job import Job
-from vertex_ao.arrays.settings import UNLIMITED, Settings
+from vertex_ao.core.job import Job
+from vertex_ao.model.geometry import Floats, Mesh, Placement
+from vertex_ao.model.settings import UNLIMITED, Settings
 
 from . import markdown
 from .timing import median_run

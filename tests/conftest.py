@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tools import ROOT, blender, extension
-from vertex_ao.arrays import loader
+from vertex_ao.core import loader
 
 BLENDERS = [line for line in os.environ.get("VERTEX_AO_BLENDERS", "").split(os.pathsep) if line]
 

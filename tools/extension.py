@@ -12,7 +12,7 @@ def pack(module: Path, platform: str, folder: Path) -> Path:
         path.relative_to(ADDON).as_posix(): path.read_bytes() for path in ADDON.rglob("*.py")
     }
     contents["LICENSE"] = (ROOT / "LICENSE").read_bytes()
-    contents[f"arrays/{module.name}"] = module.read_bytes()
+    contents[f"core/{module.name}"] = module.read_bytes()
     platforms = f'platforms = ["{platform.replace("_", "-")}"]\n'
     contents[MANIFEST.name] = MANIFEST.read_bytes() + platforms.encode()
 

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 import vertex_ao
-from vertex_ao.arrays.settings import DECLARATIONS
+from vertex_ao.model.settings import DECLARATIONS
 
 from .demo import build_scene
 

@@ -2,15 +2,15 @@
 
 import math
 
-from vertex_ao.arrays.declaration import Declaration
-from vertex_ao.arrays.maps import PACKED
-from vertex_ao.arrays.settings import DECLARATIONS
+from vertex_ao.model.declaration import Declaration
+from vertex_ao.model.maps import PACKED
+from vertex_ao.model.settings import DECLARATIONS
 
 from . import ROOT
 
 PAGE = ROOT / "docs/settings.md"
 INTRODUCTION = """\
-<!-- Written by `make settings-page` from addon/arrays/settings.py. -->
+<!-- Written by `make settings-page` from addon/model/settings.py. -->
 # Settings
 
 A setting has the same name in `bpy.ops.object.bake_vertex_ao(...)`, in `vertex_ao.bake(...)` and in

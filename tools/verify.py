@@ -57,7 +57,7 @@ def windows() -> None:
 def macos() -> None:
     """Nothing here runs macOS code, so check that the oldest Blender has what the module names."""
     platform = PLATFORMS["macos_arm64"]
-    module = audit.read(_unpacked_release(platform) / "vertex_ao/arrays" / platform.module)
+    module = audit.read(_unpacked_release(platform) / "vertex_ao/core" / platform.module)
     site = install_wheels(TOOLCHAIN / platform.name / "site", platform, "--no-deps", OLDEST_BPY)
     embree = audit.read(site / "bpy/lib/libembree4.dylib")
     # A library's first entry describes itself.

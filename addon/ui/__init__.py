@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from . import events, properties
-from .operators import automatic, baking, copies, distance, materials, paint, report, stored
+from . import command, events, properties
+from .operators import automatic, baking, copies, distance, export, materials, paint, report, stored
 from .panels import menus, presets, progress, sections
 
 _CLASSES = [
@@ -16,6 +16,7 @@ _CLASSES = [
         baking,
         copies,
         distance,
+        export,
         materials,
         paint,
         report,
@@ -25,7 +26,7 @@ _CLASSES = [
     )
     for cls in module.CLASSES
 ]
-_HOOKS = (properties, events, menus, presets, progress)
+_HOOKS = (properties, events, menus, presets, progress, command)
 
 
 def register() -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import bpy
 
-from ..scene.stored.inventory import Cache
+from ..hosts.blender.stored.inventory import Cache
 
 cache = Cache()  # of the objects that have not changed since they were read
 _working: list[None] = []

@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..arrays.declaration import Choice, Declaration
-from ..arrays.settings import DECLARATIONS, UNLIMITED, Settings
+from ..model.declaration import Choice, Declaration
+from ..model.settings import DECLARATIONS, UNLIMITED, Settings
 
 
 def enum_items(choices: Iterable[Choice]) -> list[tuple[str, str, str, int]]:

@@ -10,9 +10,9 @@ from typing import ClassVar, Generic, TypeVar
 
 import bpy
 
-from ..arrays.job import Job
-from ..arrays.settings import Settings
-from ..scene.report import BakeError
+from ..core.job import Job
+from ..model.report import BakeError
+from ..model.settings import Settings
 from . import changes
 from .declared import panel_settings
 from .session import session

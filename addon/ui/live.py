@@ -6,8 +6,8 @@ import time
 
 import bpy
 
-from ..scene.live import Live, Pass
-from ..scene.view_layer import layer_objects
+from ..hosts.blender.data.view_layer import layer_objects
+from ..hosts.blender.live import Live, Pass
 from . import changes
 from .deferred import Deferred
 from .session import session

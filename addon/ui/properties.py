@@ -15,11 +15,11 @@ from bpy.props import (
     PointerProperty,
 )
 
-from ..arrays.settings import DECLARATIONS, TONE
-from ..rules import roles
-from ..scene.layout import copies
-from ..scene.select import plan
-from ..scene.stored import records
+from ..hosts.blender.data import records
+from ..hosts.blender.layout import copies
+from ..hosts.blender.select import plan
+from ..model import roles
+from ..model.settings import DECLARATIONS, TONE
 from . import live, tone
 from .declared import as_property, enum_items
 from .deferred import Deferred

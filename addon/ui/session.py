@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import bpy
 
-from ..arrays.geometry import Floats
-from ..scene.batch import Batch
-from ..scene.report import Report
+from ..hosts.blender.batch import Batch
+from ..model.geometry import Floats
+from ..model.report import Report
 
 
 @dataclass

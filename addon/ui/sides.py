@@ -6,10 +6,10 @@ from collections.abc import Hashable
 
 import bpy
 
-from ..scene.journal import Changes
-from ..scene.layout import copies
-from ..scene.stored.upgrade import stamp_old_copies
-from ..scene.write.copies import switch
+from ..hosts.blender.copies import switch
+from ..hosts.blender.data.journal import Changes
+from ..hosts.blender.layout import copies
+from ..hosts.blender.stored.upgrade import stamp_old_copies
 
 _seen: list[Hashable] = []  # the outline of the file when the sides were last settled
 

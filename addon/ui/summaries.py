@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import bpy
 
-from ..arrays.settings import Settings
-from ..scene.stored.bakes import stored_bakes
-from ..scene.stored.checking import check, stale_objects
-from ..scene.stored.inventory import Inventory
-from ..scene.write.copies.moves import moved_copies
+from ..hosts.blender.copies.moves import moved_copies
+from ..hosts.blender.stored.bakes import stored_bakes
+from ..hosts.blender.stored.checking import check, stale_objects
+from ..hosts.blender.stored.inventory import Inventory
+from ..model.settings import Settings
 from . import changes
 from .deferred import Deferred
 

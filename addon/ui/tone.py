@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ..scene.write.retone import retone, stored_tones
+from ..hosts.blender.write.retone import retone, stored_tones
 from .session import session
 from .windows import chosen_objects
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import bpy
 
-from ..scene.view_layer import layer_objects
+from ..hosts.blender.data.view_layer import layer_objects
 
 
 def chosen_objects(context: bpy.types.Context) -> list[bpy.types.Object]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Mesh, Placement
-from vertex_ao.arrays.job import Job
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import Job
+from vertex_ao.model.geometry import Mesh, Placement
+from vertex_ao.model.settings import Settings
 
 RAY_METHODS = ["SURFACE", "VERTEX"]
 

@@ -17,8 +17,8 @@ from solids import (
     transform,
 )
 
-from vertex_ao.arrays.job import Job
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import Job
+from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.parametrize("method", RAY_METHODS)
 

@@ -7,7 +7,7 @@ import pytest
 from solids import RAY_METHODS, Shape, bake, baked, box, lumpy_ball, mesh, plane, transform
 
 from vertex_ao import occlusion
-from vertex_ao.arrays.geometry import Alpha, Material, Materials, Mesh, Placement
+from vertex_ao.model.geometry import Alpha, Material, Materials, Mesh, Placement
 
 POINTS, FACES = box()
 IMAGE = np.full((2, 3), 255, np.uint8)

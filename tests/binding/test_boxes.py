@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from vertex_ao.arrays import boxes
-from vertex_ao.arrays.boxes import near_triangles
-from vertex_ao.arrays.geometry import Mesh
+from vertex_ao.core import boxes
+from vertex_ao.core.boxes import near_triangles
+from vertex_ao.model.geometry import Mesh
 
 
 def random_boxes(random, count, layout):

@@ -18,7 +18,7 @@ from solids import (
     wall,
 )
 
-from vertex_ao.arrays.geometry import Alpha, Material, Materials
+from vertex_ao.model.geometry import Alpha, Material, Materials
 
 
 def best_fit(floor, scene, distance, shows):

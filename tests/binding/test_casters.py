@@ -18,7 +18,7 @@ from solids import (
     transform,
 )
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Placement, Wrap
+from vertex_ao.model.geometry import Alpha, Casts, Material, Materials, Placement, Wrap
 
 pytestmark = pytest.mark.parametrize("method", RAY_METHODS)
 

@@ -7,9 +7,9 @@ import pytest
 import solids
 from solids import Shape, baked, box, caster, plane, transform
 
-from vertex_ao.arrays.geometry import DetailLimits
-from vertex_ao.arrays.job import Job
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import Job
+from vertex_ao.model.geometry import DetailLimits
+from vertex_ao.model.settings import Settings
 
 
 def detailed(shape, attributes=None, **fields):

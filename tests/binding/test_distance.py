@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from solids import baked, ball, box, caster, joined, lumpy_ball, plane, shadings, sheet
 
-from vertex_ao.arrays.geometry import Casts
-from vertex_ao.arrays.job import Survey
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import Survey
+from vertex_ao.model.geometry import Casts
+from vertex_ao.model.settings import Settings
 
 PROP = lumpy_ball(4).moved(z=1.4)
 LEGS = [box(1).scaled(0.1, 0.1, 0.1).moved(x, y, 0.05) for x in (-2, 2) for y in (-1, 1)]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from solids import RAY_METHODS, bake, bake_all, baked, box, caster, joined, plane, transform
 
-from vertex_ao.arrays.geometry import Alpha, Material, Materials
-from vertex_ao.arrays.job import trace_rays
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import trace_rays
+from vertex_ao.model.geometry import Alpha, Material, Materials
+from vertex_ao.model.settings import Settings
 
 FLOOR = plane(1, 2)
 CEILING = plane(50).moved(z=0.5).flipped()

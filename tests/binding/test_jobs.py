@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 from solids import RAY_METHODS, bake, baked, box, caster, lumpy_ball, plane, shadings
 
-from vertex_ao.arrays import loader
-from vertex_ao.arrays.geometry import Casts
-from vertex_ao.arrays.job import Cancelled, Job
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core import loader
+from vertex_ao.core.job import Cancelled, Job
+from vertex_ao.model.geometry import Casts
+from vertex_ao.model.settings import Settings
 
 SCENE = baked(lumpy_ball(6), smooth=True), baked(plane(4, 8).moved(z=-0.8))
 ENDLESS = [baked(lumpy_ball(30))], Settings(method="VERTEX", rays=65536, threads=1)

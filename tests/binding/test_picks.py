@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from solids import bake, baked, box, caster, joined, lumpy_ball, transform
 
-from vertex_ao.arrays.job import trace_rays
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core.job import trace_rays
+from vertex_ao.model.settings import Settings
 
 MATRIX = transform((3, -3, 3), (100, 200, -50), (0.2, 0.4, 0.1))
 LUMP, BLOCK = lumpy_ball(3), box(1.5).moved(1.9, 0, 0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from solids import shadings, transform
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
+from vertex_ao.model.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
 
 ODD_NUMBERS = [0, -0.0, 1e-45, 1e-20, 1e20, 3e38, -3e38, np.inf, np.nan]
 

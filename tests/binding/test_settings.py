@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from vertex_ao.arrays.settings import DECLARATIONS, Settings
+from vertex_ao.model.settings import DECLARATIONS, Settings
 
 METHODS = [
     {"method": "SURFACE"},

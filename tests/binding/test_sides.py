@@ -19,7 +19,7 @@ from solids import (
     wall,
 )
 
-from vertex_ao.arrays.geometry import Material, Materials
+from vertex_ao.model.geometry import Material, Materials
 
 FLOOR = plane(6, 12).moved(z=-1.4)
 ROOM = box(6).flipped()

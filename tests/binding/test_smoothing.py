@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from vertex_ao import occlusion
-from vertex_ao.arrays.geometry import Mesh
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.arrays.tone import smoothed
+from vertex_ao.baking.tone import smoothed
+from vertex_ao.model.geometry import Mesh
+from vertex_ao.model.settings import Settings
 
 SIDE = 21
 

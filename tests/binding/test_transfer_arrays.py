@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from vertex_ao.arrays import job
-from vertex_ao.arrays.geometry import Mesh, Origin, Placement, Shading
-from vertex_ao.arrays.settings import Settings
+from vertex_ao.core import job
+from vertex_ao.model.geometry import Mesh, Origin, Placement, Shading
+from vertex_ao.model.settings import Settings
 
 SQUARE = np.float32([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
 

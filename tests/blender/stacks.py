@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import scenes
 
-from vertex_ao.scene.read import meshes
+from vertex_ao.hosts.blender.data import meshes
 
 
 def modified(obj, kind, **settings):

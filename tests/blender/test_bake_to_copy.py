@@ -9,9 +9,9 @@ import scenes
 from checks import near
 from scenes import UNDER_CEILING, ao
 
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake, Destination
-from vertex_ao.scene.write.retone import retone
+from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.write.retone import retone
+from vertex_ao.model.settings import Settings
 
 SETTINGS = Settings(distance=1)
 
@@ -108,7 +108,7 @@ def test_a_failure_leaves_no_copies(tiles, monkeypatch, step):
     def fail(*_arguments):
         raise MemoryError
 
-    monkeypatch.setattr(f"vertex_ao.scene.write.{step}", fail)
+    monkeypatch.setattr(f"vertex_ao.hosts.blender.write.{step}", fail)
     before = [*bpy.data.objects, *bpy.data.meshes]
     with pytest.raises(MemoryError):
         _copies([tiles, bpy.data.objects["Ceiling"]])

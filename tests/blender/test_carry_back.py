@@ -19,11 +19,11 @@ from stacks import (
     with_nodes,
 )
 
-from vertex_ao.arrays.geometry import Placement, Shading
-from vertex_ao.arrays.job import carry_back
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.read import meshes
-from vertex_ao.scene.read.modifiers import tracing
+from vertex_ao.core.job import carry_back
+from vertex_ao.hosts.blender.data import meshes
+from vertex_ao.hosts.blender.read.modifiers import tracing
+from vertex_ao.model.geometry import Placement, Shading
+from vertex_ao.model.settings import Settings
 
 
 def origin_of(obj):

@@ -10,8 +10,8 @@ from mathutils import Matrix
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.read.gather import survey_distances
+from vertex_ao.hosts.blender.read.gather import survey_distances
+from vertex_ao.model.settings import Settings
 
 both_methods = pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
 both_domains = pytest.mark.parametrize("domain", ["CORNER", "POINT"])

@@ -7,8 +7,8 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import bake
-from vertex_ao.rules.levels import lod_families
-from vertex_ao.scene.select.roles import SceneObject
+from vertex_ao.baking.levels import lod_families
+from vertex_ao.hosts.blender.layout.described import SceneObject
 
 
 @pytest.mark.parametrize(

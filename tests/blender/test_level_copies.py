@@ -10,9 +10,9 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake, bake_to_copy
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake, Destination
-from vertex_ao.scene.select import limits
+from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.select import limits
+from vertex_ao.model.settings import Settings
 
 OWN_SHADE = {0: [near(UNDER_CEILING)], 40: [near(1)]}
 

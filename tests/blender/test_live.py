@@ -8,8 +8,8 @@ import scenes
 from room import changed, shades, worst_rms
 
 import vertex_ao
-from vertex_ao.scene.live import Live, Pass
-from vertex_ao.scene.stored.inventory import Cache
+from vertex_ao.hosts.blender.live import Live, Pass
+from vertex_ao.hosts.blender.stored.inventory import Cache
 
 
 class Artist:

@@ -6,8 +6,8 @@ import pytest
 import scenes
 from shaders import Shader, image, import_card
 
-from vertex_ao.arrays.geometry import Alpha, Wrap
-from vertex_ao.scene.read.materials import MaterialCache, materials_of
+from vertex_ao.hosts.blender.read.materials import MaterialCache, materials_of
+from vertex_ao.model.geometry import Alpha, Wrap
 
 SIDE = 24
 ALPHAS = np.random.default_rng(4).permutation(12).reshape(3, 4) / 11

@@ -7,12 +7,12 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.layout.pairing import Layout
-from vertex_ao.scene.read.gather import gather, gather_as_shown
-from vertex_ao.scene.select.choice import choose
-from vertex_ao.scene.select.plan import Destination
-from vertex_ao.scene.view_layer import layer_objects
+from vertex_ao.hosts.blender.data.view_layer import layer_objects
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.read.gather import gather, gather_as_shown
+from vertex_ao.hosts.blender.select.choice import choose
+from vertex_ao.hosts.blender.select.plan import Destination
+from vertex_ao.model.settings import Settings
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
 

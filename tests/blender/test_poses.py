@@ -8,8 +8,8 @@ from checks import named, near
 from scenes import ao
 
 from vertex_ao import bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.model.settings import Settings
 
 
 def lid(keys=()):

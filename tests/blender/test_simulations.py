@@ -8,8 +8,8 @@ import pytest
 import scenes
 
 import vertex_ao
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write.retone import retone
+from vertex_ao.hosts.blender.write.retone import retone
+from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
 FRAMES = range(1, 13)

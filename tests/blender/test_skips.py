@@ -8,8 +8,8 @@ from checks import named, near
 from scenes import ao
 
 from vertex_ao import BakeError, bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write.reset import reset
+from vertex_ao.hosts.blender.write.reset import reset
+from vertex_ao.model.settings import Settings
 
 
 def _linked(folder):

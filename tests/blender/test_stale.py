@@ -9,10 +9,10 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao, colors
 
 from vertex_ao import BakeError
-from vertex_ao.arrays.job import Cancelled
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake
-from vertex_ao.scene.write.retone import retone, stored_tones
+from vertex_ao.core.job import Cancelled
+from vertex_ao.hosts.blender.bake import Bake
+from vertex_ao.hosts.blender.write.retone import retone, stored_tones
+from vertex_ao.model.settings import Settings
 
 SETTINGS = Settings(distance=1)
 HALF = dataclasses.replace(SETTINGS, strength=0.5)

@@ -8,8 +8,8 @@ from checks import named, near
 from scenes import UNDER_CEILING, ao, colors
 
 from vertex_ao import BakeError, bake
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write.reset import reset
+from vertex_ao.hosts.blender.write.reset import reset
+from vertex_ao.model.settings import Settings
 
 CHANNELS = {"RGB": [0, 1, 2], "R": [0], "G": [1], "B": [2], "A": [3]}
 both_domains = pytest.mark.parametrize("domain", ["CORNER", "POINT"])

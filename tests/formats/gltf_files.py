@@ -10,9 +10,9 @@ import numpy as np
 import pygltflib
 import pytest
 
-from vertex_ao.pipeline.command.tasks import Task
-from vertex_ao.pipeline.command.work import Work
-from vertex_ao.pipeline.command.worker_loop import attempt
+from vertex_ao.cli.tasks import Task
+from vertex_ao.cli.work import Work
+from vertex_ao.cli.worker_loop import attempt
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "i2", 5123: "u2", 5125: "u4", 5126: "f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

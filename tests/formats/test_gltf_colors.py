@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gltf_files import UNDER_ROOF, Model, bake, near, porch, run
 
-from vertex_ao.formats.gltf import ramp
+from vertex_ao.hosts.gltf import ramp
 
 PAINT, DIRT = np.float32([0.8, 0.4, 0.2, 0.6]), np.float32([0.1, 0.9, 0.5, 1])
 AO = UNDER_ROOF

@@ -22,8 +22,8 @@ from gltf_files import (
     square,
 )
 
-from vertex_ao.formats.gltf.decoders import Decoders
-from vertex_ao.pipeline.patch import blender_decoders
+from vertex_ao.hosts.blender import decoders as blender_decoders
+from vertex_ao.hosts.gltf.decoders import Decoders
 
 PAINT = np.tile(np.float32([0.8, 0.4, 0.2, 1]), (4, 1))
 SHADED = PAINT[0] * (UNDER_ROOF, UNDER_ROOF, UNDER_ROOF, 1)

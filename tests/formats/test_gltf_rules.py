@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from gltf_files import QUAD, UNDER_ROOF, Model, bake, inline, near, png, porch, run, square
 
-from vertex_ao.formats.gltf.decoders import Decoders
-from vertex_ao.pipeline.patch.blender_decoders import BlenderDecoders
-from vertex_ao.rules.nearest import PointTree
+from vertex_ao.baking.nearest import PointTree
+from vertex_ao.hosts.blender.decoders import BlenderDecoders
+from vertex_ao.hosts.gltf.decoders import Decoders
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tools.platforms import PLATFORMS
-from vertex_ao.arrays import loader
+from vertex_ao.core import loader
 
 pytest.importorskip("lief", reason="needs the release tools, which `make zip` installs")
 pytestmark = pytest.mark.skipif(

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from tools import ADDON, VERSION
-from vertex_ao.arrays import loader
+from vertex_ao.core import loader
 
 # The middle of a floor under a wide ceiling at half the distance reads a quarter.
 BAKE_A_FLOOR = """
@@ -45,7 +45,7 @@ def test_the_zip_holds_the_whole_addon_for_one_platform(extension_zip):
         for path in ADDON.rglob("*.*")
         if path.suffix not in (".pyc", ".pyi", ".so", ".pyd")
     }
-    assert names == sources | {"LICENSE", f"arrays/{Path(loader.core().__file__).name}"}
+    assert names == sources | {"LICENSE", f"core/{Path(loader.core().__file__).name}"}
     assert manifest["platforms"] == [loader.this_platform()]
     assert f"-{VERSION}-" in extension_zip.name
 
@@ -75,7 +75,7 @@ def test_an_update_in_a_running_blender_asks_for_a_restart(clean_blender, extens
     code = f"""
 import bpy, importlib
 def problem():
-    return importlib.import_module("{clean_blender.package}.arrays.loader").problem()
+    return importlib.import_module("{clean_blender.package}.core.loader").problem()
 assert problem() is None, problem()
 bpy.ops.extensions.package_install_files(filepath={str(update)!a}, repo="user_default")
 print(problem())
@@ -94,7 +94,7 @@ def test_blender_refuses_another_platforms_zip(clean_blender, extension_zip, tmp
 
 def test_a_module_that_does_not_load_gets_a_sentence(clean_blender, extension_zip):
     clean_blender.install(extension_zip)
-    (module,) = clean_blender.profile.glob("extensions/user_default/vertex_ao/arrays/_core.*")
+    (module,) = clean_blender.profile.glob("extensions/user_default/vertex_ao/core/_core.*")
     module.write_bytes(b"another system's machine code")
     code = """
 import bpy

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tools import VERSION
-from vertex_ao.arrays import loader
+from vertex_ao.core import loader
 
 pytestmark = pytest.mark.usefixtures("wheel_python")
 # Asks for a library that no machine has, since this one cannot be made to lose its Embree.
@@ -24,7 +24,7 @@ def package(extension_zip, tmp_path):
 
 
 def last_line(package, *lines):
-    code = "\n".join(["from vertex_ao.arrays import loader", *lines])
+    code = "\n".join(["from vertex_ao.core import loader", *lines])
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     return output.splitlines()[-1]
@@ -40,8 +40,8 @@ def test_a_sound_copy_has_no_problem(package):
 
 @pytest.mark.parametrize("other_module", ["_core.abi3.so", "_core.pyd"])
 def test_a_copy_for_another_platform_names_the_right_one(package, other_module):
-    (package / "arrays" / Path(loader.core().__file__).name).unlink()
-    (package / "arrays" / other_module).write_bytes(b"another system's machine code")
+    (package / "core" / Path(loader.core().__file__).name).unlink()
+    (package / "core" / other_module).write_bytes(b"another system's machine code")
     assert problem(package).endswith(f"platform, so install the one for {loader.this_platform()}.")
 
 

@@ -1,14 +1,28 @@
 """Each test starts from an empty file, with the export operator registered."""
 
+import contextlib
+
 import bpy
 import pytest
 
-from vertex_ao import pipeline
+import vertex_ao
+from vertex_ao.ui.operators.export import EXPORT_SCENE_OT_vertex_ao
+
+
+@pytest.fixture
+def whole_addon():
+    """Registers all of the add-on. Closing it leaves the export operator alone again."""
+    with contextlib.ExitStack() as stack:
+        bpy.utils.unregister_class(EXPORT_SCENE_OT_vertex_ao)
+        stack.callback(bpy.utils.register_class, EXPORT_SCENE_OT_vertex_ao)
+        vertex_ao.register()
+        stack.callback(vertex_ao.unregister)
+        yield stack
 
 
 @pytest.fixture(autouse=True)
 def empty_file_with_export():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    pipeline.register()
+    bpy.utils.register_class(EXPORT_SCENE_OT_vertex_ao)
     yield
-    pipeline.unregister()
+    bpy.utils.unregister_class(EXPORT_SCENE_OT_vertex_ao)

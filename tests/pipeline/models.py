@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 import vertex_ao
-from vertex_ao.pipeline.command import batch, main, worker_loop
+from vertex_ao.cli import batch, main, worker_loop
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(vertex_ao.__file__).parents[1])}
 

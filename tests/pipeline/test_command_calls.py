@@ -9,8 +9,8 @@ import bpy
 import pytest
 from models import ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
 
-from vertex_ao.arrays.settings import DECLARATIONS, Settings
-from vertex_ao.pipeline.command import arguments
+from vertex_ao.cli import arguments
+from vertex_ao.model.settings import DECLARATIONS, Settings
 
 
 @pytest.fixture

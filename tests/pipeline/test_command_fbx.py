@@ -18,9 +18,9 @@ from models import (
 from painted import cube, material, rig, texture
 from readers import assimp
 
-from vertex_ao.formats.fbx.geometry import geometries
-from vertex_ao.formats.fbx.lod_groups import lod_group_names
-from vertex_ao.formats.fbx.records import FbxFile, Record
+from vertex_ao.hosts.fbx.geometry import geometries
+from vertex_ao.hosts.fbx.lod_groups import lod_group_names
+from vertex_ao.hosts.fbx.records import FbxFile, Record
 
 PAINT = (0.8, 0.4, 0.2, 0.6)
 HAS_NEW_IMPORTER = "fbx_import" in dir(bpy.ops.wm)

@@ -7,7 +7,7 @@ from models import REACH, assert_baked, entries, floor_colors, load, roofed_floo
 from painted import cube, material, rig, texture
 from readers import Gltf
 
-from vertex_ao.formats.gltf.ramp import occlusion_at
+from vertex_ao.hosts.gltf.ramp import occlusion_at
 
 
 @pytest.mark.parametrize("ending", ["blend", "glb", "gltf", "fbx", "obj", "ply"])

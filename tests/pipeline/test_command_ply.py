@@ -5,7 +5,7 @@ import pytest
 from models import REACH, UNDER_ROOF, entries, roofed_floor, run, run_here, save
 from readers import assimp
 
-from vertex_ao.formats.polygons import polygon_normals, triangulate
+from vertex_ao.hosts.polygons import polygon_normals, triangulate
 
 plyfile = pytest.importorskip("plyfile")
 

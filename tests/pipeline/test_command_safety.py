@@ -11,10 +11,10 @@ import bpy
 import pytest
 from models import ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
 
-from vertex_ao.pipeline import files
-from vertex_ao.pipeline.command.tasks import Task
-from vertex_ao.pipeline.command.work import Work
-from vertex_ao.pipeline.command.worker import Worker
+from vertex_ao.cli.tasks import Task
+from vertex_ao.cli.work import Work
+from vertex_ao.cli.worker import Worker
+from vertex_ao.hosts import files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, modes or signals")
 
@@ -130,8 +130,8 @@ def test_the_command_and_its_presets_import_no_blender(tmp_path):
     (presets / "Mine_plus_More.py").write_text("settings.floor = 0.25")
     code = """
 import sys
-from vertex_ao.pipeline.command import routes, worker_loop
-from vertex_ao.scene.presets import read_preset
+from vertex_ao.cli import routes, worker_loop
+from vertex_ao.model.presets import read_preset
 assert read_preset("mine+more") == {"floor": 0.25} and read_preset("Foliage")
 assert "bpy" not in sys.modules
 """

@@ -8,9 +8,8 @@ from models import load
 from painted import cube, export, material, rig, shade, surface, texture, tint
 from readers import Gltf, assert_close, assimp
 
-from vertex_ao import ui
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write import shader_nodes
+from vertex_ao.hosts.blender.write import shader_nodes
+from vertex_ao.model.settings import Settings
 
 MATERIALS = {
     "none": [],
@@ -76,9 +75,7 @@ def test_vertex_domain(tmp_path):
     assert_close(primitive.colors[0], tint(primitive.positions))
 
 
-def test_attribute_and_channel_come_from_the_panel(tmp_path, request):
-    ui.register()
-    request.addfinalizer(ui.unregister)
+def test_attribute_and_channel_come_from_the_panel(tmp_path, whole_addon):
     bpy.context.scene.vertex_ao.channel = "A"
     obj = cube(channel="A", painted=True)
     assert_shaded(Gltf(export(tmp_path / "a.glb", obj)).primitives("Cube"), slice(3, 4))

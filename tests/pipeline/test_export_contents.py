@@ -7,7 +7,6 @@ from painted import cube, export, material, rig, texture
 from readers import Gltf, assert_close
 
 import vertex_ao
-from vertex_ao import ui
 
 SQUARE = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
 
@@ -118,14 +117,14 @@ def test_in_fbx_each_bake_is_linear_and_the_rest_is_as_blender_writes_it(tmp_pat
 
 @pytest.mark.parametrize("registered", [False, True])
 @pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
-def test_the_users_properties_go_in_and_ours_stay_out(tmp_path, request, name, registered):
+def test_the_users_properties_go_in_and_ours_stay_out(tmp_path, whole_addon, name, registered):
     obj, scene = cube(), bpy.context.scene
     texture(material(obj))
-    ui.register()
     obj.vertex_ao_role, scene.vertex_ao.distance = "BAKE_AND_CAST", 2
     scene.vertex_ao_display.look = "LIT"
     bpy.ops.object.use_vertex_ao_in_material()
-    request.addfinalizer(ui.unregister) if registered else ui.unregister()
+    if not registered:
+        whole_addon.close()
     obj["hit_points"], scene["level"], scene.name = 3, 7, "Dungeon"
     before = (sorted(obj.keys()), sorted(obj.data.keys()))
     written = export(tmp_path / name, obj).read_bytes()

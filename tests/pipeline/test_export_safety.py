@@ -6,7 +6,7 @@ import pytest
 from painted import cube, export, material, rig, shade, texture
 from readers import Gltf, assert_close
 
-from vertex_ao.pipeline.export import color_sets, fbx, gltf
+from vertex_ao.hosts.blender.export import color_sets, fbx, gltf
 
 
 def snapshot():

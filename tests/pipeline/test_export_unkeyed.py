@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from painted import cube, export, material, rig, surface
 
-from vertex_ao.pipeline.export import fbx, gltf
+from vertex_ao.hosts.blender.export import fbx, gltf
 
 
 def keyed_then_changed(owner, path, first, last, now):

@@ -8,7 +8,7 @@ from painted import cube, export, shade
 from readers import Gltf, assert_close
 
 import vertex_ao
-from vertex_ao.scene.write.copies import switch
+from vertex_ao.hosts.blender.copies import switch
 
 OWN_SHADE = [pytest.approx(UNDER_ROOF, abs=0.03), pytest.approx(1, abs=0.01)]
 

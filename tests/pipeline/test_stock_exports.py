@@ -5,8 +5,8 @@ import pytest
 from painted import cube, material, shade, surface, texture, tint
 from readers import Gltf, assert_close
 
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.write import shader_nodes
+from vertex_ao.hosts.blender.write import shader_nodes
+from vertex_ao.model.settings import Settings
 
 
 def multiply(stone, by):

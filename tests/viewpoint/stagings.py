@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from vertex_ao.arrays.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
+from vertex_ao.model.geometry import Alpha, Casts, Material, Materials, Mesh, Placement, Wrap
 
 
 def unit(vectors):

@@ -24,10 +24,10 @@ from stagings import (
 )
 
 from vertex_ao import occlusion
-from vertex_ao.arrays.geometry import Alpha, Casts, Placement
-from vertex_ao.arrays.job import Cancelled, Job, trace_rays
-from vertex_ao.arrays.settings import UNLIMITED, Settings
-from vertex_ao.arrays.views import ExternalCaptureJob, view_directions, viewpoints
+from vertex_ao.core.job import Cancelled, Job, trace_rays
+from vertex_ao.core.views import ExternalCaptureJob, view_directions, viewpoints
+from vertex_ao.model.geometry import Alpha, Casts, Placement
+from vertex_ao.model.settings import UNLIMITED, Settings
 
 
 def viewed(placements, **settings):

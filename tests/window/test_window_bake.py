@@ -63,7 +63,7 @@ def test_blender_keeps_drawing_and_escape_cancels(window):
 @pytest.fixture
 def reading_a_large_map(window):
     """Each turn of the loop reads one band of it, as if the machine were very slow."""
-    attempts = "module('scene.read.materials.attempts')"
+    attempts = "module('hosts.blender.read.materials.attempts')"
     window("add_texture(add_material((1, 1, 1, 1), 'Ceiling'), (1, 1, 1, 0.4), side=2048)")
     window(f"paint({OLD}); patience, {attempts}._PATIENCE = {attempts}._PATIENCE, 0")
     window(f"{START}; None")

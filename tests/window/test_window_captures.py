@@ -8,10 +8,10 @@ STAGINGS = Path(__file__).parents[1] / "viewpoint" / "stagings.py"
 HELPERS = """
 def viewing(**settings):
     settings = {"method": "VIEWPOINT", "views": 32, "resolution": 256, **settings}
-    return module("arrays.settings").Settings(**settings)
+    return module("model.settings").Settings(**settings)
 
 def start(placements, **settings):
-    return module("scene.captures").start_job(placements, viewing(**settings))
+    return module("hosts.blender.captures").start_job(placements, viewing(**settings))
 
 def disagreement(name, **settings):
     placements, own = stagings["STAGINGS"][name]()
@@ -64,7 +64,7 @@ def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window
     )
     with pytest.raises(AssertionError, match=r"BakeError: The GPU could not draw.*not 200000"):
         gpu_window("start(wide, device='GPU').result()")
-    gpu_window("job = module('scene.captures.job').GpuJob(wide, viewing(device='AUTO'))")
+    gpu_window("job = module('hosts.blender.captures.job').GpuJob(wide, viewing(device='AUTO'))")
     assert gpu_window("float(stagings['values'](job).mean())") == 0.5
 
 

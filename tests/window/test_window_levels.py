@@ -5,8 +5,8 @@ import pytest
 from real_window import show_dungeon
 
 BESIDE_THE_WALL, MID_FLOOR = (-1, 5.2, 0.05), (-1.7, 1.3, 0.05)
-COPIES = "len(module('scene.layout.pairing').Layout().sources_of)"
-SHOWN = "module('scene.layout.pairing').Layout().shows_copies"
+COPIES = "len(module('hosts.blender.layout.pairing').Layout().sources_of)"
+SHOWN = "module('hosts.blender.layout.pairing').Layout().shows_copies"
 
 
 def has_contact_shadows(window):

@@ -134,7 +134,7 @@ def test_a_preset_from_the_menu_sets_the_panel(window):
 
 def test_an_update_that_needs_a_restart_shows_no_controls(window):
     window("""
-loader = module('arrays.loader'); native = loader.core(); version = native.VERSION
+loader = module('core.loader'); native = loader.core(); version = native.VERSION
 native.VERSION = '0'; loader.core.cache_clear(); area().tag_redraw()""")
     try:
         assert not list(window.buttons())

@@ -5,8 +5,8 @@ import struct
 
 BARREL = "next(o for o in bpy.data.objects if 'barrel' in o.name and '_AO' {} o.name)"
 SOURCE, COPY = BARREL.format("not in"), BARREL.format("in")
-SHOWN = "module('scene.layout.pairing').Layout().shows_copies"
-STALE = "module('scene.update').stale()"
+SHOWN = "module('hosts.blender.layout.pairing').Layout().shows_copies"
+STALE = "module('hosts.blender.update').stale()"
 SELECT = "bpy.ops.object.select_all(action='DESELECT'); o = {}; o.select_set(True)"
 
 
@@ -64,7 +64,7 @@ def test_two_rounds_on_the_dungeon(window, shared_folder, tmp_path):
         window.click("object.move_vertex_ao_sources")
         update(window)
         assert window(f"{SOURCE}.location == {COPY}.location")
-        assert window("len(module('scene.layout.pairing').Layout().edited)") == 0
+        assert window("len(module('hosts.blender.layout.pairing').Layout().edited)") == 0
 
         reopen(window, level)
         assert (window(SHOWN), window(STALE)) == (True, [])

@@ -4,7 +4,7 @@ import pytest
 from real_window import SPOT, displayed
 
 CEILING = "bpy.data.objects['Ceiling']"
-STALE = "module('scene.update').stale()"
+STALE = "module('hosts.blender.update').stale()"
 IDLE = "not module('ui.live').is_working()"
 
 

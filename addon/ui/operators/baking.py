@@ -7,14 +7,14 @@ import time
 
 import bpy
 
-from ...arrays import loader
-from ...arrays.settings import DECLARATIONS, OUTPUT
-from ...scene.bake import Bake, Destination
-from ...scene.batch import Batch
-from ...scene.read.materials.attempts import Attempts
-from ...scene.report import BakeError
-from ...scene.select import plan
-from ...scene.write.reset import reset
+from ...core import loader
+from ...hosts.blender.bake import Bake, Destination
+from ...hosts.blender.batch import Batch
+from ...hosts.blender.read.materials.attempts import Attempts
+from ...hosts.blender.select import plan
+from ...hosts.blender.write.reset import reset
+from ...model.report import BakeError
+from ...model.settings import DECLARATIONS, OUTPUT
 from .. import changes
 from ..declared import operator_properties, operator_settings
 from ..panels import progress

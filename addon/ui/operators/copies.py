@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.layout import copies
-from ...scene.layout.pairing import Layout
-from ...scene.write.copies import switch
-from ...scene.write.copies.moves import move_sources
-from ...scene.write.copies.removal import remove_copies
+from ...hosts.blender.copies import switch
+from ...hosts.blender.copies.moves import move_sources
+from ...hosts.blender.copies.removal import remove_copies
+from ...hosts.blender.layout import copies
+from ...hosts.blender.layout.pairing import Layout
 from .. import changes
 from ..session import session
 from ..windows import select_only

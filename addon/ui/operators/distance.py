@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import bpy
 
-from ...arrays.settings import UNLIMITED, Settings
-from ...scene.read.gather import survey_distances
-from ...scene.report import BakeError
-from ...scene.stored.portion import kept_distance
+from ...hosts.blender.read.gather import survey_distances
+from ...hosts.blender.stored.portion import kept_distance
+from ...model.report import BakeError
+from ...model.settings import UNLIMITED, Settings
 from ..declared import panel_settings
 from ..deferred import Deferred, Pending
 from ..windows import chosen_objects

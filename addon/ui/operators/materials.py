@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.layout import edits
-from ...scene.select import plan
-from ...scene.simulations import caches_kept
-from ...scene.write import shader_nodes
-from ...scene.write.shader_group import MESH_MARK
+from ...hosts.blender.data.shader_group import MESH_MARK
+from ...hosts.blender.data.simulations import caches_kept
+from ...hosts.blender.layout import edits
+from ...hosts.blender.select import plan
+from ...hosts.blender.write import shader_nodes
 from ..declared import operator_properties, operator_settings
 from ..windows import chosen_objects
 from .baking import REFUSALS, MeshOperator

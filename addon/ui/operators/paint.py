@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.select import plan
-from ...scene.write import paint
+from ...hosts.blender.data import paint
+from ...hosts.blender.select import plan
 from ..windows import chosen_objects
 from .baking import REFUSALS, MeshOperator
 

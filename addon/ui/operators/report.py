@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ...arrays.settings import DECLARATIONS
-from ...scene.report import Fix, Remark
-from ...scene.view_layer import layer_objects
+from ...hosts.blender.data.view_layer import layer_objects
+from ...model.report import Fix, Remark
+from ...model.settings import DECLARATIONS
 from ..session import session
 from ..windows import select_only
 

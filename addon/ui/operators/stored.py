@@ -6,13 +6,13 @@ from typing import Any
 
 import bpy
 
-from ...arrays import loader
-from ...arrays.settings import DECLARATIONS
-from ...scene.bake import Destination
-from ...scene.layout.pairing import Layout
-from ...scene.report import BakeError
-from ...scene.stored.bakes import StoredBake, stored_bakes
-from ...scene.update import Update, has_stored_bakes, stale, start_update
+from ...core import loader
+from ...hosts.blender.bake import Destination
+from ...hosts.blender.layout.pairing import Layout
+from ...hosts.blender.stored.bakes import StoredBake, stored_bakes
+from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
+from ...model.report import BakeError
+from ...model.settings import DECLARATIONS
 from ..session import session
 from ..windows import select_only
 from .baking import Baking

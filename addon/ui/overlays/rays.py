@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import job
-from ...arrays.geometry import Doubles, Placement, Rays
-from ...arrays.settings import DECLARATIONS, UNLIMITED, Settings
-from ...arrays.views import viewpoints
-from ...scene.read import meshes
-from ...scene.read.gather import Gathered, gather_as_shown
+from ...core import job
+from ...core.views import viewpoints
+from ...hosts.blender.data import meshes
+from ...hosts.blender.read.gather import Gathered, gather_as_shown
+from ...model.geometry import Doubles, Placement, Rays
+from ...model.settings import DECLARATIONS, UNLIMITED, Settings
 from ..deferred import Deferred
 from ..windows import Overlay
 from .lines import Lines

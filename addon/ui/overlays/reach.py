@@ -6,7 +6,7 @@ import bpy
 import gpu
 import numpy as np
 
-from ...arrays.settings import DECLARATIONS, UNLIMITED
+from ...model.settings import DECLARATIONS, UNLIMITED
 from ..operators import distance
 from ..windows import Overlay
 from .lines import Lines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.layout import copies
+from ...hosts.blender.layout import copies
 from ..summaries import overview
 from .sidebar import first_and_count, paragraph
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ...arrays.maps import kind_of
-from ...arrays.settings import DECLARATIONS
+from ...model.maps import kind_of
+from ...model.settings import DECLARATIONS
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
 
 _PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {

@@ -14,11 +14,17 @@ def _draw(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
     column.operator("object.bake_vertex_ao", icon="SHADING_RENDERED")
 
 
+def _draw_export(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    menu.layout.operator("export_scene.vertex_ao", text="Vertex AO (.glb/.gltf/.fbx)")
+
+
 def register() -> None:
+    bpy.types.TOPBAR_MT_file_export.append(_draw_export)
     for name in _MENUS:
         getattr(bpy.types, name).append(_draw)
 
 
 def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_draw_export)
     for name in _MENUS:
         getattr(bpy.types, name).remove(_draw)

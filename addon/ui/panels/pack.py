@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ...arrays.maps import PACK_SETTINGS, UNPACKED, WITH_DISTANCE
-from ...arrays.settings import DECLARATIONS
+from ...model.maps import PACK_SETTINGS, UNPACKED, WITH_DISTANCE
+from ...model.settings import DECLARATIONS
 from .fields import draw_number, labelled
 from .sidebar import SubPanel, form
 

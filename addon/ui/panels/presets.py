@@ -8,8 +8,8 @@ import bpy
 from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
 
-from ...arrays.settings import DECLARATIONS
-from ...scene.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE, displaced_by
+from ...model.presets import ADDON_FOLDER, SUBFOLDER, VARIABLE, displaced_by
+from ...model.settings import DECLARATIONS
 from ..session import session
 
 

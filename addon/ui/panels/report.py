@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ...scene.report import Remark, Report
+from ...model.report import Remark, Report
 from ..operators.distance import length_text
 from ..operators.report import (
     OBJECT_OT_apply_vertex_ao_fix,

@@ -6,11 +6,11 @@ from typing import Any
 
 import bpy
 
-from ...arrays import loader
-from ...arrays.maps import label_of
-from ...arrays.settings import DECLARATIONS, UNLIMITED
-from ...rules import roles
-from ...scene.write import attributes
+from ...core import loader
+from ...hosts.blender.data import attributes
+from ...model import roles
+from ...model.maps import label_of
+from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import tone
 from ..operators import distance
 from ..operators.baking import why_not_ready

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import blf
 import bpy
 
-from ...arrays import loader
+from ...core import loader
 
 
 class Sidebar:

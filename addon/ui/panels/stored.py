@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ...arrays.maps import letters_of
-from ...arrays.settings import DECLARATIONS
+from ...model.maps import letters_of
+from ...model.settings import DECLARATIONS
 from .. import live
 from ..operators.distance import length_text
 from ..session import session

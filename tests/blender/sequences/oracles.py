@@ -9,11 +9,10 @@ import scenes
 from workshop import COPY, DISTANCE, copies, shown, sources_of
 
 import vertex_ao
-from vertex_ao.arrays.maps import CHANNELS, letters_of
-from vertex_ao.scene.layout.pairing import Layout
-from vertex_ao.scene.stored import records
-from vertex_ao.scene.stored.bakes import stored_bakes
-from vertex_ao.scene.write import authorship
+from vertex_ao.hosts.blender.data import authorship, records
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.stored.bakes import stored_bakes
+from vertex_ao.model.maps import CHANNELS, letters_of
 
 NOISE = 0.08  # RMS over one object. A missing or misplaced plate gives 0.2 or more.
 _FRESH = "Fresh"
@@ -69,7 +68,8 @@ def _fresh_values(baked, settings):
         if obj.data and key not in meshes:
             meshes[key] = obj.data.copy()
         twin = twins[obj] = bpy.data.objects.new(obj.name.replace("_AO", ""), meshes.get(key))
-        for name in ("instance_type", "instance_collection", "matrix_world", "visible_shadow"):
+        instancing = () if obj.data else ("instance_type", "instance_collection")
+        for name in (*instancing, "matrix_world", "visible_shadow"):
             setattr(twin, name, getattr(obj, name))
         twin.hide_render, twin.vertex_ao_role = obj.hide_render, obj.vertex_ao_role
         scene.collection.objects.link(twin)

@@ -12,10 +12,10 @@ import workshop
 from workshop import DISTANCE
 
 import vertex_ao
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake, Destination
-from vertex_ao.scene.update import start_update
-from vertex_ao.scene.write.copies import removal, switch
+from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.copies import removal, switch
+from vertex_ao.hosts.blender.update import start_update
+from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
 objects = lambda *names: [bpy.data.objects[name] for name in names]  # noqa: E731

@@ -30,7 +30,7 @@ from hypothesis.stateful import (
 from workshop import COPY, COPY_EDITS, DISTANCE, SLOTS, SOURCE_EDITS, shown, sources_of
 
 import vertex_ao
-from vertex_ao.scene.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Destination
 from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -462,6 +462,17 @@ def test_copies_show_though_none_of_them_has_colours():
     before = shown()
     day.update(everything=False)
     assert shown() == before and bpy.data.objects["Lid_AO"] in before
+    day.teardown()
+
+
+def test_an_update_gives_a_source_no_bake_back():
+    day = Day()
+    day.start(collections=True, in_place=True, way={})
+    day.remove_copies()
+    day.bake_to_copy(subset=0x00F0, output={}, way={})
+    day.bake(subset=0x00F0, output={"channel": "G"})
+    assert vertex_ao.stale() == ["Crate", "Twin_AO"]
+    day.update(everything=False)
     day.teardown()
 
 

@@ -9,9 +9,9 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 import vertex_ao
-from vertex_ao.arrays.settings import Settings
-from vertex_ao.scene.bake import Bake, Destination
-from vertex_ao.scene.layout.pairing import Layout
+from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
 ops = bpy.ops.object

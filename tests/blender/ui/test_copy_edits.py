@@ -11,8 +11,8 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 import vertex_ao
-from vertex_ao.scene.layout.pairing import Layout
-from vertex_ao.scene.update import start_update
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.update import start_update
 
 pytestmark = pytest.mark.usefixtures("registered")
 ops = bpy.ops.object

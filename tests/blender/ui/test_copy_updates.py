@@ -9,7 +9,7 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 import vertex_ao
-from vertex_ao.scene.layout.pairing import Layout
+from vertex_ao.hosts.blender.layout.pairing import Layout
 from vertex_ao.ui.session import session
 
 pytestmark = pytest.mark.usefixtures("registered")

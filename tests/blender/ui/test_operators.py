@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scenes
 
-from vertex_ao.arrays.settings import DECLARATIONS
+from vertex_ao.model.settings import DECLARATIONS
 from vertex_ao.ui.operators.report import report_lines
 from vertex_ao.ui.panels.progress import progress_text
 

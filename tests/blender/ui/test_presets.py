@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import scenes
 
-from vertex_ao.arrays.settings import UNLIMITED, Settings
-from vertex_ao.scene.presets import find_presets, read_preset
+from vertex_ao.model.presets import find_presets, read_preset
+from vertex_ao.model.settings import UNLIMITED, Settings
 from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")

@@ -11,9 +11,9 @@ import scenes
 from checks import near
 
 import vertex_ao
-from vertex_ao.scene.layout.pairing import Layout
-from vertex_ao.scene.presets import read_preset
-from vertex_ao.scene.stored.bakes import stored_bakes
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.stored.bakes import stored_bakes
+from vertex_ao.model.presets import read_preset
 
 pytestmark = pytest.mark.usefixtures("registered")
 FOLDER = Path(__file__).parents[1] / "released"

@@ -12,8 +12,8 @@ from room import changed, seam, shades, worst_rms
 
 import vertex_ao
 from vertex_ao import stale
-from vertex_ao.scene.layout.pairing import Layout
-from vertex_ao.scene.stored.bakes import stored_bakes
+from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.stored.bakes import stored_bakes
 from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")

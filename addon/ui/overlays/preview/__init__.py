@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ....arrays.maps import letters_of
-from ....scene.view_layer import layer_objects
+from ....hosts.blender.data.view_layer import layer_objects
+from ....model.maps import letters_of
 from ...windows import Overlay
 from .cache import SurfaceCache
 from .drawing import draw

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ....arrays.geometry import Floats
-from ....scene.read.materials.colors import ColorReader
-from ....scene.read.materials.graph import tree_of
-from ....scene.read.materials.nodes import TreeReader
-from ....scene.read.materials.signals import (
+from ....hosts.blender.read.materials.colors import ColorReader
+from ....hosts.blender.read.materials.graph import tree_of
+from ....hosts.blender.read.materials.nodes import TreeReader
+from ....hosts.blender.read.materials.signals import (
     ALPHA,
     Coordinates,
     Textured,
     Unreadable,
     uv_coordinates,
 )
-from ....scene.read.materials.slots import placed_uvs
+from ....hosts.blender.read.materials.slots import placed_uvs
+from ....model.geometry import Floats
 
 
 class BaseColor(NamedTuple):

@@ -9,7 +9,7 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from ....arrays.geometry import Floats, Indices
+from ....model.geometry import Floats, Indices
 from .outlines import keep_outlines, object_numbers
 from .shaders import shader
 

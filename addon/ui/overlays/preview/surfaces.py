@@ -11,14 +11,13 @@ import bpy
 import gpu
 import numpy as np
 
-from ....arrays.declaration import Choice
-from ....arrays.geometry import Floats, Indices, Material, Materials, Mesh
-from ....arrays.job import inward_materials
-from ....arrays.maps import CHANNELS
-from ....scene.read import attribute_arrays, meshes
-from ....scene.read.shapes import shown_mesh
-from ....scene.write import attributes
-from ....scene.write.copies.detail import ADDED_EDGES
+from ....core.job import inward_materials
+from ....hosts.blender.copies.detail import ADDED_EDGES
+from ....hosts.blender.data import attribute_arrays, attributes, meshes
+from ....hosts.blender.read.shapes import shown_mesh
+from ....model.declaration import Choice
+from ....model.geometry import Floats, Indices, Material, Materials, Mesh
+from ....model.maps import CHANNELS
 from ...session import session
 from .base_color import BaseColor, base_color
 from .drawing import Part, Surface, batch, vertex_buffer

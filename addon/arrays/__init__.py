@@ -1,1 +1,0 @@
-"""Settings and the numpy-level API. Nothing in this package imports bpy."""

@@ -1,0 +1,75 @@
+"""Which objects of a file's scene are baked, and which cast."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..model.report import Remarks
+from ..model.roles import ALWAYS_CASTS, may_cast, why_not_baked
+from ..model.settings import Settings
+from .casting import Visibility, visibilities
+from .objects import FileObject
+
+
+def matching(scene: Sequence[FileObject], patterns: Sequence[str]) -> list[FileObject]:
+    return [
+        obj
+        for obj in scene
+        if any(obj.name == text or fnmatch.fnmatchcase(obj.name, text) for text in patterns)
+    ]
+
+
+def choose(
+    scene: Sequence[FileObject], patterns: Sequence[str], settings: Settings, skipped: Remarks
+) -> tuple[list[FileObject], dict[FileObject, Visibility]]:
+    """The objects to bake, and all that take part, with the baked ones first."""
+    chosen = _chosen(scene, patterns, settings, skipped)
+    solid = [obj for obj in scene if obj.mesh and _is_sound(obj, obj in chosen, skipped)]
+    baked = []
+    for obj in filter(chosen.__contains__, solid):
+        if reason := why_not_baked(obj.name, obj.role):
+            skipped.add(reason, obj.name)
+        else:
+            baked.append(obj)
+
+    def casts(obj: FileObject) -> bool:
+        in_pool = obj in chosen if settings.occluders == "SELECTED" else obj.visible
+        return obj.role in ALWAYS_CASTS or (in_pool and may_cast(obj.name, obj.role))
+
+    casting = () if settings.occluders == "SELF" else filter(casts, solid)
+    return baked, visibilities(baked, casting, settings)
+
+
+def _chosen(
+    scene: Sequence[FileObject], patterns: Sequence[str], settings: Settings, skipped: Remarks
+) -> set[FileObject]:
+    if not patterns:
+        if hidden := [obj.name for obj in scene if obj.mesh and not obj.visible]:
+            skipped.add("hidden. To bake it, name it with --objects", *hidden)
+        return {obj for obj in scene if obj.visible}
+    parents = matching(scene, patterns)
+    found = set(parents)
+    children = defaultdict(list)
+    for obj in scene:
+        children[obj.parent].append(obj)
+    while parents and settings.children:
+        below = children.pop(parents.pop(), [])
+        found.update(child for child in below if child.visible)
+        parents += below
+    return found
+
+
+def _is_sound(obj: FileObject, chosen: bool, skipped: Remarks) -> bool:
+    assert obj.mesh is not None
+    if not len(obj.mesh.triangles) or not len(obj.matrices):
+        if chosen:
+            skipped.add("it has no faces to show", obj.name)
+    elif not np.isfinite(obj.box).all():
+        skipped.add("NaN or infinite coordinates, so it casts nothing either. Repair it", obj.name)
+    else:
+        return True
+    return False

@@ -1,0 +1,55 @@
+"""From raw values to the values that are stored."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.loader import core
+from ..model.geometry import Floats, Mesh
+from ..model.maps import MAPS, packed_maps
+from ..model.settings import Settings
+
+
+class _Tone(NamedTuple):
+    strength: float
+    contrast: float
+    floor: float
+    invert: bool
+
+
+def smoothed(values: Floats, mesh: Mesh, settings: Settings) -> Floats:
+    """Blur the (corners, channels) values of a mesh. May return `values` itself."""
+    return core().smoothed(mesh, values, settings.smoothing) if settings.smoothing else values
+
+
+def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Floats:
+    """Apply exposure, contrast, strength (scaled by `mask`), floor and invert.
+
+    `values` has a row for each element, and `mask` a single column. May return `values` itself.
+    """
+    if not settings.pack:
+        values = values * np.float32(2**settings.exposure) if settings.exposure else values
+        tone = _Tone(*(getattr(settings, name) for name in _Tone._fields))
+        return _applied(tone, values, MAPS[settings.map].neutral, mask)
+    columns = []
+    for column, (letter, name) in enumerate(packed_maps(settings).items()):
+        channel = "RGBA".index(letter)
+        tone = _Tone(*(getattr(settings, f"pack_{each}")[channel] for each in _Tone._fields))
+        columns.append(_applied(tone, values[:, column, None], MAPS[name].neutral, mask))
+    return np.hstack(columns)
+
+
+def _applied(tone: _Tone, values: Floats, neutral: float, mask: Floats | None) -> Floats:
+    middle, contrast = np.float32(neutral), np.float32(tone.contrast)
+    if contrast != 1 and neutral == 1:
+        values = values**contrast
+    elif contrast != 1:  # a power would move the neutral value
+        values = (middle + contrast * (values - middle)).clip(0, 1)
+    if tone.strength != 1 or mask is not None:
+        strength = np.float32(tone.strength) * (np.float32(1) if mask is None else mask)
+        values = middle - strength * (middle - values)
+    if tone.floor > 0:
+        values = np.maximum(values, np.float32(tone.floor))
+    return np.float32(1) - values if tone.invert else values

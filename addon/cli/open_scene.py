@@ -1,0 +1,116 @@
+"""Bakes the scene that is open in Blender, as the call asks."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..hosts.blender.bake import Bake, Destination
+from ..hosts.blender.copies import switch
+from ..hosts.blender.data.meshes import column
+from ..hosts.blender.data.paint import KEPT_NOTE
+from ..hosts.blender.layout.pairing import Layout
+from ..hosts.blender.read.materials import MaterialCache
+from ..hosts.blender.select.cutters import mere_tools
+from ..hosts.blender.stored.bakes import stored_bakes
+from ..hosts.blender.update import start_update
+from ..hosts.blender.write.results import GLTF_NOTE
+from ..model.naming import is_helper
+from ..model.report import DIVERTED_NOTE, BakeError, Remark, Report
+from ..model.settings import OUTPUT, Settings
+from .tasks import ending
+from .work import Work
+
+_PAINT_LOST = "the bake replaced paint. To keep it, choose another --attribute or --channel"
+
+
+def bake_scene(
+    work: Work, settings: Settings, destination: Destination
+) -> tuple[Report, list[Any]]:
+    """The report, and the objects that belong in an exported file."""
+    everything = list(bpy.context.scene.objects)
+    # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
+    from_blender = ending(work.task.input) == ".blend"
+    shown = [each for each in everything if each.visible_get() or not from_blender]
+    tools = mere_tools(shown)
+    shown = [each for each in shown if each not in tools]
+    visible = {each.session_uid for each in shown}  # the bake may delete old copies
+    wanted = [each for each in everything if work.matches(each.name)] if work.objects else shown
+    if work.objects and not wanted:
+        raise BakeError(f"No object's name matches {' or '.join(work.objects)}")
+
+    if settings.transparency and _is_all_clear(shown):
+        work.warn("Every material is fully clear, so the model was baked as if opaque")
+        bake = Bake(wanted, dataclasses.replace(settings, transparency=False), destination)
+    else:
+        bake = Bake(wanted, settings, destination)
+    work.wait(bake)
+    report = dataclasses.replace(bake.finish(check=False), settings=settings)
+    if ending(work.task.output) != ".blend":
+        report = _without_notes_for_blender(report)
+
+    names, aside = {*report.baked, *report.copies}, Layout().set_aside()
+    everything = [each for each in bpy.context.scene.objects if each not in aside]
+    kept = {
+        each
+        for each in everything
+        if each.name in names or is_helper(each.name) or each.session_uid in visible
+    }
+    if hidden := [each.name for each in everything if each.type == "MESH" and each not in kept]:
+        text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
+        work.warn(text, *hidden)
+    return report, [each for each in everything if each in kept]
+
+
+def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
+    """The same for the stored bakes, and the names of the objects that hold the one to export."""
+    scene = bpy.context.scene
+    if not (bakes := stored_bakes(Layout())):
+        raise BakeError("The file has no stored bake to update. Bake it without --update")
+    output = {name: getattr(bakes[0].settings, name) for name in OUTPUT}
+    work.settings = settings = Settings(**output | dict(work.given))
+    update = start_update()
+    work.wait(update)
+    report = update.finish(check=False)
+    layout = Layout()
+    if layout.sources_of and not layout.shows_copies and ending(work.task.output) != ".blend":
+        switch.toggle()  # a model file is meant to hold the bake
+    bpy.context.view_layer.update()
+    shown = [each for each in scene.objects if each.visible_get()]
+    tools = mere_tools(shown)
+    kept = [each for each in shown if each not in tools]
+    name = settings.attribute
+    return (
+        report,
+        kept,
+        {each.name for each in kept if each.type == "MESH" and name in each.data.color_attributes},
+    )
+
+
+def _is_all_clear(objects: Iterable[Any]) -> bool:
+    """A model that cannot be seen at all was saved or imported wrongly."""
+    materials: set[Any] = set()
+    for obj in objects:
+        if obj.type == "MESH" and obj.data.polygons and not is_helper(obj.name):
+            slots = [slot.material for slot in obj.material_slots] or [None]
+            used = np.unique(column(obj.data.polygons, "material_index", np.int32))
+            materials.update(slots[index] for index in used.clip(0, len(slots) - 1))
+    cache = MaterialCache()
+    return (
+        bool(materials)
+        and None not in materials
+        and all(cache.reading(each).alpha.is_clear for each in materials)
+    )
+
+
+def _without_notes_for_blender(report: Report) -> Report:
+    notes = tuple(
+        Remark(note.objects, _PAINT_LOST) if note.text == KEPT_NOTE else note
+        for note in report.notes
+        if note.text not in {GLTF_NOTE, DIVERTED_NOTE}
+    )
+    return dataclasses.replace(report, notes=notes)

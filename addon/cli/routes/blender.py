@@ -1,0 +1,98 @@
+"""Bakes a .blend file, or converts a model to another format, in Blender."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...hosts.blender.export import export
+from ...hosts.blender.select.plan import Destination
+from ...hosts.files import deliver, replacing
+from ...hosts.request import ExportError, Request
+from ..credits import CREDIT_WORDS, read_credits, with_credits
+from ..importing import load
+from ..open_scene import bake_scene, update_scene
+from ..paint import find_paint, multiply_by_paint
+from ..tasks import GLTF, ending
+from ..work import Work
+
+
+def bake_file(work: Work) -> None:
+    source, output = work.task.input, work.task.output
+    with work.stage("read"):
+        load(work)
+        credits, paints = _credits(source), find_paint(work)
+    with work.stage("bake"):
+        if work.update:
+            report, kept, names = update_scene(work)
+        else:
+            report, kept = bake_scene(work, work.settings, _destination(work))
+            names = set(report.baked)
+    work.record(report)
+
+    with work.stage("write"):
+        if ending(output) == ".blend":
+            if credits and ending(source) != ".blend":
+                bpy.data.texts.new("Credits").write(credits)
+            _save(output)
+            return
+        baked = frozenset(each for each in kept if each.name in names)
+        multiply_by_paint(work, baked, paints)
+        from_gltf = ending(source) in GLTF
+        request = Request(
+            baked,
+            work.settings,
+            work.mode,
+            all_influences=from_gltf,
+            ply_colors=work.ply_colors,
+            byte_colors=work.settings.data_type == "BYTE_COLOR",
+        )
+        with tempfile.TemporaryDirectory() as scratch:
+            draft = Path(scratch, f"draft{ending(output)}")
+            work.outcome.warnings += export({draft: kept}, request)
+            data = draft.read_bytes()
+        deliver(output, with_credits(data, ending(output), credits) if credits else data)
+
+
+def _destination(work: Work) -> Destination:
+    """Unasked, no copies go into a .blend. An exported file holds only what shows anyway."""
+    if work.copies:
+        return Destination.COPIES
+    return Destination.IN_PLACE if ending(work.task.output) == ".blend" else Destination.AUTO
+
+
+def _credits(source: Path) -> str:
+    if ending(source) != ".blend":
+        return read_credits(source.read_bytes(), ending(source))
+    for_gltf = bpy.context.scene.get("glTF2ExportSettings", {}).get("export_copyright", "")
+    texts = [each.as_string() for each in bpy.data.texts if CREDIT_WORDS.search(each.name)]
+    return "\n".join([for_gltf, *texts]).strip()
+
+
+def _save(path: Path) -> None:
+    expected = _contents()
+
+    def check(partial: Path) -> None:
+        bpy.ops.wm.open_mainfile(filepath=str(partial), use_scripts=False)
+        if _contents() != expected:
+            raise ExportError("The file that Blender saved does not hold the whole scene")
+
+    # Saved beside the output, since Blender makes the paths inside relative to where it saves.
+    with replacing(path, check) as partial:
+        partial.unlink()  # or Blender would keep it as a backup
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True)
+        finally:
+            Path(f"{partial}@").unlink(missing_ok=True)  # where Blender writes first
+
+
+def _contents() -> set[Any]:
+    """The scene's own meshes, in outline."""
+    return {
+        (each.name, len(each.data.vertices), *each.data.color_attributes.keys())
+        for each in bpy.context.scene.objects
+        if each.type == "MESH" and not each.data.library and not each.data.is_editmode
+    }

@@ -1,0 +1,120 @@
+"""Patches a binary FBX file. Blender reads the scene and bakes it, but writes nothing."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...hosts.blender.data import attributes, meshes
+from ...hosts.blender.select.plan import Destination
+from ...hosts.fbx.colors import write_occlusion
+from ...hosts.fbx.geometry import Geometry
+from ...hosts.fbx.records import FbxFile, can_patch
+from ...hosts.fbx.textures import embed_textures
+from ...hosts.files import deliver
+from ...model.geometry import Floats
+from ...model.maps import CHANNELS, letters_of
+from ...model.report import BakeError, Remarks
+from ...model.settings import Settings
+from ..importing.copies import linked_images
+from ..importing.fbx_corners import Origin, load_with_origins
+from ..open_scene import bake_scene
+from ..work import LoadError, Work
+from . import blender
+
+_VALUES = "Vertex AO values"
+_UNPATCHABLE = "Only binary FBX of version 7100 or later can be patched"
+
+
+def bake_file(work: Work) -> None:
+    if can_patch(work.task.input):
+        _patch(work)
+    elif work.task.in_place:
+        raise LoadError(
+            f"{_UNPATCHABLE}, and a conversion can lose data. "
+            "Give --output in place of --in-place, to write a converted copy"
+        )
+    else:
+        blender.bake_file(work)
+        work.warn(f"{_UNPATCHABLE}, so this file was converted")
+
+
+def _patch(work: Work) -> None:
+    with work.stage("read"):
+        file = FbxFile(work.task.input.read_bytes())
+        origins = load_with_origins(work, file)
+    with work.stage("bake"):
+        held = _for_values_alone(work.settings)
+        report, _ = bake_scene(work, held, Destination.IN_PLACE)
+
+    notes = Remarks()
+    columns = CHANNELS[letters_of(held)][: len(letters_of(work.settings))]
+    layer_names: dict[str, str] = {}
+    if work.settings.shared == "SPLIT":
+        notes.add("A patch cannot split shared meshes. --copies converts the file to do that")
+    with work.stage("write"):
+        for geometry, users in _users(set(report.baked), origins).items():
+            values = _values(geometry, users, origins, columns)
+            written = write_occlusion(geometry, values, work.settings, tint=work.tints_paint)
+            names = [each.name for each in users]
+            layer_names |= dict.fromkeys(names, written.name)
+            if written.kept_as:
+                text = f'the bake replaced paint, which the file keeps as "{written.kept_as}"'
+                notes.add(text, *names)
+            if written.hides_paint:
+                text = "its paint follows the AO as a further color layer, which engines ignore"
+                notes.add(f"{text}. To show both, leave out --channel", *names)
+        folder = work.task.input.parent
+        if folder.resolve() != work.task.output.parent.resolve():
+            embed_textures(file, folder, [path for image, path in linked_images() if image.size[0]])
+        deliver(work.task.output, file.to_bytes())
+    remarks = (*report.notes, *notes.frozen())
+    work.record(
+        dataclasses.replace(report, settings=work.settings, attributes=layer_names, notes=remarks)
+    )
+
+
+def _for_values_alone(settings: Settings) -> Settings:
+    """Where the values go in the file is the patch's business, so Blender only holds them."""
+    return dataclasses.replace(
+        settings,
+        attribute=_VALUES,
+        channel=Settings.channel,
+        data_type="FLOAT_COLOR",
+        multiply_by="",
+        shared=Settings.shared if settings.shared == "SPLIT" else settings.shared,
+    )
+
+
+def _users(baked: set[str], origins: Mapping[Any, Origin]) -> dict[Geometry, list[Any]]:
+    users = defaultdict(list)
+    for obj in bpy.context.scene.objects:
+        if obj.name in baked:
+            if obj.data not in origins:
+                raise BakeError(f'The mesh of "{obj.name}" cannot be found in the file')
+            users[origins[obj.data].geometry].append(obj)
+    return users
+
+
+def _values(
+    geometry: Geometry, users: Sequence[Any], origins: Mapping[Any, Origin], columns: list[int]
+) -> Floats:
+    """A row for each corner in the file. An importer may have made several meshes of it."""
+    vertices = geometry.corner_vertices
+    sums, counts = np.zeros((len(vertices), len(columns))), np.zeros(len(vertices))
+    for mesh, count in Counter(obj.data for obj in users).items():
+        domain = mesh.color_attributes[_VALUES].domain
+        baked = meshes.in_domain(attributes.read(mesh, _VALUES)[:, columns], mesh, domain, "CORNER")
+        sums[origins[mesh].corners] += baked * count
+        counts[origins[mesh].corners] += count
+    values: Floats = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
+    if not (known := counts > 0).all():  # the corners of a broken face take their vertex's value
+        compact = np.unique(vertices, return_inverse=True)[1].astype(np.uint32)
+        means = meshes.vertex_means(values[known], compact[known], int(compact.max()) + 1)
+        values[~known] = means[compact[~known]]
+    return values

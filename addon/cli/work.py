@@ -1,0 +1,98 @@
+"""One file's bake as a route sees it: what was asked, and where to say what happened."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from ..model.maps import SHADES, kind_of
+from ..model.report import Remark, Report
+from ..model.settings import Settings
+from .outcome import Outcome
+from .tasks import Task, ending
+
+_POLL_SECONDS = 0.002
+_STAGES = {"read": "reading", "bake": "baking", "write": "writing"}
+
+
+class LoadError(RuntimeError):
+    """The input is not a model that can be read."""
+
+
+def in_flags(text: str) -> str:
+    """Advice that names a button, for somebody who has only the command line."""
+    return (
+        text.replace("Bake to Copy", "--copies")
+        .replace("Join by Material", "--join")
+        .replace("Add Detail", "--detail AUTO")
+    )
+
+
+class Running(Protocol):
+    @property
+    def done(self) -> bool: ...
+    @property
+    def progress(self) -> float: ...
+    def cancel(self) -> None: ...
+
+
+@dataclass
+class Work:
+    task: Task
+    given: Mapping[str, Any]  # the settings that the flags or the preset name
+    mode: str = "COLOR"
+    objects: Sequence[str] | None = None  # patterns of the names to bake
+    ply_colors: str = "SRGB"
+    copies: bool = False
+    update: bool = False
+    show: Callable[[str], None] = print
+
+    def __post_init__(self) -> None:
+        defaults: dict[str, Any] = {"domain": "POINT"} if ending(self.task.output) == ".ply" else {}
+        self.settings = Settings(**{**defaults, **self.given})
+        self.copies |= self.settings.detail != "NONE"
+        self.outcome = Outcome(self.task)
+
+    @property
+    def tints_paint(self) -> bool:
+        """Whether a patch multiplies the paint by the AO, so that both show."""
+        return "channel" not in self.given and kind_of(self.settings) in SHADES
+
+    def matches(self, name: str) -> bool:
+        """Whether the object of this name is to be baked."""
+        return not self.objects or any(
+            name == pattern or fnmatch.fnmatchcase(name, pattern) for pattern in self.objects
+        )
+
+    @contextlib.contextmanager
+    def stage(self, name: Literal["read", "bake", "write"]) -> Iterator[None]:
+        """Show and time one step."""
+        self.show(_STAGES[name])
+        start = time.perf_counter()
+        yield
+        self.outcome.seconds[name] = round(time.perf_counter() - start, 4)
+
+    def wait(self, job: Running) -> None:
+        """Show the job's progress until it is done. Whatever ends the wait cancels the job."""
+        try:
+            while not job.done:
+                self.show(f"baking {job.progress:.0%}")
+                time.sleep(_POLL_SECONDS)
+        except BaseException:
+            job.cancel()
+            raise
+
+    def warn(self, text: str, *objects: str) -> None:
+        self.outcome.warnings.append(Remark(objects, text))
+
+    def record(self, report: Report) -> None:
+        """Keep the bake's report, and pass on its skips and notes as warnings."""
+        self.outcome.report = report
+        for remark in report.skipped:
+            self.warn(f"not baked: {in_flags(remark.text)}", *remark.objects)
+        for remark in report.notes:
+            self.warn(in_flags(remark.text), *remark.objects)

@@ -1,0 +1,1 @@
+"""The native core as Python calls it."""

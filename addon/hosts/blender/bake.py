@@ -1,0 +1,38 @@
+"""A bake that the artist asks for, from the objects to the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+
+from ...model.settings import Settings
+from .batch import Batch
+from .copies import switch
+from .portion_bake import PortionBake
+from .select.choice import choose
+from .select.plan import Destination as Destination
+from .stored.inventory import Inventory
+from .stored.portion import continued
+
+
+class Bake(Batch):
+    """Starts tracing at once, on C threads. Raises BakeError if there is nothing to bake."""
+
+    def __init__(
+        self,
+        objects: Iterable[bpy.types.Object],
+        settings: Settings,
+        destination: Destination = Destination.IN_PLACE,
+    ) -> None:
+        super().__init__()
+        layout = switch.settled_layout()
+        inventory = Inventory(layout)
+        portion = continued(objects, settings, destination, inventory)
+        choice = choose(
+            layout, portion.objects, portion.settings, destination, of_copies=portion.of_copies
+        )
+        self._bakes.append(PortionBake(portion, choice, inventory, starts=True))
+        self._shows_copies = destination is not Destination.IN_PLACE
+        if choice.copied:
+            self._lapsed = {copy.session_uid for copy in layout.lapsed}

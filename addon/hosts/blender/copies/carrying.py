@@ -1,0 +1,169 @@
+"""Carries a copy's other bakes, and Use in Material, over to the mesh that a bake gives it.
+
+If the source is as it was, the copy's present mesh stays. Otherwise the new one gets the records of
+the other bakes, which are then owed: the same operation repeats them before it ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ....model.maps import letters_of
+from ....model.settings import Settings
+from ..data import attributes, meshes, records, wiring
+from ..data.hidden import HiddenFields
+from ..data.journal import Journal
+from ..data.records import Record, State
+from ..data.shader_group import MESH_MARK
+from ..layout.pairing import Layout
+from ..stored import looks
+from ..stored.looks import Look, SourceLooks
+from .detail import ADDED_EDGES
+
+Held = tuple[tuple[Record, State], ...]
+
+
+class Start(NamedTuple):
+    mesh: bpy.types.Mesh  # to duplicate and write on
+    look: Look  # that it was made from
+    owed: Held = ()
+
+
+class _Heritage(NamedTuple):
+    """What some old copies pass on."""
+
+    held: Held
+    model: bpy.types.Mesh | None  # one of their meshes
+
+
+class Carrier:
+    """`models` gives each source that has no copies yet the one that it takes after."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        layout: Layout,
+        settings: Settings,
+        source_looks: SourceLooks,
+        models: Mapping[bpy.types.Object, bpy.types.Object],
+    ) -> None:
+        self._journal, self._layout, self._settings = journal, layout, settings
+        self._look_of, self._models = source_looks.reader(), models
+        self._heritages: dict[tuple[bpy.types.Object, ...], _Heritage] = {}
+        self._meshes: dict[Hashable, bpy.types.Mesh] = {}
+
+    def start(
+        self, template: bpy.types.Mesh, sources: Sequence[bpy.types.Object], old: bpy.types.Object
+    ) -> Start:
+        """For the copy of these sources that was `old`, which may be None."""
+        settings, look = self._settings, self._look_of(sources)
+        held, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
+        if model is None:
+            return Start(template, look)
+        name, letters = attributes.target_name(model, settings), letters_of(settings)
+        outputs = {(record.attribute, letters_of(record.settings)) for record, _ in held}
+        # A bake of the selected faces spares the others, and is repeated on the same faces.
+        partial = {each.attribute for each, _ in held if each.settings.only_selected}
+        partial |= {name} if settings.only_selected else set()
+        is_needed = partial or not outputs <= {(name, letters)}
+        if old and is_needed and (before := self._look_if_current(old, template, look, name)):
+            return Start(old.data, before)
+        owed = tuple(
+            (record._replace(settings=replace(record.settings, detail="NONE")), state)
+            for record, state in held
+            if record.attribute != name or set(letters).isdisjoint(letters_of(record.settings))
+        )
+        kept = partial if old and _has_same_corners(old.data, template) else set()
+        if not owed and not kept and MESH_MARK not in model:
+            return Start(template, look)
+        records_key = (record._replace(stamp="") for record, _ in owed)
+        key = template, *records_key, MESH_MARK in model, model if kept else None
+        if key not in self._meshes:
+            self._meshes[key] = mesh = self._with_heritage(template, owed, model, name)
+            for attribute in kept.intersection(model.color_attributes.keys()):
+                _take_attribute(mesh, model, attribute)
+        return Start(self._meshes[key], look, owed)
+
+    def _heritage_of_sources(self, sources: Sequence[bpy.types.Object]) -> _Heritage:
+        key = tuple(self._models.get(source, source) for source in sources)
+        if key not in self._heritages:
+            old = {copy: None for each in key for copy in self._layout.copies_of.get(each, ())}
+            self._heritages[key] = _heritage_of(list(old))
+        return self._heritages[key]
+
+    def _look_if_current(
+        self, old: bpy.types.Object, template: bpy.types.Mesh, look: Look, name: str
+    ) -> Look | None:
+        """The look that its mesh was made from, if a new mesh would be no different."""
+        if self._settings.detail != "NONE" or ADDED_EDGES in old.data.attributes:
+            return None
+        written = [record for record, _ in records.held_by(old)]
+        covered = looks.channels_of([*written, Record("", "", self._settings, name)])
+        before = looks.recorded(old)
+        now = {key: value for key, value in look.items() if key not in covered}
+        fits = _has_same_corners(old.data, template)
+        return before if fits and before and not looks.differs(now, before) else None
+
+    def _with_heritage(
+        self, template: bpy.types.Mesh, owed: Held, model: bpy.types.Mesh, name: str
+    ) -> bpy.types.Mesh:
+        mesh = self._journal.new(template.copy())
+        wanted = {name: self._settings} | {each.attribute: each.settings for each, _ in owed}
+        # In the old order, which decides the colour sets of an export.
+        for attribute in dict.fromkeys([*model.color_attributes.keys(), *wanted]) if owed else ():
+            if (own := wanted.get(attribute)) and attribute not in mesh.attributes:
+                attributes.create(mesh, attribute, own.data_type, own.domain)
+                count = len(mesh.color_attributes[attribute].data)
+                attributes.write(mesh, attribute, np.full((count, 4), own.fill, np.float32))
+        for record, _ in owed:
+            records.set_record(mesh, record)
+        if MESH_MARK in model:
+            mesh[MESH_MARK] = model[MESH_MARK]
+            # Use in Material gives a material to a mesh that has none.
+            given = [
+                each for each in model.materials[:1] if each and wiring.our_nodes(each.node_tree)
+            ]
+            for material in given if not mesh.materials else ():
+                mesh.materials.append(material)
+        return mesh
+
+
+def _has_same_corners(first: bpy.types.Mesh, second: bpy.types.Mesh) -> bool:
+    same = np.array_equal(meshes.corner_vertices(first), meshes.corner_vertices(second))
+    return same and len(first.vertices) == len(second.vertices)
+
+
+def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> None:
+    """With its hidden fields and its records."""
+    colors = model.color_attributes[name]
+    if name not in mesh.attributes:
+        attributes.create(mesh, name, colors.data_type, colors.domain)
+    if mesh.attributes[name].domain != colors.domain:
+        return
+    attributes.write(mesh, name, attributes.read(model, name))
+    own, given = HiddenFields(mesh, name), HiddenFields(model, name)
+    for field in given.names():
+        if (values := given.read(field)) is not None:
+            own.write(field, values)
+    present = {(each.bake, each.attribute) for each in records.records_of(mesh)}
+    for record in records.records_of(model):
+        if record.attribute == name and (record.bake, name) not in present:
+            records.set_record(mesh, record)
+
+
+def _heritage_of(old: Sequence[bpy.types.Object]) -> _Heritage:
+    found = {
+        (record.attribute, letters_of(record.settings)): (record, state)
+        for copy in old
+        for record, state in records.held_by(copy)
+    }
+    shown = [copy.data for copy in old if copy.type == "MESH"]
+    model = max(
+        shown, key=lambda mesh: (MESH_MARK in mesh, len(mesh.color_attributes)), default=None
+    )
+    return _Heritage(tuple(found.values()), model)

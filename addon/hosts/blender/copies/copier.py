@@ -1,0 +1,340 @@
+"""Makes, updates and removes copies, so that they match the layout that was baked."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ....model.geometry import Floats, Shading
+from ....model.maps import kind_of, turned_normals
+from ....model.settings import Settings
+from ..data import records
+from ..data.journal import Journal
+from ..data.roles import role_of
+from ..data.weights import vertex_weights
+from ..layout import copies
+from ..layout.copies import COLLECTION, COPY, HIDDEN
+from ..layout.edits import Inspector
+from ..layout.pairing import Layout, is_at
+from ..read.gather import Gathered, Target
+from ..read.parts import ITSELF, Part
+from ..read.staging import outline_modifiers, staged_if_needed
+from ..stored import looks
+from ..stored.looks import SourceLooks
+from ..write.results import Result
+from . import objects
+from .carrying import Carrier, Start
+from .detail import DetailedMesh
+from .joins import Member, join_by_material
+from .meshes import Templates, agreeing
+
+HOLDER_NAME = "Baked Copies"
+
+
+class Baked(NamedTuple):
+    target: Target
+    shading: Shading
+
+
+@dataclass(eq=False)
+class Copy:
+    """An object that the bake makes or updates."""
+
+    sources: list[bpy.types.Object]
+    key: str
+    model: bpy.types.Object | None  # gives it its name and its properties; None if it is joined
+    part: Part | None
+    data: bpy.types.ID | None = None
+    record: dict[str, object] = field(default_factory=dict)
+    start: Start | None = None  # if it is baked
+    obj: bpy.types.Object = None
+
+    @property
+    def name(self) -> str:
+        return str(self.model.name) if self.model else self.key
+
+
+class Shaded(NamedTuple):
+    """One mesh to write, and the copies that show it."""
+
+    result: Result  # for the first of them
+    copies: list[Copy]
+    errors: Floats | None = None  # of each triangle
+    added: int = 0  # triangles of detail
+
+
+class Copier:
+    """Call `prepare`, write the colours, and call `arrange`."""
+
+    def __init__(
+        self, journal: Journal, gathered: Gathered, settings: Settings, source_looks: SourceLooks
+    ) -> None:
+        self._journal, self._gathered, self._settings = journal, gathered, settings
+        self._layout = Layout()
+        self._living = living = {obj.session_uid: obj for obj in bpy.data.objects}
+        self._shown = {living[uid]: parts for uid, (_, parts) in gathered.sources.items()}
+        self._templates = Templates(journal)
+        withdrawn = self._make_templates()
+        leaving = [living[uid] for uid in gathered.leaving & living.keys()]
+        leaving = [source for source in leaving if source not in withdrawn]
+        self._old = {
+            copy: None
+            for source in (*self._shown, *leaving)
+            for copy in self._layout.copies_of.get(source, ())
+        }
+        self._reusable = {
+            (source, copies.key_of(copy)): copy
+            for copy in self._old
+            if copy.session_uid not in gathered.replaced
+            for source in copies.sources_of(copy)
+        }
+        self._reused_copies: set[bpy.types.Object] = set()
+        models = {
+            living[a]: living[b] for a, b in gathered.models.items() if {a, b} <= living.keys()
+        }
+        self._carrier = Carrier(journal, self._layout, settings, source_looks, models)
+        self.copies: list[Copy] = []
+
+    def prepare(self, baked: Sequence[Baked], own: Mapping[int, Settings]) -> list[Shaded]:
+        """Give the copies their new meshes, which are then ready for the colours.
+
+        `own` has, by session_uid, the settings of the copies that keep a tone of their own.
+        """
+        by_part: dict[Part | None, Copy] = {}
+        for source, parts in self._shown.items():
+            for part in parts:
+                member = self._living[part.member]
+                # An Empty takes the place of an object that shows only instances.
+                data = member.data if member.type in {"LIGHT", "CAMERA", "LIGHT_PROBE"} else None
+                data = self._templates.of.get(part, data if part.key != ITSELF else None)
+                by_part[part] = Copy([source], part.key, member, part, data)
+        alive = {by_part[t.part]: Baked(t, shading) for t, shading in baked if t.part in by_part}
+        alive = {copy: self._with_detail(copy, each) for copy, each in alive.items()}
+        joining = {
+            c: each for c, each in alive.items() if self._settings.join and self._may_join(c)
+        }
+        self.copies = _needed_beside(list(by_part.values()), joining)
+        apart = {copy: each for copy, each in alive.items() if copy not in joining}
+        # No scene or view layer may get more than it has of the layout.
+        audiences: dict[object, dict[Copy, Baked]] = defaultdict(dict)
+        for copy, each in joining.items():
+            audiences[self._layout.audience(copy.sources[0])][copy] = each
+        # The joins come first, since the others may write on the templates.
+        joined = [shaded for some in audiences.values() for shaded in self._join(some)]
+        return self._separate(list(apart), list(apart.values()), own) + joined
+
+    def arrange(self) -> set[bpy.types.Object]:
+        """Put the copies in their places, and remove the rest. Returns the sources left without."""
+        journal = self._journal
+        for copy in self.copies:
+            self._attach(copy)
+            if copy.start and (owed := {record.bake: state for record, state in copy.start.owed}):
+                records.owe(copy.obj, owed, journal)
+        current, before = {copy.obj for copy in self.copies}, copies.all_sources(self._old)
+        made = [copy for copy in self.copies if copy.obj not in self._old]
+        left_over = [copy for copy in self._old if copy not in current]
+        holder = self._layout.holder or self._new_holder()
+        for copy in made:
+            journal.link(holder.objects, copy.obj)
+        self._place()
+        objects.remove(journal, left_over)
+        self._take_names(made, left_over)
+        self._record()
+        journal.mesh_names |= {c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"}
+        return before - copies.all_sources(current)
+
+    def _make_templates(self) -> set[bpy.types.Object]:
+        """Returns the sources that keep their copies, since one of their join has changed."""
+        with staged_if_needed(self._shown, self._settings.pose):
+            self._templates.make(self._shown, bpy.context.evaluated_depsgraph_get())
+        changed = [
+            source
+            for source, parts in self._shown.items()
+            if any(part.shape and part not in self._templates.of for part in parts)
+        ]
+        changed += [self._living[uid] for uid in self._gathered.withdrawn & self._living.keys()]
+        withdrawn = self._layout.with_joined(changed)
+        for source in withdrawn:
+            if self._shown.pop(source, None) is not None:
+                self._gathered.skipped.add("changed during the bake. Bake it again", source.name)
+        return set(withdrawn)
+
+    def _may_join(self, copy: Copy) -> bool:
+        """What moves, has an outline, or does not show and cast like the rest must stay apart."""
+        if any(
+            not o.visible_shadow or role_of(o) == "BAKE_ONLY"
+            for o in (copy.model, *copy.sources)
+            if o
+        ):
+            return False
+        above = source = copy.sources[0]
+        while above and not (above.animation_data or above.constraints or above.rigid_body):
+            above = above.parent
+        is_level = copy.part and copy.part.is_level
+        return not (above or is_level or outline_modifiers(source) or self._is_unrendered(copy))
+
+    def _is_unrendered(self, copy: Copy) -> bool:
+        flags = self._layout.visibility.flags
+        return bool(copy.part and (flags(copy.sources[0])[1] or not copy.part.rendered))
+
+    def _with_detail(self, copy: Copy, baked: Baked) -> Baked:
+        target, shading = baked
+        if shading.detail is None:
+            return baked
+        detailed = DetailedMesh(copy.data, shading.detail)
+        weighted = bool(copy.model and copy.model.vertex_groups)
+        copy.data = detailed.build(self._journal, weighted=weighted)
+        selected = None if target.selected is None else detailed.at_corners(target.selected)
+        values = detailed.at_corners(shading.values, shading.detail.values)
+        return Baked(replace(target, selected=selected), replace(shading, values=values))
+
+    def _separate(
+        self, made: Sequence[Copy], baked: Sequence[Baked], own: Mapping[int, Settings]
+    ) -> list[Shaded]:
+        starts = [self._start(copy) for copy in made]
+        values = [each.shading.values for each in baked]
+        split = self._settings.shared == "SPLIT"
+        shaded = []
+        tones = [old and own.get(old.session_uid) for old in map(self._reused, made)]
+        alike = list(zip(starts, tones, strict=True))
+        groups = agreeing(range(len(made)) if split else alike, values)
+        # The last group to need a new mesh takes it as it is, since a deletion is slow.
+        last = {starts[group[0]]: group[0] for group in groups}
+        others = {copy.data for copy in self.copies if copy.start is None}
+        for group in groups:
+            first, mesh = group[0], starts[group[0]]
+            if last[mesh] != first or mesh in others or mesh.users:
+                mesh = self._journal.new(mesh.copy())
+            for index in group:
+                made[index].data = mesh
+            self._attach(made[first])
+            target, shading = baked[first]
+            result = Result(made[first].obj, values[first], target.selected, is_copy=True)
+            added = shading.detail.added if shading.detail else 0
+            shaded.append(Shaded(result, [made[i] for i in group], shading.errors, added))
+        return shaded
+
+    def _join(self, joining: Mapping[Copy, Baked]) -> list[Shaded]:
+        parts, mask = list(joining), self._settings.mask
+        templates = list({copy.data: None for copy in parts})
+        weights = dict(zip(templates, vertex_weights(templates, mask), strict=True)) if mask else {}
+        members = [
+            Member(
+                c.data,
+                c.part.matrix,
+                self._in_world(shading.values, c.part),
+                target.selected,
+                weights.get(c.data),
+            )
+            for c, (target, shading) in joining.items()
+            if c.part
+        ]
+        shaded = []
+        for joined in join_by_material(members, self._journal):
+            sources = list(dict.fromkeys(parts[index].sources[0] for index in joined.members))
+            name = joined.material.name if joined.material else "Joined"
+            copy = Copy(sources, name, None, None, joined.mesh, {"parts": len(joined.members)})
+            if (start := self._start(copy)) != joined.mesh:
+                copy.data = self._journal.new(start.copy())
+            self._attach(copy)
+            self.copies.append(copy)
+            result = Result(copy.obj, joined.values, joined.selected, joined.weights, is_copy=True)
+            shaded.append(Shaded(result, [copy]))
+        return shaded
+
+    def _in_world(self, values: Floats, part: Part) -> Floats:
+        is_direction = kind_of(self._settings) == "BENT_NORMAL"
+        return turned_normals(values, part.matrix) if is_direction else values
+
+    def _start(self, copy: Copy) -> bpy.types.Mesh:
+        copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy))
+        copy.record["look"] = looks.as_recorded(copy.start.look)
+        return copy.start.mesh
+
+    def _reused(self, copy: Copy) -> bpy.types.Object | None:
+        """An old copy of one of its sources. Of a join that is split, the first part gets it."""
+        found = (self._reusable.get((source, copy.key)) for source in copy.sources)
+        old = next((each for each in found if each and each not in self._reused_copies), None)
+        return old if old and type(old.data) is type(copy.data) else None
+
+    def _attach(self, copy: Copy) -> None:
+        """Find or make the object, and give it its data."""
+        if copy.obj:
+            return
+        old, source = self._reused(copy), copy.model if copy.key == ITSELF else None
+        if old and (source is None or objects.can_follow(old, source)):
+            self._journal.discard([old.data] if old.type == "MESH" else [])
+            self._journal.set(old, "data", copy.data)
+            self._reused_copies.add(old)
+            copy.obj = old
+        else:
+            copy.obj = objects.new_copy(self._journal, copy.name, copy.data, source)
+
+    def _place(self) -> None:
+        journal = self._journal
+        placed = {(c.sources[0], c.key): c for c in self.copies if c.model}
+        for copy in placed.values():
+            obj, source, part = copy.obj, copy.sources[0], copy.part
+            assert part
+            objects.take_properties(journal, obj, copy.model, source)
+            if copy.key == ITSELF:
+                above = placed.get((source.parent, ITSELF))
+                objects.take_place(journal, obj, source, above.obj if above else self._root(source))
+                objects.take_stacks(journal, obj, source)
+            else:
+                parent = placed.get((source, part.parent)) or placed.get((source, ITSELF))
+                matrix = parent.part.matrix if parent and parent.part else np.eye(4)
+                objects.hang(journal, obj, part.matrix, parent.obj if parent else None, matrix)
+            if "hide_render" in obj.get(HIDDEN, ()):
+                journal.set_custom(obj[HIDDEN], "hide_render", self._is_unrendered(copy))
+            else:
+                journal.set(obj, "hide_render", self._is_unrendered(copy))
+
+    def _root(self, child: bpy.types.Object) -> bpy.types.Object | None:
+        """The copy that an earlier bake made of its parent, if it stands where the parent does."""
+        own = self._layout.copies_of.get(child.parent, ())
+        roots = (c for c in own if c not in self._old and copies.key_of(c) == ITSELF)
+        return next((copy for copy in roots if is_at(copy, child.parent)), None)
+
+    def _take_names(self, made: Sequence[Copy], left_over: Sequence[bpy.types.Object]) -> None:
+        """A copy that is about to be deleted must not keep a new one from having its name."""
+        for obj in left_over if made else ():
+            self._journal.set(obj, "name", f"Vertex AO {obj.session_uid}")
+        for copy in made if left_over else ():
+            self._journal.set(copy.obj, "name", objects.name_for(copy.name))
+
+    def _record(self) -> None:
+        siblings = Counter(source for copy in self.copies for source in copy.sources)
+        inspector, settings = Inspector(), self._settings
+        for copy in self.copies:
+            record = {
+                "sources": copy.sources,
+                "key": copy.key,
+                "siblings": [siblings[source] for source in copy.sources],
+                "join": settings.join,
+                "pose": settings.pose,
+                "beside": copy.obj.get(COPY, {}).get("beside", ""),
+            }
+            self._journal.set_custom(
+                copy.obj, COPY, record | copy.record | inspector.stamp(copy.obj)
+            )
+
+    def _new_holder(self) -> bpy.types.Collection:
+        holder = self._journal.new(bpy.data.collections.new(HOLDER_NAME))
+        holder[COLLECTION] = {}
+        holder.hide_viewport = holder.hide_render = not self._layout.shows_copies
+        self._layout.scene.collection.children.link(holder)
+        return holder
+
+
+def _needed_beside(all_copies: Sequence[Copy], joined: Container[Copy]) -> list[Copy]:
+    """Those that stay objects. An Empty is not kept merely to hold parts that were joined."""
+    left = [copy for copy in all_copies if copy not in joined]
+    emptied = {copy.sources[0] for copy in all_copies if copy in joined}
+    emptied -= {copy.sources[0] for copy in left if copy.key != ITSELF}
+    return [copy for copy in left if copy.data or copy.sources[0] not in emptied]

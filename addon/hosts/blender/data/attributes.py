@@ -1,0 +1,81 @@
+"""Colour attributes: which one a bake writes, whether it can, and reading and writing it."""
+
+from __future__ import annotations
+
+import bpy
+import numpy as np
+
+from ....model.geometry import Floats
+from ....model.maps import joins_paint, label_of
+from ....model.settings import Settings
+from . import meshes
+from .modes import is_edited_here
+
+_LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
+# Blender makes these on demand, and would take a colour attribute of that name for its own.
+RESERVED = frozenset({"material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal"})
+
+
+def target_name(mesh: bpy.types.Mesh, settings: Settings) -> str:
+    """The attribute that a bake with these settings writes on this mesh."""
+    if settings.attribute:
+        return settings.attribute
+    colors = mesh.color_attributes
+    if joins_paint(settings) and colors.default_color_name in colors:
+        return str(colors.default_color_name)
+    return label_of(settings)
+
+
+def target_domain(mesh: bpy.types.Mesh, settings: Settings) -> str:
+    existing = mesh.color_attributes.get(target_name(mesh, settings))
+    return str(existing.domain) if existing else settings.domain
+
+
+def why_read_only(mesh: bpy.types.Mesh) -> str | None:
+    """Blender accepts a write to these meshes and then loses it."""
+    if mesh.library:
+        return "the mesh is linked from another file. Bake it there, or use Make Local"
+    if mesh.override_library:
+        return "the mesh is a library override. Bake it in its own file, or use Make Local"
+    sculpted = bpy.context.view_layer.objects.active
+    if sculpted and sculpted.use_dynamic_topology_sculpting and sculpted.data == mesh:
+        return "Dynamic Topology discards colors. Turn Dyntopo off, or leave Sculpt Mode"
+    return None
+
+
+def why_unwritable(obj: bpy.types.Object) -> str | None:
+    """Why colours written to this object would be lost, with the way to fix it."""
+    if obj.data.is_editmode and not is_edited_here(obj):
+        return "the mesh is in Edit Mode in another scene. Leave that mode first"
+    return why_read_only(obj.data)
+
+
+def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
+    if name in obj.data.color_attributes:
+        return None
+    if name in obj.vertex_groups:
+        return f'"{name}" is a vertex group. Choose another attribute name'
+    if name in obj.data.attributes or name in RESERVED or name.startswith("."):
+        return f'"{name}" is not a color attribute. Choose another name'
+    if len(name.encode()) > _LONGEST_NAME:
+        return f"the attribute name is longer than {_LONGEST_NAME} bytes"
+    return None
+
+
+def create(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str) -> None:
+    """Add an attribute. It becomes the render or the active one only where there was none."""
+    colors = mesh.color_attributes
+    render, active = colors.default_color_name, colors.active_color_name
+    render, active = (old if old in colors else name for old in (render, active))
+    colors.new(name, data_type, domain)
+    colors.default_color_name, colors.active_color_name = render, active
+
+
+def read(mesh: bpy.types.Mesh, name: str) -> Floats:
+    """Linear colours, (elements, 4)."""
+    return meshes.column(mesh.color_attributes[name].data, "color", np.float32, 4)
+
+
+def write(mesh: bpy.types.Mesh, name: str, colors: Floats) -> None:
+    mesh.color_attributes[name].data.foreach_set("color", colors.ravel())
+    mesh.update_tag()

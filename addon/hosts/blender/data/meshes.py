@@ -1,0 +1,99 @@
+"""Bulk reads of a Blender mesh. Each uses the one property and type that Blender copies fast."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ....model.geometry import Floats, Indices, Mesh
+
+Flags = NDArray[np.bool_]
+
+CONVERTIBLE = frozenset({"CURVE", "FONT", "SURFACE", "META"})  # have faces, and no attributes
+
+
+def column(collection: Any, name: str, dtype: type, width: int = 1) -> NDArray[Any]:
+    flat: NDArray[Any] = np.empty(len(collection) * width, dtype)
+    collection.foreach_get(name, flat)
+    return flat.reshape(-1, width) if width > 1 else flat
+
+
+def positions(mesh: bpy.types.Mesh) -> Floats:
+    if not mesh.vertices:
+        return np.empty((0, 3), np.float32)
+    return column(mesh.attributes["position"].data, "vector", np.float32, 3)
+
+
+def corner_vertices(mesh: bpy.types.Mesh) -> Indices:
+    if not mesh.loops:
+        return np.empty(0, np.uint32)
+    return column(mesh.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
+
+
+def corner_edges(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    return column(mesh.attributes[".corner_edge"].data, "value", np.int32)
+
+
+def corner_faces(mesh: bpy.types.Mesh) -> NDArray[np.intp]:
+    sizes = np.diff(column(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def corner_normals(mesh: bpy.types.Mesh) -> Floats:
+    return column(mesh.corner_normals, "vector", np.float32, 3)
+
+
+def edge_vertices(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    return column(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
+def triangle_slots(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """The material slot of each triangle."""
+    slots = mesh.attributes.get("material_index")
+    if slots is None:
+        return np.zeros(len(mesh.loop_triangles), np.int32)
+    faces = column(mesh.loop_triangle_polygons, "value", np.int32)
+    return column(slots.data, "value", np.int32)[faces]
+
+
+def selected_corners(mesh: bpy.types.Mesh) -> Flags:
+    """Which corners belong to a selected face."""
+    return column(mesh.polygons, "select", np.bool_)[corner_faces(mesh)]
+
+
+def read(mesh: bpy.types.Mesh, *, with_normals: bool) -> Mesh:
+    return Mesh(
+        positions(mesh),
+        corner_vertices(mesh),
+        column(mesh.loop_triangles, "loops", np.uint32, 3),
+        corner_normals(mesh) if with_normals else None,
+    )
+
+
+def vertex_means(values: Floats, vertices: Indices, count: int) -> Floats:
+    """Average the values, or the rows, of each vertex's corners. A loose vertex gets 1."""
+    if values.ndim == 2:
+        return np.stack([vertex_means(each, vertices, count) for each in values.T], axis=1)
+    corners = np.bincount(vertices, minlength=count)
+    sums = np.bincount(vertices, values, minlength=count)
+    return np.divide(sums, corners, out=np.ones(count), where=corners > 0).astype(np.float32)
+
+
+def in_domain(values: Floats, mesh: bpy.types.Mesh, given: str, wanted: str) -> Floats:
+    """Move values between the domains of a colour attribute, POINT and CORNER."""
+    if given == wanted:
+        return values
+    vertices = corner_vertices(mesh)
+    if wanted == "CORNER":
+        return values[vertices]
+    return vertex_means(values, vertices, len(mesh.vertices))
+
+
+def evaluated_copy(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy.types.Mesh:
+    """A new mesh in the file, with the object's modifiers applied."""
+    return bpy.data.meshes.new_from_object(
+        obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+    )

@@ -1,0 +1,214 @@
+"""The format of a stored bake.
+
+A mesh holds a `Record` for each channel that a bake wrote, and the raw values in hidden fields. An
+object holds a `State` for each bake that it belongs to. So duplicating, appending and undoing carry
+them along, and nothing else in the file names an object. Both are JSON in a property of bytes,
+which no exporter writes.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ....model.geometry import Floats
+from ....model.maps import letters_of
+from ....model.settings import DECLARATIONS, TONE, Settings
+from . import authorship, id_properties
+from .hidden import HiddenFields
+from .journal import Changes
+from .meshes import Flags
+
+PROPERTY = "vertex_ao_bakes"
+OWED = "owed"  # the stamp of a copy's state until a bake is repeated on its new mesh
+_VERSION = "1"  # the key in that group. What a later format stores beside it is left alone.
+_FIELD = "raw."
+_LEAST = np.float32(1e-30)  # is stored for 0, which stands for an element that has no value
+
+
+class Record(NamedTuple):
+    bake: str  # the same on all meshes that were baked together
+    stamp: str  # of this write. An object whose state has another did not take part in it.
+    settings: Settings  # as they were given, and so with a distance of 0 if that was automatic
+    attribute: str = ""  # that was written
+
+
+class State(NamedTuple):
+    """An object that only cast, as one of the selected, has the defaults."""
+
+    stamp: str = ""
+    digest: int = 0  # of the object and of all within its reach
+    distance: float = 0.0  # that was used
+    reserved: bool = False  # keeps the places of the fields after it
+    rough: bool = False  # the values are Live's first guess
+    bent: bool = False  # its border was held to a neighbour that was itself out of date
+    added: int = 0  # triangles of detail
+    users: int = 0  # of its mesh, that gave the result together; 0 if that is not known
+    source: bool = False  # it has copies in this bake, which hold the result for it
+
+
+def records_of(mesh: bpy.types.Mesh) -> list[Record]:
+    """Those whose attribute is still there, under the name that it has now."""
+    found = []
+    for record in _parsed_records(_read(mesh)):
+        if name := _present_name(mesh, record.attribute):
+            found.append(record if name == record.attribute else record._replace(attribute=name))
+    return found
+
+
+def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
+    """It displaces those that had any of its channels."""
+    others = _apart_from(mesh, record.attribute, letters_of(record.settings))
+    _write(mesh, _records_text((*others, record)))
+
+
+def states_of(obj: bpy.types.Object) -> Mapping[str, State]:
+    """By the bake's name."""
+    return _parsed_states(_read(obj))
+
+
+def set_states(obj: bpy.types.Object, states: Mapping[str, State]) -> None:
+    _write(obj, json.dumps(states).encode() if states else b"")
+
+
+def held_by(obj: bpy.types.Object) -> list[tuple[Record, State]]:
+    """The bakes whose result the object holds, the latest last."""
+    states = states_of(obj)
+    if not states or obj.type != "MESH" or obj.data.library:
+        return []
+    pairs = ((record, states.get(record.bake)) for record in records_of(obj.data))
+    return [
+        (record, state) for record, state in pairs if state and state.stamp and not state.source
+    ]
+
+
+def is_baked(obj: bpy.types.Object) -> bool:
+    return bool(held_by(obj))
+
+
+def owe(copy: bpy.types.Object, states: Mapping[str, State], changes: Changes) -> None:
+    """Make the copy a member of these bakes, which are yet to be repeated on it."""
+    keep_as_is(copy, changes)
+    owed = {bake: state._replace(stamp=OWED) for bake, state in states.items()}
+    set_states(copy, {**states_of(copy), **owed})
+
+
+def is_owed(obj: bpy.types.Object) -> bool:
+    return any(state.stamp == OWED for state in states_of(obj).values())
+
+
+def copied_in(obj: bpy.types.Object) -> list[str]:
+    """The bakes that have made copies of it, or of the object that it is a duplicate of."""
+    return [bake for bake, state in states_of(obj).items() if state.source]
+
+
+def forget_copies(source: bpy.types.Object, changes: Changes) -> None:
+    """A bake that it had handed over to its copies is its own again."""
+    if copied_in(source):
+        keep_as_is(source, changes)
+        set_states(source, without_copies(states_of(source)))
+
+
+def without_copies(states: Mapping[str, State]) -> dict[str, State]:
+    kept = {bake: each for bake, each in states.items() if each.stamp or not each.source}
+    return {bake: each._replace(source=False) for bake, each in kept.items()}
+
+
+def keep_as_is(block: bpy.types.ID, changes: Changes) -> None:
+    """Have `changes` put the records of a mesh, or the states of an object, back."""
+    changes.callback(_write, block, _read(block))
+
+
+def keep(fields: HiddenFields, record: Record, values: Floats, selected: Flags | None) -> None:
+    """Store a bake's raw values. Outside `selected`, those of the same bake and tone stay."""
+    record, channel = record._replace(attribute=fields.attribute), letters_of(record.settings)
+    stored = np.maximum(values, _LEAST)
+    if selected is not None:
+        goes_on = any(_look_of(each) == _look_of(record) for each in records_of(fields.mesh))
+        old = raw_values(fields, channel) if goes_on else None
+        stored = np.where(selected[:, None], stored, 0 if old is None else np.nan_to_num(old))
+    for index, letter in enumerate(channel):
+        if index < stored.shape[1]:
+            fields.write(_FIELD + letter, stored[:, index])
+        else:
+            fields.remove(_FIELD + letter)
+    set_record(fields.mesh, record)
+
+
+def raw_values(fields: HiddenFields, channel: str) -> Floats | None:
+    """A row for each element of the attribute, which is NaN where the bake gave no value."""
+    columns = [each for letter in channel if (each := fields.read(_FIELD + letter)) is not None]
+    if not columns:
+        return None
+    values = np.stack(columns, axis=1)
+    return np.where(values > 0, values, np.float32(np.nan))
+
+
+def forget(fields: HiddenFields, letters: str) -> None:
+    for letter in letters:
+        fields.remove(_FIELD + letter)
+    if _read(fields.mesh):
+        _write(
+            fields.mesh, _records_text(tuple(_apart_from(fields.mesh, fields.attribute, letters)))
+        )
+
+
+def _look_of(record: Record) -> list[object]:
+    return [record.bake, *(getattr(record.settings, name) for name in TONE)]
+
+
+def _apart_from(mesh: bpy.types.Mesh, attribute: str, letters: str) -> list[Record]:
+    return [
+        each
+        for each in records_of(mesh)
+        if each.attribute != attribute or set(letters).isdisjoint(letters_of(each.settings))
+    ]
+
+
+def _present_name(mesh: bpy.types.Mesh, attribute: str) -> str | None:
+    if attribute in mesh.color_attributes:
+        return attribute
+    for name in () if mesh.is_editmode else mesh.color_attributes.keys():
+        fields = HiddenFields(mesh, name)
+        if not fields.names() and authorship.mostly_baked_channels(fields.as_named(attribute)):
+            return str(name)
+    return None
+
+
+def _read(block: bpy.types.ID) -> bytes:
+    group = id_properties.read(block, PROPERTY)
+    return bytes(group.get(_VERSION, b"")) if group else b""
+
+
+def _write(block: bpy.types.ID, text: bytes) -> None:
+    group = id_properties.read(block, PROPERTY)
+    others = (
+        {key: value for key, value in group.to_dict().items() if key != _VERSION} if group else {}
+    )
+    id_properties.write(block, PROPERTY, others | {_VERSION: text} if text else others or None)
+
+
+@functools.lru_cache(maxsize=64)
+def _records_text(records: tuple[Record, ...]) -> bytes:
+    plain = [each._replace(settings=dataclasses.asdict(each.settings)) for each in records]  # type: ignore[arg-type]
+    return json.dumps([each._asdict() for each in plain]).encode() if records else b""
+
+
+@functools.lru_cache(maxsize=4096)
+def _parsed_records(text: bytes) -> tuple[Record, ...]:
+    def settings(given: Mapping[str, Any]) -> Settings:
+        return Settings(**{name: given[name] for name in DECLARATIONS if name in given})
+
+    entries = json.loads(text) if text else ()
+    return tuple(Record(**each | {"settings": settings(each["settings"])}) for each in entries)
+
+
+@functools.lru_cache(maxsize=65536)
+def _parsed_states(text: bytes) -> Mapping[str, State]:
+    return {bake: State(*each) for bake, each in json.loads(text).items()} if text else {}

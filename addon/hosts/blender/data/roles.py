@@ -1,0 +1,13 @@
+"""The role of a Blender object."""
+
+from __future__ import annotations
+
+import bpy
+
+from ....model.roles import PROPERTY, stored_role
+from . import id_properties
+
+
+def role_of(obj: bpy.types.Object) -> str:
+    """The stored role, which a script honours without registering the add-on."""
+    return stored_role(id_properties.read(obj, PROPERTY))

@@ -1,0 +1,131 @@
+"""Verified export: write with Blender's exporters, read the file back, and only then deliver it."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import bpy
+
+from ....model.maps import CHANNELS, letters_of
+from ....model.report import Remark, Remarks
+from ...files import deliver, naming_a_full_disk
+from ...request import ExportError, Request
+from ..data.meshes import corner_vertices
+from . import fbx, gltf, ply
+from .animation import keep_unkeyed_values
+from .changes import Changes
+from .color_sets import multiplied_set
+from .export_meshes import ExportMesh, copies_for, swap_in_copies
+from .isolation import isolate
+from .origin import move_to_origin
+from .selection import Instances, with_rigs
+from .unwiring import hide_our_additions
+
+_FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx, ".ply": ply}
+_ADD_ONS = {gltf: "io_scene_gltf2", fbx: "io_scene_fbx"}
+
+
+def export(
+    files: Mapping[Path, Sequence[Any]], request: Request, *, at_origin: bool = False
+) -> tuple[Remark, ...]:
+    """Write each file with its objects, and return warnings. The files are of one format.
+
+    `at_origin` moves each file's objects so that the first of them stands there.
+    The scene stays as it was. Raises ExportError, and writes none of the files, if any would not
+    hold the bake.
+    """
+    if not files:
+        raise ExportError("Nothing to export. Select a baked mesh object")
+    ending = next(iter(files)).suffix.lower()
+    file_format = _usable_format(ending, request)
+    warnings = Remarks()
+    with tempfile.TemporaryDirectory() as scratch, naming_a_full_disk(Path(scratch)):
+        drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
+        with Changes() as changes:
+            contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
+            for warning in _write_checked(contents, file_format, request, at_origin, changes):
+                warnings.add(warning.text, *warning.objects)
+        for path, draft in zip(files, drafts, strict=True):
+            deliver(path, draft.read_bytes())
+    return warnings.frozen()
+
+
+def _usable_format(ending: str, request: Request) -> ModuleType:
+    file_format = _FORMATS[ending]
+    if request.mode == "OCCLUSION_MAP" and file_format is not gltf:
+        raise ExportError("Only glTF and GLB files can hold an occlusion map")
+    if (add_on := _ADD_ONS.get(file_format)) and add_on not in bpy.context.preferences.addons:
+        raise ExportError(f"Enable Blender's own {ending} add-on in the preferences")
+    return file_format
+
+
+def _write_checked(
+    files: Mapping[Path, Sequence[Any]],
+    file_format: ModuleType,
+    request: Request,
+    at_origin: bool,
+    changes: Changes,
+) -> Iterator[Remark]:
+    """The scene is prepared once for all files, since each change to it costs its whole size."""
+    everything = list(dict.fromkeys(each for objects in files.values() for each in objects))
+    changes.enter_object_mode()
+    keep_unkeyed_values(everything, changes)
+    changes.reveal(everything)
+    instances = Instances(everything)
+    if instances.scatterers:
+        text = "instances from Geometry Nodes or particles were left out. Bake to Copy keeps them"
+        yield Remark(instances.scatterers, text)
+    everything = instances.with_sources(everything)
+    copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
+    hide_our_additions(everything, changes)
+    scene = isolate(files.values(), changes) if file_format is gltf else None
+    for path, objects in files.items():
+        copies = copies_for(instances.with_sources(objects), copy_of)
+        if not any(each.baked for each in copies):
+            raise ExportError("None of the baked objects has any faces")
+        with scene.showing(objects) if scene else _as_selection(objects), Changes() as moves:
+            if at_origin:
+                move_to_origin(objects[0], objects, moves)
+            file_format.write(path, copies, request)
+            yield from list(file_format.check(path, copies, request))
+        yield from _color_warnings(
+            [each for each in copies if each.baked], request, clips=file_format is not fbx
+        )
+
+
+def _as_selection(objects: Sequence[Any]) -> Any:
+    return bpy.context.temp_override(selected_objects=list(objects))
+
+
+def _color_warnings(
+    baked: Sequence[ExportMesh], request: Request, *, clips: bool
+) -> Iterator[Remark]:
+    channel = letters_of(request.settings)
+    if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
+        text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
+        yield Remark((), text)
+    for each in baked:
+        if clips and each.color_sets and (brightest := each.color_sets[0].brightest) > 1:
+            text = (
+                f"its light goes up to {brightest:.3g}, and this format cuts it off at 1. "
+                f"Lower the exposure by {math.log2(brightest):.1f} to keep it all"
+            )
+            yield Remark(tuple(user.name for user in each.objects), text)
+        if request.mode == "COLOR" and _hides_paint(each):
+            text = (
+                "painted colors follow the AO as further color sets, which stock shaders ignore. "
+                "To show both, use Multiply By or an occlusion map"
+            )
+            yield Remark(tuple(user.name for user in each.objects), text)
+
+
+def _hides_paint(copy: ExportMesh) -> bool:
+    if all(other.is_white() for other in copy.color_sets[1:]):
+        return False
+    shown = multiplied_set(copy.color_sets, corner_vertices(copy.mesh))
+    return shown is None or copy.color_sets[shown].is_white()

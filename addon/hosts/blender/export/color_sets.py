@@ -1,0 +1,114 @@
+"""The colour sets that a mesh takes into a file, in the order that the file gets them."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from ....model.geometry import Doubles, Floats, Indices
+from ....model.maps import CHANNELS, MAPS, turned_normals
+from ...request import ExportError
+from ..data import authorship
+from ..data.hidden import HiddenFields
+from ..data.meshes import column
+from ..data.records import records_of
+
+TOLERANCE = 1 / 255
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ColorSet:
+    """A copy of one colour attribute."""
+
+    name: str
+    domain: str
+    data_type: str
+    colors: Floats  # (elements, 4), linear
+    baked: str = ""  # the letters of the channels that hold a bake
+    map: str = ""  # of a stored bake that is a colour
+
+    @property
+    def brightest(self) -> float:
+        return float(self.colors[:, :3].max()) if self.map == "LIGHT" else 1
+
+    def turned(self, matrix: Doubles) -> ColorSet:
+        """For a file that holds the mesh as `matrix` transforms it."""
+        if self.map != "BENT_NORMAL":
+            return self
+        turned = turned_normals(self.colors[:, :3], matrix)
+        return dataclasses.replace(self, colors=np.hstack([turned, self.colors[:, 3:]]))
+
+    def at_corners(self, corner_vertices: Indices) -> Floats:
+        return self.colors[corner_vertices] if self.domain == "POINT" else self.colors
+
+    def is_white(self, columns: slice | list[int] = slice(None)) -> bool:
+        return bool(np.all(np.abs(self.colors[:, columns] - 1) < TOLERANCE / 2))
+
+    def is_gray(self) -> bool:
+        return bool(np.all(np.ptp(self.colors[:, :3], axis=1) <= TOLERANCE))
+
+
+def multiplied_set(color_sets: list[ColorSet], corner_vertices: Indices) -> int | None:
+    """The place of the painted set that shows in the first one: it has the same hue everywhere."""
+    first = color_sets[0].at_corners(corner_vertices)[:, :3]
+    for place, other in enumerate(color_sets[1:], start=1):
+        paint = other.at_corners(corner_vertices)[:, :3].clip(0, 1)
+        alike = np.all(np.abs(np.cross(first, paint)) <= 2 * TOLERANCE)
+        if not other.baked and alike and np.all(first <= paint + 2 * TOLERANCE):
+            return place
+    return None
+
+
+def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "") -> list[ColorSet]:
+    """Every colour attribute: the one with this name, then the render one, then the others.
+
+    `mesh` is `original` with its modifiers applied. That attribute holds a bake in `channel`.
+    """
+    color_sets = []
+    stored = ((each.attribute, each.settings.map) for each in records_of(original))
+    maps = {attribute: kind for attribute, kind in stored if MAPS[kind].is_color}
+    for each in mesh.color_attributes:
+        letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
+        baked = np.array([letter in letters for letter in "RGBA"])
+        colors = column(each.data, "color", np.float32, 4)
+        held = maps.get(each.name, "")
+        # Bevel extrapolates.
+        colors[:, baked] = colors[:, baked].clip(0, None if held == "LIGHT" else 1)
+        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, held))
+    render_name = mesh.color_attributes.default_color_name
+    return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
+
+
+def _baked_channels(mesh: Any, name: str) -> str:
+    if name not in mesh.color_attributes:
+        return ""
+    return authorship.mostly_baked_channels(HiddenFields(mesh, name))
+
+
+def replace_color_sets(mesh: Any, color_sets: list[ColorSet]) -> None:
+    """Make these the mesh's only colour attributes, in this order."""
+    attributes = mesh.color_attributes
+    for name in attributes.keys():  # noqa: SIM118 (iterating gives attributes, which go stale)
+        attributes.remove(attributes[name])
+    for color_set in color_sets:
+        attribute = attributes.new(color_set.name, color_set.data_type, color_set.domain)
+        attribute.data.foreach_set("color", color_set.colors.ravel())
+    if color_sets:
+        attributes.default_color_name = attributes.active_color_name = color_sets[0].name
+
+
+def take_occlusion(color_sets: list[ColorSet], channel: str) -> tuple[ColorSet, list[ColorSet]]:
+    """Part the AO, as a grey set, from the painted colours, so that it darkens only once."""
+    baked, *painted = color_sets
+    values = baked.colors[:, CHANNELS[channel]]
+    if np.ptp(values, axis=1).max() > TOLERANCE:
+        raise ExportError(
+            f'"{baked.name}" holds colors, and an occlusion map holds only gray. '
+            "Choose the channel that was baked, or bake without Multiply By"
+        )
+    occlusion = dataclasses.replace(baked, colors=np.repeat(values[:, :1], 4, axis=1))
+    rest = dataclasses.replace(baked, colors=baked.colors.copy())
+    rest.colors[:, CHANNELS[channel]] = 1
+    return occlusion, painted if rest.is_white() else [rest, *painted]

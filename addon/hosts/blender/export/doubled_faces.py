@@ -1,0 +1,71 @@
+"""Saves the faces that `Mesh.validate` would delete, which the glTF exporter calls on every mesh.
+
+Those are faces that share all their vertices with another, as the two sides of a cloak or a leaf
+do, and faces that use a vertex twice. With vertices of their own they are valid.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from ...request import ExportError
+from ..data.meshes import Flags, column
+
+_INDEX = "vertex_ao_face_index"
+_NORMAL = "vertex_ao_normal"
+
+
+def validate_keeping_faces(meshes: Sequence[Any], owners: Sequence[Any]) -> None:
+    trials: list[Any] = []
+    try:
+        for mesh, owner in zip(meshes, owners, strict=True):
+            trials.append(mesh.copy())
+            _validate(mesh, _invalid_faces(trials[-1]), owner.name)
+    finally:
+        bpy.data.batch_remove(trials)
+
+
+def _validate(mesh: Any, invalid: Flags, owner_name: str) -> None:
+    corners = len(mesh.loops)
+    if invalid.any():
+        normals = column(mesh.corner_normals, "vector", np.float32, 3)
+        mesh.attributes.new(_NORMAL, "FLOAT_VECTOR", "CORNER").data.foreach_set(
+            "vector", normals.ravel()
+        )
+        _duplicate(mesh, invalid)
+    mesh.validate(clean_customdata=False)
+    if len(mesh.loops) != corners:
+        raise ExportError(f'"{owner_name}" has damaged faces. Repair them with Mesh > Clean Up')
+    if invalid.any():
+        # A face that is parted from its neighbours would no longer be shaded as smooth.
+        normals = column(mesh.attributes[_NORMAL].data, "vector", np.float32, 3)
+        mesh.attributes.remove(mesh.attributes[_NORMAL])
+        mesh.normals_split_custom_set(normals)
+
+
+def _invalid_faces(trial: Any) -> Flags:
+    invalid = np.ones(len(trial.polygons), np.bool_)
+    indices = np.arange(len(invalid), dtype=np.int32)
+    trial.attributes.new(_INDEX, "INT", "FACE").data.foreach_set("value", indices)
+    trial.validate(clean_customdata=False)
+    if trial.polygons:
+        invalid[column(trial.attributes[_INDEX].data, "value", np.int32)] = False
+    return invalid
+
+
+def _duplicate(mesh: Any, faces: Flags) -> None:
+    """With their weights, shape keys and attributes. The originals stay, for `validate`."""
+    geometry = bmesh.new()
+    geometry.from_mesh(mesh)
+    geometry.faces.ensure_lookup_table()
+    for face in [geometry.faces[index] for index in np.flatnonzero(faces).tolist()]:
+        vertices = [geometry.verts.new(corner.vert.co, corner.vert) for corner in face.loops]
+        for new, old in zip(geometry.faces.new(vertices, face).loops, face.loops, strict=True):
+            new.copy_from(old)
+    geometry.to_mesh(mesh)
+    geometry.free()

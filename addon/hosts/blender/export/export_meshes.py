@@ -1,0 +1,145 @@
+"""Copies of meshes that take the originals' place while an exporter runs.
+
+A copy has its modifiers applied and its colour sets in order. Whatever the export does to it,
+the user's own mesh is never touched.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+
+from ....model.maps import letters_of
+from ...request import ExportError, Request, quoted
+from ..data.attributes import read, target_name
+from . import applied
+from .changes import Changes
+from .color_sets import ColorSet, read_color_sets, take_occlusion
+from .doubled_faces import validate_keeping_faces
+
+
+@dataclass(frozen=True, eq=False)
+class ExportMesh:
+    mesh: Any
+    objects: list[Any]
+    baked: bool
+    color_sets: list[ColorSet]  # what the file's colour sets must hold
+    occlusion: ColorSet | None  # what its occlusion map must give
+
+    @property
+    def name(self) -> str:
+        return self.objects[0].name
+
+
+def swap_in_copies(
+    objects: Sequence[Any], request: Request, changes: Changes, *, validated: bool
+) -> dict[Any, ExportMesh]:
+    """Give each object a copy of its mesh until `changes` are taken back. Return those with faces.
+
+    Pass `validated` if Blender will validate the meshes on their way to the file or back.
+    """
+    users: dict[Any, list[Any]] = {}
+    for each in objects:
+        if each.type == "MESH":
+            key = each if applied.modifiers(each) else (each.data, *_own_materials(each))
+            users.setdefault(key, []).append(each)
+    groups = list(users.values())
+    owners = [group[0] for group in groups]
+
+    made: list[Any] = []
+    names = _free_names([owner.data for owner in owners], changes)
+    changes.callback(bpy.data.batch_remove, made)
+    applied.copy_meshes(owners, made)
+    if validated:
+        validate_keeping_faces(made, owners)
+
+    copy_of = {}
+    for group, mesh, name in zip(groups, made, names, strict=True):
+        mesh.name = name
+        for index, material in _own_materials(group[0]):
+            if index < len(mesh.materials):  # glTF forgets them on an object with any modifier
+                mesh.materials[index] = material
+        if mesh.polygons:
+            copy_of.update(dict.fromkeys(group, _with_color_sets(mesh, group, request)))
+        for each in group:
+            for modifier in applied.modifiers(each, or_render=True):
+                changes.set(modifier, "show_viewport", False)
+                changes.set(modifier, "show_render", False)
+            _swap(each, mesh, changes)
+    return copy_of
+
+
+def copies_for(objects: Sequence[Any], copy_of: Mapping[Any, ExportMesh]) -> list[ExportMesh]:
+    """The meshes of one file, each with only its users in that file."""
+    users: dict[ExportMesh, list[Any]] = {}
+    for each in objects:
+        if each in copy_of:
+            users.setdefault(copy_of[each], []).append(each)
+    return [replace(copy, objects=group) for copy, group in users.items()]
+
+
+def _own_materials(owner: Any) -> list[tuple[int, Any]]:
+    """The materials that are linked to the object instead of its mesh, by slot."""
+    slots = enumerate(owner.material_slots)
+    return [(index, slot.material) for index, slot in slots if slot.link == "OBJECT"]
+
+
+def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
+    """Rename the meshes, so that their copies can take the names into the file."""
+    names = [mesh.name for mesh in meshes]
+    for mesh in dict.fromkeys(meshes):
+        if not (mesh.library or mesh.override_library):
+            changes.set(mesh, "name", f"Vertex AO {mesh.session_uid}")
+    return names
+
+
+def _swap(owner: Any, mesh: Any, changes: Changes) -> None:
+    # New data fits the object's slots to its own count, which forgets the rest.
+    changes.callback(_restore_slots, owner, _own_materials(owner), owner.active_material_index)
+    changes.set(owner, "data", mesh)
+
+
+def _restore_slots(owner: Any, own: list[tuple[int, Any]], active: int) -> None:
+    for index, material in own:
+        slot = owner.material_slots[index]
+        slot.link, slot.material = "OBJECT", material
+    if owner.active_material_index != active:
+        owner.active_material_index = active
+
+
+def _has_blanks(mesh: Any, name: str) -> bool:
+    """Blender gives zeros, even in alpha, to elements that come from nowhere."""
+    return not read(mesh, name).any(axis=1).all()
+
+
+def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportMesh:
+    if request.baked.isdisjoint(objects):
+        return ExportMesh(mesh, objects, False, read_color_sets(mesh, objects[0].data), None)
+
+    who = quoted(each.name for each in objects)
+    name = target_name(objects[0].data, request.settings)
+    if name not in mesh.color_attributes:
+        raise ExportError(
+            f'The modifiers of {who} drop the color attribute "{name}". '
+            "Apply them and bake again, or use Bake to Copy"
+        )
+    if (
+        applied.modifiers(objects[0])
+        and _has_blanks(mesh, name)
+        and not _has_blanks(objects[0].data, name)
+    ):
+        raise ExportError(
+            f"The modifiers of {who} bring in faces that have no AO and would show black. "
+            "Use Bake to Copy"
+        )
+    color_sets = read_color_sets(mesh, objects[0].data, name, letters_of(request.settings))
+    if request.mode == "COLOR":
+        return ExportMesh(mesh, objects, True, color_sets, None)
+    try:
+        occlusion, painted = take_occlusion(color_sets, letters_of(request.settings))
+    except ExportError as error:
+        raise ExportError(f"On {who}, {error}") from None
+    return ExportMesh(mesh, objects, True, painted, occlusion)

@@ -1,0 +1,225 @@
+"""glTF and GLB, through Blender's exporter.
+
+Which colours that exporter keeps depends on the materials and on its version: it writes white,
+drops alpha or skips material slots. Custom attributes it copies faithfully. So the colour sets go
+through it as custom attributes, and get their proper names afterwards.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ....model.maps import letters_of
+from ....model.report import Remark
+from ...gltf import colors
+from ...request import Request, is_our_property, quoted
+from ..data.meshes import column, corner_vertices, triangle_slots
+from . import occlusion_map, verify
+from .color_sets import ColorSet, multiplied_set, replace_color_sets
+from .export_meshes import ExportMesh
+from .gltf_file import GltfFile
+from .selection import Instances
+
+_CUSTOM_PREFIX = "_VERTEX_AO_"
+_Y_UP = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
+_UNSIGNED_BYTE = 5121
+
+
+def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
+    for copy in copies:
+        _add_attributes(copy)
+    binary = path.with_suffix(".glb")
+    bpy.ops.export_scene.gltf(
+        filepath=str(binary),
+        export_format="GLB",
+        use_selection=True,
+        use_active_scene=True,
+        export_apply=bool(_modified_curves()) and _can_apply(copies),
+        export_vertex_color="NONE",
+        export_all_vertex_colors=False,
+        export_attributes=True,
+        export_cameras=True,
+        export_lights=True,
+        export_extras=True,
+        export_all_influences=request.all_influences,
+    )
+    file = GltfFile.read(binary)
+    ramp_sets = {
+        index: len(copy.mesh.uv_layers) - 1
+        for copy, index in _mesh_indices(file, copies)
+        if copy.occlusion
+    }
+    if ramp_sets:
+        occlusion_map.attach(file, ramp_sets)
+    for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
+        uv_maps.remove(uv_maps[-1])  # the mesh may go into another file too
+    for primitive in file.primitives():
+        primitive["attributes"] = {
+            name.removeprefix(_CUSTOM_PREFIX): accessor
+            for name, accessor in primitive["attributes"].items()
+        }
+    _name_bakes(file, copies)
+    if request.byte_colors:
+        _store_colors_as_bytes(file)
+    _drop_our_extras(file)
+    _mend_uv_set_numbers(file.tree.get("materials", []))
+    file.write(path)
+
+
+def _name_bakes(file: GltfFile, copies: Sequence[ExportMesh]) -> None:
+    """So that a later bake of the file does not take the AO for paint, and darken it again."""
+    for copy, index in _mesh_indices(file, copies):
+        if (name := _bake_name(copy)) is not None:
+            for primitive in file.tree["meshes"][index]["primitives"]:
+                if colors.FIRST in primitive["attributes"]:
+                    file.tree["accessors"][primitive["attributes"][colors.FIRST]]["name"] = name
+
+
+def _bake_name(copy: ExportMesh) -> str | None:
+    """None unless the first set is AO alone, or AO times another set."""
+    if not copy.color_sets or not set("RGB") <= set(copy.color_sets[0].baked):
+        return None
+    if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
+        return colors.exported_name(f"COLOR_{paint}")
+    return colors.exported_name("") if copy.color_sets[0].is_gray() else None
+
+
+def _store_colors_as_bytes(file: GltfFile) -> None:
+    """A set with values that bytes cannot hold stays as it is."""
+    attributes = (item for each in file.primitives() for item in each["attributes"].items())
+    views = {}
+    for index in {accessor for name, accessor in attributes if name.startswith("COLOR_")}:
+        accessor, values = file.tree["accessors"][index], file.values(index)
+        if ((values >= 0) & (values <= 1)).all():
+            views[accessor["bufferView"]] = np.rint(values * 255).astype(np.uint8).tobytes()
+    for accessor in file.tree.get("accessors", ()):
+        if accessor.get("bufferView") in views:
+            accessor.update(componentType=_UNSIGNED_BYTE, normalized=True)
+    file.replace_views(views)
+
+
+def _mend_uv_set_numbers(entries: list[Any]) -> None:
+    """The exporter writes -1 for a texture on a mesh with no UV map, which readers refuse."""
+    pending = list(entries)
+    for entry in pending:
+        if entry.get("texCoord") == -1:
+            del entry["texCoord"]
+        pending += (v for key, v in entry.items() if isinstance(v, dict) and key != "extras")
+
+
+def _drop_our_extras(file: GltfFile) -> None:
+    for entries in (each for each in file.tree.values() if isinstance(each, list)):
+        for entry in (each for each in entries if isinstance(each, dict) and "extras" in each):
+            extras = entry.pop("extras")
+            if kept := {name: value for name, value in extras.items() if not is_our_property(name)}:
+                entry["extras"] = kept
+
+
+def _modified_curves() -> tuple[str, ...]:
+    """Only the exporter can apply their modifiers. Meshes have theirs applied already."""
+    selected = bpy.context.selected_objects
+    objects = Instances(selected).with_sources(selected)
+    return tuple(each.name for each in objects if each.type != "MESH" and each.modifiers)
+
+
+def _can_apply(copies: Sequence[ExportMesh]) -> bool:
+    """Blender 4.2 drops shape keys as it applies modifiers."""
+    return bpy.app.version >= (4, 3) or not any(each.mesh.shape_keys for each in copies)
+
+
+def _as_stored(copy: ExportMesh) -> list[ColorSet]:
+    """glTF allows only values from 0 to 1 in COLOR_0."""
+    obj = copy.objects[0]
+    # The exporter applies the transform of a skinned mesh.
+    skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
+    space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
+    sets = [each.turned(space) for each in copy.color_sets]
+    return [dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in sets[:1]] + sets[
+        1:
+    ]
+
+
+def _add_attributes(copy: ExportMesh) -> None:
+    custom = [
+        dataclasses.replace(color_set, name=f"{_CUSTOM_PREFIX}COLOR_{index}")
+        for index, color_set in enumerate(_as_stored(copy))
+    ]
+    replace_color_sets(copy.mesh, custom)
+    if copy.occlusion:
+        values = copy.occlusion.at_corners(corner_vertices(copy.mesh))
+        occlusion_map.add_uv_map(copy.mesh, values[:, 0])
+
+
+def _mesh_indices(file: GltfFile, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
+    parts = [
+        (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
+        for node in file.tree.get("nodes", ())
+        if "mesh" in node
+    ]
+    return list(dict.fromkeys(verify.paired(copies, parts)))
+
+
+def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
+    if not _can_apply(copies) and (curves := _modified_curves()):
+        yield Remark(curves, "its modifiers were left out to keep shape keys. Convert it to a mesh")
+    file = GltfFile.read(path)
+    for copy, index in _mesh_indices(file, copies):
+        primitives = file.tree["meshes"][index]["primitives"]
+        _check_mesh(file, primitives, copy)
+        if copy.baked:
+            used = {each["material"] for each in primitives if "material" in each}
+            materials = [file.tree["materials"][index] for index in sorted(used)]
+            for text in _warnings(materials, request):
+                yield Remark(tuple(each.name for each in copy.objects), text)
+
+
+def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMesh) -> None:
+    # The exporter makes a primitive for each material slot, and keeps the triangles in order.
+    triangles = copy.mesh.loop_triangles
+    slots = triangle_slots(copy.mesh)
+    corners = column(triangles, "loops", np.uint32, 3)[np.argsort(slots, kind="stable")].ravel()
+    vertices = corner_vertices(copy.mesh)
+    regrouped = len(primitives) > len(np.unique(slots))  # by UDIM tile, which loses that order
+
+    def lined_up(*blocks: NDArray[Any]) -> NDArray[Any]:
+        width = min(block.shape[1] for block in blocks)
+        values = np.concatenate([block[:, :width] for block in blocks])
+        return np.sort(values, axis=0) if regrouped else values
+
+    sets = min(sum(name.startswith("COLOR_") for name in each["attributes"]) for each in primitives)
+    verify.compare_sets(
+        copy,
+        [
+            lined_up(*(file.at_corners(each, f"COLOR_{i}") for each in primitives))
+            for i in range(sets)
+        ],
+        [lined_up(color_set.at_corners(vertices)[corners]) for color_set in _as_stored(copy)],
+    )
+    if copy.occlusion:
+        verify.compare(
+            f'the occlusion map of "{copy.name}"',
+            lined_up(*(occlusion_map.sample(file, each) for each in primitives)),
+            lined_up(copy.occlusion.at_corners(vertices)[corners, :1]),
+        )
+
+
+def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str]:
+    if request.mode == "OCCLUSION_MAP":
+        unlit = [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]
+        if unlit:
+            names = quoted(each["name"] for each in unlit)
+            yield f"Material {names} is unlit, so it ignores the occlusion map"
+        if any(each["occlusionTexture"]["texCoord"] > 1 for each in materials):
+            yield "the occlusion map is the third UV set or later, and some engines read only two"
+    elif "A" in letters_of(request.settings):
+        clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
+        if clear:
+            names = quoted(each["name"] for each in clear)
+            yield f"Material {names} is not opaque, so stock shaders take the AO for its opacity"

@@ -1,0 +1,50 @@
+"""The occlusion ramp in a file that Blender exports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ...gltf import ramp
+from ...request import ExportError, quoted
+from .gltf_file import GltfFile
+
+
+def add_uv_map(mesh: Any, occlusion: NDArray[Any]) -> None:
+    uv_map = mesh.attributes.new("Vertex AO Ramp", "FLOAT2", "CORNER")
+    uv_map.data.foreach_set("vector", ramp.uvs_of(occlusion).ravel())
+
+
+def attach(file: GltfFile, uv_sets: Mapping[int, int]) -> None:
+    """Give the ramp to the materials of these meshes, through the UV set that each maps to."""
+    uses = [
+        (primitive, uv_sets.get(index))
+        for index, mesh in enumerate(file.tree["meshes"])
+        for primitive in mesh["primitives"]
+    ]
+    mapped = [
+        file.tree["materials"][user["material"]]
+        for primitive, uv_set in uses
+        for user in ramp.material_users(primitive)
+        if "material" in user and uv_set is not None
+    ]
+    if taken := sorted({each["name"] for each in mapped if "occlusionTexture" in each}):
+        raise ExportError(
+            f"The ramp would replace the occlusion texture of material {quoted(taken)}. "
+            "Disconnect that texture, or export the AO as a vertex color"
+        )
+    # glTF's default is a metal, which Blender's look of an object with no material is not.
+    surface = {"metallicFactor": 0, "roughnessFactor": 0.5}
+    plain = {"name": "Vertex AO", "pbrMetallicRoughness": surface, "doubleSided": True}
+    ramp.attach(file, uses, plain)
+
+
+def sample(file: GltfFile, primitive: dict[str, Any]) -> NDArray[Any]:
+    """What a shader reads from the primitive's occlusion texture, as (corners, 1)."""
+    reference = file.tree["materials"][primitive["material"]]["occlusionTexture"]
+    image = file.tree["images"][file.tree["textures"][reference["index"]]["source"]]
+    if file.view(image["bufferView"]) != ramp.png():
+        raise ExportError("The file's occlusion texture is not the ramp")
+    return ramp.occlusion_at(file.at_corners(primitive, f"TEXCOORD_{reference['texCoord']}"))

@@ -1,0 +1,45 @@
+"""What Add Detail must preserve of a mesh, and so may not cut across."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ....model.geometry import DetailLimits, Mesh
+from ....model.maps import CHANNELS, letters_of
+from ....model.settings import Settings
+from ..data import attribute_arrays, attributes, meshes
+from ..data.meshes import Flags
+
+_NORMAL_WEIGHT = 0.02  # importers round normals far more coarsely than UVs
+
+
+def detail_limits(
+    evaluated: bpy.types.Object, shape: Mesh, selected: Flags | None, settings: Settings
+) -> DetailLimits:
+    mesh, vertices = evaluated.data, shape.corner_vertices
+    faces = meshes.corner_faces(mesh)
+    assert shape.normals is not None
+    columns: list[NDArray[Any]] = [shape.normals * _NORMAL_WEIGHT]
+    if evaluated.vertex_groups:  # their weights cannot be read in bulk
+        columns.append(faces)
+    creased = np.zeros(len(shape.positions), np.bool_)
+    for attribute in mesh.attributes:
+        if not attribute_arrays.is_layer(attribute.name):
+            continue
+        values = attribute_arrays.read(attribute)
+        if not values.any():
+            continue
+        if attribute.name == attributes.target_name(mesh, settings) and selected is None:
+            values[:, CHANNELS[letters_of(settings)]] = 0
+        if attribute.domain == "EDGE":
+            creased[meshes.edge_vertices(mesh)[values.reshape(len(values), -1).any(axis=1)]] = True
+        elif attribute.domain == "CORNER":
+            columns.append(values)
+        else:
+            columns.append(values[vertices if attribute.domain == "POINT" else faces])
+    wanted = None if selected is None else selected[shape.triangles[:, 0]]
+    return DetailLimits(np.column_stack(columns).astype(np.float32), creased, wanted)

@@ -1,0 +1,67 @@
+"""Gives each triangle its material, and each corner its place in that material's alpha image."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .....model.geometry import Floats, Indices, Material, Materials
+from .cache import OPAQUE, MaterialCache
+from .signals import Coordinates
+
+
+def materials_of(mesh: Any, materials: Sequence[Any], cache: MaterialCache) -> Materials | None:
+    """For `mesh.loop_triangles` under these slots. None if all are opaque and two-sided."""
+    readings = [cache.reading(material) for material in materials]
+    culled = [bool(material and material.use_backface_culling) for material in materials]
+    if not any(culled) and all(reading.opaque for reading in readings):
+        return None
+    face_slots = _face_slots(mesh, len(readings))
+    used = np.bincount(face_slots, minlength=len(readings)) > 0
+    readings = [reading if used[slot] else OPAQUE for slot, reading in enumerate(readings)]
+    if not (used & culled).any() and all(reading.opaque for reading in readings):
+        return None
+    face_sizes = np.empty(len(face_slots), np.int32)
+    mesh.polygons.foreach_get("loop_total", face_sizes)
+    textured = any(reading.at for reading in readings)
+    return Materials(
+        tuple(map(Material, (reading.alpha for reading in readings), culled)),
+        np.repeat(face_slots, face_sizes - 2),
+        placed_uvs(mesh, [each.at for each in readings], np.repeat(face_slots, face_sizes))
+        if textured
+        else None,
+    )
+
+
+def _face_slots(mesh: Any, slot_count: int) -> Indices:
+    slots = np.zeros(len(mesh.polygons), np.int32)
+    if attribute := mesh.attributes.get("material_index"):
+        attribute.data.foreach_get("value", slots)
+    return slots.clip(0, slot_count - 1).astype(np.uint32)
+
+
+def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: Indices) -> Floats:
+    """Each corner's place in the image of its slot."""
+    users: dict[Coordinates, list[int]] = {}
+    for slot, at in enumerate(places):
+        if at:
+            users.setdefault(at, []).append(slot)
+    uv_maps = {name: _uv_map(mesh, name) for name in {at.x.uv_map for at in users}}
+    uvs = np.zeros((len(corner_slots), 2), np.float32)
+    for at, slots in users.items():
+        corners = np.isin(corner_slots, slots)
+        rows = np.array([at.x.row, at.y.row], np.float32)
+        with np.errstate(all="ignore"):
+            uvs[corners] = uv_maps[at.x.uv_map][corners] @ rows[:, :2].T + rows[:, 2]
+    return np.nan_to_num(uvs, copy=False, posinf=0, neginf=0)
+
+
+def _uv_map(mesh: Any, name: str) -> Floats:
+    """A UV map that the mesh lacks is all zeros, as in a render."""
+    uvs = np.zeros((len(mesh.loops), 2), np.float32)
+    for layer in mesh.uv_layers:
+        if layer.name == name or (not name and layer.active_render):
+            layer.uv.foreach_get("vector", uvs.ravel())
+    return uvs

@@ -1,0 +1,129 @@
+"""Tags meshes so that what comes out of their modifiers tells where it came from."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from .....model.geometry import Floats, Indices, Origin
+from ...data import attributes, meshes
+from ...data.hidden import same_active_attributes
+from ...data.modes import object_mode
+from ...select.cutters import cutters_of
+from .stack import may_rebuild
+
+# Modifiers copy the first. The second holds positions as colours, so that it is interpolated just
+# as the result will be: Decimate does not interpolate vectors.
+FACE_TAG = ".vertex_ao_face"
+REST_TAG = ".vertex_ao_rest"
+
+
+@dataclasses.dataclass(frozen=True)
+class _Tagged:
+    untraced: Origin
+    first_tag: int
+
+
+class Tracer:
+    """Valid inside its `tracing` block."""
+
+    def __init__(self, tagged: dict[Any, _Tagged]) -> None:
+        self._tagged = tagged
+
+    def origin(self, obj: Any, shown: Any) -> Origin | None:
+        """Where the evaluated mesh `shown` came from. None if it has the corners of `obj.data`."""
+        if not may_rebuild(obj):
+            return None
+        tagged = self._tagged[obj.data]
+        origin, face_count = tagged.untraced, len(obj.data.polygons)
+        face_tag, rest_tag = shown.attributes.get(FACE_TAG), shown.attributes.get(REST_TAG)
+        if not (_is(face_tag, "INT", "FACE") and _is(rest_tag, "FLOAT_COLOR", "CORNER")):
+            return origin
+        faces = meshes.column(face_tag.data, "value", np.int32) - tagged.first_tag
+        # Faces that a Boolean or a node brought in have no tag, or that of another mesh.
+        faces[(faces < 0) | (faces >= face_count)] = -1
+        if (faces < 0).all():
+            return origin
+        rest = meshes.column(rest_tag.data, "color", np.float32, 4)[:, :3].copy()
+        if np.array_equal(faces, np.arange(face_count)) and np.array_equal(rest, _rest(origin)):
+            return None  # as under Smooth by Angle
+        corner_faces = np.repeat(faces, np.diff(_face_starts(shown)))
+        return dataclasses.replace(origin, faces=corner_faces, rest=rest)
+
+    def drops_colors(self, obj: Any, shown: Any) -> bool:
+        return may_rebuild(obj) and not _is(shown.attributes.get(REST_TAG), "FLOAT_COLOR", "CORNER")
+
+    def shows_black(self, obj: Any, shown: Any) -> bool:
+        """Whether the modifiers bring in faces that no colour of the mesh or a cutter reaches."""
+        if not may_rebuild(obj) or self.drops_colors(obj, shown):
+            return False
+        alphas = meshes.column(shown.attributes[REST_TAG].data, "color", np.float32, 4)[:, 3]
+        return bool((np.maximum.reduceat(alphas, _face_starts(shown)[:-1]) == 0).any())
+
+
+@contextmanager
+def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
+    """Evaluate and read the objects inside this block. It leaves nothing behind."""
+    rebuilt = [obj for obj in objects if may_rebuild(obj)]
+    tagged: dict[Any, _Tagged] = {}
+    # An edit mesh has no bulk access to its attributes.
+    with object_mode(rebuilt), ExitStack() as undo:
+        first_tag = 1
+        for mesh in dict.fromkeys(obj.data for obj in rebuilt):
+            tagged[mesh] = _Tagged(_untraced(mesh), first_tag)
+            undo.enter_context(same_active_attributes(mesh))
+            undo.callback(_untag, mesh)
+            _tag(mesh, tagged[mesh])
+            first_tag += len(mesh.polygons)
+        # A bake makes these white, so their faces must not count as black.
+        for mesh in {cutter.data for obj in rebuilt for cutter in cutters_of(obj)} - tagged.keys():
+            if not mesh.is_editmode and not attributes.why_read_only(mesh):
+                undo.enter_context(same_active_attributes(mesh))
+                undo.callback(_untag, mesh)
+                _tag_rest(mesh, np.ones((len(mesh.loops), 4), np.float32))
+        yield Tracer(tagged)
+
+
+def _tag(mesh: Any, tagged: _Tagged) -> None:
+    faces = np.arange(len(mesh.polygons), dtype=np.int32) + tagged.first_tag
+    mesh.attributes.new(FACE_TAG, "INT", "FACE").data.foreach_set("value", faces)
+    rest = np.ones((len(mesh.loops), 4), np.float32)
+    rest[:, :3] = _rest(tagged.untraced)
+    _tag_rest(mesh, rest)
+
+
+def _tag_rest(mesh: Any, rest: Floats) -> None:
+    mesh.attributes.new(REST_TAG, "FLOAT_COLOR", "CORNER").data.foreach_set("color", rest.ravel())
+    mesh.update_tag()
+
+
+def _untag(mesh: Any) -> None:
+    attributes = mesh.attributes
+    for name in (FACE_TAG, REST_TAG):
+        if name in attributes:
+            attributes.remove(attributes[name])
+    mesh.update_tag()
+
+
+def _untraced(mesh: Any) -> Origin:
+    source = meshes.read(mesh, with_normals=True)
+    # The modifiers may mask out a broken vertex, and what is shown is then fit to bake.
+    np.nan_to_num(source.positions, copy=False, posinf=0, neginf=0)
+    return Origin(source, _face_starts(mesh))
+
+
+def _rest(origin: Origin) -> Floats:
+    return origin.source.positions[origin.source.corner_vertices]
+
+
+def _face_starts(mesh: Any) -> Indices:
+    starts = meshes.column(mesh.polygons, "loop_start", np.uint32)
+    return np.append(starts, np.uint32(len(mesh.loops)))
+
+
+def _is(attribute: Any, data_type: str, domain: str) -> bool:
+    return attribute is not None and (attribute.data_type, attribute.domain) == (data_type, domain)

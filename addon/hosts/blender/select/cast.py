@@ -1,0 +1,83 @@
+"""Who takes part in a bake, and whom each shades.
+
+A bake and the check for what is out of date both ask this, so they cannot disagree.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+import bpy
+
+from ....baking import casting
+from ....baking.casting import Visibility
+from ....model.roles import why_not_baked
+from ....model.settings import Settings
+from ..data.roles import role_of
+from ..layout.described import SceneObject
+from . import occluders
+
+if TYPE_CHECKING:
+    from ..layout.pairing import View
+
+Visibilities = dict[bpy.types.Object, Visibility]
+
+
+class Members(NamedTuple):
+    """The same for all instancers that repeat the same objects."""
+
+    wanted: set[bpy.types.Object]  # these are baked, if the instancer gets copies
+    unrendered: set[bpy.types.Object]
+    visibilities: Visibilities  # if the instancer shades everybody itself
+
+
+class Cast:
+    """`selected` cast under the occluders SELECTED. Raises BakeError for a missing collection."""
+
+    def __init__(
+        self, view: View, selected: Sequence[bpy.types.Object], settings: Settings
+    ) -> None:
+        self.view, self._settings = view, settings
+        self.casters = occluders.casters(view, selected, settings)
+        self._withheld = occluders.Withheld(view)
+        self._members: dict[object, Members] = {}
+
+    @functools.cached_property
+    def emitters(self) -> set[bpy.types.Object]:
+        """Those that cast nothing, and whose glow lights the scene all the same."""
+        return set(occluders.mere_emitters(self.view, self._settings))
+
+    def visibilities(self, baked: Sequence[bpy.types.Object]) -> Visibilities:
+        """Every object that takes part, the baked ones first."""
+        return _visibilities(baked, self.casters, self._settings)
+
+    def members(
+        self, instancer: bpy.types.Object, members: Iterable[bpy.types.Object], *, copied: bool
+    ) -> Members:
+        members = frozenset(members) - {instancer}
+        key = occluders.instanced_collection(instancer), members, copied
+        if key not in self._members:
+            unrendered, ordered = self._withheld.inside(instancer), sorted(members, key=_by_name)
+            wanted = [
+                each
+                for each in (ordered if copied else ())
+                if occluders.is_seen(each, unrendered)
+                and not why_not_baked(each.name, role_of(each))
+            ]
+            casters = occluders.casting_members(ordered, unrendered)
+            visibilities = _visibilities(wanted, casters, Settings())
+            self._members[key] = Members(set(wanted), unrendered, visibilities)
+        return self._members[key]
+
+
+_by_name = attrgetter("name")
+
+
+def _visibilities(
+    baked: Sequence[bpy.types.Object], casters: Sequence[bpy.types.Object], settings: Settings
+) -> Visibilities:
+    found = casting.visibilities([*map(SceneObject, baked)], map(SceneObject, casters), settings)
+    return {each.obj: visibility for each, visibility in found.items()}

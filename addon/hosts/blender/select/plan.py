@@ -1,0 +1,141 @@
+"""Decide which objects are baked. Nothing here evaluates or changes the scene."""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import NamedTuple
+
+import bpy
+
+from ....model.naming import is_helper
+from ....model.report import TO_COPY, Remarks
+from ....model.roles import why_not_baked
+from ....model.settings import Settings
+from ..data import attributes
+from ..data.meshes import CONVERTIBLE
+from ..data.roles import role_of
+from .cutters import mere_tools
+
+_NO_MESH = "only a mesh can hold a color attribute. Convert it to a mesh, or use Bake to Copy"
+
+
+class Destination(enum.Enum):
+    IN_PLACE = enum.auto()  # what cannot hold its own result is skipped
+    COPIES = enum.auto()
+    FRESH_COPIES = enum.auto()  # and those among the objects lose the user's edits
+    AUTO = enum.auto()  # in place, and on copies for what cannot hold its own result
+
+
+def chosen(
+    objects: Iterable[bpy.types.Object],
+    settings: Settings,
+    is_visible: Callable[[bpy.types.Object], bool] = lambda obj: obj.visible_get(),
+) -> list[bpy.types.Object]:
+    """The objects, of any type, and their visible descendants if `children` is on; once each."""
+    found: dict[bpy.types.Object, None] = {}
+    for obj in objects:
+        if not isinstance(obj, bpy.types.Object):
+            raise TypeError(f"objects must hold Blender objects, not {obj!r}")
+        found[obj.original] = None
+    if not settings.children:
+        return list(found)
+    children = defaultdict(list)  # `Object.children` would scan the whole file for each object
+    for obj in bpy.context.scene.objects:
+        if obj.parent:
+            children[obj.parent].append(obj)
+    descendants: list[bpy.types.Object] = []
+    parents = list(found)
+    while parents:
+        below = children.pop(parents.pop(), [])
+        descendants += filter(is_visible, below)
+        parents += below
+    tools = mere_tools(descendants)
+    found.update(dict.fromkeys(child for child in descendants if child not in tools))
+    return list(found)
+
+
+class Routes(NamedTuple):
+    in_place: list[bpy.types.Object]
+    copied: list[bpy.types.Object]
+
+
+def routes(
+    objects: Iterable[bpy.types.Object],
+    settings: Settings,
+    destination: Destination,
+    has_copies: Container[bpy.types.Object],
+    skipped: Remarks,
+) -> Routes:
+    """Where the result of each chosen object goes."""
+    found = Routes([], [])
+    for obj in objects:
+        instancer = destination is not Destination.IN_PLACE and may_instance(obj)
+        if obj.type != "MESH" and obj.type not in CONVERTIBLE and not instancer:
+            continue  # an Empty or a light in the selection is not worth a remark
+        to_copy = destination is not Destination.IN_PLACE and (
+            destination is not Destination.AUTO or obj in has_copies or not _holds_colors(obj)
+        )
+        reason = why_not_baked(obj.name, role_of(obj))
+        if not reason and not to_copy:
+            reason = why_skipped(obj, settings) if obj.type == "MESH" else _NO_MESH
+        if reason:
+            skipped.add(reason, obj.name, fixes=[TO_COPY] if reason == _NO_MESH else [])
+        else:
+            (found.copied if to_copy else found.in_place).append(obj)
+    return found
+
+
+def helpers_of(
+    copied: Iterable[bpy.types.Object], objects: Iterable[bpy.types.Object]
+) -> list[bpy.types.Object]:
+    """The collision hulls and the like that hang from copied objects, and so go with them."""
+    parents = set(copied)
+    hanging = (obj for obj in objects if obj.parent in parents and obj not in parents)
+    return [obj for obj in hanging if obj.type == "MESH" and is_helper(obj.name)]
+
+
+def may_instance(obj: bpy.types.Object) -> bool:
+    makers = {"NODES", "PARTICLE_SYSTEM"}
+    own = obj.instance_type != "NONE" or any(each.type in makers for each in obj.modifiers)
+    return own or obj.type in CONVERTIBLE
+
+
+def skip_instancers(
+    objects: Iterable[bpy.types.Object], baked: Sequence[bpy.types.Object], skipped: Remarks
+) -> None:
+    """Name the collection instances among `objects` that show meshes which are not baked."""
+    instancers = defaultdict(list)
+    for obj in objects:
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            instancers[obj.instance_collection].append(obj.name)
+    written = {obj.data for obj in baked} if instancers else set()
+    for collection, names in instancers.items():
+        members = (o for o in collection.all_objects if o.type == "MESH" or may_instance(o))
+        if any(o.data not in written and not why_not_baked(o.name, role_of(o)) for o in members):
+            text = "a collection instance cannot hold a result. Use Bake to Copy"
+            skipped.add(text, *names, fixes=[TO_COPY])
+
+
+def _holds_colors(obj: bpy.types.Object) -> bool:
+    if obj.type != "MESH" or obj.data.library or obj.data.override_library:
+        return False
+    return bool(obj.data.polygons or obj.data.is_editmode or not obj.modifiers)
+
+
+def why_skipped(obj: bpy.types.Object, settings: Settings, *, in_place: bool = True) -> str | None:
+    """Why this mesh object cannot take the write, with the way to fix it."""
+    mesh = obj.data
+    if in_place and (reason := attributes.why_unwritable(obj)):
+        return reason
+    name = attributes.target_name(mesh, settings)
+    if reason := attributes.why_name_refused(obj, name):
+        return reason
+    if settings.mask and settings.mask not in obj.vertex_groups:
+        return f'no vertex group "{settings.mask}" to use as the mask'
+    if settings.multiply_by == name:
+        return f'"{name}" cannot be both the attribute to write and the one to multiply by'
+    if settings.multiply_by and settings.multiply_by not in mesh.color_attributes:
+        return f'no color attribute "{settings.multiply_by}" to multiply by'
+    return None

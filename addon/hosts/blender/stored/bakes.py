@@ -1,0 +1,153 @@
+"""The stored bakes of a scene, put together from the records of its objects."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import bpy
+
+from ....model.roles import why_not_baked
+from ....model.settings import Settings
+from ..data import id_properties, records
+from ..data.journal import Changes
+from ..data.records import Record, State
+from ..data.roles import role_of
+from ..layout import copies
+from ..layout.newcomers import newcomers
+from ..layout.pairing import Layout, View
+
+_FORMER_NAMES = "vertex_ao_names"  # on a collection: those under which bakes have used it
+
+
+class Member(NamedTuple):
+    obj: bpy.types.Object
+    record: Record
+    state: State
+    subjects: list[bpy.types.Object]  # whose shade it holds: itself, or the sources that it follows
+    remakes: bool = False  # the bake makes this copy anew, where others write on it in place
+
+
+class Newcomer(NamedTuple):
+    """What an object that was added to the layout takes after."""
+
+    source: bpy.types.Object
+    member: Member  # a copy of that source
+
+
+@dataclass(eq=False)
+class StoredBake:
+    name: str
+    view: View
+    of_copies: bool  # it holds copies, and so sees their side even while the layout shows
+    members: list[Member] = field(default_factory=list)
+    selected: list[bpy.types.Object] = field(default_factory=list)  # in the layout, baked or not
+    newcomers: dict[bpy.types.Object, Newcomer] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return settings_of(self.members[0])
+
+    @property
+    def owed(self) -> list[Member]:
+        return [each for each in self.members if each.state.stamp == records.OWED]
+
+
+def stored_bakes(layout: Layout) -> list[StoredBake]:
+    """A member rests, and is left out, while it is not there to be seen or may not be baked."""
+    members: dict[str, list[Member]] = defaultdict(list)
+    selected: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
+    for obj in layout.objects:
+        if not (states := records.states_of(obj)):
+            continue
+        for name in states:
+            selected[name].update(dict.fromkeys(layout.sources_of.get(obj, [obj])))
+        for member in _memberships(obj, layout):
+            members[member.record.bake].append(member)
+    bakes = {}
+    for name, own in members.items():
+        of_copies = any(each.obj in layout.sources_of for each in own)
+        view = layout.side(of_copies=of_copies)
+        if own := [each for each in own if not view.absent.issuperset(each.subjects)]:
+            bakes[name] = StoredBake(name, view, of_copies, own, list(selected[name]))
+    _add_newcomers(bakes, layout)
+    return list(bakes.values())
+
+
+def settings_of(member: Member) -> Settings:
+    """Those that repeat its bake, with the names that things have now."""
+    settings = member.record.settings
+    changes: dict[str, object] = {}
+    if settings.attribute != member.record.attribute:
+        changes["attribute"] = member.record.attribute
+    if settings.occluders == "COLLECTION":
+        changes["occluder_collection"] = _present_name(settings.occluder_collection)
+    if member.remakes and settings.join != (join := _may_be_joined(member.obj, settings)):
+        changes["join"] = join
+    return _with(settings, **changes) if changes else settings
+
+
+def remember_collection(settings: Settings, changes: Changes) -> None:
+    """So that the bake finds its occluders after they are renamed."""
+    name = settings.occluder_collection
+    collection = bpy.data.collections.get(name) if settings.occluders == "COLLECTION" else None
+    if collection and not collection.library:
+        before = dict(id_properties.read(collection, _FORMER_NAMES) or {})
+        changes.callback(id_properties.write, collection, _FORMER_NAMES, before or None)
+        id_properties.write(collection, _FORMER_NAMES, before | {name: True})
+
+
+def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
+    held = layout.held_by(obj)
+    if obj not in layout.sources_of:
+        rests = not held or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
+        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+    if obj in layout.lapsed or not layout.has_visible_source(obj):
+        return []
+    if obj in layout.stand_ins:
+        rests = why_not_baked(obj.name, role_of(obj))
+        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+    # Added triangles and a pose are those of one bake, and the others are written on its mesh.
+    pose = obj[copies.COPY].get("pose")
+    makers = [record for record, _ in held if record.settings.detail != "NONE"][-1:]
+    own = {record.attribute for record, _ in held}  # which a source has not got to multiply by
+    plain = [record for record, _ in held if record.settings.multiply_by not in own]
+    makers = makers or [record for record in plain if pose in {None, record.settings.pose}]
+    makers = makers or [record for record, _ in held[:1]]
+    sources = layout.sources_of[obj]
+    return [Member(obj, record, state, sources, record in makers) for record, state in held]
+
+
+def _may_be_joined(copy: bpy.types.Object, settings: Settings) -> bool:
+    """Whichever bake made a copy last has decided that for the others that it holds."""
+    return bool(copy[copies.COPY].get("join", settings.join))
+
+
+def _add_newcomers(bakes: dict[str, StoredBake], layout: Layout) -> None:
+    if not (added := newcomers(layout)):
+        return
+    by_source: dict[bpy.types.Object, list[Member]] = defaultdict(list)
+    for member in (each for bake in bakes.values() for each in bake.members):
+        if member.remakes or member.obj in layout.stand_ins:
+            for source in layout.sources_of[member.obj]:
+                by_source[source].append(member)
+    following = {source for source, members in by_source.items() if members[0].remakes}
+    for obj, models in added.items():
+        model = next((s for known in (following, by_source) for s in models if s in known), None)
+        for member in by_source.get(model, ()):
+            bakes[member.record.bake].newcomers[obj] = Newcomer(model, member)
+
+
+def _present_name(collection: str) -> str:
+    known = (
+        c.name
+        for c in bpy.data.collections
+        if collection in (id_properties.read(c, _FORMER_NAMES) or ())
+    )
+    return collection if collection in bpy.data.collections else next(known, collection)
+
+
+_with = functools.lru_cache(maxsize=1024)(dataclasses.replace)

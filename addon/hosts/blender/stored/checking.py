@@ -1,0 +1,187 @@
+"""Tells which members of the stored bakes are out of date."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+import bpy
+
+from ....model.maps import maps_of
+from ....model.report import BakeError
+from ....model.settings import Settings
+from ..data import records
+from ..layout import copies
+from ..layout.pairing import Layout
+from . import looks
+from .bakes import Member, StoredBake
+from .inventory import Inventory, gap_of, reading_of, rows_of, within
+from .sources import Sources
+from .surroundings import Surroundings
+
+
+def is_divisible(settings: Settings) -> bool:
+    """Views, tiles and poses are each chosen for all the objects of a bake together."""
+    return settings.method != "VIEWPOINT" and not any(settings.tile) and settings.pose != "ANIMATED"
+
+
+class Checked:
+    """A stored bake, as the scene is now."""
+
+    def __init__(self, bake: StoredBake, surroundings: Surroundings, sources: Sources) -> None:
+        self.bake, self.surroundings = bake, surroundings
+        settings, members = bake.settings, bake.members
+        subjects = [[obj.session_uid for obj in each.subjects] for each in members]
+        pairs = list(zip(members, subjects, strict=True))
+        distances = {uid: member.state.distance for member, own in pairs for uid in own}
+        digests = surroundings.digests(distances)
+        others = surroundings.other_terms(
+            [each.obj for each in members], settings, surroundings.heights(distances)
+        )
+        self.digests = {
+            member.obj: other + sum(digests[uid] for uid in own)
+            for (member, own), other in zip(pairs, others, strict=True)
+        }
+        self.newcomers = [obj for obj in bake.newcomers if sources.has_surface(obj, settings)]
+        self._changed: set[int] = set()
+        self.doubt(
+            each.obj.session_uid
+            for each in members
+            if (each.state.stamp, each.state.digest) != (each.record.stamp, self.digests[each.obj])
+            or (each.remakes and _is_behind(each, settings, sources))
+        )
+
+    @property
+    def changed(self) -> list[Member]:
+        return [each for each in self.bake.members if each.obj.session_uid in self._changed]
+
+    @property
+    def stale(self) -> list[Member]:
+        """Those that changed, and those that are only roughly up to date."""
+        return [m for m in self.bake.members if m.state.rough or m.obj.session_uid in self._changed]
+
+    def doubt(self, session_uids: Iterable[int]) -> None:
+        """Count these as changed, with all that have one result with any of them."""
+        self._changed.update(session_uids)
+        members, settings = self.bake.members, self.bake.settings
+        users = defaultdict(list)
+        for member in members:
+            if copies.COPY not in member.obj and settings.shared != "SPLIT":
+                users[member.obj.data].append(member.obj.session_uid)
+        self._changed.update(
+            m.obj.session_uid
+            for m in members
+            if m.obj.data in users and m.state.users not in {0, len(users[m.obj.data])}
+        )
+        shared = [uids for uids in users.values() if len(uids) > 1]
+        self._spread(shared, {uid for uids in users.values() for uid in uids})
+        if not is_divisible(settings) and (self.changed or self.newcomers):
+            self._changed.update(each.obj.session_uid for each in members)
+
+    def _spread(self, shared: list[list[int]], in_place: set[int]) -> None:
+        """The users of a mesh have one result, which is tied to the borders of what they touch."""
+        entries = self.surroundings.own
+        while touched := [uids for uids in shared if not self._changed.isdisjoint(uids)]:
+            shared = [uids for uids in shared if self._changed.isdisjoint(uids)]
+            users = {uid: entries[uid] for uids in touched for uid in uids}
+            self._changed.update(users)
+            near = rows_of(users)[0]
+            others = {uid: entries[uid] for uid in in_place - self._changed}
+            self._changed |= within(others, near, gap_of(near, self.bake.members[0].state.distance))
+
+
+def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
+    """Bakes that see the scene alike share one look at it."""
+    alike: dict[Hashable, list[StoredBake]] = defaultdict(list)
+    for bake in bakes:
+        alike[_view_of(bake)].append(bake)
+    found, sources = [], Sources(inventory)
+    for group in alike.values():
+        surroundings = _surroundings(group, inventory)
+        found += [Checked(bake, surroundings, sources) for bake in group]
+    if len(found) > 1:
+        _doubt_dependents(found, sources)
+    return found
+
+
+def stale_objects(checked: Iterable[Checked], layout: Layout) -> set[bpy.types.Object]:
+    found = leftovers(layout)
+    for each in checked:
+        found.update((member.obj for member in each.stale), each.newcomers)
+        # The copies of a source are made together, even one whose bake was cleared.
+        remade = {s: m.record.attribute for m in each.stale if m.remakes for s in m.subjects}
+        for source, attribute in remade.items():
+            meshes = (copy for copy in layout.copies_of[source] if copy.type == "MESH")
+            found.update(copy for copy in meshes if attribute in copy.data.color_attributes)
+    return found
+
+
+def leftovers(layout: Layout) -> set[bpy.types.Object]:
+    """The baked copies that an Update takes away, or hides with their sources."""
+    showing = (c for c in layout.sources_of if layout.shows_copies and c.visible_get())
+    found = layout.lapsed.union(c for c in showing if not layout.has_visible_source(c))
+    return {copy for copy in found if records.is_baked(copy)}
+
+
+def _surroundings(group: Sequence[StoredBake], inventory: Inventory) -> Surroundings:
+    first, members = group[0], [member for bake in group for member in bake.members]
+    added = [obj for bake in group for obj in bake.newcomers]
+    try:
+        cast = inventory.cast(first.view, [*first.selected, *added], first.settings)
+    except BakeError:  # the collection is gone, which outdates the bake
+        cast = inventory.cast(first.view, (), Settings(occluders="SELF"))
+    return Surroundings(
+        inventory,
+        cast,
+        list(dict.fromkeys([*(obj for each in members for obj in each.subjects), *added])),
+        {obj for each in members if each.remakes for obj in each.subjects}.union(added),
+        first.settings,
+        max(each.state.distance for each in members),
+    )
+
+
+def _is_behind(member: Member, settings: Settings, sources: Sources) -> bool:
+    layout, copy = sources.layout, member.obj
+    if copies.is_joined(copy):
+        present = [s for s in member.subjects if layout.is_visible(s) and layout.is_bakeable(s)]
+        if (
+            len(present) != len(copy[copies.COPY]["sources"])
+            or len(set(map(layout.audience, present))) > 1
+        ):
+            return True
+    before = looks.recorded(copy)
+    return before is not None and looks.differs(sources.look(copy, settings), before)
+
+
+def _doubt_dependents(checked: Sequence[Checked], sources: Sources) -> None:
+    """A bake is out of date too if it takes values from one that is."""
+    pending = {(m.obj.data, m.record.attribute) for each in checked for m in each.stale}
+    for each in checked if pending else ():
+        settings = each.bake.settings
+        each.doubt(
+            member.obj.session_uid
+            for member in each.bake.members
+            if (member.obj.data, settings.multiply_by) in pending
+            or (member.remakes and _inherits(member, settings, sources, pending))
+        )
+
+
+def _inherits(
+    member: Member,
+    settings: Settings,
+    sources: Sources,
+    pending: set[tuple[bpy.types.Mesh, str]],
+) -> bool:
+    covered = looks.channels_of(record for record, _ in sources.layout.held_by(member.obj))
+    return any(
+        (obj.data, record.attribute) in pending and looks.shows_through(record, covered)
+        for obj in sources.members_of(member.subjects, settings)
+        for record in looks.own_records(obj)
+    )
+
+
+def _view_of(bake: StoredBake) -> Hashable:
+    settings = bake.settings
+    own = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
+    reach = tuple(maps_of(settings)), settings.pack_distance, settings.method, settings.ground
+    return bake.view, settings.occluders, own.get(settings.occluders), reading_of(settings), reach

@@ -1,0 +1,161 @@
+"""The look of a source: all that its copies take from it besides its shape and its place.
+
+A copy records the look that it was made from, and is behind its source once that has changed.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import bpy
+
+from ....model.maps import CHANNELS, letters_of
+from ..data import attributes, records
+from ..data.fingerprint import checksum
+from ..data.hidden import is_hidden_field
+from ..data.journal import frozen
+from ..data.records import Record
+from ..layout import contents
+from ..layout.contents import Fields, Links
+from ..layout.copies import COPY
+from ..read.shapes import shown_mesh
+from ..read.staging import outline_modifiers
+
+# fmt: off
+FOLLOWED = (
+    "color", "pass_index", "display_type", "empty_display_type", "empty_display_size",
+    "visible_camera", "visible_diffuse", "visible_glossy", "visible_transmission",
+    "visible_volume_scatter", "visible_shadow", "is_holdout", "is_shadow_catcher",
+)
+# fmt: on
+_TAKEN = ("parent", "parent_bone", "constraints", "animation_data")
+BASE = ""  # the key of all that is no bake's
+
+# Checksums of BASE, and of each channel in which a source holds a bake of its own. Those are kept
+# apart, since they do not matter to a copy that writes over them.
+Look = dict[str, int]
+
+
+def of_mesh(evaluated: bpy.types.Object) -> int:
+    """Of what the object shows, without the attributes that hold its own bakes."""
+    original, links = evaluated.original, Links()
+    baked = {each.attribute for each in own_records(original)}
+    with shown_mesh(evaluated) as mesh:
+        fields = contents.of_mesh(mesh, links, weighted=bool(original.vertex_groups), skipped=baked)
+    slots = [slot.material and slot.material.name for slot in evaluated.material_slots]
+    layers = {name: each for name, each in fields["layers"].items() if not is_hidden_field(name)}
+    return _checksum([layers, fields["rendered"], slots, _beside_layers(fields)], {})
+
+
+def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
+    links = Links()
+    fields, animated = contents.of_object(obj, links, _TAKEN), contents.animated(obj)
+    # These count even at their defaults, which Blender declares otherwise from version to version.
+    fields |= {name: frozen(getattr(obj, name)) for name in (*FOLLOWED, "parent_type")}
+    fields = {name: value for name, value in fields.items() if name not in animated}
+    outlines = [contents.of_struct(each, links) for each in outline_modifiers(obj)]
+    if obj.type != "MESH" and obj.data:
+        links["data"] = obj.data
+    return _checksum([fields, outlines, rendered, obj.vertex_groups.keys()], links)
+
+
+def channels_of(held: Iterable[Record]) -> set[str]:
+    """The keys of the channels that these bakes write in full."""
+    return {
+        f"{record.attribute}/{letter}"
+        for record in held
+        if not record.settings.only_selected
+        for letter in letters_of(record.settings)
+    }
+
+
+class BakedChannels:
+    """Reads each mesh once. Drop it before any of them is written."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[bpy.types.Mesh, str], Look] = {}
+
+    def of(self, members: Iterable[bpy.types.Object], covered: Collection[str]) -> Look:
+        """The part of a look that these objects' own bakes give, without the `covered` keys."""
+        found: Counter[str] = Counter()
+        baked = ((obj.data, record.attribute) for obj in members for record in own_records(obj))
+        for mesh, attribute in dict.fromkeys(baked):
+            if (mesh, attribute) not in self._known:
+                with contents.readable(mesh) as shown:
+                    colors = attributes.read(shown, attribute)
+                self._known[mesh, attribute] = {
+                    f"{attribute}/{letter}": checksum(colors[:, CHANNELS[letter]])
+                    for letter in "RGBA"
+                }
+            found.update(self._known[mesh, attribute])
+        return {key: value for key, value in found.items() if key not in covered}
+
+
+class SourceLooks:
+    """Of the sources of one bake, as they were read. It holds no reference to Blender's data."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[int, list[int]]] = {}
+
+    def add(self, source: bpy.types.Object, base: int, members: Iterable[bpy.types.Object]) -> None:
+        self._known[source.session_uid] = base, [obj.session_uid for obj in members]
+
+    def reader(self) -> Callable[[Sequence[bpy.types.Object]], Look]:
+        """Gives the look of a copy of some sources, with the bakes that they hold by now."""
+        living, channels = {obj.session_uid: obj for obj in bpy.data.objects}, BakedChannels()
+
+        @functools.cache
+        def look_of(*sources: int) -> Look:
+            bases, members = zip(*(self._known[uid] for uid in sources), strict=True)
+            objects = (living[uid] for own in members for uid in own if uid in living)
+            return {BASE: sum(bases)} | channels.of(objects, ())
+
+        return lambda sources: look_of(*(source.session_uid for source in sources))
+
+
+def shows_through(record: Record, covered: Collection[str]) -> bool:
+    """Whether some channel of a source's bake reaches a copy whose own bakes have `covered`."""
+    return any(f"{record.attribute}/{each}" not in covered for each in letters_of(record.settings))
+
+
+def recorded(copy: bpy.types.Object) -> Look | None:
+    """None for a copy of release 0.2.0."""
+    text = copy[COPY].get("look")
+    return json.loads(text) if text else None
+
+
+def as_recorded(look: Look) -> bytes:
+    return json.dumps(look).encode()
+
+
+def forget(copy: bpy.types.Object, attribute: str, letters: str) -> None:
+    """These channels of the copy no longer hold what its source has baked in them."""
+    if look := recorded(copy):
+        gone = {f"{attribute}/{letter}" for letter in letters}
+        copy[COPY]["look"] = as_recorded(
+            {key: each for key, each in look.items() if key not in gone}
+        )
+
+
+def differs(now: Look, before: Mapping[str, int]) -> bool:
+    return any(before.get(key) != value for key, value in now.items())
+
+
+def own_records(obj: bpy.types.Object) -> list[Record]:
+    return records.records_of(obj.data) if obj.type == "MESH" else []
+
+
+def _beside_layers(fields: Fields) -> Fields:
+    """The mesh's settings differ between an original and what Blender evaluates from it."""
+    wanted = {"counts", "normals", "weights"}
+    return {name: each for name, each in fields.items() if name in wanted or name.startswith("[")}
+
+
+def _checksum(values: Any, links: Links) -> int:
+    names = {path: block.name for path, block in links.items()}
+    return zlib.crc32(json.dumps([values, names], sort_keys=True).encode())

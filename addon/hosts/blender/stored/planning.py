@@ -1,0 +1,147 @@
+"""Turns the members of a stored bake that are out of date into portions to bake."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+
+import bpy
+
+from ....model.geometry import Doubles
+from ....model.settings import Settings
+from . import portion as portions
+from .bakes import Member, StoredBake, settings_of
+from .checking import Checked, is_divisible
+from .inventory import Inventory, within
+from .portion import Portion
+from .windows import window_on
+
+_QUALITIES = ("DRAFT", "NORMAL", "HIGH")
+
+
+def portions_for(
+    checked: Checked,
+    wanted: Sequence[Member],
+    inventory: Inventory,
+    *,
+    newcomers: Sequence[bpy.types.Object] = (),
+    changes: Mapping[int, Doubles] | None = None,
+    rough: bool = False,
+) -> list[Portion]:
+    """Those that bring these members up to date, and give these newcomers their copies.
+
+    `changes` has, by session_uid, the boxes in whose reach alone a member's shade has changed.
+    """
+    bake = checked.bake
+    members = _with_dependents(bake, wanted, newcomers, inventory)
+    # One bake makes its copies in one way, and a later bake may have made some in another.
+    groups: dict[Hashable, tuple[list[Member], list[bpy.types.Object]]] = defaultdict(
+        lambda: ([], [])
+    )
+    for obj in newcomers:
+        groups[_way_of(bake.newcomers[obj].member)][1].append(obj)
+    for member in sorted(members, key=lambda each: not each.remakes):
+        way = _way_of(member) if member.remakes else next(iter(groups), None)
+        groups[way][0].append(member)
+    planned = [
+        _portion(checked, own, added, inventory, changes or {}, rough)
+        for own, added in groups.values()
+    ]
+    renewed, outdated = ({each.obj for each in some} for some in (members, checked.stale))
+    for portion in planned:  # no border is held to values that another portion replaces
+        portion.neighbours = [each for each in portion.neighbours if each.obj not in renewed]
+        portion.bent = any(each.obj in outdated for each in portion.neighbours)
+    return planned
+
+
+def _way_of(member: Member) -> Hashable:
+    settings = settings_of(member)
+    return settings.join, settings.detail
+
+
+def _portion(
+    checked: Checked,
+    members: Sequence[Member],
+    newcomers: Sequence[bpy.types.Object],
+    inventory: Inventory,
+    changes: Mapping[int, Doubles],
+    rough: bool,
+) -> Portion:
+    bake = checked.bake
+    makers = [
+        *(each for each in members if each.remakes),
+        *(bake.newcomers[o].member for o in newcomers),
+    ]
+    models = makers or members
+    own = {each.obj.session_uid: settings_of(each) for each in members}
+    recorded = max(map(settings_of, models), key=lambda each: _QUALITIES.index(each.quality))
+    quality = max((each.quality for each in (recorded, *own.values())), key=_QUALITIES.index)
+    recorded = dataclasses.replace(recorded, quality=quality)
+    if any(each.attribute != recorded.attribute for each in own.values()):
+        recorded = dataclasses.replace(recorded, attribute="")
+    settings = _measuring(recorded, models)
+    if rough:
+        settings = dataclasses.replace(settings, quality="DRAFT", rays=0)
+    in_place = [each.obj for each in members if not each.remakes]
+    portion = Portion(in_place, settings, recorded=recorded, own=own)
+    portion.sources = [*(s for m in members if m.remakes for s in m.subjects), *newcomers]
+    portion.models = {obj: bake.newcomers[obj].source for obj in newcomers}
+    portion.same_faces = {uid for uid, each in own.items() if each.only_selected}
+    portion.rough, portion.surroundings = rough, checked.surroundings
+    portion.windows = {
+        uid: window
+        for each in members
+        if (uid := each.obj.session_uid) in changes
+        if (window := window_on(each, changes[uid], settings, inventory))
+    }
+    portions.join(portion, bake, members, inventory, newcomers)
+    portion.selected = bake.selected if settings.occluders == "SELECTED" else ()
+    if settings.occluders == "SCENE" and is_divisible(settings):
+        reach = settings.reach_at(max(each.state.distance for each in (*models, *members)))
+        portion.nearby = within(
+            checked.surroundings.taking_part, portion.boxes, reach + settings.offset
+        )
+    return portion
+
+
+def _measuring(recorded: Settings, members: Sequence[Member]) -> Settings:
+    keeps = portions.has_automatic_distance(recorded) and recorded.method != "VIEWPOINT"
+    return dataclasses.replace(
+        recorded,
+        children=False,
+        only_selected=recorded.only_selected and members[0].remakes and recorded.detail != "NONE",
+        distance=members[0].state.distance if keeps else recorded.distance,
+    )
+
+
+def _with_dependents(
+    bake: StoredBake,
+    wanted: Sequence[Member],
+    newcomers: Sequence[bpy.types.Object],
+    inventory: Inventory,
+) -> list[Member]:
+    """With the members that cannot keep their values when these get new ones."""
+    settings = bake.settings
+    if not is_divisible(settings):
+        return bake.members
+    # A newcomer goes into the joined copy of its material, if there is one.
+    joined = (bake.newcomers[obj].member for obj in newcomers)
+    wanted = [*wanted, *(each for each in joined if each.remakes and settings_of(each).join)]
+    if any(each.remakes and each.record.settings.detail != "NONE" for each in bake.members):
+        wanted = portions.with_all_touching(bake, wanted, inventory, newcomers)
+    chosen = {each.obj for each in wanted}
+    if bent := [each for each in bake.members if each.state.bent and each.obj not in chosen]:
+        touched = portions.boxes_of(wanted, settings, inventory)
+        chosen.update(each.obj for each in portions.touching(bent, touched, settings, inventory))
+    layout = inventory.layout
+    remade = layout.with_joined(
+        s for m in bake.members if m.remakes and m.obj in chosen for s in m.subjects
+    )
+    chosen.update(copy for source in remade for copy in layout.copies_of.get(source, ()))
+    shared = {obj.data for obj in chosen if obj not in layout.sources_of}
+    return [
+        each
+        for each in bake.members
+        if each.obj in chosen or (each.obj.data in shared and each.obj not in layout.sources_of)
+    ]

@@ -1,0 +1,222 @@
+"""A part of a stored bake that is baked again, and what it takes over from the whole."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+
+from ....core import boxes
+from ....core.boxes import NO_BOXES
+from ....model.geometry import Doubles
+from ....model.maps import WITH_DISTANCE, kind_of, letters_of, maps_of
+from ....model.settings import DECLARATIONS, TONE, Settings
+from ..data import attributes
+from ..layout import copies
+from ..layout.pairing import Layout
+from ..select import plan
+from ..select.plan import Destination
+from .bakes import Member, StoredBake, settings_of, stored_bakes
+from .checking import check, is_divisible
+from .inventory import Inventory, gap_of, rows_of, within
+from .surroundings import Heights, Surroundings
+from .windows import Window
+
+# The members of one bake may differ in these.
+_OWN = {*TONE, "attribute", "distance", "domain", "data_type", "fill", "only_selected", "children"}
+_OWN |= {"quality", "rays", "seed", "threads", "device"}
+
+
+@dataclass(eq=False)
+class Portion:
+    """The defaults are those of a bake that stands alone."""
+
+    objects: Sequence[bpy.types.Object]
+    settings: Settings  # to measure with
+    bake: str = ""  # the name of the stored bake that it stays a part of
+    recorded: Settings | None = None  # where they differ from `settings`
+    own: Mapping[int, Settings] = field(default_factory=dict)  # to write with, by session_uid
+    sources: Sequence[bpy.types.Object] = ()  # in an Update: these get copies, the objects do not
+    models: Mapping[bpy.types.Object, bpy.types.Object] = field(
+        default_factory=dict
+    )  # of newcomers
+    of_copies: bool = False  # as in StoredBake
+    same_faces: Collection[int] = ()  # by session_uid: written only where they have raw values
+    selected: Sequence[bpy.types.Object] = ()
+    nearby: Container[int] | None = None  # as in Scope
+    neighbours: Sequence[Member] = ()  # whose values its borders are held to
+    boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # round what gets new values
+    heights: Heights = (0, 0)  # of the whole
+    bent: bool = False
+    rough: bool = False
+    spares_paint: bool = False
+    windows: Mapping[int, Window] = field(default_factory=dict)  # outside these, values are held
+    surroundings: Surroundings | None = None  # if they are known
+
+
+def is_local(settings: Settings) -> bool:
+    """Whether only a change of shapes close by can change a value."""
+    others = settings.ground or settings.mask or settings.multiply_by
+    return is_divisible(settings) and not others and set(maps_of(settings)) <= set(WITH_DISTANCE)
+
+
+def has_automatic_distance(settings: Settings) -> bool:
+    """One for all its objects. Where each shades only itself, each finds its own again."""
+    return not settings.distance and settings.occluders != "SELF"
+
+
+def continued(
+    objects: Iterable[bpy.types.Object],
+    settings: Settings,
+    destination: Destination,
+    inventory: Inventory,
+) -> Portion:
+    """How to bake these objects, which may be part of a stored bake."""
+    objects = list(objects)
+    portion = Portion(objects, settings)
+    chosen = plan.chosen(objects, settings, inventory.layout.is_visible)
+    bake, members = _mostly_part_of(chosen, settings, destination, inventory.layout)
+    if bake is None:
+        return portion
+    distance = members[0].state.distance
+    if has_automatic_distance(settings):
+        portion.settings = dataclasses.replace(settings, distance=distance)
+        portion.recorded = settings
+    if _is_alike(settings, bake.settings) and math.isclose(
+        portion.settings.distance, distance, rel_tol=1e-5
+    ):
+        subjects = [obj for obj in chosen if obj.type == "MESH" and copies.COPY not in obj]
+        if settings.detail != "NONE" and destination is not Destination.IN_PLACE:
+            members = with_all_touching(bake, members, inventory)
+            portion.objects = [*objects, *(each.obj for each in members)]
+        join(portion, bake, members, inventory, subjects)
+        if portion.neighbours:
+            beside = dataclasses.replace(bake, members=list(portion.neighbours), newcomers={})
+            [around] = check([beside], inventory)
+            portion.bent = bool(around.stale)
+    return portion
+
+
+def kept_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
+    """The automatic distance that a bake would take over from a stored one, or else 0."""
+    bake, members = _mostly_part_of(
+        plan.chosen(objects, settings), settings, Destination.AUTO, Layout()
+    )
+    return members[0].state.distance if bake and has_automatic_distance(settings) else 0
+
+
+def join(
+    portion: Portion,
+    bake: StoredBake,
+    members: Sequence[Member],
+    inventory: Inventory,
+    newcomers: Sequence[bpy.types.Object] = (),
+) -> None:
+    """Make the portion, which holds `members`, one piece with the rest of the stored bake."""
+    settings = portion.settings
+    portion.bake, portion.of_copies = bake.name, bake.of_copies
+    shares = settings.shared != "SPLIT"
+    meshes = {m.obj.data for m in members if shares and copies.COPY not in m.obj}
+    inside = {each.obj for each in members}
+    rest = [
+        m
+        for m in bake.members
+        if m.obj not in inside and (copies.COPY in m.obj or m.obj.data not in meshes)
+    ]
+    if settings.ground or "HEIGHT" in maps_of(settings):
+        whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
+        portion.heights = (float(whole[0, 2]), float(whole[0, 5])) if len(whole) else (0, 0)
+    whole_ones = (each for each in members if each.obj.session_uid not in portion.windows)
+    own = boxes_of(whole_ones, settings, inventory, newcomers)
+    portion.boxes = np.concatenate([own, *(each.box for each in portion.windows.values())])
+    if settings.detail == "NONE" and not portion.rough:
+        portion.neighbours = touching(rest, portion.boxes, settings, inventory)
+    elif rest and settings.detail == "BUDGET":
+        left = settings.detail_triangles - sum(each.state.added for each in rest)
+        portion.recorded = portion.recorded or settings
+        portion.settings = dataclasses.replace(settings, detail_triangles=max(left, 0))
+
+
+def with_all_touching(
+    bake: StoredBake,
+    members: Sequence[Member],
+    inventory: Inventory,
+    newcomers: Sequence[bpy.types.Object] = (),
+) -> list[Member]:
+    """Detail splits an edge on both of its sides, so pieces that meet need it together."""
+    found, settings = {each.obj: each for each in members}, bake.settings
+    touched = boxes_of(members, settings, inventory, newcomers)
+    while len(touched):
+        rest = [each for each in bake.members if each.obj not in found]
+        added = touching(rest, touched, settings, inventory)
+        found.update({each.obj: each for each in added})
+        touched = boxes_of(added, settings, inventory)
+    return list(found.values())
+
+
+def touching(
+    candidates: Sequence[Member], touched: Doubles, settings: Settings, inventory: Inventory
+) -> list[Member]:
+    if not candidates:
+        return []
+    gap = gap_of(touched, candidates[0].state.distance)
+    subjects = [each.subjects for each in candidates]
+    entries = inventory.casting({obj for own in subjects for obj in own}, settings, touched, gap)
+    near = within(entries, touched, gap)
+    return [
+        each for each, own in zip(candidates, subjects, strict=True) if not near.isdisjoint(own)
+    ]
+
+
+def boxes_of(
+    members: Iterable[Member],
+    settings: Settings,
+    inventory: Inventory,
+    more: Iterable[bpy.types.Object] = (),
+) -> Doubles:
+    subjects = {obj for m in members for obj in m.subjects}
+    return rows_of(inventory.baked(subjects.union(more), settings))[0]
+
+
+def _mostly_part_of(
+    chosen: Collection[bpy.types.Object],
+    settings: Settings,
+    destination: Destination,
+    layout: Layout,
+) -> tuple[StoredBake | None, list[Member]]:
+    """The stored bake of which the objects are some but not all, and those members."""
+    # With the occluders SELECTED, another selection is another scene.
+    if not is_divisible(settings) or settings.occluders in {"SELECTED", "SELF"}:
+        return None, []
+    inside = set(chosen)
+    if destination is not Destination.IN_PLACE:  # a source's result goes to its copies
+        sources = layout.with_joined(s for obj in chosen for s in layout.sources_of.get(obj, [obj]))
+        inside = {copy for obj in sources for copy in layout.copies_of.get(obj, [obj])}
+    best: tuple[StoredBake | None, list[Member]] = None, []
+    for bake in stored_bakes(layout):
+        members = [each for each in bake.members if _is_baked_again(each, inside, settings)]
+        if len(best[1]) < len(members) < len(bake.members) + settings.only_selected:
+            best = bake, members
+    return best if 2 * len(best[1]) >= sum(obj.type == "MESH" for obj in chosen) else (None, [])
+
+
+def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Settings) -> bool:
+    obj = member.obj
+    if obj not in chosen:
+        return False
+    stored = settings_of(member)
+    same = kind_of(stored) == kind_of(settings) and letters_of(stored) == letters_of(settings)
+    same &= stored.occluders == settings.occluders
+    return (
+        same
+        and is_divisible(stored)
+        and stored.attribute == attributes.target_name(obj.data, settings)
+    )
+
+
+def _is_alike(first: Settings, second: Settings) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in DECLARATIONS.keys() - _OWN)

@@ -1,0 +1,119 @@
+"""The raw values of one mesh, and how they become that mesh's colours."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ....baking.tone import smoothed, toned
+from ....model.geometry import Floats
+from ....model.maps import CHANNELS, letters_of
+from ....model.settings import Settings
+from ..data import attributes, authorship, meshes, paint, records
+from ..data.hidden import HiddenFields
+from ..data.meshes import Flags
+from ..read.materials.colorings import ColoringsByName
+
+
+@dataclass(eq=False)
+class RawValues:
+    """Arrays have one entry for each element of the attribute: a corner, or a vertex."""
+
+    attribute: str
+    domain: str
+    values: Floats  # a column for each channel of the measure
+    mask: Floats | None
+    selected: Flags | None
+
+    @classmethod
+    def on(
+        cls,
+        mesh: bpy.types.Mesh,
+        settings: Settings,
+        values: Floats,
+        selected: Flags | None,
+        weights: Floats | None,
+    ) -> RawValues:
+        """From values and selection for each corner, and mask weights for each vertex."""
+        domain = attributes.target_domain(mesh, settings)
+        if domain == "POINT":
+            values = meshes.in_domain(values, mesh, "CORNER", domain)
+            if selected is not None:
+                vertices = meshes.corner_vertices(mesh)[selected]
+                selected = np.bincount(vertices, minlength=len(mesh.vertices)) > 0
+        mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
+        return cls(attributes.target_name(mesh, settings), domain, values, mask, selected)
+
+    @classmethod
+    def stored(
+        cls, mesh: bpy.types.Mesh, settings: Settings, weights: Floats | None
+    ) -> RawValues | None:
+        """Those that the mesh keeps of a bake with these settings."""
+        fields = authorship.fields_of(mesh, settings.attribute)
+        values = records.raw_values(fields, letters_of(settings))
+        if values is None:
+            return None
+        domain = attributes.target_domain(mesh, settings)
+        mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
+        present = ~np.isnan(values[:, 0])
+        return cls(settings.attribute, domain, values, mask, None if present.all() else present)
+
+    def keep_to_stored(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
+        """Write the elements that the last bake wrote, whatever is selected now."""
+        if self.attribute in mesh.color_attributes and (old := self.stored(mesh, settings, None)):
+            self.selected = old.selected
+
+    def spare_paint(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
+        if self.attribute in mesh.color_attributes:
+            fields = authorship.fields_of(mesh, self.attribute)
+            if (painted := authorship.is_painted(fields, letters_of(settings))).any():
+                self.selected = ~painted if self.selected is None else self.selected & ~painted
+
+    def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
+        """The colours to write over: the attribute's own, or the fill for a new one."""
+        if self.attribute in mesh.color_attributes:
+            return attributes.read(mesh, self.attribute)
+        return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
+
+    def apply(
+        self, colors: Floats, obj: bpy.types.Object, settings: Settings, colorings: ColoringsByName
+    ) -> tuple[float, float]:
+        """Put the toned values into `colors`, and return their range."""
+        mesh = obj.data
+        where = slice(None) if self.selected is None else self.selected
+        mask = None if self.mask is None else self.mask[:, None]
+        values = toned(self._smoothed(mesh, settings), settings, mask)
+        if settings.times_base_color:
+            values = colorings.lit(values, obj, self.attribute, self.domain)
+        values = values[where]
+        source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
+        channels = CHANNELS[letters_of(settings)]
+        for channel, column in zip(channels, itertools.cycle(values.T)):  # one column makes gray
+            if source is None:
+                colors[where, channel] = column
+            else:
+                domain = mesh.color_attributes[settings.multiply_by].domain
+                factors = meshes.in_domain(source[:, channel], mesh, domain, self.domain)
+                colors[where, channel] = column * factors[where]
+        return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
+
+    def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:
+        """Returns whether the colours replaced paint, which the mesh then keeps."""
+        if self.attribute in mesh.color_attributes:
+            return paint.overwrite(
+                mesh, self.attribute, letters_of(settings), colors, self.selected
+            )
+        attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
+        attributes.write(mesh, self.attribute, colors)
+        authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
+        return False
+
+    def _smoothed(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
+        if not settings.smoothing:
+            return self.values
+        corners = meshes.in_domain(self.values, mesh, self.domain, "CORNER")
+        blurred = smoothed(corners, meshes.read(mesh, with_normals=False), settings)
+        return meshes.in_domain(blurred, mesh, "CORNER", self.domain)

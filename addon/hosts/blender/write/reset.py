@@ -1,0 +1,50 @@
+"""Reset: clear a bake."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import bpy
+
+from ....model.maps import CHANNELS, letters_of
+from ....model.report import BakeError, Remarks
+from ....model.settings import Settings
+from ..data import attributes, authorship, paint, records
+from ..data.modes import object_mode
+from ..layout import copies, edits
+from ..stored import looks
+
+
+def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str, ...]:
+    """Set the channels back to 1 and return the objects' names. Raises BakeError for none."""
+    channel = letters_of(settings)
+    skipped = Remarks()
+    holders = []
+    for obj in objects:
+        if obj.type != "MESH":
+            continue
+        name = attributes.target_name(obj.data, settings)
+        if name not in obj.data.color_attributes:
+            skipped.add(f'no color attribute "{name}"', obj.name)
+        elif reason := attributes.why_unwritable(obj):
+            skipped.add(reason, obj.name)
+        else:
+            holders.append(obj)
+    if not holders:
+        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
+        raise BakeError(f"Nothing to reset. {reasons}")
+    meshes = {obj.data for obj in holders}
+    users = defaultdict(list)
+    for copy in filter(copies.is_copy, bpy.data.objects):
+        users[copy.data].append(copy)
+    with object_mode(holders, undoable=True), edits.not_counted(meshes):
+        for mesh in meshes:
+            name = attributes.target_name(mesh, settings)
+            colors = attributes.read(mesh, name)
+            colors[:, CHANNELS[channel]] = 1
+            records.forget(authorship.fields_of(mesh, name), channel)
+            paint.overwrite(mesh, name, channel, colors)
+            for copy in users.get(mesh, ()):
+                looks.forget(copy, name, channel)
+    return tuple(obj.name for obj in holders)

@@ -1,0 +1,144 @@
+"""Put a bake's values on the meshes: the only step that changes the user's data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ....model.geometry import Floats
+from ....model.report import AVERAGE_NOTE, Remarks
+from ....model.settings import Settings
+from ..data import attributes, records
+from ..data.hidden import HiddenFields
+from ..data.journal import Journal
+from ..data.meshes import Flags
+from ..data.paint import KEPT_NOTE
+from ..data.records import Record
+from ..data.weights import vertex_weights
+from ..read.materials.colorings import ColoringsByName
+from ..select.cutters import cutters_of
+from .raw_values import RawValues
+from .snapshots import keep_colors
+
+# KhronosGroup/glTF-Blender-IO#2731
+_GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
+GLTF_NOTE = (
+    "a second color attribute was added, and this Blender's own glTF export can then turn the "
+    "first one white. Use File > Export > Vertex AO, which keeps both"
+)
+
+
+class Result(NamedTuple):
+    obj: bpy.types.Object
+    values: Floats  # (corners of the object's own mesh, channels)
+    selected: Flags | None
+    weights: Floats | None = None  # of the mask, where the mesh has no vertex groups
+    is_copy: bool = False  # only copies that get the same values share its mesh
+
+
+class Written(NamedTuple):
+    attribute: str
+    range: tuple[float, float]
+
+
+class Terms(NamedTuple):
+    """How a bake is written."""
+
+    record: Record  # with the settings
+    own: Mapping[int, Settings]  # by session_uid, for objects that keep settings of their own
+    same_faces: Container[int]  # objects that are written only where they have raw values
+    spares_paint: bool  # what the user has painted over an earlier bake stays
+
+
+def write(
+    results: Sequence[Result], terms: Terms, notes: Remarks, journal: Journal
+) -> dict[bpy.types.Object, Written]:
+    settings = terms.record.settings
+    groups = _grouped(results, settings)
+    sources = [group[0].obj.data for group in groups]
+    masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
+    written, pending, colorings = {}, [], ColoringsByName()
+    for group, mesh, weights in zip(groups, sources, masks, strict=True):
+        obj, values, selected, given, _ = group[0]
+        own = terms.own.get(obj.session_uid, settings)
+        keep_colors(journal, mesh, attributes.target_name(mesh, own))
+        raw = RawValues.on(mesh, own, values, selected, weights if given is None else given)
+        if obj.session_uid in terms.same_faces:
+            raw.keep_to_stored(mesh, own)
+        if terms.spares_paint:
+            raw.spare_paint(mesh, own)
+        colors = raw.current(mesh, own)
+        outcome = Written(raw.attribute, raw.apply(colors, obj, own, colorings))
+        written.update({result.obj: outcome for result in group})
+        pending.append((group, own, raw, colors))
+
+    if settings.shared == "SPLIT":
+        _split([result.obj for result in results if not result.is_copy], notes, journal)
+    else:
+        _note_sharing([each for each in groups if not each[0].is_copy], settings, notes)
+    for group, own, raw, colors in pending:
+        mesh = group[0].obj.data
+        adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
+        if adds_second and _GLTF_WHITENS:
+            notes.add(GLTF_NOTE, *(result.obj.name for result in group))
+        if raw.store(colors, mesh, own):
+            notes.add(KEPT_NOTE, *(result.obj.name for result in group))
+        record = terms.record._replace(settings=own)
+        records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)
+    for obj, outcome in written.items():
+        _whiten_cutters(obj, outcome.attribute, notes, journal)
+    return written
+
+
+def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]]:
+    """The results that end up on one mesh. The job has given them the same values."""
+    groups = defaultdict(list)
+    for result in results:
+        splits = settings.shared == "SPLIT" and not result.is_copy
+        groups[result.obj if splits else result.obj.data].append(result)
+    return list(groups.values())
+
+
+def _other_users(baked: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
+    shared = {obj.data for obj in baked if obj.data.users > 1}
+    if not shared:
+        return []
+    written = set(baked)
+    return [obj for obj in bpy.data.objects if obj.data in shared and obj not in written]
+
+
+def _split(baked: Sequence[bpy.types.Object], notes: Remarks, journal: Journal) -> None:
+    taken = {obj.data for obj in _other_users(baked)}
+    for obj in baked:
+        if obj.data in taken:
+            journal.set(obj, "data", journal.new(obj.data.copy()))
+            notes.add("given a mesh of its own", obj.name)
+        taken.add(obj.data)
+
+
+def _note_sharing(groups: Sequence[Sequence[Result]], settings: Settings, notes: Remarks) -> None:
+    for group in groups:
+        if len(group) > 1 and settings.shared == "AVERAGE":
+            notes.add(AVERAGE_NOTE, *(result.obj.name for result in group))
+    for obj in _other_users([result.obj for group in groups for result in group]):
+        notes.add("not baked, but changed too through a shared mesh", obj.name)
+
+
+def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: Journal) -> None:
+    """A cut takes its colours from the cutter, and is black if that lacks the attribute."""
+    for cutter in cutters_of(obj):
+        mesh = cutter.data
+        if name in mesh.color_attributes or mesh.is_editmode:
+            continue
+        if attributes.why_read_only(mesh) or attributes.why_name_refused(cutter, name):
+            continue
+        model = obj.data.color_attributes[name]
+        keep_colors(journal, mesh, name)
+        attributes.create(mesh, name, model.data_type, model.domain)
+        count = len(mesh.color_attributes[name].data)
+        attributes.write(mesh, name, np.ones((count, 4), np.float32))
+        notes.add("a Boolean cutter, given a white attribute so that no cut is black", cutter.name)

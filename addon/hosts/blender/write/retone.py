@@ -1,0 +1,85 @@
+"""Change the tone of stored bakes without tracing again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import bpy
+
+from ....model.geometry import Floats
+from ....model.maps import kind_of, letters_of
+from ....model.settings import DECLARATIONS, TONE, Settings
+from ..data import attributes, authorship, records
+from ..data.modes import object_mode
+from ..data.records import Record
+from ..data.weights import vertex_weights
+from ..layout import copies, edits
+from ..read.materials.colorings import ColoringsByName
+from ..select import plan
+from .raw_values import RawValues
+
+
+@dataclass(frozen=True)
+class Retoned:
+    written: tuple[str, ...]  # object names
+    refused: tuple[str, ...]  # painted since the bake, or without its inputs, and so left alone
+
+
+def stored_tones(
+    settings: Settings, objects: Iterable[bpy.types.Object]
+) -> dict[bpy.types.Object, Record]:
+    """Those of the objects, and their children, that have a bake where `settings` would write."""
+    return {
+        obj: record
+        for obj in plan.chosen(objects, settings)
+        if obj.type == "MESH"
+        for record in records.records_of(obj.data)
+        if kind_of(record.settings) == kind_of(settings)
+        and letters_of(record.settings) == letters_of(settings)
+        and record.attribute == attributes.target_name(obj.data, settings)
+    }
+
+
+def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
+    """Give their stored bakes the tone of `settings`."""
+    tone = {name: getattr(settings, name) for name in TONE if DECLARATIONS[name].applies(settings)}
+    baked = stored_tones(settings, objects)
+    # A copy shows the bakes of its source too, and would lose their tone when it is made again.
+    heirs = [o for o, record in baked.items() if record.bake not in records.states_of(o)]
+    baked |= stored_tones(settings, copies.all_sources(heirs)) if heirs else {}
+    toned = {
+        record: replace(record.settings, attribute=record.attribute, **tone)
+        for record in set(baked.values())
+    }
+    writable = {o.data: (o, r) for o, r in baked.items() if not plan.why_skipped(o, toned[r])}
+    done, colorings = set(), ColoringsByName()
+    with object_mode(obj for obj, _ in writable.values()), edits.not_counted(writable):
+        for mask in {each.mask for each in toned.values()}:
+            group = [mesh for mesh, (_, record) in writable.items() if record.settings.mask == mask]
+            masks = vertex_weights(group, mask) if mask and group else [None] * len(group)
+            for mesh, weights in zip(group, masks, strict=True):
+                obj, record = writable[mesh]
+                if _rewrite(obj, toned[record], weights, colorings):
+                    records.set_record(mesh, record._replace(settings=toned[record]))
+                    done.add(mesh)
+    return Retoned(
+        tuple(obj.name for obj in baked if obj.data in done),
+        tuple(obj.name for obj in baked if obj.data not in done),
+    )
+
+
+def _rewrite(
+    obj: bpy.types.Object, settings: Settings, weights: Floats | None, colorings: ColoringsByName
+) -> bool:
+    mesh = obj.data
+    raw = RawValues.stored(mesh, settings, weights)
+    if raw is None:
+        return False
+    painted = authorship.is_painted(authorship.fields_of(mesh, raw.attribute), letters_of(settings))
+    if (painted if raw.selected is None else painted[raw.selected]).any():
+        return False
+    colors = raw.current(mesh, settings)
+    raw.apply(colors, obj, settings, colorings)
+    raw.store(colors, mesh, settings)
+    return True

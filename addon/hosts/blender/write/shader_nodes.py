@@ -1,0 +1,96 @@
+"""Use in Material: which materials and meshes are wired, and unwired again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+
+from ....model.maps import joins_paint
+from ....model.report import BakeError, Remark, Remarks
+from ....model.settings import Settings
+from ..data import attributes, shader_group, wiring
+from ..data.shader_group import MESH_MARK
+from ..read.materials.graph import tree_of
+
+
+def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, tuple[Remark, ...]]:
+    """Return how many materials now apply the AO, and what was skipped. Adding twice adds once."""
+    skipped = Remarks()
+    read_by: dict[bpy.types.Material, str] = {}
+    plain = None
+    for obj in objects:
+        if obj.type != "MESH":
+            continue
+        mesh, name = obj.data, attributes.target_name(obj.data, settings)
+        if name not in mesh.color_attributes:
+            skipped.add(f'no color attribute "{name}". Bake first', obj.name)
+            continue
+        if reason := attributes.why_read_only(mesh):
+            skipped.add(reason, obj.name)
+            continue
+        if not _materials([obj]):
+            plain = obj.active_material = plain or _plain_material()
+        automatic = joins_paint(settings)
+        for material in _materials([obj]):
+            if reason := _why_unusable(material):
+                skipped.add(f'material "{material.name}" {reason}', obj.name)
+            else:
+                read_by[material] = "" if automatic else name
+                mesh[MESH_MARK] = 1.0
+                obj.update_tag()
+    if not read_by:
+        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
+        raise BakeError(f"No material was changed. {reasons}")
+    groups = {
+        attribute: shader_group.group_for(attribute, settings.channel)
+        for attribute in set(read_by.values())
+    }
+    for material, attribute in read_by.items():
+        wiring.wire(material.node_tree, groups[attribute], settings.channel)
+    shader_group.drop_unused()
+    return len(read_by), skipped.frozen()
+
+
+def remove(objects: Iterable[bpy.types.Object]) -> int:
+    """Restore the links of these objects' materials. Return how many were wired."""
+    materials = [each for each in _materials(objects) if _is_wired(each) and not _is_linked(each)]
+    for material in materials:
+        wiring.unwire(material.node_tree)
+    still_used = {material for material in bpy.data.materials if _is_wired(material)}
+    needed = {obj.data for obj in bpy.data.objects if not still_used.isdisjoint(_materials([obj]))}
+    for mesh in bpy.data.meshes:
+        if MESH_MARK in mesh and mesh not in needed and not _is_linked(mesh):
+            del mesh[MESH_MARK]
+    shader_group.drop_unused()
+    return len(materials)
+
+
+def _materials(objects: Iterable[bpy.types.Object]) -> list[bpy.types.Material]:
+    used = (slot.material for obj in objects for slot in obj.material_slots if slot.material)
+    return list(dict.fromkeys(used))
+
+
+def _plain_material() -> bpy.types.Material:
+    material = bpy.data.materials.new(shader_group.NAME)
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    return material
+
+
+def _is_wired(material: bpy.types.Material) -> bool:
+    return bool(wiring.our_nodes(material.node_tree))
+
+
+def _is_linked(data: bpy.types.ID) -> bool:
+    return bool(data.library or data.override_library)
+
+
+def _why_unusable(material: bpy.types.Material) -> str | None:
+    if _is_linked(material):
+        return "is linked from another file. Use Make Local"
+    if not tree_of(material):
+        return "does not use nodes"
+    if not wiring.color_inputs(material.node_tree):
+        return "has no shader with a color input"
+    return None

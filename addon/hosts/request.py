@@ -1,0 +1,49 @@
+"""What an export is asked to do, and how it says that it cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..model.declaration import Choice
+from ..model.settings import Settings
+
+MODES = (
+    Choice(
+        "COLOR", 0, "Vertex Color", "The baked attribute becomes the first color set of each mesh"
+    ),
+    Choice(
+        "OCCLUSION_MAP",
+        1,
+        "Occlusion Map",
+        "An extra UV map points into a gray ramp, which becomes the glTF occlusion texture. "
+        "Stock shaders then darken only indirect light",
+    ),
+)
+
+
+class ExportError(RuntimeError):
+    """The file would not have held the bake, so it was not written."""
+
+
+@dataclass(frozen=True)
+class Request:
+    baked: frozenset[Any]  # the objects that must hold the bake; any others just come along
+    settings: Settings  # for `attribute` and `channel`
+    mode: str = "COLOR"
+    all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
+    ply_colors: str = "SRGB"  # or "LINEAR"
+    byte_colors: bool = False  # in glTF
+
+
+def quoted(names: Iterable[str], most: int = 5) -> str:
+    """Names for a message."""
+    names = list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def is_our_property(name: str) -> bool:
+    """The add-on's settings, roles and marks are custom properties that no file should get."""
+    return name == "vertex_ao" or name.startswith("vertex_ao_")

@@ -1,0 +1,1 @@
+"""Plain data that every host and the core agree on. Nothing in this package imports bpy."""

@@ -1,0 +1,35 @@
+"""The per-object role, which overrides every automatic rule."""
+
+from __future__ import annotations
+
+from .declaration import Choice
+from .naming import is_helper
+
+PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
+ROLES = (
+    Choice("AUTO", 0, "Automatic", "Decide from the object's name, visibility and materials"),
+    Choice("BAKE_AND_CAST", 1, "Bake and Cast", "Baked when selected, and always shades others"),
+    Choice("CAST_ONLY", 2, "Cast Only", "Never baked, and shades others even when hidden"),
+    Choice("BAKE_ONLY", 3, "Bake Only", "Baked when selected, and shades only itself"),
+    Choice("IGNORE", 4, "Ignore", "Never baked, and shades nothing"),
+)
+ALWAYS_CASTS = frozenset({"BAKE_AND_CAST", "CAST_ONLY"})
+NEVER_BAKED = frozenset({"CAST_ONLY", "IGNORE"})
+
+
+def stored_role(value: object) -> str:
+    """The role that a stored number or name stands for."""
+    return next((role.name for role in ROLES if value in (role.number, role.name)), "AUTO")
+
+
+def why_not_baked(name: str, role: str) -> str | None:
+    if role in NEVER_BAKED:
+        return f"its role is {role.replace('_', ' ').title()}"
+    if role == "AUTO" and is_helper(name):
+        return "named as a collision hull or a cage. To bake it anyway, give it a role"
+    return None
+
+
+def may_cast(name: str, role: str) -> bool:
+    """Whether the name and the role let an object shade others."""
+    return not is_helper(name) if role == "AUTO" else role in ALWAYS_CASTS
