@@ -29,8 +29,10 @@ static bool read_level_options(PyObject *settings, vao_options *options) {
 }
 
 static bool read_maps(PyObject *settings, vao_options *options) {
-    static const char *const maps[] = {"AO",          "CURVATURE", "THICKNESS", "HEIGHT", "SKY",
-                                       "BENT_NORMAL", "LIGHT",     "NONE",      NULL};
+    const char *maps[VAO_MAP_COUNT + 2] = {[VAO_MAP_COUNT] = "NONE"};
+    for (int map = 0; map < VAO_MAP_COUNT; map++) {
+        maps[map] = vao_traits_of_map((vao_map)map).name;
+    }
     static const char *const channels[VAO_MAX_CHANNELS] = {"pack_r", "pack_g", "pack_b", "pack_a"};
     int map = 0;
     bool pack = false;
@@ -40,7 +42,8 @@ static bool read_maps(PyObject *settings, vao_options *options) {
                 PyArg_Parse(row, "(dddd);pack_distance must be four numbers", &distances[0],
                             &distances[1], &distances[2], &distances[3]) &&
                 read_flag(settings, "pack", &pack) && read_choice(settings, "map", maps, &map) &&
-                read_count(settings, "bounces", &options->bounces);
+                read_count(settings, "bounces", &options->bounces) &&
+                read_number(settings, "exposure", &options->exposure);
     Py_XDECREF(row);
     options->map = (vao_map)map;
     for (size_t channel = 0; read && pack && channel < VAO_MAX_CHANNELS; channel++) {

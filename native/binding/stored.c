@@ -62,7 +62,8 @@ PyObject *near_triangles(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return flags;
 }
 
-static bool smooth_copy(PyObject *source, PyObject *array, double amount, PyObject *keep) {
+static bool smooth_copy(PyObject *source, PyObject *array, double amount, double scale,
+                        PyObject *keep) {
     vao_mesh mesh;
     if (!read_mesh(source, &mesh, keep)) {
         return false;
@@ -75,7 +76,7 @@ static bool smooth_copy(PyObject *source, PyObject *array, double amount, PyObje
         return false;
     }
     memcpy(copy, values, (size_t)(corners * channels) * sizeof *copy);
-    vao_outcome outcome = vao_smooth(&mesh, (uint32_t)channels, amount, copy);
+    vao_outcome outcome = vao_smooth(&mesh, (uint32_t)channels, amount, scale, copy);
     return succeeded(&outcome);
 }
 
@@ -83,12 +84,14 @@ PyObject *smoothed(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *mesh = NULL;
     PyObject *values = NULL;
     double amount = 0;
-    if (!PyArg_ParseTuple(arguments, "OOd", &mesh, &values, &amount)) {
+    double scale = 1;
+    if (!PyArg_ParseTuple(arguments, "OOd|d", &mesh, &values, &amount, &scale)) {
         return NULL;
     }
     PyObject *keep = PyList_New(0);
-    PyObject *copy =
-        keep && smooth_copy(mesh, values, amount, keep) ? PySequence_GetItem(keep, -1) : NULL;
+    PyObject *copy = keep && smooth_copy(mesh, values, amount, scale, keep)
+                         ? PySequence_GetItem(keep, -1)
+                         : NULL;
     Py_XDECREF(keep);
     return copy;
 }

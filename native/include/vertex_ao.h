@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 5
+#define VAO_API_VERSION 6
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -157,8 +157,8 @@ typedef struct {
     /* vao_channel_count * corner_count, corner by corner. With an origin, the corners are the
      * source's. For ambient occlusion, 1 is open and 0 is closed. */
     float *values;
-    /* triangle_count, from 1 in the open to 0 inside other geometry. Method SURFACE measures it.
-     * The others do so only for a probed placement, and leave 1 elsewhere. */
+    /* triangle_count, from 1 in the open to 0 inside other geometry. Method SURFACE measures it
+     * for a map that needs rays. Otherwise it is 1, unless the placement is probed. */
     float *exposure;
     /* triangle_count: the RMS difference that is left between the interpolated values and the
      * truth, over what is exposed. Only method SURFACE measures it; the others leave 0. */
@@ -261,7 +261,7 @@ typedef struct {
 
 /* Options -------------------------------------------------------------------------------------- */
 
-/* What is measured. docs/maps.md defines each. All have one channel but the last two. */
+/* What is measured. docs/maps.md defines each. */
 typedef enum {
     VAO_MAP_AO,
     VAO_MAP_CURVATURE,
@@ -272,6 +272,20 @@ typedef enum {
     VAO_MAP_LIGHT,
     VAO_MAP_COUNT
 } vao_map;
+
+typedef struct {
+    const char *name; /* as in the settings, such as "AO" */
+    uint32_t channels;
+    float neutral;       /* the value that a strength of 0 leaves */
+    bool is_shade;       /* it tells how much light arrives, and is made to multiply a colour */
+    bool uses_distance;  /* its values depend on the option `distance` */
+    bool endless;        /* its rays have no limit, so all in the scene counts */
+    bool needs_lighting; /* it reads the options `lighting`, `bounces` and `exposure` */
+    bool needs_rays;     /* without rays, it follows from the baked surface alone */
+} vao_map_traits;
+
+/* The name is null for a map that does not exist. */
+vao_map_traits vao_traits_of_map(vao_map map);
 
 /* One channel of a bake that measures several maps at once. */
 typedef struct {
@@ -318,8 +332,11 @@ typedef struct {
     vao_map map;
     uint32_t pack_count; /* above 0, so many of `pack` are baked in place of `map` */
     vao_packed_map pack[VAO_MAX_CHANNELS];
-    vao_lighting lighting; /* for VAO_MAP_LIGHT, as is the next */
+    vao_lighting lighting;
     uint32_t bounces;
+    /* The light will be shown times 2 to this power. That tells which errors can be seen, and the
+     * values are not multiplied by it. */
+    double exposure;
     vao_method method;
     vao_quality quality;
     vao_pattern pattern;
@@ -405,8 +422,10 @@ vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *option
                            float *source_values);
 
 /* Blurs channels * corner_count values in place, by an amount from 0 to 1. It changes none on a
- * crease or an open border, and carries none across one. NaN stands for no value, and stays. */
-vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, float *values);
+ * crease or an open border, and carries none across one. NaN stands for no value, and stays.
+ * `scale` is the value that shows as white, by which it tells a hard edge from noise. */
+vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, double scale,
+                       float *values);
 
 /* For each query, the sum modulo 2^64 of the terms of the boxes that lie within its distance. With
  * checksums as terms, a sum tells whether anything within reach of a baked placement has changed.

@@ -68,6 +68,10 @@
 /* A triangle that seems wholly buried is also tried at its corners, if it is longer than this share
  * of the part's scale. Time against the size of the tip that can come out dark. */
 #define VAO_TIP_LENGTH 0.25F
+/* A measure that needs no rays casts them to find burial, but only from a triangle with an edge of
+ * this many reaches. On a smaller one the values are nearly linear, so no weight changes the fit.
+ */
+#define VAO_COARSE_EDGE 0.6F
 /* Piece by piece, this many bright samples vote on whether they are indoors. One in the open
  * outweighs several that are not: dark blotches on a car against a crate sunk into a room's floor.
  */

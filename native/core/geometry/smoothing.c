@@ -10,7 +10,7 @@
 
 /* The cosine of 35 degrees: a cylinder of 12 sides is smoothed, and a chamfer is a crease. */
 #define CREASE_COSINE 0.819F
-/* Corners of one site that differ by more than this lie on a hard edge. */
+/* Corners of one site lie on a hard edge if they differ by this fraction of the values' scale. */
 #define HARD_STEP 0.02F
 /* How far a site moves towards its neighbours in a pass. At 1 a checkerboard would only flip. */
 #define PASS_SHARE 0.6F
@@ -20,6 +20,7 @@ enum { MOST_PASSES = 16, CHUNK = 8192 };
 typedef struct {
     const vao_mesh *mesh;
     size_t channels;
+    float hard_step;
     const uint32_t *vertex_sites;
     uint32_t *sites; /* 3 a triangle */
     vao_neighbours neighbours;
@@ -57,7 +58,7 @@ static void prepare_site(const smoothing *blur, const float *values, size_t site
         float count = (float)(i - corners->starts[site]);
         for (size_t channel = 0; channel < blur->channels; channel++) {
             float step = value[channel] - own[channel];
-            pinned |= isnan(step) || (count > 0 && fabsf(step) > HARD_STEP);
+            pinned |= isnan(step) || (count > 0 && fabsf(step) > blur->hard_step);
             own[channel] += step / (count + 1);
         }
         pinned = pinned || is_crease(blur, vao_next_corner(corner, 1)) ||
@@ -160,15 +161,19 @@ static void smooth(vao_task *task, smoothing *blur, float passes, float *values)
     }
 }
 
-vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, float *values) {
+vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, double scale,
+                       float *values) {
     vao_task task;
     vao_task_open(&task, mesh->vertex_count > CHUNK ? 0 : 1, (vao_allocator){0});
-    if (channels < 1 || channels > VAO_MAX_CHANNELS || !(amount >= 0 && amount <= 1)) {
-        vao_fail(&task.outcome, VAO_INVALID, "the channels or the amount are out of range");
+    if (channels < 1 || channels > VAO_MAX_CHANNELS || !(amount >= 0 && amount <= 1 && scale > 0)) {
+        vao_fail(&task.outcome, VAO_INVALID,
+                 "the channels, the amount or the scale are out of range");
     } else if (vao_check_mesh(mesh, &task.outcome) && amount > 0) {
         /* The width of a blur grows with the root of its passes. */
-        smooth(&task, &(smoothing){.mesh = mesh, .channels = channels},
-               (float)(MOST_PASSES * amount * amount), values);
+        smooth(
+            &task,
+            &(smoothing){.mesh = mesh, .channels = channels, .hard_step = HARD_STEP * (float)scale},
+            (float)(MOST_PASSES * amount * amount), values);
     }
     vao_task_close(&task);
     return task.outcome;

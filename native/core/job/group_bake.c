@@ -34,12 +34,13 @@ static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_optio
     }
     vao_tracer tracer;
     vao_measure measure = vao_measure_of(options);
-    bool baked = vao_tracer_build(task, &stage, options, &tracer) &&
-                 vao_task_lap(task, VAO_STEP_BUILD) &&
-                 vao_measure_enclosure(task, &tracer, options) &&
-                 vao_measure_prepare(task, &tracer, options, &measure) &&
-                 vao_task_lap(task, VAO_STEP_TRACE) &&
-                 vao_bake_by_method(task, &tracer, &measure, options, budget, start, end);
+    bool baked =
+        vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
+        vao_measure_enclosure(task, &tracer, options,
+                              options->method == VAO_METHOD_SURFACE && measure.needs_rays) &&
+        vao_measure_prepare(task, &tracer, options, &measure) &&
+        vao_task_lap(task, VAO_STEP_TRACE) &&
+        vao_bake_by_method(task, &tracer, &measure, options, budget, start, end);
     vao_tracer_release(task, &tracer);
     return baked && vao_task_lap(task, VAO_STEP_FIT);
 }

@@ -17,19 +17,20 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     if (!vao_clear_outlines(task, layout, options) || !vao_find_twins(task, layout)) {
         return false;
     }
+    const vao_measure measure = vao_measure_of(options);
     bool turns = options->method == VAO_METHOD_SURFACE && options->sides == VAO_SIDES_AUTO;
     if (!turns && !vao_distance_is_automatic(options)) {
         return vao_choose_distances(task, layout, NULL, options);
     }
     vao_pieces *pieces = vao_find_pieces(task, layout, turns);
     if (!pieces ||
-        (turns &&
-         !vao_choose_sides(task, layout, pieces, vao_longest_distance(layout, options), options)) ||
+        (turns && !vao_choose_sides(task, layout, pieces, vao_longest_distance(layout, options),
+                                    measure.needs_lighting ? &options->lighting : NULL, options)) ||
         !vao_choose_distances(task, layout, pieces, options)) {
         return false;
     }
     vao_pieces_free(task, layout, pieces);
-    float share = vao_distance_is_automatic(options) ? vao_measure_of(options).distance_share : 1;
+    float share = vao_distance_is_automatic(options) ? measure.distance_factor : 1;
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         layout->placements[i].findings->distance *= share;
     }

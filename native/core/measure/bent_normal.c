@@ -35,9 +35,14 @@ static void normalise(float *values) {
     memcpy(values, &stored, sizeof stored);
 }
 
-const vao_measure vao_bent_normal = {.channels = 3,
+const vao_measure vao_bent_normal = {.name = "BENT_NORMAL",
+                                     .channels = 3,
                                      .most = 1,
+                                     .scale = 1,
+                                     .neutral = 1,
                                      .unseen = {0.5F, 0.5F, 1},
-                                     .distance_share = 1,
+                                     .needs_rays = true,
+                                     .uses_distance = true,
+                                     .distance_factor = 1,
                                      .add = add_open_direction,
                                      .finish = normalise};

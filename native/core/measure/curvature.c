@@ -24,9 +24,13 @@ static void add_curvature(const vao_measure *measure, const vao_probe *probe, va
 }
 
 /* Worn edges are much narrower than shade. */
-const vao_measure vao_curvature = {.channels = 1,
+const vao_measure vao_curvature = {.name = "CURVATURE",
+                                   .channels = 1,
                                    .most = 1,
+                                   .scale = 1,
+                                   .neutral = 0.5F,
                                    .unseen = {0.5F},
-                                   .distance_share = 0.125F,
+                                   .uses_distance = true,
+                                   .distance_factor = 0.125F,
                                    .prepare = prepare_curvature,
                                    .add = add_curvature};

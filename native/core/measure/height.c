@@ -12,4 +12,11 @@ static void add_height(const vao_measure *measure, const vao_probe *probe, vao_r
     vao_add_to_all(probe, height, 0, sums);
 }
 
-const vao_measure vao_height = {.channels = 1, .most = 1, .distance_share = 1, .add = add_height};
+const vao_measure vao_height = {.name = "HEIGHT",
+                                .channels = 1,
+                                .most = 1,
+                                .scale = 1,
+                                .neutral = 1,
+                                .distance_factor = 1,
+                                .linear = true,
+                                .add = add_height};

@@ -56,11 +56,16 @@ static void add_light(const vao_measure *measure, const vao_probe *probe, vao_re
     }
 }
 
-const vao_measure vao_baked_light = {.channels = 3,
+const vao_measure vao_baked_light = {.name = "LIGHT",
+                                     .channels = 3,
                                      .most = INFINITY,
-                                     .looking = VAO_LOOK_SURFACES,
+                                     .scale = 1,
+                                     .neutral = 1,
                                      .shades = 7,
+                                     .needs_rays = true,
+                                     .looking = VAO_LOOK_SURFACES,
                                      .endless = true,
-                                     .distance_share = 1,
+                                     .distance_factor = 1,
+                                     .needs_lighting = true,
                                      .prepare = prepare_light,
                                      .add = add_light};

@@ -4,6 +4,8 @@
 
 /* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias. */
 #define LOWEST_COSINE 0.15F
+/* A larger exposure counts as this, so that single precision can hold the scale's square. */
+#define MOST_STOPS 24
 
 static const vao_measure *const measures[VAO_MAP_COUNT] = {
     [VAO_MAP_AO] = &vao_ambient_occlusion,
@@ -21,7 +23,22 @@ const vao_measure *vao_measure_of_map(vao_map map) {
 }
 
 vao_measure vao_measure_of(const vao_options *options) {
-    return options->pack_count ? vao_pack_of(options) : *vao_measure_of_map(options->map);
+    vao_measure measure =
+        options->pack_count ? vao_pack_of(options) : *vao_measure_of_map(options->map);
+    if (measure.needs_lighting) {
+        measure.scale *= (float)exp2(-fmin(fmax(options->exposure, -MOST_STOPS), MOST_STOPS));
+    }
+    return measure;
+}
+
+vao_map_traits vao_traits_of_map(vao_map map) {
+    if ((uint32_t)map >= VAO_MAP_COUNT) {
+        return (vao_map_traits){0};
+    }
+    const vao_measure *measure = measures[map];
+    return (vao_map_traits){measure->name,           measure->channels,      measure->neutral,
+                            measure->shades != 0,    measure->uses_distance, measure->endless,
+                            measure->needs_lighting, measure->needs_rays};
 }
 
 bool vao_measure_prepare(vao_task *task, vao_tracer *tracer, const vao_options *options,
@@ -33,7 +50,7 @@ uint32_t vao_channel_count(const vao_options *options) {
     if (options->pack_count > 0) {
         return options->pack_count <= VAO_MAX_CHANNELS ? options->pack_count : 0;
     }
-    return (uint32_t)options->map < VAO_MAP_COUNT ? measures[options->map]->channels : 0;
+    return vao_traits_of_map(options->map).channels;
 }
 
 double vao_least_range(const vao_options *options) {

@@ -1,7 +1,8 @@
 /* A measure turns what a fan of rays sees into one to four numbers.
  *
  * The methods, the fit and the carry-back serve any measure without knowing which. To add one,
- * write its file here, and list it in `vao_map` and in measure.c.
+ * write its file here, and list it in `vao_map` and in measure.c. Its declaration is all that the
+ * core knows of a map: no other code asks which map is baked.
  */
 #ifndef VAO_MEASURE_H
 #define VAO_MEASURE_H
@@ -32,13 +33,22 @@ typedef struct {
 
 typedef struct vao_measure vao_measure;
 struct vao_measure {
+    const char *name;
     uint32_t channels;
-    float most;                     /* values lie from 0 to this, which may be infinite */
-    float unseen[VAO_MAX_CHANNELS]; /* those of a corner that has no surface to measure from */
-    vao_looking looking;            /* what the measure needs to know of each ray */
+    float most; /* values lie from 0 to this, which may be infinite */
+    /* The value that shows as white. Every threshold on values is a multiple of it, and every
+     * threshold on variances a multiple of its square. */
+    float scale;
+    float neutral;                  /* the value that a strength of 0 leaves */
+    float unseen[VAO_MAX_CHANNELS]; /* the values of a corner that has no surface to measure from */
     uint32_t shades;                /* a bit for each channel that tells how much light arrives */
+    bool needs_rays;                /* false if `add` ignores all that the fan sees */
+    vao_looking looking;            /* what it needs to know of each ray */
     bool endless;                   /* its rays have no limit, whatever the distance */
-    float distance_share;           /* of the automatic distance that suits it */
+    bool uses_distance;             /* its values depend on the part's reach */
+    float distance_factor;          /* the multiple of the automatic distance that suits it */
+    bool linear;                    /* its values are linear over any triangle */
+    bool needs_lighting;
     /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
     bool (*prepare)(vao_task *task, vao_tracer *tracer, const vao_options *options,
                     vao_measure *measure);

@@ -12,9 +12,14 @@ static void add_open_rays(const vao_measure *measure, const vao_probe *probe, va
     vao_add_rays(probe, open, 0, sums);
 }
 
-const vao_measure vao_ambient_occlusion = {.channels = 1,
+const vao_measure vao_ambient_occlusion = {.name = "AO",
+                                           .channels = 1,
                                            .most = 1,
+                                           .scale = 1,
+                                           .neutral = 1,
                                            .unseen = {1},
                                            .shades = 1,
-                                           .distance_share = 1,
+                                           .needs_rays = true,
+                                           .uses_distance = true,
+                                           .distance_factor = 1,
                                            .add = add_open_rays};

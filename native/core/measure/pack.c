@@ -22,7 +22,7 @@ static bool prepare_members(vao_task *task, vao_tracer *tracer, const vao_option
 /* A member gets the probe that it would get alone. So it shares the method's sight only if their
  * rays are as long. */
 static void add_member(const member *own, const vao_probe *probe, vao_reading *sums) {
-    float reach = own->reach > 0 ? own->reach : own->measure.distance_share * probe->part->reach;
+    float reach = own->reach > 0 ? own->reach : own->measure.distance_factor * probe->part->reach;
     if (reach == probe->part->reach) {
         own->measure.add(&own->measure, probe, sums);
         return;
@@ -51,14 +51,19 @@ static void add_members(const vao_measure *measure, const vao_probe *probe, vao_
 vao_measure vao_pack_of(const vao_options *options) {
     vao_measure pack = {.channels = options->pack_count,
                         .most = 1,
-                        .distance_share = 1,
+                        .scale = 1,
+                        .linear = true,
+                        .distance_factor = 1,
                         .prepare = prepare_members,
                         .add = add_members};
     for (uint32_t channel = 0; channel < pack.channels; channel++) {
         const vao_measure *own = vao_measure_of_map(options->pack[channel].map);
-        assert(own->channels == 1 && own->most == 1 && own->looking == pack.looking);
+        assert(own->channels == 1 && own->most == 1 && own->scale == 1 &&
+               own->looking == pack.looking);
         pack.unseen[channel] = own->unseen[0];
         pack.shades |= own->shades << channel;
+        pack.needs_rays |= own->needs_rays;
+        pack.linear &= own->linear;
     }
     return pack;
 }

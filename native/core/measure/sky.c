@@ -14,10 +14,14 @@ static void add_sky_rays(const vao_measure *measure, const vao_probe *probe, vao
     vao_add_rays(probe, open, 0, sums);
 }
 
-const vao_measure vao_sky = {.channels = 1,
+const vao_measure vao_sky = {.name = "SKY",
+                             .channels = 1,
                              .most = 1,
+                             .scale = 1,
+                             .neutral = 1,
                              .unseen = {1},
                              .shades = 1,
+                             .needs_rays = true,
                              .endless = true,
-                             .distance_share = 1,
+                             .distance_factor = 1,
                              .add = add_sky_rays};

@@ -29,9 +29,14 @@ static void add_inward_rays(const vao_measure *measure, const vao_probe *probe, 
     vao_add_rays(probe, lengths, 0, sums);
 }
 
-const vao_measure vao_thickness = {.channels = 1,
+const vao_measure vao_thickness = {.name = "THICKNESS",
+                                   .channels = 1,
                                    .most = 1,
+                                   .scale = 1,
+                                   .neutral = 1,
                                    .unseen = {1},
-                                   .distance_share = 1,
+                                   .needs_rays = true,
+                                   .uses_distance = true,
+                                   .distance_factor = 1,
                                    .prepare = prepare_thickness,
                                    .add = add_inward_rays};

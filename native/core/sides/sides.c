@@ -101,8 +101,6 @@ static bool open_survey(vao_task *task, const vao_layout *layout, const vao_piec
 
 static bool judge_suspects(vao_task *task, const vao_layout *layout, const vao_options *options,
                            vao_side_survey *survey) {
-    bool is_light = options->map == VAO_MAP_LIGHT && options->pack_count == 0;
-    survey->lighting = is_light ? &options->lighting : NULL;
     if (vao_probing_open(task, layout, true, &survey->probing)) {
         for (size_t i = 0; i < survey->suspect_count; i++) {
             uint32_t placement = survey->suspects[i].mesh->placement;
@@ -207,8 +205,8 @@ static bool apply_verdicts(vao_task *task, const vao_mesh_sides *sides, vao_mesh
 }
 
 bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
-                      const vao_options *options) {
-    vao_side_survey survey = {.distance = distance};
+                      const vao_lighting *lighting, const vao_options *options) {
+    vao_side_survey survey = {.lighting = lighting, .distance = distance};
     vao_findings *found = VAO_ZEROS(task, vao_findings, layout->scene.mesh_count);
     if (!open_survey(task, layout, pieces, &survey) ||
         (survey.suspect_count > 0 && !judge_suspects(task, layout, options, &survey))) {

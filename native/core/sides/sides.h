@@ -12,6 +12,6 @@
 /* Changes the layout's meshes so that their fronts are those sides, and notes it in the findings.
  * One placement of a mesh decides for all. No ray of the bake is longer than `distance`. */
 bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
-                      const vao_options *options);
+                      const vao_lighting *lighting, const vao_options *options);
 
 #endif

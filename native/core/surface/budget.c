@@ -187,8 +187,10 @@ static float spread_of(const planning *plan, size_t triangle) {
     for (int channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
         over_places -= square(sums.values[channel] / sums.weight);
     }
-    float variance = VAO_BY_DIRECTIONS * sums.variance / sums.weight +
-                     VAO_BY_PLACES * greater(over_places, 0) + VAO_LEAST_VARIANCE;
+    float variance = (VAO_BY_DIRECTIONS * sums.variance / sums.weight +
+                      VAO_BY_PLACES * greater(over_places, 0)) /
+                         square(plan->sampling->measure->scale) +
+                     VAO_LEAST_VARIANCE;
     float exposure = clamp01(sums.weight / sums.samples);
     return lesser(sqrtf(variance + 4 * exposure * (1 - exposure)), VAO_MOST_SPREAD) *
            lesser(VAO_BURIED_INTEREST + 4 * exposure, 1);

@@ -25,6 +25,7 @@ typedef struct {
     vao_facet facet;
     size_t triangle;
     vao_burial burial;
+    bool traced;         /* its samples cast their fans */
     bool may_be_covered; /* by a surface that lies flush against it */
 } target;
 
@@ -66,12 +67,29 @@ static bool shares_values_round_corners(const vao_stage *stage, const vao_facet 
     return shares;
 }
 
+/* A measure that needs no rays casts them only to weigh the samples by their burial. That matters
+ * on a coarse triangle alone, and after its first samples only if those found some of it buried. */
+static bool is_traced(const vao_sampling *sampling, size_t triangle) {
+    if (sampling->measure->needs_rays || sampling->measure->linear) {
+        return sampling->measure->needs_rays;
+    }
+    if (sampling->evidence.triangles[triangle].count > 0 &&
+        !sampling->surroundings[triangle].buried) {
+        return false;
+    }
+    const vao_stage *stage = sampling->rays.stage;
+    vec3 points[3];
+    vao_triangle_points(stage, triangle, points);
+    return vao_longest_edge(points) >
+           VAO_COARSE_EDGE * vao_part_of_triangle(stage, triangle)->reach;
+}
+
 static target target_of(const vao_sampling *sampling, const vao_part *part, size_t triangle) {
     const vao_surroundings *seen = &sampling->surroundings[triangle];
     target own = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
-                  seen->may_be_covered};
+                  is_traced(sampling, triangle), seen->may_be_covered};
     own.burial.large = own.facet.area > VAO_LARGE_AREA * square(part->reach);
-    if (sampling->evidence.triangles[triangle].count == 0 &&
+    if (own.traced && sampling->evidence.triangles[triangle].count == 0 &&
         shares_values_round_corners(sampling->rays.stage, &own.facet, triangle)) {
         vao_fan fan;
         vao_sample_fan(&sampling->rays, &own.facet, 0, &fan);
@@ -107,6 +125,10 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, s
     const vao_tracer *tracer = sampling->tracer;
     const vao_facet *facet = &on->facet;
     const vao_sight *sight = &seen->close;
+    if (!on->traced) {
+        seen->close.stopped = 0;
+        return 0;
+    }
     look(sampling, facet->part, fan, seen);
     if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
         return 1;
@@ -259,14 +281,17 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
     for (; left > 0 && vao_task_continues(task); round.triangles += round.triangle_count) {
         size_t most = fewer((size_t)(order + triangles - round.triangles), ROUND_SAMPLES);
         size_t place = 0;
+        size_t traced = 0;
         for (; place < most && round.starts[place] < ROUND_SAMPLES; place++) {
             round.starts[place + 1] = round.starts[place] + counts[round.triangles[place]];
+            traced +=
+                is_traced(sampling, round.triangles[place]) ? counts[round.triangles[place]] : 0;
         }
         round.triangle_count = place;
         size_t count = round.starts[place];
         round.samples = VAO_NEW(task, vao_sample, count);
         round.values = VAO_NEW(task, vao_sample_value, sampling->measure->channels * count);
-        task->statistics.rays += count * sampling->evidence.sample_rays;
+        task->statistics.rays += traced * sampling->evidence.sample_rays;
         vao_task_approach(task, progress, (float)((double)count / left));
         left -= (double)count;
         if (vao_parallel(task, count, CHUNK_FANS / sampling->rays.sample_fans + 1, trace_samples,

@@ -32,7 +32,9 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
         !vao_trace_tips(task, sampling)) {
         return false;
     }
-    report_exposure(sampling->elements->stage, sampling->evidence.triangles);
+    if (sampling->measure->needs_rays) {
+        report_exposure(sampling->elements->stage, sampling->evidence.triangles);
+    }
     return true;
 }
 

@@ -14,8 +14,8 @@ typedef struct {
     const vao_tracer *tracer;
     vao_surface_rays rays;
     const vao_part *part;
-    vao_tree own_tree;   /* of that part alone */
-    bool keeps_exposure; /* method SURFACE has measured it better */
+    vao_tree own_tree; /* of that part alone */
+    bool keeps_exposure;
 } enclosing;
 
 static void endless_fan(const enclosing *probe, const vao_part *part, size_t triangle,
@@ -137,9 +137,10 @@ static void probe_triangles(void *context, size_t begin, size_t end, uint32_t wo
     }
 }
 
-bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options) {
+bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options,
+                           bool keeps_exposure) {
     const vao_stage *stage = tracer->stage;
-    enclosing probe = {.tracer = tracer, .keeps_exposure = options->method == VAO_METHOD_SURFACE};
+    enclosing probe = {.tracer = tracer, .keeps_exposure = keeps_exposure};
     vao_options hemisphere = vao_default_options();
     if (!vao_surface_rays_open(task, stage, &hemisphere, &probe.rays)) {
         return false;

@@ -6,7 +6,9 @@
 #include "trace/tracer.h"
 
 /* Fills `hidden` and `overlapped` of each baked part, and `escape` of the probed ones. Their
- * `exposure` is filled too, except under method SURFACE, which measures it better. */
-bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options);
+ * `exposure` is filled too, unless `keeps_exposure` leaves it to the samples, which do it better.
+ */
+bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_options *options,
+                           bool keeps_exposure);
 
 #endif

@@ -18,21 +18,26 @@ static void trace_point(const tracing *trace, const vao_point *point, float *val
         return;
     }
     vao_fan fan;
-    vao_frame frame = vao_vertex_origin(&trace->rays, point, &fan);
-    fan.end = measure->endless ? INFINITY : fan.end;
     const vao_probe probe = {.tracer = trace->rays.tracer,
                              .part = point->part,
                              .fan = &fan,
                              .triangle = point->triangle,
                              .position = point->position};
     vao_reading sums = {0};
-    for (size_t number = 0; number < trace->rays.fan_count; number++) {
-        vao_vertex_fan(&trace->rays, &frame, number, &fan);
+    if (measure->needs_rays) {
+        vao_frame frame = vao_vertex_origin(&trace->rays, point, &fan);
+        fan.end = measure->endless ? INFINITY : fan.end;
+        for (size_t number = 0; number < trace->rays.fan_count; number++) {
+            vao_vertex_fan(&trace->rays, &frame, number, &fan);
+            measure->add(measure, &probe, &sums);
+        }
+    } else {
+        vao_fan_of_one(&fan, point->position, point->normal, point->part->reach);
         measure->add(measure, &probe, &sums);
     }
+    const float rays = measure->needs_rays ? (float)trace->rays.ray_count : 1;
     for (size_t channel = 0; channel < measure->channels; channel++) {
-        values[channel] =
-            lesser(greater(sums.values[channel] / (float)trace->rays.ray_count, 0), measure->most);
+        values[channel] = lesser(greater(sums.values[channel] / rays, 0), measure->most);
     }
     if (measure->finish) {
         measure->finish(values);
@@ -58,7 +63,7 @@ bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_measure *me
         return false;
     }
     trace.values = VAO_NEW(task, float, trace.measure->channels *trace.points.count);
-    task->statistics.rays += trace.points.count * trace.rays.ray_count;
+    task->statistics.rays += measure->needs_rays ? trace.points.count * trace.rays.ray_count : 0;
     vao_task_aim(task, 0.98F);
     return vao_parallel(task, trace.points.count, CHUNK_RAYS / trace.rays.ray_count + 1,
                         trace_points, &trace) &&
