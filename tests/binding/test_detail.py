@@ -5,37 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 import solids
-from solids import Shape, baked, box, caster, plane, transform
-
-from vertex_ao.core.job import Job
-from vertex_ao.model.geometry import DetailLimits
-from vertex_ao.model.settings import Settings
-
-
-def detailed(shape, attributes=None, **fields):
-    none = np.zeros((shape.faces.size, 1), np.float32)
-    return baked(shape, detail=DetailLimits(none if attributes is None else attributes), **fields)
-
-
-def refine(*placements, budget=None, distance=1, **settings):
-    """For each baked placement, its shape in the world and the value of each corner of that."""
-    detail = (
-        {"detail": "AUTO"} if budget is None else {"detail": "BUDGET", "detail_triangles": budget}
-    )
-    shadings = Job(placements, Settings(distance=distance, **detail, **settings)).result()
-    found = []
-    for placement, shading in zip(placements, shadings, strict=False):
-        mesh, added = placement.mesh, shading.detail
-        points, vertices, corners = mesh.positions, mesh.corner_vertices, mesh.triangles
-        values = shading.values
-        if added:
-            points = np.vstack([points, added.positions])
-            vertices = np.concatenate([vertices, added.corner_vertices])
-            corners = np.vstack([corners[~added.replaced], added.triangles])
-            values = np.vstack([values, added.values])
-        world = points @ placement.matrix[:3, :3].T + placement.matrix[:3, 3]
-        found.append((Shape(world, vertices[corners].astype(int)), values[corners.ravel(), 0]))
-    return found
+from refining import aspects, detailed, refine, value_at
+from solids import box, caster, plane, transform
 
 
 def open_edges(shape, digits=12):
@@ -48,27 +19,11 @@ def open_edges(shape, digits=12):
     return sum(np.linalg.norm(points[a] - points[b]) for a, b in edges if (b, a) not in edges)
 
 
-def aspects(shape):
-    corners = shape.points[shape.faces]
-    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1).max(axis=1)
-    return 2 * np.linalg.norm(shape.area_normals, axis=1) / longest**2
-
-
 def invariants(shape):
     """Its area, its volume, and the volume's first moments, all of which a dent would change."""
     corners, normals = shape.points[shape.faces], shape.area_normals
     volumes = (corners[:, 0] * normals).sum(axis=1) / 3
     return [np.linalg.norm(normals, axis=1).sum(), volumes.sum(), *volumes @ corners.sum(axis=1)]
-
-
-def value_at(shape, values, x, y):
-    """On a level shape."""
-    corners = np.concatenate(
-        [shape.points[shape.faces][..., :2], np.ones((len(shape.faces), 3, 1))], -1
-    )
-    shares = np.array([x, y, 1]) @ np.linalg.inv(corners)
-    inside = shares.min(axis=1).argmax()
-    return shares[inside] @ values.reshape(-1, 3)[inside]
 
 
 def random_scene(seed):
@@ -197,9 +152,6 @@ def test_the_automatic_cap():
     assert 3900 < len(floor.faces) <= 2 + 2 + 4000
 
 
-@pytest.mark.parametrize(
-    ("wrong", "words"), [({"method": "VERTEX"}, "SURFACE"), ({"tile": (1, 0, 0)}, "tile")]
-)
-def test_what_does_not_go_with_detail(wrong, words):
-    with pytest.raises(ValueError, match=words):
-        refine(detailed(plane()), **wrong)
+def test_detail_needs_the_surface_method():
+    with pytest.raises(ValueError, match="SURFACE"):
+        refine(detailed(plane()), method="VERTEX")

@@ -121,7 +121,8 @@ static void check_survey(void) {
           "the survey missed some");
 }
 
-/* Two floors that share a result, beside a cube that stands on one that takes detail. */
+/* Two floors that share a result, beside a cube that stands on one that takes detail.
+ * A finer floor on its other side is pinned. */
 static void check_levels(void) {
     soup shape = {0};
     add_level(&shape, 1, 0, 1);
@@ -137,6 +138,11 @@ static void check_levels(void) {
     }
     add_cube(&shape, 0.3F, 1);
     place(&all, add_mesh(&all, &shape), false);
+    static const float black[64];
+    add_level(&shape, 1, 0, 2);
+    vao_placement *neighbour = place(&all, add_mesh(&all, &shape), true);
+    neighbour->pinned = black;
+    neighbour->matrix[0][3] = -2;
 
     vao_options options = quick_options(VAO_METHOD_SURFACE);
     options.distance = 0.5;
@@ -144,9 +150,10 @@ static void check_levels(void) {
         options.tile[0] = true;
         options.detail = VAO_DETAIL_NONE;
         at_every_allocation("tiles", try_bake, options, kind);
-        options.tile[0] = false;
         options.detail = VAO_DETAIL_BUDGET;
         options.detail_triangles = 40;
+        at_every_allocation("tiles with detail", try_bake, options, kind);
+        options.tile[0] = false;
         at_every_allocation("detail", try_bake, options, kind);
     }
     CHECK(detail.triangle_count > 30, "only %zu triangles are new", detail.triangle_count);

@@ -8,7 +8,7 @@
 #define VAO_ELEMENTS_H
 
 #include "base/tuning.h"
-#include "geometry/neighbours.h"
+#include "borders.h"
 #include "geometry/topology.h"
 
 enum { VAO_NO_DIAGONAL = 3 };
@@ -48,8 +48,11 @@ static inline float vao_detail_scale(const vao_part *part) {
     return lesser(part->reach, VAO_DETAIL_SHARE * part->diagonal);
 }
 
-static inline vec3 vao_corner_point(const vao_stage *stage, uint32_t corner) {
-    return stage->positions[stage->triangle_vertices[corner / 3].of[corner % 3]];
+/* The normal is of unit length, or zero if the triangle has no area. */
+static inline vec3 vao_triangle_normal(const vao_stage *stage, size_t triangle) {
+    vec3 points[3];
+    vao_triangle_points(stage, triangle, points);
+    return unit_or(vao_area_normal(points), (vec3){0});
 }
 
 #endif

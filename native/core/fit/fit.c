@@ -2,27 +2,6 @@
 
 enum { CHUNK = 4096, JUNCTION_PASSES = 3 };
 
-/* Puts each T-junction exactly on its edge. An edge may itself end on one, hence the passes. */
-static bool close_junctions(vao_task *task, const vao_system *system) {
-    const size_t channels = system->channels;
-    float *on_edges = VAO_NEW(task, float, channels * system->junction_count);
-    for (int pass = 0; on_edges && pass < JUNCTION_PASSES; pass++) {
-        for (size_t i = 0; i < channels * system->junction_count; i++) {
-            const vao_junction *junction = &system->junctions[i / channels];
-            float from = system->values[channels * junction->clusters[1] + i % channels];
-            float to = system->values[channels * junction->clusters[2] + i % channels];
-            on_edges[i] = from + junction->share * (to - from);
-        }
-        for (size_t i = 0; i < channels * system->junction_count; i++) {
-            uint32_t cluster = system->junctions[i / channels].clusters[0];
-            if (!system->clusters[cluster].pinned) {
-                system->values[channels * cluster + i % channels] = on_edges[i];
-            }
-        }
-    }
-    return on_edges != NULL;
-}
-
 /* Turns each unknown's offset into its value. */
 static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
@@ -83,15 +62,17 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
                          .measure = measure,
                          .channels = stage->channels};
     void *mark = vao_mark(task);
-    if (!vao_summarise_triangles(task, &system)) {
+    if (!vao_map_unknowns(task, elements, &system.unknowns) ||
+        !vao_summarise_triangles(task, &system)) {
         return false;
     }
     vao_evidence levelled = *evidence;
     levelled.channels = vao_level_polygons(task, &system);
     system.evidence = &levelled;
     if (!levelled.channels || !vao_summarise_clusters(task, &system) ||
-        !vao_find_junctions(task, &system) || !vao_choose_priors(task, &system) ||
-        !vao_solve(task, &system) || !close_junctions(task, &system) ||
+        !vao_choose_priors(task, &system) || !vao_solve(task, &system) ||
+        !vao_settle_hanging_nodes(task, &system.unknowns, JUNCTION_PASSES, system.channels,
+                                  system.values) ||
         !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
         return false;
     }

@@ -79,8 +79,8 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
 /* Only the rows of clusters that can move read a triangle's stiffnesses. */
 static bool is_pinned(const vao_system *system, uint32_t corner) {
     const uint32_t *clusters = &system->elements->clusters[corner - corner % 3];
-    return system->clusters[clusters[0]].pinned && system->clusters[clusters[1]].pinned &&
-           system->clusters[clusters[2]].pinned;
+    const bool *pinned = system->unknowns.pinned;
+    return pinned[clusters[0]] && pinned[clusters[1]] && pinned[clusters[2]];
 }
 
 static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t worker) {

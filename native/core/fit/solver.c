@@ -125,11 +125,11 @@ static void add_corner(const vao_system *system, uint32_t corner, row *to) {
 }
 
 static void add_junction(const vao_system *system, uint32_t end, row *to) {
-    const vao_junction *junction = &system->junctions[end / 3];
-    const float factors[3] = {-1, 1 - junction->share, junction->share};
-    float stiffness = VAO_JUNCTION_STIFFNESS * system->clusters[junction->clusters[0]].weight;
+    const vao_hanging_node *node = &system->unknowns.hanging[end / 3];
+    const float factors[3] = {-1, 1 - node->fraction, node->fraction};
+    float stiffness = VAO_JUNCTION_STIFFNESS * system->clusters[node->unknowns[0]].weight;
     for (int i = 0; i < 3; i++) {
-        add_entry(to, junction->clusters[i], stiffness * factors[end % 3] * factors[i]);
+        add_entry(to, node->unknowns[i], stiffness * factors[end % 3] * factors[i]);
     }
 }
 
@@ -160,7 +160,7 @@ static void write_rows(void *context, size_t begin, size_t end, uint32_t worker)
                   (size_t)JUNCTION_ENTRIES * ends->starts[begin];
     for (uint32_t cluster = (uint32_t)begin; cluster < end; cluster++) {
         row own = {.cluster = cluster, .entries = room};
-        bool moves = !solve->system->clusters[cluster].pinned; /* else its range settles it */
+        bool moves = !solve->system->unknowns.pinned[cluster]; /* else its range settles it */
         for (uint32_t i = corners->starts[cluster]; moves && i < corners->starts[cluster + 1];
              i++) {
             add_corner(solve->system, corners->members[i], &own);
@@ -204,11 +204,11 @@ static void sweep(void *context, size_t begin, size_t end, uint32_t worker) {
 }
 
 static bool group_junction_ends(vao_task *task, const vao_system *system, vao_groups *ends) {
-    uint32_t *keys = VAO_NEW(task, uint32_t, 3 * system->junction_count);
-    for (size_t end = 0; keys && end < 3 * system->junction_count; end++) {
-        keys[end] = system->junctions[end / 3].clusters[end % 3];
+    uint32_t *keys = VAO_NEW(task, uint32_t, 3 * system->unknowns.hanging_count);
+    for (size_t end = 0; keys && end < 3 * system->unknowns.hanging_count; end++) {
+        keys[end] = system->unknowns.hanging[end / 3].unknowns[end % 3];
     }
-    return keys && vao_group_by_key(task, keys, 3 * system->junction_count,
+    return keys && vao_group_by_key(task, keys, 3 * system->unknowns.hanging_count,
                                     system->elements->topology.cluster_count, ends);
 }
 
@@ -217,9 +217,10 @@ bool vao_solve(vao_task *task, vao_system *system) {
     size_t numbers = system->channels * clusters;
     size_t corners = 3 * system->elements->stage->baked.triangles;
     solving solve = {.system = system,
-                     .entries = VAO_NEW(task, entry,
-                                        CORNER_ENTRIES * corners +
-                                            JUNCTION_ENTRIES * (3 * system->junction_count)),
+                     .entries =
+                         VAO_NEW(task, entry,
+                                 CORNER_ENTRIES * corners +
+                                     JUNCTION_ENTRIES * (3 * system->unknowns.hanging_count)),
                      .equations = VAO_NEW(task, equation, clusters),
                      .loads = VAO_NEW(task, float, numbers),
                      .ahead = VAO_NEW(task, float, numbers),

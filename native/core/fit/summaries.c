@@ -212,7 +212,7 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
                 sums.slopes[channel], channels_of(system, corner / 3)[channel].slope, own->scale);
         }
     }
-    system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise, false};
+    system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise};
     for (size_t channel = 0; channel < channels; channel++) {
         float mean =
             sums.weight > 0 ? sums.loads[channel] / sums.weight : system->measure->unseen[channel];
@@ -240,7 +240,7 @@ static void pin_clusters(const vao_system *system, const vao_part *part) {
         const float *pinned = vao_pinned_values(system->elements->stage, part, corner);
         size_t unknown = topology->corner_unknowns[part->first.corners + corner];
         size_t cluster = topology->clusters[unknown];
-        system->clusters[cluster].pinned |= pinned != NULL;
+        system->unknowns.pinned[cluster] |= pinned != NULL;
         for (size_t channel = 0; pinned && channel < channels; channel++) {
             float value = pinned[channel] - system->offsets[channels * unknown + channel];
             system->values[channels * cluster + channel] = value;

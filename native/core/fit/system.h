@@ -8,6 +8,7 @@
 #define VAO_SYSTEM_H
 
 #include "fit.h"
+#include "unknowns.h"
 
 /* A cosine. Faces that meet more steeply than this are not one flat face. */
 #define VAO_FLAT 0.999F
@@ -28,14 +29,7 @@ typedef struct {
 /* The weighted mean round a cluster is blurred, but has little noise and no ringing. */
 typedef struct {
     float weight, noise;
-    bool pinned;
 } vao_cluster_summary;
-
-/* A cluster that lies on the edge between two others. */
-typedef struct {
-    uint32_t clusters[3]; /* itself, and then the edge's ends */
-    float share;          /* of the way to the second end */
-} vao_junction;
 
 typedef struct {
     float least, most;
@@ -46,6 +40,7 @@ typedef struct {
     const vao_evidence *evidence;
     const vao_measure *measure;
     size_t channels;
+    vao_unknowns unknowns;
 
     vao_triangle_summary *triangles;
     vao_cluster_summary *clusters;
@@ -56,8 +51,6 @@ typedef struct {
 
     float *edge_stiffness; /* 1 an edge */
     vao_hinge *bends;      /* 1 an edge: its hinge, times the root of its stiffness */
-    vao_junction *junctions;
-    size_t junction_count;
 } vao_system;
 
 /* summaries.c. The first fills `triangles`, and the second the rest of that group of fields. */
@@ -72,9 +65,6 @@ vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system
 
 /* priors.c. Fills `edge_stiffness` and `bends`. */
 bool vao_choose_priors(vao_task *task, vao_system *system);
-
-/* junctions.c */
-bool vao_find_junctions(vao_task *task, vao_system *system);
 
 /* solver.c. Takes `values` from the means to the fit. */
 bool vao_solve(vao_task *task, vao_system *system);

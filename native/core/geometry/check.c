@@ -2,7 +2,7 @@
 
 #include "base/task.h"
 #include "base/vector.h"
-#include "layout.h"
+#include "mesh.h"
 
 /* What the core's integers and tables can hold. The limits that users meet are narrower, and stand
  * with the settings' declarations. */
@@ -82,14 +82,9 @@ static bool check_views(const vao_options *options, vao_outcome *outcome) {
 }
 
 static bool check_detail(const vao_options *options, vao_outcome *outcome) {
-    if (options->detail != VAO_DETAIL_NONE && options->method != VAO_METHOD_SURFACE) {
-        return vao_fail(outcome, VAO_INVALID, "detail needs the method SURFACE");
-    }
-    if (options->detail != VAO_DETAIL_NONE && vao_is_tiled(options)) {
-        return vao_fail(outcome, VAO_INVALID,
-                        "detail cannot be added to a tile: its borders would no longer match");
-    }
-    return within("detail", options->detail, 0, VAO_DETAIL_BUDGET, outcome);
+    return within("detail", options->detail, 0, VAO_DETAIL_BUDGET, outcome) &&
+           (options->detail == VAO_DETAIL_NONE || options->method == VAO_METHOD_SURFACE ||
+            vao_fail(outcome, VAO_INVALID, "detail needs the method SURFACE"));
 }
 
 static bool check_color(const vao_color *color, vao_outcome *outcome) {
@@ -245,10 +240,8 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
     if (!mesh || mesh < scene->meshes || mesh >= scene->meshes + scene->mesh_count) {
         return vao_fail(outcome, VAO_INVALID, "a placement's mesh is not one of the scene's");
     }
-    if (placement->baked && placement->detail &&
-        (placement->origin || placement->pinned || placement->result_id)) {
-        return vao_fail(outcome, VAO_INVALID,
-                        "a placement with detail can have no origin, pinned values or result_id");
+    if (placement->baked && placement->detail && placement->origin) {
+        return vao_fail(outcome, VAO_INVALID, "a placement with detail can have no origin");
     }
     return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&

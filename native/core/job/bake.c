@@ -11,7 +11,8 @@
 typedef struct {
     const vao_options *options;
     vao_results results;
-    vao_ties ties;
+    vao_groups groups;
+    size_t group_count;
     bool *apart; /* 1 a placement: it may be baked without its neighbours */
     double work, done;
     int64_t budget;  /* triangles that may still be added */
@@ -63,40 +64,60 @@ static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const u
     return vao_task_lap(task, VAO_STEP_CARRY);
 }
 
-/* The layout is a copy, so that a tile's repeats go with it. */
-static bool bake_batches(vao_task *task, baking *bake, vao_layout layout, uint32_t *members,
-                         uint32_t count) {
+/* Marks just one group as baked. A tile also gets its repeats, and then this returns their
+ * originals. So the layout must be a copy, which is dropped with the memory of the repeats. */
+static const uint32_t *choose_group(vao_task *task, const baking *bake, size_t group,
+                                    vao_layout *layout) {
+    const uint32_t *starts = &bake->groups.starts[group];
+    choose(layout, &bake->groups.members[starts[0]], starts[1] - starts[0]);
+    return vao_is_tiled(bake->options) ? vao_add_repeats(task, layout, bake->options) : NULL;
+}
+
+static void bake_batches(vao_task *task, baking *bake, size_t group, vao_layout layout) {
     void *mark = vao_mark(task);
-    choose(&layout, members, count);
-    const uint32_t *originals =
-        vao_is_tiled(bake->options) ? vao_add_repeats(task, &layout, bake->options) : NULL;
+    uint32_t *members = &bake->groups.members[bake->groups.starts[group]];
+    uint32_t count = bake->groups.starts[group + 1] - bake->groups.starts[group];
     uint32_t *starts = VAO_NEW(task, uint32_t, (size_t)count + 2);
-    if (!vao_task_continues(task) || !vao_tie_contacts(task, &bake->ties, &layout, originals)) {
-        return false;
-    }
-    size_t batches = vao_split_batches(task, &layout, bake->apart, members, count, starts);
+    choose_group(task, bake, group, &layout);
+    size_t batches = vao_task_continues(task)
+                         ? vao_split_batches(task, &layout, bake->apart, members, count, starts)
+                         : 0;
     for (size_t i = 0; i < batches && vao_task_continues(task); i++) {
         bake_batch(task, bake, &layout, &members[starts[i]], starts[i + 1] - starts[i]);
     }
-    vao_free_since(task, mark);
-    return vao_task_continues(task);
+    if (vao_task_continues(task)) {
+        vao_free_since(task, mark);
+    }
+}
+
+static bool tie_groups(vao_task *task, const baking *bake, const vao_layout *layout) {
+    vao_ties ties;
+    vao_ties_open(task, &bake->results, &ties);
+    for (size_t group = 0; group < bake->group_count && vao_task_continues(task); group++) {
+        void *mark = vao_mark(task);
+        vao_layout chosen = *layout;
+        const uint32_t *originals = choose_group(task, bake, group, &chosen);
+        if (vao_task_continues(task) && vao_tie_contacts(task, &ties, &chosen, originals)) {
+            vao_free_since(task, mark);
+        }
+    }
+    return vao_task_continues(task) && vao_apply_ties(task, &ties, bake->options);
 }
 
 static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) {
     const vao_options *options = bake->options;
-    vao_groups groups;
-    size_t count = 0;
+    vao_groups *groups = &bake->groups;
     bake->apart = VAO_NEW(task, bool, layout->scene.placement_count);
     if (!bake->apart ||
-        !(vao_is_tiled(options) ? vao_group_tiles(task, layout, options, &groups, &count)
-                                : vao_group_nearby(task, layout, &groups, &count))) {
+        !(vao_is_tiled(options) ? vao_group_tiles(task, layout, options, groups, &bake->group_count)
+                                : vao_group_nearby(task, layout, groups, &bake->group_count))) {
         return false;
     }
     /* Views take in all the baked placements at once. */
     bool at_once = options->method == VAO_METHOD_VIEWPOINT;
-    if (at_once && count > 1) {
-        groups.starts[1] = groups.starts[count];
-        count = 1;
+    if (at_once && bake->group_count > 1) {
+        groups->starts[1] = groups->starts[bake->group_count];
+        bake->group_count = 1;
     }
     bake->work = 1e-30;
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
@@ -104,9 +125,8 @@ static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) 
         bake->apart[i] = !at_once && vao_is_shared(&bake->results, i);
         bake->work += placement->baked ? 1 + (double)placement->mesh->triangle_count : 0;
     }
-    for (size_t i = 0; i < count && vao_task_continues(task); i++) {
-        bake_batches(task, bake, *layout, &groups.members[groups.starts[i]],
-                     groups.starts[i + 1] - groups.starts[i]);
+    for (size_t group = 0; group < bake->group_count && vao_task_continues(task); group++) {
+        bake_batches(task, bake, group, *layout);
     }
     return vao_task_continues(task);
 }
@@ -126,18 +146,21 @@ static bool bake_results(vao_task *task, const vao_scene *scene, const vao_optio
         }
     }
     if (!vao_results_open(task, scene, options, &bake.results) ||
-        !vao_ties_open(task, &bake.results, options, &bake.ties) ||
         !bake_groups(task, &bake, layout)) {
         return false;
     }
+    vao_results_finish(&bake.results, layout);
+    if (vao_needs_ties(&bake.results, options) && !tie_groups(task, &bake, layout)) {
+        return false;
+    }
+    vao_restore_pinned(&bake.results);
     for (size_t i = 0; i < scene->placement_count; i++) {
         if (scene->placements[i].baked && scene->placements[i].detail) {
             vao_restore_winding(scene->placements[i].detail, layout->placements[i].mesh,
                                 scene->placements[i].mesh);
         }
     }
-    vao_results_finish(&bake.results, layout);
-    return vao_apply_ties(task, &bake.ties, options);
+    return true;
 }
 
 bool vao_bake(vao_task *task, const vao_scene *scene, const vao_options *options) {

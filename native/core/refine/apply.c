@@ -44,7 +44,7 @@ static void settle_corners(const vao_refiner *refiner, const vao_change *change,
     const vao_triangulation *source = &refiner->source;
     for (int k = 0; k < 3; k++) {
         vao_corner *corner = &own->corners[k];
-        if (corner->site != change->placed_site) {
+        if (!vao_places_site(change, corner->site)) {
             continue;
         }
         vec3 point = refiner->mesh.positions[corner->vertex] = points[k];
@@ -102,8 +102,9 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
         refiner->errors[triangle] = 0;
         refiner->unused[refiner->unused_count++] = triangle;
     }
-    if (change->new_sites) {
-        mesh->sites[mesh->site_count++] = (vao_site){VAO_NONE, 0};
+    for (uint32_t i = 1; i <= change->new_sites; i++) { /* They are images of one another. */
+        mesh->sites[mesh->site_count++] =
+            (vao_site){VAO_NONE, 0, change->first_new_site + i % change->new_sites};
     }
     uint32_t places[VAO_MOST_CHANGED];
     for (uint32_t i = 0; i < change->count; i++) {
@@ -120,4 +121,10 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     refiner->spare -= (int64_t)change->count - change->old_count;
     refit(refiner, places, change->count);
     return true;
+}
+
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit) {
+    vao_change change;
+    return vao_plan(&refiner->mesh, &edit, &change) && vao_fits_budget(refiner, &change) &&
+           vao_apply(refiner, &change);
 }

@@ -17,65 +17,86 @@ static void set_corner(vao_change *change, vao_triangle *triangle, uint32_t k, v
     change->points[triangle - change->triangles][k] = point;
 }
 
-static bool may_split(const vao_triangulation *mesh, uint32_t edge) {
-    uint32_t kind = *vao_edge_at(mesh, edge);
-    return !vao_is_source_edge(kind) || !(mesh->source[kind / 3].locked_edges >> kind % 3 & 1);
-}
-
-/* Triangles that share the vertices or the unknowns at both ends share the new one too. */
-static bool plan_split(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+/* Splits the edge between two sites in all its triangles, at one new site. Triangles that share the
+ * vertices or the unknowns at both ends share the new one too. */
+static bool split_between(const vao_triangulation *mesh, const uint32_t sites[2], float fraction,
+                          bool at_junction, vao_change *change) {
     enum { MOST = VAO_MOST_CHANGED / 2 };
     uint32_t edges[MOST];
     vao_corner ends[MOST][2];
     vao_corner middles[MOST];
-    uint32_t first_site = vao_site_after(mesh, edit->corner, 1);
-    uint32_t count =
-        vao_edges_between(mesh, first_site, vao_site_after(mesh, edit->corner, 2), edges, MOST);
-    vec3 start = vao_point_after(mesh, edit->corner, 1);
-    vec3 span = subtract(vao_point_after(mesh, edit->corner, 2), start);
-    float share = dot(subtract(edit->point, start), span) / dot(span, span);
-    if (count > MOST || !(share > 0 && share < 1)) {
+    uint32_t count = vao_edges_between(mesh, sites[0], sites[1], edges, MOST);
+    if (change->old_count + count > MOST) {
         return false;
     }
+    uint32_t done = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t edge = edges[i];
         uint32_t kind = *vao_edge_at(mesh, edge);
-        uint32_t steps = vao_site_after(mesh, edge, 1) == first_site ? 1 : 2;
-        if (!may_split(mesh, edge)) {
+        if (vao_is_locked(mesh, edge) && !at_junction) {
             return false;
         }
-        ends[i][0] = *vao_corner_at(mesh, vao_next_corner(edge, steps));
-        ends[i][1] = *vao_corner_at(mesh, vao_next_corner(edge, 3 - steps));
-        vao_corner *middle = &middles[i];
-        *middle = (vao_corner){VAO_NONE, mesh->site_count, VAO_NONE,
-                               vao_is_source_edge(kind) ? kind / 3 : ends[i][0].home};
-        for (uint32_t j = 0; j < i; j++) {
-            if (ends[j][0].vertex == ends[i][0].vertex && ends[j][1].vertex == ends[i][1].vertex) {
-                middle->vertex = middles[j].vertex;
+        if (at_junction && !vao_part_of(mesh, edge / 3)->placement->detail) {
+            continue;
+        }
+        uint32_t steps = vao_site_after(mesh, edge, 1) == sites[0] ? 1 : 2;
+        vao_corner from = ends[done][0] = *vao_corner_at(mesh, vao_next_corner(edge, steps));
+        vao_corner to = ends[done][1] = *vao_corner_at(mesh, vao_next_corner(edge, 3 - steps));
+        vao_corner middle = {VAO_NONE, mesh->site_count + change->new_sites, VAO_NONE,
+                             vao_is_source_edge(kind) ? kind / 3 : from.home};
+        for (uint32_t j = 0; j < done; j++) {
+            if (ends[j][0].vertex == from.vertex && ends[j][1].vertex == to.vertex) {
+                middle.vertex = middles[j].vertex;
             }
-            if (ends[j][0].unknown == ends[i][0].unknown &&
-                ends[j][1].unknown == ends[i][1].unknown && kind != VAO_PARTING_EDGE) {
-                middle->unknown = middles[j].unknown;
+            if (ends[j][0].unknown == from.unknown && ends[j][1].unknown == to.unknown &&
+                kind != VAO_PARTING_EDGE) {
+                middle.unknown = middles[j].unknown;
             }
         }
-        if (middle->vertex == VAO_NONE) {
-            middle->vertex = mesh->vertex_count + change->new_vertices++;
+        if (middle.vertex == VAO_NONE) {
+            middle.vertex = mesh->vertex_count + change->new_vertices++;
         }
-        if (middle->unknown == VAO_NONE) {
-            middle->unknown = mesh->unknown_count + change->new_unknowns++;
+        if (middle.unknown == VAO_NONE) {
+            middle.unknown = mesh->unknown_count + change->new_unknowns++;
         }
-        vec3 from = mesh->positions[ends[i][0].vertex];
-        vec3 point = along(from, subtract(mesh->positions[ends[i][1].vertex], from), share);
+        middles[done++] = middle;
+        vec3 start = mesh->positions[from.vertex];
+        vec3 point = along(start, subtract(mesh->positions[to.vertex], start), fraction);
         change->old[change->old_count++] = edge / 3;
         for (uint32_t side = 1; side < 3; side++) {
             vao_triangle *half = take_over(mesh, edge / 3, change);
-            set_corner(change, half, (edge + side) % 3, *middle, point);
+            set_corner(change, half, (edge + side) % 3, middle, point);
             half->edges[(edge + 3 - side) % 3] = VAO_FREE_EDGE;
         }
     }
-    change->new_sites = 1;
-    change->placed_site = mesh->site_count;
+    change->new_sites += done > 0;
     return true;
+}
+
+/* A locked edge is split only at a junction. An edge on a tile's border is split together with its
+ * images, which are the edges of the same span between images of its ends. */
+static bool plan_split(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    const vao_part *part = vao_part_of(mesh, edit->corner / 3);
+    const vao_segment segment = vao_segment_of(mesh, edit->corner);
+    const uint32_t first[2] = {vao_site_after(mesh, edit->corner, 1),
+                               vao_site_after(mesh, edit->corner, 2)};
+    vec3 point = edit->point;
+    bool at_junction = vao_snap_to_junction(mesh, edit->corner, &point);
+    float fraction = vao_fraction_along(&segment, point);
+    bool allowed =
+        fraction > 0 && fraction < 1 &&
+        length(subtract(point, edit->point)) <= 2 * VAO_SHORTEST_EDGE * vao_part_scale(part) &&
+        split_between(mesh, first, fraction, at_junction, change);
+    for (uint32_t a = mesh->sites[first[0]].image; a != first[0]; a = mesh->sites[a].image) {
+        for (uint32_t b = mesh->sites[first[1]].image; b != first[1]; b = mesh->sites[b].image) {
+            vec3 span = subtract(vao_site_point(mesh, b), vao_site_point(mesh, a));
+            if (allowed &&
+                length(subtract(span, segment.span)) < 4 * VAO_TILE_TOLERANCE * part->diagonal) {
+                allowed = split_between(mesh, (uint32_t[]){a, b}, fraction, at_junction, change);
+            }
+        }
+    }
+    return allowed;
 }
 
 static bool plan_insert(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
@@ -88,7 +109,6 @@ static bool plan_insert(const vao_triangulation *mesh, const vao_edit *edit, vao
         third->edges[(k + 1) % 3] = third->edges[(k + 2) % 3] = VAO_FREE_EDGE;
     }
     change->new_vertices = change->new_unknowns = change->new_sites = 1;
-    change->placed_site = mesh->site_count;
     return true;
 }
 
@@ -118,18 +138,20 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
     vao_leeway leeway = {VAO_PINNED, {VAO_NONE, VAO_NONE}, {0, 0, 0}};
     vec3 ways[2] = {{0, 0, 0}, {0, 0, 0}};
     uint32_t valence = mesh->sites[site].valence;
-    if (site < mesh->source_site_count || valence == 0 || valence > VAO_MOST_CHANGED) {
+    if (site < mesh->source_site_count || valence == 0 || valence > VAO_MOST_CHANGED ||
+        mesh->sites[site].image != site) {
         return leeway;
     }
     for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             uint32_t far = vao_site_after(mesh, corner, steps);
-            if (*vao_edge_at(mesh, vao_next_corner(corner, 3 - steps)) == VAO_FREE_EDGE ||
-                far == leeway.ends[0] || far == leeway.ends[1]) {
+            uint32_t edge = vao_next_corner(corner, 3 - steps);
+            if (*vao_edge_at(mesh, edge) == VAO_FREE_EDGE || far == leeway.ends[0] ||
+                far == leeway.ends[1]) {
                 continue;
             }
-            if (leeway.ends[1] != VAO_NONE) {
+            if (leeway.ends[1] != VAO_NONE || vao_is_locked(mesh, edge)) {
                 return leeway;
             }
             int end = leeway.ends[0] != VAO_NONE;
@@ -141,7 +163,7 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
     if (leeway.ends[0] == VAO_NONE) {
         leeway.freedom = VAO_ROAMS;
     } else if (leeway.ends[1] != VAO_NONE) {
-        vec3 here = vao_point_after(mesh, mesh->sites[site].first_corner, 0);
+        vec3 here = vao_site_point(mesh, site);
         leeway.direction = unit_or(subtract(ways[1], ways[0]), (vec3){0});
         float rounding = 3e-7F * largest_coordinate(here);
         bool straight = length(cross(ways[0], leeway.direction)) <=
@@ -154,8 +176,8 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
 /* The caller keeps the point within the vertex's leeway. */
 static bool plan_move(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
     vec3 shift = subtract(edit->point, vao_point_after(mesh, edit->corner, 0));
-    change->placed_site = vao_site_after(mesh, edit->corner, 0);
-    for (uint32_t corner = mesh->sites[change->placed_site].first_corner; corner != VAO_NONE;
+    change->moved_site = vao_site_after(mesh, edit->corner, 0);
+    for (uint32_t corner = mesh->sites[change->moved_site].first_corner; corner != VAO_NONE;
          corner = mesh->next_corners[corner]) {
         change->old[change->old_count++] = corner / 3;
         set_corner(change, take_over(mesh, corner / 3, change), corner % 3,
@@ -241,7 +263,7 @@ static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *ch
         float least = 0;
         for (uint32_t k = 0; k < 3; k++) {
             least = greater(mesh->source[own->corners[k].home].least_aspect, least);
-            if (own->corners[k].site == change->placed_site &&
+            if (vao_places_site(change, own->corners[k].site) &&
                 shortest_edge_at(change->points[i], k) < VAO_SHORTEST_EDGE * vao_part_scale(part)) {
                 return false;
             }
@@ -263,13 +285,15 @@ static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *ch
 
 bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
     static bool (*const planners[])(const vao_triangulation *, const vao_edit *, vao_change *) = {
-        [VAO_SPLIT] = plan_split, [VAO_INSERT] = plan_insert,     [VAO_FLIP] = plan_flip,
-        [VAO_MOVE] = plan_move,   [VAO_COLLAPSE] = plan_collapse,
+        [VAO_SPLIT] = plan_split, [VAO_CONFORM] = plan_split, [VAO_INSERT] = plan_insert,
+        [VAO_FLIP] = plan_flip,   [VAO_MOVE] = plan_move,     [VAO_COLLAPSE] = plan_collapse,
     };
     change->old_count = change->count = 0;
     change->new_vertices = change->new_unknowns = change->new_sites = 0;
-    change->placed_site = VAO_NONE;
-    return planners[edit->action](mesh, edit, change) && has_sound_shapes(mesh, change);
+    change->moved_site = VAO_NONE;
+    change->first_new_site = mesh->site_count;
+    return planners[edit->action](mesh, edit, change) &&
+           (edit->action == VAO_CONFORM || has_sound_shapes(mesh, change));
 }
 
 /* 1 for an equilateral triangle. */

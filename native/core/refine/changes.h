@@ -9,6 +9,7 @@ enum { VAO_MOST_CHANGED = 16 };
 
 typedef enum {
     VAO_SPLIT,   /* an edge, at a point on it */
+    VAO_CONFORM, /* the same at a junction, however thin the halves are */
     VAO_INSERT,  /* a vertex, at a point inside the corner's triangle */
     VAO_FLIP,    /* an edge */
     VAO_MOVE,    /* the corner's vertex, to a point */
@@ -30,8 +31,14 @@ typedef struct {
     vao_triangle triangles[VAO_MOST_CHANGED];
     vec3 points[VAO_MOST_CHANGED][3];
     uint32_t new_vertices, new_unknowns, new_sites;
-    uint32_t placed_site; /* the one that is new or moves, or VAO_NONE */
+    uint32_t moved_site; /* or VAO_NONE */
+    uint32_t first_new_site;
 } vao_change;
+
+/* Whether the change adds or moves this site. */
+static inline bool vao_places_site(const vao_change *change, uint32_t site) {
+    return site >= change->first_new_site || site == change->moved_site;
+}
 
 /* False if the edit would change the surface, open a crack or make a needle. */
 bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);

@@ -11,14 +11,9 @@ typedef struct {
     float snap; /* a vertex or an edge this near the line is on it */
 } cutting;
 
-static bool try_edit(vao_refiner *refiner, vao_edit edit) {
-    vao_change change;
-    return vao_plan(&refiner->mesh, &edit, &change) && vao_fits_budget(refiner, &change) &&
-           vao_apply(refiner, &change);
-}
-
 static uint32_t add_site(vao_refiner *refiner, vao_edit edit) {
-    return try_edit(refiner, edit) ? refiner->mesh.site_count - 1 : VAO_NONE;
+    uint32_t site = refiner->mesh.site_count;
+    return vao_try_edit(refiner, edit) ? site : VAO_NONE;
 }
 
 /* Any triangle of the patch at a corner of the source triangle is a place to walk from. */
@@ -133,7 +128,7 @@ static bool pull_onto_line(const cutting *cut, uint32_t corner, vec3 left) {
     vec3 point = vao_point_after(mesh, corner, 0);
     point = along(point, left, dot(subtract(cut->line->ends[1], point), left));
     return vao_leeway_of(mesh, vao_site_after(mesh, corner, 0)).freedom == VAO_ROAMS &&
-           try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point});
+           vao_try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point});
 }
 
 /* The next site toward the line's far end; the same one after a flip or a move; VAO_NONE if it is
@@ -171,7 +166,7 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
     if (dot(subtract(goal, crossing), direction) < cut->snap) {
         return site_at(cut, facing / 3, goal);
     }
-    if (may_flip && try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing})) {
+    if (may_flip && vao_try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing})) {
         return site;
     }
     uint32_t added = add_site(cut->refiner, (vao_edit){VAO_SPLIT, facing, 0, crossing});
@@ -189,7 +184,7 @@ static bool cut_along(vao_refiner *refiner, const vao_contact *line) {
     uint32_t triangle = triangle_at(&cut, line->ends[0]);
     uint32_t site = triangle == VAO_NONE ? VAO_NONE : site_at(&cut, triangle, line->ends[0]);
     for (int step = 0, flips = 0; site != VAO_NONE && step < MOST_STEPS; step++) {
-        vec3 here = vao_point_after(mesh, mesh->sites[site].first_corner, 0);
+        vec3 here = vao_site_point(mesh, site);
         if (length(subtract(here, line->ends[1])) <= 3 * cut.snap) {
             return true;
         }

@@ -13,7 +13,7 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     vao_elements elements;
     vao_sampling sampling;
     vao_refiner refiner;
-    vao_listing listing;
+    vao_groups added;
     vao_task_span(task, start, middle);
     if (!vao_elements_build(task, tracer->stage, &elements) || !vao_task_lap(task, VAO_STEP_WELD) ||
         !vao_sampling_open(task, tracer, &elements, measure, options, &sampling) ||
@@ -27,13 +27,64 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     refiner.least_price = options->detail == VAO_DETAIL_AUTO ? VAO_AUTO_PRICE : VAO_LEAST_PRICE;
     vao_task_span(task, middle, end);
     if (!vao_refiner_open(&refiner) || !vao_refine_in_rounds(&refiner, 0.9F) ||
-        !vao_describe_details(&refiner, &listing) || !vao_task_lap(task, VAO_STEP_REFINE)) {
+        !vao_describe_details(&refiner, &added) || !vao_task_lap(task, VAO_STEP_REFINE)) {
         return false;
     }
     *budget = refiner.spare;
     vao_tracer_release(task, tracer);
     vao_task_aim(task, 0.95F);
-    return vao_refit(&refiner, &listing);
+    return vao_refit(&refiner, &added);
+}
+
+/* Returns a copy of `first` and then of `second`, or of zeros if that is null. */
+static void *joined(vao_task *task, const void *first, size_t count, const void *second,
+                    size_t more, size_t size) {
+    char *both = vao_allocate_zeros(task, count + more, size);
+    if (both) {
+        memcpy(both, first, count * size);
+    }
+    if (both && second) {
+        memcpy(both + count * size, second, more * size);
+    }
+    return both;
+}
+
+bool vao_refine_mesh(vao_task *task, const vao_mesh *mesh, const vao_detail *detail,
+                     vao_mesh *refined) {
+    *refined = *mesh;
+    if (!detail || detail->triangle_count == 0) {
+        return true;
+    }
+    vao_triple *triangles =
+        VAO_NEW(task, vao_triple, mesh->triangle_count + detail->triangle_count);
+    vec3 *normals = mesh->normals ? joined(task, mesh->normals, mesh->corner_count, NULL,
+                                           detail->corner_count, sizeof(vec3))
+                                  : NULL;
+    *refined = (vao_mesh){
+        .vertex_count = mesh->vertex_count + detail->vertex_count,
+        .corner_count = mesh->corner_count + detail->corner_count,
+        .positions = joined(task, mesh->positions, mesh->vertex_count, detail->positions,
+                            detail->vertex_count, sizeof(vec3)),
+        .corner_vertices = joined(task, mesh->corner_vertices, mesh->corner_count,
+                                  detail->corner_vertices, detail->corner_count, sizeof(uint32_t)),
+        .triangles = (const uint32_t *)triangles,
+        .normals = (const float *)normals};
+    if (!triangles || !vao_task_continues(task)) {
+        return false;
+    }
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        memcpy(&triangles[refined->triangle_count], &mesh->triangles[3 * i], sizeof *triangles);
+        refined->triangle_count += !detail->replaced[i];
+    }
+    memcpy(&triangles[refined->triangle_count], detail->triangles,
+           detail->triangle_count * sizeof *triangles);
+    refined->triangle_count += detail->triangle_count;
+    for (size_t i = 0; normals && i < 3 * detail->corner_count; i++) {
+        vec3 *normal = &normals[mesh->corner_count + i / 3];
+        *normal = along(*normal, vao_vector_at(mesh->normals, detail->corner_sources[i]),
+                        detail->corner_weights[i]);
+    }
+    return true;
 }
 
 void vao_restore_winding(const vao_detail *detail, const vao_mesh *baked, const vao_mesh *given) {

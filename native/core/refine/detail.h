@@ -9,6 +9,12 @@
 bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
                           const vao_options *options, int64_t *budget, float start, float end);
 
+/* Makes the mesh that a detail describes, as far as a fit needs it: positions, triangles and
+ * normals. The triangles that stay come first, in their order. With no detail it is the same mesh.
+ */
+bool vao_refine_mesh(vao_task *task, const vao_mesh *mesh, const vao_detail *detail,
+                     vao_mesh *refined);
+
 /* Gives the new triangles the winding of `given`, where `baked` has been turned from it. */
 void vao_restore_winding(const vao_detail *detail, const vao_mesh *baked, const vao_mesh *given);
 

@@ -26,23 +26,25 @@ static uint32_t same_source_triangle(const vao_refiner *refiner, uint32_t triang
     return VAO_NONE;
 }
 
-static bool list_triangles(const vao_refiner *refiner, vao_listing *listing) {
+/* Groups the new triangles by part, and marks each source triangle that no longer stands. */
+static bool list_triangles(const vao_refiner *refiner, vao_groups *added, bool *replaced) {
     const vao_triangulation *mesh = &refiner->mesh;
-    const uint32_t gone = 2 * (uint32_t)mesh->stage->baked_part_count;
+    const uint32_t not_new = (uint32_t)mesh->stage->baked_part_count;
     uint32_t *keys = VAO_NEW(refiner->task, uint32_t, mesh->triangle_count);
-    listing->kept_as = VAO_NEW(refiner->task, uint32_t, mesh->triangle_count);
-    if (!keys || !listing->kept_as) {
-        return false;
-    }
-    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
-        keys[i] = gone;
-        if (!vao_is_gone(mesh, i)) {
-            listing->kept_as[i] = same_source_triangle(refiner, i);
-            keys[i] =
-                2 * mesh->source[mesh->triangles[i].patch].part + (listing->kept_as[i] == VAO_NONE);
+    memset(replaced, true, refiner->source.triangle_count);
+    for (uint32_t i = 0; keys && i < mesh->triangle_count; i++) {
+        keys[i] = not_new;
+        if (vao_is_gone(mesh, i)) {
+            continue;
+        }
+        uint32_t same = same_source_triangle(refiner, i);
+        if (same == VAO_NONE) {
+            keys[i] = mesh->source[mesh->triangles[i].patch].part;
+        } else {
+            replaced[same] = false;
         }
     }
-    return vao_group_by_key(refiner->task, keys, mesh->triangle_count, gone + 1, &listing->by_part);
+    return keys && vao_group_by_key(refiner->task, keys, mesh->triangle_count, not_new + 1, added);
 }
 
 typedef struct {
@@ -79,7 +81,7 @@ static vec3 place_on_edge(const describing *out, const vao_corner *own, uint32_t
     uint32_t from = vao_corner_at(source, vao_next_corner(edge, first))->vertex;
     uint32_t to = vao_corner_at(source, vao_next_corner(edge, 3 - first))->vertex;
     vec3 span = subtract(source->positions[to], source->positions[from]);
-    vec3 point = vao_point_after(mesh, mesh->sites[own->site].first_corner, 0);
+    vec3 point = vao_site_point(mesh, own->site);
     float share = dot(subtract(point, source->positions[from]), span) / dot(span, span);
     vertices[0] = from - (uint32_t)out->part->first.vertices;
     vertices[1] = to - (uint32_t)out->part->first.vertices;
@@ -143,12 +145,11 @@ static uint32_t corner_of(const describing *out, const vao_corner *own) {
 
 #define LASTING(task, type, count) ((type *)vao_make_lasting(task, VAO_NEW(task, type, count)))
 
-static bool describe(const describing *out, const vao_listing *listing, const uint32_t starts[3]) {
+static bool describe(const describing *out, const uint32_t *triangles, size_t count) {
     const vao_refiner *refiner = out->refiner;
     vao_task *task = refiner->task;
     vao_detail *detail = out->detail;
-    const size_t count = detail->triangle_count = starts[2] - starts[1];
-    const size_t before = out->part->placement->mesh->triangle_count;
+    detail->triangle_count = count;
     detail->vertex_count = detail->corner_count = 0;
     detail->positions = LASTING(task, float, 9 * count);
     detail->vertex_edges = LASTING(task, uint32_t, 6 * count);
@@ -158,19 +159,11 @@ static bool describe(const describing *out, const vao_listing *listing, const ui
     detail->values = LASTING(task, float, 3 * count * refiner->channels);
     detail->triangles = LASTING(task, uint32_t, 3 * count);
     detail->triangle_sources = LASTING(task, uint32_t, count);
-    detail->replaced = LASTING(task, bool, before);
     if (!vao_task_continues(task)) {
         return false;
     }
-    memset(detail->replaced, true, before);
-    for (uint32_t i = starts[0]; i < starts[1]; i++) {
-        detail
-            ->replaced[listing->kept_as[listing->by_part.members[i]] - out->part->first.triangles] =
-            false;
-    }
     for (size_t i = 0; i < count; i++) {
-        const vao_corner *corners =
-            refiner->mesh.triangles[listing->by_part.members[starts[1] + i]].corners;
+        const vao_corner *corners = refiner->mesh.triangles[triangles[i]].corners;
         detail->triangle_sources[i] = corners[0].home - (uint32_t)out->part->first.triangles;
         for (size_t k = 0; k < 3; k++) {
             detail->triangles[3 * i + vao_mesh_corner(out->part, k)] = corner_of(out, &corners[k]);
@@ -179,15 +172,20 @@ static bool describe(const describing *out, const vao_listing *listing, const ui
     return true;
 }
 
-bool vao_describe_details(const vao_refiner *refiner, vao_listing *listing) {
+bool vao_describe_details(const vao_refiner *refiner, vao_groups *added) {
     const vao_stage *stage = refiner->mesh.stage;
     uint32_t *numbers = VAO_ZEROS(refiner->task, uint32_t,
                                   refiner->mesh.vertex_count - refiner->source.vertex_count);
-    bool going = numbers && list_triangles(refiner, listing);
+    bool *replaced = LASTING(refiner->task, bool, refiner->source.triangle_count);
+    bool going = numbers && replaced && list_triangles(refiner, added, replaced);
     for (size_t i = 0; going && i < stage->baked_part_count; i++) {
-        const describing out = {refiner, &stage->parts[i], stage->parts[i].placement->detail,
-                                numbers};
-        going = !out.detail || describe(&out, listing, &listing->by_part.starts[2 * i]);
+        const vao_part *part = &stage->parts[i];
+        if (part->placement->detail) {
+            part->placement->detail->replaced = &replaced[part->first.triangles];
+            going = describe(&(describing){refiner, part, part->placement->detail, numbers},
+                             &added->members[added->starts[i]],
+                             added->starts[i + 1] - added->starts[i]);
+        }
     }
     return going;
 }

@@ -73,6 +73,9 @@ static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
 /* Returns the edit's merit, which is infinitely bad if it is not allowed. */
 static float enter(contest *own, vao_edit edit) {
     vao_change change;
+    if (edit.action == VAO_SPLIT) {
+        vao_snap_to_junction(&own->refiner->mesh, edit.corner, &edit.point);
+    }
     if (!vao_plan(&own->refiner->mesh, &edit, &change) || !vao_fits_budget(own->refiner, &change)) {
         return -INFINITY;
     }

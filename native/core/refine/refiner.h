@@ -146,6 +146,8 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes);
 
 /* Makes a planned change, hands on the samples and updates the fit. */
 bool vao_apply(vao_refiner *refiner, const vao_change *change);
+/* Plans and makes an edit. Returns false if it is not allowed, or the budget cannot pay for it. */
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit);
 
 /* Which of a change's triangles a point of a patch falls in, and where. `guess` is tried first. */
 static inline uint32_t vao_locate(const vao_change *change, const vao_barycentric *frames,

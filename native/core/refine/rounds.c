@@ -116,6 +116,25 @@ static bool trade_vertices(schedule *own, float lowest_price) {
     return add_vertices(own) && polish(own);
 }
 
+/* Gives the edges every junction that the rounds have not found worth a vertex. Halving an edge
+ * each time leaves the best shapes. */
+static bool conform_to_junctions(vao_refiner *refiner) {
+    const vao_triangulation *mesh = &refiner->mesh;
+    refiner->pass++;
+    for (bool made = true; made && vao_task_continues(refiner->task);) {
+        made = false;
+        for (uint32_t edge = 0; edge < 3 * mesh->triangle_count; edge++) {
+            if (!vao_is_gone(mesh, edge / 3) && vao_is_locked(mesh, edge)) {
+                const vao_segment segment = vao_segment_of(mesh, edge);
+                vao_edit edit = {VAO_CONFORM, edge, 0, along(segment.start, segment.span, 0.5F)};
+                made |=
+                    vao_snap_to_junction(mesh, edge, &edit.point) && vao_try_edit(refiner, edit);
+            }
+        }
+    }
+    return vao_task_continues(refiner->task);
+}
+
 static float greatest_error(const vao_refiner *refiner) {
     float greatest = 0;
     for (uint32_t triangle = 0; triangle < refiner->mesh.triangle_count; triangle++) {
@@ -142,6 +161,10 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
                     {vao_propose_removal, .since = 1},
                     {0}};
     const float lowest = lowest_price(refiner);
+    /* Each junction takes one triangle, and a seam is worse than any other error. */
+    const uint32_t reserve =
+        refiner->source.junction_starts[3 * (size_t)refiner->source.triangle_count];
+    refiner->spare -= reserve;
     const float budget = (float)refiner->spare;
     refiner->price = greater(greatest_error(refiner) / 8, lowest);
     if (!vao_find_contacts(refiner, &own.contacts)) {
@@ -161,7 +184,9 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
         refiner->price = refiner->spare > 1 ? greater(refiner->price * VAO_PRICE_STEP, lowest)
                                             : greater(own.vertices.unmade, refiner->price);
     }
-    if (!trade_vertices(&own, lowest)) {
+    refiner->spare += reserve;
+    if ((reserve > 0 && (!conform_to_junctions(refiner) || !polish(&own))) ||
+        !trade_vertices(&own, lowest)) {
         return false;
     }
     return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, progress);

@@ -1,15 +1,11 @@
 #include "source.h"
 
-#include "geometry/point_tree.h"
 #include "geometry/weld.h"
+#include "seams.h"
 #include "tuning.h"
-
-#include <stdlib.h>
 
 #define COPLANAR 0.999999F   /* a cosine */
 #define SAME_ATTRIBUTE 1e-4F /* under half a texel of a 4K image */
-
-enum { CHUNK = 4096, MOST_VALENCE = 256 };
 
 static const vao_part *source_part(const vao_triangulation *mesh, uint32_t triangle) {
     return &mesh->stage->parts[mesh->source[triangle].part];
@@ -85,7 +81,7 @@ static void copy_triangles(const vao_elements *elements, const uint32_t *sites,
  * there. */
 static uint32_t seamless_twin(const vao_triangulation *mesh, uint32_t edge) {
     uint32_t edges[2];
-    if (mesh->source[edge / 3].locked_edges >> edge % 3 & 1 ||
+    if (vao_is_locked(mesh, edge) ||
         vao_edges_between(mesh, vao_site_after(mesh, edge, 1), vao_site_after(mesh, edge, 2), edges,
                           2) != 2) {
         return VAO_NONE;
@@ -156,111 +152,6 @@ static bool find_patches(vao_task *task, const vao_triangulation *mesh) {
     return vao_task_continues(task);
 }
 
-typedef struct {
-    const vao_triangulation *mesh;
-    bool *open;          /* 1 an edge: no other triangle has it */
-    vao_point_tree tree; /* of the sites that have such an edge; each item is a corner there */
-} locking;
-
-static void lock_edge(const vao_triangulation *mesh, uint32_t edge) {
-    mesh->source[edge / 3].locked_edges |= (uint8_t)(1 << edge % 3);
-}
-
-/* A triangle without area, or of a placement without detail, cannot be cut. So neither can the
- * edges that it shares. */
-static void count_users(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const locking *lock = context;
-    const vao_triangulation *mesh = lock->mesh;
-    for (uint32_t edge = 3 * (uint32_t)begin; edge < 3 * end; edge++) {
-        uint32_t a = vao_site_after(mesh, edge, 1);
-        uint32_t b = vao_site_after(mesh, edge, 2);
-        uint32_t apex = vao_site_after(mesh, edge, 0);
-        bool sound = a != b && a != apex && b != apex &&
-                     fewer(mesh->sites[a].valence, mesh->sites[b].valence) <= MOST_VALENCE;
-        lock->open[edge] = sound && vao_edges_between(mesh, a, b, NULL, 0) == 1;
-        if (!sound || !source_part(mesh, edge / 3)->placement->detail) {
-            lock_edge(mesh, edge);
-        }
-    }
-}
-
-typedef struct {
-    const locking *lock;
-    uint32_t edge;
-    vec3 start, span;
-    float tolerance;
-} overlap_search;
-
-static float distance_from_line(const overlap_search *on, vec3 point) {
-    return length(cross(subtract(point, on->start), on->span)) / length(on->span);
-}
-
-/* Locks the edge and each other open one from this site that runs along it. */
-static void lock_overlaps_at(void *context, uint32_t corner, vec3 point) {
-    const overlap_search *on = context;
-    const vao_triangulation *mesh = on->lock->mesh;
-    const vao_site *site = &mesh->sites[vao_corner_at(mesh, corner)->site];
-    float span = length(on->span);
-    float from = dot(subtract(point, on->start), on->span) / span;
-    if (distance_from_line(on, point) > on->tolerance || site->valence > MOST_VALENCE) {
-        return;
-    }
-    for (corner = site->first_corner; corner != VAO_NONE; corner = mesh->next_corners[corner]) {
-        for (uint32_t steps = 1; steps < 3; steps++) {
-            uint32_t edge = vao_next_corner(corner, 3 - steps);
-            vec3 far = vao_point_after(mesh, corner, steps);
-            float to = dot(subtract(far, on->start), on->span) / span;
-            float overlap = lesser(greater(from, to), span) - greater(lesser(from, to), 0);
-            if (edge != on->edge && on->lock->open[edge] && overlap > 4 * on->tolerance &&
-                distance_from_line(on, far) <= on->tolerance) {
-                lock_edge(mesh, edge);
-                lock_edge(mesh, on->edge);
-            }
-        }
-    }
-}
-
-static bool index_open_sites(vao_task *task, locking *lock) {
-    const vao_triangulation *mesh = lock->mesh;
-    vao_tree_point *points = VAO_NEW(task, vao_tree_point, mesh->site_count);
-    size_t count = 0;
-    for (uint32_t site = 0; points && site < mesh->site_count; site++) {
-        uint32_t corner = mesh->sites[site].valence ? mesh->sites[site].first_corner : VAO_NONE;
-        while (corner != VAO_NONE && !lock->open[vao_next_corner(corner, 1)] &&
-               !lock->open[vao_next_corner(corner, 2)]) {
-            corner = mesh->next_corners[corner];
-        }
-        if (corner != VAO_NONE) {
-            points[count++] = (vao_tree_point){vao_point_after(mesh, corner, 0), corner};
-        }
-    }
-    return points && vao_point_tree_build(task, points, count, &lock->tree);
-}
-
-/* Where open edges run along each other without sharing their ends, a new vertex on one would be a
- * T-junction on the other. */
-static bool lock_edges(vao_task *task, const vao_triangulation *mesh) {
-    locking lock = {mesh, .open = VAO_NEW(task, bool, 3 * (size_t)mesh->triangle_count)};
-    if (!vao_parallel(task, mesh->triangle_count, CHUNK, count_users, &lock) ||
-        !index_open_sites(task, &lock)) {
-        return false;
-    }
-    for (uint32_t edge = 0; edge < 3 * mesh->triangle_count; edge++) {
-        if (lock.open[edge] && vao_task_continues(task)) {
-            vec3 start = vao_point_after(mesh, edge, 1);
-            const vao_part *part = source_part(mesh, edge / 3);
-            overlap_search on = {&lock, edge, start,
-                                 subtract(vao_point_after(mesh, edge, 2), start),
-                                 vao_weld_tolerance(mesh->stage, part)};
-            vao_visit_points_near(&lock.tree, start, on.span, on.tolerance, lock_overlaps_at, &on);
-        }
-    }
-    vao_point_tree_free(task, &lock.tree);
-    vao_free(task, lock.open);
-    return vao_task_continues(task);
-}
-
 bool vao_triangulate_source(vao_task *task, const vao_elements *elements, vao_triangulation *mesh) {
     const vao_stage *stage = elements->stage;
     size_t site_count = 0;
@@ -270,7 +161,7 @@ bool vao_triangulate_source(vao_task *task, const vao_elements *elements, vao_tr
                             .source = VAO_NEW(task, vao_source_triangle, stage->baked.triangles),
                             .triangles = VAO_NEW(task, vao_triangle, stage->baked.triangles),
                             .next_corners = VAO_NEW(task, uint32_t, 3 * stage->baked.triangles),
-                            .sites = VAO_ZEROS(task, vao_site, site_count),
+                            .sites = VAO_NEW(task, vao_site, site_count),
                             .positions = stage->positions,
                             .triangle_count = (uint32_t)stage->baked.triangles,
                             .site_count = (uint32_t)site_count,
@@ -280,7 +171,10 @@ bool vao_triangulate_source(vao_task *task, const vao_elements *elements, vao_tr
     if (!vao_task_continues(task)) {
         return false;
     }
+    for (uint32_t site = 0; site < site_count; site++) {
+        mesh->sites[site] = (vao_site){VAO_NONE, 0, site};
+    }
     copy_triangles(elements, sites, mesh);
     vao_free(task, sites);
-    return lock_edges(task, mesh) && find_patches(task, mesh);
+    return vao_find_seams(task, elements, mesh) && find_patches(task, mesh);
 }

@@ -1,5 +1,7 @@
 #include "triangulation.h"
 
+#include "geometry/weld.h"
+
 /* A share that is this far below 0 is rounding. */
 #define ON_THE_EDGE 1e-5F
 
@@ -8,7 +10,8 @@ enum { MOST_STEPS = 4096 };
 void vao_link_triangle(const vao_triangulation *mesh, uint32_t triangle) {
     for (uint32_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
         vao_site *site = &mesh->sites[vao_corner_at(mesh, corner)->site];
-        mesh->next_corners[corner] = site->valence++ ? site->first_corner : VAO_NONE;
+        mesh->next_corners[corner] = site->first_corner;
+        site->valence++;
         site->first_corner = corner;
     }
 }
@@ -55,6 +58,26 @@ uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge) {
         }
     }
     return VAO_NONE;
+}
+
+bool vao_snap_to_junction(const vao_triangulation *mesh, uint32_t edge, vec3 *point) {
+    if (!vao_is_locked(mesh, edge)) {
+        return false;
+    }
+    const uint32_t *starts = &mesh->junction_starts[*vao_edge_at(mesh, edge)];
+    const vao_segment segment = vao_segment_of(mesh, edge);
+    const float margin =
+        vao_weld_tolerance(mesh->stage, vao_part_of(mesh, edge / 3)) / length(segment.span);
+    const float wanted = vao_fraction_along(&segment, *point);
+    float least = INFINITY;
+    for (uint32_t i = starts[0]; i < starts[1]; i++) {
+        float fraction = vao_fraction_along(&segment, mesh->junctions[i]);
+        if (lesser(fraction, 1 - fraction) > margin && fabsf(fraction - wanted) < least) {
+            least = fabsf(fraction - wanted);
+            *point = mesh->junctions[i];
+        }
+    }
+    return least < INFINITY;
 }
 
 uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 *to) {

@@ -30,6 +30,9 @@ typedef struct {
 
 typedef struct {
     uint32_t first_corner, valence;
+    /* The sites that a tile's repeats bring together form a ring, and this is the next of them. A
+     * site that is not on a tile's border is its own image. */
+    uint32_t image;
 } vao_site;
 
 /* What never changes about a source triangle. */
@@ -49,6 +52,10 @@ typedef struct {
     vec3 *positions; /* 1 a vertex */
     uint32_t triangle_count, site_count, vertex_count, unknown_count;
     uint32_t source_site_count;
+    /* The vertices of pinned neighbours that lie on each source edge. The values of such a
+     * neighbour cannot change, so the edge can match them only if it gets the same vertices. */
+    vec3 *junctions;
+    uint32_t *junction_starts; /* 1 a source edge, and then the count */
 } vao_triangulation;
 
 static inline vao_corner *vao_corner_at(const vao_triangulation *mesh, uint32_t corner) {
@@ -91,6 +98,15 @@ static inline float vao_scale_at(const vao_triangulation *mesh, uint32_t triangl
     return vao_part_scale(vao_part_of(mesh, triangle));
 }
 
+static inline vao_segment vao_segment_of(const vao_triangulation *mesh, uint32_t edge) {
+    vec3 start = vao_point_after(mesh, edge, 1);
+    return (vao_segment){start, subtract(vao_point_after(mesh, edge, 2), start), 0};
+}
+
+static inline vec3 vao_site_point(const vao_triangulation *mesh, uint32_t site) {
+    return vao_point_after(mesh, mesh->sites[site].first_corner, 0);
+}
+
 /* Enter a triangle's corners at their sites, and take them out again. */
 void vao_link_triangle(const vao_triangulation *mesh, uint32_t triangle);
 void vao_unlink_triangle(const vao_triangulation *mesh, uint32_t triangle);
@@ -101,6 +117,14 @@ uint32_t vao_edges_between(const vao_triangulation *mesh, uint32_t a, uint32_t b
 
 /* The same edge in the other triangle of its patch, or VAO_NONE if it is a source edge. */
 uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge);
+
+static inline bool vao_is_locked(const vao_triangulation *mesh, uint32_t edge) {
+    uint32_t kind = *vao_edge_at(mesh, edge);
+    return vao_is_source_edge(kind) && mesh->source[kind / 3].locked_edges >> kind % 3 & 1;
+}
+
+/* Moves the point to the nearest junction that the edge lacks. Returns false if it lacks none. */
+bool vao_snap_to_junction(const vao_triangulation *mesh, uint32_t edge, vec3 *point);
 
 /* Goes straight from a point on a triangle toward another in its plane, as far as the first source
  * edge. Returns the triangle where it ends, and sets `*to` to that spot. */

@@ -3,6 +3,7 @@
 #include "ties.h"
 
 #include "geometry/weld.h"
+#include "refine/detail.h"
 
 #include <stdlib.h>
 
@@ -31,9 +32,9 @@ typedef struct {
 
 typedef struct {
     vao_task *task;
-    vao_ties *ties;
+    const vao_ties *ties;
     const vao_layout *layout;
-    vao_rim *rims; /* 1 a mesh, built when it is needed */
+    vao_rim *rims; /* 1 a mesh and then 1 a placement with detail, each built when it is needed */
     contact *contacts;
     double searches_left;
 } sweeping;
@@ -66,34 +67,42 @@ static bool overlap(const vao_box *a, const vao_box *b) {
 /* Objects with results of their own are fitted together, and need no tie. */
 static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
     const vao_results *results = sweep->ties->results;
-    const vao_placement *placements = sweep->layout->placements;
+    const vao_placement *first = &sweep->layout->placements[a->original];
+    const vao_placement *second = &sweep->layout->placements[b->original];
     int repeats = (a->key.placement != a->original) + (b->key.placement != b->original);
-    bool apart = vao_sees_own_scene(&placements[a->original]) ||
-                 vao_sees_own_scene(&placements[b->original]);
+    bool apart = vao_sees_own_scene(first) || vao_sees_own_scene(second);
     if (repeats > 0) {
         return repeats == 1 && (!apart || a->original == b->original);
     }
-    return !apart && results->common &&
-           (vao_is_shared(results, a->original) || vao_is_shared(results, b->original));
+    bool shared = vao_is_shared(results, a->original) || vao_is_shared(results, b->original);
+    return !apart && ((shared && results->common) || (first->detail && vao_pinned_result(second)) ||
+                      (second->detail && vao_pinned_result(first)));
 }
 
-static vao_user piece_of(sweeping *sweep, const member *own) {
+static vao_piece piece_of(sweeping *sweep, const member *own) {
     const vao_placement *placement = &sweep->layout->placements[own->key.placement];
-    vao_rim *rim = &sweep->rims[placement->mesh - sweep->layout->meshes];
-    if (!rim->mesh && vao_rim_build(sweep->task, placement->mesh, rim)) {
-        sweep->searches_left += SEARCHES_A_TRIANGLE * (double)placement->mesh->triangle_count;
+    const vao_detail *detail = placement->detail;
+    const bool refined = detail && detail->triangle_count > 0;
+    vao_rim *rim = &sweep->rims[refined ? sweep->layout->scene.mesh_count + own->original
+                                        : (size_t)(placement->mesh - sweep->layout->meshes)];
+    if (!rim->mesh) {
+        vao_mesh *mesh = VAO_NEW(sweep->task, vao_mesh, 1);
+        if (mesh && vao_refine_mesh(sweep->task, placement->mesh, detail, mesh) &&
+            vao_rim_build(sweep->task, mesh, rim)) {
+            sweep->searches_left += SEARCHES_A_TRIANGLE * (double)mesh->triangle_count;
+        }
     }
-    return (vao_user){placement, sweep->ties->results->holders[own->original], rim};
+    return (vao_piece){placement, sweep->ties->results->primaries[own->original], rim};
 }
 
 static uint32_t rounded(double number) {
     return (uint32_t)(int64_t)fmax(fmin(floor(number + 0.37), 1e18), -1e18);
 }
 
-static bool is_due(sweeping *sweep, const vao_user *own, const vao_user *other,
+static bool is_due(sweeping *sweep, const vao_piece *own, const vao_piece *other,
                    const vao_transform *to_other, double tolerance) {
     uint32_t key = mix_bits(
-        mix_bits(own->holder, other->holder),
+        mix_bits(own->primary, other->primary),
         mix_bits((uint32_t)(own->rim - sweep->rims), (uint32_t)(other->rim - sweep->rims)));
     for (int number = 0; number < 12; number++) {
         /* The step must not follow the tolerance, which differs from place to place. */
@@ -106,7 +115,8 @@ static bool is_due(sweeping *sweep, const vao_user *own, const vao_user *other,
     return due;
 }
 
-static void examine(sweeping *sweep, const vao_user *own, const vao_user *other, double tolerance) {
+static void examine(sweeping *sweep, const vao_piece *own, const vao_piece *other,
+                    double tolerance) {
     size_t edges = own->rim->edge_count;
     vao_transform to_other;
     if (edges > MOST_EDGE_RATIO * other->rim->edge_count + FEW_EDGES ||
@@ -129,7 +139,7 @@ static void sweep_members(sweeping *sweep, const member *members, size_t count, 
         for (const member *b = a + 1; b < members + count && b->key.low <= a->box.ends[1][axis];
              b++) {
             if (overlap(&a->box, &b->box) && needs_tie(sweep, a, b)) {
-                vao_user pieces[2] = {piece_of(sweep, a), piece_of(sweep, b)};
+                vao_piece pieces[2] = {piece_of(sweep, a), piece_of(sweep, b)};
                 if (!vao_task_continues(sweep->task)) {
                     return;
                 }
@@ -140,19 +150,16 @@ static void sweep_members(sweeping *sweep, const member *members, size_t count, 
     }
 }
 
-bool vao_tie_contacts(vao_task *task, vao_ties *ties, const vao_layout *layout,
+bool vao_tie_contacts(vao_task *task, const vao_ties *ties, const vao_layout *layout,
                       const uint32_t *originals) {
-    if (!ties->sets) {
-        return true;
-    }
-    void *mark = vao_mark(task);
     member *members = VAO_NEW(task, member, layout->scene.placement_count);
-    sweeping sweep = {task,
-                      ties,
-                      layout,
-                      VAO_ZEROS(task, vao_rim, layout->scene.mesh_count),
-                      VAO_ZEROS(task, contact, REMEMBERED_CONTACTS),
-                      FREE_SEARCHES};
+    sweeping sweep = {
+        task,
+        ties,
+        layout,
+        VAO_ZEROS(task, vao_rim, layout->scene.mesh_count + ties->results->scene->placement_count),
+        VAO_ZEROS(task, contact, REMEMBERED_CONTACTS),
+        FREE_SEARCHES};
     if (!vao_task_continues(task)) {
         return false;
     }
@@ -169,6 +176,5 @@ bool vao_tie_contacts(vao_task *task, vao_ties *ties, const vao_layout *layout,
     }
     qsort(members, count, sizeof *members, vao_by_low);
     sweep_members(&sweep, members, count, axis);
-    vao_free_since(task, mark);
     return vao_task_lap(task, VAO_STEP_WELD);
 }

@@ -44,25 +44,28 @@ static shared_result *new_shared_result(vao_task *task, const vao_mesh *mesh, si
     return result;
 }
 
-static bool find_holders(vao_task *task, vao_results *results) {
+static bool find_primaries(vao_task *task, vao_results *results) {
     const vao_scene *scene = results->scene;
     uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1); /* each plus 1 */
     for (uint32_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
         const vao_placement *user = &scene->placements[i];
         uint32_t share = user->baked ? user->result_id : 0;
         firsts[share] = share && firsts[share] ? firsts[share] : i + 1;
-        uint32_t holder = results->holders[i] = firsts[share] - 1;
-        const vao_mesh *mesh = vao_result_mesh(&scene->placements[holder]);
+        uint32_t primary = results->primaries[i] = firsts[share] - 1;
+        const vao_mesh *mesh = vao_result_mesh(&scene->placements[primary]);
         const vao_shading *own = &user->shading;
-        if (user->baked && holder == i &&
+        if (user->baked && primary == i &&
             !(own->values && own->exposure && own->escape && own->errors)) {
             vao_fail(&task->outcome, VAO_INVALID, "a baked placement has no shading to fill");
-        } else if (holder != i && vao_result_mesh(user)->corner_count != mesh->corner_count) {
+        } else if (primary != i && vao_result_mesh(user)->corner_count != mesh->corner_count) {
             vao_fail(&task->outcome, VAO_INVALID,
-                     "placements %u and %u share a result, but not their number of corners", holder,
-                     i);
-        } else if (++results->users[holder] == 2) {
-            results->shared[holder] = new_shared_result(task, mesh, results->channels);
+                     "placements %u and %u share a result, but not their number of corners",
+                     primary, i);
+        } else if (primary != i && (user->detail || scene->placements[primary].detail)) {
+            vao_fail(&task->outcome, VAO_INVALID,
+                     "placements %u and %u share a result, so neither can take detail", primary, i);
+        } else if (++results->users[primary] == 2) {
+            results->shared[primary] = new_shared_result(task, mesh, results->channels);
         }
     }
     vao_free(task, firsts);
@@ -78,7 +81,7 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
                              .batch = {scene->meshes, placements, scene->mesh_count, count},
                              .channels = vao_channel_count(options),
                              .common = common,
-                             .holders = VAO_NEW(task, uint32_t, count),
+                             .primaries = VAO_NEW(task, uint32_t, count),
                              .users = VAO_ZEROS(task, uint32_t, count),
                              .shared = (shared_result **)VAO_ZEROS(task, shared_result *, count)};
     for (size_t channel = 0; channel < results->channels; channel++) {
@@ -88,7 +91,7 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
     for (size_t i = 0; placements && i < count; i++) {
         placements[i] = scene->placements[i];
     }
-    return vao_task_continues(task) && find_holders(task, results);
+    return vao_task_continues(task) && find_primaries(task, results);
 }
 
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {
@@ -191,9 +194,9 @@ static bool deliver(vao_task *task, const vao_results *results, const vao_layout
     const vao_placement *user = &layout->placements[baked];
     const vao_shading *from = &results->batch.placements[baked].shading;
     const vao_shading *to = &results->scene->placements[receiver].shading;
-    const shared_result *result = results->shared[results->holders[receiver]];
+    const shared_result *result = results->shared[results->primaries[receiver]];
     *layout->placements[receiver].findings = *user->findings;
-    if (results->holders[receiver] == receiver) {
+    if (results->primaries[receiver] == receiver) {
         copy_numbers(to->exposure, from->exposure, user->mesh->triangle_count);
         copy_numbers(to->errors, from->errors, user->mesh->triangle_count);
         copy_numbers(to->escape, from->escape, user->mesh->triangle_count);
@@ -233,26 +236,26 @@ static void fill_values(const vao_results *results, shared_result *result, float
     result->differs = (double)differing > DIFFERING_SHARE * (double)corners;
 }
 
-static void keep_pinned(const vao_placement *user, size_t channels, float *values) {
-    for (size_t i = 0; user->pinned && !user->origin && i < channels * user->mesh->corner_count;
-         i += channels) {
-        if (!isnan(user->pinned[i])) {
-            memcpy(&values[i], &user->pinned[i], channels * sizeof *values);
+void vao_results_finish(const vao_results *results, const vao_layout *layout) {
+    for (size_t i = 0; i < results->scene->placement_count; i++) {
+        shared_result *result = results->shared[results->primaries[i]];
+        if (results->shared[i]) {
+            fill_values(results, result, results->scene->placements[i].shading.values);
         }
+        layout->placements[i].findings->differs = result && result->differs;
     }
 }
 
-void vao_results_finish(const vao_results *results, const vao_layout *layout) {
+void vao_restore_pinned(const vao_results *results) {
     const vao_placement *users = results->scene->placements;
-    for (size_t i = 0; i < results->scene->placement_count; i++) {
-        shared_result *result = results->shared[results->holders[i]];
-        float *values = users[results->holders[i]].shading.values;
-        if (results->shared[i]) {
-            fill_values(results, result, values);
-        }
-        if (result) {
-            keep_pinned(&users[i], results->channels, values);
-            layout->placements[i].findings->differs = result->differs;
+    const size_t channels = results->channels;
+    for (size_t user = 0; user < results->scene->placement_count; user++) {
+        const float *pinned = vao_pinned_result(&users[user]);
+        float *values = users[results->primaries[user]].shading.values;
+        for (size_t i = 0; pinned && i < channels * users[user].mesh->corner_count; i += channels) {
+            if (!isnan(pinned[i])) {
+                memcpy(&values[i], &pinned[i], channels * sizeof *values);
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ typedef struct {
     bool common; /* and otherwise the plain average */
     vao_tally_rule rules[VAO_MAX_CHANNELS];
     /* These have one entry for each placement. */
-    uint32_t *holders;                 /* the placement whose shading holds its result */
+    uint32_t *primaries;               /* the placement whose shading holds its result */
     uint32_t *users;                   /* how many results it holds */
     struct vao_shared_result **shared; /* null unless it holds several */
 } vao_results;
@@ -22,7 +22,13 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
                       vao_results *results);
 
 static inline bool vao_is_shared(const vao_results *results, size_t placement) {
-    return results->users[results->holders[placement]] > 1;
+    return results->users[results->primaries[placement]] > 1;
+}
+
+/* Returns the values that a placement pins in its result, or null. Those of a placement with an
+ * origin are for the shown mesh, and so do not count. */
+static inline const float *vao_pinned_result(const vao_placement *placement) {
+    return placement->baked && !placement->origin ? placement->pinned : NULL;
 }
 
 /* Gives shadings to the placements that are baked now, in the layout and in `batch`. */
@@ -33,5 +39,8 @@ bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layou
 
 /* Fills the values of the shared results, and `differs` in the layout's findings. */
 void vao_results_finish(const vao_results *results, const vao_layout *layout);
+
+/* Writes the pinned values of every user over whatever tallies and ties have put there. */
+void vao_restore_pinned(const vao_results *results);
 
 #endif

@@ -1,39 +1,55 @@
 #include "ties.h"
 
-#include "geometry/topology.h"
-
-#define SAME_PLANE 0.99F /* a cosine */
+#define SAME_PLANE 0.99F /* This is the least cosine between the faces of a T-junction. */
 #define NO_SLOT UINT32_MAX
 
-/* Staggered pieces lie on each other's edges, so their junctions take some passes to settle. */
-enum { MOST_SITE_CORNERS = 64, JUNCTION_PASSES = 16 };
+/* Staggered pieces lie on each other's edges, so their hanging nodes take many passes to settle. */
+enum { MOST_SITE_CORNERS = 64, HANGING_PASSES = 32 };
 
-typedef struct vao_span {
-    uint32_t ends[2]; /* slots */
-    float share;      /* of the way to the second; 0 if there is no edge */
-} span;
-
-bool vao_ties_open(vao_task *task, const vao_results *results, const vao_options *options,
-                   vao_ties *ties) {
-    const vao_scene *scene = results->scene;
-    *ties = (vao_ties){results, .first_slots = VAO_NEW(task, uint32_t, scene->placement_count)};
-    bool needed = vao_is_tiled(options);
-    for (size_t i = 0; ties->first_slots && i < scene->placement_count; i++) {
-        ties->first_slots[i] = (uint32_t)ties->slot_count;
-        if (scene->placements[i].baked && results->holders[i] == i) {
-            ties->slot_count += vao_result_mesh(&scene->placements[i])->corner_count;
-            needed |= results->common && vao_is_shared(results, i);
-        }
+bool vao_needs_ties(const vao_results *results, const vao_options *options) {
+    bool shared = false;
+    bool refined = false;
+    bool pinned = false;
+    for (size_t i = 0; i < results->scene->placement_count; i++) {
+        const vao_placement *placement = &results->scene->placements[i];
+        shared |= results->common && vao_is_shared(results, i);
+        refined |= placement->baked && placement->detail && options->detail != VAO_DETAIL_NONE;
+        pinned |= vao_pinned_result(placement) != NULL;
     }
-    if (needed && ties->slot_count >= NO_SLOT) {
+    return vao_is_tiled(options) || shared || (refined && pinned);
+}
+
+bool vao_ties_open(vao_task *task, const vao_results *results, vao_ties *ties) {
+    const vao_scene *scene = results->scene;
+    *ties =
+        (vao_ties){results, .first_slots = VAO_ZEROS(task, uint32_t, scene->placement_count + 1)};
+    size_t slots = 0;
+    for (size_t i = 0; ties->first_slots && i < scene->placement_count; i++) {
+        const vao_placement *placement = &scene->placements[i];
+        if (placement->baked && results->primaries[i] == i) {
+            slots += vao_result_mesh(placement)->corner_count +
+                     (placement->detail ? placement->detail->corner_count : 0);
+        }
+        ties->first_slots[i + 1] = (uint32_t)slots;
+    }
+    if (slots >= NO_SLOT) {
         return vao_fail(&task->outcome, VAO_TOO_LARGE, "the baked meshes have over 2^32 corners");
     }
-    ties->sets = needed ? vao_sets_new(task, ties->slot_count) : NULL;
-    ties->junctions = needed ? VAO_ZEROS(task, span, ties->slot_count) : NULL;
+    ties->unknowns = (vao_unknowns){vao_sets_new(task, slots), slots,
+                                    .hanging = VAO_ZEROS(task, vao_hanging_node, slots)};
     return vao_task_continues(task);
 }
 
-/* The corner of the origin's source that a shown corner stands on, if any. */
+/* Returns the channels of one of a primary's slots, in the caller's arrays. */
+static float *values_of(const vao_ties *ties, size_t primary, size_t slot) {
+    const vao_placement *placement = &ties->results->scene->placements[primary];
+    size_t corner = slot - ties->first_slots[primary];
+    size_t given = vao_result_mesh(placement)->corner_count;
+    return corner < given ? &placement->shading.values[ties->results->channels * corner]
+                          : &placement->detail->values[ties->results->channels * (corner - given)];
+}
+
+/* Returns the corner of the origin's source that a shown corner stands on, or NO_SLOT. */
 static uint32_t source_corner(const vao_origin *origin, size_t shown) {
     if (!origin->faces || (uint32_t)origin->faces[shown] >= origin->face_count) {
         return NO_SLOT;
@@ -53,25 +69,25 @@ static uint32_t source_corner(const vao_origin *origin, size_t shown) {
     return least <= 0.05F * next ? nearest : NO_SLOT;
 }
 
-/* A piece, for the length of one contact. Its corners are named as in rim.h. */
+/* A side is one of the two pieces of a contact. Its corners are named as in rim.h. */
 typedef struct {
-    const vao_user *piece;
-    uint32_t first_slot;
+    const vao_ties *ties;
+    const vao_piece *piece;
     vec3 normal_rows[3];
 } side;
 
-static side side_of(const vao_ties *ties, const vao_user *piece) {
-    side own = {piece, .first_slot = ties->first_slots[piece->holder]};
+static side side_of(const vao_ties *ties, const vao_piece *piece) {
+    side on = {ties, .piece = piece};
     vao_transform transform = vao_transform_of(piece->placement->matrix);
-    vao_normal_rows(&transform, own.normal_rows);
-    return own;
+    vao_normal_rows(&transform, on.normal_rows);
+    return on;
 }
 
 static uint32_t slot_of(const side *on, uint32_t corner) {
-    const vao_placement *placement = on->piece->placement;
-    uint32_t own = placement->mesh->triangles[corner];
-    own = placement->origin ? source_corner(placement->origin, own) : own;
-    return own == NO_SLOT ? own : on->first_slot + own;
+    const vao_origin *origin = on->piece->placement->origin;
+    uint32_t number = on->piece->rim->mesh->triangles[corner];
+    number = origin ? source_corner(origin, number) : number;
+    return number == NO_SLOT ? NO_SLOT : on->ties->first_slots[on->piece->primary] + number;
 }
 
 static vec3 world_normal(const side *on, uint32_t corner) {
@@ -85,93 +101,92 @@ static const uint32_t *corners_at(const side *on, uint32_t site, size_t *count) 
     return &corners->members[corners->starts[site]];
 }
 
-static bool share_a_value(const vao_placement *placement, size_t a, size_t b) {
-    const vao_mesh *mesh = placement->mesh;
-    if (!mesh->normals ||
-        (placement->per_vertex && mesh->corner_vertices[a] == mesh->corner_vertices[b])) {
-        return true;
-    }
-    return dot(unit_or(vao_vector_at(mesh->normals, a), (vec3){0}),
-               unit_or(vao_vector_at(mesh->normals, b), (vec3){0})) >= VAO_SAME_NORMAL;
+/* Whether the fit gave two corners of one site the same unknown. Their normals alone do not tell,
+ * since Add Detail parts the corners on the two sides of a wall with no thickness. */
+static bool were_welded(const side *on, uint32_t first, uint32_t second) {
+    const vao_mesh *mesh = on->piece->rim->mesh;
+    const size_t a = mesh->triangles[first];
+    const size_t b = mesh->triangles[second];
+    bool alike = !mesh->normals ||
+                 (on->piece->placement->per_vertex &&
+                  mesh->corner_vertices[a] == mesh->corner_vertices[b]) ||
+                 dot(unit_or(vao_vector_at(mesh->normals, a), (vec3){0}),
+                     unit_or(vao_vector_at(mesh->normals, b), (vec3){0})) >= VAO_SAME_NORMAL;
+    return alike && slot_of(on, second) != NO_SLOT &&
+           memcmp(values_of(on->ties, on->piece->primary, slot_of(on, first)),
+                  values_of(on->ties, on->piece->primary, slot_of(on, second)),
+                  on->ties->results->channels * sizeof(float)) == 0;
 }
 
-/* Ties a corner to a slot, with the corners of its own piece that share its value. */
-static void tie(const vao_ties *ties, const side *on, uint32_t corner, uint32_t slot) {
-    const vao_placement *placement = on->piece->placement;
-    const uint32_t *numbers = placement->mesh->triangles;
+/* Ties a corner to a slot, together with the corners of its piece that it was welded to. */
+static void tie(const side *on, uint32_t corner, uint32_t slot) {
     size_t count = 0;
     const uint32_t *others = corners_at(on, on->piece->rim->sites[corner], &count);
     for (size_t i = 0; i < count; i++) {
-        if (share_a_value(placement, numbers[corner], numbers[others[i]]) &&
-            slot_of(on, others[i]) != NO_SLOT) {
-            vao_sets_join(ties->sets, slot, slot_of(on, others[i]));
+        if (were_welded(on, corner, others[i])) {
+            vao_sets_join(on->ties->unknowns.of_corners, slot, slot_of(on, others[i]));
         }
     }
 }
 
 typedef struct {
-    const vao_ties *ties;
-    side own, other;
-    float tolerance;
-    bool takes_junctions; /* the other piece may take values from along the edges */
-    uint32_t ends[2];     /* the corners of the edge that is being searched */
-    vec3 start, span;     /* in the other mesh's space */
+    side first, other;
+    bool may_hang;       /* The other piece may take values from along the first one's edges. */
+    uint32_t ends[2];    /* These are the corners of the edge that is being searched. */
+    vao_segment segment; /* This is that edge, in the other mesh's space. */
 } meeting;
 
-/* The corner at the site whose face continues that of the edge best, or NO_SLOT. */
-static uint32_t continuing_corner(const meeting *meet, uint32_t site, float least_cosine) {
-    vec3 normal = world_normal(&meet->own, meet->ends[0]);
+/* Returns the corner at the site whose face best continues the edge's face, or NO_SLOT. Among
+ * faces in one plane, it prefers the one that has an edge in the given direction. */
+static uint32_t continuing_corner(const meeting *meet, uint32_t site, vec3 direction,
+                                  float least_cosine) {
+    const vao_mesh *mesh = meet->other.piece->rim->mesh;
+    vec3 normal = world_normal(&meet->first, meet->ends[0]);
     size_t count = 0;
     const uint32_t *corners = corners_at(&meet->other, site, &count);
     uint32_t best = NO_SLOT;
+    float best_score = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         float cosine = dot(normal, world_normal(&meet->other, corners[i]));
-        best = cosine > least_cosine ? corners[i] : best;
-        least_cosine = greater(cosine, least_cosine);
+        for (uint32_t steps = 1; steps < 3 && cosine > least_cosine; steps++) {
+            vec3 edge = subtract(vao_mesh_point(mesh, corners[i] / 3, (corners[i] + steps) % 3),
+                                 vao_vector_at(mesh->positions, site));
+            float score = cosine + 0.01F * dot(unit_or(edge, (vec3){0}), direction);
+            best = score > best_score ? corners[i] : best;
+            best_score = greater(score, best_score);
+        }
     }
     return best;
 }
 
-static void tie_end(const meeting *meet, uint32_t end, uint32_t site) {
-    uint32_t corner = continuing_corner(meet, site, VAO_GENTLE_FOLD);
-    uint32_t slot = slot_of(&meet->own, end);
-    if (corner != NO_SLOT && slot != NO_SLOT) {
-        tie(meet->ties, &meet->own, end, slot);
-        tie(meet->ties, &meet->other, corner, slot);
-    }
-}
-
-static void add_junction(const meeting *meet, uint32_t site, float share) {
-    uint32_t corner = continuing_corner(meet, site, SAME_PLANE);
-    uint32_t slot = corner == NO_SLOT ? NO_SLOT : slot_of(&meet->other, corner);
-    span edge = {{slot_of(&meet->own, meet->ends[0]), slot_of(&meet->own, meet->ends[1])}, share};
-    if (slot != NO_SLOT && edge.ends[0] != NO_SLOT && edge.ends[1] != NO_SLOT) {
-        tie(meet->ties, &meet->other, corner, slot);
-        meet->ties->junctions[slot] = edge;
-    }
-}
-
-static void consider_site(void *context, uint32_t site, vec3 point) {
+static void meet_site(void *context, uint32_t site, float fraction) {
     const meeting *meet = context;
-    vec3 offset = subtract(point, meet->start);
-    float share = clamp01(dot(offset, meet->span) / dot(meet->span, meet->span));
-    if (length(along(offset, meet->span, -share)) > meet->tolerance) {
+    const bool at_end = fraction == 0 || fraction == 1;
+    vec3 inward = unit_or(scaled(meet->segment.span, fraction < 1 ? 1 : -1), (vec3){0});
+    uint32_t corner = continuing_corner(meet, site, inward, at_end ? VAO_GENTLE_FOLD : SAME_PLANE);
+    uint32_t slot = corner == NO_SLOT ? NO_SLOT : slot_of(&meet->other, corner);
+    if (slot == NO_SLOT) {
         return;
     }
-    if (lesser(share, 1 - share) * length(meet->span) <= meet->tolerance) {
-        tie_end(meet, meet->ends[share > 0.5F], site);
-    } else if (meet->takes_junctions) {
-        add_junction(meet, site, share);
+    const uint32_t ends[2] = {slot_of(&meet->first, meet->ends[0]),
+                              slot_of(&meet->first, meet->ends[1])};
+    if (at_end && ends[fraction == 1] != NO_SLOT) {
+        tie(&meet->first, meet->ends[fraction == 1], slot);
+        tie(&meet->other, corner, slot);
+    } else if (!at_end && meet->may_hang && ends[0] != NO_SLOT && ends[1] != NO_SLOT) {
+        tie(&meet->other, corner, slot);
+        meet->other.ties->unknowns.hanging[slot] =
+            (vao_hanging_node){{slot, ends[0], ends[1]}, fraction};
     }
 }
 
-void vao_tie_edges(vao_ties *ties, const vao_user *own, const vao_user *other,
+void vao_tie_edges(const vao_ties *ties, const vao_piece *piece, const vao_piece *other,
                    const vao_transform *to_other, float tolerance) {
-    const vao_rim *rim = own->rim;
-    /* The shade of a single object would show on every user of a shared mesh. */
-    meeting meet = {ties, side_of(ties, own), side_of(ties, other), tolerance,
-                    .takes_junctions = vao_is_shared(ties->results, own->holder) ||
-                                       !vao_is_shared(ties->results, other->holder)};
+    const vao_rim *rim = piece->rim;
+    /* A shared mesh does not hang on a single object, whose shade would then show on every user. */
+    meeting meet = {side_of(ties, piece), side_of(ties, other),
+                    .may_hang = vao_is_shared(ties->results, piece->primary) ||
+                                !vao_is_shared(ties->results, other->primary)};
     for (size_t i = 0; i < rim->edge_count; i++) {
         vec3 points[2];
         for (uint32_t end = 0; end < 2; end++) {
@@ -179,96 +194,69 @@ void vao_tie_edges(vao_ties *ties, const vao_user *own, const vao_user *other,
             size_t site = rim->sites[meet.ends[end]];
             points[end] = vao_transform_point(to_other, &rim->mesh->positions[3 * site]);
         }
-        meet.start = points[0];
-        meet.span = subtract(points[1], points[0]);
-        vao_visit_points_near(&other->rim->tree, meet.start, meet.span, tolerance, consider_site,
-                              &meet);
+        meet.segment = (vao_segment){points[0], subtract(points[1], points[0]), tolerance};
+        vao_visit_points_on(&other->rim->tree, &meet.segment, meet_site, &meet);
     }
 }
 
-/* One channel of the sets of slots. */
-typedef struct {
-    const vao_ties *ties;
-    size_t count;
-    vao_tally *tallies;
-    float *values;
-    bool *pinned;
-} settling;
+/* Turns the sets of slots into unknowns, and keeps only the entries of `hanging` that count. */
+static void number_unknowns(vao_unknowns *unknowns) {
+    const size_t slots = unknowns->count;
+    unknowns->count = vao_sets_number(unknowns->of_corners, slots);
+    for (size_t slot = 0; slot < slots; slot++) {
+        vao_hanging_node node = unknowns->hanging[slot];
+        for (int i = 0; i < 3; i++) {
+            node.unknowns[i] = unknowns->of_corners[node.unknowns[i]];
+        }
+        unknowns->hanging[unknowns->hanging_count] = node;
+        unknowns->hanging_count += node.fraction > 0;
+    }
+}
 
-static void gather_channel(const settling *sets, const vao_tally_rule *rule, size_t channel) {
-    const vao_results *results = sets->ties->results;
-    const size_t channels = results->channels;
-    memset(sets->tallies, 0, sets->count * sizeof *sets->tallies);
+/* Each unknown takes the value that a user has pinned, or else the tally of its slots. */
+static void gather_channel(const vao_ties *ties, const vao_tally_rule *rule, size_t channel,
+                           vao_tally *tallies, float *values) {
+    const vao_results *results = ties->results;
+    const vao_unknowns *unknowns = &ties->unknowns;
+    memset(tallies, 0, unknowns->count * sizeof *tallies);
+    for (size_t i = 0; i < results->scene->placement_count; i++) {
+        for (size_t slot = ties->first_slots[i]; slot < ties->first_slots[i + 1]; slot++) {
+            vao_tally_add(rule, &tallies[unknowns->of_corners[slot]],
+                          values_of(ties, i, slot)[channel]);
+        }
+    }
+    for (size_t unknown = 0; unknown < unknowns->count; unknown++) {
+        values[unknown] = vao_tally_value(rule, &tallies[unknown]);
+    }
     for (size_t i = 0; i < results->scene->placement_count; i++) {
         const vao_placement *user = &results->scene->placements[i];
-        const float *values = results->scene->placements[results->holders[i]].shading.values;
-        const uint32_t *numbers = &sets->ties->sets[sets->ties->first_slots[results->holders[i]]];
-        bool votes = results->holders[i] == i;
-        const float *pinned = user->origin ? NULL : user->pinned;
-        size_t corners = user->baked && (votes || pinned) ? vao_result_mesh(user)->corner_count : 0;
-        for (size_t corner = 0; corner < corners; corner++) {
-            float value = values[channels * corner + channel];
-            if (pinned && !isnan(pinned[channels * corner])) {
-                sets->pinned[numbers[corner]] = true;
-                sets->values[numbers[corner]] = value;
-            } else if (votes) {
-                vao_tally_add(rule, &sets->tallies[numbers[corner]], value);
-            }
-        }
-    }
-    for (size_t set = 0; set < sets->count; set++) {
-        if (!sets->pinned[set]) {
-            sets->values[set] = vao_tally_value(rule, &sets->tallies[set]);
-        }
-    }
-}
-
-static void close_junctions(const settling *sets) {
-    const vao_ties *ties = sets->ties;
-    bool found = true;
-    for (int pass = 0; found && pass < JUNCTION_PASSES; pass++) {
-        found = false;
-        for (size_t slot = 0; slot < ties->slot_count; slot++) {
-            const span *edge = &ties->junctions[slot];
-            if (edge->share > 0 && !sets->pinned[ties->sets[slot]]) {
-                float from = sets->values[ties->sets[edge->ends[0]]];
-                float to = sets->values[ties->sets[edge->ends[1]]];
-                sets->values[ties->sets[slot]] = from + edge->share * (to - from);
-                found = true;
+        const float *pinned = vao_pinned_result(user);
+        const uint32_t *numbers = &unknowns->of_corners[ties->first_slots[results->primaries[i]]];
+        for (size_t corner = 0; pinned && corner < user->mesh->corner_count; corner++) {
+            if (!isnan(pinned[results->channels * corner])) {
+                unknowns->pinned[numbers[corner]] = true;
+                values[numbers[corner]] = pinned[results->channels * corner + channel];
             }
         }
     }
 }
 
-static void scatter_channel(const settling *sets, size_t channel) {
-    const vao_results *results = sets->ties->results;
-    const size_t channels = results->channels;
-    for (size_t i = 0; i < results->scene->placement_count; i++) {
-        const vao_placement *holder = &results->scene->placements[i];
-        const uint32_t *numbers = &sets->ties->sets[sets->ties->first_slots[i]];
-        const float *pinned = holder->origin ? NULL : holder->pinned;
-        bool holds = holder->baked && results->holders[i] == i;
-        for (size_t corner = 0; holds && corner < vao_result_mesh(holder)->corner_count; corner++) {
-            if (!pinned || isnan(pinned[channels * corner])) {
-                holder->shading.values[channels * corner + channel] = sets->values[numbers[corner]];
-            }
-        }
-    }
-}
-
-bool vao_apply_ties(vao_task *task, const vao_ties *ties, const vao_options *options) {
-    if (!ties->sets) {
-        return true;
-    }
-    size_t count = vao_sets_number(ties->sets, ties->slot_count);
-    settling sets = {ties, count, VAO_NEW(task, vao_tally, count), VAO_NEW(task, float, count),
-                     VAO_ZEROS(task, bool, count)};
+bool vao_apply_ties(vao_task *task, vao_ties *ties, const vao_options *options) {
+    vao_unknowns *unknowns = &ties->unknowns;
+    number_unknowns(unknowns);
+    unknowns->pinned = VAO_ZEROS(task, bool, unknowns->count);
+    vao_tally *tallies = VAO_NEW(task, vao_tally, unknowns->count);
+    float *values = VAO_NEW(task, float, unknowns->count);
     for (size_t channel = 0; channel < ties->results->channels && vao_task_continues(task);
          channel++) {
         const vao_tally_rule rule = vao_common_rule(options, channel);
-        gather_channel(&sets, &rule, channel);
-        close_junctions(&sets);
-        scatter_channel(&sets, channel);
+        gather_channel(ties, &rule, channel, tallies, values);
+        vao_settle_hanging_nodes(task, unknowns, HANGING_PASSES, 1, values);
+        for (size_t i = 0; i < ties->results->scene->placement_count; i++) {
+            for (size_t slot = ties->first_slots[i]; slot < ties->first_slots[i + 1]; slot++) {
+                values_of(ties, i, slot)[channel] = values[unknowns->of_corners[slot]];
+            }
+        }
     }
     return vao_task_continues(task);
 }

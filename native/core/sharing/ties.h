@@ -1,41 +1,50 @@
-/* A shared result must fit on every side at which one of its users meets another piece, and a tile
- * must fit its own repeats. So the corners that meet anywhere are tied, and get one value. */
+/* Makes finished results agree where their meshes meet, if one fit could not do so.
+ *
+ * A shared result must suit every side at which one of its users meets another piece. A tile must
+ * suit its own repeats. A piece that has gained vertices must suit its pinned neighbours. The
+ * corners that meet in any of these ways are tied, and become one unknown of a map of the whole
+ * job.
+ */
 #ifndef VAO_TIES_H
 #define VAO_TIES_H
 
+#include "fit/unknowns.h"
 #include "geometry/rim.h"
 #include "results.h"
 
-/* A slot is one corner of one result. */
+/* A slot is one corner of one result. The corners that Add Detail has added have slots too. */
 typedef struct {
     const vao_results *results;
-    uint32_t *first_slots; /* 1 a placement that holds a result */
-    size_t slot_count;
-    uint32_t *sets;             /* of slots; null if nothing is shared or tiled */
-    struct vao_span *junctions; /* 1 a slot: the edge that it lies on */
+    uint32_t *first_slots; /* 1 a placement, and then the count. Only a primary has any slots. */
+    /* Until the ties are applied, `of_corners` holds disjoint sets of slots. `hanging` then has an
+     * entry for each slot, which names slots and counts only if its fraction is above 0. */
+    vao_unknowns unknowns;
 } vao_ties;
 
-bool vao_ties_open(vao_task *task, const vao_results *results, const vao_options *options,
-                   vao_ties *ties);
+/* Whether any result of the job may need a tie. */
+bool vao_needs_ties(const vao_results *results, const vao_options *options);
+
+/* The results must be finished. */
+bool vao_ties_open(vao_task *task, const vao_results *results, vao_ties *ties);
 
 /* A baked placement, or a repeat of one. */
 typedef struct {
     const vao_placement *placement;
-    uint32_t holder;
-    const vao_rim *rim;
-} vao_user;
+    uint32_t primary;
+    const vao_rim *rim; /* The rim's mesh includes the placement's detail. */
+} vao_piece;
 
-/* Ties the corners of `other` that lie on the edges of `own`. `to_other` takes points from the one
- * mesh to the other, in whose space the tolerance is. */
-void vao_tie_edges(vao_ties *ties, const vao_user *own, const vao_user *other,
+/* Ties the corners of `other` that lie on the edges of `piece`. `to_other` takes points from the
+ * one mesh to the other, in whose space the tolerance is. */
+void vao_tie_edges(const vao_ties *ties, const vao_piece *piece, const vao_piece *other,
                    const vao_transform *to_other, float tolerance);
 
-/* contacts.c. Ties the placements that are baked now to one another and to their repeats.
+/* contacts.c. Ties the placements that are marked as baked to one another and to their repeats.
  * `originals` is as in tiles.h. */
-bool vao_tie_contacts(vao_task *task, vao_ties *ties, const vao_layout *layout,
+bool vao_tie_contacts(vao_task *task, const vao_ties *ties, const vao_layout *layout,
                       const uint32_t *originals);
 
-/* Changes the caller's values, which must be finished. */
-bool vao_apply_ties(vao_task *task, const vao_ties *ties, const vao_options *options);
+/* Changes the caller's values. */
+bool vao_apply_ties(vao_task *task, vao_ties *ties, const vao_options *options);
 
 #endif

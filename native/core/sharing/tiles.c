@@ -115,7 +115,7 @@ bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options
 
 /* The repeats lie from -counts to counts steps away along each axis. */
 typedef struct {
-    double steps[3][3]; /* by axis, in world space */
+    vao_links links;
     int counts[3];
 } lattice;
 
@@ -147,7 +147,7 @@ static lattice lattice_of(const vao_layout *layout, const vao_options *options,
             if (options->tile[axis] && extent >= 0 && size > TOUCHING * vao_box_diagonal(&box)) {
                 grid.counts[axis] = (int)fmin(floor((reach + extent) / size), most);
                 for (int row = 0; row < 3; row++) {
-                    grid.steps[axis][row] = size * axes.rows[row][axis];
+                    grid.links.periods[axis][row] = size * axes.rows[row][axis];
                 }
             }
         }
@@ -165,7 +165,7 @@ static void add_repeat(vao_layout *layout, const lattice *grid, size_t cell, siz
         double steps = (double)(cell % side) - grid->counts[axis];
         cell /= side;
         for (int row = 0; row < 3; row++) {
-            double shift = steps * grid->steps[axis][row];
+            double shift = steps * grid->links.periods[axis][row];
             layout->placements[i].matrix[row][3] += shift;
             layout->boxes[i].ends[0][row] += shift;
             layout->boxes[i].ends[1][row] += shift;
@@ -189,9 +189,11 @@ uint32_t *vao_add_repeats(vao_task *task, vao_layout *layout, const vao_options 
     vao_placement *placements = VAO_NEW(task, vao_placement, total);
     vao_box *boxes = VAO_NEW(task, vao_box, total);
     uint32_t *originals = VAO_NEW(task, uint32_t, total);
-    if (!baked || !placements || !boxes || !originals) {
+    layout->links = VAO_NEW(task, vao_links, 1);
+    if (!baked || !placements || !boxes || !originals || !layout->links) {
         return NULL;
     }
+    *layout->links = grid.links;
     layout->scene.placements = layout->placements =
         memcpy(placements, layout->placements, count * sizeof *placements);
     layout->boxes = memcpy(boxes, layout->boxes, count * sizeof *boxes);

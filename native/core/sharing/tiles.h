@@ -2,8 +2,7 @@
 #ifndef VAO_TILES_H
 #define VAO_TILES_H
 
-#include "base/grouping.h"
-#include "geometry/layout.h"
+#include "fit/borders.h"
 
 /* Sorts the baked placements into tiles, each of which repeats as a whole: the largest that is
  * left, with what touches it, or lies over it within reach. */
@@ -11,7 +10,8 @@ bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options
                      vao_groups *tiles, size_t *count);
 
 /* Takes the placements that are baked now for one tile, and appends its repeats to the layout, in
- * new arrays. Returns, for each placement, the one that it repeats, or itself. Null on failure. */
+ * new arrays. It also sets the layout's `links`. Returns, for each placement, the one that it
+ * repeats, or itself. Null on failure. */
 uint32_t *vao_add_repeats(vao_task *task, vao_layout *layout, const vao_options *options);
 
 #endif

@@ -1,0 +1,42 @@
+#include "borders.h"
+
+typedef struct {
+    const vao_segment *segment;
+    vao_border_visitor *visit;
+    void *context;
+} search;
+
+static void test_point(void *context, uint32_t item, vec3 point) {
+    const search *on = context;
+    const vao_segment *segment = on->segment;
+    float fraction = clamp01(vao_fraction_along(segment, point));
+    if (length(subtract(point, along(segment->start, segment->span, fraction))) <=
+        segment->tolerance) {
+        bool at_end = lesser(fraction, 1 - fraction) * length(segment->span) <= segment->tolerance;
+        on->visit(on->context, item, at_end ? roundf(fraction) : fraction);
+    }
+}
+
+void vao_visit_points_on(const vao_point_tree *tree, const vao_segment *segment,
+                         vao_border_visitor *visit, void *context) {
+    vao_visit_points_near(tree, segment->start, segment->span, segment->tolerance, test_point,
+                          &(search){segment, visit, context});
+}
+
+bool vao_index_borders(vao_task *task, const vao_stage *stage, const uint32_t *nodes,
+                       size_t node_count, const bool *borders, vao_point_tree *tree) {
+    bool *listed = VAO_ZEROS(task, bool, node_count);
+    vao_tree_point *points = VAO_NEW(task, vao_tree_point, node_count);
+    size_t count = 0;
+    for (uint32_t edge = 0; listed && points && edge < 3 * stage->baked.triangles; edge++) {
+        for (uint32_t steps = 1; borders[edge] && steps < 3; steps++) {
+            uint32_t corner = vao_next_corner(edge, steps);
+            if (!listed[nodes[corner]]) {
+                listed[nodes[corner]] = true;
+                points[count++] = (vao_tree_point){vao_corner_point(stage, corner), corner};
+            }
+        }
+    }
+    vao_free(task, listed);
+    return vao_task_continues(task) && vao_point_tree_build(task, points, count, tree);
+}

@@ -1,0 +1,36 @@
+/* The map of unknowns holds every reason for which a corner's value is not free.
+ *
+ * 1. Corners that must agree have the same unknown.
+ * 2. An unknown at a T-junction is a hanging node: it takes the value that its edge interpolates.
+ * 3. A pinned unknown keeps the value that the caller gave, even if it is a hanging node.
+ *
+ * The fit has a map of one stage. Results that are baked apart and must still agree, such as a
+ * tile's opposite borders, get a map of the whole job in sharing/ties.h.
+ */
+#ifndef VAO_UNKNOWNS_H
+#define VAO_UNKNOWNS_H
+
+#include "elements.h"
+
+typedef struct {
+    uint32_t unknowns[3]; /* The hanging one is first, and the ends of its edge follow. */
+    float fraction;       /* It lies this far along the edge. */
+} vao_hanging_node;
+
+typedef struct {
+    uint32_t *of_corners;
+    size_t count;
+    bool *pinned; /* 1 an unknown */
+    vao_hanging_node *hanging;
+    size_t hanging_count;
+} vao_unknowns;
+
+/* Maps the corners of the elements' triangles. The unknowns are the elements' clusters. */
+bool vao_map_unknowns(vao_task *task, const vao_elements *elements, vao_unknowns *unknowns);
+
+/* Gives each hanging node the value of its edge. `values` has the channels of each unknown. An edge
+ * may itself end on a hanging node, and each pass settles one more link of such a chain. */
+bool vao_settle_hanging_nodes(vao_task *task, const vao_unknowns *unknowns, int passes,
+                              size_t channels, float *values);
+
+#endif

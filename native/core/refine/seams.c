@@ -1,0 +1,195 @@
+#include "seams.h"
+
+#include "geometry/weld.h"
+#include "tuning.h"
+
+enum { CHUNK = 4096, MOST_VALENCE = 256, CELLS = 27 };
+
+typedef struct {
+    const vao_elements *elements;
+    vao_triangulation *mesh;
+    bool with_folds;      /* The sharp edges of solids are borders too, and not only open edges. */
+    bool *open, *borders; /* 1 an edge */
+    vao_point_tree tree;
+    uint32_t junction_count;
+
+    uint32_t edge;       /* The search is along this edge, */
+    vao_segment segment; /* which lies here */
+    vec3 shift;          /* once it is moved by this much, into one of the tile's repeats. */
+} searching;
+
+static const vao_part *part_at(const vao_triangulation *mesh, uint32_t corner) {
+    return &mesh->stage->parts[mesh->source[corner / 3].part];
+}
+
+static bool is_pinned(const vao_triangulation *mesh, uint32_t corner) {
+    const vao_part *part = part_at(mesh, corner);
+    size_t number = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
+    return vao_pinned_values(mesh->stage, part, number) != NULL;
+}
+
+static void lock_edge(const vao_triangulation *mesh, uint32_t edge) {
+    mesh->source[edge / 3].locked_edges |= (uint8_t)(1 << edge % 3);
+}
+
+/* An edge cannot be split if its triangle has no area or takes no detail, or if it is pinned. */
+static void classify_edges(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const searching *search = context;
+    const vao_triangulation *mesh = search->mesh;
+    for (uint32_t edge = 3 * (uint32_t)begin; edge < 3 * end; edge++) {
+        uint32_t a = vao_site_after(mesh, edge, 1);
+        uint32_t b = vao_site_after(mesh, edge, 2);
+        uint32_t apex = vao_site_after(mesh, edge, 0);
+        bool sound = a != b && a != apex && b != apex &&
+                     fewer(mesh->sites[a].valence, mesh->sites[b].valence) <= MOST_VALENCE;
+        search->open[edge] = sound && vao_edges_between(mesh, a, b, NULL, 0) == 1;
+        search->borders[edge] = search->open[edge] ||
+                                (sound && search->with_folds &&
+                                 (!vao_has_neighbour(search->elements->neighbours.opposite[edge]) ||
+                                  vao_fold_at(search->elements, edge) < VAO_GENTLE_FOLD));
+        if (!sound || !part_at(mesh, edge)->placement->detail ||
+            (is_pinned(mesh, vao_next_corner(edge, 1)) &&
+             is_pinned(mesh, vao_next_corner(edge, 2)))) {
+            lock_edge(mesh, edge);
+        }
+    }
+}
+
+/* Swapping two links joins two rings, and would cut a single ring in two. */
+static void join_images(vao_site *sites, uint32_t a, uint32_t b) {
+    uint32_t next = a;
+    do {
+        next = sites[next].image;
+    } while (next != a && next != b);
+    if (next != b) {
+        next = sites[a].image;
+        sites[a].image = sites[b].image;
+        sites[b].image = next;
+    }
+}
+
+/* Handles the edge from `corner`, which lies on the searched edge, to the corner `steps` after it.
+ * Returns whether the two edges overlap in such a way that neither can be split. */
+static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, float from) {
+    const vao_triangulation *mesh = search->mesh;
+    const vao_segment *segment = &search->segment;
+    const uint32_t edge = vao_next_corner(corner, 3 - steps);
+    const uint32_t ends[2] = {vao_site_after(mesh, search->edge, from < 1 ? 1 : 2),
+                              vao_site_after(mesh, search->edge, from < 1 ? 2 : 1)};
+    const vec3 far = vao_point_after(mesh, corner, steps);
+    const float to = vao_fraction_along(segment, far);
+    const float margin = segment->tolerance / length(segment->span);
+    if (!search->borders[edge] || fabsf(clamp01(to) - from) <= 4 * margin ||
+        length(subtract(far, along(segment->start, segment->span, to))) > segment->tolerance) {
+        return false;
+    }
+    const bool shifted = largest_coordinate(search->shift) > 0;
+    if (shifted && (from == 0 || from == 1) && fabsf(1 - from - to) <= margin) {
+        join_images(mesh->sites, ends[0], vao_site_after(mesh, corner, 0));
+        join_images(mesh->sites, ends[1], vao_site_after(mesh, corner, steps));
+        return false;
+    }
+    bool same_ends = ends[0] == vao_site_after(mesh, corner, 0) &&
+                     ends[1] == vao_site_after(mesh, corner, steps);
+    bool locks = !same_ends &&
+                 (shifted || (search->open[edge] && search->open[search->edge]) ||
+                  is_pinned(mesh, corner) || is_pinned(mesh, vao_next_corner(search->edge, 1)));
+    if (locks) {
+        lock_edge(mesh, edge);
+        lock_edge(mesh, search->edge);
+    }
+    return locks;
+}
+
+static void meet_site(void *context, uint32_t corner, float fraction) {
+    searching *search = context;
+    const vao_triangulation *mesh = search->mesh;
+    const vao_site *site = &mesh->sites[vao_site_after(mesh, corner, 0)];
+    const vao_part *part = part_at(mesh, search->edge);
+    bool is_junction = false;
+    for (corner = site->first_corner; corner != VAO_NONE && site->valence <= MOST_VALENCE;
+         corner = mesh->next_corners[corner]) {
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            is_junction |= meet_edge(search, corner, steps, fraction) && is_pinned(mesh, corner) &&
+                           part_at(mesh, corner) != part && !vao_stands_alone(part) &&
+                           !vao_stands_alone(part_at(mesh, corner));
+        }
+    }
+    if (is_junction && fraction > 0 && fraction < 1 && part->placement->detail) {
+        if (mesh->junctions) {
+            mesh->junctions[search->junction_count] = subtract(
+                along(search->segment.start, search->segment.span, fraction), search->shift);
+        }
+        search->junction_count++;
+    }
+}
+
+/* The cells are the tile itself and the repeats next to it, three along each axis. Returns false
+ * for one that lies along an axis that does not repeat. */
+static bool find_shift(const vao_stage *stage, int cell, vec3 *shift) {
+    *shift = (vec3){0};
+    for (int axis = 0; axis < 3 && cell > 0; axis++, cell /= 3) {
+        const double *period = stage->links->periods[axis];
+        const double scale = cell % 3 == 1 ? stage->scale : -stage->scale;
+        const vec3 step = {(float)(scale * period[0]), (float)(scale * period[1]),
+                           (float)(scale * period[2])};
+        if (cell % 3 > 0 && largest_coordinate(step) == 0) {
+            return false;
+        }
+        *shift = along(*shift, step, (float)(cell % 3 > 0));
+    }
+    return true;
+}
+
+static bool search_borders(vao_task *task, searching *search) {
+    const vao_triangulation *mesh = search->mesh;
+    const vao_stage *stage = mesh->stage;
+    const uint32_t edges = 3 * mesh->triangle_count;
+    search->junction_count = 0;
+    for (uint32_t edge = search->edge = 0; edge < edges; search->edge = ++edge) {
+        const vao_part *part = part_at(mesh, edge);
+        const int cells = search->borders[edge] ? stage->links ? CELLS : 1 : 0;
+        mesh->junction_starts[edge] = search->junction_count;
+        for (int cell = 0; cell < cells && vao_task_continues(task); cell++) {
+            if (find_shift(stage, cell, &search->shift)) {
+                float tolerance = greater(vao_weld_tolerance(stage, part),
+                                          cell > 0 ? VAO_TILE_TOLERANCE * part->diagonal : 0);
+                search->segment = vao_edge_segment(stage, edge, tolerance);
+                search->segment.start = add(search->segment.start, search->shift);
+                vao_visit_points_on(&search->tree, &search->segment, meet_site, search);
+            }
+        }
+    }
+    mesh->junction_starts[edges] = search->junction_count;
+    return vao_task_continues(task);
+}
+
+bool vao_find_seams(vao_task *task, const vao_elements *elements, vao_triangulation *mesh) {
+    const vao_stage *stage = mesh->stage;
+    const size_t edges = 3 * (size_t)mesh->triangle_count;
+    mesh->junction_starts = VAO_NEW(task, uint32_t, edges + 1);
+    uint32_t *sites = VAO_NEW(task, uint32_t, edges);
+    searching search = {elements, mesh, .with_folds = stage->links != NULL,
+                        .open = VAO_NEW(task, bool, edges), .borders = VAO_NEW(task, bool, edges)};
+    for (size_t i = 0; i < stage->baked_part_count; i++) {
+        search.with_folds |= stage->parts[i].placement->pinned != NULL;
+    }
+    for (uint32_t corner = 0; sites && corner < edges; corner++) {
+        sites[corner] = vao_site_after(mesh, corner, 0);
+    }
+    if (!vao_parallel(task, mesh->triangle_count, CHUNK, classify_edges, &search) ||
+        !vao_index_borders(task, stage, sites, mesh->site_count, search.borders, &search.tree) ||
+        !search_borders(task, &search)) {
+        return false;
+    }
+    if (search.junction_count > 0) { /* The first search has only counted them. */
+        mesh->junctions = VAO_NEW(task, vec3, search.junction_count);
+        search_borders(task, &search);
+    }
+    vao_point_tree_free(task, &search.tree);
+    vao_free(task, sites);
+    vao_free(task, search.open);
+    vao_free(task, search.borders);
+    return vao_task_continues(task);
+}
