@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     import bpy
 
     from .baking.occlusion import occlusion
-    from .model.report import BakeError, Report
+    from .model.errors import BakeError
+    from .model.report import Report
 
 __all__ = [
     "BakeError",
@@ -46,8 +47,6 @@ def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
     from .hosts.blender.bake import Bake
     from .model.settings import Settings
 
-    if settings.get("detail", "NONE") != "NONE":
-        raise ValueError("detail changes geometry, so it needs bake_to_copy")
     return Bake(objects, Settings(**settings)).finish(check=False)
 
 

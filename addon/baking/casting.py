@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from ..model.geometry import Casts
+from ..model.geometry import Casts, Doubles, Mesh, Placement
 from ..model.roles import ALWAYS_CASTS
 from ..model.settings import Settings
 from .levels import Object, lod_families
@@ -18,6 +18,37 @@ class Visibility(NamedTuple):
     casts: Casts
     family: int = 0
     level: int = 0  # objects with the same level above 0 are parts of it, and so one owner
+
+
+class Placer:
+    """Makes the placements of one scene, and numbers their owners and their shared results."""
+
+    def __init__(self) -> None:
+        self._owners: dict[Hashable, int] = {}
+        self._results: dict[Hashable, int] = {None: 0}
+
+    def place(
+        self,
+        mesh: Mesh,
+        matrix: Doubles,
+        visibility: Visibility,
+        *,
+        owner: Hashable,
+        role: str,
+        result: Hashable = None,
+        **fields: Any,
+    ) -> Placement:
+        """Baked placements with the same `result`, other than None, get the same values."""
+        return Placement(
+            mesh,
+            matrix,
+            casts=visibility.casts,
+            owner=self._owners.setdefault(visibility.level or owner, len(self._owners)),
+            family=visibility.family,
+            always_casts=role in ALWAYS_CASTS,
+            result_id=self._results.setdefault(result, len(self._results)),
+            **fields,
+        )
 
 
 def visibilities(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..model.report import Remarks
+from ..model.remarks import NO_FACES, NOT_FINITE, Remark, Remarks
 from ..model.roles import ALWAYS_CASTS, may_cast, why_not_baked
 from ..model.settings import Settings
 from .casting import Visibility, visibilities
@@ -49,7 +49,7 @@ def _chosen(
 ) -> set[FileObject]:
     if not patterns:
         if hidden := [obj.name for obj in scene if obj.mesh and not obj.visible]:
-            skipped.add("hidden. To bake it, name it with --objects", *hidden)
+            skipped.add(Remark("hidden", "hidden", "To bake it, name it with --objects"), *hidden)
         return {obj for obj in scene if obj.visible}
     parents = matching(scene, patterns)
     found = set(parents)
@@ -67,9 +67,9 @@ def _is_sound(obj: FileObject, chosen: bool, skipped: Remarks) -> bool:
     assert obj.mesh is not None
     if not len(obj.mesh.triangles) or not len(obj.matrices):
         if chosen:
-            skipped.add("it has no faces to show", obj.name)
+            skipped.add(NO_FACES, obj.name)
     elif not np.isfinite(obj.box).all():
-        skipped.add("NaN or infinite coordinates, so it casts nothing either. Repair it", obj.name)
+        skipped.add(NOT_FINITE, obj.name)
     else:
         return True
     return False

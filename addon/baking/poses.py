@@ -2,105 +2,69 @@
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..core.job import Cancelled, Job, Survey
-from ..model.geometry import Placement, Shading
+from ..model.geometry import Detail, Findings, Placement, Shading
 from ..model.maps import common_values
+from ..model.scene import Scene
 from ..model.settings import Settings
 
-Start = Callable[[Sequence[Placement], Settings], Job]
+Pose = Sequence[Placement]
 
 
-def with_one_distance(placements: Sequence[Placement], settings: Settings) -> Settings:
-    """The automatic distance would shrink as a character crouches."""
-    if settings.distance or settings.occluders == "SELF" or settings.method == "VIEWPOINT":
-        return settings
-    return dataclasses.replace(settings, distance=Survey(placements, settings).distances()[1])
+def completed(scene: Scene) -> list[Pose]:
+    """The scene's poses, and its rest too if some mesh has its corners in none of them."""
+    rest = _baked(scene.placements)
+    fits = [list(map(_has_same_corners, rest, _baked(pose))) for pose in scene.poses]
+    return [*scene.poses, *([] if np.any(fits, axis=0).all() else [scene.placements])]
 
 
-class PosesJob(Job):
-    """Bakes one pose after another. Reading `done` starts the next, and so does `result`.
-
-    Every pose has the baked placements of `rest`, in the same order. The findings are for the
-    placements of the first pose.
-    """
-
-    def __init__(
-        self,
-        rest: Sequence[Placement],
-        poses: Sequence[Sequence[Placement]],
-        settings: Settings,
-        start: Start = Job,
-    ) -> None:
-        self._rest, self._poses = _baked(rest), list(poses)
-        self._settings, self._start_pose = settings, start
-        self._fits = [list(map(_has_same_corners, self._rest, _baked(pose))) for pose in poses]
-        if not np.any(self._fits, axis=0).all():
-            self._poses.append(rest)
-            self._fits.append(list(~np.any(self._fits, axis=0)))
-        self._results: list[list[Shading]] = []
-        self._failure: Exception | None = None
-        self.findings, self.statistics = [], {}
-        self._running: Job | None = start(self._poses[0], settings)
-
-    @property
-    def progress(self) -> float:
-        running = self._running.progress if self._running else 0
-        return (len(self._results) + running) / len(self._poses)
-
-    @property
-    def done(self) -> bool:
-        if self._running and self._running.done:
-            self._advance(self._running)
-        return self._running is None
-
-    def cancel(self) -> None:
-        if self._running:
-            self._running.cancel()
-            self._running, self._failure = None, Cancelled("The bake was cancelled")
-
-    def result(self) -> list[Shading]:
-        while self._running:
-            self._advance(self._running)
-        if self._failure:
-            raise self._failure
-        by_pose = zip(map(_baked, self._poses), self._results, self._fits, strict=True)
-        by_placement = zip(*(zip(*each, strict=True) for each in by_pose), strict=True)
-        return [
-            _combined(
-                rest, [(posed, shading) for posed, shading, fits in samples if fits], self._settings
-            )
-            for rest, samples in zip(self._rest, by_placement, strict=True)
-        ]
-
-    def _advance(self, job: Job) -> None:
-        try:
-            self._results.append(job.result())
-            self._take_findings(job)
-            waiting = self._poses[len(self._results) :]
-            self._running = self._start_pose(waiting[0], self._settings) if waiting else None
-        except Exception as error:  # `done` is read where nobody expects one
-            self._running, self._failure = None, error
-
-    def _take_findings(self, job: Job) -> None:
-        self.findings = self.findings or job.findings
-        indices = (_baked_indices(self._poses[each]) for each in (0, len(self._results) - 1))
-        for first, latest in zip(*indices, strict=True):
-            if not job.findings[latest].hidden:
-                self.findings[first] = self.findings[first]._replace(hidden=False)
-        for name, value in job.statistics.items():
-            self.statistics[name] = self.statistics.get(name, 0) + value
+def fitted(
+    rest: Pose, pose: Pose, details: Mapping[Hashable, Detail]
+) -> tuple[Pose, dict[Hashable, Detail]]:
+    """The details that fit this pose, and the pose with the triangles that they were made for."""
+    pairs = zip(rest, _baked(pose), strict=True)
+    fitting = {a.key: a.mesh for a, b in pairs if a.key in details and _has_same_corners(a, b)}
+    placements = [
+        replace(each, mesh=replace(each.mesh, triangles=mesh.triangles))
+        if each.baked and (mesh := fitting.get(each.key))
+        else each
+        for each in pose
+    ]
+    return placements, {key: details[key] for key in fitting}
 
 
-def _baked(placements: Sequence[Placement]) -> list[Placement]:
+def common_shadings(
+    rest: Pose, poses: Sequence[Pose], results: Sequence[Sequence[Shading]], settings: Settings
+) -> list[Shading]:
+    """Only the shade that every pose has: a shadow that is baked in cannot move away."""
+    found = []
+    for index, (placement, *posed) in enumerate(zip(rest, *map(_baked, poses), strict=True)):
+        pairs = zip(posed, results, strict=True)
+        fitting = [(a, each[index]) for a, each in pairs if _has_same_corners(placement, a)]
+        moved = [shading for each, shading in fitting if each is not placement]
+        found.append(_common(placement, moved or [fitting[0][1]], settings))
+    return found
+
+
+def common_findings(poses: Sequence[Pose], found: Sequence[Sequence[Findings]]) -> list[Findings]:
+    """Those of the first pose, in which nothing counts as hidden that another pose shows."""
+    common = list(found[0])
+    for pose, findings in zip(poses, found, strict=True):
+        for first, other in zip(_baked_indices(poses[0]), _baked_indices(pose), strict=True):
+            if not findings[other].hidden:
+                common[first] = common[first]._replace(hidden=False)
+    return common
+
+
+def _baked(placements: Pose) -> list[Placement]:
     return [each for each in placements if each.baked]
 
 
-def _baked_indices(placements: Sequence[Placement]) -> list[int]:
+def _baked_indices(placements: Pose) -> list[int]:
     return [index for index, each in enumerate(placements) if each.baked]
 
 
@@ -112,16 +76,15 @@ def _has_same_corners(rest: Placement, posed: Placement) -> bool:
     )
 
 
-def _combined(
-    rest: Placement, samples: Sequence[tuple[Placement, Shading]], settings: Settings
-) -> Shading:
-    """Only the shade that every pose has: a shadow that is baked in cannot move away."""
-    count = len(rest.mesh.triangles)
-    alike = [shading for _, shading in samples if len(shading.exposure) == count]
+def _common(rest: Placement, shadings: Sequence[Shading], settings: Settings) -> Shading:
+    count, detail = len(rest.mesh.triangles), shadings[0].detail
+    alike = [shading for shading in shadings if len(shading.exposure) == count]
     ones = np.ones(count, np.float32)
+    added = [each.detail.values for each in shadings if each.detail]
     return Shading(
-        common_values([shading.values for _, shading in samples], settings),
+        common_values([shading.values for shading in shadings], settings),
         np.max([each.exposure for each in alike] or [ones], axis=0),
         np.min([each.errors for each in alike] or [0 * ones], axis=0),
         np.max([each.escape for each in alike] or [ones], axis=0),
+        detail and detail._replace(values=common_values(added, settings)),
     )

@@ -12,20 +12,28 @@ import numpy as np
 from ..hosts.blender.bake import Bake, Destination
 from ..hosts.blender.copies import switch
 from ..hosts.blender.data.meshes import column
-from ..hosts.blender.data.paint import KEPT_NOTE
+from ..hosts.blender.data.paint import PAINT_KEPT
 from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.read.materials import MaterialCache
+from ..hosts.blender.read.reading import DIVERTED
 from ..hosts.blender.select.cutters import mere_tools
 from ..hosts.blender.stored.bakes import stored_bakes
 from ..hosts.blender.update import start_update
-from ..hosts.blender.write.results import GLTF_NOTE
+from ..hosts.blender.write.results import SECOND_ATTRIBUTE
+from ..model.errors import BakeError
 from ..model.naming import is_helper
-from ..model.report import DIVERTED_NOTE, BakeError, Remark, Report
+from ..model.remarks import ALL_CLEAR, Remark
+from ..model.report import Report
 from ..model.settings import OUTPUT, Settings
 from .tasks import ending
 from .work import Work
 
-_PAINT_LOST = "the bake replaced paint. To keep it, choose another --attribute or --channel"
+_PAINT_LOST = Remark(
+    "paint_lost", "the bake replaced paint", "To keep it, choose another --attribute or --channel"
+)
+_HIDDEN = Remark(
+    "hidden", "hidden or a cutter, so the bake left it out", "To bake it, name it with --objects"
+)
 
 
 def bake_scene(
@@ -44,7 +52,7 @@ def bake_scene(
         raise BakeError(f"No object's name matches {' or '.join(work.objects)}")
 
     if settings.transparency and _is_all_clear(shown):
-        work.warn("Every material is fully clear, so the model was baked as if opaque")
+        work.warn(ALL_CLEAR)
         bake = Bake(wanted, dataclasses.replace(settings, transparency=False), destination)
     else:
         bake = Bake(wanted, settings, destination)
@@ -61,8 +69,7 @@ def bake_scene(
         if each.name in names or is_helper(each.name) or each.session_uid in visible
     }
     if hidden := [each.name for each in everything if each.type == "MESH" and each not in kept]:
-        text = "hidden or a cutter, so the bake left it out. To bake it, name it with --objects"
-        work.warn(text, *hidden)
+        work.warn(_HIDDEN.about(*hidden))
     return report, [each for each in everything if each in kept]
 
 
@@ -109,8 +116,8 @@ def _is_all_clear(objects: Iterable[Any]) -> bool:
 
 def _without_notes_for_blender(report: Report) -> Report:
     notes = tuple(
-        Remark(note.objects, _PAINT_LOST) if note.text == KEPT_NOTE else note
+        _PAINT_LOST.about(*note.objects) if note.code == PAINT_KEPT.code else note
         for note in report.notes
-        if note.text not in {GLTF_NOTE, DIVERTED_NOTE}
+        if note.code not in {SECOND_ATTRIBUTE.code, DIVERTED.code}
     )
     return dataclasses.replace(report, notes=notes)

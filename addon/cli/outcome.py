@@ -5,7 +5,8 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Literal
 
-from ..model.report import Remark, Report
+from ..model.remarks import Remark
+from ..model.report import Report
 from ..model.settings import UNLIMITED
 from .tasks import Task
 
@@ -36,7 +37,10 @@ class Outcome:
             "status": self.status,
             "error": self.error,
             "seconds": self.seconds,
-            "warnings": [{"objects": each.objects, "text": each.text} for each in self.warnings],
+            "warnings": [
+                {"objects": each.objects, "code": each.code, "text": each.text}
+                for each in self.warnings
+            ],
         }
         if self.report is None:
             return entry

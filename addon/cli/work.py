@@ -6,30 +6,24 @@ import contextlib
 import fnmatch
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
+from ..model.errors import Refusal
 from ..model.maps import SHADES, kind_of
-from ..model.report import Remark, Report
+from ..model.remarks import Remark
+from ..model.report import Report
 from ..model.settings import Settings
 from .outcome import Outcome
 from .tasks import Task, ending
 
+FLAGS = {"copy": "--copies", "join": "--join", "detail": "--detail AUTO"}  # in place of BUTTONS
 _POLL_SECONDS = 0.002
 _STAGES = {"read": "reading", "bake": "baking", "write": "writing"}
 
 
-class LoadError(RuntimeError):
+class LoadError(Refusal):
     """The input is not a model that can be read."""
-
-
-def in_flags(text: str) -> str:
-    """Advice that names a button, for somebody who has only the command line."""
-    return (
-        text.replace("Bake to Copy", "--copies")
-        .replace("Join by Material", "--join")
-        .replace("Add Detail", "--detail AUTO")
-    )
 
 
 class Running(Protocol):
@@ -54,7 +48,7 @@ class Work:
     def __post_init__(self) -> None:
         defaults: dict[str, Any] = {"domain": "POINT"} if ending(self.task.output) == ".ply" else {}
         self.settings = Settings(**{**defaults, **self.given})
-        self.copies |= self.settings.detail != "NONE"
+        self.copies |= self.settings.adds_detail
         self.outcome = Outcome(self.task)
 
     @property
@@ -86,13 +80,11 @@ class Work:
             job.cancel()
             raise
 
-    def warn(self, text: str, *objects: str) -> None:
-        self.outcome.warnings.append(Remark(objects, text))
+    def warn(self, *remarks: Remark) -> None:
+        self.outcome.warnings += [remark.worded(FLAGS) for remark in remarks]
 
     def record(self, report: Report) -> None:
         """Keep the bake's report, and pass on its skips and notes as warnings."""
         self.outcome.report = report
-        for remark in report.skipped:
-            self.warn(f"not baked: {in_flags(remark.text)}", *remark.objects)
-        for remark in report.notes:
-            self.warn(in_flags(remark.text), *remark.objects)
+        self.warn(*(replace(each, fact=f"not baked: {each.fact}") for each in report.skipped))
+        self.warn(*report.notes)

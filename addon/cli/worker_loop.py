@@ -13,12 +13,11 @@ from typing import Any, NoReturn
 
 from ..core import loader
 from ..hosts import FormatError
-from ..hosts.request import ExportError
-from ..model.report import BakeError
+from ..model.errors import Refusal
 from . import routes
 from .importer_log import cause
 from .outcome import Outcome
-from .work import LoadError, Work, in_flags
+from .work import FLAGS, Work
 from .worker import GREETING
 
 
@@ -49,8 +48,11 @@ def attempt(work: Work, show: Callable[[str], None]) -> Outcome:
     try:
         routes.bake_file(work)
         outcome.status = "baked"
-    except (LoadError, FormatError, BakeError, ExportError, OSError) as error:
-        outcome.status, outcome.error = "failed", in_flags(str(error))
+    except Refusal as error:
+        outcome.status = "failed"
+        outcome.error = ". ".join(str(each.worded(FLAGS)) for each in error.remarks)
+    except (FormatError, OSError) as error:
+        outcome.status, outcome.error = "failed", str(error)
     except MemoryError:
         outcome.status, outcome.error = "failed", "There is not enough memory for it"
     except Exception as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,13 +67,18 @@ class Survey(Job):
     """The first step of a bake alone. It finds distances, outlines and sides, and no shadings."""
 
     def _start(self, placements: Sequence[Placement], settings: Settings) -> Any:
-        return core().Job(placements, settings, survey_only=True)
+        return core().Job(placements, _plain(settings), survey_only=True)
 
     def distances(self) -> tuple[float, float]:
         """Wait for the shortest and the longest distance of the baked placements."""
         self.result()
         found = [findings.distance for findings in self.findings if findings.distance]
         return min(found, default=0.0), max(found, default=0.0)
+
+
+def _plain(settings: Settings) -> Settings:
+    """For the steps that add no triangles, which the core allows with any method."""
+    return replace(settings, detail="NONE") if settings.adds_detail else settings
 
 
 def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
@@ -95,7 +101,7 @@ def inward_materials(mesh: Mesh) -> NDArray[np.bool_]:
 
 def reach_bounds(baked: Sequence[Placement], settings: Settings) -> Doubles:
     """The corners of a box that no ray from these placements leaves."""
-    box: Doubles = core().reach_bounds(baked, settings)
+    box: Doubles = core().reach_bounds(baked, _plain(settings))
     return box
 
 
@@ -119,6 +125,6 @@ def trace_rays(
             surfaces.reshape(-1, 2),
         )
         for normal, origins, directions, lengths, surfaces in zip(
-            *core().trace_picks(placements, settings, pairs), strict=True
+            *core().trace_picks(placements, _plain(settings), pairs), strict=True
         )
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.declaration import Choice
+from ..model.errors import Refusal
 from ..model.settings import Settings
 
 MODES = (
@@ -23,7 +24,7 @@ MODES = (
 )
 
 
-class ExportError(RuntimeError):
+class ExportError(Refusal):
     """The file would not have held the bake, so it was not written."""
 
 

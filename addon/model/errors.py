@@ -1,5 +1,21 @@
 """Apart from the jobs, so that the command can plan a batch without loading numpy."""
 
+from __future__ import annotations
 
-class BakeError(RuntimeError):
+from .remarks import Remark, Remarks
+
+
+class Refusal(RuntimeError):
+    """An error for the user, made of remarks. A plain text becomes one."""
+
+    def __init__(self, *causes: Remark | str) -> None:
+        self.remarks = [Remark("refused", c) if isinstance(c, str) else c for c in causes]
+        super().__init__(". ".join(map(str, self.remarks)))
+
+
+class BakeError(Refusal):
     """Nothing could be baked, and nothing was changed."""
+
+
+def nothing_to_bake(skipped: Remarks) -> BakeError:
+    return BakeError("Nothing to bake", *skipped.frozen() or ["Select a mesh object"])

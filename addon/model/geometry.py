@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.uint32]
+
+NO_VERTEX = 2**32 - 1
 
 
 class Wrap(enum.IntEnum):
@@ -110,10 +113,10 @@ class Detail(NamedTuple):
     """Added triangles. New vertices and corners are numbered on from the mesh's own."""
 
     positions: Floats  # (new vertices, 3)
-    vertex_edges: Indices  # (new vertices, 2) the ends of the edge that it is on, or all ones
+    vertex_edges: Indices  # (new vertices, 2) the ends of the edge that it is on, or NO_VERTEX
     corner_vertices: Indices  # (new corners,)
-    corner_sources: Indices  # (new corners, 3) the mesh's corners that it lies between
-    corner_weights: Floats  # (new corners, 3)
+    corner_sources: Indices  # (new corners, n) the mesh's corners that it lies between
+    corner_weights: Floats  # (new corners, n)
     values: Floats  # (new corners, channels)
     triangles: Indices  # (new triangles, 3) corners
     triangle_sources: Indices  # (new triangles,) a triangle of the mesh that it lies in or beside
@@ -142,6 +145,8 @@ class Placement:
     heights: tuple[float, float] = (0, 0)  # the lowest and highest z of a bake that it is part of
     result_id: int = 0  # baked placements with the same number above 0 get one result
     detail: DetailLimits | None = None  # None: no triangles may be added
+    name: str = ""  # of its object, for remarks. The core reads neither this nor the next.
+    key: Hashable = field(default_factory=object)  # the same in every pose and every served bake
 
 
 class Findings(NamedTuple):

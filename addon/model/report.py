@@ -2,132 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from .errors import BakeError as BakeError
+from .remarks import Remark, Remarks, listed
 from .settings import UNLIMITED, Settings
-
-if TYPE_CHECKING:
-    from .geometry import Findings
-
-OUTLINE_NOTE = "a toon outline shell, which casts nothing"
-TURNED_NOTE = "flipped faces were turned for the bake, so that the side which shows is shaded"
-AVERAGE_NOTE = "each shared mesh holds the average of its baked users"
-DIVERTED_NOTE = (
-    "it cannot hold its own shadows, so they went to a baked copy, which now shows instead"
-)
-COARSE_NOTE = "the faces are too large to show their shadows. Add Detail cuts them, on a copy"
-DIFFERS_NOTE = (
-    "they share a mesh, which shows only the shadows that all of them have. "
-    "Bake to Copy gives each its own"
-)
-
-_MOST_NAMES = 5  # in one line of text; the remark itself holds them all
-
-
-def _listed(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
-
-
-@dataclass(frozen=True)
-class Fix:
-    """A button under a remark. It runs `operator` on the remark's objects.
-
-    The operator gets those of the bake's settings that it takes, and then `properties`.
-    """
-
-    label: str
-    operator: str  # such as "object.bake_vertex_ao"
-    properties: Mapping[str, Any] = field(default_factory=dict)
-    description: str = ""  # the tooltip, where the operator's own would mislead
-    on_all: bool = False  # it runs on all that was baked, so that no seam opens between the two
-
-
-TO_COPY = Fix("Bake to Copy", "object.bake_vertex_ao_to_copy")
-_ADD_DETAIL = Fix("Add Detail", "object.add_vertex_ao_detail", on_all=True)
-_OWN_SHADOWS = Fix("Give Each Its Own Shadows", TO_COPY.operator, on_all=True)
-
-
-@dataclass(frozen=True)
-class Remark:
-    objects: tuple[str, ...]
-    text: str
-    fixes: tuple[Fix, ...] = field(default=(), compare=False)
-
-    def __str__(self) -> str:
-        return f"{_listed(self.objects)}: {self.text}" if self.objects else self.text
-
-
-class Remarks:
-    """Collects remarks, and makes one of those that say the same."""
-
-    def __init__(self) -> None:
-        self._names: dict[str, dict[str, None]] = {}
-        self._fixes: dict[str, tuple[Fix, ...]] = {}
-
-    def add(self, text: str, *objects: str, fixes: Sequence[Fix] = ()) -> None:
-        self._names.setdefault(text, {}).update(dict.fromkeys(objects))
-        self._fixes[text] = tuple(fixes)
-
-    def names(self, name: str) -> bool:
-        return any(name in names for names in self._names.values())
-
-    def frozen(self, without: Container[str] = ()) -> tuple[Remark, ...]:
-        """A remark that names only objects of `without` is left out."""
-        return tuple(
-            Remark(left, text, self._fixes[text])
-            for text, names in self._names.items()
-            if (left := tuple(name for name in names if name not in without)) or not names
-        )
-
-
-def note_findings(notes: Remarks, names: Sequence[str], found: Sequence[Findings]) -> None:
-    """`names` has that of each placement's object."""
-    named = list(zip(names, found, strict=True))
-    for name, findings in named:
-        _note_placement(notes, name, findings)
-    # One object inside another is ordinary, as an eye in a head is.
-    overlapped = dict.fromkeys(name for name, findings in named if findings.overlapped)
-    if len(overlapped) > 1:
-        alone = "Bake again, with each object shading only itself"
-        notes.add(
-            "largely inside other baked objects. If they never show together, as with spare gear "
-            "or a kit, bake each alone (Occluders: Self)",
-            *overlapped,
-            fixes=[Fix("Bake Each Alone", "object.bake_vertex_ao", {"occluders": "SELF"}, alone)],
-        )
-
-
-def note_coarseness(notes: Remarks, names: Sequence[str], found: Sequence[Findings]) -> None:
-    if coarse := [name for name, findings in zip(names, found, strict=True) if findings.coarse]:
-        notes.add(COARSE_NOTE, *coarse, fixes=[_ADD_DETAIL])
-
-
-def _note_placement(notes: Remarks, name: str, findings: Findings) -> None:
-    if findings.outline:
-        notes.add(OUTLINE_NOTE, name)
-    elif findings.hidden:
-        notes.add("looks wholly hidden by other geometry", name)
-    if findings.turned:
-        notes.add(TURNED_NOTE, name)
-    elif findings.turned_cards:
-        notes.add("its cards were baked on their more open side, and some turned for that", name)
-    if findings.differs:
-        notes.add(DIFFERS_NOTE, name, fixes=[_OWN_SHADOWS])
-    if findings.copies:
-        notes.add(
-            "the copies that its modifiers make share one result. Bake to Copy gives each its own",
-            name,
-            fixes=[TO_COPY],
-        )
-
-
-def nothing_to_bake(skipped: Remarks) -> BakeError:
-    reasons = ". ".join(map(str, skipped.frozen()))
-    return BakeError(f"Nothing to bake. {reasons or 'Select a mesh object'}")
 
 
 @dataclass(frozen=True)
@@ -145,7 +24,7 @@ class Report:
 
     @property
     def detail_text(self) -> str:
-        if self.settings.detail == "NONE" or not self.copies:
+        if not self.settings.adds_detail or not self.copies:
             return ""
         return "{:,} to {:,} triangles".format(*self.triangles)
 
@@ -158,7 +37,7 @@ class Report:
         detail = f", {self.detail_text}" if self.detail_text else ""
         summary = f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}"
         return [
-            f"{summary}: {_listed(self.baked)}",
+            f"{summary}: {listed(self.baked)}",
             *(f"Skipped {remark}" for remark in self.skipped),
             *map(str, self.notes),
         ]
@@ -167,10 +46,9 @@ class Report:
 def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks) -> Report:
     """One report for several bakes, which adds their remarks to the given ones."""
     for report in reports:
-        for remarks, own in ((skipped, report.skipped), (notes, report.notes)):
-            for remark in own:
-                # A fix repeats the report's settings, which fit only one bake.
-                remarks.add(remark.text, *remark.objects, fixes=remark.fixes * (len(reports) == 1))
+        for remarks, more in ((skipped, report.skipped), (notes, report.notes)):
+            # A fix repeats the report's settings, which fit only one bake.
+            remarks.extend(more if len(reports) == 1 else (replace(r, fixes=()) for r in more))
     return Report(
         baked=tuple(dict.fromkeys(name for each in reports for name in each.baked)),
         skipped=skipped.frozen(),

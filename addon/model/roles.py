@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .declaration import Choice
 from .naming import is_helper
+from .remarks import Remark
 
 PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
 ROLES = (
@@ -15,6 +16,9 @@ ROLES = (
 )
 ALWAYS_CASTS = frozenset({"BAKE_AND_CAST", "CAST_ONLY"})
 NEVER_BAKED = frozenset({"CAST_ONLY", "IGNORE"})
+_HELPER = Remark(
+    "helper", "named as a collision hull or a cage", "To bake it anyway, give it a role"
+)
 
 
 def stored_role(value: object) -> str:
@@ -22,11 +26,11 @@ def stored_role(value: object) -> str:
     return next((role.name for role in ROLES if value in (role.number, role.name)), "AUTO")
 
 
-def why_not_baked(name: str, role: str) -> str | None:
+def why_not_baked(name: str, role: str) -> Remark | None:
     if role in NEVER_BAKED:
-        return f"its role is {role.replace('_', ' ').title()}"
+        return Remark("role", f"its role is {role.replace('_', ' ').title()}")
     if role == "AUTO" and is_helper(name):
-        return "named as a collision hull or a cage. To bake it anyway, give it a role"
+        return _HELPER
     return None
 
 

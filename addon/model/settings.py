@@ -152,6 +152,7 @@ class Settings:
 
     detail: str = setting(
         "NONE", "Copies", "Detail", "Add triangles to baked copies where the shade needs them",
+        condition=_traces_rays,
         choices=(
             Choice("NONE", 0, "None", "Keep the triangles as they are"),
             Choice("AUTO", 1, "Automatic",
@@ -300,6 +301,19 @@ class Settings:
         maximum=1024)
     # fmt: on
 
+    @property
+    def adds_detail(self) -> bool:
+        return self.detail != "NONE"
+
+    @property
+    def has_automatic_distance(self) -> bool:
+        """One for all the objects. Where each shades only itself, each finds its own."""
+        return not self.distance and self.occluders != "SELF"
+
+    def check_in_place(self) -> None:
+        if self.adds_detail:
+            raise ValueError("detail changes geometry, so it needs Bake to Copy (bake_to_copy)")
+
     def reach_at(self, distance: float) -> float:
         """How far away a surface can matter to a bake that uses this distance."""
         if self.method == "VIEWPOINT" or not set(maps_of(self)).isdisjoint(ENDLESS):
@@ -319,6 +333,8 @@ class Settings:
         for name in ("distance", "occluders", "ground") if kind_of(merged) != "AO" else ():
             if not DECLARATIONS[name].applies(merged):  # harmless from a script, but not unseen
                 kept.pop(name, None)
+        if merged.method == "VIEWPOINT":
+            kept.pop("detail", None)
         return cls(**kept | given)
 
     def __post_init__(self) -> None:
@@ -331,6 +347,8 @@ class Settings:
                 value = declaration.default
             object.__setattr__(self, name, value)
         self._check_map()
+        if self.adds_detail and self.method == "VIEWPOINT":
+            raise ValueError("detail needs the method SURFACE or VERTEX")
 
     def _check_map(self) -> None:
         kind = kind_of(self)

@@ -11,7 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 import bpy
 
 from ..core.job import Job
-from ..model.report import BakeError
+from ..model.errors import BakeError
 from ..model.settings import Settings
 from . import changes
 from .declared import panel_settings

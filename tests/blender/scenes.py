@@ -3,6 +3,8 @@
 import bmesh
 import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
+from mathutils.interpolate import poly_3d_calc
 
 UNDER_CEILING = 0.25  # what `floor_and_ceiling` reads at distance 1: (height / distance) squared
 
@@ -125,3 +127,29 @@ def set_role(obj, role):
     numbers = {"AUTO": 0, "BAKE_AND_CAST": 1, "CAST_ONLY": 2, "BAKE_ONLY": 3, "IGNORE": 4}
     stored = obj.bl_system_properties_get(do_create=True) if bpy.app.version >= (5, 0) else obj
     stored["vertex_ao_role"] = numbers[role]
+
+
+def shown_positions(obj):
+    """Of its vertices in the world, with modifiers and shape keys."""
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([shown.matrix_world @ vertex.co for vertex in shown.data.vertices])
+
+
+def colors_at(obj, spots, name="AO"):
+    """As a viewer sees them, at the points of its surface that are nearest to these."""
+    mesh, values = obj.data, colors(obj, name)
+    points = [obj.matrix_world @ vertex.co for vertex in mesh.vertices]
+    tree = BVHTree.FromPolygons(points, [each.vertices[:] for each in mesh.loop_triangles])
+    found = []
+    for spot in spots:
+        nearest, _, index, _ = tree.find_nearest(spot)
+        triangle = mesh.loop_triangles[index]
+        weights = poly_3d_calc([points[vertex] for vertex in triangle.vertices], nearest)
+        found.append(np.array(weights) @ values[triangle.loops[:],])
+    return np.array(found)
+
+
+def lamp(name="Lamp", location=(0, 0, 2), watts=50):
+    light = bpy.data.lights.new(name, "POINT")
+    light.energy, light.shadow_soft_size = watts, 0.05
+    return link(name, light, location)

@@ -69,7 +69,7 @@ def test_a_mesh_whose_faces_all_come_from_modifiers():
     assert ao(_copies([strip])[0]) == near(UNDER_CEILING)
 
 
-def test_shape_keys_are_applied_and_an_outline_stays_live():
+def test_shape_keys_and_an_outline_stay_live():
     floor = scenes.plane()
     scenes.ceiling(height=0.9)
     floor.shape_key_add()
@@ -81,7 +81,9 @@ def test_shape_keys_are_applied_and_an_outline_stays_live():
     floor.modifiers.new("Outline", "SOLIDIFY").use_flip_normals = True
     (copy,) = _copies([floor])
     assert ao(copy) == near(np.full(4, UNDER_CEILING))
-    assert scenes.corner_positions(copy)[:, 2] == near(0.4, 1e-6)
+    basis, key = copy.data.shape_keys.key_blocks
+    assert [point.co.z for point in (basis.data[0], key.data[0])] == near([0, 0.4], 1e-6)
+    assert key.value == 1
     assert [(m.name, m.show_viewport) for m in copy.modifiers] == [("Outline", True)]
 
 
@@ -103,12 +105,12 @@ def test_a_linked_object_with_an_outline(tmp_path):
     assert loaded.objects[0].modifiers[0].show_viewport
 
 
-@pytest.mark.parametrize("step", ["copies.objects.new_copy", "attributes.write"])
+@pytest.mark.parametrize("step", ["copies.objects.new_copy", "data.attributes.write"])
 def test_a_failure_leaves_no_copies(tiles, monkeypatch, step):
     def fail(*_arguments):
         raise MemoryError
 
-    monkeypatch.setattr(f"vertex_ao.hosts.blender.write.{step}", fail)
+    monkeypatch.setattr(f"vertex_ao.hosts.blender.{step}", fail)
     before = [*bpy.data.objects, *bpy.data.meshes]
     with pytest.raises(MemoryError):
         _copies([tiles, bpy.data.objects["Ceiling"]])

@@ -18,7 +18,9 @@ def read(obj):
     cache = MaterialCache()
     shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     materials = [slot.material for slot in shown.material_slots]
-    return materials_of(shown.data, materials, cache), cache.unreadable(materials)
+    return materials_of(shown.data, materials, cache), [
+        each.text for each in cache.unreadable(materials)
+    ]
 
 
 def texel(coordinate, size, wrap):

@@ -6,7 +6,7 @@ import pytest
 import scenes
 
 import vertex_ao
-from vertex_ao.model.report import BakeError
+from vertex_ao.model.errors import BakeError
 
 RAYS = {"method": "VERTEX", "pattern": "UNIFORM", "rays": 256, "distance": 1e30}
 

@@ -141,7 +141,9 @@ def test_broken_files_fail_alone(folder, wheel_python):
     )
     assert (result.returncode, len(result.stdout.splitlines())) == (1, 2)
     errors = result.stderr
-    assert [line.partition(": failed: ")[0] for line in errors.splitlines()] == [*map(str, broken)]
+    *failures, warning = errors.splitlines()
+    assert [line.partition(": failed: ")[0] for line in failures] == [*map(str, broken)]
+    assert warning.startswith("b.glb: warning: Porch: the faces are too large")
     assert [each["status"] for each in entries(Path("r.json"))] == ["failed"] * len(broken) + [
         "baked"
     ]

@@ -14,6 +14,7 @@ from ...hosts.blender.select.plan import may_instance
 from ...hosts.fbx.lod_groups import lod_group_names
 from ...hosts.fbx.records import can_patch
 from ...hosts.files import naming_a_full_disk
+from ...model.remarks import Remark
 from .. import importer_log
 from ..tasks import ending
 from ..work import LoadError, Work
@@ -46,9 +47,9 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
     if not any(each.type == "MESH" or may_instance(each) for each in bpy.context.scene.objects):
         raise LoadError(f"{unreadable}: {complaints[0]}" if complaints else "It holds no mesh")
     for text in complaints[:_MOST_COMPLAINTS]:
-        work.warn(text)
+        work.warn(Remark("importer", text))
     for _, path in copies.missing_images():
-        work.warn(f"The texture {path} is missing")
+        work.warn(Remark("texture_missing", f"The texture {path} is missing"))
 
 
 def _open_copy(work: Work, fbx_colors: str, source: Path, contents: Mapping[Path, bytes]) -> None:

@@ -52,7 +52,7 @@ def bake_file(work: Work) -> None:
         )
         with tempfile.TemporaryDirectory() as scratch:
             draft = Path(scratch, f"draft{ending(output)}")
-            work.outcome.warnings += export({draft: kept}, request)
+            work.warn(*export({draft: kept}, request))
             data = draft.read_bytes()
         deliver(output, with_credits(data, ending(output), credits) if credits else data)
 

@@ -17,9 +17,10 @@ from ...hosts.fbx.geometry import Geometry
 from ...hosts.fbx.records import FbxFile, can_patch
 from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
+from ...model.errors import BakeError
 from ...model.geometry import Floats
 from ...model.maps import CHANNELS, letters_of
-from ...model.report import BakeError, Remarks
+from ...model.remarks import Remark, Remarks
 from ...model.settings import Settings
 from ..importing.copies import linked_images
 from ..importing.fbx_corners import Origin, load_with_origins
@@ -41,7 +42,7 @@ def bake_file(work: Work) -> None:
         )
     else:
         blender.bake_file(work)
-        work.warn(f"{_UNPATCHABLE}, so this file was converted")
+        work.warn(Remark("converted", f"{_UNPATCHABLE}, so this file was converted"))
 
 
 def _patch(work: Work) -> None:
@@ -56,7 +57,13 @@ def _patch(work: Work) -> None:
     columns = CHANNELS[letters_of(held)][: len(letters_of(work.settings))]
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
-        notes.add("A patch cannot split shared meshes. --copies converts the file to do that")
+        notes.add(
+            Remark(
+                "not_split",
+                "A patch cannot split shared meshes",
+                "--copies converts the file to do that",
+            )
+        )
     with work.stage("write"):
         for geometry, users in _users(set(report.baked), origins).items():
             values = _values(geometry, users, origins, columns)
@@ -65,10 +72,10 @@ def _patch(work: Work) -> None:
             layer_names |= dict.fromkeys(names, written.name)
             if written.kept_as:
                 text = f'the bake replaced paint, which the file keeps as "{written.kept_as}"'
-                notes.add(text, *names)
+                notes.add(Remark("paint_kept", text), *names)
             if written.hides_paint:
                 text = "its paint follows the AO as a further color layer, which engines ignore"
-                notes.add(f"{text}. To show both, leave out --channel", *names)
+                notes.add(Remark("paint_hidden", text, "To show both, leave out --channel"), *names)
         folder = work.task.input.parent
         if folder.resolve() != work.task.output.parent.resolve():
             embed_textures(file, folder, [path for image, path in linked_images() if image.size[0]])

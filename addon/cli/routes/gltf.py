@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 
-from ...baking.driver import bake_scenes
+from ...baking.files import bake_scenes
 from ...hosts.blender.decoders import BlenderDecoders
 from ...hosts.files import deliver
 from ...hosts.gltf import colors, occlusion_map
@@ -16,7 +16,7 @@ from ...hosts.gltf.scenes import Scenes
 from ...hosts.gltf.targets import Target, targets_of
 from ...hosts.gltf.transforms import Z_UP
 from ...model.maps import kind_of, label_of, turned_normals
-from ...model.report import Remarks
+from ...model.remarks import Remark, Remarks
 from ..tasks import ending
 from ..work import Work
 
@@ -32,7 +32,7 @@ def bake_file(work: Work) -> None:
         scenes = Scenes(document, meshes, settings)
     with work.stage("bake"):
         name = settings.attribute or label_of(settings)
-        baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), name, work.show)
+        baked, report = bake_scenes(scenes.scenes, settings, work.objects or (), name, work.wait)
     work.record(report)
     if kind_of(settings) == "BENT_NORMAL":
         baked = [each._replace(values=turned_normals(each.values, Z_UP.T)) for each in baked]
@@ -40,24 +40,21 @@ def bake_file(work: Work) -> None:
         warnings = Remarks()
         with reading("a mesh or its material"):
             targets = [*targets_of(document, meshes, scenes, baked, settings.shared == "SPLIT")]
-            for text, target in _write(document, targets, work, mapped):
-                warnings.add(text, *target.objects)
+            for remark, target in _write(document, targets, work, mapped):
+                warnings.add(remark, *target.objects)
         deliver(task.output, document.to_bytes())
-    for text in document.warnings:
-        warnings.add(text)
-    work.outcome.warnings += warnings.frozen()
+    warnings.extend(document.warnings)
+    work.warn(*warnings.frozen())
 
 
 def _write(
     document: Document, targets: Sequence[Target], work: Work, mapped: bool
-) -> Iterator[tuple[str, Target]]:
+) -> Iterator[tuple[Remark, Target]]:
     other = colors if mapped else occlusion_map
     for target in targets:
         if other.holds_bake(document, target):
-            yield (
-                "it keeps an earlier bake in the other --mode, so it may be darkened twice",
-                target,
-            )
+            text = "it keeps an earlier bake in the other --mode, so it may be darkened twice"
+            yield Remark("other_mode", text), target
     if mapped:
         yield from occlusion_map.write(document, targets)
     else:

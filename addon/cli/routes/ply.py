@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...baking.driver import bake_scenes
+from ...baking.files import bake_scenes
 from ...hosts.files import deliver
 from ...hosts.ply.colors import PAINT, color_names, with_occlusion
 from ...hosts.ply.file import PlyFile
 from ...hosts.ply.mesh import VERTEX, read_object
+from ...model.remarks import Remark
 from ..work import Work
 
 
@@ -17,7 +18,7 @@ def bake_file(work: Work) -> None:
         file = PlyFile(work.task.input.read_bytes())
         obj, vertices = read_object(file, work.task.input.stem)
     with work.stage("bake"):
-        (baked,), report = bake_scenes([[obj]], work.settings, work.objects or (), PAINT, work.show)
+        (baked,), report = bake_scenes([[obj]], work.settings, work.objects or (), PAINT, work.wait)
     work.record(report)
 
     with work.stage("write"):
@@ -29,8 +30,9 @@ def bake_file(work: Work) -> None:
         )
         deliver(work.task.output, data)
     if moved:
-        work.warn(f"the bake replaced paint, which the file keeps as {', '.join(moved)}", obj.name)
+        text = f"the bake replaced paint, which the file keeps as {', '.join(moved)}"
+        work.warn(Remark("paint_kept", text).about(obj.name))
     faces = file.elements.get("face")
     if faces and color_names(file, "face")["R"] in faces.properties:
         text = "its faces have colors too, and a viewer shows either those or the bake"
-        work.warn(text, obj.name)
+        work.warn(Remark("face_colors", text).about(obj.name))

@@ -26,6 +26,8 @@ class Bake(Batch):
         destination: Destination = Destination.IN_PLACE,
     ) -> None:
         super().__init__()
+        if destination is Destination.IN_PLACE:
+            settings.check_in_place()
         layout = switch.settled_layout()
         inventory = Inventory(layout)
         portion = continued(objects, settings, destination, inventory)

@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 
 import bpy
 
+from ...model.errors import BakeError
 from ...model.geometry import Floats
-from ...model.report import BakeError, Remarks, Report, merged
+from ...model.remarks import Remark, Remarks
+from ...model.report import Report, merged
 from .copies import objects, switch
 from .data import records
 from .data.journal import Changes, Journal, all_or_nothing
@@ -25,7 +27,10 @@ from .stored.planning import portions_for
 from .stored.portion import Portion
 from .stored.sources import Sources
 
-_STILL_RENDERS = "instances or keys of its visibility need it, so it is hidden only in the viewport"
+_STILL_RENDERS = Remark(
+    "still_renders",
+    "instances or keys of its visibility need it, so it is hidden only in the viewport",
+)
 
 
 class Batch:
@@ -35,7 +40,7 @@ class Batch:
         self._started = time.perf_counter()
         self._bakes: list[PortionBake] = []
         self._running = 0
-        self._refusals: list[str] = []
+        self._refusals = Remarks()
         self._lapsed: set[int] = set()  # the copies to take away
         self._waiting: list[tuple[int, str]] = []  # copies, each with a bake that it is then owed
         self._tidies = False  # it settles the sides even if it writes no copy
@@ -110,7 +115,7 @@ class Batch:
             try:
                 self._bakes.append(PortionBake(portion, choice, inventory))
             except BakeError as error:
-                self._refusals.append(str(error))
+                self._refusals.extend(error.remarks)
 
     def _find(self) -> Living:
         for bake in self._bakes:
@@ -124,9 +129,9 @@ class Batch:
         freed = copies.all_sources(lapsed)
         objects.remove(journal, lapsed)
         reports = self._write_bakes(journal)
-        if self._refusals and not reports and not lapsed:
-            raise BakeError(". ".join(dict.fromkeys(self._refusals)))
-        skipped, notes = Remarks(), Remarks()
+        if (refusals := self._refusals.frozen()) and not reports and not lapsed:
+            raise BakeError(*refusals)
+        notes = Remarks()
         remade = any(bake.sources for bake in self._bakes)
         shows = self._shows_copies and any(each.copies for each in reports)
         if remade or shows or self._tidies:
@@ -137,10 +142,8 @@ class Batch:
             if (copy := living.get(uid)) and (state := records.states_of(copy).get(bake)):
                 records.owe(copy, {bake: state}, journal)
         if (remade or living) and any(map(records.is_owed, bpy.data.objects)):
-            self._refusals += _repeat_owed(journal)
-        for refusal in self._refusals:
-            skipped.add(refusal)
-        return merged(reports, skipped, notes)
+            self._refusals.extend(_repeat_owed(journal))
+        return merged(reports, self._refusals, notes)
 
     def _write_bakes(self, journal: Journal) -> list[Report]:
         for bake in self._bakes:  # first, since a copy takes over the colours of its source
@@ -151,7 +154,7 @@ class Batch:
             try:
                 reports.append(bake.store(journal))
             except BakeError as error:
-                self._refusals.append(str(error))
+                self._refusals.extend(error.remarks)
         return reports
 
     def _settle(
@@ -177,11 +180,11 @@ class Batch:
             journal.set_custom(record, "complete", complete or None)
 
 
-def _repeat_owed(journal: Journal) -> list[str]:
+def _repeat_owed(journal: Journal) -> tuple[Remark, ...]:
     """Repeat the other bakes of the copies that have new meshes. Returns why any was refused."""
     inventory, owed = Inventory(), Batch()
     checked = check([each for each in stored_bakes(inventory.layout) if each.owed], inventory)
     owed._add([p for c in checked for p in portions_for(c, c.bake.owed, inventory)], inventory)
     owed._find()
     owed._write_bakes(journal)
-    return owed._refusals
+    return owed._refusals.frozen()

@@ -12,8 +12,8 @@ import bpy
 import numpy as np
 
 from ...core.boxes import NO_BOXES
+from ...model.errors import BakeError
 from ...model.geometry import Doubles
-from ...model.report import BakeError
 from .data.view_layer import layer_objects
 from .layout import copies
 from .layout.pairing import Layout

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 import bpy
 
@@ -28,12 +28,23 @@ class Update(Batch):
         for portion in planned:
             self._waiting += [(o.session_uid, portion.bake) for o in portion.objects if o in remade]
             portion.objects = [obj for obj in portion.objects if obj not in remade]
-        self._add(planned, inventory)
+        self._add(_without_served(planned), inventory)
         if tidies and layout.sources_of:
             self._tidies = True
             self._lapsed.update(copy.session_uid for copy in layout.lapsed)
         for bake in self._bakes[:1]:
             bake.start()
+
+
+def _without_served(planned: Iterable[Portion]) -> Iterator[Portion]:
+    """The first bake that adds detail to some copies brings their other bakes along."""
+    refined: set[bpy.types.Object] = set()
+    for portion in planned:
+        if not portion.settings.adds_detail:
+            yield portion
+        elif portion.objects or not refined.issuperset(portion.sources):
+            refined.update(portion.sources)
+            yield portion
 
 
 def has_stored_bakes() -> bool:

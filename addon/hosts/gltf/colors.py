@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.geometry import Floats
 from ...model.maps import CHANNELS, letters_of
+from ...model.remarks import Remark
 from ...model.settings import Settings
 from .. import FormatError
 from . import attributes
@@ -56,7 +57,7 @@ def holds_bake(document: Document, target: Target) -> bool:
 
 def write(
     document: Document, targets: Sequence[Target], settings: Settings, times_paint: bool
-) -> Iterator[tuple[str, Target]]:
+) -> Iterator[tuple[Remark, Target]]:
     """Write the AO into the channel, times the paint's if `times_paint`. Yields warnings."""
     wanted = _set_name(settings.multiply_by) or (FIRST if times_paint else "")
     paints = [_paint_name(document, target) for target in targets]
@@ -76,17 +77,17 @@ def write(
             paint = f"COLOR_{attributes.free_set(target.entry, 'COLOR')}"
             attributes.rename(target.entry, FIRST, paint)
             if not wanted and letters_of(settings) != "A":
-                yield f"the AO replaced paint in {FIRST}, and the paint is kept as {paint}", target
+                text = f"the AO replaced paint in {FIRST}, and the paint is kept as {paint}"
+                yield Remark("paint_kept", text), target
         mark = {"paint": paint} if paint else {}
         new.append(Attribute(target.primitive, target.entry, FIRST, values, mark))
         if settings.multiply_by and not found:
-            yield (
-                f'no color set "{settings.multiply_by}" to multiply by, so it has plain AO',
-                target,
-            )
+            text = f'no color set "{settings.multiply_by}" to multiply by, so it has plain AO'
+            yield Remark("no_factor", text), target
         modes = {each.get("alphaMode", "OPAQUE") for each in materials_of(document, target.entry)}
         if "A" in letters_of(settings) and modes - {"OPAQUE"}:
-            yield "its material is not opaque, so stock shaders take the AO for its opacity", target
+            text = "its material is not opaque, so stock shaders take the AO for its opacity"
+            yield Remark("not_opaque", text), target
     attributes.store(document, new)
 
 

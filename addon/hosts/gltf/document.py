@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...model.remarks import Remark
 from .. import FormatError
 from . import links
 from .container import Container, Json
@@ -68,7 +69,7 @@ class Document:
         self._container = Container.parse(path.read_bytes())
         self._folder, self._binary, self._keep_links = path.parent, binary, keep_links
         self.tree, self.decoders = self._container.tree, decoders
-        self.warnings: list[str] = []
+        self.warnings: list[Remark] = []
         self._buffers: dict[int, bytearray] = {}
         self._changed: set[int] = set()
         self._decoded: dict[int, bytes] = {}
@@ -190,11 +191,12 @@ class Document:
                         if links.is_link(entry.get("uri")):
                             embed(index)
                     except links.LinkError as error:
-                        self.warnings.append(f"{error}. The output keeps the link")
+                        self.warnings.append(
+                            Remark("link_kept", str(error), "The output keeps the link")
+                        )
         for uri in filter(links.is_link, _uris(self.tree.get("extensions"))):
-            self.warnings.append(
-                f"An extension links {uri}, which must be copied beside the output"
-            )
+            text = f"An extension links {uri}, which must be copied beside the output"
+            self.warnings.append(Remark("link_kept", text))
 
     def _embed_buffer(self, index: int) -> None:
         self._buffer(index)

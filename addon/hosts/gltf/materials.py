@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...model.geometry import Alpha, Floats, Wrap
 from ...model.glass import glass_opacity
+from ...model.remarks import Remark
 from .. import FormatError
 from .container import Json
 from .document import Document, extension, reading
@@ -54,9 +55,8 @@ class Materials:
             opacity = self._opacity(entry)
         except FormatError as error:
             name = entry.get("name", "with no name")
-            self._document.warnings.append(
-                f"Material {name} counts as opaque, since its image cannot be read. {error}"
-            )
+            text = f"Material {name} counts as opaque, since its image cannot be read. {error}"
+            self._document.warnings.append(Remark("alpha_unread", text))
             return plain
         if opacity.image is None:
             return plain._replace(alpha=Alpha(float(opacity.value)))

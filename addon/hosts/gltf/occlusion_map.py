@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...model.remarks import Remark
 from .. import FormatError
 from . import attributes, ramp
 from .attributes import Attribute
@@ -16,7 +17,7 @@ def holds_bake(document: Document, target: Target) -> bool:
     return _ramp_reference(document, target.entry) is not None
 
 
-def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[str, Target]]:
+def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[Remark, Target]]:
     """Yields warnings."""
     new, lacking = [], {}
     for target in targets:
@@ -37,12 +38,10 @@ def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[str, 
         uvs = ramp.uvs_of(target.values[:, 0])
         new.append(Attribute(target.primitive, target.entry, f"TEXCOORD_{uv_set}", uvs, {}))
         if any("KHR_materials_unlit" in each.get("extensions", ()) for each in materials):
-            yield "its material is unlit, so it ignores the occlusion map", target
+            yield Remark("unlit", "its material is unlit, so it ignores the occlusion map"), target
         if uv_set > 1:
-            yield (
-                "the occlusion map is the third UV set or later, and some engines read only two",
-                target,
-            )
+            text = "the occlusion map is the third UV set or later, and some engines read only two"
+            yield Remark("late_uv_set", text), target
     attributes.store(document, new)
     if lacking:
         uses = [(each, lacking.get(id(each))) for each in attributes.all_primitives(document)]

@@ -13,7 +13,7 @@ from ...hosts.blender.batch import Batch
 from ...hosts.blender.read.materials.attempts import Attempts
 from ...hosts.blender.select import plan
 from ...hosts.blender.write.reset import reset
-from ...model.report import BakeError
+from ...model.errors import BakeError
 from ...model.settings import DECLARATIONS, OUTPUT
 from .. import changes
 from ..declared import operator_properties, operator_settings
@@ -156,9 +156,10 @@ class OBJECT_OT_bake_vertex_ao(Baking):
     from_button = Destination.AUTO
 
     def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
-        if destination is Destination.IN_PLACE and self.detail != "NONE":
-            raise ValueError("detail changes geometry, so it needs Bake to Copy")
-        return super()._start(context, destination)
+        settings = operator_settings(self, context.scene)
+        if destination is Destination.IN_PLACE and self.detail == "NONE":
+            settings = dataclasses.replace(settings, detail="NONE")  # the panel's is for copies
+        return Bake(chosen_objects(context), settings, destination)
 
 
 class OBJECT_OT_bake_vertex_ao_to_copy(Baking):

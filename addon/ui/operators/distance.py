@@ -8,7 +8,7 @@ import bpy
 
 from ...hosts.blender.read.gather import survey_distances
 from ...hosts.blender.stored.portion import kept_distance
-from ...model.report import BakeError
+from ...model.errors import BakeError
 from ...model.settings import UNLIMITED, Settings
 from ..declared import panel_settings
 from ..deferred import Deferred, Pending

@@ -15,8 +15,8 @@ from ...hosts.blender.select.plan import chosen
 from ...hosts.blender.update import stale, start_update
 from ...hosts.request import MODES, ExportError, Request, quoted
 from ...model.declaration import Choice
+from ...model.errors import BakeError
 from ...model.maps import MAPS, label_of
-from ...model.report import BakeError
 from ...model.settings import DECLARATIONS, Settings
 
 _FORMATS = (

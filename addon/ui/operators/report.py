@@ -8,23 +8,24 @@ from typing import Any
 import bpy
 
 from ...hosts.blender.data.view_layer import layer_objects
-from ...model.report import Fix, Remark
+from ...model.remarks import Fix, Remark
 from ...model.settings import DECLARATIONS
 from ..session import session
 from ..windows import select_only
 
+_SUMMARY = Remark("baked", "")
 _GONE = "These objects are hidden, renamed or gone"
 
 
 def report_lines() -> list[Remark]:
     """What was baked, then the skips, then the notes."""
     report = session.report
-    return [Remark(report.baked, ""), *report.skipped, *report.notes] if report else []
+    return [_SUMMARY.about(*report.baked), *report.skipped, *report.notes] if report else []
 
 
 def _line(number: int) -> Remark:
     lines = report_lines()
-    return lines[number] if number < len(lines) else Remark((), "")
+    return lines[number] if number < len(lines) else _SUMMARY
 
 
 def _fix(button: Any) -> Fix | None:

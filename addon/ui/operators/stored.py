@@ -11,7 +11,7 @@ from ...hosts.blender.bake import Destination
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.stored.bakes import StoredBake, stored_bakes
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
-from ...model.report import BakeError
+from ...model.errors import BakeError
 from ...model.settings import DECLARATIONS
 from ..session import session
 from ..windows import select_only

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ...model.report import Remark, Report
+from ...model.remarks import Remark
+from ...model.report import Report
 from ..operators.distance import length_text
 from ..operators.report import (
     OBJECT_OT_apply_vertex_ao_fix,

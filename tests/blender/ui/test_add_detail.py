@@ -50,8 +50,8 @@ def test_detail_is_never_added_in_place(floor):
         vertex_ao.bake([floor], detail="AUTO")
     with pytest.raises(RuntimeError, match="Bake to Copy"):
         bpy.ops.object.bake_vertex_ao(detail="AUTO")
-    with pytest.raises(ValueError, match="ANIMATED"):
-        with_detail(floor, pose="ANIMATED")
+    with pytest.raises(ValueError, match="SURFACE or VERTEX"):
+        with_detail(floor, method="VIEWPOINT")
 
 
 @pytest.mark.parametrize("weighted", [False, True])

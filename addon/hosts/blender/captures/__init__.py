@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import gpu
 
 from ....core.job import Job
+from ....model.errors import BakeError
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
-from ....model.report import BakeError
 from ....model.settings import Settings
 from .job import GpuJob
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from ....core.job import Job
 from ....core.views import ExternalCaptureJob
+from ....model.errors import BakeError
 from ....model.geometry import Placement, Shading
-from ....model.report import BakeError
 from ....model.settings import Settings
 from .renderer import Renderer
 

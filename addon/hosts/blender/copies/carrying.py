@@ -7,7 +7,6 @@ the other bakes, which are then owed: the same operation repeats them before it 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import bpy
@@ -73,12 +72,8 @@ class Carrier:
         is_needed = partial or not outputs <= {(name, letters)}
         if old and is_needed and (before := self._look_if_current(old, template, look, name)):
             return Start(old.data, before)
-        owed = tuple(
-            (record._replace(settings=replace(record.settings, detail="NONE")), state)
-            for record, state in held
-            if record.attribute != name or set(letters).isdisjoint(letters_of(record.settings))
-        )
-        kept = partial if old and _has_same_corners(old.data, template) else set()
+        owed = tuple(each for each in held if not records.is_displaced(each[0], name, settings))
+        kept = partial if old and meshes.has_same_corners(old.data, template) else set()
         if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)
         records_key = (record._replace(stamp="") for record, _ in owed)
@@ -100,13 +95,13 @@ class Carrier:
         self, old: bpy.types.Object, template: bpy.types.Mesh, look: Look, name: str
     ) -> Look | None:
         """The look that its mesh was made from, if a new mesh would be no different."""
-        if self._settings.detail != "NONE" or ADDED_EDGES in old.data.attributes:
+        if any(ADDED_EDGES in mesh.attributes for mesh in (old.data, template)):
             return None
         written = [record for record, _ in records.held_by(old)]
         covered = looks.channels_of([*written, Record("", "", self._settings, name)])
         before = looks.recorded(old)
         now = {key: value for key, value in look.items() if key not in covered}
-        fits = _has_same_corners(old.data, template)
+        fits = meshes.has_same_corners(old.data, template)
         return before if fits and before and not looks.differs(now, before) else None
 
     def _with_heritage(
@@ -131,11 +126,6 @@ class Carrier:
             for material in given if not mesh.materials else ():
                 mesh.materials.append(material)
         return mesh
-
-
-def _has_same_corners(first: bpy.types.Mesh, second: bpy.types.Mesh) -> bool:
-    same = np.array_equal(meshes.corner_vertices(first), meshes.corner_vertices(second))
-    return same and len(first.vertices) == len(second.vertices)
 
 
 def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ....model.geometry import Floats, Shading
 from ....model.maps import kind_of, turned_normals
+from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import records
 from ..data.journal import Journal
@@ -27,18 +28,24 @@ from ..read.staging import outline_modifiers, staged_if_needed
 from ..stored import looks
 from ..stored.looks import SourceLooks
 from ..write.results import Result
-from . import objects
+from . import objects, rigs
 from .carrying import Carrier, Start
 from .detail import DetailedMesh
 from .joins import Member, join_by_material
 from .meshes import Templates, agreeing
 
 HOLDER_NAME = "Baked Copies"
+_POSE_APPLIED = Remark(
+    "pose_applied", "its modifiers give each pose other faces, so its copy has one pose and no rig"
+)
+CHANGED = Remark("changed", "changed during the bake", "Bake it again")
 
 
 class Baked(NamedTuple):
     target: Target
     shading: Shading
+    distance: float
+    added: int  # triangles of detail
 
 
 @dataclass(eq=False)
@@ -53,6 +60,7 @@ class Copy:
     record: dict[str, object] = field(default_factory=dict)
     start: Start | None = None  # if it is baked
     obj: bpy.types.Object = None
+    is_rigged: bool = False  # its mesh is at rest, and follows the armatures and keys of its source
 
     @property
     def name(self) -> str:
@@ -113,11 +121,11 @@ class Copier:
                 data = member.data if member.type in {"LIGHT", "CAMERA", "LIGHT_PROBE"} else None
                 data = self._templates.of.get(part, data if part.key != ITSELF else None)
                 by_part[part] = Copy([source], part.key, member, part, data)
-        alive = {by_part[t.part]: Baked(t, shading) for t, shading in baked if t.part in by_part}
+        alive = {by_part[b.target.part]: b for b in baked if b.target.part in by_part}
+        joinable = dict.fromkeys(filter(self._may_join, alive) if self._settings.join else ())
+        self._keep_rigs([copy for copy in by_part.values() if copy not in joinable])
         alive = {copy: self._with_detail(copy, each) for copy, each in alive.items()}
-        joining = {
-            c: each for c, each in alive.items() if self._settings.join and self._may_join(c)
-        }
+        joining = {copy: alive[copy] for copy in joinable}
         self.copies = _needed_beside(list(by_part.values()), joining)
         apart = {copy: each for copy, each in alive.items() if copy not in joining}
         # No scene or view layer may get more than it has of the layout.
@@ -161,8 +169,19 @@ class Copier:
         withdrawn = self._layout.with_joined(changed)
         for source in withdrawn:
             if self._shown.pop(source, None) is not None:
-                self._gathered.skipped.add("changed during the bake. Bake it again", source.name)
+                self._gathered.skipped.add(CHANGED, source.name)
         return set(withdrawn)
+
+    def _keep_rigs(self, apart: Sequence[Copy]) -> None:
+        rigged = {
+            c.sources[0]: c for c in apart if c.key == ITSELF and c.data and rigs.has_rig(c.model)
+        }
+        posed = {source: copy.data for source, copy in rigged.items()}
+        at_rest = rigs.unposed(self._journal, posed) if posed else {}
+        for source, copy in rigged.items():
+            copy.data, copy.is_rigged = at_rest.get(source, copy.data), source in at_rest
+            if not copy.is_rigged:
+                self._gathered.notes.add(_POSE_APPLIED, source.name)
 
     def _may_join(self, copy: Copy) -> bool:
         """What moves, has an outline, or does not show and cast like the rest must stay apart."""
@@ -176,6 +195,8 @@ class Copier:
         while above and not (above.animation_data or above.constraints or above.rigid_body):
             above = above.parent
         is_level = copy.part and copy.part.is_level
+        if rigs.has_rig(source) and rigs.is_animated(source):
+            return False
         return not (above or is_level or outline_modifiers(source) or self._is_unrendered(copy))
 
     def _is_unrendered(self, copy: Copy) -> bool:
@@ -183,15 +204,18 @@ class Copier:
         return bool(copy.part and (flags(copy.sources[0])[1] or not copy.part.rendered))
 
     def _with_detail(self, copy: Copy, baked: Baked) -> Baked:
-        target, shading = baked
+        target, shading, *_ = baked
         if shading.detail is None:
             return baked
-        detailed = DetailedMesh(copy.data, shading.detail)
+        assert copy.part and copy.part.shape
+        detailed = DetailedMesh(copy.data, copy.part.shape.mesh, shading.detail)
         weighted = bool(copy.model and copy.model.vertex_groups)
-        copy.data = detailed.build(self._journal, weighted=weighted)
+        copy.data = detailed.build(self._journal, weighted=weighted, deforms=copy.is_rigged)
         selected = None if target.selected is None else detailed.at_corners(target.selected)
         values = detailed.at_corners(shading.values, shading.detail.values)
-        return Baked(replace(target, selected=selected), replace(shading, values=values))
+        return baked._replace(
+            target=replace(target, selected=selected), shading=replace(shading, values=values)
+        )
 
     def _separate(
         self, made: Sequence[Copy], baked: Sequence[Baked], own: Mapping[int, Settings]
@@ -213,9 +237,8 @@ class Copier:
             for index in group:
                 made[index].data = mesh
             self._attach(made[first])
-            target, shading = baked[first]
+            target, shading, _, added = baked[first]
             result = Result(made[first].obj, values[first], target.selected, is_copy=True)
-            added = shading.detail.added if shading.detail else 0
             shaded.append(Shaded(result, [made[i] for i in group], shading.errors, added))
         return shaded
 
@@ -231,7 +254,7 @@ class Copier:
                 target.selected,
                 weights.get(c.data),
             )
-            for c, (target, shading) in joining.items()
+            for c, (target, shading, *_) in joining.items()
             if c.part
         ]
         shaded = []
@@ -284,8 +307,14 @@ class Copier:
             objects.take_properties(journal, obj, copy.model, source)
             if copy.key == ITSELF:
                 above = placed.get((source.parent, ITSELF))
-                objects.take_place(journal, obj, source, above.obj if above else self._root(source))
-                objects.take_stacks(journal, obj, source)
+                objects.take_place(
+                    journal,
+                    obj,
+                    source,
+                    above.obj if above else self._root(source),
+                    rigged=copy.is_rigged,
+                )
+                objects.take_stacks(journal, obj, source, rigged=copy.is_rigged)
             else:
                 parent = placed.get((source, part.parent)) or placed.get((source, ITSELF))
                 matrix = parent.part.matrix if parent and parent.part else np.eye(4)

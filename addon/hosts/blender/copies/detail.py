@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.geometry import Detail
-from ..data import attribute_arrays, meshes
+from ....baking import detail as arrays
+from ....model.geometry import NO_VERTEX, Detail, Mesh
+from ..data import attribute_arrays, meshes, shape_keys
 from ..data.journal import Journal
 from .meshes import is_carried, set_faces, set_normals, take_active_layers
 
 ADDED_EDGES = ".vertex_ao_added"
-_NO_EDGE = 2**32 - 1
 
 Numbers = NDArray[np.int64]
 
@@ -23,10 +23,10 @@ Numbers = NDArray[np.int64]
 class DetailedMesh:
     """A face with any replaced triangle becomes triangles. The others stay as they are."""
 
-    def __init__(self, source: bpy.types.Mesh, detail: Detail) -> None:
-        self._source, self._detail = source, detail
-        self._old_vertices = meshes.corner_vertices(source)
-        triangles = meshes.column(source.loop_triangles, "loops", np.uint32, 3)
+    def __init__(self, source: bpy.types.Mesh, baked: Mesh, detail: Detail) -> None:
+        """`baked` has the corners of `source`, though perhaps in another pose."""
+        self._source, self._baked, self._detail = source, baked, detail
+        triangles = baked.triangles
         triangle_faces = meshes.column(source.loop_triangle_polygons, "value", np.int32)
         sizes = meshes.column(source.polygons, "loop_total", np.int32)
         kept = np.bincount(triangle_faces[detail.replaced], minlength=len(sizes)) == 0
@@ -36,35 +36,38 @@ class DetailedMesh:
         self._sizes = np.concatenate([sizes[kept], np.full(len(cut_faces), 3)])
         corners = np.flatnonzero(kept.repeat(sizes)), triangles[rest], detail.triangles
         self._corners = np.concatenate([each.ravel() for each in corners])
-        # Any corner of a new vertex tells where that lies.
-        vertices, first = np.unique(detail.corner_vertices, return_index=True)
-        first = first[vertices >= len(source.vertices)]
-        self._vertex_sources = self._old_vertices[detail.corner_sources[first]]
-        self._vertex_weights = detail.corner_weights[first]
 
     def at_corners(self, old: NDArray[Any], new: NDArray[Any] | None = None) -> NDArray[Any]:
         """From values for the source's corners. The new corners' are interpolated if not given."""
-        if new is None:
-            new = _between(old, self._detail.corner_sources, self._detail.corner_weights)
-        values: NDArray[Any] = np.concatenate([old, new])[self._corners]
+        every = arrays.at_corners(self._detail, old) if new is None else np.concatenate([old, new])
+        values: NDArray[Any] = every[self._corners]
         return values
 
-    def build(self, journal: Journal, *, weighted: bool) -> bpy.types.Mesh:
+    def build(self, journal: Journal, *, weighted: bool, deforms: bool) -> bpy.types.Mesh:
         """A `weighted` source has vertex groups."""
         source, detail = self._source, self._detail
         mesh = journal.new(source.copy())  # for its materials and properties
         mesh.clear_geometry()
-        vertices = self.at_corners(self._old_vertices, detail.corner_vertices)
+        vertices = self.at_corners(self._baked.corner_vertices, detail.corner_vertices)
         ends, corner_edges = self._edges(vertices, np.cumsum(self._sizes) - self._sizes)
-        positions = np.concatenate([meshes.positions(source), detail.positions])
+        positions = self._moved(meshes.positions(source))
         set_faces(mesh, positions, ends, vertices, corner_edges, self._sizes)
         self._carry_attributes(mesh, self._source_edges(ends))
-        if weighted:
-            unweighted, mesh = mesh, journal.new(source.copy())  # for the names of the groups
-            self._carry_weights(unweighted, mesh)
+        if weighted or source.shape_keys:
+            bare, mesh = mesh, journal.new(source.copy())  # for its groups and its shape keys
+            self._carry_weights(bare, mesh)
+            shape_keys.write(mesh, list(map(self._moved, shape_keys.read(source))))
         take_active_layers(mesh, source)
-        set_normals(mesh, self.at_corners(meshes.corner_normals(source)))
+        set_normals(mesh, self.at_corners(meshes.corner_normals(source)), deforms=deforms)
         return mesh
+
+    def _at_vertices(self, old: NDArray[Any]) -> NDArray[Any]:
+        return arrays.at_vertices(self._detail, self._baked, old)
+
+    def _moved(self, positions: NDArray[Any]) -> NDArray[Any]:
+        """All vertices in another pose. What has not moved stays exactly where the core put it."""
+        moves = self._at_vertices(positions - self._baked.positions)[len(positions) :]
+        return np.concatenate([positions, self._detail.positions + moves])
 
     def _edges(self, vertices: NDArray[Any], starts: Numbers) -> tuple[Numbers, Numbers]:
         following = np.roll(vertices, -1)
@@ -72,18 +75,17 @@ class DetailedMesh:
         keys, corner_edges = np.unique(_keys(vertices, following), return_inverse=True)
         old = meshes.edge_vertices(self._source)
         loose = old[np.bincount(meshes.corner_edges(self._source), minlength=len(old)) == 0]
-        return np.concatenate([np.column_stack([keys >> 32, keys & _NO_EDGE]), loose]), corner_edges
+        return np.concatenate(
+            [np.column_stack([keys >> 32, keys & NO_VERTEX]), loose]
+        ), corner_edges
 
     def _source_edges(self, ends: Numbers) -> Numbers:
         """The source's edge that each edge is a part of, or -1."""
-        own = np.arange(len(self._source.vertices)).repeat(2).reshape(-1, 2)
-        spans = np.concatenate([own, self._detail.vertex_edges])[ends].reshape(-1, 4)
-        low, high = spans.min(axis=1), spans.max(axis=1)
-        along = ((spans == low[:, None]) | (spans == high[:, None])).all(axis=1)
+        low, high = arrays.edges_under(self._detail, self._baked, ends).T
         old = _keys(*meshes.edge_vertices(self._source).T)
         order, keys = np.argsort(old), _keys(low, high)
         found = order[np.searchsorted(old, keys, sorter=order).clip(max=len(old) - 1)]
-        return np.where(along & (old[found] == keys), found, -1)
+        return np.where(old[found] == keys, found, -1)
 
     def _carry_attributes(self, mesh: bpy.types.Mesh, edges: Numbers) -> None:
         for attribute in self._source.attributes:
@@ -91,8 +93,7 @@ class DetailedMesh:
                 continue
             old = attribute_arrays.read(attribute)
             if attribute.domain == "POINT":
-                new = _between(old, self._vertex_sources, self._vertex_weights)
-                values = np.concatenate([old, new])
+                values = self._at_vertices(old)
             elif attribute.domain == "EDGE":
                 values = np.concatenate([old, np.zeros_like(old[:1])])[edges]
             else:
@@ -106,16 +107,18 @@ class DetailedMesh:
             {each.group: each.weight for each in vertex.groups} for vertex in self._source.vertices
         ]
         mixes = [[(vertex, 1.0)] for vertex in range(len(old))]
-        rows = zip(self._vertex_sources.tolist(), self._vertex_weights.tolist(), strict=True)
+        rows = zip(
+            *(a.tolist() for a in arrays.vertex_sources(self._detail, self._baked)), strict=True
+        )
         mixes += [list(zip(*row, strict=True)) for row in rows]
         draft = bmesh.new()
         draft.from_mesh(unweighted)
         layer = draft.verts.layers.deform.verify()
         for vertex, mix in zip(draft.verts, mixes, strict=True):
-            own = vertex[layer]
-            for source, share in mix:
-                for group, weight in old[source].items() if share else ():
-                    own[group] = own.get(group, 0) + share * weight
+            weights = vertex[layer]
+            for source, fraction in mix:
+                for group, weight in old[source].items() if fraction else ():
+                    weights[group] = weights.get(group, 0) + fraction * weight
         draft.to_mesh(target)
         draft.free()
 
@@ -123,11 +126,3 @@ class DetailedMesh:
 def _keys(first: NDArray[Any], second: NDArray[Any]) -> Numbers:
     keys: Numbers = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
     return keys
-
-
-def _between(old: NDArray[Any], sources: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
-    """Numbers that cannot be blended come from the nearest source."""
-    nearest: NDArray[Any] = old[sources[np.arange(len(sources)), weights.argmax(axis=1)]]
-    if old.dtype.kind == "f":  # from the nearest, so that equal values stay exactly so
-        nearest += np.einsum("ij,ij...->i...", weights, old[sources] - nearest[:, None])
-    return nearest

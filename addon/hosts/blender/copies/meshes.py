@@ -53,22 +53,23 @@ class Templates:
             return
         key = part.shape, evaluated.data.as_pointer()
         if key not in self._known:
-            mesh = self._applied(evaluated)
+            mesh = applied(self._journal, evaluated)
             self._known[key] = mesh if _has_shape(mesh, part.shape) else None
         if (mesh := self._known[key]) and np.array_equal(matrix_of(placed), part.matrix):
             self.of[part] = mesh
 
-    def _applied(self, evaluated: bpy.types.Object) -> bpy.types.Mesh:
-        mesh = self._journal.new(bpy.data.meshes.new_from_object(evaluated))
-        for index, slot in enumerate(evaluated.material_slots[: len(mesh.materials)]):
-            material = slot.material and slot.material.original
-            if mesh.materials[index] != material:
-                mesh.materials[index] = material
-        own = evaluated.original.data
-        for name, value in own.items() if own else ():
-            if not name.startswith("vertex_ao") or name == MESH_MARK:
-                mesh[name] = value
-        return mesh
+
+def applied(journal: Journal, evaluated: bpy.types.Object) -> bpy.types.Mesh:
+    mesh = journal.new(bpy.data.meshes.new_from_object(evaluated))
+    for index, slot in enumerate(evaluated.material_slots[: len(mesh.materials)]):
+        material = slot.material and slot.material.original
+        if mesh.materials[index] != material:
+            mesh.materials[index] = material
+    original = evaluated.original.data
+    for name, value in original.items() if original else ():
+        if not name.startswith("vertex_ao") or name == MESH_MARK:
+            mesh[name] = value
+    return mesh
 
 
 def _has_shape(mesh: bpy.types.Mesh, shape: Shape) -> bool:
@@ -118,12 +119,12 @@ def take_active_layers(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:
             own.active_render = True
 
 
-def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any]) -> None:
+def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any], *, deforms: bool = False) -> None:
     """Give the corners these directions, as custom normals if they have others."""
     normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     if np.abs(meshes.corner_normals(mesh) - normals).max() <= _SAME_NORMAL:
         return
-    if bpy.app.version < (4, 5):
+    if deforms or bpy.app.version < (4, 5):  # only this form turns with the faces
         mesh.normals_split_custom_set(normals)
         return
     with same_active_attributes(mesh):  # this form is exact, and much faster to set

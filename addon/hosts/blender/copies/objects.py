@@ -14,6 +14,7 @@ from ....model import roles
 from ....model.geometry import Doubles
 from ..data import id_properties, records
 from ..data.journal import Journal, detached
+from ..data.poses import armature_modifiers
 from ..data.roles import role_of
 from ..layout import contents, copies, edits
 from ..layout.copies import COPY, HIDDEN, SUFFIX
@@ -88,15 +89,17 @@ def take_place(
     copy: bpy.types.Object,
     source: bpy.types.Object,
     parent: bpy.types.Object | None,
+    *,
+    rigged: bool,
 ) -> None:
     """Move as the source does. `parent` is the copy of its parent, if there is one."""
     _set_parent(
         journal, copy, parent if parent and source.parent_type == "OBJECT" else source.parent
     )
     if source.parent:
-        # What an armature or a lattice deforms is in the mesh now.
-        deforms = source.parent_type in {"ARMATURE", "LATTICE"}
-        journal.set(copy, "parent_type", "OBJECT" if deforms else source.parent_type)
+        kind = source.parent_type
+        is_in_mesh = kind == "LATTICE" or (kind == "ARMATURE" and not rigged)
+        journal.set(copy, "parent_type", "OBJECT" if is_in_mesh else kind)
         _assign(journal, copy, source, ("parent_bone", "parent_vertices", "matrix_parent_inverse"))
     _assign(journal, copy, source, edits.TRANSFORM)
     _take_action(journal, copy, source)
@@ -104,16 +107,19 @@ def take_place(
         _set_matrix(journal, copy, "matrix_world", source.matrix_world)
 
 
-def take_stacks(journal: Journal, copy: bpy.types.Object, source: bpy.types.Object) -> None:
-    """Its constraints, and its outlines, which take no part in the bake and so stay live."""
-    outlines = outline_modifiers(source) if copy.type == "MESH" else []
-    if not (outlines or source.constraints or copy.modifiers or copy.constraints):
+def take_stacks(
+    journal: Journal, copy: bpy.types.Object, source: bpy.types.Object, *, rigged: bool
+) -> None:
+    """Its constraints, its armatures, and its outlines, which take no part in the bake."""
+    modifiers = armature_modifiers(source) if rigged else []
+    modifiers += outline_modifiers(source) if copy.type == "MESH" else []
+    if not (modifiers or source.constraints or copy.modifiers or copy.constraints):
         return
     if copy not in journal.made:
         before = journal.new(copy.copy())
         journal.discard([before])
         journal.callback(_set_stacks, copy, list(before.constraints), list(before.modifiers))
-    _set_stacks(copy, list(source.constraints), outlines)
+    _set_stacks(copy, list(source.constraints), modifiers)
 
 
 def hang(

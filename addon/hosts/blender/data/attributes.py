@@ -7,6 +7,7 @@ import numpy as np
 
 from ....model.geometry import Floats
 from ....model.maps import joins_paint, label_of
+from ....model.remarks import Remark
 from ....model.settings import Settings
 from . import meshes
 from .modes import is_edited_here
@@ -31,34 +32,46 @@ def target_domain(mesh: bpy.types.Mesh, settings: Settings) -> str:
     return str(existing.domain) if existing else settings.domain
 
 
-def why_read_only(mesh: bpy.types.Mesh) -> str | None:
+def why_read_only(mesh: bpy.types.Mesh) -> Remark | None:
     """Blender accepts a write to these meshes and then loses it."""
     if mesh.library:
-        return "the mesh is linked from another file. Bake it there, or use Make Local"
+        return Remark(
+            "linked", "the mesh is linked from another file", "Bake it there, or use Make Local"
+        )
     if mesh.override_library:
-        return "the mesh is a library override. Bake it in its own file, or use Make Local"
+        return Remark(
+            "overridden",
+            "the mesh is a library override",
+            "Bake it in its own file, or use Make Local",
+        )
     sculpted = bpy.context.view_layer.objects.active
     if sculpted and sculpted.use_dynamic_topology_sculpting and sculpted.data == mesh:
-        return "Dynamic Topology discards colors. Turn Dyntopo off, or leave Sculpt Mode"
+        return Remark(
+            "dynamic_topology",
+            "Dynamic Topology discards colors",
+            "Turn Dyntopo off, or leave Sculpt Mode",
+        )
     return None
 
 
-def why_unwritable(obj: bpy.types.Object) -> str | None:
+def why_unwritable(obj: bpy.types.Object) -> Remark | None:
     """Why colours written to this object would be lost, with the way to fix it."""
     if obj.data.is_editmode and not is_edited_here(obj):
-        return "the mesh is in Edit Mode in another scene. Leave that mode first"
+        return Remark(
+            "edited_elsewhere", "the mesh is in Edit Mode in another scene", "Leave that mode first"
+        )
     return why_read_only(obj.data)
 
 
-def why_name_refused(obj: bpy.types.Object, name: str) -> str | None:
+def why_name_refused(obj: bpy.types.Object, name: str) -> Remark | None:
     if name in obj.data.color_attributes:
         return None
     if name in obj.vertex_groups:
-        return f'"{name}" is a vertex group. Choose another attribute name'
+        return Remark("name_taken", f'"{name}" is a vertex group', "Choose another attribute name")
     if name in obj.data.attributes or name in RESERVED or name.startswith("."):
-        return f'"{name}" is not a color attribute. Choose another name'
+        return Remark("name_taken", f'"{name}" is not a color attribute', "Choose another name")
     if len(name.encode()) > _LONGEST_NAME:
-        return f"the attribute name is longer than {_LONGEST_NAME} bytes"
+        return Remark("name_too_long", f"the attribute name is longer than {_LONGEST_NAME} bytes")
     return None
 
 

@@ -97,3 +97,8 @@ def evaluated_copy(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bpy
     return bpy.data.meshes.new_from_object(
         obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
     )
+
+
+def has_same_corners(first: bpy.types.Mesh, second: bpy.types.Mesh) -> bool:
+    same = np.array_equal(corner_vertices(first), corner_vertices(second))
+    return same and len(first.vertices) == len(second.vertices)

@@ -11,15 +11,19 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
+from ....model.errors import BakeError
 from ....model.geometry import Floats
 from ....model.maps import CHANNELS
-from ....model.report import BakeError, Remark, Remarks
+from ....model.remarks import Remark, Remarks
 from . import attributes, authorship, records
 from .hidden import HiddenFields, is_hidden_field
 from .meshes import Flags
 from .modes import object_mode
 
-KEPT_NOTE = "the bake replaced paint, which the mesh keeps. Restore Paint brings it back"
+PAINT_KEPT = Remark(
+    "paint_kept", "the bake replaced paint, which the mesh keeps", "Restore Paint brings it back"
+)
+_OLDER_PAINT = Remark("older_paint", "it keeps older paint too", "Restore Paint again for that")
 
 # For each place, the field of the values and the field that is 1 where there is a value.
 _FIRST, _LATER = ("paint.", "has_paint."), ("stroke.", "has_stroke.")
@@ -75,11 +79,10 @@ def restore(objects: Iterable[bpy.types.Object]) -> tuple[tuple[str, ...], tuple
                 if _kept_channels(fields, _FIRST):
                     unfinished.add(mesh)
     if not restored:
-        reasons = ". ".join(map(str, remarks.frozen())) or "No bake has replaced any"
-        raise BakeError(f"No paint to restore. {reasons}")
+        raise BakeError("No paint to restore", *remarks.frozen() or ["No bake has replaced any"])
     for obj in writable:
         if obj.data in unfinished:
-            remarks.add("it keeps older paint too. Restore Paint again for that", obj.name)
+            remarks.add(_OLDER_PAINT, obj.name)
     return tuple(obj.name for obj in writable if obj.data in restored), remarks.frozen()
 
 

@@ -19,6 +19,16 @@ def is_baked_at_rest(obj: bpy.types.Object, pose: str) -> bool:
     return pose == "REST" or any(players(obj))
 
 
+def armature_modifiers(obj: bpy.types.Object) -> list[bpy.types.Modifier]:
+    return [m for m in obj.modifiers if m.type == "ARMATURE" and m.show_viewport and m.object]
+
+
+def armatures_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """Those that deform it."""
+    above = [obj.parent] if obj.parent and obj.parent_type == "ARMATURE" else []
+    return above + [modifier.object for modifier in armature_modifiers(obj)]
+
+
 def players(block: Any) -> Iterator[tuple[Any, Any]]:
     """What plays an action on a data-block, with its NLA track or else None."""
     playback = block.animation_data

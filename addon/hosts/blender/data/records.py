@@ -68,6 +68,12 @@ def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
     _write(mesh, _records_text((*others, record)))
 
 
+def is_displaced(record: Record, attribute: str, settings: Settings) -> bool:
+    """Whether a bake with these settings, into this attribute, takes any of its channels."""
+    shared = set(letters_of(settings)).intersection(letters_of(record.settings))
+    return record.attribute == attribute and bool(shared)
+
+
 def states_of(obj: bpy.types.Object) -> Mapping[str, State]:
     """By the bake's name."""
     return _parsed_states(_read(obj))

@@ -12,7 +12,7 @@ from typing import Any
 import bpy
 
 from ....model.maps import CHANNELS, letters_of
-from ....model.report import Remark, Remarks
+from ....model.remarks import Remark, Remarks
 from ...files import deliver, naming_a_full_disk
 from ...request import ExportError, Request
 from ..data.meshes import corner_vertices
@@ -48,8 +48,7 @@ def export(
         drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
         with Changes() as changes:
             contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
-            for warning in _write_checked(contents, file_format, request, at_origin, changes):
-                warnings.add(warning.text, *warning.objects)
+            warnings.extend(_write_checked(contents, file_format, request, at_origin, changes))
         for path, draft in zip(files, drafts, strict=True):
             deliver(path, draft.read_bytes())
     return warnings.frozen()
@@ -78,8 +77,8 @@ def _write_checked(
     changes.reveal(everything)
     instances = Instances(everything)
     if instances.scatterers:
-        text = "instances from Geometry Nodes or particles were left out. Bake to Copy keeps them"
-        yield Remark(instances.scatterers, text)
+        text = "instances from Geometry Nodes or particles were left out"
+        yield Remark("instances_left_out", text, "{copy} keeps them").about(*instances.scatterers)
     everything = instances.with_sources(everything)
     copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
     hide_our_additions(everything, changes)
@@ -108,20 +107,20 @@ def _color_warnings(
     channel = letters_of(request.settings)
     if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
-        yield Remark((), text)
+        yield Remark("all_white", text)
     for each in baked:
         if clips and each.color_sets and (brightest := each.color_sets[0].brightest) > 1:
             text = (
                 f"its light goes up to {brightest:.3g}, and this format cuts it off at 1. "
                 f"Lower the exposure by {math.log2(brightest):.1f} to keep it all"
             )
-            yield Remark(tuple(user.name for user in each.objects), text)
+            yield Remark("clipped", text).about(*(user.name for user in each.objects))
         if request.mode == "COLOR" and _hides_paint(each):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "
                 "To show both, use Multiply By or an occlusion map"
             )
-            yield Remark(tuple(user.name for user in each.objects), text)
+            yield Remark("paint_hidden", text).about(*(user.name for user in each.objects))
 
 
 def _hides_paint(copy: ExportMesh) -> bool:

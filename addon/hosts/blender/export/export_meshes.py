@@ -13,6 +13,7 @@ from typing import Any
 import bpy
 
 from ....model.maps import letters_of
+from ....model.remarks import Remark
 from ...request import ExportError, Request, quoted
 from ..data.attributes import read, target_name
 from . import applied
@@ -122,19 +123,17 @@ def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportM
     who = quoted(each.name for each in objects)
     name = target_name(objects[0].data, request.settings)
     if name not in mesh.color_attributes:
+        text = f'The modifiers of {who} drop the color attribute "{name}"'
         raise ExportError(
-            f'The modifiers of {who} drop the color attribute "{name}". '
-            "Apply them and bake again, or use Bake to Copy"
+            Remark("colors_dropped", text, "Apply them and bake again, or use {copy}")
         )
     if (
         applied.modifiers(objects[0])
         and _has_blanks(mesh, name)
         and not _has_blanks(objects[0].data, name)
     ):
-        raise ExportError(
-            f"The modifiers of {who} bring in faces that have no AO and would show black. "
-            "Use Bake to Copy"
-        )
+        text = f"The modifiers of {who} bring in faces that have no AO and would show black"
+        raise ExportError(Remark("black_faces", text, "Use {copy}"))
     color_sets = read_color_sets(mesh, objects[0].data, name, letters_of(request.settings))
     if request.mode == "COLOR":
         return ExportMesh(mesh, objects, True, color_sets, None)

@@ -15,7 +15,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.report import Remark
+from ....model.remarks import Remark
 from ... import srgb
 from ...request import Request
 from ..data.meshes import corner_vertices

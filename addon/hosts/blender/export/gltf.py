@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....model.maps import letters_of
-from ....model.report import Remark
+from ....model.remarks import Remark
 from ...gltf import colors
 from ...request import Request, is_our_property, quoted
 from ..data.meshes import column, corner_vertices, triangle_slots
@@ -168,7 +168,8 @@ def _mesh_indices(file: GltfFile, copies: Sequence[ExportMesh]) -> list[tuple[Ex
 
 def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
     if not _can_apply(copies) and (curves := _modified_curves()):
-        yield Remark(curves, "its modifiers were left out to keep shape keys. Convert it to a mesh")
+        text = "its modifiers were left out to keep shape keys"
+        yield Remark("modifiers_left_out", text, "Convert it to a mesh").about(*curves)
     file = GltfFile.read(path)
     for copy, index in _mesh_indices(file, copies):
         primitives = file.tree["meshes"][index]["primitives"]
@@ -176,8 +177,8 @@ def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterato
         if copy.baked:
             used = {each["material"] for each in primitives if "material" in each}
             materials = [file.tree["materials"][index] for index in sorted(used)]
-            for text in _warnings(materials, request):
-                yield Remark(tuple(each.name for each in copy.objects), text)
+            for warning in _warnings(materials, request):
+                yield warning.about(*(each.name for each in copy.objects))
 
 
 def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMesh) -> None:
@@ -210,16 +211,18 @@ def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMe
         )
 
 
-def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[str]:
+def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[Remark]:
     if request.mode == "OCCLUSION_MAP":
         unlit = [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]
         if unlit:
             names = quoted(each["name"] for each in unlit)
-            yield f"Material {names} is unlit, so it ignores the occlusion map"
+            yield Remark("unlit", f"Material {names} is unlit, so it ignores the occlusion map")
         if any(each["occlusionTexture"]["texCoord"] > 1 for each in materials):
-            yield "the occlusion map is the third UV set or later, and some engines read only two"
+            text = "the occlusion map is the third UV set or later, and some engines read only two"
+            yield Remark("late_uv_set", text)
     elif "A" in letters_of(request.settings):
         clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
         if clear:
             names = quoted(each["name"] for each in clear)
-            yield f"Material {names} is not opaque, so stock shaders take the AO for its opacity"
+            text = f"Material {names} is not opaque, so stock shaders take the AO for its opacity"
+            yield Remark("not_opaque", text)

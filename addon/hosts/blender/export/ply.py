@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ....model.maps import letters_of
-from ....model.report import Remark
+from ....model.remarks import Remark
 from ... import srgb
 from ...ply.colors import marked
 from ...ply.file import PlyFile

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ....model.report import Remarks
+from ....model.remarks import Remarks
 from ....model.settings import Settings
 from ...files import safe_stem
 from ...request import ExportError, quoted

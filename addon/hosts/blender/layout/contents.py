@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..data import attribute_arrays, id_properties, meshes
+from ..data import attribute_arrays, id_properties, meshes, shape_keys
 from ..data.attributes import RESERVED
 from ..data.fingerprint import checksum
 from ..data.paint import keeps_paint
@@ -42,6 +42,7 @@ _GEOMETRY = re.compile(
     r"vertices|edges|loop|polygon|(vertex|corner)_normals|uv_layers|vertex_colors|(color_)?attrib"
 )
 _SLOT_LISTS = frozenset({"action_suitable_slots", "action_slot", "last_slot_identifier"})
+_OF_SHAPE_KEY = ("name", "vertex_group", "slider_min", "slider_max")
 _DEEPEST = 5  # levels of nested settings, which reaches the targets of a driver's variables
 _MOST_ITEMS = 256  # of a list. A longer one holds the results of a simulation.
 _NORMAL_STEPS = 61  # custom normals are rounded, since each Blender stores them in its own way
@@ -116,6 +117,19 @@ def of_mesh(
         weights = [(v.index, g.group, g.weight) for v in mesh.vertices for g in v.groups]
         found["weights"] = checksum(np.array(sorted(weights)))
     return found
+
+
+def of_shape_keys(mesh: bpy.types.Mesh, links: Links) -> Fields:
+    """Without the values of the sliders, where animation or drivers may set those."""
+    if not (key := mesh.shape_keys):
+        return {}
+    names = _OF_SHAPE_KEY if key.animation_data else (*_OF_SHAPE_KEY, "value", "mute")
+    blocks = [
+        [block.relative_key.name, checksum(points), *attrgetter(*names)(block)]
+        for block, points in zip(key.key_blocks, shape_keys.read(mesh), strict=True)
+    ]
+    playback = of_struct(key, links, ("animation_data", "use_relative"), "keys.")
+    return {"keys": [blocks, playback]}
 
 
 def animated(obj: bpy.types.Object) -> dict[str, set[int]]:

@@ -96,6 +96,7 @@ class Inspector:
                 fields = contents.of_mesh(shown, links, weighted=weighted)
                 if shown.shape_keys:  # a duplicate has its own, which go with it
                     links["mesh.shape_keys"] = mesh.shape_keys
+                    fields |= contents.of_shape_keys(mesh, links)
             self._meshes[mesh, weighted] = {f"mesh.{n}": each for n, each in fields.items()}, links
         return self._meshes[mesh, weighted]
 

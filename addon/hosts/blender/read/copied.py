@@ -10,7 +10,7 @@ import bpy
 
 from ....baking.casting import Visibility
 from ....model.geometry import Casts
-from ....model.report import Remarks
+from ....model.remarks import NOT_FINITE, Remark, Remarks
 from ....model.roles import why_not_baked
 from ....model.settings import Settings
 from ..data import attributes, meshes
@@ -19,7 +19,7 @@ from ..select import plan
 from ..select.cast import Cast
 from .detail import detail_limits
 from .parts import Part
-from .pieces import NONE_SELECTED, NOT_FINITE, Baking, Piece
+from .pieces import NONE_SELECTED, Baking, Piece
 from .shapes import Shape, ShapeReader
 
 
@@ -36,7 +36,7 @@ class CopiedParts:
     ) -> None:
         self._settings, self._shapes, self._skipped = settings, shapes, skipped
         self._cast = cast
-        self._bakings: dict[Shape, Baking | str] = {}  # or why it cannot take a bake
+        self._bakings: dict[Shape, Baking | Remark] = {}  # or why it cannot take a bake
         self._families: dict[object, int] = defaultdict(itertools.count(first_family).__next__)
 
     def shape_of(self, evaluated: bpy.types.Object) -> Shape:
@@ -57,7 +57,7 @@ class CopiedParts:
                 continue
             wanted = is_wanted if member == owner else member in members.wanted
             baking = self._bakings[part.shape] if wanted else None
-            if isinstance(baking, str):
+            if isinstance(baking, Remark):
                 self._skipped.add(baking, member.name)
                 baking = None
             piece = Piece(owner, part.shape, part.matrix, own, baking, part if baking else None)
@@ -81,7 +81,7 @@ class CopiedParts:
             owner=(repeat, member.level) if member.level else part,
         )
 
-    def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Baking | str:
+    def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Baking | Remark:
         settings, mesh = self._settings, evaluated.data
         if reason := plan.why_skipped(evaluated, settings, in_place=False):
             return reason
@@ -89,6 +89,6 @@ class CopiedParts:
         if selected is not None and not selected.any():
             return NONE_SELECTED
         baking = Baking(attributes.target_domain(mesh, settings) == "POINT", selected)
-        if settings.detail == "NONE" or not len(shape.mesh.triangles):
+        if not settings.adds_detail or not len(shape.mesh.triangles):
             return baking
         return baking._replace(detail=detail_limits(evaluated, shape.mesh, selected, settings))

@@ -24,7 +24,9 @@ def detail_limits(
     faces = meshes.corner_faces(mesh)
     assert shape.normals is not None
     columns: list[NDArray[Any]] = [shape.normals * _NORMAL_WEIGHT]
-    if evaluated.vertex_groups:  # their weights cannot be read in bulk
+    original = evaluated.original
+    # A plane may bend in another shape, and the weights of groups cannot be read in bulk.
+    if evaluated.vertex_groups or (original.type == "MESH" and original.data.shape_keys):
         columns.append(faces)
     creased = np.zeros(len(shape.positions), np.bool_)
     for attribute in mesh.attributes:

@@ -12,7 +12,7 @@ from ....core import job
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
 from ....model.maps import kind_of
-from ....model.report import OUTLINE_NOTE, Remarks
+from ....model.remarks import OUTLINE, Remark, Remarks
 from ....model.settings import Settings
 from ..data.fingerprint import Fingerprint, fingerprint
 from ..data.meshes import Flags
@@ -27,6 +27,10 @@ from .pieces import Piece, placements_of
 from .reading import Reading
 from .scope import EVERYTHING, Scope
 from .staging import staged
+
+_NO_LIGHT = Remark(
+    "no_light", "The scene has no lamp, no light in its world and nothing that glows"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +48,11 @@ class Target:
 @dataclass
 class Gathered:
     placements: list[Placement]  # the baked ones first
-    names: list[str]  # of the object that each placement belongs to
     indices: dict[int, int]  # the session_uid of an object baked in place, to its placement
     skipped: Remarks
     notes: Remarks
     targets: list[Target] = field(default_factory=list)  # one for each baked placement
-    poses: list[Gathered] = field(default_factory=list)  # the same, under pose ANIMATED
+    poses: list[list[Placement]] = field(default_factory=list)  # under the pose ANIMATED
     # By session_uid, the name of each object that gets copies, and all the parts to copy.
     sources: dict[int, tuple[str, list[Part]]] = field(default_factory=dict)
     lighting: Lighting | None = None
@@ -88,7 +91,7 @@ def gather_as_shown(
 def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) -> job.Survey:
     """Start to find the distances that a bake would choose. It changes nothing either."""
     method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
-    settings = dataclasses.replace(settings, method=method, distance=0, detail="NONE")
+    settings = dataclasses.replace(settings, method=method, distance=0)
     return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
 
 
@@ -106,7 +109,7 @@ def _read(reading: Reading, settings: Settings) -> Gathered:
         if settings.pose == "ANIMATED":
             gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
     if outlined:
-        gathered.notes.add(OUTLINE_NOTE, *outlined)
+        gathered.notes.add(OUTLINE, *outlined)
     gathered.targets = [
         Target(obj.session_uid, obj.name, baking.selected, part, modes.get(obj), prints.get(obj))
         for obj, _, _, _, baking, part, _ in pieces
@@ -122,25 +125,24 @@ def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> 
     lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
     has_sky = lighting.world is not None and lighting.world.texels.any()
     if not (lighting.lamps or has_sky or any(each.shape.mesh.emission for each in pieces)):
-        reading.notes.add("The scene has no lamp, no light in its world and nothing that glows")
+        reading.notes.add(_NO_LIGHT)
     return lighting
 
 
 def _read_poses(
     reading: Reading, rest: Sequence[Piece], involved: Sequence[bpy.types.Object], quality: str
-) -> Iterator[Gathered]:
+) -> Iterator[list[Placement]]:
     actions = Actions(reading.baked + reading.copied, quality)
     with staged(involved, "CURRENT"), tracing(reading.baked) as tracer, actions.playing():
         for pose in actions.poses:
             actions.show(pose)
             depsgraph = bpy.context.evaluated_depsgraph_get()
-            yield _gathered(reading, reading.read_pose(rest, depsgraph, tracer))
+            yield placements_of(reading.read_pose(rest, depsgraph, tracer))
 
 
 def _gathered(reading: Reading, pieces: Sequence[Piece]) -> Gathered:
     return Gathered(
         placements_of(pieces),
-        [piece.obj.name for piece in pieces],
         {obj.session_uid: index for index, obj in enumerate(reading.baked)},
         reading.skipped,
         reading.notes,

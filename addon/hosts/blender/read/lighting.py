@@ -11,7 +11,7 @@ import numpy as np
 
 from ....model.geometry import Color, Doubles, Floats
 from ....model.lighting import Lamp, LampKind, Lighting
-from ....model.report import Remarks
+from ....model.remarks import Remark, Remarks
 from ..data.fingerprint import checksum
 from ..data.roles import role_of
 from ..layout.pairing import View
@@ -64,7 +64,8 @@ def _lamp(obj: bpy.types.Object, matrix: Doubles, notes: Remarks) -> Lamp:
     light = obj.data
     color = _color_of(light, obj.name, notes)
     if obj.light_linking.receiver_collection or obj.light_linking.blocker_collection:
-        notes.add("its light linking was not read, so it lights everything", obj.name)
+        text = "its light linking was not read, so it lights everything"
+        notes.add(Remark("light_linking", text), obj.name)
     more = {"shadowless": not light.use_shadow}
     if light.type == "SUN":
         kind, area = LampKind.SUN, math.pi * math.sin(light.angle / 2) ** 2
@@ -98,7 +99,8 @@ def _color_of(light: Any, name: str, notes: Remarks) -> Doubles:
         color *= surface.emission.tint
         causes = [*reader.guesses, *([] if surface.emission.is_plain else ["an image"])]
         if causes:
-            notes.add(f"its light is a guess: it depends on {', '.join(causes)}", name)
+            text = f"its light is a guess: it depends on {', '.join(causes)}"
+            notes.add(Remark("lamp_guessed", text), name)
     return color
 
 
@@ -120,7 +122,8 @@ def _world(world: Any, notes: Remarks, images: MutableMapping[int, Floats]) -> C
     except Unreadable as cause:
         reader.guesses[str(cause)] = None
     if reader.guesses:
-        notes.add(f"The world's light is a guess: it depends on {', '.join(reader.guesses)}")
+        text = f"The world's light is a guess: it depends on {', '.join(reader.guesses)}"
+        notes.add(Remark("world_guessed", text))
     texels = np.nan_to_num(image.reshape(-1, 3) * np.array(paint.tint, np.float32), posinf=0)
     return Color(texels, image.shape[1])
 

@@ -7,24 +7,22 @@ from typing import NamedTuple
 
 import bpy
 
-from ....baking.casting import Visibility
+from ....baking.casting import Placer, Visibility
 from ....model.geometry import DetailLimits, Doubles, Origin, Placement
-from ....model.roles import ALWAYS_CASTS
+from ....model.remarks import Remark
 from ..data.meshes import Flags
 from ..data.roles import role_of
 from .parts import Part
 from .shapes import Shape
 
-NOT_FINITE = "NaN or infinite coordinates, so it casts nothing either. Repair it"
-NO_FACES = "it has no faces to show"
-NONE_SELECTED = "no face is selected"
+NONE_SELECTED = Remark("none_selected", "no face is selected")
 
 
 class Baking(NamedTuple):
     per_vertex: bool
     selected: Flags | None = None  # the corners to write, if not all
     origin: Origin | None = None
-    share: Hashable = None  # pieces with the same one, other than None, get one result
+    result: Hashable = None  # pieces with the same one, other than None, get one result
     detail: DetailLimits | None = None
 
 
@@ -43,21 +41,21 @@ class Piece(NamedTuple):
 
 
 def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
-    owners: dict[Hashable, int] = {}
-    shares: dict[Hashable, int] = {None: 0}
+    placer = Placer()
     return [
-        Placement(
+        placer.place(
             shape.mesh,
             matrix,
-            casts=visibility.casts,
-            owner=owners.setdefault(owner or visibility.level or obj, len(owners)),
-            family=visibility.family,
-            always_casts=shape.mesh.materials is not None and role_of(obj) in ALWAYS_CASTS,
+            visibility,
+            owner=owner or obj,
+            role=role_of(obj) if shape.mesh.materials else "AUTO",  # reading it is slow
+            name=obj.name,
+            key=(obj.session_uid, part and part.key) if baking else None,
             baked=baking is not None,
             per_vertex=baking is not None and baking.per_vertex,
             origin=baking and baking.origin,
-            result_id=shares.setdefault(baking and baking.share, len(shares)),
+            result=baking and baking.result,
             detail=baking and baking.detail,
         )
-        for obj, shape, matrix, visibility, baking, _, owner in pieces
+        for obj, shape, matrix, visibility, baking, part, owner in pieces
     ]

@@ -10,8 +10,9 @@ import bpy
 
 from ....baking.casting import Visibility
 from ....core import job
+from ....model.errors import BakeError, nothing_to_bake
 from ....model.geometry import Casts, Origin
-from ....model.report import DIVERTED_NOTE, TO_COPY, BakeError, Remarks, nothing_to_bake
+from ....model.remarks import NO_FACES, NOT_FINITE, TO_COPY, Remark
 from ....model.settings import Settings
 from ..data import attributes, meshes
 from ..layout import copies
@@ -21,15 +22,40 @@ from ..select.plan import Destination
 from .copied import CopiedParts
 from .modifiers import Tracer
 from .parts import Part, Shown, count_instances, read_parts
-from .pieces import NO_FACES, NONE_SELECTED, NOT_FINITE, Baking, Piece, placements_of
+from .pieces import NONE_SELECTED, Baking, Piece, placements_of
 from .reach import Reach
 from .scope import Scope
 from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
 
-_ONLY_MODIFIERS = "the mesh has no faces of its own. Apply its modifiers, or use Bake to Copy"
-_BLACK = "its modifiers bring in faces that would show black. Use Bake to Copy"
-_INSTANCES = "its instances cannot hold a result, and were not baked. Use Bake to Copy"
-_LEVELS = "baked without the other levels of detail"
+DIVERTED = Remark(
+    "diverted",
+    "it cannot hold its own shadows, so they went to a baked copy, which now shows instead",
+)
+_ONLY_MODIFIERS = Remark(
+    "only_modifiers",
+    "the mesh has no faces of its own",
+    "Apply its modifiers, or use {copy}",
+    (TO_COPY,),
+)
+_BLACK = Remark(
+    "black_faces", "its modifiers bring in faces that would show black", "Use {copy}", (TO_COPY,)
+)
+_INSTANCES = Remark(
+    "instances", "its instances cannot hold a result, and were not baked", "Use {copy}", (TO_COPY,)
+)
+_CASTER_NOT_FINITE = Remark("caster_not_finite", "NaN or infinite coordinates, so it casts nothing")
+_COLORS_DROPPED = Remark(
+    "colors_dropped",
+    "its modifiers drop color attributes, so the result shows only without them",
+    "{copy} keeps it",
+    (TO_COPY,),
+)
+_FOREIGN_FACES = Remark(
+    "foreign_faces",
+    "the faces that its modifiers bring in from elsewhere get no AO",
+    "{copy} shades them",
+    (TO_COPY,),
+)
 
 
 class Reading:
@@ -126,17 +152,19 @@ class Reading:
         if self._destination is Destination.IN_PLACE:
             for obj in self.baked:
                 if counts.pop(obj, 0) and obj.instance_type != "COLLECTION":
-                    self.skipped.add(_INSTANCES, obj.name, fixes=[TO_COPY])
+                    self.skipped.add(_INSTANCES, obj.name)
         refused, reason = limits.too_many_instances(counts, self._settings)
         if refused and self._destination is not Destination.AUTO:
-            raise BakeError(f"Nothing was baked. {refused[0].name}: {reason}")
+            raise BakeError("Nothing was baked", reason.about(refused[0].name))
         for obj in refused:
-            self.skipped.add(f"its instances were left out. {reason}", obj.name)
+            self.skipped.add(
+                replace(reason, fact=f"its instances were left out. {reason.fact}"), obj.name
+            )
             del counts[obj]
         self.copied = [obj for obj in self.copied if obj not in refused]
         self._divert([obj for obj in self.baked if obj in counts], _INSTANCES)
 
-    def _divert(self, unfit: Sequence[bpy.types.Object], reason: str) -> None:
+    def _divert(self, unfit: Sequence[bpy.types.Object], reason: Remark) -> None:
         """Take objects out of the bake in place: to copies if that is allowed, or else skipped."""
         leaving = set(unfit)
         self.baked = [obj for obj in self.baked if obj not in leaving]
@@ -144,7 +172,7 @@ class Reading:
             if self._may_divert(obj):
                 self.copied.append(obj)
             else:
-                self.skipped.add(reason, obj.name, fixes=[TO_COPY])
+                self.skipped.add(reason, obj.name)
 
     def _may_divert(self, obj: bpy.types.Object) -> bool:
         return self._destination is Destination.AUTO and copies.COPY not in obj
@@ -157,7 +185,7 @@ class Reading:
         elif not len(shape.mesh.triangles):
             self._skip_faceless(obj)
         elif not obj.data.polygons and not obj.data.is_editmode:
-            self.skipped.add(_ONLY_MODIFIERS, obj.name, fixes=[TO_COPY])
+            self.skipped.add(_ONLY_MODIFIERS, obj.name)
         elif self._settings.only_selected and not meshes.selected_corners(obj.data).any():
             self.skipped.add(NONE_SELECTED, obj.name)
         else:
@@ -193,7 +221,7 @@ class Reading:
             per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
             selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
             origin=tracer.origin(obj, evaluated.data) if tracer else None,
-            share=obj.data if shares else None,
+            result=obj.data if shares else None,
         )
         shape = self._shapes.read(evaluated, baked=True)
         return Piece(obj, shape, matrix_of(evaluated), visibility, baking)
@@ -206,7 +234,7 @@ class Reading:
         elif is_empty and owner.type != "EMPTY" and occluders.shows_itself(owner):
             self._skip_faceless(owner)
         if is_baked and self._destination is Destination.AUTO and not had_copies:
-            self.notes.add(DIVERTED_NOTE, owner.name)
+            self.notes.add(DIVERTED, owner.name)
 
     def _occluders(
         self,
@@ -235,7 +263,7 @@ class Reading:
 
     def _can_cast(self, piece: Piece) -> bool:
         if not piece.is_finite and not self.skipped.names(piece.obj.name):
-            self.notes.add("NaN or infinite coordinates, so it casts nothing", piece.obj.name)
+            self.notes.add(_CASTER_NOT_FINITE, piece.obj.name)
         return piece.is_finite and len(piece.shape.mesh.triangles) > 0
 
     def _bystanders(
@@ -268,10 +296,8 @@ class Reading:
         for obj, shape, _, visibility, baking, *_ in pieces:
             for remark in shape.remarks if baking or visibility.casts != Casts.NOBODY else ():
                 self.notes.add(remark, obj.name)
-            if baking and visibility.family:
-                self.notes.add(_LEVELS, obj.name)
-            if baking and baking.origin:
-                _note_lost_faces(self.notes, obj.name, baking.origin)
+            if baking and baking.origin and (lost := _on_lost_faces(baking.origin)):
+                self.notes.add(lost, obj.name)
 
 
 def _is_at_hand(obj: bpy.types.Object) -> bool:
@@ -285,10 +311,7 @@ def _dark(piece: Piece) -> Piece:
     return piece._replace(shape=replace(piece.shape, mesh=replace(piece.shape.mesh, emission=None)))
 
 
-def _note_lost_faces(notes: Remarks, name: str, origin: Origin) -> None:
+def _on_lost_faces(origin: Origin) -> Remark | None:
     if origin.faces is None:
-        text = "its modifiers drop color attributes, so the result shows only without them"
-        notes.add(f"{text}. Bake to Copy keeps it", name, fixes=[TO_COPY])
-    elif (origin.faces < 0).any():
-        text = "the faces that its modifiers bring in from elsewhere get no AO"
-        notes.add(f"{text}. Bake to Copy shades them", name, fixes=[TO_COPY])
+        return _COLORS_DROPPED
+    return _FOREIGN_FACES if (origin.faces < 0).any() else None

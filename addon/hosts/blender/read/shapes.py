@@ -12,6 +12,7 @@ import numpy as np
 
 from ....model.geometry import Doubles, Mesh
 from ....model.maps import kind_of, label_of
+from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import meshes
 from .materials import MaterialCache, materials_of
@@ -22,7 +23,7 @@ from .materials.colorings import Colorings
 class Shape:
     mesh: Mesh
     finite: bool
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     all_smooth: bool = False  # its normals follow from its faces alone
 
     def is_finite_at(self, matrix: Doubles) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import bpy
 
-from ....model.report import TO_COPY, Fix, Remarks
+from ....model.remarks import TO_COPY, Fix, Remark, Remarks
 from ....model.settings import Settings
 from ..layout import copies
 from ..layout.newcomers import newcomers
@@ -15,10 +15,21 @@ from ..layout.pairing import Layout, Objects, View
 from . import plan
 from .plan import Destination
 
-_EDITED = "edited by hand, so it was shaded as it is, and does not follow the layout"
-_REPLACE = Fix("Replace with Fresh Copies", "object.replace_vertex_ao_copies")
-_DROPPED = "its copy was deleted or joined to another, so it does not show among the copies"
-_EDITED_SIBLING = "another copy of its source is edited too. Select all of them to replace them"
+_EDITED = Remark(
+    "edited",
+    "edited by hand, so it was shaded as it is, and does not follow the layout",
+    fixes=(Fix("Replace with Fresh Copies", "object.replace_vertex_ao_copies"),),
+)
+_DROPPED = Remark(
+    "dropped",
+    "its copy was deleted or joined to another, so it does not show among the copies",
+    fixes=(TO_COPY,),
+)
+_EDITED_SIBLING = Remark(
+    "edited_sibling",
+    "another copy of its source is edited too",
+    "Select all of them to replace them",
+)
 
 
 @dataclass(eq=False)
@@ -80,7 +91,7 @@ def choose(
     choice = _choice(layout, destination, chosen, in_place, copied, skipped, of_copies=of_copies)
     choice.replaced, choice.models = replaced, added
     if replaced and (missing := sorted(obj.name for obj in layout.dropped.difference(copied))):
-        choice.notes.add(_DROPPED, *missing, fixes=[TO_COPY])
+        choice.notes.add(_DROPPED, *missing)
     choice.leaving = [obj for obj in leaving if kept.isdisjoint(layout.copies_of[obj])]
     return choice
 
@@ -142,7 +153,7 @@ def _choice(
     if edited := layout.bound_to(layout.edited) if own else ():
         names = [copy.name for copy in own if copy in edited]
         if names:
-            choice.notes.add(_EDITED, *names, fixes=[_REPLACE])
+            choice.notes.add(_EDITED, *names)
     return choice
 
 

@@ -6,7 +6,8 @@ from collections import Counter
 
 import bpy
 
-from ....model.report import BakeError
+from ....model.errors import BakeError
+from ....model.remarks import Remark
 from ....model.settings import Settings
 
 MOST_COPIES = 20_000
@@ -18,18 +19,18 @@ _FEWER = "bake fewer at a time, or give the scatter the role Cast Only to keep j
 
 def too_many_instances(
     counts: Counter[bpy.types.Object], settings: Settings
-) -> tuple[list[bpy.types.Object], str]:
+) -> tuple[list[bpy.types.Object], Remark]:
     """The largest instancers, without which the rest keep to the limit, and the way out."""
     limit, total = MOST_JOINED if settings.join else MOST_COPIES, counts.total()
     can_join = not settings.join and total <= MOST_JOINED
-    way_out = f"Turn on Join by Material, {_FEWER}" if can_join else f"Thin them out, {_FEWER}"
-    reason = f"{total:,} instances are more than the {limit:,} that one bake copies. {way_out}"
+    way_out = f"Turn on {{join}}, {_FEWER}" if can_join else f"Thin them out, {_FEWER}"
+    fact = f"{total:,} instances are more than the {limit:,} that one bake copies"
     refused = []
     for obj, count in counts.most_common():
         if total > limit:
             refused.append(obj)
             total -= count
-    return refused, reason
+    return refused, Remark("too_many_instances", fact, way_out)
 
 
 def check_triangles(count: int) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import bpy
 
+from ....model.errors import BakeError
 from ....model.maps import kind_of
-from ....model.report import BakeError
 from ....model.roles import ALWAYS_CASTS, may_cast
 from ....model.settings import Settings
 from ..data.meshes import CONVERTIBLE

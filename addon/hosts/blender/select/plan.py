@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bpy
 
 from ....model.naming import is_helper
-from ....model.report import TO_COPY, Remarks
+from ....model.remarks import TO_COPY, Remark, Remarks
 from ....model.roles import why_not_baked
 from ....model.settings import Settings
 from ..data import attributes
@@ -18,7 +18,15 @@ from ..data.meshes import CONVERTIBLE
 from ..data.roles import role_of
 from .cutters import mere_tools
 
-_NO_MESH = "only a mesh can hold a color attribute. Convert it to a mesh, or use Bake to Copy"
+_NO_MESH = Remark(
+    "no_mesh",
+    "only a mesh can hold a color attribute",
+    "Convert it to a mesh, or use {copy}",
+    (TO_COPY,),
+)
+_INSTANCER = Remark(
+    "collection_instance", "a collection instance cannot hold a result", "Use {copy}", (TO_COPY,)
+)
 
 
 class Destination(enum.Enum):
@@ -81,7 +89,7 @@ def routes(
         if not reason and not to_copy:
             reason = why_skipped(obj, settings) if obj.type == "MESH" else _NO_MESH
         if reason:
-            skipped.add(reason, obj.name, fixes=[TO_COPY] if reason == _NO_MESH else [])
+            skipped.add(reason, obj.name)
         else:
             (found.copied if to_copy else found.in_place).append(obj)
     return found
@@ -114,8 +122,7 @@ def skip_instancers(
     for collection, names in instancers.items():
         members = (o for o in collection.all_objects if o.type == "MESH" or may_instance(o))
         if any(o.data not in written and not why_not_baked(o.name, role_of(o)) for o in members):
-            text = "a collection instance cannot hold a result. Use Bake to Copy"
-            skipped.add(text, *names, fixes=[TO_COPY])
+            skipped.add(_INSTANCER, *names)
 
 
 def _holds_colors(obj: bpy.types.Object) -> bool:
@@ -124,7 +131,9 @@ def _holds_colors(obj: bpy.types.Object) -> bool:
     return bool(obj.data.polygons or obj.data.is_editmode or not obj.modifiers)
 
 
-def why_skipped(obj: bpy.types.Object, settings: Settings, *, in_place: bool = True) -> str | None:
+def why_skipped(
+    obj: bpy.types.Object, settings: Settings, *, in_place: bool = True
+) -> Remark | None:
     """Why this mesh object cannot take the write, with the way to fix it."""
     mesh = obj.data
     if in_place and (reason := attributes.why_unwritable(obj)):
@@ -133,9 +142,10 @@ def why_skipped(obj: bpy.types.Object, settings: Settings, *, in_place: bool = T
     if reason := attributes.why_name_refused(obj, name):
         return reason
     if settings.mask and settings.mask not in obj.vertex_groups:
-        return f'no vertex group "{settings.mask}" to use as the mask'
+        return Remark("no_mask", f'no vertex group "{settings.mask}" to use as the mask')
     if settings.multiply_by == name:
-        return f'"{name}" cannot be both the attribute to write and the one to multiply by'
+        text = f'"{name}" cannot be both the attribute to write and the one to multiply by'
+        return Remark("multiplied_by_itself", text)
     if settings.multiply_by and settings.multiply_by not in mesh.color_attributes:
-        return f'no color attribute "{settings.multiply_by}" to multiply by'
+        return Remark("no_factor", f'no color attribute "{settings.multiply_by}" to multiply by')
     return None

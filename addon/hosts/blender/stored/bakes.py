@@ -110,13 +110,15 @@ def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
     if obj in layout.stand_ins:
         rests = why_not_baked(obj.name, role_of(obj))
         return [] if rests else [Member(obj, *each, [obj]) for each in held]
-    # Added triangles and a pose are those of one bake, and the others are written on its mesh.
+    # The bakes that add triangles make the copy, or else those that gave it its pose. The others
+    # are written on its mesh, and so is one that the latest maker has already served.
     pose = obj[copies.COPY].get("pose")
-    makers = [record for record, _ in held if record.settings.detail != "NONE"][-1:]
+    makers = [r for r, state in held if r.settings.adds_detail and state.stamp != records.OWED]
     own = {record.attribute for record, _ in held}  # which a source has not got to multiply by
     plain = [record for record, _ in held if record.settings.multiply_by not in own]
-    makers = makers or [record for record in plain if pose in {None, record.settings.pose}]
-    makers = makers or [record for record, _ in held[:1]]
+    if not any(record.settings.adds_detail for record, _ in held):
+        makers = [record for record in plain if pose in {None, record.settings.pose}]
+        makers = makers or [record for record, _ in held[:1]]
     sources = layout.sources_of[obj]
     return [Member(obj, record, state, sources, record in makers) for record, state in held]
 

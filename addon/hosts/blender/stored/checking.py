@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import bpy
 
+from ....model.errors import BakeError
 from ....model.maps import maps_of
-from ....model.report import BakeError
 from ....model.settings import Settings
 from ..data import records
 from ..layout import copies

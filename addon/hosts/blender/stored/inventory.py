@@ -15,7 +15,7 @@ from ....core import boxes, job
 from ....core.boxes import NO_BOXES, Checksums
 from ....model.geometry import Alpha, Doubles, Floats
 from ....model.maps import kind_of, label_of
-from ....model.report import Remarks
+from ....model.remarks import Remarks
 from ....model.roles import ALWAYS_CASTS
 from ....model.settings import Settings
 from ..data.fingerprint import checksum

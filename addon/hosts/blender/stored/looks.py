@@ -19,6 +19,7 @@ from ..data import attributes, records
 from ..data.fingerprint import checksum
 from ..data.hidden import is_hidden_field
 from ..data.journal import frozen
+from ..data.poses import armature_modifiers
 from ..data.records import Record
 from ..layout import contents
 from ..layout.contents import Fields, Links
@@ -58,10 +59,13 @@ def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     # These count even at their defaults, which Blender declares otherwise from version to version.
     fields |= {name: frozen(getattr(obj, name)) for name in (*FOLLOWED, "parent_type")}
     fields = {name: value for name, value in fields.items() if name not in animated}
-    outlines = [contents.of_struct(each, links) for each in outline_modifiers(obj)]
-    if obj.type != "MESH" and obj.data:
+    live = (*armature_modifiers(obj), *outline_modifiers(obj))
+    modifiers = [contents.of_struct(each, links) for each in live]
+    if obj.type == "MESH":
+        fields |= contents.of_shape_keys(obj.data, links)
+    elif obj.data:
         links["data"] = obj.data
-    return _checksum([fields, outlines, rendered, obj.vertex_groups.keys()], links)
+    return _checksum([fields, modifiers, rendered, obj.vertex_groups.keys()], links)
 
 
 def channels_of(held: Iterable[Record]) -> set[str]:

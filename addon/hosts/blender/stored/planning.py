@@ -106,11 +106,12 @@ def _portion(
 
 
 def _measuring(recorded: Settings, members: Sequence[Member]) -> Settings:
-    keeps = portions.has_automatic_distance(recorded) and recorded.method != "VIEWPOINT"
+    keeps = recorded.has_automatic_distance and recorded.method != "VIEWPOINT"
     return dataclasses.replace(
         recorded,
         children=False,
-        only_selected=recorded.only_selected and members[0].remakes and recorded.detail != "NONE",
+        only_selected=recorded.only_selected and members[0].remakes and recorded.adds_detail,
+        detail=recorded.detail if members[0].remakes else "NONE",
         distance=members[0].state.distance if keeps else recorded.distance,
     )
 
@@ -128,7 +129,7 @@ def _with_dependents(
     # A newcomer goes into the joined copy of its material, if there is one.
     joined = (bake.newcomers[obj].member for obj in newcomers)
     wanted = [*wanted, *(each for each in joined if each.remakes and settings_of(each).join)]
-    if any(each.remakes and each.record.settings.detail != "NONE" for each in bake.members):
+    if any(each.remakes and each.record.settings.adds_detail for each in bake.members):
         wanted = portions.with_all_touching(bake, wanted, inventory, newcomers)
     chosen = {each.obj for each in wanted}
     if bent := [each for each in bake.members if each.state.bent and each.obj not in chosen]:

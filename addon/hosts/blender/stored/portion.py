@@ -64,11 +64,6 @@ def is_local(settings: Settings) -> bool:
     return is_divisible(settings) and not others and set(maps_of(settings)) <= set(WITH_DISTANCE)
 
 
-def has_automatic_distance(settings: Settings) -> bool:
-    """One for all its objects. Where each shades only itself, each finds its own again."""
-    return not settings.distance and settings.occluders != "SELF"
-
-
 def continued(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
@@ -83,7 +78,7 @@ def continued(
     if bake is None:
         return portion
     distance = members[0].state.distance
-    if has_automatic_distance(settings):
+    if settings.has_automatic_distance:
         portion.settings = dataclasses.replace(settings, distance=distance)
         portion.recorded = settings
     if _is_alike(settings, bake.settings) and math.isclose(
@@ -106,7 +101,7 @@ def kept_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> fl
     bake, members = _mostly_part_of(
         plan.chosen(objects, settings), settings, Destination.AUTO, Layout()
     )
-    return members[0].state.distance if bake and has_automatic_distance(settings) else 0
+    return members[0].state.distance if bake and settings.has_automatic_distance else 0
 
 
 def join(

@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
     distance: float
     sources: Sequence[bpy.types.Object] | None = None  # if it is a copy that the bake made
-    added: int = 0
+    added: int | None = None  # triangles of detail. A bake in place leaves them as they are.
 
 
 class States:
@@ -89,10 +89,11 @@ class States:
         others = self._surroundings.other_terms(list(outcomes), self._settings, heights)
         users = Counter(obj.data for obj in outcomes)
         for (obj, outcome), other in zip(outcomes.items(), others, strict=True):
+            before = records.states_of(obj).get(self.record.bake, State())
             state = self._state._replace(
                 digest=other + sum(digests[uid] for uid in subjects[obj]),
                 distance=outcome.distance,
-                added=outcome.added,
+                added=before.added if outcome.added is None else outcome.added,
                 users=users[obj.data],
                 source=obj.session_uid in self._handed_over,
             )

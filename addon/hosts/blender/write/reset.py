@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 import bpy
 
+from ....model.errors import BakeError
 from ....model.maps import CHANNELS, letters_of
-from ....model.report import BakeError, Remarks
+from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, authorship, paint, records
 from ..data.modes import object_mode
@@ -26,7 +27,7 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
             continue
         name = attributes.target_name(obj.data, settings)
         if name not in obj.data.color_attributes:
-            skipped.add(f'no color attribute "{name}"', obj.name)
+            skipped.add(Remark("no_attribute", f'no color attribute "{name}"'), obj.name)
         elif reason := attributes.why_unwritable(obj):
             skipped.add(reason, obj.name)
         else:

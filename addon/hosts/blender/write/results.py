@@ -10,13 +10,13 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Floats
-from ....model.report import AVERAGE_NOTE, Remarks
+from ....model.remarks import AVERAGED, OTHER_USER, Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, records
 from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.meshes import Flags
-from ..data.paint import KEPT_NOTE
+from ..data.paint import PAINT_KEPT
 from ..data.records import Record
 from ..data.weights import vertex_weights
 from ..read.materials.colorings import ColoringsByName
@@ -26,10 +26,14 @@ from .snapshots import keep_colors
 
 # KhronosGroup/glTF-Blender-IO#2731
 _GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
-GLTF_NOTE = (
+SECOND_ATTRIBUTE = Remark(
+    "second_attribute",
     "a second color attribute was added, and this Blender's own glTF export can then turn the "
-    "first one white. Use File > Export > Vertex AO, which keeps both"
+    "first one white",
+    "Use File > Export > Vertex AO, which keeps both",
 )
+_SPLIT = Remark("split", "given a mesh of its own")
+_CUTTER = Remark("cutter", "a Boolean cutter, given a white attribute so that no cut is black")
 
 
 class Result(NamedTuple):
@@ -84,9 +88,9 @@ def write(
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
         if adds_second and _GLTF_WHITENS:
-            notes.add(GLTF_NOTE, *(result.obj.name for result in group))
+            notes.add(SECOND_ATTRIBUTE, *(result.obj.name for result in group))
         if raw.store(colors, mesh, own):
-            notes.add(KEPT_NOTE, *(result.obj.name for result in group))
+            notes.add(PAINT_KEPT, *(result.obj.name for result in group))
         record = terms.record._replace(settings=own)
         records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)
     for obj, outcome in written.items():
@@ -116,16 +120,16 @@ def _split(baked: Sequence[bpy.types.Object], notes: Remarks, journal: Journal) 
     for obj in baked:
         if obj.data in taken:
             journal.set(obj, "data", journal.new(obj.data.copy()))
-            notes.add("given a mesh of its own", obj.name)
+            notes.add(_SPLIT, obj.name)
         taken.add(obj.data)
 
 
 def _note_sharing(groups: Sequence[Sequence[Result]], settings: Settings, notes: Remarks) -> None:
     for group in groups:
         if len(group) > 1 and settings.shared == "AVERAGE":
-            notes.add(AVERAGE_NOTE, *(result.obj.name for result in group))
+            notes.add(AVERAGED, *(result.obj.name for result in group))
     for obj in _other_users([result.obj for group in groups for result in group]):
-        notes.add("not baked, but changed too through a shared mesh", obj.name)
+        notes.add(OTHER_USER, obj.name)
 
 
 def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: Journal) -> None:
@@ -141,4 +145,4 @@ def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: J
         attributes.create(mesh, name, model.data_type, model.domain)
         count = len(mesh.color_attributes[name].data)
         attributes.write(mesh, name, np.ones((count, 4), np.float32))
-        notes.add("a Boolean cutter, given a white attribute so that no cut is black", cutter.name)
+        notes.add(_CUTTER, cutter.name)

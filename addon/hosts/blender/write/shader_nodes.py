@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 import bpy
 
+from ....model.errors import BakeError
 from ....model.maps import joins_paint
-from ....model.report import BakeError, Remark, Remarks
+from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, shader_group, wiring
 from ..data.shader_group import MESH_MARK
@@ -24,7 +25,9 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
             continue
         mesh, name = obj.data, attributes.target_name(obj.data, settings)
         if name not in mesh.color_attributes:
-            skipped.add(f'no color attribute "{name}". Bake first', obj.name)
+            skipped.add(
+                Remark("no_attribute", f'no color attribute "{name}"', "Bake first"), obj.name
+            )
             continue
         if reason := attributes.why_read_only(mesh):
             skipped.add(reason, obj.name)
@@ -33,15 +36,16 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
             plain = obj.active_material = plain or _plain_material()
         automatic = joins_paint(settings)
         for material in _materials([obj]):
-            if reason := _why_unusable(material):
-                skipped.add(f'material "{material.name}" {reason}', obj.name)
+            if cause := _why_unusable(material):
+                skipped.add(
+                    Remark("material_unfit", f'material "{material.name}" {cause}'), obj.name
+                )
             else:
                 read_by[material] = "" if automatic else name
                 mesh[MESH_MARK] = 1.0
                 obj.update_tag()
     if not read_by:
-        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
-        raise BakeError(f"No material was changed. {reasons}")
+        raise BakeError("No material was changed", *skipped.frozen() or ["Select a mesh object"])
     groups = {
         attribute: shader_group.group_for(attribute, settings.channel)
         for attribute in set(read_by.values())

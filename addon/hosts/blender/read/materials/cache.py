@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .....model.geometry import Alpha, Wrap
+from .....model.remarks import Remark
 from .attempts import texels_of
 from .graph import tree_of
 from .nodes import TreeReader
@@ -50,10 +51,10 @@ class MaterialCache:
                 self._readings[material] = OPAQUE._replace(remark=remark)
         return self._readings[material]
 
-    def unreadable(self, materials: Iterable[Any]) -> list[str]:
-        """A sentence for each of these materials whose alpha could not be read in full."""
+    def unreadable(self, materials: Iterable[Any]) -> list[Remark]:
+        """A remark for each of these materials whose alpha could not be read in full."""
         remarks = dict.fromkeys(self.reading(material).remark for material in materials)
-        return [remark for remark in remarks if remark]
+        return [Remark("alpha_unread", text) for text in remarks if text]
 
     def _read(self, material: Any) -> Reading:
         if tree_of(material) is None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .....core import job
 from .....model.geometry import Color, Coloring, Floats, Mesh
+from .....model.remarks import Remark
 from ...data import meshes
 from .colors import ColorReader, Paint, Surface
 from .graph import tree_of
@@ -47,12 +48,13 @@ class Colorings:
         )
         return dataclasses.replace(mesh, base_color=base, emission=emission)
 
-    def remarks(self, materials: Sequence[Any]) -> list[str]:
-        return [
+    def remarks(self, materials: Sequence[Any]) -> list[Remark]:
+        texts = (
             f'The color of material "{each.name}" is a guess: it depends on {", ".join(causes)}'
             for each in materials
             if (causes := self._guesses[each])
-        ]
+        )
+        return [Remark("color_guessed", text) for text in texts]
 
     def _surface(self, material: Any) -> Surface:
         if material not in self._surfaces:

@@ -1,0 +1,99 @@
+"""The triangles of a copy serve all of its bakes, in every pose and by every method."""
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+
+import vertex_ao
+
+pytestmark = pytest.mark.usefixtures("registered")
+SPOTS = np.column_stack([np.random.default_rng(0).uniform(-3, 3, (1500, 2)), np.zeros(1500)])
+AO = {"distance": 1}
+LIGHT = {"map": "LIGHT", "bounces": 0}
+
+
+@pytest.fixture
+def floor():
+    """One face. A ball shades it in one corner, and a lamp throws a shadow in another."""
+    scenes.ball(radius=0.4, location=(-1.5, -1.5, 0.45))
+    scenes.cube("Board", 0.5, location=(1, 1, 1.2))
+    scenes.lamp(location=(0.5, 0.5, 2.5), watts=200)
+    return scenes.plane("Floor", 6)
+
+
+def error_of(copy, attribute, settings):
+    """Against a bake of a fine grid."""
+    fine = scenes.plane("Fine", 6, cuts=120)
+    fine.visible_shadow = False
+    vertex_ao.bake([fine], attribute="Truth", **settings)
+    difference = scenes.colors_at(copy, SPOTS, attribute) - scenes.colors_at(fine, SPOTS, "Truth")
+    bpy.data.objects.remove(fine)
+    return np.sqrt(np.mean(difference[:, :3] ** 2))
+
+
+def copied(floor, **settings):
+    return bpy.data.objects[vertex_ao.bake_to_copy([floor], **settings).baked[0]]
+
+
+@pytest.mark.parametrize("order", [(AO, LIGHT), (LIGHT, AO)])
+def test_each_of_two_bakes_is_as_good_as_it_is_alone(floor, order):
+    alone = []
+    for attribute, settings in (("AO", AO), ("Light", LIGHT)):
+        alone.append(error_of(copied(floor, detail="AUTO", **settings), attribute, settings))
+        bpy.ops.object.remove_vertex_ao_copies()
+    for settings in order * 2:
+        copy = copied(floor, detail="AUTO", **settings)
+    assert error_of(copy, "AO", AO) < 1.2 * alone[0]
+    assert error_of(copy, "Light", LIGHT) < 1.2 * alone[1]
+    assert vertex_ao.stale() == []
+    assert sum(face.area for face in copy.data.polygons) == pytest.approx(36)
+
+
+def test_a_plain_bake_keeps_the_triangles_of_another(floor):
+    triangles = len(copied(floor, detail="AUTO", **AO).data.loop_triangles)
+    copy = copied(floor, map="SKY")
+    assert len(copy.data.loop_triangles) == pytest.approx(triangles, rel=0.1)
+    assert error_of(copy, "AO", AO) < 0.01
+    assert vertex_ao.stale() == []
+
+
+@pytest.mark.parametrize("moved", ["Lamp", "Ball"])
+def test_an_update_moves_the_triangles_of_every_bake(floor, moved):
+    copied(floor, detail="AUTO", **LIGHT)
+    copy = copied(floor, detail="AUTO", **AO)
+    before = error_of(copy, "AO", AO), error_of(copy, "Light", LIGHT)
+    bpy.data.objects[moved].location.x += 1.2
+    assert vertex_ao.stale() == [copy.name]
+    bpy.ops.object.rebake_vertex_ao()
+    assert vertex_ao.stale() == []
+    assert error_of(copy, "AO", AO) < 1.3 * before[0]
+    assert error_of(copy, "Light", LIGHT) < 1.3 * before[1]
+
+
+def test_each_bake_keeps_to_its_budget_through_updates(floor):
+    copied(floor, detail="BUDGET", detail_triangles=100, **AO)
+    copied(floor, detail="BUDGET", detail_triangles=60, **LIGHT)
+    copy = copied(floor, detail="BUDGET", detail_triangles=40, map="SKY")
+    for _ in range(3):
+        assert 180 < len(copy.data.loop_triangles) <= 202
+        bpy.data.objects["Ball"].location.x += 0.3
+        bpy.ops.object.rebake_vertex_ao()
+
+
+def test_uvs_and_seams_pass_through_every_refinement(floor):
+    for edge in floor.data.edges:
+        edge.use_seam = True
+    for settings in (AO, LIGHT, {"map": "SKY"}):
+        mesh = copied(floor, detail="AUTO", **settings).data
+    places = np.array([mesh.vertices[corner.vertex_index].co[:2] for corner in mesh.loops])
+    uvs = np.array([each.vector[:] for each in mesh.uv_layers[0].uv])
+    np.testing.assert_allclose(uvs, places / 6 + 0.5, atol=1e-5)
+    ends = [[mesh.vertices[end].co for end in e.vertices] for e in mesh.edges if e.use_seam]
+    assert len(ends) > 4
+    assert sum((a - b).length for a, b in ends) == pytest.approx(24)
+
+
+def test_the_method_vertex_bakes_the_added_triangles(floor):
+    plain = error_of(copied(floor, method="VERTEX", **AO), "AO", AO)
+    assert error_of(copied(floor, method="VERTEX", detail="AUTO", **AO), "AO", AO) < plain / 4
