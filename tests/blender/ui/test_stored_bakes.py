@@ -117,13 +117,14 @@ def test_a_part_keeps_the_automatic_distance_and_has_no_seam():
     assert (len(stored_bakes(Layout())), stale()) == (1, [])
 
 
-def test_a_border_that_was_held_to_a_stale_neighbour_is_mended_with_it(baked):
+def test_a_border_that_was_pinned_to_a_stale_neighbour_is_mended_with_it(baked):
     tiles, crate = baked
     crate.location = (5, 0, 0.4)
     vertex_ao.bake([tiles[2]], distance=0.5)
     assert seam(*tiles[2:4]) < 1e-5
-    assert "Tile2" not in stale()
+    assert "Tile2" in stale()
     update()
+    assert stale() == []
     updated = shades()
     vertex_ao.bake([*tiles, crate], distance=0.5)
     assert worst_rms(updated, shades()) < NOISE

@@ -15,7 +15,7 @@ from ..layout import copies
 from ..layout.pairing import Layout
 from . import looks
 from .bakes import Member, StoredBake
-from .inventory import Inventory, gap_of, reading_of, rows_of, within
+from .inventory import Entry, Inventory, gap_of, reading_of, rows_of, within
 from .sources import Sources
 from .surroundings import Surroundings
 
@@ -57,8 +57,19 @@ class Checked:
 
     @property
     def stale(self) -> list[Member]:
-        """Those that changed, and those that are only roughly up to date."""
-        return [m for m in self.bake.members if m.state.rough or m.obj.session_uid in self._changed]
+        """Those that changed, those that are only roughly up to date, and those whose border is
+        pinned to the outdated values of such a neighbour.
+        """
+        members = self.bake.members
+        found = {m.obj for m in members if m.state.rough or m.obj.session_uid in self._changed}
+        if found and (bent := [m for m in members if m.state.bent and m.obj not in found]):
+            near = rows_of(self._entries(m for m in members if m.obj in found))[0]
+            touching = within(self._entries(bent), near, gap_of(near, bent[0].state.distance))
+            found.update(m.obj for m in bent if not touching.isdisjoint(m.subjects))
+        return [member for member in members if member.obj in found]
+
+    def _entries(self, members: Iterable[Member]) -> dict[bpy.types.Object, Entry]:
+        return {o: self.surroundings.own[o.session_uid] for m in members for o in m.subjects}
 
     def doubt(self, session_uids: Iterable[int]) -> None:
         """Count these as changed, with all that have one result with any of them."""
