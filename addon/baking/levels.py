@@ -90,10 +90,10 @@ class _Groups:
             line.append(above)
             above = above.parent
         for each in reversed(line):
-            self._branches[each] = self._own_branch(each)
-        return self._own_branch(obj)
+            self._branches[each] = self._branch_of(each)
+        return self._branch_of(obj)
 
-    def _own_branch(self, obj: Described) -> _Branch | None:
+    def _branch_of(self, obj: Described) -> _Branch | None:
         parent, match = obj.parent, _LEVEL.fullmatch(obj.name)
         if parent and (parent.is_lod_group or _GROUP.search(parent.name)):
             number = int(match["level"]) if match else 0

@@ -28,7 +28,7 @@ class Job:
     def capture_plan(self) -> tuple[Any, ...] | None:
         """The fields of `views.CapturePlan`, while a job waits for external captures."""
 
-    def answer(self, shares: Floats, /) -> None:
+    def answer(self, fractions: Floats, /) -> None:
         """Hand over each point's share of the captures. Waiting without it cancels the job."""
 
     def wait(self) -> tuple[tuple[Floats, ...], list[Any], list[tuple[Any, ...]], dict[str, float]]:

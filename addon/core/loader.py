@@ -67,9 +67,9 @@ def _load_embree() -> None:
     its own where the system had none.
     """
     wheels = [] if _in_blender() else [Path(entry, _EMBREE_IN_WHEEL) for entry in sys.path]
-    own = Path(__file__).with_name("embree") / Path(_EMBREE_NAME).name
+    bundled = Path(__file__).with_name("embree") / Path(_EMBREE_NAME).name
     copies = [str(path.resolve()) for path in wheels if path.exists()]
-    for library in [*copies, _EMBREE_NAME, str(own)]:
+    for library in [*copies, _EMBREE_NAME, str(bundled)]:
         with contextlib.suppress(OSError):
             ctypes.CDLL(library)
             return

@@ -34,21 +34,21 @@ def viewpoints(placements: Sequence[Placement], settings: Settings) -> tuple[Dou
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class DrawShape:
     corners: Floats  # (triangles * 3, 3)
     alpha_corners: Floats | None  # (triangles * 3, 3): u, v and the dither pattern
     alpha: Alpha | None
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    shape: Shape
+class DrawBatch:
+    shape: DrawShape
     instances: Floats  # (instances, 18): 3 rows of a matrix, centre, radius, family and dither
 
 
 @dataclass(frozen=True, eq=False)
 class CaptureLayer:
-    batches: list[Batch]
+    batches: list[DrawBatch]
     centre: tuple[float, float, float]
     texel: float
     lift: float
@@ -86,7 +86,7 @@ class ExternalCaptureJob(Job):
         return CapturePlan(
             [
                 CaptureLayer(
-                    [Batch(read[id(shape)], instances) for shape, instances in batches], *frame
+                    [DrawBatch(read[id(shape)], instances) for shape, instances in batches], *frame
                 )
                 for batches, *frame in layers
             ],
@@ -95,18 +95,18 @@ class ExternalCaptureJob(Job):
             *rest,
         )
 
-    def answer(self, shares: Floats) -> None:
-        self._job.answer(shares)
+    def answer(self, fractions: Floats) -> None:
+        self._job.answer(fractions)
 
     def _shape(
         self, packs: Floats, alpha_corners: Floats | None, placement: int, slot: int
-    ) -> Shape:
+    ) -> DrawShape:
         corners = _unpacked(packs).reshape(-1, 3)
         materials = self._placements[placement].mesh.materials
         if alpha_corners is None or materials is None:
-            return Shape(corners, None, None)
+            return DrawShape(corners, None, None)
         by_corner = alpha_corners[:, [0, 1, 6, 2, 3, 6, 4, 5, 6]].reshape(-1, 3)
-        return Shape(corners, by_corner, materials.slots[slot].alpha)
+        return DrawShape(corners, by_corner, materials.slots[slot].alpha)
 
 
 def _unpacked(packs: Floats) -> Floats:

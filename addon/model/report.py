@@ -56,8 +56,8 @@ def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks) -> Repor
         distance=max((each.distance for each in reports), default=0),
         seconds=0,
         settings=reports[0].settings if reports else Settings(),
-        attributes={name: own for each in reports for name, own in each.attributes.items()},
-        ranges={name: own for each in reports for name, own in each.ranges.items()},
+        attributes={name: value for each in reports for name, value in each.attributes.items()},
+        ranges={name: value for each in reports for name, value in each.ranges.items()},
         copies=tuple(dict.fromkeys(name for each in reports for name in each.copies)),
         triangles=(sum(r.triangles[0] for r in reports), sum(r.triangles[1] for r in reports)),
     )

@@ -13,7 +13,7 @@ from ..model.report import Report
 
 
 @dataclass
-class Running:
+class RunningBake:
     bake: Batch | None  # None while large images are read
     timer: bpy.types.Timer  # wakes the bake's operator
     started: float = field(default_factory=time.monotonic)
@@ -21,7 +21,7 @@ class Running:
 
 @dataclass
 class Session:
-    running: Running | None = None
+    running: RunningBake | None = None
     report: Report | None = None
     errors: dict[int, Floats | None] = field(default_factory=dict)  # as the last bake has them
     untoned: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone

@@ -136,7 +136,9 @@ class Live:
         """Those close to the latest changes. Farther off, the shade is faint and can wait."""
         history, members = self._histories[checked.bake.name], checked.changed
         entries = {
-            m.obj: own for m in members if (own := checked.surroundings.own.get(m.obj.session_uid))
+            m.obj: entry
+            for m in members
+            if (entry := checked.surroundings.subjects.get(m.obj.session_uid))
         }
         reach = _ROUGH_REACH * max((each.state.distance for each in members), default=0)
         near = within(entries, history.recent, reach)
@@ -150,8 +152,8 @@ class Live:
         if history is None or not stale or not is_local(settings):
             return _History(now, set(stale))
         for uid, (_, record, state, *_) in stale.items():
-            old, new = history.seen.own.get(uid), now.own.get(uid)
-            same = old and new and (old.own, old.total) == (new.own, new.total)
+            old, new = history.seen.subjects.get(uid), now.subjects.get(uid)
+            same = old and new and (old.intrinsic, old.total) == (new.intrinsic, new.total)
             if not same or state.stamp != record.stamp or uid in self._doubted:
                 history.whole.add(uid)
         recent = now.changes_since(history.seen)
@@ -182,8 +184,8 @@ class Live:
 def _signature(wanted: Sequence[_Wanted], layout: Layout) -> Hashable:
     members = frozenset(
         (member.obj.session_uid, member.record, each.digests[member.obj])
-        for each, own, _ in wanted
-        for member in own
+        for each, some, _ in wanted
+        for member in some
     )
     others = [*(obj for each in wanted for obj in each.newcomers), *leftovers(layout)]
     return members, frozenset(obj.session_uid for obj in others)

@@ -28,8 +28,8 @@ from .stored import pinned
 from .stored.inventory import Inventory
 from .stored.portion import Portion
 from .stored.served import served_bakes
-from .stored.states import Outcome, States
-from .write.results import Result, Terms, Written, write
+from .stored.states import BakedObject, States
+from .write.results import MeshValues, Terms, Written, write
 
 Living = Mapping[int, bpy.types.Object]  # by session_uid
 
@@ -63,7 +63,7 @@ class PortionBake:
             self.start()
         self._states = States(portion, choice, self._gathered, inventory)
         self._terms = Terms(
-            self._states.record, portion.own, portion.same_faces, portion.spares_paint
+            self._states.record, portion.member_settings, portion.same_faces, portion.spares_paint
         )
         # The artist cannot act on remarks about sources whose copies have taken their place.
         layout = inventory.layout
@@ -75,7 +75,7 @@ class PortionBake:
         self.freed: set[bpy.types.Object] = set()  # sources that have no copies any more
         self.errors: dict[int, Floats | None] = {}  # by session_uid, as in Shading
         self._written: dict[bpy.types.Object, Written] = {}
-        self._outcomes: dict[bpy.types.Object, Outcome] = {}
+        self._outcomes: dict[bpy.types.Object, BakedObject] = {}
         self._copies: list[bpy.types.Object] = []
 
     def start(self) -> Driver:
@@ -126,7 +126,7 @@ class PortionBake:
         if layout is None:
             return
         affected = gathered.sources.keys() | gathered.leaving
-        old = {c for s, own in layout.copies_of.items() if s.session_uid in affected for c in own}
+        old = {c for s, made in layout.copies_of.items() if s.session_uid in affected for c in made}
         late = [c for c in old if c.session_uid not in gathered.replaced and layout.is_edited(c)]
         for source in copies.all_sources(layout.bound_to(late)):
             if source.session_uid in gathered.sources:
@@ -142,13 +142,15 @@ class PortionBake:
         if not self.in_place:
             return
         baked = {each.target: each for each in self.wait()}
-        results = [Result(o, baked[t].shading.values, t.selected) for t, o in self.in_place.items()]
+        results = [
+            MeshValues(o, baked[t].shading.values, t.selected) for t, o in self.in_place.items()
+        ]
         self._copies += filter(copies.is_copy, self.in_place.values())
         with edits.not_counted_on(self._copies, journal):
             results = part_from_copies(results, journal)
             self._written |= write(results, self._terms, self._gathered.notes, journal)
         for target, obj in self.in_place.items():
-            self._outcomes[obj] = Outcome(baked[target].distance)
+            self._outcomes[obj] = BakedObject(baked[target].distance)
             self.errors[obj.session_uid] = baked[target].shading.errors
 
     def write_copies(self, journal: Journal) -> None:
@@ -156,7 +158,7 @@ class PortionBake:
             return
         copier = Copier(journal, self._gathered, self._settings, self._states.looks)
         baked = [each for each in self.wait() if each.target.part]
-        shaded = copier.prepare(baked, self._terms.own)
+        shaded = copier.prepare(baked, self._terms.member_settings)
         if not shaded:
             return
         results = [each.result for each in shaded]
@@ -166,7 +168,7 @@ class PortionBake:
         longest = max(each.distance for each in self.wait())
         for each in shaded:
             for copy in each.copies:
-                self._outcomes[copy.obj] = Outcome(longest, copy.sources, each.added)
+                self._outcomes[copy.obj] = BakedObject(longest, copy.sources, each.added)
                 self._written[copy.obj] = written[each.result.obj]
                 self.errors[copy.obj.session_uid] = each.errors
 

@@ -18,7 +18,7 @@ from ...model.settings import DECLARATIONS, OUTPUT
 from .. import changes
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
-from ..session import Running, session
+from ..session import RunningBake, session
 from ..windows import chosen_objects, scene_is_in_use, select_only
 
 _TICK = 0.05  # seconds between looks at a running bake
@@ -78,7 +78,7 @@ class Baking(MeshOperator):
         except REFUSALS as error:
             return self.refuse(error)
         timer = context.window_manager.event_timer_add(_TICK, window=context.window)
-        self._running = session.running = Running(bake, timer)
+        self._running = session.running = RunningBake(bake, timer)
         self._status = ""
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}

@@ -6,7 +6,7 @@ import time
 
 import bpy
 
-from ..session import Running, session
+from ..session import RunningBake, session
 from ..windows import redraw, tool_is_running
 
 _FIRST_ESTIMATE = 0.03  # before this much progress, the time left would be a wild guess
@@ -20,13 +20,13 @@ def progress_text(progress: float, seconds: float) -> str:
     return f"{progress:.0%}, {amount} left"
 
 
-def status(running: Running) -> str:
+def status(running: RunningBake) -> str:
     if running.bake is None:
         return "Reading images, Esc cancels"
     return progress_text(running.bake.progress, time.monotonic() - running.started)
 
 
-def draw_progress(layout: bpy.types.UILayout, running: Running, title: str = "") -> None:
+def draw_progress(layout: bpy.types.UILayout, running: RunningBake, title: str = "") -> None:
     row = layout.row(align=True)
     row.progress(factor=running.bake.progress if running.bake else 0, text=title + status(running))
     row.operator("object.cancel_vertex_ao", text="", icon="X")

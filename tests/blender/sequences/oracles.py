@@ -90,7 +90,7 @@ def assert_copies_match_their_sources(stale, spared):
         if copy.name in stale or copy[COPY]["key"] or not sources or sources[0].name in spared:
             continue
         (source,) = sources
-        own = {each.attribute for each, _ in records.held_by(copy)}
+        own = {each.attribute for each, _ in records.bakes_of(copy)}
         if not own:
             continue
         assert copy.location == source.location, copy.name

@@ -147,8 +147,7 @@ class Day(RuleBasedStateMachine):
         after = oracles.shades()
         for key in () if everything else before.keys() & after.keys():
             if key[0] not in named and before[key].shape == after[key].shape:
-                has_detail = ".vertex_ao_added" in bpy.data.objects[key[0]].data.attributes
-                assert has_detail or oracles.rms(before[key], after[key]) < oracles.NOISE, key
+                assert oracles.rms(before[key], after[key]) < oracles.NOISE, key
         there = {obj.name for obj in shown()}
         assert {obj.name for obj in bpy.context.selected_objects} == selected & there
         assert not layout_shows or not any(COPY in obj for obj in shown())

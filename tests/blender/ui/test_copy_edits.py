@@ -197,7 +197,7 @@ def test_a_stroke_comes_back_in_its_own_hue():
 def test_a_refused_add_detail_leaves_the_panel_as_it_was(pair):
     scenes.select(pair[1])
     with pytest.raises(RuntimeError, match="detail"):
-        ops.add_vertex_ao_detail(method="VERTEX")
+        ops.add_vertex_ao_detail(method="VIEWPOINT")
     assert bpy.context.scene.vertex_ao.detail == "NONE"
 
 

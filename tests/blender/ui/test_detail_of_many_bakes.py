@@ -97,3 +97,21 @@ def test_uvs_and_seams_pass_through_every_refinement(floor):
 def test_the_method_vertex_bakes_the_added_triangles(floor):
     plain = error_of(copied(floor, method="VERTEX", **AO), "AO", AO)
     assert error_of(copied(floor, method="VERTEX", detail="AUTO", **AO), "AO", AO) < plain / 4
+
+
+def test_an_update_refines_one_piece_against_its_neighbours():
+    tiles = [scenes.plane(f"Tile{index}", location=(2 * index, 0, 0)) for index in range(4)]
+    scenes.ball(radius=0.3, location=(1, 0, 0.35))
+    crate = scenes.cube("Crate", 0.3, location=(2, 0.4, 0.2))
+    report = vertex_ao.bake_to_copy(tiles, detail="AUTO", distance=0.5)
+    copies = [bpy.data.objects[name] for name in report.baked]
+    before = [scenes.colors(copy) for copy in copies]
+    crate.location.y = -0.4
+    assert vertex_ao.stale() == ["Tile1_AO"]
+    bpy.ops.object.rebake_vertex_ao()
+    kept = [np.array_equal(old, scenes.colors(c)) for old, c in zip(before, copies, strict=True)]
+    assert kept == [True, False, True, True]
+    border = [(1, y, 0) for y in np.linspace(-1, 1, 101)]
+    left, right = (scenes.colors_at(copy, border) for copy in copies[:2])
+    assert left.min() < 0.7 and np.abs(left - right).max() < 0.005
+    assert scenes.colors_at(copies[1], [(2, -0.4, 0), (2, 0.7, 0)])[:, 0].round().tolist() == [0, 1]

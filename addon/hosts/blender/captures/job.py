@@ -66,7 +66,7 @@ class GpuJob(ExternalCaptureJob):
             return
         self._drawn = self._renderer.draw_slice()
         if self._drawn == 1:
-            self.answer(self._renderer.shares())
+            self.answer(self._renderer.fractions())
             self._stop_drawing()
 
     def _stop_drawing(self) -> None:

@@ -110,7 +110,7 @@ class Renderer:
                     break
         return self._steps_done / step_count
 
-    def shares(self) -> Floats:
+    def fractions(self) -> Floats:
         """Read the tallies back, which waits for the GPU."""
         width, height = self._tallies.width, self._tallies.height
         tallies = np.empty(width * height * 4, np.float32)

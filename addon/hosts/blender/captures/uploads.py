@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import gpu
 import numpy as np
 
-from ....core.views import Batch, CaptureLayer, CapturePlan, Shape
+from ....core.views import CaptureLayer, CapturePlan, DrawBatch, DrawShape
 from ....model.geometry import Floats
 from .shaders import DEPTH_RANGE, INSTANCE_TEXELS, ROW
 
@@ -69,7 +69,7 @@ class Casters:
     """The draws of each layer. Shapes and images that recur are uploaded once."""
 
     def __init__(self, plan: CapturePlan) -> None:
-        self._shapes: dict[Shape, tuple[gpu.types.GPUBatch, AlphaTexture | None]] = {}
+        self._shapes: dict[DrawShape, tuple[gpu.types.GPUBatch, AlphaTexture | None]] = {}
         self._images: dict[int, gpu.types.GPUTexture] = {}
         self._instance_count = 0
         self.draws = [
@@ -83,7 +83,7 @@ class Casters:
         self.instances = list_texture(instances.reshape(-1, 4))
         self.thresholds = None if plan.thresholds is None else texture(plan.thresholds, "R32F")
 
-    def _draw(self, batch: Batch, layer: CaptureLayer, resolution: int) -> Draw:
+    def _draw(self, batch: DrawBatch, layer: CaptureLayer, resolution: int) -> Draw:
         if batch.shape not in self._shapes:
             self._shapes[batch.shape] = self._upload(batch.shape)
         first, count = self._instance_count, len(batch.instances)
@@ -94,7 +94,7 @@ class Casters:
         beyond = bool(reach > (DEPTH_RANGE - 1) * resolution / 2)
         return Draw(*self._shapes[batch.shape], first, count, size, beyond)
 
-    def _upload(self, shape: Shape) -> tuple[gpu.types.GPUBatch, AlphaTexture | None]:
+    def _upload(self, shape: DrawShape) -> tuple[gpu.types.GPUBatch, AlphaTexture | None]:
         if shape.alpha is None or shape.alpha_corners is None:
             return triangles(corner=shape.corners), None
         image = shape.alpha.image

@@ -24,19 +24,19 @@ from ..stored import looks
 from ..stored.looks import Look, SourceLooks
 from .detail import ADDED_EDGES
 
-Held = tuple[tuple[Record, State], ...]
+Bakes = tuple[tuple[Record, State], ...]
 
 
 class Start(NamedTuple):
     mesh: bpy.types.Mesh  # to duplicate and write on
     look: Look  # that it was made from
-    owed: Held = ()
+    owed: Bakes = ()
 
 
 class _Heritage(NamedTuple):
     """What some old copies pass on."""
 
-    held: Held
+    bakes: Bakes
     model: bpy.types.Mesh | None  # one of their meshes
 
 
@@ -61,18 +61,18 @@ class Carrier:
     ) -> Start:
         """For the copy of these sources that was `old`, which may be None."""
         settings, look = self._settings, self._look_of(sources)
-        held, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
+        bakes, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
         if model is None:
             return Start(template, look)
         name, letters = attributes.target_name(model, settings), letters_of(settings)
-        outputs = {(record.attribute, letters_of(record.settings)) for record, _ in held}
+        outputs = {(record.attribute, letters_of(record.settings)) for record, _ in bakes}
         # A bake of the selected faces spares the others, and is repeated on the same faces.
-        partial = {each.attribute for each, _ in held if each.settings.only_selected}
+        partial = {each.attribute for each, _ in bakes if each.settings.only_selected}
         partial |= {name} if settings.only_selected else set()
         is_needed = partial or not outputs <= {(name, letters)}
         if old and is_needed and (before := self._look_if_current(old, template, look, name)):
             return Start(old.data, before)
-        owed = tuple(each for each in held if not records.is_displaced(each[0], name, settings))
+        owed = tuple(each for each in bakes if not records.is_displaced(each[0], name, settings))
         kept = partial if old and meshes.has_same_corners(old.data, template) else set()
         if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)
@@ -97,7 +97,7 @@ class Carrier:
         """The look that its mesh was made from, if a new mesh would be no different."""
         if any(ADDED_EDGES in mesh.attributes for mesh in (old.data, template)):
             return None
-        written = [record for record, _ in records.held_by(old)]
+        written = [record for record, _ in records.bakes_of(old)]
         covered = looks.channels_of([*written, Record("", "", self._settings, name)])
         before = looks.recorded(old)
         now = {key: value for key, value in look.items() if key not in covered}
@@ -105,16 +105,16 @@ class Carrier:
         return before if fits and before and not looks.differs(now, before) else None
 
     def _with_heritage(
-        self, template: bpy.types.Mesh, owed: Held, model: bpy.types.Mesh, name: str
+        self, template: bpy.types.Mesh, owed: Bakes, model: bpy.types.Mesh, name: str
     ) -> bpy.types.Mesh:
         mesh = self._journal.new(template.copy())
         wanted = {name: self._settings} | {each.attribute: each.settings for each, _ in owed}
         # In the old order, which decides the colour sets of an export.
         for attribute in dict.fromkeys([*model.color_attributes.keys(), *wanted]) if owed else ():
-            if (own := wanted.get(attribute)) and attribute not in mesh.attributes:
-                attributes.create(mesh, attribute, own.data_type, own.domain)
+            if (settings := wanted.get(attribute)) and attribute not in mesh.attributes:
+                attributes.create(mesh, attribute, settings.data_type, settings.domain)
                 count = len(mesh.color_attributes[attribute].data)
-                attributes.write(mesh, attribute, np.full((count, 4), own.fill, np.float32))
+                attributes.write(mesh, attribute, np.full((count, 4), settings.fill, np.float32))
         for record, _ in owed:
             records.set_record(mesh, record)
         if MESH_MARK in model:
@@ -136,10 +136,10 @@ def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> N
     if mesh.attributes[name].domain != colors.domain:
         return
     attributes.write(mesh, name, attributes.read(model, name))
-    own, given = HiddenFields(mesh, name), HiddenFields(model, name)
+    fields, given = HiddenFields(mesh, name), HiddenFields(model, name)
     for field in given.names():
         if (values := given.read(field)) is not None:
-            own.write(field, values)
+            fields.write(field, values)
     present = {(each.bake, each.attribute) for each in records.records_of(mesh)}
     for record in records.records_of(model):
         if record.attribute == name and (record.bake, name) not in present:
@@ -150,7 +150,7 @@ def _heritage_of(old: Sequence[bpy.types.Object]) -> _Heritage:
     found = {
         (record.attribute, letters_of(record.settings)): (record, state)
         for copy in old
-        for record, state in records.held_by(copy)
+        for record, state in records.bakes_of(copy)
     }
     shown = [copy.data for copy in old if copy.type == "MESH"]
     model = max(

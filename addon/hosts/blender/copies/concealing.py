@@ -54,23 +54,28 @@ class Concealer:
             key, below = layer_key(layer), set()
             reached.update(layer.layer_collection.collection.objects)
             for each in layer_collections(layer):
-                collection, own = each.collection, before.get(each.collection)
+                collection, by_layer_key = each.collection, before.get(each.collection)
                 if collection in below:  # Blender excludes and includes it with its parent
                     continue
                 if not any(obj in awkward for obj in collection.objects) or not all(
                     obj in sources for obj in collection.all_objects
                 ):
-                    if own is not None:
-                        self._journal.set(each, "exclude", each.exclude and own.get(key, False))
+                    if by_layer_key is not None:
+                        self._journal.set(
+                            each, "exclude", each.exclude and by_layer_key.get(key, False)
+                        )
                     reached.update(() if each.exclude else collection.objects)
                     continue
                 below.update(collection.children_recursive)
-                by_artist = each.exclude and (own is None or own.get(key, False))
+                by_artist = each.exclude and (by_layer_key is None or by_layer_key.get(key, False))
                 after.setdefault(collection, {})[key] = by_artist
-                if not (self._spares_unhidden and own and key in own):
+                if not (self._spares_unhidden and by_layer_key and key in by_layer_key):
                     self._journal.set(each, "exclude", True)
         if after != before:
-            record, texts = holder[COLLECTION], [json.dumps(own).encode() for own in after.values()]
+            record, texts = (
+                holder[COLLECTION],
+                [json.dumps(by_layer_key).encode() for by_layer_key in after.values()],
+            )
             self._journal.set_custom(record, "excluded", list(after) or None)
             self._journal.set_custom(record, "excluded_before", texts or None)
         return set(awkward) - reached
@@ -83,9 +88,11 @@ class Concealer:
         changed += [obj for obj, how in wanted.items() if not self._stays(obj, how)]
         flags: dict[bpy.types.Object, Flags] = {}
         for obj in changed:
-            how, own = wanted.get(obj, Concealment()), layout.visibility.flags(obj)
-            flags[obj] = own[0] or how.viewport, own[1] or how.render
-            mark: dict[str, Any] = {f: v for f, v, on in zip(FLAGS, own, how, strict=False) if on}
+            how, artists_flags = wanted.get(obj, Concealment()), layout.visibility.flags(obj)
+            flags[obj] = artists_flags[0] or how.viewport, artists_flags[1] or how.render
+            mark: dict[str, Any] = {
+                f: v for f, v, on in zip(FLAGS, artists_flags, how, strict=False) if on
+            }
             marks[obj] = mark | self._set_eyes(obj, how.eyes)
             if obj not in wanted:
                 del marks[obj]

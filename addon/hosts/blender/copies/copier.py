@@ -27,11 +27,11 @@ from ..read.parts import ITSELF, Part
 from ..read.staging import outline_modifiers, staged_if_needed
 from ..stored import looks
 from ..stored.looks import SourceLooks
-from ..write.results import Result
+from ..write.results import MeshValues
 from . import objects, rigs
 from .carrying import Carrier, Start
 from .detail import DetailedMesh
-from .joins import Member, join_by_material
+from .joins import JoinedPart, join_by_material
 from .meshes import Templates, agreeing
 
 HOLDER_NAME = "Baked Copies"
@@ -70,7 +70,7 @@ class Copy:
 class Shaded(NamedTuple):
     """One mesh to write, and the copies that show it."""
 
-    result: Result  # for the first of them
+    result: MeshValues  # for the first of them
     copies: list[Copy]
     errors: Floats | None = None  # of each triangle
     added: int = 0  # triangles of detail
@@ -108,7 +108,9 @@ class Copier:
         self._carrier = Carrier(journal, self._layout, settings, source_looks, models)
         self.copies: list[Copy] = []
 
-    def prepare(self, baked: Sequence[Baked], own: Mapping[int, Settings]) -> list[Shaded]:
+    def prepare(
+        self, baked: Sequence[Baked], member_settings: Mapping[int, Settings]
+    ) -> list[Shaded]:
         """Give the copies their new meshes, which are then ready for the colours.
 
         `own` has, by session_uid, the settings of the copies that keep a tone of their own.
@@ -134,7 +136,7 @@ class Copier:
             audiences[self._layout.audience(copy.sources[0])][copy] = each
         # The joins come first, since the others may write on the templates.
         joined = [shaded for some in audiences.values() for shaded in self._join(some)]
-        return self._separate(list(apart), list(apart.values()), own) + joined
+        return self._separate(list(apart), list(apart.values()), member_settings) + joined
 
     def arrange(self) -> set[bpy.types.Object]:
         """Put the copies in their places, and remove the rest. Returns the sources left without."""
@@ -218,13 +220,13 @@ class Copier:
         )
 
     def _separate(
-        self, made: Sequence[Copy], baked: Sequence[Baked], own: Mapping[int, Settings]
+        self, made: Sequence[Copy], baked: Sequence[Baked], member_settings: Mapping[int, Settings]
     ) -> list[Shaded]:
         starts = [self._start(copy) for copy in made]
         values = [each.shading.values for each in baked]
         split = self._settings.shared == "SPLIT"
         shaded = []
-        tones = [old and own.get(old.session_uid) for old in map(self._reused, made)]
+        tones = [old and member_settings.get(old.session_uid) for old in map(self._reused, made)]
         alike = list(zip(starts, tones, strict=True))
         groups = agreeing(range(len(made)) if split else alike, values)
         # The last group to need a new mesh takes it as it is, since a deletion is slow.
@@ -238,7 +240,7 @@ class Copier:
                 made[index].data = mesh
             self._attach(made[first])
             target, shading, _, added = baked[first]
-            result = Result(made[first].obj, values[first], target.selected, is_copy=True)
+            result = MeshValues(made[first].obj, values[first], target.selected, is_copy=True)
             shaded.append(Shaded(result, [made[i] for i in group], shading.errors, added))
         return shaded
 
@@ -247,7 +249,7 @@ class Copier:
         templates = list({copy.data: None for copy in parts})
         weights = dict(zip(templates, vertex_weights(templates, mask), strict=True)) if mask else {}
         members = [
-            Member(
+            JoinedPart(
                 c.data,
                 c.part.matrix,
                 self._in_world(shading.values, c.part),
@@ -266,7 +268,9 @@ class Copier:
                 copy.data = self._journal.new(start.copy())
             self._attach(copy)
             self.copies.append(copy)
-            result = Result(copy.obj, joined.values, joined.selected, joined.weights, is_copy=True)
+            result = MeshValues(
+                copy.obj, joined.values, joined.selected, joined.weights, is_copy=True
+            )
             shaded.append(Shaded(result, [copy]))
         return shaded
 
@@ -326,8 +330,8 @@ class Copier:
 
     def _root(self, child: bpy.types.Object) -> bpy.types.Object | None:
         """The copy that an earlier bake made of its parent, if it stands where the parent does."""
-        own = self._layout.copies_of.get(child.parent, ())
-        roots = (c for c in own if c not in self._old and copies.key_of(c) == ITSELF)
+        parents = self._layout.copies_of.get(child.parent, ())
+        roots = (c for c in parents if c not in self._old and copies.key_of(c) == ITSELF)
         return next((copy for copy in roots if is_at(copy, child.parent)), None)
 
     def _take_names(self, made: Sequence[Copy], left_over: Sequence[bpy.types.Object]) -> None:

@@ -37,11 +37,11 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
         if copy not in layout.in_holder:
             elsewhere.append(copy)
             continue
-        own, present = set().union(*(homes[source] for source in sources)), holders[copy]
+        of_sources, present = set().union(*(homes[source] for source in sources)), holders[copy]
         recorded = copy[COPY].get("beside", "")
         names = recorded.split(_SEPARATOR)
-        chosen = {each for each in present if each not in own and each.name not in names}
-        wanted = own if beside else set()
+        chosen = {each for each in present if each not in of_sources and each.name not in names}
+        wanted = of_sources if beside else set()
         for collection in wanted - present:
             journal.link(collection.objects, copy)
         for collection in present - wanted - chosen:

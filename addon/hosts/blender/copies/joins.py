@@ -19,7 +19,7 @@ from .meshes import is_carried, set_faces, set_normals, take_active_layers
 Numbers = NDArray[np.intp]
 
 
-class Member(NamedTuple):
+class JoinedPart(NamedTuple):
     mesh: bpy.types.Mesh
     matrix: Doubles
     values: Floats  # (corners, channels)
@@ -39,7 +39,7 @@ class Joined(NamedTuple):
 class _Slice:
     """The faces of one mesh that have one material, and the members that repeat them."""
 
-    def __init__(self, faces: Numbers, members: Sequence[Member], mirrored: bool) -> None:
+    def __init__(self, faces: Numbers, members: Sequence[JoinedPart], mirrored: bool) -> None:
         self.members = members
         mesh = self.mesh = members[0].mesh
         self.matrices = np.array([member.matrix for member in members])
@@ -63,21 +63,21 @@ class _Slice:
         return len(self.members) * len(self.elements[domain])
 
     def repeated(self, values: NDArray[Any], domain: str) -> NDArray[Any]:
-        own = values[self.elements[domain]]
-        return np.tile(own, (len(self.members), *[1] * (own.ndim - 1)))
+        once = values[self.elements[domain]]
+        return np.tile(once, (len(self.members), *[1] * (once.ndim - 1)))
 
     def positions(self) -> Doubles:
-        own = meshes.positions(self.mesh)[self.elements["POINT"]]
-        moved = own @ self.matrices[:, :3, :3].transpose(0, 2, 1) + self.matrices[:, None, :3, 3]
+        local = meshes.positions(self.mesh)[self.elements["POINT"]]
+        moved = local @ self.matrices[:, :3, :3].transpose(0, 2, 1) + self.matrices[:, None, :3, 3]
         return moved.reshape(-1, 3)
 
     def normals(self) -> Doubles:
-        own = meshes.corner_normals(self.mesh)
-        turned: Doubles = own[self.elements["CORNER"]] @ np.linalg.pinv(self.matrices[:, :3, :3])
+        local = meshes.corner_normals(self.mesh)
+        turned: Doubles = local[self.elements["CORNER"]] @ np.linalg.pinv(self.matrices[:, :3, :3])
         return turned.reshape(-1, 3)
 
 
-def join_by_material(members: Sequence[Member], journal: Journal) -> Iterator[Joined]:
+def join_by_material(members: Sequence[JoinedPart], journal: Journal) -> Iterator[Joined]:
     alike: dict[tuple[bpy.types.Mesh, bool], list[int]] = defaultdict(list)
     mirrors = np.linalg.det([each.matrix for each in members]) < 0 if members else ()
     for index, (member, mirrored) in enumerate(zip(members, mirrors, strict=True)):
@@ -88,18 +88,18 @@ def join_by_material(members: Sequence[Member], journal: Journal) -> Iterator[Jo
         for material, faces in _faces_by_material(mesh).items():
             slices[material].append(_Slice(faces, [members[i] for i in indices], mirrored))
             numbers[material] += indices
-    for material, own in slices.items():
+    for material, its_slices in slices.items():
         mesh = journal.new(bpy.data.meshes.new("Vertex AO"))
         if material:
             mesh.materials.append(material)
-        _set_faces(mesh, own)
-        _set_attributes(mesh, own)
-        if any(each.mesh.has_custom_normals for each in own):
-            set_normals(mesh, np.concatenate([each.normals() for each in own]))
-        values = [m.values[each.elements["CORNER"]] for each in own for m in each.members]
+        _set_faces(mesh, its_slices)
+        _set_attributes(mesh, its_slices)
+        if any(each.mesh.has_custom_normals for each in its_slices):
+            set_normals(mesh, np.concatenate([each.normals() for each in its_slices]))
+        values = [m.values[each.elements["CORNER"]] for each in its_slices for m in each.members]
         selected, weights = (
-            _of_meshes(own, "selected", "CORNER"),
-            _of_meshes(own, "weights", "POINT"),
+            _of_meshes(its_slices, "selected", "CORNER"),
+            _of_meshes(its_slices, "weights", "POINT"),
         )
         yield Joined(material, mesh, numbers[material], np.concatenate(values), selected, weights)
 
@@ -144,17 +144,17 @@ def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
     for each in slices:
         places = {layer.name: place for place, layer in enumerate(each.mesh.uv_layers)}
         renamed = {name: uv_names.setdefault(place, name) for name, place in places.items()}
-        own = {renamed.get(a.name, a.name): a for a in each.mesh.attributes if is_carried(a)}
-        own.pop("material_index", None)
-        named.append(own)
-        for name, attribute in own.items():
+        by_name = {renamed.get(a.name, a.name): a for a in each.mesh.attributes if is_carried(a)}
+        by_name.pop("material_index", None)
+        named.append(by_name)
+        for name, attribute in by_name.items():
             data_type, domain = kinds.setdefault(name, (attribute.data_type, attribute.domain))
             if (domain, attribute.domain) == ("POINT", "CORNER"):
                 kinds[name] = data_type, "CORNER"
     for name, (data_type, domain) in kinds.items():
         blocks = [
-            _block(each, own.get(name), data_type, domain)
-            for each, own in zip(slices, named, strict=True)
+            _block(each, by_name.get(name), data_type, domain)
+            for each, by_name in zip(slices, named, strict=True)
         ]
         attribute_arrays.write(mesh.attributes.new(name, data_type, domain), np.concatenate(blocks))
     take_active_layers(

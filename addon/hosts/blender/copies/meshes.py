@@ -18,7 +18,7 @@ from ..data.shader_group import MESH_MARK
 from ..layout import copies
 from ..read.parts import ITSELF, Part, instances
 from ..read.shapes import Shape, evaluated_of, matrix_of
-from ..write.results import Result
+from ..write.results import MeshValues
 
 AGREEMENT = 0.002  # copies share a mesh if no value differs by more
 _SAME_NORMAL = 1e-3
@@ -112,11 +112,11 @@ def take_active_layers(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:
     if model.color_attributes:
         mesh.attributes.default_color_name = model.attributes.default_color_name
         mesh.attributes.active_color_name = model.attributes.active_color_name
-    for own, layer in zip(mesh.uv_layers, model.uv_layers, strict=False):
+    for made, layer in zip(mesh.uv_layers, model.uv_layers, strict=False):
         if layer.active:
-            own.active = True
+            made.active = True
         if layer.active_render:
-            own.active_render = True
+            made.active_render = True
 
 
 def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any], *, deforms: bool = False) -> None:
@@ -134,7 +134,7 @@ def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any], *, deforms: bool = 
     mesh.update()
 
 
-def part_from_copies(results: Sequence[Result], journal: Journal) -> list[Result]:
+def part_from_copies(results: Sequence[MeshValues], journal: Journal) -> list[MeshValues]:
     """For a bake in place: a copy's mesh stays shared only among objects with the same values."""
     shared = {each.obj.data for each in results if each.obj.data.users > 1}
     of_copies = (
@@ -148,9 +148,9 @@ def part_from_copies(results: Sequence[Result], journal: Journal) -> list[Result
     for group in agreeing(starts, [results[i].values for i in parted]):
         objects = [results[parted[index]].obj for index in group]
         if (mesh := objects[0].data).users > len(objects):
-            own = journal.new(mesh.copy())
+            duplicate = journal.new(mesh.copy())
             for obj in objects:
-                journal.set(obj, "data", own)
+                journal.set(obj, "data", duplicate)
     return found
 
 
@@ -171,11 +171,11 @@ def _grouped(indices: list[int], values: Sequence[Floats]) -> list[list[int]]:
     probes = np.empty((len(indices), _PROBES), np.float32)
     groups: list[list[int]] = []
     for index in indices:
-        own, first = values[index], max(len(groups) - _MOST_CANDIDATES, 0)
-        probes[len(groups)] = probe = own.ravel()[spots]
+        shade, first = values[index], max(len(groups) - _MOST_CANDIDATES, 0)
+        probes[len(groups)] = probe = shade.ravel()[spots]
         close = np.abs(probes[first : len(groups)] - probe).max(axis=1) <= AGREEMENT
         for group in (groups[first + each] for each in np.flatnonzero(close)):
-            if np.abs(values[group[0]] - own).max() <= AGREEMENT:
+            if np.abs(values[group[0]] - shade).max() <= AGREEMENT:
                 group.append(index)
                 break
         else:

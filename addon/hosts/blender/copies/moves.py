@@ -40,9 +40,9 @@ def _root_of(copy: bpy.types.Object, layout: Layout) -> bpy.types.Object | None:
         return None
     root = copy if copies.key_of(copy) == ITSELF else copy.parent
     if root != copy:
-        own = layout.copies_of[sources[0]]
-        is_whole = root in own and not root.data and copies.key_of(root) == ITSELF
-        if not is_whole or any(each.parent == root for each in own if each != copy):
+        siblings = layout.copies_of[sources[0]]
+        is_whole = root in siblings and not root.data and copies.key_of(root) == ITSELF
+        if not is_whole or any(each.parent == root for each in siblings if each != copy):
             return None
     above = layout.sources_of.get(root.parent, [root.parent])
     return root if above == [sources[0].parent] else None

@@ -54,22 +54,22 @@ def new_copy(
 
 def can_follow(copy: bpy.types.Object, source: bpy.types.Object) -> bool:
     """Only a new copy can take over other drivers or NLA tracks."""
-    own, wanted = (
+    present, wanted = (
         contents.of_struct(obj.animation_data, {}, ("drivers", "nla_tracks"))
         if obj.animation_data and copy.type == source.type
         else {}
         for obj in (copy, source)
     )
-    return own == wanted
+    return present == wanted
 
 
 def take_properties(
     journal: Journal, copy: bpy.types.Object, model: bpy.types.Object, source: bpy.types.Object
 ) -> None:
     """`model` is the source, or what that repeats, which casts only as far as the source does."""
-    own, wanted = contents.custom_properties(copy), contents.custom_properties(model)
-    for name in own | wanted:
-        if detached(own.get(name)) != detached(wanted.get(name)):
+    present, wanted = contents.custom_properties(copy), contents.custom_properties(model)
+    for name in present | wanted:
+        if detached(present.get(name)) != detached(wanted.get(name)):
             journal.set_custom(copy, name, wanted.get(name))
     for name in FOLLOWED:
         is_off = name.startswith("visible_") and not getattr(source, name)

@@ -12,7 +12,7 @@ from ..layout import contents, copies
 from ..layout.copies import COLLECTION
 from ..layout.pairing import Layout
 from ..layout.repeats import still_repeated
-from ..layout.visibility import Visibility, layer_key
+from ..layout.visibility import Switches, layer_key
 from . import objects
 from .concealing import DISABLED, Concealer, Concealment, view_layers
 from .homes import place
@@ -123,12 +123,12 @@ def _for_copies(
         for copy in layout.copies_of.get(source, ())
         if not copies.is_joined(copy)
     }
-    visibility = Visibility(layout.marks, layout.holder)  # with what has just been excluded
+    visibility = Switches(layout.marks, layout.holder)  # with what has just been excluded
     for layer in layout.scene.view_layers:
         reached = visibility.in_shown_collections(layer)
         shown = {s for s in layout.copies_of if s in reached and visibility.is_enabled(s, layer)}
         for copy, sources in layout.sources_of.items():
             if copy in reached and sources and shown.isdisjoint(sources):
-                own = wanted.get(copy, Concealment())
-                wanted[copy] = own._replace(eyes=own.eyes | {layer_key(layer)})
+                how = wanted.get(copy, Concealment())
+                wanted[copy] = how._replace(eyes=how.eyes | {layer_key(layer)})
     return wanted

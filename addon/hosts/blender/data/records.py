@@ -83,7 +83,7 @@ def set_states(obj: bpy.types.Object, states: Mapping[str, State]) -> None:
     _write(obj, json.dumps(states).encode() if states else b"")
 
 
-def held_by(obj: bpy.types.Object) -> list[tuple[Record, State]]:
+def bakes_of(obj: bpy.types.Object) -> list[tuple[Record, State]]:
     """The bakes whose result the object holds, the latest last."""
     states = states_of(obj)
     if not states or obj.type != "MESH" or obj.data.library:
@@ -95,7 +95,7 @@ def held_by(obj: bpy.types.Object) -> list[tuple[Record, State]]:
 
 
 def is_baked(obj: bpy.types.Object) -> bool:
-    return bool(held_by(obj))
+    return bool(bakes_of(obj))
 
 
 def owe(copy: bpy.types.Object, states: Mapping[str, State], changes: Changes) -> None:

@@ -57,8 +57,8 @@ def holder_of(scene: bpy.types.Scene) -> bpy.types.Collection | None:
     """The scene's own, or else that of another scene which has made copies of this one's layout."""
     holders = [c for c in bpy.data.collections if COLLECTION in c and not is_linked(c)]
     inside = set(scene.collection.children_recursive) if holders else ()
-    if own := next((each for each in holders if each in inside), None):
-        return own
+    if linked := next((each for each in holders if each in inside), None):
+        return linked
     objects = set(scene.objects) if holders else set()
     return next((c for c in holders if not objects.isdisjoint(all_sources(c.all_objects))), None)
 

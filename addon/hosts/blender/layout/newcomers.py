@@ -50,7 +50,7 @@ def newcomers(layout: Layout) -> dict[bpy.types.Object, list[bpy.types.Object]]:
     for group in (members.get(kind, []) for kind in complete):
         if sources := [obj for obj in group if obj in layout.copies_of]:
             found |= dict.fromkeys(unbaked.intersection(group), sources)
-    if duplicates := {obj: own for obj in others if (own := records.copied_in(obj))}:
+    if duplicates := {obj: names for obj in others if (names := records.copied_in(obj))}:
         by_bake = defaultdict(list)
         for source in layout.copies_of:
             for bake in records.copied_in(source):

@@ -24,7 +24,7 @@ from ..data.view_layer import layer_objects
 from . import copies
 from .copies import COLLECTION, COPY
 from .edits import Inspector
-from .visibility import Visibility
+from .visibility import Switches
 
 Objects = frozenset[bpy.types.Object]
 
@@ -70,7 +70,7 @@ class Layout:
         for source in self.copies_of if self.shows_copies else ():
             if source.override_library and "sources" not in (holder[COLLECTION] if holder else ()):
                 self.marks.setdefault(source, {"hide_viewport": False, "hide_render": False})
-        self.visibility = Visibility(self.marks, holder)
+        self.visibility = Switches(self.marks, holder)
 
     def _pair(self, copy: bpy.types.Object, sources: list[bpy.types.Object]) -> None:
         living = [each for each in sources if self._is_in_a_scene(each)]
@@ -97,9 +97,9 @@ class Layout:
         listed = copies.listed(self.holder, "sources") if self.sources_of else ()
         return frozenset(o for o in listed if o not in self.copies_of and self._is_in_a_scene(o))
 
-    def held_by(self, obj: bpy.types.Object) -> list[tuple[Record, State]]:
+    def bakes_of(self, obj: bpy.types.Object) -> list[tuple[Record, State]]:
         if obj not in self._bakes:
-            self._bakes[obj] = records.held_by(obj)
+            self._bakes[obj] = records.bakes_of(obj)
         return self._bakes[obj]
 
     def is_edited(self, copy: bpy.types.Object) -> bool:
@@ -127,11 +127,11 @@ class Layout:
     @functools.cached_property
     def stand_ins(self) -> Objects:
         """Those that are kept, and those that no Update reaches since they hold no bake."""
-        baked = {copy for copy in self.sources_of if self.held_by(copy)}
+        baked = {copy for copy in self.sources_of if self.bakes_of(copy)}
         cleared = [
-            own[0]
-            for source, own in self.copies_of.items()
-            if baked.isdisjoint(own) and not self.is_helper(source)
+            siblings[0]
+            for source, siblings in self.copies_of.items()
+            if baked.isdisjoint(siblings) and not self.is_helper(source)
         ]
         return self.kept | self.bound_to(cleared)
 
@@ -179,9 +179,9 @@ class Layout:
         found = defaultdict(list)
         for obj in self._in_scene:
             if obj.parent and obj.type == "MESH" and self.is_helper(obj) and COPY not in obj:
-                own = self.copies_of.get(obj)
-                is_new = not own and self.is_visible(obj) and obj not in self.dropped
-                if is_new or (own and self.kept.isdisjoint(own)):
+                made = self.copies_of.get(obj)
+                is_new = not made and self.is_visible(obj) and obj not in self.dropped
+                if is_new or (made and self.kept.isdisjoint(made)):
                     found[obj.parent].append(obj)
         return dict(found)
 
@@ -193,7 +193,9 @@ class Layout:
     @functools.cached_property
     def lapsed(self) -> Objects:
         """The copies that should go, since their sources are deleted or are never baked now."""
-        gone = (c for c, own in self.sources_of.items() if not any(map(self.is_bakeable, own)))
+        gone = (
+            c for c, sources in self.sources_of.items() if not any(map(self.is_bakeable, sources))
+        )
         return frozenset(copy for copy in gone if copy not in self.kept)
 
     def is_visible(self, obj: bpy.types.Object) -> bool:

@@ -12,7 +12,9 @@ from . import copies
 def repeated_collections() -> set[bpy.types.Collection]:
     """With their children. One more member would change what is repeated."""
     users = bpy.data.user_map(subset=bpy.data.collections) if bpy.data.collections else {}
-    found = {each for each, own in users.items() if any(_repeats(user, each) for user in own)}
+    found = {
+        each for each, its_users in users.items() if any(_repeats(user, each) for user in its_users)
+    }
     return found.union(*(each.children_recursive for each in found))
 
 

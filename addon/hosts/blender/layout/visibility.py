@@ -27,7 +27,7 @@ def exclusions(holder: bpy.types.Collection | None) -> dict[bpy.types.Collection
     record = holder[copies.COLLECTION] if holder else {}
     excluded = list(record.get("excluded", ()))
     before = list(record.get("excluded_before", ())) or [None] * len(excluded)
-    return {each: by_layer(own) for each, own in zip(excluded, before, strict=True) if each}
+    return {each: by_layer(text) for each, text in zip(excluded, before, strict=True) if each}
 
 
 def layer_collections(layer: bpy.types.ViewLayer) -> Iterator[bpy.types.LayerCollection]:
@@ -37,7 +37,7 @@ def layer_collections(layer: bpy.types.ViewLayer) -> Iterator[bpy.types.LayerCol
         yield each
 
 
-class Visibility:
+class Switches:
     def __init__(
         self, marks: Mapping[bpy.types.Object, Mark], holder: bpy.types.Collection | None
     ) -> None:

@@ -132,7 +132,7 @@ def _clips(blocks: Iterable[Any]) -> list[_Clip]:
     An armature also plays each action for its bones that no object has, as an FBX file's takes are.
     """
     clips: dict[Hashable, _Clip] = defaultdict(dict)
-    held = {player.action for obj in bpy.data.objects for player, _ in players(obj)}
+    assigned = {player.action for obj in bpy.data.objects for player, _ in players(obj)}
     for block in blocks:
         counts: dict[str | None, int] = defaultdict(int)
         for player, track in players(block):
@@ -142,7 +142,7 @@ def _clips(blocks: Iterable[Any]) -> list[_Clip]:
             clips[name, counts[name]].update(_fitting(block, curves))
         if getattr(block, "type", None) == "ARMATURE":
             for action in bpy.data.actions:
-                if action not in held:
+                if action not in assigned:
                     for slot in getattr(action, "slots", [None]):
                         fitting = dict(_fitting(block, curves_of(action, slot)))
                         if any(channel.path.startswith("pose.") for channel in fitting):

@@ -19,7 +19,7 @@ from ..select import plan
 from ..select.cast import Cast
 from .detail import detail_limits
 from .parts import Part
-from .pieces import NONE_SELECTED, Baking, Piece
+from .pieces import NONE_SELECTED, Piece, Receiver
 from .shapes import Shape, ShapeReader
 
 
@@ -36,7 +36,7 @@ class CopiedParts:
     ) -> None:
         self._settings, self._shapes, self._skipped = settings, shapes, skipped
         self._cast = cast
-        self._bakings: dict[Shape, Baking | Remark] = {}  # or why it cannot take a bake
+        self._bakings: dict[Shape, Receiver | Remark] = {}  # or why it cannot take a bake
         self._families: dict[object, int] = defaultdict(itertools.count(first_family).__next__)
 
     def shape_of(self, evaluated: bpy.types.Object) -> Shape:
@@ -46,7 +46,7 @@ class CopiedParts:
         return shape
 
     def pieces(
-        self, owner: bpy.types.Object, own: Visibility, shown: Mapping[Part, bpy.types.Object]
+        self, owner: bpy.types.Object, of_owner: Visibility, shown: Mapping[Part, bpy.types.Object]
     ) -> Iterator[Piece]:
         """A part that is not baked is copied as it is, and casts as it did."""
         members = self._cast.members(owner, shown.values(), copied=True)
@@ -60,35 +60,37 @@ class CopiedParts:
             if isinstance(baking, Remark):
                 self._skipped.add(baking, member.name)
                 baking = None
-            piece = Piece(owner, part.shape, part.matrix, own, baking, part if baking else None)
+            piece = Piece(
+                owner, part.shape, part.matrix, of_owner, baking, part if baking else None
+            )
             if not piece.is_finite:
                 self._skipped.add(NOT_FINITE, member.name)
             elif member == owner:
-                part.is_level = bool(own.family)
+                part.is_level = bool(of_owner.family)
                 yield piece
             elif member in members.visibilities:
                 visibility = members.visibilities[member]
-                part.is_level = bool(own.family or visibility.family)
+                part.is_level = bool(of_owner.family or visibility.family)
                 yield self._as_member(piece, part, visibility)
 
     def _as_member(self, piece: Piece, part: Part, member: Visibility) -> Piece:
         if member == Visibility(Casts.EVERYBODY):
             return piece
-        own, repeat = piece.visibility, (piece.obj, part.repeat)
-        family = self._families[repeat, member.family] if member.family else own.family
+        of_owner, repeat = piece.visibility, (piece.obj, part.repeat)
+        family = self._families[repeat, member.family] if member.family else of_owner.family
         return piece._replace(
-            visibility=Visibility(min(own.casts, member.casts), family),
+            visibility=Visibility(min(of_owner.casts, member.casts), family),
             owner=(repeat, member.level) if member.level else part,
         )
 
-    def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Baking | Remark:
+    def _baking(self, evaluated: bpy.types.Object, shape: Shape) -> Receiver | Remark:
         settings, mesh = self._settings, evaluated.data
         if reason := plan.why_skipped(evaluated, settings, in_place=False):
             return reason
         selected = meshes.selected_corners(mesh) if settings.only_selected else None
         if selected is not None and not selected.any():
             return NONE_SELECTED
-        baking = Baking(attributes.target_domain(mesh, settings) == "POINT", selected)
+        baking = Receiver(attributes.target_domain(mesh, settings) == "POINT", selected)
         if not settings.adds_detail or not len(shape.mesh.triangles):
             return baking
         return baking._replace(detail=detail_limits(evaluated, shape.mesh, selected, settings))

@@ -102,8 +102,8 @@ def read_parts(
             found[owner][part] = member
             if whole and owner.instance_type != "NONE":
                 paths[owner][part] = _path_of(instance)
-    for owner, own_paths in paths.items():
-        _find_parents(own_paths, found[owner])
+    for owner, its_paths in paths.items():
+        _find_parents(its_paths, found[owner])
     return found
 
 

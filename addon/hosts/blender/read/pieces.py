@@ -18,7 +18,7 @@ from .shapes import Shape
 NONE_SELECTED = Remark("none_selected", "no face is selected")
 
 
-class Baking(NamedTuple):
+class Receiver(NamedTuple):
     per_vertex: bool
     selected: Flags | None = None  # the corners to write, if not all
     origin: Origin | None = None
@@ -31,7 +31,7 @@ class Piece(NamedTuple):
     shape: Shape
     matrix: Doubles
     visibility: Visibility
-    baking: Baking | None = None
+    baking: Receiver | None = None
     part: Part | None = None  # set if it is baked to a copy
     owner: Hashable = None  # where that is neither the object nor its level of detail
 

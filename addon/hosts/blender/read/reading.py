@@ -22,7 +22,7 @@ from ..select.plan import Destination
 from .copied import CopiedParts
 from .modifiers import Tracer
 from .parts import Part, Shown, count_instances, read_parts
-from .pieces import NONE_SELECTED, Baking, Piece, placements_of
+from .pieces import NONE_SELECTED, Piece, Receiver, placements_of
 from .reach import Reach
 from .scope import Scope
 from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
@@ -216,12 +216,12 @@ class Reading:
         tracer: Tracer | None,
     ) -> Piece:
         settings, evaluated = self._settings, evaluated_of(obj, depsgraph)
-        shares = tracer and settings.shared != "SPLIT" and not copies.is_copy(obj)
-        baking = Baking(
+        is_shared = tracer and settings.shared != "SPLIT" and not copies.is_copy(obj)
+        baking = Receiver(
             per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
             selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
             origin=tracer.origin(obj, evaluated.data) if tracer else None,
-            result=obj.data if shares else None,
+            result=obj.data if is_shared else None,
         )
         shape = self._shapes.read(evaluated, baked=True)
         return Piece(obj, shape, matrix_of(evaluated), visibility, baking)

@@ -111,8 +111,8 @@ def choose_stored(
     sources = [source for source in sources if source not in emptied]
     chosen = [*in_place, *sources]
     written = plan.routes(in_place, settings, Destination.IN_PLACE, (), skipped).in_place
-    own = [source for source in sources if not layout.is_helper(source)]
-    copied = plan.routes(own, settings, Destination.COPIES, (), skipped).copied
+    bakeable = [source for source in sources if not layout.is_helper(source)]
+    copied = plan.routes(bakeable, settings, Destination.COPIES, (), skipped).copied
     choice = _choice(
         layout, Destination.IN_PLACE, chosen, written, copied, skipped, of_copies=of_copies
     )
@@ -141,17 +141,19 @@ def _choice(
     of_copies: bool,
 ) -> Choice:
     """What is baked is there, whichever side it is on, and the other half of its pair is not."""
-    own = [obj for obj in in_place if obj in layout.sources_of]
-    of_copies = of_copies or layout.shows_copies or bool(own or copied)
+    written_copies = [obj for obj in in_place if obj in layout.sources_of]
+    of_copies = of_copies or layout.shows_copies or bool(written_copies or copied)
     sources = [obj for obj in (*in_place, *copied) if obj not in layout.sources_of]
     displaced = layout.bound_to(copy for obj in sources for copy in layout.copies_of.get(obj, ()))
     stand_ins = (layout.stand_ins if of_copies else frozenset()) - displaced
     back = layout.dropped.intersection(sources)
     outcome = layout.view(stand_ins, of_copies=of_copies, present=back)
-    view = layout.view(stand_ins | layout.bound_to(own), of_copies=of_copies, present=back)
+    view = layout.view(
+        stand_ins | layout.bound_to(written_copies), of_copies=of_copies, present=back
+    )
     choice = Choice(destination, chosen, view, outcome, in_place, copied, skipped=skipped)
-    if edited := layout.bound_to(layout.edited) if own else ():
-        names = [copy.name for copy in own if copy in edited]
+    if edited := layout.bound_to(layout.edited) if written_copies else ():
+        names = [copy.name for copy in written_copies if copy in edited]
         if names:
             choice.notes.add(_EDITED, *names)
     return choice

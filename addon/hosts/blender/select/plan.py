@@ -106,8 +106,8 @@ def helpers_of(
 
 def may_instance(obj: bpy.types.Object) -> bool:
     makers = {"NODES", "PARTICLE_SYSTEM"}
-    own = obj.instance_type != "NONE" or any(each.type in makers for each in obj.modifiers)
-    return own or obj.type in CONVERTIBLE
+    repeats = obj.instance_type != "NONE" or any(each.type in makers for each in obj.modifiers)
+    return repeats or obj.type in CONVERTIBLE
 
 
 def skip_instancers(

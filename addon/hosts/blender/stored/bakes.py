@@ -68,11 +68,11 @@ def stored_bakes(layout: Layout) -> list[StoredBake]:
         for member in _memberships(obj, layout):
             members[member.record.bake].append(member)
     bakes = {}
-    for name, own in members.items():
-        of_copies = any(each.obj in layout.sources_of for each in own)
+    for name, present in members.items():
+        of_copies = any(each.obj in layout.sources_of for each in present)
         view = layout.side(of_copies=of_copies)
-        if own := [each for each in own if not view.absent.issuperset(each.subjects)]:
-            bakes[name] = StoredBake(name, view, of_copies, own, list(selected[name]))
+        if present := [each for each in present if not view.absent.issuperset(each.subjects)]:
+            bakes[name] = StoredBake(name, view, of_copies, present, list(selected[name]))
     _add_newcomers(bakes, layout)
     return list(bakes.values())
 
@@ -101,26 +101,26 @@ def remember_collection(settings: Settings, changes: Changes) -> None:
 
 
 def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
-    held = layout.held_by(obj)
+    bakes = layout.bakes_of(obj)
     if obj not in layout.sources_of:
-        rests = not held or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
-        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+        rests = not bakes or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
+        return [] if rests else [Member(obj, *each, [obj]) for each in bakes]
     if obj in layout.lapsed or not layout.has_visible_source(obj):
         return []
     if obj in layout.stand_ins:
         rests = why_not_baked(obj.name, role_of(obj))
-        return [] if rests else [Member(obj, *each, [obj]) for each in held]
+        return [] if rests else [Member(obj, *each, [obj]) for each in bakes]
     # The bakes that add triangles make the copy, or else those that gave it its pose. The others
     # are written on its mesh, and so is one that the latest maker has already served.
     pose = obj[copies.COPY].get("pose")
-    makers = [r for r, state in held if r.settings.adds_detail and state.stamp != records.OWED]
-    own = {record.attribute for record, _ in held}  # which a source has not got to multiply by
-    plain = [record for record, _ in held if record.settings.multiply_by not in own]
-    if not any(record.settings.adds_detail for record, _ in held):
+    makers = [r for r, state in bakes if r.settings.adds_detail and state.stamp != records.OWED]
+    written = {record.attribute for record, _ in bakes}  # which a source has not got to multiply by
+    plain = [record for record, _ in bakes if record.settings.multiply_by not in written]
+    if not any(record.settings.adds_detail for record, _ in bakes):
         makers = [record for record in plain if pose in {None, record.settings.pose}]
-        makers = makers or [record for record, _ in held[:1]]
+        makers = makers or [record for record, _ in bakes[:1]]
     sources = layout.sources_of[obj]
-    return [Member(obj, record, state, sources, record in makers) for record, state in held]
+    return [Member(obj, record, state, sources, record in makers) for record, state in bakes]
 
 
 def _may_be_joined(copy: bpy.types.Object, settings: Settings) -> bool:

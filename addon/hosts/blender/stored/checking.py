@@ -33,14 +33,14 @@ class Checked:
         settings, members = bake.settings, bake.members
         subjects = [[obj.session_uid for obj in each.subjects] for each in members]
         pairs = list(zip(members, subjects, strict=True))
-        distances = {uid: member.state.distance for member, own in pairs for uid in own}
+        distances = {uid: member.state.distance for member, uids in pairs for uid in uids}
         digests = surroundings.digests(distances)
         others = surroundings.other_terms(
             [each.obj for each in members], settings, surroundings.heights(distances)
         )
         self.digests = {
-            member.obj: other + sum(digests[uid] for uid in own)
-            for (member, own), other in zip(pairs, others, strict=True)
+            member.obj: other + sum(digests[uid] for uid in uids)
+            for (member, uids), other in zip(pairs, others, strict=True)
         }
         self.newcomers = [obj for obj in bake.newcomers if sources.has_surface(obj, settings)]
         self._changed: set[int] = set()
@@ -69,7 +69,7 @@ class Checked:
         return [member for member in members if member.obj in found]
 
     def _entries(self, members: Iterable[Member]) -> dict[bpy.types.Object, Entry]:
-        return {o: self.surroundings.own[o.session_uid] for m in members for o in m.subjects}
+        return {o: self.surroundings.subjects[o.session_uid] for m in members for o in m.subjects}
 
     def doubt(self, session_uids: Iterable[int]) -> None:
         """Count these as changed, with all that have one result with any of them."""
@@ -91,7 +91,7 @@ class Checked:
 
     def _spread(self, shared: list[list[int]], in_place: set[int]) -> None:
         """The users of a mesh have one result, which is tied to the borders of what they touch."""
-        entries = self.surroundings.own
+        entries = self.surroundings.subjects
         while touched := [uids for uids in shared if not self._changed.isdisjoint(uids)]:
             shared = [uids for uids in shared if self._changed.isdisjoint(uids)]
             users = {uid: entries[uid] for uids in touched for uid in uids}
@@ -183,16 +183,16 @@ def _inherits(
     sources: Sources,
     pending: set[tuple[bpy.types.Mesh, str]],
 ) -> bool:
-    covered = looks.channels_of(record for record, _ in sources.layout.held_by(member.obj))
+    covered = looks.channels_of(record for record, _ in sources.layout.bakes_of(member.obj))
     return any(
         (obj.data, record.attribute) in pending and looks.shows_through(record, covered)
         for obj in sources.members_of(member.subjects, settings)
-        for record in looks.own_records(obj)
+        for record in looks.mesh_records(obj)
     )
 
 
 def _view_of(bake: StoredBake) -> Hashable:
     settings = bake.settings
-    own = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
+    pools = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
     reach = tuple(maps_of(settings)), settings.pack_distance, settings.method, settings.ground
-    return bake.view, settings.occluders, own.get(settings.occluders), reading_of(settings), reach
+    return bake.view, settings.occluders, pools.get(settings.occluders), reading_of(settings), reach

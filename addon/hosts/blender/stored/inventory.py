@@ -43,7 +43,9 @@ class Entry(NamedTuple):
     terms: Checksums  # of each one's shape, opacity and place
     box: Doubles  # round them all; it has no row if they have none
     total: int  # of the terms
-    own: int | None  # of what shades it, wherever it is alone. None if it was read as a caster.
+    intrinsic: (
+        int | None
+    )  # of what shades it, wherever it is alone. None if it was read as a caster.
     repeated: list[int]  # for each row, the session_uid of the object that it shows
     members: frozenset[int]  # those of all that it repeats, with or without a mesh
     has_materials: bool  # that a ray can tell from none
@@ -134,7 +136,7 @@ class Inventory:
             obj
             for obj in objects
             if (entry := known.get(obj.session_uid)) is None
-            or entry.own is None
+            or entry.intrinsic is None
             or (entry.look is None and obj in copied)
         ]
         self._read([obj for obj in missing if obj in copied], settings, baked=True, copied=True)
@@ -166,8 +168,8 @@ class Inventory:
             if not (kept := np.isin(entry.repeated, casting)).all():
                 terms, rows = entry.terms[kept], entry.boxes[kept]
                 left_out = entry.total - (total := int(terms.sum()))
-                own = entry.own and entry.own - left_out
-                entry = entry._replace(boxes=rows, terms=terms, total=total, own=own)
+                intrinsic = entry.intrinsic and entry.intrinsic - left_out
+                entry = entry._replace(boxes=rows, terms=terms, total=total, intrinsic=intrinsic)
         if entry.has_materials and role_of(obj) in ALWAYS_CASTS:  # even as an outline shell
             entry = entry._replace(terms=entry.terms + 1, total=entry.total + len(entry.terms))
         return entry
@@ -214,15 +216,15 @@ class Inventory:
         # Adding 0 turns -0 into 0.
         places = [(matrix + 0.0).tobytes() for _, matrix in shown]
         terms = [zlib.crc32(place, each.casting) for place, each in zip(places, sums, strict=True)]
-        own = sum(each.shading for each in sums)
-        own += sum(terms) if len(shown) != 1 else checksum(shown[0][1][:3, :3] + 0.0)
+        intrinsic = sum(each.shading for each in sums)
+        intrinsic += sum(terms) if len(shown) != 1 else checksum(shown[0][1][:3, :3] + 0.0)
         rows = _boxes(shown)
         return Entry(
             boxes=rows,
             terms=np.array(terms, np.uint64),
             box=boxes.union(rows),
             total=sum(terms),
-            own=own if baked else None,
+            intrinsic=intrinsic if baked else None,
             repeated=[part.member for part in solid],
             members=frozenset(part.member for part in parts) - {uid},
             has_materials=any(shape.mesh.materials for shape, _ in shown),

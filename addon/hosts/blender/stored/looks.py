@@ -45,7 +45,7 @@ Look = dict[str, int]
 def of_mesh(evaluated: bpy.types.Object) -> int:
     """Of what the object shows, without the attributes that hold its own bakes."""
     original, links = evaluated.original, Links()
-    baked = {each.attribute for each in own_records(original)}
+    baked = {each.attribute for each in mesh_records(original)}
     with shown_mesh(evaluated) as mesh:
         fields = contents.of_mesh(mesh, links, weighted=bool(original.vertex_groups), skipped=baked)
     slots = [slot.material and slot.material.name for slot in evaluated.material_slots]
@@ -68,11 +68,11 @@ def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     return _checksum([fields, modifiers, rendered, obj.vertex_groups.keys()], links)
 
 
-def channels_of(held: Iterable[Record]) -> set[str]:
+def channels_of(written: Iterable[Record]) -> set[str]:
     """The keys of the channels that these bakes write in full."""
     return {
         f"{record.attribute}/{letter}"
-        for record in held
+        for record in written
         if not record.settings.only_selected
         for letter in letters_of(record.settings)
     }
@@ -87,7 +87,7 @@ class BakedChannels:
     def of(self, members: Iterable[bpy.types.Object], covered: Collection[str]) -> Look:
         """The part of a look that these objects' own bakes give, without the `covered` keys."""
         found: Counter[str] = Counter()
-        baked = ((obj.data, record.attribute) for obj in members for record in own_records(obj))
+        baked = ((obj.data, record.attribute) for obj in members for record in mesh_records(obj))
         for mesh, attribute in dict.fromkeys(baked):
             if (mesh, attribute) not in self._known:
                 with contents.readable(mesh) as shown:
@@ -116,7 +116,7 @@ class SourceLooks:
         @functools.cache
         def look_of(*sources: int) -> Look:
             bases, members = zip(*(self._known[uid] for uid in sources), strict=True)
-            objects = (living[uid] for own in members for uid in own if uid in living)
+            objects = (living[uid] for uids in members for uid in uids if uid in living)
             return {BASE: sum(bases)} | channels.of(objects, ())
 
         return lambda sources: look_of(*(source.session_uid for source in sources))
@@ -150,7 +150,7 @@ def differs(now: Look, before: Mapping[str, int]) -> bool:
     return any(before.get(key) != value for key, value in now.items())
 
 
-def own_records(obj: bpy.types.Object) -> list[Record]:
+def mesh_records(obj: bpy.types.Object) -> list[Record]:
     return records.records_of(obj.data) if obj.type == "MESH" else []
 
 

@@ -29,7 +29,9 @@ def within_whole(gathered: Gathered, portion: Portion) -> list[Placement]:
         uid = obj.session_uid
         if uid in portion.windows and (index := gathered.indices.get(uid)) is not None:
             free = portion.windows[uid].triangles
-            placements[index] = _held_outside(free, placements[index], obj.data, portion.own[uid])
+            placements[index] = _pinned_outside(
+                free, placements[index], obj.data, portion.member_settings[uid]
+            )
     return placements
 
 
@@ -63,7 +65,7 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
     return found
 
 
-def _held_outside(
+def _pinned_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
     pinned = _at_corners(mesh, settings.attribute, letters_of(settings))

@@ -45,8 +45,8 @@ def portions_for(
         way = _way_of(member) if member.remakes else next(iter(groups), None)
         groups[way][0].append(member)
     planned = [
-        _portion(checked, own, added, inventory, changes or {}, rough)
-        for own, added in groups.values()
+        _portion(checked, grouped, added, inventory, changes or {}, rough)
+        for grouped, added in groups.values()
     ]
     renewed, outdated = ({each.obj for each in some} for some in (members, checked.stale))
     for portion in planned:  # no border is held to values that another portion replaces
@@ -74,20 +74,22 @@ def _portion(
         *(bake.newcomers[o].member for o in newcomers),
     ]
     models = makers or members
-    own = {each.obj.session_uid: settings_of(each) for each in members}
+    member_settings = {each.obj.session_uid: settings_of(each) for each in members}
     recorded = max(map(settings_of, models), key=lambda each: _QUALITIES.index(each.quality))
-    quality = max((each.quality for each in (recorded, *own.values())), key=_QUALITIES.index)
+    quality = max(
+        (each.quality for each in (recorded, *member_settings.values())), key=_QUALITIES.index
+    )
     recorded = dataclasses.replace(recorded, quality=quality)
-    if any(each.attribute != recorded.attribute for each in own.values()):
+    if any(each.attribute != recorded.attribute for each in member_settings.values()):
         recorded = dataclasses.replace(recorded, attribute="")
     settings = _measuring(recorded, models)
     if rough:
         settings = dataclasses.replace(settings, quality="DRAFT", rays=0)
     in_place = [each.obj for each in members if not each.remakes]
-    portion = Portion(in_place, settings, recorded=recorded, own=own)
+    portion = Portion(in_place, settings, recorded=recorded, member_settings=member_settings)
     portion.sources = [*(s for m in members if m.remakes for s in m.subjects), *newcomers]
     portion.models = {obj: bake.newcomers[obj].source for obj in newcomers}
-    portion.same_faces = {uid for uid, each in own.items() if each.only_selected}
+    portion.same_faces = {uid for uid, each in member_settings.items() if each.only_selected}
     portion.rough, portion.surroundings = rough, checked.surroundings
     portion.windows = {
         uid: window
@@ -129,8 +131,6 @@ def _with_dependents(
     # A newcomer goes into the joined copy of its material, if there is one.
     joined = (bake.newcomers[obj].member for obj in newcomers)
     wanted = [*wanted, *(each for each in joined if each.remakes and settings_of(each).join)]
-    if any(each.remakes and each.record.settings.adds_detail for each in bake.members):
-        wanted = portions.with_all_touching(bake, wanted, inventory, newcomers)
     chosen = {each.obj for each in wanted}
     if bent := [each for each in bake.members if each.state.bent and each.obj not in chosen]:
         touched = portions.boxes_of(wanted, settings, inventory)

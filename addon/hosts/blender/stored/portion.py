@@ -27,8 +27,17 @@ from .surroundings import Heights, Surroundings
 from .windows import Window
 
 # The members of one bake may differ in these.
-_OWN = {*TONE, "attribute", "distance", "domain", "data_type", "fill", "only_selected", "children"}
-_OWN |= {"quality", "rays", "seed", "threads", "device"}
+_PER_MEMBER = {
+    *TONE,
+    "attribute",
+    "distance",
+    "domain",
+    "data_type",
+    "fill",
+    "only_selected",
+    "children",
+}
+_PER_MEMBER |= {"quality", "rays", "seed", "threads", "device"}
 
 
 @dataclass(eq=False)
@@ -39,7 +48,9 @@ class Portion:
     settings: Settings  # to measure with
     bake: str = ""  # the name of the stored bake that it stays a part of
     recorded: Settings | None = None  # where they differ from `settings`
-    own: Mapping[int, Settings] = field(default_factory=dict)  # to write with, by session_uid
+    member_settings: Mapping[int, Settings] = field(
+        default_factory=dict
+    )  # to write with, by session_uid
     sources: Sequence[bpy.types.Object] = ()  # in an Update: these get copies, the objects do not
     models: Mapping[bpy.types.Object, bpy.types.Object] = field(
         default_factory=dict
@@ -85,9 +96,6 @@ def continued(
         portion.settings.distance, distance, rel_tol=1e-5
     ):
         subjects = [obj for obj in chosen if obj.type == "MESH" and copies.COPY not in obj]
-        if settings.detail != "NONE" and destination is not Destination.IN_PLACE:
-            members = with_all_touching(bake, members, inventory)
-            portion.objects = [*objects, *(each.obj for each in members)]
         join(portion, bake, members, inventory, subjects)
         if portion.neighbours:
             beside = dataclasses.replace(bake, members=list(portion.neighbours), newcomers={})
@@ -114,8 +122,8 @@ def join(
     """Make the portion, which holds `members`, one piece with the rest of the stored bake."""
     settings = portion.settings
     portion.bake, portion.of_copies = bake.name, bake.of_copies
-    shares = settings.shared != "SPLIT"
-    meshes = {m.obj.data for m in members if shares and copies.COPY not in m.obj}
+    is_shared = settings.shared != "SPLIT"
+    meshes = {m.obj.data for m in members if is_shared and copies.COPY not in m.obj}
     inside = {each.obj for each in members}
     rest = [
         m
@@ -126,31 +134,14 @@ def join(
         whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
         portion.heights = (float(whole[0, 2]), float(whole[0, 5])) if len(whole) else (0, 0)
     whole_ones = (each for each in members if each.obj.session_uid not in portion.windows)
-    own = boxes_of(whole_ones, settings, inventory, newcomers)
-    portion.boxes = np.concatenate([own, *(each.box for each in portion.windows.values())])
-    if settings.detail == "NONE" and not portion.rough:
+    whole_boxes = boxes_of(whole_ones, settings, inventory, newcomers)
+    portion.boxes = np.concatenate([whole_boxes, *(each.box for each in portion.windows.values())])
+    if not portion.rough:
         portion.neighbours = touching(rest, portion.boxes, settings, inventory)
-    elif rest and settings.detail == "BUDGET":
+    if rest and settings.detail == "BUDGET":
         left = settings.detail_triangles - sum(each.state.added for each in rest)
         portion.recorded = portion.recorded or settings
         portion.settings = dataclasses.replace(settings, detail_triangles=max(left, 0))
-
-
-def with_all_touching(
-    bake: StoredBake,
-    members: Sequence[Member],
-    inventory: Inventory,
-    newcomers: Sequence[bpy.types.Object] = (),
-) -> list[Member]:
-    """Detail splits an edge on both of its sides, so pieces that meet need it together."""
-    found, settings = {each.obj: each for each in members}, bake.settings
-    touched = boxes_of(members, settings, inventory, newcomers)
-    while len(touched):
-        rest = [each for each in bake.members if each.obj not in found]
-        added = touching(rest, touched, settings, inventory)
-        found.update({each.obj: each for each in added})
-        touched = boxes_of(added, settings, inventory)
-    return list(found.values())
 
 
 def touching(
@@ -160,10 +151,10 @@ def touching(
         return []
     gap = gap_of(touched, candidates[0].state.distance)
     subjects = [each.subjects for each in candidates]
-    entries = inventory.casting({obj for own in subjects for obj in own}, settings, touched, gap)
+    entries = inventory.casting({obj for some in subjects for obj in some}, settings, touched, gap)
     near = within(entries, touched, gap)
     return [
-        each for each, own in zip(candidates, subjects, strict=True) if not near.isdisjoint(own)
+        each for each, some in zip(candidates, subjects, strict=True) if not near.isdisjoint(some)
     ]
 
 
@@ -214,4 +205,6 @@ def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Set
 
 
 def _is_alike(first: Settings, second: Settings) -> bool:
-    return all(getattr(first, name) == getattr(second, name) for name in DECLARATIONS.keys() - _OWN)
+    return all(
+        getattr(first, name) == getattr(second, name) for name in DECLARATIONS.keys() - _PER_MEMBER
+    )

@@ -28,7 +28,7 @@ def served_bakes(
     stored: dict[str, dict[bpy.types.Object, tuple[Record, State]]] = defaultdict(dict)
     for source in choice.copied:
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
-            for record, state in layout.held_by(copy):
+            for record, state in layout.bakes_of(copy):
                 name = attributes.target_name(copy.data, settings)
                 if record.settings.adds_detail and not records.is_displaced(record, name, settings):
                     sources[record.bake][source] = None

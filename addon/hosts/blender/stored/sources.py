@@ -45,12 +45,12 @@ class Sources:
         self, source: bpy.types.Object, settings: Settings, helpers: Iterable[bpy.types.Object]
     ) -> int:
         """The BASE of its look, with that of the collision hulls that go with it."""
-        return sum(self._own_look(each, settings) for each in (source, *helpers))
+        return sum(self._single_look(each, settings) for each in (source, *helpers))
 
     def look(self, copy: bpy.types.Object, settings: Settings) -> Look:
         """The one that this copy would be made from now."""
         sources = self.layout.sources_of[copy]
-        covered = looks.channels_of(record for record, _ in self.layout.held_by(copy))
+        covered = looks.channels_of(record for record, _ in self.layout.bakes_of(copy))
         key = reading_of(settings), frozenset(covered), *sources
         if key not in self._looks:
             helpers = self.layout.helpers
@@ -59,7 +59,7 @@ class Sources:
             self._looks[key] = {BASE: base} | baked
         return self._looks[key]
 
-    def _own_look(self, source: bpy.types.Object, settings: Settings) -> int:
+    def _single_look(self, source: bpy.types.Object, settings: Settings) -> int:
         entry = self._inventory.as_source(source, settings)
         rendered = not self.layout.visibility.flags(source)[1]
         look = (entry.look or 0) + looks.of_object(source, rendered=rendered)

@@ -25,7 +25,7 @@ from .sources import Sources
 from .surroundings import Surroundings
 
 
-class Outcome(NamedTuple):
+class BakedObject(NamedTuple):
     """What a bake did with one object."""
 
     distance: float
@@ -51,9 +51,9 @@ class States:
             obj: [obj] if obj in view.stand_ins else layout.sources_of.get(obj, [obj])
             for obj in map(living.__getitem__, gathered.indices)
         }
-        self._subjects = {o.session_uid: _uids(own) for o, own in in_place.items()}
+        self._subjects = {o.session_uid: _uids(some) for o, some in in_place.items()}
         sources = dict.fromkeys(living[uid] for uid in gathered.sources)
-        subjects = {**sources, **{obj: None for own in in_place.values() for obj in own}}
+        subjects = {**sources, **{obj: None for some in in_place.values() for obj in some}}
         selected = [*choice.chosen, *portion.selected]
         self._cast_only = set(_uids([obj for obj in selected if obj not in subjects]))
         self._handed_over = {
@@ -65,7 +65,7 @@ class States:
             )
         }
         known = portion.surroundings
-        if known is None or not known.own.keys() >= set(_uids(list(subjects))):
+        if known is None or not known.subjects.keys() >= set(_uids(list(subjects))):
             cast, distance = inventory.cast(view, selected, self._settings), self._settings.distance
             known = Surroundings(inventory, cast, list(subjects), sources, self._settings, distance)
         self._surroundings = known
@@ -73,16 +73,16 @@ class States:
         helpers: dict[bpy.types.Object, list[bpy.types.Object]] = {obj: [] for obj in sources}
         for helper in (obj for obj in sources if is_helper(obj.name) and obj.parent in sources):
             helpers[helper.parent].append(helper)
-        for source, own in helpers.items():
+        for source, some in helpers.items():
             members = as_read.members_of([source], self._settings)
-            self.looks.add(source, as_read.source_look(source, self._settings, own), members)
+            self.looks.add(source, as_read.source_look(source, self._settings, some), members)
 
-    def store(self, outcomes: Mapping[bpy.types.Object, Outcome], journal: Journal) -> None:
+    def store(self, outcomes: Mapping[bpy.types.Object, BakedObject], journal: Journal) -> None:
         subjects = {
             obj: self._subjects[obj.session_uid] if sources is None else _uids(sources)
             for obj, (_, sources, _) in outcomes.items()
         }
-        distances = {uid: outcomes[obj].distance for obj, own in subjects.items() for uid in own}
+        distances = {uid: outcomes[obj].distance for obj, uids in subjects.items() for uid in uids}
         digests = self._surroundings.digests(distances)
         low, high = self._heights
         heights = (low, high) if low < high else self._surroundings.heights(distances)
@@ -106,21 +106,23 @@ class States:
                 self._add(obj, State(), journal)
         remember_collection(self._settings, journal)
 
-    def _mark_sources(self, outcomes: Mapping[bpy.types.Object, Outcome], journal: Journal) -> None:
+    def _mark_sources(
+        self, outcomes: Mapping[bpy.types.Object, BakedObject], journal: Journal
+    ) -> None:
         """A duplicate of a source carries these states along, and so joins the same bakes.
 
         A result that a source has handed over stays so, even if its copies have overwritten it.
         """
         bakes: dict[bpy.types.Object, dict[str, None]] = {}
         for copy, outcome in outcomes.items():
-            held = dict.fromkeys(records.states_of(copy)) if outcome.sources else {}
+            of_copy = dict.fromkeys(records.states_of(copy)) if outcome.sources else {}
             for source in outcome.sources or ():
-                bakes.setdefault(source, {}).update(held)
-        for source, own in bakes.items():
+                bakes.setdefault(source, {}).update(of_copy)
+        for source, names in bakes.items():
             before = records.states_of(source)
-            if not copies.is_linked(source) and records.copied_in(source) != list(own):
+            if not copies.is_linked(source) and records.copied_in(source) != list(names):
                 states = {b: each for b, each in before.items() if each.stamp or not each.source}
-                marked = {bake: states.pop(bake, State())._replace(source=True) for bake in own}
+                marked = {bake: states.pop(bake, State())._replace(source=True) for bake in names}
                 records.keep_as_is(source, journal)
                 records.set_states(source, states | marked)
 
@@ -129,11 +131,11 @@ class States:
         states = {**records.states_of(obj), self.record.bake: state}
         if len(states) > 1:
             written = records.records_of(obj.data) if obj.type == "MESH" else []
-            own = {self.record.bake, *(each.bake for each in written)}
+            current = {self.record.bake, *(each.bake for each in written)}
             states = {
                 bake: each
                 for bake, each in states.items()
-                if bake in own or each.source or bake in self._casting
+                if bake in current or each.source or bake in self._casting
             }
         records.keep_as_is(obj, journal)
         records.set_states(obj, states)
@@ -141,8 +143,8 @@ class States:
     @functools.cached_property
     def _casting(self) -> set[str]:
         """The bakes in which a former member still casts."""
-        held = (record for obj in bpy.data.objects for record, _ in records.held_by(obj))
-        return {each.bake for each in held if each.settings.occluders == "SELECTED"}
+        stored = (record for obj in bpy.data.objects for record, _ in records.bakes_of(obj))
+        return {each.bake for each in stored if each.settings.occluders == "SELECTED"}
 
 
 def _uids(objects: Sequence[bpy.types.Object]) -> list[int]:

@@ -37,8 +37,8 @@ class Surroundings:
         distance: float,
     ) -> None:
         """`distance` is the longest that will be asked for, or 0 for an automatic one."""
-        own = inventory.baked(subjects, settings, copied)
-        near = np.concatenate([NO_BOXES, *(each.box for each in own.values())])
+        entries = inventory.baked(subjects, settings, copied)
+        near = np.concatenate([NO_BOXES, *(each.box for each in entries.values())])
         size = float(np.linalg.norm(np.ptp(near.reshape(-1, 3), axis=0))) if len(near) else 0
         visibilities = cast.visibilities(subjects)
         taking_part = inventory.casting(
@@ -50,9 +50,9 @@ class Surroundings:
             for obj, entry in taking_part.items()
             if obj in cast.emitters or visibilities[obj].casts == Casts.EVERYBODY
         }
-        self.own = {
+        self.subjects = {
             obj.session_uid: inventory.as_cast(obj, entry, cast)._replace(box=entry.box)
-            for obj, entry in own.items()
+            for obj, entry in entries.items()
         }
         self.taking_part = {obj.session_uid: entry for obj, entry in taking_part.items()}
         self.casting = {obj.session_uid: entry for obj, entry in casting.items()}
@@ -67,7 +67,9 @@ class Surroundings:
 
     def box(self, subjects: Iterable[int]) -> Doubles:
         """One row, or none if they show nothing."""
-        return boxes.union(np.concatenate([NO_BOXES, *(self.own[uid].box for uid in subjects)]))
+        return boxes.union(
+            np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)])
+        )
 
     def heights(self, subjects: Iterable[int]) -> Heights:
         box = self.box(subjects)
@@ -75,16 +77,16 @@ class Surroundings:
 
     def digests(self, distances: Mapping[int, float]) -> dict[int, int]:
         """For these subjects, by session_uid, with their distances."""
-        shown = [uid for uid in distances if len(self.own[uid].box)]
-        queries = np.concatenate([NO_BOXES, *(self.own[uid].box for uid in shown)])
+        shown = [uid for uid in distances if len(self.subjects[uid].box)]
+        queries = np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in shown)])
         reach_at = {distance: self._reach_at(distance) for distance in set(distances.values())}
         reaches = [reach_at[distances[uid]] for uid in shown]
         sums = boxes.sums_within(self._boxes, self._terms, queries, reaches)
         found = dict.fromkeys(distances, 0)
         for uid, near, reach in zip(shown, sums.tolist(), reaches, strict=True):
-            entry = self.own[uid]
+            entry = self.subjects[uid]
             placed = 0 if self._is_alone or uid in self.casting else entry.total
-            found[uid] = (entry.own or 0) + placed + near
+            found[uid] = (entry.intrinsic or 0) + placed + near
             if relatives := self._relatives.get(uid):
                 found[uid] += int(boxes.sums_within(*rows_of(relatives), entry.box, reach)[0])
         return found
@@ -132,9 +134,9 @@ def _relatives(
     return {
         subject.session_uid: {
             obj: entries[obj]
-            for obj, other in families[own.family]
-            if (other.casts == Casts.EVERYBODY) != bool(own.level and own.level == other.level)
+            for obj, other in families[its.family]
+            if (other.casts == Casts.EVERYBODY) != bool(its.level and its.level == other.level)
         }
         for subject in subjects
-        if (own := visibilities[subject]).family
+        if (its := visibilities[subject]).family
     }

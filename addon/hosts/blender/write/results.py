@@ -36,7 +36,7 @@ _SPLIT = Remark("split", "given a mesh of its own")
 _CUTTER = Remark("cutter", "a Boolean cutter, given a white attribute so that no cut is black")
 
 
-class Result(NamedTuple):
+class MeshValues(NamedTuple):
     obj: bpy.types.Object
     values: Floats  # (corners of the object's own mesh, channels)
     selected: Flags | None
@@ -53,13 +53,15 @@ class Terms(NamedTuple):
     """How a bake is written."""
 
     record: Record  # with the settings
-    own: Mapping[int, Settings]  # by session_uid, for objects that keep settings of their own
+    member_settings: Mapping[
+        int, Settings
+    ]  # by session_uid, for objects that keep settings of their own
     same_faces: Container[int]  # objects that are written only where they have raw values
     spares_paint: bool  # what the user has painted over an earlier bake stays
 
 
 def write(
-    results: Sequence[Result], terms: Terms, notes: Remarks, journal: Journal
+    results: Sequence[MeshValues], terms: Terms, notes: Remarks, journal: Journal
 ) -> dict[bpy.types.Object, Written]:
     settings = terms.record.settings
     groups = _grouped(results, settings)
@@ -68,37 +70,39 @@ def write(
     written, pending, colorings = {}, [], ColoringsByName()
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
         obj, values, selected, given, _ = group[0]
-        own = terms.own.get(obj.session_uid, settings)
-        keep_colors(journal, mesh, attributes.target_name(mesh, own))
-        raw = RawValues.on(mesh, own, values, selected, weights if given is None else given)
+        its_settings = terms.member_settings.get(obj.session_uid, settings)
+        keep_colors(journal, mesh, attributes.target_name(mesh, its_settings))
+        raw = RawValues.on(
+            mesh, its_settings, values, selected, weights if given is None else given
+        )
         if obj.session_uid in terms.same_faces:
-            raw.keep_to_stored(mesh, own)
+            raw.keep_to_stored(mesh, its_settings)
         if terms.spares_paint:
-            raw.spare_paint(mesh, own)
-        colors = raw.current(mesh, own)
-        outcome = Written(raw.attribute, raw.apply(colors, obj, own, colorings))
+            raw.spare_paint(mesh, its_settings)
+        colors = raw.current(mesh, its_settings)
+        outcome = Written(raw.attribute, raw.apply(colors, obj, its_settings, colorings))
         written.update({result.obj: outcome for result in group})
-        pending.append((group, own, raw, colors))
+        pending.append((group, its_settings, raw, colors))
 
     if settings.shared == "SPLIT":
         _split([result.obj for result in results if not result.is_copy], notes, journal)
     else:
         _note_sharing([each for each in groups if not each[0].is_copy], settings, notes)
-    for group, own, raw, colors in pending:
+    for group, its_settings, raw, colors in pending:
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
         if adds_second and _GLTF_WHITENS:
             notes.add(SECOND_ATTRIBUTE, *(result.obj.name for result in group))
-        if raw.store(colors, mesh, own):
+        if raw.store(colors, mesh, its_settings):
             notes.add(PAINT_KEPT, *(result.obj.name for result in group))
-        record = terms.record._replace(settings=own)
+        record = terms.record._replace(settings=its_settings)
         records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)
     for obj, outcome in written.items():
         _whiten_cutters(obj, outcome.attribute, notes, journal)
     return written
 
 
-def _grouped(results: Sequence[Result], settings: Settings) -> list[list[Result]]:
+def _grouped(results: Sequence[MeshValues], settings: Settings) -> list[list[MeshValues]]:
     """The results that end up on one mesh. The job has given them the same values."""
     groups = defaultdict(list)
     for result in results:
@@ -124,7 +128,9 @@ def _split(baked: Sequence[bpy.types.Object], notes: Remarks, journal: Journal) 
         taken.add(obj.data)
 
 
-def _note_sharing(groups: Sequence[Sequence[Result]], settings: Settings, notes: Remarks) -> None:
+def _note_sharing(
+    groups: Sequence[Sequence[MeshValues]], settings: Settings, notes: Remarks
+) -> None:
     for group in groups:
         if len(group) > 1 and settings.shared == "AVERAGE":
             notes.add(AVERAGED, *(result.obj.name for result in group))

@@ -7,11 +7,11 @@ from collections.abc import Callable
 import bpy
 
 from ...windows import tool_is_running
-from .drawing import Instance, Surface
+from .drawing import Drawable, Instance
 from .surfaces import Style, baked_surface, depth_surface
 
-_Builder = Callable[[bpy.types.Object, Style], Surface | None]
-_Surfaces = dict[tuple[object, ...], Surface | None]
+_Builder = Callable[[bpy.types.Object, Style], Drawable | None]
+_Surfaces = dict[tuple[object, ...], Drawable | None]
 
 
 class ViewLayerSurfaces:

@@ -14,12 +14,12 @@ from .outlines import keep_outlines, object_numbers
 from .shaders import shader
 
 
-class Part(NamedTuple):
+class SlotBatch(NamedTuple):
     batch: gpu.types.GPUBatch
     one_sided: bool = False
     shell: bool = False  # one-sided and facing inward: a toon outline, or a room
     texture: gpu.types.GPUTexture | None = None
-    image_share: float = 0  # 0 where the texture only cuts holes
+    image_weight: float = 0  # 0 where the texture only cuts holes
     cut_out: bool = False
     lift: float = 0  # toward the viewer, as a share of the distance, so that lines show whole
 
@@ -28,13 +28,13 @@ class Part(NamedTuple):
         return self.shell or self.cut_out
 
 
-class Surface(NamedTuple):
-    parts: list[Part]
+class Drawable(NamedTuple):
+    parts: list[SlotBatch]
     kind: str  # of shader
 
 
 class Instance(NamedTuple):
-    surface: Surface
+    surface: Drawable
     matrix: Matrix
     owner: int  # session_uid of the object, or of the one that instances it
     outlined: bool  # selected in Object Mode
@@ -86,7 +86,7 @@ def _draw_selection(instances: Sequence[Instance], view: Any) -> gpu.types.GPUTe
         for number, each in enumerate(outlined, start=1):
             _set_plain_color((number, 0, 0))
             for part in each.surface.parts:
-                _draw_part(Part(part.batch), "PLAIN", each.matrix, view)
+                _draw_part(SlotBatch(part.batch), "PLAIN", each.matrix, view)
     return numbers
 
 
@@ -97,7 +97,7 @@ def _erase_see_through(baked: Sequence[Instance], unbaked: Sequence[Instance], v
     Returns whether there were any.
     """
     whole = [
-        (Part(part.batch), shown.matrix)
+        (SlotBatch(part.batch), shown.matrix)
         for shown in baked
         for part in shown.surface.parts
         if part.see_through and shown.surface.kind != "DARKEN"
@@ -127,7 +127,9 @@ def _set_plain_color(color: Sequence[float]) -> None:
     program.uniform_float("plain_color", color)
 
 
-def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool = False) -> None:
+def _draw_part(
+    part: SlotBatch, kind: str, matrix: Matrix, view: Any, *, culled: bool = False
+) -> None:
     model_view = view.view_matrix @ matrix
     mirrored = model_view.is_negative
     if part.lift and view.is_perspective:
@@ -142,7 +144,7 @@ def _draw_part(part: Part, kind: str, matrix: Matrix, view: Any, *, culled: bool
         program.uniform_float("normal_matrix", normals * (-1 if mirrored else 1))
     if part.texture is not None:
         program.uniform_sampler("image", part.texture)
-        program.uniform_float("image_share", part.image_share)
+        program.uniform_float("image_weight", part.image_weight)
         program.uniform_float("cutoff", 0.5 * part.cut_out)
     gpu.state.face_culling_set(("FRONT" if mirrored else "BACK") if culled else "NONE")
     part.batch.draw(program)

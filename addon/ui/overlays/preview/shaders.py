@@ -44,7 +44,7 @@ void main()
   if (texel.a < cutoff) {
     discard;
   }
-  color *= mix(vec3(1.0), texel.rgb, image_share);
+  color *= mix(vec3(1.0), texel.rgb, image_weight);
 #endif
 #ifdef PLAIN
   result = vec4(plain_color, 1.0);
@@ -79,7 +79,7 @@ def shader(kind: str, *, textured: bool) -> gpu.types.GPUShader:
     if textured:
         info.define("TEXTURED", "1")
         info.push_constant("FLOAT", "cutoff")
-        info.push_constant("FLOAT", "image_share")
+        info.push_constant("FLOAT", "image_weight")
         info.sampler(0, "FLOAT_2D", "image")
         inputs += [("VEC2", "uv")]
         varying.smooth("VEC2", "image_uv")

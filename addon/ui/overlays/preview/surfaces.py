@@ -20,7 +20,7 @@ from ....model.geometry import Floats, Indices, Material, Materials, Mesh
 from ....model.maps import CHANNELS
 from ...session import session
 from .base_color import BaseColor, base_color
-from .drawing import Part, Surface, batch, vertex_buffer
+from .drawing import Drawable, SlotBatch, batch, vertex_buffer
 
 LOOKS = (
     Choice("AO", 0, "Bake", "The bake alone"),
@@ -60,7 +60,7 @@ class _MaterialFaces(NamedTuple):
     shell: bool
 
 
-def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
+def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
     """The buffers of an evaluated object. None if it has nothing baked to show."""
     with _current_mesh(obj) as mesh:
         target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
@@ -88,46 +88,48 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Surface | None:
                 uvs[triangles] = color.image_coordinates(mesh)[triangles]
     vertices = vertex_buffer(columns)
     parts = [
-        Part(
+        SlotBatch(
             batch(vertices, triangles),
             one_sided=one_sided,
             shell=shell,
             texture=gpu.texture.from_image(color.image) if color.image else None,
-            image_share=float(colored and color.image_is_color),
+            image_weight=float(colored and color.image_is_color),
             cut_out=color.cut_out,
         )
         for triangles, color, one_sided, shell in groups
     ]
-    return Surface(parts + edges, kind)
+    return Drawable(parts + edges, kind)
 
 
-def depth_surface(obj: bpy.types.Object, _style: Style) -> Surface | None:
+def depth_surface(obj: bpy.types.Object, _style: Style) -> Drawable | None:
     """The shape alone, for an object that has no bake, but hides others or has an outline."""
     with shown_mesh(obj) as mesh:
         geometry = meshes.read(mesh, with_normals=False)
     if not len(geometry.triangles):
         return None
     vertices = vertex_buffer({"position": geometry.positions, "shaded": geometry.positions})
-    return Surface([Part(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT")
+    return Drawable(
+        [SlotBatch(batch(vertices, geometry.corner_vertices[geometry.triangles]))], "FLAT"
+    )
 
 
 def _tint_errors(colors: Floats, obj: bpy.types.Object, geometry: Mesh) -> None:
     errors = session.errors.get(obj.original.session_uid)
     if errors is not None and len(errors) == len(geometry.triangles):
-        shares = np.zeros((len(colors), 1), np.float32)
+        tints = np.zeros((len(colors), 1), np.float32)
         np.maximum.at(
-            shares[:, 0], geometry.triangles, np.interp(errors, _ERROR_RANGE, (0, 0.8))[:, None]
+            tints[:, 0], geometry.triangles, np.interp(errors, _ERROR_RANGE, (0, 0.8))[:, None]
         )
-        colors += shares * (_RED - colors)
+        colors += tints * (_RED - colors)
 
 
-def _added_edges(mesh: bpy.types.Mesh) -> list[Part]:
+def _added_edges(mesh: bpy.types.Mesh) -> list[SlotBatch]:
     marks = mesh.attributes.get(ADDED_EDGES)
     if marks is None or not (added := attribute_arrays.read(marks)).any():
         return []
     ends = meshes.positions(mesh)[meshes.edge_vertices(mesh)[added].ravel()]
     vertices = vertex_buffer({"position": ends, "shaded": np.tile(_ORANGE, (len(ends), 1))})
-    return [Part(gpu.types.GPUBatch(type="LINES", buf=vertices), lift=_LINE_LIFT)]
+    return [SlotBatch(gpu.types.GPUBatch(type="LINES", buf=vertices), lift=_LINE_LIFT)]
 
 
 def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mesh]:
@@ -149,11 +151,11 @@ def _faces_by_material(
     inward = inward_materials(dataclasses.replace(geometry, materials=slotted))
     slots[_hidden_triangles(obj, mesh)] = len(materials)
     for slot in np.flatnonzero(np.bincount(slots)[: len(materials)]):
-        material, own = materials[slot], slots == slot
+        material, in_slot = materials[slot], slots == slot
         color = base_color(material)
         one_sided = bool(material and material.use_backface_culling)
         yield _MaterialFaces(
-            geometry.triangles[own],
+            geometry.triangles[in_slot],
             color if colored or color.cut_out else color._replace(image=None),
             one_sided,
             shell=bool(inward[slot]),

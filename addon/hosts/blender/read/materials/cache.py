@@ -16,7 +16,7 @@ from .signals import Coordinates, Textured, Unreadable
 from .texels import Texels
 
 
-class Reading(NamedTuple):
+class MaterialAlpha(NamedTuple):
     alpha: Alpha
     at: Coordinates | None = None  # where the alpha's image is looked up
     remark: str = ""
@@ -26,7 +26,7 @@ class Reading(NamedTuple):
         return self.alpha.image is None and self.alpha.factor == 1
 
 
-OPAQUE = Reading(Alpha())
+OPAQUE = MaterialAlpha(Alpha())
 
 
 class MaterialCache:
@@ -34,11 +34,11 @@ class MaterialCache:
 
     def __init__(self, transparency: bool = True) -> None:
         self._transparency = transparency
-        self._readings: dict[Any, Reading] = {None: OPAQUE}
+        self._readings: dict[Any, MaterialAlpha] = {None: OPAQUE}
         self._texels: dict[tuple[Any, ...], Texels] = {}
         self._opacities: dict[tuple[int, bytes], Texels] = {}
 
-    def reading(self, material: Any) -> Reading:
+    def reading(self, material: Any) -> MaterialAlpha:
         if not self._transparency:
             return OPAQUE
         if material not in self._readings:
@@ -56,12 +56,14 @@ class MaterialCache:
         remarks = dict.fromkeys(self.reading(material).remark for material in materials)
         return [Remark("alpha_unread", text) for text in remarks if text]
 
-    def _read(self, material: Any) -> Reading:
+    def _read(self, material: Any) -> MaterialAlpha:
         if tree_of(material) is None:
             return OPAQUE
         reader = TreeReader()
         opacity = reader.opacity(material.node_tree)
-        reading = Reading(Alpha(opacity)) if isinstance(opacity, float) else self._image(opacity)
+        reading = (
+            MaterialAlpha(Alpha(opacity)) if isinstance(opacity, float) else self._image(opacity)
+        )
         if cause := reader.skipped_transmission:
             remark = f'Material "{material.name}" casts without its transmission, which depends on '
             return reading._replace(remark=remark + cause)
@@ -70,7 +72,7 @@ class MaterialCache:
             return reading._replace(remark=remark)
         return reading
 
-    def _image(self, opacity: Textured) -> Reading:
+    def _image(self, opacity: Textured) -> MaterialAlpha:
         image, channels, at, wraps = opacity.texture
         if (image, channels) not in self._texels:
             self._texels[image, channels] = texels_of(image, channels)
@@ -82,4 +84,4 @@ class MaterialCache:
         opacities = self._opacities[key]
         if opacities.min() == 255 and Wrap.CLIP not in wraps:
             return OPAQUE  # importers wire up the alpha of images that have none
-        return Reading(Alpha(image=opacities, wrap=wraps), at)
+        return MaterialAlpha(Alpha(image=opacities, wrap=wraps), at)

@@ -9,7 +9,7 @@ import numpy as np
 from .....model.geometry import Wrap
 from ...data import wiring
 from .blackbody import blackbody
-from .graph import Scope, Socket
+from .graph import Socket, TreeUse
 from .nodes import TreeReader
 from .signals import Coordinates, Signal, Textured, Unreadable, uv_coordinates
 
@@ -66,7 +66,7 @@ class ColorReader(TreeReader):
         node = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
         if node is None:
             return None
-        return self._surface(Socket(Scope(tree), node.inputs["Surface"]), 0) or Surface()
+        return self._surface(Socket(TreeUse(tree), node.inputs["Surface"]), 0) or Surface()
 
     def _surface(self, socket: Socket, depth: int) -> Surface | None:
         """None for a clear one: how much a material lets through is read apart."""
@@ -89,8 +89,8 @@ class ColorReader(TreeReader):
             case "ADD_SHADER":
                 return self._blend(origin, (0, 1), (1, 1), depth)
             case "MIX_SHADER":
-                share = min(max(self._number(origin.input(0)), 0), 1)
-                return self._blend(origin, (1, 2), (1 - share, share), depth)
+                fraction = min(max(self._number(origin.input(0)), 0), 1)
+                return self._blend(origin, (1, 2), (1 - fraction, fraction), depth)
         colors = [Socket(origin.scope, each) for each in node.inputs if each.type == "RGBA"]
         return Surface(self._paint(colors[0], depth) if colors else GRAY)
 
@@ -99,15 +99,17 @@ class ColorReader(TreeReader):
         return self._paint(shader.input(color), depth).scaled(factor) if factor else BLACK
 
     def _blend(
-        self, output: Socket, inputs: tuple[int, int], shares: tuple[float, float], depth: int
+        self, output: Socket, inputs: tuple[int, int], fractions: tuple[float, float], depth: int
     ) -> Surface | None:
         first, second = (self._surface(output.input(index), depth + 1) for index in inputs)
         if first is None or second is None:
-            solid, share = (second, shares[1]) if first is None else (first, shares[0])
+            solid, fraction = (second, fractions[1]) if first is None else (first, fractions[0])
             # An unlit glTF material glows for the camera alone, and its colour is its base.
-            return solid if solid is None or share else Surface(solid.emission)
+            return solid if solid is None or fraction else Surface(solid.emission)
         pairs = zip(first, second, strict=True)
-        return Surface(*(self._sum(a.scaled(shares[0]), b.scaled(shares[1])) for a, b in pairs))
+        return Surface(
+            *(self._sum(a.scaled(fractions[0]), b.scaled(fractions[1])) for a, b in pairs)
+        )
 
     def _sum(self, first: Paint, second: Paint) -> Paint:
         if first.is_black or second.is_black:
@@ -162,11 +164,11 @@ class ColorReader(TreeReader):
         return GRAY if is_source else self._paint(inputs[0], depth + 1)
 
     def _mix(self, output: Socket, inputs: list[Socket], depth: int) -> Paint:
-        share = min(max(self._number(output.input(0)), 0), 1)
+        fraction = min(max(self._number(output.input(0)), 0), 1)
         first, second = (self._paint(each, depth) for each in inputs[:2])
         if output.node.blend_type == "MULTIPLY":
-            return first.times(self._sum(Paint().scaled(1 - share), second.scaled(share)))
-        return self._sum(first.scaled(1 - share), second.scaled(share))
+            return first.times(self._sum(Paint().scaled(1 - fraction), second.scaled(fraction)))
+        return self._sum(first.scaled(1 - fraction), second.scaled(fraction))
 
     def _picture(self, output: Socket) -> Paint:
         at, vector = uv_coordinates(), output.input("Vector")

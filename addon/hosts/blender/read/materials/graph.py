@@ -15,7 +15,7 @@ def tree_of(block: Any) -> Any:
 class Socket(NamedTuple):
     """A socket, and the use of the node tree that it is in."""
 
-    scope: Scope
+    scope: TreeUse
     socket: Any
 
     @property
@@ -37,7 +37,7 @@ class Socket(NamedTuple):
         return current
 
 
-class Scope:
+class TreeUse:
     """A material's node tree, or a group's tree as one group node uses it."""
 
     def __init__(self, tree: Any, caller: Socket | None = None) -> None:
@@ -63,12 +63,12 @@ class Scope:
             for inner in node.node_tree.nodes:
                 if inner.type == "GROUP_OUTPUT" and inner.is_active_output:
                     return _matching_input(
-                        output, Scope(node.node_tree, Socket(self, output)), inner
+                        output, TreeUse(node.node_tree, Socket(self, output)), inner
                     )
         return None
 
 
-def _matching_input(output: Any, scope: Scope, node: Any) -> Socket | None:
+def _matching_input(output: Any, scope: TreeUse, node: Any) -> Socket | None:
     """The input of `node` on the other side of a group's boundary."""
     matches = (socket for socket in node.inputs if socket.identifier == output.identifier)
     return next((Socket(scope, socket) for socket in matches), None)

@@ -11,7 +11,7 @@ import numpy as np
 from .....model.geometry import Wrap
 from .....model.glass import glass_opacity
 from . import coordinates
-from .graph import Scope, Socket
+from .graph import Socket, TreeUse
 from .signals import (
     ALPHA,
     LEVELS,
@@ -66,7 +66,7 @@ class TreeReader:
         surface = output.inputs["Surface"]
         if not surface.is_linked:
             return 0.0 if output.inputs["Volume"].is_linked else 1.0
-        return self._shader(Socket(Scope(tree), surface))
+        return self._shader(Socket(TreeUse(tree), surface))
 
     def _shader(self, socket: Socket) -> Number:
         origin = self._origin(socket)
