@@ -199,12 +199,14 @@ static PyObject *details_of(const job_object *object) {
 static PyObject *statistics_of(const vao_statistics *statistics) {
     const double *all = statistics->seconds;
     const double *serial = statistics->serial_seconds;
+#define COUNT(field) #field, (double)statistics->field
 #define STEP(name, step) name, all[step], "serial " name, serial[step]
     return Py_BuildValue(
-        "{sd sdsd sdsd sdsd sdsd sdsd sdsd sdsd sdsd}", "rays", (double)statistics->rays,
-        STEP("survey", VAO_STEP_SURVEY), STEP("stage", VAO_STEP_STAGE), STEP("weld", VAO_STEP_WELD),
-        STEP("build", VAO_STEP_BUILD), STEP("trace", VAO_STEP_TRACE),
+        "{sdsdsd sdsd sdsd sdsd sdsd sdsd sdsd sdsd sdsd}", COUNT(rays), COUNT(welds),
+        COUNT(tracers), STEP("survey", VAO_STEP_SURVEY), STEP("stage", VAO_STEP_STAGE),
+        STEP("weld", VAO_STEP_WELD), STEP("build", VAO_STEP_BUILD), STEP("trace", VAO_STEP_TRACE),
         STEP("refine", VAO_STEP_REFINE), STEP("fit", VAO_STEP_FIT), STEP("carry", VAO_STEP_CARRY));
+#undef COUNT
 #undef STEP
 }
 

@@ -385,6 +385,7 @@ typedef enum {
 
 typedef struct {
     uint64_t rays;
+    uint32_t welds, tracers; /* how many meshes were welded, and how many tracers were built */
     double seconds[VAO_STEP_COUNT];
     /* The part of those that more threads could not shorten. Exact for a job with one thread. */
     double serial_seconds[VAO_STEP_COUNT];

@@ -115,10 +115,20 @@ static void check_survey(void) {
 
     add_scatter(&shape, 12, 0.1F, 1);
     const vao_findings *cards = place(&all, add_mesh(&all, &shape), true)->findings;
-    at_every_allocation("the survey", try_bake, quick_options(VAO_METHOD_SURFACE), REFUSE);
-    at_every_allocation("the survey", try_bake, quick_options(VAO_METHOD_SURFACE), CANCEL);
-    CHECK(outlined->outline && solid->findings->turned && cards->turned_cards,
-          "the survey missed some");
+    /* With all casting on everybody the bake takes the survey's tracer, and at first it cannot. */
+    for (int round = 0; round < 3; round++) {
+        vao_options options = quick_options(VAO_METHOD_SURFACE);
+        options.distance = round > 0 ? 0 : options.distance;
+        options.embree_only = round == 2;
+        at_every_allocation("the survey", try_bake, options, REFUSE);
+        at_every_allocation("the survey", try_bake, options, CANCEL);
+        CHECK(outlined->outline && solid->findings->turned && cards->turned_cards,
+              "the survey missed some in round %d", round);
+        for (size_t i = 0; i < all.scene.placement_count; i++) {
+            all.placements[i].casts = VAO_CASTS_EVERYBODY;
+            all.placements[i].family = 0;
+        }
+    }
 }
 
 /* Two floors that share a result, beside a cube that stands on one that takes detail.

@@ -9,6 +9,19 @@ typedef struct {
     uint32_t *starts, *members;
 } vao_groups;
 
+typedef struct {
+    const uint32_t *first, *end;
+} vao_members;
+
+static inline vao_members vao_members_of(const vao_groups *groups, size_t key) {
+    return (vao_members){groups->members + groups->starts[key],
+                         groups->members + groups->starts[key + 1]};
+}
+
+static inline uint32_t vao_member_count(vao_members members) {
+    return (uint32_t)(members.end - members.first);
+}
+
 bool vao_group_by_key(vao_task *task, const uint32_t *keys, size_t count, size_t key_count,
                       vao_groups *groups);
 void vao_groups_free(vao_task *task, vao_groups *groups);

@@ -10,6 +10,7 @@ enum { ALIGNMENT = 64, TAIL = 16 };
 typedef struct vao_block {
     struct vao_block *previous, *next;
     void *allocation;
+    void (*finish)(void *memory); /* may be null */
 } vao_block;
 
 /* With calloc, fresh pages are first touched by the threads that use them, not by this one. */
@@ -48,11 +49,18 @@ void *vao_allocate_zeros(vao_task *task, size_t count, size_t size) {
     return allocate(task, count, size, true);
 }
 
-static void release(const vao_allocator *allocator, void *allocation) {
+void vao_before_free(void *memory, void (*finish)(void *memory)) {
+    ((vao_block *)memory - 1)->finish = finish;
+}
+
+static void release(const vao_allocator *allocator, vao_block *block) {
+    if (block->finish) {
+        block->finish(block + 1);
+    }
     if (allocator->release) {
-        allocator->release(allocator->user, allocation);
+        allocator->release(allocator->user, block->allocation);
     } else {
-        free(allocation);
+        free(block->allocation);
     }
 }
 
@@ -67,7 +75,7 @@ static vao_block *unlinked(vao_task *task, void *memory) {
 
 void vao_free(vao_task *task, void *memory) {
     if (memory) {
-        release(&task->allocator, unlinked(task, memory)->allocation);
+        release(&task->allocator, unlinked(task, memory));
     }
 }
 
@@ -88,11 +96,6 @@ void vao_free_lasting(vao_task *task) {
 
 void vao_free_since(vao_task *task, const void *mark) {
     while (task->blocks && task->blocks + 1 != mark) {
-        vao_block *block = task->blocks;
-        task->blocks = block->next;
-        release(&task->allocator, block->allocation);
-    }
-    if (task->blocks) {
-        task->blocks->previous = NULL;
+        vao_free(task, task->blocks + 1);
     }
 }

@@ -157,6 +157,24 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     return true;
 }
 
+typedef struct {
+    vao_item_function *function;
+    void *context;
+} item_loop;
+
+static void take_items(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const item_loop *loop = context;
+    for (size_t item = begin; item < end; item++) {
+        loop->function(loop->context, item);
+    }
+}
+
+bool vao_for_each(vao_task *task, size_t count, size_t chunk, vao_item_function *function,
+                  void *context) {
+    return vao_parallel(task, count, chunk, take_items, &(item_loop){function, context});
+}
+
 void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator) {
     *task = (vao_task){
         .thread_count = (uint32_t)fewer(threads ? threads : vao_core_count(), MOST_THREADS),

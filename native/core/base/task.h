@@ -77,6 +77,11 @@ static inline bool vao_rays_allowed(vao_task *task, double rays) {
 bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
                   void *context);
 
+/* The same with one call for each item, where that is much work beside a call. */
+typedef void vao_item_function(void *context, size_t item);
+bool vao_for_each(vao_task *task, size_t count, size_t chunk, vao_item_function *function,
+                  void *context);
+
 /* Memory aligned to 64 bytes, with at least 16 readable bytes after it for Embree's wide loads.
  * Null, with the task failed, if there is none. */
 void *vao_allocate(vao_task *task, size_t count, size_t size);
@@ -85,6 +90,8 @@ void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);
 void vao_free(vao_task *task, void *memory);
 /* Frees all that was allocated after the block `mark`, or everything if that is null. */
 void vao_free_since(vao_task *task, const void *mark);
+/* Has `finish` called on a block just before it is freed, to release what a library holds. */
+void vao_before_free(void *memory, void (*finish)(void *memory));
 /* Lets a block outlive the closing of the task, as a result does. Returns it, and accepts null. */
 void *vao_make_lasting(vao_task *task, void *memory);
 /* Frees those blocks, after the task is closed. */

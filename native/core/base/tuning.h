@@ -78,6 +78,15 @@
 #define VAO_INDOOR_VOTERS 32
 #define VAO_OUTDOOR_VOTE 8
 
+/* Toon outline shells -------------------------------------------------------------------------- */
+
+/* A shell lies within this fraction of its diagonal from the model that it wraps. */
+#define VAO_SHELL_GAP 0.06F
+/* This fraction of the rays from a shell must find the model there. */
+#define VAO_SHELL_AGREEMENT 0.65F
+/* A shell is no flatter than this, since the floor and the walls of a wide hall wrap nothing. */
+#define VAO_SHELL_FLATNESS 0.7
+
 /* The fit -------------------------------------------------------------------------------------- */
 
 /* The variance of well-spread rays, as a share of that of random ones. It scales all that the fit

@@ -76,6 +76,10 @@ static inline float largest_coordinate(vec3 a) {
     return greater(fabsf(a.x), greater(fabsf(a.y), fabsf(a.z)));
 }
 
+static inline float distance_to_box(vec3 point, vec3 low, vec3 high) {
+    return length(subtract(highest(lowest(point, high), low), point));
+}
+
 /* `a` at unit length, or `fallback` if it has no direction. */
 static inline vec3 unit_or(vec3 a, vec3 fallback) {
     float squared = dot(a, a);

@@ -53,17 +53,11 @@ typedef struct {
 static bool find_sites(vao_task *task, finding *find) {
     const vao_stage *stage = find->stage;
     find->sites = VAO_NEW(task, uint32_t, 3 * stage->baked.triangles);
-    for (size_t i = 0; i < stage->baked_part_count && vao_task_continues(task); i++) {
-        const vao_part *part = &stage->parts[i];
-        uint32_t *lowest_at = vao_weld_mesh(task, part->placement->mesh);
-        size_t end = lowest_at ? 3 * vao_part_triangle_end(part) : 0;
-        for (size_t corner = 3 * part->first.triangles; corner < end; corner++) {
-            size_t vertex = stage->triangle_vertices[corner / 3].of[corner % 3];
-            find->sites[corner] =
-                (uint32_t)part->first.vertices + lowest_at[vertex - part->first.vertices];
-        }
-        vao_free(task, lowest_at);
+    uint32_t *welded = vao_weld_within_parts(task, stage);
+    for (size_t corner = 0; welded && corner < 3 * stage->baked.triangles; corner++) {
+        find->sites[corner] = welded[stage->triangle_vertices[corner / 3].of[corner % 3]];
     }
+    vao_free(task, welded);
     return vao_task_continues(task) &&
            vao_find_neighbours(task, find->sites, stage->baked.triangles, stage->baked.vertices,
                                &find->neighbours);
@@ -77,9 +71,7 @@ static fold fold_at(const finding *find, uint32_t edge) {
     vao_triangle_points(find->stage, other / 3, beyond);
     vec3 normal = unit_or(vao_area_normal(points), (vec3){0});
     vec3 next = unit_or(vao_area_normal(beyond), normal);
-    bool wound_alike =
-        find->sites[vao_next_corner(edge, 1)] != find->sites[vao_next_corner(other, 1)];
-    next = scaled(next, wound_alike ? 1 : -1);
+    next = scaled(next, vao_wound_alike(find->sites, edge, other) ? 1 : -1);
     vec3 span = subtract(points[(edge + 2) % 3], points[(edge + 1) % 3]);
     vec3 along = unit_or(span, (vec3){0});
     /* A face that is doubled back on itself is a sheet, and bends neither way. */

@@ -87,7 +87,8 @@ static void find_heights(vao_layout *layout) {
 
 bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout) {
     size_t count = scene->placement_count;
-    *layout = (vao_layout){.meshes = VAO_NEW(task, vao_mesh, 2 * scene->mesh_count),
+    *layout = (vao_layout){.meshes = VAO_NEW(task, vao_mesh, scene->mesh_count),
+                           .shapes = VAO_ZEROS(task, vao_shape, scene->mesh_count),
                            .placements = VAO_NEW(task, vao_placement, count),
                            .boxes = VAO_NEW(task, vao_box, count),
                            .channels = 1};
@@ -111,6 +112,16 @@ bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout)
     return true;
 }
 
+bool vao_flag_triangle(vao_task *task, const vao_mesh *mesh, vao_shape *shape, size_t triangle,
+                       uint8_t flags) {
+    shape->flags = shape->flags ? shape->flags : VAO_ZEROS(task, uint8_t, mesh->triangle_count);
+    if (shape->flags) {
+        shape->flags[triangle] |= flags;
+        shape->any_flags |= flags;
+    }
+    return shape->flags != NULL;
+}
+
 vao_box vao_baked_box(const vao_layout *layout) {
     vao_box box = vao_empty_box();
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
@@ -119,6 +130,18 @@ vao_box vao_baked_box(const vao_layout *layout) {
         }
     }
     return box;
+}
+
+vao_box vao_baked_reach(const vao_layout *layout) {
+    vao_box all = vao_empty_box();
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        if (layout->placements[i].baked) {
+            double distance = fmax(layout->placements[i].findings->distance, layout->range);
+            vao_box reach = vao_reach_box(&layout->boxes[i], distance, layout->offset);
+            vao_box_include(&all, &reach);
+        }
+    }
+    return all;
 }
 
 vao_box vao_reach_box(const vao_box *box, double distance, double offset) {

@@ -1,18 +1,33 @@
-/* A job's own copy of the scene, with where each placement lies in world space.
+/* A job's copy of the scene, with where each placement lies and what is known of each mesh.
  *
- * Its steps may change the copy: which placements are baked now, which triangles cast, and where
- * results go. Placements keep their numbers.
+ * The job's steps may change the copy: which placements are baked now, which way triangles face,
+ * and where results go. Placements and meshes keep their numbers.
  */
 #ifndef VAO_LAYOUT_H
 #define VAO_LAYOUT_H
 
-#include "base/task.h"
-#include "mesh.h"
+#include "pieces.h"
+
+/* The survey's verdicts on a triangle. */
+enum {
+    VAO_TURNED = 1,  /* its back is baked, and the layout's mesh is wound to face that way */
+    VAO_THIN = 2,    /* it is part of a card, which has no inside and so buries nothing */
+    VAO_OUTLINE = 4, /* it is part of a toon outline shell, which casts nothing */
+};
+
+/* What is worked out once for a mesh, and serves all its placements on every stage. */
+typedef struct {
+    const uint32_t *sites; /* null, or as `vao_weld_mesh` gives them */
+    vao_pieces pieces;     /* there are none except during the survey */
+    uint8_t *flags;        /* the verdicts on each triangle, or null if there are none */
+    uint8_t any_flags;     /* those that any triangle has */
+} vao_shape;
 
 typedef struct {
-    vao_scene scene;           /* of the next two arrays */
-    vao_mesh *meshes;          /* with room for one variant of each of the caller's */
+    vao_scene scene; /* of the next two arrays */
+    vao_mesh *meshes;
     vao_placement *placements; /* each has findings, which hold its distance */
+    vao_shape *shapes;         /* one for each mesh */
     vao_box *boxes;            /* 1 a placement: exact if it is baked, and else round its mesh's */
     uint32_t *next_twins;      /* 1 a placement: the next that needs its result; see twins.h */
     double offset;             /* the lift of ray origins; 0 is automatic */
@@ -20,7 +35,22 @@ typedef struct {
     double ground, top;        /* the heights of the lowest and the highest baked point */
     uint32_t channels;         /* numbers for each corner */
     struct vao_links *links;   /* why corners of different placements share a value, or null */
+    struct vao_prepared *prepared; /* what the survey has built for the bake, or null */
+    bool surveys_apart;            /* the bake's stage lacks something that the survey must see */
 } vao_layout;
+
+static inline vao_shape *vao_shape_of(const vao_layout *layout, const vao_placement *placement) {
+    return &layout->shapes[placement->mesh - layout->meshes];
+}
+
+/* Records a verdict on one of a mesh's triangles. Returns false on failure. */
+bool vao_flag_triangle(vao_task *task, const vao_mesh *mesh, vao_shape *shape, size_t triangle,
+                       uint8_t flags);
+
+/* Those of a shape's flags that hold for this placement of it. */
+static inline uint8_t vao_flags_for(const vao_placement *placement, uint8_t flags) {
+    return placement->always_casts ? flags & ~VAO_OUTLINE : flags;
+}
 
 /* A placement, and where its box begins along the axis of a sweep. */
 typedef struct {
@@ -40,6 +70,9 @@ bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout)
 
 /* Round the baked placements. Empty if they have no triangles. */
 vao_box vao_baked_box(const vao_layout *layout);
+
+/* The box that the rays of the baked placements cannot leave. */
+vao_box vao_baked_reach(const vao_layout *layout);
 
 /* The box that rays of this length cannot leave, from anywhere in `box`. */
 vao_box vao_reach_box(const vao_box *box, double distance, double offset);

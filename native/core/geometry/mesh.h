@@ -39,6 +39,13 @@ static inline vec3 vao_area_normal(const vec3 points[3]) {
                   (float)(a[0] * b[1] - a[1] * b[0])};
 }
 
+/* Of unit length, or zero, in the mesh's space. */
+static inline vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle) {
+    vec3 points[3];
+    vao_mesh_points(mesh, triangle, points);
+    return unit_or(vao_area_normal(points), (vec3){0});
+}
+
 static inline float vao_area(const vec3 points[3]) {
     return length(vao_area_normal(points)) / 2;
 }

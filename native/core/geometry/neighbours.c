@@ -1,5 +1,7 @@
 #include "neighbours.h"
 
+#include "weld.h"
+
 /* An edge whose two ends both have more triangles than this counts as a branch. */
 enum { MOST_VALENCE = 256, CHUNK = 2048 };
 
@@ -49,6 +51,23 @@ bool vao_find_neighbours(vao_task *task, const uint32_t *vertices, size_t triang
                             &neighbours->corners) &&
            vao_parallel(task, 3 * triangle_count, CHUNK, match_edges,
                         &(matching){vertices, neighbours});
+}
+
+uint32_t *vao_connect_mesh(vao_task *task, const vao_mesh *mesh, const uint32_t *welded,
+                           vao_neighbours *neighbours) {
+    uint32_t *welded_here = welded ? NULL : vao_weld_mesh(task, mesh);
+    uint32_t *sites = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
+    welded = welded ? welded : welded_here;
+    if (!welded || !sites) {
+        return NULL;
+    }
+    for (size_t corner = 0; corner < 3 * mesh->triangle_count; corner++) {
+        sites[corner] = welded[mesh->corner_vertices[mesh->triangles[corner]]];
+    }
+    vao_free(task, welded_here);
+    return vao_find_neighbours(task, sites, mesh->triangle_count, mesh->vertex_count, neighbours)
+               ? sites
+               : NULL;
 }
 
 void vao_neighbours_free(vao_task *task, vao_neighbours *neighbours) {

@@ -46,19 +46,20 @@ float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v) {
     return vao_opacity_between(alpha, uvs, u, v);
 }
 
-bool vao_mesh_is_opaque(const vao_mesh *mesh) {
-    for (size_t i = 0; i < mesh->material_count; i++) {
-        if (!vao_is_opaque(&mesh->materials[i].alpha)) {
-            return false;
-        }
+bool vao_part_is_opaque(const vao_part *part) {
+    const vao_mesh *mesh = part->placement->mesh;
+    bool opaque = !(vao_flags_for(part->placement, part->shape->any_flags) & VAO_OUTLINE);
+    for (size_t i = 0; !part->opaque && i < mesh->material_count; i++) {
+        opaque &= vao_is_opaque(&mesh->materials[i].alpha);
     }
-    return true;
+    return opaque;
 }
 
-bool vao_mesh_is_plain(const vao_mesh *mesh) {
-    bool plain = true;
+bool vao_part_is_plain(const vao_part *part) {
+    const vao_mesh *mesh = part->placement->mesh;
+    bool thin = part->shape->any_flags & VAO_THIN;
     for (size_t i = 0; i < mesh->material_count; i++) {
-        plain &= vao_is_plain(&mesh->materials[i]);
+        thin |= mesh->materials[i].thin;
     }
-    return plain;
+    return (part->opaque || !thin) && vao_part_is_opaque(part);
 }

@@ -2,7 +2,7 @@
 #ifndef VAO_OPACITY_H
 #define VAO_OPACITY_H
 
-#include "mesh.h"
+#include "stage.h"
 
 #define VAO_NO_TEXEL SIZE_MAX
 
@@ -19,15 +19,24 @@ static inline bool vao_is_opaque(const vao_alpha *alpha) {
 }
 
 /* Opaque, with an inside: a tracer need ask nothing more of a hit on it. */
-static inline bool vao_is_plain(const vao_material *material) {
-    return vao_is_opaque(&material->alpha) && !material->thin;
+static inline bool vao_is_plain(vao_material material) {
+    return vao_is_opaque(&material.alpha) && !material.thin;
 }
 
-static inline bool vao_is_clear(const vao_alpha *alpha) {
-    return alpha->factor == 0;
+/* A triangle's material as rays meet it, which is with the survey's verdicts applied. */
+static inline vao_material vao_material_at(const vao_part *part, size_t triangle) {
+    uint8_t flags =
+        part->shape->flags ? vao_flags_for(part->placement, part->shape->flags[triangle]) : 0;
+    if (part->opaque || flags & VAO_OUTLINE) {
+        return (vao_material){.alpha.factor = flags & VAO_OUTLINE ? 0 : 1};
+    }
+    vao_material material = *vao_material_of(part->placement->mesh, triangle);
+    material.thin |= (flags & VAO_THIN) != 0;
+    return material;
 }
 
-bool vao_mesh_is_opaque(const vao_mesh *mesh);
-bool vao_mesh_is_plain(const vao_mesh *mesh);
+/* Whether that material is opaque, or plain, on all the part's triangles. */
+bool vao_part_is_opaque(const vao_part *part);
+bool vao_part_is_plain(const vao_part *part);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/stretches.h"
 #include "neighbours.h"
-#include "weld.h"
 
 /* Cosines of the fold between two triangles. */
 #define GENTLE_FOLD 0.82F
@@ -32,11 +31,9 @@ static vec3 edge_span(const vao_mesh *mesh, uint32_t edge) {
                     corner_point(mesh, vao_next_corner(edge, 1)));
 }
 
-/* Neighbours that are wound alike run along their edge in opposite directions. */
 static bool is_opposed(const finding *find, uint32_t edge) {
     uint32_t other = find->neighbours.opposite[edge];
-    return vao_has_neighbour(other) &&
-           find->sites[vao_next_corner(edge, 1)] == find->sites[vao_next_corner(other, 1)];
+    return vao_has_neighbour(other) && !vao_wound_alike(find->sites, edge, other);
 }
 
 static float fold_at(const finding *find, uint32_t edge) {
@@ -136,7 +133,7 @@ static bool join_patches(vao_task *task, const finding *find) {
 
 typedef struct {
     const finding *find;
-    vao_piece *sums; /* 1 a stretch */
+    vao_mesh_piece *sums; /* 1 a stretch */
     bool second_pass;
 } measuring;
 
@@ -149,7 +146,7 @@ static void measure_stretch(void *context, vao_stretch stretch) {
     const measuring *measure = context;
     const finding *find = measure->find;
     const vao_groups *triangles = &find->found->triangles;
-    vao_piece sums = find->found->pieces[stretch.list];
+    vao_mesh_piece sums = find->found->pieces[stretch.list];
     for (uint32_t i = stretch.begin; i < stretch.end; i++) {
         uint32_t triangle = triangles->members[triangles->starts[stretch.list] + i];
         vao_facing_add(&sums.facing, find->mesh, triangle,
@@ -165,7 +162,7 @@ static void measure_stretch(void *context, vao_stretch stretch) {
     measure->sums[stretch.number] = sums;
 }
 
-static void include_piece(vao_piece *whole, const vao_piece *more, bool second_pass) {
+static void include_piece(vao_mesh_piece *whole, const vao_mesh_piece *more, bool second_pass) {
     vao_facing_include(&whole->facing, &more->facing, second_pass);
     whole->rim += second_pass ? 0 : more->rim;
     whole->culled |= more->culled;
@@ -175,7 +172,7 @@ static bool measure_pieces(vao_task *task, const finding *find) {
     const vao_pieces *found = find->found;
     vao_stretches stretches;
     vao_cut_stretches(task, found->count, count_triangles, found, &stretches);
-    vao_piece *sums = VAO_NEW(task, vao_piece, stretches.count);
+    vao_mesh_piece *sums = VAO_NEW(task, vao_mesh_piece, stretches.count);
     for (int pass = 0; pass < 2; pass++) {
         if (!vao_run_stretches(task, &stretches, measure_stretch,
                                &(measuring){find, sums, pass == 1})) {
@@ -191,32 +188,25 @@ static bool measure_pieces(vao_task *task, const finding *find) {
 }
 
 static void sum_up_pieces(const vao_pieces *found) {
-    vao_piece *whole = &found->pieces[found->count];
+    vao_mesh_piece *whole = &found->pieces[found->count];
     for (int pass = 0; pass < 2; pass++) {
-        for (const vao_piece *own = found->pieces; own < whole; own++) {
+        for (const vao_mesh_piece *own = found->pieces; own < whole; own++) {
             include_piece(whole, own, pass == 1);
         }
     }
 }
 
-static bool find_in_mesh(vao_task *task, const vao_mesh *mesh, vao_pieces *found) {
+bool vao_find_pieces(vao_task *task, const vao_mesh *mesh, const uint32_t *sites,
+                     vao_pieces *found) {
     size_t count = mesh->triangle_count;
     *found = (vao_pieces){.numbers = vao_sets_new(task, count),
                           .marks = VAO_ZEROS(task, uint8_t, count)};
-    finding find = {mesh, found, .sites = VAO_NEW(task, uint32_t, 3 * count)};
-    uint32_t *welded = vao_weld_mesh(task, mesh);
-    if (!welded) {
+    finding find = {.mesh = mesh, .found = found};
+    find.sites = vao_connect_mesh(task, mesh, sites, &find.neighbours);
+    if (!find.sites || (find_patches(&find) && !join_patches(task, &find))) {
         return false;
     }
-    for (size_t corner = 0; corner < 3 * count; corner++) {
-        find.sites[corner] = welded[mesh->corner_vertices[mesh->triangles[corner]]];
-    }
-    vao_free(task, welded);
-    if (!vao_find_neighbours(task, find.sites, count, mesh->vertex_count, &find.neighbours) ||
-        (find_patches(&find) && !join_patches(task, &find))) {
-        return false;
-    }
-    found->pieces = VAO_ZEROS(task, vao_piece, found->count + 1);
+    found->pieces = VAO_ZEROS(task, vao_mesh_piece, found->count + 1);
     if (!vao_group_by_key(task, found->numbers, count, found->count, &found->triangles) ||
         !measure_pieces(task, &find)) {
         return false;
@@ -227,7 +217,7 @@ static bool find_in_mesh(vao_task *task, const vao_mesh *mesh, vao_pieces *found
     return true;
 }
 
-int vao_piece_side(const vao_piece *piece) {
+int vao_piece_side(const vao_mesh_piece *piece) {
     const vao_facing *facing = &piece->facing;
     if (!vao_is_mostly_closed(facing)) {
         return 0;
@@ -241,25 +231,10 @@ int vao_piece_side(const vao_piece *piece) {
     return vao_faces_outward(facing) - vao_faces_inward(facing);
 }
 
-vao_pieces *vao_find_pieces(vao_task *task, const vao_layout *layout, bool casters) {
-    vao_pieces *pieces = VAO_ZEROS(task, vao_pieces, layout->scene.mesh_count);
-    for (size_t i = 0; pieces && i < layout->scene.placement_count; i++) {
-        const vao_placement *placement = &layout->placements[i];
-        vao_pieces *own = &pieces[placement->mesh - layout->meshes];
-        bool wanted = placement->baked || (casters && placement->casts != VAO_CASTS_NOBODY);
-        if (wanted && !own->pieces && !find_in_mesh(task, placement->mesh, own)) {
-            return NULL;
-        }
-    }
-    return pieces;
-}
-
-void vao_pieces_free(vao_task *task, const vao_layout *layout, vao_pieces *pieces) {
-    for (vao_pieces *own = pieces; own < pieces + layout->scene.mesh_count; own++) {
-        vao_free(task, own->pieces);
-        vao_free(task, own->numbers);
-        vao_free(task, own->marks);
-        vao_groups_free(task, &own->triangles);
-    }
-    vao_free(task, pieces);
+void vao_pieces_free(vao_task *task, vao_pieces *pieces) {
+    vao_free(task, pieces->pieces);
+    vao_free(task, pieces->numbers);
+    vao_free(task, pieces->marks);
+    vao_groups_free(task, &pieces->triangles);
+    *pieces = (vao_pieces){0};
 }

@@ -5,31 +5,30 @@
 
 #include "base/grouping.h"
 #include "facing.h"
-#include "layout.h"
 
 typedef struct {
     vao_facing facing;
     double rim;  /* the length of the edges that join it to nothing, or to a branch */
     bool culled; /* some of it is, so it was wound with care */
-} vao_piece;
+} vao_mesh_piece;
 
 /* 1 if it encloses a volume and faces out of it, -1 if it faces into it, and else 0. */
-int vao_piece_side(const vao_piece *piece);
+int vao_piece_side(const vao_mesh_piece *piece);
 
 /* In a triangle's marks, bit k tells that no other triangle has the edge opposite corner k. */
 enum { VAO_REVERSED = 1 << 3 };
 
 typedef struct {
     size_t count;
-    vao_piece *pieces;    /* the count, and then one for all of them together */
-    uint32_t *numbers;    /* 1 a triangle: its piece */
-    uint8_t *marks;       /* 1 a triangle */
-    vao_groups triangles; /* by piece */
+    vao_mesh_piece *pieces; /* the count, and then one for all of them together */
+    uint32_t *numbers;      /* 1 a triangle: its piece */
+    uint8_t *marks;         /* 1 a triangle */
+    vao_groups triangles;   /* by piece */
 } vao_pieces;
 
-/* Returns the pieces of each of the layout's meshes, or null on failure. A mesh that is not baked
- * has none, unless it casts and `casters` is set. */
-vao_pieces *vao_find_pieces(vao_task *task, const vao_layout *layout, bool casters);
-void vao_pieces_free(vao_task *task, const vao_layout *layout, vao_pieces *pieces);
+/* `sites` are those that `vao_weld_mesh` gives. */
+bool vao_find_pieces(vao_task *task, const vao_mesh *mesh, const uint32_t *sites,
+                     vao_pieces *found);
+void vao_pieces_free(vao_task *task, vao_pieces *pieces);
 
 #endif

@@ -1,24 +1,6 @@
 #include "rim.h"
 
 #include "topology.h"
-#include "weld.h"
-
-vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle) {
-    vec3 points[3];
-    vao_mesh_points(mesh, triangle, points);
-    return unit_or(vao_area_normal(points), (vec3){0});
-}
-
-static bool find_sites(vao_task *task, vao_rim *rim) {
-    const vao_mesh *mesh = rim->mesh;
-    uint32_t *welded = vao_weld_mesh(task, mesh);
-    rim->sites = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
-    for (size_t corner = 0; welded && rim->sites && corner < 3 * mesh->triangle_count; corner++) {
-        rim->sites[corner] = welded[mesh->corner_vertices[mesh->triangles[corner]]];
-    }
-    vao_free(task, welded);
-    return vao_task_continues(task);
-}
 
 /* The edges are written over `opposite`, which is read ahead of them. */
 static bool find_edges(vao_task *task, uint32_t *opposite, vao_rim *rim) {
@@ -64,8 +46,8 @@ static bool index_sites(vao_task *task, vao_rim *rim) {
 bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim) {
     *rim = (vao_rim){.mesh = mesh};
     vao_neighbours neighbours;
-    if (!find_sites(task, rim) || !vao_find_neighbours(task, rim->sites, mesh->triangle_count,
-                                                       mesh->vertex_count, &neighbours)) {
+    rim->sites = vao_connect_mesh(task, mesh, NULL, &neighbours);
+    if (!rim->sites) {
         return false;
     }
     rim->corners = neighbours.corners;

@@ -17,7 +17,4 @@ typedef struct {
 
 bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim);
 
-/* Of unit length, or zero. */
-vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle);
-
 #endif

@@ -30,22 +30,15 @@ typedef struct {
     float share;
 } smoothing;
 
-static vec3 normal_of(const vao_mesh *mesh, size_t triangle) {
-    const vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
-                            vao_mesh_point(mesh, triangle, 2)};
-    return unit_or(vao_area_normal(points), (vec3){0});
-}
-
 /* `edge` is named by the corner opposite it. */
 static bool is_crease(const smoothing *blur, uint32_t edge) {
     uint32_t other = blur->neighbours.opposite[edge];
     if (!vao_has_neighbour(other)) {
         return true;
     }
-    bool wound_alike =
-        blur->sites[vao_next_corner(edge, 1)] != blur->sites[vao_next_corner(other, 1)];
-    float cosine = dot(normal_of(blur->mesh, edge / 3), normal_of(blur->mesh, other / 3));
-    return (wound_alike ? cosine : -cosine) < CREASE_COSINE;
+    float cosine =
+        dot(vao_face_normal(blur->mesh, edge / 3), vao_face_normal(blur->mesh, other / 3));
+    return (vao_wound_alike(blur->sites, edge, other) ? cosine : -cosine) < CREASE_COSINE;
 }
 
 static void prepare_site(const smoothing *blur, const float *values, size_t site) {
@@ -121,19 +114,12 @@ static void blur_sites(void *context, size_t begin, size_t end, uint32_t worker)
 static bool find_sites(vao_task *task, smoothing *blur) {
     const vao_mesh *mesh = blur->mesh;
     blur->vertex_sites = vao_weld_mesh(task, mesh);
-    blur->sites = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
+    blur->sites = vao_connect_mesh(task, mesh, blur->vertex_sites, &blur->neighbours);
     blur->weights = VAO_NEW(task, float, 3 * mesh->triangle_count);
     blur->pinned = VAO_NEW(task, bool, mesh->vertex_count);
     blur->before = VAO_ZEROS(task, float, blur->channels * mesh->vertex_count);
     blur->after = VAO_ZEROS(task, float, blur->channels * mesh->vertex_count);
-    if (!vao_task_continues(task)) {
-        return false;
-    }
-    for (size_t corner = 0; corner < 3 * mesh->triangle_count; corner++) {
-        blur->sites[corner] = blur->vertex_sites[mesh->corner_vertices[mesh->triangles[corner]]];
-    }
-    return vao_find_neighbours(task, blur->sites, mesh->triangle_count, mesh->vertex_count,
-                               &blur->neighbours);
+    return vao_task_continues(task);
 }
 
 static void smooth(vao_task *task, smoothing *blur, float passes, float *values) {

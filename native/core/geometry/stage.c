@@ -40,20 +40,20 @@ static void find_centre(vao_stage *stage, size_t triangle_count) {
     }
 }
 
-/* Makes a part of each baked placement, and returns the box that their rays cannot leave. */
-static vao_box add_baked(const vao_layout *layout, vao_stage *stage, bool *owner_is_baked) {
-    vao_box reach = vao_empty_box();
+static void add_part(const vao_layout *layout, const vao_placement *placement, vao_stage *stage) {
+    stage->parts[stage->part_count++] = (vao_part){.placement = placement,
+                                                   .shape = vao_shape_of(layout, placement),
+                                                   .casts = placement->casts};
+}
+
+static void add_baked(const vao_layout *layout, vao_stage *stage, bool *owner_is_baked) {
     size_t triangle_count = 0;
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         const vao_placement *placement = &layout->placements[i];
         if (placement->baked) {
-            vao_box own =
-                vao_reach_box(&layout->boxes[i], fmax(placement->findings->distance, layout->range),
-                              layout->offset);
-            vao_box_include(&reach, &own);
             owner_is_baked[placement->owner] = true;
             triangle_count += placement->mesh->triangle_count;
-            stage->parts[stage->part_count++] = (vao_part){.placement = placement};
+            add_part(layout, placement, stage);
         }
     }
     stage->baked_part_count = stage->part_count;
@@ -63,19 +63,19 @@ static vao_box add_baked(const vao_layout *layout, vao_stage *stage, bool *owner
     vao_box box = vao_baked_box(layout);
     double diagonal = vao_box_diagonal(&box);
     stage->scale = diagonal > 1e-60 ? 1 / diagonal : 1;
-    return reach;
 }
 
 /* `uses` counts the casters of each mesh. */
-static void add_casters(const vao_layout *layout, vao_stage *stage, const vao_box *reach,
-                        const bool *owner_is_baked, size_t *uses) {
+static void add_casters(const vao_layout *layout, vao_stage *stage, const bool *owner_is_baked,
+                        size_t *uses) {
+    const vao_box reach = vao_baked_reach(layout);
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         const vao_placement *placement = &layout->placements[i];
         bool casts = placement->casts == VAO_CASTS_EVERYBODY ||
                      (placement->casts == VAO_CASTS_OWNER && owner_is_baked[placement->owner]);
-        if (!placement->baked && casts && vao_box_gap(&layout->boxes[i], reach) == 0) {
+        if (!placement->baked && casts && vao_box_gap(&layout->boxes[i], &reach) == 0) {
             uses[placement->mesh - layout->meshes]++;
-            stage->parts[stage->part_count++] = (vao_part){.placement = placement};
+            add_part(layout, placement, stage);
         }
     }
 }
@@ -94,19 +94,23 @@ float vao_stage_reach(const vao_stage *stage, double distance) {
     return distance >= VAO_UNLIMITED || reach > FARTHEST ? INFINITY : (float)reach;
 }
 
-static void place(const vao_stage *stage, vao_part *part, const vao_box *box, size_t uses) {
-    const vao_placement *placement = part->placement;
+vao_transform vao_stage_transform(const vao_stage *stage, const double matrix[3][4]) {
+    vao_transform transform;
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 4; column++) {
             double shift = column == 3 ? stage->centre[row] : 0;
-            part->transform.rows[row][column] =
-                (placement->matrix[row][column] - shift) * stage->scale;
+            transform.rows[row][column] = (matrix[row][column] - shift) * stage->scale;
         }
     }
+    return transform;
+}
+
+static void place(const vao_stage *stage, vao_part *part, const vao_box *box, size_t uses) {
+    const vao_placement *placement = part->placement;
+    part->transform = vao_stage_transform(stage, placement->matrix);
     part->low = vao_stage_point(stage, box->ends[0]);
     part->high = vao_stage_point(stage, box->ends[1]);
     part->diagonal = (float)fmin(vao_box_diagonal(box) * stage->scale, FARTHEST);
-    part->reach = vao_stage_reach(stage, placement->findings->distance);
 
     /* An instance needs an inverse, and bounds that single precision can hold. */
     double determinant = vao_determinant(&part->transform);
@@ -211,13 +215,10 @@ static void copy_stretch(void *context, vao_stretch stretch) {
     }
 }
 
-static bool copy_parts(vao_task *task, vao_stage *stage) {
-    stage->positions = VAO_NEW(task, vec3, stage->all.vertices);
-    stage->triangle_vertices = VAO_NEW(task, vao_triple, stage->all.triangles);
-    stage->triangle_corners = VAO_NEW(task, vao_triple, stage->baked.triangles);
-    stage->corner_vertices = VAO_NEW(task, uint32_t, stage->baked.corners);
-    stage->normals = VAO_NEW(task, vec3, stage->baked.corners);
-    return vao_share_lists(task, stage->part_count, count_elements, copy_stretch, stage);
+static size_t count_turned_elements(const void *context, size_t list) {
+    return ((const vao_stage *)context)->parts[list].shape->any_flags & VAO_TURNED
+               ? count_elements(context, list)
+               : 0;
 }
 
 /* Each vertex takes the mean of its faces' normals, weighted by their angles. */
@@ -244,28 +245,63 @@ static bool smooth_normals(vao_task *task, vao_stage *stage, const vao_part *par
     return vao_task_continues(task);
 }
 
+/* Fills the stage's arrays for the parts that `count_of` gives a length above 0. */
+static bool copy_parts(vao_task *task, vao_stage *stage, vao_length_function *count_of) {
+    bool copied = vao_share_lists(task, stage->part_count, count_of, copy_stretch, stage);
+    for (size_t i = 0; copied && i < stage->baked_part_count; i++) {
+        const vao_part *part = &stage->parts[i];
+        copied = part->placement->mesh->normals || count_of(stage, i) == 0 ||
+                 smooth_normals(task, stage, part);
+    }
+    return copied;
+}
+
+bool vao_stage_turn(vao_task *task, vao_stage *stage) {
+    return copy_parts(task, stage, count_turned_elements);
+}
+
+void vao_stage_follow(vao_stage *stage, const vao_layout *layout) {
+    stage->scene = &layout->scene;
+    stage->links = layout->links;
+    stage->offset = (float)fmin(layout->offset * stage->scale, FARTHEST);
+    for (vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        part->reach = vao_stage_reach(stage, part->placement->findings->distance);
+    }
+}
+
 bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage) {
     const vao_scene *scene = &layout->scene;
-    *stage = (vao_stage){.scene = scene,
+    *stage = (vao_stage){.shapes = layout->shapes,
                          .channels = layout->channels,
-                         .links = layout->links,
                          .parts = VAO_NEW(task, vao_part, scene->placement_count)};
     bool *owner_is_baked = VAO_ZEROS(task, bool, scene->placement_count);
     size_t *uses = VAO_ZEROS(task, size_t, scene->mesh_count);
     if (!stage->parts || !owner_is_baked || !uses) {
         return false;
     }
-    vao_box reach = add_baked(layout, stage, owner_is_baked);
-    add_casters(layout, stage, &reach, owner_is_baked, uses);
-    stage->offset = (float)fmin(layout->offset * stage->scale, FARTHEST);
+    add_baked(layout, stage, owner_is_baked);
+    add_casters(layout, stage, owner_is_baked, uses);
+    vao_stage_follow(stage, layout);
     stage->ground = stage_coordinate(stage, 2, layout->ground);
     stage->top = stage_coordinate(stage, 2, layout->top);
-    bool built = place_parts(task, layout, stage, uses) && copy_parts(task, stage);
-    for (size_t i = 0; built && i < stage->baked_part_count; i++) {
-        const vao_part *part = &stage->parts[i];
-        built = part->placement->mesh->normals || smooth_normals(task, stage, part);
+    if (!place_parts(task, layout, stage, uses)) {
+        return false;
     }
-    return built;
+    stage->positions = VAO_NEW(task, vec3, stage->all.vertices);
+    stage->triangle_vertices = VAO_NEW(task, vao_triple, stage->all.triangles);
+    stage->triangle_corners = VAO_NEW(task, vao_triple, stage->baked.triangles);
+    stage->corner_vertices = VAO_NEW(task, uint32_t, stage->baked.corners);
+    stage->normals = VAO_NEW(task, vec3, stage->baked.corners);
+    return copy_parts(task, stage, count_elements);
+}
+
+void vao_stage_free(vao_task *task, vao_stage *stage) {
+    vao_free(task, stage->parts);
+    vao_free(task, stage->positions);
+    vao_free(task, stage->triangle_vertices);
+    vao_free(task, stage->triangle_corners);
+    vao_free(task, stage->corner_vertices);
+    vao_free(task, stage->normals);
 }
 
 const vao_part *vao_part_of_triangle(const vao_stage *stage, size_t triangle) {

@@ -20,6 +20,9 @@ typedef struct {
 /* A placement that is baked, or that casts within reach of one that is. */
 typedef struct {
     const vao_placement *placement;
+    const vao_shape *shape;
+    vao_casts casts;         /* that of the placement, except in a tracer of solids */
+    bool opaque;             /* its materials are ignored, as they are in a tracer of solids */
     vao_transform transform; /* from the mesh's space to stage space */
     vao_counts first;        /* where it starts in the stage's arrays, unless it is instanced */
     vec3 low, high;          /* a box round it */
@@ -31,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const vao_scene *scene;
+    const vao_shape *shapes;   /* those of the layout */
     double centre[3], scale;   /* stage = (world - centre) * scale */
     float offset, ground, top; /* those of the layout */
     uint32_t channels;
@@ -52,6 +56,17 @@ typedef struct {
 } vao_stage;
 
 bool vao_stage_build(vao_task *task, const vao_layout *layout, vao_stage *stage);
+void vao_stage_free(vao_task *task, vao_stage *stage);
+
+/* Takes the distances, the offset and the links from a copy of the layout that it was built from.
+ * No distance may have grown. */
+void vao_stage_follow(vao_stage *stage, const vao_layout *layout);
+
+/* Takes the winding and the normals again of the meshes that have turned triangles. */
+bool vao_stage_turn(vao_task *task, vao_stage *stage);
+
+/* From the space of a placement or a lamp to stage space. */
+vao_transform vao_stage_transform(const vao_stage *stage, const double matrix[3][4]);
 
 vec3 vao_stage_point(const vao_stage *stage, const double world[3]);
 

@@ -65,7 +65,7 @@ static bool same_origin(const vao_origin *a, const vao_origin *b, size_t corners
 }
 
 static bool stands_for(const vao_placement *kept, const vao_placement *twin) {
-    bool same = same_surface(kept->mesh, twin->mesh);
+    bool same = kept->always_casts == twin->always_casts && same_surface(kept->mesh, twin->mesh);
     for (int number = 0; number < 12; number++) {
         same &= kept->matrix[number / 4][number % 4] == twin->matrix[number / 4][number % 4];
     }
@@ -113,6 +113,17 @@ void vao_unbake_twins(vao_layout *layout) {
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         if (layout->next_twins[i] != VAO_NO_TWIN) {
             layout->placements[layout->next_twins[i]].baked = false;
+        }
+    }
+}
+
+void vao_rebake_twins(vao_layout *layout) {
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        uint32_t twin = layout->placements[i].baked ? layout->next_twins[i] : VAO_NO_TWIN;
+        for (; twin != VAO_NO_TWIN && !layout->placements[twin].baked;
+             twin = layout->next_twins[twin]) {
+            layout->placements[twin].baked = true;
+            *layout->placements[twin].findings = *layout->placements[i].findings;
         }
     }
 }

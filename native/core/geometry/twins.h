@@ -12,5 +12,7 @@ bool vao_find_twins(vao_task *task, vao_layout *layout);
 
 /* Leaves that one to be baked, too. */
 void vao_unbake_twins(vao_layout *layout);
+/* Undoes that, and gives the others its findings. */
+void vao_rebake_twins(vao_layout *layout);
 
 #endif

@@ -16,21 +16,16 @@ typedef struct {
     uint32_t mask;
 } table;
 
-static uint32_t slots_for(size_t count) {
+static table new_table(vao_task *task, size_t count) {
     uint32_t slots = 1;
     while (slots < count) {
         slots *= 2;
     }
-    return slots;
-}
-
-static table new_table(vao_task *task, size_t count) {
-    return (table){VAO_NEW(task, uint32_t, slots_for(count)), VAO_NEW(task, uint32_t, count), 0};
-}
-
-static void clear(table *vertices, size_t count) {
-    vertices->mask = slots_for(count) - 1;
-    memset(vertices->heads, 0xFF, ((size_t)vertices->mask + 1) * sizeof(uint32_t));
+    table vertices = {VAO_NEW(task, uint32_t, slots), VAO_NEW(task, uint32_t, count), slots - 1};
+    if (vertices.heads) {
+        memset(vertices.heads, 0xFF, slots * sizeof(uint32_t));
+    }
+    return vertices;
 }
 
 static void insert(table *vertices, uint32_t *head, uint32_t vertex) {
@@ -38,37 +33,41 @@ static void insert(table *vertices, uint32_t *head, uint32_t vertex) {
     *head = vertex;
 }
 
-/* The mesh's vertex i is entry `first` + i of the sets. */
-static void join_equal(vao_task *task, const vao_mesh *mesh, uint32_t first, table *vertices,
-                       uint32_t *sets) {
-    clear(vertices, mesh->vertex_count);
+uint32_t *vao_weld_mesh(vao_task *task, const vao_mesh *mesh) {
+    uint32_t *sites = VAO_NEW(task, uint32_t, mesh->vertex_count);
+    table vertices = new_table(task, mesh->vertex_count);
+    task->statistics.welds++;
     for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
         if (vertex % CANCEL_INTERVAL == 0 && !vao_task_continues(task)) {
-            return;
+            return NULL;
         }
         vec3 point = vao_vector_at(mesh->positions, vertex);
-        uint32_t *head = &vertices->heads[hash_point(point) & vertices->mask];
+        uint32_t *head = &vertices.heads[hash_point(point) & vertices.mask];
         uint32_t other = *head;
         while (other != NONE &&
                largest_coordinate(subtract(vao_vector_at(mesh->positions, other), point)) > 0) {
-            other = vertices->next[other];
+            other = vertices.next[other];
         }
+        sites[vertex] = other == NONE ? vertex : other;
         if (other == NONE) {
-            insert(vertices, head, vertex);
-        } else {
-            sets[first + vertex] = first + other;
+            insert(&vertices, head, vertex);
         }
-    }
-}
-
-uint32_t *vao_weld_mesh(vao_task *task, const vao_mesh *mesh) {
-    uint32_t *sets = vao_sets_new(task, mesh->vertex_count);
-    table vertices = new_table(task, mesh->vertex_count);
-    if (vao_task_continues(task)) {
-        join_equal(task, mesh, 0, &vertices, sets);
     }
     vao_free(task, vertices.heads);
     vao_free(task, vertices.next);
+    return vao_task_continues(task) ? sites : NULL;
+}
+
+uint32_t *vao_weld_within_parts(vao_task *task, const vao_stage *stage) {
+    uint32_t *sets = VAO_NEW(task, uint32_t, stage->baked.vertices);
+    for (size_t i = 0; sets && i < stage->baked_part_count; i++) {
+        const vao_part *part = &stage->parts[i];
+        const vao_mesh *mesh = part->placement->mesh;
+        const uint32_t *sites = part->shape->sites ? part->shape->sites : vao_weld_mesh(task, mesh);
+        for (size_t vertex = 0; sites && vertex < mesh->vertex_count; vertex++) {
+            sets[part->first.vertices + vertex] = (uint32_t)part->first.vertices + sites[vertex];
+        }
+    }
     return vao_task_continues(task) ? sets : NULL;
 }
 
@@ -181,37 +180,28 @@ static void join_near(vao_task *task, const vao_part *part, grid *cells, uint32_
     cells->used_levels |= 1U << level;
 }
 
-static void join_parts(vao_task *task, grid *cells, uint32_t *sets) {
-    const vao_stage *stage = cells->stage;
-    clear(&cells->vertices, stage->baked.vertices);
-    for (uint32_t level = 0; level < LEVELS; level++) {
-        for (size_t i = 0; i < stage->baked_part_count; i++) {
+static bool join_parts(vao_task *task, const vao_stage *stage, uint32_t *sets) {
+    size_t count = stage->baked.vertices;
+    grid cells = {stage, new_table(task, count), 0, VAO_NEW(task, float, count)};
+    for (uint32_t level = 0; level < LEVELS && vao_task_continues(task); level++) {
+        for (size_t i = 0; i < stage->baked_part_count && vao_task_continues(task); i++) {
             const vao_part *part = &stage->parts[i];
             if (!vao_stands_alone(part) && level_of(vao_weld_tolerance(stage, part)) == level) {
-                join_near(task, part, cells, sets);
+                join_near(task, part, &cells, sets);
             }
         }
-    }
-}
-
-uint32_t *vao_weld(vao_task *task, const vao_stage *stage, size_t *site_count) {
-    size_t count = stage->baked.vertices;
-    uint32_t *sets = vao_sets_new(task, count);
-    grid cells = {stage, new_table(task, count), 0, VAO_NEW(task, float, count)};
-    if (!vao_task_continues(task)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < stage->baked_part_count; i++) {
-        const vao_part *part = &stage->parts[i];
-        join_equal(task, part->placement->mesh, (uint32_t)part->first.vertices, &cells.vertices,
-                   sets);
-    }
-    if (stage->baked_part_count > 1) {
-        join_parts(task, &cells, sets);
     }
     vao_free(task, cells.vertices.heads);
     vao_free(task, cells.vertices.next);
     vao_free(task, cells.tolerances);
-    *site_count = vao_sets_number(sets, count);
-    return vao_task_continues(task) ? sets : NULL;
+    return vao_task_continues(task);
+}
+
+uint32_t *vao_weld(vao_task *task, const vao_stage *stage, size_t *site_count) {
+    uint32_t *sets = vao_weld_within_parts(task, stage);
+    if (!sets || (stage->baked_part_count > 1 && !join_parts(task, stage, sets))) {
+        return NULL;
+    }
+    *site_count = vao_sets_number(sets, stage->baked.vertices);
+    return sets;
 }

@@ -13,6 +13,10 @@ uint32_t *vao_weld(vao_task *task, const vao_stage *stage, size_t *site_count);
 /* For each vertex of a mesh, the lowest vertex at the same position. Null on failure. */
 uint32_t *vao_weld_mesh(vao_task *task, const vao_mesh *mesh);
 
+/* The same for each baked vertex of a stage, within its part. It uses what the layout has welded.
+ */
+uint32_t *vao_weld_within_parts(vao_task *task, const vao_stage *stage);
+
 /* How far a vertex of this baked part may lie from a vertex or an edge that it is meant to be on.
  */
 float vao_weld_tolerance(const vao_stage *stage, const vao_part *part);

@@ -2,6 +2,7 @@
 
 #include "methods.h"
 #include "survey/enclosure.h"
+#include "trace/prepared.h"
 #include "transfer/carry.h"
 #include "viewpoint/viewpoint.h"
 
@@ -22,27 +23,15 @@ static bool open_shading(vao_task *task, vao_placement *placement, size_t channe
     return vao_task_continues(task);
 }
 
-static bool bake_stage(vao_task *task, const vao_layout *layout, const vao_options *options,
-                       int64_t *budget, float start, float end) {
-    vao_task_span(task, start, end);
-    vao_stage stage;
-    if (!vao_stage_build(task, layout, &stage) || !vao_task_lap(task, VAO_STEP_STAGE)) {
-        return false;
-    }
-    if (options->method == VAO_METHOD_VIEWPOINT) {
-        return vao_bake_viewpoints(task, &stage, options);
-    }
-    vao_tracer tracer;
+static bool trace_stage(vao_task *task, vao_tracer *tracer, const vao_options *options,
+                        int64_t *budget, float start, float end) {
     vao_measure measure = vao_measure_of(options);
-    bool baked =
-        vao_tracer_build(task, &stage, options, &tracer) && vao_task_lap(task, VAO_STEP_BUILD) &&
-        vao_measure_enclosure(task, &tracer, options,
-                              options->method == VAO_METHOD_SURFACE && measure.needs_rays) &&
-        vao_measure_prepare(task, &tracer, options, &measure) &&
-        vao_task_lap(task, VAO_STEP_TRACE) &&
-        vao_bake_by_method(task, &tracer, &measure, options, budget, start, end);
-    vao_tracer_release(task, &tracer);
-    return baked && vao_task_lap(task, VAO_STEP_FIT);
+    bool samples_exposure = options->method == VAO_METHOD_SURFACE && measure.needs_rays;
+    return vao_measure_enclosure(task, tracer, options, samples_exposure) &&
+           vao_measure_prepare(task, tracer, options, &measure) &&
+           vao_task_lap(task, VAO_STEP_TRACE) &&
+           vao_bake_by_method(task, tracer, &measure, options, budget, start, end) &&
+           vao_task_lap(task, VAO_STEP_FIT);
 }
 
 bool vao_bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
@@ -59,9 +48,15 @@ bool vao_bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
     }
     float middle = end - (end - start) * CARRY_SHARE * (float)(carried / triangles);
     void *before_stage = vao_mark(task);
-    if (!vao_task_continues(task) || !bake_stage(task, layout, options, budget, start, middle)) {
+    vao_task_span(task, start, middle);
+    bool traces = options->method != VAO_METHOD_VIEWPOINT;
+    vao_prepared *prepared = vao_prepared_for(task, layout, options, traces);
+    if (!prepared || !vao_task_continues(task) ||
+        !(traces ? trace_stage(task, &prepared->tracer, options, budget, start, middle)
+                 : vao_bake_viewpoints(task, &prepared->stage, options))) {
         return false;
     }
+    vao_prepared_free(task, prepared);
     vao_free_since(task, before_stage);
     const vao_measure measure = vao_measure_of(options);
     if (!vao_carry_all(task, layout, scene, &measure, middle, end)) {

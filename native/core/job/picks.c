@@ -2,14 +2,14 @@
 #include "geometry/check.h"
 #include "prepare.h"
 #include "survey/surface_rays.h"
+#include "trace/prepared.h"
 #include "vertex/vertex_rays.h"
 
 #include <string.h>
 
 typedef struct {
     vao_layout layout;
-    vao_stage stage;
-    vao_tracer tracer;
+    const vao_tracer *tracer;
     vao_surface_rays surface_rays;
     vao_vertex_rays vertex_rays;
     vao_points points;
@@ -26,9 +26,9 @@ size_t vao_pick_ray_count(const vao_options *options) {
 
 static void log_fan(const inspection *inspect, const vao_part *part, const vao_fan *fan,
                     const vao_pick *pick, size_t number) {
-    const vao_stage *stage = &inspect->stage;
+    const vao_stage *stage = inspect->tracer->stage;
     vao_sight sight;
-    vao_look(&inspect->tracer, part, fan, VAO_LOOK_SURFACES, &sight);
+    vao_look(inspect->tracer, part, fan, VAO_LOOK_SURFACES, &sight);
     for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         size_t index = number * VAO_FAN + (size_t)ray;
@@ -102,16 +102,18 @@ static const vao_part *picked_part(const vao_stage *stage, const vao_pick *pick)
 
 static bool prepare(vao_task *task, const vao_scene *scene, const vao_options *options,
                     inspection *inspect) {
-    const vao_stage *stage = &inspect->stage;
-    if (!vao_prepare(task, scene, options, &inspect->layout) ||
-        !vao_stage_build(task, &inspect->layout, &inspect->stage) ||
-        !vao_tracer_build(task, stage, options, &inspect->tracer)) {
+    vao_prepared *prepared = vao_prepare(task, scene, options, &inspect->layout)
+                                 ? vao_prepared_for(task, &inspect->layout, options, true)
+                                 : NULL;
+    if (!prepared) {
         return false;
     }
+    const vao_stage *stage = &prepared->stage;
+    inspect->tracer = &prepared->tracer;
     return options->method == VAO_METHOD_SURFACE
                ? vao_surface_rays_open(task, stage, options, &inspect->surface_rays) &&
                      vao_stagger_fans(task, &inspect->surface_rays)
-               : vao_vertex_rays_open(task, &inspect->tracer, options, &inspect->vertex_rays) &&
+               : vao_vertex_rays_open(task, inspect->tracer, options, &inspect->vertex_rays) &&
                      vao_points_build(task, stage, &inspect->points);
 }
 
@@ -130,7 +132,7 @@ vao_outcome vao_trace_picks(const vao_scene *scene, const vao_options *options,
     inspection inspect = {0};
     bool going = prepare(&task, scene, options, &inspect);
     for (const vao_pick *pick = picks; going && pick < picks + pick_count; pick++) {
-        const vao_part *part = picked_part(&inspect.stage, pick);
+        const vao_part *part = picked_part(inspect.tracer->stage, pick);
         if (!part || !(options->method == VAO_METHOD_SURFACE ? trace_surface : trace_vertex)(
                          &inspect, part, pick)) {
             going = vao_fail(&task.outcome, VAO_INVALID,
@@ -138,7 +140,6 @@ vao_outcome vao_trace_picks(const vao_scene *scene, const vao_options *options,
                              pick->corner, pick->placement);
         }
     }
-    vao_tracer_release(&task, &inspect.tracer);
     vao_task_close(&task);
     return task.outcome;
 }

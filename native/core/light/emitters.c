@@ -5,17 +5,6 @@
 
 enum { CHUNK = 1024 };
 
-static vao_transform to_stage(const vao_stage *stage, const double matrix[3][4]) {
-    vao_transform transform;
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 4; column++) {
-            double shift = column == 3 ? stage->centre[row] : 0;
-            transform.rows[row][column] = (matrix[row][column] - shift) * stage->scale;
-        }
-    }
-    return transform;
-}
-
 static vec3 column_of(const double rows[3][4], int column) {
     return (vec3){(float)rows[0][column], (float)rows[1][column], (float)rows[2][column]};
 }
@@ -57,7 +46,8 @@ static void add_cone(const vao_lamp *lamp, vao_emitter *bulb) {
 static vao_emitter bulb_of(const vao_stage *stage, const vao_lamp *lamp) {
     vec3 color = scaled(vao_vector_at(lamp->color, 0),
                         (float)(stage->scale * stage->scale / (4 * VAO_PI * VAO_PI)));
-    vao_emitter bulb = {VAO_EMITTER_BULB, column_of(to_stage(stage, lamp->matrix).rows, 3),
+    vao_emitter bulb = {VAO_EMITTER_BULB,
+                        column_of(vao_stage_transform(stage, lamp->matrix).rows, 3),
                         (float)(lamp->radius * stage->scale), brightness(color),
                         .round = {.color = color, .rim = -2, .widest = -1, .solid = lamp->solid}};
     if (lamp->kind == VAO_LAMP_SPOT) {
@@ -67,7 +57,7 @@ static vao_emitter bulb_of(const vao_stage *stage, const vao_lamp *lamp) {
 }
 
 static vao_emitter panel_of(const vao_stage *stage, const vao_lamp *lamp) {
-    const vao_transform transform = to_stage(stage, lamp->matrix);
+    const vao_transform transform = vao_stage_transform(stage, lamp->matrix);
     const bool oval = lamp->kind == VAO_LAMP_ELLIPSE;
     vec3 first = column_of(transform.rows, 0);
     vec3 second = column_of(transform.rows, 1);
@@ -154,9 +144,11 @@ static bool measure_glow(vao_task *task, const vao_mesh *mesh, glow *own) {
 static void add_triangles(const vao_stage *stage, const vao_placement *placement, const glow *own,
                           vao_emitters *local) {
     const vao_mesh *mesh = placement->mesh;
-    const vao_transform transform = to_stage(stage, placement->matrix);
+    const vao_transform transform = vao_stage_transform(stage, placement->matrix);
+    const uint8_t *flags = stage->shapes[mesh - stage->scene->meshes].flags;
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        if (!(own->means[triangle] > 0)) {
+        if (!(own->means[triangle] > 0) ||
+            (flags && vao_flags_for(placement, flags[triangle]) & VAO_OUTLINE)) {
             continue;
         }
         vec3 points[3];

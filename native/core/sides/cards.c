@@ -23,8 +23,7 @@ typedef struct {
     const vao_side_survey *survey;
     const vao_part *part;
     const vao_pieces *pieces;
-    const uint32_t *triangles;
-    uint32_t triangle_count;
+    vao_members triangles;
     float size;
     bool flat;
 } sheet;
@@ -37,8 +36,7 @@ typedef struct {
 
 static choice choose_triangles(const sheet *own, bool on_border) {
     choice chosen = {0};
-    for (const uint32_t *next = own->triangles; next < own->triangles + own->triangle_count;
-         next++) {
+    for (const uint32_t *next = own->triangles.first; next < own->triangles.end; next++) {
         if (on_border && own->pieces->marks[*next] % VAO_REVERSED == 0) {
             continue;
         }
@@ -76,11 +74,12 @@ static bool is_free(const sheet *own, const vao_facet *facet, vec3 start, vec3 s
 
 static bool stands_free(const sheet *own) {
     choice chosen = choose_triangles(own, true);
+    bool mirrored = vao_determinant(&own->part->transform) < 0;
     float balance = 0;
     for (const uint32_t *next = chosen.triangles; next < chosen.triangles + chosen.count; next++) {
         vao_facet facet = vao_mesh_facet(&own->survey->probing.rays, own->part, *next, false);
         for (size_t k = 0; k < 3 && facet.usable; k++) {
-            if (own->pieces->marks[*next] >> vao_mesh_corner(own->part, k) & 1) {
+            if (own->pieces->marks[*next] >> (mirrored ? (3 - k) % 3 : k) & 1) {
                 vec3 start = facet.points[(k + 1) % 3];
                 vec3 span = subtract(facet.points[(k + 2) % 3], start);
                 /* Rounding must not decide where just half the rim is free. */
@@ -98,7 +97,7 @@ static float openness_of(const sheet *own, uint32_t triangle, bool back, float *
     vao_fan fan;
     vao_sight sight;
     vao_surface_fan(&probing->rays, &facet, (const float[]){1 / 3.0F, 1 / 3.0F, 1 / 3.0F}, 0, &fan);
-    fan.end = lesser(SIGHT * own->size, (float)(own->survey->distance * probing->stage.scale));
+    fan.end = lesser(SIGHT * own->size, (float)(own->survey->distance * probing->stage->scale));
     vao_look(&probing->tracer, own->part, &fan, VAO_LOOK_SURFACES, &sight);
     float sum = 0;
     for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
@@ -128,33 +127,28 @@ static bool back_is_more_open(const sheet *own) {
     return back > front && back > LEAST_OPENNESS * area / 2;
 }
 
-static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void judge_suspect(void *context, size_t index) {
     const vao_side_survey *survey = context;
-    for (const vao_suspect *next = survey->suspects + begin; next < survey->suspects + end;
-         next++) {
-        const vao_pieces *pieces = next->mesh->pieces;
-        vao_verdict *verdict = &next->mesh->verdicts[next->piece];
-        if (verdict->suspicion != VAO_SHEET) {
-            continue;
-        }
-        const vao_part *part = survey->probing.parts[next->mesh->placement];
-        const uint32_t *starts = &pieces->triangles.starts[next->piece];
-        double scale = cbrt(fabs(vao_determinant(&part->transform)));
-        sheet own = {survey,
-                     part,
-                     pieces,
-                     pieces->triangles.members + starts[0],
-                     starts[1] - starts[0],
-                     (float)(scale * sqrt(pieces->pieces[next->piece].facing.area)),
-                     vao_flatness(&pieces->pieces[next->piece].facing) > VAO_FLAT_SHEET};
-        verdict->card = stands_free(&own);
-        if (verdict->card && next->mesh->baked) {
-            verdict->turned = back_is_more_open(&own);
-        }
+    const vao_suspect *suspect = &survey->suspects[index];
+    vao_verdict *verdict = &suspect->mesh->verdicts[suspect->piece];
+    if (verdict->suspicion != VAO_SHEET) {
+        return;
+    }
+    const vao_part *part = survey->probing.parts[suspect->mesh->placement];
+    const vao_facing *facing = &suspect->mesh->pieces->pieces[suspect->piece].facing;
+    double scale = cbrt(fabs(vao_determinant(&part->transform)));
+    sheet own = {survey,
+                 part,
+                 suspect->mesh->pieces,
+                 vao_triangles_of(suspect),
+                 (float)(scale * sqrt(facing->area)),
+                 vao_flatness(facing) > VAO_FLAT_SHEET};
+    verdict->card = stands_free(&own);
+    if (verdict->card && suspect->mesh->baked) {
+        verdict->turned = back_is_more_open(&own);
     }
 }
 
 bool vao_judge_sheets(vao_task *task, const vao_side_survey *survey) {
-    return vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, (void *)survey);
+    return vao_for_each(task, survey->suspect_count, CHUNK, judge_suspect, (void *)survey);
 }

@@ -28,24 +28,21 @@ typedef struct {
     const vao_side_survey *survey;
     const vao_suspect *suspect;
     const vao_part *part;
-    const uint32_t *triangles;
-    uint32_t triangle_count;
-    vec3 low, high;
-    double area, rise; /* the second is the area times the height of its normal */
-    tally sides[2];    /* the front, and the back */
+    vao_region region;
+    tally sides[2]; /* the front, and the back */
 } examination;
 
-static bool is_solid(const vao_piece *piece) {
+static bool is_solid(const vao_mesh_piece *piece) {
     return vao_piece_side(piece) > 0;
 }
 
-static bool is_watertight(const vao_piece *piece) {
+static bool is_watertight(const vao_mesh_piece *piece) {
     return piece->rim * piece->rim < 0.01 * piece->facing.area;
 }
 
-static bool is_within(const examination *exam, vec3 point) {
-    vec3 nearest = highest(lowest(point, exam->high), exam->low);
-    return length(subtract(point, nearest)) < 0.01F * length(subtract(exam->high, exam->low));
+static bool is_within(const vao_region *region, vec3 point) {
+    return distance_to_box(point, region->low, region->high) <
+           0.01F * length(subtract(region->high, region->low));
 }
 
 static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool back, float share) {
@@ -71,42 +68,28 @@ static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool ba
         bool in_solid = seen.back && (settled || !seen.mesh->verdicts ||
                                       is_solid(&seen.mesh->pieces->pieces[seen.piece]));
         vec3 point = along(fan.origin, vao_direction(&fan.directions, ray), sight.distance[ray]);
-        sums->leaked += !in_solid && !is_within(exam, point) ? share : 0;
+        sums->leaked += !in_solid && !is_within(&exam->region, point) ? share : 0;
         sums->backs_of_open += seen.back && !in_solid ? share : 0;
         *(seen.back ? &sums->backs : &sums->fronts) += share;
     }
 }
 
-static vec3 area_normal_of(const examination *exam, uint32_t triangle, vec3 points[3]) {
-    vao_triangle_points(&exam->survey->probing.stage, exam->part->first.triangles + triangle,
-                        points);
-    bool reversed = exam->suspect->mesh->pieces->marks[triangle] & VAO_REVERSED;
-    return scaled(vao_area_normal(points), reversed ? -1 : 1);
+/* Looks to both sides of a suspect, from spots that are spread evenly by area. */
+static examination examine(const vao_side_survey *survey, const vao_suspect *suspect,
+                           uint32_t spots) {
+    const vao_part *part = survey->probing.parts[suspect->mesh->placement];
+    examination exam = {survey, suspect, part,
+                        .region = vao_measure_region(survey->probing.stage, part,
+                                                     vao_triangles_of(suspect),
+                                                     suspect->mesh->pieces->marks, spots)};
+    for (uint32_t spot = 0; spot < exam.region.spot_count; spot++) {
+        add_fan(&exam, exam.region.spots[spot], spot, false, 1 / (float)(spots * VAO_FAN));
+        add_fan(&exam, exam.region.spots[spot], spot, true, 1 / (float)(spots * VAO_FAN));
+    }
+    return exam;
 }
 
-/* Looks to both sides, from spots that are spread evenly by area. */
-static void examine(examination *exam, uint32_t spots) {
-    vec3 points[3];
-    for (uint32_t i = 0; i < exam->triangle_count; i++) {
-        vec3 normal = area_normal_of(exam, exam->triangles[i], points);
-        exam->area += length(normal);
-        exam->rise += normal.z;
-        for (int k = 0; k < 3; k++) {
-            exam->low = lowest(exam->low, points[k]);
-            exam->high = highest(exam->high, points[k]);
-        }
-    }
-    double passed = 0;
-    for (uint32_t i = 0, spot = 0; i < exam->triangle_count; i++) {
-        passed += length(area_normal_of(exam, exam->triangles[i], points));
-        for (; spot < spots && (spot + 0.5) / spots * exam->area < passed; spot++) {
-            add_fan(exam, exam->triangles[i], spot, false, 1 / (float)(spots * VAO_FAN));
-            add_fan(exam, exam->triangles[i], spot, true, 1 / (float)(spots * VAO_FAN));
-        }
-    }
-}
-
-static bool is_inside_out(const examination *exam, const vao_piece *piece) {
+static bool is_inside_out(const examination *exam, const vao_mesh_piece *piece) {
     const tally *front = &exam->sides[0];
     const tally *back = &exam->sides[1];
     bool is_cavity = back->backs - back->backs_of_open >= CAVITY;
@@ -114,7 +97,7 @@ static bool is_inside_out(const examination *exam, const vao_piece *piece) {
         return !is_cavity;
     }
     /* Props often have no bottom, and rooms never lack a floor to stand on. */
-    float no_bottom = greater((float)(-exam->rise / exam->area), 0);
+    float no_bottom = greater((float)(-exam->region.normal.z / exam->region.area), 0);
     return front->escaped + front->leaked <= MOST_LEAKS + 1.1F * no_bottom &&
            back->backs_of_open <= back->fronts + MOST_VOID &&
            (front->fronts <= MOST_LINING || back->fronts > 0);
@@ -128,34 +111,22 @@ static bool is_upside_down(const examination *exam) {
            back->escaped > 0.25F;
 }
 
-static void judge_suspects(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void judge_suspect(void *context, size_t index) {
     const vao_side_survey *survey = context;
-    for (vao_suspect *own = survey->suspects + begin; own < survey->suspects + end; own++) {
-        const vao_pieces *pieces = own->mesh->pieces;
-        vao_verdict *verdict = &own->mesh->verdicts[own->piece];
-        if (verdict->turned || verdict->holds) {
-            continue;
-        }
-        bool whole = own->piece == pieces->count;
-        uint32_t first = whole ? 0 : pieces->triangles.starts[own->piece];
-        const vao_part *part = survey->probing.parts[own->mesh->placement];
-        examination exam = {survey,
-                            own,
-                            part,
-                            pieces->triangles.members + first,
-                            pieces->triangles.starts[own->piece + !whole] - first,
-                            .low = part->high,
-                            .high = part->low};
-        if (verdict->suspicion == VAO_HOLLOW) {
-            examine(&exam, (uint32_t)fewer(LEAST_SPOTS + exam.triangle_count / 8, MOST_SPOTS));
-            verdict->turned = is_inside_out(&exam, &pieces->pieces[own->piece]);
-            own->low = exam.low;
-            own->high = exam.high;
-        } else if (verdict->suspicion == VAO_UPSIDE_DOWN) {
-            examine(&exam, MOST_SPOTS);
-            verdict->turned = is_upside_down(&exam);
-        }
+    vao_suspect *suspect = &survey->suspects[index];
+    vao_verdict *verdict = &suspect->mesh->verdicts[suspect->piece];
+    if (verdict->turned || verdict->holds) {
+        return;
+    }
+    if (verdict->suspicion == VAO_HOLLOW) {
+        size_t spots = LEAST_SPOTS + vao_member_count(vao_triangles_of(suspect)) / 8;
+        examination exam = examine(survey, suspect, (uint32_t)fewer(spots, MOST_SPOTS));
+        verdict->turned = is_inside_out(&exam, &suspect->mesh->pieces->pieces[suspect->piece]);
+        suspect->low = exam.region.low;
+        suspect->high = exam.region.high;
+    } else if (verdict->suspicion == VAO_UPSIDE_DOWN) {
+        examination exam = examine(survey, suspect, MOST_SPOTS);
+        verdict->turned = is_upside_down(&exam);
     }
 }
 
@@ -229,15 +200,15 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
 static void find_contents(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_side_survey *survey = context;
-    const vao_stage *stage = &survey->probing.stage;
+    const vao_stage *stage = survey->probing.stage;
     for (size_t item = begin; item < end; item++) {
         const vao_part *part = &stage->parts[item / CONTENT_SHARES];
         uint32_t share = item % CONTENT_SHARES;
-        const vao_mesh *shape = part->placement->mesh;
-        const vao_mesh_sides *mesh = &survey->meshes[shape - survey->probing.layout.meshes];
+        size_t triangle_count = part->placement->mesh->triangle_count;
+        const vao_mesh_sides *mesh = &survey->meshes[part->shape - stage->shapes];
         const vao_pieces *pieces = mesh->pieces;
-        if (share == 0 && !mesh->verdicts && shape->triangle_count > 0) {
-            find_holders(survey, part, mesh, NULL, shape->triangle_count, false);
+        if (share == 0 && !mesh->verdicts && triangle_count > 0) {
+            find_holders(survey, part, mesh, NULL, triangle_count, false);
         }
         uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
         for (uint32_t piece = share * step; piece < pieces->count; piece += CONTENT_SHARES * step) {
@@ -259,9 +230,9 @@ static void find_lit_rooms(const vao_side_survey *survey) {
         for (size_t lamp = 0; !lit && lamp < survey->lighting->lamp_count; lamp++) {
             const vao_lamp *own = &survey->lighting->lamps[lamp];
             const double world[3] = {own->matrix[0][3], own->matrix[1][3], own->matrix[2][3]};
-            vec3 place = vao_stage_point(&survey->probing.stage, world);
-            vec3 gap = highest(subtract(hollow->low, place), subtract(place, hollow->high));
-            lit = own->kind != VAO_LAMP_SUN && greater(gap.x, greater(gap.y, gap.z)) <= 0;
+            vec3 place = vao_stage_point(survey->probing.stage, world);
+            lit =
+                own->kind != VAO_LAMP_SUN && distance_to_box(place, hollow->low, hollow->high) == 0;
         }
         hollow->mesh->verdicts[hollow->piece].holds |= lit;
         hollow->mesh->verdicts[hollow->mesh->pieces->count].holds |= lit;
@@ -271,7 +242,7 @@ static void find_lit_rooms(const vao_side_survey *survey) {
 /* A mesh that is inside out as a whole takes along the pieces that are too open to tell. */
 static void follow_whole(const vao_mesh_sides *mesh) {
     for (size_t i = 0; i < mesh->pieces->count; i++) {
-        const vao_piece *piece = &mesh->pieces->pieces[i];
+        const vao_mesh_piece *piece = &mesh->pieces->pieces[i];
         bool has_small_rim = piece->rim * piece->rim < 0.5 * piece->facing.area;
         mesh->verdicts[i].turned = mesh->verdicts[i].settled = !(is_solid(piece) && has_small_rim);
     }
@@ -280,7 +251,7 @@ static void follow_whole(const vao_mesh_sides *mesh) {
 static bool judge_round(vao_task *task, vao_side_survey *survey) {
     survey->hollow_count = 0;
     const vao_suspect *end = survey->suspects + survey->suspect_count;
-    if (!vao_parallel(task, survey->suspect_count, CHUNK, judge_suspects, survey)) {
+    if (!vao_for_each(task, survey->suspect_count, CHUNK, judge_suspect, survey)) {
         return false;
     }
     for (const vao_suspect *own = survey->suspects; own < end; own++) {
@@ -291,7 +262,7 @@ static bool judge_round(vao_task *task, vao_side_survey *survey) {
     }
     find_lit_rooms(survey);
     if (survey->hollow_count > 0 &&
-        !vao_parallel(task, survey->probing.stage.part_count * CONTENT_SHARES, 1, find_contents,
+        !vao_parallel(task, survey->probing.stage->part_count * CONTENT_SHARES, 1, find_contents,
                       survey)) {
         return false;
     }

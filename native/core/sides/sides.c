@@ -10,7 +10,7 @@
 enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
 
 /* The height of the piece's mean normal in the world, at unit length. */
-static float rise_of(const vao_piece *piece, const vao_placement *placement) {
+static float rise_of(const vao_mesh_piece *piece, const vao_placement *placement) {
     vao_transform transform = vao_transform_of(placement->matrix);
     vec3 rows[3];
     vao_normal_rows(&transform, rows);
@@ -20,7 +20,7 @@ static float rise_of(const vao_piece *piece, const vao_placement *placement) {
     return unit_or(vao_rows_times(rows, mean), (vec3){0}).z;
 }
 
-static bool is_hollow(const vao_piece *piece) {
+static bool is_hollow(const vao_mesh_piece *piece) {
     return !piece->culled && vao_piece_side(piece) < 0;
 }
 
@@ -33,7 +33,7 @@ static bool is_cut_out(const vao_pieces *pieces, const vao_mesh *mesh, size_t pi
 static vao_suspicion suspicion_of(const vao_mesh_sides *mesh, const vao_placement *placement,
                                   size_t number, size_t sheet_count) {
     const vao_pieces *pieces = mesh->pieces;
-    const vao_piece *piece = &pieces->pieces[number];
+    const vao_mesh_piece *piece = &pieces->pieces[number];
     double flatness = vao_flatness(&piece->facing);
     if (piece->culled || !(flatness > LEAST_FLATNESS)) {
         return is_hollow(piece) ? VAO_HOLLOW : VAO_AS_WOUND;
@@ -70,11 +70,10 @@ static void list_suspects(vao_side_survey *survey, const vao_mesh_sides *mesh,
     }
 }
 
-static bool open_survey(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
-                        vao_side_survey *survey) {
+static bool open_survey(vao_task *task, const vao_layout *layout, vao_side_survey *survey) {
     size_t total = 0;
     for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
-        total += pieces[mesh].count + 1;
+        total += layout->shapes[mesh].pieces.count + 1;
     }
     survey->meshes = VAO_ZEROS(task, vao_mesh_sides, layout->scene.mesh_count);
     survey->suspects = VAO_NEW(task, vao_suspect, total);
@@ -83,7 +82,7 @@ static bool open_survey(vao_task *task, const vao_layout *layout, const vao_piec
         return false;
     }
     for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
-        survey->meshes[mesh].pieces = &pieces[mesh];
+        survey->meshes[mesh].pieces = &layout->shapes[mesh].pieces;
     }
     for (int baked = 1; baked >= 0; baked--) {
         for (uint32_t i = 0; i < layout->scene.placement_count; i++) {
@@ -99,42 +98,29 @@ static bool open_survey(vao_task *task, const vao_layout *layout, const vao_piec
     return true;
 }
 
-static bool judge_suspects(vao_task *task, const vao_layout *layout, const vao_options *options,
+static bool judge_suspects(vao_task *task, vao_layout *layout, const vao_options *options,
                            vao_side_survey *survey) {
-    if (vao_probing_open(task, layout, true, &survey->probing)) {
-        for (size_t i = 0; i < survey->suspect_count; i++) {
-            uint32_t placement = survey->suspects[i].mesh->placement;
-            vao_probing_add(&survey->probing, placement,
-                            vao_box_diagonal(&layout->boxes[placement]));
-        }
-        if (vao_probing_build(task, options, &survey->probing) && vao_judge_solids(task, survey)) {
-            vao_judge_sheets(task, survey);
-        }
+    bool *probed = VAO_ZEROS(task, bool, layout->scene.placement_count);
+    for (size_t i = 0; probed && i < survey->suspect_count; i++) {
+        probed[survey->suspects[i].mesh->placement] = true;
     }
-    return vao_probing_close(task, &survey->probing);
+    if (!probed || !vao_probing_open(task, layout, probed, options, &survey->probing) ||
+        !vao_judge_solids(task, survey) || !vao_judge_sheets(task, survey)) {
+        return false;
+    }
+    vao_probing_close(task, &survey->probing);
+    return true;
 }
 
-static bool turn_triangles(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh,
-                           vao_findings *found) {
-    uint32_t *turned = NULL;
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        const vao_verdict *verdict = &sides->verdicts[sides->pieces->numbers[i]];
-        if (verdict->turned == ((sides->pieces->marks[i] & VAO_REVERSED) != 0)) {
-            continue;
+static bool turn_triangles(vao_task *task, const uint8_t *flags, vao_mesh *mesh) {
+    uint32_t *turned = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
+    for (size_t i = 0; turned && i < mesh->triangle_count; i++) {
+        for (size_t k = 0; k < 3; k++) {
+            turned[3 * i + k] = mesh->triangles[3 * i + (flags[i] & VAO_TURNED ? (3 - k) % 3 : k)];
         }
-        if (!turned) {
-            turned = VAO_NEW(task, uint32_t, 3 * mesh->triangle_count);
-            if (!turned) {
-                return false;
-            }
-            memcpy(turned, mesh->triangles, 3 * mesh->triangle_count * sizeof *turned);
-        }
-        turned[3 * i + 1] = mesh->triangles[3 * i + 2];
-        turned[3 * i + 2] = mesh->triangles[3 * i + 1];
-        *(verdict->card ? &found->turned_cards : &found->turned) = true;
     }
-    mesh->triangles = turned ? turned : mesh->triangles;
-    return true;
+    mesh->triangles = turned;
+    return turned != NULL;
 }
 
 /* Normals tell which corners share a value, so they must be on the side that is baked. */
@@ -169,60 +155,48 @@ static bool is_thin(const vao_mesh_sides *sides, const vao_mesh *mesh, size_t pi
             is_cut_out(sides->pieces, mesh, piece));
 }
 
-/* Gives each material a thin twin, for the cards. */
-static bool make_cards_thin(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh) {
-    size_t count = mesh->material_count ? mesh->material_count : 1;
-    vao_material *materials = VAO_NEW(task, vao_material, 2 * count);
-    uint32_t *slots = VAO_NEW(task, uint32_t, mesh->triangle_count);
-    if (!materials || !slots) {
-        return false;
-    }
-    for (size_t i = 0; i < 2 * count; i++) {
-        materials[i] =
-            mesh->material_count ? mesh->materials[i % count] : *vao_material_of(mesh, 0);
-        materials[i].thin |= i >= count;
-    }
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        slots[i] = (mesh->material_count ? mesh->triangle_slots[i] : 0) +
-                   (is_thin(sides, mesh, sides->pieces->numbers[i]) ? (uint32_t)count : 0);
-    }
-    mesh->materials = materials;
-    mesh->material_count = 2 * count;
-    mesh->triangle_slots = slots;
-    return true;
-}
-
 static bool apply_verdicts(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh,
-                           vao_findings *found) {
-    bool has_cards = false;
-    for (size_t i = 0; i < sides->pieces->count; i++) {
-        has_cards |= is_thin(sides, mesh, i);
+                           vao_shape *shape, vao_findings *found) {
+    const vao_pieces *pieces = sides->pieces;
+    for (size_t piece = 0; piece < pieces->count; piece++) {
+        const vao_verdict *verdict = &sides->verdicts[piece];
+        const uint8_t thin = is_thin(sides, mesh, piece) ? VAO_THIN : 0;
+        vao_members triangles = vao_members_of(&pieces->triangles, piece);
+        for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
+            bool turned = verdict->turned != ((pieces->marks[*next] & VAO_REVERSED) != 0);
+            *(verdict->card ? &found->turned_cards : &found->turned) |= turned;
+            if ((turned || thin) &&
+                !vao_flag_triangle(task, mesh, shape, *next, thin | (turned ? VAO_TURNED : 0))) {
+                return false;
+            }
+        }
     }
-    return turn_triangles(task, sides, mesh, found) &&
-           (!(found->turned || found->turned_cards) || !sides->baked || !mesh->normals ||
-            turn_normals(task, mesh)) &&
-           (!has_cards || make_cards_thin(task, sides, mesh));
+    return !(shape->any_flags & VAO_TURNED) ||
+           (turn_triangles(task, shape->flags, mesh) &&
+            (!sides->baked || !mesh->normals || turn_normals(task, mesh)));
 }
 
-bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
+bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
                       const vao_lighting *lighting, const vao_options *options) {
     vao_side_survey survey = {.lighting = lighting, .distance = distance};
     vao_findings *found = VAO_ZEROS(task, vao_findings, layout->scene.mesh_count);
-    if (!open_survey(task, layout, pieces, &survey) ||
+    if (!open_survey(task, layout, &survey) ||
         (survey.suspect_count > 0 && !judge_suspects(task, layout, options, &survey))) {
         return false;
     }
+    uint8_t changed = 0;
     for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
-        if (survey.meshes[mesh].verdicts &&
-            !apply_verdicts(task, &survey.meshes[mesh], &layout->meshes[mesh], &found[mesh])) {
+        if (!apply_verdicts(task, &survey.meshes[mesh], &layout->meshes[mesh],
+                            &layout->shapes[mesh], &found[mesh])) {
             return false;
         }
+        changed |= layout->shapes[mesh].any_flags & (VAO_TURNED | VAO_THIN);
     }
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         const vao_placement *placement = &layout->placements[i];
-        const vao_findings *own = &found[placement->mesh - layout->meshes];
-        placement->findings->turned = placement->baked && own->turned;
-        placement->findings->turned_cards = placement->baked && own->turned_cards;
+        const vao_findings *of_mesh = &found[placement->mesh - layout->meshes];
+        placement->findings->turned = placement->baked && of_mesh->turned;
+        placement->findings->turned_cards = placement->baked && of_mesh->turned_cards;
     }
-    return true;
+    return vao_apply_flags(task, layout, changed);
 }

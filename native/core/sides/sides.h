@@ -7,11 +7,12 @@
 #ifndef VAO_SIDES_H
 #define VAO_SIDES_H
 
-#include "geometry/pieces.h"
+#include "geometry/layout.h"
 
-/* Changes the layout's meshes so that their fronts are those sides, and notes it in the findings.
- * One placement of a mesh decides for all. No ray of the bake is longer than `distance`. */
-bool vao_choose_sides(vao_task *task, vao_layout *layout, const vao_pieces *pieces, double distance,
+/* Flags triangles as VAO_TURNED and VAO_THIN, and notes it in the findings. It judges the meshes
+ * that have pieces, and one placement of a mesh decides for all. No ray of the bake is longer than
+ * `distance`, and `lighting` is null unless the bake uses it. */
+bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
                       const vao_lighting *lighting, const vao_options *options);
 
 #endif

@@ -2,7 +2,6 @@
 #ifndef VAO_VERDICTS_H
 #define VAO_VERDICTS_H
 
-#include "geometry/pieces.h"
 #include "survey/probing.h"
 
 #define VAO_FLAT_SHEET 0.9999 /* a flatness */
@@ -41,6 +40,15 @@ typedef struct {
     double distance;              /* of the bake, at most */
 } vao_side_survey;
 
+/* The triangles of a suspect. */
+static inline vao_members vao_triangles_of(const vao_suspect *suspect) {
+    const vao_groups *by_piece = &suspect->mesh->pieces->triangles;
+    return suspect->piece < suspect->mesh->pieces->count
+               ? vao_members_of(by_piece, suspect->piece)
+               : (vao_members){by_piece->members,
+                               by_piece->members + by_piece->starts[suspect->piece]};
+}
+
 /* What stops a ray. */
 typedef struct {
     const vao_part *part;
@@ -52,9 +60,8 @@ typedef struct {
 static inline vao_sighting vao_sighting_of(const vao_side_survey *survey, const vao_sight *sight,
                                            int ray) {
     vao_surface surface = sight->surfaces[ray];
-    const vao_part *part = &survey->probing.stage.parts[surface.part];
-    const vao_mesh_sides *mesh =
-        &survey->meshes[part->placement->mesh - survey->probing.layout.meshes];
+    const vao_part *part = &survey->probing.stage->parts[surface.part];
+    const vao_mesh_sides *mesh = &survey->meshes[part->shape - survey->probing.stage->shapes];
     vao_sighting seen = {part, mesh, 0, sight->back >> ray & 1};
     if (mesh->verdicts) {
         seen.piece = mesh->pieces->numbers[surface.triangle];

@@ -6,11 +6,6 @@
 
 enum { GRAZING_RAYS = 4, MOST_CROSSINGS = 3 };
 
-static bool is_within_reach(const vao_part *part, vec3 point, float reach) {
-    vec3 nearest = highest(lowest(point, part->high), part->low);
-    return length(subtract(nearest, point)) <= reach;
-}
-
 static void look_far(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan,
                      vao_sight *sight) {
     const vao_stage *stage = tracer->stage;
@@ -20,8 +15,8 @@ static void look_far(const vao_tracer *tracer, const vao_part *viewer, vao_fan *
     vao_look(tracer, viewer, fan, asks ? VAO_LOOK_SURFACES : VAO_LOOK_DISTANCES, sight);
     for (uint32_t rays = asks ? sight->back : 0; rays; rays &= rays - 1) {
         uint32_t part = sight->surfaces[vao_first_ray(rays)].part;
-        if (part != VAO_NO_PART &&
-            !is_within_reach(&stage->parts[part], fan->origin, viewer->reach)) {
+        if (part != VAO_NO_PART && distance_to_box(fan->origin, stage->parts[part].low,
+                                                   stage->parts[part].high) > viewer->reach) {
             sight->back &= ~(1U << vao_first_ray(rays));
         }
     }

@@ -8,9 +8,9 @@
 enum { MOST_DECALS = 4 };
 
 static bool is_decal(const vao_hit *hit, vec3 facing, float gap, bool back) {
-    const vao_material *material = vao_material_of(hit->part->placement->mesh, hit->triangle);
     vec3 normal = unit_or(vao_area_normal(hit->points), (vec3){0});
-    return (back || !vao_is_plain(material)) && fabsf(dot(normal, facing)) > PARALLEL &&
+    return (back || !vao_is_plain(vao_material_at(hit->part, hit->triangle))) &&
+           fabsf(dot(normal, facing)) > PARALLEL &&
            gap < GAP_BY_SIZE * vao_longest_edge(hit->points);
 }
 

@@ -2,16 +2,15 @@
 #ifndef VAO_DISTANCE_H
 #define VAO_DISTANCE_H
 
-#include "geometry/pieces.h"
+#include "geometry/layout.h"
 
 static inline bool vao_distance_is_automatic(const vao_options *options) {
     return options->method != VAO_METHOD_VIEWPOINT && options->distance == 0;
 }
 
-/* Sets the distance in the findings of each baked placement. Only an automatic one needs `pieces`.
- */
-bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_pieces *pieces,
-                          const vao_options *options);
+/* Sets the automatic distance in the findings of each baked placement. Their meshes need pieces,
+ * and their distances must be the longest so far. */
+bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_options *options);
 
 /* A distance that none of those exceeds, found without any rays. */
 double vao_longest_distance(const vao_layout *layout, const vao_options *options);

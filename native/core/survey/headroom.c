@@ -87,7 +87,7 @@ static void follow_line(floors *found, vec3 top, float depth) {
         if (!sight.stopped) {
             return;
         }
-        vao_hit hit = vao_hit_on(&probing->stage, &line, 0, sight.surfaces[0]);
+        vao_hit hit = vao_hit_on(probing->stage, &line, 0, sight.surfaces[0]);
         float headroom = sight.distance[0] - line.start[0];
         if (crossing > 0 && !sight.back && hit.part->placement->baked &&
             headroom > LEAST_HEADROOM * found->size &&
@@ -105,7 +105,7 @@ static double median_of(float *values, uint32_t count) {
 
 vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *viewer,
                                   const vao_box *box, uint32_t lines) {
-    const vao_stage *stage = &probing->stage;
+    const vao_stage *stage = probing->stage;
     vec3 low = vao_stage_point(stage, box->ends[0]);
     vec3 sides = subtract(vao_stage_point(stage, box->ends[1]), low);
     floors found = {probing, viewer, length(sides), .count = 0};

@@ -8,9 +8,8 @@
 
 #include "geometry/layout.h"
 
-/* Gives each placement that has a shell a variant of its mesh in which that material is clear, and
- * notes it in the findings. What a shell wraps may be any placement, even one that casts nothing.
- */
-bool vao_clear_outlines(vao_task *task, vao_layout *layout, const vao_options *options);
+/* Flags the triangles of shells as VAO_OUTLINE, and notes them in the findings. What a shell wraps
+ * may be any placement, even one that casts nothing. */
+bool vao_find_outlines(vao_task *task, vao_layout *layout, const vao_options *options);
 
 #endif

@@ -1,55 +1,84 @@
 #include "probing.h"
 
-bool vao_probing_open(vao_task *task, const vao_layout *layout, bool all_cast,
-                      vao_probing *probing) {
+/* Copies the layout so that just the probed placements are baked, and all cast on everybody. */
+static bool lay_out_apart(vao_task *task, const vao_layout *layout, const bool *probed,
+                          vao_layout *apart) {
     size_t count = layout->scene.placement_count;
-    *probing = (vao_probing){.layout = *layout, .mark = vao_mark(task)};
-    vao_placement *placements = VAO_NEW(task, vao_placement, count);
     vao_findings *findings = VAO_ZEROS(task, vao_findings, count);
-    probing->parts = (const vao_part **)VAO_ZEROS(task, const vao_part *, count);
-    probing->layout.scene.placements = probing->layout.placements = placements;
-    probing->layout.offset = 0;
-    if (!vao_task_continues(task)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        placements[i] = layout->placements[i];
-        placements[i].baked = false;
-        placements[i].findings = &findings[i];
-        if (all_cast) {
-            placements[i].casts = VAO_CASTS_EVERYBODY;
-            placements[i].family = 0;
-        }
-    }
-    return true;
-}
-
-void vao_probing_add(vao_probing *probing, size_t placement, double distance) {
-    probing->layout.placements[placement].baked = true;
-    probing->layout.placements[placement].findings->distance = distance;
-}
-
-bool vao_probing_build(vao_task *task, const vao_options *options, vao_probing *probing) {
-    vao_options plain = vao_default_options();
-    plain.simd = options->simd;
-    plain.embree_only = options->embree_only;
-    const vao_stage *stage = &probing->stage;
-    if (!vao_stage_build(task, &probing->layout, &probing->stage)) {
-        return false;
-    }
-    for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
-         part++) {
-        probing->parts[part->placement - probing->layout.placements] = part;
-    }
-    return vao_surface_rays_open(task, stage, &plain, &probing->rays) &&
-           vao_tracer_build(task, stage, &plain, &probing->tracer);
-}
-
-bool vao_probing_close(vao_task *task, vao_probing *probing) {
-    vao_tracer_release(task, &probing->tracer);
-    if (probing->mark) {
-        vao_free_since(task, probing->mark);
-        vao_free(task, probing->mark);
+    *apart = *layout;
+    apart->prepared = NULL;
+    apart->scene.placements = apart->placements = VAO_NEW(task, vao_placement, count);
+    for (size_t i = 0; findings && apart->placements && i < count; i++) {
+        findings[i].distance = vao_box_diagonal(&layout->boxes[i]);
+        apart->placements[i] = layout->placements[i];
+        apart->placements[i].baked = probed[i];
+        apart->placements[i].findings = &findings[i];
+        apart->placements[i].casts = VAO_CASTS_EVERYBODY;
+        apart->placements[i].family = 0;
     }
     return vao_task_continues(task);
+}
+
+bool vao_probing_open(vao_task *task, vao_layout *layout, const bool *probed,
+                      const vao_options *options, vao_probing *probing) {
+    vao_prepared *prepared = NULL;
+    vao_task_lap(task, VAO_STEP_SURVEY);
+    if (probed && layout->surveys_apart) {
+        probing->mark = vao_mark(task);
+        prepared = lay_out_apart(task, layout, probed, &probing->apart)
+                       ? vao_prepared_for(task, &probing->apart, options, true)
+                       : NULL;
+    } else {
+        prepared = layout->prepared = vao_prepared_for(task, layout, options, true);
+        probing->mark = vao_mark(task);
+    }
+    probing->parts =
+        (const vao_part **)VAO_ZEROS(task, const vao_part *, layout->scene.placement_count);
+    if (!prepared || !vao_task_continues(task)) {
+        return false;
+    }
+    vao_stage *stage = &prepared->stage;
+    stage->offset = 0;
+    for (vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        probing->parts[part->placement - stage->scene->placements] = part;
+        part->reach =
+            greater(part->diagonal, 1e-30F); /* so that no verdict depends on the distance */
+    }
+    probing->stage = stage;
+    probing->tracer = prepared->tracer;
+    probing->tracer.falloff = 0;
+    probing->tracer.ground = false;
+    const vao_options plain = vao_default_options();
+    return vao_surface_rays_open(task, stage, &plain, &probing->rays);
+}
+
+void vao_probing_close(vao_task *task, const vao_probing *probing) {
+    vao_free_since(task, probing->mark);
+}
+
+vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles,
+                              const uint8_t *marks, uint32_t spots) {
+    assert(spots <= VAO_MOST_SPOTS);
+    vao_region region = {.low = part->high, .high = part->low};
+    vec3 points[3];
+    for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
+        vao_part_points(stage, part, *next, points);
+        vec3 normal = vao_area_normal(points);
+        region.area += length(normal);
+        region.normal = along(region.normal, normal, marks && marks[*next] & VAO_REVERSED ? -1 : 1);
+        for (int k = 0; k < 3; k++) {
+            region.low = lowest(region.low, points[k]);
+            region.high = highest(region.high, points[k]);
+        }
+    }
+    double passed = 0;
+    for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
+        vao_part_points(stage, part, *next, points);
+        passed += length(vao_area_normal(points));
+        while (region.spot_count < spots &&
+               (region.spot_count + 0.5) / spots * region.area < passed) {
+            region.spots[region.spot_count++] = *next;
+        }
+    }
+    return region;
 }

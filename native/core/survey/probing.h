@@ -1,30 +1,42 @@
-/* A stage and a tracer for the few rays that decide how a bake is set up. */
+/* The scene as the survey's rays see it: without the ground, a falloff or an offset. */
 #ifndef VAO_PROBING_H
 #define VAO_PROBING_H
 
 #include "surface_rays.h"
-#include "trace/tracer.h"
+#include "trace/prepared.h"
 
 typedef struct {
-    vao_layout layout;
-    vao_stage stage;
+    const vao_stage *stage;
     vao_tracer tracer;
     vao_surface_rays rays;
-    const vao_part **parts; /* 1 a placement; set for those that are probed */
+    const vao_part **parts; /* one for each placement; null if it is not on the stage */
+    vao_layout apart;       /* the layout of a stage that is not the bake's */
     void *mark;
 } vao_probing;
 
-/* Copies the layout, with nothing baked. With `all_cast`, every placement shades every other.
- * Call `vao_probing_close` afterwards, whether this succeeds or not. */
-bool vao_probing_open(vao_task *task, const vao_layout *layout, bool all_cast,
-                      vao_probing *probing);
+/* With null for `probed`, rays start from the baked placements and see what the bake's rays see.
+ * Otherwise it flags the placements that they start from, and they see all round those, even what
+ * casts no shade. Either way it uses the layout's prepared scene if it can, and builds that first.
+ */
+bool vao_probing_open(vao_task *task, vao_layout *layout, const bool *probed,
+                      const vao_options *options, vao_probing *probing);
 
-/* Rays will start from this placement, and must see all within `distance` of it. */
-void vao_probing_add(vao_probing *probing, size_t placement, double distance);
+/* Frees all that was allocated since it was opened, except the layout's prepared scene. */
+void vao_probing_close(vao_task *task, const vao_probing *probing);
 
-bool vao_probing_build(vao_task *task, const vao_options *options, vao_probing *probing);
+enum { VAO_MOST_SPOTS = 96 };
 
-/* Frees all that was allocated since it was opened. Returns whether the task continues. */
-bool vao_probing_close(vao_task *task, vao_probing *probing);
+/* Some of a part's triangles, measured in stage space. */
+typedef struct {
+    vec3 low, high;
+    double area;                    /* twice the true one, as `normal` is */
+    vec3 normal;                    /* the sum of their area normals */
+    uint32_t spots[VAO_MOST_SPOTS]; /* the triangles of spots that are spread evenly by area */
+    uint32_t spot_count;
+} vao_region;
+
+/* `marks` are those of the mesh's pieces, to put reversed triangles right, or null. */
+vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles,
+                              const uint8_t *marks, uint32_t spots);
 
 #endif

@@ -205,10 +205,10 @@ static void drop_backdrops(item_range *items, item *sums) {
 }
 
 /* Returns their count. With null for `items`, it only counts them. */
-static size_t list_items(const vao_layout *layout, const vao_pieces *pieces, size_t index,
-                         const uint32_t *uses, item *items, source *sources) {
+static size_t list_items(const vao_layout *layout, size_t index, const uint32_t *uses, item *items,
+                         source *sources) {
     const vao_placement *placement = &layout->placements[index];
-    const vao_pieces *own = &pieces[placement->mesh - layout->meshes];
+    const vao_pieces *own = &vao_shape_of(layout, placement)->pieces;
     if (uses[placement->mesh - layout->meshes] > 1 && own->count > 0) {
         if (items) {
             *items = whole_item(placement, &layout->boxes[index], own);
@@ -246,12 +246,11 @@ static bool measure_items(vao_task *task, const source *sources, item_range *ite
     return true;
 }
 
-bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
-                      const uint32_t *placements, size_t count, const uint32_t *uses,
-                      vao_box *box) {
+bool vao_find_subject(vao_task *task, const vao_layout *layout, vao_members placements,
+                      const uint32_t *uses, vao_box *box) {
     size_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        most += list_items(layout, pieces, placements[i], uses, NULL, NULL);
+    for (const uint32_t *next = placements.first; next < placements.end; next++) {
+        most += list_items(layout, *next, uses, NULL, NULL);
     }
     item *memory = VAO_NEW(task, item, 2 * most);
     source *sources = VAO_NEW(task, source, most);
@@ -260,9 +259,8 @@ bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces
     }
     item *sums = memory + most;
     item_range items = {memory, memory};
-    for (size_t i = 0; i < count; i++) {
-        items.end += list_items(layout, pieces, placements[i], uses, items.end,
-                                sources + (items.end - memory));
+    for (const uint32_t *next = placements.first; next < placements.end; next++) {
+        items.end += list_items(layout, *next, uses, items.end, sources + (items.end - memory));
     }
     if (!measure_items(task, sources, &items)) {
         return false;

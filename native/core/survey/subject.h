@@ -2,10 +2,10 @@
 #ifndef VAO_SUBJECT_H
 #define VAO_SUBJECT_H
 
-#include "geometry/pieces.h"
+#include "geometry/layout.h"
 
 /* Finds a box round that part of these placements. `uses` counts each mesh's among them. */
-bool vao_find_subject(vao_task *task, const vao_layout *layout, const vao_pieces *pieces,
-                      const uint32_t *placements, size_t count, const uint32_t *uses, vao_box *box);
+bool vao_find_subject(vao_task *task, const vao_layout *layout, vao_members placements,
+                      const uint32_t *uses, vao_box *box);
 
 #endif

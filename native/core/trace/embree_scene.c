@@ -59,19 +59,20 @@ static RTCGeometry triangle_geometry(RTCDevice device, const vec3 *positions, si
     return geometry;
 }
 
-static bool has_levels_of_detail(const vao_stage *stage, const vao_mesh *mesh) {
-    for (size_t part = 0; part < stage->part_count; part++) {
-        if (stage->parts[part].placement->mesh == mesh && stage->parts[part].placement->family) {
-            return true;
-        }
-    }
-    return false;
+/* Whether the rule of hits.h may pass over a hit on the part. */
+static bool needs_filter(const vao_part *part) {
+    return part->placement->family || !vao_part_is_opaque(part);
 }
 
 static bool build_prototype(vao_task *task, const vao_embree *embree, const vao_mesh *mesh,
                             RTCScene *prototype) {
     RTCDevice device = embree->device;
-    bool filtered = !vao_mesh_is_opaque(mesh) || has_levels_of_detail(embree->stage, mesh);
+    const vao_stage *stage = embree->stage;
+    bool filtered = false;
+    for (const vao_part *part = stage->parts; !filtered && part < stage->parts + stage->part_count;
+         part++) {
+        filtered = part->placement->mesh == mesh && needs_filter(part);
+    }
     vec3 *positions = VAO_NEW(task, vec3, mesh->vertex_count);
     vao_triple *triangles = VAO_NEW(task, vao_triple, mesh->triangle_count);
     if (!positions || !triangles || !open_scene(task, device, prototype)) {
@@ -113,13 +114,12 @@ static bool build_layer(vao_task *task, vao_embree *embree, vao_embree_layer *la
     }
     for (size_t i = 0; i < part_count; i++) {
         const vao_part *part = &stage->parts[layer->parts[i]];
-        bool filtered = part->placement->family || !vao_mesh_is_opaque(part->placement->mesh);
         RTCGeometry geometry =
             part->instanced
                 ? instance_geometry(task, embree, part)
                 : triangle_geometry(embree->device, stage->positions, stage->all.vertices,
                                     stage->triangle_vertices + part->first.triangles,
-                                    part->placement->mesh->triangle_count, filtered);
+                                    part->placement->mesh->triangle_count, needs_filter(part));
         if (geometry) {
             attach(layer->scene, geometry, i);
         }
@@ -131,15 +131,9 @@ static bool build_layer(vao_task *task, vao_embree *embree, vao_embree_layer *la
     return vao_embree_is_well(task, embree->device);
 }
 
-bool vao_embree_build(vao_task *task, const vao_stage *stage, vao_embree *embree) {
-    *embree = (vao_embree){
-        .stage = stage,
-        .prototypes = VAO_ZEROS(task, RTCScene, stage->scene->mesh_count),
-        .layers = VAO_ZEROS(task, vao_embree_layer, stage->scene->placement_count + 1),
-        .layer_count = stage->scene->placement_count + 1,
-    };
+static bool build_layers(vao_task *task, vao_embree *embree) {
     vao_groups groups;
-    if (!vao_group_layers(task, stage, &groups)) {
+    if (!vao_group_layers(task, embree->stage, &groups)) {
         return false;
     }
     embree->device = rtcNewDevice(NULL); /* "threads=" would throttle all of Blender */
@@ -162,7 +156,8 @@ bool vao_embree_build(vao_task *task, const vao_stage *stage, vao_embree *embree
     return true;
 }
 
-void vao_embree_release(vao_embree *embree) {
+static void release(void *memory) {
+    const vao_embree *embree = memory;
     if (!embree->device) {
         return;
     }
@@ -171,11 +166,25 @@ void vao_embree_release(vao_embree *embree) {
             rtcReleaseScene(embree->layers[layer].scene);
         }
     }
-    for (size_t mesh = 0; mesh < embree->stage->scene->mesh_count; mesh++) {
+    for (size_t mesh = 0; mesh < embree->prototype_count; mesh++) {
         if (embree->prototypes[mesh]) {
             rtcReleaseScene(embree->prototypes[mesh]);
         }
     }
     rtcReleaseDevice(embree->device);
-    embree->device = NULL;
+}
+
+vao_embree *vao_embree_build(vao_task *task, const vao_stage *stage) {
+    const vao_scene *scene = stage->scene;
+    /* These come first, so that the task frees them after `release` has read them. */
+    vao_embree_layer *layers = VAO_ZEROS(task, vao_embree_layer, scene->placement_count + 1);
+    RTCScene *prototypes = VAO_ZEROS(task, RTCScene, scene->mesh_count);
+    vao_embree *embree = layers && prototypes ? VAO_NEW(task, vao_embree, 1) : NULL;
+    if (!embree) {
+        return NULL;
+    }
+    *embree = (vao_embree){
+        stage, NULL, layers, scene->placement_count + 1, prototypes, scene->mesh_count};
+    vao_before_free(embree, release);
+    return build_layers(task, embree) ? embree : NULL;
 }

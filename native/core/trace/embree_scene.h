@@ -15,15 +15,16 @@ typedef struct {
 typedef struct {
     const vao_stage *stage;
     RTCDevice device;
-    RTCScene *prototypes; /* 1 a mesh; null unless it is instanced */
-    vao_embree_layer
-        *layers; /* 1 an owner, for what shades only that owner, and last the common one */
+    /* One for each owner, with what shades only that owner, and then the common one. */
+    vao_embree_layer *layers;
     size_t layer_count;
+    /* One for each mesh, and null unless it is instanced. */
+    RTCScene *prototypes;
+    size_t prototype_count;
 } vao_embree;
 
-/* Call `vao_embree_release` afterwards, whether this succeeds or not. */
-bool vao_embree_build(vao_task *task, const vao_stage *stage, vao_embree *embree);
-void vao_embree_release(vao_embree *embree);
+/* Returns null on failure. Freeing the result releases what Embree holds. */
+vao_embree *vao_embree_build(vao_task *task, const vao_stage *stage);
 
 /* These do what the walks of tree.h do. */
 void vao_embree_any(const vao_embree *embree, vao_query *query);

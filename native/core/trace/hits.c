@@ -7,8 +7,9 @@ bool vao_group_layers(vao_task *task, const vao_stage *stage, vao_groups *layers
     uint32_t *keys = VAO_NEW(task, uint32_t, stage->part_count);
     for (size_t i = 0; keys && i < stage->part_count; i++) {
         const vao_placement *placement = stage->parts[i].placement;
-        bool unseen = placement->casts == VAO_CASTS_NOBODY || placement->mesh->triangle_count == 0;
-        keys[i] = placement->casts == VAO_CASTS_OWNER ? placement->owner : common;
+        vao_casts casts = stage->parts[i].casts;
+        bool unseen = casts == VAO_CASTS_NOBODY || placement->mesh->triangle_count == 0;
+        keys[i] = casts == VAO_CASTS_OWNER ? placement->owner : common;
         keys[i] = unseen ? common + 1 : keys[i];
     }
     return keys && vao_group_by_key(task, keys, stage->part_count, common + 2, layers);
@@ -110,9 +111,9 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     if (!(distance <= query->ends[ray] && distance < query->fan->end)) {
         return;
     }
-    const vao_material *material =
-        vao_material_of(query->stage->parts[surface.part].placement->mesh, surface.triangle);
-    float opacity = opacity_of(query, ray, surface, &material->alpha);
+    const vao_material material =
+        vao_material_at(&query->stage->parts[surface.part], surface.triangle);
+    float opacity = opacity_of(query, ray, surface, &material.alpha);
     if (opacity == 0) {
         return;
     }
@@ -120,8 +121,8 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     vao_crossing *list = query->crossings[ray];
     uint32_t count = query->crossed >> ray & 1 ? query->counts[ray] : 0;
     count = enter(query, list, count,
-                  (vao_crossing){distance, opacity, surface,
-                                 back && opacity == 1 && !material->thin, !vao_is_plain(material)});
+                  (vao_crossing){distance, opacity, surface, back && opacity == 1 && !material.thin,
+                                 !vao_is_plain(material)});
     uint32_t needed = crossings_to_stop(list, count);
     query->crossed |= 1U << ray;
     query->counts[ray] = count = needed ? needed : count;

@@ -14,32 +14,25 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
     for (size_t part = 0; part < stage->part_count; part++) {
         tree &= !stage->parts[part].instanced;
     }
-    return tree ? vao_tree_build(task, stage, NULL, options->simd, &tracer->tree)
-                : vao_embree_build(task, stage, &tracer->embree);
+    task->statistics.tracers++;
+    if (tree) {
+        return vao_tree_build(task, stage, NULL, options->simd, &tracer->tree);
+    }
+    tracer->embree = vao_embree_build(task, stage);
+    return tracer->embree != NULL;
 }
 
-/* An outline shell has been made clear, and must stay so. */
-static bool keep_solids(vao_task *task, vao_stage *stage) {
-    vao_mesh *meshes = VAO_NEW(task, vao_mesh, stage->part_count);
-    vao_placement *placements = VAO_NEW(task, vao_placement, stage->part_count);
-    vao_part *parts = VAO_NEW(task, vao_part, stage->part_count);
-    bool *is_baked = VAO_ZEROS(task, bool, stage->scene->placement_count); /* for each owner */
-    if (!vao_task_continues(task)) {
-        return false;
+bool vao_tracer_refresh(vao_task *task, uint8_t changed, vao_tracer *tracer) {
+    if (!tracer->embree) {
+        return vao_tree_refresh(task, &tracer->tree);
     }
-    for (size_t i = 0; i < stage->part_count; i++) {
-        const vao_placement *given = stage->parts[i].placement;
-        is_baked[given->owner] |= i < stage->baked_part_count;
-        meshes[i] = *given->mesh;
-        meshes[i].material_count = given->findings->outline ? meshes[i].material_count : 0;
-        placements[i] = *given;
-        placements[i].mesh = stage->parts[i].instanced ? given->mesh : &meshes[i];
-        placements[i].casts = is_baked[given->owner] ? VAO_CASTS_OWNER : VAO_CASTS_NOBODY;
-        parts[i] = stage->parts[i];
-        parts[i].placement = &placements[i];
+    /* Embree's scenes hold the winding and which meshes are opaque, and cannot be edited. */
+    if (changed & (VAO_TURNED | VAO_OUTLINE)) {
+        task->statistics.tracers++;
+        vao_free(task, tracer->embree);
+        tracer->embree = vao_embree_build(task, tracer->stage);
     }
-    stage->parts = parts;
-    return true;
+    return tracer->embree != NULL;
 }
 
 bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer) {
@@ -47,22 +40,30 @@ bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_trace
         return true;
     }
     vao_stage *stage = VAO_NEW(task, vao_stage, 1);
-    tracer->solids = stage ? VAO_ZEROS(task, vao_tracer, 1) : NULL;
-    if (!tracer->solids) {
+    vao_part *parts = VAO_NEW(task, vao_part, tracer->stage->part_count);
+    bool *owner_is_baked = VAO_ZEROS(task, bool, tracer->stage->scene->placement_count);
+    tracer->solids = VAO_ZEROS(task, vao_tracer, 1);
+    if (!vao_task_continues(task)) {
         return false;
     }
     *stage = *tracer->stage;
+    for (size_t i = 0; i < stage->part_count; i++) {
+        parts[i] = stage->parts[i];
+        bool baked = owner_is_baked[parts[i].placement->owner] |= i < stage->baked_part_count;
+        parts[i].casts = baked ? VAO_CASTS_OWNER : VAO_CASTS_NOBODY;
+        parts[i].opaque = true;
+    }
+    stage->parts = parts;
     const vao_options plain = {.simd = options->simd, .embree_only = options->embree_only};
-    return keep_solids(task, stage) && vao_tracer_build(task, stage, &plain, tracer->solids);
+    return vao_tracer_build(task, stage, &plain, tracer->solids);
 }
 
 void vao_tracer_release(vao_task *task, vao_tracer *tracer) {
-    if (tracer->solids) {
-        vao_embree_release(&tracer->solids->embree);
-        vao_tree_free(task, &tracer->solids->tree);
+    for (vao_tracer *each = tracer; each; each = each->solids) {
+        vao_free(task, each->embree);
+        each->embree = NULL;
+        vao_tree_free(task, &each->tree);
     }
-    vao_embree_release(&tracer->embree);
-    vao_tree_free(task, &tracer->tree);
 }
 
 /* Wider than the rounding of a distance, and far thinner than anything that is modelled. */
@@ -113,7 +114,7 @@ static void run_query(const vao_tracer *tracer, const vao_part *viewer, const va
     if (tracer->tree.nodes) {
         (any ? tracer->tree.walks.any : tracer->tree.walks.nearest)(&tracer->tree, query);
     } else {
-        (any ? vao_embree_any : vao_embree_nearest)(&tracer->embree, query);
+        (any ? vao_embree_any : vao_embree_nearest)(tracer->embree, query);
     }
 }
 

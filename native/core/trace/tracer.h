@@ -7,8 +7,8 @@
 
 typedef struct vao_tracer {
     const vao_stage *stage;
-    vao_tree tree; /* has no nodes if Embree traces */
-    vao_embree embree;
+    vao_tree tree;      /* has no nodes if Embree traces */
+    vao_embree *embree; /* null if the tree does */
     vao_walks walks;
     float falloff;
     bool ground;
@@ -21,11 +21,13 @@ typedef enum {
     VAO_LOOK_FIRST_SURFACES /* the same, with all that is not clear taken as opaque */
 } vao_looking;
 
-/* Call `vao_tracer_release` afterwards, whether this succeeds or not. */
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer);
 /* Gives it a second tracer, in which each baked owner is alone and opaque. */
 bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer);
+/* Has it follow the stage's winding and the shapes' flags, of which `changed` are new. */
+bool vao_tracer_refresh(vao_task *task, uint8_t changed, vao_tracer *tracer);
+/* Frees it early, to lower the peak of memory. */
 void vao_tracer_release(vao_task *task, vao_tracer *tracer);
 
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,

@@ -55,24 +55,37 @@ static int split_into_children(building *build, const subtree *parent, range *ch
     return count;
 }
 
-static void describe_triangle(const building *build, const vao_part *part, size_t triangle,
-                              size_t leaf, size_t lane) {
-    const vao_tree *tree = build->tree;
-    const vao_placement *placement = part->placement;
-    uint32_t own = (uint32_t)(triangle - part->first.triangles);
-    tree->surfaces[leaf].surfaces[lane] =
-        (vao_surface){(uint32_t)(part - build->stage->parts), own};
-    if (tree->offers && !vao_is_plain(vao_material_of(placement->mesh, own))) {
-        tree->offered[leaf] |= 1U << lane;
-    }
-    if (tree->levels) {
-        tree->levels[leaf].families[lane] = (float)placement->family;
-        tree->levels[leaf].owners[lane] = (float)placement->owner;
-    }
-}
-
 static bool is_sliver(const vec3 points[3]) {
     return square(vao_longest_edge(points)) > 100 * length(vao_area_normal(points));
+}
+
+/* Fills a leaf from the surfaces that it names. A clear triangle stays NaN, as a spare one is. */
+static void describe_leaf(const vao_tree *tree, size_t index) {
+    vao_leaf *leaf = memset(&tree->leaves[index], 0xFF, sizeof *leaf);
+    const vao_surface *surfaces = tree->surfaces[index].surfaces;
+    tree->slivers[index] = tree->offered[index] = 0;
+    for (size_t lane = 0; lane < VAO_TREE_WIDTH && surfaces[lane].part != VAO_NO_PART; lane++) {
+        const vao_part *part = &tree->stage->parts[surfaces[lane].part];
+        if (tree->offers) {
+            const vao_material material = vao_material_at(part, surfaces[lane].triangle);
+            if (material.alpha.factor == 0) {
+                continue;
+            }
+            tree->offered[index] |= (unsigned)!vao_is_plain(material) << lane;
+        }
+        vec3 points[3];
+        vao_triangle_points(tree->stage, part->first.triangles + surfaces[lane].triangle, points);
+        for (int k = 0; k < 3; k++) {
+            leaf->corners[k][0][lane] = points[k].x;
+            leaf->corners[k][1][lane] = points[k].y;
+            leaf->corners[k][2][lane] = points[k].z;
+        }
+        tree->slivers[index] |= (unsigned)is_sliver(points) << lane;
+        if (tree->levels) {
+            tree->levels[index].families[lane] = (float)part->placement->family;
+            tree->levels[index].owners[lane] = (float)part->placement->owner;
+        }
+    }
 }
 
 static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -80,26 +93,35 @@ static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker
     const building *build = context;
     const vao_part *part = build->stage->parts;
     for (size_t index = begin; index < end; index++) {
-        vao_leaf *leaf = &build->tree->leaves[index];
         const box *boxes = build->boxes + build->leaf_ranges[index] / VAO_TREE_WIDTH;
-        memset(leaf, 0xFF, sizeof *leaf);
-        memset(&build->tree->surfaces[index], 0xFF, sizeof(vao_leaf_surfaces));
+        vao_leaf_surfaces *named = memset(&build->tree->surfaces[index], 0xFF, sizeof *named);
         for (size_t i = 0; i <= build->leaf_ranges[index] % VAO_TREE_WIDTH; i++) {
             size_t triangle = triangle_of(&boxes[i]);
-            vec3 points[3];
-            vao_triangle_points(build->stage, triangle, points);
-            for (int k = 0; k < 3; k++) {
-                leaf->corners[k][0][i] = points[k].x;
-                leaf->corners[k][1][i] = points[k].y;
-                leaf->corners[k][2][i] = points[k].z;
-            }
-            build->tree->slivers[index] |= (unsigned)is_sliver(points) << i;
             if (triangle < part->first.triangles || triangle >= vao_part_triangle_end(part)) {
                 part = vao_part_of_triangle(build->stage, triangle);
             }
-            describe_triangle(build, part, triangle, index, i);
+            named->surfaces[i] = (vao_surface){(uint32_t)(part - build->stage->parts),
+                                               (uint32_t)(triangle - part->first.triangles)};
         }
+        describe_leaf(build->tree, index);
     }
+}
+
+static void refill_leaf(void *tree, size_t index) {
+    describe_leaf(tree, index);
+}
+
+static bool needs_offers(const vao_stage *stage) {
+    bool plain = true;
+    for (size_t part = 0; plain && part < stage->part_count; part++) {
+        plain = vao_part_is_plain(&stage->parts[part]);
+    }
+    return !plain;
+}
+
+bool vao_tree_refresh(vao_task *task, vao_tree *tree) {
+    tree->offers = needs_offers(tree->stage);
+    return vao_for_each(task, tree->leaf_count, LEAF_CHUNK, refill_leaf, tree);
 }
 
 static void set_bounds(vao_node *node, int child, box bounds) {
@@ -185,8 +207,8 @@ static bool add_layers(building *build) {
     if (!vao_group_layers(build->task, stage, &layers)) {
         return false;
     }
+    tree->offers = needs_offers(stage);
     for (size_t part = 0; part < stage->part_count; part++) {
-        tree->offers |= !vao_mesh_is_plain(stage->parts[part].placement->mesh);
         build->has_families |= stage->parts[part].placement->family != 0;
     }
     size_t casting = layers.starts[owners + 1];
@@ -235,7 +257,8 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH * most_roots;
     size_t most_turns = most / 24 + task->thread_count + 1; /* a few times the usual nodes */
     /* Any node but a root holds over 16 triangles or has 16 children, which bounds their number. */
-    *tree = (vao_tree){.nodes = VAO_NEW(task, vao_node, most / 7 + most_roots),
+    *tree = (vao_tree){.stage = stage,
+                       .nodes = VAO_NEW(task, vao_node, most / 7 + most_roots),
                        .turns = VAO_NEW(task, vao_turns, most_turns),
                        .walks = vao_walks_for(limit),
                        .outgrows_cache = most > CACHED_TRIANGLES};
@@ -255,8 +278,8 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
     tree->leaf_count = build.leaf_count;
     tree->leaves = VAO_NEW(task, vao_leaf, tree->leaf_count);
     tree->surfaces = VAO_NEW(task, vao_leaf_surfaces, tree->leaf_count);
-    tree->offered = VAO_ZEROS(task, uint16_t, tree->leaf_count);
-    tree->slivers = VAO_ZEROS(task, uint16_t, tree->leaf_count);
+    tree->offered = VAO_NEW(task, uint16_t, tree->leaf_count);
+    tree->slivers = VAO_NEW(task, uint16_t, tree->leaf_count);
     tree->levels = build.has_families ? VAO_ZEROS(task, vao_leaf_levels, tree->leaf_count) : NULL;
     vao_parallel(task, tree->leaf_count, LEAF_CHUNK, fill_leaves, &build);
     vao_free(task, build.boxes);

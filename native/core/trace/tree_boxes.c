@@ -33,8 +33,7 @@ static void box_stretch(void *context, vao_stretch stretch) {
     uint32_t begin = work->filled[stretch.number].begin;
     uint32_t end = begin;
     for (size_t i = stretch.begin; i < stretch.end; i++) {
-        if (!work->skips_clear ||
-            !vao_is_clear(&vao_material_of(part->placement->mesh, i)->alpha)) {
+        if (!work->skips_clear || vao_material_at(part, i).alpha.factor > 0) {
             work->boxes[end++] = box_of(work->stage, part->first.triangles + i);
         }
     }

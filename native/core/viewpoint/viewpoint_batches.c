@@ -32,9 +32,10 @@ typedef struct {
 } entry;
 
 /* Opaque triangles make one group, whatever their materials. Fully clear ones are left out. */
-static bool group_by_alpha(vao_task *task, const vao_mesh *mesh, grouped_mesh *grouped) {
+static bool group_by_alpha(vao_task *task, const vao_part *part, grouped_mesh *grouped) {
+    const vao_mesh *mesh = part->placement->mesh;
     grouped->groups = VAO_ZEROS(task, alpha_group, mesh->material_count + 1);
-    if (grouped->groups && vao_mesh_is_opaque(mesh)) {
+    if (grouped->groups && vao_part_is_opaque(part)) {
         grouped->groups[grouped->count++].count = mesh->triangle_count;
         return true;
     }
@@ -42,9 +43,9 @@ static bool group_by_alpha(vao_task *task, const vao_mesh *mesh, grouped_mesh *g
     const uint32_t clear = opaque + 1;
     uint32_t *keys = grouped->groups ? VAO_NEW(task, uint32_t, mesh->triangle_count) : NULL;
     for (size_t i = 0; keys && i < mesh->triangle_count; i++) {
-        const vao_alpha *alpha = &vao_material_of(mesh, i)->alpha;
-        keys[i] = vao_is_opaque(alpha) ? opaque : mesh->triangle_slots[i];
-        keys[i] = vao_is_clear(alpha) ? clear : keys[i];
+        const vao_alpha alpha = vao_material_at(part, i).alpha;
+        keys[i] = vao_is_opaque(&alpha) ? opaque : mesh->triangle_slots[i];
+        keys[i] = alpha.factor == 0 ? clear : keys[i];
     }
     vao_groups by_key;
     if (!keys || !vao_group_by_key(task, keys, mesh->triangle_count, clear + 1, &by_key)) {
@@ -91,16 +92,20 @@ static int compare_entries(const void *first, const void *second) {
     return (a->part > b->part) - (a->part < b->part);
 }
 
+/* A mesh is grouped twice if some of its placements have an outline shell and some do not. */
+static size_t grouping_of(const vao_stage *stage, const vao_part *part) {
+    return 2 * (size_t)(part->shape - stage->shapes) + part->placement->findings->outline;
+}
+
 /* Returns null on failure. */
 static entry *list_entries(vao_task *task, const vao_stage *stage, const uint32_t *owner_layers,
                            size_t *count) {
     const vao_part *end = stage->parts + stage->part_count;
-    const vao_mesh *meshes = stage->scene->meshes;
-    grouped_mesh *grouped_meshes = VAO_ZEROS(task, grouped_mesh, stage->scene->mesh_count);
+    grouped_mesh *grouped_meshes = VAO_ZEROS(task, grouped_mesh, 2 * stage->scene->mesh_count);
     size_t group_count = 0;
     for (const vao_part *part = stage->parts; grouped_meshes && part < end; part++) {
-        grouped_mesh *grouped = &grouped_meshes[part->placement->mesh - meshes];
-        if (!grouped->groups && !group_by_alpha(task, part->placement->mesh, grouped)) {
+        grouped_mesh *grouped = &grouped_meshes[grouping_of(stage, part)];
+        if (!grouped->groups && !group_by_alpha(task, part, grouped)) {
             return NULL;
         }
         group_count += grouped->count;
@@ -108,7 +113,7 @@ static entry *list_entries(vao_task *task, const vao_stage *stage, const uint32_
     entry *entries = grouped_meshes ? VAO_NEW(task, entry, 2 * group_count) : NULL;
     for (const vao_part *part = stage->parts; entries && part < end; part++) {
         const vao_placement *placement = part->placement;
-        const grouped_mesh *grouped = &grouped_meshes[placement->mesh - meshes];
+        const grouped_mesh *grouped = &grouped_meshes[grouping_of(stage, part)];
         uint32_t own = owner_layers[placement->owner];
         for (size_t i = 0; i < grouped->count && placement->mesh->triangle_count > 0; i++) {
             if (placement->casts == VAO_CASTS_EVERYBODY) {

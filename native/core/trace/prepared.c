@@ -1,0 +1,42 @@
+#include "prepared.h"
+
+static bool has_the_baked(const vao_stage *stage, const vao_layout *layout) {
+    size_t baked = 0;
+    bool same = stage->parts != NULL;
+    for (size_t i = 0; same && i < layout->scene.placement_count; i++) {
+        if (layout->placements[i].baked) {
+            same = baked < stage->baked_part_count &&
+                   stage->parts[baked++].placement == &layout->placements[i];
+        }
+    }
+    return same && baked > 0 && baked == stage->baked_part_count;
+}
+
+vao_prepared *vao_prepared_for(vao_task *task, const vao_layout *layout, const vao_options *options,
+                               bool traces) {
+    if (layout->prepared && has_the_baked(&layout->prepared->stage, layout)) {
+        vao_stage_follow(&layout->prepared->stage, layout);
+        return layout->prepared;
+    }
+    if (layout->prepared) {
+        vao_prepared_free(task, layout->prepared);
+    }
+    vao_prepared *prepared = VAO_ZEROS(task, vao_prepared, 1);
+    bool built = prepared && vao_stage_build(task, layout, &prepared->stage) &&
+                 vao_task_lap(task, VAO_STEP_STAGE) &&
+                 (!traces || vao_tracer_build(task, &prepared->stage, options, &prepared->tracer));
+    return built && vao_task_lap(task, VAO_STEP_BUILD) ? prepared : NULL;
+}
+
+bool vao_apply_flags(vao_task *task, const vao_layout *layout, uint8_t changed) {
+    vao_prepared *prepared = layout->prepared;
+    return !prepared || !changed ||
+           ((!(changed & VAO_TURNED) || vao_stage_turn(task, &prepared->stage)) &&
+            vao_tracer_refresh(task, changed, &prepared->tracer));
+}
+
+void vao_prepared_free(vao_task *task, vao_prepared *prepared) {
+    vao_tracer_release(task, &prepared->tracer);
+    vao_stage_free(task, &prepared->stage);
+    *prepared = (vao_prepared){0};
+}
