@@ -4,6 +4,10 @@
 
 #include "elements.h"
 
+/* Well-spread rays have the variance of random ones, times this number over one ray's deviation. A
+ * lower number leaves mottling, and lets triangles chase noise. A higher one blurs faint shade. */
+#define VAO_SPREAD_DEVIATION 0.11F
+
 /* A sample has four shares: those of the triangle's corners, and the bump along its diagonal. */
 typedef struct {
     float products[10]; /* of two shares, times the weight; see `vao_product` */
@@ -31,6 +35,15 @@ typedef struct {
     float value;
     vec3 slope; /* how the value grows as the normal tilts; may be zero */
 } vao_sample_value;
+
+/* The noise model of the fit and of Add Detail. This returns the variance of a sample's value, as a
+ * fraction of the variance of one of its rays. Well-spread rays have less noise than random ones.
+ * They gain the less, the fewer of them differ from the rest. */
+static inline float vao_noise_fraction(const vao_evidence *evidence, float scale,
+                                       float ray_variance) {
+    float deviation = sqrtf(ray_variance / square(scale) + 1e-9F);
+    return lesser(VAO_SPREAD_DEVIATION / deviation, 1) / (float)evidence->sample_rays;
+}
 
 static inline float vao_product(const vao_moments *moments, uint32_t i, uint32_t j) {
     static const uint8_t places[4][4] = {{0, 1, 2, 3}, {1, 4, 5, 6}, {2, 5, 7, 8}, {3, 6, 8, 9}};

@@ -40,7 +40,8 @@ static float edge_stiffness(const vao_system *system, uint32_t edge) {
     const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
                               system->elements->clusters[vao_next_corner(edge, 2)]};
     float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
-    float allowed = square(bluntness_at(system, edge)) * (square(VAO_EDGE_STEP) + step);
+    float allowed = square(bluntness_at(system, edge)) *
+                    (square(VAO_EDGE_STEP * system->measure->scale) + step);
     return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise / allowed);
 }
 
@@ -54,7 +55,7 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     /* The means of a quad show less than half of its twist. */
     bool is_diagonal = system->elements->diagonals[edge / 3] == edge % 3;
     float bend = squared_sum(system, clusters, hinge.of, 4) * (is_diagonal ? 4.0F : 1.0F);
-    float noise = 1e-12F;
+    float noise = square(1e-6F * system->measure->scale);
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
@@ -66,7 +67,8 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     float misfit = (own->misfit + other->misfit) / 2;
     /* A quad's own twist is the same whichever way it is split. */
     if (fold >= VAO_FLAT && !is_diagonal) {
-        stiffness += VAO_MISFIT_STIFFNESS * misfit / (misfit + bend + 1e-4F);
+        stiffness += VAO_MISFIT_STIFFNESS * misfit /
+                     (misfit + bend + square(0.01F * system->measure->scale));
     }
     /* The lighter triangle decides, or a sliver or a buried one would bind its whole neighbour. */
     float weight = 2 * own->weight * (other->weight / (own->weight + other->weight + 1e-36F));

@@ -27,8 +27,11 @@ float vao_remaining_variance(const vao_system *system, size_t triangle, const fl
             sum += reached * values[i * system->channels + channel];
         }
     }
-    float noise = VAO_RAY_VARIANCE * moments->variance / (float)system->evidence->sample_rays;
-    return greater((sum - noise) / (moments->weight + 1e-30F), 0);
+    float weight = moments->weight + 1e-30F;
+    float variance = moments->variance / weight;
+    return greater(sum / weight - variance * vao_noise_fraction(system->evidence,
+                                                                system->measure->scale, variance),
+                   0);
 }
 
 /* From the mean to a corner, along the line that fits the values to that corner's share. Samples
@@ -74,6 +77,7 @@ static void measure_bluntness(const vec3 points[3], vao_triangle_summary *own) {
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_system *system = context;
+    const float scale = system->measure->scale;
     const vao_part *part = vao_part_of_triangle(system->elements->stage, begin);
     for (size_t triangle = begin; triangle < end; triangle++) {
         part = vao_part_from(part, triangle);
@@ -98,9 +102,11 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
         own->weight = own->scale * moments->weight;
         /* A few rays that all agree may just have been lucky. */
         float rays = rays_behind(system, moments);
-        own->noise = VAO_RAY_VARIANCE * (moments->variance / moments->weight + 1 / rays) / rays;
+        float variance = moments->variance / moments->weight + square(scale) / rays;
         own->misfit = misfit_of(system, triangle);
-        own->noise += own->misfit * (float)system->evidence->sample_rays / rays;
+        own->noise =
+            (variance * vao_noise_fraction(system->evidence, scale, variance) + own->misfit) *
+            (float)system->evidence->sample_rays / rays;
     }
 }
 
@@ -143,7 +149,8 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
         for (uint32_t k = 0; k < 3; k++) {
             relief = greater(fabsf(rise_to_corner(moments, own, k)), relief);
         }
-        float room = unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP;
+        float room =
+            unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->measure->scale;
         /* Equal means are common, and the order of the triangles must not decide. */
         vao_range *range = &ranges[channel];
         if (mean <= sums->lowest[channel]) {

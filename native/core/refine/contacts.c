@@ -201,7 +201,7 @@ static vao_contact contact_of(const vao_refiner *refiner, const foot *own) {
     line.worth = span < VAO_SHORTEST_CONTACT * scale
                      ? 0
                      : VAO_CONTACT_WORTH * (line.parts ? VAO_PARTING_WORTH : 1) * span *
-                           lesser(own->height, scale);
+                           lesser(own->height, scale) * square(refiner->sampling->measure->scale);
     return line;
 }
 

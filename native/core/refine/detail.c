@@ -24,7 +24,8 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     }
     refiner.spare = *budget;
     refiner.least_samples = (uint32_t)least_samples[options->quality];
-    refiner.least_price = options->detail == VAO_DETAIL_AUTO ? VAO_AUTO_PRICE : VAO_LEAST_PRICE;
+    refiner.least_price = square(measure->scale) *
+                          (options->detail == VAO_DETAIL_AUTO ? VAO_AUTO_PRICE : VAO_LEAST_PRICE);
     vao_task_span(task, middle, end);
     if (!vao_refiner_open(&refiner) || !vao_refine_in_rounds(&refiner, 0.9F) ||
         !vao_describe_details(&refiner, &added) || !vao_task_lap(task, VAO_STEP_REFINE)) {

@@ -82,11 +82,9 @@ static inline float vao_sample_weight(const vao_kept_sample *sample) {
     return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
 }
 
-/* The variance of a sample's value, over that of a single ray. Spreading the rays helps the less,
- * the fewer of them differ from the rest. */
 static inline float vao_noise_share(const vao_refiner *refiner, float ray_variance) {
-    float share = lesser(VAO_SPREAD_DEVIATION / sqrtf(ray_variance + 1e-9F), 1);
-    return share / (float)refiner->sampling->evidence.sample_rays;
+    const vao_sampling *sampling = refiner->sampling;
+    return vao_noise_fraction(&sampling->evidence, sampling->measure->scale, ray_variance);
 }
 
 static inline float vao_price_in(const vao_refiner *refiner, const vao_part *part) {

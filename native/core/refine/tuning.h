@@ -63,9 +63,6 @@
  * second factor. Bands on long walls, which few samples cannot tell from noise, against time. */
 #define VAO_SAMPLES_BY_AREA 40
 #define VAO_MOST_SAMPLES_BY_AREA 36
-/* Well-spread rays have the variance of random ones, times this over a ray's deviation. Triangles
- * that chase noise in faint shade against bands that pass for noise in deep shade. */
-#define VAO_SPREAD_DEVIATION 0.11F
 /* This share of what is taken for noise may be error, which only a trial can tell. Facets round a
  * plain box, where the rays do better than that, against time. */
 #define VAO_DOUBT 0.2F
