@@ -1,5 +1,7 @@
 #include "borders.h"
 
+#include "geometry/weld.h"
+
 typedef struct {
     const vao_segment *segment;
     vao_border_visitor *visit;
@@ -21,6 +23,29 @@ void vao_visit_points_on(const vao_point_tree *tree, const vao_segment *segment,
                          vao_border_visitor *visit, void *context) {
     vao_visit_points_near(tree, segment->start, segment->span, segment->tolerance, test_point,
                           &(search){segment, visit, context});
+}
+
+vao_segment vao_edge_segment(const vao_stage *stage, uint32_t edge, size_t copy) {
+    vec3 start = vao_corner_point(stage, vao_next_corner(edge, 1));
+    vec3 span = subtract(vao_corner_point(stage, vao_next_corner(edge, 2)), start);
+    if (copy > 0) {
+        const double *shift = stage->links->shifts[copy - 1];
+        start =
+            add(start, (vec3){(float)(stage->scale * shift[0]), (float)(stage->scale * shift[1]),
+                              (float)(stage->scale * shift[2])});
+    }
+    return (vao_segment){start, span, 0};
+}
+
+void vao_search_edge(const vao_point_tree *tree, vao_edge_search *on, vao_border_visitor *visit,
+                     void *context) {
+    for (size_t copy = 0; copy < vao_copy_count(on->stage); copy++) {
+        on->in_repeat = copy > 0;
+        on->segment = vao_edge_segment(on->stage, on->edge, copy);
+        on->segment.tolerance = greater(vao_weld_tolerance(on->stage, on->part),
+                                        copy > 0 ? VAO_TILE_TOLERANCE * on->part->diagonal : 0);
+        vao_visit_points_on(tree, &on->segment, visit, context);
+    }
 }
 
 bool vao_index_borders(vao_task *task, const vao_stage *stage, const uint32_t *nodes,

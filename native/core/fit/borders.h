@@ -8,10 +8,13 @@
 #include "geometry/neighbours.h"
 #include "geometry/point_tree.h"
 
-/* How the baked placements meet their own repeats, if they are a tile. */
+/* A tile's opposite borders meet if a repeat brings them within this fraction of its diagonal. */
+#define VAO_TILE_TOLERANCE 1e-4F
+
+/* If the baked placements are a tile, these are the steps to the repeats that it may touch. */
 typedef struct vao_links {
-    /* For each axis of the tile, the step to the next repeat in world space, or zeros. */
-    double periods[3][3];
+    double shifts[26][3]; /* in world space */
+    size_t shift_count;
 } vao_links;
 
 /* Corners and edges are named as in neighbours.h. */
@@ -24,11 +27,13 @@ typedef struct {
     float tolerance; /* A point that is at most this far away lies on the segment. */
 } vao_segment;
 
-static inline vao_segment vao_edge_segment(const vao_stage *stage, uint32_t edge, float tolerance) {
-    vec3 start = vao_corner_point(stage, vao_next_corner(edge, 1));
-    return (vao_segment){start, subtract(vao_corner_point(stage, vao_next_corner(edge, 2)), start),
-                         tolerance};
+/* Copy 0 of a stage is the stage itself. The others are the repeats that it may touch. */
+static inline size_t vao_copy_count(const vao_stage *stage) {
+    return stage->links ? 1 + stage->links->shift_count : 1;
 }
+
+/* Returns where an edge lies in one of those copies, with a tolerance of 0. */
+vao_segment vao_edge_segment(const vao_stage *stage, uint32_t edge, size_t copy);
 
 /* Where a point's foot lies on the segment's line: 0 at the start, and 1 at the end. */
 static inline float vao_fraction_along(const vao_segment *segment, vec3 point) {
@@ -40,6 +45,19 @@ typedef void vao_border_visitor(void *context, uint32_t item, float fraction);
 
 void vao_visit_points_on(const vao_point_tree *tree, const vao_segment *segment,
                          vao_border_visitor *visit, void *context);
+
+/* The search along one edge of a stage. */
+typedef struct {
+    const vao_stage *stage;
+    const vao_part *part;
+    uint32_t edge;
+    vao_segment segment; /* The search sets this to where the edge lies. */
+    bool in_repeat;      /* It sets this while that is in one of a tile's repeats. */
+} vao_edge_search;
+
+/* Visits the points on the edge, and then those on the same edge of each repeat. */
+void vao_search_edge(const vao_point_tree *tree, vao_edge_search *on, vao_border_visitor *visit,
+                     void *context);
 
 /* Builds a tree of the nodes at the ends of the baked edges that are marked in `borders`. `nodes`
  * has a number below `node_count` for each corner. Each item is one corner of its node. */

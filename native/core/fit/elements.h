@@ -55,4 +55,11 @@ static inline vec3 vao_triangle_normal(const vao_stage *stage, size_t triangle) 
     return unit_or(vao_area_normal(points), (vec3){0});
 }
 
+/* Returns the values that a corner of a baked triangle is pinned at, or null. */
+static inline const float *vao_pinned_at(const vao_stage *stage, const vao_part *part,
+                                         uint32_t corner) {
+    size_t number = stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
+    return vao_pinned_values(stage, part, number);
+}
+
 #endif

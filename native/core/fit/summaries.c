@@ -232,26 +232,26 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
     }
 }
 
-static void summarise_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    for (size_t cluster = begin; cluster < end; cluster++) {
-        summarise_cluster(context, cluster);
+/* A pinned cluster gets a range that leaves it no room to move. */
+static void pin_cluster(const vao_system *system, size_t cluster) {
+    const size_t channels = system->channels;
+    const float *pinned = NULL;
+    uint32_t corner = vao_find_pin(system->elements, cluster, &pinned);
+    size_t unknown = system->elements->topology.triangle_unknowns[corner / 3].of[corner % 3];
+    for (size_t channel = 0; channel < channels; channel++) {
+        float value = pinned[channel] - system->offsets[channels * unknown + channel];
+        system->values[channels * cluster + channel] = value;
+        system->ranges[channels * cluster + channel] = (vao_range){value, value};
     }
 }
 
-/* A pinned corner leaves its cluster no room to move. */
-static void pin_clusters(const vao_system *system, const vao_part *part) {
-    const vao_topology *topology = &system->elements->topology;
-    const size_t channels = system->channels;
-    for (size_t corner = 0; corner < part->placement->mesh->corner_count; corner++) {
-        const float *pinned = vao_pinned_values(system->elements->stage, part, corner);
-        size_t unknown = topology->corner_unknowns[part->first.corners + corner];
-        size_t cluster = topology->clusters[unknown];
-        system->unknowns.pinned[cluster] |= pinned != NULL;
-        for (size_t channel = 0; pinned && channel < channels; channel++) {
-            float value = pinned[channel] - system->offsets[channels * unknown + channel];
-            system->values[channels * cluster + channel] = value;
-            system->ranges[channels * cluster + channel] = (vao_range){value, value};
+static void summarise_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_system *system = context;
+    for (size_t cluster = begin; cluster < end; cluster++) {
+        summarise_cluster(system, cluster);
+        if (system->unknowns.pinned[cluster]) {
+            pin_cluster(system, cluster);
         }
     }
 }
@@ -263,7 +263,6 @@ bool vao_summarise_triangles(vao_task *task, vao_system *system) {
 }
 
 bool vao_summarise_clusters(vao_task *task, vao_system *system) {
-    const vao_stage *stage = system->elements->stage;
     const vao_topology *topology = &system->elements->topology;
     system->clusters = VAO_NEW(task, vao_cluster_summary, topology->cluster_count);
     system->values = VAO_NEW(task, float, system->channels * topology->cluster_count);
@@ -274,10 +273,5 @@ bool vao_summarise_clusters(vao_task *task, vao_system *system) {
         return false;
     }
     vao_free(task, system->tilts);
-    for (size_t part = 0; part < stage->baked_part_count; part++) {
-        if (stage->parts[part].placement->pinned) {
-            pin_clusters(system, &stage->parts[part]);
-        }
-    }
     return true;
 }

@@ -2,10 +2,13 @@
 
 #include "geometry/weld.h"
 
+#define PARALLEL 0.999F /* This is the least cosine between edges that run along each other. */
+
 enum { CHUNK = 1024 };
 
 typedef struct {
     const vao_elements *elements;
+    const bool *pinned;  /* 1 a cluster */
     const bool *borders; /* 1 an edge */
     vao_point_tree tree;
     /* Each cluster hangs on the longest edge that it lies on. A claim holds the bits of the length
@@ -15,36 +18,78 @@ typedef struct {
 
 typedef struct {
     const searching *search;
-    const vao_part *part;
-    uint32_t edge;
-    vao_segment segment;
-} edge_search;
+    vao_edge_search on;
+} claiming;
 
-/* A vertex hangs on an edge only if its face continues the edge's face. */
+/* Whether one of a cluster's faces continues the searched edge's face. At an end, that face must
+ * also run along the edge, which tells apart the two sides of a wall with no thickness. */
+static bool continues_face(const vao_elements *elements, uint32_t cluster,
+                           const vao_edge_search *on, float fraction) {
+    const vao_groups *corners = &elements->neighbours.corners;
+    const vec3 normal = vao_triangle_normal(on->stage, on->edge / 3);
+    const vec3 inward = unit_or(scaled(on->segment.span, 1 - 2 * fraction), (vec3){0});
+    for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+        const uint32_t corner = corners->members[i];
+        bool runs_along = fraction > 0 && fraction < 1;
+        for (uint32_t steps = 1; steps < 3; steps++) {
+            vec3 edge = subtract(vao_corner_point(on->stage, vao_next_corner(corner, steps)),
+                                 vao_corner_point(on->stage, corner));
+            runs_along |= dot(unit_or(edge, (vec3){0}), inward) > PARALLEL;
+        }
+        if (runs_along &&
+            dot(vao_triangle_normal(on->stage, corner / 3), normal) >= VAO_GENTLE_FOLD) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Two clusters that meet at an end stay apart for one of two reasons. On a tile's opposite borders,
+ * the later one hangs. Against a pinned cluster the free one hangs, unless the cluster's corners
+ * are pinned at several values and it has taken another one than the edge's. */
+static bool hangs_at_end(const searching *search, uint32_t cluster, const vao_edge_search *on,
+                         uint32_t end) {
+    const uint32_t other = search->elements->clusters[end];
+    if (search->pinned[cluster] || !search->pinned[other]) {
+        return !search->pinned[cluster] && on->in_repeat && cluster > other;
+    }
+    const float *on_edge = vao_pinned_at(on->stage, on->part, end);
+    const float *taken = NULL;
+    vao_find_pin(search->elements, other, &taken);
+    return !on_edge || on_edge[0] == taken[0];
+}
+
+static bool hangs_on(const searching *search, uint32_t corner, const vao_edge_search *on,
+                     float fraction) {
+    const uint32_t *clusters = search->elements->clusters;
+    const float to_end = lesser(fraction, 1 - fraction) * length(on->segment.span);
+    const bool hangs = to_end == 0 ? hangs_at_end(search, clusters[corner], on,
+                                                  vao_next_corner(on->edge, fraction < 1 ? 1 : 2))
+                                   : to_end >= 4 * on->segment.tolerance &&
+                                         (on->in_repeat || clusters[corner] != clusters[on->edge]);
+    const vao_part *part = hangs ? vao_part_of_triangle(on->stage, corner / 3) : NULL;
+    return hangs && (part == on->part || !(vao_stands_alone(part) || vao_stands_alone(on->part))) &&
+           continues_face(search->elements, clusters[corner], on, fraction);
+}
+
 static void claim_corner(void *context, uint32_t corner, float fraction) {
-    const edge_search *on = context;
-    const vao_elements *elements = on->search->elements;
-    const vao_stage *stage = elements->stage;
-    float span = length(on->segment.span);
-    if (lesser(fraction, 1 - fraction) * span < 4 * on->segment.tolerance ||
-        dot(vao_triangle_normal(stage, corner / 3), vao_triangle_normal(stage, on->edge / 3)) <
-            VAO_GENTLE_FOLD) {
+    const claiming *next = context;
+    const searching *search = next->search;
+    const uint32_t *clusters = search->elements->clusters;
+    const uint32_t edge = next->on.edge;
+    if (!hangs_on(search, corner, &next->on, fraction)) {
         return;
     }
-    const vao_part *part = vao_part_of_triangle(stage, corner / 3);
-    uint32_t cluster = elements->clusters[corner];
-    if (cluster == elements->clusters[on->edge] ||
-        (part != on->part && (vao_stands_alone(part) || vao_stands_alone(on->part)))) {
-        return;
-    }
+    float span = length(next->on.segment.span);
     uint32_t bits = 0;
     memcpy(&bits, &span, sizeof bits);
-    uint64_t claim = (uint64_t)bits << 32 | on->edge;
-    _Atomic uint64_t *best = &on->search->claims[cluster];
+    uint64_t claim = (uint64_t)bits << 32 | edge;
+    _Atomic uint64_t *best = &search->claims[clusters[corner]];
     for (uint64_t old = *best; old < claim && !atomic_compare_exchange_weak(best, &old, claim);) {
     }
 }
 
+/* A step along a short edge is too small to see, unless it is repeated or cannot be undone. */
 static void search_edges(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const searching *search = context;
@@ -55,22 +100,55 @@ static void search_edges(void *context, size_t begin, size_t end, uint32_t worke
             continue;
         }
         part = vao_part_from(part, edge / 3);
-        edge_search on = {search, part, edge, vao_edge_segment(stage, edge, 0)};
-        if (length(on.segment.span) > VAO_JUNCTION_LENGTH * vao_detail_scale(part)) {
-            on.segment.tolerance = vao_weld_tolerance(stage, part);
-            vao_visit_points_on(&search->tree, &on.segment, claim_corner, &on);
+        claiming next = {search, {stage, part, .edge = edge}};
+        if (stage->links || part->placement->pinned ||
+            length(vao_edge_segment(stage, edge, 0).span) >
+                VAO_JUNCTION_LENGTH * vao_detail_scale(part)) {
+            vao_search_edge(&search->tree, &next.on, claim_corner, &next);
         }
     }
 }
 
+/* A claim has no room for the fraction. The cluster lies on the edge, or on one of its repeats. */
 static vao_hanging_node hanging_node(const vao_elements *elements, uint32_t cluster,
                                      uint32_t edge) {
+    const vao_stage *stage = elements->stage;
     const vao_groups *corners = &elements->neighbours.corners;
-    const vao_segment segment = vao_edge_segment(elements->stage, edge, 0);
-    vec3 point = vao_corner_point(elements->stage, corners->members[corners->starts[cluster]]);
-    return (vao_hanging_node){{cluster, elements->clusters[vao_next_corner(edge, 1)],
-                               elements->clusters[vao_next_corner(edge, 2)]},
-                              vao_fraction_along(&segment, point)};
+    const vec3 point = vao_corner_point(stage, corners->members[corners->starts[cluster]]);
+    vao_hanging_node node = {{cluster, elements->clusters[vao_next_corner(edge, 1)],
+                              elements->clusters[vao_next_corner(edge, 2)]},
+                             0};
+    float least = INFINITY;
+    for (size_t copy = 0; copy < vao_copy_count(stage); copy++) {
+        const vao_segment segment = vao_edge_segment(stage, edge, copy);
+        float fraction = clamp01(vao_fraction_along(&segment, point));
+        float distance = length(subtract(point, along(segment.start, segment.span, fraction)));
+        node.fraction = distance < least ? fraction : node.fraction;
+        least = lesser(distance, least);
+    }
+    return node;
+}
+
+static void pin_unknowns(const vao_elements *elements, bool *pinned) {
+    const vao_stage *stage = elements->stage;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
+         part++) {
+        const size_t end = part->placement->pinned ? 3 * vao_part_triangle_end(part) : 0;
+        for (uint32_t corner = 3 * (uint32_t)part->first.triangles; corner < end; corner++) {
+            pinned[elements->clusters[corner]] |= vao_pinned_at(stage, part, corner) != NULL;
+        }
+    }
+}
+
+uint32_t vao_find_pin(const vao_elements *elements, size_t unknown, const float **values) {
+    const vao_groups *corners = &elements->neighbours.corners;
+    const uint32_t *corner = &corners->members[corners->starts[unknown + 1]];
+    do {
+        corner--;
+        *values = vao_pinned_at(elements->stage, vao_part_of_triangle(elements->stage, *corner / 3),
+                                *corner);
+    } while (!*values);
+    return *corner;
 }
 
 bool vao_map_unknowns(vao_task *task, const vao_elements *elements, vao_unknowns *unknowns) {
@@ -78,12 +156,16 @@ bool vao_map_unknowns(vao_task *task, const vao_elements *elements, vao_unknowns
     const size_t count = elements->topology.cluster_count;
     *unknowns = (vao_unknowns){elements->clusters, count, .pinned = VAO_ZEROS(task, bool, count)};
     bool *borders = VAO_NEW(task, bool, edges);
-    searching search = {elements, borders, .claims = VAO_ZEROS(task, _Atomic uint64_t, count)};
-    for (size_t edge = 0; borders && edge < edges; edge++) {
+    searching search = {elements, unknowns->pinned, borders,
+                        .claims = VAO_ZEROS(task, _Atomic uint64_t, count)};
+    if (!vao_task_continues(task)) {
+        return false;
+    }
+    pin_unknowns(elements, unknowns->pinned);
+    for (size_t edge = 0; edge < edges; edge++) {
         borders[edge] = elements->neighbours.opposite[edge] == VAO_BORDER;
     }
-    if (!vao_task_continues(task) ||
-        !vao_index_borders(task, elements->stage, elements->clusters, count, borders,
+    if (!vao_index_borders(task, elements->stage, elements->clusters, count, borders,
                            &search.tree) ||
         !vao_parallel(task, edges, CHUNK, search_edges, &search)) {
         return false;

@@ -2,10 +2,11 @@
  *
  * 1. Corners that must agree have the same unknown.
  * 2. An unknown at a T-junction is a hanging node: it takes the value that its edge interpolates.
+ *    So does one on a tile's border, or on a pinned part's, though it may hang at an end.
  * 3. A pinned unknown keeps the value that the caller gave, even if it is a hanging node.
  *
- * The fit has a map of one stage. Results that are baked apart and must still agree, such as a
- * tile's opposite borders, get a map of the whole job in sharing/ties.h.
+ * The fit and Add Detail use the map of one stage. Results that no single fit can make agree, such
+ * as those that linked duplicates share, get a map of the whole job in sharing/ties.h.
  */
 #ifndef VAO_UNKNOWNS_H
 #define VAO_UNKNOWNS_H
@@ -27,6 +28,9 @@ typedef struct {
 
 /* Maps the corners of the elements' triangles. The unknowns are the elements' clusters. */
 bool vao_map_unknowns(vao_task *task, const vao_elements *elements, vao_unknowns *unknowns);
+
+/* Returns a corner of a triangle that pins the unknown, and sets `*values` to what it pins. */
+uint32_t vao_find_pin(const vao_elements *elements, size_t unknown, const float **values);
 
 /* Gives each hanging node the value of its edge. `values` has the channels of each unknown. An edge
  * may itself end on a hanging node, and each pass settles one more link of such a chain. */

@@ -93,6 +93,7 @@ static void part_corners(vao_refiner *refiner, uint32_t site) {
             continue;
         }
         refiner->unknowns[mesh->unknown_count] = refiner->unknowns[old];
+        refiner->unknowns[mesh->unknown_count].pinned = false;
         for (uint32_t j = 0; j < count; j++) {
             if (vao_sets_leader(sets, j) == vao_sets_leader(sets, i)) {
                 vao_corner_at(mesh, corners[j])->unknown = mesh->unknown_count;

@@ -36,6 +36,7 @@ typedef struct {
 
 typedef struct {
     float values[VAO_MAX_CHANNELS];
+    bool pinned;
 } vao_unknown;
 
 typedef struct {

@@ -52,6 +52,7 @@ static bool build_stage(refitting *refit) {
         return false;
     }
     refit->layout.channels = old->channels;
+    refit->layout.links = old->links;
     for (size_t i = 0; i < count; i++) {
         *refit->layout.placements[i].findings = *old->parts[i].placement->findings;
     }

@@ -3,7 +3,7 @@
 #include "geometry/weld.h"
 #include "tuning.h"
 
-enum { CHUNK = 4096, MOST_VALENCE = 256, CELLS = 27 };
+enum { CHUNK = 4096, MOST_VALENCE = 256 };
 
 typedef struct {
     const vao_elements *elements;
@@ -12,20 +12,11 @@ typedef struct {
     bool *open, *borders; /* 1 an edge */
     vao_point_tree tree;
     uint32_t junction_count;
-
-    uint32_t edge;       /* The search is along this edge, */
-    vao_segment segment; /* which lies here */
-    vec3 shift;          /* once it is moved by this much, into one of the tile's repeats. */
+    vao_edge_search on;
 } searching;
 
-static const vao_part *part_at(const vao_triangulation *mesh, uint32_t corner) {
-    return &mesh->stage->parts[mesh->source[corner / 3].part];
-}
-
 static bool is_pinned(const vao_triangulation *mesh, uint32_t corner) {
-    const vao_part *part = part_at(mesh, corner);
-    size_t number = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
-    return vao_pinned_values(mesh->stage, part, number) != NULL;
+    return vao_pinned_at(mesh->stage, vao_source_part(mesh, corner / 3), corner) != NULL;
 }
 
 static void lock_edge(const vao_triangulation *mesh, uint32_t edge) {
@@ -48,7 +39,7 @@ static void classify_edges(void *context, size_t begin, size_t end, uint32_t wor
                                 (sound && search->with_folds &&
                                  (!vao_has_neighbour(search->elements->neighbours.opposite[edge]) ||
                                   vao_fold_at(search->elements, edge) < VAO_GENTLE_FOLD));
-        if (!sound || !part_at(mesh, edge)->placement->detail ||
+        if (!sound || !vao_source_part(mesh, edge / 3)->placement->detail ||
             (is_pinned(mesh, vao_next_corner(edge, 1)) &&
              is_pinned(mesh, vao_next_corner(edge, 2)))) {
             lock_edge(mesh, edge);
@@ -73,10 +64,10 @@ static void join_images(vao_site *sites, uint32_t a, uint32_t b) {
  * Returns whether the two edges overlap in such a way that neither can be split. */
 static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, float from) {
     const vao_triangulation *mesh = search->mesh;
-    const vao_segment *segment = &search->segment;
+    const vao_segment *segment = &search->on.segment;
     const uint32_t edge = vao_next_corner(corner, 3 - steps);
-    const uint32_t ends[2] = {vao_site_after(mesh, search->edge, from < 1 ? 1 : 2),
-                              vao_site_after(mesh, search->edge, from < 1 ? 2 : 1)};
+    const uint32_t ends[2] = {vao_site_after(mesh, search->on.edge, from < 1 ? 1 : 2),
+                              vao_site_after(mesh, search->on.edge, from < 1 ? 2 : 1)};
     const vec3 far = vao_point_after(mesh, corner, steps);
     const float to = vao_fraction_along(segment, far);
     const float margin = segment->tolerance / length(segment->span);
@@ -84,8 +75,7 @@ static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, 
         length(subtract(far, along(segment->start, segment->span, to))) > segment->tolerance) {
         return false;
     }
-    const bool shifted = largest_coordinate(search->shift) > 0;
-    if (shifted && (from == 0 || from == 1) && fabsf(1 - from - to) <= margin) {
+    if (search->on.in_repeat && (from == 0 || from == 1) && fabsf(1 - from - to) <= margin) {
         join_images(mesh->sites, ends[0], vao_site_after(mesh, corner, 0));
         join_images(mesh->sites, ends[1], vao_site_after(mesh, corner, steps));
         return false;
@@ -93,11 +83,11 @@ static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, 
     bool same_ends = ends[0] == vao_site_after(mesh, corner, 0) &&
                      ends[1] == vao_site_after(mesh, corner, steps);
     bool locks = !same_ends &&
-                 (shifted || (search->open[edge] && search->open[search->edge]) ||
-                  is_pinned(mesh, corner) || is_pinned(mesh, vao_next_corner(search->edge, 1)));
+                 (search->on.in_repeat || (search->open[edge] && search->open[search->on.edge]) ||
+                  is_pinned(mesh, corner) || is_pinned(mesh, vao_next_corner(search->on.edge, 1)));
     if (locks) {
         lock_edge(mesh, edge);
-        lock_edge(mesh, search->edge);
+        lock_edge(mesh, search->on.edge);
     }
     return locks;
 }
@@ -106,59 +96,35 @@ static void meet_site(void *context, uint32_t corner, float fraction) {
     searching *search = context;
     const vao_triangulation *mesh = search->mesh;
     const vao_site *site = &mesh->sites[vao_site_after(mesh, corner, 0)];
-    const vao_part *part = part_at(mesh, search->edge);
+    const vao_part *part = search->on.part;
     bool is_junction = false;
     for (corner = site->first_corner; corner != VAO_NONE && site->valence <= MOST_VALENCE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             is_junction |= meet_edge(search, corner, steps, fraction) && is_pinned(mesh, corner) &&
-                           part_at(mesh, corner) != part && !vao_stands_alone(part) &&
-                           !vao_stands_alone(part_at(mesh, corner));
+                           vao_source_part(mesh, corner / 3) != part && !vao_stands_alone(part) &&
+                           !vao_stands_alone(vao_source_part(mesh, corner / 3));
         }
     }
     if (is_junction && fraction > 0 && fraction < 1 && part->placement->detail) {
         if (mesh->junctions) {
-            mesh->junctions[search->junction_count] = subtract(
-                along(search->segment.start, search->segment.span, fraction), search->shift);
+            const vao_segment edge = vao_segment_of(mesh, search->on.edge);
+            mesh->junctions[search->junction_count] = along(edge.start, edge.span, fraction);
         }
         search->junction_count++;
     }
 }
 
-/* The cells are the tile itself and the repeats next to it, three along each axis. Returns false
- * for one that lies along an axis that does not repeat. */
-static bool find_shift(const vao_stage *stage, int cell, vec3 *shift) {
-    *shift = (vec3){0};
-    for (int axis = 0; axis < 3 && cell > 0; axis++, cell /= 3) {
-        const double *period = stage->links->periods[axis];
-        const double scale = cell % 3 == 1 ? stage->scale : -stage->scale;
-        const vec3 step = {(float)(scale * period[0]), (float)(scale * period[1]),
-                           (float)(scale * period[2])};
-        if (cell % 3 > 0 && largest_coordinate(step) == 0) {
-            return false;
-        }
-        *shift = along(*shift, step, (float)(cell % 3 > 0));
-    }
-    return true;
-}
-
 static bool search_borders(vao_task *task, searching *search) {
     const vao_triangulation *mesh = search->mesh;
-    const vao_stage *stage = mesh->stage;
     const uint32_t edges = 3 * mesh->triangle_count;
     search->junction_count = 0;
-    for (uint32_t edge = search->edge = 0; edge < edges; search->edge = ++edge) {
-        const vao_part *part = part_at(mesh, edge);
-        const int cells = search->borders[edge] ? stage->links ? CELLS : 1 : 0;
+    for (uint32_t edge = 0; edge < edges; edge++) {
         mesh->junction_starts[edge] = search->junction_count;
-        for (int cell = 0; cell < cells && vao_task_continues(task); cell++) {
-            if (find_shift(stage, cell, &search->shift)) {
-                float tolerance = greater(vao_weld_tolerance(stage, part),
-                                          cell > 0 ? VAO_TILE_TOLERANCE * part->diagonal : 0);
-                search->segment = vao_edge_segment(stage, edge, tolerance);
-                search->segment.start = add(search->segment.start, search->shift);
-                vao_visit_points_on(&search->tree, &search->segment, meet_site, search);
-            }
+        if (search->borders[edge] && vao_task_continues(task)) {
+            search->on =
+                (vao_edge_search){mesh->stage, vao_source_part(mesh, edge / 3), .edge = edge};
+            vao_search_edge(&search->tree, &search->on, meet_site, search);
         }
     }
     mesh->junction_starts[edges] = search->junction_count;

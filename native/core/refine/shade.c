@@ -1,6 +1,7 @@
 /* The refiner's own fit, which Gauss-Seidel steps keep up to date round each change. */
 #include "refiner.h"
 
+#include "fit/unknowns.h"
 #include "source.h"
 
 enum { FIRST_SWEEPS = 4, MOST_PULLING = 64 };
@@ -80,6 +81,9 @@ vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
 }
 
 void vao_relax(const vao_refiner *refiner, const vao_corner *corner) {
+    if (refiner->unknowns[corner->unknown].pinned) {
+        return;
+    }
     vao_pull pull = vao_pull_on(refiner, corner, NULL);
     float *values = refiner->unknowns[corner->unknown].values;
     for (size_t channel = 0; pull.stiffness > 1e-30F && channel < refiner->channels; channel++) {
@@ -134,7 +138,20 @@ static void set_means(void *context, size_t begin, size_t end, uint32_t worker) 
 bool vao_fit_roughly(vao_refiner *refiner) {
     const vao_triangulation *mesh = &refiner->mesh;
     const vao_groups *corners = &refiner->sampling->elements->neighbours.corners;
-    vao_parallel(refiner->task, mesh->unknown_count, 4096, set_means, refiner);
+    const vao_elements *elements = refiner->sampling->elements;
+    vao_unknowns map;
+    if (!vao_map_unknowns(refiner->task, elements, &map) ||
+        !vao_parallel(refiner->task, map.count, 4096, set_means, refiner)) {
+        return false;
+    }
+    for (size_t unknown = 0; unknown < map.count; unknown++) {
+        const float *pinned = NULL;
+        if (map.pinned[unknown]) {
+            vao_find_pin(elements, unknown, &pinned);
+            memcpy(refiner->unknowns[unknown].values, pinned, refiner->channels * sizeof *pinned);
+            refiner->unknowns[unknown].pinned = true;
+        }
+    }
     for (int sweep = 0; sweep < FIRST_SWEEPS && vao_task_continues(refiner->task); sweep++) {
         for (uint32_t unknown = 0; unknown < mesh->unknown_count; unknown++) {
             if (corners->starts[unknown] < corners->starts[unknown + 1]) {

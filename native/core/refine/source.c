@@ -7,18 +7,14 @@
 #define COPLANAR 0.999999F   /* a cosine */
 #define SAME_ATTRIBUTE 1e-4F /* under half a texel of a 4K image */
 
-static const vao_part *source_part(const vao_triangulation *mesh, uint32_t triangle) {
-    return &mesh->stage->parts[mesh->source[triangle].part];
-}
-
 bool vao_wants_detail(const vao_triangulation *mesh, uint32_t triangle) {
-    const vao_part *part = source_part(mesh, triangle);
+    const vao_part *part = vao_source_part(mesh, triangle);
     const vao_detail *detail = part->placement->detail;
     return detail && (!detail->wanted || detail->wanted[triangle - part->first.triangles]);
 }
 
 static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner) {
-    const vao_part *part = source_part(mesh, corner / 3);
+    const vao_part *part = vao_source_part(mesh, corner / 3);
     const vao_detail *detail = part->placement->detail;
     size_t own = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
     return &detail->attributes[detail->attribute_count * own];
@@ -26,7 +22,7 @@ static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner
 
 /* Whether the attributes of the edge's triangle go on linearly over its twin's. */
 static bool continues_over(const vao_triangulation *mesh, uint32_t edge, uint32_t twin) {
-    const vao_part *part = source_part(mesh, edge / 3);
+    const vao_part *part = vao_source_part(mesh, edge / 3);
     const vao_detail *detail = part->placement->detail;
     const uint32_t first = edge - edge % 3;
     bool creased = detail->creased != NULL;

@@ -71,6 +71,9 @@ static double least_error(const vao_trial *trial, const vao_change *change,
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (size_t i = count; i-- > 0;) { /* the new unknowns first */
+            if (i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned) {
+                continue;
+            }
             const float *row = &matrix[i * count];
             float rest = loads[i];
             for (uint32_t j = 0; j < count; j++) {

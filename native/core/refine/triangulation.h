@@ -90,8 +90,12 @@ static inline bool vao_is_source_edge(uint32_t kind) {
     return kind < VAO_PARTING_EDGE;
 }
 
+static inline const vao_part *vao_source_part(const vao_triangulation *mesh, uint32_t source) {
+    return &mesh->stage->parts[mesh->source[source].part];
+}
+
 static inline const vao_part *vao_part_of(const vao_triangulation *mesh, uint32_t triangle) {
-    return &mesh->stage->parts[mesh->source[mesh->triangles[triangle].patch].part];
+    return vao_source_part(mesh, mesh->triangles[triangle].patch);
 }
 
 static inline float vao_scale_at(const vao_triangulation *mesh, uint32_t triangle) {

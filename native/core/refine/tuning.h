@@ -47,8 +47,6 @@
 #define VAO_SOURCE_ASPECT_SHARE 0.3F
 /* No new edge is shorter than this share of the reach. */
 #define VAO_SHORTEST_EDGE 0.004F
-/* A tile's opposite borders meet if a repeat brings them within this fraction of its diagonal. */
-#define VAO_TILE_TOLERANCE 1e-4F
 
 /* Samples -------------------------------------------------------------------------------------- */
 

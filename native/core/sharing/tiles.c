@@ -115,7 +115,7 @@ bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options
 
 /* The repeats lie from -counts to counts steps away along each axis. */
 typedef struct {
-    vao_links links;
+    double steps[3][3]; /* by axis, in world space */
     int counts[3];
 } lattice;
 
@@ -147,7 +147,7 @@ static lattice lattice_of(const vao_layout *layout, const vao_options *options,
             if (options->tile[axis] && extent >= 0 && size > TOUCHING * vao_box_diagonal(&box)) {
                 grid.counts[axis] = (int)fmin(floor((reach + extent) / size), most);
                 for (int row = 0; row < 3; row++) {
-                    grid.links.periods[axis][row] = size * axes.rows[row][axis];
+                    grid.steps[axis][row] = size * axes.rows[row][axis];
                 }
             }
         }
@@ -155,21 +155,41 @@ static lattice lattice_of(const vao_layout *layout, const vao_options *options,
     return grid;
 }
 
-static void add_repeat(vao_layout *layout, const lattice *grid, size_t cell, size_t original) {
-    size_t i = layout->scene.placement_count++;
-    layout->placements[i] = layout->placements[original];
-    layout->placements[i].baked = false;
-    layout->boxes[i] = layout->boxes[original];
+/* The middle cell is the tile itself. */
+static void find_shift(const lattice *grid, size_t cell, double shift[3]) {
+    shift[0] = shift[1] = shift[2] = 0;
     for (int axis = 0; axis < 3; axis++) {
         size_t side = 2 * (size_t)grid->counts[axis] + 1;
         double steps = (double)(cell % side) - grid->counts[axis];
         cell /= side;
         for (int row = 0; row < 3; row++) {
-            double shift = steps * grid->links.periods[axis][row];
-            layout->placements[i].matrix[row][3] += shift;
-            layout->boxes[i].ends[0][row] += shift;
-            layout->boxes[i].ends[1][row] += shift;
+            shift[row] += steps * grid->steps[axis][row];
         }
+    }
+}
+
+static void add_repeat(vao_layout *layout, const lattice *grid, size_t cell, size_t original) {
+    size_t i = layout->scene.placement_count++;
+    layout->placements[i] = layout->placements[original];
+    layout->placements[i].baked = false;
+    layout->boxes[i] = layout->boxes[original];
+    double shift[3];
+    find_shift(grid, cell, shift);
+    for (int row = 0; row < 3; row++) {
+        layout->placements[i].matrix[row][3] += shift[row];
+        layout->boxes[i].ends[0][row] += shift[row];
+        layout->boxes[i].ends[1][row] += shift[row];
+    }
+}
+
+/* Only the repeats next to the tile are taken to touch it. */
+static void link_repeats(lattice grid, vao_links *links) {
+    for (int axis = 0; axis < 3; axis++) {
+        grid.counts[axis] = grid.counts[axis] > 0;
+    }
+    links->shift_count = cell_count(&grid) - 1;
+    for (size_t i = 0; i < links->shift_count; i++) {
+        find_shift(&grid, i + (i >= links->shift_count / 2), links->shifts[i]);
     }
 }
 
@@ -193,7 +213,7 @@ uint32_t *vao_add_repeats(vao_task *task, vao_layout *layout, const vao_options 
     if (!baked || !placements || !boxes || !originals || !layout->links) {
         return NULL;
     }
-    *layout->links = grid.links;
+    link_repeats(grid, layout->links);
     layout->scene.placements = layout->placements =
         memcpy(placements, layout->placements, count * sizeof *placements);
     layout->boxes = memcpy(boxes, layout->boxes, count * sizeof *boxes);
