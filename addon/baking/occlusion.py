@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.job import Job
 from ..model.geometry import Doubles, Floats, Indices, Mesh, Placement
+from ..model.maps import is_lit
 from ..model.settings import Settings
 from .tone import smoothed, toned
 
@@ -25,8 +26,8 @@ def occlusion(
     Bent normals have three columns, and a pack has one for each of its maps.
     """
     checked = Settings(**settings)
-    if checked.map == "LIGHT":
-        raise ValueError("the map LIGHT needs a scene with lamps, so bake it in Blender")
+    if is_lit(checked):
+        raise ValueError(f"the map {checked.map} needs a scene with lamps, so bake it in Blender")
     points = _vectors("positions", positions)
     faces = _vertex_indices(triangles, len(points))
     directions = None if normals is None else _unit(_vectors("normals", normals)).astype(np.float32)

@@ -15,32 +15,58 @@ from .geometry import Doubles, Floats
 
 
 class Map(NamedTuple):
+    """The core declares the traits down to `needs_lighting`, and a test holds these to them.
+
+    They stand here too, since the panel must register even where the core cannot be loaded.
+    """
+
     number: int  # stored in .blend files, so it never changes
     label: str
     description: str
-    is_color: bool = False  # it fills red, green and blue with three different numbers
+    channels: int = 1
     neutral: float = 1  # what a strength of 0 leaves
+    is_shade: bool = False  # it is made to be multiplied with a colour; other maps are data
+    uses_distance: bool = False
+    endless: bool = False  # all in the scene counts, however far off
+    needs_lighting: bool = False
+    is_direction: bool = False  # it turns with the space that it is given in
+    uses_heights: bool = False  # it depends on the lowest and the highest point of the whole bake
+
+    @property
+    def is_color(self) -> bool:
+        """Whether it fills red, green and blue with three different numbers."""
+        return self.channels == 3
 
 
 # fmt: off
 MAPS = {
-    "AO": Map(0, "AO", "Ambient occlusion, from 1 in the open to 0 where no light gets in"),
+    "AO": Map(
+        0, "AO", "Ambient occlusion, from 1 in the open to 0 where no light gets in",
+        is_shade=True, uses_distance=True),
     "CURVATURE": Map(
         1, "Curvature", "0.5 where flat, lighter on convex edges and darker in concave ones",
-        neutral=0.5),
-    "THICKNESS": Map(2, "Thickness", "How far it is through the object, over the distance"),
-    "HEIGHT": Map(3, "Height", "0 at the lowest point of the baked objects and 1 at the highest"),
-    "SKY": Map(4, "Sky", "How much sky a spot sees: 1 on an open floor, 0.5 on an open wall"),
+        neutral=0.5, uses_distance=True),
+    "THICKNESS": Map(
+        2, "Thickness", "How far it is through the object, over the distance", uses_distance=True),
+    "HEIGHT": Map(
+        3, "Height", "0 at the lowest point of the baked objects and 1 at the highest",
+        uses_heights=True),
+    "SKY": Map(
+        4, "Sky", "How much sky a spot sees: 1 on an open floor, 0.5 on an open wall",
+        is_shade=True, endless=True),
     "BENT_NORMAL": Map(
         5, "Bent Normal", "The mean open direction n in object space, as 0.5 + 0.5 n",
-        is_color=True),
-    "LIGHT": Map(6, "Light", "The light of lamps, the world and their bounces", is_color=True),
+        channels=3, uses_distance=True, is_direction=True),
+    "LIGHT": Map(
+        6, "Light", "The light of lamps, the world and their bounces",
+        channels=3, is_shade=True, endless=True, needs_lighting=True),
 }
 # fmt: on
 GRAY_MAPS = tuple(name for name, each in MAPS.items() if not each.is_color)
-SHADES = ("AO", "SKY", "LIGHT")  # made to be multiplied with a colour; the others are data
-WITH_DISTANCE = ("AO", "CURVATURE", "THICKNESS", "BENT_NORMAL")
-ENDLESS = ("SKY", "LIGHT")  # all in the scene counts, however far off
+LIT_MAPS = tuple(name for name, each in MAPS.items() if each.needs_lighting)
+SHADES = tuple(name for name, each in MAPS.items() if each.is_shade)
+WITH_DISTANCE = tuple(name for name, each in MAPS.items() if each.uses_distance)
+ENDLESS = tuple(name for name, each in MAPS.items() if each.endless)
 
 PACKED = "PACKED"  # stands in for the name of a map while `pack` is on
 PACK_SETTINGS = {letter: f"pack_{letter.lower()}" for letter in "RGBA"}
@@ -69,6 +95,23 @@ def maps_of(settings: Any) -> list[str]:
     return list(packed_maps(settings).values()) if settings.pack else [settings.map]
 
 
+def traits_of(settings: Any) -> list[Map]:
+    return [MAPS[name] for name in maps_of(settings)]
+
+
+def is_lit(settings: Any) -> bool:
+    """Whether the bake needs the scene's lamps and colours."""
+    return kind_of(settings) in LIT_MAPS
+
+
+def is_direction(settings: Any) -> bool:
+    return any(each.is_direction for each in traits_of(settings))
+
+
+def uses_heights(settings: Any) -> bool:
+    return any(each.uses_heights for each in traits_of(settings))
+
+
 def letters_of(settings: Any) -> str:
     """The channels that a bake writes, in the order of RGBA."""
     if settings.pack:
@@ -91,7 +134,7 @@ def joins_paint(settings: Any) -> bool:
 
 def shade_columns(settings: Any) -> list[bool]:
     """For each column of the values, or for all: whether it tells how much light arrives."""
-    return [name in SHADES for name in maps_of(settings)]
+    return [each.is_shade for each in traits_of(settings)]
 
 
 def common_values(results: Sequence[Floats], settings: Any) -> Floats:

@@ -10,20 +10,20 @@ from typing import Any
 
 from .declaration import Choice, Declaration, OutOfRange, setting
 from .maps import (
-    ENDLESS,
     GRAY_MAPS,
+    LIT_MAPS,
     MAPS,
     PACKED,
     UNPACKED,
-    WITH_DISTANCE,
+    Map,
     kind_of,
-    maps_of,
     packed_maps,
+    traits_of,
 )
 
 UNLIMITED = 1e30  # a distance from here on has no limit
 
-_TONED = (*GRAY_MAPS, "LIGHT")
+_TONED = (*GRAY_MAPS, *LIT_MAPS)
 _MAP_CHOICES = tuple(Choice(name, *each[:3]) for name, each in MAPS.items())
 
 
@@ -41,12 +41,16 @@ def _traces_rays(settings: Any) -> bool:
 
 
 def _has_distance(settings: Any) -> bool:
-    return _traces_rays(settings) and not set(maps_of(settings)).isdisjoint(WITH_DISTANCE)
+    return _traces_rays(settings) and any(each.uses_distance for each in traits_of(settings))
+
+
+def _sees_others(traits: Map) -> bool:
+    """Whether what stands round an object counts, and not only its own shape."""
+    return traits.is_shade or traits.is_direction
 
 
 def _is_shaded(settings: Any) -> bool:
-    """By what stands round an object."""
-    return not set(maps_of(settings)) <= {"CURVATURE", "THICKNESS", "HEIGHT"}
+    return any(map(_sees_others, traits_of(settings)))
 
 
 def _captures_views(settings: Any) -> bool:
@@ -100,7 +104,7 @@ class Settings:
         "1e30 or more: unlimited",
         subtype="DISTANCE", condition=_has_distance)
     bounces: int = setting(
-        2, "Main", "Bounces", "How often light bounces on its way", maximum=8, maps=("LIGHT",))
+        2, "Main", "Bounces", "How often light bounces on its way", maximum=8, maps=LIT_MAPS)
 
     pack: bool = setting(
         False, "Pack", "Pack Channels", "Bake a map of its own into each of the four channels")
@@ -167,11 +171,11 @@ class Settings:
 
     exposure: float = setting(
         0.0, "Tone", "Exposure", "Each step doubles the light", minimum=-20, maximum=20,
-        maps=("LIGHT",))
+        maps=LIT_MAPS)
     times_base_color: bool = setting(
         False, "Tone", "Times Base Color",
         "Multiply the light by the base color and add the emission, for an unlit shader",
-        maps=("LIGHT",))
+        maps=LIT_MAPS)
     strength: float = setting(
         1.0, "Tone", "Strength", "How much the map shows. 0 leaves white, or gray for curvature",
         maximum=1, subtype="FACTOR", maps=_TONED)
@@ -230,7 +234,7 @@ class Settings:
     tile: tuple[bool, bool, bool] = setting(
         (False, False, False), "Scene", "Tile",
         "Bake a piece as if it repeated along these of its own axes, so that its borders match",
-        subtype="XYZ", maps=(*(name for name in MAPS if name != "LIGHT"), PACKED))
+        subtype="XYZ", maps=(*(name for name in MAPS if name not in LIT_MAPS), PACKED))
     tile_size: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0), "Scene", "Tile Size",
         "Distance from one repeat to the next along each axis. 0: the size of the baked faces",
@@ -316,7 +320,7 @@ class Settings:
 
     def reach_at(self, distance: float) -> float:
         """How far away a surface can matter to a bake that uses this distance."""
-        if self.method == "VIEWPOINT" or not set(maps_of(self)).isdisjoint(ENDLESS):
+        if self.method == "VIEWPOINT" or any(each.endless for each in traits_of(self)):
             return UNLIMITED
         return min(max(distance, *self.pack_distance), UNLIMITED)
 
@@ -364,7 +368,8 @@ class Settings:
         measured = packed_maps(self) if self.pack else {"R": self.map}
         for letter, name in measured.items():
             distance = self.pack_distance["RGBA".index(letter)] or self.distance
-            if name in {"CURVATURE", "THICKNESS"} and distance >= UNLIMITED:
+            is_relative = MAPS[name].uses_distance and not _sees_others(MAPS[name])
+            if is_relative and distance >= UNLIMITED:
                 raise ValueError(f"an unlimited distance does not suit the map {name}")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ...model.maps import PACK_SETTINGS, UNPACKED, WITH_DISTANCE
+from ...model.maps import MAPS, PACK_SETTINGS, UNPACKED
 from ...model.settings import DECLARATIONS
 from .fields import draw_number, labelled
 from .sidebar import SubPanel, form
@@ -25,7 +25,7 @@ class VERTEX_AO_PT_pack(SubPanel, bpy.types.Panel):
             if body is None or getattr(panel, name) == UNPACKED:
                 continue
             column = form(body)
-            if getattr(panel, name) in WITH_DISTANCE:
+            if MAPS[getattr(panel, name)].uses_distance:
                 draw_number(labelled(column, "Distance"), panel, "pack_distance", index)
             for tone in ("pack_strength", "pack_contrast", "pack_floor", "pack_invert"):
                 declared = DECLARATIONS[tone]

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Floats, Shading
-from ....model.maps import kind_of, turned_normals
+from ....model.maps import is_direction, turned_normals
 from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import records
@@ -275,8 +275,7 @@ class Copier:
         return shaded
 
     def _in_world(self, values: Floats, part: Part) -> Floats:
-        is_direction = kind_of(self._settings) == "BENT_NORMAL"
-        return turned_normals(values, part.matrix) if is_direction else values
+        return turned_normals(values, part.matrix) if is_direction(self._settings) else values
 
     def _start(self, copy: Copy) -> bpy.types.Mesh:
         copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy))

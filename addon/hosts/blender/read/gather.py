@@ -11,7 +11,7 @@ import bpy
 from ....core import job
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
-from ....model.maps import kind_of
+from ....model.maps import is_lit
 from ....model.remarks import OUTLINE, Remark, Remarks
 from ....model.settings import Settings
 from ..data.fingerprint import Fingerprint, fingerprint
@@ -120,7 +120,7 @@ def _read(reading: Reading, settings: Settings) -> Gathered:
 
 
 def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> Lighting | None:
-    if kind_of(settings) != "LIGHT":
+    if not is_lit(settings):
         return None
     lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
     has_sky = lighting.world is not None and lighting.world.texels.any()

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Doubles, Mesh
-from ....model.maps import kind_of, label_of
+from ....model.maps import is_lit, label_of
 from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import meshes
@@ -64,8 +64,8 @@ def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
 class ShapeReader:
     def __init__(self, settings: Settings) -> None:
         self._materials = MaterialCache(settings.transparency)
-        is_light = kind_of(settings) == "LIGHT"
-        self._colorings = Colorings(settings.attribute or label_of(settings)) if is_light else None
+        attribute = settings.attribute or label_of(settings)
+        self._colorings = Colorings(attribute) if is_lit(settings) else None
         self._shapes: dict[tuple[object, ...], Shape] = {}
         self._still: dict[tuple[object, ...], Shape] = {}  # those that no pose can change
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import bpy
 
 from ....model.errors import BakeError
-from ....model.maps import kind_of
+from ....model.maps import is_lit
 from ....model.roles import ALWAYS_CASTS, may_cast
 from ....model.settings import Settings
 from ..data.meshes import CONVERTIBLE
@@ -85,7 +85,7 @@ def casters(
 
 def mere_emitters(view: View, settings: Settings) -> list[bpy.types.Object]:
     """Of the visible objects that cast nothing, those whose glow lights the scene all the same."""
-    if kind_of(settings) != "LIGHT" or settings.occluders != "SCENE":
+    if not is_lit(settings) or settings.occluders != "SCENE":
         return []
     return [
         obj

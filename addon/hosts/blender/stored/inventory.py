@@ -14,7 +14,7 @@ import numpy as np
 from ....core import boxes, job
 from ....core.boxes import NO_BOXES, Checksums
 from ....model.geometry import Alpha, Doubles, Floats
-from ....model.maps import kind_of, label_of
+from ....model.maps import is_lit, kind_of, label_of
 from ....model.remarks import Remarks
 from ....model.roles import ALWAYS_CASTS
 from ....model.settings import Settings
@@ -274,7 +274,7 @@ def _placed(obj: bpy.types.Object) -> Hashable:
 
 def reading_of(settings: Settings) -> Hashable:
     """The same for settings under which each object is read alike."""
-    lit = kind_of(settings) == "LIGHT" and (settings.attribute or label_of(settings))
+    lit = is_lit(settings) and (settings.attribute or label_of(settings))
     return settings.pose, settings.transparency, lit
 
 

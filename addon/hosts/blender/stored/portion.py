@@ -13,7 +13,7 @@ import numpy as np
 from ....core import boxes
 from ....core.boxes import NO_BOXES
 from ....model.geometry import Doubles
-from ....model.maps import WITH_DISTANCE, kind_of, letters_of, maps_of
+from ....model.maps import kind_of, letters_of, traits_of, uses_heights
 from ....model.settings import DECLARATIONS, TONE, Settings
 from ..data import attributes
 from ..layout import copies
@@ -72,7 +72,9 @@ class Portion:
 def is_local(settings: Settings) -> bool:
     """Whether only a change of shapes close by can change a value."""
     others = settings.ground or settings.mask or settings.multiply_by
-    return is_divisible(settings) and not others and set(maps_of(settings)) <= set(WITH_DISTANCE)
+    return (
+        is_divisible(settings) and not others and all(m.uses_distance for m in traits_of(settings))
+    )
 
 
 def continued(
@@ -130,7 +132,7 @@ def join(
         for m in bake.members
         if m.obj not in inside and (copies.COPY in m.obj or m.obj.data not in meshes)
     ]
-    if settings.ground or "HEIGHT" in maps_of(settings):
+    if settings.ground or uses_heights(settings):
         whole = boxes.union(boxes_of(bake.members, settings, inventory, newcomers))
         portion.heights = (float(whole[0, 2]), float(whole[0, 5])) if len(whole) else (0, 0)
     whole_ones = (each for each in members if each.obj.session_uid not in portion.windows)

@@ -12,7 +12,7 @@ from ....baking.casting import Visibility
 from ....core import boxes
 from ....core.boxes import NO_BOXES
 from ....model.geometry import Casts, Doubles
-from ....model.maps import kind_of, maps_of
+from ....model.maps import is_lit, uses_heights
 from ....model.settings import Settings
 from ..data import attributes
 from ..data.fingerprint import checksum
@@ -59,11 +59,11 @@ class Surroundings:
         self._boxes, self._terms = rows_of(casting)
         self._relatives = _relatives(subjects, visibilities, taking_part)
         self._reach_at = settings.reach_at
-        # Alone, an object may be moved, unless its height or the lamps count.
-        placed = settings.ground or not {"HEIGHT", "LIGHT"}.isdisjoint(maps_of(settings))
+        # An object that shades only itself keeps its values when it is moved, unless they depend on
+        # its height or on the lamps.
+        placed = settings.ground or uses_heights(settings) or is_lit(settings)
         self._is_alone = settings.occluders == "SELF" and not placed
-        is_light = kind_of(settings) == "LIGHT"
-        self._lighting = inventory.lighting(cast.view, settings.pose) if is_light else 0
+        self._lighting = inventory.lighting(cast.view, settings.pose) if is_lit(settings) else 0
 
     def box(self, subjects: Iterable[int]) -> Doubles:
         """One row, or none if they show nothing."""
@@ -95,7 +95,7 @@ class Surroundings:
         self, objects: Sequence[bpy.types.Object], settings: Settings, heights: Heights
     ) -> list[int]:
         """Of what each result depends on besides the shapes within reach."""
-        ends = heights[: 2 if "HEIGHT" in maps_of(settings) else settings.ground]
+        ends = heights[: 2 if uses_heights(settings) else settings.ground]
         terms = [self._lighting + checksum(np.array(ends))] * len(objects)
         for_mask = enumerate(objects if settings.mask else ())
         if masked := [index for index, obj in for_mask if settings.mask in obj.vertex_groups]:
