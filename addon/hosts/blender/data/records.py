@@ -47,7 +47,7 @@ class State(NamedTuple):
     distance: float = 0.0  # that was used
     reserved: bool = False  # keeps the places of the fields after it
     rough: bool = False  # the values are Live's first guess
-    bent: bool = False  # its border was held to a neighbour that was itself out of date
+    bent: bool = False  # its border was pinned to a neighbour that was itself out of date
     added: int = 0  # triangles of detail
     users: int = 0  # of its mesh, that gave the result together; 0 if that is not known
     source: bool = False  # it has copies in this bake, which hold the result for it

@@ -20,19 +20,22 @@ from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, View
 
-_FORMER_NAMES = "vertex_ao_names"  # on a collection: those under which bakes have used it
+_FORMER_NAMES = "vertex_ao_names"  # on a collection: its names in the bakes that have used it
 
 
 class Member(NamedTuple):
+    """An object that has the result of a stored bake in its colours."""
+
     obj: bpy.types.Object
     record: Record
     state: State
-    subjects: list[bpy.types.Object]  # whose shade it holds: itself, or the sources that it follows
-    remakes: bool = False  # the bake makes this copy anew, where others write on it in place
+    # The objects that are read to bake it: itself, or for a copy the sources that it follows.
+    subjects: list[bpy.types.Object]
+    remakes: bool = False  # an Update of this bake gives the copy a new mesh
 
 
 class Newcomer(NamedTuple):
-    """What an object that was added to the layout takes after."""
+    """The model for the copy of an object that was added to the layout after the bake."""
 
     source: bpy.types.Object
     member: Member  # a copy of that source
@@ -42,9 +45,9 @@ class Newcomer(NamedTuple):
 class StoredBake:
     name: str
     view: View
-    of_copies: bool  # it holds copies, and so sees their side even while the layout shows
+    of_copies: bool  # some members are copies, so it is checked as if the copies showed
     members: list[Member] = field(default_factory=list)
-    selected: list[bpy.types.Object] = field(default_factory=list)  # in the layout, baked or not
+    selected: list[bpy.types.Object] = field(default_factory=list)  # for the occluders SELECTED
     newcomers: dict[bpy.types.Object, Newcomer] = field(default_factory=dict)
 
     @property
@@ -57,7 +60,7 @@ class StoredBake:
 
 
 def stored_bakes(layout: Layout) -> list[StoredBake]:
-    """A member rests, and is left out, while it is not there to be seen or may not be baked."""
+    """A member is left out while its side of the layout is absent, or its role forbids a bake."""
     members: dict[str, list[Member]] = defaultdict(list)
     selected: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
     for obj in layout.objects:
@@ -78,7 +81,7 @@ def stored_bakes(layout: Layout) -> list[StoredBake]:
 
 
 def settings_of(member: Member) -> Settings:
-    """Those that repeat its bake, with the names that things have now."""
+    """The settings that repeat a member's bake, with the present names of what they refer to."""
     settings = member.record.settings
     changes: dict[str, object] = {}
     if settings.attribute != member.record.attribute:
@@ -91,7 +94,7 @@ def settings_of(member: Member) -> Settings:
 
 
 def remember_collection(settings: Settings, changes: Changes) -> None:
-    """So that the bake finds its occluders after they are renamed."""
+    """Note the name on the occluders' collection, so that the bake finds it after a renaming."""
     name = settings.occluder_collection
     collection = bpy.data.collections.get(name) if settings.occluders == "COLLECTION" else None
     if collection and not collection.library:
@@ -114,7 +117,8 @@ def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
     # are written on its mesh, and so is one that the latest maker has already served.
     pose = obj[copies.COPY].get("pose")
     makers = [r for r, state in bakes if r.settings.adds_detail and state.stamp != records.OWED]
-    written = {record.attribute for record, _ in bakes}  # which a source has not got to multiply by
+    # A bake that multiplies by another of the copy's bakes cannot start from the source's mesh.
+    written = {record.attribute for record, _ in bakes}
     plain = [record for record, _ in bakes if record.settings.multiply_by not in written]
     if not any(record.settings.adds_detail for record, _ in bakes):
         makers = [record for record in plain if pose in {None, record.settings.pose}]
@@ -124,7 +128,7 @@ def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
 
 
 def _may_be_joined(copy: bpy.types.Object, settings: Settings) -> bool:
-    """Whichever bake made a copy last has decided that for the others that it holds."""
+    """The bake that made the copy last has decided on joining for all of the copy's bakes."""
     return bool(copy[copies.COPY].get("join", settings.join))
 
 

@@ -21,12 +21,15 @@ from .surroundings import Surroundings
 
 
 def is_divisible(settings: Settings) -> bool:
-    """Views, tiles and poses are each chosen for all the objects of a bake together."""
+    """Whether some objects of a bake can be baked again without the others.
+
+    They cannot where views, tiles or poses are chosen for all the objects together.
+    """
     return settings.method != "VIEWPOINT" and not any(settings.tile) and settings.pose != "ANIMATED"
 
 
 class Checked:
-    """A stored bake, as the scene is now."""
+    """A stored bake that has been compared with the scene as it is now."""
 
     def __init__(self, bake: StoredBake, surroundings: Surroundings, sources: Sources) -> None:
         self.bake, self.surroundings = bake, surroundings
@@ -57,8 +60,10 @@ class Checked:
 
     @property
     def stale(self) -> list[Member]:
-        """Those that changed, those that are only roughly up to date, and those whose border is
-        pinned to the outdated values of such a neighbour.
+        """The members that an Update would change.
+
+        They have changed or have only Live's rough values, or their border is pinned to one of
+        those.
         """
         members = self.bake.members
         found = {m.obj for m in members if m.state.rough or m.obj.session_uid in self._changed}
@@ -72,7 +77,7 @@ class Checked:
         return {o: self.surroundings.subjects[o.session_uid] for m in members for o in m.subjects}
 
     def doubt(self, session_uids: Iterable[int]) -> None:
-        """Count these as changed, with all that have one result with any of them."""
+        """Count these members as changed, and also the members whose values depend on theirs."""
         self._changed.update(session_uids)
         members, settings = self.bake.members, self.bake.settings
         users = defaultdict(list)
@@ -90,7 +95,7 @@ class Checked:
             self._changed.update(each.obj.session_uid for each in members)
 
     def _spread(self, shared: list[list[int]], in_place: set[int]) -> None:
-        """The users of a mesh have one result, which is tied to the borders of what they touch."""
+        """A change reaches all users of a mesh, and from them the pieces that they touch."""
         entries = self.surroundings.subjects
         while touched := [uids for uids in shared if not self._changed.isdisjoint(uids)]:
             shared = [uids for uids in shared if self._changed.isdisjoint(uids)]
@@ -102,7 +107,7 @@ class Checked:
 
 
 def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
-    """Bakes that see the scene alike share one look at it."""
+    """Bakes with the same occluders and the same reach are compared with one reading."""
     alike: dict[Hashable, list[StoredBake]] = defaultdict(list)
     for bake in bakes:
         alike[_view_of(bake)].append(bake)
@@ -119,7 +124,7 @@ def stale_objects(checked: Iterable[Checked], layout: Layout) -> set[bpy.types.O
     found = leftovers(layout)
     for each in checked:
         found.update((member.obj for member in each.stale), each.newcomers)
-        # The copies of a source are made together, even one whose bake was cleared.
+        # A source's copies are made together, so one whose bake was cleared changes too.
         remade = {s: m.record.attribute for m in each.stale if m.remakes for s in m.subjects}
         for source, attribute in remade.items():
             meshes = (copy for copy in layout.copies_of[source] if copy.type == "MESH")

@@ -32,7 +32,7 @@ from . import looks
 
 Key = TypeVar("Key")
 
-_TOUCHING = 1e-4  # of the distance
+_TOUCHING = 1e-4  # pieces count as touching across this fraction of the distance
 _MOST_EXACT = 64  # parts of one object that get exact bounds. A scatter's would take too long.
 
 
@@ -40,16 +40,16 @@ class Entry(NamedTuple):
     """One object, with a row for each mesh that it shows."""
 
     boxes: Doubles
-    terms: Checksums  # of each one's shape, opacity and place
-    box: Doubles  # round them all; it has no row if they have none
-    total: int  # of the terms
-    intrinsic: (
-        int | None
-    )  # of what shades it, wherever it is alone. None if it was read as a caster.
+    terms: Checksums  # for each row, a checksum of its shape, its opacity and its place
+    box: Doubles  # one row round all the boxes, or no row if there are none
+    total: int  # the sum of the terms
+    # A checksum of what decides the object's shade when it stands alone, wherever that is. It is
+    # None if the object was read only as a caster.
+    intrinsic: int | None
     repeated: list[int]  # for each row, the session_uid of the object that it shows
-    members: frozenset[int]  # those of all that it repeats, with or without a mesh
-    has_materials: bool  # that a ray can tell from none
-    look: int | None  # of its parts. None unless it was read as a source.
+    members: frozenset[int]  # the session_uid of every object that it instances, lamps included
+    has_materials: bool  # some material is transparent or culled
+    look: int | None  # a checksum of its parts' looks; None unless it was read as a source
 
 
 class Cache:
@@ -57,13 +57,13 @@ class Cache:
 
     def __init__(self) -> None:
         self.entries: dict[Hashable, dict[int, Entry]] = defaultdict(dict)
-        self.edited: dict[int, bool] = {}  # for copies
-        self.images: dict[int, Floats] = {}  # of worlds
+        self.edited: dict[int, bool] = {}  # whether the artist has edited each copy
+        self.images: dict[int, Floats] = {}  # the pixels of the worlds' images
         self.instancers: set[int] = set()
-        self.hidden: dict[int, Hashable] = {}  # how each stood when it was read
+        self.hidden: dict[int, Hashable] = {}  # each hidden object's place when it was read
 
     def forget(self, *session_uids: int) -> None:
-        """Blender does not report an instancer with its members, so those are forgotten too."""
+        """Their instancers are forgotten too, since Blender does not report those as changed."""
         changed = set(session_uids)
         for uid in changed:
             self.edited.pop(uid, None)
@@ -84,7 +84,7 @@ class Cache:
 
 
 class Inventory:
-    """One look at the scene. Drop it before anything changes."""
+    """Reads each object of the scene once at most. Drop it before anything changes."""
 
     def __init__(self, layout: Layout | None = None, cache: Cache | None = None) -> None:
         self._cache, self._is_kept = cache or Cache(), cache is not None
@@ -97,7 +97,7 @@ class Inventory:
         self._shape_looks: dict[Shape, int] = {}
         self._image_sums: dict[Alpha, int] = {}
         self._lightings: dict[Hashable, int] = {}
-        hidden = self._cache.hidden.items()  # of which Blender reports no change
+        hidden = self._cache.hidden.items()  # Blender reports no change to a hidden object
         self._cache.forget(
             *[u for u, was in hidden if u not in self.living or was != _placed(self.living[u])]
         )
@@ -130,7 +130,7 @@ class Inventory:
         settings: Settings,
         copied: Container[bpy.types.Object] = (),
     ) -> dict[bpy.types.Object, Entry]:
-        """Those that are `copied` are read with their looks."""
+        """The entries of objects that are baked. Those that are `copied` get a `look` too."""
         known = self._known(settings)
         missing = [
             obj
@@ -146,7 +146,7 @@ class Inventory:
     def casting(
         self, objects: Iterable[bpy.types.Object], settings: Settings, near: Doubles, reach: float
     ) -> dict[bpy.types.Object, Entry]:
-        """It may leave out those that are out of the reach of the boxes `near`."""
+        """The entries of casters. Those beyond `reach` of the boxes `near` may be left out."""
         known, objects = self._known(settings), list(objects)
         missing = [obj for obj in objects if obj.session_uid not in known]
         boxed = [o for o in missing if o.type == "MESH" and not _may_show_more(o, settings)]
@@ -161,7 +161,7 @@ class Inventory:
         return entry
 
     def as_cast(self, obj: bpy.types.Object, entry: Entry, cast: Cast) -> Entry:
-        """With only the rows that cast, and in the way that they do."""
+        """The entry without the rows that cast nothing, and with a change of role counted."""
         if entry.members:
             members = cast.members(obj, self.members(entry), copied=False)
             casting = [obj.session_uid, *(each.session_uid for each in members.visibilities)]
@@ -170,7 +170,7 @@ class Inventory:
                 left_out = entry.total - (total := int(terms.sum()))
                 intrinsic = entry.intrinsic and entry.intrinsic - left_out
                 entry = entry._replace(boxes=rows, terms=terms, total=total, intrinsic=intrinsic)
-        if entry.has_materials and role_of(obj) in ALWAYS_CASTS:  # even as an outline shell
+        if entry.has_materials and role_of(obj) in ALWAYS_CASTS:  # so an outline shell casts
             entry = entry._replace(terms=entry.terms + 1, total=entry.total + len(entry.terms))
         return entry
 
@@ -273,7 +273,7 @@ def _placed(obj: bpy.types.Object) -> Hashable:
 
 
 def reading_of(settings: Settings) -> Hashable:
-    """The same for settings under which each object is read alike."""
+    """A key that is the same for all settings under which objects are read alike."""
     lit = is_lit(settings) and (settings.attribute or label_of(settings))
     return settings.pose, settings.transparency, lit
 
@@ -295,7 +295,7 @@ def within(entries: Mapping[Key, Entry], near: Doubles, reach: float) -> set[Key
 
 
 def gap_of(touched: Doubles, distance: float) -> float:
-    """Across which pieces may still share a value."""
+    """The widest gap across which pieces may still share a value."""
     size = float(np.ptp(touched.reshape(-1, 3), axis=0).max()) if len(touched) else 0
     return _TOUCHING * min(distance, size)
 

@@ -35,7 +35,7 @@ FOLLOWED = (
 )
 # fmt: on
 _TAKEN = ("parent", "parent_bone", "constraints", "animation_data")
-BASE = ""  # the key of all that is no bake's
+BASE = ""  # the key of everything in a look that no bake has written
 
 # Checksums of BASE, and of each channel in which a source holds a bake of its own. Those are kept
 # apart, since they do not matter to a copy that writes over them.
@@ -43,7 +43,7 @@ Look = dict[str, int]
 
 
 def of_mesh(evaluated: bpy.types.Object) -> int:
-    """Of what the object shows, without the attributes that hold its own bakes."""
+    """A checksum of the mesh that an object shows, without the attributes that it has baked."""
     original, links = evaluated.original, Links()
     baked = {each.attribute for each in mesh_records(original)}
     with shown_mesh(evaluated) as mesh:
@@ -101,7 +101,7 @@ class BakedChannels:
 
 
 class SourceLooks:
-    """Of the sources of one bake, as they were read. It holds no reference to Blender's data."""
+    """The looks of one bake's sources as they were read. It refers to none of Blender's data."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[int, list[int]]] = {}
@@ -128,7 +128,7 @@ def shows_through(record: Record, covered: Collection[str]) -> bool:
 
 
 def recorded(copy: bpy.types.Object) -> Look | None:
-    """None for a copy of release 0.2.0."""
+    """The look that a copy was made from. Release 0.2.0 recorded none."""
     text = copy[COPY].get("look")
     return json.loads(text) if text else None
 
@@ -138,7 +138,7 @@ def as_recorded(look: Look) -> bytes:
 
 
 def forget(copy: bpy.types.Object, attribute: str, letters: str) -> None:
-    """These channels of the copy no longer hold what its source has baked in them."""
+    """Note that these channels of the copy no longer come from a bake of its source."""
     if look := recorded(copy):
         gone = {f"{attribute}/{letter}" for letter in letters}
         copy[COPY]["look"] = as_recorded(
@@ -155,7 +155,7 @@ def mesh_records(obj: bpy.types.Object) -> list[Record]:
 
 
 def _beside_layers(fields: Fields) -> Fields:
-    """The mesh's settings differ between an original and what Blender evaluates from it."""
+    """Only the fields that are the same in an original mesh and in its evaluated one."""
     wanted = {"counts", "normals", "weights"}
     return {name: each for name, each in fields.items() if name in wanted or name.startswith("[")}
 

@@ -36,7 +36,10 @@ def within_whole(gathered: Gathered, portion: Portion) -> list[Placement]:
 
 
 def neighbours(portion: Portion, owner: int) -> list[Placement]:
-    """Their triangles at the border. They cast nothing, since the scene has them already."""
+    """The neighbours' triangles along the portion's border, with their values pinned.
+
+    They cast nothing, since the scene has the neighbours as casters already.
+    """
     objects = [each.obj for each in portion.neighbours]
     if not objects:
         return []

@@ -29,13 +29,13 @@ def portions_for(
     changes: Mapping[int, Doubles] | None = None,
     rough: bool = False,
 ) -> list[Portion]:
-    """Those that bring these members up to date, and give these newcomers their copies.
+    """The portions that bring these members up to date, and give these newcomers copies.
 
     `changes` has, by session_uid, the boxes in whose reach alone a member's shade has changed.
     """
     bake = checked.bake
     members = _with_dependents(bake, wanted, newcomers, inventory)
-    # One bake makes its copies in one way, and a later bake may have made some in another.
+    # A portion joins and refines all its copies alike, so the members are grouped by that.
     groups: dict[Hashable, tuple[list[Member], list[bpy.types.Object]]] = defaultdict(
         lambda: ([], [])
     )
@@ -49,7 +49,7 @@ def portions_for(
         for grouped, added in groups.values()
     ]
     renewed, outdated = ({each.obj for each in some} for some in (members, checked.stale))
-    for portion in planned:  # no border is held to values that another portion replaces
+    for portion in planned:  # no border is pinned to values that another portion replaces
         portion.neighbours = [each for each in portion.neighbours if each.obj not in renewed]
         portion.bent = any(each.obj in outdated for each in portion.neighbours)
     return planned
@@ -124,7 +124,7 @@ def _with_dependents(
     newcomers: Sequence[bpy.types.Object],
     inventory: Inventory,
 ) -> list[Member]:
-    """With the members that cannot keep their values when these get new ones."""
+    """The wanted members, and those that cannot keep their values when these get new ones."""
     settings = bake.settings
     if not is_divisible(settings):
         return bake.members

@@ -26,7 +26,7 @@ from .inventory import Inventory, gap_of, rows_of, within
 from .surroundings import Heights, Surroundings
 from .windows import Window
 
-# The members of one bake may differ in these.
+# The members of one stored bake may differ in these settings.
 _PER_MEMBER = {
     *TONE,
     "attribute",
@@ -42,31 +42,30 @@ _PER_MEMBER |= {"quality", "rays", "seed", "threads", "device"}
 
 @dataclass(eq=False)
 class Portion:
-    """The defaults are those of a bake that stands alone."""
+    """What one job bakes. The defaults are those of a new bake, which is part of no other."""
 
     objects: Sequence[bpy.types.Object]
-    settings: Settings  # to measure with
+    settings: Settings  # with which the values are measured
     bake: str = ""  # the name of the stored bake that it stays a part of
-    recorded: Settings | None = None  # where they differ from `settings`
-    member_settings: Mapping[int, Settings] = field(
-        default_factory=dict
-    )  # to write with, by session_uid
-    sources: Sequence[bpy.types.Object] = ()  # in an Update: these get copies, the objects do not
-    models: Mapping[bpy.types.Object, bpy.types.Object] = field(
-        default_factory=dict
-    )  # of newcomers
+    recorded: Settings | None = None  # the settings to store, where they differ from `settings`
+    # By session_uid, the settings with which a member is written, since each has its tone.
+    member_settings: Mapping[int, Settings] = field(default_factory=dict)
+    sources: Sequence[bpy.types.Object] = ()  # in an Update these get copies, and `objects` do not
+    # For each newcomer, the source whose copies are the model for its own.
+    models: Mapping[bpy.types.Object, bpy.types.Object] = field(default_factory=dict)
     of_copies: bool = False  # as in StoredBake
-    same_faces: Collection[int] = ()  # by session_uid: written only where they have raw values
-    selected: Sequence[bpy.types.Object] = ()
-    nearby: Container[int] | None = None  # as in Scope
-    neighbours: Sequence[Member] = ()  # whose values its borders are held to
-    boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # round what gets new values
-    heights: Heights = (0, 0)  # of the whole
-    bent: bool = False
-    rough: bool = False
-    spares_paint: bool = False
-    windows: Mapping[int, Window] = field(default_factory=dict)  # outside these, values are held
-    surroundings: Surroundings | None = None  # if they are known
+    same_faces: Collection[int] = ()  # members that are written only where they have raw values
+    selected: Sequence[bpy.types.Object] = ()  # as in Scope, and so is the next
+    nearby: Container[int] | None = None
+    neighbours: Sequence[Member] = ()  # its borders are pinned to the values of these
+    boxes: Doubles = field(default_factory=lambda: NO_BOXES)  # round all that gets new values
+    heights: Heights = (0, 0)  # the lowest and the highest point of the whole stored bake
+    bent: bool = False  # one of the neighbours is itself out of date
+    rough: bool = False  # it is Live's first guess
+    spares_paint: bool = False  # what the artist has painted over the bake stays
+    # By session_uid, the triangles that are baked again. The others keep their values.
+    windows: Mapping[int, Window] = field(default_factory=dict)
+    surroundings: Surroundings | None = None  # where the check has read them already
 
 
 def is_local(settings: Settings) -> bool:
@@ -83,7 +82,7 @@ def continued(
     destination: Destination,
     inventory: Inventory,
 ) -> Portion:
-    """How to bake these objects, which may be part of a stored bake."""
+    """The portion that bakes these objects. It continues a stored bake that they are part of."""
     objects = list(objects)
     portion = Portion(objects, settings)
     chosen = plan.chosen(objects, settings, inventory.layout.is_visible)
@@ -121,7 +120,7 @@ def join(
     inventory: Inventory,
     newcomers: Sequence[bpy.types.Object] = (),
 ) -> None:
-    """Make the portion, which holds `members`, one piece with the rest of the stored bake."""
+    """Give the portion of these `members` the heights, neighbours and budget of its bake."""
     settings = portion.settings
     portion.bake, portion.of_copies = bake.name, bake.of_copies
     is_shared = settings.shared != "SPLIT"
@@ -176,7 +175,7 @@ def _mostly_part_of(
     destination: Destination,
     layout: Layout,
 ) -> tuple[StoredBake | None, list[Member]]:
-    """The stored bake of which the objects are some but not all, and those members."""
+    """The stored bake that has most of these objects and others too, and those members."""
     # With the occluders SELECTED, another selection is another scene.
     if not is_divisible(settings) or settings.occluders in {"SELECTED", "SELF"}:
         return None, []

@@ -22,7 +22,7 @@ from .inventory import Inventory
 def served_bakes(
     choice: Choice, settings: Settings, inventory: Inventory
 ) -> list[tuple[Scene, Settings]]:
-    """Each is read as it would be baked now, for the sources whose copies have it."""
+    """The scene and the settings of each such bake, for the sources whose copies have it."""
     layout = inventory.layout
     sources: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
     stored: dict[str, dict[bpy.types.Object, tuple[Record, State]]] = defaultdict(dict)
@@ -46,7 +46,7 @@ def served_bakes(
 
 
 def _refining(stored: list[tuple[Record, State]], pose: str) -> Settings:
-    """In the shape that the copies get, and with no more of a budget than they have had."""
+    """The settings that refine in the copies' new pose, within the budget that they have used."""
     record, state = stored[0]
     return replace(
         record.settings,

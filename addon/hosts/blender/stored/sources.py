@@ -17,7 +17,7 @@ _ALONE = Settings(occluders="SELF")
 
 
 class Sources:
-    """Drop it with its inventory."""
+    """Reads each source's look once. Drop it together with its inventory."""
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory, self.layout = inventory, inventory.layout
@@ -26,7 +26,7 @@ class Sources:
         self._baked_channels = BakedChannels()
 
     def has_surface(self, source: bpy.types.Object, settings: Settings) -> bool:
-        """Whether a bake to copies would find anything to bake in it."""
+        """Whether a bake to copies would find anything to bake in this source."""
         entry = self._inventory.as_source(source, settings)
         wanted = (each.session_uid for each in self._members_as_copied(source, entry).wanted)
         return not {source.session_uid, *wanted}.isdisjoint(entry.repeated)
@@ -34,7 +34,7 @@ class Sources:
     def members_of(
         self, sources: Iterable[bpy.types.Object], settings: Settings
     ) -> list[bpy.types.Object]:
-        """The sources, and all that they repeat."""
+        """The sources, and all the objects that they instance."""
         return [
             o
             for s in sources
@@ -44,11 +44,11 @@ class Sources:
     def source_look(
         self, source: bpy.types.Object, settings: Settings, helpers: Iterable[bpy.types.Object]
     ) -> int:
-        """The BASE of its look, with that of the collision hulls that go with it."""
+        """The BASE of a source's look, with that of the collision hulls that are copied with it."""
         return sum(self._single_look(each, settings) for each in (source, *helpers))
 
     def look(self, copy: bpy.types.Object, settings: Settings) -> Look:
-        """The one that this copy would be made from now."""
+        """The look that this copy would be made from now."""
         sources = self.layout.sources_of[copy]
         covered = looks.channels_of(record for record, _ in self.layout.bakes_of(copy))
         key = reading_of(settings), frozenset(covered), *sources

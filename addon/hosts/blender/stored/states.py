@@ -34,7 +34,10 @@ class BakedObject(NamedTuple):
 
 
 class States:
-    """Make it when the scene has been read. It holds no reference to Blender's data."""
+    """The digests of the scene as it was read, which are stored once the bake has been written.
+
+    It holds no reference to Blender's data, so the artist may work on while the job runs.
+    """
 
     def __init__(
         self, portion: Portion, choice: Choice, gathered: Gathered, inventory: Inventory
@@ -109,7 +112,7 @@ class States:
     def _mark_sources(
         self, outcomes: Mapping[bpy.types.Object, BakedObject], journal: Journal
     ) -> None:
-        """A duplicate of a source carries these states along, and so joins the same bakes.
+        """Note on each source the bakes of its copies, so that a duplicate joins those bakes.
 
         A result that a source has handed over stays so, even if its copies have overwritten it.
         """
@@ -127,7 +130,7 @@ class States:
                 records.set_states(source, states | marked)
 
     def _add(self, obj: bpy.types.Object, state: State, journal: Journal) -> None:
-        """Drops the states of the bakes that it has no part in any more."""
+        """Store the object's state, and drop those of the bakes that it has left."""
         states = {**records.states_of(obj), self.record.bake: state}
         if len(states) > 1:
             written = records.records_of(obj.data) if obj.type == "MESH" else []

@@ -66,7 +66,7 @@ class Surroundings:
         self._lighting = inventory.lighting(cast.view, settings.pose) if is_lit(settings) else 0
 
     def box(self, subjects: Iterable[int]) -> Doubles:
-        """One row, or none if they show nothing."""
+        """The box round these subjects as one row, or no row if they show nothing."""
         return boxes.union(
             np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)])
         )
@@ -76,7 +76,7 @@ class Surroundings:
         return (float(box[0, 2]), float(box[0, 5])) if len(box) else (0, 0)
 
     def digests(self, distances: Mapping[int, float]) -> dict[int, int]:
-        """For these subjects, by session_uid, with their distances."""
+        """The digest of each subject, given its distance. Both are by session_uid."""
         shown = [uid for uid in distances if len(self.subjects[uid].box)]
         queries = np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in shown)])
         reach_at = {distance: self._reach_at(distance) for distance in set(distances.values())}
@@ -94,7 +94,7 @@ class Surroundings:
     def other_terms(
         self, objects: Sequence[bpy.types.Object], settings: Settings, heights: Heights
     ) -> list[int]:
-        """Of what each result depends on besides the shapes within reach."""
+        """For each object, a checksum of what its result depends on besides nearby shapes."""
         ends = heights[: 2 if uses_heights(settings) else settings.ground]
         terms = [self._lighting + checksum(np.array(ends))] * len(objects)
         for_mask = enumerate(objects if settings.mask else ())

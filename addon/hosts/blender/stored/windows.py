@@ -16,19 +16,19 @@ from ..read.staging import is_staged
 from .bakes import Member
 from .inventory import Inventory
 
-_ROUNDING = 1e-6  # of the distance
-_RINGS = 2  # of triangles round the change's reach, over which the fit still feels it
+_ROUNDING = 1e-6  # this fraction of the distance closes the gaps that rounding leaves
+_RINGS = 2  # the fit spreads a change over this many rings of triangles beyond its reach
 
 
 class Window(NamedTuple):
     triangles: Flags
-    box: Doubles  # one row round them, or none
+    box: Doubles  # one row round the triangles, or no row if there are none
 
 
 def window_on(
     member: Member, changes: Doubles, settings: Settings, inventory: Inventory
 ) -> Window | None:
-    """None if its values are not simply those of the triangles that show."""
+    """None where the whole member must be baked: a copy, a shared mesh, or one with modifiers."""
     obj, state = member.obj, member.state
     if copies.COPY in obj or obj.modifiers or obj.data.users > 1 or obj.mode != "OBJECT":
         return None
