@@ -192,6 +192,18 @@ def test_a_refined_mesh_can_be_refined_again_for_another_shadow():
             )
 
 
+@pytest.mark.parametrize("budget", [None, 0])
+def test_no_light_leaks_under_a_thin_wall_when_a_refined_mesh_is_baked_again(budget):
+    ((once, _),) = refine(detailed(plane()), shed(0.3), sides="FRONT")
+    piece = detailed(once)
+    limits = dataclasses.replace(piece.detail, creased=np.ones(len(once.points), bool))
+    piece = dataclasses.replace(piece, detail=limits)
+    (twice,) = refine(piece, shed(0.3), sides="FRONT", budget=budget)
+    assert len(twice[0].faces) <= len(once.faces) * (1 if budget == 0 else 1.5)
+    assert profile(twice, y=0.31).max() < 0.03
+    assert profile(twice, y=0.29) == pytest.approx(0.5, abs=0.1)
+
+
 def test_a_refined_mesh_gains_little_for_the_same_shadow():
     ((once, _),) = refine(detailed(plane(6)), BALL)
     ((twice, _),) = refine(detailed(once), BALL, seed=1)

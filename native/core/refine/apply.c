@@ -53,8 +53,7 @@ static void settle_corners(const vao_refiner *refiner, const vao_change *change,
         corner->home = vao_step_toward(source, from->home, points[(k + 1) % 3], &middle);
         corner->home = vao_step_toward(source, corner->home, middle, &point);
         if (corner->unknown >= refiner->mesh.unknown_count) {
-            refiner->unknowns[corner->unknown] = refiner->unknowns[from->unknown];
-            refiner->unknowns[corner->unknown].pinned = false;
+            vao_start_unknown(refiner, corner->unknown, from->unknown);
         }
     }
 }

@@ -49,7 +49,7 @@ static bool split_between(const vao_triangulation *mesh, const uint32_t sites[2]
                 middle.vertex = middles[j].vertex;
             }
             if (ends[j][0].unknown == from.unknown && ends[j][1].unknown == to.unknown &&
-                kind != VAO_PARTING_EDGE) {
+                !vao_is_parting(mesh, edge)) {
                 middle.unknown = middles[j].unknown;
             }
         }

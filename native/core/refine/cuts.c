@@ -1,8 +1,9 @@
 /* Puts edges along a contact, from one vertex to the next. A cut that would make a needle stops
  * there, and is tried again once the triangles round it are smaller. */
 #include "contacts.h"
+#include "parting.h"
 
-enum { MOST_TRIES = 8, MOST_STEPS = 4096, MOST_CORNERS = 64, USUAL_TRIANGLES = 6 };
+enum { MOST_TRIES = 8, MOST_STEPS = 4096, USUAL_TRIANGLES = 6 };
 
 typedef struct {
     vao_refiner *refiner;
@@ -55,60 +56,6 @@ static uint32_t site_at(const cutting *cut, uint32_t triangle, vec3 point) {
     return add_site(cut->refiner, edit);
 }
 
-/* Gives the corners at a site values of their own on each side of the parting edges there. */
-static void part_corners(vao_refiner *refiner, uint32_t site) {
-    vao_triangulation *mesh = &refiner->mesh;
-    uint32_t corners[MOST_CORNERS];
-    uint32_t sets[MOST_CORNERS];
-    uint32_t count = 0;
-    if (mesh->sites[site].valence > MOST_CORNERS || !vao_make_room(refiner, 0, 0)) {
-        return;
-    }
-    for (uint32_t own = mesh->sites[site].first_corner; own != VAO_NONE;
-         own = mesh->next_corners[own]) {
-        sets[count] = count;
-        corners[count++] = own;
-    }
-    for (uint32_t pair = 0; pair < count * count; pair++) {
-        uint32_t a = corners[pair / count];
-        uint32_t b = corners[pair % count];
-        if (vao_corner_at(mesh, a)->unknown == vao_corner_at(mesh, b)->unknown &&
-            vao_site_after(mesh, a, 1) == vao_site_after(mesh, b, 2) &&
-            *vao_edge_at(mesh, vao_next_corner(a, 2)) != VAO_PARTING_EDGE) {
-            vao_sets_join(sets, pair / count, pair % count);
-        }
-    }
-    /* A parting edge has its own first end in just one of its two triangles. That side moves. */
-    for (uint32_t i = 0, added = 0; i < count && added < VAO_MOST_CHANGED; i++) {
-        uint32_t edge = vao_next_corner(corners[i], 2);
-        uint32_t across =
-            *vao_edge_at(mesh, edge) == VAO_PARTING_EDGE ? vao_edge_across(mesh, edge) : VAO_NONE;
-        uint32_t old = vao_corner_at(mesh, corners[i])->unknown;
-        uint32_t other = 0;
-        while (other < count && corners[other] / 3 != across / 3) {
-            other++;
-        }
-        if (other == count || vao_corner_at(mesh, corners[other])->unknown != old ||
-            vao_sets_leader(sets, other) == vao_sets_leader(sets, i)) {
-            continue;
-        }
-        refiner->unknowns[mesh->unknown_count] = refiner->unknowns[old];
-        refiner->unknowns[mesh->unknown_count].pinned = false;
-        for (uint32_t j = 0; j < count; j++) {
-            if (vao_sets_leader(sets, j) == vao_sets_leader(sets, i)) {
-                vao_corner_at(mesh, corners[j])->unknown = mesh->unknown_count;
-                refiner->shades[corners[j] / 3].changed = refiner->pass;
-            }
-        }
-        mesh->unknown_count++;
-        added++;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        vao_relax(refiner, vao_corner_at(mesh, corners[i]));
-        vao_measure_error(refiner, corners[i] / 3);
-    }
-}
-
 static void mark_edge(const cutting *cut, uint32_t from, uint32_t to) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     uint32_t edges[2];
@@ -117,8 +64,8 @@ static void mark_edge(const cutting *cut, uint32_t from, uint32_t to) {
         *vao_edge_at(mesh, edges[0]) = *vao_edge_at(mesh, edges[1]) =
             cut->line->parts ? VAO_PARTING_EDGE : VAO_CONTACT_EDGE;
         if (cut->line->parts) {
-            part_corners(cut->refiner, from);
-            part_corners(cut->refiner, to);
+            vao_part_corners(cut->refiner, from);
+            vao_part_corners(cut->refiner, to);
         }
     }
 }

@@ -96,6 +96,12 @@ static inline float vao_price_at(const vao_refiner *refiner, uint32_t triangle) 
     return vao_price_in(refiner, vao_part_of(&refiner->mesh, triangle));
 }
 
+/* A new unknown starts from the values of an old one, and is free even if that is pinned. */
+static inline void vao_start_unknown(const vao_refiner *refiner, uint32_t unknown, uint32_t old) {
+    refiner->unknowns[unknown] = refiner->unknowns[old];
+    refiner->unknowns[unknown].pinned = false;
+}
+
 static inline bool vao_fits_budget(const vao_refiner *refiner, const vao_change *change) {
     return (int64_t)change->count - change->old_count <= refiner->spare;
 }

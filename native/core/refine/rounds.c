@@ -3,6 +3,7 @@
 #include "rounds.h"
 
 #include "contacts.h"
+#include "parting.h"
 #include "proposals.h"
 
 #include <stdlib.h>
@@ -167,7 +168,7 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
     refiner->spare -= reserve;
     const float budget = (float)refiner->spare;
     refiner->price = greater(greatest_error(refiner) / 8, lowest);
-    if (!vao_find_contacts(refiner, &own.contacts)) {
+    if (!vao_part_creases(refiner) || !vao_find_contacts(refiner, &own.contacts)) {
         return false;
     }
     const float highest = refiner->price;

@@ -13,6 +13,17 @@ bool vao_wants_detail(const vao_triangulation *mesh, uint32_t triangle) {
     return detail && (!detail->wanted || detail->wanted[triangle - part->first.triangles]);
 }
 
+bool vao_is_creased(const vao_triangulation *mesh, uint32_t edge) {
+    const vao_part *part = vao_source_part(mesh, edge / 3);
+    const vao_detail *detail = part->placement->detail;
+    bool creased = detail && detail->creased;
+    for (uint32_t steps = 1; creased && steps < 3; steps++) {
+        creased = detail->creased[vao_corner_at(mesh, vao_next_corner(edge, steps))->vertex -
+                                  part->first.vertices];
+    }
+    return creased;
+}
+
 static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner) {
     const vao_part *part = vao_source_part(mesh, corner / 3);
     const vao_detail *detail = part->placement->detail;
@@ -22,14 +33,9 @@ static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner
 
 /* Whether the attributes of the edge's triangle go on linearly over its twin's. */
 static bool continues_over(const vao_triangulation *mesh, uint32_t edge, uint32_t twin) {
-    const vao_part *part = vao_source_part(mesh, edge / 3);
-    const vao_detail *detail = part->placement->detail;
+    const vao_detail *detail = vao_source_part(mesh, edge / 3)->placement->detail;
     const uint32_t first = edge - edge % 3;
-    bool creased = detail->creased != NULL;
-    for (uint32_t steps = 1; creased && steps < 3; steps++) {
-        creased = detail->creased[vao_corner_at(mesh, vao_next_corner(edge, steps))->vertex -
-                                  part->first.vertices];
-    }
+    bool creased = vao_is_creased(mesh, edge);
     vec3 points[3];
     vao_points_of(mesh, edge / 3, points);
     const vao_barycentric in = vao_barycentric_of(points);
@@ -68,7 +74,7 @@ static void copy_triangles(const vao_elements *elements, const uint32_t *sites,
         float least_aspect =
             lesser(VAO_SOURCE_ASPECT_SHARE * vao_aspect(points, normal), VAO_LEAST_ASPECT);
         mesh->source[triangle] =
-            (vao_source_triangle){normal, least_aspect, (uint32_t)(part - stage->parts), 0};
+            (vao_source_triangle){normal, least_aspect, (uint32_t)(part - stage->parts), 0, 0};
         vao_link_triangle(mesh, triangle);
     }
 }

@@ -10,4 +10,7 @@ bool vao_triangulate_source(vao_task *task, const vao_elements *elements, vao_tr
 /* Whether the caller wants detail on a source triangle. */
 bool vao_wants_detail(const vao_triangulation *mesh, uint32_t triangle);
 
+/* Whether the caller has creased both ends of a source edge. */
+bool vao_is_creased(const vao_triangulation *mesh, uint32_t edge);
+
 #endif

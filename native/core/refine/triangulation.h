@@ -38,9 +38,9 @@ typedef struct {
 /* What never changes about a source triangle. */
 typedef struct {
     vec3 normal;
-    float least_aspect;   /* of a triangle that is cut from it */
-    uint32_t part;        /* of the stage */
-    uint8_t locked_edges; /* one bit each: a split would open a crack */
+    float least_aspect;                  /* of a triangle that is cut from it */
+    uint32_t part;                       /* of the stage */
+    uint8_t locked_edges, parting_edges; /* These have one bit for each edge. */
 } vao_source_triangle;
 
 typedef struct {
@@ -125,6 +125,12 @@ uint32_t vao_edge_across(const vao_triangulation *mesh, uint32_t edge);
 static inline bool vao_is_locked(const vao_triangulation *mesh, uint32_t edge) {
     uint32_t kind = *vao_edge_at(mesh, edge);
     return vao_is_source_edge(kind) && mesh->source[kind / 3].locked_edges >> kind % 3 & 1;
+}
+
+static inline bool vao_is_parting(const vao_triangulation *mesh, uint32_t edge) {
+    uint32_t kind = *vao_edge_at(mesh, edge);
+    return vao_is_source_edge(kind) ? mesh->source[kind / 3].parting_edges >> kind % 3 & 1
+                                    : kind == VAO_PARTING_EDGE;
 }
 
 /* Moves the point to the nearest junction that the edge lacks. Returns false if it lacks none. */
