@@ -140,12 +140,14 @@ def colors_at(obj, spots, name="AO"):
     mesh, values = obj.data, colors(obj, name)
     points = [obj.matrix_world @ vertex.co for vertex in mesh.vertices]
     tree = BVHTree.FromPolygons(points, [each.vertices[:] for each in mesh.loop_triangles])
-    found = []
+    found, on_points = [], mesh.color_attributes[name].domain == "POINT"
     for spot in spots:
         nearest, _, index, _ = tree.find_nearest(spot)
         triangle = mesh.loop_triangles[index]
         weights = poly_3d_calc([points[vertex] for vertex in triangle.vertices], nearest)
-        found.append(np.array(weights) @ values[triangle.loops[:],])
+        found.append(
+            np.array(weights) @ values[list(triangle.vertices if on_points else triangle.loops)]
+        )
     return np.array(found)
 
 

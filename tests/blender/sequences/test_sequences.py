@@ -475,6 +475,17 @@ def test_an_update_gives_a_source_no_bake_back():
     day.teardown()
 
 
+def test_all_users_of_a_mesh_that_is_pinned_to_an_outdated_neighbour_are_named():
+    day = Day()
+    day.start(collections=False, in_place=True, way={})
+    day.remove_copies()
+    bpy.data.objects["Crate"].location.x = 6
+    day.bake(subset=0x00F0, output={})
+    assert {"Tile", "Tile2", "Tile3"} <= set(vertex_ao.stale())
+    day.all_rules_hold()
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

@@ -1,6 +1,7 @@
 """The triangles of a copy serve all of its bakes, in every pose and by every method."""
 
 import bpy
+import levels
 import numpy as np
 import pytest
 import scenes
@@ -115,3 +116,13 @@ def test_an_update_refines_one_piece_against_its_neighbours():
     left, right = (scenes.colors_at(copy, border) for copy in copies[:2])
     assert left.min() < 0.7 and np.abs(left - right).max() < 0.005
     assert scenes.colors_at(copies[1], [(2, -0.4, 0), (2, 0.7, 0)])[:, 0].round().tolist() == [0, 1]
+
+
+def test_a_bake_that_is_repeated_on_one_part_of_an_instance_sees_the_others():
+    kit = scenes.collection("Kit", linked=False)
+    scenes.plane("Deck", collection=kit)
+    scenes.plane("Awning", 1, location=(0, 0, 0.3), collection=kit)
+    holder = levels.instance(kit)
+    vertex_ao.bake_to_copy([holder], map="SKY", detail="BUDGET", detail_triangles=60)
+    vertex_ao.bake_to_copy([holder], **AO)
+    assert scenes.colors_at(bpy.data.objects["Deck_AO"], [(0, 0, 0)], "Sky").max() < 0.4

@@ -70,7 +70,9 @@ class Checked:
         if found and (bent := [m for m in members if m.state.bent and m.obj not in found]):
             near = rows_of(self._entries(m for m in members if m.obj in found))[0]
             touching = within(self._entries(bent), near, gap_of(near, bent[0].state.distance))
-            found.update(m.obj for m in bent if not touching.isdisjoint(m.subjects))
+            pinned = [m.obj for m in bent if not touching.isdisjoint(m.subjects)]
+            shared = {obj.data for obj in pinned if copies.COPY not in obj}
+            found.update(pinned, (m.obj for m in members if m.obj.data in shared))
         return [member for member in members if member.obj in found]
 
     def _entries(self, members: Iterable[Member]) -> dict[bpy.types.Object, Entry]:

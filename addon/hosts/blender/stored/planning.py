@@ -101,9 +101,11 @@ def _portion(
     portion.selected = bake.selected if settings.occluders == "SELECTED" else ()
     if settings.occluders == "SCENE" and is_divisible(settings):
         reach = settings.reach_at(max(each.state.distance for each in (*models, *members)))
-        portion.nearby = within(
-            checked.surroundings.taking_part, portion.boxes, reach + settings.offset
-        )
+        near = within(checked.surroundings.taking_part, portion.boxes, reach + settings.offset)
+        # Where a copy is baked in place, the other copies of its source cast for that source.
+        layout = inventory.layout
+        siblings = layout.bound_to(obj for obj in in_place if obj in layout.sources_of)
+        portion.nearby = near | {copy.session_uid for copy in siblings}
     return portion
 
 
