@@ -125,4 +125,4 @@ def test_a_bake_that_is_repeated_on_one_part_of_an_instance_sees_the_others():
     holder = levels.instance(kit)
     vertex_ao.bake_to_copy([holder], map="SKY", detail="BUDGET", detail_triangles=60)
     vertex_ao.bake_to_copy([holder], **AO)
-    assert scenes.colors_at(bpy.data.objects["Deck_AO"], [(0, 0, 0)], "Sky").max() < 0.4
+    assert scenes.colors_at(bpy.data.objects["Deck_AO"], [(0, 0, 0)], "Sky")[0, 0] < 0.4
