@@ -33,22 +33,26 @@ def finished(placements, **settings):
     return job
 
 
-def tracers_for_verdicts():
-    """Embree, which traces where the processor lacks AVX2, is built again after two of them."""
+def rebuilds_for_turning():
+    """Embree, which traces where the processor lacks AVX2, cannot turn faces in place."""
     features = np._core._multiarray_umath.__cpu_features__
-    return 1 if features["AVX2"] or features["ASIMD"] else 3
+    return 0 if features["AVX2"] or features["ASIMD"] else 1
 
 
 @pytest.mark.parametrize("distance", [0, 0.8])
-def test_each_mesh_is_welded_once_and_one_tracer_serves_all(distance):
+@pytest.mark.parametrize("outlined", [False, True])
+def test_each_mesh_is_welded_once_and_one_tracer_serves_all(outlined, distance):
+    """The tracer is built again without an outline shell, which is faster than passing over it."""
     placements = with_every_verdict()
+    if not outlined:
+        placements[2] = caster(box(0.1).moved(z=2), owner=2)
     job = finished(placements, distance=distance)
     found = job.findings
-    assert found[2].outline
+    assert found[2].outline == outlined
     assert found[3].turned
     assert found[4].turned_cards
     assert job.statistics["welds"] == len(placements)
-    assert job.statistics["tracers"] == tracers_for_verdicts()
+    assert job.statistics["tracers"] == 1 + outlined + rebuilds_for_turning()
 
 
 @pytest.mark.parametrize("name", ["AO", "CURVATURE"])
@@ -59,10 +63,10 @@ def test_the_placements_of_a_mesh_share_its_weld(name):
     assert (job.statistics["welds"], job.statistics["tracers"]) == (1, 1)
 
 
-def test_a_duplicate_that_was_never_moved_costs_no_second_tracer():
+def test_a_duplicate_that_was_never_moved_costs_no_other_tracer():
     twins = [baked(box(1, 3).flipped().moved(2, 0, 0.5), owner=5), *with_every_verdict()]
     job = finished(twins)
-    assert job.statistics["tracers"] == tracers_for_verdicts()
+    assert job.statistics["tracers"] == finished(twins[1:]).statistics["tracers"]
     assert job.findings[0] == job.findings[4]
     assert job.findings[4].turned
 
@@ -73,7 +77,7 @@ def test_verdicts_that_come_after_the_tracer_act_as_those_before_it(name):
     unseen = caster(box(0.1).moved(0, -2, 2), casts=Casts.NOBODY, owner=5)
     shared = finished(with_every_verdict(), map=name, distance=0.8)
     apart = finished([*with_every_verdict(), unseen], map=name, distance=0.8)
-    assert apart.statistics["tracers"] >= 3
+    assert apart.statistics["tracers"] > shared.statistics["tracers"]
     assert apart.findings[:5] == shared.findings
     for first, second in zip(shared.values, apart.values, strict=True):
         assert rms(first - second) < 1e-3

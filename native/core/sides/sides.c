@@ -198,5 +198,5 @@ bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
         placement->findings->turned = placement->baked && of_mesh->turned;
         placement->findings->turned_cards = placement->baked && of_mesh->turned_cards;
     }
-    return vao_apply_flags(task, layout, changed);
+    return vao_apply_flags(task, layout, options, changed);
 }

@@ -159,5 +159,5 @@ bool vao_find_outlines(vao_task *task, vao_layout *layout, const vao_options *op
         each->findings->outline =
             vao_flags_for(each, vao_shape_of(layout, each)->any_flags) & VAO_OUTLINE;
     }
-    return vao_apply_flags(task, layout, changed);
+    return vao_apply_flags(task, layout, options, changed);
 }

@@ -28,11 +28,23 @@ vao_prepared *vao_prepared_for(vao_task *task, const vao_layout *layout, const v
     return built && vao_task_lap(task, VAO_STEP_BUILD) ? prepared : NULL;
 }
 
-bool vao_apply_flags(vao_task *task, const vao_layout *layout, uint8_t changed) {
-    vao_prepared *prepared = layout->prepared;
-    return !prepared || !changed ||
-           ((!(changed & VAO_TURNED) || vao_stage_turn(task, &prepared->stage)) &&
-            vao_tracer_refresh(task, changed, &prepared->tracer));
+bool vao_apply_flags(vao_task *task, const vao_layout *layout, const vao_options *options,
+                     uint8_t changed) {
+    if (!layout->prepared || !changed) {
+        return true;
+    }
+    vao_stage *stage = &layout->prepared->stage;
+    vao_tracer *tracer = &layout->prepared->tracer;
+    if (changed & VAO_TURNED && !vao_stage_turn(task, stage)) {
+        return false;
+    }
+    /* An outline shell that stayed in the tree would slow the rays by more than a new tree costs,
+     * and Embree's scenes cannot be given another winding. */
+    if (changed & VAO_OUTLINE || (changed & VAO_TURNED && tracer->embree)) {
+        vao_tracer_release(task, tracer);
+        return vao_tracer_build(task, stage, options, tracer);
+    }
+    return tracer->embree || vao_tree_refresh(task, &tracer->tree);
 }
 
 void vao_prepared_free(vao_task *task, vao_prepared *prepared) {

@@ -15,8 +15,9 @@ typedef struct vao_prepared {
 vao_prepared *vao_prepared_for(vao_task *task, const vao_layout *layout, const vao_options *options,
                                bool traces);
 
-/* Applies new verdicts to the layout's prepared scene, if it has one. */
-bool vao_apply_flags(vao_task *task, const vao_layout *layout, uint8_t changed);
+/* Applies new verdicts to the layout's prepared scene, if it has one. `changed` has their flags. */
+bool vao_apply_flags(vao_task *task, const vao_layout *layout, const vao_options *options,
+                     uint8_t changed);
 
 /* Leaves it empty, so that no layout takes it again. */
 void vao_prepared_free(vao_task *task, vao_prepared *prepared);

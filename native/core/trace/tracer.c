@@ -22,19 +22,6 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
     return tracer->embree != NULL;
 }
 
-bool vao_tracer_refresh(vao_task *task, uint8_t changed, vao_tracer *tracer) {
-    if (!tracer->embree) {
-        return vao_tree_refresh(task, &tracer->tree);
-    }
-    /* Embree's scenes hold the winding and which meshes are opaque, and cannot be edited. */
-    if (changed & (VAO_TURNED | VAO_OUTLINE)) {
-        task->statistics.tracers++;
-        vao_free(task, tracer->embree);
-        tracer->embree = vao_embree_build(task, tracer->stage);
-    }
-    return tracer->embree != NULL;
-}
-
 bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer) {
     if (tracer->solids) {
         return true;

@@ -25,8 +25,6 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
                       vao_tracer *tracer);
 /* Gives it a second tracer, in which each baked owner is alone and opaque. */
 bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer);
-/* Has it follow the stage's winding and the shapes' flags, of which `changed` are new. */
-bool vao_tracer_refresh(vao_task *task, uint8_t changed, vao_tracer *tracer);
 /* Frees it early, to lower the peak of memory. */
 void vao_tracer_release(vao_task *task, vao_tracer *tracer);
 

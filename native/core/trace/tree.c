@@ -59,19 +59,16 @@ static bool is_sliver(const vec3 points[3]) {
     return square(vao_longest_edge(points)) > 100 * length(vao_area_normal(points));
 }
 
-/* Fills a leaf from the surfaces that it names. A clear triangle stays NaN, as a spare one is. */
-static void describe_leaf(const vao_tree *tree, size_t index) {
+/* Fills a leaf from the surfaces that it names. */
+static void describe_leaf(void *context, size_t index) {
+    const vao_tree *tree = context;
     vao_leaf *leaf = memset(&tree->leaves[index], 0xFF, sizeof *leaf);
     const vao_surface *surfaces = tree->surfaces[index].surfaces;
     tree->slivers[index] = tree->offered[index] = 0;
     for (size_t lane = 0; lane < VAO_TREE_WIDTH && surfaces[lane].part != VAO_NO_PART; lane++) {
         const vao_part *part = &tree->stage->parts[surfaces[lane].part];
-        if (tree->offers) {
-            const vao_material material = vao_material_at(part, surfaces[lane].triangle);
-            if (material.alpha.factor == 0) {
-                continue;
-            }
-            tree->offered[index] |= (unsigned)!vao_is_plain(material) << lane;
+        if (tree->offers && !vao_is_plain(vao_material_at(part, surfaces[lane].triangle))) {
+            tree->offered[index] |= 1U << lane;
         }
         vec3 points[3];
         vao_triangle_points(tree->stage, part->first.triangles + surfaces[lane].triangle, points);
@@ -107,10 +104,6 @@ static void fill_leaves(void *context, size_t begin, size_t end, uint32_t worker
     }
 }
 
-static void refill_leaf(void *tree, size_t index) {
-    describe_leaf(tree, index);
-}
-
 static bool needs_offers(const vao_stage *stage) {
     bool plain = true;
     for (size_t part = 0; plain && part < stage->part_count; part++) {
@@ -121,7 +114,7 @@ static bool needs_offers(const vao_stage *stage) {
 
 bool vao_tree_refresh(vao_task *task, vao_tree *tree) {
     tree->offers = needs_offers(tree->stage);
-    return vao_for_each(task, tree->leaf_count, LEAF_CHUNK, refill_leaf, tree);
+    return vao_for_each(task, tree->leaf_count, LEAF_CHUNK, describe_leaf, tree);
 }
 
 static void set_bounds(vao_node *node, int child, box bounds) {

@@ -81,7 +81,7 @@ vao_walks vao_walks_for(vao_simd limit);
 /* Over the triangles of one part, all taken as opaque, or if that is null, of all that cast. */
 bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,
                     vao_tree *tree);
-/* Takes the triangles' winding and materials again, in a tree of all that cast. */
+/* Takes the triangles' winding and thinness again, in a tree of all that cast. */
 bool vao_tree_refresh(vao_task *task, vao_tree *tree);
 void vao_tree_free(vao_task *task, vao_tree *tree);
 
