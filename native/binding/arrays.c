@@ -33,39 +33,41 @@ static bool has_shape(PyArrayObject *array, const char *name, npy_intp rows, npy
     return true;
 }
 
-/* Gives the list our reference. */
-static void *kept_memory(PyObject *list, PyObject *array) {
-    void *memory = NULL;
-    if (array && PyList_Append(list, array) == 0) {
-        memory = PyArray_DATA((PyArrayObject *)array);
-    }
-    Py_XDECREF(array);
-    return memory;
+static void *memory_of(PyObject *array) {
+    return array ? PyArray_DATA((PyArrayObject *)array) : NULL;
 }
 
-const void *array_memory(PyObject *array, const char *name, int type, npy_intp *rows,
+const void *array_memory(PyObject *array, const char *name, int type, npy_intp rows,
                          npy_intp columns, PyObject *keep) {
-    if (!has_type(array, name, type) || !has_shape((PyArrayObject *)array, name, *rows, columns)) {
+    if (!array || failed() || !has_type(array, name, type) ||
+        !has_shape((PyArrayObject *)array, name, rows, columns)) {
         return NULL;
     }
-    *rows = PyArray_DIM((PyArrayObject *)array, 0);
     int flags = NPY_ARRAY_IN_ARRAY | NPY_ARRAY_ENSUREARRAY;
     flags |= type == NPY_UINT32 || type == NPY_INT32 ? NPY_ARRAY_ENSURECOPY : 0;
-    return kept_memory(keep, PyArray_FromArray((PyArrayObject *)array, NULL, flags));
+    return memory_of(kept(keep, PyArray_FromArray((PyArrayObject *)array, NULL, flags)));
 }
 
-bool array_attribute(PyObject *owner, const char *name, int type, npy_intp *rows, npy_intp columns,
-                     bool optional, PyObject *keep, const void **memory) {
-    PyObject *array = PyObject_GetAttrString(owner, name);
-    bool absent = optional && array == Py_None;
-    *memory = array && !absent ? array_memory(array, name, type, rows, columns, keep) : NULL;
-    Py_XDECREF(array);
-    return absent || *memory;
+const void *read_array(PyObject *owner, const char *name, int type, npy_intp rows, npy_intp columns,
+                       PyObject *keep) {
+    return array_memory(field(owner, name, keep), name, type, rows, columns, keep);
+}
+
+const void *read_optional_array(PyObject *owner, const char *name, int type, npy_intp rows,
+                                npy_intp columns, PyObject *keep) {
+    return array_memory(optional_field(owner, name, keep), name, type, rows, columns, keep);
+}
+
+npy_intp last_length(PyObject *keep, int axis) {
+    return failed()
+               ? 0
+               : PyArray_DIM((PyArrayObject *)PyList_GetItem(keep, PyList_Size(keep) - 1), axis);
 }
 
 void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns) {
     const npy_intp shape[2] = {rows, columns};
-    return kept_memory(list, PyArray_ZEROS(columns == FLAT ? 1 : 2, shape, type, 0));
+    return failed() ? NULL
+                    : memory_of(kept(list, PyArray_ZEROS(columns == FLAT ? 1 : 2, shape, type, 0)));
 }
 
 void *new_memory(PyObject *keep, size_t count, size_t size) {

@@ -1,4 +1,9 @@
-/* What the files of the CPython module share. Functions that return false or null have raised. */
+/* What the files of the CPython module share.
+ *
+ * A function that reads or makes something does nothing once an exception is set, and then returns
+ * zero or null. So a caller reads all its input in a row, and asks `failed` once before it uses it.
+ * `keep` is a list that owns every object which is read or made, for as long as the core needs it.
+ */
 #ifndef VAO_BINDING_H
 #define VAO_BINDING_H
 
@@ -19,53 +24,67 @@
 
 #include <stdatomic.h>
 
-/* arrays.c. `keep` is a list that holds every array whose memory the core is given. */
-
-enum { ANY_LENGTH = -1, FLAT = 0 };
-
-/* The memory of a C-contiguous array of this type with shape (*rows,) or (*rows, columns).
- * ANY_LENGTH in `*rows` or `columns` takes any; `*rows` is set. Indices are copied first, so that
- * changing them after their check cannot lead a running job astray. */
-const void *array_memory(PyObject *array, const char *name, int type, npy_intp *rows,
-                         npy_intp columns, PyObject *keep);
-/* The same for an attribute of `owner`. None gives null and true if `optional`. */
-bool array_attribute(PyObject *owner, const char *name, int type, npy_intp *rows, npy_intp columns,
-                     bool optional, PyObject *keep, const void **memory);
-/* Appends a new array to the list and returns its memory. */
-void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns);
-/* Zeroed memory that lives as long as `keep`. */
-void *new_memory(PyObject *keep, size_t count, size_t size);
+static inline bool failed(void) {
+    return PyErr_Occurred() != NULL;
+}
 
 /* fields.c */
 
-bool read_number(PyObject *owner, const char *name, double *number);
-bool read_count(PyObject *owner, const char *name, uint32_t *count);
-bool read_flag(PyObject *owner, const char *name, bool *flag);
-bool read_wraps(PyObject *source, vao_wrap wraps[2]);
+/* Gives the list our reference to `object`, which may be null, and lends it back. */
+PyObject *kept(PyObject *list, PyObject *object);
+PyObject *field(PyObject *owner, const char *name, PyObject *keep);
+/* The same, but null for None. */
+PyObject *optional_field(PyObject *owner, const char *name, PyObject *keep);
+/* A tuple of the items, which no one else can change while we read them. */
+PyObject *items_of(PyObject *sequence, size_t *count, PyObject *keep);
+double read_number(PyObject *owner, const char *name);
+uint32_t read_count(PyObject *owner, const char *name);
+bool read_flag(PyObject *owner, const char *name);
 /* `names` are in the order of the core's enum, and end with null. */
-bool read_choice(PyObject *owner, const char *name, const char *const *names, int *choice);
-/* A tuple of the items, which no one else can change while we read them. Borrowed from `keep`. */
-PyObject *items_of(PyObject *sequence, PyObject *keep);
+int read_choice(PyObject *owner, const char *name, const char *const *names);
+/* Reads a field that is a sequence, by a format of PyArg_Parse. */
+#define READ_TUPLE(owner, name, keep, ...)                                                         \
+    do {                                                                                           \
+        PyObject *tuple = field(owner, name, keep);                                                \
+        (void)(tuple && PyArg_Parse(tuple, __VA_ARGS__));                                          \
+    } while (0)
 
-/* lighting.c */
+/* arrays.c */
 
-bool read_coloring(PyObject *owner, const char *name, const vao_mesh *mesh, vao_coloring *coloring,
-                   PyObject *keep);
-bool read_lighting(PyObject *source, vao_lighting *lighting, PyObject *keep);
-PyObject *corner_colors(PyObject *module, PyObject *mesh);
+enum { ANY_LENGTH = -1, FLAT = 0 };
 
-/* input.c, options.c */
+/* The memory of a C-contiguous array of this type with shape (rows,) or (rows, columns), or null if
+ * `array` is. Either may be ANY_LENGTH. Indices are copied first, so that changing them after their
+ * check cannot lead a running job astray. */
+const void *array_memory(PyObject *array, const char *name, int type, npy_intp rows,
+                         npy_intp columns, PyObject *keep);
+/* The same for a field of `owner`, and for one that may be None. */
+const void *read_array(PyObject *owner, const char *name, int type, npy_intp rows, npy_intp columns,
+                       PyObject *keep);
+const void *read_optional_array(PyObject *owner, const char *name, int type, npy_intp rows,
+                                npy_intp columns, PyObject *keep);
+/* The length along an axis of the array that was read last. */
+npy_intp last_length(PyObject *keep, int axis);
+/* Appends a new array of zeros to the list, and returns its memory. */
+void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns);
+void *new_memory(PyObject *keep, size_t count, size_t size);
 
-bool read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
-bool read_mesh(PyObject *source, vao_mesh *mesh, PyObject *keep);
+/* input.c, lighting.c, options.c */
+
+void read_matrix(PyObject *array, double matrix[3][4], PyObject *keep);
+vao_mesh read_mesh(PyObject *source, PyObject *keep);
 /* Each placement gets findings, and no shading. */
-bool read_scene(PyObject *placements, const vao_options *options, vao_scene *scene, PyObject *keep);
-bool read_options(PyObject *settings, vao_options *options);
+vao_scene read_scene(PyObject *placements, const vao_options *options, PyObject *keep);
+void read_wraps(PyObject *source, vao_wrap wraps[2], PyObject *keep);
+/* For these two a null source stands for none. */
+vao_coloring read_coloring(PyObject *source, const vao_mesh *mesh, PyObject *keep);
+vao_lighting read_lighting(PyObject *source, PyObject *keep);
+vao_options read_options(PyObject *settings, PyObject *keep);
 
 /* module.c */
 
 /* Raises the exception that stands for a failed outcome. */
-bool succeeded(const vao_outcome *outcome);
+bool succeeded(vao_outcome outcome);
 
 /* captures.c. A handoff holds a job's thread while Python draws its depth captures. */
 
@@ -83,21 +102,10 @@ PyObject *handoff_plan(capture_handoff *handoff);
 bool handoff_answer(capture_handoff *handoff, PyObject *shares);
 /* Lets the job's thread go on: to its result if it was answered, and else to be cancelled. */
 void handoff_close(capture_handoff *handoff);
-PyObject *upper_views(PyObject *module, PyObject *settings);
 
-/* stored.c */
-
-PyObject *smoothed(PyObject *module, PyObject *arguments);
-PyObject *near_triangles(PyObject *module, PyObject *arguments);
-PyObject *sum_within_reach(PyObject *module, PyObject *arguments);
-
-/* job.c, picks.c, steps.c */
+/* job.c, steps.c */
 
 extern PyType_Spec job_type_spec;
-PyObject *trace_picks(PyObject *module, PyObject *arguments);
-PyObject *bounds(PyObject *module, PyObject *arguments);
-PyObject *inward_materials(PyObject *module, PyObject *mesh);
-PyObject *reach_bounds(PyObject *module, PyObject *arguments);
-PyObject *carry_back(PyObject *module, PyObject *arguments);
+extern PyMethodDef step_functions[];
 
 #endif

@@ -114,10 +114,9 @@ bool handoff_answer(capture_handoff *handoff, PyObject *shares) {
         PyErr_SetString(PyExc_RuntimeError, "the job waits for no answer");
         return false;
     }
-    npy_intp count = (npy_intp)(plan->pack_count * VAO_PACK);
+    const npy_intp count = (npy_intp)(plan->pack_count * VAO_PACK);
     PyObject *keep = PyList_New(0);
-    const void *memory =
-        keep ? array_memory(shares, "shares", NPY_FLOAT, &count, FLAT, keep) : NULL;
+    const void *memory = array_memory(shares, "shares", NPY_FLOAT, count, FLAT, keep);
     if (memory && !handoff->closed) { /* numpy lets other threads run while it copies */
         memcpy(handoff->shares, memory, (size_t)count * sizeof *handoff->shares);
         handoff->answered = true;
@@ -125,20 +124,4 @@ bool handoff_answer(capture_handoff *handoff, PyObject *shares) {
     }
     Py_XDECREF(keep);
     return memory != NULL;
-}
-
-PyObject *upper_views(PyObject *Py_UNUSED(module), PyObject *settings) {
-    vao_options options;
-    if (!read_options(settings, &options)) {
-        return NULL;
-    }
-    size_t count = vao_view_axis_count(&options);
-    const npy_intp shape[2] = {(npy_intp)count, 3};
-    PyObject *array = PyArray_EMPTY(2, shape, NPY_FLOAT, 0);
-    for (size_t i = 0; array && i < count; i++) {
-        vao_view_axis axis = vao_view_axis_at(i, count);
-        memcpy(PyArray_GETPTR1((PyArrayObject *)array, (npy_intp)i), axis.rows[2],
-               sizeof(float[3]));
-    }
-    return array;
 }

@@ -37,58 +37,55 @@ static void job_dealloc(PyObject *self) {
 }
 
 /* Appends the four arrays of a `vao_shading` to the list. */
-static bool add_shading(vao_placement *placement, uint32_t channels, PyObject *shadings) {
+static void add_shading(vao_placement *placement, uint32_t channels, PyObject *shadings) {
     vao_shading *shading = &placement->shading;
     const vao_mesh *written = placement->origin ? placement->origin->source : placement->mesh;
     npy_intp triangles = (npy_intp)placement->mesh->triangle_count;
     shading->values = new_array(shadings, NPY_FLOAT, (npy_intp)written->corner_count, channels);
-    shading->exposure = shading->values ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    shading->errors = shading->exposure ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    shading->escape = shading->errors ? new_array(shadings, NPY_FLOAT, triangles, FLAT) : NULL;
-    return shading->escape != NULL;
+    shading->exposure = new_array(shadings, NPY_FLOAT, triangles, FLAT);
+    shading->errors = new_array(shadings, NPY_FLOAT, triangles, FLAT);
+    shading->escape = new_array(shadings, NPY_FLOAT, triangles, FLAT);
 }
 
 /* The users of one result get the same four arrays. */
-static bool add_shadings(vao_scene *scene, uint32_t channels, PyObject *shadings, PyObject *keep) {
-    vao_placement *placed = (vao_placement *)scene->placements; /* `read_scene` made them */
+static void add_shadings(const job_object *object) {
+    const size_t count = object->scene.placement_count;
+    vao_placement *placed = (vao_placement *)object->scene.placements; /* `read_scene` made them */
     /* For each result_id, where its arrays end in the list. */
-    Py_ssize_t *ends = new_memory(keep, scene->placement_count + 1, sizeof *ends);
-    bool added = ends != NULL;
-    for (size_t i = 0; added && i < scene->placement_count; i++) {
+    Py_ssize_t *ends = new_memory(object->keep, count + 1, sizeof *ends);
+    for (size_t i = 0; i < count && !failed(); i++) {
         /* The job refuses a number that is too high. */
-        size_t result_id = placed[i].result_id <= scene->placement_count ? placed[i].result_id : 0;
+        size_t result_id = placed[i].result_id <= count ? placed[i].result_id : 0;
         if (placed[i].baked && result_id && ends[result_id]) {
-            for (Py_ssize_t item = ends[result_id] - 4; added && item < ends[result_id]; item++) {
-                added = PyList_Append(shadings, PyList_GetItem(shadings, item)) == 0;
+            for (Py_ssize_t item = ends[result_id] - 4; item < ends[result_id]; item++) {
+                PyList_Append(object->shadings, PyList_GetItem(object->shadings, item));
             }
         } else if (placed[i].baked) {
-            added = add_shading(&placed[i], channels, shadings);
-            ends[result_id] = PyList_Size(shadings);
+            add_shading(&placed[i], object->channels, object->shadings);
+            ends[result_id] = PyList_Size(object->shadings);
         }
     }
-    return added;
 }
 
 static bool start(job_object *object, PyObject *placements, PyObject *settings, PyObject *lighting,
                   bool external_captures, bool survey_only) {
-    vao_scene *scene = &object->scene;
-    vao_options options;
     object->keep = PyList_New(0);
     object->shadings = object->keep ? PyList_New(0) : NULL;
-    if (!object->shadings || !read_options(settings, &options) ||
-        (lighting != Py_None && !read_lighting(lighting, &options.lighting, object->keep)) ||
-        (external_captures && !handoff_open(&object->handoff, &options)) ||
-        !read_scene(placements, &options, scene, object->keep) ||
-        !(survey_only ||
-          add_shadings(scene, vao_channel_count(&options), object->shadings, object->keep))) {
+    vao_options options = read_options(settings, object->keep);
+    options.lighting = read_lighting(lighting == Py_None ? NULL : lighting, object->keep);
+    options.survey_only = survey_only;
+    object->scene = read_scene(placements, &options, object->keep);
+    object->channels = vao_channel_count(&options);
+    if (!survey_only) {
+        add_shadings(object);
+    }
+    if (failed() || (external_captures && !handoff_open(&object->handoff, &options))) {
         return false;
     }
-    object->channels = vao_channel_count(&options);
-    options.survey_only = survey_only;
     PyThreadState *state = PyEval_SaveThread();
-    vao_outcome outcome = vao_job_start(scene, &options, &object->job);
+    vao_outcome outcome = vao_job_start(&object->scene, &options, &object->job);
     PyEval_RestoreThread(state);
-    return succeeded(&outcome);
+    return succeeded(outcome);
 }
 
 static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
@@ -185,12 +182,9 @@ static PyObject *arrays_of(const vao_placement *placement, npy_intp channels) {
 static PyObject *details_of(const job_object *object) {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < object->scene.placement_count; i++) {
-        if (object->scene.placements[i].baked) {
-            PyObject *arrays = arrays_of(&object->scene.placements[i], object->channels);
-            if (!arrays || PyList_Append(list, arrays) < 0) {
-                Py_CLEAR(list);
-            }
-            Py_XDECREF(arrays);
+        const vao_placement *placement = &object->scene.placements[i];
+        if (placement->baked && !kept(list, arrays_of(placement, object->channels))) {
+            Py_CLEAR(list);
         }
     }
     return list;
@@ -223,12 +217,14 @@ static PyObject *job_wait(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     }
     vao_statistics statistics;
     vao_outcome outcome = vao_job_wait(job_of(self), &statistics);
-    if (!succeeded(&outcome)) {
+    if (!succeeded(outcome)) {
         return NULL;
     }
-    return Py_BuildValue("NNNN", PyList_AsTuple(((job_object *)self)->shadings),
-                         details_of((job_object *)self), findings_of(&((job_object *)self)->scene),
-                         statistics_of(&statistics));
+    const job_object *object = (job_object *)self;
+    PyObject *details = details_of(object);
+    return details ? Py_BuildValue("NNNN", PyList_AsTuple(object->shadings), details,
+                                   findings_of(&object->scene), statistics_of(&statistics))
+                   : NULL;
 }
 
 static PyMethodDef job_methods[] = {
