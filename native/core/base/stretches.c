@@ -4,50 +4,58 @@
 
 enum { LONGEST = 1024 };
 
-bool vao_cut_stretches(vao_task *task, size_t list_count, vao_length_function *length_of,
-                       const void *context, vao_stretches *stretches) {
-    *stretches = (vao_stretches){0};
-    for (size_t list = 0; list < list_count; list++) {
-        stretches->item_count += length_of(context, list);
-    }
-    stretches->all = VAO_NEW(task, vao_stretch, list_count + stretches->item_count / LONGEST);
-    for (uint32_t list = 0; stretches->all && list < list_count; list++) {
-        size_t length = length_of(context, list);
-        for (uint32_t begin = 0; begin < length; begin += LONGEST) {
-            uint32_t number = (uint32_t)stretches->count++;
-            stretches->all[number] =
-                (vao_stretch){number, list, begin, (uint32_t)fewer(begin + LONGEST, length)};
-        }
-    }
-    return vao_task_continues(task);
-}
-
 typedef struct {
-    const vao_stretch *all;
-    vao_stretch_function *function;
+    vao_stretch *all;
+    size_t count, chunk;
+    vao_stretch_function *function; /* null if there is a summing instead */
+    vao_summing summing;
+    char *sums;
     void *context;
 } running;
 
-static void run_chunk(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void run_stretch(void *context, size_t i) {
     const running *run = context;
-    for (size_t i = begin; i < end; i++) {
+    if (run->function) {
         run->function(run->context, run->all[i]);
+    } else {
+        run->summing.measure(run->context, run->all[i], run->sums + i * run->summing.size);
     }
 }
 
-bool vao_run_stretches(vao_task *task, const vao_stretches *stretches,
-                       vao_stretch_function *function, void *context) {
-    size_t chunk = 1 + stretches->count * LONGEST / (stretches->item_count + 1);
-    return vao_parallel(task, stretches->count, chunk, run_chunk,
-                        &(running){stretches->all, function, context});
+static void cut(vao_task *task, size_t list_count, vao_length_function *length_of, running *run) {
+    size_t items = 0;
+    for (size_t list = 0; list < list_count; list++) {
+        items += length_of(run->context, list);
+    }
+    run->all = VAO_NEW(task, vao_stretch, list_count + items / LONGEST);
+    for (uint32_t list = 0; run->all && list < list_count; list++) {
+        size_t length = length_of(run->context, list);
+        for (uint32_t begin = 0; begin < length; begin += LONGEST) {
+            run->all[run->count++] =
+                (vao_stretch){list, begin, (uint32_t)fewer(begin + LONGEST, length)};
+        }
+    }
+    run->chunk = 1 + run->count * LONGEST / (items + 1);
 }
 
-bool vao_share_lists(vao_task *task, size_t list_count, vao_length_function *length_of,
-                     vao_stretch_function *function, void *context) {
-    vao_stretches stretches;
-    bool done = vao_cut_stretches(task, list_count, length_of, context, &stretches) &&
-                vao_run_stretches(task, &stretches, function, context);
-    vao_free(task, stretches.all);
+bool vao_run_lists(vao_task *task, size_t list_count, vao_length_function *length_of,
+                   vao_stretch_function *function, void *context) {
+    running run = {.function = function, .context = context};
+    cut(task, list_count, length_of, &run);
+    bool done = vao_for_each(task, run.count, run.chunk, run_stretch, &run);
+    vao_free(task, run.all);
+    return done;
+}
+
+bool vao_sum_lists(vao_task *task, size_t list_count, vao_summing summing, void *context) {
+    running run = {.summing = summing, .context = context};
+    cut(task, list_count, summing.length_of, &run);
+    run.sums = vao_allocate(task, run.count, summing.size);
+    bool done = vao_for_each(task, run.count, run.chunk, run_stretch, &run);
+    for (size_t i = 0; done && i < run.count; i++) {
+        summing.add(context, run.all[i].list, run.sums + i * summing.size);
+    }
+    vao_free(task, run.all);
+    vao_free(task, run.sums);
     return done;
 }

@@ -6,30 +6,26 @@
 #include "task.h"
 
 typedef struct {
-    uint32_t number; /* among all stretches, which are in the order of their lists */
     uint32_t list;
     uint32_t begin, end; /* within that list */
 } vao_stretch;
 
-typedef struct {
-    vao_stretch *all;
-    size_t count;
-    size_t item_count;
-} vao_stretches;
-
 typedef size_t vao_length_function(const void *context, size_t list);
 typedef void vao_stretch_function(void *context, vao_stretch stretch);
 
-/* An empty list gets no stretch. Free `all` when done. */
-bool vao_cut_stretches(vao_task *task, size_t list_count, vao_length_function *length_of,
-                       const void *context, vao_stretches *stretches);
+/* Runs `function` on every stretch of the lists, on all threads. An empty list has none. */
+bool vao_run_lists(vao_task *task, size_t list_count, vao_length_function *length_of,
+                   vao_stretch_function *function, void *context);
 
-/* Runs `function` on each, on all threads. */
-bool vao_run_stretches(vao_task *task, const vao_stretches *stretches,
-                       vao_stretch_function *function, void *context);
+/* A sum over each list. `measure` fills the `size` bytes of one stretch's sum, on any thread. `add`
+ * then takes each in turn into the total of its list. */
+typedef struct {
+    vao_length_function *length_of;
+    void (*measure)(void *context, vao_stretch stretch, void *sum);
+    void (*add)(void *context, size_t list, const void *sum);
+    size_t size;
+} vao_summing;
 
-/* Cuts, runs and frees. */
-bool vao_share_lists(vao_task *task, size_t list_count, vao_length_function *length_of,
-                     vao_stretch_function *function, void *context);
+bool vao_sum_lists(vao_task *task, size_t list_count, vao_summing summing, void *context);
 
 #endif

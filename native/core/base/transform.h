@@ -18,10 +18,21 @@ static inline double vao_row_times_point(const double row[4], const float point[
     return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
 }
 
+static inline void vao_place_point(const double matrix[3][4], vec3 point, double placed[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        placed[axis] =
+            vao_row_times_point(matrix[axis], (const float[]){point.x, point.y, point.z});
+    }
+}
+
+static inline vec3 vao_transformed(const vao_transform *transform, vec3 point) {
+    double placed[3];
+    vao_place_point(transform->rows, point, placed);
+    return (vec3){(float)placed[0], (float)placed[1], (float)placed[2]};
+}
+
 static inline vec3 vao_transform_point(const vao_transform *transform, const float point[3]) {
-    return (vec3){(float)vao_row_times_point(transform->rows[0], point),
-                  (float)vao_row_times_point(transform->rows[1], point),
-                  (float)vao_row_times_point(transform->rows[2], point)};
+    return vao_transformed(transform, vao_vector_at(point, 0));
 }
 
 static inline vao_transform vao_transform_of(const double matrix[3][4]) {
@@ -48,6 +59,12 @@ static inline vec3 vao_rows_times(const vec3 rows[3], vec3 vector) {
 vao_box vao_empty_box(void);
 static inline bool vao_box_is_empty(const vao_box *box) {
     return !(box->ends[0][0] <= box->ends[1][0]);
+}
+static inline void vao_box_include_point(vao_box *box, const double point[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->ends[0][axis] = point[axis] < box->ends[0][axis] ? point[axis] : box->ends[0][axis];
+        box->ends[1][axis] = point[axis] > box->ends[1][axis] ? point[axis] : box->ends[1][axis];
+    }
 }
 void vao_box_include(vao_box *box, const vao_box *other);
 /* 0 for an empty box. */

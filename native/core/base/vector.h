@@ -86,6 +86,12 @@ static inline vec3 unit_or(vec3 a, vec3 fallback) {
     return squared > 1e-36F && squared < INFINITY ? scaled(a, 1 / sqrtf(squared)) : fallback;
 }
 
+static inline uint32_t bits_of(float number) {
+    uint32_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
 /* Scatters its two arguments over 32 bits. */
 static inline uint32_t mix_bits(uint32_t a, uint32_t b) {
     uint64_t bits = ((uint64_t)a << 32 | b) + 0x9E3779B97F4A7C15U;
@@ -97,9 +103,7 @@ static inline uint32_t mix_bits(uint32_t a, uint32_t b) {
 /* The same for a point. Both zeros count as one number. */
 static inline uint32_t hash_point(vec3 point) {
     point = add(point, (vec3){0});
-    uint32_t bits[3];
-    memcpy(bits, &point, sizeof bits);
-    return mix_bits(bits[0] + bits[2] * 0x9E3779B1U, bits[1]);
+    return mix_bits(bits_of(point.x) + bits_of(point.z) * 0x9E3779B1U, bits_of(point.y));
 }
 
 /* Bits as a fraction in [0, 1). */

@@ -157,6 +157,12 @@ WIDE_INLINE void wide_store(float *to, wide a) {
     }
 }
 
+WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
+    for (size_t line = 0; line < bytes; line += 64) {
+        __builtin_prefetch((const char *)memory + line);
+    }
+}
+
 WIDE_INLINE float wide_least(wide a) {
     register_floats least = a.in[0];
     for (int r = 1; r < WIDE_REGISTERS; r++) {

@@ -156,20 +156,6 @@ vao_outcome vao_sum_within_reach(const double *boxes, const uint64_t *terms, siz
     return task.outcome;
 }
 
-static vao_box triangle_box(const vao_mesh *mesh, const double matrix[3][4], size_t triangle) {
-    vao_box box = vao_empty_box();
-    for (size_t k = 0; k < 3; k++) {
-        vec3 point = vao_mesh_point(mesh, triangle, k);
-        for (int axis = 0; axis < 3; axis++) {
-            const double *row = matrix[axis];
-            double world = row[0] * point.x + row[1] * point.y + row[2] * point.z + row[3];
-            box.ends[0][axis] = world < box.ends[0][axis] ? world : box.ends[0][axis];
-            box.ends[1][axis] = world > box.ends[1][axis] ? world : box.ends[1][axis];
-        }
-    }
-    return box;
-}
-
 vao_outcome vao_find_near_triangles(const vao_mesh *mesh, const double matrix[3][4],
                                     const double *boxes, size_t box_count, double distance,
                                     bool *near_flags) {
@@ -178,7 +164,12 @@ vao_outcome vao_find_near_triangles(const vao_mesh *mesh, const double matrix[3]
     tree sorted;
     if (vao_check_mesh(mesh, &task.outcome) && build_tree(&task, boxes, NULL, box_count, &sorted)) {
         for (size_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-            vao_box box = triangle_box(mesh, matrix, triangle);
+            vao_box box = vao_empty_box();
+            for (size_t k = 0; k < 3; k++) {
+                double point[3];
+                vao_place_point(matrix, vao_mesh_point(mesh, triangle, k), point);
+                vao_box_include_point(&box, point);
+            }
             near_flags[triangle] = sum_near(&sorted, &box, distance) > 0;
         }
     }

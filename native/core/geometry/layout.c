@@ -2,74 +2,63 @@
 
 #include "base/stretches.h"
 
-/* A baked placement is measured in the world. The others take the box of their mesh, which the
- * first of them measures. */
+/* A baked placement is measured in the world, and the others take the box of their mesh. So there
+ * is a list of triangles for each placement, and then one for each mesh. */
 typedef struct {
     const vao_layout *layout;
-    const vao_placement **first_unbaked; /* 1 a mesh */
-    vao_box *boxes;                      /* 1 a stretch */
+    bool *cast_only; /* for each mesh, whether a placement of it is not baked */
 } measuring;
 
-/* The placement whose measurement this one uses. */
-static size_t measured_for(const measuring *measure, size_t placement) {
+static size_t count_triangles(const void *context, size_t list) {
+    const measuring *measure = context;
     const vao_layout *layout = measure->layout;
-    const vao_placement *own = &layout->placements[placement];
-    return own->baked
-               ? placement
-               : (size_t)(measure->first_unbaked[own->mesh - layout->meshes] - layout->placements);
+    if (list < layout->scene.placement_count) {
+        return layout->placements[list].baked ? layout->placements[list].mesh->triangle_count : 0;
+    }
+    size_t mesh = list - layout->scene.placement_count;
+    return measure->cast_only[mesh] ? layout->meshes[mesh].triangle_count : 0;
 }
 
-static size_t count_triangles(const void *context, size_t placement) {
-    const measuring *measure = context;
-    return measured_for(measure, placement) == placement
-               ? measure->layout->placements[placement].mesh->triangle_count
-               : 0;
-}
-
-static void measure_stretch(void *context, vao_stretch stretch) {
-    const measuring *measure = context;
-    const vao_placement *placement = &measure->layout->placements[stretch.list];
-    vao_mesh some = *placement->mesh;
+static void measure_stretch(void *context, vao_stretch stretch, void *box) {
+    const vao_layout *layout = ((const measuring *)context)->layout;
+    const size_t count = layout->scene.placement_count;
+    const vao_placement *placement =
+        stretch.list < count ? &layout->placements[stretch.list] : NULL;
+    vao_mesh some = placement ? *placement->mesh : layout->meshes[stretch.list - count];
     some.triangles += 3 * (size_t)stretch.begin;
     some.triangle_count = stretch.end - stretch.begin;
-    measure->boxes[stretch.number] =
-        vao_mesh_box(&some, placement->baked ? placement->matrix : NULL);
+    *(vao_box *)box = vao_mesh_box(&some, placement ? placement->matrix : NULL);
+}
+
+static void add_box(void *context, size_t list, const void *box) {
+    vao_box_include(&((const measuring *)context)->layout->boxes[list], box);
 }
 
 static bool measure_boxes(vao_task *task, vao_layout *layout) {
     const size_t count = layout->scene.placement_count;
-    vao_box *boxes = VAO_NEW(task, vao_box, count);
-    measuring measure = {
-        layout,
-        (const vao_placement **)VAO_ZEROS(task, const vao_placement *, layout->scene.mesh_count),
-        NULL};
-    if (!boxes || !measure.first_unbaked) {
+    const size_t lists = count + layout->scene.mesh_count;
+    measuring measure = {layout, VAO_ZEROS(task, bool, layout->scene.mesh_count)};
+    layout->boxes = VAO_NEW(task, vao_box, lists);
+    if (!vao_task_continues(task)) {
         return false;
     }
+    for (size_t list = 0; list < lists; list++) {
+        layout->boxes[list] = vao_empty_box();
+        if (list < count && !layout->placements[list].baked) {
+            measure.cast_only[layout->placements[list].mesh - layout->meshes] = true;
+        }
+    }
+    vao_sum_lists(task, lists,
+                  (vao_summing){count_triangles, measure_stretch, add_box, sizeof(vao_box)},
+                  &measure);
     for (size_t i = 0; i < count; i++) {
-        const vao_placement *own = &layout->placements[i];
-        const vao_placement **first = &measure.first_unbaked[own->mesh - layout->meshes];
-        *first = *first || own->baked ? *first : own;
-        boxes[i] = vao_empty_box();
+        const vao_placement *placement = &layout->placements[i];
+        const vao_box *of_mesh = &layout->boxes[count + (size_t)(placement->mesh - layout->meshes)];
+        if (!placement->baked && !vao_box_is_empty(of_mesh)) {
+            layout->boxes[i] = vao_transform_box(placement->matrix, of_mesh);
+        }
     }
-    vao_stretches stretches;
-    vao_cut_stretches(task, count, count_triangles, &measure, &stretches);
-    measure.boxes = VAO_NEW(task, vao_box, stretches.count);
-    if (!vao_run_stretches(task, &stretches, measure_stretch, &measure)) {
-        return false;
-    }
-    for (size_t i = 0; i < stretches.count; i++) {
-        vao_box_include(&boxes[stretches.all[i].list], &measure.boxes[i]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const vao_placement *own = &layout->placements[i];
-        const vao_box *box = &boxes[measured_for(&measure, i)];
-        layout->boxes[i] =
-            own->baked || vao_box_is_empty(box) ? *box : vao_transform_box(own->matrix, box);
-    }
-    vao_free_since(task, boxes);
-    vao_free(task, boxes);
-    return true;
+    return vao_task_continues(task);
 }
 
 static void find_heights(vao_layout *layout) {
@@ -90,7 +79,6 @@ bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout)
     *layout = (vao_layout){.meshes = VAO_NEW(task, vao_mesh, scene->mesh_count),
                            .shapes = VAO_ZEROS(task, vao_shape, scene->mesh_count),
                            .placements = VAO_NEW(task, vao_placement, count),
-                           .boxes = VAO_NEW(task, vao_box, count),
                            .channels = 1};
     vao_findings *findings = VAO_ZEROS(task, vao_findings, count);
     if (!vao_task_continues(task)) {

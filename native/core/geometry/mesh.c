@@ -11,15 +11,11 @@ vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]) {
          corners < mesh->triangles + 3 * mesh->triangle_count; corners += 3) {
         /* A triangle of one corner stands for a loose vertex. */
         for (int k = corners[0] == corners[1] && corners[0] == corners[2] ? 3 : 0; k < 3; k++) {
-            const float *point = &mesh->positions[3 * (size_t)mesh->corner_vertices[corners[k]]];
-            double sum = 0;
-            for (int axis = 0; axis < 3; axis++) {
-                double value = vao_row_times_point(matrix[axis], point);
-                box.ends[0][axis] = value < box.ends[0][axis] ? value : box.ends[0][axis];
-                box.ends[1][axis] = value > box.ends[1][axis] ? value : box.ends[1][axis];
-                sum += value;
-            }
-            unsound += 0 * sum;
+            double point[3];
+            vao_place_point(
+                matrix, vao_vector_at(mesh->positions, mesh->corner_vertices[corners[k]]), point);
+            vao_box_include_point(&box, point);
+            unsound += 0 * (point[0] + point[1] + point[2]);
         }
     }
     for (int entry = 0; entry < 6; entry++) {

@@ -1,9 +1,10 @@
 #include "morton.h"
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 6, FEW_KEYS = 24 };
 
-uint64_t vao_spread_bits(uint32_t number) {
-    uint64_t bits = number;
+/* Turns 0 to 1 into a whole number, and puts two zeros between each of its bits and the next. */
+static uint64_t spread_bits(float coordinate) {
+    uint64_t bits = (uint32_t)(clamp01(coordinate) * ((1 << VAO_MORTON_BITS / 3) - 1));
     bits = (bits | bits << 32) & 0x001F00000000FFFFU;
     bits = (bits | bits << 16) & 0x001F0000FF0000FFU;
     bits = (bits | bits << 8) & 0x100F00F00F00F00FU;
@@ -11,13 +12,16 @@ uint64_t vao_spread_bits(uint32_t number) {
     return (bits | bits << 2) & 0x1249249249249249U;
 }
 
-static uint64_t spaced_bits(float coordinate) {
-    float squeezed = clamp01(0.5F + 0.5F * coordinate / (1 + fabsf(coordinate)));
-    return vao_spread_bits((uint32_t)(squeezed * ((1 << VAO_MORTON_BITS / 3) - 1)));
+uint64_t vao_key_in_cube(vec3 point) {
+    return spread_bits(point.x) | spread_bits(point.y) << 1 | spread_bits(point.z) << 2;
+}
+
+static float squeezed(float coordinate) {
+    return 0.5F + 0.5F * coordinate / (1 + fabsf(coordinate));
 }
 
 uint64_t vao_morton_key(vec3 point) {
-    return spaced_bits(point.x) << 2 | spaced_bits(point.y) << 1 | spaced_bits(point.z);
+    return vao_key_in_cube((vec3){squeezed(point.z), squeezed(point.y), squeezed(point.x)});
 }
 
 uint64_t vao_facing_key(vec3 point, vec3 normal) {
@@ -40,38 +44,61 @@ size_t vao_split_keys(const uint64_t *keys, size_t begin, size_t end) {
     return begin;
 }
 
-typedef struct {
-    uint64_t *keys;
-    uint32_t *places;
-} keyed_list;
+static void insertion_sort(vao_keyed *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        vao_keyed moved = items[i];
+        size_t place = i;
+        for (; place > 0 && items[place - 1].key > moved.key; place--) {
+            items[place] = items[place - 1];
+        }
+        items[place] = moved;
+    }
+}
 
-static void sort_by_digit(keyed_list from, keyed_list to, size_t count, int shift) {
-    size_t starts[DIGITS + 1] = {0};
+void vao_sort_by_digit(vao_keyed *items, vao_keyed *spare, size_t count, int digit,
+                       uint32_t starts[VAO_DIGIT_VALUES + 1]) {
+    const int shift = DIGIT_BITS * digit;
+    uint32_t sizes[VAO_DIGIT_VALUES] = {0};
     for (size_t i = 0; i < count; i++) {
-        starts[(from.keys[i] >> shift) % DIGITS + 1]++;
+        sizes[(items[i].key >> shift) % VAO_DIGIT_VALUES]++;
     }
-    for (size_t digit = 0; digit < DIGITS; digit++) {
-        starts[digit + 1] += starts[digit];
+    starts[0] = starts[1] = 0;
+    for (int value = 1; value < VAO_DIGIT_VALUES; value++) {
+        starts[value + 1] = starts[value] + sizes[value - 1];
     }
     for (size_t i = 0; i < count; i++) {
-        size_t place = starts[(from.keys[i] >> shift) % DIGITS]++;
-        to.keys[place] = from.keys[i];
-        to.places[place] = from.places[i];
+        spare[starts[(items[i].key >> shift) % VAO_DIGIT_VALUES + 1]++] = items[i];
+    }
+    memcpy(items, spare, count * sizeof *items);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): one level for each digit */
+void vao_radix_sort(vao_keyed *items, vao_keyed *spare, size_t count, int digits) {
+    if (count <= FEW_KEYS || digits == 0) {
+        insertion_sort(items, count);
+        return;
+    }
+    uint32_t starts[VAO_DIGIT_VALUES + 1];
+    vao_sort_by_digit(items, spare, count, digits - 1, starts);
+    for (const uint32_t *run = starts; run < starts + VAO_DIGIT_VALUES; run++) {
+        vao_radix_sort(items + run[0], spare + run[0], run[1] - run[0], digits - 1);
     }
 }
 
 uint32_t *vao_sort_keys(vao_task *task, uint64_t *keys, size_t count) {
-    keyed_list list = {NULL, VAO_NEW(task, uint32_t, count)};
-    list.keys = keys;
-    keyed_list spare = {VAO_NEW(task, uint64_t, count), VAO_NEW(task, uint32_t, count)};
-    for (size_t i = 0; list.places && i < count; i++) {
-        list.places[i] = (uint32_t)i;
+    uint32_t *places = VAO_NEW(task, uint32_t, count);
+    vao_keyed *items = VAO_NEW(task, vao_keyed, 2 * count);
+    if (!vao_task_continues(task)) {
+        return NULL;
     }
-    for (int shift = 0; shift < 64 && vao_task_continues(task); shift += 2 * DIGIT_BITS) {
-        sort_by_digit(list, spare, count, shift);
-        sort_by_digit(spare, list, count, shift + DIGIT_BITS);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (vao_keyed){keys[i], (uint32_t)i};
     }
-    vao_free(task, spare.keys);
-    vao_free(task, spare.places);
-    return vao_task_continues(task) ? list.places : NULL;
+    vao_radix_sort(items, items + count, count, VAO_MORTON_DIGITS + 1);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = items[i].key;
+        places[i] = items[i].item;
+    }
+    vao_free(task, items);
+    return places;
 }

@@ -133,16 +133,15 @@ static bool join_patches(vao_task *task, const finding *find) {
 
 typedef struct {
     const finding *find;
-    vao_mesh_piece *sums; /* 1 a stretch */
     bool second_pass;
 } measuring;
 
 static size_t count_triangles(const void *context, size_t piece) {
-    const uint32_t *starts = ((const vao_pieces *)context)->triangles.starts;
+    const uint32_t *starts = ((const measuring *)context)->find->found->triangles.starts;
     return starts[piece + 1] - starts[piece];
 }
 
-static void measure_stretch(void *context, vao_stretch stretch) {
+static void measure_stretch(void *context, vao_stretch stretch, void *sum) {
     const measuring *measure = context;
     const finding *find = measure->find;
     const vao_groups *triangles = &find->found->triangles;
@@ -159,7 +158,7 @@ static void measure_stretch(void *context, vao_stretch stretch) {
             }
         }
     }
-    measure->sums[stretch.number] = sums;
+    *(vao_mesh_piece *)sum = sums;
 }
 
 static void include_piece(vao_mesh_piece *whole, const vao_mesh_piece *more, bool second_pass) {
@@ -168,32 +167,23 @@ static void include_piece(vao_mesh_piece *whole, const vao_mesh_piece *more, boo
     whole->culled |= more->culled;
 }
 
-static bool measure_pieces(vao_task *task, const finding *find) {
-    const vao_pieces *found = find->found;
-    vao_stretches stretches;
-    vao_cut_stretches(task, found->count, count_triangles, found, &stretches);
-    vao_mesh_piece *sums = VAO_NEW(task, vao_mesh_piece, stretches.count);
-    for (int pass = 0; pass < 2; pass++) {
-        if (!vao_run_stretches(task, &stretches, measure_stretch,
-                               &(measuring){find, sums, pass == 1})) {
-            return false;
-        }
-        for (size_t i = 0; i < stretches.count; i++) {
-            include_piece(&found->pieces[stretches.all[i].list], &sums[i], pass == 1);
-        }
-    }
-    vao_free(task, stretches.all);
-    vao_free(task, sums);
-    return true;
+static void add_stretch(void *context, size_t piece, const void *sum) {
+    const measuring *measure = context;
+    include_piece(&measure->find->found->pieces[piece], sum, measure->second_pass);
 }
 
-static void sum_up_pieces(const vao_pieces *found) {
-    vao_mesh_piece *whole = &found->pieces[found->count];
-    for (int pass = 0; pass < 2; pass++) {
-        for (const vao_mesh_piece *own = found->pieces; own < whole; own++) {
-            include_piece(whole, own, pass == 1);
+static bool measure_pieces(vao_task *task, const finding *find) {
+    const vao_summing summing = {count_triangles, measure_stretch, add_stretch,
+                                 sizeof(vao_mesh_piece)};
+    const vao_pieces *found = find->found;
+    for (int pass = 0;
+         pass < 2 && vao_sum_lists(task, found->count, summing, &(measuring){find, pass == 1});
+         pass++) {
+        for (size_t piece = 0; piece < found->count; piece++) {
+            include_piece(&found->pieces[found->count], &found->pieces[piece], pass == 1);
         }
     }
+    return vao_task_continues(task);
 }
 
 bool vao_find_pieces(vao_task *task, const vao_mesh *mesh, const uint32_t *sites,
@@ -211,7 +201,6 @@ bool vao_find_pieces(vao_task *task, const vao_mesh *mesh, const uint32_t *sites
         !measure_pieces(task, &find)) {
         return false;
     }
-    sum_up_pieces(found);
     vao_free(task, find.sites);
     vao_neighbours_free(task, &find.neighbours);
     return true;

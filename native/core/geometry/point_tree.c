@@ -64,16 +64,14 @@ static void add_node(building *build, uint32_t begin, uint32_t end, int depth) {
     own->next = build->node_count;
 }
 
-static void add_branches(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void add_branch(void *context, size_t index) {
     const building *trunk = context;
-    for (const branch *own = trunk->branches + begin; own < trunk->branches + end; own++) {
-        building build = {.task = trunk->task, .tree = trunk->tree, .node_count = own->first_node};
-        add_node(&build, own->begin, own->end, own->depth);
-        /* A node that nothing touches leads over the room that is left. */
-        trunk->tree->nodes[build.node_count] = (node){
-            .half = {-INFINITY, 0, 0}, .next = own->first_node + 2 * (own->end - own->begin)};
-    }
+    const branch *left = &trunk->branches[index];
+    building build = {.task = trunk->task, .tree = trunk->tree, .node_count = left->first_node};
+    add_node(&build, left->begin, left->end, left->depth);
+    /* A node that nothing touches leads over the room that is left. */
+    trunk->tree->nodes[build.node_count] =
+        (node){.half = {-INFINITY, 0, 0}, .next = left->first_node + 2 * (left->end - left->begin)};
 }
 
 bool vao_point_tree_build(vao_task *task, vao_tree_point *points, size_t count,
@@ -85,7 +83,7 @@ bool vao_point_tree_build(vao_task *task, vao_tree_point *points, size_t count,
         add_node(&trunk, 0, (uint32_t)count, 0);
     }
     tree->node_count = trunk.node_count;
-    bool built = vao_parallel(task, trunk.branch_count, 1, add_branches, &trunk);
+    bool built = vao_for_each(task, trunk.branch_count, 1, add_branch, &trunk);
     vao_free(task, trunk.branches);
     return built;
 }

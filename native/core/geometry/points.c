@@ -13,7 +13,8 @@ typedef struct {
     vao_point *points;
 } placing;
 
-static vao_point place_point(const placing *place, size_t index) {
+static void place_point(void *context, size_t index) {
+    const placing *place = context;
     vao_point point = {.normal = place->topology->normals[index]};
     vec3 inward = {0};
     vec3 face_normal = {0};
@@ -51,15 +52,7 @@ static vao_point place_point(const placing *place, size_t index) {
         point.inward = scaled(inward, 1 / greater(point.angle, length(inward)));
         point.position = along(point.position, point.inward, INSET_IN_LIFTS * point.lift);
     }
-    return point;
-}
-
-static void place_points(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const placing *place = context;
-    for (size_t index = begin; index < end; index++) {
-        place->points[index] = place_point(place, index);
-    }
+    place->points[index] = point;
 }
 
 bool vao_points_build(vao_task *task, const vao_stage *stage, vao_points *points) {
@@ -72,7 +65,7 @@ bool vao_points_build(vao_task *task, const vao_stage *stage, vao_points *points
     }
     place.points = VAO_NEW(task, vao_point, topology.unknown_count);
     *points = (vao_points){place.points, topology.unknown_count, topology.corner_unknowns};
-    vao_parallel(task, points->count, CHUNK, place_points, &place);
+    vao_for_each(task, points->count, CHUNK, place_point, &place);
     vao_groups_free(task, &place.corners);
     vao_free(task, topology.triangle_unknowns);
     vao_free(task, topology.normals);

@@ -19,6 +19,7 @@ enum { MOST_PASSES = 16, CHUNK = 8192 };
 
 typedef struct {
     const vao_mesh *mesh;
+    const float *values;
     size_t channels;
     float hard_step;
     const uint32_t *vertex_sites;
@@ -41,13 +42,14 @@ static bool is_crease(const smoothing *blur, uint32_t edge) {
     return (vao_wound_alike(blur->sites, edge, other) ? cosine : -cosine) < CREASE_COSINE;
 }
 
-static void prepare_site(const smoothing *blur, const float *values, size_t site) {
+static void prepare_site(void *context, size_t site) {
+    const smoothing *blur = context;
     const vao_groups *corners = &blur->neighbours.corners;
     float *own = &blur->before[blur->channels * site];
     bool pinned = corners->starts[site] == corners->starts[site + 1];
     for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
         uint32_t corner = corners->members[i];
-        const float *value = &values[blur->channels * blur->mesh->triangles[corner]];
+        const float *value = &blur->values[blur->channels * blur->mesh->triangles[corner]];
         float count = (float)(i - corners->starts[site]);
         for (size_t channel = 0; channel < blur->channels; channel++) {
             float step = value[channel] - own[channel];
@@ -64,50 +66,33 @@ static void prepare_site(const smoothing *blur, const float *values, size_t site
     blur->pinned[site] = pinned;
 }
 
-typedef struct {
-    const smoothing *blur;
-    const float *values;
-} pass;
-
-static void prepare_sites(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const pass *given = context;
-    for (size_t site = begin; site < end; site++) {
-        prepare_site(given->blur, given->values, site);
-    }
-}
-
 /* A pinned neighbour counts with the value that it has on this side of its crease. */
-static const float *value_at(const pass *given, uint32_t corner) {
-    const smoothing *blur = given->blur;
+static const float *value_at(const smoothing *blur, uint32_t corner) {
     return blur->pinned[blur->sites[corner]]
-               ? &given->values[blur->channels * blur->mesh->triangles[corner]]
+               ? &blur->values[blur->channels * blur->mesh->triangles[corner]]
                : &blur->before[blur->channels * blur->sites[corner]];
 }
 
-static void blur_sites(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const smoothing *blur = ((const pass *)context)->blur;
+static void blur_site(void *context, size_t site) {
+    const smoothing *blur = context;
     const vao_groups *corners = &blur->neighbours.corners;
-    for (size_t site = begin; site < end; site++) {
-        if (blur->pinned[site]) {
-            continue;
+    if (blur->pinned[site]) {
+        return;
+    }
+    const float *own = &blur->before[blur->channels * site];
+    float pull[VAO_MAX_CHANNELS] = {0};
+    float total = 0;
+    for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
+        uint32_t corner = corners->members[i];
+        const float *other = value_at(blur, vao_next_corner(corner, 1));
+        total += blur->weights[corner];
+        for (size_t channel = 0; channel < blur->channels && !isnan(*other); channel++) {
+            pull[channel] += blur->weights[corner] * (other[channel] - own[channel]);
         }
-        const float *own = &blur->before[blur->channels * site];
-        float pull[VAO_MAX_CHANNELS] = {0};
-        float total = 0;
-        for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
-            uint32_t corner = corners->members[i];
-            const float *other = value_at(context, vao_next_corner(corner, 1));
-            total += blur->weights[corner];
-            for (size_t channel = 0; channel < blur->channels && !isnan(*other); channel++) {
-                pull[channel] += blur->weights[corner] * (other[channel] - own[channel]);
-            }
-        }
-        for (size_t channel = 0; channel < blur->channels; channel++) {
-            blur->after[blur->channels * site + channel] =
-                own[channel] + blur->share * pull[channel] / total;
-        }
+    }
+    for (size_t channel = 0; channel < blur->channels; channel++) {
+        blur->after[blur->channels * site + channel] =
+            own[channel] + blur->share * pull[channel] / total;
     }
 }
 
@@ -124,14 +109,13 @@ static bool find_sites(vao_task *task, smoothing *blur) {
 
 static void smooth(vao_task *task, smoothing *blur, float passes, float *values) {
     const vao_mesh *mesh = blur->mesh;
-    pass given = {blur, values};
     if (!find_sites(task, blur) ||
-        !vao_parallel(task, mesh->vertex_count, CHUNK, prepare_sites, &given)) {
+        !vao_for_each(task, mesh->vertex_count, CHUNK, prepare_site, blur)) {
         return;
     }
     for (int done = 0; (float)done < passes; done++) {
         blur->share = PASS_SHARE * lesser(passes - (float)done, 1);
-        if (!vao_parallel(task, mesh->vertex_count, CHUNK, blur_sites, &given)) {
+        if (!vao_for_each(task, mesh->vertex_count, CHUNK, blur_site, blur)) {
             return;
         }
         float *newest = blur->after;
@@ -156,10 +140,12 @@ vao_outcome vao_smooth(const vao_mesh *mesh, uint32_t channels, double amount, d
                  "the channels, the amount or the scale are out of range");
     } else if (vao_check_mesh(mesh, &task.outcome) && amount > 0) {
         /* The width of a blur grows with the root of its passes. */
-        smooth(
-            &task,
-            &(smoothing){.mesh = mesh, .channels = channels, .hard_step = HARD_STEP * (float)scale},
-            (float)(MOST_PASSES * amount * amount), values);
+        smooth(&task,
+               &(smoothing){.mesh = mesh,
+                            .values = values,
+                            .channels = channels,
+                            .hard_step = HARD_STEP * (float)scale},
+               (float)(MOST_PASSES * amount * amount), values);
     }
     vao_task_close(&task);
     return task.outcome;

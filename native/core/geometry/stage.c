@@ -247,7 +247,7 @@ static bool smooth_normals(vao_task *task, vao_stage *stage, const vao_part *par
 
 /* Fills the stage's arrays for the parts that `count_of` gives a length above 0. */
 static bool copy_parts(vao_task *task, vao_stage *stage, vao_length_function *count_of) {
-    bool copied = vao_share_lists(task, stage->part_count, count_of, copy_stretch, stage);
+    bool copied = vao_run_lists(task, stage->part_count, count_of, copy_stretch, stage);
     for (size_t i = 0; copied && i < stage->baked_part_count; i++) {
         const vao_part *part = &stage->parts[i];
         copied = part->placement->mesh->normals || count_of(stage, i) == 0 ||
@@ -321,9 +321,8 @@ void vao_part_points(const vao_stage *stage, const vao_part *part, size_t triang
     const vao_mesh *mesh = part->placement->mesh;
     bool mirrored = vao_determinant(&part->transform) < 0;
     for (size_t k = 0; k < 3; k++) {
-        size_t vertex = mesh->corner_vertices[mesh->triangles[3 * triangle + k]];
         points[mirrored ? (3 - k) % 3 : k] =
-            vao_transform_point(&part->transform, &mesh->positions[3 * vertex]);
+            vao_transformed(&part->transform, vao_mesh_point(mesh, triangle, k));
     }
 }
 
@@ -378,6 +377,6 @@ bool vao_stage_deliver(vao_task *task, const vao_stage *stage, float *values,
             }
         }
     }
-    return vao_share_lists(task, stage->baked_part_count, count_corners, deliver_stretch,
-                           &(delivery){stage, values, indices});
+    return vao_run_lists(task, stage->baked_part_count, count_corners, deliver_stretch,
+                         &(delivery){stage, values, indices});
 }

@@ -72,29 +72,27 @@ static uint32_t find_clusters(building *build, uint32_t *unknowns, uint32_t coun
     return clusters;
 }
 
-static void count_sites(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void count_site(void *context, size_t site) {
     building *build = context;
-    for (size_t site = begin; site < end; site++) {
-        uint32_t start = build->site_corners.starts[site];
-        size_t count = build->site_corners.starts[site + 1] - start;
-        const uint32_t *corners = build->site_corners.members + start;
-        uint32_t *leaders = build->leaders + start;
-        find_twins(build, corners, count, leaders);
+    uint32_t start = build->site_corners.starts[site];
+    size_t count = build->site_corners.starts[site + 1] - start;
+    const uint32_t *corners = build->site_corners.members + start;
+    uint32_t *leaders = build->leaders + start;
+    find_twins(build, corners, count, leaders);
 
-        uint32_t unknowns = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (build->twins[corners[i]] == corners[i]) {
-                leaders[unknowns++] = corners[i];
-            }
+    uint32_t unknowns = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (build->twins[corners[i]] == corners[i]) {
+            leaders[unknowns++] = corners[i];
         }
-        build->first_unknowns[site] = unknowns;
-        build->first_clusters[site] = find_clusters(build, leaders, unknowns);
     }
+    build->first_unknowns[site] = unknowns;
+    build->first_clusters[site] = find_clusters(build, leaders, unknowns);
 }
 
 /* Numbers a site's unknowns cluster by cluster, so that a cluster is a run of them. */
-static void number_site(building *build, size_t site) {
+static void number_site(void *context, size_t site) {
+    building *build = context;
     vao_topology *topology = build->topology;
     uint32_t start = build->site_corners.starts[site];
     size_t count = build->site_corners.starts[site + 1] - start;
@@ -122,13 +120,6 @@ static void number_site(building *build, size_t site) {
     for (size_t i = 0; i < count; i++) {
         topology->corner_unknowns[corners[i]] =
             topology->corner_unknowns[vao_sets_leader(build->twins, corners[i])];
-    }
-}
-
-static void number_sites(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    for (size_t site = begin; site < end; site++) {
-        number_site(context, site);
     }
 }
 
@@ -200,7 +191,7 @@ bool vao_topology_build(vao_task *task, const vao_stage *stage, bool whole_verti
     build.first_unknowns = VAO_NEW(task, uint32_t, sites + 1);
     build.first_clusters = VAO_NEW(task, uint32_t, sites + 1);
     build.vertex_corners = whole_vertices ? mark_whole_vertices(task, stage) : NULL;
-    if (!vao_parallel(task, sites, CHUNK, count_sites, &build)) {
+    if (!vao_for_each(task, sites, CHUNK, count_site, &build)) {
         return false;
     }
     topology->unknown_count = counts_to_starts(build.first_unknowns, sites);
@@ -209,7 +200,7 @@ bool vao_topology_build(vao_task *task, const vao_stage *stage, bool whole_verti
     topology->clusters = VAO_NEW(task, uint32_t, topology->unknown_count);
     topology->cluster_starts = VAO_NEW(task, uint32_t, topology->cluster_count + 1);
     topology->triangle_unknowns = VAO_NEW(task, vao_triple, stage->baked.triangles);
-    if (!vao_parallel(task, sites, CHUNK, number_sites, &build)) {
+    if (!vao_for_each(task, sites, CHUNK, number_site, &build)) {
         return false;
     }
     topology->cluster_starts[topology->cluster_count] = (uint32_t)topology->unknown_count;

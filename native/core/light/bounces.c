@@ -87,27 +87,24 @@ static vao_receiver on_baked_surface(const bouncing *bounce, size_t fan, uint32_
     return (vao_receiver){part, add(points[0], step), normal, normal};
 }
 
-static void sow_points(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void sow_fan(void *context, size_t fan) {
     const bouncing *bounce = context;
     const vao_stage *stage = bounce->light->tracer->stage;
-    for (size_t fan = begin; fan < end; fan++) {
-        uint32_t bits = mix_bits(bounce->light->seed + (uint32_t)bounce->fan_count, (uint32_t)fan);
-        size_t parent = (size_t)(((double)fan + fraction(bits * 0x2C1B3C6DU)) /
-                                 (double)bounce->fan_count * (double)bounce->parent_count);
-        vao_receiver from = bounce->parents ? receiver_at(stage, &bounce->parents[parent])
-                                            : on_baked_surface(bounce, fan, bits);
-        uint32_t live = (uint32_t)SOWN_RAYS << bits % 4;
-        vao_landings found;
-        land_fan(bounce, &from, live, mix_bits(bits, 0), &found);
-        vao_cache_point *point = &bounce->sown[SOWN_COUNT * fan];
-        for (; live; live &= live - 1) {
-            int ray = vao_first_ray(live);
-            *point++ = found.landed & vao_ray_bits[ray]
-                           ? (vao_cache_point){.place = found.landings[ray],
-                                               .viewer = (uint32_t)(from.viewer - stage->parts)}
-                           : (vao_cache_point){.viewer = VAO_NO_PART};
-        }
+    uint32_t bits = mix_bits(bounce->light->seed + (uint32_t)bounce->fan_count, (uint32_t)fan);
+    size_t parent = (size_t)(((double)fan + fraction(bits * 0x2C1B3C6DU)) /
+                             (double)bounce->fan_count * (double)bounce->parent_count);
+    vao_receiver from = bounce->parents ? receiver_at(stage, &bounce->parents[parent])
+                                        : on_baked_surface(bounce, fan, bits);
+    uint32_t live = (uint32_t)SOWN_RAYS << bits % 4;
+    vao_landings found;
+    land_fan(bounce, &from, live, mix_bits(bits, 0), &found);
+    vao_cache_point *point = &bounce->sown[SOWN_COUNT * fan];
+    for (; live; live &= live - 1) {
+        int ray = vao_first_ray(live);
+        *point++ = found.landed & vao_ray_bits[ray]
+                       ? (vao_cache_point){.place = found.landings[ray],
+                                           .viewer = (uint32_t)(from.viewer - stage->parts)}
+                       : (vao_cache_point){.viewer = VAO_NO_PART};
     }
 }
 
@@ -129,7 +126,7 @@ static bool sow(vao_task *task, bouncing *bounce, const vao_options *options) {
         size_t first = count;
         bounce->sown = points + first;
         task->statistics.rays += SOWN_COUNT * bounce->fan_count;
-        if (!vao_parallel(task, bounce->fan_count, CHUNK, sow_points, bounce)) {
+        if (!vao_for_each(task, bounce->fan_count, CHUNK, sow_fan, bounce)) {
             return false;
         }
         for (size_t i = 0; i < SOWN_COUNT * bounce->fan_count; i++) {
@@ -144,33 +141,29 @@ static bool sow(vao_task *task, bouncing *bounce, const vao_options *options) {
     return vao_task_continues(task) && vao_cache_build(task, points, count, &bounce->light->cache);
 }
 
-static void light_points(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void light_point(void *context, size_t i) {
     const bouncing *bounce = context;
     const vao_light *light = bounce->light;
-    for (size_t i = begin; i < end; i++) {
-        vao_receiver receiver = receiver_at(light->tracer->stage, &light->cache.points[i]);
-        uint32_t bits = mix_bits(~light->seed, (uint32_t)i);
-        vao_landings found;
-        land_fan(bounce, &receiver, VAO_WHOLE_FAN, bits, &found);
-        vec3 sum = vao_direct_light(light->tracer, &light->forest, &receiver, ~bits).light;
-        float shortest = receiver.viewer->diagonal;
-        for (int ray = 0; ray < VAO_FAN; ray++) {
-            sum = along(sum, found.lights[ray], 1.0F / VAO_FAN);
-            if (found.landed & vao_ray_bits[ray]) {
-                shortest = lesser(length(subtract(found.landings[ray].position, receiver.origin)),
-                                  shortest);
-            }
+    vao_receiver receiver = receiver_at(light->tracer->stage, &light->cache.points[i]);
+    uint32_t bits = mix_bits(~light->seed, (uint32_t)i);
+    vao_landings found;
+    land_fan(bounce, &receiver, VAO_WHOLE_FAN, bits, &found);
+    vec3 sum = vao_direct_light(light->tracer, &light->forest, &receiver, ~bits).light;
+    float shortest = receiver.viewer->diagonal;
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        sum = along(sum, found.lights[ray], 1.0F / VAO_FAN);
+        if (found.landed & vao_ray_bits[ray]) {
+            shortest =
+                lesser(length(subtract(found.landings[ray].position, receiver.origin)), shortest);
         }
-        bounce->unbounced[i] = sum;
-        bounce->clearances[i] = CLEARANCE * shortest;
-        if (bounce->links) {
-            links *own = &bounce->links[i];
-            uint32_t served =
-                vao_look_up(light->tracer, &light->cache, &receiver, &found, own->points);
-            own->weight = (float)vao_ray_count(found.landed) / VAO_FAN /
-                          greater((float)vao_ray_count(served), 1);
-        }
+    }
+    bounce->unbounced[i] = sum;
+    bounce->clearances[i] = CLEARANCE * shortest;
+    if (bounce->links) {
+        links *own = &bounce->links[i];
+        uint32_t served = vao_look_up(light->tracer, &light->cache, &receiver, &found, own->points);
+        own->weight =
+            (float)vao_ray_count(found.landed) / VAO_FAN / greater((float)vao_ray_count(served), 1);
     }
 }
 
@@ -183,17 +176,14 @@ static void reflect(void *context, size_t begin, size_t end, uint32_t worker) {
     }
 }
 
-static void follow_links(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void follow_links(void *context, size_t i) {
     const bouncing *bounce = context;
-    for (size_t i = begin; i < end; i++) {
-        const links *own = &bounce->links[i];
-        vec3 sum = {0};
-        for (const uint32_t *point = own->points; point < own->points + VAO_FAN; point++) {
-            sum = *point == VAO_NO_POINT ? sum : add(sum, bounce->reflected[*point]);
-        }
-        bounce->light->cache.points[i].light = along(bounce->unbounced[i], sum, own->weight);
+    const links *own = &bounce->links[i];
+    vec3 sum = {0};
+    for (const uint32_t *point = own->points; point < own->points + VAO_FAN; point++) {
+        sum = *point == VAO_NO_POINT ? sum : add(sum, bounce->reflected[*point]);
     }
+    bounce->light->cache.points[i].light = along(bounce->unbounced[i], sum, own->weight);
 }
 
 bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *options) {
@@ -212,7 +202,7 @@ bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *opti
     bounce.reflected = VAO_NEW(task, vec3, count);
     task->statistics.rays += count * VAO_FAN;
     vao_task_aim(task, LIT_PROGRESS);
-    if (!vao_parallel(task, count, CHUNK, light_points, &bounce)) {
+    if (!vao_for_each(task, count, CHUNK, light_point, &bounce)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -221,7 +211,7 @@ bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *opti
     }
     for (uint32_t round = 1; round < options->bounces; round++) {
         vao_parallel(task, count, LINK_CHUNK, reflect, &bounce);
-        vao_parallel(task, count, LINK_CHUNK, follow_links, &bounce);
+        vao_for_each(task, count, LINK_CHUNK, follow_links, &bounce);
     }
     vao_free_since(task, mark);
     return vao_task_continues(task);

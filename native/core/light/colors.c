@@ -84,8 +84,8 @@ bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors
     float *weights = VAO_ZEROS(task, float, mesh->corner_count);
     for (size_t triangle = 0; triangle < mesh->triangle_count && vao_task_continues(task);
          triangle++) {
-        vec3 points[3] = {vao_mesh_point(mesh, triangle, 0), vao_mesh_point(mesh, triangle, 1),
-                          vao_mesh_point(mesh, triangle, 2)};
+        vec3 points[3];
+        vao_mesh_points(mesh, triangle, points);
         float area = length(vao_area_normal(points)) + 1e-30F;
         for (uint32_t tap = 0; tap < CORNER_TAPS; tap++) {
             vec3 at = tap_shares(tap, CORNER_TAPS);

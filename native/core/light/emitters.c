@@ -124,17 +124,14 @@ typedef struct {
     size_t count; /* of those above 0 */
 } glow;
 
-static void measure_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void measure_triangle(void *context, size_t triangle) {
     const glow *own = context;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        own->means[triangle] = vao_mean_emission(own->mesh, triangle);
-    }
+    own->means[triangle] = vao_mean_emission(own->mesh, triangle);
 }
 
 static bool measure_glow(vao_task *task, const vao_mesh *mesh, glow *own) {
     *own = (glow){mesh, VAO_NEW(task, float, mesh->triangle_count), 0};
-    bool measured = vao_parallel(task, mesh->triangle_count, CHUNK, measure_triangles, own);
+    bool measured = vao_for_each(task, mesh->triangle_count, CHUNK, measure_triangle, own);
     for (size_t triangle = 0; measured && triangle < mesh->triangle_count; triangle++) {
         own->count += own->means[triangle] > 0;
     }
@@ -153,8 +150,7 @@ static void add_triangles(const vao_stage *stage, const vao_placement *placement
         }
         vec3 points[3];
         for (size_t k = 0; k < 3; k++) {
-            size_t vertex = mesh->corner_vertices[mesh->triangles[3 * (size_t)triangle + k]];
-            points[k] = vao_transform_point(&transform, &mesh->positions[3 * vertex]);
+            points[k] = vao_transformed(&transform, vao_mesh_point(mesh, triangle, k));
         }
         vec3 centre = scaled(add(add(points[0], points[1]), points[2]), 1.0F / 3);
         float radius = 0;

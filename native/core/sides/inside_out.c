@@ -197,27 +197,24 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
     }
 }
 
-static void find_contents(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void find_contents(void *context, size_t item) {
     const vao_side_survey *survey = context;
     const vao_stage *stage = survey->probing.stage;
-    for (size_t item = begin; item < end; item++) {
-        const vao_part *part = &stage->parts[item / CONTENT_SHARES];
-        uint32_t share = item % CONTENT_SHARES;
-        size_t triangle_count = part->placement->mesh->triangle_count;
-        const vao_mesh_sides *mesh = &survey->meshes[part->shape - stage->shapes];
-        const vao_pieces *pieces = mesh->pieces;
-        if (share == 0 && !mesh->verdicts && triangle_count > 0) {
-            find_holders(survey, part, mesh, NULL, triangle_count, false);
-        }
-        uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
-        for (uint32_t piece = share * step; piece < pieces->count; piece += CONTENT_SHARES * step) {
-            const uint32_t *starts = &pieces->triangles.starts[piece];
-            bool solid = is_solid(&pieces->pieces[piece]);
-            if (solid || !seems_inside_out(mesh, piece)) {
-                find_holders(survey, part, mesh, pieces->triangles.members + starts[0],
-                             starts[1] - starts[0], solid);
-            }
+    const vao_part *part = &stage->parts[item / CONTENT_SHARES];
+    uint32_t share = item % CONTENT_SHARES;
+    size_t triangle_count = part->placement->mesh->triangle_count;
+    const vao_mesh_sides *mesh = &survey->meshes[part->shape - stage->shapes];
+    const vao_pieces *pieces = mesh->pieces;
+    if (share == 0 && !mesh->verdicts && triangle_count > 0) {
+        find_holders(survey, part, mesh, NULL, triangle_count, false);
+    }
+    uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
+    for (uint32_t piece = share * step; piece < pieces->count; piece += CONTENT_SHARES * step) {
+        const uint32_t *starts = &pieces->triangles.starts[piece];
+        bool solid = is_solid(&pieces->pieces[piece]);
+        if (solid || !seems_inside_out(mesh, piece)) {
+            find_holders(survey, part, mesh, pieces->triangles.members + starts[0],
+                         starts[1] - starts[0], solid);
         }
     }
 }
@@ -262,7 +259,7 @@ static bool judge_round(vao_task *task, vao_side_survey *survey) {
     }
     find_lit_rooms(survey);
     if (survey->hollow_count > 0 &&
-        !vao_parallel(task, survey->probing.stage->part_count * CONTENT_SHARES, 1, find_contents,
+        !vao_for_each(task, survey->probing.stage->part_count * CONTENT_SHARES, 1, find_contents,
                       survey)) {
         return false;
     }

@@ -3,6 +3,7 @@
  * unknowns alone as well, since artists look closely. */
 #include "budget.h"
 
+#include "base/stretches.h"
 #include "base/tuning.h"
 
 enum { CHUNK = 1024 };
@@ -26,16 +27,22 @@ static bool is_pinned(const vao_stage *stage, const vao_part *part, size_t trian
     return pinned;
 }
 
+/* The context of each run over the parts begins with the budget. */
 static size_t count_triangles(const void *context, size_t part) {
-    return ((const vao_stage *)context)->parts[part].placement->mesh->triangle_count;
+    const vao_budget *budget = *(const vao_budget *const *)context;
+    return budget->elements->stage->parts[part].placement->mesh->triangle_count;
 }
 
 typedef struct {
     const vao_budget *budget;
-    double *stretch_sizes, *part_sizes;
+    double *part_sizes;
 } demanding;
 
-static void measure_sizes(void *context, vao_stretch stretch) {
+static void add_size(void *context, size_t part, const void *size) {
+    ((const demanding *)context)->part_sizes[part] += *(const double *)size;
+}
+
+static void measure_sizes(void *context, vao_stretch stretch, void *size) {
     const demanding *work = context;
     const vao_elements *elements = work->budget->elements;
     float *demands = work->budget->demands;
@@ -47,7 +54,7 @@ static void measure_sizes(void *context, vao_stretch stretch) {
         demands[triangle] = sqrtf(vao_area(points) * unknowns_of(elements, triangle));
         total += demands[triangle];
     }
-    work->stretch_sizes[stretch.number] = total;
+    *(double *)size = total;
 }
 
 static void set_demands(void *context, vao_stretch stretch) {
@@ -84,18 +91,13 @@ bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality q
                            extent_samples[ranks[quality]],
                            part_samples[ranks[quality]],
                            VAO_NEW(task, float, stage->baked.triangles),
-                           VAO_NEW(task, uint32_t, stage->baked.triangles),
-                           {0}};
-    vao_cut_stretches(task, stage->baked_part_count, count_triangles, stage, &budget->stretches);
-    demanding work = {budget, VAO_NEW(task, double, budget->stretches.count),
-                      VAO_ZEROS(task, double, stage->baked_part_count)};
-    if (!vao_run_stretches(task, &budget->stretches, measure_sizes, &work)) {
-        return false;
-    }
-    for (size_t i = 0; i < budget->stretches.count; i++) {
-        work.part_sizes[budget->stretches.all[i].list] += work.stretch_sizes[i];
-    }
-    return vao_run_stretches(task, &budget->stretches, set_demands, &work);
+                           VAO_NEW(task, uint32_t, stage->baked.triangles)};
+    const size_t parts = stage->baked_part_count;
+    demanding work = {budget, VAO_ZEROS(task, double, parts)};
+    return vao_sum_lists(task, parts,
+                         (vao_summing){count_triangles, measure_sizes, add_size, sizeof(double)},
+                         &work) &&
+           vao_run_lists(task, parts, count_triangles, set_demands, &work);
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
@@ -133,7 +135,7 @@ typedef struct {
     const vao_sampling *sampling;
     tally *around;  /* 1 a cluster: over the triangles that touch it */
     float *spreads; /* 1 a triangle */
-    totals *of_stretches, *of_parts;
+    totals *of_parts;
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -163,18 +165,15 @@ static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     return own;
 }
 
-static void tally_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void tally_cluster(void *context, size_t cluster) {
     const planning *plan = context;
     const vao_groups *corners = &plan->budget->elements->neighbours.corners;
-    for (size_t cluster = begin; cluster < end; cluster++) {
-        tally sums = {0};
-        for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
-            tally own = tally_of(plan->sampling, corners->members[i] / 3);
-            add_tally(&sums, &own);
-        }
-        plan->around[cluster] = sums;
+    tally sums = {0};
+    for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
+        tally own = tally_of(plan->sampling, corners->members[i] / 3);
+        add_tally(&sums, &own);
     }
+    plan->around[cluster] = sums;
 }
 
 /* Judged by its neighbours too: by its own few rays, a lucky triangle would stop too early. */
@@ -201,7 +200,7 @@ static float doubt_of(float spread) {
     return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
 }
 
-static void measure_spreads(void *context, vao_stretch stretch) {
+static void measure_spreads(void *context, vao_stretch stretch, void *sum) {
     const planning *plan = context;
     const vao_stage *stage = plan->budget->elements->stage;
     size_t first = stage->parts[stretch.list].first.triangles;
@@ -216,7 +215,15 @@ static void measure_spreads(void *context, vao_stretch stretch) {
         sums.exposure += own.samples > 0 ? own.weight / own.samples : 1;
         sums.doubt += doubt_of(plan->spreads[triangle]);
     }
-    plan->of_stretches[stretch.number] = sums;
+    *(totals *)sum = sums;
+}
+
+static void add_totals(void *context, size_t part, const void *sum) {
+    totals *whole = &((const planning *)context)->of_parts[part];
+    const totals *more = sum;
+    whole->area += more->area;
+    whole->exposure += more->exposure;
+    whole->doubt += more->doubt;
 }
 
 /* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
@@ -256,24 +263,14 @@ static void plan_stretch(void *context, vao_stretch stretch) {
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     const vao_stage *stage = budget->elements->stage;
     size_t clusters = budget->elements->topology.cluster_count;
-    planning plan = {budget,
-                     sampling,
-                     VAO_NEW(task, tally, clusters),
+    planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
                      VAO_NEW(task, float, stage->baked.triangles),
-                     VAO_NEW(task, totals, budget->stretches.count),
                      VAO_ZEROS(task, totals, stage->baked_part_count)};
-    if (!vao_parallel(task, clusters, CHUNK, tally_clusters, &plan) ||
-        !vao_run_stretches(task, &budget->stretches, measure_spreads, &plan)) {
-        return false;
-    }
-    for (size_t i = 0; i < budget->stretches.count; i++) {
-        totals *whole = &plan.of_parts[budget->stretches.all[i].list];
-        whole->area += plan.of_stretches[i].area;
-        whole->exposure += plan.of_stretches[i].exposure;
-        whole->doubt += plan.of_stretches[i].doubt;
-    }
-    bool planned = vao_run_stretches(task, &budget->stretches, plan_stretch, &plan);
-    vao_free(task, plan.of_stretches);
+    const vao_summing summing = {count_triangles, measure_spreads, add_totals, sizeof(totals)};
+    bool planned =
+        vao_for_each(task, clusters, CHUNK, tally_cluster, &plan) &&
+        vao_sum_lists(task, stage->baked_part_count, summing, &plan) &&
+        vao_run_lists(task, stage->baked_part_count, count_triangles, plan_stretch, &plan);
     vao_free(task, plan.of_parts);
     vao_free(task, plan.around);
     vao_free(task, plan.spreads);

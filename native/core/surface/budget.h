@@ -3,7 +3,6 @@
 #ifndef VAO_BUDGET_H
 #define VAO_BUDGET_H
 
-#include "base/stretches.h"
 #include "samples.h"
 
 typedef struct {
@@ -11,7 +10,6 @@ typedef struct {
     float triangle_samples, extent_samples, part_samples; /* see tuning.h */
     float *demands;   /* 1 a triangle: its samples if its spread is 1, and 0 if it is pinned */
     uint32_t *counts; /* 1 a triangle: its samples in the round that was planned last */
-    vao_stretches stretches; /* of the baked parts' triangles */
 } vao_budget;
 
 bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,

@@ -227,25 +227,22 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
     }
 }
 
-static void sum_up_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void sum_up_triangle(void *context, size_t place) {
     const round_of_samples *round = context;
     const vao_sampling *sampling = round->sampling;
-    for (size_t place = begin; place < end; place++) {
-        size_t triangle = round->triangles[place];
-        vao_surroundings *seen = &sampling->surroundings[triangle];
-        for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
-            const vao_sample *own = &round->samples[index];
-            vao_add_sample(sampling->elements, &sampling->evidence, triangle, own->shares,
-                           &round->values[sampling->measure->channels * index], own->variance,
-                           own->weight);
-            sampling->evidence.triangles[triangle].count++;
-            seen->bright_samples += own->bright && seen->bright_samples < UINT16_MAX;
-            seen->buried |= own->buried;
-            seen->may_be_covered = own->may_be_covered;
-            seen->burial.closed_in |= own->burial.closed_in;
-            seen->burial.open_backs = own->burial.open_backs;
-        }
+    size_t triangle = round->triangles[place];
+    vao_surroundings *seen = &sampling->surroundings[triangle];
+    for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
+        const vao_sample *own = &round->samples[index];
+        vao_add_sample(sampling->elements, &sampling->evidence, triangle, own->shares,
+                       &round->values[sampling->measure->channels * index], own->variance,
+                       own->weight);
+        sampling->evidence.triangles[triangle].count++;
+        seen->bright_samples += own->bright && seen->bright_samples < UINT16_MAX;
+        seen->buried |= own->buried;
+        seen->may_be_covered = own->may_be_covered;
+        seen->burial.closed_in |= own->burial.closed_in;
+        seen->burial.open_backs = own->burial.open_backs;
     }
 }
 
@@ -297,7 +294,7 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         if (vao_parallel(task, count, CHUNK_FANS / sampling->rays.sample_fans + 1, trace_samples,
                          &round)) {
             hand_to_keeper(&round, all);
-            vao_parallel(task, place, CHUNK_TRIANGLES, sum_up_triangles, &round);
+            vao_for_each(task, place, CHUNK_TRIANGLES, sum_up_triangle, &round);
         }
         vao_free(task, round.samples);
         vao_free(task, round.values);
@@ -320,64 +317,57 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
     }
 }
 
-static void trace_tip(const vao_sampling *sampling, target *on, size_t triangle, int k) {
-    vao_sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
-    tip.shares[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
-    vao_sample_value values[VAO_MAX_CHANNELS];
-    trace_sample(sampling, on, 0, 1, &tip, values);
-    if (tip.bright && tip.weight > 100 * VAO_BURIED_WEIGHT) {
-        trace_sample(sampling, on, 0, TIP_FANS, &tip, values);
-        vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.shares, values,
-                       tip.variance / TIP_FANS, tip.weight / 2);
-    }
-}
-
 typedef struct {
     const vao_sampling *sampling;
     bool *tips; /* 3 a triangle: the corners to look from */
 } tip_search;
 
 /* The corner of the longest triangle at a cluster, if all that meet there seem buried. */
-static void choose_tips(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void choose_tip(void *context, size_t cluster) {
     const tip_search *search = context;
     const vao_stage *stage = search->sampling->rays.stage;
     const vao_groups *corners = &search->sampling->elements->neighbours.corners;
-    for (size_t cluster = begin; cluster < end; cluster++) {
-        const uint32_t *first = &corners->members[corners->starts[cluster]];
-        const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
-        bool buried = first < last;
-        for (const uint32_t *corner = first; buried && corner < last; corner++) {
-            const vao_moments *moments = &search->sampling->evidence.triangles[*corner / 3];
-            buried = moments->weight < lesser(0.05F * (float)moments->count, 1);
+    const uint32_t *first = &corners->members[corners->starts[cluster]];
+    const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
+    bool buried = first < last;
+    for (const uint32_t *corner = first; buried && corner < last; corner++) {
+        const vao_moments *moments = &search->sampling->evidence.triangles[*corner / 3];
+        buried = moments->weight < lesser(0.05F * (float)moments->count, 1);
+    }
+    float longest = 0;
+    uint32_t tip = 0;
+    for (const uint32_t *corner = first; buried && corner < last; corner++) {
+        vec3 points[3];
+        vao_triangle_points(stage, *corner / 3, points);
+        if (vao_longest_edge(points) > 1.001F * longest) {
+            longest = vao_longest_edge(points);
+            tip = *corner;
         }
-        float longest = 0;
-        uint32_t tip = 0;
-        for (const uint32_t *corner = first; buried && corner < last; corner++) {
-            vec3 points[3];
-            vao_triangle_points(stage, *corner / 3, points);
-            if (vao_longest_edge(points) > 1.001F * longest) {
-                longest = vao_longest_edge(points);
-                tip = *corner;
-            }
-        }
-        if (buried &&
-            longest > VAO_TIP_LENGTH * vao_detail_scale(vao_part_of_triangle(stage, tip / 3))) {
-            search->tips[tip] = true;
-        }
+    }
+    if (buried &&
+        longest > VAO_TIP_LENGTH * vao_detail_scale(vao_part_of_triangle(stage, tip / 3))) {
+        search->tips[tip] = true;
     }
 }
 
-static void trace_tips(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void trace_tips(void *context, size_t triangle) {
     const tip_search *search = context;
-    for (size_t corner = 3 * begin; corner < 3 * end; corner++) {
-        if (search->tips[corner]) {
-            const vao_sampling *sampling = search->sampling;
-            target on = target_of(sampling, vao_part_of_triangle(sampling->rays.stage, corner / 3),
-                                  corner / 3);
-            on.burial.large = true;
-            trace_tip(sampling, &on, corner / 3, (int)(corner % 3));
+    const vao_sampling *sampling = search->sampling;
+    for (size_t k = 0; k < 3; k++) {
+        if (!search->tips[3 * triangle + k]) {
+            continue;
+        }
+        target on =
+            target_of(sampling, vao_part_of_triangle(sampling->rays.stage, triangle), triangle);
+        on.burial.large = true;
+        vao_sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
+        tip.shares[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
+        vao_sample_value values[VAO_MAX_CHANNELS];
+        trace_sample(sampling, &on, 0, 1, &tip, values);
+        if (tip.bright && tip.weight > 100 * VAO_BURIED_WEIGHT) {
+            trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
+            vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.shares, values,
+                           tip.variance / TIP_FANS, tip.weight / 2);
         }
     }
 }
@@ -385,9 +375,9 @@ static void trace_tips(void *context, size_t begin, size_t end, uint32_t worker)
 bool vao_trace_tips(vao_task *task, vao_sampling *sampling) {
     size_t triangles = sampling->rays.stage->baked.triangles;
     tip_search search = {sampling, VAO_ZEROS(task, bool, 3 * triangles)};
-    if (vao_parallel(task, sampling->elements->topology.cluster_count, 8 * (size_t)CHUNK_TRIANGLES,
-                     choose_tips, &search)) {
-        vao_parallel(task, triangles, CHUNK_TRIANGLES, trace_tips, &search);
+    if (vao_for_each(task, sampling->elements->topology.cluster_count, 8 * (size_t)CHUNK_TRIANGLES,
+                     choose_tip, &search)) {
+        vao_for_each(task, triangles, CHUNK_TRIANGLES, trace_tips, &search);
     }
     vao_free(task, search.tips);
     return vao_task_continues(task);

@@ -25,10 +25,6 @@ static void endless_fan(const enclosing *probe, const vao_part *part, size_t tri
     fan->end = INFINITY;
 }
 
-static uint32_t back_faces_seen(const enclosing *probe, const vao_part *part, vao_fan *fan) {
-    return vao_ray_count(vao_rays_to_backs(probe->tracer, part, fan));
-}
-
 static uint32_t backs_nearby(const enclosing *probe, const vao_part *part, vao_fan *fan) {
     vao_sight sight;
     fan->end = NEARBY * part->diagonal;
@@ -104,36 +100,31 @@ static bool is_overlapped(const enclosing *probe, const vao_part *part) {
     return (float)inside > OVERLAP * OVERLAP_TRIANGLES;
 }
 
-static void find_hidden(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void find_hidden(void *context, size_t index) {
     const enclosing *probe = context;
     const vao_stage *stage = probe->tracer->stage;
-    for (const vao_part *part = stage->parts + begin; part < stage->parts + end; part++) {
-        part->placement->findings->hidden = is_hidden(probe, part);
-        part->placement->findings->overlapped =
-            stage->baked_part_count > 1 && is_overlapped(probe, part);
-    }
+    const vao_part *part = &stage->parts[index];
+    part->placement->findings->hidden = is_hidden(probe, part);
+    part->placement->findings->overlapped =
+        stage->baked_part_count > 1 && is_overlapped(probe, part);
 }
 
-static void probe_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void probe_triangle(void *context, size_t triangle) {
     const enclosing *probe = context;
     const vao_shading *shading = &probe->part->placement->shading;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        vao_fan fan;
-        vao_query query;
-        endless_fan(probe, probe->part, triangle, &fan);
-        vao_query_open(&query, probe->tracer->stage, probe->part->placement, &fan, 0);
-        probe->own_tree.walks.any(&probe->own_tree, &query);
-        float blocked = 0;
-        for (int ray = 0; ray < VAO_FAN; ray++) {
-            blocked += (float)(query.ends[ray] < query.limits[ray]);
-        }
-        shading->escape[triangle] = 1 - blocked / VAO_FAN;
-        if (!probe->keeps_exposure) {
-            shading->exposure[triangle] =
-                vao_exposure((float)back_faces_seen(probe, probe->part, &fan) / VAO_FAN);
-        }
+    vao_fan fan;
+    vao_query query;
+    endless_fan(probe, probe->part, triangle, &fan);
+    vao_query_open(&query, probe->tracer->stage, probe->part->placement, &fan, 0);
+    probe->own_tree.walks.any(&probe->own_tree, &query);
+    float blocked = 0;
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        blocked += (float)(query.ends[ray] < query.limits[ray]);
+    }
+    shading->escape[triangle] = 1 - blocked / VAO_FAN;
+    if (!probe->keeps_exposure) {
+        shading->exposure[triangle] = vao_exposure(
+            (float)vao_ray_count(vao_rays_to_backs(probe->tracer, probe->part, &fan)) / VAO_FAN);
     }
 }
 
@@ -149,10 +140,10 @@ bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_o
         probe.part = &stage->parts[part];
         if (probe.part->placement->probed &&
             vao_tree_build(task, stage, probe.part, options->simd, &probe.own_tree)) {
-            vao_parallel(task, probe.part->placement->mesh->triangle_count, CHUNK, probe_triangles,
+            vao_for_each(task, probe.part->placement->mesh->triangle_count, CHUNK, probe_triangle,
                          &probe);
             vao_tree_free(task, &probe.own_tree);
         }
     }
-    return vao_parallel(task, stage->baked_part_count, CHUNK, find_hidden, &probe);
+    return vao_for_each(task, stage->baked_part_count, CHUNK, find_hidden, &probe);
 }

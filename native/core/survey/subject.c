@@ -40,14 +40,14 @@ typedef struct {
 
 typedef struct {
     const source *sources;
-    item *sums; /* 1 a stretch */
+    item *items;
 } measuring;
 
 static size_t count_triangles(const void *context, size_t list) {
-    return ((const source *)context)[list].count;
+    return ((const measuring *)context)->sources[list].count;
 }
 
-static void measure_stretch(void *context, vao_stretch stretch) {
+static void measure_stretch(void *context, vao_stretch stretch, void *sum) {
     const measuring *measure = context;
     const source *from = &measure->sources[stretch.list];
     const vao_placement *placement = from->placement;
@@ -55,16 +55,10 @@ static void measure_stretch(void *context, vao_stretch stretch) {
     for (uint32_t i = stretch.begin; i < stretch.end; i++) {
         double world[3][3];
         vec3 points[3];
-        vao_mesh_points(placement->mesh, from->triangles[i], points);
-        for (int k = 0; k < 3; k++) {
-            const float point[3] = {points[k].x, points[k].y, points[k].z};
-            for (int axis = 0; axis < 3; axis++) {
-                double value = world[k][axis] = vao_row_times_point(placement->matrix[axis], point);
-                own.box.ends[0][axis] =
-                    value < own.box.ends[0][axis] ? value : own.box.ends[0][axis];
-                own.box.ends[1][axis] =
-                    value > own.box.ends[1][axis] ? value : own.box.ends[1][axis];
-            }
+        for (size_t k = 0; k < 3; k++) {
+            vao_place_point(placement->matrix,
+                            vao_mesh_point(placement->mesh, from->triangles[i], k), world[k]);
+            vao_box_include_point(&own.box, world[k]);
             points[k] =
                 (vec3){(float)(world[k][0] - world[0][0]), (float)(world[k][1] - world[0][1]),
                        (float)(world[k][2] - world[0][2])};
@@ -77,7 +71,7 @@ static void measure_stretch(void *context, vao_stretch stretch) {
         own.area += area;
         own.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
     }
-    measure->sums[stretch.number] = own;
+    *(item *)sum = own;
 }
 
 static item whole_item(const vao_placement *placement, const vao_box *box,
@@ -224,17 +218,16 @@ static size_t list_items(const vao_layout *layout, size_t index, const uint32_t 
     return own->count;
 }
 
+static void add_stretch(void *context, size_t list, const void *sum) {
+    add_item(&((const measuring *)context)->items[list], sum);
+}
+
 /* Keeps the items that turn out to have an area. */
 static bool measure_items(vao_task *task, const source *sources, item_range *items) {
-    vao_stretches stretches;
-    vao_cut_stretches(task, (size_t)(items->end - items->first), count_triangles, sources,
-                      &stretches);
-    item *sums = VAO_NEW(task, item, stretches.count);
-    if (!vao_run_stretches(task, &stretches, measure_stretch, &(measuring){sources, sums})) {
+    const vao_summing summing = {count_triangles, measure_stretch, add_stretch, sizeof(item)};
+    if (!vao_sum_lists(task, (size_t)(items->end - items->first), summing,
+                       &(measuring){sources, items->first})) {
         return false;
-    }
-    for (size_t i = 0; i < stretches.count; i++) {
-        add_item(&items->first[stretches.all[i].list], &sums[i]);
     }
     item *kept = items->first;
     for (const item *own = items->first; own < items->end; own++) {

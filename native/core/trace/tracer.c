@@ -63,12 +63,6 @@ float vao_just_past(const vao_part *viewer, const vao_fan *fan, float distance) 
     return distance + tolerance_at(viewer, fan) + VAO_TIE_SHARE * distance;
 }
 
-static uint32_t bits_of(float number) {
-    uint32_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
-
 /* The ground is an opaque surface like any other. A ray that starts below it meets a back at once.
  */
 static void enter_ground(vao_query *query) {

@@ -159,12 +159,9 @@ static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-
     }
 }
 
-static void build_subtrees(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void build_subtree(void *context, size_t i) {
     building *build = context;
-    for (size_t i = begin; i < end; i++) {
-        build_node(build, &build->pending[i]);
-    }
+    build_node(build, &build->pending[i]);
 }
 
 /* Starts a tree over these ranges, which follow one another, and returns its root. */
@@ -222,7 +219,7 @@ static bool add_layers(building *build) {
 static bool build_nodes(building *build) {
     for (size_t pending = build->node_count; pending > 0;
          pending = atomic_exchange(&build->postponed_count, 0)) {
-        if (!vao_parallel(build->task, pending, 1, build_subtrees, build)) {
+        if (!vao_for_each(build->task, pending, 1, build_subtree, build)) {
             return false;
         }
         subtree *done = build->pending;

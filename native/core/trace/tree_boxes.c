@@ -8,7 +8,8 @@ typedef struct {
     const uint32_t *parts;
     bool skips_clear;
     box *boxes;
-    range *filled; /* 1 a stretch */
+    range *ranges; /* each begins where its part has room, until the gaps are closed */
+    uint32_t end;  /* of the boxes that have no gaps between them */
 } boxing;
 
 static size_t count_triangles(const void *context, size_t list) {
@@ -27,50 +28,41 @@ static box box_of(const vao_stage *stage, size_t triangle) {
     return (box){(quad)((quad_bits)bounds.low | tag), bounds.high};
 }
 
-static void box_stretch(void *context, vao_stretch stretch) {
+static void box_stretch(void *context, vao_stretch stretch, void *filled) {
     const boxing *work = context;
     const vao_part *part = &work->stage->parts[work->parts[stretch.list]];
-    uint32_t begin = work->filled[stretch.number].begin;
+    uint32_t begin = work->ranges[stretch.list].begin + stretch.begin;
     uint32_t end = begin;
     for (size_t i = stretch.begin; i < stretch.end; i++) {
         if (!work->skips_clear || vao_material_at(part, i).alpha.factor > 0) {
             work->boxes[end++] = box_of(work->stage, part->first.triangles + i);
         }
     }
-    work->filled[stretch.number] = range_of(work->boxes, begin, end);
+    *(range *)filled = range_of(work->boxes, begin, end);
 }
 
-static void close_gaps(const boxing *work, const vao_stretches *stretches, size_t count,
-                       range *ranges) {
-    uint32_t end = 0;
-    for (size_t list = 0, next = 0; list < count; list++) {
-        ranges[list] = (range){empty_box, end, end};
-        for (; next < stretches->count && stretches->all[next].list == list; next++) {
-            const range *own = &work->filled[next];
-            if (own->begin != end) {
-                memmove(&work->boxes[end], &work->boxes[own->begin], size_of(own) * sizeof(box));
-            }
-            ranges[list].bounds = joined(ranges[list].bounds, own->bounds);
-            ranges[list].end = end += size_of(own);
-        }
+static void close_gap(void *context, size_t list, const void *sum) {
+    boxing *work = context;
+    const range *filled = sum;
+    if (filled->begin != work->end) {
+        memmove(&work->boxes[work->end], &work->boxes[filled->begin],
+                size_of(filled) * sizeof(box));
     }
+    work->ranges[list].bounds = joined(work->ranges[list].bounds, filled->bounds);
+    work->ranges[list].end = work->end += size_of(filled);
 }
 
 bool vao_box_parts(vao_task *task, const vao_stage *stage, const uint32_t *parts, size_t count,
                    bool skips_clear, box *boxes, range *ranges) {
-    boxing work = {stage, parts, skips_clear, boxes, NULL};
-    vao_stretches stretches;
-    vao_cut_stretches(task, count, count_triangles, &work, &stretches);
-    work.filled = VAO_NEW(task, range, stretches.count);
-    for (uint32_t i = 0, begin = 0; work.filled && i < stretches.count; i++) {
-        work.filled[i].begin = begin;
-        begin += stretches.all[i].end - stretches.all[i].begin;
+    boxing work = {stage, parts, skips_clear, boxes, ranges, 0};
+    for (uint32_t list = 0, room = 0; list < count; room += count_triangles(&work, list++)) {
+        ranges[list] = (range){empty_box, room, 0};
     }
-    if (!work.filled || !vao_run_stretches(task, &stretches, box_stretch, &work)) {
-        return false;
+    vao_sum_lists(task, count,
+                  (vao_summing){count_triangles, box_stretch, close_gap, sizeof(range)}, &work);
+    for (uint32_t list = 0, end = 0; list < count; end = ranges[list++].end) {
+        ranges[list].begin = end;
+        ranges[list].end = ranges[list].end > end ? ranges[list].end : end;
     }
-    close_gaps(&work, &stretches, count, ranges);
-    vao_free(task, work.filled);
-    vao_free(task, stretches.all);
-    return true;
+    return vao_task_continues(task);
 }

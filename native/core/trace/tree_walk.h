@@ -143,12 +143,6 @@ typedef struct {
     uint32_t nodes[VAO_TREE_DEPTH * MOST_PAIRS], leaves[2 * MOST_PAIRS];
 } walking;
 
-WIDE_INLINE void prefetch(const void *memory, size_t size) {
-    for (size_t line = 0; line < size; line += 64) {
-        __builtin_prefetch((const char *)memory + line);
-    }
-}
-
 WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *walk,
                               uint32_t *nodes_end, uint32_t *leaves_end, bool any, bool plain) {
     const vao_fan *fan = query->fan;

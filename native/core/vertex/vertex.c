@@ -11,8 +11,11 @@ typedef struct {
     float *values; /* the measure's channels for each point */
 } tracing;
 
-static void trace_point(const tracing *trace, const vao_point *point, float *values) {
+static void trace_point(void *context, size_t index) {
+    const tracing *trace = context;
     const vao_measure *measure = trace->measure;
+    const vao_point *point = &trace->points.points[index];
+    float *values = &trace->values[measure->channels * index];
     if (!point->part || dot(point->normal, point->normal) == 0) {
         memcpy(values, measure->unseen, measure->channels * sizeof *values);
         return;
@@ -44,15 +47,6 @@ static void trace_point(const tracing *trace, const vao_point *point, float *val
     }
 }
 
-static void trace_points(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const tracing *trace = context;
-    for (size_t index = begin; index < end; index++) {
-        trace_point(trace, &trace->points.points[index],
-                    &trace->values[trace->measure->channels * index]);
-    }
-}
-
 bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
                        const vao_options *options) {
     tracing trace = {.measure = measure};
@@ -65,8 +59,8 @@ bool vao_bake_vertices(vao_task *task, vao_tracer *tracer, const vao_measure *me
     trace.values = VAO_NEW(task, float, trace.measure->channels *trace.points.count);
     task->statistics.rays += measure->needs_rays ? trace.points.count * trace.rays.ray_count : 0;
     vao_task_aim(task, 0.98F);
-    return vao_parallel(task, trace.points.count, CHUNK_RAYS / trace.rays.ray_count + 1,
-                        trace_points, &trace) &&
+    return vao_for_each(task, trace.points.count, CHUNK_RAYS / trace.rays.ray_count + 1,
+                        trace_point, &trace) &&
            vao_task_lap(task, VAO_STEP_TRACE) &&
            vao_points_deliver(task, tracer->stage, &trace.points, trace.values);
 }

@@ -112,12 +112,11 @@ static vao_layer_view capture_layer(const rasterizer *raster, const vao_capture_
     return view;
 }
 
-static void capture_axis(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)end, (void)worker;
+static void capture_axis(void *context, size_t index) {
     const rasterizer *raster = context;
     const vao_capture_plan *plan = raster->plan;
-    const workspace *space = &raster->workspaces[begin];
-    size_t axis = raster->first_axis + begin;
+    const workspace *space = &raster->workspaces[index];
+    size_t axis = raster->first_axis + index;
     vao_layer_view views[2] = {capture_layer(raster, plan->layers, axis, space->common)};
     for (size_t number = 1; number < plan->layer_count && !raster->task->cancelled; number++) {
         const vao_capture_layer *layer = &plan->layers[number];
@@ -185,7 +184,7 @@ bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd 
     while (raster.first_axis < plan->axis_count) {
         size_t count = fewer(raster.workspace_count, plan->axis_count - raster.first_axis);
         vao_task_aim(task, 0.98F * (float)(raster.first_axis + count) / (float)plan->axis_count);
-        if (!vao_parallel(task, count, 1, capture_axis, &raster)) {
+        if (!vao_for_each(task, count, 1, capture_axis, &raster)) {
             return false;
         }
         raster.first_axis += count;

@@ -9,14 +9,8 @@
 _Static_assert(sizeof(wide) == sizeof(float[VAO_BLOCK * VAO_BLOCK]), "a block fills the lanes");
 _Static_assert(sizeof(wide) == sizeof(float[VAO_PACK]), "a pack fills the lanes");
 
-enum { PACKS_AHEAD = 8 };
-
 /* Packs stream from main memory once an axis, faster than the processor prefetches. */
-WIDE_INLINE void prefetch(const void *memory, size_t bytes) {
-    for (size_t line = 0; line < bytes; line += 64) {
-        __builtin_prefetch((const char *)memory + line);
-    }
-}
+enum { PACKS_AHEAD = 8 };
 
 WIDE_INLINE wide3 wide3_load(const float rows[3][VAO_PACK]) {
     return strided3((const float *)rows, VAO_PACK);

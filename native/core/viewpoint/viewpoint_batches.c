@@ -63,12 +63,6 @@ static bool group_by_alpha(vao_task *task, const vao_part *part, grouped_mesh *g
     return true;
 }
 
-static uint32_t bits_of(float number) {
-    uint32_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
-
 static entry entry_of(uint32_t layer, const vao_part *part, alpha_group *group) {
     if (part->instanced) {
         return (entry){{layer, (uintptr_t)group}, part, group};

@@ -139,9 +139,7 @@ static bool is_collinear(const vec3 points[3]) {
 
 static void read_triangle(const vao_stage *stage, const vao_part *part, size_t triangle,
                           vec3 points[3]) {
-    for (size_t k = 0; k < 3; k++) {
-        points[k] = vao_mesh_point(part->placement->mesh, triangle, k);
-    }
+    vao_mesh_points(part->placement->mesh, triangle, points);
     bool collinear = is_collinear(points);
     if (!part->instanced) {
         vao_triangle_points(stage, part->first.triangles + triangle, points);

@@ -112,20 +112,17 @@ typedef struct {
     vao_point_pack *packs;
 } packing;
 
-static void pack_points(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void pack_point(void *context, size_t i) {
     const packing *pack = context;
-    for (size_t i = begin; i < end; i++) {
-        if (pack->places[i] != SIZE_MAX) {
-            const vao_point *point = &pack->points[i];
-            vao_point_pack *to = &pack->packs[pack->places[i] / VAO_PACK];
-            size_t lane = pack->places[i] % VAO_PACK;
-            put(to->positions, lane, point->position);
-            put(to->normals, lane, point->normal);
-            float lift = CONCAVE_LIFT * pack->concavities[i];
-            put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
-            to->families[lane] = (float)point->part->placement->family;
-        }
+    if (pack->places[i] != SIZE_MAX) {
+        const vao_point *point = &pack->points[i];
+        vao_point_pack *to = &pack->packs[pack->places[i] / VAO_PACK];
+        size_t lane = pack->places[i] % VAO_PACK;
+        put(to->positions, lane, point->position);
+        put(to->normals, lane, point->normal);
+        float lift = CONCAVE_LIFT * pack->concavities[i];
+        put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
+        to->families[lane] = (float)point->part->placement->family;
     }
 }
 
@@ -151,7 +148,7 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
     packing pack = {points->points, places, measure_concavities(task, stage, points),
                     VAO_ZEROS(task, vao_point_pack, plan->pack_count)};
     plan->points = pack.packs;
-    vao_parallel(task, points->count, CHUNK, pack_points, &pack);
+    vao_for_each(task, points->count, CHUNK, pack_point, &pack);
     vao_free(task, pack.concavities);
     return vao_task_continues(task);
 }
