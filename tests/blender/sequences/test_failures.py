@@ -18,6 +18,7 @@ from vertex_ao.hosts.blender.update import start_update
 from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
+WRITERS = {"batch", "portion_bake", "states", "attributes", "authorship", "hidden", "paint"}
 objects = lambda *names: [bpy.data.objects[name] for name in names]  # noqa: E731
 
 
@@ -53,6 +54,7 @@ def _mesh(mesh):
 def _object(obj):
     names = "data", "parent", "location", "rotation_euler", "scale", "matrix_parent_inverse"
     names += "hide_viewport", "hide_render", "visible_shadow", "parent_type"
+    names += "show_only_shape_key", "active_shape_key_index"
     action = obj.animation_data and obj.animation_data.action
     stacks = obj.constraints.keys(), obj.modifiers.keys(), _plain(action)
     return [_plain(getattr(obj, name)) for name in names], stacks, obj.select_get(), obj.hide_get()
@@ -78,7 +80,7 @@ def everything():
 def _is_step(frame):
     """A call from code that writes, unless it is the journal's bookkeeping or a clean-up."""
     callee, caller = (Path(each.f_code.co_filename) for each in (frame, frame.f_back))
-    writes = "write" in caller.parts or caller.stem in {"batch", "portion_bake", "states"}
+    writes = caller.parent.name in {"write", "copies"} or caller.stem in WRITERS
     if not writes or "vertex_ao" not in callee.parts or callee.stem == "journal":
         return False
     outer = {each.f_code.co_name for each, _ in traceback.walk_stack(frame)}
@@ -125,6 +127,7 @@ def bake_in_place():
 def update():
     crate, twin, shelf = objects("Crate", "Twin", "Shelf")
     shelf.constraints.new("LIMIT_LOCATION")
+    workshop.SOURCE_EDITS["shape key"](shelf)
     vertex_ao.bake(objects("Floor", "Shelf"), quality="DRAFT", distance=DISTANCE, attribute="Under")
     vertex_ao.bake_to_copy(workshop.shown(), quality="DRAFT", distance=DISTANCE, channel="R")
     vertex_ao.bake_to_copy(

@@ -81,6 +81,8 @@ def _paint(obj, color):
 
 def _lift_a_vertex(obj):
     obj.data.vertices[0].co.z += 0.01
+    for key in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
+        key.data[0].co.z += 0.01
     obj.data.update()
 
 
@@ -101,7 +103,13 @@ def _paint_another_layer(obj):
     obj.data.update()
 
 
+def _add_a_shape_key(obj):
+    for _ in range(2):
+        obj.shape_key_add().value = 0
+
+
 SOURCE_EDITS = {
+    "shape key": _add_a_shape_key,
     "vertex": _lift_a_vertex,
     "material": _new_material,
     "uv": _move_a_uv,
