@@ -92,14 +92,14 @@ typedef struct {
     vao_capturer capturer;
     PyThread_type_lock lock; /* null unless the handoff is open */
     _Atomic(const vao_capture_plan *) plan;
-    float *shares;
+    float *visibility;
     bool answered, closed;
 } capture_handoff;
 
 bool handoff_open(capture_handoff *handoff, vao_options *options);
 /* Copies of the plan's arrays, or None while no thread waits. */
 PyObject *handoff_plan(capture_handoff *handoff);
-bool handoff_answer(capture_handoff *handoff, PyObject *shares);
+bool handoff_answer(capture_handoff *handoff, PyObject *visibility);
 /* Lets the job's thread go on: to its result if it was answered, and else to be cancelled. */
 void handoff_close(capture_handoff *handoff);
 

@@ -1,4 +1,5 @@
-/* Hands a viewpoint job's capture plan to Python, which draws it on the GPU, and the shares back.
+/* Hands a viewpoint job's capture plan to Python, which draws it on the GPU and answers with each
+ * point's visibility.
  *
  * The plan is the job's memory. It is only read with the GIL held and the handoff not yet closed,
  * which is while the job's thread waits for the lock. */
@@ -6,9 +7,9 @@
 
 #include <string.h>
 
-static bool wait_for_answer(void *user, const vao_capture_plan *plan, float *shares) {
+static bool wait_for_answer(void *user, const vao_capture_plan *plan, float *visibility) {
     capture_handoff *handoff = user;
-    handoff->shares = shares;
+    handoff->visibility = visibility;
     handoff->plan = plan;
     PyThread_acquire_lock(handoff->lock, WAIT_LOCK);
     return handoff->answered;
@@ -108,7 +109,7 @@ PyObject *handoff_plan(capture_handoff *handoff) {
         PyBool_FromLong(plan->families));
 }
 
-bool handoff_answer(capture_handoff *handoff, PyObject *shares) {
+bool handoff_answer(capture_handoff *handoff, PyObject *visibility) {
     const vao_capture_plan *plan = waiting_plan(handoff);
     if (!plan) {
         PyErr_SetString(PyExc_RuntimeError, "the job waits for no answer");
@@ -116,9 +117,9 @@ bool handoff_answer(capture_handoff *handoff, PyObject *shares) {
     }
     const npy_intp count = (npy_intp)(plan->pack_count * VAO_PACK);
     PyObject *keep = PyList_New(0);
-    const void *memory = array_memory(shares, "shares", NPY_FLOAT, count, FLAT, keep);
+    const void *memory = array_memory(visibility, "shares", NPY_FLOAT, count, FLAT, keep);
     if (memory && !handoff->closed) { /* numpy lets other threads run while it copies */
-        memcpy(handoff->shares, memory, (size_t)count * sizeof *handoff->shares);
+        memcpy(handoff->visibility, memory, (size_t)count * sizeof *handoff->visibility);
         handoff->answered = true;
         handoff_close(handoff);
     }

@@ -126,19 +126,20 @@ static PyObject *job_capture_plan(PyObject *self, PyObject *Py_UNUSED(nothing)) 
     return handoff_plan(handoff_of(self));
 }
 
-static PyObject *job_answer(PyObject *self, PyObject *shares) {
-    return handoff_answer(handoff_of(self), shares) ? Py_NewRef(Py_None) : NULL;
+static PyObject *job_answer(PyObject *self, PyObject *visibility) {
+    return handoff_answer(handoff_of(self), visibility) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *findings_of(const vao_scene *scene) {
     PyObject *list = PyList_New((Py_ssize_t)scene->placement_count);
     for (size_t i = 0; list && i < scene->placement_count; i++) {
-        const vao_findings *own = scene->placements[i].findings;
-        PyObject *row = Py_BuildValue(
-            "dNNNNNNNN", own->distance, PyBool_FromLong(own->outline), PyBool_FromLong(own->turned),
-            PyBool_FromLong(own->turned_cards), PyBool_FromLong(own->hidden),
-            PyBool_FromLong(own->overlapped), PyBool_FromLong(own->copies),
-            PyBool_FromLong(own->differs), PyBool_FromLong(own->coarse));
+        const vao_findings *found = scene->placements[i].findings;
+        PyObject *row =
+            Py_BuildValue("dNNNNNNNN", found->distance, PyBool_FromLong(found->outline),
+                          PyBool_FromLong(found->turned), PyBool_FromLong(found->turned_cards),
+                          PyBool_FromLong(found->hidden), PyBool_FromLong(found->overlapped),
+                          PyBool_FromLong(found->copies), PyBool_FromLong(found->differs),
+                          PyBool_FromLong(found->coarse));
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row) < 0) {
             Py_CLEAR(list);
         }
@@ -148,8 +149,8 @@ static PyObject *findings_of(const vao_scene *scene) {
 
 /* The arrays of a `vao_detail`'s output, in its order. None if nothing was added. */
 static PyObject *arrays_of(const vao_placement *placement, npy_intp channels) {
-    const vao_detail *own = placement->detail;
-    if (!own || own->triangle_count == 0) {
+    const vao_detail *detail = placement->detail;
+    if (!detail || detail->triangle_count == 0) {
         return Py_NewRef(Py_None);
     }
     const struct {
@@ -157,15 +158,15 @@ static PyObject *arrays_of(const vao_placement *placement, npy_intp channels) {
         int type;
         size_t rows;
         npy_intp columns;
-    } fields[] = {{own->positions, NPY_FLOAT, own->vertex_count, 3},
-                  {own->vertex_edges, NPY_UINT32, own->vertex_count, 2},
-                  {own->corner_vertices, NPY_UINT32, own->corner_count, FLAT},
-                  {own->corner_sources, NPY_UINT32, own->corner_count, 3},
-                  {own->corner_weights, NPY_FLOAT, own->corner_count, 3},
-                  {own->values, NPY_FLOAT, own->corner_count, channels},
-                  {own->triangles, NPY_UINT32, own->triangle_count, 3},
-                  {own->triangle_sources, NPY_UINT32, own->triangle_count, FLAT},
-                  {own->replaced, NPY_BOOL, placement->mesh->triangle_count, FLAT}};
+    } fields[] = {{detail->positions, NPY_FLOAT, detail->vertex_count, 3},
+                  {detail->vertex_edges, NPY_UINT32, detail->vertex_count, 2},
+                  {detail->corner_vertices, NPY_UINT32, detail->corner_count, FLAT},
+                  {detail->corner_sources, NPY_UINT32, detail->corner_count, 3},
+                  {detail->corner_weights, NPY_FLOAT, detail->corner_count, 3},
+                  {detail->values, NPY_FLOAT, detail->corner_count, channels},
+                  {detail->triangles, NPY_UINT32, detail->triangle_count, 3},
+                  {detail->triangle_sources, NPY_UINT32, detail->triangle_count, FLAT},
+                  {detail->replaced, NPY_BOOL, placement->mesh->triangle_count, FLAT}};
     PyObject *list = PyList_New(0);
     for (Py_ssize_t i = 0; list && i < (Py_ssize_t)(sizeof fields / sizeof *fields); i++) {
         void *copy = new_array(list, fields[i].type, (npy_intp)fields[i].rows, fields[i].columns);

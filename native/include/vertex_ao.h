@@ -163,8 +163,8 @@ typedef struct {
     /* triangle_count: the RMS difference that is left between the interpolated values and the
      * truth, over what is exposed. Only method SURFACE measures it; the others leave 0. */
     float *errors;
-    /* triangle_count: for a probed placement, the share of endless rays that miss its own mesh, and
-     * otherwise 1. */
+    /* triangle_count: for a probed placement, the fraction of endless rays that miss its own mesh,
+     * and otherwise 1. */
     float *escape;
 } vao_shading;
 
@@ -246,7 +246,7 @@ typedef struct {
     float color[3]; /* times the watts, as Cycles counts them; for a sun, the irradiance */
     double radius;  /* of a point or a spot */
     double angle;   /* in radians: across a sun, a spot's cone, or the spread of a flat lamp */
-    double blend;   /* the share of a spot's cone that fades */
+    double blend;   /* the fraction of a spot's cone that fades */
     bool solid;     /* a point or a spot is a ball, and not a disc that faces each receiver */
     bool shadowless;
 } vao_lamp;
@@ -319,7 +319,7 @@ typedef enum {
 
 typedef enum { VAO_SIMD_BEST, VAO_SIMD_PORTABLE, VAO_SIMD_AVX2, VAO_SIMD_AVX512 } vao_simd;
 
-/* Both null for the C library's. They are called from one thread at a time. */
+/* With both null, memory comes from the C library. They are called from one thread at a time. */
 typedef struct {
     void *(*allocate)(void *user, size_t size);
     void (*release)(void *user, void *memory);

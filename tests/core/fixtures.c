@@ -40,8 +40,8 @@ float random_number(uint32_t *state) {
     return (float)(*state >> 8) / (1 << 23) - 1;
 }
 
-static point stepped(point from, point way, float share) {
-    return (point){from.x + share * way.x, from.y + share * way.y, from.z + share * way.z};
+static point stepped(point from, point way, float fraction) {
+    return (point){from.x + fraction * way.x, from.y + fraction * way.y, from.z + fraction * way.z};
 }
 
 void add_triangle(soup *shape, point a, point b, point c) {

@@ -8,28 +8,28 @@ typedef enum { REFUSE, CANCEL } failure;
 
 typedef struct {
     failure kind;
-    int moment, calls, held;
+    int moment, calls, live_blocks;
     vao_job *_Atomic job;
 } allowance;
 
 static world all;
 
 static void *allocate(void *user, size_t size) {
-    allowance *own = user;
-    int call = own->calls++;
-    if (own->kind == CANCEL && call == own->moment) {
-        while (!own->job) { /* until vao_job_start has returned */
+    allowance *memory = user;
+    int call = memory->calls++;
+    if (memory->kind == CANCEL && call == memory->moment) {
+        while (!memory->job) { /* until vao_job_start has returned */
         }
-        vao_job_cancel(own->job);
-    } else if (call == own->moment) {
+        vao_job_cancel(memory->job);
+    } else if (call == memory->moment) {
         return NULL;
     }
-    own->held++;
+    memory->live_blocks++;
     return malloc(size);
 }
 
 static void release(void *user, void *memory) {
-    ((allowance *)user)->held--;
+    ((allowance *)user)->live_blocks--;
     free(memory);
 }
 
@@ -67,9 +67,9 @@ static void at_every_allocation(const char *name, attempt *run, vao_options opti
         vao_status status = run(&options, &memory);
         bool struck = memory.calls > moment;
         vao_status expected = kind == CANCEL ? VAO_CANCELLED : VAO_NO_MEMORY;
-        CHECK(status == (struck ? expected : VAO_OK) && memory.held == 0,
+        CHECK(status == (struck ? expected : VAO_OK) && memory.live_blocks == 0,
               "%s, method %d, failure %d at allocation %d: status %d, %d blocks held", name,
-              options.method, kind, moment, status, memory.held);
+              options.method, kind, moment, status, memory.live_blocks);
         if (!struck) {
             CHECK(moment > 5, "%s hardly used the allocator", name);
             return;

@@ -134,7 +134,8 @@ static int check_tracers(const char *name, vao_options options) {
     return hits;
 }
 
-/* Returns the share of endless rays that hit. With an odd side, six of them run along the axes. */
+/* Returns the fraction of endless rays that hit. With an odd side, six of them run along the axes.
+ */
 static double check_shape(const char *name, soup *shape) {
     soup viewers = {0};
     add_triangle(&viewers, (point){0, 0, 0}, (point){0.5F, 0, 0}, (point){0, 0.25F, 0});

@@ -129,10 +129,10 @@ typedef struct {
 } allowance;
 
 static void *lend(void *user, size_t size) {
-    allowance *own = user;
-    own->asked += size;
-    void *memory = own->allowed-- == 0 ? NULL : malloc(size);
-    own->held += memory != NULL;
+    allowance *lender = user;
+    lender->asked += size;
+    void *memory = lender->allowed-- == 0 ? NULL : malloc(size);
+    lender->held += memory != NULL;
     return memory;
 }
 
@@ -168,8 +168,8 @@ static const char *memory_is_bounded(void) {
     return bake(options, &baked) == VAO_OK && memory.asked < 1100U << 20 ? NULL : "too much memory";
 }
 
-static bool refuse(void *user, const vao_capture_plan *plan, float *shares) {
-    shares[0] = 0;
+static bool refuse(void *user, const vao_capture_plan *plan, float *visibility) {
+    visibility[0] = 0;
     *(size_t *)user = plan->axis_count;
     return false;
 }

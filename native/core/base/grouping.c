@@ -7,7 +7,7 @@ bool vao_group_by_key(vao_task *task, const uint32_t *keys, size_t count, size_t
     if (!starts || !members) {
         return false;
     }
-    /* Counted two places up, so that filling moves each start down into its own place. */
+    /* Each key is counted two places up, so that filling moves each start down into place. */
     for (size_t item = 0; item < count; item++) {
         starts[keys[item] + 2]++;
     }

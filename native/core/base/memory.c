@@ -6,7 +6,7 @@
 
 enum { ALIGNMENT = 64, TAIL = 16 };
 
-/* Sits just before the aligned memory. */
+/* This header sits just before the aligned memory. */
 typedef struct vao_block {
     struct vao_block *previous, *next;
     void *allocation;

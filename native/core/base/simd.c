@@ -15,7 +15,7 @@
 
 const uint32_t vao_set_lanes[256] = {LANES_64(0), LANES_64(64), LANES_64(128), LANES_64(192)};
 
-/* Asked directly: __builtin_cpu_supports needs a runtime library that not every toolchain has. */
+/* This asks cpuid, since __builtin_cpu_supports needs a library that some toolchains lack. */
 static vao_simd detect(void) {
     const unsigned basics = bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT;
     const unsigned second = bit_AVX2 | bit_BMI;

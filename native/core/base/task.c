@@ -45,9 +45,9 @@ void vao_task_aim(vao_task *task, float progress) {
     task->next_progress = task->span_start + progress * (task->span_end - task->span_start);
 }
 
-void vao_task_approach(vao_task *task, float progress, float share) {
+void vao_task_approach(vao_task *task, float progress, float portion) {
     vao_task_aim(task, progress);
-    task->next_progress = task->progress + share * (task->next_progress - task->progress);
+    task->next_progress = task->progress + portion * (task->next_progress - task->progress);
 }
 
 bool vao_task_reach(vao_task *task, float progress) {
@@ -71,11 +71,11 @@ static void take_chunks(vao_task *task, vao_loop *loop, uint32_t worker) {
             return;
         }
         loop->function(loop->context, begin, fewer(begin + loop->chunk, loop->count), worker);
-        /* One writer, so that the progress never steps back. */
+        /* Only one worker writes the progress, so that it never steps back. */
         if (worker == 0 && !atomic_load(&task->cancelled)) {
-            float share = (float)begin / (float)loop->count;
+            float portion = (float)begin / (float)loop->count;
             task->progress =
-                loop->progress_from + share * (loop->progress_to - loop->progress_from);
+                loop->progress_from + portion * (loop->progress_to - loop->progress_from);
         }
     }
 }
@@ -115,7 +115,7 @@ static void start_workers(vao_task *task, size_t wanted) {
     }
 }
 
-static void share_loop(vao_task *task, vao_loop *loop) {
+static void run_on_workers(vao_task *task, vao_loop *loop) {
     vao_monitor_enter(&task->monitor);
     task->loop = loop;
     task->loop_number++;
@@ -145,7 +145,7 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     }
     double started = vao_seconds();
     if (helpers > 0) {
-        share_loop(task, &loop);
+        run_on_workers(task, &loop);
     } else {
         take_chunks(task, &loop, 0);
     }

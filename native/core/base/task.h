@@ -57,10 +57,10 @@ bool vao_task_continues(vao_task *task);
 bool vao_task_lap(vao_task *task, vao_step step);
 /* The work that follows takes the progress from `start` to `end`. */
 void vao_task_span(vao_task *task, float start, float end);
-/* The next parallel loop moves the progress from where it is to this share of the span. */
+/* The next parallel loop moves the progress from where it is to this fraction of the span. */
 void vao_task_aim(vao_task *task, float progress);
-/* The same, but only `share` of the way there. */
-void vao_task_approach(vao_task *task, float progress, float share);
+/* The same, but the loop goes only `portion` of the way there. */
+void vao_task_approach(vao_task *task, float progress, float portion);
 /* Moves the progress there at once, for a loop on one thread. Returns whether the task continues.
  */
 bool vao_task_reach(vao_task *task, float progress);

@@ -1,144 +1,173 @@
-/* The tuned constants of method SURFACE, with what each trades.
+/* The tuned constants of the survey, the sampler and the fit.
  *
- * Each was chosen by changing it alone, and looking at three things: the judged error and the time
- * over the benchmark's models, the closed forms of tests/binding, and close views of the bakes.
- * None is a length in world units.
+ * Each was chosen by changing it alone and looking at three things: the error and the time over the
+ * benchmark's models, the closed forms of tests/binding, and close views of the bakes. Each comment
+ * says what the constant is, and then what a change would gain or lose.
+ *
+ * None is a length in world units. A "reach" is the length of a part's rays. A part's "detail
+ * scale" is the size of the shade that matters on it: see VAO_DETAIL_SHARE. Differences between
+ * values are multiples of the measure's scale, and variances are multiples of its square.
  */
 #ifndef VAO_TUNING_H
 #define VAO_TUNING_H
 
-/* How many samples ----------------------------------------------------------------------------- */
+/* Angles, as cosines --------------------------------------------------------------------------- */
 
-/* Samples for each triangle at DRAFT, NORMAL and HIGH. Noise against time; the least that kept a
- * fine floor free of mottling, and the dense models within the judge's limits. */
+/* Normals within 1.5 degrees count as equal, because importers round them. */
+#define VAO_SAME_NORMAL 0.99966F
+/* A fold of up to 25 degrees is gentle, so the corners on its two sides are fitted as one. */
+#define VAO_GENTLE_FOLD 0.9F
+/* A fold of over 35 degrees is a crease. A cylinder of 12 sides has none, and a chamfer has two. */
+#define VAO_CREASE 0.819F
+
+/* Flatness: the length of the mean normal, which is 1 for a plane and 0 for a closed surface --- */
+
+/* A sheet that is flatter than this is a plane, but for rounding. */
+#define VAO_FLAT_SHEET 0.9999
+/* A card that is flatter than this is too shallow to be a cap over something. */
+#define VAO_THIN_FLATNESS 0.95
+/* An outline shell is no flatter than this, since a wide hall's floor and walls wrap nothing. */
+#define VAO_SHELL_FLATNESS 0.7
+/* A card is at least this flat, which lets a strand of hair bend by half a turn. */
+#define VAO_CARD_FLATNESS 0.62
+/* A surface that is less flat than this is closed enough for its volume to tell its outside. */
+#define VAO_CLOSED_FLATNESS 0.45
+
+/* The survey ----------------------------------------------------------------------------------- */
+
+/* The automatic distance is this fraction of the diagonal of what is baked, or less in rooms. */
+#define VAO_AUTOMATIC_DISTANCE 0.1
+/* An outline shell lies within this fraction of its diagonal from the model that it wraps. */
+#define VAO_SHELL_GAP 0.06F
+/* This fraction of the rays from a shell must find the model within that gap. */
+#define VAO_SHELL_AGREEMENT 0.65F
+
+/* How many samples. Lists are for DRAFT, NORMAL and HIGH --------------------------------------- */
+
+/* A part gets this many samples per triangle. They are the fewest that keep a fine floor free of
+ * mottling, and the error on dense models near that of the best possible fit. */
 #define VAO_TRIANGLE_SAMPLES {2.5F, 4.4F, 56}
-/* The share of those that goes by a triangle's unknowns and not by its size. The error by area
- * against the noise on small details, which shows in close views. */
-#define VAO_SHARE_BY_UNKNOWNS 0.3F
-/* Further samples for a triangle whose sides are as long as the part's scale. A coarse face has
- * much shade to average, and few neighbours to help. Noise on walls and floors against time. */
+/* This fraction of them is spread by the triangles' unknowns, and the rest by their sizes. More
+ * lowers the noise on small details in close views, and raises the error by area. */
+#define VAO_FRACTION_BY_UNKNOWNS 0.3F
+/* A triangle as wide as the detail scale gets this many more, since it has much shade to average
+ * and few neighbours to help. More lowers the noise on walls and floors, and takes time. */
 #define VAO_EXTENT_SAMPLES {8, 16, 500}
-/* That scale is the reach, or this share of the part's diagonal if that is less. Noise on a prop
- * against the time of a level that is full of them. */
+/* The detail scale is the reach, or this fraction of the part's diagonal if that is less. A smaller
+ * one lowers the noise on a prop, and slows a level that is full of props. */
 #define VAO_DETAIL_SHARE 0.25F
-/* A part counts as at most this many such triangles, and a tenth of its own. It bounds the time of
- * a short reach on a terrain. */
+/* A part counts as at most this many such triangles, plus a tenth of those that it has. That bounds
+ * the time for a terrain with a short reach. */
 #define VAO_MOST_EXTENT 1500
-/* A part's triangles that are in doubt share at least this many samples, up to this many times the
- * usual for each. Noise on small props against the time of models with many parts. */
+/* The triangles of a part that the pilot round leaves in doubt get at least the first number of
+ * samples in all, but none gets more than the second times the usual. More lowers the noise on
+ * small props, and slows models with many parts. */
 #define VAO_PART_SAMPLES {2000, 8000, 100000}
 #define VAO_MOST_RAISE 2.4F
-/* A large triangle may go past that: by this many for each sample that its size has earned it, out
- * of this share of the part's. A lopsided wall against the time of a blockout. */
+/* A large triangle may pass that limit. It gets up to the first number for each sample that its
+ * size has earned it, out of the second as a fraction of the part's. More keeps a plain wall from
+ * coming out lopsided, and slows a blockout. */
 #define VAO_RAISE_BY_SIZE 12
-#define VAO_SHARE_FOR_LARGE 0.4F
-/* The part's samples grow for a part that is over this many reaches wide, as one that is baked
- * alone is, up to this factor. They shrink for one that is under a reach. The same trade. */
+#define VAO_FRACTION_FOR_LARGE 0.4F
+/* A part that is wider than the first number of reaches, as a model that is baked alone is, gets up
+ * to the second number times VAO_PART_SAMPLES. One that is narrower than a reach gets fewer. */
 #define VAO_PROMINENT_SIZE 7
 #define VAO_MOST_PROMINENCE 2
-/* The share of the samples that is traced first, to see where the rest should go. Less wastes fewer
- * on open surface, and misses more small shadows. */
-#define VAO_PILOT_SHARE 0.3F
-/* A triangle's samples grow with the root of a variance: these shares of the variances over its
- * rays and over its surface, and a least one. By the judged error for the time. */
+/* The pilot round traces this fraction of the samples, to see where the rest should go. Less wastes
+ * fewer on open surface, and misses more small shadows. */
+#define VAO_PILOT_FRACTION 0.3F
+/* A triangle's samples grow with its "spread", which is the root of a sum: the variance over its
+ * rays times the first number, the variance over its surface times the second, and the third. These
+ * gave the least error for the time. */
 #define VAO_BY_DIRECTIONS 2.0F
 #define VAO_BY_PLACES 12.0F
 #define VAO_LEAST_VARIANCE 0.03F
-/* The cap on that root, which bounds the rays before any is traced. */
+/* The spread is capped at this, so that a bake's rays can be bounded before any is traced. */
 #define VAO_MOST_SPREAD 3.0F
-/* The share of its samples that a triangle keeps if all round it is buried. Time against the noise
- * of what seldom shows. */
+/* A triangle keeps this fraction of its samples if all round it is buried. Less saves time, and
+ * leaves more noise on what seldom shows. */
 #define VAO_BURIED_INTEREST 0.3F
 
-/* Buried surface ------------------------------------------------------------------------------- */
+/* Buried surface, which lies inside a solid and so sees back faces ----------------------------- */
 
-/* The weight of a wholly buried sample. Above 0, so that hidden faces get values; any more darkens
- * the exposed tip of a mostly buried face. */
+/* A wholly buried sample has this weight in the fit. It is above 0 so that hidden faces get values,
+ * and any more would darken the exposed tip of a mostly buried face. */
 #define VAO_BURIED_WEIGHT 1e-4F
 /* A triangle with more than this area, in squared reaches, may lie both in the open and so deep in
  * a solid that no back face is within reach. So all its samples look farther, which takes time. */
 #define VAO_LARGE_AREA 0.5F
-/* So do those with a back face within this many of their triangle's longest edges, unless this many
- * of a fan's rays show burial already. Time against the judged error of layered armour. */
+/* A sample also looks farther if it sees a back face within the first number times its triangle's
+ * longest edge, unless the second number of its rays show burial already. Looking more often lowers
+ * the error on layered armour, and takes time. */
 #define VAO_STRADDLE 3.0F
 #define VAO_PLAINLY_BURIED 8
-/* Back faces may be a roof if the lowest is at least this share as high as the highest. More spares
- * the rays that ask, and takes a steep roof for a solid. */
+/* Back faces may be a one-sided roof if the lowest is at least this fraction as high as the
+ * highest. More saves the rays that would settle it, and takes a steep roof for a solid. */
 #define VAO_ROOF_EVENNESS 0.3F
-/* A triangle that seems wholly buried is also tried at its corners, if it is longer than this share
- * of the part's scale. Time against the size of the tip that can come out dark. */
+/* A triangle that seems wholly buried is also sampled at its corners, if it is longer than this
+ * fraction of the detail scale. More saves time, and lets a larger tip come out dark. */
 #define VAO_TIP_LENGTH 0.25F
 /* A measure that needs no rays casts them to find burial, but only from a triangle with an edge of
  * this many reaches. On a smaller one the values are nearly linear, so no weight changes the fit.
  */
 #define VAO_COARSE_EDGE 0.6F
-/* Piece by piece, this many bright samples vote on whether they are indoors. One in the open
- * outweighs several that are not: dark blotches on a car against a crate sunk into a room's floor.
- */
+/* In each smooth piece, the first number of bright samples vote on whether it stands in a room
+ * whose faces look outward. A sample in the open has the second number of votes. More avoids dark
+ * blotches on a car, and fails on a crate that is sunk through a room's floor. */
 #define VAO_INDOOR_VOTERS 32
 #define VAO_OUTDOOR_VOTE 8
 
-/* Toon outline shells -------------------------------------------------------------------------- */
+/* The fit. A stiffness is the weight of a penalty on a step or a bend in the values ------------ */
 
-/* A shell lies within this fraction of its diagonal from the model that it wraps. */
-#define VAO_SHELL_GAP 0.06F
-/* This fraction of the rays from a shell must find the model there. */
-#define VAO_SHELL_AGREEMENT 0.65F
-/* A shell is no flatter than this, since the floor and the walls of a wide hall wrap nothing. */
-#define VAO_SHELL_FLATNESS 0.7
-
-/* The fit -------------------------------------------------------------------------------------- */
-
-/* The variance of well-spread rays, as a share of that of random ones. It scales all that the fit
- * takes for noise: mottling against blur. */
-#define VAO_RAY_VARIANCE 0.25F
-/* The stiffness of an edge, as a share of its triangle's weight. A twelfth would blur as much as
- * averaging does; a little keeps a face with one exposed corner level. */
+/* An edge has this stiffness, as a fraction of its triangle's weight. A twelfth would blur as much
+ * as averaging does, while a little keeps a face with one exposed corner level. */
 #define VAO_EDGE_STIFFNESS 0.001F
-/* More, by the noise over the squared step along the edge, with this least step. Speckle on small
- * separate faces against their contrast; by the judged error. */
+/* An edge gains the first number times the noise over the squared step along it, where the step is
+ * at least the second. More takes both speckle and contrast from small separate faces. */
 #define VAO_EDGE_STIFFNESS_BY_NOISE 0.15F
 #define VAO_EDGE_STEP 0.05F
-/* A triangle is a sliver if its shortest edge is under this share of its longest, and that edge
- * grows stiffer down to the second share. Streaks against the shade of edge loops. */
+/* A triangle is a sliver if its shortest edge is under the first fraction of its longest, and that
+ * edge grows stiffer down to the second. More removes streaks, and blurs edge loops. */
 #define VAO_SLIVER 0.1F
 #define VAO_THINNEST_SLIVER 0.002F
-/* The stiffness against bending where the shade is smooth, on a coarse mesh and a fine one. It
- * averages about 16 * its root in vertices. Mottling against the judged error. */
+/* Where the shade is smooth, a coarse and a fine mesh have these stiffnesses against bending. One
+ * averages over about 16 times its root in vertices. More removes mottling, and adds error. */
 #define VAO_COARSE_BEND_STIFFNESS 0.5F
 #define VAO_FINE_BEND_STIFFNESS 28.0F
-/* A mesh is half fine where a triangle's area, in squares of the part's scale, and its fold, as 1
- * less the cosine, sum to this. Mottling on a floor against the contrast of a sculpt. */
+/* A mesh is halfway between the two where a triangle's area, in squared detail scales, and its
+ * fold, as 1 less the cosine, sum to this. More removes mottling from a floor, and flattens a
+ * sculpt. */
 #define VAO_FINE 0.001F
-/* A bend of this many times the noise is half believed. Mottling against the loss of faint detail.
- */
+/* A bend of this many times the noise is taken to be half real. More removes mottling, and loses
+ * faint detail. */
 #define VAO_BEND_IN_NOISE 1.5F
-/* The stiffness against bending where a flat face is too coarse for its shade. The fit would bend
- * along whichever edges the face happens to have: slashes against the judged error. */
+/* A flat face that is too coarse for its shade has this stiffness against bending. With less, the
+ * fit bends along whichever edges the face happens to have, and those show as slashes. */
 #define VAO_MISFIT_STIFFNESS 0.4F
-/* A polygon gets one gradient if one for each triangle would leave this share of the error, and
- * none of it below 3/4 of that. Symmetry of n-gons against the judged error. */
+/* A polygon gets a single gradient if one for each triangle would still leave this fraction of the
+ * error, and below 3/4 of that it does not at all. Less keeps more n-gons symmetric, and raises the
+ * error. */
 #define VAO_POLYGON_MISFIT 0.35F
-/* The stiffness of a T-junction, as a share of its vertex's weight. More spreads the fine side's
- * shade along rows of staggered faces; less leaves the coarse side to decide alone. */
+/* A T-junction has this stiffness, as a multiple of its vertex's weight. More spreads the fine
+ * side's shade along rows of staggered faces, and less leaves the coarse side to decide alone. */
 #define VAO_JUNCTION_STIFFNESS 4.0F
-/* Edges shorter than this share of the part's scale are not searched for T-junctions. Time against
- * steps too small to see. */
+/* Edges shorter than this fraction of the detail scale are not searched for T-junctions, which
+ * saves time where a step would be too small to see. */
 #define VAO_JUNCTION_LENGTH 0.125F
-/* A value may pass the means of the triangles round it by this share of the relief that their own
- * samples show, and by a step that nobody sees. Ringing beside a shadow against the judged error.
- */
+/* A value may pass the means of the triangles round it by the first number times the relief that
+ * their samples show, plus the second, which nobody sees. More lowers the error, and lets the
+ * values ring beside a shadow. */
 #define VAO_OVERSHOOT 1.1F
 #define VAO_FAINT_STEP 0.002F
-/* With fewer rays than this a triangle's relief is mostly noise, and bounds nothing. */
+/* With fewer rays than this, a triangle's relief is mostly noise and bounds nothing. */
 #define VAO_FEW_RAYS 60
-/* A mesh is too coarse for its shade if one triangle is left with this RMS error, and with this
- * much squared error in squared reaches. Needless advice on props against a missed contact shadow.
- */
+/* A mesh is reported as too coarse for its shade if one triangle is left with the first RMS error,
+ * and with the second as its squared error times its area in squared reaches. Less gives needless
+ * advice on props, and more misses a lost contact shadow. */
 #define VAO_VISIBLE_ERROR 0.04F
 #define VAO_COARSE_ERROR 0.01F
-/* The solver's sweeps, and the share of its last step that each takes again. The fewest that left
- * the error on a fine floor unchanged. */
+/* The solver makes this many sweeps, and each repeats this fraction of the last one's step. They
+ * are the fewest sweeps that leave the error on a fine floor unchanged. */
 #define VAO_SWEEPS 40
 #define VAO_MOMENTUM 0.87F
 

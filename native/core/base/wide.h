@@ -1,7 +1,7 @@
 /* Sixteen floats at a time, in as many registers as that takes.
  *
  * Define VAO_WIDE_AVX2 or VAO_WIDE_AVX512 first, or neither for the portable code, and mark every
- * function that touches a `wide` with WIDE_CODE or WIDE_INLINE. Comparisons give one bit a lane.
+ * function that touches a `wide` with WIDE_CODE or WIDE_INLINE. Comparisons give one bit per lane.
  */
 #ifndef VAO_WIDE_H
 #define VAO_WIDE_H
@@ -69,9 +69,9 @@ enum { WIDE_LANES = 16, WIDE_REGISTERS = WIDE_LANES / REGISTER_LANES };
 
 WIDE_INLINE register_floats register_select(uint32_t mask, register_floats a, register_floats b) {
     static const int32_t powers[8] = {1, 2, 4, 8, 16, 32, 64, 128};
-    register_bits own_bits;
-    memcpy(&own_bits, powers, sizeof own_bits);
-    register_bits chosen = (own_bits & (int32_t)mask) == own_bits;
+    register_bits lane_powers;
+    memcpy(&lane_powers, powers, sizeof lane_powers);
+    register_bits chosen = (lane_powers & (int32_t)mask) == lane_powers;
     return (register_floats)((chosen & (register_bits)a) | (~chosen & (register_bits)b));
 }
 #endif
@@ -141,7 +141,7 @@ DEFINE_WIDE_TEST(wide_below, REGISTER_BELOW)
 DEFINE_WIDE_TEST(wide_up_to, REGISTER_UP_TO)
 /* clang-format on */
 
-/* Neither needs alignment. */
+/* Loads and stores need no alignment. */
 WIDE_INLINE wide wide_load(const void *from) {
     wide result;
     EACH_REGISTER {
@@ -190,11 +190,11 @@ WIDE_INLINE uint32_t *wide_append(uint32_t *list, uint32_t mask, wide a) {
     return list + __builtin_popcount(mask);
 #elif defined(VAO_WIDE_AVX2)
     EACH_REGISTER {
-        uint32_t own = mask >> 8 * r & 0xFF;
-        __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)vao_set_lanes[own]),
+        uint32_t byte = mask >> 8 * r & 0xFF;
+        __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)vao_set_lanes[byte]),
                                           _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
         _mm256_storeu_ps((float *)list, _mm256_permutevar8x32_ps(a.in[r], order));
-        list += __builtin_popcount(own);
+        list += __builtin_popcount(byte);
     }
     return list;
 #else

@@ -13,10 +13,10 @@ typedef struct {
 
 /* The first child follows its parent. */
 typedef struct {
-    vao_box outer; /* round its items */
+    vao_box outer; /* a box round its items */
     vao_box inner; /* their highest low ends and lowest high ends: none is farther than this */
     uint64_t sum;
-    size_t begin, end; /* its items */
+    size_t begin, end; /* the range of its items */
     size_t next;       /* the node after all below it */
 } node;
 

@@ -7,7 +7,7 @@ enum { CHUNK = 2048 };
 typedef struct {
     vec3 low;
     float scale;
-    uint32_t starts[VAO_DIGIT_VALUES + 1]; /* of its keys with each first digit */
+    uint32_t starts[VAO_DIGIT_VALUES + 1]; /* where its keys with each first digit start */
 } part_keys;
 
 typedef struct {
@@ -52,8 +52,8 @@ static void make_keys(void *context, size_t begin, size_t end, uint32_t worker) 
     const vao_part *part = vao_part_of_triangle(rank->stage, begin);
     for (size_t i = begin; i < end; i++) {
         part = vao_part_from(part, i);
-        const part_keys *own = &rank->parts[part - rank->stage->parts];
-        vec3 in_cube = scaled(subtract(rank->centres[i], own->low), own->scale);
+        const part_keys *of_part = &rank->parts[part - rank->stage->parts];
+        vec3 in_cube = scaled(subtract(rank->centres[i], of_part->low), of_part->scale);
         rank->keys[i] = (vao_keyed){vao_key_in_cube(in_cube), (uint32_t)i};
     }
 }
@@ -90,7 +90,8 @@ bool vao_curve_build(vao_task *task, const vao_stage *stage, vao_curve *curve) {
                     VAO_NEW(task, vao_keyed, count),
                     VAO_NEW(task, vao_keyed, count),
                     *curve};
-    rank.centres = (vec3 *)rank.spare; /* which is not in use until the keys are made */
+    /* The centres borrow the spare keys, which are not in use until the keys are made. */
+    rank.centres = (vec3 *)rank.spare;
     bool ranked = vao_parallel(task, count, CHUNK, find_centres, &rank) &&
                   vao_for_each(task, parts, 1, bound_part, &rank) &&
                   vao_parallel(task, count, CHUNK, make_keys, &rank) &&

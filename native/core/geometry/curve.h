@@ -4,9 +4,10 @@
 
 #include "stage.h"
 
-/* It follows from each mesh's own coordinates, and not from the order of its vertices or faces. */
+/* The order follows from each mesh's coordinates, and not from the order of its vertices or
+ * faces. */
 typedef struct {
-    uint32_t *triangles; /* the baked ones, part by part, along the curve */
+    uint32_t *triangles; /* the baked triangles, part by part, along the curve */
     uint32_t *ranks;     /* the place of each among those of its part */
 } vao_curve;
 

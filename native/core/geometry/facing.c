@@ -1,11 +1,13 @@
 #include "facing.h"
 
 #include "base/task.h"
+#include "base/tuning.h"
 #include "check.h"
 
 #define CLEARLY 0.3
 
-enum { ENOUGH_TRIANGLES = 100000 }; /* to settle it, however dense the mesh */
+/* This many triangles settle which way a material faces, however dense the mesh. */
+enum { ENOUGH_TRIANGLES = 100000 };
 
 void vao_facing_include(vao_facing *facing, const vao_facing *more, bool second_pass) {
     double moved = 0; /* the volume that comes of moving from its centre to the common one */
@@ -31,10 +33,10 @@ void vao_facing_add(vao_facing *facing, const vao_mesh *mesh, size_t triangle, b
     vec3 normal = scaled(vao_area_normal(points), reversed ? -0.5F : 0.5F);
     double area = sqrt((double)normal.x * normal.x + (double)normal.y * normal.y +
                        (double)normal.z * normal.z);
-    vao_facing own = {.area = area,
-                      .centre = {area / 3 * sum.x, area / 3 * sum.y, area / 3 * sum.z},
-                      .normal = {normal.x, normal.y, normal.z}};
-    vao_facing_include(facing, &own, second_pass);
+    vao_facing added = {.area = area,
+                        .centre = {area / 3 * sum.x, area / 3 * sum.y, area / 3 * sum.z},
+                        .normal = {normal.x, normal.y, normal.z}};
+    vao_facing_include(facing, &added, second_pass);
 }
 
 void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings) {
@@ -43,7 +45,8 @@ void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings) {
         facings[material] = (vao_facing){0};
         culled |= mesh->materials[material].culled;
     }
-    size_t step = (mesh->triangle_count / ENOUGH_TRIANGLES) | 1; /* odd, for both halves of quads */
+    /* The step is odd, so that it meets both halves of quads. */
+    size_t step = (mesh->triangle_count / ENOUGH_TRIANGLES) | 1;
     for (int pass = 0; culled && pass < 2; pass++) {
         for (size_t triangle = 0; triangle < mesh->triangle_count; triangle += step) {
             if (vao_material_of(mesh, triangle)->culled) {
@@ -78,7 +81,7 @@ double vao_flatness(const vao_facing *facing) {
 }
 
 bool vao_is_mostly_closed(const vao_facing *facing) {
-    return vao_flatness(facing) < 0.45;
+    return vao_flatness(facing) < VAO_CLOSED_FLATNESS;
 }
 
 /* Many small pieces far apart enclose so little that their open edges can tip the sign. So whatever

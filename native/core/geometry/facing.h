@@ -13,7 +13,7 @@ typedef struct {
 
 void vao_facing_add(vao_facing *facing, const vao_mesh *mesh, size_t triangle, bool reversed,
                     bool second_pass);
-/* The same for all the triangles of a finished facing. */
+/* Adds the sums of a facing that has had both its passes. */
 void vao_facing_include(vao_facing *facing, const vao_facing *more, bool second_pass);
 
 /* Fills one facing for each material. That of a two-sided material stays empty. */
@@ -22,12 +22,12 @@ void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings);
 /* The length of the mean normal: 1 for a flat sheet, and 0 for a closed surface. */
 double vao_flatness(const vao_facing *facing);
 bool vao_is_mostly_closed(const vao_facing *facing);
-/* Whether all of it faces its centre, or all away. */
+/* Whether all the triangles face their centre, or all face away from it. */
 bool vao_is_convex(const vao_facing *facing);
 
 /* False only where the triangles are flat, or clearly face outward. */
 bool vao_may_face_inward(const vao_facing *facing);
-/* Whether they clearly do, closed or not. */
+/* Whether the triangles clearly face that way, be they closed or not. */
 bool vao_faces_inward(const vao_facing *facing);
 bool vao_faces_outward(const vao_facing *facing);
 

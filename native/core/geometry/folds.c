@@ -4,50 +4,55 @@
 #include "neighbours.h"
 #include "weld.h"
 
-#define LEAST_ANGLE 1e-4F /* radians; less is the rounding of a flat face */
-/* A group that is no larger than this share of the radius counts as a point. */
+/* A smaller angle, in radians, is only the rounding of a flat face. */
+#define LEAST_ANGLE 1e-4F
+/* A group that is no larger than this fraction of the radius counts as a point. */
 #define SMALL 0.3F
-/* On a triangle with no edge longer than this share of it, the sum is as good as linear. */
+/* On a triangle with no edge longer than this fraction of it, the sum is as good as linear. */
 #define FINE 0.6F
 
-#define AWAY (-0.85F) /* a cosine past which hardly a fold of a group faces the same way */
+/* Past this cosine with a group's mean normal, hardly any of its folds can count. */
+#define AWAY (-0.85F)
 
 enum { LEAF_SIZE = 4, CHUNK = 4096 };
 
 typedef struct {
-    vec3 start, along; /* that is of unit length */
+    vec3 start, along; /* `along` is of unit length */
     vec3 normal;
     float length, angle;
 } fold;
 
-/* Nodes are stored depth first. */
+/* A node is a group of folds. Nodes are stored depth first. */
 typedef struct {
-    vec3 centre; /* of a ball round its folds: their mean, by the size of their angles */
+    /* The centre is the folds' mean, weighted by their angles, and the radius holds them all. */
+    vec3 centre;
     float radius;
-    vec3 normal;         /* likewise */
-    float sum;           /* of the angles times the lengths */
-    vec3 moment;         /* of that about the centre, since convex and concave folds cancel */
+    vec3 normal; /* the mean normal, weighted in the same way */
+    float sum;   /* the sum of the angles times the lengths */
+    /* The sum's first moment about the centre is kept, since convex and concave folds cancel. */
+    vec3 moment;
     uint32_t next;       /* the node after all below it */
-    uint32_t begin, end; /* its folds */
+    uint32_t begin, end; /* the range of its folds */
 } node;
 
 struct vao_folds {
     fold *folds;
     node *nodes;
     uint32_t node_count;
-    uint32_t *pieces; /* 1 a triangle */
+    uint32_t *pieces; /* one per triangle */
     const vao_stage *stage;
-    uint32_t *sites;     /* 3 a triangle */
-    vec3 *normals;       /* 1 a site, of any length */
-    _Atomic float *sums; /* 1 a site: NaN until it is asked for. All threads would find the same. */
-    uint32_t *first_nodes; /* 1 a piece, and one more */
+    uint32_t *sites; /* three per triangle */
+    vec3 *normals;   /* one per site, of any length */
+    /* Each site's sum is NaN until it is first asked for. Any thread would find the same one. */
+    _Atomic float *sums;
+    uint32_t *first_nodes; /* one per piece, and one more */
 };
 
 typedef struct {
     const vao_stage *stage;
-    uint32_t *sites; /* 3 a triangle */
+    uint32_t *sites; /* three per triangle */
     vao_neighbours neighbours;
-    float *angles; /* 3 a triangle: at the edge opposite each corner, from one side only */
+    float *angles; /* three per triangle: at the edge opposite each corner, from one side only */
 } finding;
 
 static bool find_sites(vao_task *task, finding *find) {
@@ -91,42 +96,42 @@ static void measure_angles(void *context, size_t begin, size_t end, uint32_t wor
     }
 }
 
-static vec3 middle_of(const fold *own) {
-    return along(own->start, own->along, own->length / 2);
+static vec3 middle_of(const fold *edge) {
+    return along(edge->start, edge->along, edge->length / 2);
 }
 
 static node node_of(const fold *folds, uint32_t begin, uint32_t end) {
-    node own = {.centre = middle_of(&folds[begin]), .begin = begin, .end = end};
+    node group = {.centre = middle_of(&folds[begin]), .begin = begin, .end = end};
     float total = 1e-30F;
     for (const fold *each = folds + begin; each < folds + end; each++) {
         float weight = fabsf(each->angle) * each->length;
         total += weight;
-        own.centre = along(own.centre, subtract(middle_of(each), own.centre), weight / total);
-        own.normal = along(own.normal, each->normal, weight);
+        group.centre = along(group.centre, subtract(middle_of(each), group.centre), weight / total);
+        group.normal = along(group.normal, each->normal, weight);
     }
-    own.normal = unit_or(own.normal, (vec3){0});
+    group.normal = unit_or(group.normal, (vec3){0});
     for (const fold *each = folds + begin; each < folds + end; each++) {
-        vec3 offset = subtract(middle_of(each), own.centre);
-        own.radius = greater(length(offset) + each->length / 2, own.radius);
-        own.sum += each->angle * each->length;
-        own.moment = along(own.moment, offset, each->angle * each->length);
+        vec3 offset = subtract(middle_of(each), group.centre);
+        group.radius = greater(length(offset) + each->length / 2, group.radius);
+        group.sum += each->angle * each->length;
+        group.moment = along(group.moment, offset, each->angle * each->length);
     }
-    return own;
+    return group;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by the keys' bits */
 static void add_nodes(vao_folds *tree, const uint64_t *keys, uint32_t begin, uint32_t end) {
     /* Folds that face different ways are never one point. */
     bool mixed = (keys[begin] ^ keys[end - 1]) >> VAO_MORTON_BITS;
-    node *own = mixed ? NULL : &tree->nodes[tree->node_count++];
+    node *added = mixed ? NULL : &tree->nodes[tree->node_count++];
     if (mixed || end - begin > LEAF_SIZE) {
         uint32_t middle = (uint32_t)vao_split_keys(keys, begin, end);
         add_nodes(tree, keys, begin, middle);
         add_nodes(tree, keys, middle, end);
     }
-    if (own) {
-        *own = node_of(tree->folds, begin, end);
-        own->next = tree->node_count;
+    if (added) {
+        *added = node_of(tree->folds, begin, end);
+        added->next = tree->node_count;
     }
 }
 
@@ -154,8 +159,8 @@ static bool plant_trees(vao_task *task, const finding *find, uint32_t *edges, si
     uint64_t *grouped = VAO_NEW(task, uint64_t, count);
     uint32_t *pieces = VAO_NEW(task, uint32_t, count);
     for (size_t i = 0; keys && i < count; i++) {
-        fold own = fold_at(find, edges[i]);
-        keys[i] = vao_facing_key(middle_of(&own), own.normal);
+        fold edge = fold_at(find, edges[i]);
+        keys[i] = vao_facing_key(middle_of(&edge), edge.normal);
     }
     const uint32_t *order = vao_task_continues(task) ? vao_sort_keys(task, keys, count) : NULL;
     for (size_t i = 0; order && i < count; i++) {
@@ -222,8 +227,8 @@ const vao_folds *vao_find_folds(vao_task *task, const vao_stage *stage) {
     return planted ? tree : NULL;
 }
 
-static float share_facing(vec3 own, vec3 normal) {
-    return clamp01(1 + 2 * dot(own, normal));
+static float facing_weight(vec3 of_fold, vec3 normal) {
+    return clamp01(1 + 2 * dot(of_fold, normal));
 }
 
 /* The integral of (a - t^2)^2 from 0 to t. */
@@ -231,14 +236,14 @@ static float integral_to(float a, float t) {
     return t * (square(a) - square(t) * (2.0F / 3 * a - square(t) / 5));
 }
 
-/* In radii. */
-static float weighted_length(const fold *own, vec3 position, float inverse_radius) {
-    vec3 offset = scaled(subtract(own->start, position), inverse_radius);
-    float from = dot(offset, own->along);
-    vec3 aside = along(offset, own->along, -from);
+/* Integrates the weight along a fold, with lengths measured in radii. */
+static float weighted_length(const fold *edge, vec3 position, float inverse_radius) {
+    vec3 offset = scaled(subtract(edge->start, position), inverse_radius);
+    float from = dot(offset, edge->along);
+    vec3 aside = along(offset, edge->along, -from);
     float room = greater(1 - dot(aside, aside), 0);
     float half = sqrtf(room);
-    float to = lesser(from + own->length * inverse_radius, half);
+    float to = lesser(from + edge->length * inverse_radius, half);
     from = greater(from, -half);
     return to > from ? integral_to(room, to) - integral_to(room, from) : 0;
 }
@@ -249,20 +254,20 @@ static float sum_at(const vao_folds *folds, size_t triangle, vec3 position, vec3
     const uint32_t *firsts = &folds->first_nodes[folds->pieces[triangle]];
     float sum = 0;
     for (uint32_t index = firsts[0]; index < firsts[1];) {
-        const node *own = &folds->nodes[index];
-        vec3 offset = subtract(own->centre, position);
+        const node *group = &folds->nodes[index];
+        vec3 offset = subtract(group->centre, position);
         float squared = dot(offset, offset);
-        if (squared >= square(radius + own->radius) || dot(own->normal, normal) < AWAY) {
-            index = own->next;
-        } else if (own->radius < SMALL * radius) {
+        if (squared >= square(radius + group->radius) || dot(group->normal, normal) < AWAY) {
+            index = group->next;
+        } else if (group->radius < SMALL * radius) {
             float rest = greater(1 - squared * square(inverse), 0);
-            sum += share_facing(own->normal, normal) * rest *
-                   (rest * own->sum - 4 * square(inverse) * dot(offset, own->moment));
-            index = own->next;
-        } else if (own->next == ++index) {
-            for (const fold *each = folds->folds + own->begin; each < folds->folds + own->end;
+            sum += facing_weight(group->normal, normal) * rest *
+                   (rest * group->sum - 4 * square(inverse) * dot(offset, group->moment));
+            index = group->next;
+        } else if (group->next == ++index) {
+            for (const fold *each = folds->folds + group->begin; each < folds->folds + group->end;
                  each++) {
-                sum += share_facing(each->normal, normal) * each->angle * radius *
+                sum += facing_weight(each->normal, normal) * each->angle * radius *
                        weighted_length(each, position, inverse);
             }
         }
@@ -277,19 +282,19 @@ float vao_sum_folds(const vao_folds *folds, size_t triangle, vec3 position, vec3
     if (vao_longest_edge(points) > FINE * radius) {
         return sum_at(folds, triangle, position, normal, radius);
     }
-    float shares[3];
+    float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
-    vao_shares_at(&plane, position, shares);
+    vao_shares_at(&plane, position, barycentric);
     float sum = 0;
     for (size_t k = 0; k < 3; k++) {
         uint32_t site = folds->sites[3 * triangle + k];
-        float own = atomic_load_explicit(&folds->sums[site], memory_order_relaxed);
-        if (isnan(own)) {
-            own = sum_at(folds, triangle, points[k], unit_or(folds->normals[site], (vec3){0}),
-                         radius);
-            atomic_store_explicit(&folds->sums[site], own, memory_order_relaxed);
+        float at_site = atomic_load_explicit(&folds->sums[site], memory_order_relaxed);
+        if (isnan(at_site)) {
+            at_site = sum_at(folds, triangle, points[k], unit_or(folds->normals[site], (vec3){0}),
+                             radius);
+            atomic_store_explicit(&folds->sums[site], at_site, memory_order_relaxed);
         }
-        sum += clamp01(shares[k]) * own;
+        sum += clamp01(barycentric[k]) * at_site;
     }
     return sum;
 }

@@ -17,24 +17,25 @@ enum {
 
 /* What is worked out once for a mesh, and serves all its placements on every stage. */
 typedef struct {
-    const uint32_t *sites; /* null, or as `vao_weld_mesh` gives them */
-    vao_pieces pieces;     /* there are none except during the survey */
+    const uint32_t *sites; /* the result of `vao_weld_mesh`, or null */
+    vao_pieces pieces;     /* empty except during the survey */
     uint8_t *flags;        /* the verdicts on each triangle, or null if there are none */
-    uint8_t any_flags;     /* those that any triangle has */
+    uint8_t any_flags;     /* the union of those flags */
 } vao_shape;
 
 typedef struct {
-    vao_scene scene; /* of the next two arrays */
+    vao_scene scene; /* a view of the next two arrays */
     vao_mesh *meshes;
     vao_placement *placements; /* each has findings, which hold its distance */
     vao_shape *shapes;         /* one for each mesh */
-    vao_box *boxes;            /* 1 a placement: exact if it is baked, and else round its mesh's */
-    uint32_t *next_twins;      /* 1 a placement: the next that needs its result; see twins.h */
-    double offset;             /* the lift of ray origins; 0 is automatic */
-    double range;              /* casters count this far off, even past a placement's distance */
-    double ground, top;        /* the heights of the lowest and the highest baked point */
-    uint32_t channels;         /* numbers for each corner */
-    struct vao_links *links;   /* why corners of different placements share a value, or null */
+    /* Each baked placement has its exact box here, and any other a box round its mesh's box. */
+    vao_box *boxes;
+    uint32_t *next_twins;    /* one per placement: the next that needs its result; see twins.h */
+    double offset;           /* the lift of ray origins; 0 is automatic */
+    double range;            /* casters count this far off, even past a placement's distance */
+    double ground, top;      /* the heights of the lowest and the highest baked point */
+    uint32_t channels;       /* numbers for each corner */
+    struct vao_links *links; /* why corners of different placements share a value, or null */
     struct vao_prepared *prepared; /* what the survey has built for the bake, or null */
     bool surveys_apart;            /* the bake's stage lacks something that the survey must see */
 } vao_layout;
@@ -68,7 +69,7 @@ static inline bool vao_is_tiled(const vao_options *options) {
 /* The scene must have passed its checks. The distances start at 0, and there is one channel. */
 bool vao_layout_open(vao_task *task, const vao_scene *scene, vao_layout *layout);
 
-/* Round the baked placements. Empty if they have no triangles. */
+/* The box round the baked placements, which is empty if they have no triangles. */
 vao_box vao_baked_box(const vao_layout *layout);
 
 /* The box that the rays of the baked placements cannot leave. */

@@ -5,7 +5,7 @@
 #include "base/transform.h"
 #include "vertex_ao.h"
 
-/* Corner `k` of a triangle, in the mesh's own space. */
+/* Corner `k` of a triangle, in the mesh's space. */
 static inline vec3 vao_mesh_point(const vao_mesh *mesh, size_t triangle, size_t k) {
     return vao_vector_at(mesh->positions, mesh->corner_vertices[mesh->triangles[3 * triangle + k]]);
 }
@@ -25,10 +25,10 @@ static inline bool vao_mesh_emits(const vao_mesh *mesh) {
     return mesh->emission.slot_count > 0;
 }
 
-/* As `vao_bounds`. A null matrix leaves the mesh in its own space. */
+/* Works as `vao_bounds` does. A null matrix leaves the mesh in its space. */
 vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]);
 
-/* Along the front's normal, and twice as long as the area. A sliver needs the double precision. */
+/* The front's normal, twice as long as the area. A sliver needs the double precision. */
 static inline vec3 vao_area_normal(const vec3 points[3]) {
     const vec3 from = points[0];
     const double a[3] = {(double)points[1].x - from.x, (double)points[1].y - from.y,
@@ -39,7 +39,7 @@ static inline vec3 vao_area_normal(const vec3 points[3]) {
                   (float)(a[0] * b[1] - a[1] * b[0])};
 }
 
-/* Of unit length, or zero, in the mesh's space. */
+/* A triangle's normal in the mesh's space. It has unit length, or is zero if there is no area. */
 static inline vec3 vao_face_normal(const vao_mesh *mesh, size_t triangle) {
     vec3 points[3];
     vao_mesh_points(mesh, triangle, points);
@@ -50,18 +50,18 @@ static inline float vao_area(const vec3 points[3]) {
     return length(vao_area_normal(points)) / 2;
 }
 
-/* Barycentric shares in a triangle, as two planes through its first corner. */
+/* The barycentric coordinates in a triangle, as two planes through its first corner. */
 typedef struct {
     vec3 origin, slopes[2];
 } vao_barycentric;
 
 vao_barycentric vao_barycentric_of(const vec3 points[3]);
 
-static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float shares[3]) {
+static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float barycentric[3]) {
     vec3 offset = subtract(point, in->origin);
-    shares[1] = dot(offset, in->slopes[0]);
-    shares[2] = dot(offset, in->slopes[1]);
-    shares[0] = 1 - shares[1] - shares[2];
+    barycentric[1] = dot(offset, in->slopes[0]);
+    barycentric[2] = dot(offset, in->slopes[1]);
+    barycentric[0] = 1 - barycentric[1] - barycentric[2];
 }
 
 static inline float vao_longest_edge(const vec3 points[3]) {

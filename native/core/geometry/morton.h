@@ -7,10 +7,10 @@
 
 enum { VAO_MORTON_BITS = 60, VAO_MORTON_DIGITS = 10, VAO_DIGIT_VALUES = 64 };
 
-/* For a point in the unit cube. */
+/* The Morton key of a point in the unit cube. */
 uint64_t vao_key_in_cube(vec3 point);
 
-/* For any point of stage space. It is finest where the baked parts are. */
+/* The key of any point of stage space. It is finest where the baked parts are. */
 uint64_t vao_morton_key(vec3 point);
 
 /* The same, with the axis that the normal is closest to in the bits above. */

@@ -9,7 +9,8 @@
 /* The index of an image's nearest texel, or VAO_NO_TEXEL where it is clipped. */
 size_t vao_texel_at(uint32_t width, uint32_t height, const vao_wrap wraps[2], float s, float t);
 
-/* `u` and `v` are the shares of the triangle's second and third corners. Returns 0 to 1. */
+/* `u` and `v` are the barycentric coordinates of the triangle's second and third corners. Returns 0
+ * to 1. */
 float vao_opacity(const vao_mesh *mesh, size_t triangle, float u, float v);
 /* The same from the texture coordinates of three corners. */
 float vao_opacity_between(const vao_alpha *alpha, const float *const uvs[3], float u, float v);

@@ -1,24 +1,24 @@
 #include "pieces.h"
 
 #include "base/stretches.h"
+#include "base/tuning.h"
 #include "neighbours.h"
 
-/* Cosines of the fold between two triangles. */
-#define GENTLE_FOLD 0.82F
-/* One lies on the other, so neither tells how the other should face. */
+/* Past this cosine one triangle lies on the other, so neither tells how the other should face. */
 #define FOLDED_FLAT (-0.99F)
 
 typedef struct {
     const vao_mesh *mesh;
     vao_pieces *found;
-    uint32_t *sites; /* 3 a triangle: its vertices, welded */
+    uint32_t *sites; /* three per triangle: its vertices, welded */
     vao_neighbours neighbours;
 } finding;
 
-/* A patch is wound alike as it stands. */
+/* A patch is a set of joined triangles that are wound alike without any being reversed. */
 typedef struct {
     float outline, opposed; /* the lengths of all its outer edges, and of those that disagree */
-    float areas[2];         /* of the piece that it leads: wound as it is, and the other way */
+    /* If the patch leads a piece, these are that piece's areas with its winding and against it. */
+    float areas[2];
     bool culled;
 } patch;
 
@@ -39,9 +39,9 @@ static bool is_opposed(const finding *find, uint32_t edge) {
 static float fold_at(const finding *find, uint32_t edge) {
     vec3 start = corner_point(find->mesh, vao_next_corner(edge, 1));
     vec3 span = unit_or(edge_span(find->mesh, edge), (vec3){0});
-    vec3 own = subtract(corner_point(find->mesh, edge), start);
+    vec3 apex = subtract(corner_point(find->mesh, edge), start);
     vec3 other = subtract(corner_point(find->mesh, find->neighbours.opposite[edge]), start);
-    return dot(unit_or(cross(span, own), (vec3){0}), unit_or(cross(other, span), (vec3){0}));
+    return dot(unit_or(cross(span, apex), (vec3){0}), unit_or(cross(other, span), (vec3){0}));
 }
 
 /* Numbers the patches, and tells whether any two disagree. */
@@ -64,14 +64,14 @@ static bool find_patches(const finding *find) {
 static void measure_patches(const finding *find, patch *patches) {
     const uint32_t *numbers = find->found->numbers;
     for (uint32_t edge = 0; edge < 3 * find->mesh->triangle_count; edge++) {
-        patch *own = &patches[numbers[edge / 3]];
-        own->culled |= vao_material_of(find->mesh, edge / 3)->culled;
+        patch *sums = &patches[numbers[edge / 3]];
+        sums->culled |= vao_material_of(find->mesh, edge / 3)->culled;
         if (is_opposed(find, edge)) {
             float span = length(edge_span(find->mesh, edge));
-            own->outline += span;
-            own->opposed += fold_at(find, edge) > GENTLE_FOLD ? 2 * span : span;
+            sums->outline += span;
+            sums->opposed += fold_at(find, edge) > VAO_CREASE ? 2 * span : span;
         } else if (!vao_has_neighbour(find->neighbours.opposite[edge])) {
-            own->outline += length(edge_span(find->mesh, edge));
+            sums->outline += length(edge_span(find->mesh, edge));
         }
     }
 }

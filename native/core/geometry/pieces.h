@@ -1,5 +1,5 @@
 /* A mesh's pieces: triangles that are joined edge to edge, and wound alike once the odd ones out
- * are reversed. All is in the mesh's own space. */
+ * are reversed. All is in the mesh's space. */
 #ifndef VAO_PIECES_H
 #define VAO_PIECES_H
 
@@ -8,8 +8,9 @@
 
 typedef struct {
     vao_facing facing;
-    double rim;  /* the length of the edges that join it to nothing, or to a branch */
-    bool culled; /* some of it is, so it was wound with care */
+    double rim; /* the length of the edges that join it to nothing, or to a branch */
+    /* Some of the piece is culled, so its author took care over the winding. */
+    bool culled;
 } vao_mesh_piece;
 
 /* 1 if it encloses a volume and faces out of it, -1 if it faces into it, and else 0. */
@@ -20,10 +21,11 @@ enum { VAO_REVERSED = 1 << 3 };
 
 typedef struct {
     size_t count;
-    vao_mesh_piece *pieces; /* the count, and then one for all of them together */
-    uint32_t *numbers;      /* 1 a triangle: its piece */
-    uint8_t *marks;         /* 1 a triangle */
-    vao_groups triangles;   /* by piece */
+    /* There are `count` pieces, and then one that sums them all. */
+    vao_mesh_piece *pieces;
+    uint32_t *numbers;    /* one per triangle: its piece */
+    uint8_t *marks;       /* one per triangle */
+    vao_groups triangles; /* by piece */
 } vao_pieces;
 
 /* `sites` are those that `vao_weld_mesh` gives. */

@@ -5,25 +5,25 @@ enum { LEAF_POINTS = 8, MOST_UNEVEN_DEPTH = 40, BRANCH_POINTS = 1024 };
 /* Nodes are stored depth first, so a node's first child follows it. */
 typedef struct vao_point_node {
     vec3 centre, half;
-    uint32_t begin, end; /* its points */
+    uint32_t begin, end; /* the range of its points */
     uint32_t next;       /* the first node that is not below it */
 } node;
 
 /* Splits at the middle of the longest side, and returns where the second half begins. */
-static uint32_t split(vao_tree_point *points, const node *own, int depth) {
-    float longest = largest_coordinate(own->half);
-    vec3 axis = own->half.x == longest   ? (vec3){1, 0, 0}
-                : own->half.y == longest ? (vec3){0, 1, 0}
+static uint32_t split(vao_tree_point *points, const node *box, int depth) {
+    float longest = largest_coordinate(box->half);
+    vec3 axis = box->half.x == longest   ? (vec3){1, 0, 0}
+                : box->half.y == longest ? (vec3){0, 1, 0}
                                          : (vec3){0, 0, 1};
-    float limit = dot(own->centre, axis);
-    uint32_t middle = own->begin;
-    for (uint32_t i = own->begin; depth < MOST_UNEVEN_DEPTH && i < own->end; i++) {
+    float limit = dot(box->centre, axis);
+    uint32_t middle = box->begin;
+    for (uint32_t i = box->begin; depth < MOST_UNEVEN_DEPTH && i < box->end; i++) {
         vao_tree_point point = points[i];
         points[i] = points[middle];
         points[middle] = point;
         middle += dot(point.position, axis) < limit;
     }
-    return middle == own->begin || middle == own->end ? (own->begin + own->end) / 2 : middle;
+    return middle == box->begin || middle == box->end ? (box->begin + box->end) / 2 : middle;
 }
 
 /* A subtree that is left for another thread, with room for two nodes a point. */
@@ -36,7 +36,7 @@ typedef struct {
     vao_task *task;
     const vao_point_tree *tree;
     uint32_t node_count;
-    branch *branches; /* null within one */
+    branch *branches; /* null while a branch is being built */
     size_t branch_count;
 } building;
 
@@ -54,14 +54,14 @@ static void add_node(building *build, uint32_t begin, uint32_t end, int depth) {
         low = lowest(low, points[i].position);
         high = highest(high, points[i].position);
     }
-    node *own = &build->tree->nodes[build->node_count++];
-    *own = (node){scaled(add(low, high), 0.5F), scaled(subtract(high, low), 0.5F), begin, end, 0};
+    node *box = &build->tree->nodes[build->node_count++];
+    *box = (node){scaled(add(low, high), 0.5F), scaled(subtract(high, low), 0.5F), begin, end, 0};
     if (end - begin > LEAF_POINTS && !atomic_load(&build->task->cancelled)) {
-        uint32_t middle = split(points, own, depth);
+        uint32_t middle = split(points, box, depth);
         add_node(build, begin, middle, depth + 1);
         add_node(build, middle, end, depth + 1);
     }
-    own->next = build->node_count;
+    box->next = build->node_count;
 }
 
 static void add_branch(void *context, size_t index) {
@@ -69,7 +69,7 @@ static void add_branch(void *context, size_t index) {
     const branch *left = &trunk->branches[index];
     building build = {.task = trunk->task, .tree = trunk->tree, .node_count = left->first_node};
     add_node(&build, left->begin, left->end, left->depth);
-    /* A node that nothing touches leads over the room that is left. */
+    /* A node that no search can touch skips the room that the branch has not used. */
     trunk->tree->nodes[build.node_count] =
         (node){.half = {-INFINITY, 0, 0}, .next = left->first_node + 2 * (left->end - left->begin)};
 }
@@ -100,9 +100,9 @@ static vec3 absolute(vec3 a) {
 /* By the separating axes of a box and a segment: the box's three, and each crossed with the
  * segment.
  */
-static bool touches(const node *own, vec3 middle, vec3 half_span, float radius) {
-    vec3 half = add(own->half, (vec3){radius, radius, radius});
-    vec3 offset = subtract(middle, own->centre);
+static bool touches(const node *box, vec3 middle, vec3 half_span, float radius) {
+    vec3 half = add(box->half, (vec3){radius, radius, radius});
+    vec3 offset = subtract(middle, box->centre);
     vec3 size = absolute(half_span);
     vec3 gap = subtract(absolute(offset), add(half, size));
     vec3 sideways = absolute(cross(offset, half_span));
@@ -117,12 +117,12 @@ void vao_visit_points_near(const vao_point_tree *tree, vec3 start, vec3 span, fl
     vec3 half_span = scaled(span, 0.5F);
     vec3 middle = add(start, half_span);
     for (uint32_t index = 0; index < tree->node_count;) {
-        const node *own = &tree->nodes[index];
-        bool near = touches(own, middle, half_span, radius);
-        for (uint32_t i = own->begin; near && own->end - own->begin <= LEAF_POINTS && i < own->end;
+        const node *box = &tree->nodes[index];
+        bool near = touches(box, middle, half_span, radius);
+        for (uint32_t i = box->begin; near && box->end - box->begin <= LEAF_POINTS && i < box->end;
              i++) {
             visit(context, tree->points[i].item, tree->points[i].position);
         }
-        index = near ? index + 1 : own->next;
+        index = near ? index + 1 : box->next;
     }
 }

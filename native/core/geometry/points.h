@@ -6,13 +6,14 @@
 
 typedef struct {
     vec3 position; /* inset a hair into its faces, so that it lies in no wall that meets them */
-    vec3 normal;   /* zero if it has none */
+    vec3 normal;   /* zero if the point has no normal */
     vec3 inward;   /* the way of that inset, at most 1 long; zero amid a closed ring of faces */
     float lift;    /* automatic height of a ray's origin */
-    float angle;   /* of its faces round it */
+    float angle;   /* the sum of its faces' angles at the point */
     const vao_part *part; /* null if no triangle uses it */
-    uint32_t triangle;    /* of the stage: one of those */
-    uint32_t key;         /* for random numbers: a hash of its position in its own mesh */
+    uint32_t triangle;    /* a triangle of the stage that uses it */
+    /* This hash of its position in its mesh seeds its random numbers. */
+    uint32_t key;
 } vao_point;
 
 typedef struct {

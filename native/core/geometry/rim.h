@@ -5,14 +5,14 @@
 #include "neighbours.h"
 #include "point_tree.h"
 
-/* Corners and edges are named as in neighbours.h, and all is in the mesh's own space. */
+/* Corners and edges are named as in neighbours.h, and all is in the mesh's space. */
 typedef struct {
     const vao_mesh *mesh;
-    uint32_t *sites;    /* 1 a corner of each triangle: the lowest vertex at its position */
+    uint32_t *sites;    /* one per corner of each triangle: the lowest vertex at its position */
     vao_groups corners; /* by site */
     uint32_t *edges;
     size_t edge_count;
-    vao_point_tree tree; /* of the sites at the ends of those edges */
+    vao_point_tree tree; /* holds the sites at the ends of those edges */
 } vao_rim;
 
 bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim);

@@ -3,17 +3,16 @@
  * A site is the vertices at one position. Sites on a crease or an open border keep their values, so
  * a crease stays as dark and as sharp as it was, and meshes that met without a seam still do.
  */
+#include "base/tuning.h"
 #include "check.h"
 #include "mesh.h"
 #include "neighbours.h"
 #include "weld.h"
 
-/* The cosine of 35 degrees: a cylinder of 12 sides is smoothed, and a chamfer is a crease. */
-#define CREASE_COSINE 0.819F
 /* Corners of one site lie on a hard edge if they differ by this fraction of the values' scale. */
 #define HARD_STEP 0.02F
 /* How far a site moves towards its neighbours in a pass. At 1 a checkerboard would only flip. */
-#define PASS_SHARE 0.6F
+#define STEP_SIZE 0.6F
 
 enum { MOST_PASSES = 16, CHUNK = 8192 };
 
@@ -23,12 +22,13 @@ typedef struct {
     size_t channels;
     float hard_step;
     const uint32_t *vertex_sites;
-    uint32_t *sites; /* 3 a triangle */
+    uint32_t *sites; /* three per triangle */
     vao_neighbours neighbours;
-    bool *pinned;          /* 1 a site */
-    float *weights;        /* 3 a triangle: of the edge from each corner to the next */
+    bool *pinned; /* one per site */
+    /* Each corner of a triangle has the weight of the edge from it to the next corner. */
+    float *weights;
     float *before, *after; /* `channels` a site */
-    float share;
+    float step_size;
 } smoothing;
 
 /* `edge` is named by the corner opposite it. */
@@ -39,22 +39,22 @@ static bool is_crease(const smoothing *blur, uint32_t edge) {
     }
     float cosine =
         dot(vao_face_normal(blur->mesh, edge / 3), vao_face_normal(blur->mesh, other / 3));
-    return (vao_wound_alike(blur->sites, edge, other) ? cosine : -cosine) < CREASE_COSINE;
+    return (vao_wound_alike(blur->sites, edge, other) ? cosine : -cosine) < VAO_CREASE;
 }
 
 static void prepare_site(void *context, size_t site) {
     const smoothing *blur = context;
     const vao_groups *corners = &blur->neighbours.corners;
-    float *own = &blur->before[blur->channels * site];
+    float *at_site = &blur->before[blur->channels * site];
     bool pinned = corners->starts[site] == corners->starts[site + 1];
     for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
         uint32_t corner = corners->members[i];
         const float *value = &blur->values[blur->channels * blur->mesh->triangles[corner]];
         float count = (float)(i - corners->starts[site]);
         for (size_t channel = 0; channel < blur->channels; channel++) {
-            float step = value[channel] - own[channel];
+            float step = value[channel] - at_site[channel];
             pinned |= isnan(step) || (count > 0 && fabsf(step) > blur->hard_step);
-            own[channel] += step / (count + 1);
+            at_site[channel] += step / (count + 1);
         }
         pinned = pinned || is_crease(blur, vao_next_corner(corner, 1)) ||
                  is_crease(blur, vao_next_corner(corner, 2));
@@ -79,7 +79,7 @@ static void blur_site(void *context, size_t site) {
     if (blur->pinned[site]) {
         return;
     }
-    const float *own = &blur->before[blur->channels * site];
+    const float *at_site = &blur->before[blur->channels * site];
     float pull[VAO_MAX_CHANNELS] = {0};
     float total = 0;
     for (uint32_t i = corners->starts[site]; i < corners->starts[site + 1]; i++) {
@@ -87,12 +87,12 @@ static void blur_site(void *context, size_t site) {
         const float *other = value_at(blur, vao_next_corner(corner, 1));
         total += blur->weights[corner];
         for (size_t channel = 0; channel < blur->channels && !isnan(*other); channel++) {
-            pull[channel] += blur->weights[corner] * (other[channel] - own[channel]);
+            pull[channel] += blur->weights[corner] * (other[channel] - at_site[channel]);
         }
     }
     for (size_t channel = 0; channel < blur->channels; channel++) {
         blur->after[blur->channels * site + channel] =
-            own[channel] + blur->share * pull[channel] / total;
+            at_site[channel] + blur->step_size * pull[channel] / total;
     }
 }
 
@@ -114,7 +114,7 @@ static void smooth(vao_task *task, smoothing *blur, float passes, float *values)
         return;
     }
     for (int done = 0; (float)done < passes; done++) {
-        blur->share = PASS_SHARE * lesser(passes - (float)done, 1);
+        blur->step_size = STEP_SIZE * lesser(passes - (float)done, 1);
         if (!vao_for_each(task, mesh->vertex_count, CHUNK, blur_site, blur)) {
             return;
         }

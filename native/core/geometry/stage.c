@@ -333,8 +333,8 @@ float vao_automatic_lift(const vao_part *part, const vec3 points[3]) {
         size = greater(size, largest_coordinate(subtract(points[k], points[(k + 1) % 3])));
         coordinate = greater(coordinate, largest_coordinate(points[k]));
     }
-    /* Small beside the triangle, for a prop that is joined to a huge terrain, and never lost in
-     * rounding. */
+    /* The lift must be small beside the triangle, for a prop that is joined to a huge terrain, and
+     * yet never be lost in rounding. */
     float wanted = lesser(lesser(2e-5F * part->diagonal, 2e-4F * part->reach), 0.002F * size);
     return greater(wanted, 4e-7F * coordinate + 1e-10F);
 }
@@ -355,10 +355,11 @@ static void deliver_stretch(void *context, vao_stretch stretch) {
     const vao_part *part = &from->stage->parts[stretch.list];
     float *delivered = &part->placement->shading.values[channels * stretch.begin];
     for (size_t corner = stretch.begin; corner < stretch.end; corner++) {
-        const float *own = vao_pinned_values(from->stage, part, corner);
-        own = own ? own : &from->values[channels * from->indices[part->first.corners + corner]];
+        const float *given = vao_pinned_values(from->stage, part, corner);
+        given =
+            given ? given : &from->values[channels * from->indices[part->first.corners + corner]];
         for (size_t channel = 0; channel < channels; channel++) {
-            *delivered++ = own[channel];
+            *delivered++ = given[channel];
         }
     }
 }

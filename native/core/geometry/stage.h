@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const vao_placement *placement;
     const vao_shape *shape;
-    vao_casts casts;         /* that of the placement, except in a tracer of solids */
+    vao_casts casts;         /* the placement's, except in a tracer of solids */
     bool opaque;             /* its materials are ignored, as they are in a tracer of solids */
     vao_transform transform; /* from the mesh's space to stage space */
     vao_counts first;        /* where it starts in the stage's arrays, unless it is instanced */
@@ -34,11 +34,11 @@ typedef struct {
 
 typedef struct {
     const vao_scene *scene;
-    const vao_shape *shapes;   /* those of the layout */
+    const vao_shape *shapes;   /* the layout's */
     double centre[3], scale;   /* stage = (world - centre) * scale */
-    float offset, ground, top; /* those of the layout */
+    float offset, ground, top; /* the layout's, in stage space */
     uint32_t channels;
-    struct vao_links *links; /* those of the layout */
+    struct vao_links *links; /* the layout's */
 
     vao_part *parts; /* the baked ones first, and each kind in the scene's order */
     size_t part_count, baked_part_count;
@@ -49,8 +49,8 @@ typedef struct {
     /* These three cover only the baked parts. */
     vao_triple *triangle_corners;
     uint32_t *corner_vertices;
-    vec3 *normals; /* 1 a corner; unit length, or zero where the input has no direction */
-    /* Null, or 1 a corner in place of welding: only corners with one number can share a value. */
+    vec3 *normals; /* one per corner; unit length, or zero where the input has no direction */
+    /* Null, or each corner's site in place of welding. Only a site's corners can share a value. */
     const uint32_t *corner_sites;
     size_t site_count;
 } vao_stage;
@@ -62,10 +62,10 @@ void vao_stage_free(vao_task *task, vao_stage *stage);
  * No distance may have grown. */
 void vao_stage_follow(vao_stage *stage, const vao_layout *layout);
 
-/* Takes the winding and the normals again of the meshes that have turned triangles. */
+/* Copies the winding and the normals again from each mesh that has turned triangles. */
 bool vao_stage_turn(vao_task *task, vao_stage *stage);
 
-/* From the space of a placement or a lamp to stage space. */
+/* The transform from the space of a placement or a lamp to stage space. */
 vao_transform vao_stage_transform(const vao_stage *stage, const double matrix[3][4]);
 
 vec3 vao_stage_point(const vao_stage *stage, const double world[3]);

@@ -12,9 +12,10 @@ typedef struct {
     uint32_t *twins;           /* sets of corners that are one unknown */
     uint32_t *cluster_leaders; /* for the leader of each such set, the leader of its cluster */
     uint32_t *vertex_corners;  /* first corner of each whole vertex; null if there are none */
-    uint32_t *first_unknowns;  /* 1 a site: its count, and then where its own begin */
-    uint32_t *first_clusters;  /* likewise */
-    uint32_t *leaders;         /* room for each site's leaders, beside its corners */
+    /* Each site has the count of its unknowns here, and later the number of its first one. */
+    uint32_t *first_unknowns;
+    uint32_t *first_clusters; /* the same for clusters */
+    uint32_t *leaders;        /* room for each site's leaders, beside its corners */
 } building;
 
 /* The first of `others` whose normal is within `cosine` of the corner's, or else the corner. */
@@ -107,7 +108,8 @@ static void number_site(void *context, size_t site) {
             leader_place++;
         }
         topology->cluster_starts[cluster] = unknown;
-        size_t end = local < MOST_COMPARISONS ? count : leader_place + 1; /* no one compared */
+        /* A cluster past the limit on comparisons has only its leader. */
+        size_t end = local < MOST_COMPARISONS ? count : leader_place + 1;
         for (size_t i = leader_place; i < end; i++) {
             uint32_t corner = corners[i];
             if (build->twins[corner] == corner && build->cluster_leaders[corner] == leader) {
@@ -137,14 +139,15 @@ static void number_triangles(void *context, size_t begin, size_t end, uint32_t w
 static size_t counts_to_starts(uint32_t *counts, size_t count) {
     uint32_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t own = counts[i];
+        uint32_t size = counts[i];
         counts[i] = total;
-        total += own;
+        total += size;
     }
     return counts[count] = total;
 }
 
-/* UINT32_MAX for a vertex whose corners may differ, and one less for a whole one. */
+/* Marks a vertex with UINT32_MAX if its corners may differ, and with one less if they get one
+ * value. */
 static uint32_t *mark_whole_vertices(vao_task *task, const vao_stage *stage) {
     uint32_t *marks = VAO_NEW(task, uint32_t, stage->baked.vertices);
     for (size_t i = 0; marks && i < stage->baked_part_count; i++) {
@@ -167,7 +170,8 @@ static bool group_corners(vao_task *task, building *build, size_t *site_count) {
     if (!vertex_sites) {
         return false;
     }
-    uint32_t *corner_sites = build->topology->corner_unknowns; /* not yet in use */
+    /* This borrows an array that is not yet in use. */
+    uint32_t *corner_sites = build->topology->corner_unknowns;
     for (size_t corner = 0; corner < stage->baked.corners; corner++) {
         corner_sites[corner] = vertex_sites[stage->corner_vertices[corner]];
     }

@@ -6,19 +6,15 @@
 #ifndef VAO_TOPOLOGY_H
 #define VAO_TOPOLOGY_H
 
+#include "base/tuning.h"
 #include "stage.h"
-
-/* Cosines. Importers round normals, so equal ones are within 1.5 degrees; a fold is gentle up
- * to 25. */
-#define VAO_SAME_NORMAL 0.99966F
-#define VAO_GENTLE_FOLD 0.9F
 
 typedef struct {
     size_t unknown_count, cluster_count;
     uint32_t *corner_unknowns;
     vao_triple *triangle_unknowns;
-    vec3 *normals;            /* 1 an unknown */
-    uint32_t *clusters;       /* 1 an unknown; never falls */
+    vec3 *normals;            /* one per unknown */
+    uint32_t *clusters;       /* one per unknown; never falls */
     uint32_t *cluster_starts; /* the first unknown of each cluster, and then the count */
 } vao_topology;
 

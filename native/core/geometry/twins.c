@@ -7,7 +7,7 @@ typedef struct {
     vao_placement *placement;
 } entry;
 
-/* By hash, and then the baked ones first. */
+/* Sorts by hash, and puts baked placements first among those with equal hashes. */
 static int in_order(const void *first, const void *second) {
     const entry *a = first;
     const entry *b = second;
@@ -30,7 +30,7 @@ static uint32_t hash_of(const vao_placement *placement) {
     return hash;
 }
 
-/* Both may be null. */
+/* Either pointer may be null. */
 static bool same_bytes(const void *a, const void *b, size_t size) {
     return a == b || (a && b && memcmp(a, b, size) == 0);
 }
@@ -93,17 +93,18 @@ bool vao_find_twins(vao_task *task, vao_layout *layout) {
         }
     }
     qsort(entries, (size_t)(end - entries), sizeof *entries, in_order);
-    for (entry *kept = entries, *own = entries + 1; own < end && vao_task_continues(task); own++) {
-        if (own->hash != kept->hash || !stands_for(kept->placement, own->placement)) {
-            kept = own;
+    for (entry *kept = entries, *tried = entries + 1; tried < end && vao_task_continues(task);
+         tried++) {
+        if (tried->hash != kept->hash || !stands_for(kept->placement, tried->placement)) {
+            kept = tried;
             continue;
         }
-        if (own->placement->baked) {
+        if (tried->placement->baked) {
             uint32_t *first = &next[kept->placement - layout->placements];
-            next[own->placement - layout->placements] = *first;
-            *first = (uint32_t)(own->placement - layout->placements);
+            next[tried->placement - layout->placements] = *first;
+            *first = (uint32_t)(tried->placement - layout->placements);
         }
-        own->placement->casts = VAO_CASTS_NOBODY;
+        tried->placement->casts = VAO_CASTS_NOBODY;
     }
     vao_free(task, entries);
     return vao_task_continues(task);

@@ -10,9 +10,9 @@
 /* Leaves one of each set of twins to cast, and fills the layout's `next_twins`. */
 bool vao_find_twins(vao_task *task, vao_layout *layout);
 
-/* Leaves that one to be baked, too. */
+/* Leaves that same twin as the only one of its set that is baked. */
 void vao_unbake_twins(vao_layout *layout);
-/* Undoes that, and gives the others its findings. */
+/* Marks the other twins as baked again, and gives them the findings of that one. */
 void vao_rebake_twins(vao_layout *layout);
 
 #endif

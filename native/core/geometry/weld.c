@@ -7,7 +7,8 @@
 enum {
     MOST_CANDIDATES = 64, /* bounds the search where a dense patch crowds into one cell */
     CANCEL_INTERVAL = 1 << 16,
-    LEVELS = 12 /* of the grid; each has cells 8 times as wide as the next */
+    /* The grid has this many levels, each with cells 8 times as wide as the next. */
+    LEVELS = 12
 };
 
 /* A hash table of vertices, chained through `next`. */
@@ -86,8 +87,8 @@ float vao_weld_tolerance(const vao_stage *stage, const vao_part *part) {
 typedef struct {
     const vao_stage *stage;
     table vertices;
-    uint32_t used_levels; /* one bit each */
-    float *tolerances;    /* 1 a vertex that is entered */
+    uint32_t used_levels; /* one bit per level */
+    float *tolerances;    /* one per vertex that is entered */
 } grid;
 
 /* A level's cells are at least 16 times as wide as the tolerance of its parts. */
@@ -103,8 +104,8 @@ static uint32_t level_of(float tolerance) {
 static void cell_of(vec3 point, float shift, uint32_t level, int64_t cell[3]) {
     const float axes[3] = {point.x, point.y, point.z};
     for (int axis = 0; axis < 3; axis++) {
-        double inside =
-            lesser(greater(axes[axis], -2), 2) + 2.0137137137137; /* a loose vertex may not be */
+        /* The grid spans -2 to 2, which a loose vertex may leave. */
+        double inside = lesser(greater(axes[axis], -2), 2) + 2.0137137137137;
         cell[axis] = (int64_t)((inside + shift) * (double)((int64_t)1 << 3 * level));
     }
 }
@@ -117,7 +118,7 @@ static uint32_t *chain(const grid *cells, uint32_t level, const int64_t cell[3])
 
 typedef struct {
     vec3 point;
-    float distance; /* to the vertex, or the tolerance while there is none */
+    float distance; /* the distance to that vertex, or the tolerance while there is none */
     uint32_t vertex;
 } search;
 

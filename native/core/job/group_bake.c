@@ -6,10 +6,10 @@
 #include "transfer/carry.h"
 #include "viewpoint/viewpoint.h"
 
-/* The share of the progress that carrying back takes, for a placement that needs it. */
-#define CARRY_SHARE 0.3F
+/* The fraction of the progress that carrying back takes, for a placement that needs it. */
+#define CARRY_PROGRESS 0.3F
 
-/* A placement with an origin is baked into an array of our own, and carried back from there. */
+/* A placement with an origin is baked into an array of the task's, and carried back from there. */
 static bool open_shading(vao_task *task, vao_placement *placement, size_t channels) {
     vao_shading *shading = &placement->shading;
     for (size_t triangle = 0; triangle < placement->mesh->triangle_count; triangle++) {
@@ -46,7 +46,7 @@ bool vao_bake_group(vao_task *task, const vao_scene *scene, vao_layout *layout,
             carried += placement->origin ? (double)placement->mesh->triangle_count : 0;
         }
     }
-    float middle = end - (end - start) * CARRY_SHARE * (float)(carried / triangles);
+    float middle = end - (end - start) * CARRY_PROGRESS * (float)(carried / triangles);
     void *before_stage = vao_mark(task);
     vao_task_span(task, start, middle);
     bool traces = options->method != VAO_METHOD_VIEWPOINT;

@@ -67,7 +67,7 @@ static bool trace_vertex(const inspection *inspect, const vao_part *part, const 
     return true;
 }
 
-/* The first sample of the first triangle at the corner. */
+/* Traces the first sample of the first triangle at the corner. */
 static bool trace_surface(const inspection *inspect, const vao_part *part, const vao_pick *pick) {
     const vao_mesh *mesh = part->placement->mesh;
     size_t place = 0;
@@ -79,11 +79,11 @@ static bool trace_surface(const inspection *inspect, const vao_part *part, const
     }
     vao_facet facet = vao_facet_of(&inspect->surface_rays, part, part->first.triangles + place / 3);
     memcpy(pick->normal, &facet.frame.z, sizeof(vec3));
-    float shares[3];
-    vao_sample_shares(facet.scatter, 0, shares);
+    float barycentric[3];
+    vao_place_sample(facet.scatter, 0, barycentric);
     for (uint32_t number = 0; number < inspect->surface_rays.sample_fans; number++) {
         vao_fan fan;
-        vao_surface_fan(&inspect->surface_rays, &facet, shares, number, &fan);
+        vao_surface_fan(&inspect->surface_rays, &facet, barycentric, number, &fan);
         fan.live = VAO_WHOLE_FAN;
         log_fan(inspect, part, &fan, pick, number);
     }

@@ -2,12 +2,12 @@
 
 #include "trace/patterns.h"
 
-/* Points for the first bounce: a least number, and more for each baked triangle up to a most. Their
- * noise is shared by all the samples that use them, so the fit cannot smooth it away. */
+/* The first bounce gets a least number of points, and more for each baked triangle up to a limit.
+ * Their noise is shared by all the samples that use them, so the fit cannot smooth it away. */
 #define LEAST_POINTS 16384
 #define POINTS_FOR_A_TRIANGLE 0.5F
 #define MOST_POINTS 250000
-/* A point is taken to have open surface round it out to this share of its shortest ray. */
+/* A point is taken to have open surface round it out to this fraction of its shortest ray. */
 #define CLEARANCE 0.5F
 #define LIT_PROGRESS 0.15F
 
@@ -16,19 +16,19 @@ enum { SOWN_RAYS = 0x1111, SOWN_COUNT = 4, CHUNK = 64, LINK_CHUNK = 4096 };
 
 typedef struct {
     uint32_t points[VAO_FAN];
-    float weight; /* of each point that is there */
+    float weight; /* the weight of each of those points */
 } links;
 
 typedef struct {
     vao_light *light;
     const vao_directions *sequence;
-    /* While points are sown: the baked triangles' running share of the first fans, the points that
-     * the next fans start from, and where their landings go. */
+    /* While points are sown: the baked triangles' cumulative fraction of the first fans, the points
+     * that the next fans start from, and where their landings go. */
     double *running;
     const vao_cache_point *parents;
     size_t parent_count, fan_count;
     vao_cache_point *sown;
-    /* While they are lit, one of each for a point. */
+    /* While the points are lit, each has one entry in each of these. */
     links *links;
     float *clearances;
     vec3 *unbounced, *reflected;
@@ -51,7 +51,7 @@ static void land_fan(const bouncing *bounce, const vao_receiver *from, uint32_t 
 }
 
 /* Half of the first fans go by the root of the area, as samples do, and half by count. */
-static bool share_out_fans(vao_task *task, bouncing *bounce) {
+static bool distribute_fans(vao_task *task, bouncing *bounce) {
     const vao_stage *stage = bounce->light->tracer->stage;
     size_t count = stage->baked.triangles;
     double *running = bounce->running = VAO_NEW(task, double, count);
@@ -70,10 +70,10 @@ static bool share_out_fans(vao_task *task, bouncing *bounce) {
 
 static vao_receiver on_baked_surface(const bouncing *bounce, size_t fan, uint32_t bits) {
     const vao_stage *stage = bounce->light->tracer->stage;
-    double share = ((double)fan + fraction(bits)) / (double)bounce->fan_count;
+    double quantile = ((double)fan + fraction(bits)) / (double)bounce->fan_count;
     size_t triangle = 0;
     for (size_t count = stage->baked.triangles; count > 1; count -= count / 2) {
-        triangle += bounce->running[triangle + count / 2 - 1] <= share ? count / 2 : 0;
+        triangle += bounce->running[triangle + count / 2 - 1] <= quantile ? count / 2 : 0;
     }
     const vao_part *part = vao_part_of_triangle(stage, triangle);
     vec3 points[3];
@@ -121,7 +121,7 @@ static bool sow(vao_task *task, bouncing *bounce, const vao_options *options) {
     vao_cache_point *points = VAO_NEW(task, vao_cache_point, 2 * wanted);
     size_t count = 0;
     bounce->fan_count = wanted / SOWN_COUNT;
-    share_out_fans(task, bounce);
+    distribute_fans(task, bounce);
     for (uint32_t round = 0; round < options->bounces && vao_task_continues(task); round++) {
         size_t first = count;
         bounce->sown = points + first;
@@ -160,9 +160,10 @@ static void light_point(void *context, size_t i) {
     bounce->unbounced[i] = sum;
     bounce->clearances[i] = CLEARANCE * shortest;
     if (bounce->links) {
-        links *own = &bounce->links[i];
-        uint32_t served = vao_look_up(light->tracer, &light->cache, &receiver, &found, own->points);
-        own->weight =
+        links *linked = &bounce->links[i];
+        uint32_t served =
+            vao_look_up(light->tracer, &light->cache, &receiver, &found, linked->points);
+        linked->weight =
             (float)vao_ray_count(found.landed) / VAO_FAN / greater((float)vao_ray_count(served), 1);
     }
 }
@@ -178,12 +179,12 @@ static void reflect(void *context, size_t begin, size_t end, uint32_t worker) {
 
 static void follow_links(void *context, size_t i) {
     const bouncing *bounce = context;
-    const links *own = &bounce->links[i];
+    const links *linked = &bounce->links[i];
     vec3 sum = {0};
-    for (const uint32_t *point = own->points; point < own->points + VAO_FAN; point++) {
+    for (const uint32_t *point = linked->points; point < linked->points + VAO_FAN; point++) {
         sum = *point == VAO_NO_POINT ? sum : add(sum, bounce->reflected[*point]);
     }
-    bounce->light->cache.points[i].light = along(bounce->unbounced[i], sum, own->weight);
+    bounce->light->cache.points[i].light = along(bounce->unbounced[i], sum, linked->weight);
 }
 
 bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *options) {

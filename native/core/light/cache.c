@@ -26,8 +26,8 @@ bool vao_cache_build(vao_task *task, vao_cache_point *points, size_t count, vao_
     return vao_task_continues(task);
 }
 
-/* For each key, the last point whose own is no higher. The searches run side by side, so that their
- * waits for memory overlap. */
+/* Finds, for each key, the last point whose key is no higher. The searches run side by side, so
+ * that their waits for memory overlap. */
 static void find_places(const vao_cache *cache, const uint64_t keys[VAO_FAN],
                         size_t places[VAO_FAN]) {
     memset(places, 0, VAO_FAN * sizeof *places);

@@ -47,8 +47,8 @@ vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v) {
                                 : (vec3){0};
 }
 
-/* Spreads any number of taps evenly over a triangle, as the shares of its corners. */
-static vec3 tap_shares(uint32_t tap, uint32_t count) {
+/* Spreads any number of taps evenly over a triangle, and returns one's barycentric coordinates. */
+static vec3 place_tap(uint32_t tap, uint32_t count) {
     float from_first = sqrtf(((float)tap + 0.5F) / (float)count);
     float across = fraction(0x80000000U + tap * 0x9E3779B9U);
     return (vec3){1 - from_first, from_first * (1 - across), from_first * across};
@@ -73,8 +73,8 @@ float vao_mean_emission(const vao_mesh *mesh, size_t triangle) {
     uint32_t count = taps_for_emission(mesh, triangle);
     float sum = 0;
     for (uint32_t tap = 0; tap < count; tap++) {
-        vec3 shares = tap_shares(tap, count);
-        sum += brightness(vao_emission(mesh, triangle, shares.y, shares.z));
+        vec3 barycentric = place_tap(tap, count);
+        sum += brightness(vao_emission(mesh, triangle, barycentric.y, barycentric.z));
     }
     return sum / (float)count;
 }
@@ -88,13 +88,13 @@ bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors
         vao_mesh_points(mesh, triangle, points);
         float area = length(vao_area_normal(points)) + 1e-30F;
         for (uint32_t tap = 0; tap < CORNER_TAPS; tap++) {
-            vec3 at = tap_shares(tap, CORNER_TAPS);
+            vec3 at = place_tap(tap, CORNER_TAPS);
             vec3 color = vao_base_color(mesh, triangle, at.y, at.z);
-            const float shares[3] = {at.x, at.y, at.z};
+            const float barycentric[3] = {at.x, at.y, at.z};
             for (size_t k = 0; k < 3; k++) {
                 uint32_t corner = mesh->triangles[3 * triangle + k];
-                sums[corner] = along(sums[corner], color, area * square(shares[k]));
-                weights[corner] += area * square(shares[k]);
+                sums[corner] = along(sums[corner], color, area * square(barycentric[k]));
+                weights[corner] += area * square(barycentric[k]);
             }
         }
     }

@@ -5,7 +5,7 @@
 #include "base/task.h"
 #include "geometry/mesh.h"
 
-/* That of Blender's default surface, for a mesh with no colours and for the ground. */
+/* A mesh with no colours and the ground are this gray, as Blender's default surface is. */
 #define VAO_PLAIN_GRAY 0.8F
 
 static inline vec3 tinted(vec3 light, vec3 color) {
@@ -17,7 +17,7 @@ static inline float brightness(vec3 color) {
     return (fabsf(color.x) + fabsf(color.y) + fabsf(color.z)) / 3;
 }
 
-/* `u` and `v` are the shares of the triangle's second and third corners. */
+/* `u` and `v` are the barycentric coordinates of the triangle's second and third corners. */
 vec3 vao_base_color(const vao_mesh *mesh, size_t triangle, float u, float v);
 /* The radiance of either side, times the opacity. */
 vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v);

@@ -1,6 +1,6 @@
 #include "direct.h"
 
-/* A ray stops this share short of its emitter, which may be a surface, or lie flush with one. */
+/* A ray stops short of its emitter by this fraction, since that may be a surface or lie on one. */
 #define SHORTFALL 1e-3F
 
 typedef struct {
@@ -38,23 +38,24 @@ static void add_rays(const vao_choice *choice, const vao_receiver *receiver, uin
 
 static void add_choice(const vao_choice *choice, const shadow_fan *shadows, const float *occlusion,
                        int first, vec3 normal, vao_direct *direct) {
-    float share = 1 / (float)choice->rays;
+    float weight = 1 / (float)choice->rays;
     vec3 mean = {0};
     vec3 mean_square = {0};
     for (int ray = first; ray < first + (int)choice->rays; ray++) {
         vec3 direction = vao_direction(&shadows->fan.directions, ray);
         vec3 light = scaled(shadows->lights[ray], 1 - occlusion[ray]);
-        direct->slopes[0] = along(direct->slopes[0], direction, share * light.x);
-        direct->slopes[1] = along(direct->slopes[1], direction, share * light.y);
-        direct->slopes[2] = along(direct->slopes[2], direction, share * light.z);
+        direct->slopes[0] = along(direct->slopes[0], direction, weight * light.x);
+        direct->slopes[1] = along(direct->slopes[1], direction, weight * light.y);
+        direct->slopes[2] = along(direct->slopes[2], direction, weight * light.z);
         light = scaled(light, dot(direction, normal));
-        mean = along(mean, light, share);
-        mean_square = along(mean_square, tinted(light, light), share);
+        mean = along(mean, light, weight);
+        mean_square = along(mean_square, tinted(light, light), weight);
     }
     direct->light = add(direct->light, mean);
-    /* The spread of its own rays, and then that of having been chosen by chance. */
+    /* The variance has two parts: that among the emitter's rays, and that of choosing it by
+     * chance. */
     vec3 squared = tinted(mean, mean);
-    direct->variance = along(direct->variance, subtract(mean_square, squared), share);
+    direct->variance = along(direct->variance, subtract(mean_square, squared), weight);
     direct->variance = along(direct->variance, squared, 1 - 1 / choice->weight);
 }
 

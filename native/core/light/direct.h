@@ -7,7 +7,7 @@
 
 typedef struct {
     vec3 light;
-    vec3 variance;  /* of that estimate */
+    vec3 variance;  /* the variance of that estimate */
     vec3 slopes[3]; /* how each channel changes as the normal tilts */
 } vao_direct;
 

@@ -21,28 +21,28 @@ typedef struct {
     const uint32_t *order;
 } building;
 
-/* Fills the 2 * (end - begin) - 1 nodes from `own` on, and the box round them.
+/* Fills the 2 * (end - begin) - 1 nodes from `parent` on, and the box round them.
  * NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by the keys' bits */
-static void add_nodes(const building *build, size_t begin, size_t end, node *own, vec3 box[2]) {
+static void add_nodes(const building *build, size_t begin, size_t end, node *parent, vec3 box[2]) {
     if (end - begin == 1) {
         const vao_emitter *emitter = &build->emitters->items[build->order[begin]];
-        *own = (node){emitter->centre, emitter->radius, emitter->power, 0, emitter};
+        *parent = (node){emitter->centre, emitter->radius, emitter->power, 0, emitter};
         box[0] = box[1] = emitter->centre;
         return;
     }
     size_t middle = vao_split_keys(build->keys, begin, end);
-    *own = (node){.second = (uint32_t)(2 * (middle - begin))};
+    *parent = (node){.second = (uint32_t)(2 * (middle - begin))};
     vec3 other[2];
-    add_nodes(build, begin, middle, own + 1, box);
-    add_nodes(build, middle, end, own + own->second, other);
+    add_nodes(build, begin, middle, parent + 1, box);
+    add_nodes(build, middle, end, parent + parent->second, other);
     box[0] = lowest(box[0], other[0]);
     box[1] = highest(box[1], other[1]);
-    own->centre = scaled(add(box[0], box[1]), 0.5F);
+    parent->centre = scaled(add(box[0], box[1]), 0.5F);
     for (int i = 0; i < 2; i++) {
-        const node *child = own + (i == 0 ? 1 : own->second);
-        own->radius =
-            greater(length(subtract(child->centre, own->centre)) + child->radius, own->radius);
-        own->power += child->power;
+        const node *child = parent + (i == 0 ? 1 : parent->second);
+        parent->radius = greater(length(subtract(child->centre, parent->centre)) + child->radius,
+                                 parent->radius);
+        parent->power += child->power;
     }
 }
 
@@ -117,33 +117,33 @@ static float leaf_aim(const vao_emitter *emitter, const vao_receiver *receiver, 
 typedef struct {
     const node *node;
     float importance; /* an estimate of its light without shadows; 0 only if it gives none */
-    float angle;      /* roughly that across it, up to 1 */
+    float angle;      /* roughly the angle that it subtends, up to 1 */
     uint32_t rays;
     bool distant;
 } group;
 
-static group group_of(const node *own, bool distant, const vao_receiver *receiver) {
-    vec3 toward = distant ? own->centre : subtract(own->centre, receiver->origin);
+static group group_of(const node *subtree, bool distant, const vao_receiver *receiver) {
+    vec3 toward = distant ? subtree->centre : subtract(subtree->centre, receiver->origin);
     float distance = distant ? 1 : length(toward) + 1e-12F;
     /* A distant emitter's radius is a sine, which is shorter than the chord that bounds it. */
-    float extent = distant ? 1.42F * own->radius : own->radius;
+    float extent = distant ? 1.42F * subtree->radius : subtree->radius;
     float rise = dot(toward, receiver->normal) + extent;
     if (rise <= 0 || dot(toward, receiver->facing) + extent <= 0) {
-        return (group){.node = own};
+        return (group){.node = subtree};
     }
-    float importance = own->power * lesser(rise / distance, 1);
-    importance /= distant ? 1 : square(greater(distance, own->radius / 2));
-    importance *= own->emitter ? leaf_aim(own->emitter, receiver, toward, distance) : 1;
-    return (group){own, importance, lesser(2 * own->radius / distance, 1), 1, distant};
+    float importance = subtree->power * lesser(rise / distance, 1);
+    importance /= distant ? 1 : square(greater(distance, subtree->radius / 2));
+    importance *= subtree->emitter ? leaf_aim(subtree->emitter, receiver, toward, distance) : 1;
+    return (group){subtree, importance, lesser(2 * subtree->radius / distance, 1), 1, distant};
 }
 
 /* What one more ray would gain: a group is opened, and a single emitter gets softer shadows. */
-static float gain_of(const group *own) {
-    if (!own->node->emitter) {
-        return own->importance * greater(own->angle, LEAST_GROUP_SPREAD);
+static float gain_of(const group *seen) {
+    if (!seen->node->emitter) {
+        return seen->importance * greater(seen->angle, LEAST_GROUP_SPREAD);
     }
-    float rays = (float)own->rays;
-    return own->angle > ANGLE_FOR_A_RAY * rays ? own->importance * own->angle / (rays + 1) : 0;
+    float rays = (float)seen->rays;
+    return seen->angle > ANGLE_FOR_A_RAY * rays ? seen->importance * seen->angle / (rays + 1) : 0;
 }
 
 typedef struct {
@@ -153,11 +153,11 @@ typedef struct {
     uint32_t rays;
 } cut;
 
-static void enter(cut *open, group own) {
-    if (own.importance > 0) {
-        open->groups[open->count] = own;
-        open->gains[open->count++] = gain_of(&own);
-        open->rays += own.rays;
+static void enter(cut *open, group seen) {
+    if (seen.importance > 0) {
+        open->groups[open->count] = seen;
+        open->gains[open->count++] = gain_of(&seen);
+        open->rays += seen.rays;
     }
 }
 
@@ -180,19 +180,19 @@ static group take_best(cut *open) {
 }
 
 /* Goes down to one emitter. Its weight is 0 if the way ends where none gives light. */
-static vao_choice choice_from(group own, const vao_receiver *receiver, uint32_t bits) {
-    vao_choice choice = {.weight = 1, .rays = own.rays};
-    for (uint32_t depth = 0; !own.node->emitter; depth++) {
-        group first = group_of(own.node + 1, own.distant, receiver);
-        group second = group_of(own.node + own.node->second, own.distant, receiver);
+static vao_choice choice_from(group seen, const vao_receiver *receiver, uint32_t bits) {
+    vao_choice choice = {.weight = 1, .rays = seen.rays};
+    for (uint32_t depth = 0; !seen.node->emitter; depth++) {
+        group first = group_of(seen.node + 1, seen.distant, receiver);
+        group second = group_of(seen.node + seen.node->second, seen.distant, receiver);
         float total = first.importance + second.importance;
-        own = fraction(mix_bits(bits, depth)) * total < first.importance ? first : second;
-        if (!(own.importance > 0 && total < INFINITY)) {
+        seen = fraction(mix_bits(bits, depth)) * total < first.importance ? first : second;
+        if (!(seen.importance > 0 && total < INFINITY)) {
             return (vao_choice){0};
         }
-        choice.weight *= total / own.importance;
+        choice.weight *= total / seen.importance;
     }
-    choice.emitter = own.node->emitter;
+    choice.emitter = seen.node->emitter;
     return choice;
 }
 

@@ -101,7 +101,7 @@ static void add_lamps(const vao_stage *stage, const vao_lighting *lighting, vao_
     }
 }
 
-/* Counts them, and adds them too if the list has room. */
+/* Counts the patches of the world that stand out, and adds them if `distant` has an array. */
 static size_t add_sky_patches(const vao_world *world, vao_emitters *distant) {
     size_t count = 0;
     for (size_t texel = 0; texel < (size_t)world->width * world->height; texel++) {
@@ -120,31 +120,31 @@ static size_t add_sky_patches(const vao_world *world, vao_emitters *distant) {
 
 typedef struct {
     const vao_mesh *mesh;
-    float *means; /* 1 a triangle: the brightness of its emission */
-    size_t count; /* of those above 0 */
+    float *means; /* one per triangle: the brightness of its emission */
+    size_t count; /* how many of those are above 0 */
 } glow;
 
 static void measure_triangle(void *context, size_t triangle) {
-    const glow *own = context;
-    own->means[triangle] = vao_mean_emission(own->mesh, triangle);
+    const glow *glowing = context;
+    glowing->means[triangle] = vao_mean_emission(glowing->mesh, triangle);
 }
 
-static bool measure_glow(vao_task *task, const vao_mesh *mesh, glow *own) {
-    *own = (glow){mesh, VAO_NEW(task, float, mesh->triangle_count), 0};
-    bool measured = vao_for_each(task, mesh->triangle_count, CHUNK, measure_triangle, own);
+static bool measure_glow(vao_task *task, const vao_mesh *mesh, glow *glowing) {
+    *glowing = (glow){mesh, VAO_NEW(task, float, mesh->triangle_count), 0};
+    bool measured = vao_for_each(task, mesh->triangle_count, CHUNK, measure_triangle, glowing);
     for (size_t triangle = 0; measured && triangle < mesh->triangle_count; triangle++) {
-        own->count += own->means[triangle] > 0;
+        glowing->count += glowing->means[triangle] > 0;
     }
     return measured;
 }
 
-static void add_triangles(const vao_stage *stage, const vao_placement *placement, const glow *own,
-                          vao_emitters *local) {
+static void add_triangles(const vao_stage *stage, const vao_placement *placement,
+                          const glow *glowing, vao_emitters *local) {
     const vao_mesh *mesh = placement->mesh;
     const vao_transform transform = vao_stage_transform(stage, placement->matrix);
     const uint8_t *flags = stage->shapes[mesh - stage->scene->meshes].flags;
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        if (!(own->means[triangle] > 0) ||
+        if (!(glowing->means[triangle] > 0) ||
             (flags && vao_flags_for(placement, flags[triangle]) & VAO_OUTLINE)) {
             continue;
         }
@@ -159,17 +159,17 @@ static void add_triangles(const vao_stage *stage, const vao_placement *placement
         }
         vec3 normal = vao_area_normal(points);
         float area = length(normal) / 2;
-        append(local,
-               (vao_emitter){VAO_EMITTER_TRIANGLE, centre, radius, own->means[triangle] * area / PI,
-                             .flat = {.corner = points[0],
-                                      .sides = {subtract(points[1], points[0]),
-                                                subtract(points[2], points[0])},
-                                      .normal = unit_or(normal, (vec3){0}),
-                                      .area = area,
-                                      .spread = INFINITY,
-                                      .gain = 1,
-                                      .placement = placement,
-                                      .triangle = triangle}});
+        append(local, (vao_emitter){VAO_EMITTER_TRIANGLE, centre, radius,
+                                    glowing->means[triangle] * area / PI,
+                                    .flat = {.corner = points[0],
+                                             .sides = {subtract(points[1], points[0]),
+                                                       subtract(points[2], points[0])},
+                                             .normal = unit_or(normal, (vec3){0}),
+                                             .area = area,
+                                             .spread = INFINITY,
+                                             .gain = 1,
+                                             .placement = placement,
+                                             .triangle = triangle}});
     }
 }
 
@@ -197,8 +197,9 @@ bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lightin
     size_t triangles = 0;
     for (size_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
         const vao_mesh *mesh = scene->placements[i].mesh;
-        glow *own = &glows[mesh - scene->meshes];
-        triangles += listed[i] && (own->mesh || measure_glow(task, mesh, own)) ? own->count : 0;
+        glow *glowing = &glows[mesh - scene->meshes];
+        triangles +=
+            listed[i] && (glowing->mesh || measure_glow(task, mesh, glowing)) ? glowing->count : 0;
     }
     if (triangles > VAO_MAX_EMISSIVE_TRIANGLES) {
         return vao_fail(&task->outcome, VAO_TOO_LARGE,

@@ -24,7 +24,7 @@ typedef struct {
     bool shadowless;
     union {
         struct {
-            vec3 color;   /* as `power` */
+            vec3 color;   /* the same light as `power`, by channel */
             vec3 rows[3]; /* turn a direction into a spot's space, in which it shines along +Z */
             float rim;    /* the cosine of its cone there; below -1 for a point lamp */
             float blend;  /* the rise in that cosine over which it fades in */
@@ -35,9 +35,10 @@ typedef struct {
         struct {
             vec3 corner, sides[2], normal;
             float area;
-            vec3 radiance;      /* of a lamp */
-            float spread, gain; /* its half-angle's tangent, or infinite; what keeps its power */
-            const vao_placement *placement; /* of a triangle */
+            vec3 radiance;      /* only for a lamp */
+            float spread, gain; /* `spread` is the tangent of half the beam's angle, or infinite.
+                                   `gain` keeps the power the same. */
+            const vao_placement *placement; /* only for a triangle */
             uint32_t triangle;
         } flat;
     };

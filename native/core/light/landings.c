@@ -3,7 +3,7 @@
 #include "emitters.h"
 #include "geometry/opacity.h"
 
-/* Clear of the rounding of a point with coordinates of this size, and of a wall that meets the
+/* Moves a landing clear of the rounding of coordinates of this size, and of a wall that meets the
  * surface there. */
 static vao_landing lifted(const vao_part *viewer, vec3 position, vec3 normal, vec3 direction,
                           float size) {
@@ -35,7 +35,7 @@ static void land_on(const vao_hit *hit, const vao_part *viewer, const vao_fan *f
     found->landings[ray] = lifted(
         viewer, hit->position, unit_or(vao_area_normal(hit->points), direction), direction, size);
     found->landings[ray].color =
-        vao_base_color(mesh, hit->triangle, hit->shares[1], hit->shares[2]);
+        vao_base_color(mesh, hit->triangle, hit->barycentric[1], hit->barycentric[2]);
 }
 
 /* Returns whether the ray stops at the surface that it was found to meet. With a `chance` of 0 it
@@ -50,9 +50,11 @@ static bool meet(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
     const vao_mesh *mesh = hit.part->placement->mesh;
     if (!vao_emission_is_listed(hit.part)) {
         found->lights[ray] =
-            add(found->lights[ray], vao_emission(mesh, hit.triangle, hit.shares[1], hit.shares[2]));
+            add(found->lights[ray],
+                vao_emission(mesh, hit.triangle, hit.barycentric[1], hit.barycentric[2]));
     }
-    if (chance > 0 && chance >= vao_opacity(mesh, hit.triangle, hit.shares[1], hit.shares[2])) {
+    if (chance > 0 &&
+        chance >= vao_opacity(mesh, hit.triangle, hit.barycentric[1], hit.barycentric[2])) {
         return false;
     }
     land_on(&hit, viewer, fan, ray, found);

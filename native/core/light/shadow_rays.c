@@ -31,7 +31,7 @@ static vao_shadow_ray aim_at_cap(vec3 axis, float squared_sine, vec3 light, floa
     return (vao_shadow_ray){direction, INFINITY, scaled(light, 2 / (1 + rim))};
 }
 
-static float share_in_cone(const vao_emitter *bulb, vec3 toward) {
+static float cone_falloff(const vao_emitter *bulb, vec3 toward) {
     if (bulb->round.rim < -1) {
         return 1;
     }
@@ -58,14 +58,14 @@ static vao_shadow_ray aim_at_bulb(const vao_emitter *bulb, const vao_receiver *r
     } else {
         ray.distance = distance / greater(dot(axis, ray.direction), 1e-6F);
     }
-    ray.light = scaled(ray.light, share_in_cone(bulb, ray.direction));
+    ray.light = scaled(ray.light, cone_falloff(bulb, ray.direction));
     return ray;
 }
 
 /* A point on a flat emitter, as multiples of its two sides. */
 typedef struct {
     float s, t;
-    float solid_angle; /* that it stands for; 0 if `area` tells */
+    float solid_angle; /* the solid angle that it stands for, or 0 if it stands for `area` */
     float area;
 } flat_point;
 

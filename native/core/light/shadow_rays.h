@@ -6,16 +6,17 @@
 
 /* A spot that is being lit. */
 typedef struct {
-    const vao_part *viewer; /* the baked part for which it is, which decides what casts */
+    const vao_part *viewer; /* the baked part that is being lit, which decides what casts */
     vec3 origin;
-    vec3 facing; /* the surface's own normal */
-    vec3 normal; /* the one that it is shaded by */
+    vec3 facing; /* the geometric normal */
+    vec3 normal; /* the shading normal */
 } vao_receiver;
 
 typedef struct {
     vec3 direction;
     float distance;
-    /* Times the cosine at the receiver, an estimate of all the emitter's light there. */
+    /* This times the cosine at the receiver estimates all the light that the emitter gives
+     * there. */
     vec3 light;
 } vao_shadow_ray;
 

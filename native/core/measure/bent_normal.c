@@ -1,5 +1,4 @@
-/* The bent normal: the mean open direction, in the mesh's own space, as 0.5 + 0.5 * the direction.
- */
+/* The bent normal: the mean open direction, in the mesh's space, as 0.5 + 0.5 * the direction. */
 #include "measure.h"
 
 static void add_open_direction(const vao_measure *measure, const vao_probe *probe,
@@ -9,7 +8,8 @@ static void add_open_direction(const vao_measure *measure, const vao_probe *prob
     const float *occlusion = vao_occlusion_at(probe, &room);
     const vao_fan *fan = probe->fan;
     const float rays = (float)vao_ray_count(fan->live);
-    vec3 open = scaled(fan->facing, 1e-3F); /* which is all that is left where no ray gets out */
+    /* A trace of the normal gives a direction even where no ray gets out. */
+    vec3 open = scaled(fan->facing, 1e-3F);
     for (uint32_t live = fan->live; live; live &= live - 1) {
         int ray = vao_first_ray(live);
         open = along(open, vao_direction(&fan->directions, ray), (1 - occlusion[ray]) / rays);
@@ -23,7 +23,7 @@ static void add_open_direction(const vao_measure *measure, const vao_probe *prob
         vec3 column = {(float)(rows[0][axis] / size), (float)(rows[1][axis] / size),
                        (float)(rows[2][axis] / size)};
         vao_add_to_all(probe, 0.5F + 0.5F * dot(column, open), axis, sums);
-        /* In the open it tilts with the normal. */
+        /* In the open the bent normal tilts with the normal. */
         sums->slopes[axis] = along(sums->slopes[axis], column, 0.5F * rays);
     }
 }

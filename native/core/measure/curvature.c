@@ -23,7 +23,7 @@ static void add_curvature(const vao_measure *measure, const vao_probe *probe, va
     vao_add_to_all(probe, clamp01(0.5F + 0.5F * radius * curvature), 0, sums);
 }
 
-/* Worn edges are much narrower than shade. */
+/* Its automatic distance is short, because worn edges are much narrower than shade. */
 const vao_measure vao_curvature = {.name = "CURVATURE",
                                    .channels = 1,
                                    .most = 1,

@@ -1,7 +1,7 @@
 /* Height: 0 at the lowest baked point, and 1 at the highest. It casts no rays. */
 #include "measure.h"
 
-/* Of the baked diagonal. What is flatter than this has only rounding for a height. */
+/* What spans less than this fraction of the baked diagonal has only rounding for a height. */
 #define LEAST_SPAN 1e-6F
 
 static void add_height(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {

@@ -17,13 +17,13 @@ static vec3 smooth_normal(const vao_probe *probe) {
     const vao_stage *stage = probe->tracer->stage;
     vec3 points[3];
     vao_triangle_points(stage, probe->triangle, points);
-    float shares[3];
+    float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
-    vao_shares_at(&plane, probe->position, shares);
+    vao_shares_at(&plane, probe->position, barycentric);
     vec3 normal = {0};
     for (int k = 0; k < 3; k++) {
         normal = along(normal, stage->normals[stage->triangle_corners[probe->triangle].of[k]],
-                       clamp01(shares[k]));
+                       clamp01(barycentric[k]));
     }
     normal = unit_or(normal, probe->fan->facing);
     return dot(normal, probe->fan->facing) > 0 ? normal : probe->fan->facing;

@@ -69,7 +69,8 @@ const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room) {
     return probe->sight ? probe->sight->occlusion : room->occlusion;
 }
 
-/* In four running sums, an order that the compiler may turn into vector code. */
+/* A dot product in four running sums, which is an order that the compiler may turn into vector
+ * code. */
 static float fan_dot(const float *a, const float *b) {
     float sums[4];
     for (int lane = 0; lane < 4; lane++) {

@@ -19,14 +19,15 @@ typedef struct {
     /* Each ray's cosine with the normal, if the rays are cosine-weighted over a whole hemisphere
      * and the method has a use for slopes. */
     const float *cosines;
-    size_t triangle; /* of the stage, that the point lies on */
-    vec3 position;   /* on that, where the fan's origin is above it */
+    size_t triangle; /* the triangle of the stage that the point lies on */
+    vec3 position;   /* the point itself; the fan's origin is lifted above it */
 } vao_probe;
 
 /* Sums over the live rays of one fan or more. Start from zeros. */
 typedef struct {
     float values[VAO_MAX_CHANNELS];
-    float squares[VAO_MAX_CHANNELS]; /* of each ray's value, which tells the fit the noise */
+    /* The sum of the square of each ray's value tells the fit the noise. */
+    float squares[VAO_MAX_CHANNELS];
     /* How a value changes as the normal tilts, which sets the step at a fold. It may stay zero. */
     vec3 slopes[VAO_MAX_CHANNELS];
 } vao_reading;

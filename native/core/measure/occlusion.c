@@ -1,4 +1,4 @@
-/* Ambient occlusion: the share of the rays' light that nothing stops. */
+/* Ambient occlusion: the fraction of the rays' light that nothing stops. */
 #include "measure.h"
 
 static void add_open_rays(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {

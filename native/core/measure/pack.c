@@ -2,7 +2,7 @@
 
 typedef struct {
     vao_measure measure;
-    float reach; /* 0 for its share of the part's */
+    float reach; /* 0 to take its `distance_factor` times the part's reach */
 } member;
 
 static bool prepare_members(vao_task *task, vao_tracer *tracer, const vao_options *options,
@@ -21,10 +21,11 @@ static bool prepare_members(vao_task *task, vao_tracer *tracer, const vao_option
 
 /* A member gets the probe that it would get alone. So it shares the method's sight only if their
  * rays are as long. */
-static void add_member(const member *own, const vao_probe *probe, vao_reading *sums) {
-    float reach = own->reach > 0 ? own->reach : own->measure.distance_factor * probe->part->reach;
+static void add_member(const member *packed, const vao_probe *probe, vao_reading *sums) {
+    float reach =
+        packed->reach > 0 ? packed->reach : packed->measure.distance_factor * probe->part->reach;
     if (reach == probe->part->reach) {
-        own->measure.add(&own->measure, probe, sums);
+        packed->measure.add(&packed->measure, probe, sums);
         return;
     }
     vao_part part = *probe->part;
@@ -34,17 +35,17 @@ static void add_member(const member *own, const vao_probe *probe, vao_reading *s
     other.part = &part;
     other.fan = &fan;
     other.sight = NULL;
-    own->measure.add(&own->measure, &other, sums);
+    packed->measure.add(&packed->measure, &other, sums);
 }
 
 static void add_members(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {
     const member *members = measure->context;
     for (uint32_t channel = 0; channel < measure->channels; channel++) {
-        vao_reading own = {0};
-        add_member(&members[channel], probe, &own);
-        sums->values[channel] += own.values[0];
-        sums->squares[channel] += own.squares[0];
-        sums->slopes[channel] = add(sums->slopes[channel], own.slopes[0]);
+        vao_reading reading = {0};
+        add_member(&members[channel], probe, &reading);
+        sums->values[channel] += reading.values[0];
+        sums->squares[channel] += reading.squares[0];
+        sums->slopes[channel] = add(sums->slopes[channel], reading.slopes[0]);
     }
 }
 
@@ -57,13 +58,13 @@ vao_measure vao_pack_of(const vao_options *options) {
                         .prepare = prepare_members,
                         .add = add_members};
     for (uint32_t channel = 0; channel < pack.channels; channel++) {
-        const vao_measure *own = vao_measure_of_map(options->pack[channel].map);
-        assert(own->channels == 1 && own->most == 1 && own->scale == 1 &&
-               own->looking == pack.looking);
-        pack.unseen[channel] = own->unseen[0];
-        pack.shades |= own->shades << channel;
-        pack.needs_rays |= own->needs_rays;
-        pack.linear &= own->linear;
+        const vao_measure *packed = vao_measure_of_map(options->pack[channel].map);
+        assert(packed->channels == 1 && packed->most == 1 && packed->scale == 1 &&
+               packed->looking == pack.looking);
+        pack.unseen[channel] = packed->unseen[0];
+        pack.shades |= packed->shades << channel;
+        pack.needs_rays |= packed->needs_rays;
+        pack.linear &= packed->linear;
     }
     return pack;
 }

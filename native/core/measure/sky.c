@@ -1,4 +1,4 @@
-/* Sky: the share of the rays' light that escapes above the horizon, from any distance. */
+/* Sky: the fraction of the rays' light that escapes above the horizon, from any distance. */
 #include "measure.h"
 
 static void add_sky_rays(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {

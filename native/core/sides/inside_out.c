@@ -2,23 +2,23 @@
  * them, and what lies behind their faces. */
 #include "verdicts.h"
 
-/* Shares of the rays from one side of a piece. */
-#define MOST_LEAKS 0.05F  /* that leave it through its openings */
-#define MOST_LINING 0.05F /* that meet other surfaces within it, as a room's floor is */
-#define MOST_VOID 0.02F   /* that see a level from behind */
-#define CAVITY 0.9F       /* that end inside a solid */
+/* These are fractions of the rays from one side of a piece. */
+#define MOST_LEAKS 0.05F  /* those that leave it through its openings */
+#define MOST_LINING 0.05F /* those that meet other surfaces within it, such as a room's floor */
+#define MOST_VOID 0.02F   /* those that see a level from behind */
+#define CAVITY 0.9F       /* those that end inside a solid */
 
 enum {
     CHUNK = 4,
-    CONTENT_SHARES = 16, /* of a part's pieces, for the threads */
+    CONTENT_SLICES = 16, /* the threads take a part's pieces in this many slices */
     LEAST_SPOTS = 6,
     MOST_SPOTS = 64,
     MOST_BOXES = 200,
     CONTENT_SPOTS = 8,
-    CONTENT_PIECES = 100000 /* tried in all, shared among the parts */
+    CONTENT_PIECES = 100000 /* about this many pieces are tried, over all parts */
 };
 
-/* Shares of the rays from one side. Those that end on the suspect itself are in none. */
+/* Fractions of the rays from one side. Those that end on the suspect itself are in none. */
 typedef struct {
     float escaped, leaked;
     float fronts, backs, backs_of_open;
@@ -45,21 +45,21 @@ static bool is_within(const vao_region *region, vec3 point) {
            0.01F * length(subtract(region->high, region->low));
 }
 
-static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool back, float share) {
+static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool back, float weight) {
     const vao_probing *probing = &exam->survey->probing;
-    const vao_mesh_sides *own = exam->suspect->mesh;
-    vao_facet facet = vao_side_of(exam->survey, exam->part, own->pieces, triangle, back);
+    const vao_mesh_sides *mesh = exam->suspect->mesh;
+    vao_facet facet = vao_side_of(exam->survey, exam->part, mesh->pieces, triangle, back);
     vao_fan fan;
     vao_sight sight;
     vao_sample_fan(&probing->rays, &facet, spot, &fan);
     fan.end = INFINITY;
     vao_look(&probing->tracer, exam->part, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
     tally *sums = &exam->sides[back];
-    sums->escaped += share * (float)vao_ray_count(fan.live & ~sight.stopped);
+    sums->escaped += weight * (float)vao_ray_count(fan.live & ~sight.stopped);
     for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         vao_sighting seen = vao_sighting_of(exam->survey, &sight, ray);
-        bool whole = exam->suspect->piece == own->pieces->count;
+        bool whole = exam->suspect->piece == mesh->pieces->count;
         if (seen.part == exam->part && (whole || seen.piece == exam->suspect->piece)) {
             continue;
         }
@@ -68,9 +68,9 @@ static void add_fan(examination *exam, uint32_t triangle, uint32_t spot, bool ba
         bool in_solid = seen.back && (settled || !seen.mesh->verdicts ||
                                       is_solid(&seen.mesh->pieces->pieces[seen.piece]));
         vec3 point = along(fan.origin, vao_direction(&fan.directions, ray), sight.distance[ray]);
-        sums->leaked += !in_solid && !is_within(&exam->region, point) ? share : 0;
-        sums->backs_of_open += seen.back && !in_solid ? share : 0;
-        *(seen.back ? &sums->backs : &sums->fronts) += share;
+        sums->leaked += !in_solid && !is_within(&exam->region, point) ? weight : 0;
+        sums->backs_of_open += seen.back && !in_solid ? weight : 0;
+        *(seen.back ? &sums->backs : &sums->fronts) += weight;
     }
 }
 
@@ -115,7 +115,7 @@ static void judge_suspect(void *context, size_t index) {
     const vao_side_survey *survey = context;
     vao_suspect *suspect = &survey->suspects[index];
     vao_verdict *verdict = &suspect->mesh->verdicts[suspect->piece];
-    if (verdict->turned || verdict->holds) {
+    if (verdict->turned || verdict->occupied) {
         return;
     }
     if (verdict->suspicion == VAO_HOLLOW) {
@@ -140,7 +140,7 @@ static bool seems_inside_out(const vao_mesh_sides *mesh, uint32_t piece) {
 }
 
 /* Whether a triangle comes near any of what seems inside out. With many of those, it may. */
-static bool may_be_held(const vao_side_survey *survey, const vec3 points[3]) {
+static bool may_be_contained(const vao_side_survey *survey, const vec3 points[3]) {
     vec3 low = lowest(lowest(points[0], points[1]), points[2]);
     vec3 high = highest(highest(points[0], points[1]), points[2]);
     bool near = survey->hollow_count > MOST_BOXES;
@@ -155,21 +155,22 @@ static bool may_be_held(const vao_side_survey *survey, const vec3 points[3]) {
 
 /* Marks what these triangles stand in. A small thing is easily missed from the walls, so the rays
  * start from the thing. One that also shows outside is only stuck in a solid. */
-static void find_holders(const vao_side_survey *survey, const vao_part *part,
-                         const vao_mesh_sides *mesh, const uint32_t *triangles, size_t count,
-                         bool solid) {
-    vao_sighting holders[CONTENT_SPOTS * VAO_FAN];
-    size_t holder_count = 0;
+static void find_containers(const vao_side_survey *survey, const vao_part *part,
+                            const vao_mesh_sides *mesh, const uint32_t *triangles, size_t count,
+                            bool solid) {
+    vao_sighting containers[CONTENT_SPOTS * VAO_FAN];
+    size_t container_count = 0;
     uint32_t spots = 0;
     uint32_t outside = 0;
     for (uint32_t spot = 0; spot < CONTENT_SPOTS && 2 * outside < CONTENT_SPOTS; spot++) {
         uint32_t place = (uint32_t)((2 * spot + 1) * count / (2 * (size_t)CONTENT_SPOTS));
         vao_facet facet =
             vao_side_of(survey, part, mesh->pieces, triangles ? triangles[place] : place, false);
-        if (spot == 0 && !may_be_held(survey, facet.points)) {
+        if (spot == 0 && !may_be_contained(survey, facet.points)) {
             return;
         }
-        if (facet.frame.z.z < -0.3F) { /* it may be sunk into the floor */
+        /* A face that looks down may be sunk into the floor. */
+        if (facet.frame.z.z < -0.3F) {
             continue;
         }
         vao_fan fan;
@@ -177,44 +178,44 @@ static void find_holders(const vao_side_survey *survey, const vao_part *part,
         vao_sample_fan(&survey->probing.rays, &facet, spot, &fan);
         fan.end = INFINITY;
         vao_look(&survey->probing.tracer, part, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
-        size_t earlier = holder_count;
+        size_t earlier = container_count;
         uint32_t rays_out = vao_ray_count(fan.live & ~sight.stopped);
         for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
             vao_sighting seen = vao_sighting_of(survey, &sight, vao_first_ray(rays));
             if (seems_inside_out(seen.mesh, seen.piece) && (solid || seen.part != part)) {
-                holders[holder_count] = seen;
-                holder_count += !seen.back;
+                containers[container_count] = seen;
+                container_count += !seen.back;
                 rays_out += seen.back;
             }
         }
         spots++;
-        outside += rays_out > VAO_FAN / 2 || holder_count - earlier < VAO_FAN / 8;
+        outside += rays_out > VAO_FAN / 2 || container_count - earlier < VAO_FAN / 8;
     }
-    for (size_t i = 0; 2 * outside < spots && i < holder_count; i++) {
-        const vao_mesh_sides *holder = holders[i].mesh;
-        holder->verdicts[holders[i].piece].holds = true;
-        holder->verdicts[holder->pieces->count].holds = true;
+    for (size_t i = 0; 2 * outside < spots && i < container_count; i++) {
+        const vao_mesh_sides *container = containers[i].mesh;
+        container->verdicts[containers[i].piece].occupied = true;
+        container->verdicts[container->pieces->count].occupied = true;
     }
 }
 
 static void find_contents(void *context, size_t item) {
     const vao_side_survey *survey = context;
     const vao_stage *stage = survey->probing.stage;
-    const vao_part *part = &stage->parts[item / CONTENT_SHARES];
-    uint32_t share = item % CONTENT_SHARES;
+    const vao_part *part = &stage->parts[item / CONTENT_SLICES];
+    uint32_t slice = item % CONTENT_SLICES;
     size_t triangle_count = part->placement->mesh->triangle_count;
     const vao_mesh_sides *mesh = &survey->meshes[part->shape - stage->shapes];
     const vao_pieces *pieces = mesh->pieces;
-    if (share == 0 && !mesh->verdicts && triangle_count > 0) {
-        find_holders(survey, part, mesh, NULL, triangle_count, false);
+    if (slice == 0 && !mesh->verdicts && triangle_count > 0) {
+        find_containers(survey, part, mesh, NULL, triangle_count, false);
     }
     uint32_t step = (uint32_t)(pieces->count * stage->part_count / CONTENT_PIECES + 1);
-    for (uint32_t piece = share * step; piece < pieces->count; piece += CONTENT_SHARES * step) {
+    for (uint32_t piece = slice * step; piece < pieces->count; piece += CONTENT_SLICES * step) {
         const uint32_t *starts = &pieces->triangles.starts[piece];
         bool solid = is_solid(&pieces->pieces[piece]);
         if (solid || !seems_inside_out(mesh, piece)) {
-            find_holders(survey, part, mesh, pieces->triangles.members + starts[0],
-                         starts[1] - starts[0], solid);
+            find_containers(survey, part, mesh, pieces->triangles.members + starts[0],
+                            starts[1] - starts[0], solid);
         }
     }
 }
@@ -225,14 +226,15 @@ static void find_lit_rooms(const vao_side_survey *survey) {
         const vao_suspect *hollow = survey->hollows[i];
         bool lit = vao_mesh_emits(survey->probing.parts[hollow->mesh->placement]->placement->mesh);
         for (size_t lamp = 0; !lit && lamp < survey->lighting->lamp_count; lamp++) {
-            const vao_lamp *own = &survey->lighting->lamps[lamp];
-            const double world[3] = {own->matrix[0][3], own->matrix[1][3], own->matrix[2][3]};
+            const vao_lamp *source = &survey->lighting->lamps[lamp];
+            const double world[3] = {source->matrix[0][3], source->matrix[1][3],
+                                     source->matrix[2][3]};
             vec3 place = vao_stage_point(survey->probing.stage, world);
-            lit =
-                own->kind != VAO_LAMP_SUN && distance_to_box(place, hollow->low, hollow->high) == 0;
+            lit = source->kind != VAO_LAMP_SUN &&
+                  distance_to_box(place, hollow->low, hollow->high) == 0;
         }
-        hollow->mesh->verdicts[hollow->piece].holds |= lit;
-        hollow->mesh->verdicts[hollow->mesh->pieces->count].holds |= lit;
+        hollow->mesh->verdicts[hollow->piece].occupied |= lit;
+        hollow->mesh->verdicts[hollow->mesh->pieces->count].occupied |= lit;
     }
 }
 
@@ -251,24 +253,24 @@ static bool judge_round(vao_task *task, vao_side_survey *survey) {
     if (!vao_for_each(task, survey->suspect_count, CHUNK, judge_suspect, survey)) {
         return false;
     }
-    for (const vao_suspect *own = survey->suspects; own < end; own++) {
-        const vao_verdict *verdict = &own->mesh->verdicts[own->piece];
-        survey->hollows[survey->hollow_count] = own;
+    for (const vao_suspect *suspect = survey->suspects; suspect < end; suspect++) {
+        const vao_verdict *verdict = &suspect->mesh->verdicts[suspect->piece];
+        survey->hollows[survey->hollow_count] = suspect;
         survey->hollow_count +=
             verdict->turned && !verdict->settled && verdict->suspicion == VAO_HOLLOW;
     }
     find_lit_rooms(survey);
     if (survey->hollow_count > 0 &&
-        !vao_for_each(task, survey->probing.stage->part_count * CONTENT_SHARES, 1, find_contents,
+        !vao_for_each(task, survey->probing.stage->part_count * CONTENT_SLICES, 1, find_contents,
                       survey)) {
         return false;
     }
-    for (const vao_suspect *own = survey->suspects; own < end; own++) {
-        vao_verdict *verdict = &own->mesh->verdicts[own->piece];
-        verdict->turned &= verdict->settled || !verdict->holds;
+    for (const vao_suspect *suspect = survey->suspects; suspect < end; suspect++) {
+        vao_verdict *verdict = &suspect->mesh->verdicts[suspect->piece];
+        verdict->turned &= verdict->settled || !verdict->occupied;
         verdict->settled = verdict->turned;
-        if (verdict->turned && own->piece == own->mesh->pieces->count) {
-            follow_whole(own->mesh);
+        if (verdict->turned && suspect->piece == suspect->mesh->pieces->count) {
+            follow_whole(suspect->mesh);
         }
     }
     return true;

@@ -3,9 +3,7 @@
 #include "geometry/opacity.h"
 #include "verdicts.h"
 
-#define LEAST_FLATNESS 0.62 /* of a card: a strand of hair may bend by half a turn */
-#define THIN_FLATNESS 0.95
-#define LEAST_FLOOR 0.1 /* the share of its mesh's area that a floor has at least */
+#define LEAST_FLOOR 0.1 /* the fraction of its mesh's area that a floor has at least */
 
 enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
 
@@ -35,15 +33,15 @@ static vao_suspicion suspicion_of(const vao_mesh_sides *mesh, const vao_placemen
     const vao_pieces *pieces = mesh->pieces;
     const vao_mesh_piece *piece = &pieces->pieces[number];
     double flatness = vao_flatness(&piece->facing);
-    if (piece->culled || !(flatness > LEAST_FLATNESS)) {
+    if (piece->culled || !(flatness > VAO_CARD_FLATNESS)) {
         return is_hollow(piece) ? VAO_HOLLOW : VAO_AS_WOUND;
     }
     float rise = rise_of(piece, placement);
-    double share = piece->facing.area / pieces->pieces[pieces->count].facing.area;
+    double of_area = piece->facing.area / pieces->pieces[pieces->count].facing.area;
     if (flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET) {
-        return mesh->baked && rise < 0 && share > LEAST_FLOOR ? VAO_UPSIDE_DOWN : VAO_AS_WOUND;
+        return mesh->baked && rise < 0 && of_area > LEAST_FLOOR ? VAO_UPSIDE_DOWN : VAO_AS_WOUND;
     }
-    return (sheet_count >= LEAST_CARDS && share < 0.3) ||
+    return (sheet_count >= LEAST_CARDS && of_area < 0.3) ||
                    (is_cut_out(pieces, placement->mesh, number) && fabsf(rise) < 0.5F)
                ? VAO_SHEET
                : VAO_AS_WOUND;
@@ -55,16 +53,16 @@ static void list_suspects(vao_side_survey *survey, const vao_mesh_sides *mesh,
     const vao_pieces *pieces = mesh->pieces;
     size_t sheet_count = 0;
     for (size_t i = 0; i < pieces->count; i++) {
-        sheet_count += vao_flatness(&pieces->pieces[i].facing) > LEAST_FLATNESS;
+        sheet_count += vao_flatness(&pieces->pieces[i].facing) > VAO_CARD_FLATNESS;
     }
     for (uint32_t i = 0; i <= pieces->count; i++) {
-        vao_suspicion *own = &mesh->verdicts[i].suspicion;
+        vao_suspicion *suspicion = &mesh->verdicts[i].suspicion;
         if (i < pieces->count) {
-            *own = suspicion_of(mesh, placement, i, sheet_count);
+            *suspicion = suspicion_of(mesh, placement, i, sheet_count);
         } else if (pieces->count > 1 && is_hollow(&pieces->pieces[i])) {
-            *own = VAO_HOLLOW;
+            *suspicion = VAO_HOLLOW;
         }
-        if (*own != VAO_AS_WOUND) {
+        if (*suspicion != VAO_AS_WOUND) {
             survey->suspects[survey->suspect_count++] = (vao_suspect){.mesh = mesh, .piece = i};
         }
     }
@@ -129,7 +127,8 @@ static bool turn_normals(vao_task *task, vao_mesh *mesh) {
     if (!normals) {
         return false;
     }
-    float *agreements = normals; /* the first of each corner's three, until it is overwritten */
+    /* Each corner's first number sums its agreement with its faces, until it is overwritten. */
+    float *agreements = normals;
     for (size_t i = 0; i < mesh->triangle_count; i++) {
         vec3 points[3];
         vao_mesh_points(mesh, i, points);
@@ -151,7 +150,7 @@ static bool turn_normals(vao_task *task, vao_mesh *mesh) {
 /* A card that bulges may be a cap, such as a brick on a wall, which does bury what it covers. */
 static bool is_thin(const vao_mesh_sides *sides, const vao_mesh *mesh, size_t piece) {
     return sides->verdicts[piece].card &&
-           (vao_flatness(&sides->pieces->pieces[piece].facing) > THIN_FLATNESS ||
+           (vao_flatness(&sides->pieces->pieces[piece].facing) > VAO_THIN_FLATNESS ||
             is_cut_out(sides->pieces, mesh, piece));
 }
 

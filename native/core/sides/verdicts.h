@@ -2,9 +2,8 @@
 #ifndef VAO_VERDICTS_H
 #define VAO_VERDICTS_H
 
+#include "base/tuning.h"
 #include "survey/probing.h"
-
-#define VAO_FLAT_SHEET 0.9999 /* a flatness */
 
 /* What a piece may be, by its shape alone. */
 typedef enum { VAO_AS_WOUND, VAO_HOLLOW, VAO_UPSIDE_DOWN, VAO_SHEET } vao_suspicion;
@@ -12,14 +11,14 @@ typedef enum { VAO_AS_WOUND, VAO_HOLLOW, VAO_UPSIDE_DOWN, VAO_SHEET } vao_suspic
 typedef struct {
     vao_suspicion suspicion;
     bool turned, card;
-    bool settled;      /* an earlier round turned it */
-    atomic_bool holds; /* something stands in it */
+    bool settled;         /* an earlier round turned it */
+    atomic_bool occupied; /* something stands in it */
 } vao_verdict;
 
 typedef struct {
     const vao_pieces *pieces;
-    vao_verdict *verdicts; /* 1 a piece, and then one for the whole mesh; null with no pieces */
-    uint32_t placement;    /* that rays start from */
+    vao_verdict *verdicts; /* one per piece, and then one for the whole mesh; null with no pieces */
+    uint32_t placement;    /* the placement that rays start from */
     bool baked;
 } vao_mesh_sides;
 
@@ -31,13 +30,14 @@ typedef struct {
 
 typedef struct {
     vao_probing probing;
-    vao_mesh_sides *meshes; /* 1 for each of the layout's */
+    vao_mesh_sides *meshes; /* one per mesh of the layout */
     vao_suspect *suspects;
     size_t suspect_count;
-    const vao_suspect **hollows; /* those that are inside out, unless they hold something */
+    const vao_suspect *
+        *hollows; /* the suspects that are inside out, unless something stands in them */
     size_t hollow_count;
     const vao_lighting *lighting; /* null unless light is baked */
-    double distance;              /* of the bake, at most */
+    double distance;              /* no ray of the bake is longer than this */
 } vao_side_survey;
 
 /* The triangles of a suspect. */
@@ -54,7 +54,7 @@ typedef struct {
     const vao_part *part;
     const vao_mesh_sides *mesh;
     uint32_t piece; /* 0 if the mesh has no verdicts */
-    bool back;      /* of the piece, with its reversed triangles put right */
+    bool back;      /* the ray meets the piece's back, with its reversed triangles put right */
 } vao_sighting;
 
 static inline vao_sighting vao_sighting_of(const vao_side_survey *survey, const vao_sight *sight,

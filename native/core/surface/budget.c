@@ -1,5 +1,5 @@
 /* The error by area is least when a triangle's samples grow with the root of its area, the root of
- * the unknowns that it must settle, and the spread of its values. Small triangles get a share by
+ * the unknowns that it must settle, and the spread of its values. Small triangles get some by
  * unknowns alone as well, since artists look closely. */
 #include "budget.h"
 
@@ -65,10 +65,10 @@ static void set_demands(void *context, vao_stretch stretch) {
     double total = work->part_sizes[stretch.list];
     double count = (double)part->placement->mesh->triangle_count;
     double extent = fmin(total / vao_detail_scale(part), VAO_MOST_EXTENT + count / 10);
-    float by_size = (float)((count * budget->triangle_samples * (1 - VAO_SHARE_BY_UNKNOWNS) +
+    float by_size = (float)((count * budget->triangle_samples * (1 - VAO_FRACTION_BY_UNKNOWNS) +
                              extent * budget->extent_samples) /
                             total);
-    float by_unknowns = budget->triangle_samples * VAO_SHARE_BY_UNKNOWNS;
+    float by_unknowns = budget->triangle_samples * VAO_FRACTION_BY_UNKNOWNS;
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         float *demand = &budget->demands[triangle];
@@ -115,11 +115,11 @@ static uint32_t rounded_samples(float demand) {
 
 void vao_plan_pilot(const vao_budget *budget) {
     for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
-        budget->counts[triangle] = rounded_samples(budget->demands[triangle] * VAO_PILOT_SHARE);
+        budget->counts[triangle] = rounded_samples(budget->demands[triangle] * VAO_PILOT_FRACTION);
     }
 }
 
-/* Sums over the pilot's samples. All but the first are times each sample's weight. */
+/* Sums over the pilot's samples. In all but the first, each sample counts by its weight. */
 typedef struct {
     float samples, weight, variance, squares;
     float values[VAO_MAX_CHANNELS];
@@ -133,8 +133,8 @@ typedef struct {
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
-    tally *around;  /* 1 a cluster: over the triangles that touch it */
-    float *spreads; /* 1 a triangle */
+    tally *around;  /* one per cluster: over the triangles that touch it */
+    float *spreads; /* one per triangle */
     totals *of_parts;
 } planning;
 
@@ -155,14 +155,15 @@ static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     float scale = sampling->surroundings[triangle].burial.indoors
                       ? (float)moments->count / (moments->weight + 1e-30F)
                       : 1;
-    tally own = {(float)moments->count, scale * moments->weight, scale * moments->variance, 0, {0}};
+    tally pilot = {
+        (float)moments->count, scale * moments->weight, scale * moments->variance, 0, {0}};
     for (size_t channel = 0; channel < channels; channel++) {
         const vao_channel_moments *sums =
             &sampling->evidence.channels[channels * triangle + channel];
-        own.squares += scale * sums->square;
-        own.values[channel] = scale * vao_load_sum(sums);
+        pilot.squares += scale * sums->square;
+        pilot.values[channel] = scale * vao_load_sum(sums);
     }
-    return own;
+    return pilot;
 }
 
 static void tally_cluster(void *context, size_t cluster) {
@@ -170,13 +171,14 @@ static void tally_cluster(void *context, size_t cluster) {
     const vao_groups *corners = &plan->budget->elements->neighbours.corners;
     tally sums = {0};
     for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
-        tally own = tally_of(plan->sampling, corners->members[i] / 3);
-        add_tally(&sums, &own);
+        tally pilot = tally_of(plan->sampling, corners->members[i] / 3);
+        add_tally(&sums, &pilot);
     }
     plan->around[cluster] = sums;
 }
 
-/* Judged by its neighbours too: by its own few rays, a lucky triangle would stop too early. */
+/* The neighbours' samples count too, since a triangle with a few lucky rays would stop too
+ * early. */
 static float spread_of(const planning *plan, size_t triangle) {
     tally sums = {.samples = 1e-30F, .weight = 1e-30F};
     for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
@@ -195,7 +197,8 @@ static float spread_of(const planning *plan, size_t triangle) {
            lesser(VAO_BURIED_INTEREST + 4 * exposure, 1);
 }
 
-/* Grows with the part of a spread that the pilot saw, and slowly: faint shade speckles too. */
+/* The doubt grows with the part of a spread that the pilot saw. It grows slowly, because faint
+ * shade speckles too. */
 static float doubt_of(float spread) {
     return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
 }
@@ -210,9 +213,9 @@ static void measure_spreads(void *context, vao_stretch stretch, void *sum) {
             plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
         vec3 points[3];
         vao_triangle_points(stage, triangle, points);
-        tally own = tally_of(plan->sampling, triangle);
+        tally pilot = tally_of(plan->sampling, triangle);
         sums.area += length(vao_area_normal(points));
-        sums.exposure += own.samples > 0 ? own.weight / own.samples : 1;
+        sums.exposure += pilot.samples > 0 ? pilot.weight / pilot.samples : 1;
         sums.doubt += doubt_of(plan->spreads[triangle]);
     }
     *(totals *)sum = sums;
@@ -226,7 +229,8 @@ static void add_totals(void *context, size_t part, const void *sum) {
     whole->doubt += more->doubt;
 }
 
-/* Trim that runs round a whole model is small, and a part that is largely buried is one of many. */
+/* How much a part stands out. Its width is capped by its area, since trim that runs round a whole
+ * model is small. A part that is largely buried is one of many, and stands out less. */
 static float prominence_of(const vao_part *part, double area, double exposure) {
     float width = lesser(part->diagonal, (float)sqrt(area));
     float size = part->reach < INFINITY ? width / part->reach : 1;
@@ -242,13 +246,13 @@ static void plan_stretch(void *context, vao_stretch stretch) {
     const vao_part *part = &budget->elements->stage->parts[stretch.list];
     const totals *sums = &plan->of_parts[stretch.list];
     float prominence = prominence_of(part, sums->area, sums->exposure);
-    float share = (float)(budget->part_samples / sums->doubt);
-    float for_any = prominence * lesser(share, VAO_MOST_RAISE * budget->triangle_samples);
+    float per_doubt = (float)(budget->part_samples / sums->doubt);
+    float for_any = prominence * lesser(per_doubt, VAO_MOST_RAISE * budget->triangle_samples);
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         float spread = plan->spreads[triangle];
         float demand = budget->demands[triangle];
-        float for_large = lesser(VAO_SHARE_FOR_LARGE * share,
+        float for_large = lesser(VAO_FRACTION_FOR_LARGE * per_doubt,
                                  VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
         float least = greater(for_any, lesser(prominence, 1) * for_large);
         uint32_t wanted = rounded_samples(greater(demand * spread, least * doubt_of(spread)));

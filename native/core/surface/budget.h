@@ -1,5 +1,4 @@
-/* How many samples each triangle gets. That depends on its own part alone, and on no world units.
- */
+/* How many samples each triangle gets. That depends on its part alone, and on no world units. */
 #ifndef VAO_BUDGET_H
 #define VAO_BUDGET_H
 
@@ -8,8 +7,8 @@
 typedef struct {
     const vao_elements *elements;
     float triangle_samples, extent_samples, part_samples; /* see tuning.h */
-    float *demands;   /* 1 a triangle: its samples if its spread is 1, and 0 if it is pinned */
-    uint32_t *counts; /* 1 a triangle: its samples in the round that was planned last */
+    float *demands;   /* one per triangle: its samples if its spread is 1, and 0 if it is pinned */
+    uint32_t *counts; /* one per triangle: its samples in the round that was planned last */
 } vao_budget;
 
 bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,
@@ -21,7 +20,7 @@ double vao_budget_most_samples(const vao_budget *budget);
 /* At least one sample for every triangle, and enough on a large one to find what shades it. */
 void vao_plan_pilot(const vao_budget *budget);
 
-/* Further samples, where the pilot left doubt. */
+/* Plans further samples where the pilot round has left doubt. */
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling);
 
 #endif

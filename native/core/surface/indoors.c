@@ -44,11 +44,11 @@ static void read_pilot(void *context, size_t begin, size_t end, uint32_t worker)
     for (size_t triangle = begin; triangle < end; triangle++) {
         bright += vote->sampling->surroundings[triangle].bright_samples;
         buried |= vote->sampling->surroundings[triangle].buried;
-        piece *own = piece_of(vote, triangle);
-        if (triangle + 1 == end || piece_of(vote, triangle + 1) != own) {
-            own->bright_samples += bright;
+        piece *votes = piece_of(vote, triangle);
+        if (triangle + 1 == end || piece_of(vote, triangle + 1) != votes) {
+            votes->bright_samples += bright;
             if (buried) {
-                own->buried = true;
+                votes->buried = true;
             }
             bright = 0;
             buried = false;
@@ -59,7 +59,7 @@ static void read_pilot(void *context, size_t begin, size_t end, uint32_t worker)
 /* A spot in the open that faces up settles it: a prop may poke through a room's floor, but a floor
  * that shows at all is no prop. */
 static void cast_vote(const vao_sampling *sampling, const vao_facet *facet, uint32_t sample,
-                      piece *own) {
+                      piece *votes) {
     vao_fan fan;
     vao_sight near;
     vao_sample_fan(&sampling->rays, facet, sample, &fan);
@@ -70,9 +70,9 @@ static void cast_vote(const vao_sampling *sampling, const vao_facet *facet, uint
     fan.live &= VAO_FAR_RAYS;
     uint32_t backs = vao_ray_count(vao_rays_to_backs(sampling->tracer, facet->part, &fan));
     if (backs > 1) {
-        own->votes_in++;
+        votes->votes_in++;
     } else if (backs == 0) {
-        own->votes_out += facet->frame.z.z > 0.5F ? 4 * VAO_INDOOR_VOTERS : VAO_OUTDOOR_VOTE;
+        votes->votes_out += facet->frame.z.z > 0.5F ? 4 * VAO_INDOOR_VOTERS : VAO_OUTDOOR_VOTE;
     }
 }
 
@@ -83,16 +83,17 @@ static void cast_votes(void *context, size_t begin, size_t end, uint32_t worker)
     const vao_sampling *sampling = vote->sampling;
     const vao_part *part = vao_part_of_triangle(sampling->rays.stage, begin);
     for (size_t triangle = begin; triangle < end; triangle++) {
-        piece *own = piece_of(vote, triangle);
-        if (!own->buried || sampling->surroundings[triangle].bright_samples == 0) {
+        piece *votes = piece_of(vote, triangle);
+        if (!votes->buried || sampling->surroundings[triangle].bright_samples == 0) {
             continue;
         }
         part = vao_part_from(part, triangle);
         uint32_t key = sampling->rays.curve.ranks[triangle];
         for (uint32_t sample = 0; sample < sampling->evidence.triangles[triangle].count; sample++) {
-            if (fraction(mix_bits(key, sample)) * (float)own->bright_samples < VAO_INDOOR_VOTERS) {
+            if (fraction(mix_bits(key, sample)) * (float)votes->bright_samples <
+                VAO_INDOOR_VOTERS) {
                 vao_facet facet = vao_facet_of(&sampling->rays, part, triangle);
-                cast_vote(sampling, &facet, sample, own);
+                cast_vote(sampling, &facet, sample, votes);
             }
         }
     }
@@ -102,8 +103,8 @@ static void count_votes(void *context, size_t begin, size_t end, uint32_t worker
     (void)worker;
     const voting *vote = context;
     for (size_t triangle = begin; triangle < end; triangle++) {
-        const piece *own = piece_of(vote, triangle);
-        vote->sampling->surroundings[triangle].burial.indoors = own->votes_in > own->votes_out;
+        const piece *votes = piece_of(vote, triangle);
+        vote->sampling->surroundings[triangle].burial.indoors = votes->votes_in > votes->votes_out;
     }
 }
 

@@ -3,7 +3,8 @@
 #include "base/tuning.h"
 #include "survey/decals.h"
 
-#define SHARP_TURN 0.8F /* a cosine */
+/* A corner's normal with a lower cosine to its face than this belongs to a sharp edge. */
+#define SHARP_TURN 0.8F
 
 /* Samples are traced and summed up in rounds, which bounds their memory. */
 enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FANS = 8 };
@@ -26,7 +27,7 @@ typedef struct {
     size_t triangle;
     vao_burial burial;
     bool traced;         /* its samples cast their fans */
-    bool may_be_covered; /* by a surface that lies flush against it */
+    bool may_be_covered; /* a surface may lie flush against it */
 } target;
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
@@ -56,15 +57,16 @@ void vao_forget_samples(const vao_sampling *sampling, size_t triangle) {
            channels * sizeof(vao_channel_moments));
 }
 
-/* Only such a triangle can spoil faces that show, if it is covered itself. */
+/* A covered triangle spoils faces that show only if it shares values with them round a sharp
+ * edge. */
 static bool shares_values_round_corners(const vao_stage *stage, const vao_facet *facet,
                                         size_t triangle) {
-    bool shares = facet->part->placement->per_vertex;
+    bool shared = facet->part->placement->per_vertex;
     for (int k = 0; k < 3; k++) {
-        shares |= fabsf(dot(stage->normals[stage->triangle_corners[triangle].of[k]],
+        shared |= fabsf(dot(stage->normals[stage->triangle_corners[triangle].of[k]],
                             facet->frame.z)) < SHARP_TURN;
     }
-    return shares;
+    return shared;
 }
 
 /* A measure that needs no rays casts them only to weigh the samples by their burial. That matters
@@ -86,16 +88,16 @@ static bool is_traced(const vao_sampling *sampling, size_t triangle) {
 
 static target target_of(const vao_sampling *sampling, const vao_part *part, size_t triangle) {
     const vao_surroundings *seen = &sampling->surroundings[triangle];
-    target own = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
-                  is_traced(sampling, triangle), seen->may_be_covered};
-    own.burial.large = own.facet.area > VAO_LARGE_AREA * square(part->reach);
-    if (own.traced && sampling->evidence.triangles[triangle].count == 0 &&
-        shares_values_round_corners(sampling->rays.stage, &own.facet, triangle)) {
+    target on = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
+                 is_traced(sampling, triangle), seen->may_be_covered};
+    on.burial.large = on.facet.area > VAO_LARGE_AREA * square(part->reach);
+    if (on.traced && sampling->evidence.triangles[triangle].count == 0 &&
+        shares_values_round_corners(sampling->rays.stage, &on.facet, triangle)) {
         vao_fan fan;
-        vao_sample_fan(&sampling->rays, &own.facet, 0, &fan);
-        own.may_be_covered = vao_is_covered(sampling->tracer, part, &fan, own.facet.lift);
+        vao_sample_fan(&sampling->rays, &on.facet, 0, &fan);
+        on.may_be_covered = vao_is_covered(sampling->tracer, part, &fan, on.facet.lift);
     }
-    return own;
+    return on;
 }
 
 /* What a fan sees. Burial is judged within the part's reach, however far the measure looks. */
@@ -120,7 +122,7 @@ static void look(const vao_sampling *sampling, const vao_part *part, vao_fan *fa
     seen->close.back &= seen->close.stopped;
 }
 
-/* Looks from the surface, or from above the decals that lie on it. Returns the buried share. */
+/* Looks from the surface, or from above the decals that lie on it. Returns the buried fraction. */
 static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, sights *seen) {
     const vao_tracer *tracer = sampling->tracer;
     const vao_facet *facet = &on->facet;
@@ -133,30 +135,30 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, s
     if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
         return 1;
     }
-    float buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
+    float buried = vao_buried_fraction(tracer, facet, fan, sight, &on->burial);
     if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
         vao_step_over_decals(tracer, facet->part, facet->lift, true, fan)) {
         look(sampling, facet->part, fan, seen);
-        buried = vao_buried_share(tracer, facet, fan, sight, &on->burial);
+        buried = vao_buried_fraction(tracer, facet, fan, sight, &on->burial);
     }
     return buried;
 }
 
-/* Reads `fans` fans, from number `first_fan` of the triangle's sequence on, at the sample's shares.
- */
+/* Reads `fans` fans at the sample's position, from number `first_fan` of the triangle's sequence
+ * on. */
 static void trace_sample(const vao_sampling *sampling, target *on, uint32_t first_fan,
-                         uint32_t fans, vao_sample *own, vao_sample_value *values) {
+                         uint32_t fans, vao_sample *sample, vao_sample_value *values) {
     const vao_tracer *tracer = sampling->tracer;
     const vao_measure *measure = sampling->measure;
     const vao_part *part = on->facet.part;
     vao_reading sums = {0};
     float buried = 0;
-    own->bright = false;
+    sample->bright = false;
     for (uint32_t number = first_fan; number < first_fan + fans; number++) {
         vao_fan fan;
         sights seen;
         const vao_directions *local =
-            vao_surface_fan(&sampling->rays, &on->facet, own->shares, number, &fan);
+            vao_surface_fan(&sampling->rays, &on->facet, sample->shares, number, &fan);
         vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
         buried += look_from(sampling, on, &fan, &seen);
         fan.end = measure->endless ? INFINITY : fan.end;
@@ -168,15 +170,16 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
                                  on->triangle,
                                  position};
         measure->add(measure, &probe, &sums);
-        own->bright |= seen.close.stopped != fan.live;
+        sample->bright |= seen.close.stopped != fan.live;
     }
-    float share = 1 / (float)(fans * VAO_FAN);
+    float per_ray = 1 / (float)(fans * VAO_FAN);
     vec3 normal = on->facet.frame.z;
     float means[VAO_MAX_CHANNELS];
-    own->variance = 0;
+    sample->variance = 0;
     for (size_t channel = 0; channel < measure->channels; channel++) {
-        means[channel] = on->facet.usable ? sums.values[channel] * share : measure->unseen[channel];
-        own->variance += greater(sums.squares[channel] * share - square(means[channel]), 0);
+        means[channel] =
+            on->facet.usable ? sums.values[channel] * per_ray : measure->unseen[channel];
+        sample->variance += greater(sums.squares[channel] * per_ray - square(means[channel]), 0);
     }
     if (measure->finish) {
         measure->finish(means);
@@ -184,12 +187,12 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     for (size_t channel = 0; channel < measure->channels; channel++) {
         vec3 slope = sums.slopes[channel];
         values[channel] = (vao_sample_value){
-            means[channel], scaled(along(slope, normal, -dot(slope, normal)), share)};
+            means[channel], scaled(along(slope, normal, -dot(slope, normal)), per_ray)};
     }
-    own->buried = buried > 0;
-    own->burial = on->burial;
-    own->may_be_covered = on->may_be_covered;
-    own->weight = greater(vao_exposure(buried / (float)fans), VAO_BURIED_WEIGHT);
+    sample->buried = buried > 0;
+    sample->burial = on->burial;
+    sample->may_be_covered = on->may_be_covered;
+    sample->weight = greater(vao_exposure(buried / (float)fans), VAO_BURIED_WEIGHT);
 }
 
 static size_t place_of_sample(const round_of_samples *round, size_t index) {
@@ -220,7 +223,7 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
             uint32_t number = sampling->evidence.triangles[triangle].count + (uint32_t)index -
                               round->starts[place];
-            vao_sample_shares(on.facet.scatter, number, round->samples[index].shares);
+            vao_place_sample(on.facet.scatter, number, round->samples[index].shares);
             trace_sample(sampling, &on, number * fans, fans, &round->samples[index],
                          &round->values[sampling->measure->channels * index]);
         }
@@ -233,16 +236,16 @@ static void sum_up_triangle(void *context, size_t place) {
     size_t triangle = round->triangles[place];
     vao_surroundings *seen = &sampling->surroundings[triangle];
     for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
-        const vao_sample *own = &round->samples[index];
-        vao_add_sample(sampling->elements, &sampling->evidence, triangle, own->shares,
-                       &round->values[sampling->measure->channels * index], own->variance,
-                       own->weight);
+        const vao_sample *sample = &round->samples[index];
+        vao_add_sample(sampling->elements, &sampling->evidence, triangle, sample->shares,
+                       &round->values[sampling->measure->channels * index], sample->variance,
+                       sample->weight);
         sampling->evidence.triangles[triangle].count++;
-        seen->bright_samples += own->bright && seen->bright_samples < UINT16_MAX;
-        seen->buried |= own->buried;
-        seen->may_be_covered = own->may_be_covered;
-        seen->burial.closed_in |= own->burial.closed_in;
-        seen->burial.open_backs = own->burial.open_backs;
+        seen->bright_samples += sample->bright && seen->bright_samples < UINT16_MAX;
+        seen->buried |= sample->buried;
+        seen->may_be_covered = sample->may_be_covered;
+        seen->burial.closed_in |= sample->burial.closed_in;
+        seen->burial.open_backs = sample->burial.open_backs;
     }
 }
 
@@ -311,7 +314,7 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
     vao_narrow_facet(&on.facet, points, series);
     on.burial.large |= sampling->surroundings[triangle].buried;
     for (uint32_t i = 0; i < count; i++) {
-        vao_sample_shares(on.facet.scatter, first + i, samples[i].shares);
+        vao_place_sample(on.facet.scatter, first + i, samples[i].shares);
         trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
                      &values[(size_t)sampling->measure->channels * i]);
     }
@@ -319,7 +322,7 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
 
 typedef struct {
     const vao_sampling *sampling;
-    bool *tips; /* 3 a triangle: the corners to look from */
+    bool *tips; /* three per triangle: the corners to look from */
 } tip_search;
 
 /* The corner of the longest triangle at a cluster, if all that meet there seem buried. */

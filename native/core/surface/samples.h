@@ -8,14 +8,15 @@
 
 /* What a triangle's samples have seen, whatever the measure. */
 typedef struct {
-    uint16_t bright_samples; /* from which some light gets out; the count stops at its limit */
-    bool buried;             /* some sample is, in part at least */
-    bool may_be_covered;     /* by a surface that lies flush against it */
+    /* Some light gets out from this many samples. The count stops at its limit. */
+    uint16_t bright_samples;
+    bool buried;         /* some sample is buried, at least in part */
+    bool may_be_covered; /* a surface may lie flush against it */
     vao_burial burial;
 } vao_surroundings;
 
 typedef struct {
-    float shares[3];
+    float shares[3]; /* its barycentric coordinates */
     float weight, variance;
     bool bright, buried, may_be_covered;
     vao_burial burial;
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
     size_t triangle, count;
     double in_all; /* the samples of all triangles in this call */
-    bool is_first; /* any earlier ones are void */
+    bool is_first; /* any earlier samples of the triangle are void */
     const vao_sample *samples;
     const vao_sample_value *values; /* the measure's channels for each */
 } vao_traced;
@@ -35,10 +36,11 @@ typedef struct {
     const vao_elements *elements;
     const vao_measure *measure;
     vao_surface_rays rays;
-    bool measures_slopes; /* they hold for a whole hemisphere only */
+    bool measures_slopes; /* slopes are valid only for a whole hemisphere */
     vao_evidence evidence;
-    vao_surroundings *surroundings; /* 1 a triangle */
-    /* Null, or gets the samples before they are dropped, and returns false on failure. */
+    vao_surroundings *surroundings; /* one per triangle */
+    /* If this is not null it gets the samples before they are dropped. It returns false on
+     * failure. */
     bool (*keep)(void *keeper, const vao_traced *traced);
     void *keeper;
 } vao_sampling;

@@ -11,9 +11,9 @@ static void report_exposure(const vao_stage *stage, const vao_moments *moments) 
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
          part++) {
         for (size_t i = 0; i < part->placement->mesh->triangle_count; i++) {
-            const vao_moments *own = &moments[part->first.triangles + i];
+            const vao_moments *sums = &moments[part->first.triangles + i];
             part->placement->shading.exposure[i] =
-                own->count ? clamp01(own->weight / (float)own->count) : 1;
+                sums->count ? clamp01(sums->weight / (float)sums->count) : 1;
         }
     }
 }

@@ -9,7 +9,7 @@
 bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
                       const vao_options *options);
 
-/* Its first half: traces the samples, and fills the shadings' exposure. */
+/* Does the first half of that: it traces the samples, and fills the shadings' exposure. */
 bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality quality);
 
 #endif

@@ -28,7 +28,7 @@ uint32_t vao_rays_to_backs(const vao_tracer *tracer, const vao_part *viewer, vao
     return sight.back;
 }
 
-/* Of the rays that have just left one solid at their `start`, those that leave another. */
+/* The rays have just left one solid at their `start`. Returns those that leave another. */
 static uint32_t rays_out_of_another(const vao_tracer *tracer, const vao_part *viewer,
                                     vao_fan *fan) {
     int depths[VAO_FAN] = {0};
@@ -60,7 +60,7 @@ static bool is_closed_in(const vao_tracer *tracer, const vao_part *viewer, const
     return vao_rays_to_backs(tracer, viewer, &grazing) != 0;
 }
 
-/* Back faces that come down to the surface are no roof, which spares those rays. */
+/* Back faces that come down to the surface are no roof, so no grazing rays need to ask. */
 static bool backs_come_down(const vao_fan *fan, const vao_sight *sight) {
     float lowest = INFINITY;
     float highest = 0;
@@ -74,7 +74,7 @@ static bool backs_come_down(const vao_fan *fan, const vao_sight *sight) {
     return lowest < VAO_ROOF_EVENNESS * highest;
 }
 
-/* On a triangle that is not large, one spot answers for all that see no more back faces than it. */
+/* On a triangle that is not large, one sample's answer serves all that see no more back faces. */
 static bool recall_closed_in(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                              uint32_t backs, vao_burial *known) {
     if (!known->closed_in && backs > known->open_backs) {
@@ -93,7 +93,7 @@ static bool sees_back_within(const vao_sight *sight, float distance) {
     return false;
 }
 
-/* Takes the far rays that nothing has stopped on from the end of the reach. */
+/* Continues those of the far rays that nothing has stopped, from the end of the reach. */
 static void go_on(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                   const vao_sight *near, vao_fan *onward, vao_sight *far) {
     *onward = *fan;
@@ -105,8 +105,8 @@ static void go_on(const vao_tracer *tracer, const vao_part *viewer, const vao_fa
     }
 }
 
-static float buried_share_indoors(const vao_tracer *tracer, const vao_part *viewer,
-                                  const vao_fan *fan, const vao_sight *near) {
+static float buried_fraction_indoors(const vao_tracer *tracer, const vao_part *viewer,
+                                     const vao_fan *fan, const vao_sight *near) {
     vao_fan onward;
     vao_sight far;
     go_on(tracer, viewer, fan, near, &onward, &far);
@@ -120,8 +120,8 @@ static float buried_share_indoors(const vao_tracer *tracer, const vao_part *view
            (float)vao_ray_count(VAO_FAR_RAYS);
 }
 
-float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
-                       const vao_sight *near, vao_burial *known) {
+float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
+                          const vao_sight *near, vao_burial *known) {
     const vao_part *viewer = facet->part;
     uint32_t backs = vao_ray_count(near->back);
     if (backs == 0 && !known->large) {
@@ -131,25 +131,25 @@ float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const v
     bool straddles =
         known->large || sees_back_within(near, VAO_STRADDLE * vao_longest_edge(facet->points));
     if (known->indoors) {
-        return straddles ? buried_share_indoors(tracer, viewer, fan, near) : 0;
+        return straddles ? buried_fraction_indoors(tracer, viewer, fan, near) : 0;
     }
     bool comes_down = backs_come_down(fan, near);
     known->closed_in |= comes_down && !known->large;
     if (!known->large && !recall_closed_in(tracer, viewer, fan, backs, known)) {
         return 0;
     }
-    float share = (float)backs / VAO_FAN;
+    float buried = (float)backs / VAO_FAN;
     if (straddles && backs < VAO_PLAINLY_BURIED) {
         vao_fan onward;
         vao_sight far;
         go_on(tracer, viewer, fan, near, &onward, &far);
         if (far.back) {
-            share += (float)(vao_ray_count(far.back) * (VAO_FAN - vao_ray_count(near->stopped))) /
-                     (float)(vao_ray_count(onward.live) * VAO_FAN);
+            buried += (float)(vao_ray_count(far.back) * (VAO_FAN - vao_ray_count(near->stopped))) /
+                      (float)(vao_ray_count(onward.live) * VAO_FAN);
         }
     }
-    return share > 0 && known->large && !comes_down && !is_closed_in(tracer, viewer, fan) ? 0
-                                                                                          : share;
+    return buried > 0 && known->large && !comes_down && !is_closed_in(tracer, viewer, fan) ? 0
+                                                                                           : buried;
 }
 
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,

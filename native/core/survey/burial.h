@@ -23,21 +23,21 @@ typedef struct {
     uint8_t open_backs; /* the most back faces that a spot has seen without that being so */
 } vao_burial;
 
-/* The share of a fan's rays that tell of a solid round its origin. `near` is what the fan saw
+/* The fraction of a fan's rays that tell of a solid round its origin. `near` is what the fan saw
  * within its reach. Back faces overhead count only if they close in at the sides too, so a
  * one-sided roof buries nothing. */
-float vao_buried_share(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
-                       const vao_sight *near, vao_burial *known);
+float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
+                          const vao_sight *near, vao_burial *known);
 
 /* Whether the surface under a fan's origin, which is `lift` above it, lies flush against another
  * that faces it, as the foot of a column does on a floor. The lift would hide that. */
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                     float lift);
 
-/* How much a sample matters, from its buried share. It falls smoothly, since a one-sided wall shows
- * its back to open spots too. */
-static inline float vao_exposure(float buried_share) {
-    return square(square(1 - buried_share));
+/* How much a sample matters, from its buried fraction. It falls smoothly, since a one-sided wall
+ * shows its back to open spots too. */
+static inline float vao_exposure(float buried_fraction) {
+    return square(square(1 - buried_fraction));
 }
 
 #endif

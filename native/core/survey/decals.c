@@ -2,8 +2,10 @@
 
 #include "geometry/opacity.h"
 
-#define PARALLEL 0.94F   /* a cosine */
-#define GAP_BY_SIZE 0.1F /* of the longest edge of the decal's triangle */
+/* A decal's normal has at least this cosine with the surface's. */
+#define PARALLEL 0.94F
+/* Its gap is less than this fraction of its triangle's longest edge. */
+#define GAP_BY_SIZE 0.1F
 
 enum { MOST_DECALS = 4 };
 

@@ -1,13 +1,13 @@
-/* The automatic distance is a share of the size of what matters. In a level that would reach the
+/* The automatic distance is a fraction of the size of what matters. In a level that would reach the
  * ceilings and black out the rooms, so there it follows the rooms instead. */
 #include "distance.h"
 
+#include "base/tuning.h"
 #include "headroom.h"
 #include "subject.h"
 
-#define SHARE_OF_DIAGONAL 0.1
 /* A prop has shelves and seats under a roof too. Only floors that would be truly dark take the
- * distance below this share of that. */
+ * distance below this fraction of that. */
 #define LEAST_FOR_PROPS 0.6
 
 enum { LEAST_LINES = 32 };
@@ -15,8 +15,8 @@ enum { LEAST_LINES = 32 };
 /* The baked placements that get one distance. */
 typedef struct {
     vao_box box;
-    uint32_t viewer; /* one of them */
-    uint32_t lines;  /* 0 if there are none */
+    uint32_t viewer; /* the one that the rays look from */
+    uint32_t lines;  /* how many lines look for rooms; 0 if the subject has no area */
     double distance;
 } subject;
 
@@ -30,7 +30,7 @@ double vao_longest_distance(const vao_layout *layout, const vao_options *options
         return options->method == VAO_METHOD_VIEWPOINT ? VAO_UNLIMITED : options->distance;
     }
     vao_box box = vao_baked_box(layout);
-    return SHARE_OF_DIAGONAL * vao_box_diagonal(&box);
+    return VAO_AUTOMATIC_DISTANCE * vao_box_diagonal(&box);
 }
 
 static uint32_t subject_of(const vao_placement *placement, const vao_options *options) {
@@ -55,7 +55,7 @@ static bool open_subject(vao_task *task, const vao_layout *layout, vao_members m
     bool has_area = found && !vao_box_is_empty(&opened->box);
     opened->viewer = *members.first;
     opened->lines = has_area ? (uint32_t)fewer(LEAST_LINES + 2 * triangles, VAO_MOST_LINES) : 0;
-    opened->distance = SHARE_OF_DIAGONAL * vao_box_diagonal(has_area ? &opened->box : &all);
+    opened->distance = VAO_AUTOMATIC_DISTANCE * vao_box_diagonal(has_area ? &opened->box : &all);
     return found;
 }
 

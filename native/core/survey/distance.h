@@ -12,7 +12,7 @@ static inline bool vao_distance_is_automatic(const vao_options *options) {
  * and their distances must be the longest so far. */
 bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_options *options);
 
-/* A distance that none of those exceeds, found without any rays. */
+/* Returns a distance that no baked placement's exceeds, without casting any rays. */
 double vao_longest_distance(const vao_layout *layout, const vao_options *options);
 
 #endif

@@ -3,10 +3,12 @@
 #include "burial.h"
 #include "surface_rays.h"
 
-/* In diagonals of a part: how close what hides it is, and what counts as room beside it. */
+/* What hides a part lies within the first distance, and the second counts as room beside it. Both
+ * are in diagonals of the part. */
 #define NEARBY 6.0F
 #define CLEARANCE 0.1F
-#define OVERLAP 0.4F /* the share of its triangles that lie in others */
+/* A part is overlapped if this fraction of its triangles lie in others. */
+#define OVERLAP 0.4F
 
 enum { CHUNK = 256, HIDDEN_TRIANGLES = 512, OVERLAP_TRIANGLES = 32, HIDDEN_RAYS = VAO_FAN - 1 };
 
@@ -14,7 +16,7 @@ typedef struct {
     const vao_tracer *tracer;
     vao_surface_rays rays;
     const vao_part *part;
-    vao_tree own_tree; /* of that part alone */
+    vao_tree part_tree; /* holds that part alone */
     bool keeps_exposure;
 } enclosing;
 
@@ -32,7 +34,7 @@ static uint32_t backs_nearby(const enclosing *probe, const vao_part *part, vao_f
     return vao_ray_count(sight.back);
 }
 
-/* Back faces all round, and not just overhead as under a one-sided roof. */
+/* Whether back faces lie all round the fan, and not just overhead as under a one-sided roof. */
 static bool is_enclosed(const enclosing *probe, const vao_part *part, vao_fan *fan) {
     if (!fan->live || backs_nearby(probe, part, fan) < HIDDEN_RAYS) {
         return false;
@@ -88,7 +90,7 @@ static bool is_inside_another(const enclosing *probe, const vao_part *part, size
     return count > vao_ray_count(VAO_FAR_RAYS) / 2;
 }
 
-/* Gives up as soon as a share is out of the question, which for most parts is soon. */
+/* Gives up as soon as an overlap is out of the question, which for most parts is soon. */
 static bool is_overlapped(const enclosing *probe, const vao_part *part) {
     size_t count = part->placement->mesh->triangle_count;
     uint32_t inside = 0;
@@ -116,7 +118,7 @@ static void probe_triangle(void *context, size_t triangle) {
     vao_query query;
     endless_fan(probe, probe->part, triangle, &fan);
     vao_query_open(&query, probe->tracer->stage, probe->part->placement, &fan, 0);
-    probe->own_tree.walks.any(&probe->own_tree, &query);
+    probe->part_tree.walks.any(&probe->part_tree, &query);
     float blocked = 0;
     for (int ray = 0; ray < VAO_FAN; ray++) {
         blocked += (float)(query.ends[ray] < query.limits[ray]);
@@ -139,10 +141,10 @@ bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_o
     for (size_t part = 0; part < stage->baked_part_count; part++) {
         probe.part = &stage->parts[part];
         if (probe.part->placement->probed &&
-            vao_tree_build(task, stage, probe.part, options->simd, &probe.own_tree)) {
+            vao_tree_build(task, stage, probe.part, options->simd, &probe.part_tree)) {
             vao_for_each(task, probe.part->placement->mesh->triangle_count, CHUNK, probe_triangle,
                          &probe);
-            vao_tree_free(task, &probe.own_tree);
+            vao_tree_free(task, &probe.part_tree);
         }
     }
     return vao_for_each(task, stage->baked_part_count, CHUNK, find_hidden, &probe);

@@ -2,18 +2,22 @@
 
 #include <stdlib.h>
 
-#define LEVEL 0.97F           /* the height of a floor's normal */
-#define LEAST_WIDTH 0.5F      /* to the walls, in heights of the room; less is a shaft or a slot */
-#define LEAST_HEIGHT 0.15F    /* in heights of the usual room; less is a gap or a shelf */
-#define LEAST_HEADROOM 0.002F /* the same, in diagonals of the box */
-/* The share of the box that its rooms must fill, for each diagonal of its height. So a few houses
- * make a level of a wide town, while a few hollows leave a prop a prop. */
+/* A floor's normal rises by at least this. */
+#define LEVEL 0.97F
+/* Walls nearer than this, in heights of the room, make it a shaft or a slot. */
+#define LEAST_WIDTH 0.5F
+/* A room lower than this fraction of the usual room is a gap or a shelf. */
+#define LEAST_HEIGHT 0.15F
+/* So is one lower than this fraction of the box's diagonal. */
+#define LEAST_HEADROOM 0.002F
+/* The fraction of the box that its rooms must fill, for each diagonal of its height. So a few
+ * houses make a level of a wide town, while a few hollows leave a prop a prop. */
 #define LEAST_VOLUME 0.03F
 
 enum {
     MOST_CROSSINGS = 32,
     MOST_FLOORS = 4 * VAO_MOST_LINES,
-    /* Of a fan's rays: */
+    /* These count the rays of a fan: */
     BEST_BLOCKED = 3,
     MOST_BLOCKED = 5,
     MOST_BACKS = 3,
@@ -109,7 +113,8 @@ vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *vi
     vec3 low = vao_stage_point(stage, box->ends[0]);
     vec3 sides = subtract(vao_stage_point(stage, box->ends[1]), low);
     floors found = {probing, viewer, length(sides), .count = 0};
-    float margin = 0.1F * found.size; /* for a floor or a ceiling that is not in the box */
+    /* The lines start and end outside the box, since a floor or a ceiling may not be in it. */
+    float margin = 0.1F * found.size;
     for (uint32_t line = 1; line <= lines; line++) {
         /* Steps by the plastic number cover a square evenly, however soon they stop. */
         vec3 top = {low.x + sides.x * fraction(line * 0xC13FA9A9U),

@@ -46,7 +46,7 @@ static bool add_candidates(vao_task *task, inspection *inspect, uint32_t placeme
     return true;
 }
 
-/* Returns whether there are any. */
+/* Returns whether there are any candidates. */
 static bool list_candidates(vao_task *task, inspection *inspect) {
     const vao_layout *layout = inspect->layout;
     size_t materials = 0;
@@ -70,8 +70,8 @@ static bool list_candidates(vao_task *task, inspection *inspect) {
     return any && vao_task_continues(task);
 }
 
-/* In the first pass: whether the ray ends on the candidate's far side, through all else. In the
- * second: whether it meets something before that which is not inside out. */
+/* In the first pass this tells whether the ray ends on the candidate's far side, through all else.
+ * In the second it tells whether the ray first meets something that is not inside out. */
 static bool probe_agrees(const inspection *inspect, const candidate *tried, vao_fan *fan) {
     const vao_part *part = inspect->probing.parts[tried->placement];
     for (int crossing = 0; crossing < MOST_CROSSINGS; crossing++) {

@@ -41,8 +41,8 @@ bool vao_probing_open(vao_task *task, vao_layout *layout, const bool *probed,
     stage->offset = 0;
     for (vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
         probing->parts[part->placement - stage->scene->placements] = part;
-        part->reach =
-            greater(part->diagonal, 1e-30F); /* so that no verdict depends on the distance */
+        /* No verdict may depend on the bake's distance, which sets the rays' tolerances. */
+        part->reach = greater(part->diagonal, 1e-30F);
     }
     probing->stage = stage;
     probing->tracer = prepared->tracer;

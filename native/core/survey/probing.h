@@ -29,7 +29,7 @@ enum { VAO_MOST_SPOTS = 96 };
 /* Some of a part's triangles, measured in stage space. */
 typedef struct {
     vec3 low, high;
-    double area;                    /* twice the true one, as `normal` is */
+    double area;                    /* twice the true area */
     vec3 normal;                    /* the sum of their area normals */
     uint32_t spots[VAO_MOST_SPOTS]; /* the triangles of spots that are spread evenly by area */
     uint32_t spot_count;

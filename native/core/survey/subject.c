@@ -7,7 +7,7 @@
 /* Two groups of equal weight are apart if the gap is this many times the size of one. A lighter
  * group is a stray at a smaller gap, in proportion. */
 #define WIDE_GAP 2.0
-/* Heights, as shares of the width. */
+/* A level sheet and a low piece of ground are no higher than these fractions of their widths. */
 #define FLAT 1e-3
 #define LOW 0.15
 /* A backdrop is at least this many times as large as what it sets off. A room can be mistaken for a
@@ -23,7 +23,7 @@ typedef struct {
     vao_box box;
     double key; /* for sorting */
     double area, triangles;
-    double square_area; /* that is level or upright, as in buildings */
+    double square_area; /* the area that is level or upright, as in buildings */
     bool convex;
 } item;
 
@@ -51,14 +51,14 @@ static void measure_stretch(void *context, vao_stretch stretch, void *sum) {
     const measuring *measure = context;
     const source *from = &measure->sources[stretch.list];
     const vao_placement *placement = from->placement;
-    item own = {.box = vao_empty_box(), .triangles = stretch.end - stretch.begin};
+    item measured = {.box = vao_empty_box(), .triangles = stretch.end - stretch.begin};
     for (uint32_t i = stretch.begin; i < stretch.end; i++) {
         double world[3][3];
         vec3 points[3];
         for (size_t k = 0; k < 3; k++) {
             vao_place_point(placement->matrix,
                             vao_mesh_point(placement->mesh, from->triangles[i], k), world[k]);
-            vao_box_include_point(&own.box, world[k]);
+            vao_box_include_point(&measured.box, world[k]);
             points[k] =
                 (vec3){(float)(world[k][0] - world[0][0]), (float)(world[k][1] - world[0][1]),
                        (float)(world[k][2] - world[0][2])};
@@ -68,10 +68,10 @@ static void measure_stretch(void *context, vao_stretch stretch, void *sum) {
                            (double)normal.z * normal.z) /
                       2;
         double rise = fabs(normal.z / (2 * area));
-        own.area += area;
-        own.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
+        measured.area += area;
+        measured.square_area += rise < 0.02 || rise > 0.999 ? area : 0;
     }
-    *(item *)sum = own;
+    *(item *)sum = measured;
 }
 
 static item whole_item(const vao_placement *placement, const vao_box *box,
@@ -102,34 +102,34 @@ static void add_item(item *sum, const item *more) {
 /* Fills `sums` with the sum of each item and all after it. */
 static void sum_backward(item_range items, item *sums) {
     item sum = {.box = vao_empty_box()};
-    for (const item *own = items.end; own-- > items.first;) {
-        add_item(&sum, own);
-        sums[own - items.first] = sum;
+    for (const item *each = items.end; each-- > items.first;) {
+        add_item(&sum, each);
+        sums[each - items.first] = sum;
     }
 }
 
 /* Neither one huge face nor a dense speck weighs much. */
-static double weight_of(const item *own) {
-    return sqrt(own->area * own->triangles);
+static double weight_of(const item *group) {
+    return sqrt(group->area * group->triangles);
 }
 
 /* Keeps the heavier side of the first wide gap along an axis. Tells whether there was one. */
 static bool drop_stray(item_range *items, int axis, item *sums) {
-    for (item *own = items->first; own < items->end; own++) {
-        own->key = own->box.ends[0][axis];
+    for (item *each = items->first; each < items->end; each++) {
+        each->key = each->box.ends[0][axis];
     }
     sort_items(*items);
     sum_backward(*items, sums);
     item before = *items->first;
-    for (item *own = items->first + 1; own < items->end; add_item(&before, own++)) {
-        const item *after = &sums[own - items->first];
+    for (item *each = items->first + 1; each < items->end; add_item(&before, each++)) {
+        const item *after = &sums[each - items->first];
         bool keeps_before = weight_of(&before) >= weight_of(after);
         const item *heavy = keeps_before ? &before : after;
         const item *light = keeps_before ? after : &before;
         double size = vao_box_diagonal(&heavy->box);
-        double gap = own->key - before.box.ends[1][axis];
+        double gap = each->key - before.box.ends[1][axis];
         if (gap > 0.1 * size && gap * weight_of(heavy) > WIDE_GAP * size * weight_of(light)) {
-            *(keeps_before ? &items->end : &items->first) = own;
+            *(keeps_before ? &items->end : &items->first) = each;
             return true;
         }
     }
@@ -149,39 +149,40 @@ static double side_of(const vao_box *box, int axis) {
     return box->ends[1][axis] - box->ends[0][axis];
 }
 
-static bool is_lower_than(const item *own, double share) {
-    return side_of(&own->box, 2) <= share * fmin(side_of(&own->box, 0), side_of(&own->box, 1));
+static bool is_lower_than(const item *tried, double ratio) {
+    return side_of(&tried->box, 2) <=
+           ratio * fmin(side_of(&tried->box, 0), side_of(&tried->box, 1));
 }
 
 /* A level sheet shades nothing by itself, whatever its size. */
 static void drop_level_sheets(item_range *items) {
     item *kept = items->first;
-    for (const item *own = items->first; own < items->end; own++) {
-        if (!is_lower_than(own, FLAT)) {
-            *kept++ = *own;
+    for (const item *each = items->first; each < items->end; each++) {
+        if (!is_lower_than(each, FLAT)) {
+            *kept++ = *each;
         }
     }
     items->end = kept > items->first ? kept : items->end;
 }
 
-static bool is_backdrop(const item *own, const vao_box *rest) {
-    double size = vao_box_diagonal(&own->box) / vao_box_diagonal(rest);
-    if (is_lower_than(own, LOW)) {
-        return size > GROUND_SIZE && own->box.ends[0][2] <= rest->ends[0][2];
+static bool is_backdrop(const item *tried, const vao_box *rest) {
+    double size = vao_box_diagonal(&tried->box) / vao_box_diagonal(rest);
+    if (is_lower_than(tried, LOW)) {
+        return size > GROUND_SIZE && tried->box.ends[0][2] <= rest->ends[0][2];
     }
-    bool surrounds = own->convex && own->box.ends[1][2] > rest->ends[1][2];
+    bool surrounds = tried->convex && tried->box.ends[1][2] > rest->ends[1][2];
     for (int axis = 0; axis < 2; axis++) {
-        double margin = 0.2 * side_of(&own->box, axis);
-        surrounds &= own->box.ends[0][axis] + margin < rest->ends[0][axis] &&
-                     own->box.ends[1][axis] - margin > rest->ends[1][axis];
+        double margin = 0.2 * side_of(&tried->box, axis);
+        surrounds &= tried->box.ends[0][axis] + margin < rest->ends[0][axis] &&
+                     tried->box.ends[1][axis] - margin > rest->ends[1][axis];
     }
-    return surrounds && size > (own->square_area > own->area / 2 ? SKY_BOX_SIZE : DOME_SIZE);
+    return surrounds && size > (tried->square_area > tried->area / 2 ? SKY_BOX_SIZE : DOME_SIZE);
 }
 
 /* Drops as many of the largest items as are all backdrops to the rest. */
 static void drop_backdrops(item_range *items, item *sums) {
-    for (item *own = items->first; own < items->end; own++) {
-        own->key = -vao_box_diagonal(&own->box);
+    for (item *each = items->first; each < items->end; each++) {
+        each->key = -vao_box_diagonal(&each->box);
     }
     sort_items(*items);
     sum_backward(*items, sums);
@@ -198,24 +199,26 @@ static void drop_backdrops(item_range *items, item *sums) {
     }
 }
 
-/* Returns their count. With null for `items`, it only counts them. */
+/* Lists a placement's items, and returns their count. With null for `items` it only counts them. */
 static size_t list_items(const vao_layout *layout, size_t index, const uint32_t *uses, item *items,
                          source *sources) {
     const vao_placement *placement = &layout->placements[index];
-    const vao_pieces *own = &vao_shape_of(layout, placement)->pieces;
-    if (uses[placement->mesh - layout->meshes] > 1 && own->count > 0) {
+    const vao_pieces *pieces = &vao_shape_of(layout, placement)->pieces;
+    if (uses[placement->mesh - layout->meshes] > 1 && pieces->count > 0) {
         if (items) {
-            *items = whole_item(placement, &layout->boxes[index], own);
+            *items = whole_item(placement, &layout->boxes[index], pieces);
             *sources = (source){0};
         }
         return 1;
     }
-    for (size_t i = 0; items && i < own->count; i++) {
-        const uint32_t *starts = &own->triangles.starts[i];
-        items[i] = (item){.box = vao_empty_box(), .convex = vao_is_convex(&own->pieces[i].facing)};
-        sources[i] = (source){placement, own->triangles.members + starts[0], starts[1] - starts[0]};
+    for (size_t i = 0; items && i < pieces->count; i++) {
+        const uint32_t *starts = &pieces->triangles.starts[i];
+        items[i] =
+            (item){.box = vao_empty_box(), .convex = vao_is_convex(&pieces->pieces[i].facing)};
+        sources[i] =
+            (source){placement, pieces->triangles.members + starts[0], starts[1] - starts[0]};
     }
-    return own->count;
+    return pieces->count;
 }
 
 static void add_stretch(void *context, size_t list, const void *sum) {
@@ -230,9 +233,9 @@ static bool measure_items(vao_task *task, const source *sources, item_range *ite
         return false;
     }
     item *kept = items->first;
-    for (const item *own = items->first; own < items->end; own++) {
-        if (own->area > 0) {
-            *kept++ = *own;
+    for (const item *each = items->first; each < items->end; each++) {
+        if (each->area > 0) {
+            *kept++ = *each;
         }
     }
     items->end = kept;
@@ -262,11 +265,12 @@ bool vao_find_subject(vao_task *task, const vao_layout *layout, vao_members plac
         drop_strays(&items, sums);
         drop_level_sheets(&items);
         drop_backdrops(&items, sums);
-        drop_strays(&items, sums); /* those that the backdrops had bridged */
+        /* The backdrops may have bridged the gaps to more strays. */
+        drop_strays(&items, sums);
     }
     *box = vao_empty_box();
-    for (const item *own = items.first; own < items.end; own++) {
-        vao_box_include(box, &own->box);
+    for (const item *each = items.first; each < items.end; each++) {
+        vao_box_include(box, &each->box);
     }
     vao_free_since(task, memory);
     vao_free(task, memory);

@@ -1,12 +1,13 @@
 #include "surface_rays.h"
 
-/* From one triangle's first fan to the next one's. Any odd step spreads each run of 2^k triangles
- * evenly. This one leaves each a few fans of its own, and left the least noise on fine floors. */
+/* This is the step from one triangle's first fan to the next one's. Any odd step spreads each run
+ * of 2^k triangles evenly. This one leaves each a few fans to itself, and the least noise on fine
+ * floors. */
 enum { FAN_STEP = 3 };
 
 bool vao_surface_rays_open(vao_task *task, const vao_stage *stage, const vao_options *options,
                            vao_surface_rays *rays) {
-    /* No usual face has this for its normal. */
+    /* The reference is a direction that no usual face has for its normal. */
     vao_frame spun = vao_frame_spun(vao_frame_of((vec3){0, 0, 1}), options->seed * 0x9E3779B9U);
     *rays = (vao_surface_rays){.stage = stage,
                                .sequence = vao_fan_sequence(task, options->spread),
@@ -53,7 +54,8 @@ static void finish_facet(const vao_surface_rays *rays, uint32_t key, vec3 normal
     float shortest = INFINITY;
     for (int k = 0; k < 3; k++) {
         vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
-        if (dot(edge, edge) < 0.9F * shortest) { /* clearly shorter: rounding must not decide */
+        /* An edge must be clearly shorter, so that rounding does not decide. */
+        if (dot(edge, edge) < 0.9F * shortest) {
             shortest = dot(edge, edge);
             facet->scatter.apex = k;
         }
@@ -70,7 +72,7 @@ vao_facet vao_facet_of(const vao_surface_rays *rays, const vao_part *part, size_
     vao_facet facet;
     facet.part = part;
     vao_triangle_points(stage, triangle, facet.points);
-    /* The face's own normal, since rays round a smooth one would hit the face itself. */
+    /* This takes the geometric normal, since rays round a smooth one would hit the face itself. */
     vec3 normal = vao_area_normal(facet.points);
     facet.area = length(normal) / 2;
     normal = unit_or(normal, (vec3){0});
@@ -108,11 +110,11 @@ void vao_narrow_facet(vao_facet *facet, const vec3 points[3], uint32_t series) {
 }
 
 const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_facet *facet,
-                                      const float shares[3], uint32_t number, vao_fan *fan) {
+                                      const float barycentric[3], uint32_t number, vao_fan *fan) {
     const vec3 *points = facet->points;
     vec3 step =
-        along(scaled(facet->frame.z, facet->lift), subtract(points[1], points[0]), shares[1]);
-    fan->origin = add(points[0], along(step, subtract(points[2], points[0]), shares[2]));
+        along(scaled(facet->frame.z, facet->lift), subtract(points[1], points[0]), barycentric[1]);
+    fan->origin = add(points[0], along(step, subtract(points[2], points[0]), barycentric[2]));
     fan->facing = facet->frame.z;
     fan->end = facet->part->reach;
     fan->live = facet->usable ? VAO_WHOLE_FAN : 0;
@@ -131,7 +133,7 @@ const vao_directions *vao_surface_fan(const vao_surface_rays *rays, const vao_fa
 
 void vao_sample_fan(const vao_surface_rays *rays, const vao_facet *facet, uint32_t sample,
                     vao_fan *fan) {
-    float shares[3];
-    vao_sample_shares(facet->scatter, sample, shares);
-    vao_surface_fan(rays, facet, shares, sample * rays->sample_fans, fan);
+    float barycentric[3];
+    vao_place_sample(facet->scatter, sample, barycentric);
+    vao_surface_fan(rays, facet, barycentric, sample * rays->sample_fans, fan);
 }

@@ -33,7 +33,7 @@ bool vao_embree_is_well(vao_task *task, RTCDevice device) {
 static bool open_scene(vao_task *task, RTCDevice device, RTCScene *scene) {
     *scene = rtcNewScene(device);
     if (*scene) {
-        /* Robust, so that no ray slips between two triangles. */
+        /* The scene is robust, so that no ray slips between two triangles. */
         const unsigned flags = RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS;
         rtcSetSceneFlags(*scene, flags); /* NOLINT(*EnumCastOutOfRange): they are bits */
         rtcSetSceneProgressMonitorFunction(*scene, keep_building, task);

@@ -22,7 +22,7 @@ typedef struct {
     alignas(32) int of[PACKET];
 } lanes;
 
-/* `normal` is as Embree gives it: an instance's is in the mesh's own space. */
+/* `normal` is as Embree gives it, which for an instance is in the mesh's space. */
 static void offer(const search *state, int ray, unsigned instance, unsigned geometry,
                   unsigned triangle, float distance, vec3 normal) {
     vao_query *query = state->query;
@@ -81,7 +81,8 @@ static void fill_packet(const search *state, int first, uint32_t live, lanes *va
         rays->dir_z[lane] = fan->directions.z[ray];
         float end = lesser(query->ends[ray], fan->end);
         float start = state->aim == FIND_TIES ? end - 3 * vao_tie_width(query, end) : 0;
-        start = greater(start, 1e-20F); /* or an origin in a wall would be stopped all round */
+        /* A start at 0 would let a wall stop every ray from an origin that lies in it. */
+        start = greater(start, 1e-20F);
         rays->tnear[lane] = greater(fan->start[ray], start);
         rays->tfar[lane] = end;
         rays->time[lane] = 0;

@@ -31,10 +31,11 @@ vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surf
     vec3 to_third = subtract(hit.points[2], hit.points[0]);
     vec3 sideways = cross(subtract(fan->origin, hit.points[0]), direction);
     float scale = 1 / dot(cross(to_second, to_third), direction);
-    hit.shares[1] = clamp01(-dot(sideways, to_third) * scale);
-    hit.shares[2] = lesser(clamp01(dot(sideways, to_second) * scale), 1 - hit.shares[1]);
-    hit.shares[0] = 1 - hit.shares[1] - hit.shares[2];
-    hit.position = along(along(hit.points[0], to_second, hit.shares[1]), to_third, hit.shares[2]);
+    hit.barycentric[1] = clamp01(-dot(sideways, to_third) * scale);
+    hit.barycentric[2] = lesser(clamp01(dot(sideways, to_second) * scale), 1 - hit.barycentric[1]);
+    hit.barycentric[0] = 1 - hit.barycentric[1] - hit.barycentric[2];
+    hit.position =
+        along(along(hit.points[0], to_second, hit.barycentric[1]), to_third, hit.barycentric[2]);
     return hit;
 }
 
@@ -49,7 +50,7 @@ static float opacity_of(const vao_query *query, int ray, vao_surface surface,
         return lesser(alpha->factor, 1);
     }
     vao_hit hit = vao_hit_on(query->stage, query->fan, ray, surface);
-    return vao_opacity(caster->mesh, surface.triangle, hit.shares[1], hit.shares[2]);
+    return vao_opacity(caster->mesh, surface.triangle, hit.barycentric[1], hit.barycentric[2]);
 }
 
 static bool wins_tie(const vao_stage *stage, const vao_crossing *a, const vao_crossing *b) {
@@ -65,7 +66,7 @@ static bool wins_tie(const vao_stage *stage, const vao_crossing *a, const vao_cr
     return a->surface.triangle < b->surface.triangle;
 }
 
-/* Returns the new count. */
+/* Enters a crossing into a ray's sorted list, and returns the new count. */
 static uint32_t enter(const vao_query *query, vao_crossing *list, uint32_t count,
                       vao_crossing crossing) {
     float width = vao_tie_width(query, crossing.distance);

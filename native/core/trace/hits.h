@@ -17,7 +17,7 @@
 #include "geometry/stage.h"
 
 /* The part of the tolerance that grows with the distance. */
-#define VAO_TIE_SHARE 2e-5F
+#define VAO_RELATIVE_TOLERANCE 2e-5F
 /* A ray with less light than this left is stopped. */
 #define VAO_LAST_LIGHT 0.002F
 #define VAO_NO_PART UINT32_MAX
@@ -71,7 +71,7 @@ typedef struct {
 bool vao_group_layers(vao_task *task, const vao_stage *stage, vao_groups *layers);
 
 static inline float vao_tie_width(const vao_query *query, float distance) {
-    return query->tolerance + VAO_TIE_SHARE * distance;
+    return query->tolerance + VAO_RELATIVE_TOLERANCE * distance;
 }
 
 static inline void vao_query_open(vao_query *query, const vao_stage *stage,
@@ -98,9 +98,9 @@ bool vao_crossings_stop(const vao_query *query, int ray);
 /* A point on a triangle, in stage space. */
 typedef struct {
     const vao_part *part;
-    uint32_t triangle; /* of the part's mesh */
-    vec3 points[3];    /* in the order of the mesh's corners */
-    float shares[3];   /* of those corners */
+    uint32_t triangle;    /* of the part's mesh */
+    vec3 points[3];       /* in the order of the mesh's corners */
+    float barycentric[3]; /* of those corners */
     vec3 position;
 } vao_hit;
 

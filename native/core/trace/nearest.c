@@ -4,7 +4,8 @@
 #include "embree_scene.h"
 
 #define PENALTY 0.01F
-#define OPPOSED (-0.5F) /* a cosine */
+/* A triangle turns its back below this cosine. */
+#define OPPOSED (-0.5F)
 #define FARTHEST 1e9F
 
 enum { MOST_INSTANCE_LEVELS = 8 };
@@ -21,12 +22,12 @@ static vao_spot nearest_on_edges(const vec3 corners[3], vec3 point) {
         int to = (from + 1) % 3;
         vec3 edge = subtract(corners[to], corners[from]);
         vec3 offset = subtract(point, corners[from]);
-        float share = clamp01(dot(offset, edge) / dot(edge, edge)); /* 0 on a collapsed edge */
-        float distance = length(along(offset, edge, -share));
+        float weight = clamp01(dot(offset, edge) / dot(edge, edge)); /* 0 on a collapsed edge */
+        float distance = length(along(offset, edge, -weight));
         if (distance < best.distance) {
             best = (vao_spot){.distance = distance};
-            best.weights[from] = 1 - share;
-            best.weights[to] = share;
+            best.weights[from] = 1 - weight;
+            best.weights[to] = weight;
         }
     }
     return best;
@@ -118,5 +119,6 @@ void vao_nearest_close(vao_nearest *nearest) {
     if (nearest->scene) {
         rtcReleaseScene(nearest->scene);
     }
-    rtcReleaseDevice(nearest->device); /* last: a scene uses it while it is being freed */
+    /* The device goes last, since a scene uses it while it is being freed. */
+    rtcReleaseDevice(nearest->device);
 }

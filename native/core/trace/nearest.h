@@ -9,7 +9,7 @@
 typedef struct {
     const vec3 *positions; /* in stage space, from `vao_allocate` */
     const vao_triple *triangles;
-    const bool *avoided; /* optional, 1 a triangle */
+    const bool *avoided; /* optional, one per triangle */
     size_t position_count, triangle_count;
     /* These are set by `vao_nearest_open`. */
     RTCDevice device;
@@ -18,11 +18,11 @@ typedef struct {
 
 typedef struct {
     uint32_t triangle;
-    float weights[3]; /* of its corners */
+    float weights[3]; /* the barycentric coordinates in it */
     float distance;   /* infinite if nothing was found */
 } vao_spot;
 
-/* Needs closing only if it succeeds. */
+/* The structure needs closing only if this succeeds. */
 bool vao_nearest_open(vao_task *task, vao_nearest *nearest);
 void vao_nearest_close(vao_nearest *nearest);
 

@@ -43,19 +43,19 @@ static vec3 from_polar(double height, double turn) {
                   (float)height};
 }
 
-/* Heights within a cone whose rim is at `rim`, for `share` from 0 to 1. */
-static double cosine_height(double share, double rim) {
-    return sqrt(1 - share * (1 - rim * rim));
+/* Heights within a cone whose rim is at `rim`, for a `quantile` from 0 to 1. */
+static double cosine_height(double quantile, double rim) {
+    return sqrt(1 - quantile * (1 - rim * rim));
 }
-static double uniform_height(double share, double rim) {
-    return 1 - share * (1 - rim);
+static double uniform_height(double quantile, double rim) {
+    return 1 - quantile * (1 - rim);
 }
 
 static vec3 hemisphere_ray(const vao_options *options, size_t ray, size_t count) {
-    double share = ((double)ray + 0.5) / (double)count;
+    double quantile = ((double)ray + 0.5) / (double)count;
     double rim = cos(options->spread * VAO_PI / 2);
-    double height = options->pattern == VAO_PATTERN_COSINE ? cosine_height(share, rim)
-                                                           : uniform_height(share, rim);
+    double height = options->pattern == VAO_PATTERN_COSINE ? cosine_height(quantile, rim)
+                                                           : uniform_height(quantile, rim);
     return from_polar(height, (double)ray * GOLDEN_TURN);
 }
 

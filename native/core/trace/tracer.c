@@ -53,14 +53,15 @@ void vao_tracer_release(vao_task *task, vao_tracer *tracer) {
     }
 }
 
-/* Wider than the rounding of a distance, and far thinner than anything that is modelled. */
+/* The tolerance is wider than the rounding of a distance, and far thinner than anything
+ * modelled. */
 static float tolerance_at(const vao_part *viewer, const vao_fan *fan) {
     float size = lesser(viewer->diagonal, 10 * viewer->reach);
     return 4e-6F * (largest_coordinate(fan->origin) + size) + 1e-12F;
 }
 
 float vao_just_past(const vao_part *viewer, const vao_fan *fan, float distance) {
-    return distance + tolerance_at(viewer, fan) + VAO_TIE_SHARE * distance;
+    return distance + tolerance_at(viewer, fan) + VAO_RELATIVE_TOLERANCE * distance;
 }
 
 /* The ground is an opaque surface like any other. A ray that starts below it meets a back at once.

@@ -8,7 +8,7 @@
 typedef struct vao_tracer {
     const vao_stage *stage;
     vao_tree tree;      /* has no nodes if Embree traces */
-    vao_embree *embree; /* null if the tree does */
+    vao_embree *embree; /* null if the tree traces */
     vao_walks walks;
     float falloff;
     bool ground;
@@ -23,7 +23,7 @@ typedef enum {
 
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer);
-/* Gives it a second tracer, in which each baked owner is alone and opaque. */
+/* Gives it a tracer of solids, in which each baked owner is alone and opaque. */
 bool vao_tracer_add_solids(vao_task *task, const vao_options *options, vao_tracer *tracer);
 /* Frees it early, to lower the peak of memory. */
 void vao_tracer_release(vao_task *task, vao_tracer *tracer);

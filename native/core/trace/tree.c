@@ -11,8 +11,8 @@
 enum {
     LEAF_CHUNK = 128,
     CACHED_TRIANGLES = 250000,
-    HEURISTIC_DEPTH = 12,  /* below it ranges are halved, which bounds the depth */
-    SMALLEST_SHARED = 4096 /* triangles in a subtree that is worth another thread's while */
+    HEURISTIC_DEPTH = 12,     /* below it ranges are halved, which bounds the depth */
+    SMALLEST_POSTPONED = 4096 /* triangles in a subtree that is worth another thread's while */
 };
 
 typedef struct {
@@ -127,10 +127,10 @@ static void set_bounds(vao_node *node, int child, box bounds) {
     }
 }
 
-static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-recursion) */
+static void build_node(building *build, const subtree *parent) { /* NOLINT(misc-no-recursion) */
     range children[VAO_TREE_WIDTH];
-    int count = split_into_children(build, own, children);
-    vao_node *node = &build->tree->nodes[own->node];
+    int count = split_into_children(build, parent, children);
+    vao_node *node = &build->tree->nodes[parent->node];
     *node = (vao_node){.used = (1U << count) - 1};
     vao_turns turns;
     bool has_room = build->turn_count + build->task->thread_count <= build->most_turns;
@@ -149,9 +149,9 @@ static void build_node(building *build, const subtree *own) { /* NOLINT(misc-no-
             build->leaf_ranges[leaf] = children[child].begin * VAO_TREE_WIDTH + size - 1;
             continue;
         }
-        subtree below = {children[child], build->node_count++, own->depth + 1};
+        subtree below = {children[child], build->node_count++, parent->depth + 1};
         node->children[child] = below.node * VAO_FAN;
-        if (size >= SMALLEST_SHARED || own->depth == 0) {
+        if (size >= SMALLEST_POSTPONED || parent->depth == 0) {
             build->postponed[build->postponed_count++] = below;
         } else {
             build_node(build, &below);
@@ -170,8 +170,8 @@ static uint32_t add_root(building *build, const range *first, const range *end) 
         return VAO_NO_ROOT;
     }
     range whole = {empty_box, first->begin, end[-1].end};
-    for (const range *own = first; own < end; own++) {
-        whole.bounds = joined(whole.bounds, own->bounds);
+    for (const range *each = first; each < end; each++) {
+        whole.bounds = joined(whole.bounds, each->bounds);
     }
     uint32_t root = build->node_count++;
     build->pending[root] = (subtree){whole, root, 0};
@@ -244,7 +244,7 @@ bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only
                     vao_tree *tree) {
     size_t most = only ? only->placement->mesh->triangle_count : stage->all.triangles;
     size_t most_roots = only ? 1 : stage->part_count;
-    size_t most_subtrees = most / SMALLEST_SHARED + VAO_TREE_WIDTH * most_roots;
+    size_t most_subtrees = most / SMALLEST_POSTPONED + VAO_TREE_WIDTH * most_roots;
     size_t most_turns = most / 24 + task->thread_count + 1; /* a few times the usual nodes */
     /* Any node but a root holds over 16 triangles or has 16 children, which bounds their number. */
     *tree = (vao_tree){.stage = stage,

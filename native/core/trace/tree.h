@@ -24,7 +24,7 @@ typedef struct {
     float halves[3][VAO_TREE_WIDTH];
     /* 16 * the index of a node or a leaf: a walk keeps a ray's number in the last four bits. */
     uint32_t children[VAO_TREE_WIDTH];
-    uint32_t used, leaves;  /* one bit a child */
+    uint32_t used, leaves;  /* one bit per child */
     const vao_turns *turns; /* null, or the boxes are measured along these */
 } vao_node;
 
@@ -61,17 +61,19 @@ struct vao_tree {
     const vao_stage *stage;
     vao_node *nodes;
     vao_turns *turns;
-    uint32_t *owner_roots; /* 1 an owner: a node, or VAO_NO_ROOT. Null in the tree of one part. */
+    uint32_t
+        *owner_roots; /* one per owner: a node, or VAO_NO_ROOT. Null in the tree of one part. */
     uint32_t common_root;
     size_t leaf_count;
     vao_leaf *leaves;
     vao_leaf_surfaces *surfaces;
     vao_leaf_levels *levels; /* null if no part has a family */
-    uint16_t *offered;       /* for each leaf, one bit a triangle that `vao_offer` must judge */
-    uint16_t *slivers;       /* likewise, one that is over 100 times as long as it is wide */
-    bool offers;             /* any of those bits is set */
+    uint16_t *offered;       /* for each leaf, one bit per triangle that `vao_offer` must judge */
+    uint16_t *slivers; /* the same for triangles that are over 100 times as long as they are wide */
+    bool offers;       /* some bit of `offered` may be set */
     vao_walks walks;
-    bool outgrows_cache; /* so a pass fetches all its items before it tests the first */
+    /* The tree is too large for the cache, so a pass fetches all its items before it tests any. */
+    bool outgrows_cache;
 };
 
 extern const vao_walks vao_walks_portable, vao_walks_avx2, vao_walks_avx512;
@@ -81,7 +83,7 @@ vao_walks vao_walks_for(vao_simd limit);
 /* Over the triangles of one part, all taken as opaque, or if that is null, of all that cast. */
 bool vao_tree_build(vao_task *task, const vao_stage *stage, const vao_part *only, vao_simd limit,
                     vao_tree *tree);
-/* Takes the triangles' winding and thinness again, in a tree of all that cast. */
+/* Reads the triangles' winding and thinness again. The tree must be that of all that cast. */
 bool vao_tree_refresh(vao_task *task, vao_tree *tree);
 void vao_tree_free(vao_task *task, vao_tree *tree);
 

@@ -9,7 +9,7 @@ typedef struct {
     bool skips_clear;
     box *boxes;
     range *ranges; /* each begins where its part has room, until the gaps are closed */
-    uint32_t end;  /* of the boxes that have no gaps between them */
+    uint32_t end;  /* the end of the boxes that have no gaps between them */
 } boxing;
 
 static size_t count_triangles(const void *context, size_t list) {

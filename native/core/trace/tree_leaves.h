@@ -9,8 +9,8 @@
 #include "tree.h"
 
 WIDE_INLINE wide marked(const vao_query *query, wide distance, wide back_if_negative) {
-    wide farther =
-        wide_add_product(distance, wide_all(1 + VAO_TIE_SHARE), wide_all(query->tolerance));
+    wide farther = wide_add_product(distance, wide_all(1 + VAO_RELATIVE_TOLERANCE),
+                                    wide_all(query->tolerance));
     distance = wide_select(wide_below(back_if_negative, wide_all(0)), farther, distance);
     return wide_or(wide_and(distance, wide_all_bits(~1U)), wide_sign_bit(back_if_negative));
 }
@@ -36,12 +36,13 @@ WIDE_INLINE lane_kinds kinds_in(const vao_tree *tree, const vao_query *query, ui
     return (lane_kinds){seen & ~offered, offered};
 }
 
-/* The same bits, negated, for the triangle across the edge. */
+/* The triangle across the edge gets exactly the negative of this plane, so no ray slips between. */
 WIDE_INLINE wide3 edge_plane(wide3 from, wide3 to) {
     return cross3(add3(from, to), subtract3(to, from));
 }
 
-/* Crossed with the shortest edge: two long sides of a sliver would leave mostly rounding. */
+/* The normals come from the shortest edge, since two long sides of a sliver leave mostly
+ * rounding. */
 WIDE_INLINE wide3 back_normals(const vao_leaf *leaf) {
     wide3 a = strided3(leaf->corners[0][0], WIDE_LANES);
     wide3 b = strided3(leaf->corners[1][0], WIDE_LANES);
@@ -157,7 +158,7 @@ WIDE_INLINE wide3 sheared_corner(const vao_leaf *leaf, int k, const sheared_fan 
                    wide_less_product(shear.y, point.x, point.z), point.x};
 }
 
-/* Not fused, so that swapping the corners negates it exactly. */
+/* The products are not fused, so that swapping the corners negates the result exactly. */
 WIDE_INLINE wide edge_side(wide3 from, wide3 to) {
     return wide_subtract(wide_multiply(from.x, to.y), wide_multiply(from.y, to.x));
 }
@@ -177,9 +178,9 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     wide3 b = sheared_corner(leaf, 1, sheared, ray);
     wide3 c = sheared_corner(leaf, 2, sheared, ray);
     wide inverse = wide_all(sheared->shears.z[ray]);
-    wide3 shares = {edge_side(c, b), edge_side(a, c), edge_side(b, a)};
-    wide total = wide_add(wide_add(shares.x, shares.y), shares.z);
-    wide3 turned = flip3(shares, total);
+    wide3 barycentric = {edge_side(c, b), edge_side(a, c), edge_side(b, a)};
+    wide total = wide_add(wide_add(barycentric.x, barycentric.y), barycentric.z);
+    wide3 turned = flip3(barycentric, total);
     /* The other test rounds differently, and the triangle across an edge may have had that one. */
     wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
     uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z));
@@ -187,8 +188,9 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
         return;
     }
     wide distance =
-        wide_divide(wide_multiply(dot3(shares, (wide3){a.z, b.z, c.z}), inverse), total);
-    /* Along a sliver the shares are mostly rounding, so there the plane places the hit. */
+        wide_divide(wide_multiply(dot3(barycentric, (wide3){a.z, b.z, c.z}), inverse), total);
+    /* Along a sliver the barycentric coordinates are mostly rounding, so its plane places the
+     * hit. */
     if (__builtin_expect((found & tree->slivers[index]) != 0, 0)) {
         distance = wide_select(tree->slivers[index], distances_to_planes(leaf, fan, ray), distance);
     }
@@ -197,7 +199,8 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
     lane_kinds kinds = plain ? (lane_kinds){VAO_WHOLE_FAN, 0} : kinds_in(tree, query, index);
     float *end = &query->ends[ray];
     if (any) {
-        const float outcomes[2] = {INFINITY, -1}; /* a table, lest it become a branch */
+        const float outcomes[2] = {INFINITY,
+                                   -1}; /* a table keeps the compiler from making a branch */
         uint32_t blocking =
             found & kinds.opaque & wide_below(distance, wide_all(lesser(*end, fan->end)));
         *end = lesser(outcomes[blocking != 0], *end);

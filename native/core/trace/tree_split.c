@@ -9,7 +9,7 @@ enum {
 
 typedef struct {
     int axis;    /* negative if the boxes cannot be told apart */
-    float limit; /* on twice the centre */
+    float limit; /* compared with twice a box's centre */
 } plane;
 
 static float cost_of(box bounds, uint32_t count) {
@@ -41,7 +41,8 @@ static plane best_plane(const box *boxes, const range *whole) {
     plane best = {-1, 0};
     float least = INFINITY;
     for (int axis = 0; axis < 3; axis++) {
-        float costs[BINS]; /* of all bins from this one up; NaN while they are empty */
+        /* Each is the cost of all bins from that one up, and NaN while they are empty. */
+        float costs[BINS];
         box side = empty_box;
         uint32_t count = 0;
         for (int bin = BINS - 1; bin > 0; bin--) {
@@ -68,10 +69,10 @@ static plane best_plane(const box *boxes, const range *whole) {
 static uint32_t partition(box *boxes, const range *whole, plane cut) {
     uint32_t middle = whole->begin;
     for (uint32_t i = whole->begin; i < whole->end; i++) {
-        box own = boxes[i];
+        box moved = boxes[i];
         bool below = boxes[i].low[cut.axis] + boxes[i].high[cut.axis] < cut.limit;
         boxes[i] = boxes[middle];
-        boxes[middle] = own;
+        boxes[middle] = moved;
         middle += below;
     }
     return middle;

@@ -38,8 +38,8 @@ static const box empty_box = {{INFINITY, INFINITY, INFINITY, INFINITY},
 static inline box joined(box a, box b) {
     return (box){quad_min(a.low, b.low), quad_max(a.high, b.high)};
 }
-static inline size_t triangle_of(const box *own) {
-    return (size_t)(((quad_bits)own->low)[3] ^ TRIANGLE_TAG);
+static inline size_t triangle_of(const box *tagged) {
+    return (size_t)(((quad_bits)tagged->low)[3] ^ TRIANGLE_TAG);
 }
 static inline uint32_t size_of(const range *boxes) {
     return boxes->end - boxes->begin;

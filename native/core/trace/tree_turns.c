@@ -4,7 +4,7 @@
 
 /* Children whose areas sum to this many times that of their node overlap enough to try. */
 #define OVERLAP 2.5F
-/* Turned boxes are slower to test, so they must have no more than this share of the area. */
+/* Turned boxes are slower to test, so they must have no more than this fraction of the area. */
 #define GAIN 0.75F
 
 enum { SAMPLES = 32 };
@@ -22,11 +22,12 @@ static vec3 add_either_way(vec3 sum, vec3 more) {
     return along(sum, more, dot(sum, more) < 0 ? -1 : 1);
 }
 
-/* Along the mean of some triangles' longest edges, and across their mean plane. */
-static vao_frame frame_for(const vao_stage *stage, const box *boxes, const range *own) {
+/* A frame that lies along the mean of some triangles' longest edges, and across their mean
+ * plane. */
+static vao_frame frame_for(const vao_stage *stage, const box *boxes, const range *child) {
     vec3 length = {0};
     vec3 normal = {0};
-    for (uint32_t i = own->begin; i < own->end; i += size_of(own) / SAMPLES + 1) {
+    for (uint32_t i = child->begin; i < child->end; i += size_of(child) / SAMPLES + 1) {
         vec3 points[3];
         vao_triangle_points(stage, triangle_of(&boxes[i]), points);
         length = add_either_way(length, longest_edge(points));
@@ -38,13 +39,13 @@ static vao_frame frame_for(const vao_stage *stage, const box *boxes, const range
                        along(scaled(frame.y, across.x), frame.x, -across.y), frame.z};
 }
 
-static box bounds_in(const vao_stage *stage, const box *boxes, const range *own,
+static box bounds_in(const vao_stage *stage, const box *boxes, const range *child,
                      const vao_frame *frame) {
     const quad columns[3] = {{frame->x.x, frame->y.x, frame->z.x, 0},
                              {frame->x.y, frame->y.y, frame->z.y, 0},
                              {frame->x.z, frame->y.z, frame->z.z, 0}};
     box bounds = empty_box;
-    for (uint32_t i = own->begin; i < own->end; i++) {
+    for (uint32_t i = child->begin; i < child->end; i++) {
         vec3 points[3];
         vao_triangle_points(stage, triangle_of(&boxes[i]), points);
         for (int k = 0; k < 3; k++) {
@@ -78,7 +79,7 @@ bool vao_turn_boxes(const vao_stage *stage, const box *boxes, const range *child
     if (!(turned < GAIN * upright)) {
         return false;
     }
-    /* A turn rounds each coordinate by a share of the largest, in the builder and in the walk. */
+    /* A turn rounds each coordinate relative to the largest, in the builder and in the walk. */
     quad sizes = quad_max(whole.high, -whole.low);
     float padding = 6e-7F * (sizes[0] + sizes[1] + sizes[2]);
     *turns = (vao_turns){0};

@@ -1,7 +1,7 @@
 /* Boxes that are turned to lie along slivers.
  *
  * Upright boxes round long, thin triangles that run askew all overlap, so a ray would have to test
- * a fixed share of them however many there are. Woop and others, "Exploiting Local Orientation
+ * a fixed fraction of them however many there are. Woop and others, "Exploiting Local Orientation
  * Similarity for Efficient Ray Traversal of Hair and Fur", 2014.
  */
 #ifndef VAO_TREE_TURNS_H

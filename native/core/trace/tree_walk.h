@@ -10,7 +10,7 @@
  */
 #include "tree_leaves.h"
 
-/* A box is close if its squared distance is within this share of its squared radius. */
+/* A box is close if its squared distance is within this fraction of its squared radius. */
 #define CLOSE 0.004F
 
 enum {
@@ -40,8 +40,8 @@ WIDE_INLINE wide3 along_each(const vao_turns *turns, wide3 vector) {
 WIDE_INLINE wide3 along_one(const vao_turns *turns, uint32_t child, wide3 vectors) {
     wide along[3];
     for (int axis = 0; axis < 3; axis++) {
-        const float (*own)[VAO_TREE_WIDTH] = turns->axes[axis];
-        along[axis] = dot3(all3((vec3){own[0][child], own[1][child], own[2][child]}), vectors);
+        const float (*rows)[VAO_TREE_WIDTH] = turns->axes[axis];
+        along[axis] = dot3(all3((vec3){rows[0][child], rows[1][child], rows[2][child]}), vectors);
     }
     return (wide3){along[0], along[1], along[2]};
 }
@@ -238,7 +238,7 @@ WIDE_CODE static void read_ends(const vao_query *query, float fading, vao_sight 
     wide ends = wide_load(query->ends);
     uint32_t back = wide_below(wide_all(1), wide_or(wide_and(ends, wide_all_bits(1)), wide_all(1)));
     wide nearer = wide_multiply(wide_subtract(ends, wide_all(query->tolerance)),
-                                wide_all(1 / (1 + VAO_TIE_SHARE)));
+                                wide_all(1 / (1 + VAO_RELATIVE_TOLERANCE)));
     wide distance = wide_select(back, nearer, ends);
     uint32_t stopped =
         wide_below(ends, wide_load(query->limits)) & wide_below(distance, wide_all(fan->end));

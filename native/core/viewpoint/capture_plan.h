@@ -1,7 +1,7 @@
 /* What method VIEWPOINT draws, laid out for the CPU's rasteriser and for a GPU alike.
  *
  * A capture is an orthographic depth image. A view votes on each point that faces it, and the
- * point's value is the share of those views in whose captures nothing lies in front of it.
+ * point's value is the fraction of those views in whose captures nothing lies in front of it.
  */
 #ifndef VAO_CAPTURE_PLAN_H
 #define VAO_CAPTURE_PLAN_H
@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     float rows[3][4];
-    float centre[3], radius; /* of a sphere round the transformed batch */
+    float centre[3], radius; /* a sphere round the transformed batch */
     float family;
     float dither; /* added to that of each triangle, modulo VAO_DITHER_PATTERNS */
 } vao_instance;
@@ -52,7 +52,7 @@ typedef struct {
     const vao_triangle_pack *packs;
     const vao_instance *instances;
     size_t pack_count, instance_count;
-    const vao_alpha_triangle *alpha_triangles; /* 1 a lane; null if the batch is opaque */
+    const vao_alpha_triangle *alpha_triangles; /* one per lane; null if the batch is opaque */
     const vao_alpha *alpha;
     uint32_t placement, material; /* where in the scene that alpha is */
 } vao_batch;
@@ -66,7 +66,7 @@ typedef struct {
     size_t first_pack, pack_count; /* the points that it shades */
 } vao_capture_layer;
 
-/* The first layer shades all points, except that a family above 0 does not shade its own. The
+/* The first layer shades all points, except that a family above 0 does not shade its members. The
  * other layers divide the points among them, and each shades only those. */
 typedef struct {
     const vao_view_axis *axes;
@@ -81,10 +81,10 @@ typedef struct {
 } vao_capture_plan;
 
 /* Draws the captures in the rasteriser's place, and must outlive the job. `capture` is called once,
- * on the job's thread, and fills one share for each lane of the plan's points. It returns false to
- * cancel the job. */
+ * on the job's thread, and fills each lane's visibility: the fraction of its views that see the
+ * point. It returns false to cancel the job. */
 typedef struct vao_capturer {
-    bool (*capture)(void *user, const vao_capture_plan *plan, float *shares);
+    bool (*capture)(void *user, const vao_capture_plan *plan, float *visibility);
     void *user;
 } vao_capturer;
 

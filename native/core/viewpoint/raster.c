@@ -6,14 +6,17 @@
 #include "viewpoint.h"
 
 enum {
-    MOST_BYTES = 1 << 30,   /* for all threads together; fewer of them work if need be */
-    TEXELS_A_POINT = 8,     /* with fewer than this, clearing them all is the faster way */
-    MOST_CLEARED = 1 << 22, /* texels at once: more would hold up a cancel */
+    /* All threads together take no more than this, and fewer of them work if need be. */
+    MOST_BYTES = 1 << 30,
+    /* With fewer texels for each point than this, clearing them all is the faster way. */
+    TEXELS_A_POINT = 8,
+    /* No more texels are cleared at once, since that would hold up a cancel. */
+    MOST_CLEARED = 1 << 22,
     PACKS_A_CHECK = 1024,
 };
 
 typedef struct {
-    vao_capture *common, *own;
+    vao_capture *common, *of_owner;
     vao_tally *tallies;
 } workspace;
 
@@ -23,7 +26,7 @@ typedef struct {
     const vao_raster_kernels *kernels;
     workspace *workspaces;
     size_t workspace_count, first_axis;
-    float *shares;
+    float *visibility;
 } rasterizer;
 
 static const vao_raster_kernels *kernels_for(vao_simd limit) {
@@ -121,7 +124,7 @@ static void capture_axis(void *context, size_t index) {
     for (size_t number = 1; number < plan->layer_count && !raster->task->cancelled; number++) {
         const vao_capture_layer *layer = &plan->layers[number];
         if (layer->pack_count > 0) {
-            views[1] = capture_layer(raster, layer, axis, space->own);
+            views[1] = capture_layer(raster, layer, axis, space->of_owner);
         }
         size_t last = layer->first_pack + layer->pack_count;
         for (size_t pack = layer->first_pack; pack < last && !raster->task->cancelled;
@@ -145,7 +148,7 @@ static void count_votes(void *context, size_t begin, size_t end, uint32_t worker
             }
         }
         for (size_t lane = 0; lane < VAO_PACK; lane++) {
-            raster->shares[pack * VAO_PACK + lane] =
+            raster->visibility[pack * VAO_PACK + lane] =
                 sum.votes[lane] > 0 ? sum.seen[lane] / sum.votes[lane] : 1;
         }
     }
@@ -154,20 +157,20 @@ static void count_votes(void *context, size_t begin, size_t end, uint32_t worker
 static bool allocate_workspaces(vao_task *task, rasterizer *raster) {
     const vao_capture_plan *plan = raster->plan;
     bool common = plan->layers[0].batch_count > 0;
-    bool own = false;
+    bool of_owner = false;
     for (size_t layer = 1; layer < plan->layer_count; layer++) {
-        own |= plan->layers[layer].batch_count > 0;
+        of_owner |= plan->layers[layer].batch_count > 0;
     }
     size_t bytes = sizeof(workspace) + plan->pack_count * sizeof(vao_tally) +
                    (common ? vao_capture_bytes(plan->resolution, plan->families) : 0) +
-                   (own ? vao_capture_bytes(plan->resolution, false) : 0);
+                   (of_owner ? vao_capture_bytes(plan->resolution, false) : 0);
     size_t affordable = bytes < MOST_BYTES ? MOST_BYTES / bytes : 1;
     raster->workspace_count = fewer(fewer(task->thread_count, plan->axis_count), affordable);
     raster->workspaces = VAO_NEW(task, workspace, raster->workspace_count);
     for (size_t i = 0; i < raster->workspace_count && vao_task_continues(task); i++) {
         raster->workspaces[i] = (workspace){
             common ? vao_capture_new(task, plan->resolution, plan->families) : NULL,
-            own ? vao_capture_new(task, plan->resolution, false) : NULL,
+            of_owner ? vao_capture_new(task, plan->resolution, false) : NULL,
             VAO_ZEROS(task, vao_tally, plan->pack_count),
         };
     }
@@ -175,9 +178,9 @@ static bool allocate_workspaces(vao_task *task, rasterizer *raster) {
 }
 
 bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd simd,
-                         float *shares) {
+                         float *visibility) {
     rasterizer raster = {.task = task, .plan = plan, .kernels = kernels_for(simd)};
-    raster.shares = shares;
+    raster.visibility = visibility;
     if (!allocate_workspaces(task, &raster)) {
         return false;
     }

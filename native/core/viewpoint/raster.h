@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const vao_batch *batch;
     const vao_instance *instance;
-    const float *thresholds; /* of this axis */
+    const float *thresholds; /* the dither thresholds of this axis */
     vao_projection projection;
     vao_capture *capture;
 } vao_draw_call;

@@ -21,7 +21,7 @@ enum { VAO_STRIP_BITS = 3, VAO_STRIP = 1 << VAO_STRIP_BITS };
 /* The second layer of depth peeling. It is the nearest surface whose family differs from that of
  * the very nearest, so that a level of detail can look past its siblings. */
 typedef struct {
-    float family; /* of the very nearest surface */
+    float family; /* the family of the very nearest surface */
     float height;
 } vao_peeled_depth;
 
@@ -30,13 +30,13 @@ typedef struct {
     uint32_t stride;        /* texels from one strip to the next */
     uint32_t blocks, words; /* blocks, and words of their bits, in a row */
 
-    float (*heights)[2];           /* 1 a texel: toward the upper eye, and toward the lower */
+    float (*heights)[2];           /* one per texel: toward the upper eye, and toward the lower */
     vao_peeled_depth (*peeled)[2]; /* the same, where families matter */
 
     bool all_requested;
-    uint64_t requested_rows[VAO_MOST_BLOCK_ROWS / 64]; /* 1 bit a row of blocks */
-    uint64_t *requested_blocks;                        /* 1 bit a block */
-    uint16_t *requested_texels;                        /* 1 a block, and 1 bit a texel of it */
+    uint64_t requested_rows[VAO_MOST_BLOCK_ROWS / 64]; /* one bit per row of blocks */
+    uint64_t *requested_blocks;                        /* one bit per block */
+    uint16_t *requested_texels; /* one per block, and one bit per texel of it */
 
     /* Fragments queue up, so that finding them takes no branch on any one triangle. */
     size_t fragment_count;

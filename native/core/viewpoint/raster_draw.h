@@ -10,10 +10,12 @@
 #include "geometry/opacity.h"
 #include "raster_wide.h"
 
-#define WIDEST_SMALL 7.0F /* from first texel to last */
+/* A small triangle spans no more texels than this, from its first to its last. */
+#define WIDEST_SMALL 7.0F
 #define ALMOST_HALF 0.498F
 
-enum { WIDEST_UNTRIMMED = 8 }; /* blocks */
+/* A row of more blocks than this is trimmed to the triangle. */
+enum { WIDEST_UNTRIMMED = 8 };
 
 typedef struct {
     wide3 a, b, c;
@@ -88,10 +90,10 @@ WIDE_INLINE void cover(const vao_draw_call *call, const triangles *t, wide x, wi
     wide u = wide_multiply(b, inverse);
     wide v = wide_multiply(c, inverse);
     if (call->thresholds && lanes) {
-        float shares[2][VAO_PACK];
-        wide_store(shares[0], u);
-        wide_store(shares[1], v);
-        lanes = alpha_test(call, lanes, first, step, shares[0], shares[1]);
+        float barycentric[2][VAO_PACK];
+        wide_store(barycentric[0], u);
+        wide_store(barycentric[1], v);
+        lanes = alpha_test(call, lanes, first, step, barycentric[0], barycentric[1]);
     }
     wide rise = wide_add(wide_multiply(u, wide_subtract(t->b.z, t->a.z)),
                          wide_multiply(v, wide_subtract(t->c.z, t->a.z)));

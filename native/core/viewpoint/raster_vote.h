@@ -1,4 +1,4 @@
-/* Which points a capture sees, sixteen at a time. addon/scene/captures/shaders.py does the same. */
+/* Which points a capture sees, sixteen at a time. The add-on's shaders do the same on a GPU. */
 #ifndef VAO_RASTER_VOTE_H
 #define VAO_RASTER_VOTE_H
 

@@ -22,7 +22,7 @@ WIDE_INLINE wide3 wide3_along(wide3 from, wide3 step, wide length) {
                    wide_add(from.z, wide_multiply(step.z, length))};
 }
 
-/* Never fused, unlike `dot3`. */
+/* Unlike `dot3`, this never fuses a product with a sum, so every processor gives the same bits. */
 WIDE_INLINE wide wide3_dot(wide3 a, const float row[3]) {
     return wide_add(
         wide_add(wide_multiply(a.x, wide_all(row[0])), wide_multiply(a.y, wide_all(row[1]))),

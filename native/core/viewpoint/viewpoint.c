@@ -1,10 +1,10 @@
-/* Method VIEWPOINT: each point's value is the share of the views in its cone that see it. */
+/* Method VIEWPOINT: each point's value is the fraction of the views in its cone that see it. */
 #include "viewpoint.h"
 
 #include "geometry/check.h"
 
 #define GOLDEN_ANGLE 2.399963229728653
-#define CLEARLY_SEEN 0.05F /* a triangle that this share of views sees is not buried */
+#define CLEARLY_SEEN 0.05F /* a triangle that this fraction of views sees is not buried */
 
 size_t vao_view_axis_count(const vao_options *options) {
     static const uint32_t views[] = {
@@ -56,12 +56,12 @@ static void estimate_exposure(const vao_stage *stage, const vao_points *points,
 }
 
 static bool capture(vao_task *task, const vao_capture_plan *plan, const vao_options *options,
-                    float *shares) {
+                    float *visibility) {
     const vao_capturer *capturer = options->capturer;
     if (!capturer) {
-        return vao_raster_captures(task, plan, options->simd, shares);
+        return vao_raster_captures(task, plan, options->simd, visibility);
     }
-    if (!capturer->capture(capturer->user, plan, shares)) {
+    if (!capturer->capture(capturer->user, plan, visibility)) {
         task->cancelled = true;
     }
     return vao_task_continues(task);
@@ -77,14 +77,14 @@ bool vao_bake_viewpoints(vao_task *task, const vao_stage *stage, const vao_optio
     if (!places || !vao_plan_captures(task, stage, &points, options, &plan, places)) {
         return false;
     }
-    float *shares = VAO_NEW(task, float, plan.pack_count *VAO_PACK);
+    float *visibility = VAO_NEW(task, float, plan.pack_count *VAO_PACK);
     float *values = VAO_NEW(task, float, points.count);
-    if (!vao_task_lap(task, VAO_STEP_BUILD) || !capture(task, &plan, options, shares) ||
+    if (!vao_task_lap(task, VAO_STEP_BUILD) || !capture(task, &plan, options, visibility) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {
         return false;
     }
     for (size_t i = 0; i < points.count; i++) {
-        values[i] = places[i] == SIZE_MAX ? 1 : clamp01(shares[places[i]]);
+        values[i] = places[i] == SIZE_MAX ? 1 : clamp01(visibility[places[i]]);
     }
     estimate_exposure(stage, &points, values);
     return vao_points_deliver(task, stage, &points, values);

@@ -17,7 +17,7 @@ bool vao_plan_captures(vao_task *task, const vao_stage *stage, const vao_points 
                        const vao_options *options, vao_capture_plan *plan, size_t *places);
 
 /* viewpoint_batches.c. Gives every layer its batches. `layers[0]` is the common one, and
- * `owner_layers` holds the number of each owner's own, or 0. */
+ * `owner_layers` holds the number of each owner's layer, or 0. */
 bool vao_batch_casters(vao_task *task, const vao_stage *stage, const uint32_t *owner_layers,
                        vao_capture_layer *layers);
 
@@ -37,6 +37,6 @@ bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, 
 
 /* raster.c. Does a `vao_capturer`'s work on the CPU. */
 bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd simd,
-                         float *shares);
+                         float *visibility);
 
 #endif

@@ -108,13 +108,13 @@ static entry *list_entries(vao_task *task, const vao_stage *stage, const uint32_
     for (const vao_part *part = stage->parts; entries && part < end; part++) {
         const vao_placement *placement = part->placement;
         const grouped_mesh *grouped = &grouped_meshes[grouping_of(stage, part)];
-        uint32_t own = owner_layers[placement->owner];
+        uint32_t owner_layer = owner_layers[placement->owner];
         for (size_t i = 0; i < grouped->count && placement->mesh->triangle_count > 0; i++) {
             if (placement->casts == VAO_CASTS_EVERYBODY) {
                 entries[(*count)++] = entry_of(0, part, &grouped->groups[i]);
             }
-            if (placement->casts != VAO_CASTS_NOBODY && own) {
-                entries[(*count)++] = entry_of(own, part, &grouped->groups[i]);
+            if (placement->casts != VAO_CASTS_NOBODY && owner_layer) {
+                entries[(*count)++] = entry_of(owner_layer, part, &grouped->groups[i]);
             }
         }
     }

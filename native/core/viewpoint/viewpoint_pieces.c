@@ -8,10 +8,12 @@
 #include <float.h>
 #include <string.h>
 
-#define INNER_CUBE 4.0 /* half its side, in stage space */
+/* This is half the side of the innermost cube, in stage space. */
+#define INNER_CUBE 4.0
 #define CUBE_GROWTH 32.0
 #define LONGEST_UNCUT 16.0F
-#define WIDEST_LINE 1e-4F /* as a share of its length */
+/* A triangle counts as a line only if it is narrower than this fraction of its length. */
+#define WIDEST_LINE 1e-4F
 
 enum { MOST_CORNERS = 16, FIELDS = 5, TRIANGLES_A_CHECK = 1 << 16 };
 
@@ -144,7 +146,7 @@ static void read_triangle(const vao_stage *stage, const vao_part *part, size_t t
     if (!part->instanced) {
         vao_triangle_points(stage, part->first.triangles + triangle, points);
     }
-    /* It hides nothing, and would cost every view its whole length. */
+    /* A line hides nothing, and would cost every view its whole length. */
     if (collinear) {
         points[1] = points[2] = points[0];
     }

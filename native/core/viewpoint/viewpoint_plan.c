@@ -14,25 +14,27 @@
  * strays less than 4 texels in all. */
 #define INSET 0.85F
 #define CONCAVE_LIFT 0.7F
-#define LEAST_LIFT 0.05F /* covers the GPU's snapping of vertices */
+/* This much lift covers the GPU's snapping of vertices. */
+#define LEAST_LIFT 0.05F
 #define MARGIN 4
 
-#define ROUNDING 1e-6F /* of the largest coordinate, over a projection */
+/* A projection rounds by this fraction of the largest coordinate. */
+#define ROUNDING 1e-6F
 
 enum { CHUNK = 8192 };
 /* The layer of shared casters, one with no casters for the points that need no others, and then one
  * for each owner that has casters of its own. */
-enum { COMMON, WITHOUT_OWN, FIRST_OWN };
+enum { COMMON, UNOWNED, FIRST_OWNED };
 
 /* Numbers the owners that need a layer. Returns the count of all layers. */
 static size_t number_owners(const vao_stage *stage, uint32_t *owner_layers) {
-    uint32_t count = FIRST_OWN;
+    uint32_t count = FIRST_OWNED;
     for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
         const vao_placement *placement = part->placement;
         /* A level of detail is hidden from the common layer's family, its own triangles too. */
-        bool needs_own =
+        bool needs_layer =
             placement->casts == VAO_CASTS_OWNER || (placement->baked && placement->family != 0);
-        if (needs_own && !owner_layers[placement->owner]) {
+        if (needs_layer && !owner_layers[placement->owner]) {
             owner_layers[placement->owner] = count++;
         }
     }
@@ -47,8 +49,8 @@ static bool group_points(vao_task *task, const vao_points *points, const uint32_
         const vao_point *point = &points->points[i];
         keys[i] = COMMON;
         if (point->part && dot(point->normal, point->normal) > 0) {
-            uint32_t own = owner_layers[point->part->placement->owner];
-            keys[i] = own ? own : WITHOUT_OWN;
+            uint32_t layer = owner_layers[point->part->placement->owner];
+            keys[i] = layer ? layer : UNOWNED;
         }
     }
     bool grouped = keys && vao_group_by_key(task, keys, points->count, layer_count, groups);
@@ -130,7 +132,7 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
                            const vao_groups *groups, vao_capture_layer *layers,
                            vao_capture_plan *plan, size_t *places) {
     memset(places, 0xFF, points->count * sizeof *places);
-    for (size_t number = WITHOUT_OWN; number < plan->layer_count; number++) {
+    for (size_t number = UNOWNED; number < plan->layer_count; number++) {
         const uint32_t *members = groups->members + groups->starts[number];
         size_t count = groups->starts[number + 1] - groups->starts[number];
         frame(points->points, members, members + count, plan->resolution, &layers[number]);
@@ -141,7 +143,7 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
         }
         plan->pack_count += layers[number].pack_count;
     }
-    frame(points->points, groups->members + groups->starts[WITHOUT_OWN],
+    frame(points->points, groups->members + groups->starts[UNOWNED],
           groups->members + points->count, plan->resolution, &layers[COMMON]);
     layers[COMMON].pack_count = plan->pack_count;
 
@@ -154,7 +156,7 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
 }
 
 /* Each pattern is a random shuffle of evenly spaced thresholds. So one pane lets through exactly
- * its share of the views, and the shares of panes with different patterns multiply. */
+ * its fraction of the views, and the fractions of panes with different patterns multiply. */
 static const float *dither_thresholds(vao_task *task, size_t axis_count) {
     float *thresholds = VAO_ZEROS(task, float, axis_count *VAO_DITHER_PATTERNS);
     for (uint32_t axis = 0; thresholds && axis < axis_count; axis++) {
