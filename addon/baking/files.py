@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from ..core.job import corner_colors
 from ..model.errors import BakeError, nothing_to_bake
-from ..model.geometry import Floats, Material, Materials, Mesh
-from ..model.maps import common_values
-from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remarks
+from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
+from ..model.lighting import Lighting
+from ..model.maps import common_values, kind_of
+from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remark, Remarks
 from ..model.report import Report
-from ..model.scene import Scene
+from ..model.scene import Result, Scene
 from ..model.settings import Settings
 from .casting import Placer, Visibility
 from .choice import choose, matching
@@ -22,7 +25,41 @@ from .driver import Driver
 from .objects import BakedMesh, FileObject
 from .tone import smoothed, toned
 
-_MOST_BAKED_INSTANCES = 256  # of one object. They share one result, so a sample stands for all
+_MOST_BAKED_INSTANCES = 256  # of one object. They get one result, so a sample stands for all
+NO_LIGHT = Remark("no_light", "The scene has no lamp and nothing that glows")
+
+Wait = Callable[[Driver], None]
+Limits = Callable[[FileObject], DetailLimits | None]
+
+
+def clipped(brightest: float) -> Remark:
+    """For light in a format that holds only values from 0 to 1."""
+    return Remark(
+        "clipped",
+        f"its light goes up to {brightest:.3g}, and this format cuts it off at 1",
+        f"Lower the exposure by {math.log2(brightest):.1f} to keep it all",
+    )
+
+
+def find_detail(
+    scenes: Sequence[Sequence[FileObject]],
+    settings: Settings,
+    patterns: Sequence[str],
+    limits: Limits,
+    wait: Wait,
+) -> dict[FileObject, Detail]:
+    """The triangles that the objects need, each in the first scene that bakes it."""
+    details: dict[FileObject, Detail | None] = {}
+    for objects, scene in _prepared(scenes, settings, patterns, Remarks(), Remarks()):
+        placements = [
+            dataclasses.replace(each, detail=limits(obj))
+            if each.baked and obj not in details
+            else each
+            for obj, each in zip(objects, scene.placements, strict=True)
+        ]
+        result, baked = _run(objects, Scene(placements, scene.lighting), settings, wait)
+        details = {obj: result.shadings[index].detail for obj, index in baked.items()} | details
+    return {obj: each for obj, each in details.items() if each and len(each.triangles)}
 
 
 def bake_scenes(
@@ -30,45 +67,36 @@ def bake_scenes(
     settings: Settings,
     patterns: Sequence[str],
     attribute: str,
-    wait: Callable[[Driver], None],
+    wait: Wait,
 ) -> tuple[list[BakedMesh], Report]:
     """Bake each scene apart: the objects that `patterns` name, or all that are visible.
 
-    `attribute` is what the report calls the place of the values. Raises BakeError.
+    It adds no triangles, so the host applies those of `find_detail` first. `attribute` is what the
+    report calls the place of the values. Raises BakeError.
     """
     started = time.perf_counter()
-    _check(settings)
-    everything = list(dict.fromkeys(obj for scene in scenes for obj in scene))
-    if patterns and not matching(everything, patterns):
-        raise BakeError(f"No object's name matches {' or '.join(patterns)}")
     skipped, notes = Remarks(), Remarks()
-    meshes = _traced_meshes(everything, settings, notes)
     results: dict[FileObject, list[Floats]] = defaultdict(list)  # one for each of its scenes
     distance = 0.0
-    for scene in scenes:
-        baked, visibilities = choose(scene, patterns, settings, skipped)
-        if not baked:
-            continue
-        placed = _placed(visibilities, len(baked), meshes, settings)
-        wait(driver := Driver(placed, settings))
-        result = driver.result()
-        notes.extend(result.notes)
+    for objects, scene in _prepared(scenes, settings, patterns, skipped, notes):
+        result, baked = _run(objects, scene, dataclasses.replace(settings, detail="NONE"), wait)
+        notes.extend(n for n in result.notes if n.code != "coarse" or not settings.adds_detail)
         distance = max(distance, *result.distances)
-        objects = (obj for obj in visibilities for _ in obj.matrices)
-        owners = (obj for obj, each in zip(objects, placed.placements, strict=True) if each.baked)
-        for obj, shading in dict(zip(owners, result.shadings, strict=True)).items():
-            results[obj].append(shading.values)
+        for obj, index in baked.items():
+            results[obj].append(result.shadings[index].values)
     if not results:
         raise nothing_to_bake(skipped) if skipped.frozen() else BakeError("It holds no mesh")
 
     found = _by_mesh(results, settings)
     if settings.shared != "SPLIT":
-        _note_sharing(found, everything, settings, notes)
+        _note_sharing(found, (obj for scene in scenes for obj in scene), settings, notes)
     ranges = {
         obj.name: (float(mesh.values.min()), float(mesh.values.max()))
         for mesh in found
         for obj in mesh.users
     }
+    if bright := {name: high for name, (_, high) in ranges.items() if high > 1 + 1e-4}:
+        notes.add(clipped(max(bright.values())), *bright)
     return found, Report(
         baked=tuple(obj.name for obj in results),
         skipped=skipped.frozen(),
@@ -81,20 +109,38 @@ def bake_scenes(
     )
 
 
-def _check(settings: Settings) -> None:
-    needs_blender = {
-        "--mask names a vertex group": settings.mask,
-        "--only-selected needs selected faces": settings.only_selected,
-        "--occluders COLLECTION names a collection": settings.occluders == "COLLECTION",
-        "--device GPU draws with Blender": (settings.method, settings.device)
-        == ("VIEWPOINT", "GPU"),
-    }
-    for cause, asked in needs_blender.items():
-        if asked:
-            raise BakeError(
-                f"{cause}, and this file is baked without Blender. "
-                "Leave that out, or import the model and bake the .blend"
-            )
+def _prepared(
+    scenes: Sequence[Sequence[FileObject]],
+    settings: Settings,
+    patterns: Sequence[str],
+    skipped: Remarks,
+    notes: Remarks,
+) -> Iterator[tuple[list[FileObject], Scene]]:
+    """Each scene that has something to bake, with the object of each of its placements."""
+    everything = list(dict.fromkeys(obj for scene in scenes for obj in scene))
+    if patterns and not matching(everything, patterns):
+        raise BakeError(f"No object's name matches {' or '.join(patterns)}")
+    meshes = _traced_meshes(everything, settings, notes)
+    for scene in scenes:
+        baked, visibilities = choose(scene, patterns, settings, skipped)
+        if not baked:
+            continue
+        placed = _placed(visibilities, len(baked), meshes, settings)
+        if kind_of(settings) == "LIGHT":
+            lamps = [o.lamp for o in scene if o.lamp and o.visible and o.role != "IGNORE"]
+            placed = dataclasses.replace(placed, lighting=Lighting(lamps))
+            if not lamps and not any(each.mesh.emission for each in placed.placements):
+                notes.add(NO_LIGHT)
+        yield [obj for obj in visibilities for _ in obj.matrices], placed
+
+
+def _run(
+    objects: Sequence[FileObject], scene: Scene, settings: Settings, wait: Wait
+) -> tuple[Result, dict[FileObject, int]]:
+    """The result, and the index of each baked object's shading in it."""
+    wait(driver := Driver(scene, settings))
+    baked = (obj for obj, each in zip(objects, scene.placements, strict=True) if each.baked)
+    return driver.result(), {obj: index for index, obj in enumerate(baked)}
 
 
 def _traced_meshes(
@@ -143,7 +189,7 @@ def _placed(
                 result=_result_of(obj, settings),
                 name=obj.name,
                 baked=index < baked_count and instance % step == 0,
-                per_vertex=obj.per_vertex,
+                per_vertex=True,
             )
             for instance, matrix in enumerate(obj.matrices)
         ]
@@ -175,10 +221,21 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
             if settings.shared == "AVERAGE"
             else common_values(of_scenes, settings)
         )
-        assert users[0].mesh
-        values = smoothed(values.astype(np.float32), users[0].mesh, settings)
-        found.append(BakedMesh(users[0].source, users, toned(values, settings)))
+        mesh = users[0].mesh
+        assert mesh
+        values = toned(smoothed(values.astype(np.float32), mesh, settings), settings)
+        if settings.times_base_color:
+            values = _unlit(values, mesh)
+        found.append(BakedMesh(users[0].source, users, values))
     return found
+
+
+def _unlit(light: Floats, mesh: Mesh) -> Floats:
+    """What an unlit shader must show: the light times the base colour, and the emission."""
+    colors = light * corner_colors(mesh)
+    if mesh.emission:
+        colors += corner_colors(dataclasses.replace(mesh, base_color=mesh.emission))
+    return colors
 
 
 def _note_sharing(

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.job import bounds
 from ..model.geometry import Doubles, Floats, Mesh
+from ..model.lighting import Lamp
 
 
 class Pose(NamedTuple):
@@ -30,7 +31,7 @@ class FileObject:
     visible: bool = True
     poses: tuple[Pose, ...] = ()  # under `pose=ANIMATED`; all objects with a mesh have as many
     is_lod_group: bool = False
-    per_vertex: bool = True  # the file holds one colour for each vertex, and not for each corner
+    lamp: Lamp | None = None
 
     @property
     def face_count(self) -> int:

@@ -31,7 +31,7 @@ class Outcome:
         )
 
     def as_json(self) -> dict[str, Any]:
-        entry = {
+        entry: dict[str, Any] = {
             "input": str(self.task.input.absolute()),
             "output": str(self.task.output.absolute()),
             "status": self.status,
@@ -61,4 +61,6 @@ class Outcome:
         settings = dataclasses.asdict(self.report.settings)
         settings["distance"] = min(settings["distance"], UNLIMITED)
         distance = min(self.report.distance, UNLIMITED)
+        if self.report.settings.adds_detail:
+            entry["triangles"] = self.report.triangles
         return entry | {"settings": settings, "distance": distance, "objects": [*objects.values()]}

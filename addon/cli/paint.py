@@ -4,59 +4,68 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
+from ..baking import paint
 from ..hosts.blender.data import attributes, authorship
 from ..hosts.blender.data.hidden import HiddenFields
 from ..hosts.blender.data.meshes import in_domain
 from ..hosts.blender.layout.copies import sources_of
 from ..hosts.fbx import colors as fbx
-from ..hosts.gltf import colors as gltf
+from ..hosts.gltf import marks as gltf
 from ..hosts.gltf.container import Container
 from ..hosts.ply import colors as ply
 from ..hosts.ply.header import Header
+from ..model.maps import CHANNELS, letters_of
 from .tasks import GLTF, ending
 from .work import Work
 
 
-def find_paint(work: Work) -> dict[Any, str]:
-    """Each object's first colours, unless the call says what the bake is to be.
+class ImportedPaint(NamedTuple):
+    attribute: str
+    has_target: bool  # the attribute that takes the bake was imported too
+
+
+def find_paint(work: Work) -> dict[Any, ImportedPaint]:
+    """Each object's first colours, other than those that the bake is written into.
 
     Call it before the bake, whose attribute Blender may list ahead of those that were imported.
     """
-    source, settings = work.task.input, work.settings
+    source = work.task.input
     # In a .blend, a colour attribute shows only where a material reads it.
     if ending(source) == ".blend" or work.mode != "COLOR":
         return {}
-    if not work.tints_paint or settings.multiply_by:
-        return {}
     first, found = int(_starts_with_a_bake(source)), {}
     for obj in (each for each in bpy.context.scene.objects if each.type == "MESH"):
-        names = obj.data.color_attributes.keys()[first:]
-        if others := [each for each in names if each != attributes.target_name(obj.data, settings)]:
-            found[obj] = others[0]
+        names = obj.data.color_attributes.keys()
+        target = attributes.target_name(obj.data, work.settings)
+        if others := [each for each in names[first:] if each != target]:
+            found[obj] = ImportedPaint(others[0], target in names)
     return found
 
 
-def multiply_by_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, str]) -> None:
+def show_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, ImportedPaint]) -> None:
     models = {obj: next(iter(sources_of(obj)), obj) for obj in baked}
-    for mesh, paint in {o.data: paints[m] for o, m in models.items() if m in paints}.items():
-        if paint not in mesh.color_attributes:
-            continue
-        factors = attributes.read(mesh, paint)
-        if not factors[:, :3].any():  # some programs fill unused colours with black
-            continue
+    letters = letters_of(work.settings)
+    for mesh, found in {o.data: paints[m] for o, m in models.items() if m in paints}.items():
         name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
-        colors, domains = attributes.read(mesh, name), (sets[paint].domain, sets[name].domain)
-        colors[:, 3] = 1
-        for channel in range(4):
-            colors[:, channel] *= in_domain(factors[:, channel], mesh, *domains)
+        if found.attribute not in sets or (found.has_target and not work.tints_paint):
+            continue
+        colors, painted = attributes.read(mesh, name), attributes.read(mesh, found.attribute)
+        colors, _ = paint.first_colors(
+            colors[:, CHANNELS[letters]],
+            work.settings,
+            tint=work.tints_paint,
+            current=colors if found.has_target else None,
+            paint=in_domain(painted, mesh, sets[found.attribute].domain, sets[name].domain),
+            named=None,  # the bake has multiplied by that already
+        )
         attributes.write(mesh, name, colors)
-        authorship.mark(HiddenFields(mesh, name), "RGB")
+        authorship.mark(HiddenFields(mesh, name), letters)
         if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
-            sets[paint].name = ply.PAINT  # where a later bake of the file looks for it
+            sets[found.attribute].name = ply.PAINT  # where a later bake of the file looks for it
 
 
 def _starts_with_a_bake(source: Path) -> bool:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
 from ..model.errors import Refusal
-from ..model.maps import SHADES, kind_of
 from ..model.remarks import Remark
 from ..model.report import Report
 from ..model.settings import Settings
@@ -26,7 +25,7 @@ class LoadError(Refusal):
     """The input is not a model that can be read."""
 
 
-class Running(Protocol):
+class Progressing(Protocol):
     @property
     def done(self) -> bool: ...
     @property
@@ -54,7 +53,9 @@ class Work:
     @property
     def tints_paint(self) -> bool:
         """Whether a patch multiplies the paint by the AO, so that both show."""
-        return "channel" not in self.given and kind_of(self.settings) in SHADES
+        from ..baking import paint  # which loads numpy, and a batch is planned without that
+
+        return paint.shows_through(self.settings, channel_given="channel" in self.given)
 
     def matches(self, name: str) -> bool:
         """Whether the object of this name is to be baked."""
@@ -70,7 +71,7 @@ class Work:
         yield
         self.outcome.seconds[name] = round(time.perf_counter() - start, 4)
 
-    def wait(self, job: Running) -> None:
+    def wait(self, job: Progressing) -> None:
         """Show the job's progress until it is done. Whatever ends the wait cancels the job."""
         try:
             while not job.done:

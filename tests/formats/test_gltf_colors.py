@@ -85,7 +85,7 @@ def test_a_second_run_changes_no_byte(tmp_path, ending, how):
 
 
 def test_warnings_name_what_an_engine_will_not_show(painted, tmp_path):
-    assert "Floor: the AO replaced paint" in bake(painted, channel="R").warnings
+    assert "Floor: the bake replaced paint" in bake(painted, channel="R").warnings
     assert "darkened twice" in bake(painted, mode="OCCLUSION_MAP").warnings
     model = Model()
     model.floor(material=model.add("materials", alphaMode="MASK"))

@@ -157,9 +157,9 @@ def test_an_images_alpha(baked, uv, reference, sampler, alpha):
 def test_both_image_decoders_give_the_top_row_first(decoders):
     pytest.importorskip("bpy")
     alpha = np.arange(256, dtype=np.uint8).reshape(8, 32)
-    assert (decoders().channel(png(alpha), "A") == alpha).all()
+    assert (decoders().channels(png(alpha), "A")[..., 0] == alpha).all()
     with pytest.raises(ValueError, match="damaged"):
-        decoders().channel(b"\xabKTX 20\xbb", "A")
+        decoders().channels(b"\xabKTX 20\xbb", "A")
 
 
 @pytest.mark.parametrize("uri", ["missing.png", inline(b"\xabKTX 20\xbb", "image/ktx2")])
@@ -228,8 +228,8 @@ def test_both_image_decoders_leave_colour_channels_as_stored(decoders):
     pytest.importorskip("bpy")
     texels = np.arange(240).reshape(8, 10, 3)
     for index, name in enumerate("RGB"):
-        assert (decoders().channel(rgb_png(texels), name) == texels[..., index]).all()
-    assert decoders().channel(rgb_png(texels), "A").min() == 255
+        assert (decoders().channels(rgb_png(texels), name)[..., 0] == texels[..., index]).all()
+    assert decoders().channels(rgb_png(texels), "A").min() == 255
 
 
 def toon(gap, *, one_mesh=False, **outline):

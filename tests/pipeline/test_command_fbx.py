@@ -139,9 +139,9 @@ def test_paint_is_shaded_and_kept_and_a_second_run_changes_nothing(tmp_path):
 def test_paint_that_is_replaced_stays_in_the_file(tmp_path, capfd, name, channel):
     path = painted_porch(tmp_path / "a.fbx", name)
     (before,) = layers(path)
-    for warned in (True, False):
+    for _ in range(2):
         assert run_here(path, "--in-place", "--channel", channel, *REACH) == 0
-        assert (f'keeps as "{name} paint"' in capfd.readouterr().err) == warned
+        assert f'keeps as "{name} paint"' in capfd.readouterr().err
         (after,) = layers(path)
         assert list(after) == [name, f"{name} paint"]
         assert np.array_equal(after[f"{name} paint"], before[name])

@@ -86,13 +86,11 @@ def test_bright_light_is_kept_in_fbx_and_cut_off_with_a_warning_in_gltf(tmp_path
     assert bpy.context.selected_objects[0].data.color_attributes[0].data[0].color[0] >= 1
 
 
-def test_light_for_a_gltf_comes_from_its_own_lamps(tmp_path, capfd):
+def test_light_for_a_gltf_comes_from_its_own_lamps(tmp_path):
     bpy.ops.mesh.primitive_plane_add()
     bpy.ops.object.light_add(type="SUN")
     bpy.context.object.data.energy = np.pi / 2
     source, output = tmp_path / "in.glb", tmp_path / "out.glb"
     bpy.ops.export_scene.gltf(filepath=str(source), export_lights=True)
-    assert run_here(source, "--map", "LIGHT", "--in-place") == 1
-    assert "A patch reads no lamps" in "".join(capfd.readouterr())
     assert run_here(source, "--map", "LIGHT", "-o", output) == 0
     assert Gltf(output).primitives("Plane")[0].colors[0][:, :3] == pytest.approx(0.5, abs=0.06)

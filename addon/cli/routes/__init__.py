@@ -9,17 +9,42 @@ from __future__ import annotations
 import dataclasses
 from importlib import import_module
 
+from ...model.settings import Settings
 from ..tasks import READABLE, ending
 from ..work import LoadError, Work
 
 _PATCHERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx", ".ply": "ply"}
 
 
+def _refuse(settings: Settings, kind: str, route: str) -> None:
+    """Raise an error for settings that need something which this file or this route lacks."""
+    if settings.map == "LIGHT" and kind in (".ply", ".stl"):
+        raise LoadError(
+            f"--map LIGHT needs lamps or materials that glow, and a {kind} file has neither. "
+            "Light the model in Blender and bake the .blend"
+        )
+    needs_blender = {
+        "--mask names a vertex group": settings.mask,
+        "--only-selected needs selected faces": settings.only_selected,
+        "--occluders COLLECTION names a collection": settings.occluders == "COLLECTION",
+        "--device GPU draws with Blender": (settings.method, settings.device)
+        == ("VIEWPOINT", "GPU"),
+    }
+    for cause, asked in needs_blender.items():
+        if asked and route in ("gltf", "ply"):
+            raise LoadError(
+                f"{cause}, and this file is baked without Blender. "
+                "Leave that out, or import the model and bake the .blend"
+            )
+
+
 def _why_no_patch(work: Work, route: str) -> str | None:
-    settings = work.settings
-    if work.copies and (route == "fbx" or settings.join or settings.detail != "NONE"):
-        return "A patch adds no geometry"
-    return "A patch reads no lamps" if settings.map == "LIGHT" and route != "fbx" else None
+    """What the call asks that a patch of this format cannot do, and a conversion can."""
+    if work.copies and work.settings.join:
+        return "A patch joins no objects"
+    if (route == "fbx" and work.copies) or (route == "ply" and work.settings.adds_detail):
+        return "A patch of this format adds no geometry"
+    return None
 
 
 def bake_file(work: Work) -> None:
@@ -44,6 +69,7 @@ def bake_file(work: Work) -> None:
         route = "blender"
     elif work.copies:
         work.settings = dataclasses.replace(work.settings, shared="SPLIT")
+    _refuse(work.settings, ending(source), route)
     try:
         import_module(f".{route}", __name__).bake_file(work)
     except ModuleNotFoundError as error:

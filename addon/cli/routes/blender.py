@@ -15,7 +15,7 @@ from ...hosts.request import ExportError, Request
 from ..credits import CREDIT_WORDS, read_credits, with_credits
 from ..importing import load
 from ..open_scene import bake_scene, update_scene
-from ..paint import find_paint, multiply_by_paint
+from ..paint import find_paint, show_paint
 from ..tasks import GLTF, ending
 from ..work import Work
 
@@ -40,7 +40,7 @@ def bake_file(work: Work) -> None:
             _save(output)
             return
         baked = frozenset(each for each in kept if each.name in names)
-        multiply_by_paint(work, baked, paints)
+        show_paint(work, baked, paints)
         from_gltf = ending(source) in GLTF
         request = Request(
             baked,
@@ -90,7 +90,7 @@ def _save(path: Path) -> None:
 
 
 def _contents() -> set[Any]:
-    """The scene's own meshes, in outline."""
+    """An outline of the scene's meshes that are not linked from another file."""
     return {
         (each.name, len(each.data.vertices), *each.data.color_attributes.keys())
         for each in bpy.context.scene.objects

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...baking import paint
 from ...hosts.blender.data import attributes, meshes
 from ...hosts.blender.select.plan import Destination
 from ...hosts.fbx.colors import write_occlusion
@@ -17,6 +18,7 @@ from ...hosts.fbx.geometry import Geometry
 from ...hosts.fbx.records import FbxFile, can_patch
 from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
+from ...hosts.request import quoted
 from ...model.errors import BakeError
 from ...model.geometry import Floats
 from ...model.maps import CHANNELS, letters_of
@@ -50,11 +52,11 @@ def _patch(work: Work) -> None:
         file = FbxFile(work.task.input.read_bytes())
         origins = load_with_origins(work, file)
     with work.stage("bake"):
-        held = _for_values_alone(work.settings)
-        report, _ = bake_scene(work, held, Destination.IN_PLACE)
+        for_values = _for_values_alone(work.settings)
+        report, _ = bake_scene(work, for_values, Destination.IN_PLACE)
 
     notes = Remarks()
-    columns = CHANNELS[letters_of(held)][: len(letters_of(work.settings))]
+    columns = CHANNELS[letters_of(for_values)][: len(letters_of(work.settings))]
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
         notes.add(
@@ -70,12 +72,8 @@ def _patch(work: Work) -> None:
             written = write_occlusion(geometry, values, work.settings, tint=work.tints_paint)
             names = [each.name for each in users]
             layer_names |= dict.fromkeys(names, written.name)
-            if written.kept_as:
-                text = f'the bake replaced paint, which the file keeps as "{written.kept_as}"'
-                notes.add(Remark("paint_kept", text), *names)
-            if written.hides_paint:
-                text = "its paint follows the AO as a further color layer, which engines ignore"
-                notes.add(Remark("paint_hidden", text, "To show both, leave out --channel"), *names)
+            if written.hidden_paint:
+                notes.add(paint.hidden(quoted(written.hidden_paint)), *names)
         folder = work.task.input.parent
         if folder.resolve() != work.task.output.parent.resolve():
             embed_textures(file, folder, [path for image, path in linked_images() if image.size[0]])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...baking import paint
 from ...baking.files import bake_scenes
 from ...hosts.files import deliver
 from ...hosts.ply.colors import PAINT, color_names, with_occlusion
@@ -25,13 +26,12 @@ def bake_file(work: Work) -> None:
         shape = file.elements[VERTEX].count, baked.values.shape[1]
         values = np.ones(shape, np.float32)  # a vertex in no face is open
         values[vertices] = baked.values
-        data, moved = with_occlusion(
+        data, hidden_paint = with_occlusion(
             file, values, work.settings, tint=work.tints_paint, linear=work.ply_colors == "LINEAR"
         )
         deliver(work.task.output, data)
-    if moved:
-        text = f"the bake replaced paint, which the file keeps as {', '.join(moved)}"
-        work.warn(Remark("paint_kept", text).about(obj.name))
+    if hidden_paint:
+        work.warn(paint.hidden(", ".join(hidden_paint)).about(obj.name))
     faces = file.elements.get("face")
     if faces and color_names(file, "face")["R"] in faces.properties:
         text = "its faces have colors too, and a viewer shows either those or the bake"

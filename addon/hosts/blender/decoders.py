@@ -60,8 +60,8 @@ class BlenderDecoders(Decoders):
             self.meshopt_library[_MESHOPT_FILTERS[filter_name]](output, *sizes)
         return output.raw
 
-    def channel(self, data: bytes, name: str) -> NDArray[np.uint8]:
-        import bpy
+    def channels(self, data: bytes, letters: str) -> NDArray[np.uint8]:
+        import bpy  # the command imports this module where there is no Blender too
 
         from .read.materials.texels import read_texels
 
@@ -71,8 +71,8 @@ class BlenderDecoders(Decoders):
             image.source = "FILE"
             if not image.size[0]:
                 raise FormatError("It is damaged, or of a kind such as KTX2")
-            weights = tuple(float(name == each) for each in "RGBA")
-            return np.ascontiguousarray(read_texels(image, weights)[::-1])
+            weights = (tuple(float(letter == each) for each in "RGBA") for letter in letters)
+            return np.dstack([read_texels(image, each)[::-1] for each in weights])
         finally:
             bpy.data.images.remove(image)
 

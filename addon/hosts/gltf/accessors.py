@@ -13,6 +13,8 @@ from .container import Json
 from .document import Document, reading, whole_number
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+FLOAT = 5126
+_VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _MOST_UNSTORED = 2**20  # rows of zeros that an accessor may claim with no bytes to show for them
 
@@ -22,6 +24,21 @@ def as_floats(values: NDArray[Any], accessor: Json) -> Floats:
         return values.astype(np.float32)
     largest = np.iinfo(COMPONENTS[accessor["componentType"]]).max
     return np.maximum(values.astype(np.float32) / np.float32(largest), np.float32(-1))
+
+
+def encoded(values: NDArray[Any], *, are_indices: bool = False) -> tuple[Json, Json, bytes]:
+    """The fields of an accessor and of a view for these rows, and the view's bytes."""
+    accessor = {
+        "componentType": next(code for code, kind in COMPONENTS.items() if values.dtype == kind),
+        "count": len(values),
+        "type": next(name for name, width in WIDTHS.items() if width == values.shape[1]),
+    }
+    view = {"target": _INDEX_BUFFER if are_indices else _VERTEX_BUFFER}
+    # Each vertex must start at a multiple of 4 bytes.
+    if not are_indices and (gap := -values[0].nbytes % 4):
+        view["byteStride"] = values[0].nbytes + gap
+        values = np.pad(values, ((0, 0), (0, gap // values.itemsize)))
+    return accessor, view, values.tobytes()
 
 
 def read_floats(document: Document, index: int) -> Floats:

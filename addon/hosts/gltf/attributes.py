@@ -1,6 +1,6 @@
 """Gives primitives a new vertex attribute, in accessors that carry our mark.
 
-The mark lets a later bake tell its own work from the artist's, and use the same bytes again.
+The mark lets a later bake use the same bytes again.
 """
 
 from __future__ import annotations
@@ -13,18 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .accessors import COMPONENTS
+from .accessors import encoded
 from .container import Json
 from .document import Document, extension
+from .marks import MARK, mark_of
 from .primitives import DRACO, Primitive
-
-_MARK = "vertex_ao"  # a key in an accessor's extras
-_ARRAY_BUFFER = 34962
 
 
 class Attribute(NamedTuple):
     primitive: Primitive
-    entry: Json  # the primitive to change: that one's own entry, or a copy of it
+    entry: Json  # the primitive to change: the entry that was read, or a copy of it
     name: str
     values: NDArray[Any]  # a row for each used vertex; bytes stand for 0 to 1
     mark: Json
@@ -32,7 +30,7 @@ class Attribute(NamedTuple):
 
 @dataclass
 class _Column:
-    """One accessor to be. Primitives that share their vertices share it, unless they disagree."""
+    """One accessor to be. It serves primitives with the same vertices, unless they disagree."""
 
     values: NDArray[Any]
     filled: NDArray[np.bool_]
@@ -43,12 +41,6 @@ class _Column:
         taken = self.filled[used]
         alike = attribute.mark == self.users[0].mark
         return alike and np.array_equal(self.values[used[taken]], attribute.values[taken])
-
-
-def mark_of(accessor: Json) -> Json | None:
-    extras = accessor.get("extras")
-    mark = extras.get(_MARK) if isinstance(extras, dict) else None
-    return mark if isinstance(mark, dict) else None
 
 
 def free_set(primitive: Json, kind: str) -> int:
@@ -112,7 +104,7 @@ def _columns(attributes: Iterable[Attribute]) -> list[_Column]:
 
 
 def _spare_accessors(document: Document) -> dict[tuple[int, str, int], list[int]]:
-    """Ours that nothing uses, by their layout, with the lowest index last."""
+    """The marked accessors that nothing uses, by their layout, with the lowest index last."""
     in_use = {index for each in all_primitives(document) for index in each["attributes"].values()}
     spare = defaultdict(list)
     for index, accessor in reversed(list(enumerate(document.tree["accessors"]))):
@@ -129,14 +121,9 @@ def _layout(accessor: Json) -> tuple[int, str, int]:
 def _write(
     document: Document, column: _Column, spare: dict[tuple[int, str, int], list[int]]
 ) -> int:
-    values, data = column.values, column.values.tobytes()
-    accessor: Json = {
-        "componentType": next(code for code, kind in COMPONENTS.items() if values.dtype == kind),
-        "count": len(values),
-        "type": f"VEC{values.shape[1]}",
-        **({} if values.dtype.kind == "f" else {"normalized": True}),
-        "extras": {_MARK: column.users[0].mark},
-    }
+    accessor, layout, data = encoded(column.values)
+    accessor |= {} if column.values.dtype.kind == "f" else {"normalized": True}
+    accessor["extras"] = {MARK: column.users[0].mark}
     while candidates := spare[_layout(accessor)]:
         index = candidates.pop()
         earlier = document.entry("accessors", index)
@@ -144,5 +131,5 @@ def _write(
             earlier.update(accessor)
             return index
     view = document.add_view(data)
-    document.entry("bufferViews", view)["target"] = _ARRAY_BUFFER
+    document.entry("bufferViews", view).update(layout)
     return document.add("accessors", {"bufferView": view} | accessor)

@@ -19,7 +19,7 @@ _CHUNK_HEADER = struct.Struct("<I4s")
 @dataclass
 class Container:
     tree: Json
-    chunk: bytearray | None = None  # a GLB's own buffer
+    chunk: bytearray | None = None  # the buffer inside a GLB
     other_chunks: bytes = b""  # those of extensions, with their headers
     indented: bool = False
 

@@ -40,16 +40,17 @@ class Decoders:
         except (ValueError, RuntimeError) as error:
             raise FormatError(f"Its meshopt data is damaged: {error}") from error
 
-    def channel(self, data: bytes, name: str) -> NDArray[np.uint8]:
-        """An image's "R", "G", "B" or "A" as it is stored, top row first."""
+    def channels(self, data: bytes, letters: str) -> NDArray[np.uint8]:
+        """Some of an image's RGBA as they are stored: (height, width, letters), top row first."""
         pillow = _package("PIL.Image", "an image", "pillow")
         try:
             with pillow.open(
                 io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "DDS")
             ) as image:
-                if name == "A" and not image.has_transparency_data:
-                    return np.full((1, 1), 255, np.uint8)
-                return np.asarray(image.convert("RGBA").getchannel(name))
+                if letters == "A" and not image.has_transparency_data:
+                    return np.full((1, 1, 1), 255, np.uint8)
+                colors = image.convert("RGBA")
+                return np.dstack([np.asarray(colors.getchannel(each)) for each in letters])
         except (OSError, ValueError, SyntaxError, pillow.DecompressionBombError) as error:
             raise FormatError("It is damaged, too large, or of a kind such as KTX2") from error
 

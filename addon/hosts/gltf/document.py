@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ...model.remarks import Remark
@@ -77,7 +78,8 @@ class Document:
         with reading("the first buffer"):
             if self.tree.get("buffers"):
                 self._place_first_buffer()
-        self._tail = 0 if self._chunk_holds_first else None  # the buffer that takes new data
+        # This buffer takes new data. It is the one that is or was a GLB's chunk, or else a new one.
+        self._tail = 0 if self._chunk_holds_first or self._buffers else None
 
     def _place_first_buffer(self) -> None:
         """Only the first buffer can be a GLB's chunk."""
@@ -153,7 +155,7 @@ class Document:
         buffer = self._buffer(self._tail)
         buffer += bytes(-len(buffer) % 4)
         view = {"buffer": self._tail, "byteOffset": len(buffer), "byteLength": len(data)}
-        buffer += data
+        buffer += data + bytes(-len(data) % 4)
         self.entry("buffers", self._tail)["byteLength"] = len(buffer)
         self._changed.add(self._tail)
         return self.add("bufferViews", view)
@@ -161,12 +163,60 @@ class Document:
     def overwrite_view(self, index: int, data: bytes) -> bool:
         """False, with nothing changed, unless the view is as long, plain and in this very file."""
         view = self.entry("bufferViews", index)
-        linked = links.is_link(self.entry("buffers", view["buffer"]).get("uri"))
-        if view["byteLength"] != len(data) or "extensions" in view or (linked and self._keep_links):
+        if view["byteLength"] != len(data) or not self._is_writable(view):
             return False
         self._span(view)[:] = data
         self._changed.add(view["buffer"])
         return True
+
+    def _is_writable(self, view: Json) -> bool:
+        linked = links.is_link(self.entry("buffers", view["buffer"]).get("uri"))
+        return "extensions" not in view and not (linked and self._keep_links)
+
+    def _spans(self) -> Iterator[tuple[int, list[tuple[int, int, Json]]]]:
+        """For each buffer, the start, the index and the entry of what lies in it, in that order."""
+        views = self.tree.get("bufferViews", ())
+        spans = [
+            (whole_number(span, "buffer"), whole_number(span, "byteOffset", 0), index, span)
+            for index, view in enumerate(views)
+            for span in filter(None, (view, extension(view, *_MESHOPT)))
+        ]
+        spans.sort(key=lambda each: each[:3])
+        for buffer, group in itertools.groupby(spans, lambda each: each[0]):
+            yield buffer, [each[1:] for each in group]
+
+    def replaceable_views(self) -> set[int]:
+        """Those that are plain, in this very file, and overlap no other."""
+        found = set()
+        for _, spans in self._spans():
+            reached, following = 0, [start for start, _, _ in spans[1:]]
+            for (start, index, span), limit in zip(spans, [*following, 2**53], strict=True):
+                end = start + whole_number(span, "byteLength")
+                is_alone = reached <= start and end <= limit
+                if is_alone and self._is_writable(self.entry("bufferViews", index)):
+                    found.add(index)
+                reached = max(reached, end)
+        return found
+
+    def replace_views(self, contents: Mapping[int, bytes]) -> None:
+        """Give replaceable views new data of any length. What follows them moves along."""
+        for buffer, spans in self._spans():
+            if not any(index in contents for _, index, _ in spans):
+                continue
+            old, new, copied = self._buffer(buffer), bytearray(), 0
+            for start, index, span in spans:
+                if index in contents:
+                    new += old[copied:start]
+                    new += bytes(-len(new) % 4)
+                    copied = start + whole_number(span, "byteLength")
+                    span.update(byteOffset=len(new), byteLength=len(contents[index]))
+                    new += contents[index]
+                    new += bytes((copied - len(new)) % 4)  # what follows keeps its alignment
+                elif len(new) != copied:
+                    span["byteOffset"] = start + len(new) - copied
+            self._buffers[buffer] = new + old[copied:]
+            self.entry("buffers", buffer)["byteLength"] = len(self._buffers[buffer])
+            self._changed.add(buffer)
 
     def to_bytes(self) -> bytes:
         """The finished file. The document is of no further use."""

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from ...model import geometry
-from ...model.geometry import Doubles, Floats, Indices, Mesh
-from . import skinning
+from ...model.geometry import Doubles, Floats, Materials, Mesh
+from ...model.maps import kind_of
+from ...model.settings import Settings
+from . import skinning, textures
+from .colorings import ColoringReader
 from .document import Document, reading
-from .materials import Material, Materials
+from .materials import MaterialReader
 from .primitives import Primitive, has_triangles
 
 
 class Meshes:
     """Reads each mesh once, and once more for each other pose or set of morph weights."""
 
-    def __init__(self, document: Document, transparency: bool) -> None:
+    def __init__(self, document: Document, settings: Settings) -> None:
         self._document = document
-        self._materials = Materials(document, transparency)
-        self._primitives: dict[int, list[Primitive]] = {}
+        self._materials = MaterialReader(document, settings.transparency)
+        self._colorings = ColoringReader(document) if kind_of(settings) == "LIGHT" else None
+        self._primitives: dict[Hashable, list[Primitive]] = {}
         self._shapes: dict[tuple[int, tuple[float, ...], bytes], Mesh] = {}
 
     def shape(
@@ -44,11 +47,15 @@ class Meshes:
                 self._shapes[key] = self._joined(self._primitives[index], key[1], joints)
             return self._shapes[key]
 
-    def vertex_values(self, index: int, values: Floats) -> Iterator[tuple[Primitive, Floats]]:
+    def primitives(self, index: Hashable) -> list[Primitive]:
+        """Those with triangles, of a mesh whose shape has been read."""
+        return self._primitives[index]
+
+    def vertex_values(self, index: Hashable, values: Floats) -> Iterator[tuple[Primitive, Floats]]:
         """From a row for each corner of the shape, one for each used vertex of each primitive."""
         start = 0
         for primitive in self._primitives[index]:
-            vertices = _corner_vertices(primitive)
+            vertices = primitive.corner_vertices
             found = np.empty((len(primitive.used), values.shape[1]), np.float32)
             found[vertices] = values[start : start + len(vertices)]
             start += len(vertices)
@@ -63,23 +70,18 @@ class Meshes:
             return Mesh(nothing.astype(np.float32), nothing.ravel(), nothing)
         vertices = np.cumsum([0, *(len(part.positions) for part in parts)], dtype=np.uint32)
         corners = np.cumsum([0, *(len(part.corner_vertices) for part in parts)], dtype=np.uint32)
-        materials = [self._materials[each.entry.get("material")] for each in primitives]
-        sizes = [len(part.triangles) for part in parts]
-        triangle_materials = np.arange(len(parts), dtype=np.uint32).repeat(sizes)
-        return Mesh(
+        read = [self._materials[each.entry.get("material")] for each in primitives]
+        materials, references = zip(*read, strict=True)
+        uvs = map(textures.uvs_of, primitives, references)
+        slots = np.arange(len(parts), dtype=np.uint32).repeat([len(p.triangles) for p in parts])
+        mesh = Mesh(
             np.concatenate([part.positions for part in parts]),
             np.concatenate([part.corner_vertices + vertices[i] for i, part in enumerate(parts)]),
             np.concatenate([part.triangles + corners[i] for i, part in enumerate(parts)]),
             np.concatenate([part.normals for part in parts if part.normals is not None]),
-            _materials(primitives, materials, triangle_materials),
+            Materials(materials, slots, np.concatenate([*uvs]) if any(references) else None),
         )
-
-
-def _corner_vertices(primitive: Primitive) -> Indices:
-    """Without normals the faces are flat, so each needs corners of its own."""
-    if primitive.has("NORMAL"):
-        return np.arange(len(primitive.used), dtype=np.uint32)
-    return primitive.triangles.ravel()
+        return self._colorings.colored(mesh, primitives, slots) if self._colorings else mesh
 
 
 def _part(primitive: Primitive, weights: tuple[float, ...], joints: Doubles | None) -> Mesh:
@@ -87,7 +89,7 @@ def _part(primitive: Primitive, weights: tuple[float, ...], joints: Doubles | No
     moves = None if joints is None else skinning.vertex_matrices(primitive, joints)
     if moves is not None:
         positions = skinning.moved_points(moves, positions)
-    vertices = _corner_vertices(primitive)
+    vertices = primitive.corner_vertices
     if primitive.has("NORMAL"):
         triangles, normals = primitive.triangles, _vectors(primitive, "NORMAL", weights)
         if moves is not None:
@@ -97,11 +99,16 @@ def _part(primitive: Primitive, weights: tuple[float, ...], joints: Doubles | No
         a, b, c = positions[primitive.triangles.T].astype(np.float64)
         normals = np.cross(b - a, c - a)
         normals = (normals / np.linalg.norm(normals, axis=1)[:, None]).repeat(3, axis=0)
-    return Mesh(_upright(positions), vertices, triangles, _upright(_finite(normals)))
+    return Mesh(
+        _upright(positions),
+        vertices,
+        triangles,
+        _upright(np.nan_to_num(normals, posinf=0, neginf=0).astype(np.float32)),
+    )
 
 
 def _upright(vectors: Floats) -> Floats:
-    """Rays are laid out along a mesh's own axes, so these are as in Blender, for the same noise."""
+    """Rays follow a mesh's local axes, so Blender's axes give the same noise as in Blender."""
     return np.ascontiguousarray(vectors[:, [0, 2, 1]] * np.float32([1, -1, 1]))
 
 
@@ -110,26 +117,3 @@ def _vectors(primitive: Primitive, name: str, weights: tuple[float, ...]) -> Flo
     if values.shape[1] != 3:
         raise ValueError(f"{name} is no VEC3")
     return values
-
-
-def _finite(values: Floats) -> Floats:
-    return np.where(np.isfinite(values), values, 0).astype(np.float32, copy=False)
-
-
-def _materials(
-    primitives: Sequence[Primitive], materials: Sequence[Material], triangle_materials: Indices
-) -> geometry.Materials:
-    slots = tuple(geometry.Material(each.alpha, each.culled) for each in materials)
-    textured = any(each.alpha.image is not None for each in materials)
-    uvs = np.concatenate([*map(_uvs, primitives, materials)]) if textured else None
-    return geometry.Materials(slots, triangle_materials, uvs)
-
-
-def _uvs(primitive: Primitive, material: Material) -> Floats:
-    """A UV set that the primitive lacks is all zeros, as in an engine."""
-    uvs = np.zeros((len(primitive.used), 2), np.float32)
-    if material.uv_matrix is not None:
-        if primitive.has(material.uv_set):
-            uvs = primitive.attribute(material.uv_set)
-        uvs = _finite(uvs @ material.uv_matrix[:2] + material.uv_matrix[2])
-    return uvs[_corner_vertices(primitive)]

@@ -6,18 +6,30 @@ from collections.abc import Iterator, Sequence
 
 from ...model.remarks import Remark
 from .. import FormatError
-from . import attributes, ramp
+from . import attributes, ramp, textures
 from .attributes import Attribute
 from .container import Json
 from .document import Document
-from .targets import Target, materials_of
+from .targets import BakedPrimitive, materials_of, names_of
+
+_LATE = Remark(
+    "late_uv_set", "the occlusion map is the third UV set or later, and some engines read only two"
+)
 
 
-def holds_bake(document: Document, target: Target) -> bool:
-    return _ramp_reference(document, target.entry) is not None
+def holds_bake(document: Document, primitive: Json) -> bool:
+    return _ramp_reference(document, primitive) is not None
 
 
-def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[Remark, Target]]:
+def material_warnings(materials: Sequence[Json], uv_set: int) -> Iterator[Remark]:
+    if unlit := [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]:
+        text = f"Material {names_of(unlit)} is unlit, so it ignores the occlusion map"
+        yield Remark("unlit", text)
+    if uv_set > 1:
+        yield _LATE
+
+
+def write(document: Document, targets: Sequence[BakedPrimitive]) -> Iterator[Remark]:
     """Yields warnings."""
     new, lacking = [], {}
     for target in targets:
@@ -33,15 +45,11 @@ def write(document: Document, targets: Sequence[Target]) -> Iterator[tuple[Remar
             earlier.get("texCoord", 0) if earlier else attributes.free_set(target.entry, "TEXCOORD")
         )
         # A ramp of another release may differ, and is then replaced.
-        if not earlier or document.image(_image_index(document, earlier)) != ramp.png():
+        if not earlier or not ramp.is_current(document, earlier):
             lacking[id(target.entry)] = uv_set
         uvs = ramp.uvs_of(target.values[:, 0])
         new.append(Attribute(target.primitive, target.entry, f"TEXCOORD_{uv_set}", uvs, {}))
-        if any("KHR_materials_unlit" in each.get("extensions", ()) for each in materials):
-            yield Remark("unlit", "its material is unlit, so it ignores the occlusion map"), target
-        if uv_set > 1:
-            text = "the occlusion map is the third UV set or later, and some engines read only two"
-            yield Remark("late_uv_set", text), target
+        yield from (each.about(*target.objects) for each in material_warnings(materials, uv_set))
     attributes.store(document, new)
     if lacking:
         uses = [(each, lacking.get(id(each))) for each in attributes.all_primitives(document)]
@@ -57,12 +65,5 @@ def _ramp_reference(document: Document, primitive: Json) -> Json | None:
 
 def _is_ramp(document: Document, material: Json) -> bool:
     reference = material.get("occlusionTexture")
-    if not reference or "source" not in document.entry("textures", reference["index"]):
-        return False
-    return (
-        document.entry("images", _image_index(document, reference)).get("name") == ramp.IMAGE_NAME
-    )
-
-
-def _image_index(document: Document, reference: Json) -> int:
-    return int(document.entry("textures", reference["index"])["source"])
+    index = textures.image_of(document, reference)
+    return index is not None and document.entry("images", index).get("name") == ramp.IMAGE_NAME

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,6 @@ from .document import Document, extension
 
 DRACO = "KHR_draco_mesh_compression"
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_TRACED = ("POSITION", "NORMAL", "TEXCOORD_", "COLOR_", "JOINTS_", "WEIGHTS_")
 
 
 def has_triangles(entry: Json) -> bool:
@@ -24,7 +26,7 @@ def has_triangles(entry: Json) -> bool:
 
 
 class Primitive:
-    """Primitives may share one long run of vertices, so work follows the part that each uses."""
+    """Several primitives may use one long run of vertices, so each reads only its part."""
 
     def __init__(self, document: Document, entry: Json, place: int) -> None:
         self._document = document
@@ -32,7 +34,7 @@ class Primitive:
         self._decoded: dict[str, NDArray[Any]] = {}
         self.count = 0  # of stored vertices
         for name in entry["attributes"]:
-            self._accessor(name)  # an index past the end would come to mean one that we append
+            self.accessor(name)  # an index past the end would come to mean one that we append
         if packed := extension(entry, DRACO):
             indices, mode = self._decode(packed), _TRIANGLES
             self.count = len(self._stored("POSITION"))
@@ -46,8 +48,8 @@ class Primitive:
         self.used, self.triangles = _compacted(_triangles(indices.astype(np.uint32), mode))
 
     def _decode(self, packed: Json) -> NDArray[Any]:
-        ids = {name: key for name, key in packed["attributes"].items() if name.startswith(_TRACED)}
-        wanted = {key: self._accessor(name) for name, key in ids.items()}
+        ids = {name: key for name, key in packed["attributes"].items() if self.has(name)}
+        wanted = {key: self.accessor(name) for name, key in ids.items()}
         data = bytes(self._document.view(packed["bufferView"]))
         mesh = self._document.decoders.draco(data, wanted)
         self._decoded = {name: mesh.attributes[key] for name, key in ids.items()}
@@ -57,7 +59,7 @@ class Primitive:
         """An extension that holds the positions leaves their accessor empty."""
         required = self._document.tree.get("extensionsRequired", ())
         unknown = [name for name in self.entry.get("extensions", ()) if name in required]
-        if unknown and not {"bufferView", "sparse"} & self._accessor("POSITION").keys():
+        if unknown and not {"bufferView", "sparse"} & self.accessor("POSITION").keys():
             raise FormatError(f"Its vertices are stored by {unknown[0]}, which cannot be read")
 
     def _indices(self) -> NDArray[Any]:
@@ -65,35 +67,61 @@ class Primitive:
             return np.arange(self.count)
         return accessors.read(self._document, self.entry["indices"]).ravel()
 
-    def _accessor(self, name: str) -> Json:
-        return self._document.entry("accessors", self.entry["attributes"][name])
+    def accessor(self, name: str, target: int | None = None) -> Json:
+        """That of an attribute, or of what a morph target adds to it."""
+        return self._document.entry("accessors", self._table(target)[name])
 
-    def _stored(self, name: str) -> NDArray[Any]:
-        if name in self._decoded:
+    def _table(self, target: int | None) -> Json:
+        table: Json = self.entry["attributes"] if target is None else self.entry["targets"][target]
+        return table
+
+    def _stored(self, name: str, target: int | None = None) -> NDArray[Any]:
+        if target is None and name in self._decoded:
             return self._decoded[name]
-        return accessors.read(self._document, self.entry["attributes"][name], self.count)
+        return accessors.read(self._document, self._table(target)[name], self.count)
+
+    @cached_property
+    def corner_vertices(self) -> Indices:
+        """Without normals the faces are flat, so each triangle needs three separate corners."""
+        if self.has("NORMAL"):
+            return np.arange(len(self.used), dtype=np.uint32)
+        return self.triangles.ravel()
+
+    @property
+    def influence_sets(self) -> int:
+        """How many pairs of JOINTS and WEIGHTS it has."""
+        return next(number for number in itertools.count() if not self.has(f"WEIGHTS_{number}"))
 
     def has(self, name: str) -> bool:
         return name in self.entry["attributes"]
 
-    def attribute(self, name: str, **overrides: bool) -> Floats:
-        """A row for each used vertex. `overrides` replace what its accessor says."""
-        return self._used_rows(name, self._stored(name), self._accessor(name) | overrides)
+    def rows(self, name: str, target: int | None = None) -> NDArray[Any]:
+        """The stored numbers of each used vertex."""
+        stored = self._stored(name, target)
+        if len(stored) < self.count:
+            raise FormatError(f"{name} has {len(stored):,} items, for {self.count:,} vertices")
+        return stored if len(self.used) == len(stored) else stored[self.used]
+
+    def attribute(self, name: str, target: int | None = None) -> Floats:
+        """The numbers that `rows` stand for."""
+        return accessors.as_floats(self.rows(name, target), self.accessor(name, target))
+
+    def colors(self, name: str, missing: Sequence[float] = (1, 1, 1, 1)) -> Floats:
+        """A set as RGBA for each used vertex, or `missing` if there is no such set."""
+        if not self.has(name):
+            return np.tile(np.array(missing, np.float32), (len(self.used), 1))
+        # Some exporters forget to say that their bytes are normalised.
+        stored = accessors.as_floats(self.rows(name), self.accessor(name) | {"normalized": True})
+        colors = np.ones((len(stored), 4), np.float32)
+        colors[:, : stored.shape[1]] = np.nan_to_num(stored, nan=1)
+        return colors
 
     def morphed(self, name: str, weights: tuple[float, ...]) -> Floats:
         values = self.attribute(name)
-        for weight, target in zip(weights, self.entry.get("targets", ()), strict=False):
-            if weight and name in target:
-                stored = accessors.read(self._document, target[name], self.count)
-                accessor = self._document.entry("accessors", target[name])
-                values += np.float32(weight) * self._used_rows(name, stored, accessor)
+        for target, weight in enumerate(weights[: len(self.entry.get("targets", ()))]):
+            if weight and name in self._table(target):
+                values += np.float32(weight) * self.attribute(name, target)
         return values
-
-    def _used_rows(self, name: str, stored: NDArray[Any], accessor: Json) -> Floats:
-        if len(stored) < self.count:
-            raise FormatError(f"{name} has {len(stored):,} items, for {self.count:,} vertices")
-        whole = len(self.used) == len(stored)
-        return accessors.as_floats(stored if whole else stored[self.used], accessor)
 
 
 def _triangles(indices: Indices, mode: int) -> Indices:

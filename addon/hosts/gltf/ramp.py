@@ -9,12 +9,14 @@ from __future__ import annotations
 import struct
 import zlib
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import textures
 from .container import Json
+from .document import Document
 
 IMAGE_NAME = "vertex_ao_ramp"
 _HEIGHT = 4  # engines compress textures in blocks of 4 x 4
@@ -25,13 +27,6 @@ _WIDTH = 256 + 2 * _PADDING
 _LINEAR, _CLAMP_TO_EDGE = 9729, 33071
 
 Use = tuple[Json, int | None]  # a primitive, and its UV set for the ramp if it is to have one
-
-
-class Appendable(Protocol):
-    tree: Json
-
-    def add(self, kind: str, entry: Json, /) -> int: ...
-    def add_view(self, data: bytes, /) -> int: ...
 
 
 def uvs_of(occlusion: NDArray[Any]) -> NDArray[np.float32]:
@@ -46,13 +41,19 @@ def occlusion_at(uvs: NDArray[Any]) -> NDArray[Any]:
     return np.clip((uvs[:, :1] * _WIDTH - _PADDING - 0.5) / 255, 0, 1)
 
 
+def is_current(document: Document, reference: Json) -> bool:
+    """Whether the texture is the ramp, just as this release writes it."""
+    index = textures.image_of(document, reference)
+    return index is not None and document.image(index) == png()
+
+
 def material_users(primitive: Json) -> list[Json]:
     """The primitive and its variants, each of which may name a material."""
     variants = primitive.get("extensions", {}).get("KHR_materials_variants", {})
     return [primitive, *variants.get("mappings", ())]
 
 
-def attach(file: Appendable, uses: Sequence[Use], plain_material: Json) -> None:
+def attach(file: Document, uses: Sequence[Use], plain_material: Json) -> None:
     """Give the materials the ramp. `uses` has every primitive, so that the others keep theirs."""
     originals = list(file.tree.get("materials", ()))
     users = [
@@ -80,7 +81,7 @@ def attach(file: Appendable, uses: Sequence[Use], plain_material: Json) -> None:
         user["material"] = wanted[user.get("material"), uv_set]
 
 
-def _add_texture(file: Appendable) -> int:
+def _add_texture(file: Document) -> int:
     image = {"name": IMAGE_NAME, "mimeType": "image/png"}
     filters = {"magFilter": _LINEAR, "minFilter": _LINEAR}
     texture = {

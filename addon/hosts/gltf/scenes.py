@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ...baking.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...baking.objects import FileObject, Pose
+from ...model.maps import kind_of
 from ...model.roles import PROPERTY, stored_role
 from ...model.settings import Settings
 from .. import FormatError
 from .animations import animated_nodes, posed_nodes
 from .container import Json
 from .document import Document, extension, reading
+from .lamps import lamp_of
 from .meshes import Meshes
 from .transforms import Z_UP, Transforms
 
@@ -23,8 +26,9 @@ from .transforms import Z_UP, Transforms
 class Scenes:
     """An object's `source` is the index of its mesh."""
 
-    def __init__(self, document: Document, meshes: Meshes, settings: Settings) -> None:
-        self._document, self._meshes = document, meshes
+    def __init__(self, document: Document, settings: Settings) -> None:
+        self.document, self.meshes = document, Meshes(document, settings)
+        self._reads_lamps = kind_of(settings) == "LIGHT"
         self._names = _Names()
         self._objects: dict[int | None, FileObject] = {}
         with reading("an animation or its skin"), np.errstate(all="ignore"):
@@ -44,16 +48,27 @@ class Scenes:
             for index in self._parents:
                 with reading(f"node {index}"):
                     self._objects[index] = self._object(index, names[index])
-        self.nodes = {obj: index for index, obj in self._objects.items()}
+        self._nodes = {obj: index for index, obj in self._objects.items()}
+        self._users = Counter(obj.source for obj in self._nodes)
         with reading("a scene"):
             self.scenes = self._scenes()
 
+    def single_user_mesh(self, obj: FileObject) -> Json:
+        """The entry of the object's mesh. If other nodes use that, its node gets a copy."""
+        entry = self.document.entry("meshes", obj.source)
+        if self._users[obj.source] > 1:
+            self._users[obj.source] -= 1
+            entry = copy.deepcopy(entry)
+            node = self.document.entry("nodes", self._nodes[obj])
+            node["mesh"] = self.document.add("meshes", entry)
+        return entry
+
     def _name(self, index: int, node: Json) -> str:
-        mesh = self._document.entry("meshes", node["mesh"]) if "mesh" in node else {}
+        mesh = self.document.entry("meshes", node["mesh"]) if "mesh" in node else {}
         return self._names.unique(node.get("name") or mesh.get("name") or f"Node_{index}")
 
     def _object(self, index: int, name: str) -> FileObject:
-        node, parent = self._document.entry("nodes", index), self._objects.get(self._parents[index])
+        node, parent = self.document.entry("nodes", index), self._objects.get(self._parents[index])
         extras = node["extras"] if isinstance(node.get("extras"), dict) else {}
         shown = extension(node, "KHR_node_visibility").get("visible", True)
         common: Json = {
@@ -62,11 +77,13 @@ class Scenes:
             "is_lod_group": extras.get(GROUP_PROPERTY) == GROUP_TYPE,
             "visible": shown and (parent is None or parent.visible),
         }
+        if self._reads_lamps:
+            common["lamp"] = lamp_of(self.document, node, name, self._states[0][1].of_node(index))
         if "mesh" not in node:
             return FileObject(name, **common)
         still, *poses = (
             Pose(
-                self._meshes.shape(node["mesh"], nodes[index].get("weights"), placed.joints(index)),
+                self.meshes.shape(node["mesh"], nodes[index].get("weights"), placed.joints(index)),
                 placed.of_mesh(index) @ Z_UP.T,  # the shape is upright already
             )
             for nodes, placed in self._states
@@ -74,22 +91,22 @@ class Scenes:
         return FileObject(name, *still, int(node["mesh"]), poses=tuple(poses), **common)
 
     def _scenes(self) -> list[list[FileObject]]:
-        """What no scene shows, such as the levels of MSFT_lod, is baked as a scene of its own."""
+        """What no scene shows, such as the levels of MSFT_lod, is baked as a separate scene."""
         roots = [index for index, parent in self._parents.items() if parent is None]
-        listed = [scene.get("nodes", ()) for scene in self._document.tree.get("scenes", ())]
+        listed = [scene.get("nodes", ()) for scene in self.document.tree.get("scenes", ())]
         scenes = [self._below(nodes) for nodes in listed or [roots]]
         shown = {obj.source for scene in scenes for obj in scene}
         for root in roots:
             scenes.append([obj for obj in self._below([root]) if obj.source not in shown])
         used = {obj.source for obj in self._objects.values()}
-        for index, mesh in enumerate(self._document.tree.get("meshes", ())):
+        for index, mesh in enumerate(self.document.tree.get("meshes", ())):
             if index not in used:
                 name = self._names.unique(mesh.get("name") or f"Mesh_{index}")
-                scenes.append([FileObject(name, self._meshes.shape(index), np.eye(4)[None], index)])
+                scenes.append([FileObject(name, self.meshes.shape(index), np.eye(4)[None], index)])
         return [scene for scene in scenes if scene]
 
     def _below(self, roots: Iterable[int]) -> list[FileObject]:
-        return [self._objects[i] for i in sorted({i for i, _ in _walk(self._document, roots)})]
+        return [self._objects[i] for i in sorted({i for i, _ in _walk(self.document, roots)})]
 
 
 class _Names:
@@ -108,7 +125,7 @@ class _Names:
 
 
 def _resting_skins(document: Document, pose: str) -> set[int]:
-    """Skins that share a joint are one armature, so they rest together."""
+    """Skins that have a joint in common are one armature, so they rest together."""
     skins = [set(skin["joints"]) for skin in document.tree.get("skins", ())]
     if pose in ("CURRENT", "REST"):
         return set(range(len(skins))) if pose == "REST" else set()

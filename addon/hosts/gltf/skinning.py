@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-
 import numpy as np
 
 from ...model.geometry import Doubles, Floats
@@ -18,8 +16,8 @@ def vertex_matrices(primitive: Primitive, joints: Doubles) -> Floats:
     table = joints[:, :3].astype(np.float32)
     sums = np.zeros((len(primitive.used), 3, 4), np.float32)
     totals = np.zeros(len(primitive.used), np.float32)
-    for number in itertools.takewhile(lambda n: primitive.has(f"WEIGHTS_{n}"), itertools.count()):
-        indices = primitive.attribute(f"JOINTS_{number}", normalized=False).astype(np.intp)
+    for number in range(primitive.influence_sets):
+        indices = primitive.rows(f"JOINTS_{number}").astype(np.intp)
         for index, weight in zip(
             indices.T, primitive.attribute(f"WEIGHTS_{number}").T, strict=True
         ):

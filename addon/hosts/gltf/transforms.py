@@ -37,9 +37,9 @@ class Transforms:
         self._nodes: dict[int | None, Doubles] = {None: Z_UP}
         self._skins: dict[int, Doubles] = {}
         self._inverses = _inverse_bind_matrices(document)
-        own, bindings = _own_matrices(nodes), _bindings(document, self._inverses)
+        local, bindings = _local_matrices(nodes), _bindings(document, self._inverses)
         for node, parent in parents.items():
-            matrix = self._nodes[parent] @ own[node]
+            matrix = self._nodes[parent] @ local[node]
             for skin, inverse in bindings[node]:
                 if skin in self._skins and skin in resting:
                     matrix = self._skins[skin] @ np.linalg.inv(inverse)
@@ -47,6 +47,9 @@ class Transforms:
             for skin, inverse in bindings[node]:
                 self._skins.setdefault(skin, matrix @ inverse)
             self._nodes[node] = matrix
+
+    def of_node(self, index: int) -> Doubles:
+        return self._nodes[index]
 
     def of_mesh(self, index: int) -> Doubles:
         """Where a node draws its mesh, as (instances, 4, 4)."""
@@ -81,7 +84,7 @@ class Transforms:
         return node.get("skin") in self._skins and any(weighted)
 
 
-def _own_matrices(nodes: list[Json]) -> Doubles:
+def _local_matrices(nodes: list[Json]) -> Doubles:
     parts = {
         name: np.array([node.get(name, rest) for node in nodes], float).reshape(
             len(nodes), len(rest)

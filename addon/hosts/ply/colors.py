@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...baking import paint
 from ...model.geometry import Floats
 from ...model.maps import letters_of
 from ...model.settings import Settings
@@ -35,7 +36,7 @@ _WHITES = {"int8": 127, "uint16": 65535, "float32": 1, "float64": 1}  # 255 in a
 
 class Patched(NamedTuple):
     data: bytes
-    moved: list[str]  # the properties that now hold paint which no longer shows
+    hidden_paint: list[str]  # the properties that hold paint which no longer shows
 
 
 def color_names(file: PlyFile, element: str) -> dict[str, str]:
@@ -50,25 +51,29 @@ def with_occlusion(
 ) -> Patched:
     """`values` has a row for each vertex. With `tint`, the paint is multiplied by it."""
     declared, names = file.elements[VERTEX].properties, color_names(file, VERTEX)
-    marks = _read_marks(file)
-    shades = dict(zip(letters_of(settings), itertools.cycle(values.T)))
-    kept = _paint_to_keep(file, {c: names[c] for c in shades}, marks)
-    sources = _sources(file, kept, settings) if tint or settings.multiply_by else {}
-    colors = {}
-    for fill, (letter, name) in zip(settings.fill, names.items(), strict=True):
+    marks, letters = _read_marks(file), letters_of(settings)
+    kept = _paint_to_keep(file, {letter: names[letter] for letter in letters}, marks)
+    stem = settings.multiply_by or PAINT
+    sources = _sources(file, kept, stem, letters)
+    factors = np.ones((len(values), 4))
+    for letter, numbers in sources.items():
         encoded = letter != "A" and not linear
-        if letter in shades:
-            factors = sources.get(_kept_name(settings.multiply_by or PAINT, letter), np.ones(1))
-            shade = shades[letter] * (srgb.decode(factors) if encoded else factors)
-        elif name not in declared and (letter != "A" or fill != 1):
-            shade = np.full(len(values), fill)
-        else:
-            continue
-        kind = declared[name].type if name in declared else np.dtype(np.uint8)
-        colors[name] = _stored(shade, kind, encoded)
-        marks[name] = _checksum(colors[name], kind)
+        factors[:, "RGBA".index(letter)] = srgb.decode(numbers) if encoded else numbers
+    named = factors if settings.multiply_by else None
+    composed, hides_paint = paint.first_colors(
+        values, settings, tint=tint, current=None, paint=factors, named=named
+    )
+    colors = {}
+    for column, fill, (letter, name) in zip(composed.T, settings.fill, names.items(), strict=True):
+        # A property that is not baked keeps its bytes, and a missing alpha stands for 1.
+        if letter in letters or (name not in declared and (letter != "A" or fill != 1)):
+            kind = declared[name].type if name in declared else np.dtype(np.uint8)
+            shade = column if letter in letters else np.full(len(values), fill)
+            colors[name] = _stored(shade, kind, encoded=letter != "A" and not linear)
+            marks[name] = _checksum(colors[name], kind)
     data = file.patched(VERTEX, colors | kept, _listed(marks), MARK.encode())
-    return Patched(data, [name for name in kept if name not in sources])
+    later = [name for name in kept if not name.startswith(f"{PAINT}_")]  # painted over a bake
+    return Patched(data, [_kept_name(stem, each) for each in sources if hides_paint] + later)
 
 
 def marked(file: PlyFile, channel: str) -> bytes:
@@ -94,32 +99,31 @@ def _paint_to_keep(file: PlyFile, names: dict[str, str], marks: dict[str, str]) 
     for letter, name in names.items():
         if name not in declared:
             continue
-        kind, paint = declared[name].type, _shares(file, name)
-        if marks.get(name) != _checksum(file.values(VERTEX, name), kind) and (paint != 1).any():
+        kind, numbers = declared[name].type, _normalized(file, name)
+        is_bake = marks.get(name) == _checksum(file.values(VERTEX, name), kind)
+        if not is_bake and paint.must_be_kept(numbers):
             stems = itertools.chain([PAINT], (f"{PAINT}{n}" for n in itertools.count(2)))
             free = next(s for s in stems if _kept_name(s, letter) not in declared)
-            kept[_kept_name(free, letter)] = paint.astype("f8" if kind.itemsize == 8 else "f4")
+            kept[_kept_name(free, letter)] = numbers.astype("f8" if kind.itemsize == 8 else "f4")
     return kept
 
 
-def _sources(file: PlyFile, kept: Columns, settings: Settings) -> Columns:
-    """The properties to multiply by. A channel that has none is white."""
-    stem, sources = settings.multiply_by or PAINT, {}
-    for name in (_kept_name(stem, letter) for letter in letters_of(settings)):
-        if name in kept or name in file.elements[VERTEX].properties:
-            sources[name] = (kept[name] if name in kept else _shares(file, name)).astype(np.float64)
+def _sources(file: PlyFile, kept: Columns, stem: str, letters: str) -> Columns:
+    """By letter, the properties with this stem. Paint may lack some, which are white."""
+    sources = {}
+    for letter in letters:
+        if (name := _kept_name(stem, letter)) in kept or name in file.elements[VERTEX].properties:
+            sources[letter] = (kept[name] if name in kept else _normalized(file, name)).astype("f8")
         elif stem != PAINT:
             raise FormatError(f'There is no property "{name}" to multiply by')
-    # Some programs fill unused colours with black, which would hide the bake.
-    unused = len(sources) == 3 and not any(each.any() for each in sources.values())
-    return {} if unused and not settings.multiply_by else sources
+    return sources
 
 
 def _kept_name(stem: str, letter: str) -> str:
     return f"{stem}_{letter.lower()}"
 
 
-def _shares(file: PlyFile, name: str) -> NDArray[Any]:
+def _normalized(file: PlyFile, name: str) -> NDArray[Any]:
     """A property's numbers, with 1 for white."""
     kind = file.elements[VERTEX].properties[name].type
     values = file.values(VERTEX, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +10,8 @@ from typing import Any
 
 import bpy
 
+from ....baking import paint
+from ....baking.files import clipped
 from ....model.maps import CHANNELS, letters_of
 from ....model.remarks import Remark, Remarks
 from ...files import deliver, naming_a_full_disk
@@ -108,13 +109,10 @@ def _color_warnings(
     if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark("all_white", text)
+    bright = {c: c.color_sets[0].brightest for c in baked if clips and c.color_sets}
+    if names := [user.name for copy in bright if bright[copy] > 1 for user in copy.objects]:
+        yield clipped(max(bright.values())).about(*names)
     for each in baked:
-        if clips and each.color_sets and (brightest := each.color_sets[0].brightest) > 1:
-            text = (
-                f"its light goes up to {brightest:.3g}, and this format cuts it off at 1. "
-                f"Lower the exposure by {math.log2(brightest):.1f} to keep it all"
-            )
-            yield Remark("clipped", text).about(*(user.name for user in each.objects))
         if request.mode == "COLOR" and _hides_paint(each):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "
@@ -124,7 +122,7 @@ def _color_warnings(
 
 
 def _hides_paint(copy: ExportMesh) -> bool:
-    if all(other.is_white() for other in copy.color_sets[1:]):
+    if all(other.is_white() or paint.is_unused(other.colors) for other in copy.color_sets[1:]):
         return False
     shown = multiplied_set(copy.color_sets, corner_vertices(copy.mesh))
     return shown is None or copy.color_sets[shown].is_white()

@@ -73,10 +73,10 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])
         colors = column(each.data, "color", np.float32, 4)
-        held = maps.get(each.name, "")
+        kind = maps.get(each.name, "")
         # Bevel extrapolates.
-        colors[:, baked] = colors[:, baked].clip(0, None if held == "LIGHT" else 1)
-        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, held))
+        colors[:, baked] = colors[:, baked].clip(0, None if kind == "LIGHT" else 1)
+        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, kind))
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
 

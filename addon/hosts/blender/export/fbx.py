@@ -7,16 +7,15 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
 from ....model.remarks import Remark
 from ... import srgb
+from ...fbx.geometry import Geometry
+from ...fbx.records import FbxFile, Record
 from ...request import Request
 from ..data.meshes import corner_vertices
 from . import verify
@@ -79,31 +78,20 @@ def check(path: Path, copies: Sequence[ExportMesh], _request: Request) -> Iterat
         verify.compare_sets(
             copy,
             # The exporter draws each loose edge as a face, after the real ones.
-            [_colors(each)[: len(vertices)] for each in _children(geometry, b"LayerElementColor")],
+            [geometry.colors(each)[: len(vertices)] for each in geometry.color_layers],
             [_as_stored(each).at_corners(vertices) for each in copy.color_sets],
         )
     return iter(())
 
 
-def _geometries(path: Path) -> Iterator[tuple[str, str, Any]]:
-    parse_fbx = import_module("io_scene_fbx.parse_fbx")  # Blender's own, which may be absent
-
-    root, _version = parse_fbx.parse(str(path))
-    elements = {each.props[0]: each for each in _children(root, b"Objects")[0].elems}
-    for link in _children(root, b"Connections")[0].elems:
-        child, parent = elements.get(link.props[1]), elements.get(link.props[2])
-        if child and parent and (child.id, parent.id) == (b"Geometry", b"Model"):
-            yield _name(parent), _name(child), child
+def _geometries(path: Path) -> Iterator[tuple[str, str, Geometry]]:
+    root = FbxFile(path.read_bytes()).root
+    records = {each.values()[0]: each for each in root.all(b"Objects")[0].children}
+    for link in root.all(b"Connections")[0].children:
+        child, parent = map(records.get, link.values()[1:3])
+        if child and parent and (child.name, parent.name) == (b"Geometry", b"Model"):
+            yield _name(parent), _name(child), Geometry(child)
 
 
-def _children(element: Any, kind: bytes) -> list[Any]:
-    return [each for each in element.elems if each.id == kind]
-
-
-def _name(element: Any) -> str:
-    return element.props[1].partition(b"\0\1")[0].decode()
-
-
-def _colors(layer: Any) -> NDArray[Any]:
-    colors, indices = (_children(layer, kind)[0].props[0] for kind in (b"Colors", b"ColorIndex"))
-    return np.reshape(colors, (-1, 4))[np.asarray(indices)]
+def _name(record: Record) -> str:
+    return bytes(record.values()[1]).partition(b"\0\1")[0].decode()

@@ -16,15 +16,17 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.maps import letters_of
 from ....model.remarks import Remark
-from ...gltf import colors
-from ...request import Request, is_our_property, quoted
+from ...gltf import accessors, colors, marks, ramp
+from ...gltf import occlusion_map as patched_map
+from ...gltf.attributes import all_primitives
+from ...gltf.decoders import Decoders
+from ...gltf.document import Document
+from ...request import ExportError, Request, is_our_property
 from ..data.meshes import column, corner_vertices, triangle_slots
 from . import occlusion_map, verify
 from .color_sets import ColorSet, multiplied_set, replace_color_sets
 from .export_meshes import ExportMesh
-from .gltf_file import GltfFile
 from .selection import Instances
 
 _CUSTOM_PREFIX = "_VERTEX_AO_"
@@ -50,7 +52,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         export_extras=True,
         export_all_influences=request.all_influences,
     )
-    file = GltfFile.read(binary)
+    file = Document(binary, Decoders(), binary=path.suffix == ".glb", keep_links=False)
     ramp_sets = {
         index: len(copy.mesh.uv_layers) - 1
         for copy, index in _mesh_indices(file, copies)
@@ -60,7 +62,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         occlusion_map.attach(file, ramp_sets)
     for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
         uv_maps.remove(uv_maps[-1])  # the mesh may go into another file too
-    for primitive in file.primitives():
+    for primitive in all_primitives(file):
         primitive["attributes"] = {
             name.removeprefix(_CUSTOM_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
@@ -70,33 +72,34 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         _store_colors_as_bytes(file)
     _drop_our_extras(file)
     _mend_uv_set_numbers(file.tree.get("materials", []))
-    file.write(path)
+    path.write_bytes(file.to_bytes())
 
 
-def _name_bakes(file: GltfFile, copies: Sequence[ExportMesh]) -> None:
+def _name_bakes(file: Document, copies: Sequence[ExportMesh]) -> None:
     """So that a later bake of the file does not take the AO for paint, and darken it again."""
     for copy, index in _mesh_indices(file, copies):
         if (name := _bake_name(copy)) is not None:
             for primitive in file.tree["meshes"][index]["primitives"]:
-                if colors.FIRST in primitive["attributes"]:
-                    file.tree["accessors"][primitive["attributes"][colors.FIRST]]["name"] = name
+                if marks.FIRST in primitive["attributes"]:
+                    file.tree["accessors"][primitive["attributes"][marks.FIRST]]["name"] = name
 
 
 def _bake_name(copy: ExportMesh) -> str | None:
-    """None unless the first set is AO alone, or AO times another set."""
+    """None unless the first set is a shade alone, or a shade times another set."""
     if not copy.color_sets or not set("RGB") <= set(copy.color_sets[0].baked):
         return None
     if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
-        return colors.exported_name(f"COLOR_{paint}")
-    return colors.exported_name("") if copy.color_sets[0].is_gray() else None
+        return marks.exported_name(f"COLOR_{paint}")
+    first = copy.color_sets[0]
+    return marks.exported_name("") if first.is_gray() or first.map == "LIGHT" else None
 
 
-def _store_colors_as_bytes(file: GltfFile) -> None:
+def _store_colors_as_bytes(file: Document) -> None:
     """A set with values that bytes cannot hold stays as it is."""
-    attributes = (item for each in file.primitives() for item in each["attributes"].items())
+    attributes = (item for each in all_primitives(file) for item in each["attributes"].items())
     views = {}
     for index in {accessor for name, accessor in attributes if name.startswith("COLOR_")}:
-        accessor, values = file.tree["accessors"][index], file.values(index)
+        accessor, values = file.tree["accessors"][index], accessors.read_floats(file, index)
         if ((values >= 0) & (values <= 1)).all():
             views[accessor["bufferView"]] = np.rint(values * 255).astype(np.uint8).tobytes()
     for accessor in file.tree.get("accessors", ()):
@@ -114,7 +117,7 @@ def _mend_uv_set_numbers(entries: list[Any]) -> None:
         pending += (v for key, v in entry.items() if isinstance(v, dict) and key != "extras")
 
 
-def _drop_our_extras(file: GltfFile) -> None:
+def _drop_our_extras(file: Document) -> None:
     for entries in (each for each in file.tree.values() if isinstance(each, list)):
         for entry in (each for each in entries if isinstance(each, dict) and "extras" in each):
             extras = entry.pop("extras")
@@ -157,7 +160,7 @@ def _add_attributes(copy: ExportMesh) -> None:
         occlusion_map.add_uv_map(copy.mesh, values[:, 0])
 
 
-def _mesh_indices(file: GltfFile, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
+def _mesh_indices(file: Document, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
     parts = [
         (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
         for node in file.tree.get("nodes", ())
@@ -170,7 +173,7 @@ def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterato
     if not _can_apply(copies) and (curves := _modified_curves()):
         text = "its modifiers were left out to keep shape keys"
         yield Remark("modifiers_left_out", text, "Convert it to a mesh").about(*curves)
-    file = GltfFile.read(path)
+    file = Document(path, Decoders(), binary=True, keep_links=True)
     for copy, index in _mesh_indices(file, copies):
         primitives = file.tree["meshes"][index]["primitives"]
         _check_mesh(file, primitives, copy)
@@ -181,7 +184,7 @@ def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterato
                 yield warning.about(*(each.name for each in copy.objects))
 
 
-def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMesh) -> None:
+def _check_mesh(file: Document, primitives: list[dict[str, Any]], copy: ExportMesh) -> None:
     # The exporter makes a primitive for each material slot, and keeps the triangles in order.
     triangles = copy.mesh.loop_triangles
     slots = triangle_slots(copy.mesh)
@@ -198,7 +201,7 @@ def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMe
     verify.compare_sets(
         copy,
         [
-            lined_up(*(file.at_corners(each, f"COLOR_{i}") for each in primitives))
+            lined_up(*(_at_corners(file, each, f"COLOR_{i}") for each in primitives))
             for i in range(sets)
         ],
         [lined_up(color_set.at_corners(vertices)[corners]) for color_set in _as_stored(copy)],
@@ -206,23 +209,27 @@ def _check_mesh(file: GltfFile, primitives: list[dict[str, Any]], copy: ExportMe
     if copy.occlusion:
         verify.compare(
             f'the occlusion map of "{copy.name}"',
-            lined_up(*(occlusion_map.sample(file, each) for each in primitives)),
+            lined_up(*(_sampled_ramp(file, each) for each in primitives)),
             lined_up(copy.occlusion.at_corners(vertices)[corners, :1]),
         )
 
 
+def _at_corners(file: Document, primitive: dict[str, Any], name: str) -> NDArray[Any]:
+    """One of a primitive's attributes, with three rows for each triangle."""
+    indices = accessors.read(file, primitive["indices"]).ravel()
+    return accessors.read_floats(file, primitive["attributes"][name])[indices]
+
+
+def _sampled_ramp(file: Document, primitive: dict[str, Any]) -> NDArray[Any]:
+    """What a shader reads from the primitive's occlusion texture, as (corners, 1)."""
+    reference = file.tree["materials"][primitive["material"]]["occlusionTexture"]
+    if not ramp.is_current(file, reference):
+        raise ExportError("The file's occlusion texture is not the ramp")
+    return ramp.occlusion_at(_at_corners(file, primitive, f"TEXCOORD_{reference['texCoord']}"))
+
+
 def _warnings(materials: list[dict[str, Any]], request: Request) -> Iterator[Remark]:
     if request.mode == "OCCLUSION_MAP":
-        unlit = [each for each in materials if "KHR_materials_unlit" in each.get("extensions", ())]
-        if unlit:
-            names = quoted(each["name"] for each in unlit)
-            yield Remark("unlit", f"Material {names} is unlit, so it ignores the occlusion map")
-        if any(each["occlusionTexture"]["texCoord"] > 1 for each in materials):
-            text = "the occlusion map is the third UV set or later, and some engines read only two"
-            yield Remark("late_uv_set", text)
-    elif "A" in letters_of(request.settings):
-        clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
-        if clear:
-            names = quoted(each["name"] for each in clear)
-            text = f"Material {names} is not opaque, so stock shaders take the AO for its opacity"
-            yield Remark("not_opaque", text)
+        uv_set = max(each["occlusionTexture"]["texCoord"] for each in materials)
+        return patched_map.material_warnings(materials, uv_set)
+    return colors.material_warnings(materials, request.settings)

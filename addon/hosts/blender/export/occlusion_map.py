@@ -8,8 +8,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ...gltf import ramp
+from ...gltf.document import Document
 from ...request import ExportError, quoted
-from .gltf_file import GltfFile
 
 
 def add_uv_map(mesh: Any, occlusion: NDArray[Any]) -> None:
@@ -17,7 +17,7 @@ def add_uv_map(mesh: Any, occlusion: NDArray[Any]) -> None:
     uv_map.data.foreach_set("vector", ramp.uvs_of(occlusion).ravel())
 
 
-def attach(file: GltfFile, uv_sets: Mapping[int, int]) -> None:
+def attach(file: Document, uv_sets: Mapping[int, int]) -> None:
     """Give the ramp to the materials of these meshes, through the UV set that each maps to."""
     uses = [
         (primitive, uv_sets.get(index))
@@ -39,12 +39,3 @@ def attach(file: GltfFile, uv_sets: Mapping[int, int]) -> None:
     surface = {"metallicFactor": 0, "roughnessFactor": 0.5}
     plain = {"name": "Vertex AO", "pbrMetallicRoughness": surface, "doubleSided": True}
     ramp.attach(file, uses, plain)
-
-
-def sample(file: GltfFile, primitive: dict[str, Any]) -> NDArray[Any]:
-    """What a shader reads from the primitive's occlusion texture, as (corners, 1)."""
-    reference = file.tree["materials"][primitive["material"]]["occlusionTexture"]
-    image = file.tree["images"][file.tree["textures"][reference["index"]]["source"]]
-    if file.view(image["bufferView"]) != ramp.png():
-        raise ExportError("The file's occlusion texture is not the ramp")
-    return ramp.occlusion_at(file.at_corners(primitive, f"TEXCOORD_{reference['texCoord']}"))

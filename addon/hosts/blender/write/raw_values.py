@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
+from ....baking.paint import composed
 from ....baking.tone import smoothed, toned
 from ....model.geometry import Floats
-from ....model.maps import CHANNELS, letters_of
+from ....model.maps import letters_of
 from ....model.settings import Settings
 from ..data import attributes, authorship, meshes, paint, records
 from ..data.hidden import HiddenFields
@@ -73,7 +73,7 @@ class RawValues:
                 self.selected = ~painted if self.selected is None else self.selected & ~painted
 
     def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
-        """The colours to write over: the attribute's own, or the fill for a new one."""
+        """The colours to write over: the attribute's, or the fill for a new one."""
         if self.attribute in mesh.color_attributes:
             return attributes.read(mesh, self.attribute)
         return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
@@ -88,16 +88,12 @@ class RawValues:
         values = toned(self._smoothed(mesh, settings), settings, mask)
         if settings.times_base_color:
             values = colorings.lit(values, obj, self.attribute, self.domain)
+        factors = None
+        if name := settings.multiply_by:
+            domain = mesh.color_attributes[name].domain
+            factors = meshes.in_domain(attributes.read(mesh, name), mesh, domain, self.domain)
+        colors[where] = composed(values, settings, colors, factors)[where]
         values = values[where]
-        source = attributes.read(mesh, settings.multiply_by) if settings.multiply_by else None
-        channels = CHANNELS[letters_of(settings)]
-        for channel, column in zip(channels, itertools.cycle(values.T)):  # one column makes gray
-            if source is None:
-                colors[where, channel] = column
-            else:
-                domain = mesh.color_attributes[settings.multiply_by].domain
-                factors = meshes.in_domain(source[:, channel], mesh, domain, self.domain)
-                colors[where, channel] = column * factors[where]
         return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
 
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:

@@ -1,0 +1,53 @@
+"""Tells the accessors that a bake wrote from the artist's, so that no bake is taken for paint."""
+
+from __future__ import annotations
+
+import re
+
+from .container import Json
+from .document import Document
+
+FIRST = "COLOR_0"
+MARK = "vertex_ao"  # a key in an accessor's extras
+_EXPORTED = "Baked ambient occlusion"
+_EXPORTED_NAME = re.compile(rf"{_EXPORTED}(?: times (COLOR_\d+))?")
+
+
+def exported_name(paint: str) -> str:
+    """For the accessor of an exported bake, which takes no extras. `paint` is a set, or empty."""
+    return f"{_EXPORTED} times {paint}" if paint else _EXPORTED
+
+
+def mark_of(accessor: Json) -> Json | None:
+    """What a patch left on the accessor."""
+    extras = accessor.get("extras")
+    mark = extras.get(MARK) if isinstance(extras, dict) else None
+    return mark if isinstance(mark, dict) else None
+
+
+def has_bake(tree: Json) -> bool:
+    meshes = tree.get("meshes", ())
+    firsts = (each["attributes"].get(FIRST) for mesh in meshes for each in mesh["primitives"])
+    return any(_bake_mark(tree["accessors"][i]) is not None for i in firsts if i is not None)
+
+
+def holds_bake(document: Document, primitive: Json) -> bool:
+    index = primitive["attributes"].get(FIRST)
+    return index is not None and _bake_mark(document.entry("accessors", index)) is not None
+
+
+def paint_set(document: Document, primitive: Json) -> str:
+    """The name of the set that holds the artist's first colours, or empty if there is none."""
+    sets = primitive["attributes"]
+    if FIRST not in sets:
+        return ""
+    mark = _bake_mark(document.entry("accessors", sets[FIRST]))
+    paint = FIRST if mark is None else mark.get("paint", "")
+    # Where another tool has dropped the original, the first set is all that is left of the paint.
+    return paint if not paint or paint in sets else FIRST
+
+
+def _bake_mark(accessor: Json) -> Json | None:
+    """What a patch or an export left on the accessor of its bake."""
+    exported = _EXPORTED_NAME.fullmatch(str(accessor.get("name")))
+    return {"paint": exported[1] or ""} if exported else mark_of(accessor)

@@ -1,0 +1,52 @@
+"""What a material's reference to a texture stands for: an image, its wrapping and its UVs."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...model.geometry import Floats, Wrap
+from .container import Json
+from .document import Document, extension
+from .primitives import Primitive
+
+_WRAPS = {33071: Wrap.EXTEND, 33648: Wrap.MIRROR}
+_OTHER_SOURCES = ("EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds", "KHR_texture_basisu")
+
+
+def image_of(document: Document, reference: Json | None) -> int | None:
+    texture = document.entry("textures", reference["index"]) if reference else {}
+    index: int | None = texture.get("source", extension(texture, *_OTHER_SOURCES).get("source"))
+    return index
+
+
+def wraps_of(document: Document, reference: Json) -> tuple[Wrap, Wrap]:
+    texture = document.entry("textures", reference["index"])
+    sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
+    along_u, along_v = (_WRAPS.get(sampler.get(key, 0), Wrap.REPEAT) for key in ("wrapS", "wrapT"))
+    return along_u, along_v
+
+
+def uvs_of(primitive: Primitive, reference: Json | None) -> Floats:
+    """A row for each corner. A UV set that the primitive lacks is all zeros, as in an engine.
+
+    Both glTF's rows of texels and its v start at the top, so the core needs neither turned over.
+    """
+    uvs = np.zeros((len(primitive.used), 2), np.float32)
+    if reference:
+        transform = extension(reference, "KHR_texture_transform")
+        name = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
+        uvs = primitive.attribute(name) if primitive.has(name) else uvs
+        cosine, sine = math.cos(angle := transform.get("rotation", 0)), math.sin(angle)
+        linear = np.diag(transform.get("scale", (1, 1))) @ [(cosine, -sine), (sine, cosine)]
+        uvs = uvs @ linear.astype(np.float32) + np.float32(transform.get("offset", (0, 0)))
+    return np.nan_to_num(uvs, posinf=0, neginf=0)[primitive.corner_vertices]
+
+
+def base_color_of(material: Json) -> tuple[list[float], Json | None]:
+    """The factors for red, green, blue and alpha, and the reference to the texture."""
+    surface, color = material.get("pbrMetallicRoughness", {}), "baseColor"
+    if older := extension(material, "KHR_materials_pbrSpecularGlossiness"):
+        surface, color = older, "diffuse"
+    return [*surface.get(f"{color}Factor", ()), 1, 1, 1, 1][:4], surface.get(f"{color}Texture")
