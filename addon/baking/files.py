@@ -209,21 +209,24 @@ def _result_of(obj: FileObject, settings: Settings) -> Hashable:
     return obj if settings.shared == "SPLIT" else obj.source
 
 
+def merged(results: Sequence[Floats], settings: Settings) -> Floats:
+    """One result for a mesh whose users could not be baked together."""
+    values = (
+        np.mean(results, 0) if settings.shared == "AVERAGE" else common_values(results, settings)
+    )
+    return values.astype(np.float32)
+
+
 def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> list[BakedMesh]:
     groups: dict[Hashable, list[FileObject]] = defaultdict(list)
     for obj in results:
         groups[_result_of(obj, settings)].append(obj)
     found = []
     for users in groups.values():
-        of_scenes = [each for obj in users for each in results[obj]]
-        values = (
-            np.mean(of_scenes, 0)
-            if settings.shared == "AVERAGE"
-            else common_values(of_scenes, settings)
-        )
+        values = merged([each for obj in users for each in results[obj]], settings)
         mesh = users[0].mesh
         assert mesh
-        values = toned(smoothed(values.astype(np.float32), mesh, settings), settings)
+        values = toned(smoothed(values, mesh, settings), settings)
         if settings.times_base_color:
             values = _unlit(values, mesh)
         found.append(BakedMesh(users[0].source, users, values))

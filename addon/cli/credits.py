@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..hosts.fbx.records import FbxFile, Record, is_binary
+from ..hosts.fbx.records import FbxFile, FbxRecord, is_binary
 from ..hosts.gltf.container import Container
 from ..hosts.ply.colors import MARK
 from ..hosts.ply.file import PlyFile
@@ -47,7 +47,7 @@ def with_credits(data: bytes, ending: str, credits: str) -> bytes:
         file = FbxFile(data)
         for record in _fbx_metadata(file):
             others = [each for each in record.children if each.name != b"Comment"]
-            record.children = [*others, Record.of(b"Comment", encoded)]
+            record.children = [*others, FbxRecord.of(b"Comment", encoded)]
         return file.to_bytes()
     container = Container.parse(data)
     container.tree["asset"]["copyright"] = credits
@@ -61,7 +61,7 @@ def _from_gltf(tree: dict[str, Any]) -> Iterator[str]:
 
 
 def _fields(name: str, value: Any) -> Iterator[str]:
-    """Each string in some JSON, after the nearest name that is no part of JSON-LD's own syntax."""
+    """Each string in some JSON, after the nearest name that is no keyword of JSON-LD."""
     if isinstance(value, str):
         yield f"{name}: {value}" if name else value
     elif isinstance(value, list):
@@ -86,13 +86,13 @@ def _from_fbx(data: bytes) -> Iterator[str]:
             yield _text(value) if name == "Comment" else f"{name}: {_text(value)}"
 
 
-def _fbx_metadata(file: FbxFile) -> list[Record]:
+def _fbx_metadata(file: FbxFile) -> list[FbxRecord]:
     parents = [*file.root.all(b"FBXHeaderExtension"), *file.root.all(b"Objects")]
     return [each for p in parents for info in p.all(b"SceneInfo") for each in info.all(b"MetaData")]
 
 
 def _if_credits(comments: list[str]) -> list[str]:
-    """Comments mostly name the exporter. If one is a credit, the others may be its rest."""
+    """Comments mostly name the exporter. If one is a credit, the others may continue it."""
     return comments if any(map(CREDIT_WORDS.search, comments)) else []
 
 

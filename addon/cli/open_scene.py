@@ -74,7 +74,7 @@ def bake_scene(
 
 
 def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
-    """The same for the stored bakes, and the names of the objects that hold the one to export."""
+    """Update the stored bakes. Returns what `bake_scene` does, and the baked objects' names."""
     scene = bpy.context.scene
     if not (bakes := stored_bakes(Layout())):
         raise BakeError("The file has no stored bake to update. Bake it without --update")

@@ -36,7 +36,7 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
         raise ValueError(f"--report takes the name of a .json file, not {options.report}")
     inputs = list({path.resolve(): path for path in _files(options.inputs)}.values())
     tasks = [Task(path, _output(path, options, len(inputs))) for path in inputs]
-    # The others write nothing: each fails in its turn, and the batch goes on.
+    # An input that is no model writes nothing: it fails in its turn, and the batch goes on.
     models = [task for task in tasks if ending(task.input) in READABLE]
     _check_overwrites(models, options)
     for task in models:
@@ -75,11 +75,11 @@ def _check_writable(wanted: str) -> None:
 
 
 def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path:
-    own = ending(source)
+    given = ending(source)
     if not options.output:
         if not options.in_place:
             raise ValueError("give --output, or --in-place to replace the inputs")
-        if (own in READABLE and own not in WRITABLE) or (options.format or own) != own:
+        if (given in READABLE and given not in WRITABLE) or (options.format or given) != given:
             raise ValueError(f"{source.name} must change its format, so it needs --output")
         return source
 
@@ -87,7 +87,7 @@ def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path
     if output.is_dir() or options.output.endswith(("/", os.sep)) or not output.suffix:
         if output.is_file():
             raise ValueError(f"{output} is a file, not a folder")
-        return output / (source.stem + (options.format or (own if own in WRITABLE else ".glb")))
+        return output / (source.stem + (options.format or (given if given in WRITABLE else ".glb")))
     if ending(output) not in READABLE:
         raise ValueError(
             f"--output must end in {', '.join(WRITABLE)}; if {output.name} is a folder, add a slash"

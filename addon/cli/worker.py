@@ -20,7 +20,7 @@ from typing import IO
 from .outcome import Outcome
 from .work import Work
 
-GREETING = b"Vertex AO worker\n"  # Blender prints lines of its own before it
+GREETING = b"Vertex AO worker\n"  # Blender prints other lines before it
 _SECONDS_TO_STOP = 5
 
 

@@ -20,7 +20,7 @@ from readers import assimp
 
 from vertex_ao.hosts.fbx.geometry import geometries
 from vertex_ao.hosts.fbx.lod_groups import lod_group_names
-from vertex_ao.hosts.fbx.records import FbxFile, Record
+from vertex_ao.hosts.fbx.records import FbxFile, FbxRecord
 
 PAINT = (0.8, 0.4, 0.2, 0.6)
 HAS_NEW_IMPORTER = "fbx_import" in dir(bpy.ops.wm)
@@ -157,9 +157,9 @@ def test_paint_in_each_mapping(tmp_path, mapping, count, floor):
     file = FbxFile(painted_porch(path := tmp_path / "a.fbx").read_bytes())
     paint = np.linspace(0.5, 1, count * 4).reshape(-1, 4)
     geometries(file)[0].color_layers[0].children[2:] = [
-        Record.of(b"MappingInformationType", mapping),
-        Record.of(b"ReferenceInformationType", b"Direct"),
-        Record.of(b"Colors", paint),
+        FbxRecord.of(b"MappingInformationType", mapping),
+        FbxRecord.of(b"ReferenceInformationType", b"Direct"),
+        FbxRecord.of(b"Colors", paint),
     ]
     path.write_bytes(file.to_bytes())
     assert run_here(path, "--in-place", *REACH) == 0

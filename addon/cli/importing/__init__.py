@@ -24,12 +24,13 @@ from .misread import readable_contents
 
 _LOST_FACES = re.compile(r"invalid (PLY )?vertex index", re.IGNORECASE)
 _MOST_COMPLAINTS = 10
-# Missing images are told below, once a copy's are linked again. Old files' windows do not matter.
+# `load` reports missing images itself, after it has linked a copy's images again. The window
+# regions that an old .blend lacks do not matter to a bake.
 _IGNORED = re.compile(r"Cannot load image|Region type \d+ missing")
 
 
 def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> None:
-    """Replace all that is open with the input, or with `content` as if the input held that."""
+    """Replace all that is open with the input, or with `content` in place of the input's bytes."""
     source = work.task.input.absolute()
     contents = {source: content} if content else readable_contents(source)
     unreadable = f"Blender cannot read this as a {ending(source)} file"
@@ -79,9 +80,8 @@ def _open(work: Work, fbx_colors: str, path: Path) -> None:
     elif kind == ".ply":
         bpy.ops.wm.ply_import(filepath=str(path), import_colors=work.ply_colors)
     elif kind == ".obj":
-        bpy.ops.wm.obj_import(
-            filepath=str(path), validate_meshes=False
-        )  # which drops doubled faces
+        # Validation would drop doubled faces.
+        bpy.ops.wm.obj_import(filepath=str(path), validate_meshes=False)
     elif kind == ".stl":
         bpy.ops.wm.stl_import(filepath=str(path))
     else:
@@ -98,12 +98,21 @@ def _open(work: Work, fbx_colors: str, path: Path) -> None:
 def _import_fbx(path: Path, colors: str) -> None:
     if "fbx_import" in dir(bpy.ops.wm):  # the newer importer, which reads text and old versions
         bpy.ops.wm.fbx_import(filepath=str(path), import_colors=colors)
+        _sort_objects()
     elif can_patch(path):
         bpy.ops.import_scene.fbx(filepath=str(path), colors_type=colors)
     else:
         raise RuntimeError(
             "This version reads only binary FBX from 7100 on. Use Blender 5 or later"
         )
+
+
+def _sort_objects() -> None:
+    """The importer links them in another order each time, and the order decides a bake's noise."""
+    for collection in (bpy.context.scene.collection, *bpy.data.collections):
+        for obj in sorted(collection.objects, key=lambda each: each.name):
+            collection.objects.unlink(obj)
+            collection.objects.link(obj)
 
 
 def _mark_lod_groups(names: set[str]) -> None:

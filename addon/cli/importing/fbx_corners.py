@@ -25,12 +25,12 @@ _TAGS = "Vertex AO corners"
 _BASE = 1024  # a corner's number is split over two channels, since a float holds only 24 bits
 
 
-class Origin(NamedTuple):
+class FileCorners(NamedTuple):
     geometry: Geometry
     corners: Numbers  # the geometry's corner for each of the mesh's
 
 
-def load_with_origins(work: Work, file: FbxFile) -> dict[Any, Origin]:
+def load_with_origins(work: Work, file: FbxFile) -> dict[Any, FileCorners]:
     """Open the file as the current scene, and return where each of its meshes came from."""
     copy = FbxFile(file.to_bytes())
     for number, geometry in enumerate(geometries(copy)):
@@ -48,7 +48,7 @@ def load_with_origins(work: Work, file: FbxFile) -> dict[Any, Origin]:
             geometry, corners = originals[found[0, 0]], found[:, 1] * _BASE + found[:, 2]
             if len(corners) < len(geometry.corner_vertices):
                 corners = _restore_doubled_faces(mesh, geometry, corners)
-            origins[mesh] = Origin(geometry, corners)
+            origins[mesh] = FileCorners(geometry, corners)
     return origins
 
 

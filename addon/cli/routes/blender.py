@@ -58,7 +58,7 @@ def bake_file(work: Work) -> None:
 
 
 def _destination(work: Work) -> Destination:
-    """Unasked, no copies go into a .blend. An exported file holds only what shows anyway."""
+    """A .blend gets copies only on request. An export may use them, since it keeps no layout."""
     if work.copies:
         return Destination.COPIES
     return Destination.IN_PLACE if ending(work.task.output) == ".blend" else Destination.AUTO

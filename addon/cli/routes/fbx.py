@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ...baking import paint
+from ...baking.files import merged
 from ...hosts.blender.data import attributes, meshes
 from ...hosts.blender.select.plan import Destination
 from ...hosts.fbx.colors import write_occlusion
@@ -21,11 +22,11 @@ from ...hosts.files import deliver
 from ...hosts.request import quoted
 from ...model.errors import BakeError
 from ...model.geometry import Floats
-from ...model.maps import CHANNELS, letters_of
+from ...model.maps import CHANNELS, MAPS, letters_of
 from ...model.remarks import Remark, Remarks
 from ...model.settings import Settings
 from ..importing.copies import linked_images
-from ..importing.fbx_corners import Origin, load_with_origins
+from ..importing.fbx_corners import FileCorners, load_with_origins
 from ..open_scene import bake_scene
 from ..work import LoadError, Work
 from . import blender
@@ -56,7 +57,6 @@ def _patch(work: Work) -> None:
         report, _ = bake_scene(work, for_values, Destination.IN_PLACE)
 
     notes = Remarks()
-    columns = CHANNELS[letters_of(for_values)][: len(letters_of(work.settings))]
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
         notes.add(
@@ -68,7 +68,7 @@ def _patch(work: Work) -> None:
         )
     with work.stage("write"):
         for geometry, users in _users(set(report.baked), origins).items():
-            values = _values(geometry, users, origins, columns)
+            values = _values(users, origins, for_values)
             written = write_occlusion(geometry, values, work.settings, tint=work.tints_paint)
             names = [each.name for each in users]
             layer_names |= dict.fromkeys(names, written.name)
@@ -85,7 +85,7 @@ def _patch(work: Work) -> None:
 
 
 def _for_values_alone(settings: Settings) -> Settings:
-    """Where the values go in the file is the patch's business, so Blender only holds them."""
+    """The patch decides where the values go in the file, so Blender only has to hold them."""
     return dataclasses.replace(
         settings,
         attribute=_VALUES,
@@ -96,7 +96,7 @@ def _for_values_alone(settings: Settings) -> Settings:
     )
 
 
-def _users(baked: set[str], origins: Mapping[Any, Origin]) -> dict[Geometry, list[Any]]:
+def _users(baked: set[str], origins: Mapping[Any, FileCorners]) -> dict[Geometry, list[Any]]:
     users = defaultdict(list)
     for obj in bpy.context.scene.objects:
         if obj.name in baked:
@@ -106,20 +106,28 @@ def _users(baked: set[str], origins: Mapping[Any, Origin]) -> dict[Geometry, lis
     return users
 
 
-def _values(
-    geometry: Geometry, users: Sequence[Any], origins: Mapping[Any, Origin], columns: list[int]
-) -> Floats:
-    """A row for each corner in the file. An importer may have made several meshes of it."""
-    vertices = geometry.corner_vertices
-    sums, counts = np.zeros((len(vertices), len(columns))), np.zeros(len(vertices))
-    for mesh, count in Counter(obj.data for obj in users).items():
-        domain = mesh.color_attributes[_VALUES].domain
-        baked = meshes.in_domain(attributes.read(mesh, _VALUES)[:, columns], mesh, domain, "CORNER")
-        sums[origins[mesh].corners] += baked * count
-        counts[origins[mesh].corners] += count
-    values: Floats = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
-    if not (known := counts > 0).all():  # the corners of a broken face take their vertex's value
-        compact = np.unique(vertices, return_inverse=True)[1].astype(np.uint32)
-        means = meshes.vertex_means(values[known], compact[known], int(compact.max()) + 1)
-        values[~known] = means[compact[~known]]
+def _values(users: Sequence[Any], origins: Mapping[Any, FileCorners], settings: Settings) -> Floats:
+    """A row for each corner in the file. An importer may have made several meshes of one."""
+    columns = CHANNELS[letters_of(settings)]
+    if not settings.pack and not MAPS[settings.map].is_color:
+        columns = columns[:1]
+    results = {
+        mesh: _at_file_corners(mesh, origins[mesh])[:, columns] for mesh in {o.data for o in users}
+    }
+    if len(results) == 1:
+        return results[users[0].data]
+    # The shade that all users have is the lightest, and so the lowest where it is inverted.
+    inverted = np.take(settings.pack_invert, columns) | settings.invert
+    shades = [np.where(inverted, 1 - results[each.data], results[each.data]) for each in users]
+    common = merged(shades, settings)
+    return np.where(inverted, 1 - common, common)
+
+
+def _at_file_corners(mesh: Any, origin: FileCorners) -> Floats:
+    """The corners of a broken face, which the importer has dropped, take their vertex's value."""
+    domain = mesh.color_attributes[_VALUES].domain
+    baked = meshes.in_domain(attributes.read(mesh, _VALUES), mesh, domain, "CORNER")
+    vertices = np.unique(origin.geometry.corner_vertices, return_inverse=True)[1].astype(np.uint32)
+    values = meshes.vertex_means(baked, vertices[origin.corners], int(vertices.max()) + 1)[vertices]
+    values[origin.corners] = baked
     return values

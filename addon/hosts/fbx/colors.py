@@ -15,7 +15,7 @@ from ...model.maps import CHANNELS, joins_paint, label_of, letters_of
 from ...model.settings import Settings
 from .. import FormatError
 from .geometry import Geometry, color_layer, layer_name
-from .records import Record
+from .records import FbxRecord
 
 MARK, _REPLACED = b"VertexAOChannels", b"VertexAOReplaced"
 
@@ -51,18 +51,18 @@ def write_occlusion(
     colors, hides_paint = paint.first_colors(
         values, settings, tint=tint, current=current, paint=first, named=factors
     )
-    mark = Record.of(MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
+    mark = FbxRecord.of(MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hidden = painted[:1] if hides_paint else []
     hidden += [e for e in others if e.all(_REPLACED) and layer_name(e).startswith(f"{name} paint")]
     return BakedLayer(name, [*map(layer_name, hidden)])
 
 
-def _baked_letters(layer: Record) -> str:
+def _baked_letters(layer: FbxRecord) -> str:
     return bytes(layer.value_of(MARK, b"")).decode()
 
 
-def _is_paint(layer: Record) -> bool:
+def _is_paint(layer: FbxRecord) -> bool:
     """A layer with a bake in its alpha alone still holds the artist's colours."""
     return _baked_letters(layer) in ("", "A") and not layer.all(_REPLACED)
 
@@ -71,7 +71,7 @@ def _paint_names(name: str) -> itertools.chain[str]:
     return itertools.chain([f"{name} paint"], (f"{name} paint {n}" for n in itertools.count(2)))
 
 
-def _renamed(layer: Record, name: str) -> Record:
-    title = Record.of(b"Name", name.encode(errors="surrogateescape"))
+def _renamed(layer: FbxRecord, name: str) -> FbxRecord:
+    title = FbxRecord.of(b"Name", name.encode(errors="surrogateescape"))
     children = [title if each.name == b"Name" else each for each in layer.children]
-    return Record(layer.name, children=[*children, Record.of(_REPLACED, 1)])
+    return FbxRecord(layer.name, children=[*children, FbxRecord.of(_REPLACED, 1)])

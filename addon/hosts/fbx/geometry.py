@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from ...model.geometry import Doubles
 from .. import FormatError
-from .records import FbxFile, Record
+from .records import FbxFile, FbxRecord
 
 _COLOR = b"LayerElementColor"
 _COLOR_VERSION, _LAYER_VERSION = 101, 100
 
 
 class Geometry:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: FbxRecord) -> None:
         self._record = record
 
     @cached_property
@@ -35,10 +35,10 @@ class Geometry:
         return np.cumsum(last) - last
 
     @property
-    def color_layers(self) -> list[Record]:
+    def color_layers(self) -> list[FbxRecord]:
         return self._record.all(_COLOR)
 
-    def colors(self, layer: Record) -> Doubles:
+    def colors(self, layer: FbxRecord) -> Doubles:
         """A layer's numbers at each corner, (corners, 4). Where it has none, it is white."""
         count = len(self.corner_vertices)
         mapping = layer.value_of(b"MappingInformationType")
@@ -58,28 +58,30 @@ class Geometry:
             raise FormatError(f'The colour layer "{layer_name(layer)}" is damaged')
         return _looked_up(colors.reshape(-1, 4), places, 1)
 
-    def set_color_layers(self, layers: list[Record]) -> None:
+    def set_color_layers(self, layers: list[FbxRecord]) -> None:
         """Make these the colour layers, numbered in this order."""
         children = self._record.children
         place = next(
             (index for index, each in enumerate(children) if each.name in (_COLOR, b"Layer")),
             len(children),
         )
-        numbered = [Record.of(_COLOR, i, children=each.children) for i, each in enumerate(layers)]
+        numbered = [
+            FbxRecord.of(_COLOR, i, children=each.children) for i, each in enumerate(layers)
+        ]
         children[place:] = numbered + [each for each in children[place:] if each.name != _COLOR]
 
         # A `Layer` record lists the elements that belong together, at most one of each kind.
         groups = {each.values()[0]: each for each in self._record.all(b"Layer") if each.count}
         for number in sorted({*groups, *range(len(layers))}):
             if number not in groups:
-                version = Record.of(b"Version", _LAYER_VERSION)
-                groups[number] = Record.of(b"Layer", number, children=[version])
+                version = FbxRecord.of(b"Version", _LAYER_VERSION)
+                groups[number] = FbxRecord.of(b"Layer", number, children=[version])
                 children.append(groups[number])
             entries = groups[number].children
             entries[:] = [each for each in entries if each.value_of(b"Type") != _COLOR]
             if number in range(len(layers)):
-                entry = [Record.of(b"Type", _COLOR), Record.of(b"TypedIndex", number)]
-                entries.append(Record(b"LayerElement", children=entry))
+                entry = [FbxRecord.of(b"Type", _COLOR), FbxRecord.of(b"TypedIndex", number)]
+                entries.append(FbxRecord(b"LayerElement", children=entry))
 
 
 def geometries(file: FbxFile) -> list[Geometry]:
@@ -88,7 +90,7 @@ def geometries(file: FbxFile) -> list[Geometry]:
     return [each for each in map(Geometry, records) if len(each.corner_vertices)]
 
 
-def color_layer(name: str, colors: Doubles, *more: Record) -> Record:
+def color_layer(name: str, colors: Doubles, *more: FbxRecord) -> FbxRecord:
     """A layer with a colour for each corner, laid out as every exporter does it."""
     fields: dict[bytes, Any] = {
         b"Version": _COLOR_VERSION,
@@ -98,10 +100,10 @@ def color_layer(name: str, colors: Doubles, *more: Record) -> Record:
         b"Colors": colors,
         b"ColorIndex": np.arange(len(colors)),
     }
-    return Record(_COLOR, children=[*(Record.of(*each) for each in fields.items()), *more])
+    return FbxRecord(_COLOR, children=[*(FbxRecord.of(*each) for each in fields.items()), *more])
 
 
-def layer_name(layer: Record) -> str:
+def layer_name(layer: FbxRecord) -> str:
     return bytes(layer.value_of(b"Name", b"")).decode(errors="surrogateescape")
 
 

@@ -33,19 +33,19 @@ _ARRAY_HEAD = struct.Struct("<III")  # count, whether it is compressed, bytes
 
 
 @dataclass(eq=False)
-class Record:
+class FbxRecord:
     name: bytes
     count: int = 0  # of its properties
     properties: bytes | memoryview = b""
-    children: list[Record] = field(default_factory=list)
+    children: list[FbxRecord] = field(default_factory=list)
     closed: bool = False  # it ends in an empty record, even if it has no children
 
     @classmethod
-    def of(cls, name: bytes, *values: Any, children: list[Record] | None = None) -> Record:
+    def of(cls, name: bytes, *values: Any, children: list[FbxRecord] | None = None) -> FbxRecord:
         """From whole numbers of 32 bits, strings, and arrays of int32 or float64."""
         return cls(name, len(values), b"".join(map(_encode, values)), children or [])
 
-    def all(self, name: bytes) -> list[Record]:
+    def all(self, name: bytes) -> list[FbxRecord]:
         return [each for each in self.children if each.name == name]
 
     def value_of(self, name: bytes, default: Any = None) -> Any:
@@ -82,7 +82,7 @@ class FbxFile:
         self._data = memoryview(data)
         version = int.from_bytes(data[len(_MAGIC) : _FIRST_RECORD], "little")
         self._head = struct.Struct("<QQQB" if version >= _WIDE_VERSION else "<IIIB")
-        self.root = Record(b"", closed=True)
+        self.root = FbxRecord(b"", closed=True)
         self._footer = data[self._read_children(self.root, _FIRST_RECORD, len(data), 0) :]
 
     def to_bytes(self) -> bytes:
@@ -101,7 +101,7 @@ class FbxFile:
                 footer = code + bytes((len(padding) + shift - 5) % 16 + 5) + end
         return bytes(data + footer)
 
-    def _read_children(self, parent: Record, place: int, limit: int, depth: int) -> int:
+    def _read_children(self, parent: FbxRecord, place: int, limit: int, depth: int) -> int:
         while place < limit or not depth:
             start = place + self._head.size
             if start > limit or depth > _MOST_DEPTH:
@@ -113,14 +113,14 @@ class FbxFile:
             body = start + name_size
             if not body + size <= end <= limit:
                 raise FormatError(f"The file is cut short or damaged at byte {place}")
-            record = Record(bytes(self._data[start:body]), count, self._data[body : body + size])
+            record = FbxRecord(bytes(self._data[start:body]), count, self._data[body : body + size])
             if self._read_children(record, body + size, end, depth + 1) != end:
                 raise FormatError(f"The file is damaged at byte {place}")
             parent.children.append(record)
             place = end
         return place
 
-    def _write_children(self, parent: Record, data: bytearray) -> None:
+    def _write_children(self, parent: FbxRecord, data: bytearray) -> None:
         for record in parent.children:
             start = len(data)
             data += bytes(self._head.size) + record.name

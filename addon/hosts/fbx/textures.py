@@ -7,7 +7,7 @@ import struct
 from collections.abc import Collection
 from pathlib import Path
 
-from .records import FbxFile, Record
+from .records import FbxFile, FbxRecord
 
 
 def embed_textures(file: FbxFile, folder: Path, images: Collection[Path]) -> None:
@@ -25,7 +25,7 @@ def embed_textures(file: FbxFile, folder: Path, images: Collection[Path]) -> Non
         if found in left:
             left.remove(found)  # a file's other users find it by its name
             data = Path(found).read_bytes()
-            content = Record(b"Content", 1, struct.pack("<cI", b"R", len(data)) + data)
+            content = FbxRecord(b"Content", 1, struct.pack("<cI", b"R", len(data)) + data)
             video.children = [
                 *(each for each in video.children if each.name != b"Content"),
                 content,

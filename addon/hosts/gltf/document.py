@@ -14,7 +14,7 @@ from .container import Container, Json
 from .decoders import Decoders
 
 _MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
-# By mode and filter. The library trusts its caller with these.
+# The strides that each mode and filter allow. The meshopt library does not check them.
 _MESHOPT_STRIDES = {
     ("TRIANGLES", "NONE"): (2, 4),
     ("INDICES", "NONE"): (2, 4),

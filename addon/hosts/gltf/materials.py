@@ -55,7 +55,7 @@ class MaterialReader:
         return Material(Alpha(1.0, self._texels(opacity), wraps), culled), opacity.reference
 
     def _opacity(self, entry: Json) -> _Property:
-        """Only one image can count. The alpha's comes first, and the metal's last."""
+        """The core takes one image: the alpha's, or else the transmission's, or the metal's."""
         surface = entry.get("pbrMetallicRoughness", {})
         alpha = self._alpha(entry)
         glass = extension(entry, "KHR_materials_transmission")

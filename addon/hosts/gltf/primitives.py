@@ -30,11 +30,11 @@ class Primitive:
 
     def __init__(self, document: Document, entry: Json, place: int) -> None:
         self._document = document
-        self.entry, self.place = entry, place  # in its mesh
+        self.entry, self.place = entry, place  # `place` is its index in the mesh
         self._decoded: dict[str, NDArray[Any]] = {}
-        self.count = 0  # of stored vertices
+        self.count = 0  # the number of stored vertices
         for name in entry["attributes"]:
-            self.accessor(name)  # an index past the end would come to mean one that we append
+            self.accessor(name)  # checks the index, which could else mean an appended accessor
         if packed := extension(entry, DRACO):
             indices, mode = self._decode(packed), _TRIANGLES
             self.count = len(self._stored("POSITION"))

@@ -19,7 +19,7 @@ from ...request import ExportError, Request
 from ..data.meshes import corner_vertices
 from . import fbx, gltf, ply
 from .animation import keep_unkeyed_values
-from .changes import Changes
+from .changes import TemporaryChanges
 from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
 from .isolation import isolate
@@ -47,7 +47,7 @@ def export(
     warnings = Remarks()
     with tempfile.TemporaryDirectory() as scratch, naming_a_full_disk(Path(scratch)):
         drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
-        with Changes() as changes:
+        with TemporaryChanges() as changes:
             contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
             warnings.extend(_write_checked(contents, file_format, request, at_origin, changes))
         for path, draft in zip(files, drafts, strict=True):
@@ -69,7 +69,7 @@ def _write_checked(
     file_format: ModuleType,
     request: Request,
     at_origin: bool,
-    changes: Changes,
+    changes: TemporaryChanges,
 ) -> Iterator[Remark]:
     """The scene is prepared once for all files, since each change to it costs its whole size."""
     everything = list(dict.fromkeys(each for objects in files.values() for each in objects))
@@ -88,7 +88,10 @@ def _write_checked(
         copies = copies_for(instances.with_sources(objects), copy_of)
         if not any(each.baked for each in copies):
             raise ExportError("None of the baked objects has any faces")
-        with scene.showing(objects) if scene else _as_selection(objects), Changes() as moves:
+        with (
+            scene.showing(objects) if scene else _as_selection(objects),
+            TemporaryChanges() as moves,
+        ):
             if at_origin:
                 move_to_origin(objects[0], objects, moves)
             file_format.write(path, copies, request)

@@ -13,18 +13,18 @@ from typing import Any
 
 import bpy
 
-from .changes import Changes
+from .changes import TemporaryChanges
 
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
-_PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # put back last first
+_PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # restored in reverse order
 
 
-def keep_unkeyed_values(exported: Sequence[Any], changes: Changes) -> None:
+def keep_unkeyed_values(exported: Sequence[Any], changes: TemporaryChanges) -> None:
     animated = [each for each in _data_blocks() if getattr(each, "animation_data", None)]
     for block in animated:
         _keep_paths(block, _paths(_actions(block.animation_data)), changes)
-    # These may be given any action, and are reset between two.
+    # The exporters may give these any action, and reset them between two actions.
     any_path = _paths(bpy.data.actions)
     for obj in exported:
         if obj.animation_data:
@@ -35,7 +35,7 @@ def keep_unkeyed_values(exported: Sequence[Any], changes: Changes) -> None:
         for key in keys.key_blocks if keys else ():
             changes.keep(key, "value")
 
-    # Taken back before the values above, which each of these would overwrite.
+    # The playback settings are restored before the values above, which they would overwrite.
     changes.callback(bpy.context.view_layer.update)
     scene = bpy.context.scene
     changes.callback(_go_to_frame, scene, scene.frame_current, scene.frame_subframe)
@@ -74,7 +74,7 @@ def _paths(actions: Iterable[Any]) -> set[str]:
     return {curve.data_path for each in holders for curve in each.fcurves}
 
 
-def _keep_paths(block: Any, paths: Iterable[str], changes: Changes) -> None:
+def _keep_paths(block: Any, paths: Iterable[str], changes: TemporaryChanges) -> None:
     for path in paths:
         with contextlib.suppress(ValueError):  # the action was made for other data
             block.path_resolve(path)

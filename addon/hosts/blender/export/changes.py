@@ -13,7 +13,7 @@ from ..data.view_layer import layer_objects
 from ..read import staging
 
 
-class Changes(journal.Changes):
+class TemporaryChanges(journal.TemporaryChanges):
     def keep_custom(self, owner: Any, name: str) -> None:
         before = journal.frozen(owner[name])
 
@@ -23,7 +23,7 @@ class Changes(journal.Changes):
                 owner[name] = before
 
     def enter_object_mode(self) -> None:
-        """The exporters need it, and do not always go back."""
+        """The exporters need Object Mode, and do not always restore the mode that they found."""
         objects = bpy.context.view_layer.objects
         self.enter_context(object_mode(layer_objects()))
         if objects.active and objects.active.mode != "OBJECT":  # a pose, or a curve being edited

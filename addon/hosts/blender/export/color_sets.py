@@ -27,7 +27,7 @@ class ColorSet:
     data_type: str
     colors: Floats  # (elements, 4), linear
     baked: str = ""  # the letters of the channels that hold a bake
-    map: str = ""  # of a stored bake that is a colour
+    map: str = ""  # the stored bake's map, if that fills RGB with a colour
 
     @property
     def brightest(self) -> float:
@@ -74,7 +74,7 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
         baked = np.array([letter in letters for letter in "RGBA"])
         colors = column(each.data, "color", np.float32, 4)
         kind = maps.get(each.name, "")
-        # Bevel extrapolates.
+        # The Bevel modifier extrapolates colours past 0 and 1.
         colors[:, baked] = colors[:, baked].clip(0, None if kind == "LIGHT" else 1)
         color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, kind))
     render_name = mesh.color_attributes.default_color_name

@@ -1,7 +1,7 @@
 """Saves the faces that `Mesh.validate` would delete, which the glTF exporter calls on every mesh.
 
-Those are faces that share all their vertices with another, as the two sides of a cloak or a leaf
-do, and faces that use a vertex twice. With vertices of their own they are valid.
+Those are faces that have the same vertices as another, as the two sides of a cloak or a leaf
+do, and faces that use a vertex twice. With separate vertices they are valid.
 """
 
 from __future__ import annotations

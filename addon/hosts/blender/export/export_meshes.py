@@ -1,7 +1,7 @@
 """Copies of meshes that take the originals' place while an exporter runs.
 
 A copy has its modifiers applied and its colour sets in order. Whatever the export does to it,
-the user's own mesh is never touched.
+the user's mesh is never touched.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from ....model.remarks import Remark
 from ...request import ExportError, Request, quoted
 from ..data.attributes import read, target_name
 from . import applied
-from .changes import Changes
+from .changes import TemporaryChanges
 from .color_sets import ColorSet, read_color_sets, take_occlusion
 from .doubled_faces import validate_keeping_faces
 
@@ -36,7 +36,7 @@ class ExportMesh:
 
 
 def swap_in_copies(
-    objects: Sequence[Any], request: Request, changes: Changes, *, validated: bool
+    objects: Sequence[Any], request: Request, changes: TemporaryChanges, *, validated: bool
 ) -> dict[Any, ExportMesh]:
     """Give each object a copy of its mesh until `changes` are taken back. Return those with faces.
 
@@ -45,7 +45,7 @@ def swap_in_copies(
     users: dict[Any, list[Any]] = {}
     for each in objects:
         if each.type == "MESH":
-            key = each if applied.modifiers(each) else (each.data, *_own_materials(each))
+            key = each if applied.modifiers(each) else (each.data, *_object_materials(each))
             users.setdefault(key, []).append(each)
     groups = list(users.values())
     owners = [group[0] for group in groups]
@@ -60,8 +60,8 @@ def swap_in_copies(
     copy_of = {}
     for group, mesh, name in zip(groups, made, names, strict=True):
         mesh.name = name
-        for index, material in _own_materials(group[0]):
-            if index < len(mesh.materials):  # glTF forgets them on an object with any modifier
+        for index, material in _object_materials(group[0]):
+            if index < len(mesh.materials):  # the glTF exporter ignores them under a modifier
                 mesh.materials[index] = material
         if mesh.polygons:
             copy_of.update(dict.fromkeys(group, _with_color_sets(mesh, group, request)))
@@ -82,13 +82,13 @@ def copies_for(objects: Sequence[Any], copy_of: Mapping[Any, ExportMesh]) -> lis
     return [replace(copy, objects=group) for copy, group in users.items()]
 
 
-def _own_materials(owner: Any) -> list[tuple[int, Any]]:
+def _object_materials(owner: Any) -> list[tuple[int, Any]]:
     """The materials that are linked to the object instead of its mesh, by slot."""
     slots = enumerate(owner.material_slots)
     return [(index, slot.material) for index, slot in slots if slot.link == "OBJECT"]
 
 
-def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
+def _free_names(meshes: list[Any], changes: TemporaryChanges) -> list[str]:
     """Rename the meshes, so that their copies can take the names into the file."""
     names = [mesh.name for mesh in meshes]
     for mesh in dict.fromkeys(meshes):
@@ -97,14 +97,14 @@ def _free_names(meshes: list[Any], changes: Changes) -> list[str]:
     return names
 
 
-def _swap(owner: Any, mesh: Any, changes: Changes) -> None:
-    # New data fits the object's slots to its own count, which forgets the rest.
-    changes.callback(_restore_slots, owner, _own_materials(owner), owner.active_material_index)
+def _swap(owner: Any, mesh: Any, changes: TemporaryChanges) -> None:
+    # Assigning a mesh gives the object as many slots as that mesh has, and drops the others.
+    changes.callback(_restore_slots, owner, _object_materials(owner), owner.active_material_index)
     changes.set(owner, "data", mesh)
 
 
-def _restore_slots(owner: Any, own: list[tuple[int, Any]], active: int) -> None:
-    for index, material in own:
+def _restore_slots(owner: Any, materials: list[tuple[int, Any]], active: int) -> None:
+    for index, material in materials:
         slot = owner.material_slots[index]
         slot.link, slot.material = "OBJECT", material
     if owner.active_material_index != active:

@@ -15,7 +15,7 @@ import numpy as np
 from ....model.remarks import Remark
 from ... import srgb
 from ...fbx.geometry import Geometry
-from ...fbx.records import FbxFile, Record
+from ...fbx.records import FbxFile, FbxRecord
 from ...request import Request
 from ..data.meshes import corner_vertices
 from . import verify
@@ -93,5 +93,5 @@ def _geometries(path: Path) -> Iterator[tuple[str, str, Geometry]]:
             yield _name(parent), _name(child), Geometry(child)
 
 
-def _name(record: Record) -> str:
+def _name(record: FbxRecord) -> str:
     return bytes(record.values()[1]).partition(b"\0\1")[0].decode()

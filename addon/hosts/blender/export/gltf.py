@@ -76,7 +76,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
 
 
 def _name_bakes(file: Document, copies: Sequence[ExportMesh]) -> None:
-    """So that a later bake of the file does not take the AO for paint, and darken it again."""
+    """Name the bake's accessors, or a later bake would take them for paint and darken it."""
     for copy, index in _mesh_indices(file, copies):
         if (name := _bake_name(copy)) is not None:
             for primitive in file.tree["meshes"][index]["primitives"]:

@@ -1,4 +1,4 @@
-"""A scene of its own for the glTF exporter.
+"""A separate scene for the glTF exporter.
 
 That exporter visits every object of the scene, and every child of each, whatever is selected. In
 the user's scene, a file for each object would take time with the square of their number.
@@ -13,11 +13,11 @@ from typing import Any
 
 import bpy
 
-from .changes import Changes
+from .changes import TemporaryChanges
 
 
 class IsolatedScene:
-    """Empty, with the settings, the custom properties and the name of the user's scene."""
+    """An empty scene with the settings, the custom properties and the name of the user's scene."""
 
     def __init__(self, scene: Any) -> None:
         self._scene = scene
@@ -26,13 +26,16 @@ class IsolatedScene:
     def showing(self, objects: Sequence[Any]) -> Iterator[None]:
         """Hold these objects, selected, and their ancestors."""
         scene, layer = self._scene, self._scene.view_layers[0]
-        needed: dict[Any, None] = {}  # in order, which the file follows
+        needed: dict[Any, None] = {}  # a dict, since the file follows this order
         wanted, pending = set(objects), list(objects)
         for each in pending:
             if each and each not in needed:
                 needed[each] = None
                 pending.append(each.parent)
-        with Changes() as changes, bpy.context.temp_override(scene=scene, view_layer=layer):
+        with (
+            TemporaryChanges() as changes,
+            bpy.context.temp_override(scene=scene, view_layer=layer),
+        ):
             for each in needed:
                 scene.collection.objects.link(each)
                 changes.callback(scene.collection.objects.unlink, each)
@@ -42,13 +45,13 @@ class IsolatedScene:
             yield
 
 
-def isolate(files: Collection[Sequence[Any]], changes: Changes) -> IsolatedScene:
+def isolate(files: Collection[Sequence[Any]], changes: TemporaryChanges) -> IsolatedScene:
     """Put the window on a new scene, until `changes` are taken back."""
     for each in (each for objects in files for each in objects):
         changes.set(each, "hide_select", False)
     if len(files) > 1:
         _copy_outside_parents(files, changes)
-    window, own = bpy.context.window, bpy.context.scene
+    window, original = bpy.context.window, bpy.context.scene
     _keep_view_cameras(window, changes)
     changes.callback(setattr, window, "view_layer", window.view_layer)
     shown = window.scene
@@ -56,22 +59,22 @@ def isolate(files: Collection[Sequence[Any]], changes: Changes) -> IsolatedScene
     scene = window.scene
     changes.callback(bpy.data.scenes.remove, scene)
     changes.callback(setattr, window, "scene", shown)
-    if not own.library:
-        name = own.name
-        changes.set(own, "name", f"Vertex AO {own.session_uid}")
+    if not original.library:
+        name = original.name
+        changes.set(original, "name", f"Vertex AO {original.session_uid}")
         changes.set(scene, "name", name)
     return IsolatedScene(scene)
 
 
-def _keep_view_cameras(window: Any, changes: Changes) -> None:
-    """In a scene with no camera, a viewport forgets its own and stops looking through it."""
+def _keep_view_cameras(window: Any, changes: TemporaryChanges) -> None:
+    """In a scene with no camera, a viewport forgets its local camera and stops looking through it."""
     for view in (area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D"):
         for region in (view.region_3d, *view.region_quadviews):
             changes.keep(region, "view_perspective")
         changes.keep(view, "camera")
 
 
-def _copy_outside_parents(files: Collection[Sequence[Any]], changes: Changes) -> None:
+def _copy_outside_parents(files: Collection[Sequence[Any]], changes: TemporaryChanges) -> None:
     """Give each object whose parent is not in its file a copy of it, that has no other child."""
     copies: list[Any] = []
     changes.callback(bpy.data.batch_remove, copies)
@@ -89,6 +92,6 @@ def _copy_outside_parents(files: Collection[Sequence[Any]], changes: Changes) ->
 
 
 def _set_parent(child: Any, parent: Any) -> None:
-    inverse = child.matrix_parent_inverse.copy()  # which setting the parent clears
+    inverse = child.matrix_parent_inverse.copy()  # setting the parent clears it
     child.parent = parent
     child.matrix_parent_inverse = inverse

@@ -35,7 +35,7 @@ def attach(file: Document, uv_sets: Mapping[int, int]) -> None:
             f"The ramp would replace the occlusion texture of material {quoted(taken)}. "
             "Disconnect that texture, or export the AO as a vertex color"
         )
-    # glTF's default is a metal, which Blender's look of an object with no material is not.
+    # glTF's default material is a metal, and an object with no material in Blender is not.
     surface = {"metallicFactor": 0, "roughnessFactor": 0.5}
     plain = {"name": "Vertex AO", "pbrMetallicRoughness": surface, "doubleSided": True}
     ramp.attach(file, uses, plain)

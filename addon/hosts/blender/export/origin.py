@@ -7,11 +7,11 @@ from typing import Any
 
 import bpy
 
-from .changes import Changes
+from .changes import TemporaryChanges
 
 
-def move_to_origin(head: Any, objects: Sequence[Any], changes: Changes) -> None:
-    """By the delta location, which animation leaves alone. Rotation and scale stay."""
+def move_to_origin(head: Any, objects: Sequence[Any], changes: TemporaryChanges) -> None:
+    """Moves them by their delta location, which animation leaves alone. Rotation and scale stay."""
     bpy.context.view_layer.update()  # after the last file's move
     shift, inside = -head.matrix_world.translation, set(objects)
     for each in objects:

@@ -74,7 +74,7 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
 def file_for_each(
     selected: Sequence[Any], objects: Sequence[Any], baked: frozenset[Any], path: Path
 ) -> dict[Path, list[Any]]:
-    """Share `objects` out: each goes with the nearest baked, selected one among it and its
+    """Assign `objects` to files: each goes with the nearest baked, selected one among it and its
     ancestors, or else with the topmost selected one. That one comes first.
 
     `path` gives the prefix and the ending.

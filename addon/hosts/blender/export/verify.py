@@ -26,7 +26,7 @@ def paired(
     seen = set()
     for object_name, mesh_name, part in parts:
         other = None if object_name in by_object else bpy.data.objects.get(object_name)
-        if other and other.type != "MESH":  # a curve, whose data may share a mesh's name
+        if other and other.type != "MESH":  # a curve, whose data may have a mesh's name
             continue
         # Exporters rename instanced objects, and meshes that they copy, but not both.
         if copy := by_mesh.get(mesh_name) or by_object.get(object_name):
