@@ -19,7 +19,7 @@ from ...request import ExportError, Request
 from ..data.meshes import corner_vertices
 from . import fbx, gltf, ply
 from .animation import keep_unkeyed_values
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
 from .isolation import isolate
@@ -47,7 +47,7 @@ def export(
     warnings = Remarks()
     with tempfile.TemporaryDirectory() as scratch, naming_a_full_disk(Path(scratch)):
         drafts = [Path(scratch, f"{index}{ending}") for index in range(len(files))]
-        with TemporaryChanges() as changes:
+        with ExportChanges() as changes:
             contents = dict(zip(drafts, with_rigs(files.values()), strict=True))
             warnings.extend(_write_checked(contents, file_format, request, at_origin, changes))
         for path, draft in zip(files, drafts, strict=True):
@@ -69,7 +69,7 @@ def _write_checked(
     file_format: ModuleType,
     request: Request,
     at_origin: bool,
-    changes: TemporaryChanges,
+    changes: ExportChanges,
 ) -> Iterator[Remark]:
     """The scene is prepared once for all files, since each change to it costs its whole size."""
     everything = list(dict.fromkeys(each for objects in files.values() for each in objects))
@@ -90,7 +90,7 @@ def _write_checked(
             raise ExportError("None of the baked objects has any faces")
         with (
             scene.showing(objects) if scene else _as_selection(objects),
-            TemporaryChanges() as moves,
+            ExportChanges() as moves,
         ):
             if at_origin:
                 move_to_origin(objects[0], objects, moves)

@@ -13,14 +13,14 @@ from typing import Any
 
 import bpy
 
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 _PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # restored in reverse order
 
 
-def keep_unkeyed_values(exported: Sequence[Any], changes: TemporaryChanges) -> None:
+def keep_unkeyed_values(exported: Sequence[Any], changes: ExportChanges) -> None:
     animated = [each for each in _data_blocks() if getattr(each, "animation_data", None)]
     for block in animated:
         _keep_paths(block, _paths(_actions(block.animation_data)), changes)
@@ -74,7 +74,7 @@ def _paths(actions: Iterable[Any]) -> set[str]:
     return {curve.data_path for each in holders for curve in each.fcurves}
 
 
-def _keep_paths(block: Any, paths: Iterable[str], changes: TemporaryChanges) -> None:
+def _keep_paths(block: Any, paths: Iterable[str], changes: ExportChanges) -> None:
     for path in paths:
         with contextlib.suppress(ValueError):  # the action was made for other data
             block.path_resolve(path)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...request import ExportError
 from ..data.meshes import column, evaluated_copy
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 
 
 def modifiers(owner: Any, or_render: bool = False) -> list[Any]:
@@ -25,7 +25,7 @@ def modifiers(owner: Any, or_render: bool = False) -> list[Any]:
 
 def copy_meshes(owners: Sequence[Any], copies: list[Any]) -> None:
     """Add a mesh to `copies` for each object. They are the caller's to remove, after errors too."""
-    with TemporaryChanges() as changes:
+    with ExportChanges() as changes:
         for owner in filter(modifiers, owners):
             for each in owner.modifiers:
                 if each.type == "ARMATURE":
@@ -44,7 +44,7 @@ def copy_meshes(owners: Sequence[Any], copies: list[Any]) -> None:
 def _apply_under_shape_keys(owner: Any, mesh: Any, depsgraph: Any) -> None:
     """Run each shape through the modifiers. `mesh` keeps its keys, and so their animation."""
     for index, key in enumerate(mesh.shape_keys.key_blocks):
-        with TemporaryChanges() as changes:
+        with ExportChanges() as changes:
             changes.set(owner, "show_only_shape_key", True)
             changes.set(owner, "active_shape_key_index", index)
             changes.set(owner.active_shape_key, "mute", False)

@@ -13,7 +13,7 @@ from ..data.view_layer import layer_objects
 from ..read import staging
 
 
-class TemporaryChanges(journal.TemporaryChanges):
+class ExportChanges(journal.Changes):
     def keep_custom(self, owner: Any, name: str) -> None:
         before = journal.frozen(owner[name])
 
@@ -48,3 +48,6 @@ class TemporaryChanges(journal.TemporaryChanges):
         for each in set(objects).symmetric_difference(view_layer.objects.selected):
             self.callback(each.select_set, each.select_get())
             each.select_set(not each.select_get())
+
+
+Changes = ExportChanges  # the name that the export operator imports

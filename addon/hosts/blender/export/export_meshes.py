@@ -17,7 +17,7 @@ from ....model.remarks import Remark
 from ...request import ExportError, Request, quoted
 from ..data.attributes import read, target_name
 from . import applied
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 from .color_sets import ColorSet, read_color_sets, take_occlusion
 from .doubled_faces import validate_keeping_faces
 
@@ -36,7 +36,7 @@ class ExportMesh:
 
 
 def swap_in_copies(
-    objects: Sequence[Any], request: Request, changes: TemporaryChanges, *, validated: bool
+    objects: Sequence[Any], request: Request, changes: ExportChanges, *, validated: bool
 ) -> dict[Any, ExportMesh]:
     """Give each object a copy of its mesh until `changes` are taken back. Return those with faces.
 
@@ -88,7 +88,7 @@ def _object_materials(owner: Any) -> list[tuple[int, Any]]:
     return [(index, slot.material) for index, slot in slots if slot.link == "OBJECT"]
 
 
-def _free_names(meshes: list[Any], changes: TemporaryChanges) -> list[str]:
+def _free_names(meshes: list[Any], changes: ExportChanges) -> list[str]:
     """Rename the meshes, so that their copies can take the names into the file."""
     names = [mesh.name for mesh in meshes]
     for mesh in dict.fromkeys(meshes):
@@ -97,7 +97,7 @@ def _free_names(meshes: list[Any], changes: TemporaryChanges) -> list[str]:
     return names
 
 
-def _swap(owner: Any, mesh: Any, changes: TemporaryChanges) -> None:
+def _swap(owner: Any, mesh: Any, changes: ExportChanges) -> None:
     # Assigning a mesh gives the object as many slots as that mesh has, and drops the others.
     changes.callback(_restore_slots, owner, _object_materials(owner), owner.active_material_index)
     changes.set(owner, "data", mesh)

@@ -13,7 +13,7 @@ from typing import Any
 
 import bpy
 
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 
 
 class IsolatedScene:
@@ -33,7 +33,7 @@ class IsolatedScene:
                 needed[each] = None
                 pending.append(each.parent)
         with (
-            TemporaryChanges() as changes,
+            ExportChanges() as changes,
             bpy.context.temp_override(scene=scene, view_layer=layer),
         ):
             for each in needed:
@@ -45,7 +45,7 @@ class IsolatedScene:
             yield
 
 
-def isolate(files: Collection[Sequence[Any]], changes: TemporaryChanges) -> IsolatedScene:
+def isolate(files: Collection[Sequence[Any]], changes: ExportChanges) -> IsolatedScene:
     """Put the window on a new scene, until `changes` are taken back."""
     for each in (each for objects in files for each in objects):
         changes.set(each, "hide_select", False)
@@ -66,15 +66,15 @@ def isolate(files: Collection[Sequence[Any]], changes: TemporaryChanges) -> Isol
     return IsolatedScene(scene)
 
 
-def _keep_view_cameras(window: Any, changes: TemporaryChanges) -> None:
-    """In a scene with no camera, a viewport forgets its local camera and stops looking through it."""
+def _keep_view_cameras(window: Any, changes: ExportChanges) -> None:
+    """In a scene with no camera, a viewport forgets its local one and leaves the camera view."""
     for view in (area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D"):
         for region in (view.region_3d, *view.region_quadviews):
             changes.keep(region, "view_perspective")
         changes.keep(view, "camera")
 
 
-def _copy_outside_parents(files: Collection[Sequence[Any]], changes: TemporaryChanges) -> None:
+def _copy_outside_parents(files: Collection[Sequence[Any]], changes: ExportChanges) -> None:
     """Give each object whose parent is not in its file a copy of it, that has no other child."""
     copies: list[Any] = []
     changes.callback(bpy.data.batch_remove, copies)

@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 
 
-def move_to_origin(head: Any, objects: Sequence[Any], changes: TemporaryChanges) -> None:
+def move_to_origin(head: Any, objects: Sequence[Any], changes: ExportChanges) -> None:
     """Moves them by their delta location, which animation leaves alone. Rotation and scale stay."""
     bpy.context.view_layer.update()  # after the last file's move
     shift, inside = -head.matrix_world.translation, set(objects)

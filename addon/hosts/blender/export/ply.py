@@ -17,7 +17,7 @@ from ...request import ExportError, Request, quoted
 from ..data import attributes
 from ..data.meshes import column, corner_vertices
 from . import verify
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 from .color_sets import TOLERANCE, ColorSet, replace_color_sets
 from .export_meshes import ExportMesh
 
@@ -32,7 +32,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
     # The exporter rounds down, which would darken every colour by half a step.
     color_sets[0].colors[:] = (np.rint(color_sets[0].colors.clip(0, 1) * 255) + 0.25) / 255
     replace_color_sets(mesh, color_sets)
-    with TemporaryChanges() as changes:
+    with ExportChanges() as changes:
         changes.select_only(objects)
         bpy.ops.wm.ply_export(
             filepath=str(path),
@@ -62,7 +62,7 @@ def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> Color
 
 def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
     (copy,) = copies
-    with TemporaryChanges() as changes:
+    with ExportChanges() as changes:
         changes.select_only([])
         bpy.ops.wm.ply_import(filepath=str(path), import_colors="LINEAR")
         mesh = bpy.context.view_layer.objects.active.data

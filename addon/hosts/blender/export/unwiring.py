@@ -7,10 +7,10 @@ from typing import Any
 
 from ...request import is_our_property
 from ..data import wiring
-from .changes import TemporaryChanges
+from .changes import ExportChanges
 
 
-def hide_our_additions(objects: Sequence[Any], changes: TemporaryChanges) -> None:
+def hide_our_additions(objects: Sequence[Any], changes: ExportChanges) -> None:
     """Bypass the nodes of Use in Material, and take our custom properties away."""
     materials = {slot.material for each in objects for slot in each.material_slots}
     for material in filter(None, materials):
