@@ -90,6 +90,11 @@ def yard(cuts=24):
 
 def test_one_model_has_the_same_shade_in_every_format(tmp_path):
     yard(cuts=8)
+    for name in ("Cube", "Cylinder"):  # a PLY has a hard edge only between separate vertices
+        bpy.context.view_layer.objects.active = bpy.data.objects[name]
+        bpy.ops.object.modifier_apply(
+            modifier=bpy.context.object.modifiers.new("", "EDGE_SPLIT").name
+        )
     bpy.ops.object.select_all(action="SELECT")
     bpy.ops.object.join()
     flags = *REACH, "--quality", "HIGH"
@@ -107,7 +112,7 @@ def test_users_of_one_mesh_have_the_same_shade_in_every_format(tmp_path):
 
 
 def test_an_exported_scene_has_the_light_that_it_has_in_blender(tmp_path):
-    yard()
+    yard(cuts=12)
     for name, socket, color in (
         ("Grid", "Base Color", (0.9, 0.3, 0.1, 1)),
         ("Icosphere", "Emission Color", (0.1, 0.2, 0.5, 1)),
