@@ -96,6 +96,11 @@ void vao_free_lasting(vao_task *task) {
 
 void vao_free_since(vao_task *task, const void *mark) {
     while (task->blocks && task->blocks + 1 != mark) {
-        vao_free(task, task->blocks + 1);
+        vao_block *block = task->blocks;
+        task->blocks = block->next;
+        release(&task->allocator, block);
+    }
+    if (task->blocks) {
+        task->blocks->previous = NULL;
     }
 }

@@ -6,7 +6,8 @@ static bool has_the_baked(const vao_stage *stage, const vao_layout *layout) {
     for (size_t i = 0; same && i < layout->scene.placement_count; i++) {
         if (layout->placements[i].baked) {
             same = baked < stage->baked_part_count &&
-                   stage->parts[baked++].placement == &layout->placements[i];
+                   stage->parts[baked].placement == &layout->placements[i];
+            baked++;
         }
     }
     return same && baked > 0 && baked == stage->baked_part_count;
