@@ -95,6 +95,15 @@ def test_a_tile_of_several_objects_matches(east, east_takes_detail):
     assert profile(west, x=-1) == pytest.approx(profile(east, x=1), abs=1e-4)
 
 
+def test_opposite_borders_that_are_cut_differently_get_the_same_vertices():
+    points, faces = plane(cuts=4)
+    points[:, 1] += 0.11 * (points[:, 0] == 1) * (np.abs(points[:, 1]) < 1)
+    (tile,) = refine(detailed(joined(Shape(points, faces), POST)), tile=(True, False, False))
+    assert stations(tile, 0, -1) == pytest.approx(stations(tile, 0, 1), abs=1e-5)
+    assert profile(tile, x=-1) == pytest.approx(profile(tile, x=1), abs=1e-4)
+    assert profile(tile, x=-1).min() < 0.85
+
+
 @pytest.mark.parametrize("budget", [0, 7, 60])
 def test_a_tile_keeps_to_the_budget_at_any_thread_count(budget):
     shape = joined(plane(), POST)
@@ -172,6 +181,14 @@ def test_no_light_leaks_where_a_thin_wall_crosses_to_a_pinned_neighbour():
     assert value_at(*again, 0.95, 0.31) < 0.03
 
 
+@pytest.mark.parametrize("y", np.linspace(-0.8, 0.8, 24).round(2))
+def test_a_piece_meets_both_values_that_its_neighbour_has_at_a_thin_wall(y):
+    piece, settings = detailed(plane()), {"sides": "FRONT", "distance": 0.3, "quality": "DRAFT"}
+    _, neighbour = refine(piece, detailed(plane().moved(2), owner=1), shed(y), **settings)
+    again, _ = refine(piece, pinned(neighbour, owner=1), shed(y), seed=1, **settings)
+    assert profile(again, x=1) == pytest.approx(profile(neighbour, x=1), abs=1e-4)
+
+
 def test_a_piece_with_detail_keeps_the_corners_that_it_pins():
     floor = plane(cuts=2)
     values = np.where(floor.corners[:, :1] <= 0, 0.25, np.nan).astype(np.float32)
@@ -215,3 +232,23 @@ def test_only_the_sole_user_of_a_result_takes_detail():
     assert len(refine(user, BALL)[0][0].faces) > 30
     with pytest.raises(ValueError, match="neither can take detail"):
         refine(user, dataclasses.replace(user, matrix=transform(shift=(5, 0, 0)), owner=1))
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_tile_is_not_darkened_by_the_floor_that_a_wall_on_its_border_buries(side):
+    wall = box(1).scaled(0.4, 2, 6).moved(0.8 * side)
+    (tile,) = refine(detailed(joined(plane(), wall)), tile=(True, True, False), distance=0.5)
+    for gap in (0.01, 0.1, 0.3):
+        found = profile(tile, x=side * (gap - 1))
+        assert found == pytest.approx(beside_a_wall(gap / 0.5), abs=0.05)
+
+
+@pytest.mark.parametrize("detail", ["NONE", "AUTO"])
+def test_the_border_of_a_tile_is_no_lighter_than_the_truth(detail):
+    """A roof at half the reach leaves a quarter of the light, everywhere."""
+    floor = plane(cuts=12)
+    roof = caster(plane(20).flipped().moved(z=0.5))
+    settings = {"tile": (True, True, False), "distance": 1, "detail": detail, "quality": "DRAFT"}
+    on_border = np.abs(floor.corners).max(axis=1) == 1
+    values = [solids.bake(detailed(floor), roof, seed=seed, **settings) for seed in range(8)]
+    assert np.mean(values, axis=0)[on_border].mean() == pytest.approx(0.25, abs=0.002)

@@ -24,7 +24,7 @@ static inline vec3 vao_corner_point(const vao_stage *stage, uint32_t corner) {
 
 typedef struct {
     vec3 start, span;
-    float tolerance; /* A point that is at most this far away lies on the segment. */
+    float tolerance; /* how far off a point may be and still lie on it */
 } vao_segment;
 
 /* Copy 0 of a stage is the stage itself. The others are the repeats that it may touch. */
@@ -35,7 +35,7 @@ static inline size_t vao_copy_count(const vao_stage *stage) {
 /* Returns where an edge lies in one of those copies, with a tolerance of 0. */
 vao_segment vao_edge_segment(const vao_stage *stage, uint32_t edge, size_t copy);
 
-/* Where a point's foot lies on the segment's line: 0 at the start, and 1 at the end. */
+/* Returns where a point's foot lies on the segment's line, from 0 at the start to 1 at the end. */
 static inline float vao_fraction_along(const vao_segment *segment, vec3 point) {
     return dot(subtract(point, segment->start), segment->span) / dot(segment->span, segment->span);
 }
@@ -51,8 +51,8 @@ typedef struct {
     const vao_stage *stage;
     const vao_part *part;
     uint32_t edge;
-    vao_segment segment; /* The search sets this to where the edge lies. */
-    bool in_repeat;      /* It sets this while that is in one of a tile's repeats. */
+    vao_segment segment; /* where the edge lies; the search sets it */
+    bool in_repeat;      /* whether that is in one of a tile's repeats */
 } vao_edge_search;
 
 /* Visits the points on the edge, and then those on the same edge of each repeat. */

@@ -1,11 +1,11 @@
 #include "elements.h"
 
-#define NEARLY_FLAT 0.9F /* a cosine; a quad may be this warped */
+#define NEARLY_FLAT 0.9F /* the least cosine between the two halves of a quad */
 
 enum { CHUNK = 4096 };
 
 typedef struct {
-    vec3 edge, apexes[2]; /* all from the edge's first end */
+    vec3 edge, apexes[2]; /* vectors from the edge's first end */
 } wings;
 
 static wings wings_at(const vao_elements *elements, uint32_t edge) {
@@ -31,7 +31,8 @@ vao_hinge vao_hinge_at(const vao_elements *elements, uint32_t edge) {
         feet[side] = dot(at.apexes[side], at.edge) * scale;
         heights[side] = length(scaled(cross(at.apexes[side], at.edge), scale)) + 1e-6F;
     }
-    /* Each apex's rise above its foot, over its height; all times both heights. */
+    /* The hinge sums each apex's rise above its foot, divided by its height. Multiplying by both
+     * heights avoids the divisions. */
     float last = -(heights[1] * feet[0] + heights[0] * feet[1]);
     float first = -(heights[0] + heights[1]) - last;
     float norm = 2 / sqrtf(square(heights[0]) + square(heights[1]) + square(first) + square(last));
@@ -43,7 +44,8 @@ vao_hinge vao_hinge_at(const vao_elements *elements, uint32_t edge) {
     return hinge;
 }
 
-/* The corner opposite the edge that is clearly the longest: rounding must not decide. */
+/* Returns the corner opposite the longest edge. That edge must be clearly the longest, so that
+ * rounding does not decide. */
 static uint32_t widest_corner(const vao_stage *stage, size_t triangle) {
     vec3 points[3];
     vao_triangle_points(stage, triangle, points);

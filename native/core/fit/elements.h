@@ -16,16 +16,17 @@ enum { VAO_NO_DIAGONAL = 3 };
 typedef struct {
     const vao_stage *stage;
     vao_topology topology;
-    uint32_t *clusters;        /* 3 a triangle */
-    vao_neighbours neighbours; /* across edges whose two ends they share */
-    uint8_t *diagonals;        /* 1 a triangle: the corner opposite its quad's diagonal */
+    uint32_t *clusters;        /* three for each triangle */
+    vao_neighbours neighbours; /* across the edges whose two ends have the same clusters */
+    uint8_t *diagonals;        /* for each triangle, the corner opposite its quad's diagonal */
 } vao_elements;
 
 bool vao_elements_build(vao_task *task, const vao_stage *stage, vao_elements *elements);
 
-/* The change of slope across an edge: the sum of four values, each times its factor. The factors
- * are for the triangle's corners in their order, and then for the neighbour's far corner. They are
- * 1 and -1 across a parallelogram, and their squares always sum to 4. */
+/* A hinge measures how the slope of the shade changes across an edge. It is the sum of four values,
+ * each times its factor. The factors are for the triangle's corners in their order, and then for
+ * the neighbour's far corner. They are 1 and -1 across a parallelogram, and their squares always
+ * sum to 4. */
 typedef struct {
     float of[4];
 } vao_hinge;
@@ -33,17 +34,17 @@ typedef struct {
 /* The edge must have a neighbour. */
 vao_hinge vao_hinge_at(const vao_elements *elements, uint32_t edge);
 
-/* The cosine of the angle between the triangles on the two sides of such an edge. */
+/* Returns the cosine of the fold at an edge, which must have a neighbour. */
 float vao_fold_at(const vao_elements *elements, uint32_t edge);
 
-/* The four clusters of that hinge. */
+/* Finds the four clusters that an edge's hinge applies to. */
 static inline void vao_hinge_clusters(const vao_elements *elements, uint32_t edge,
                                       uint32_t clusters[4]) {
     memcpy(clusters, &elements->clusters[edge - edge % 3], 3 * sizeof *clusters);
     clusters[3] = elements->clusters[elements->neighbours.opposite[edge]];
 }
 
-/* The size of the shade that matters on a part. */
+/* Returns the size of the shadows that matter on a part. */
 static inline float vao_detail_scale(const vao_part *part) {
     return lesser(part->reach, VAO_DETAIL_SHARE * part->diagonal);
 }

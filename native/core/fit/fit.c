@@ -1,6 +1,6 @@
 #include "system.h"
 
-enum { CHUNK = 4096, JUNCTION_PASSES = 3 };
+enum { CHUNK = 4096, HANGING_PASSES = 3 };
 
 /* Turns each unknown's offset into its value. */
 static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -10,11 +10,12 @@ static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t
     for (size_t unknown = begin; unknown < end; unknown++) {
         const float *common =
             &system->values[channels * system->elements->topology.clusters[unknown]];
-        float *own = &system->offsets[channels * unknown];
+        float *offsets = &system->offsets[channels * unknown];
         for (size_t channel = 0; channel < channels; channel++) {
-            float value = greater(own[channel] + common[channel], 0);
-            /* Open surface must read exactly 1, whatever the solver has rounded. */
-            own[channel] = value < 0.99999F * system->measure->most ? value : system->measure->most;
+            float value = greater(offsets[channel] + common[channel], 0);
+            /* Open surface must read exactly the highest value, whatever the solver has rounded. */
+            offsets[channel] =
+                value < 0.99999F * system->measure->most ? value : system->measure->most;
         }
     }
 }
@@ -71,7 +72,7 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
     system.evidence = &levelled;
     if (!levelled.channels || !vao_summarise_clusters(task, &system) ||
         !vao_choose_priors(task, &system) || !vao_solve(task, &system) ||
-        !vao_settle_hanging_nodes(task, &system.unknowns, JUNCTION_PASSES, system.channels,
+        !vao_settle_hanging_nodes(task, &system.unknowns, HANGING_PASSES, system.channels,
                                   system.values) ||
         !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
         return false;

@@ -1,4 +1,4 @@
-/* All that the fit needs to know of a triangle's samples, as sums. */
+/* The moments of a triangle are weighted sums over its samples. They are all that the fit needs. */
 #ifndef VAO_MOMENTS_H
 #define VAO_MOMENTS_H
 
@@ -8,22 +8,23 @@
  * lower number leaves mottling, and lets triangles chase noise. A higher one blurs faint shade. */
 #define VAO_SPREAD_DEVIATION 0.11F
 
-/* A sample has four shares: those of the triangle's corners, and the bump along its diagonal. */
+/* A sample has four basis functions: its three barycentric coordinates, and the bump along the
+ * diagonal of the triangle's quad. */
 typedef struct {
-    float products[10]; /* of two shares, times the weight; see `vao_product` */
+    float products[10]; /* of two basis functions, times the weight; see `vao_product` */
     float weight, squared_weight;
     float variance; /* of a single ray, over all channels, times the weight */
     uint32_t count;
 } vao_moments;
 
-/* Each is times the weight. */
+/* Every term of these sums is multiplied by the sample's weight. */
 typedef struct {
-    float loads[4]; /* the value times each share */
+    float loads[4]; /* the value times each basis function */
     float square;
     vec3 slope;
 } vao_channel_moments;
 
-/* Starts as zeros. */
+/* The evidence holds the moments of all the baked triangles. It starts as zeros. */
 typedef struct {
     vao_moments *triangles;
     vao_channel_moments *channels; /* the stage's channels for each triangle */
@@ -54,19 +55,19 @@ static inline float vao_load_sum(const vao_channel_moments *channel) {
     return channel->loads[0] + channel->loads[1] + channel->loads[2];
 }
 
-/* `corner_shares` are barycentric, in the stage's order. `weight` is how much the sample matters,
- * up to 1. The caller counts the samples, since each stands for an equal part of the triangle. */
+/* `barycentric` is in the stage's order of corners. `weight` is how much the sample matters, up to
+ * 1. The caller counts the samples, since each stands for an equal part of the triangle. */
 static inline void vao_add_sample(const vao_elements *elements, const vao_evidence *evidence,
-                                  size_t triangle, const float corner_shares[3],
+                                  size_t triangle, const float barycentric[3],
                                   const vao_sample_value *values, float variance, float weight) {
     uint32_t k = elements->diagonals[triangle];
-    float bump = k == VAO_NO_DIAGONAL ? 0 : corner_shares[(k + 1) % 3] * corner_shares[(k + 2) % 3];
-    const float shares[4] = {corner_shares[0], corner_shares[1], corner_shares[2], bump};
+    float bump = k == VAO_NO_DIAGONAL ? 0 : barycentric[(k + 1) % 3] * barycentric[(k + 2) % 3];
+    const float basis[4] = {barycentric[0], barycentric[1], barycentric[2], bump};
     vao_moments *moments = &evidence->triangles[triangle];
     float *product = moments->products;
     for (int i = 0; i < 4; i++) {
         for (int j = i; j < 4; j++) {
-            *product++ += weight * shares[i] * shares[j];
+            *product++ += weight * basis[i] * basis[j];
         }
     }
     moments->weight += weight;
@@ -77,7 +78,7 @@ static inline void vao_add_sample(const vao_elements *elements, const vao_eviden
         vao_channel_moments *sums = &evidence->channels[channels * triangle + channel];
         float load = weight * values[channel].value;
         for (int i = 0; i < 4; i++) {
-            sums->loads[i] += load * shares[i];
+            sums->loads[i] += load * basis[i];
         }
         sums->square += load * values[channel].value;
         sums->slope = along(sums->slope, values[channel].slope, weight);

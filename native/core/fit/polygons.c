@@ -1,7 +1,7 @@
 /* A convex face with many corners is often too coarse for its shade. A fit to its triangles would
- * then draw whichever diagonals it happens to have, and gain little by it. So where even a gradient
- * of its own for each triangle leaves much of the error, the face gets one gradient, which is the
- * same however it is split. */
+ * then draw whichever diagonals it happens to have, and gain little by it. So where a separate
+ * gradient for each triangle would still leave much of the error, the face gets one gradient, which
+ * is the same however the face is split. */
 #include "system.h"
 
 #include "trace/patterns.h"
@@ -14,7 +14,7 @@ typedef struct {
     vao_channel_moments *levelled;
 } levelling;
 
-/* A gradient has these three terms. The first is 1, and the others are places on the face. */
+/* A gradient has three terms: the constant 1, and the two coordinates of a point on the face. */
 typedef struct {
     double of[3];
 } terms;
@@ -26,21 +26,22 @@ typedef struct {
     vao_frame frame;
 } face;
 
-static terms terms_at(const face *own, uint32_t corner) {
-    vec3 place = subtract(vao_corner_point(own->system->elements->stage, corner), own->origin);
-    return (terms){{1, dot(place, own->frame.x), dot(place, own->frame.y)}};
+static terms terms_at(const face *polygon, uint32_t corner) {
+    vec3 place =
+        subtract(vao_corner_point(polygon->system->elements->stage, corner), polygon->origin);
+    return (terms){{1, dot(place, polygon->frame.x), dot(place, polygon->frame.y)}};
 }
 
 static double sum_of_products(const terms *a, const terms *b) {
     return a->of[0] * b->of[0] + a->of[1] * b->of[1] + a->of[2] * b->of[2];
 }
 
-static bool is_all_on_its_left(const face *own, uint32_t edge) {
-    const vao_stage *stage = own->system->elements->stage;
+static bool is_all_on_its_left(const face *polygon, uint32_t edge) {
+    const vao_stage *stage = polygon->system->elements->stage;
     vec3 start = vao_corner_point(stage, vao_next_corner(edge, 1));
     vec3 span = subtract(vao_corner_point(stage, vao_next_corner(edge, 2)), start);
-    vec3 inward = cross(own->frame.z, span);
-    for (const uint32_t *next = own->first; next < own->end; next++) {
+    vec3 inward = cross(polygon->frame.z, span);
+    for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         for (uint32_t corner = 3 * *next; corner < 3 * *next + 3; corner++) {
             vec3 step = subtract(vao_corner_point(stage, corner), start);
             if (dot(step, inward) < -0.01F * length(step) * length(span)) {
@@ -51,39 +52,41 @@ static bool is_all_on_its_left(const face *own, uint32_t edge) {
     return true;
 }
 
-/* Convex, with no vertex inside. Quads are modelled on purpose, and hide their diagonals already.
- */
-static bool is_polygon(const face *own) {
-    const vao_elements *elements = own->system->elements;
+/* Returns whether the face is convex and has no vertex inside. A face that is all quads does not
+ * count, since quads are modelled on purpose and already hide their diagonals. */
+static bool is_polygon(const face *polygon) {
+    const vao_elements *elements = polygon->system->elements;
     bool all_quads = true;
-    for (const uint32_t *next = own->first; next < own->end; next++) {
+    for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         all_quads &= elements->diagonals[*next] != VAO_NO_DIAGONAL;
     }
     ptrdiff_t sides = 0;
-    for (const uint32_t *next = own->first; !all_quads && next < own->end; next++) {
+    for (const uint32_t *next = polygon->first; !all_quads && next < polygon->end; next++) {
         for (uint32_t edge = 3 * *next; edge < 3 * *next + 3; edge++) {
             bool is_side = !vao_has_neighbour(elements->neighbours.opposite[edge]) ||
-                           vao_is_folded(own->system, edge);
-            if (is_side && (dot(own->system->triangles[*next].normal, own->frame.z) < VAO_FLAT ||
-                            !is_all_on_its_left(own, edge))) {
+                           vao_is_folded(polygon->system, edge);
+            if (is_side &&
+                (dot(polygon->system->triangles[*next].normal, polygon->frame.z) < VAO_FLAT ||
+                 !is_all_on_its_left(polygon, edge))) {
                 return false;
             }
             sides += is_side;
         }
     }
-    return sides == own->end - own->first + 2;
+    return sides == polygon->end - polygon->first + 2;
 }
 
-/* Least squares over the face's samples, for one channel. False if they settle no gradient. */
-static bool fit_gradient(const face *own, size_t channel, terms *gradient) {
-    const vao_system *system = own->system;
+/* Fits one channel of the face's samples by least squares. Returns false if they settle no
+ * gradient. */
+static bool fit_gradient(const face *polygon, size_t channel, terms *gradient) {
+    const vao_system *system = polygon->system;
     double matrix[3][4] = {{0}}; /* with the loads as its last column */
-    for (const uint32_t *next = own->first; next < own->end; next++) {
+    for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         const vao_moments *moments = &system->evidence->triangles[*next];
         const float *loads = system->evidence->channels[system->channels * *next + channel].loads;
         double scale = system->triangles[*next].scale;
-        const terms at[3] = {terms_at(own, 3 * *next), terms_at(own, 3 * *next + 1),
-                             terms_at(own, 3 * *next + 2)};
+        const terms at[3] = {terms_at(polygon, 3 * *next), terms_at(polygon, 3 * *next + 1),
+                             terms_at(polygon, 3 * *next + 2)};
         for (uint32_t i = 0; i < 3; i++) {
             for (int row = 0; row < 3; row++) {
                 matrix[row][3] += scale * loads[i] * at[i].of[row];
@@ -112,43 +115,46 @@ static bool fit_gradient(const face *own, size_t channel, terms *gradient) {
     return true;
 }
 
-/* The channels of each corner in turn. */
-static void values_on(const face *own, const terms *gradients, uint32_t triangle, float *values) {
+/* Evaluates the gradients at a triangle's corners. `values` gets the channels of each corner in
+ * turn. */
+static void values_on(const face *polygon, const terms *gradients, uint32_t triangle,
+                      float *values) {
     for (uint32_t k = 0; k < 3; k++) {
-        terms at = terms_at(own, 3 * triangle + k);
-        for (size_t channel = 0; channel < own->system->channels; channel++) {
+        terms at = terms_at(polygon, 3 * triangle + k);
+        for (size_t channel = 0; channel < polygon->system->channels; channel++) {
             *values++ = (float)sum_of_products(&gradients[channel], &at);
         }
     }
 }
 
-/* How far the samples should be replaced by the gradient, from 0 to 1. */
-static float share_to_level(const face *own, const terms *gradients) {
+/* Returns how far the gradient should replace the samples, from 0 to 1. */
+static float blend_toward_gradient(const face *polygon, const terms *gradients) {
     double with_one = 1e-300;
     double with_many = 0;
-    for (const uint32_t *next = own->first; next < own->end; next++) {
+    for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         float values[3 * VAO_MAX_CHANNELS];
-        values_on(own, gradients, *next, values);
-        const vao_triangle_summary *summary = &own->system->triangles[*next];
-        with_one += (double)summary->weight * vao_remaining_variance(own->system, *next, values);
+        values_on(polygon, gradients, *next, values);
+        const vao_triangle_summary *summary = &polygon->system->triangles[*next];
+        with_one +=
+            (double)summary->weight * vao_remaining_variance(polygon->system, *next, values);
         with_many += (double)summary->weight * summary->misfit;
     }
     return clamp01(4 * (float)(with_many / with_one) / VAO_POLYGON_MISFIT - 3);
 }
 
-static void level_face(const face *own, vao_channel_moments *levelled) {
-    const size_t channels = own->system->channels;
+static void level_face(const face *polygon, vao_channel_moments *levelled) {
+    const size_t channels = polygon->system->channels;
     terms gradients[VAO_MAX_CHANNELS];
     for (size_t channel = 0; channel < channels; channel++) {
-        if (!fit_gradient(own, channel, &gradients[channel])) {
+        if (!fit_gradient(polygon, channel, &gradients[channel])) {
             return;
         }
     }
-    float share = share_to_level(own, gradients);
-    for (const uint32_t *next = own->first; share > 0 && next < own->end; next++) {
-        const vao_moments *moments = &own->system->evidence->triangles[*next];
+    float blend = blend_toward_gradient(polygon, gradients);
+    for (const uint32_t *next = polygon->first; blend > 0 && next < polygon->end; next++) {
+        const vao_moments *moments = &polygon->system->evidence->triangles[*next];
         float values[3 * VAO_MAX_CHANNELS];
-        values_on(own, gradients, *next, values);
+        values_on(polygon, gradients, *next, values);
         for (size_t channel = 0; channel < channels; channel++) {
             float *loads = levelled[channels * *next + channel].loads;
             for (uint32_t i = 0; i < 4; i++) {
@@ -156,7 +162,7 @@ static void level_face(const face *own, vao_channel_moments *levelled) {
                 for (uint32_t j = 0; j < 3; j++) {
                     load += vao_product(moments, i, j) * values[channels * j + channel];
                 }
-                loads[i] += share * (load - loads[i]);
+                loads[i] += blend * (load - loads[i]);
             }
         }
     }
@@ -172,11 +178,11 @@ static void level_faces(void *context, size_t begin, size_t end, uint32_t worker
             continue;
         }
         const uint32_t *first = level->faces.members + start[0];
-        face own = {system, first, level->faces.members + start[1],
-                    vao_corner_point(system->elements->stage, 3 * *first),
-                    vao_frame_of(system->triangles[*first].normal)};
-        if (is_polygon(&own)) {
-            level_face(&own, level->levelled);
+        face polygon = {system, first, level->faces.members + start[1],
+                        vao_corner_point(system->elements->stage, 3 * *first),
+                        vao_frame_of(system->triangles[*first].normal)};
+        if (is_polygon(&polygon)) {
+            level_face(&polygon, level->levelled);
         }
     }
 }

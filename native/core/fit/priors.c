@@ -1,8 +1,8 @@
-/* What the fit assumes beside the samples: that the shade neither steps nor bends by less than the
- * noise, or than what the mesh fails to show. The means round the clusters tell where it truly
- * does.
+/* The priors are what the fit assumes beside the samples. A step or a bend in the shade is taken to
+ * be false if it is smaller than the noise, or than the error that the mesh leaves anyway. The
+ * means round the clusters tell how large each one is.
  *
- * Stiffnesses are shares of the triangles' weights, so none depends on their size.
+ * A stiffness is a multiple of its triangle's weight, so that none depends on the triangle's size.
  */
 #include "system.h"
 
@@ -10,7 +10,7 @@
 
 enum { CHUNK = 2048 };
 
-/* The square of a sum of the means, over all channels. */
+/* Returns the square of a weighted sum of the clusters' means, added up over the channels. */
 static float squared_sum(const vao_system *system, const uint32_t *clusters, const float *factors,
                          int count) {
     float squared = 0;
@@ -24,29 +24,30 @@ static float squared_sum(const vao_system *system, const uint32_t *clusters, con
     return squared;
 }
 
-/* 1, or less for the short edge of a sliver within a flat face: a step there would be a streak. One
- * that folds along its length is a bevel, which has a shade of its own. */
+/* Returns 1, or less for the short edge of a sliver within a flat face, where a step would show as
+ * a streak. A sliver that folds along its length is a bevel, and may differ from its neighbours. */
 static float bluntness_at(const vao_system *system, uint32_t edge) {
-    const vao_triangle_summary *own = &system->triangles[edge / 3];
-    return own->shortest == edge % 3 && own->bluntness < 1 &&
+    const vao_triangle_summary *summary = &system->triangles[edge / 3];
+    return summary->shortest == edge % 3 && summary->bluntness < 1 &&
                    !vao_is_folded(system, vao_next_corner(edge, 1)) &&
                    !vao_is_folded(system, vao_next_corner(edge, 2))
-               ? own->bluntness
+               ? summary->bluntness
                : 1;
 }
 
 static float edge_stiffness(const vao_system *system, uint32_t edge) {
-    const vao_triangle_summary *own = &system->triangles[edge / 3];
+    const vao_triangle_summary *summary = &system->triangles[edge / 3];
     const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
                               system->elements->clusters[vao_next_corner(edge, 2)]};
     float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
     float allowed = square(bluntness_at(system, edge)) *
                     (square(VAO_EDGE_STEP * system->measure->scale) + step);
-    return own->weight * (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * own->noise / allowed);
+    return summary->weight *
+           (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * summary->noise / allowed);
 }
 
 static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
-    const vao_triangle_summary *own = &system->triangles[edge / 3];
+    const vao_triangle_summary *summary = &system->triangles[edge / 3];
     const vao_triangle_summary *other =
         &system->triangles[system->elements->neighbours.opposite[edge] / 3];
     vao_hinge hinge = vao_hinge_at(system->elements, edge);
@@ -59,26 +60,29 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
-    float fold = dot(own->normal, other->normal);
-    float coarseness = (own->coarseness + other->coarseness) / 2 + (1 - fold);
+    float fold = dot(summary->normal, other->normal);
+    float coarseness = (summary->coarseness + other->coarseness) / 2 + (1 - fold);
     float stiffness = (VAO_COARSE_BEND_STIFFNESS +
                        VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
-    float misfit = (own->misfit + other->misfit) / 2;
-    /* A quad's own twist is the same whichever way it is split. */
+    float misfit = (summary->misfit + other->misfit) / 2;
+    /* A quad's diagonal is left out, since its twist is the same whichever way it is split. */
     if (fold >= VAO_FLAT && !is_diagonal) {
         stiffness += VAO_MISFIT_STIFFNESS * misfit /
                      (misfit + bend + square(0.01F * system->measure->scale));
     }
-    /* The lighter triangle decides, or a sliver or a buried one would bind its whole neighbour. */
-    float weight = 2 * own->weight * (other->weight / (own->weight + other->weight + 1e-36F));
+    /* The triangle with less weight decides. Otherwise a sliver or a buried triangle would stiffen
+     * its whole neighbour. */
+    float weight =
+        2 * summary->weight * (other->weight / (summary->weight + other->weight + 1e-36F));
     for (int i = 0; i < 4; i++) {
         hinge.of[i] *= sqrtf(stiffness * weight);
     }
     return hinge;
 }
 
-/* Only the rows of clusters that can move read a triangle's stiffnesses. */
+/* A triangle whose clusters are all pinned needs no stiffness, since no row of the system reads
+ * it. */
 static bool is_pinned(const vao_system *system, uint32_t corner) {
     const uint32_t *clusters = &system->elements->clusters[corner - corner % 3];
     const bool *pinned = system->unknowns.pinned;

@@ -10,9 +10,9 @@
 
 enum {
     CHUNK = 1024,
-    CORNER_ENTRIES = 5, /* a corner brings its triangle's two others, and three far corners */
-    JUNCTION_ENTRIES = 2,
-    MERGED_ENTRIES = 24 /* a longer row may name a cluster twice, which spares a long search */
+    CORNER_ENTRIES = 5, /* A corner brings its triangle's two others and three far corners. */
+    HANGING_ENTRIES = 2,
+    MERGED_ENTRIES = 24 /* A longer row may name a cluster twice, which spares a long search. */
 };
 
 typedef struct {
@@ -20,20 +20,21 @@ typedef struct {
     float weight;
 } entry;
 
-/* A sweep moves a value to `keep` times itself, plus its load, less the entries. */
+/* A sweep sets a value to `keep` times itself, plus its load, less each entry's weight times the
+ * value of that entry's cluster. */
 typedef struct {
     entry *entries;
     uint32_t count;
     float keep;
-} equation;
+} sweep_rule;
 
 typedef struct {
     const vao_system *system;
-    vao_groups junction_ends; /* by cluster; a member is 3 * junction + which of its clusters */
+    vao_groups hanging_ends; /* by cluster; a member is 3 * hanging node + which of its unknowns */
     entry *entries;
-    equation *equations;
-    float *loads;              /* channels a cluster */
-    float *ahead, *next_ahead; /* likewise: the values, a step farther along their way */
+    sweep_rule *rules;
+    float *loads;              /* the channels of each cluster */
+    float *ahead, *next_ahead; /* the values, carried ahead by the momentum */
 } solving;
 
 typedef struct {
@@ -42,9 +43,9 @@ typedef struct {
     uint32_t count;
     float diagonal;
     float loads[VAO_MAX_CHANNELS];
-} row;
+} row_sums;
 
-static void add_entry(row *to, uint32_t cluster, float weight) {
+static void add_entry(row_sums *to, uint32_t cluster, float weight) {
     if (cluster == to->cluster) {
         to->diagonal += weight;
         return;
@@ -58,20 +59,20 @@ static void add_entry(row *to, uint32_t cluster, float weight) {
     to->entries[to->count++] = (entry){cluster, weight};
 }
 
-/* The part that a triangle's samples have in the row of its corner `i`, or for 3, of its quad's far
- * corner. `weights` gets the entries of those four clusters. */
+/* Adds a triangle's samples to the row of its corner `i`, or to that of its quad's far corner if
+ * `i` is 3. `weights` gets the row's entries for those four clusters. */
 static void add_samples(const vao_system *system, size_t triangle, uint32_t i, float weights[4],
-                        row *to) {
-    const vao_triangle_summary *own = &system->triangles[triangle];
+                        row_sums *to) {
+    const vao_triangle_summary *summary = &system->triangles[triangle];
     const vao_moments *moments = &system->evidence->triangles[triangle];
-    float linear = i < 3 ? own->scale : 0;
-    float bump = own->scale * own->twist.of[i];
-    float by_share[4];
+    float linear = i < 3 ? summary->scale : 0;
+    float bump = summary->scale * summary->twist.of[i];
+    float by_basis[4];
     for (uint32_t j = 0; j < 4; j++) {
-        by_share[j] = linear * vao_product(moments, i, j) + bump * vao_product(moments, 3, j);
+        by_basis[j] = linear * vao_product(moments, i, j) + bump * vao_product(moments, 3, j);
     }
     for (uint32_t j = 0; j < 4; j++) {
-        weights[j] = (j < 3 ? by_share[j] : 0) + own->twist.of[j] * by_share[3];
+        weights[j] = (j < 3 ? by_basis[j] : 0) + summary->twist.of[j] * by_basis[3];
     }
     const size_t channels = system->channels;
     const uint32_t *unknowns = system->elements->topology.triangle_unknowns[triangle].of;
@@ -79,12 +80,12 @@ static void add_samples(const vao_system *system, size_t triangle, uint32_t i, f
         const float *loads = system->evidence->channels[channels * triangle + channel].loads;
         to->loads[channel] += linear * loads[i] + bump * loads[3];
         for (uint32_t j = 0; j < 3; j++) {
-            to->loads[channel] -= by_share[j] * system->offsets[channels * unknowns[j] + channel];
+            to->loads[channel] -= by_basis[j] * system->offsets[channels * unknowns[j] + channel];
         }
     }
 }
 
-static void add_corner(const vao_system *system, uint32_t corner, row *to) {
+static void add_corner(const vao_system *system, uint32_t corner, row_sums *to) {
     const vao_elements *elements = system->elements;
     const uint32_t first = corner - corner % 3;
     const uint32_t i = corner % 3;
@@ -95,7 +96,7 @@ static void add_corner(const vao_system *system, uint32_t corner, row *to) {
         far_weights[elements->diagonals[corner / 3]] = weights[3];
     }
     for (uint32_t k = 0; k < 3; k++) {
-        /* The ends of an edge meet its hinge in both triangles. */
+        /* Each end of an edge meets the hinge in both triangles, so each adds half. */
         const float *bend = system->bends[first + k].of;
         float factor = k == i ? bend[i] : bend[i] / 2;
         for (uint32_t j = 0; j < 3; j++) {
@@ -118,13 +119,13 @@ static void add_corner(const vao_system *system, uint32_t corner, row *to) {
     if (partner != SIZE_MAX) {
         add_samples(system, partner, 3, weights, to);
         to->diagonal += weights[3];
-        for (uint32_t k = 0; k < 3; k++) { /* all three have their entries already */
+        for (uint32_t k = 0; k < 3; k++) { /* All three have their entries already. */
             add_entry(to, elements->clusters[3 * partner + k], weights[k]);
         }
     }
 }
 
-static void add_junction(const vao_system *system, uint32_t end, row *to) {
+static void add_hanging_node(const vao_system *system, uint32_t end, row_sums *to) {
     const vao_hanging_node *node = &system->unknowns.hanging[end / 3];
     const float factors[3] = {-1, 1 - node->fraction, node->fraction};
     float stiffness = VAO_JUNCTION_STIFFNESS * system->clusters[node->unknowns[0]].weight;
@@ -133,21 +134,21 @@ static void add_junction(const vao_system *system, uint32_t end, row *to) {
     }
 }
 
-/* Dividing a row by the sum of its sizes keeps every step from overshooting. */
-static equation scaled_equation(const solving *solve, row *own) {
+/* Dividing a row by the sum of its absolute values keeps every step from overshooting. */
+static sweep_rule scaled_rule(const solving *solve, row_sums *row) {
     const vao_system *system = solve->system;
-    float size = own->diagonal;
-    for (uint32_t i = 0; i < own->count; i++) {
-        size += fabsf(own->entries[i].weight);
+    float size = row->diagonal;
+    for (uint32_t i = 0; i < row->count; i++) {
+        size += fabsf(row->entries[i].weight);
     }
     float scale = size > 1e-36F ? 1 / size : 0;
-    for (uint32_t i = 0; i < own->count; i++) {
-        own->entries[i].weight *= scale;
+    for (uint32_t i = 0; i < row->count; i++) {
+        row->entries[i].weight *= scale;
     }
     for (size_t channel = 0; channel < system->channels; channel++) {
-        solve->loads[system->channels * own->cluster + channel] = own->loads[channel] * scale;
+        solve->loads[system->channels * row->cluster + channel] = row->loads[channel] * scale;
     }
-    return (equation){own->entries, own->count, 1 - own->diagonal * scale};
+    return (sweep_rule){row->entries, row->count, 1 - row->diagonal * scale};
 }
 
 /* A chunk has room for the most that its rows could need, and packs them at the start of it. */
@@ -155,35 +156,36 @@ static void write_rows(void *context, size_t begin, size_t end, uint32_t worker)
     (void)worker;
     const solving *solve = context;
     const vao_groups *corners = &solve->system->elements->neighbours.corners;
-    const vao_groups *ends = &solve->junction_ends;
+    const vao_groups *ends = &solve->hanging_ends;
     entry *room = solve->entries + (size_t)CORNER_ENTRIES * corners->starts[begin] +
-                  (size_t)JUNCTION_ENTRIES * ends->starts[begin];
+                  (size_t)HANGING_ENTRIES * ends->starts[begin];
     for (uint32_t cluster = (uint32_t)begin; cluster < end; cluster++) {
-        row own = {.cluster = cluster, .entries = room};
-        bool moves = !solve->system->unknowns.pinned[cluster]; /* else its range settles it */
+        row_sums row = {.cluster = cluster, .entries = room};
+        /* A pinned cluster needs no row, since its range is a single value. */
+        bool moves = !solve->system->unknowns.pinned[cluster];
         for (uint32_t i = corners->starts[cluster]; moves && i < corners->starts[cluster + 1];
              i++) {
-            add_corner(solve->system, corners->members[i], &own);
+            add_corner(solve->system, corners->members[i], &row);
         }
         for (uint32_t i = ends->starts[cluster]; i < ends->starts[cluster + 1]; i++) {
-            add_junction(solve->system, ends->members[i], &own);
+            add_hanging_node(solve->system, ends->members[i], &row);
         }
-        solve->equations[cluster] = scaled_equation(solve, &own);
-        room += own.count;
+        solve->rules[cluster] = scaled_rule(solve, &row);
+        room += row.count;
     }
     assert(room <= solve->entries + (size_t)CORNER_ENTRIES * corners->starts[end] +
-                       (size_t)JUNCTION_ENTRIES * ends->starts[end]);
+                       (size_t)HANGING_ENTRIES * ends->starts[end]);
 }
 
 static inline void sweep_channels(const solving *solve, size_t begin, size_t end, size_t channels) {
     const vao_system *system = solve->system;
     const float momentum = VAO_MOMENTUM;
     for (size_t cluster = begin; cluster < end; cluster++) {
-        const equation *own = &solve->equations[cluster];
+        const sweep_rule *rule = &solve->rules[cluster];
         for (size_t channel = 0; channel < channels; channel++) {
             size_t place = channels * cluster + channel;
-            float value = solve->loads[place] + own->keep * solve->ahead[place];
-            for (const entry *next = own->entries; next < own->entries + own->count; next++) {
+            float value = solve->loads[place] + rule->keep * solve->ahead[place];
+            for (const entry *next = rule->entries; next < rule->entries + rule->count; next++) {
                 value -= next->weight * solve->ahead[channels * next->cluster + channel];
             }
             value = lesser(greater(value, system->ranges[place].least), system->ranges[place].most);
@@ -196,14 +198,14 @@ static inline void sweep_channels(const solving *solve, size_t begin, size_t end
 static void sweep(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const solving *solve = context;
-    if (solve->system->channels == 1) { /* the usual case, which the compiler makes faster */
+    if (solve->system->channels == 1) { /* The compiler makes this usual case faster. */
         sweep_channels(solve, begin, end, 1);
     } else {
         sweep_channels(solve, begin, end, solve->system->channels);
     }
 }
 
-static bool group_junction_ends(vao_task *task, const vao_system *system, vao_groups *ends) {
+static bool group_hanging_ends(vao_task *task, const vao_system *system, vao_groups *ends) {
     uint32_t *keys = VAO_NEW(task, uint32_t, 3 * system->unknowns.hanging_count);
     for (size_t end = 0; keys && end < 3 * system->unknowns.hanging_count; end++) {
         keys[end] = system->unknowns.hanging[end / 3].unknowns[end % 3];
@@ -217,15 +219,14 @@ bool vao_solve(vao_task *task, vao_system *system) {
     size_t numbers = system->channels * clusters;
     size_t corners = 3 * system->elements->stage->baked.triangles;
     solving solve = {.system = system,
-                     .entries =
-                         VAO_NEW(task, entry,
-                                 CORNER_ENTRIES * corners +
-                                     JUNCTION_ENTRIES * (3 * system->unknowns.hanging_count)),
-                     .equations = VAO_NEW(task, equation, clusters),
+                     .entries = VAO_NEW(task, entry,
+                                        CORNER_ENTRIES * corners +
+                                            HANGING_ENTRIES * (3 * system->unknowns.hanging_count)),
+                     .rules = VAO_NEW(task, sweep_rule, clusters),
                      .loads = VAO_NEW(task, float, numbers),
                      .ahead = VAO_NEW(task, float, numbers),
                      .next_ahead = VAO_NEW(task, float, numbers)};
-    if (!group_junction_ends(task, system, &solve.junction_ends) ||
+    if (!group_hanging_ends(task, system, &solve.hanging_ends) ||
         !vao_parallel(task, clusters, CHUNK, write_rows, &solve)) {
         return false;
     }

@@ -8,8 +8,8 @@ static const vao_channel_moments *channels_of(const vao_system *system, size_t t
     return &system->evidence->channels[system->channels * triangle];
 }
 
-/* The sum of a share over the samples, each times its weight. */
-static float share_sum(const vao_moments *moments, uint32_t i) {
+/* Returns the weighted sum of one basis function over the samples. */
+static float basis_sum(const vao_moments *moments, uint32_t i) {
     return vao_product(moments, i, 0) + vao_product(moments, i, 1) + vao_product(moments, i, 2);
 }
 
@@ -17,10 +17,10 @@ float vao_remaining_variance(const vao_system *system, size_t triangle, const fl
     const vao_moments *moments = &system->evidence->triangles[triangle];
     float sum = 0;
     for (size_t channel = 0; channel < system->channels; channel++) {
-        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
-        sum += own->square;
+        const vao_channel_moments *channel_sums = &channels_of(system, triangle)[channel];
+        sum += channel_sums->square;
         for (uint32_t i = 0; i < 3; i++) {
-            float reached = -2 * own->loads[i];
+            float reached = -2 * channel_sums->loads[i];
             for (uint32_t j = 0; j < 3; j++) {
                 reached += vao_product(moments, i, j) * values[j * system->channels + channel];
             }
@@ -34,25 +34,27 @@ float vao_remaining_variance(const vao_system *system, size_t triangle, const fl
                    0);
 }
 
-/* From the mean to a corner, along the line that fits the values to that corner's share. Samples
- * that huddle together say little of it, hence the least variance. */
+/* Returns how far the value rises from the triangle's mean to corner `k`, by linear regression on
+ * that corner's barycentric coordinate. Samples that huddle together say little about a slope, so
+ * the coordinate's variance has a floor. */
 static float rise_to_corner(const vao_moments *moments, const vao_channel_moments *channel,
                             uint32_t k) {
     float scale = 1 / (moments->weight + 1e-30F);
-    float share = scale * share_sum(moments, k);
-    float variance = scale * vao_product(moments, k, k) - square(share);
-    float covariance = scale * (channel->loads[k] - share * vao_load_sum(channel));
-    return (1 - share) * covariance / greater(variance, 0.02F);
+    float mean_basis = scale * basis_sum(moments, k);
+    float variance = scale * vao_product(moments, k, k) - square(mean_basis);
+    float covariance = scale * (channel->loads[k] - mean_basis * vao_load_sum(channel));
+    return (1 - mean_basis) * covariance / greater(variance, 0.02F);
 }
 
 static float misfit_of(const vao_system *system, size_t triangle) {
     const vao_moments *moments = &system->evidence->triangles[triangle];
     float values[3 * VAO_MAX_CHANNELS];
     for (size_t channel = 0; channel < system->channels; channel++) {
-        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
+        const vao_channel_moments *channel_sums = &channels_of(system, triangle)[channel];
         for (uint32_t k = 0; k < 3; k++) {
             values[k * system->channels + channel] =
-                vao_load_sum(own) / (moments->weight + 1e-30F) + rise_to_corner(moments, own, k);
+                vao_load_sum(channel_sums) / (moments->weight + 1e-30F) +
+                rise_to_corner(moments, channel_sums, k);
         }
     }
     return vao_remaining_variance(system, triangle, values);
@@ -63,15 +65,16 @@ static float rays_behind(const vao_system *system, const vao_moments *moments) {
            (moments->squared_weight + 1e-30F);
 }
 
-static void measure_bluntness(const vec3 points[3], vao_triangle_summary *own) {
+static void measure_bluntness(const vec3 points[3], vao_triangle_summary *summary) {
     float squares[3];
     for (uint32_t k = 0; k < 3; k++) {
         vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
         squares[k] = dot(edge, edge);
-        own->shortest = squares[k] < squares[own->shortest] ? k : own->shortest;
+        summary->shortest = squares[k] < squares[summary->shortest] ? k : summary->shortest;
     }
-    float ratio = sqrtf(squares[own->shortest] / greater(squares[(own->shortest + 1) % 3], 1e-36F));
-    own->bluntness = lesser(greater(ratio, VAO_THINNEST_SLIVER) / VAO_SLIVER, 1);
+    float ratio =
+        sqrtf(squares[summary->shortest] / greater(squares[(summary->shortest + 1) % 3], 1e-36F));
+    summary->bluntness = lesser(greater(ratio, VAO_THINNEST_SLIVER) / VAO_SLIVER, 1);
 }
 
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -82,30 +85,31 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
     for (size_t triangle = begin; triangle < end; triangle++) {
         part = vao_part_from(part, triangle);
         const vao_moments *moments = &system->evidence->triangles[triangle];
-        vao_triangle_summary *own = &system->triangles[triangle];
+        vao_triangle_summary *summary = &system->triangles[triangle];
         vec3 points[3];
         vao_triangle_points(system->elements->stage, triangle, points);
         vec3 normal = vao_area_normal(points);
-        *own = (vao_triangle_summary){.coarseness = length(normal) /
-                                                    (2 * square(vao_part_scale(part)) + 1e-36F),
-                                      .normal = unit_or(normal, (vec3){0})};
-        measure_bluntness(points, own);
+        *summary = (vao_triangle_summary){.coarseness = length(normal) /
+                                                        (2 * square(vao_part_scale(part)) + 1e-36F),
+                                          .normal = unit_or(normal, (vec3){0})};
+        measure_bluntness(points, summary);
         uint32_t diagonal = system->elements->diagonals[triangle];
         if (diagonal != VAO_NO_DIAGONAL) {
-            own->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);
+            summary->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);
         }
         if (moments->count == 0) {
             continue;
         }
         /* A face without area still gives its corners values, where nothing else does. */
-        own->scale = greater(length(normal) / 2, 1e-20F) / (float)moments->count;
-        own->weight = own->scale * moments->weight;
-        /* A few rays that all agree may just have been lucky. */
+        summary->scale = greater(length(normal) / 2, 1e-20F) / (float)moments->count;
+        summary->weight = summary->scale * moments->weight;
+        /* A few rays that all agree may just have been lucky, so the variance counts one that
+         * differs. */
         float rays = rays_behind(system, moments);
         float variance = moments->variance / moments->weight + square(scale) / rays;
-        own->misfit = misfit_of(system, triangle);
-        own->noise =
-            (variance * vao_noise_fraction(system->evidence, scale, variance) + own->misfit) *
+        summary->misfit = misfit_of(system, triangle);
+        summary->noise =
+            (variance * vao_noise_fraction(system->evidence, scale, variance) + summary->misfit) *
             (float)system->evidence->sample_rays / rays;
     }
 }
@@ -114,40 +118,40 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
 typedef struct {
     float weight;
     float loads[VAO_MAX_CHANNELS];
-    float area, noise; /* the sum of the triangles' weights, and of their noise times its square */
+    float area, noise; /* the sum of the triangles' weights, and the variance of their mean */
     vec3 slopes[VAO_MAX_CHANNELS];
     float lowest[VAO_MAX_CHANNELS], highest[VAO_MAX_CHANNELS]; /* of the triangles' means */
 } surroundings;
 
-/* `i` is a corner of the triangle, or 3 for the far corner of its quad. */
+/* Adds a triangle to the mean round its corner `i`, or round its quad's far corner if `i` is 3. */
 static void add_to_mean(const vao_system *system, size_t triangle, uint32_t i, surroundings *sums) {
-    const vao_triangle_summary *own = &system->triangles[triangle];
+    const vao_triangle_summary *summary = &system->triangles[triangle];
     const vao_moments *moments = &system->evidence->triangles[triangle];
-    float linear = i < 3 ? own->scale : 0;
-    float bump = own->scale * own->twist.of[i];
-    sums->weight += linear * share_sum(moments, i) + bump * share_sum(moments, 3);
+    float linear = i < 3 ? summary->scale : 0;
+    float bump = summary->scale * summary->twist.of[i];
+    sums->weight += linear * basis_sum(moments, i) + bump * basis_sum(moments, 3);
     for (size_t channel = 0; channel < system->channels; channel++) {
         const float *loads = channels_of(system, triangle)[channel].loads;
         sums->loads[channel] += linear * loads[i] + bump * loads[3];
     }
 }
 
-/* Beside a step the best fit overshoots, and then rings. So a value may pass its brightest and its
- * darkest triangle only as far as their own samples suggest. */
+/* Beside a step the best fit overshoots, and then rings. So a value may pass the means of its
+ * brightest and its darkest triangle only as far as the slopes within those two suggest. */
 static void widen_ranges(const vao_system *system, size_t triangle, surroundings *sums,
                          vao_range *ranges) {
     const vao_moments *moments = &system->evidence->triangles[triangle];
     bool unsure = rays_behind(system, moments) < VAO_FEW_RAYS ||
                   moments->weight < 0.05F * (float)moments->count;
     for (size_t channel = 0; moments->count > 0 && channel < system->channels; channel++) {
-        const vao_channel_moments *own = &channels_of(system, triangle)[channel];
-        float mean = vao_load_sum(own) / moments->weight;
+        const vao_channel_moments *channel_sums = &channels_of(system, triangle)[channel];
+        float mean = vao_load_sum(channel_sums) / moments->weight;
         if (mean > sums->lowest[channel] && mean < sums->highest[channel]) {
             continue;
         }
         float relief = 0;
         for (uint32_t k = 0; k < 3; k++) {
-            relief = greater(fabsf(rise_to_corner(moments, own, k)), relief);
+            relief = greater(fabsf(rise_to_corner(moments, channel_sums, k)), relief);
         }
         float room =
             unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->measure->scale;
@@ -175,12 +179,13 @@ static void predict_offsets(const vao_system *system, size_t cluster, const surr
     uint32_t end = topology->cluster_starts[cluster + 1];
     vec3 mean = {0};
     for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
-        const vao_triangle_summary *own = &system->triangles[corners->members[i] / 3];
+        const vao_triangle_summary *summary = &system->triangles[corners->members[i] / 3];
         uint32_t unknown = ((const uint32_t *)topology->triangle_unknowns)[corners->members[i]];
-        vec3 normal = own->normal;
+        vec3 normal = summary->normal;
         normal = scaled(normal, dot(normal, topology->normals[unknown]) < 0 ? -1 : 1);
-        system->tilts[unknown] = along(system->tilts[unknown], normal, own->weight / sums->area);
-        mean = along(mean, normal, own->weight / sums->area);
+        system->tilts[unknown] =
+            along(system->tilts[unknown], normal, summary->weight / sums->area);
+        mean = along(mean, normal, summary->weight / sums->area);
     }
     for (uint32_t unknown = first; unknown < end; unknown++) {
         vec3 tilt = subtract(unit_or(system->tilts[unknown], mean), mean);
@@ -203,7 +208,7 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
     }
     for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
         uint32_t corner = corners->members[i];
-        const vao_triangle_summary *own = &system->triangles[corner / 3];
+        const vao_triangle_summary *summary = &system->triangles[corner / 3];
         add_to_mean(system, corner / 3, corner % 3, &sums);
         size_t partner = vao_quad_partner(system->elements, corner);
         if (partner != SIZE_MAX) {
@@ -211,12 +216,13 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
             widen_ranges(system, partner, &sums, ranges);
         }
         widen_ranges(system, corner / 3, &sums, ranges);
-        /* A running mean, since the squares of tiny weights would underflow. */
-        float share = own->weight / (sums.area += own->weight);
-        sums.noise = square(1 - share) * sums.noise + square(share) * own->noise;
+        /* The noise is a running mean, since the squares of tiny weights would underflow. */
+        float fraction = summary->weight / (sums.area += summary->weight);
+        sums.noise = square(1 - fraction) * sums.noise + square(fraction) * summary->noise;
         for (size_t channel = 0; channel < channels; channel++) {
-            sums.slopes[channel] = along(
-                sums.slopes[channel], channels_of(system, corner / 3)[channel].slope, own->scale);
+            sums.slopes[channel] =
+                along(sums.slopes[channel], channels_of(system, corner / 3)[channel].slope,
+                      summary->scale);
         }
     }
     system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise};

@@ -10,17 +10,17 @@
 #include "fit.h"
 #include "unknowns.h"
 
-/* A cosine. Faces that meet more steeply than this are not one flat face. */
+/* Two faces are one flat face if the cosine between their normals is at least this. */
 #define VAO_FLAT 0.999F
 
-/* What a triangle's samples say of it alone. */
+/* A summary holds what the samples say about one triangle, without its neighbours. */
 typedef struct {
     float scale;       /* turns its moments into integrals over its area */
     float weight;      /* its area, times how much of it is exposed */
     float noise;       /* the variance of its mean */
     float misfit;      /* the variance, beyond noise, that no values at its corners can follow */
     float coarseness;  /* its area, in squares of its part's scale */
-    float bluntness;   /* its shortest edge over its longest, in those of a sliver; up to 1 */
+    float bluntness;   /* its shortest edge over its longest, over VAO_SLIVER; at most 1 */
     uint32_t shortest; /* the corner opposite that edge */
     vec3 normal;
     vao_hinge twist; /* of its quad, or zeros */
@@ -44,20 +44,21 @@ typedef struct {
 
     vao_triangle_summary *triangles;
     vao_cluster_summary *clusters;
-    float *values;     /* channels a cluster: first the means, and in the end the fit */
-    vao_range *ranges; /* channels a cluster */
-    float *offsets;    /* channels an unknown: from its cluster's value */
-    vec3 *tilts; /* 1 an unknown, while the offsets are found: the sum of its faces' normals */
+    float *values;     /* the channels of each cluster: first the means, and in the end the fit */
+    vao_range *ranges; /* the channels of each cluster */
+    float *offsets;    /* the channels of each unknown, less those of its cluster */
+    vec3 *tilts;       /* for each unknown, the sum of its faces' normals; freed early */
 
-    float *edge_stiffness; /* 1 an edge */
-    vao_hinge *bends;      /* 1 an edge: its hinge, times the root of its stiffness */
+    float *edge_stiffness; /* one for each edge */
+    vao_hinge *bends;      /* for each edge, its hinge times the root of its stiffness */
 } vao_system;
 
-/* summaries.c. The first fills `triangles`, and the second the rest of that group of fields. */
+/* summaries.c. The first fills `triangles`, and the second the fields from `clusters` to
+ * `offsets`. */
 bool vao_summarise_triangles(vao_task *task, vao_system *system);
 bool vao_summarise_clusters(vao_task *task, vao_system *system);
-/* The variance, beyond noise, of a triangle's samples round these values, which are the channels of
- * each corner in turn. */
+/* Returns the variance of a triangle's samples round the interpolated `values`, less the noise.
+ * `values` has the channels of each corner in turn. */
 float vao_remaining_variance(const vao_system *system, size_t triangle, const float *values);
 
 /* polygons.c. Returns the channels of the evidence as the fit should see them, or null. */
@@ -69,15 +70,15 @@ bool vao_choose_priors(vao_task *task, vao_system *system);
 /* solver.c. Takes `values` from the means to the fit. */
 bool vao_solve(vao_task *task, vao_system *system);
 
-/* Whether an edge has a neighbour that does not lie in its triangle's plane. */
+/* Returns whether an edge has a neighbour that does not lie in its triangle's plane. */
 static inline bool vao_is_folded(const vao_system *system, uint32_t edge) {
     uint32_t other = system->elements->neighbours.opposite[edge];
     return vao_has_neighbour(other) &&
            dot(system->triangles[edge / 3].normal, system->triangles[other / 3].normal) < VAO_FLAT;
 }
 
-/* The triangle that makes a quad with that of `corner`, if the corner is not on their diagonal.
- * Otherwise SIZE_MAX. */
+/* Returns the triangle that makes a quad with the triangle of `corner`, if the corner is not on
+ * their diagonal. Otherwise it returns SIZE_MAX. */
 static inline size_t vao_quad_partner(const vao_elements *elements, uint32_t corner) {
     return elements->diagonals[corner / 3] == corner % 3 ? elements->neighbours.opposite[corner] / 3
                                                          : SIZE_MAX;

@@ -2,14 +2,14 @@
 
 #include "geometry/weld.h"
 
-#define PARALLEL 0.999F /* This is the least cosine between edges that run along each other. */
+#define PARALLEL 0.999F /* the least cosine between edges that run along each other */
 
 enum { CHUNK = 1024 };
 
 typedef struct {
     const vao_elements *elements;
-    const bool *pinned;  /* 1 a cluster */
-    const bool *borders; /* 1 an edge */
+    const bool *pinned;  /* one for each cluster */
+    const bool *borders; /* one for each edge */
     vao_point_tree tree;
     /* Each cluster hangs on the longest edge that it lies on. A claim holds the bits of the length
      * above the edge's number, so the greatest one wins in whatever order the threads come. */
@@ -21,8 +21,8 @@ typedef struct {
     vao_edge_search on;
 } claiming;
 
-/* Whether one of a cluster's faces continues the searched edge's face. At an end, that face must
- * also run along the edge, which tells apart the two sides of a wall with no thickness. */
+/* Returns whether one of a cluster's faces continues the searched edge's face. At an end, that face
+ * must also run along the edge, which tells apart the two sides of a wall with no thickness. */
 static bool continues_face(const vao_elements *elements, uint32_t cluster,
                            const vao_edge_search *on, float fraction) {
     const vao_groups *corners = &elements->neighbours.corners;
@@ -89,7 +89,8 @@ static void claim_corner(void *context, uint32_t corner, float fraction) {
     }
 }
 
-/* A step along a short edge is too small to see, unless it is repeated or cannot be undone. */
+/* A step along a short edge is too small to see, so such an edge is searched only in a tile or on a
+ * pinned part, where borders must match exactly. */
 static void search_edges(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const searching *search = context;
@@ -109,7 +110,7 @@ static void search_edges(void *context, size_t begin, size_t end, uint32_t worke
     }
 }
 
-/* A claim has no room for the fraction. The cluster lies on the edge, or on one of its repeats. */
+/* A claim has no room for the fraction, so this finds it again on the nearest copy of the edge. */
 static vao_hanging_node hanging_node(const vao_elements *elements, uint32_t cluster,
                                      uint32_t edge) {
     const vao_stage *stage = elements->stage;

@@ -1,12 +1,12 @@
 /* The map of unknowns holds every reason for which a corner's value is not free.
  *
  * 1. Corners that must agree have the same unknown.
- * 2. An unknown at a T-junction is a hanging node: it takes the value that its edge interpolates.
- *    So does one on a tile's border, or on a pinned part's, though it may hang at an end.
+ * 2. A hanging node takes the value that an edge interpolates. It lies at a T-junction, across a
+ *    tile's border, or at a vertex of a pinned neighbour that it is not welded to.
  * 3. A pinned unknown keeps the value that the caller gave, even if it is a hanging node.
  *
  * The fit and Add Detail use the map of one stage. Results that no single fit can make agree, such
- * as those that linked duplicates share, get a map of the whole job in sharing/ties.h.
+ * as those of linked duplicates, get a map of the whole job in sharing/ties.h.
  */
 #ifndef VAO_UNKNOWNS_H
 #define VAO_UNKNOWNS_H
@@ -14,14 +14,14 @@
 #include "elements.h"
 
 typedef struct {
-    uint32_t unknowns[3]; /* The hanging one is first, and the ends of its edge follow. */
-    float fraction;       /* It lies this far along the edge. */
+    uint32_t unknowns[3]; /* the hanging one, and then the ends of its edge */
+    float fraction;       /* of the way along that edge */
 } vao_hanging_node;
 
 typedef struct {
     uint32_t *of_corners;
     size_t count;
-    bool *pinned; /* 1 an unknown */
+    bool *pinned; /* one for each unknown */
     vao_hanging_node *hanging;
     size_t hanging_count;
 } vao_unknowns;

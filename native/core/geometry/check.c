@@ -4,8 +4,8 @@
 #include "base/vector.h"
 #include "mesh.h"
 
-/* What the core's integers and tables can hold. The limits that users meet are narrower, and stand
- * with the settings' declarations. */
+/* These limits are what the core's integers and tables can hold. The limits that users meet are
+ * narrower, and stand with the settings' declarations. */
 enum { MOST_DIRECTIONS = 1 << 20, LEAST_RESOLUTION = 64, MOST_RESOLUTION = 4096 };
 
 static bool within(const char *name, double value, double low, double high, vao_outcome *outcome) {

@@ -13,10 +13,10 @@ typedef struct {
     vao_results results;
     vao_groups groups;
     size_t group_count;
-    bool *apart; /* 1 a placement: it may be baked without its neighbours */
+    bool *apart; /* for each placement, whether it may be baked without its neighbours */
     double work, done;
-    int64_t budget;  /* triangles that may still be added */
-    double detailed; /* triangles that are still to get their share of those */
+    int64_t budget;  /* the triangles that may still be added */
+    double detailed; /* the triangles of the placements among which that is still to be divided */
 } baking;
 
 /* Marks just these placements as baked, and returns how much work they are. */
@@ -32,7 +32,7 @@ static double choose(vao_layout *layout, const uint32_t *members, size_t count) 
     return work;
 }
 
-/* Of the placements that are baked now. */
+/* Counts the triangles of the placements that are baked now and take detail. */
 static double detailed_triangles(const vao_layout *layout) {
     double count = 0;
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
@@ -48,24 +48,24 @@ static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const u
     float start = (float)(bake->done / bake->work);
     bake->done += choose(layout, members, count);
     double detailed = detailed_triangles(layout);
-    int64_t share =
+    int64_t allowance =
         detailed > 0 ? (int64_t)((double)bake->budget * (detailed / bake->detailed)) : 0;
-    bake->budget -= share;
+    bake->budget -= allowance;
     bake->detailed -= detailed;
     void *mark = vao_mark(task);
     if (!vao_open_batch(task, &bake->results, layout) ||
-        !vao_bake_group(task, &bake->results.batch, layout, bake->options, &share, start,
+        !vao_bake_group(task, &bake->results.batch, layout, bake->options, &allowance, start,
                         (float)(bake->done / bake->work)) ||
         !vao_count_batch(task, &bake->results, layout)) {
         return false;
     }
-    bake->budget += share;
+    bake->budget += allowance;
     vao_free_since(task, mark);
     return vao_task_lap(task, VAO_STEP_CARRY);
 }
 
-/* Marks just one group as baked. A tile also gets its repeats, and then this returns their
- * originals. So the layout must be a copy, which is dropped with the memory of the repeats. */
+/* Marks just one group as baked. For a tile it also adds the repeats, and returns their originals.
+ * The layout must therefore be a copy, which is dropped together with the repeats' memory. */
 static const uint32_t *choose_group(vao_task *task, const baking *bake, size_t group,
                                     vao_layout *layout) {
     const uint32_t *starts = &bake->groups.starts[group];
@@ -97,7 +97,7 @@ static bool tie_groups(vao_task *task, const baking *bake, const vao_layout *lay
         void *mark = vao_mark(task);
         vao_layout chosen = *layout;
         const uint32_t *originals = choose_group(task, bake, group, &chosen);
-        if (vao_task_continues(task) && vao_tie_contacts(task, &ties, &chosen, originals)) {
+        if (vao_task_continues(task) && vao_tie_meetings(task, &ties, &chosen, originals)) {
             vao_free_since(task, mark);
         }
     }
@@ -113,7 +113,8 @@ static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) 
                                 : vao_group_nearby(task, layout, groups, &bake->group_count))) {
         return false;
     }
-    /* Views take in all the baked placements at once. */
+    /* Method VIEWPOINT draws all the baked placements at once, so they are one group and one
+     * batch. */
     bool at_once = options->method == VAO_METHOD_VIEWPOINT;
     if (at_once && bake->group_count > 1) {
         groups->starts[1] = groups->starts[bake->group_count];
@@ -139,10 +140,10 @@ static bool bake_results(vao_task *task, const vao_scene *scene, const vao_optio
                       : options->detail_triangles;
     vao_unbake_twins(layout);
     for (size_t i = 0; i < scene->placement_count; i++) {
-        vao_detail *own = scene->placements[i].baked ? scene->placements[i].detail : NULL;
-        if (own) {
-            *own = (vao_detail){own->attribute_count, own->attributes, own->creased,
-                                .wanted = own->wanted};
+        vao_detail *detail = scene->placements[i].baked ? scene->placements[i].detail : NULL;
+        if (detail) {
+            *detail = (vao_detail){detail->attribute_count, detail->attributes, detail->creased,
+                                   .wanted = detail->wanted};
         }
     }
     if (!vao_results_open(task, scene, options, &bake.results) ||

@@ -1,4 +1,4 @@
-/* The steps of a bake, on the thread that calls them. */
+/* Runs the steps of a bake, on the thread that calls it. */
 #ifndef VAO_BAKE_H
 #define VAO_BAKE_H
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* A gap of this many times the size of what lies on one side costs that side too many bits. */
+/* Across a gap of this many times its size, a group would lose too many bits of precision. */
 #define WIDE_GAP 256
 
 /* A batch is large enough to keep many threads busy. A placement counts as some triangles more,
@@ -12,14 +12,14 @@ enum { MOST_DEPTH = 8, BATCH_TRIANGLES = 400000, PLACEMENT_TRIANGLES = 64 };
 typedef struct {
     const vao_layout *layout;
     vao_sweep_key *members;
-    double *diagonals; /* 1 a member: of the box round it and all after it */
+    double *diagonals; /* for each member, the diagonal of the box round it and all after it */
     uint32_t *starts;
     size_t count;
 } splitting;
 
 static void sort_along(const splitting *split, uint32_t begin, uint32_t end, int axis) {
-    for (vao_sweep_key *own = split->members + begin; own < split->members + end; own++) {
-        own->low = split->layout->boxes[own->placement].ends[0][axis];
+    for (vao_sweep_key *key = split->members + begin; key < split->members + end; key++) {
+        key->low = split->layout->boxes[key->placement].ends[0][axis];
     }
     qsort(split->members + begin, end - begin, sizeof(vao_sweep_key), vao_by_low);
 }
@@ -84,9 +84,9 @@ bool vao_group_nearby(vao_task *task, const vao_layout *layout, vao_groups *grou
 
 static bool fit_one_batch(const splitting *split, uint32_t begin, uint32_t end) {
     size_t triangles = 0;
-    for (const vao_sweep_key *own = split->members + begin; own < split->members + end; own++) {
+    for (const vao_sweep_key *key = split->members + begin; key < split->members + end; key++) {
         triangles +=
-            split->layout->placements[own->placement].mesh->triangle_count + PLACEMENT_TRIANGLES;
+            split->layout->placements[key->placement].mesh->triangle_count + PLACEMENT_TRIANGLES;
     }
     return end - begin < 2 || triangles <= BATCH_TRIANGLES;
 }

@@ -1,4 +1,4 @@
-/* The methods that trace rays. */
+/* Chooses among the methods that trace rays. */
 #ifndef VAO_METHODS_H
 #define VAO_METHODS_H
 

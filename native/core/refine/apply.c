@@ -2,8 +2,8 @@
 
 enum { RELAXING_SWEEPS = 2 };
 
-/* Sorts the old triangles' samples by their new ones, at the end of the members. It takes room for
- * twice their number. */
+/* Sorts the old triangles' samples by the new triangle that each falls in, and appends them to the
+ * members. It needs room for twice their number. */
 static void hand_on_samples(vao_refiner *refiner, const vao_change *change, size_t total,
                             vao_shade *shades) {
     vao_barycentric frames[VAO_MOST_CHANGED];
@@ -18,9 +18,9 @@ static void hand_on_samples(vao_refiner *refiner, const vao_change *change, size
         uint32_t patch = refiner->mesh.triangles[change->old[i]].patch;
         uint32_t guess = (uint32_t)fewer(i, change->count - 1);
         for (size_t j = 0; j < old->sample_count; j++) {
-            float shares[3];
+            float barycentric[3];
             guess = *owner++ = vao_locate(change, frames, patch, guess,
-                                          vao_sample_of(refiner, old, j)->position, shares);
+                                          vao_sample_of(refiner, old, j)->position, barycentric);
             shades[guess].sample_count++;
         }
     }
@@ -37,19 +37,19 @@ static void hand_on_samples(vao_refiner *refiner, const vao_change *change, size
     }
 }
 
-/* A corner that is new or has moved looks for its source triangle. A new unknown starts from the
- * others of its triangle. */
-static void settle_corners(const vao_refiner *refiner, const vao_change *change, vao_triangle *own,
-                           const vec3 points[3]) {
+/* Finds the source triangle under each corner that is new or has moved. A new unknown starts from
+ * the value of the triangle's next corner. */
+static void settle_corners(const vao_refiner *refiner, const vao_change *change,
+                           vao_triangle *triangle, const vec3 points[3]) {
     const vao_triangulation *source = &refiner->source;
     for (int k = 0; k < 3; k++) {
-        vao_corner *corner = &own->corners[k];
+        vao_corner *corner = &triangle->corners[k];
         if (!vao_places_site(change, corner->site)) {
             continue;
         }
         vec3 point = refiner->mesh.positions[corner->vertex] = points[k];
         vec3 middle = vao_middle_of(points);
-        const vao_corner *from = &own->corners[(k + 1) % 3];
+        const vao_corner *from = &triangle->corners[(k + 1) % 3];
         corner->home = vao_step_toward(source, from->home, points[(k + 1) % 3], &middle);
         corner->home = vao_step_toward(source, corner->home, middle, &point);
         if (corner->unknown >= refiner->mesh.unknown_count) {
@@ -69,7 +69,7 @@ static void refit(const vao_refiner *refiner, const uint32_t *triangles, uint32_
         }
         corners[place] = corner;
         corner_count += place == corner_count;
-        /* The newest unknown is the furthest off, so it goes first. */
+        /* The newest unknown is the furthest from its best value, so it is relaxed first. */
         if (corner->unknown > corners[0]->unknown) {
             corners[place] = corners[0];
             corners[0] = corner;
@@ -102,7 +102,7 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
         refiner->errors[triangle] = 0;
         refiner->unused[refiner->unused_count++] = triangle;
     }
-    for (uint32_t i = 1; i <= change->new_sites; i++) { /* They are images of one another. */
+    for (uint32_t i = 1; i <= change->new_sites; i++) { /* They are each other's images. */
         mesh->sites[mesh->site_count++] =
             (vao_site){VAO_NONE, 0, change->first_new_site + i % change->new_sites};
     }
@@ -123,8 +123,8 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     return true;
 }
 
-bool vao_try_edit(vao_refiner *refiner, vao_edit edit) {
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit, bool any_shape) {
     vao_change change;
-    return vao_plan(&refiner->mesh, &edit, &change) && vao_fits_budget(refiner, &change) &&
-           vao_apply(refiner, &change);
+    return (any_shape ? vao_plan_any_shape : vao_plan)(&refiner->mesh, &edit, &change) &&
+           vao_fits_budget(refiner, &change) && vao_apply(refiner, &change);
 }

@@ -2,7 +2,7 @@
 
 #include "tuning.h"
 
-#define STRAIGHT 1e-4F /* a sine */
+#define STRAIGHT 1e-4F /* the sine of the largest bend in a line that a vertex may slide on */
 
 static vao_triangle *take_over(const vao_triangulation *mesh, uint32_t triangle,
                                vao_change *change) {
@@ -122,20 +122,20 @@ static bool plan_flip(const vao_triangulation *mesh, const vao_edit *edit, vao_c
         return false;
     }
     for (int side = 0; side < 2; side++) {
-        uint32_t own = edges[side];
+        uint32_t edge = edges[side];
         uint32_t other = edges[1 - side];
-        change->old[change->old_count++] = own / 3;
-        vao_triangle *turned = take_over(mesh, own / 3, change);
-        set_corner(change, turned, (own + 2) % 3, *vao_corner_at(mesh, other),
+        change->old[change->old_count++] = edge / 3;
+        vao_triangle *turned = take_over(mesh, edge / 3, change);
+        set_corner(change, turned, (edge + 2) % 3, *vao_corner_at(mesh, other),
                    vao_point_after(mesh, other, 0));
-        turned->edges[own % 3] = *vao_edge_at(mesh, vao_next_corner(other, 1));
-        turned->edges[(own + 1) % 3] = VAO_FREE_EDGE;
+        turned->edges[edge % 3] = *vao_edge_at(mesh, vao_next_corner(other, 1));
+        turned->edges[(edge + 1) % 3] = VAO_FREE_EDGE;
     }
     return true;
 }
 
 vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
-    vao_leeway leeway = {VAO_PINNED, {VAO_NONE, VAO_NONE}, {0, 0, 0}};
+    vao_leeway leeway = {VAO_FIXED, {VAO_NONE, VAO_NONE}, {0, 0, 0}};
     vec3 ways[2] = {{0, 0, 0}, {0, 0, 0}};
     uint32_t valence = mesh->sites[site].valence;
     if (site < mesh->source_site_count || valence == 0 || valence > VAO_MOST_CHANGED ||
@@ -168,7 +168,7 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
         float rounding = 3e-7F * largest_coordinate(here);
         bool straight = length(cross(ways[0], leeway.direction)) <=
                         STRAIGHT * lesser(length(ways[0]), length(ways[1])) + rounding;
-        leeway.freedom = straight && dot(ways[0], ways[1]) < 0 ? VAO_SLIDES : VAO_PINNED;
+        leeway.freedom = straight && dot(ways[0], ways[1]) < 0 ? VAO_SLIDES : VAO_FIXED;
     }
     return leeway;
 }
@@ -186,23 +186,19 @@ static bool plan_move(const vao_triangulation *mesh, const vao_edit *edit, vao_c
     return true;
 }
 
-/* Whether two triangles round a vertex lie on one side of the line that it slides on. */
+/* Returns whether two triangles round a vertex lie on one side of the line that it slides on. */
 static bool on_one_side(const vao_triangulation *mesh, uint32_t a, uint32_t b, vec3 line) {
-    vec3 sides[2];
-    for (int i = 0; i < 2; i++) {
-        uint32_t corner = i ? b : a;
-        vec3 across = along(add(vao_point_after(mesh, corner, 1), vao_point_after(mesh, corner, 2)),
-                            vao_point_after(mesh, corner, 0), -2);
-        sides[i] = cross(across, line);
-    }
     return mesh->triangles[a / 3].patch == mesh->triangles[b / 3].patch &&
-           dot(sides[0], sides[1]) >= 0;
+           dot(cross(vao_toward_far_edge(mesh, a), line),
+               cross(vao_toward_far_edge(mesh, b), line)) >= 0;
 }
 
-/* Hands a triangle's corner to the target, whose corner comes from a triangle that goes. */
+/* Replaces a corner of the collapsing vertex by one of the target. That corner is taken from a
+ * triangle that the collapse removes, on the same side of the line. Returns false if there is none,
+ * or if an edge would then exist twice. */
 static bool hand_over(const vao_triangulation *mesh, uint32_t corner, uint32_t target, vec3 line,
                       vao_change *change) {
-    vao_triangle *own = take_over(mesh, corner / 3, change);
+    vao_triangle *kept = take_over(mesh, corner / 3, change);
     bool handed = false;
     bool is_old_edge[3] = {false, false, false};
     for (uint32_t other = mesh->sites[vao_site_after(mesh, corner, 0)].first_corner;
@@ -213,11 +209,11 @@ static bool hand_over(const vao_triangulation *mesh, uint32_t corner, uint32_t t
             continue;
         }
         handed = true;
-        set_corner(change, own, corner % 3, *vao_corner_at(mesh, vao_next_corner(other, steps)),
+        set_corner(change, kept, corner % 3, *vao_corner_at(mesh, vao_next_corner(other, steps)),
                    vao_point_after(mesh, other, steps));
         for (uint32_t side = 1; side < 3; side++) {
             if (vao_site_after(mesh, corner, side) == vao_site_after(mesh, other, 3 - steps)) {
-                own->edges[(corner + 3 - side) % 3] = *vao_edge_at(mesh, other);
+                kept->edges[(corner + 3 - side) % 3] = *vao_edge_at(mesh, other);
                 is_old_edge[side] = true;
             }
         }
@@ -233,7 +229,7 @@ static bool plan_collapse(const vao_triangulation *mesh, const vao_edit *edit, v
     uint32_t site = vao_site_after(mesh, edit->corner, 0);
     uint32_t target = vao_site_after(mesh, edit->corner, edit->steps);
     vao_leeway leeway = vao_leeway_of(mesh, site);
-    if (leeway.freedom == VAO_PINNED ||
+    if (leeway.freedom == VAO_FIXED ||
         (leeway.freedom == VAO_SLIDES && target != leeway.ends[0] && target != leeway.ends[1])) {
         return false;
     }
@@ -254,16 +250,16 @@ static float shortest_edge_at(const vec3 points[3], uint32_t k) {
                   length(subtract(points[k], points[(k + 2) % 3])));
 }
 
-/* A triangle may be past the limit only if one that it replaces was further past it. */
+/* A new triangle may be thinner than the limit only if it replaces one that was thinner still. */
 static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *change) {
     for (uint32_t i = 0; i < change->count; i++) {
-        const vao_triangle *own = &change->triangles[i];
-        const vao_source_triangle *patch = &mesh->source[own->patch];
+        const vao_triangle *triangle = &change->triangles[i];
+        const vao_source_triangle *patch = &mesh->source[triangle->patch];
         const vao_part *part = &mesh->stage->parts[patch->part];
         float least = 0;
         for (uint32_t k = 0; k < 3; k++) {
-            least = greater(mesh->source[own->corners[k].home].least_aspect, least);
-            if (vao_places_site(change, own->corners[k].site) &&
+            least = greater(mesh->source[triangle->corners[k].home].least_aspect, least);
+            if (vao_places_site(change, triangle->corners[k].site) &&
                 shortest_edge_at(change->points[i], k) < VAO_SHORTEST_EDGE * vao_part_scale(part)) {
                 return false;
             }
@@ -272,7 +268,7 @@ static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *ch
         for (uint32_t j = 0; aspect < least && j < change->old_count; j++) {
             vec3 points[3];
             vao_points_of(mesh, change->old[j], points);
-            if (mesh->triangles[change->old[j]].patch == own->patch) {
+            if (mesh->triangles[change->old[j]].patch == triangle->patch) {
                 least = lesser(vao_aspect(points, patch->normal), least);
             }
         }
@@ -283,20 +279,23 @@ static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *ch
     return true;
 }
 
-bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+bool vao_plan_any_shape(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
     static bool (*const planners[])(const vao_triangulation *, const vao_edit *, vao_change *) = {
-        [VAO_SPLIT] = plan_split, [VAO_CONFORM] = plan_split, [VAO_INSERT] = plan_insert,
-        [VAO_FLIP] = plan_flip,   [VAO_MOVE] = plan_move,     [VAO_COLLAPSE] = plan_collapse,
+        [VAO_SPLIT] = plan_split, [VAO_INSERT] = plan_insert,     [VAO_FLIP] = plan_flip,
+        [VAO_MOVE] = plan_move,   [VAO_COLLAPSE] = plan_collapse,
     };
     change->old_count = change->count = 0;
     change->new_vertices = change->new_unknowns = change->new_sites = 0;
     change->moved_site = VAO_NONE;
     change->first_new_site = mesh->site_count;
-    return planners[edit->action](mesh, edit, change) &&
-           (edit->action == VAO_CONFORM || has_sound_shapes(mesh, change));
+    return planners[edit->action](mesh, edit, change);
 }
 
-/* 1 for an equilateral triangle. */
+bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+    return vao_plan_any_shape(mesh, edit, change) && has_sound_shapes(mesh, change);
+}
+
+/* Returns 1 for an equilateral triangle, and more for any other. */
 static double thinness(const vec3 points[3]) {
     float squares = 0;
     for (int k = 0; k < 3; k++) {

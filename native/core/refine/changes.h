@@ -1,5 +1,5 @@
-/* Local changes to a triangulation that leave its surface as it is. Planning one changes nothing.
- */
+/* An edit is a local change to a triangulation that leaves its surface as it is. Planning an edit
+ * works out the change, and alters nothing. */
 #ifndef VAO_CHANGES_H
 #define VAO_CHANGES_H
 
@@ -8,23 +8,22 @@
 enum { VAO_MOST_CHANGED = 16 };
 
 typedef enum {
-    VAO_SPLIT,   /* an edge, at a point on it */
-    VAO_CONFORM, /* the same at a junction, however thin the halves are */
-    VAO_INSERT,  /* a vertex, at a point inside the corner's triangle */
-    VAO_FLIP,    /* an edge */
-    VAO_MOVE,    /* the corner's vertex, to a point */
-    VAO_COLLAPSE /* the corner's vertex, into the one that comes `steps` after it */
+    VAO_SPLIT,   /* splits an edge at a point on it */
+    VAO_INSERT,  /* adds a vertex at a point inside the corner's triangle */
+    VAO_FLIP,    /* flips an edge */
+    VAO_MOVE,    /* moves the corner's vertex to a point */
+    VAO_COLLAPSE /* merges the corner's vertex into the one that comes `steps` after it */
 } vao_action;
 
 typedef struct {
     vao_action action;
-    uint32_t corner; /* or edge */
+    uint32_t corner; /* for a split or a flip, the edge */
     uint32_t steps;
     vec3 point;
 } vao_edit;
 
-/* Some triangles, and those that would take their place. New vertices, unknowns and sites have the
- * next numbers that the triangulation has not used. */
+/* A change lists some triangles and those that would take their place. New vertices, unknowns and
+ * sites have the next numbers that the triangulation has not used. */
 typedef struct {
     uint32_t old_count, count;
     uint32_t old[VAO_MOST_CHANGED];
@@ -35,20 +34,24 @@ typedef struct {
     uint32_t first_new_site;
 } vao_change;
 
-/* Whether the change adds or moves this site. */
+/* Returns whether the change adds or moves this site. */
 static inline bool vao_places_site(const vao_change *change, uint32_t site) {
     return site >= change->first_new_site || site == change->moved_site;
 }
 
-/* False if the edit would change the surface, open a crack or make a needle. */
+/* Returns false if the edit would change the surface, open a crack or make a needle. */
 bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);
+/* Does the same, but allows needles. It is for a split or an insertion that prevents a seam. */
+bool vao_plan_any_shape(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);
 
-/* How much thinner the triangles get: a sum of logarithms, with 0 for an equilateral one. */
+/* Returns how much thinner the change makes the triangles. It is a sum of logarithms, in which an
+ * equilateral triangle counts 0. */
 float vao_added_thinness(const vao_triangulation *mesh, const vao_change *change);
 
-/* Where a vertex may go. */
+/* The leeway tells where an added vertex may go: nowhere, along the straight line of edges that it
+ * lies on, or anywhere in its plane. */
 typedef struct {
-    enum { VAO_PINNED, VAO_SLIDES, VAO_ROAMS } freedom;
+    enum { VAO_FIXED, VAO_SLIDES, VAO_ROAMS } freedom;
     uint32_t ends[2]; /* if it slides: the sites before and after it on its line */
     vec3 direction;   /* of that line, as a unit vector */
 } vao_leeway;

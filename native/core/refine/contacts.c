@@ -1,33 +1,33 @@
-/* Rays that graze a face find the triangles that stand on it. Each meets the face's plane in a
- * short line, and those that continue one another are joined. */
+/* Rays that graze a face find the triangles that stand on it. Each of those meets the face's plane
+ * in a short line, its foot. Feet that continue one another are joined into a contact. */
 #include "contacts.h"
 
 #include <stdlib.h>
 
-#define STEEP 0.8F /* a cosine: what lies flatter than this on a face does not stand on it */
+/* A triangle stands on a face only if the cosine between their normals is below this. */
+#define STEEP 0.8F
 
 enum { CHUNK = 16, LEAST_SPOTS = 6, MOST_SPOTS = 256, FEET_A_SPOT = 4 };
 enum { FRONT = 1, BACK = 2, BOTH_SIDES = 3 };
 
-/* The foot of one triangle. */
+/* A foot is where one standing triangle meets a patch. `seen` is where a ray has hit it. */
 typedef struct {
     vao_surface surface;
     uint32_t patch, home; /* `home` is the source triangle at `seen` */
     vec3 seen, front, ends[2];
     float height;
-    uint8_t sides; /* that show */
-} foot;
+    uint8_t sides; /* which of FRONT and BACK a ray has hit */
+} footing;
 
 typedef struct {
     const vao_refiner *refiner;
-    const uint32_t *starts; /* 1 a triangle and one more: its room in `feet` */
-    foot *feet;
+    const uint32_t *starts; /* where each triangle's room in `feet` begins, and then the count */
+    footing *feet;
 } searching;
 
 static uint32_t spots_on(const vao_refiner *refiner, uint32_t triangle) {
-    vec3 points[3];
-    vao_points_of(&refiner->source, triangle, points);
-    float area = vao_area(points) / square(vao_scale_at(&refiner->source, triangle));
+    float area =
+        vao_area_of(&refiner->source, triangle) / square(vao_scale_at(&refiner->source, triangle));
     if (!(area > VAO_CONTACT_AREA) || refiner->errors[triangle] == 0) {
         return 0;
     }
@@ -35,21 +35,22 @@ static uint32_t spots_on(const vao_refiner *refiner, uint32_t triangle) {
                            refiner->shades[triangle].sample_count);
 }
 
-/* Where the points cross a plane just above the face, brought down onto the face. */
+/* Finds the foot's ends, where the triangle crosses a plane just above the face, and brings them
+ * down onto the face. Returns false if the triangle does not stand there. */
 static bool cross_plane(const vec3 points[3], const vao_fan *fan, vec3 normal, float lift,
-                        foot *own) {
+                        footing *foot) {
     int count = 0;
     float heights[3];
     for (int k = 0; k < 3; k++) {
         heights[k] = dot(subtract(points[k], fan->origin), normal);
-        own->height = greater(heights[k], own->height);
+        foot->height = greater(heights[k], foot->height);
     }
     for (int k = 0; k < 3 && count < 2; k++) {
         int next = (k + 1) % 3;
         if ((heights[k] > 0) != (heights[next] > 0)) {
-            float share = heights[k] / (heights[k] - heights[next]);
-            vec3 point = along(points[k], subtract(points[next], points[k]), share);
-            own->ends[count++] = along(point, normal, -lift);
+            float fraction = heights[k] / (heights[k] - heights[next]);
+            vec3 point = along(points[k], subtract(points[next], points[k]), fraction);
+            foot->ends[count++] = along(point, normal, -lift);
         }
     }
     return count == 2 && fabsf(dot(unit_or(vao_area_normal(points), normal), normal)) < STEEP;
@@ -59,27 +60,28 @@ static bool same_surface(vao_surface a, vao_surface b) {
     return a.part == b.part && a.triangle == b.triangle;
 }
 
-/* False for a hit past the patch's border, or so near it that the border will do. */
+/* Returns false for a hit past the patch's border, or so near it that the border will do. */
 static bool find_foot(const vao_refiner *refiner, uint32_t triangle, const vao_fan *fan, int ray,
-                      float distance, foot *own) {
+                      float distance, footing *foot) {
     const vao_triangulation *source = &refiner->source;
     const float scale = vao_scale_at(&refiner->source, triangle);
-    vec3 normal = source->source[own->patch].normal;
+    vec3 normal = source->source[foot->patch].normal;
     vec3 points[3];
-    vao_part_points(source->stage, &source->stage->parts[own->surface.part], own->surface.triangle,
-                    points);
+    vao_part_points(source->stage, &source->stage->parts[foot->surface.part],
+                    foot->surface.triangle, points);
     vec3 start = along(fan->origin, normal, -VAO_CONTACT_LIFT * scale);
     vec3 direction = vao_direction(&fan->directions, ray);
-    own->seen = along(start, direction, distance);
+    foot->seen = along(start, direction, distance);
     vec3 front = vao_area_normal(points);
     front = unit_or(along(front, normal, -dot(front, normal)), direction);
-    own->front = front;
+    foot->front = front;
     vec3 beyond =
-        along(own->seen, front, copysignf(2 * VAO_SHORTEST_EDGE * scale, dot(front, direction)));
-    own->home = vao_step_to(source, triangle, start, own->seen);
-    own->sides = dot(front, direction) < 0 ? FRONT : BACK;
-    return own->home != VAO_NONE && vao_step_to(source, own->home, own->seen, beyond) != VAO_NONE &&
-           cross_plane(points, fan, normal, VAO_CONTACT_LIFT * scale, own);
+        along(foot->seen, front, copysignf(2 * VAO_SHORTEST_EDGE * scale, dot(front, direction)));
+    foot->home = vao_step_to(source, triangle, start, foot->seen);
+    foot->sides = dot(front, direction) < 0 ? FRONT : BACK;
+    return foot->home != VAO_NONE &&
+           vao_step_to(source, foot->home, foot->seen, beyond) != VAO_NONE &&
+           cross_plane(points, fan, normal, VAO_CONTACT_LIFT * scale, foot);
 }
 
 static void graze(const vao_refiner *refiner, uint32_t triangle, const vao_kept_sample *sample,
@@ -102,8 +104,8 @@ static void find_feet(void *context, size_t begin, size_t end, uint32_t worker) 
     const searching *search = context;
     const vao_refiner *refiner = search->refiner;
     for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
-        foot *first = &search->feet[search->starts[triangle]];
-        foot *last = first;
+        footing *first = &search->feet[search->starts[triangle]];
+        footing *last = first;
         uint32_t spots = (search->starts[triangle + 1] - search->starts[triangle]) / FEET_A_SPOT;
         for (uint32_t spot = 0; spot < spots; spot++) {
             const vao_kept_sample *sample =
@@ -117,34 +119,34 @@ static void find_feet(void *context, size_t begin, size_t end, uint32_t worker) 
             }
             for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
                 int ray = vao_first_ray(rays);
-                foot own = {.surface = sight.surfaces[ray],
-                            .patch = refiner->source.triangles[triangle].patch};
-                if (own.surface.part == VAO_NO_PART ||
-                    !find_foot(refiner, triangle, &fan, ray, sight.distance[ray], &own)) {
+                footing foot = {.surface = sight.surfaces[ray],
+                                .patch = refiner->source.triangles[triangle].patch};
+                if (foot.surface.part == VAO_NO_PART ||
+                    !find_foot(refiner, triangle, &fan, ray, sight.distance[ray], &foot)) {
                     continue;
                 }
-                foot *known = first;
-                while (known < last && !same_surface(known->surface, own.surface)) {
+                footing *known = first;
+                while (known < last && !same_surface(known->surface, foot.surface)) {
                     known++;
                 }
                 if (known < last) {
-                    known->sides |= own.sides;
+                    known->sides |= foot.sides;
                 } else if (last < first + (size_t)FEET_A_SPOT * spots) {
-                    *last++ = own;
+                    *last++ = foot;
                 }
             }
         }
     }
 }
 
-static float length_of(const foot *own) {
-    return length(subtract(own->ends[1], own->ends[0]));
+static float length_of(const footing *foot) {
+    return length(subtract(foot->ends[1], foot->ends[0]));
 }
 
-/* By patch, the longest first. */
+/* Sorts feet by patch, and the longest first. */
 static int in_order(const void *first, const void *second) {
-    const foot *a = first;
-    const foot *b = second;
+    const footing *a = first;
+    const footing *b = second;
     if (a->patch != b->patch) {
         return a->patch < b->patch ? -1 : 1;
     }
@@ -152,10 +154,10 @@ static int in_order(const void *first, const void *second) {
     return by_length ? by_length : (a->seen.x > b->seen.x) - (a->seen.x < b->seen.x);
 }
 
-/* Lengthens `own` by `other`, if that lies on its line and touches it. */
-static bool take_in(foot *own, const foot *other, float tolerance) {
-    const vec3 start = own->ends[0];
-    vec3 direction = unit_or(subtract(own->ends[1], start), (vec3){0});
+/* Lengthens the first foot by the other, if that lies on its line and touches it. */
+static bool take_in(footing *foot, const footing *other, float tolerance) {
+    const vec3 start = foot->ends[0];
+    vec3 direction = unit_or(subtract(foot->ends[1], start), (vec3){0});
     float places[2];
     for (int end = 0; end < 2; end++) {
         vec3 offset = subtract(other->ends[end], start);
@@ -166,23 +168,23 @@ static bool take_in(foot *own, const foot *other, float tolerance) {
     }
     float low = lesser(places[0], places[1]);
     float high = greater(places[0], places[1]);
-    if (low > length_of(own) + 8 * tolerance || high < -8 * tolerance) {
+    if (low > length_of(foot) + 8 * tolerance || high < -8 * tolerance) {
         return false;
     }
-    own->ends[1] = along(start, direction, greater(high, length_of(own)));
-    own->ends[0] = along(start, direction, lesser(low, 0));
-    own->height = greater(own->height, other->height);
-    bool opposed = dot(own->front, other->front) < 0 && other->sides != BOTH_SIDES;
-    own->sides |= opposed ? BOTH_SIDES - other->sides : other->sides;
+    foot->ends[1] = along(start, direction, greater(high, length_of(foot)));
+    foot->ends[0] = along(start, direction, lesser(low, 0));
+    foot->height = greater(foot->height, other->height);
+    bool opposed = dot(foot->front, other->front) < 0 && other->sides != BOTH_SIDES;
+    foot->sides |= opposed ? BOTH_SIDES - other->sides : other->sides;
     return true;
 }
 
-/* A foot that is taken in loses its sides. */
-static void join_feet(foot *own, foot *end, float tolerance) {
+/* Joins the later feet of the same patch to this one, and marks each by clearing its sides. */
+static void join_feet(footing *foot, footing *end, float tolerance) {
     for (bool grew = true; grew;) {
         grew = false;
-        for (foot *other = own + 1; other < end && other->patch == own->patch; other++) {
-            if (other->sides && take_in(own, other, tolerance)) {
+        for (footing *other = foot + 1; other < end && other->patch == foot->patch; other++) {
+            if (other->sides && take_in(foot, other, tolerance)) {
                 other->sides = 0;
                 grew = true;
             }
@@ -190,18 +192,18 @@ static void join_feet(foot *own, foot *end, float tolerance) {
     }
 }
 
-static vao_contact contact_of(const vao_refiner *refiner, const foot *own) {
-    vao_contact line = {.ends = {own->ends[0], own->ends[1]}};
-    line.home = vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[0]);
-    vao_step_toward(&refiner->source, own->home, own->seen, &line.ends[1]);
-    float scale = vao_scale_at(&refiner->source, own->home);
+static vao_contact contact_of(const vao_refiner *refiner, const footing *foot) {
+    vao_contact line = {.ends = {foot->ends[0], foot->ends[1]}};
+    line.home = vao_step_toward(&refiner->source, foot->home, foot->seen, &line.ends[0]);
+    vao_step_toward(&refiner->source, foot->home, foot->seen, &line.ends[1]);
+    float scale = vao_scale_at(&refiner->source, foot->home);
     float span = length(subtract(line.ends[1], line.ends[0]));
-    line.parts = own->sides == BOTH_SIDES &&
-                 !vao_part_of(&refiner->source, own->home)->placement->per_vertex;
+    line.parting = foot->sides == BOTH_SIDES &&
+                   !vao_part_of(&refiner->source, foot->home)->placement->per_vertex;
     line.worth = span < VAO_SHORTEST_CONTACT * scale
                      ? 0
-                     : VAO_CONTACT_WORTH * (line.parts ? VAO_PARTING_WORTH : 1) * span *
-                           lesser(own->height, scale) * square(refiner->sampling->measure->scale);
+                     : VAO_CONTACT_WORTH * (line.parting ? VAO_PARTING_WORTH : 1) * span *
+                           lesser(foot->height, scale) * square(refiner->sampling->measure->scale);
     return line;
 }
 
@@ -219,22 +221,23 @@ bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts) {
     for (uint32_t triangle = 0; starts && triangle < triangles; triangle++) {
         starts[triangle + 1] = starts[triangle] + FEET_A_SPOT * spots_on(refiner, triangle);
     }
-    foot *feet = starts ? VAO_ZEROS(task, foot, starts[triangles]) : NULL;
+    footing *feet = starts ? VAO_ZEROS(task, footing, starts[triangles]) : NULL;
     if (!feet ||
         !vao_parallel(task, triangles, CHUNK, find_feet, &(searching){refiner, starts, feet})) {
         return false;
     }
-    foot *end = feet;
-    for (const foot *own = feet; own < feet + starts[triangles]; own++) {
-        *end = *own;
-        end += own->sides != 0;
+    footing *end = feet;
+    for (const footing *foot = feet; foot < feet + starts[triangles]; foot++) {
+        *end = *foot;
+        end += foot->sides != 0;
     }
     qsort(feet, (size_t)(end - feet), sizeof *feet, in_order);
     *contacts = (vao_contacts){VAO_NEW(task, vao_contact, (size_t)(end - feet)), 0};
-    for (foot *own = feet; own < end && vao_task_continues(task); own++) {
-        if (own->sides) {
-            join_feet(own, end, VAO_SHORTEST_EDGE / 2 * vao_scale_at(&refiner->source, own->home));
-            contacts->lines[contacts->count] = contact_of(refiner, own);
+    for (footing *foot = feet; foot < end && vao_task_continues(task); foot++) {
+        if (foot->sides) {
+            join_feet(foot, end,
+                      VAO_SHORTEST_EDGE / 2 * vao_scale_at(&refiner->source, foot->home));
+            contacts->lines[contacts->count] = contact_of(refiner, foot);
             contacts->count += contacts->lines[contacts->count].worth > 0;
         }
     }

@@ -1,15 +1,17 @@
-/* Where a wall or a prop stands on a face, an edge along its foot gives a sharp shadow. */
+/* A contact is a line where a wall or a prop stands on a face. Edges along it give a sharp
+ * shadow. */
 #ifndef VAO_REFINE_CONTACTS_H
 #define VAO_REFINE_CONTACTS_H
 
 #include "refiner.h"
 
-/* A straight line within one patch. */
+/* Each contact is straight, and lies within one patch. */
 typedef struct {
     vec3 ends[2];
     uint32_t home; /* the source triangle that the first end lies on */
     float worth;   /* the error that a cut is taken to remove */
-    bool parts;    /* both its sides show, as beside a wall with no thickness */
+    bool parting;  /* both its sides show, as beside a wall with no thickness */
+    bool is_cut;
     uint8_t tries;
 } vao_contact;
 
@@ -20,7 +22,11 @@ typedef struct {
 
 bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts);
 
-/* cuts.c. Cuts along those that are worth the present price. */
+/* cuts.c. Cuts along the contacts that are worth their triangles at the present price. */
 bool vao_cut_contacts(vao_refiner *refiner, const vao_contacts *contacts);
+
+/* Completes the cuts under walls with no thickness that have got stuck, whatever shapes that takes.
+ * A pinned neighbour has two values where such a wall crosses the border, and both must be met. */
+bool vao_finish_partings(vao_refiner *refiner, const vao_contacts *contacts);
 
 #endif

@@ -9,15 +9,16 @@ typedef struct {
     vao_refiner *refiner;
     const vao_contact *line;
     uint32_t patch;
-    float snap; /* a vertex or an edge this near the line is on it */
+    float snap;     /* a vertex or an edge this near the line is on it */
+    bool any_shape; /* whether a new vertex may make needles */
 } cutting;
 
-static uint32_t add_site(vao_refiner *refiner, vao_edit edit) {
-    uint32_t site = refiner->mesh.site_count;
-    return vao_try_edit(refiner, edit) ? site : VAO_NONE;
+static uint32_t add_site(const cutting *cut, vao_edit edit) {
+    uint32_t site = cut->refiner->mesh.site_count;
+    return vao_try_edit(cut->refiner, edit, cut->any_shape) ? site : VAO_NONE;
 }
 
-/* Any triangle of the patch at a corner of the source triangle is a place to walk from. */
+/* Finds the triangle at a point by walking to it from a corner of the contact's source triangle. */
 static uint32_t triangle_at(const cutting *cut, vec3 point) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     for (int k = 0; k < 3; k++) {
@@ -37,23 +38,23 @@ static uint32_t triangle_at(const cutting *cut, vec3 point) {
     return VAO_NONE;
 }
 
-/* The site at a point of a triangle: one that is there, or a new one. */
+/* Returns the site at a point of a triangle, and adds one if there is none yet. It may be
+ * VAO_NONE. */
 static uint32_t site_at(const cutting *cut, uint32_t triangle, vec3 point) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     uint32_t nearest = 0;
     float least = INFINITY;
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
-        vec3 start = vao_point_after(mesh, edge, 1);
-        vec3 span = subtract(vao_point_after(mesh, edge, 2), start);
-        float distance = length(cross(subtract(point, start), span)) / length(span);
-        if (length(subtract(point, start)) <= 2 * cut->snap) {
+        const vao_segment side = vao_segment_of(mesh, edge);
+        float distance = length(cross(subtract(point, side.start), side.span)) / length(side.span);
+        if (length(subtract(point, side.start)) <= 2 * cut->snap) {
             return vao_site_after(mesh, edge, 1);
         }
         nearest = distance < least ? edge : nearest;
         least = lesser(distance, least);
     }
     vao_edit edit = {least <= cut->snap ? VAO_SPLIT : VAO_INSERT, nearest, 0, point};
-    return add_site(cut->refiner, edit);
+    return add_site(cut, edit);
 }
 
 static void mark_edge(const cutting *cut, uint32_t from, uint32_t to) {
@@ -62,25 +63,25 @@ static void mark_edge(const cutting *cut, uint32_t from, uint32_t to) {
     if (vao_edges_between(mesh, from, to, edges, 2) == 2 &&
         *vao_edge_at(mesh, edges[0]) == VAO_FREE_EDGE) {
         *vao_edge_at(mesh, edges[0]) = *vao_edge_at(mesh, edges[1]) =
-            cut->line->parts ? VAO_PARTING_EDGE : VAO_CONTACT_EDGE;
-        if (cut->line->parts) {
+            cut->line->parting ? VAO_PARTING_EDGE : VAO_CONTACT_EDGE;
+        if (cut->line->parting) {
             vao_part_corners(cut->refiner, from);
             vao_part_corners(cut->refiner, to);
         }
     }
 }
 
-/* A vertex of ours may be too near the line for a cut to pass it. */
+/* An added vertex may lie so near the line that no cut can pass it. This moves it onto the line. */
 static bool pull_onto_line(const cutting *cut, uint32_t corner, vec3 left) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     vec3 point = vao_point_after(mesh, corner, 0);
     point = along(point, left, dot(subtract(cut->line->ends[1], point), left));
     return vao_leeway_of(mesh, vao_site_after(mesh, corner, 0)).freedom == VAO_ROAMS &&
-           vao_try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point});
+           vao_try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point}, false);
 }
 
-/* The next site toward the line's far end; the same one after a flip or a move; VAO_NONE if it is
- * stuck. */
+/* Takes one step toward the line's far end, and returns the next site. After a flip or a move that
+ * is the same site again. It is VAO_NONE if the cut is stuck. */
 static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     const vec3 goal = cut->line->ends[1];
@@ -88,7 +89,7 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
     const vec3 left = cross(mesh->source[cut->patch].normal, direction);
     uint32_t facing = VAO_NONE;
     float sides[3];
-    float share = 0;
+    float fraction = 0;
     for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3 && mesh->triangles[corner / 3].patch == cut->patch;
@@ -102,33 +103,34 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
             }
             if (steps == 2 && sides[1] < 0 && sides[2] >= 0) {
                 facing = corner;
-                share = sides[1] / (sides[1] - sides[2]);
+                fraction = sides[1] / (sides[1] - sides[2]);
             }
         }
     }
     if (facing == VAO_NONE) {
         return VAO_NONE;
     }
-    vec3 start = vao_point_after(mesh, facing, 1);
-    vec3 crossing = along(start, subtract(vao_point_after(mesh, facing, 2), start), share);
+    const vao_segment far_edge = vao_segment_of(mesh, facing);
+    vec3 crossing = along(far_edge.start, far_edge.span, fraction);
     if (dot(subtract(goal, crossing), direction) < cut->snap) {
         return site_at(cut, facing / 3, goal);
     }
-    if (may_flip && vao_try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing})) {
+    if (may_flip &&
+        vao_try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing}, false)) {
         return site;
     }
-    uint32_t added = add_site(cut->refiner, (vao_edit){VAO_SPLIT, facing, 0, crossing});
+    uint32_t added = add_site(cut, (vao_edit){VAO_SPLIT, facing, 0, crossing});
     return added == VAO_NONE && may_flip &&
-                   pull_onto_line(cut, vao_next_corner(facing, share < 0.5F ? 1 : 2), left)
+                   pull_onto_line(cut, vao_next_corner(facing, fraction < 0.5F ? 1 : 2), left)
                ? site
                : added;
 }
 
 /* Returns whether it got to the far end. */
-static bool cut_along(vao_refiner *refiner, const vao_contact *line) {
+static bool cut_along(vao_refiner *refiner, const vao_contact *line, bool any_shape) {
     const vao_triangulation *mesh = &refiner->mesh;
     const cutting cut = {refiner, line, refiner->source.triangles[line->home].patch,
-                         VAO_SHORTEST_EDGE * vao_scale_at(&refiner->source, line->home)};
+                         VAO_SHORTEST_EDGE * vao_scale_at(&refiner->source, line->home), any_shape};
     uint32_t triangle = triangle_at(&cut, line->ends[0]);
     uint32_t site = triangle == VAO_NONE ? VAO_NONE : site_at(&cut, triangle, line->ends[0]);
     for (int step = 0, flips = 0; site != VAO_NONE && step < MOST_STEPS; step++) {
@@ -154,8 +156,20 @@ bool vao_cut_contacts(vao_refiner *refiner, const vao_contacts *contacts) {
          vao_task_continues(refiner->task);
          line++) {
         float price = vao_price_in(refiner, vao_part_of(&refiner->source, line->home));
-        if (line->tries < MOST_TRIES && line->worth >= USUAL_TRIANGLES * price) {
-            line->tries = cut_along(refiner, line) ? MOST_TRIES : line->tries + 1;
+        if (!line->is_cut && line->tries < MOST_TRIES && line->worth >= USUAL_TRIANGLES * price) {
+            line->is_cut = cut_along(refiner, line, false);
+            line->tries++;
+        }
+    }
+    return vao_task_continues(refiner->task);
+}
+
+bool vao_finish_partings(vao_refiner *refiner, const vao_contacts *contacts) {
+    for (const vao_contact *line = contacts->lines; line < contacts->lines + contacts->count;
+         line++) {
+        if (line->parting && line->tries > 0 && !line->is_cut &&
+            vao_task_continues(refiner->task)) {
+            cut_along(refiner, line, true);
         }
     }
     return vao_task_continues(refiner->task);

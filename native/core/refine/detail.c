@@ -4,12 +4,12 @@
 #include "rounds.h"
 #include "surface/surface.h"
 
-#define SAMPLING_SHARE 0.3F /* of the progress */
+#define SAMPLING_PROGRESS 0.3F /* the fraction of the progress that the first samples take */
 
 bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure *measure,
                           const vao_options *options, int64_t *budget, float start, float end) {
     const float least_samples[] = VAO_DETAIL_SAMPLES;
-    const float middle = start + SAMPLING_SHARE * (end - start);
+    const float middle = start + SAMPLING_PROGRESS * (end - start);
     vao_elements elements;
     vao_sampling sampling;
     vao_refiner refiner;
@@ -37,14 +37,11 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     return vao_refit(&refiner, &added);
 }
 
-/* Returns a copy of `first` and then of `second`, or of zeros if that is null. */
+/* Returns a copy of `first` and then of `second`. */
 static void *joined(vao_task *task, const void *first, size_t count, const void *second,
                     size_t more, size_t size) {
-    char *both = vao_allocate_zeros(task, count + more, size);
+    char *both = vao_enlarged(task, first, count, count + more, size);
     if (both) {
-        memcpy(both, first, count * size);
-    }
-    if (both && second) {
         memcpy(both + count * size, second, more * size);
     }
     return both;
@@ -58,12 +55,13 @@ bool vao_refine_mesh(vao_task *task, const vao_mesh *mesh, const vao_detail *det
     }
     vao_triple *triangles =
         VAO_NEW(task, vao_triple, mesh->triangle_count + detail->triangle_count);
-    vec3 *normals = mesh->normals ? joined(task, mesh->normals, mesh->corner_count, NULL,
-                                           detail->corner_count, sizeof(vec3))
-                                  : NULL;
+    const size_t corners = mesh->corner_count + detail->corner_count;
+    vec3 *normals =
+        mesh->normals ? vao_enlarged(task, mesh->normals, mesh->corner_count, corners, sizeof(vec3))
+                      : NULL;
     *refined = (vao_mesh){
         .vertex_count = mesh->vertex_count + detail->vertex_count,
-        .corner_count = mesh->corner_count + detail->corner_count,
+        .corner_count = corners,
         .positions = joined(task, mesh->positions, mesh->vertex_count, detail->positions,
                             detail->vertex_count, sizeof(vec3)),
         .corner_vertices = joined(task, mesh->corner_vertices, mesh->corner_count,
@@ -82,7 +80,8 @@ bool vao_refine_mesh(vao_task *task, const vao_mesh *mesh, const vao_detail *det
     refined->triangle_count += detail->triangle_count;
     for (size_t i = 0; normals && i < 3 * detail->corner_count; i++) {
         vec3 *normal = &normals[mesh->corner_count + i / 3];
-        *normal = along(*normal, vao_vector_at(mesh->normals, detail->corner_sources[i]),
+        *normal = along(i % 3 > 0 ? *normal : (vec3){0},
+                        vao_vector_at(mesh->normals, detail->corner_sources[i]),
                         detail->corner_weights[i]);
     }
     return true;

@@ -1,23 +1,24 @@
 #include "output.h"
 
-#define ON_AN_EDGE 2e-5F /* a weight */
+#define ON_AN_EDGE 2e-5F /* A barycentric coordinate below this is rounding. */
 
-/* Changes that were taken back leave a source triangle, though maybe under another number. */
+/* Returns the source triangle that a triangle is equal to, or VAO_NONE. Changes that were taken
+ * back leave such a triangle under another number. */
 static uint32_t same_source_triangle(const vao_refiner *refiner, uint32_t triangle) {
     const vao_triangulation *source = &refiner->source;
-    const vao_corner *own = refiner->mesh.triangles[triangle].corners;
+    const vao_corner *corners = refiner->mesh.triangles[triangle].corners;
     if (!refiner->shades[triangle].changed) {
         return triangle;
     }
-    if (own[0].site >= source->site_count) {
+    if (corners[0].site >= source->site_count) {
         return VAO_NONE;
     }
-    for (uint32_t corner = source->sites[own[0].site].first_corner; corner != VAO_NONE;
+    for (uint32_t corner = source->sites[corners[0].site].first_corner; corner != VAO_NONE;
          corner = source->next_corners[corner]) {
         bool same = source->triangles[corner / 3].patch == refiner->mesh.triangles[triangle].patch;
         for (uint32_t k = 0; k < 3; k++) {
             const vao_corner *other = vao_corner_at(source, vao_next_corner(corner, k));
-            same &= other->vertex == own[k].vertex && other->unknown == own[k].unknown;
+            same &= other->vertex == corners[k].vertex && other->unknown == corners[k].unknown;
         }
         if (same) {
             return corner / 3;
@@ -51,20 +52,20 @@ typedef struct {
     const vao_refiner *refiner;
     const vao_part *part;
     vao_detail *detail;
-    uint32_t *numbers; /* 1 a vertex of ours: its number in its mesh, or 0 until it has one */
+    uint32_t *numbers; /* for each added vertex, its number in its mesh, or 0 until it has one */
 } describing;
 
 static vec3 mesh_position(const vao_part *part, uint32_t stage_vertex) {
     return vao_vector_at(part->placement->mesh->positions, stage_vertex - part->first.vertices);
 }
 
-/* The source edge that a vertex of ours lies on, or VAO_NONE. */
-static uint32_t edge_under(const vao_triangulation *mesh, const vao_corner *own) {
-    for (uint32_t corner = mesh->sites[own->site].first_corner; corner != VAO_NONE;
+/* Returns the source edge that an added vertex lies on, or VAO_NONE. */
+static uint32_t edge_under(const vao_triangulation *mesh, const vao_corner *placed) {
+    for (uint32_t corner = mesh->sites[placed->site].first_corner; corner != VAO_NONE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             uint32_t kind = *vao_edge_at(mesh, vao_next_corner(corner, steps));
-            if (vao_corner_at(mesh, corner)->vertex == own->vertex && vao_is_source_edge(kind)) {
+            if (vao_corner_at(mesh, corner)->vertex == placed->vertex && vao_is_source_edge(kind)) {
                 return kind;
             }
         }
@@ -72,8 +73,9 @@ static uint32_t edge_under(const vao_triangulation *mesh, const vao_corner *own)
     return VAO_NONE;
 }
 
-/* All vertices at a site work from the same point and the same end, so they stay welded. */
-static vec3 place_on_edge(const describing *out, const vao_corner *own, uint32_t edge,
+/* All the vertices at a site are computed from the same point and the same end, so that they stay
+ * welded. */
+static vec3 place_on_edge(const describing *out, const vao_corner *corner, uint32_t edge,
                           uint32_t vertices[2]) {
     const vao_triangulation *source = &out->refiner->source;
     const vao_triangulation *mesh = &out->refiner->mesh;
@@ -81,57 +83,55 @@ static vec3 place_on_edge(const describing *out, const vao_corner *own, uint32_t
     uint32_t from = vao_corner_at(source, vao_next_corner(edge, first))->vertex;
     uint32_t to = vao_corner_at(source, vao_next_corner(edge, 3 - first))->vertex;
     vec3 span = subtract(source->positions[to], source->positions[from]);
-    vec3 point = vao_site_point(mesh, own->site);
-    float share = dot(subtract(point, source->positions[from]), span) / dot(span, span);
+    vec3 point = vao_site_point(mesh, corner->site);
+    float fraction = dot(subtract(point, source->positions[from]), span) / dot(span, span);
     vertices[0] = from - (uint32_t)out->part->first.vertices;
     vertices[1] = to - (uint32_t)out->part->first.vertices;
     vec3 start = mesh_position(out->part, from);
-    return along(start, subtract(mesh_position(out->part, to), start), share);
+    return along(start, subtract(mesh_position(out->part, to), start), fraction);
 }
 
-static uint32_t vertex_of(const describing *out, const vao_corner *own, const float weights[3]) {
+static uint32_t vertex_of(const describing *out, const vao_corner *corner, const float weights[3]) {
     const vao_triangulation *source = &out->refiner->source;
     vao_detail *detail = out->detail;
-    if (own->vertex < source->vertex_count) {
-        return own->vertex - (uint32_t)out->part->first.vertices;
+    if (corner->vertex < source->vertex_count) {
+        return corner->vertex - (uint32_t)out->part->first.vertices;
     }
-    uint32_t *number = &out->numbers[own->vertex - source->vertex_count];
+    uint32_t *number = &out->numbers[corner->vertex - source->vertex_count];
     if (*number == 0) {
         size_t added = detail->vertex_count++;
         uint32_t *ends = memset(&detail->vertex_edges[2 * added], 0xFF, sizeof(uint32_t[2]));
-        const vao_corner *home = source->triangles[own->home].corners;
+        const vao_corner *home = source->triangles[corner->home].corners;
         vec3 start = mesh_position(out->part, home[0].vertex);
         vec3 position = start;
         for (int k = 1; k < 3; k++) {
             position = along(position, subtract(mesh_position(out->part, home[k].vertex), start),
                              weights[k]);
         }
-        uint32_t edge = edge_under(&out->refiner->mesh, own);
-        position = edge == VAO_NONE ? position : place_on_edge(out, own, edge, ends);
+        uint32_t edge = edge_under(&out->refiner->mesh, corner);
+        position = edge == VAO_NONE ? position : place_on_edge(out, corner, edge, ends);
         memcpy(&detail->positions[3 * added], &position, sizeof position);
         *number = (uint32_t)(out->part->placement->mesh->vertex_count + added);
     }
     return *number;
 }
 
-static uint32_t corner_of(const describing *out, const vao_corner *own) {
+static uint32_t corner_of(const describing *out, const vao_corner *corner) {
     const vao_triangulation *source = &out->refiner->source;
-    const vao_corner *home = source->triangles[own->home].corners;
-    const uint32_t *stage_corners = source->stage->triangle_corners[own->home].of;
+    const vao_corner *home = source->triangles[corner->home].corners;
+    const uint32_t *stage_corners = source->stage->triangle_corners[corner->home].of;
     const uint32_t first_corner = (uint32_t)out->part->first.corners;
     vao_detail *detail = out->detail;
     for (int k = 0; k < 3; k++) {
-        if (home[k].vertex == own->vertex && home[k].unknown == own->unknown) {
+        if (home[k].vertex == corner->vertex && home[k].unknown == corner->unknown) {
             return stage_corners[k] - first_corner;
         }
     }
     size_t added = detail->corner_count++;
     float *weights = &detail->corner_weights[3 * added];
-    vec3 points[3];
-    vao_points_of(source, own->home, points);
-    vao_barycentric in = vao_barycentric_of(points);
-    vao_shares_at(&in, out->refiner->mesh.positions[own->vertex], weights);
-    detail->corner_vertices[added] = vertex_of(out, own, weights);
+    vao_barycentric in = vao_barycentric_in(source, corner->home);
+    vao_shares_at(&in, out->refiner->mesh.positions[corner->vertex], weights);
+    detail->corner_vertices[added] = vertex_of(out, corner, weights);
     float sum = 0;
     for (size_t k = 0; k < 3; k++) {
         detail->corner_sources[3 * added + k] = stage_corners[k] - first_corner;

@@ -4,8 +4,8 @@
 
 enum { MOST_CORNERS = 64, CHUNK = 256 };
 
-/* Whether the edge that starts at corner `a` is the one that ends at corner `b`, with one unknown.
- */
+/* Returns whether two corners of one site have the same unknown, and the edge that starts at `a` is
+ * the one that ends at `b`. */
 static bool are_adjacent(const vao_triangulation *mesh, uint32_t a, uint32_t b) {
     return vao_corner_at(mesh, a)->unknown == vao_corner_at(mesh, b)->unknown &&
            vao_site_after(mesh, a, 1) == vao_site_after(mesh, b, 2);

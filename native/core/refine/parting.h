@@ -1,5 +1,5 @@
 /* A wall with no thickness has light on one side and shade on the other. So the corners on the two
- * sides of an edge under it are parted: they get unknowns of their own. */
+ * sides of an edge under it are parted: each side gets a separate unknown. */
 #ifndef VAO_PARTING_H
 #define VAO_PARTING_H
 

@@ -2,14 +2,17 @@
 
 #include "trial.h"
 
-/* This share of what chance would bring is taken off a gain. More leaves a budget unspent. */
-#define CHANCE_SHARE 0.9F
-/* A split in the middle of an edge has at least this share of the merit of the best split. */
-#define MIDDLE_SHARE 0.5F
-/* The least gain, in prices, that is worth a flip or a move. */
+/* Any new unknown gains a little by fitting the noise. This fraction of that gain is discounted. A
+ * higher one leaves a budget unspent. */
+#define CHANCE_DISCOUNT 0.9F
+/* A split in the middle of an edge is taken to have at least this fraction of the merit of the best
+ * split. So if the middle is poor, no other point is tried. */
+#define MIDDLE_MERIT 0.5F
+/* A flip or a move must remove at least this fraction of the price. */
 #define LEAST_GAIN 0.03F
 
-/* Edits that all replace the same triangles, and the best of them so far. */
+/* A contest compares edits at one place, and keeps the best. Its trial serves all the edits that
+ * replace the same triangles. */
 typedef struct {
     const vao_refiner *refiner;
     vao_trial trial;
@@ -19,36 +22,36 @@ typedef struct {
     vao_proposal best;
 } contest;
 
-static void open_contest(contest *own, const vao_refiner *refiner, uint32_t triangle) {
-    own->refiner = refiner;
-    own->is_open = false;
-    own->hope = 0;
-    own->price = vao_price_at(refiner, triangle);
-    own->best = (vao_proposal){0};
+static void open_contest(contest *rivals, const vao_refiner *refiner, uint32_t triangle) {
+    rivals->refiner = refiner;
+    rivals->is_open = false;
+    rivals->hope = 0;
+    rivals->price = vao_price_at(refiner, triangle);
+    rivals->best = (vao_proposal){0};
 }
 
-static float merit_of(const contest *own, const vao_change *change) {
-    const vao_refiner *refiner = own->refiner;
-    float gain = vao_trial_gain(&own->trial, change);
+static float merit_of(const contest *rivals, const vao_change *change) {
+    const vao_refiner *refiner = rivals->refiner;
+    float gain = vao_trial_gain(&rivals->trial, change);
     float added = (float)change->count - (float)change->old_count;
     float shape = VAO_SHAPE_COST * vao_added_thinness(&refiner->mesh, change);
     if (added == 0) {
-        return gain - own->trial.noise - own->price * (shape + LEAST_GAIN);
+        return gain - rivals->trial.noise - rivals->price * (shape + LEAST_GAIN);
     }
     float error = 0;
     for (uint32_t i = 0; i < change->old_count; i++) {
         error += refiner->errors[change->old[i]];
     }
     if (added > 0) {
-        return (gain - CHANCE_SHARE * own->trial.noise + VAO_FORESIGHT * error) /
+        return (gain - CHANCE_DISCOUNT * rivals->trial.noise + VAO_FORESIGHT * error) /
                greater(added + shape, added / 2);
     }
-    return gain + own->trial.noise - VAO_FORESIGHT * (error - gain) -
-           own->price * (VAO_REMOVAL_SHARE * added + shape);
+    return gain + rivals->trial.noise - VAO_FORESIGHT * (error - gain) -
+           rivals->price * (VAO_REMOVAL_PRICE * added + shape);
 }
 
-/* Whether the edit puts a vertex well within buried surface, going by the samples. Just within, it
- * may serve the shade at the rim. */
+/* Returns whether the edit puts a vertex deep within buried surface, going by the samples. A vertex
+ * that is only just within it may still serve the shade at the rim. */
 static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
                           const vao_change *change) {
     if (edit->action == VAO_FLIP || edit->action == VAO_COLLAPSE) {
@@ -70,27 +73,28 @@ static bool buries_vertex(const vao_refiner *refiner, const vao_edit *edit,
     return sqrtf(to_exposed) > sqrtf(to_buried) + rim;
 }
 
-/* Returns the edit's merit, which is infinitely bad if it is not allowed. */
-static float enter(contest *own, vao_edit edit) {
+/* Enters an edit in the contest. Returns its merit, or minus infinity if it is not allowed. */
+static float enter(contest *rivals, vao_edit edit) {
     vao_change change;
     if (edit.action == VAO_SPLIT) {
-        vao_snap_to_junction(&own->refiner->mesh, edit.corner, &edit.point);
+        vao_snap_to_junction(&rivals->refiner->mesh, edit.corner, &edit.point);
     }
-    if (!vao_plan(&own->refiner->mesh, &edit, &change) || !vao_fits_budget(own->refiner, &change)) {
+    if (!vao_plan(&rivals->refiner->mesh, &edit, &change) ||
+        !vao_fits_budget(rivals->refiner, &change)) {
         return -INFINITY;
     }
-    if (!own->is_open) {
-        vao_trial_open(own->refiner, &change, &own->trial);
-        own->is_open = true;
+    if (!rivals->is_open) {
+        vao_trial_open(rivals->refiner, &change, &rivals->trial);
+        rivals->is_open = true;
     }
-    float merit = merit_of(own, &change);
-    if (merit > own->best.merit && !buries_vertex(own->refiner, &edit, &change)) {
-        own->best = (vao_proposal){edit, merit};
+    float merit = merit_of(rivals, &change);
+    if (merit > rivals->best.merit && !buries_vertex(rivals->refiner, &edit, &change)) {
+        rivals->best = (vao_proposal){edit, merit};
     }
     return merit;
 }
 
-/* Of the triangles along an edge, the one with the most error speaks for it. */
+/* So that no split is tried twice, only the triangle with the most error along an edge does it. */
 static bool speaks_for(const vao_refiner *refiner, uint32_t edge) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t edges[VAO_MOST_CHANGED / 2];
@@ -104,29 +108,26 @@ static bool speaks_for(const vao_refiner *refiner, uint32_t edge) {
     return true;
 }
 
-static void enter_splits(contest *own, uint32_t edge) {
-    const vao_triangulation *mesh = &own->refiner->mesh;
-    vec3 start = vao_point_after(mesh, edge, 1);
-    vec3 span = subtract(vao_point_after(mesh, edge, 2), start);
-    vao_edit edit = {VAO_SPLIT, edge, 0, start};
-    own->is_open = false;
-    edit.point = along(start, span, 0.5F);
-    float best_share = 0.5F;
-    float best = enter(own, edit);
-    if (best > -INFINITY && best < MIDDLE_SHARE * greater(own->price, own->best.merit)) {
-        own->hope = greater(best / MIDDLE_SHARE, own->hope);
+static void enter_splits(contest *rivals, uint32_t edge) {
+    const vao_segment line = vao_segment_of(&rivals->refiner->mesh, edge);
+    vao_edit edit = {VAO_SPLIT, edge, 0, along(line.start, line.span, 0.5F)};
+    rivals->is_open = false;
+    float best_fraction = 0.5F;
+    float best = enter(rivals, edit);
+    if (best > -INFINITY && best < MIDDLE_MERIT * greater(rivals->price, rivals->best.merit)) {
+        rivals->hope = greater(best / MIDDLE_MERIT, rivals->hope);
         return;
     }
     for (int quarters = 1; quarters < 4; quarters += 2) {
-        edit.point = along(start, span, (float)quarters / 4);
-        float merit = enter(own, edit);
-        best_share = merit > best ? (float)quarters / 4 : best_share;
+        edit.point = along(line.start, line.span, (float)quarters / 4);
+        float merit = enter(rivals, edit);
+        best_fraction = merit > best ? (float)quarters / 4 : best_fraction;
         best = greater(merit, best);
     }
-    /* Shade often changes fastest at an end. */
-    for (float gap = 0.11F; best_share != 0.5F && gap > 0.01F; gap *= 0.45F) { /* NOLINT */
-        edit.point = along(start, span, best_share < 0.5F ? gap : 1 - gap);
-        float merit = enter(own, edit);
+    /* Shade often changes fastest at an end, so this goes on toward it while the merit rises. */
+    for (float gap = 0.11F; best_fraction != 0.5F && gap > 0.01F; gap *= 0.45F) { /* NOLINT */
+        edit.point = along(line.start, line.span, best_fraction < 0.5F ? gap : 1 - gap);
+        float merit = enter(rivals, edit);
         if (merit <= best) {
             break;
         }
@@ -134,16 +135,17 @@ static void enter_splits(contest *own, uint32_t edge) {
     }
 }
 
-static float residual_at(const vao_refiner *refiner, const vao_triangle *own, const float shares[3],
-                         const float *values, size_t channel) {
+static float residual_at(const vao_refiner *refiner, const vao_triangle *triangle,
+                         const float barycentric[3], const float *values, size_t channel) {
     float residual = values[channel];
     for (int k = 0; k < 3; k++) {
-        residual -= shares[k] * refiner->unknowns[own->corners[k].unknown].values[channel];
+        residual -=
+            barycentric[k] * refiner->unknowns[triangle->corners[k].unknown].values[channel];
     }
     return residual;
 }
 
-/* The middle of a triangle's error, drawn toward where that is worst. */
+/* Returns the centroid of a triangle's error, drawn toward the samples where that is worst. */
 static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
     const vao_shade *shade = &refiner->shades[triangle];
     vec3 points[3];
@@ -153,11 +155,11 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
     double total = 1e-300;
     for (size_t i = 0; i < shade->sample_count; i += 1 + shade->sample_count / VAO_TRIAL_SAMPLES) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
-        float shares[3];
+        float barycentric[3];
         float squared = 0;
-        vao_shares_at(&in, sample->position, shares);
+        vao_shares_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
-            squared += square(residual_at(refiner, &refiner->mesh.triangles[triangle], shares,
+            squared += square(residual_at(refiner, &refiner->mesh.triangles[triangle], barycentric,
                                           sample->values, channel));
         }
         double weight = (double)vao_sample_weight(sample) * square(squared);
@@ -169,7 +171,7 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
 
 vao_proposal vao_propose_vertex(const vao_refiner *refiner, uint32_t triangle, uint32_t since) {
     (void)since;
-    contest own;
+    contest rivals;
     if (!vao_may_gain(refiner, triangle)) {
         return (vao_proposal){0};
     }
@@ -178,33 +180,33 @@ vao_proposal vao_propose_vertex(const vao_refiner *refiner, uint32_t triangle, u
     if (2 * samples < 3 * shade->judged_by && shade->merit < vao_price_at(refiner, triangle)) {
         return (vao_proposal){0};
     }
-    open_contest(&own, refiner, triangle);
-    enter(&own, (vao_edit){VAO_INSERT, 3 * triangle, 0, middle_of_error(refiner, triangle)});
+    open_contest(&rivals, refiner, triangle);
+    enter(&rivals, (vao_edit){VAO_INSERT, 3 * triangle, 0, middle_of_error(refiner, triangle)});
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
         if (speaks_for(refiner, edge)) {
-            enter_splits(&own, edge);
+            enter_splits(&rivals, edge);
         }
     }
-    shade->merit = greater(own.best.merit, own.hope);
+    shade->merit = greater(rivals.best.merit, rivals.hope);
     shade->judged_by = samples;
-    return own.best;
+    return rivals.best;
 }
 
 vao_proposal vao_propose_flip(const vao_refiner *refiner, uint32_t triangle, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
-    contest own;
+    contest rivals;
     if (refiner->shades[triangle].changed < since || vao_is_gone(mesh, triangle)) {
         return (vao_proposal){0};
     }
-    open_contest(&own, refiner, triangle);
+    open_contest(&rivals, refiner, triangle);
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
         uint32_t other = vao_edge_across(mesh, edge);
         if (other != VAO_NONE && (other > edge || refiner->shades[other / 3].changed < since)) {
-            own.is_open = false;
-            enter(&own, (vao_edit){.action = VAO_FLIP, .corner = edge});
+            rivals.is_open = false;
+            enter(&rivals, (vao_edit){.action = VAO_FLIP, .corner = edge});
         }
     }
-    return own.best;
+    return rivals.best;
 }
 
 static bool changed_round(const vao_refiner *refiner, uint32_t site, uint32_t since) {
@@ -218,25 +220,24 @@ static bool changed_round(const vao_refiner *refiner, uint32_t site, uint32_t si
     return false;
 }
 
-/* The normal equations of a vertex's step along two axes. */
+/* These are the normal equations for a vertex's step along two axes. */
 typedef struct {
     vec3 axes[2];
     double products[3], loads[2];
 } step_system;
 
-/* Moving a vertex shifts the shade round it by its share, against the slope there. */
+/* Moving a vertex changes the shade at each point by the slope there, times the vertex's
+ * barycentric coordinate. This adds one triangle's part of that to the equations. */
 static void add_to_step(const vao_refiner *refiner, uint32_t corner, step_system *sums) {
-    const vao_triangle *own = &refiner->mesh.triangles[corner / 3];
+    const vao_triangle *triangle = &refiner->mesh.triangles[corner / 3];
     const vao_integrals *integrals = &refiner->shades[corner / 3].integrals;
     const float *products = integrals->products[corner % 3];
-    vec3 points[3];
-    vao_points_of(&refiner->mesh, corner / 3, points);
-    vao_barycentric in = vao_barycentric_of(points);
+    vao_barycentric in = vao_barycentric_in(&refiner->mesh, corner / 3);
     for (size_t channel = 0; channel < refiner->channels; channel++) {
         float values[3];
         double residual = integrals->loads[corner % 3][channel];
         for (int k = 0; k < 3; k++) {
-            values[k] = refiner->unknowns[own->corners[k].unknown].values[channel];
+            values[k] = refiner->unknowns[triangle->corners[k].unknown].values[channel];
             residual -= (double)products[k] * values[k];
         }
         vec3 slope =
@@ -250,7 +251,8 @@ static void add_to_step(const vao_refiner *refiner, uint32_t corner, step_system
     }
 }
 
-/* A Gauss-Newton step within the vertex's leeway, and one to the middle of its neighbours. */
+/* Finds two steps within the vertex's leeway: a Gauss-Newton step, and one to the middle of its
+ * neighbours. */
 static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leeway *leeway,
                        vec3 steps[2]) {
     const vao_triangulation *mesh = &refiner->mesh;
@@ -263,9 +265,8 @@ static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leew
     vec3 middle = {0};
     for (uint32_t corner = first; corner != VAO_NONE; corner = mesh->next_corners[corner]) {
         add_to_step(refiner, corner, &sums);
-        vec3 across = along(add(vao_point_after(mesh, corner, 1), vao_point_after(mesh, corner, 2)),
-                            vao_point_after(mesh, corner, 0), -2);
-        middle = along(middle, across, 0.5F / (float)mesh->sites[site].valence);
+        middle = along(middle, vao_toward_far_edge(mesh, corner),
+                       0.5F / (float)mesh->sites[site].valence);
     }
     double damping = 0.05 * (sums.products[0] + sums.products[2]) + 1e-30;
     double a = sums.products[0] + damping;
@@ -285,52 +286,48 @@ vao_proposal vao_propose_move(const vao_refiner *refiner, uint32_t item, uint32_
         return (vao_proposal){0};
     }
     vao_leeway leeway = vao_leeway_of(mesh, site);
-    if (leeway.freedom == VAO_PINNED) {
+    if (leeway.freedom == VAO_FIXED) {
         return (vao_proposal){0};
     }
-    contest own;
+    contest rivals;
     vec3 steps[2];
     uint32_t corner = mesh->sites[site].first_corner;
     vec3 here = vao_point_after(mesh, corner, 0);
-    open_contest(&own, refiner, corner / 3);
+    open_contest(&rivals, refiner, corner / 3);
     find_steps(refiner, site, &leeway, steps);
-    /* The step falls short, since it leaves out that the values follow. */
+    /* The Gauss-Newton step keeps the values fixed and so falls short. This tries multiples. */
     float best = -INFINITY;
     for (int doublings = 0; doublings < 4; doublings++) {
         vec3 point = along(here, steps[0], ldexpf(3, doublings));
-        float merit = enter(&own, (vao_edit){VAO_MOVE, corner, 0, point});
+        float merit = enter(&rivals, (vao_edit){VAO_MOVE, corner, 0, point});
         if (merit <= best) {
             break;
         }
         best = merit;
     }
-    enter(&own, (vao_edit){VAO_MOVE, corner, 0, along(here, steps[1], 0.5F)});
-    return own.best;
+    enter(&rivals, (vao_edit){VAO_MOVE, corner, 0, along(here, steps[1], 0.5F)});
+    return rivals.best;
 }
 
 vao_proposal vao_propose_removal(const vao_refiner *refiner, uint32_t item, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
     uint32_t site = mesh->source_site_count + item;
-    if (!changed_round(refiner, site, since) || vao_leeway_of(mesh, site).freedom == VAO_PINNED) {
+    if (!changed_round(refiner, site, since) || vao_leeway_of(mesh, site).freedom == VAO_FIXED) {
         return (vao_proposal){0};
     }
-    contest own;
+    contest rivals;
     uint32_t tried[2 * VAO_MOST_CHANGED];
     uint32_t count = 0;
-    open_contest(&own, refiner, mesh->sites[site].first_corner / 3);
+    open_contest(&rivals, refiner, mesh->sites[site].first_corner / 3);
     for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3; steps++) {
-            uint32_t place = 0;
-            tried[count] = vao_site_after(mesh, corner, steps);
-            while (tried[place] != tried[count]) {
-                place++;
-            }
-            if (place == count) {
-                count++;
-                enter(&own, (vao_edit){.action = VAO_COLLAPSE, .corner = corner, .steps = steps});
+            const uint32_t known = count;
+            if (vao_place_in(tried, &count, vao_site_after(mesh, corner, steps)) == known) {
+                enter(&rivals,
+                      (vao_edit){.action = VAO_COLLAPSE, .corner = corner, .steps = steps});
             }
         }
     }
-    return own.best;
+    return rivals.best;
 }

@@ -1,6 +1,8 @@
-/* The state of Add Detail: a triangulation, the samples on it, and a plain least-squares fit.
+/* The refiner is the state of Add Detail: a triangulation, the samples on it, and a plain
+ * least-squares fit.
  *
- * That fit only steers the changes. The values that are delivered come from `vao_fit`.
+ * That fit only steers the changes, so it has no priors and can be updated round each one. It has
+ * the same unknowns, pinned values and noise model as `vao_fit`, which gives the final values.
  */
 #ifndef VAO_REFINER_H
 #define VAO_REFINER_H
@@ -11,25 +13,26 @@
 
 typedef struct {
     vec3 position;
-    float area;     /* that it stands for */
+    float area;     /* of the surface that it stands for */
     float exposure; /* the weight that the fit gives it */
     float variance; /* of a single ray */
     float values[VAO_MAX_CHANNELS];
 } vao_kept_sample;
 
-/* Integrals over a triangle's exposed surface. */
+/* These integrals run over a triangle's exposed surface. */
 typedef struct {
-    float products[3][3]; /* of two corners' shares, with the stiffness of the edges */
+    float products[3][3]; /* of two barycentric coordinates, plus the stiffness of the edges */
     float loads[3][VAO_MAX_CHANNELS];
     float squares; /* of the values, over all channels */
-    float noise;   /* the part of that which is the rays' */
+    float noise;   /* how much of `squares` is the rays' noise */
 } vao_integrals;
 
 typedef struct {
     vao_integrals integrals;
     uint32_t first_sample, sample_count; /* in the refiner's `members` */
     uint32_t changed;                    /* the pass that last changed it; 0 if none has */
-    /* The merit of the best new vertex, and the samples that it was judged by; 0 until it is. */
+    /* The best new vertex had this merit when it was judged by this many samples. Both start as
+     * 0. */
     float merit;
     uint32_t judged_by;
 } vao_shade;
@@ -44,22 +47,22 @@ typedef struct {
     const vao_sampling *sampling;
     size_t channels;
     vao_triangulation source, mesh;
-    vao_shade *shades; /* 1 a triangle */
-    float *errors;     /* 1 a triangle: what is left beyond noise */
+    vao_shade *shades; /* one for each triangle */
+    float *errors;     /* for each triangle, the error that is left beyond the noise */
     vao_unknown *unknowns;
-    size_t room; /* for this many more of each than the source has */
+    size_t room; /* how many more of each element fit in the arrays than the source has */
 
     vao_kept_sample *samples;
-    uint32_t *members; /* samples, triangle by triangle, with gaps */
+    uint32_t *members; /* the numbers of the samples, triangle by triangle, with gaps */
     size_t sample_count, sample_room, member_count, member_room;
     uint32_t least_samples;
 
-    uint32_t *unused; /* triangles that are gone */
+    uint32_t *unused; /* the numbers of triangles that are gone, for new ones to take */
     uint32_t unused_count;
     int64_t spare; /* what is left of the budget */
     uint32_t pass;
     float price;       /* the error that a triangle must remove */
-    float least_price; /* in squared reaches */
+    float least_price; /* the floor of the price, in squares of a part's scale */
 } vao_refiner;
 
 static inline const vao_kept_sample *vao_sample_of(const vao_refiner *refiner,
@@ -67,9 +70,9 @@ static inline const vao_kept_sample *vao_sample_of(const vao_refiner *refiner,
     return &refiner->samples[refiner->members[shade->first_sample + index]];
 }
 
-/* A sample of the triangle with these corners. Its area is left at 0. */
-static inline vao_kept_sample vao_kept(const vec3 points[3], const vao_sample *sample,
-                                       const vao_sample_value *values, size_t channels) {
+/* Converts a sample that was traced on the triangle with these points. It leaves the area at 0. */
+static inline vao_kept_sample vao_keep_sample(const vec3 points[3], const vao_sample *sample,
+                                              const vao_sample_value *values, size_t channels) {
     vec3 step = along(scaled(subtract(points[1], points[0]), sample->shares[1]),
                       subtract(points[2], points[0]), sample->shares[2]);
     vao_kept_sample kept = {add(points[0], step), 0, sample->weight, sample->variance, {0}};
@@ -83,7 +86,7 @@ static inline float vao_sample_weight(const vao_kept_sample *sample) {
     return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
 }
 
-static inline float vao_noise_share(const vao_refiner *refiner, float ray_variance) {
+static inline float vao_noise_in(const vao_refiner *refiner, float ray_variance) {
     const vao_sampling *sampling = refiner->sampling;
     return vao_noise_fraction(&sampling->evidence, sampling->measure->scale, ray_variance);
 }
@@ -102,15 +105,29 @@ static inline void vao_start_unknown(const vao_refiner *refiner, uint32_t unknow
     refiner->unknowns[unknown].pinned = false;
 }
 
+/* Returns an item's place in a short list, and appends it if it is not there yet. */
+static inline uint32_t vao_place_in(uint32_t *list, uint32_t *count, uint32_t item) {
+    uint32_t place = 0;
+    while (place < *count && list[place] != item) {
+        place++;
+    }
+    list[place] = item;
+    *count += place == *count;
+    return place;
+}
+
 static inline bool vao_fits_budget(const vao_refiner *refiner, const vao_change *change) {
     return (int64_t)change->count - change->old_count <= refiner->spare;
 }
 
 /* storage.c ------------------------------------------------------------------------------------ */
 
-/* The sampling then hands its samples to the refiner. */
+/* Returns room for `count` items that starts with a copy of `used` items, or null on failure. */
+void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size);
+
+/* Starts a refiner, and has the sampling hand it each sample that it traces. */
 bool vao_keep_samples(vao_task *task, vao_sampling *sampling, vao_refiner *refiner);
-/* Once those are traced: sets up the triangulation, and gives each triangle its samples. */
+/* Sets up the triangulation and its first fit, once the samples are traced. */
 bool vao_refiner_open(vao_refiner *refiner);
 /* Makes room for one more change, and for this many more samples and members. */
 bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members);
@@ -121,24 +138,26 @@ bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members);
 void vao_integrate(const vao_refiner *refiner, uint32_t triangle);
 void vao_add_stiffness(float products[3][3]);
 
-/* What all its triangles make of an unknown: the error is `stiffness` times the square of a step,
- * plus twice `slopes` times that step. */
+/* A pull tells how the error depends on one unknown. A step in its value adds `stiffness` times the
+ * step's square, plus twice `slopes` times the step. */
 typedef struct {
     float stiffness, slopes[VAO_MAX_CHANNELS];
 } vao_pull;
 
-/* Leaves out the triangles that `change` replaces, if it is not null. */
+/* Returns the pull of the triangles round a corner, without those that `change` replaces, if
+ * any. */
 vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
                      const vao_change *change);
-/* Gives a corner the values that fit best beside those round it. */
+/* Gives a corner's unknown its best value, with all the others fixed. It is one Gauss-Seidel
+ * step. */
 void vao_relax(const vao_refiner *refiner, const vao_corner *corner);
-/* Fits all the source's values. */
+/* Fits all the source's unknowns, and measures each triangle's error. */
 bool vao_fit_roughly(vao_refiner *refiner);
 void vao_measure_error(const vao_refiner *refiner, uint32_t triangle);
-/* Whether a triangle may have more error than the price. */
+/* Returns whether a triangle may have more error than the price. */
 bool vao_may_gain(const vao_refiner *refiner, uint32_t triangle);
-/* How many samples it takes to show a triangle's error at the present price, and to judge changes
- * to it. */
+/* These return how many samples a triangle needs at the present price. The first is enough to show
+ * its shade, and the second to judge changes to it. */
 uint32_t vao_samples_to_show(const vao_refiner *refiner, uint32_t triangle);
 uint32_t vao_samples_needed(const vao_refiner *refiner, uint32_t triangle);
 
@@ -152,17 +171,19 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes);
 /* Makes a planned change, hands on the samples and updates the fit. */
 bool vao_apply(vao_refiner *refiner, const vao_change *change);
 /* Plans and makes an edit. Returns false if it is not allowed, or the budget cannot pay for it. */
-bool vao_try_edit(vao_refiner *refiner, vao_edit edit);
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit, bool any_shape);
 
-/* Which of a change's triangles a point of a patch falls in, and where. `guess` is tried first. */
+/* Returns the change's triangle that a point of a patch falls in, and its coordinates there. The
+ * triangle `guess` is tried first. */
 static inline uint32_t vao_locate(const vao_change *change, const vao_barycentric *frames,
-                                  uint32_t patch, uint32_t guess, vec3 point, float shares[3]) {
+                                  uint32_t patch, uint32_t guess, vec3 point,
+                                  float barycentric[3]) {
     uint32_t best = guess;
     float deepest = -INFINITY;
     for (uint32_t tried = 0, i = guess; tried < change->count; tried++) {
         if (change->triangles[i].patch == patch) {
-            vao_shares_at(&frames[i], point, shares);
-            float depth = lesser(lesser(shares[0], shares[1]), shares[2]);
+            vao_shares_at(&frames[i], point, barycentric);
+            float depth = lesser(lesser(barycentric[0], barycentric[1]), barycentric[2]);
             if (depth >= 0) {
                 return i;
             }
@@ -171,7 +192,7 @@ static inline uint32_t vao_locate(const vao_change *change, const vao_barycentri
         }
         i = i + 1 < change->count ? i + 1 : 0;
     }
-    vao_shares_at(&frames[best], point, shares);
+    vao_shares_at(&frames[best], point, barycentric);
     return best;
 }
 

@@ -4,10 +4,10 @@
 #include "fit/fit.h"
 #include "output.h"
 
-/* What a triangle of the new stage is. One of the two is VAO_NONE. */
+/* A lineage tells where a triangle of the new stage comes from. One of the two is VAO_NONE. */
 typedef struct {
-    uint32_t source;  /* It is this triangle of the first stage, */
-    uint32_t refined; /* or this new one of the refiner's. */
+    uint32_t source;  /* a triangle of the first stage that has stayed */
+    uint32_t refined; /* a triangle that the refiner has made */
 } lineage;
 
 typedef struct {
@@ -107,12 +107,10 @@ static bool is_source_quad(const refitting *refit, size_t triangle) {
 static void sum_up_samples(const refitting *refit, size_t triangle) {
     const vao_refiner *refiner = refit->refiner;
     const vao_evidence *old = &refiner->sampling->evidence;
-    const uint32_t own = refit->lineages[triangle].refined;
-    const uint32_t home = refiner->mesh.triangles[own].corners[0].home;
-    const vao_shade *shade = &refiner->shades[own];
-    vec3 points[3];
-    vao_points_of(&refiner->mesh, own, points);
-    vao_barycentric in = vao_barycentric_of(points);
+    const uint32_t refined = refit->lineages[triangle].refined;
+    const uint32_t home = refiner->mesh.triangles[refined].corners[0].home;
+    const vao_shade *shade = &refiner->shades[refined];
+    vao_barycentric in = vao_barycentric_in(&refiner->mesh, refined);
     vao_sample_value values[VAO_MAX_CHANNELS];
     for (size_t channel = 0; channel < refiner->channels; channel++) {
         values[channel].slope = scaled(old->channels[refiner->channels * home + channel].slope,
@@ -120,12 +118,12 @@ static void sum_up_samples(const refitting *refit, size_t triangle) {
     }
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
-        float shares[3];
-        vao_shares_at(&in, sample->position, shares);
+        float barycentric[3];
+        vao_shares_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
             values[channel].value = sample->values[channel];
         }
-        vao_add_sample(&refit->elements, &refit->evidence, triangle, shares, values,
+        vao_add_sample(&refit->elements, &refit->evidence, triangle, barycentric, values,
                        sample->variance, sample->exposure);
     }
     refit->evidence.triangles[triangle].count = shade->sample_count;

@@ -23,38 +23,39 @@ static uint32_t samples_to_add(const vao_refiner *refiner, uint32_t triangle,
     if (for_more_changes && vao_may_gain(refiner, triangle)) {
         wanted = vao_samples_needed(refiner, triangle);
     }
-    /* A few more are not worth summing the others up again. */
+    /* Adding samples means summing them all up again, which is not worth it for only a few. */
     return 4 * shade->sample_count < 3 * wanted ? wanted - shade->sample_count : 0;
 }
 
-static void fill_order(const vao_refiner *refiner, const order *own) {
-    vao_shade *shade = &refiner->shades[own->triangle];
-    uint32_t *members = refiner->members + own->first_member;
+static void fill_order(const vao_refiner *refiner, const order *request) {
+    vao_shade *shade = &refiner->shades[request->triangle];
+    uint32_t *members = refiner->members + request->first_member;
     vec3 points[3];
-    vao_points_of(&refiner->mesh, own->triangle, points);
-    uint32_t total = shade->sample_count + own->count;
+    vao_points_of(&refiner->mesh, request->triangle, points);
+    uint32_t total = shade->sample_count + request->count;
     float area = vao_area(points) / (float)total;
     for (uint32_t i = 0; i < shade->sample_count; i++) {
         members[i] = refiner->members[shade->first_sample + i];
         refiner->samples[members[i]].area = area;
     }
-    const uint32_t home = refiner->mesh.triangles[own->triangle].corners[0].home;
-    for (uint32_t done = 0; done < own->count; done += BATCH) {
+    const uint32_t home = refiner->mesh.triangles[request->triangle].corners[0].home;
+    for (uint32_t done = 0; done < request->count; done += BATCH) {
         vao_sample samples[BATCH];
         vao_sample_value values[BATCH * VAO_MAX_CHANNELS];
-        uint32_t count = (uint32_t)fewer(own->count - done, BATCH);
+        uint32_t count = (uint32_t)fewer(request->count - done, BATCH);
         vao_trace_within(refiner->sampling, home, points, refiner->pass, done, count, samples,
                          values);
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t index = members[shade->sample_count + done + i] = own->first_sample + done + i;
-            refiner->samples[index] =
-                vao_kept(points, &samples[i], &values[refiner->channels * i], refiner->channels);
+            uint32_t index = members[shade->sample_count + done + i] =
+                request->first_sample + done + i;
+            refiner->samples[index] = vao_keep_sample(
+                points, &samples[i], &values[refiner->channels * i], refiner->channels);
             refiner->samples[index].area = area;
         }
     }
-    shade->first_sample = own->first_member;
+    shade->first_sample = request->first_member;
     shade->sample_count = total;
-    vao_integrate(refiner, own->triangle);
+    vao_integrate(refiner, request->triangle);
 }
 
 static void fill_orders(void *context, size_t begin, size_t end, uint32_t worker) {

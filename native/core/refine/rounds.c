@@ -14,8 +14,8 @@ typedef struct {
     vao_proposer *propose;
     bool by_triangle;
     uint32_t since; /* the last pass of this kind */
-    uint32_t made;  /* edits in that pass */
-    float unmade;   /* the best merit in it that the price or the budget left out */
+    uint32_t made;  /* how many edits that pass made */
+    float unmade;   /* the best merit that the price or the budget kept that pass from making */
 } pass_kind;
 
 typedef struct {
@@ -26,9 +26,10 @@ typedef struct {
 
 static void ask(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const asking *own = context;
+    const asking *query = context;
     for (size_t item = begin; item < end; item++) {
-        own->proposals[item] = own->kind->propose(own->refiner, (uint32_t)item, own->kind->since);
+        query->proposals[item] =
+            query->kind->propose(query->refiner, (uint32_t)item, query->kind->since);
     }
 }
 
@@ -45,7 +46,7 @@ static bool is_undisturbed(const vao_refiner *refiner, const vao_edit *edit, vao
         refiner->shades[edit->corner / 3].changed < refiner->pass &&
         (edit->action != VAO_MOVE ||
          vao_leeway_of(&refiner->mesh, vao_site_after(&refiner->mesh, edit->corner, 0)).freedom !=
-             VAO_PINNED) &&
+             VAO_FIXED) &&
         vao_plan(&refiner->mesh, edit, change);
     for (uint32_t i = 0; undisturbed && i < change->old_count; i++) {
         undisturbed = refiner->shades[change->old[i]].changed < refiner->pass;
@@ -73,15 +74,15 @@ static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
     kind->made = 0;
     kind->unmade = 0;
     for (size_t i = 0; i < count; i++) {
-        const vao_proposal *own = &proposals[i];
+        const vao_proposal *proposal = &proposals[i];
         vao_change change;
-        if (!is_undisturbed(refiner, &own->edit, &change)) {
+        if (!is_undisturbed(refiner, &proposal->edit, &change)) {
             continue;
         }
         if (change.count > change.old_count &&
-            (own->merit < vao_price_at(refiner, own->edit.corner / 3) ||
+            (proposal->merit < vao_price_at(refiner, proposal->edit.corner / 3) ||
              !vao_fits_budget(refiner, &change))) {
-            kind->unmade = greater(own->merit, kind->unmade);
+            kind->unmade = greater(proposal->merit, kind->unmade);
         } else if (!vao_apply(refiner, &change) ||
                    (++kind->made % CANCEL_INTERVAL == 0 && !vao_task_continues(task))) {
             return false;
@@ -97,28 +98,28 @@ typedef struct {
     vao_contacts contacts;
 } schedule;
 
-static bool polish(schedule *own) {
-    vao_refiner *refiner = own->refiner;
-    return vao_add_samples(refiner, false) && run_pass(refiner, &own->flips) &&
-           run_pass(refiner, &own->moves) && run_pass(refiner, &own->flips);
+static bool polish(schedule *plan) {
+    vao_refiner *refiner = plan->refiner;
+    return vao_add_samples(refiner, false) && run_pass(refiner, &plan->flips) &&
+           run_pass(refiner, &plan->moves) && run_pass(refiner, &plan->flips);
 }
 
-static bool add_vertices(schedule *own) {
-    return vao_add_samples(own->refiner, true) && run_pass(own->refiner, &own->vertices);
+static bool add_vertices(schedule *plan) {
+    return vao_add_samples(plan->refiner, true) && run_pass(plan->refiner, &plan->vertices);
 }
 
 /* Takes out the vertices that no longer pay, and spends their triangles elsewhere. */
-static bool trade_vertices(schedule *own, float lowest_price) {
-    vao_refiner *refiner = own->refiner;
-    if (!run_pass(refiner, &own->removals)) {
+static bool trade_vertices(schedule *plan, float lowest_price) {
+    vao_refiner *refiner = plan->refiner;
+    if (!run_pass(refiner, &plan->removals)) {
         return false;
     }
     refiner->price = greater(refiner->price * VAO_PRICE_STEP, lowest_price);
-    return add_vertices(own) && polish(own);
+    return add_vertices(plan) && polish(plan);
 }
 
-/* Gives the edges every junction that the rounds have not found worth a vertex. Halving an edge
- * each time leaves the best shapes. */
+/* Splits the edges at every junction that the rounds have not found worth a vertex. Taking the one
+ * nearest the middle each time leaves the best shapes. */
 static bool conform_to_junctions(vao_refiner *refiner) {
     const vao_triangulation *mesh = &refiner->mesh;
     refiner->pass++;
@@ -127,9 +128,9 @@ static bool conform_to_junctions(vao_refiner *refiner) {
         for (uint32_t edge = 0; edge < 3 * mesh->triangle_count; edge++) {
             if (!vao_is_gone(mesh, edge / 3) && vao_is_locked(mesh, edge)) {
                 const vao_segment segment = vao_segment_of(mesh, edge);
-                vao_edit edit = {VAO_CONFORM, edge, 0, along(segment.start, segment.span, 0.5F)};
-                made |=
-                    vao_snap_to_junction(mesh, edge, &edit.point) && vao_try_edit(refiner, edit);
+                vao_edit edit = {VAO_SPLIT, edge, 0, along(segment.start, segment.span, 0.5F)};
+                made |= vao_snap_to_junction(mesh, edge, &edit.point) &&
+                        vao_try_edit(refiner, edit, true);
             }
         }
     }
@@ -148,46 +149,48 @@ static float lowest_price(const vao_refiner *refiner) {
     const vao_stage *stage = refiner->mesh.stage;
     float scale = INFINITY;
     for (size_t part = 0; part < stage->baked_part_count; part++) {
-        float own = vao_part_scale(&stage->parts[part]);
-        scale = own > 0 ? lesser(own, scale) : scale;
+        float part_scale = vao_part_scale(&stage->parts[part]);
+        scale = part_scale > 0 ? lesser(part_scale, scale) : scale;
     }
     return greater(refiner->least_price * square(scale), 1e-30F);
 }
 
 bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
-    schedule own = {refiner,
-                    {vao_propose_vertex, .by_triangle = true},
-                    {vao_propose_flip, .by_triangle = true, .since = 1},
-                    {vao_propose_move, .since = 1},
-                    {vao_propose_removal, .since = 1},
-                    {0}};
+    schedule plan = {refiner,
+                     {vao_propose_vertex, .by_triangle = true},
+                     {vao_propose_flip, .by_triangle = true, .since = 1},
+                     {vao_propose_move, .since = 1},
+                     {vao_propose_removal, .since = 1},
+                     {0}};
     const float lowest = lowest_price(refiner);
-    /* Each junction takes one triangle, and a seam is worse than any other error. */
+    /* Each junction takes one triangle. Those are set aside first, since a seam is worse than any
+     * other error. */
     const uint32_t reserve =
         refiner->source.junction_starts[3 * (size_t)refiner->source.triangle_count];
     refiner->spare -= reserve;
     const float budget = (float)refiner->spare;
     refiner->price = greater(greatest_error(refiner) / 8, lowest);
-    if (!vao_part_creases(refiner) || !vao_find_contacts(refiner, &own.contacts)) {
+    if (!vao_part_creases(refiner) || !vao_find_contacts(refiner, &plan.contacts)) {
         return false;
     }
     const float highest = refiner->price;
     for (int round = 0; round < MOST_ROUNDS && refiner->spare > 1; round++) {
-        if (!vao_cut_contacts(refiner, &own.contacts) || !add_vertices(&own) || !polish(&own)) {
+        if (!vao_cut_contacts(refiner, &plan.contacts) || !add_vertices(&plan) || !polish(&plan)) {
             return false;
         }
         float spent = 1 - (float)refiner->spare / budget;
         float fallen = logf(highest / refiner->price) / (logf(highest / lowest) + 1);
         vao_task_reach(refiner->task, 0.8F * progress * greater(spent, square(square(fallen))));
-        if (refiner->price <= lowest && (float)own.vertices.made <= spent * budget / 100) {
+        if (refiner->price <= lowest && (float)plan.vertices.made <= spent * budget / 100) {
             break;
         }
         refiner->price = refiner->spare > 1 ? greater(refiner->price * VAO_PRICE_STEP, lowest)
-                                            : greater(own.vertices.unmade, refiner->price);
+                                            : greater(plan.vertices.unmade, refiner->price);
     }
     refiner->spare += reserve;
-    if ((reserve > 0 && (!conform_to_junctions(refiner) || !polish(&own))) ||
-        !trade_vertices(&own, lowest)) {
+    if ((reserve > 0 && (!conform_to_junctions(refiner) ||
+                         !vao_finish_partings(refiner, &plan.contacts) || !polish(&plan))) ||
+        !trade_vertices(&plan, lowest)) {
         return false;
     }
     return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, progress);

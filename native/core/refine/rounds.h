@@ -1,4 +1,5 @@
-/* Spends the refiner's budget, in rounds at a falling price. */
+/* Spends the refiner's budget in rounds. The price falls from each to the next, so that the
+ * triangles that remove the most error come first. */
 #ifndef VAO_ROUNDS_H
 #define VAO_ROUNDS_H
 

@@ -8,8 +8,9 @@ enum { CHUNK = 4096, MOST_VALENCE = 256 };
 typedef struct {
     const vao_elements *elements;
     vao_triangulation *mesh;
-    bool with_folds;      /* The sharp edges of solids are borders too, and not only open edges. */
-    bool *open, *borders; /* 1 an edge */
+    bool with_folds; /* whether the sharp edges of solids are borders, as open edges are */
+    bool *open;      /* for each edge, whether no other triangle has it */
+    bool *borders;   /* for each edge, whether it is searched */
     vao_point_tree tree;
     uint32_t junction_count;
     vao_edge_search on;
@@ -60,8 +61,9 @@ static void join_images(vao_site *sites, uint32_t a, uint32_t b) {
     }
 }
 
-/* Handles the edge from `corner`, which lies on the searched edge, to the corner `steps` after it.
- * Returns whether the two edges overlap in such a way that neither can be split. */
+/* Compares the searched edge with the edge from `corner`, which lies on it at the fraction `from`,
+ * to the corner `steps` later. Edges that a repeat brings end to end become images. Any others that
+ * overlap are locked, and then this returns true. */
 static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, float from) {
     const vao_triangulation *mesh = search->mesh;
     const vao_segment *segment = &search->on.segment;
@@ -92,21 +94,31 @@ static bool meet_edge(const searching *search, uint32_t corner, uint32_t steps, 
     return locks;
 }
 
+/* Returns whether the searched edge must get a vertex where this corner lies on it. Between
+ * opposite borders of a tile that are cut differently, hanging nodes alone would level all the
+ * shade. */
+static bool must_match(const searching *search, uint32_t corner) {
+    const vao_part *part = search->on.part;
+    const vao_part *other = vao_source_part(search->mesh, corner / 3);
+    if (other == part) {
+        return search->on.in_repeat;
+    }
+    return (search->on.in_repeat || is_pinned(search->mesh, corner)) && !vao_stands_alone(part) &&
+           !vao_stands_alone(other);
+}
+
 static void meet_site(void *context, uint32_t corner, float fraction) {
     searching *search = context;
     const vao_triangulation *mesh = search->mesh;
     const vao_site *site = &mesh->sites[vao_site_after(mesh, corner, 0)];
-    const vao_part *part = search->on.part;
     bool is_junction = false;
     for (corner = site->first_corner; corner != VAO_NONE && site->valence <= MOST_VALENCE;
          corner = mesh->next_corners[corner]) {
         for (uint32_t steps = 1; steps < 3; steps++) {
-            is_junction |= meet_edge(search, corner, steps, fraction) && is_pinned(mesh, corner) &&
-                           vao_source_part(mesh, corner / 3) != part && !vao_stands_alone(part) &&
-                           !vao_stands_alone(vao_source_part(mesh, corner / 3));
+            is_junction |= meet_edge(search, corner, steps, fraction) && must_match(search, corner);
         }
     }
-    if (is_junction && fraction > 0 && fraction < 1 && part->placement->detail) {
+    if (is_junction && fraction > 0 && fraction < 1 && search->on.part->placement->detail) {
         if (mesh->junctions) {
             const vao_segment edge = vao_segment_of(mesh, search->on.edge);
             mesh->junctions[search->junction_count] = along(edge.start, edge.span, fraction);

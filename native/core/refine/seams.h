@@ -2,7 +2,7 @@
  *
  * 1. An edge that some triangle cannot follow into a split is locked.
  * 2. An edge on a tile's border is split together with its images on the opposite borders.
- * 3. A locked edge must still get the vertices that a pinned neighbour has on it.
+ * 3. A locked edge must still get the vertices that a pinned neighbour or a repeat has on it.
  */
 #ifndef VAO_SEAMS_H
 #define VAO_SEAMS_H

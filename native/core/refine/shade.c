@@ -1,4 +1,5 @@
-/* The refiner's own fit, which Gauss-Seidel steps keep up to date round each change. */
+/* This is the fit that steers the refiner. Gauss-Seidel steps keep it up to date round each
+ * change. */
 #include "refiner.h"
 
 #include "fit/unknowns.h"
@@ -20,20 +21,18 @@ void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
     vao_shade *shade = &refiner->shades[triangle];
     vao_integrals sums = {0};
     float weights = 1e-36F;
-    vec3 points[3];
-    vao_points_of(&refiner->mesh, triangle, points);
-    vao_barycentric in = vao_barycentric_of(points);
+    vao_barycentric in = vao_barycentric_in(&refiner->mesh, triangle);
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
         float weight = vao_sample_weight(sample);
-        float shares[3];
-        vao_shares_at(&in, sample->position, shares);
+        float barycentric[3];
+        vao_shares_at(&in, sample->position, barycentric);
         for (int k = 0; k < 3; k++) {
             for (int j = 0; j < 3; j++) {
-                sums.products[k][j] += weight * shares[k] * shares[j];
+                sums.products[k][j] += weight * barycentric[k] * barycentric[j];
             }
             for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
-                sums.loads[k][channel] += weight * shares[k] * sample->values[channel];
+                sums.loads[k][channel] += weight * barycentric[k] * sample->values[channel];
             }
         }
         for (size_t channel = 0; channel < refiner->channels; channel++) {
@@ -42,7 +41,7 @@ void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
         weights += weight;
         sums.noise += weight * sample->variance;
     }
-    sums.noise *= vao_noise_share(refiner, sums.noise / weights);
+    sums.noise *= vao_noise_in(refiner, sums.noise / weights);
     vao_add_stiffness(sums.products);
     shade->integrals = sums;
 }
@@ -93,7 +92,7 @@ void vao_relax(const vao_refiner *refiner, const vao_corner *corner) {
 }
 
 void vao_measure_error(const vao_refiner *refiner, uint32_t triangle) {
-    const vao_triangle *own = &refiner->mesh.triangles[triangle];
+    const vao_triangle *stored = &refiner->mesh.triangles[triangle];
     const vao_integrals *sums = &refiner->shades[triangle].integrals;
     double error = sums->squares - sums->noise;
     for (size_t channel = 0; channel < refiner->channels; channel++) {
@@ -101,18 +100,18 @@ void vao_measure_error(const vao_refiner *refiner, uint32_t triangle) {
             double reached = -2.0 * sums->loads[k][channel];
             for (int j = 0; j < 3; j++) {
                 reached += (double)sums->products[k][j] *
-                           refiner->unknowns[own->corners[j].unknown].values[channel];
+                           refiner->unknowns[stored->corners[j].unknown].values[channel];
             }
-            error += reached * refiner->unknowns[own->corners[k].unknown].values[channel];
+            error += reached * refiner->unknowns[stored->corners[k].unknown].values[channel];
         }
     }
-    /* Less than this is the rounding of the sums. */
+    /* An error below this is only the rounding of the sums. */
     error -= 2e-5 * sums->squares;
     refiner->errors[triangle] =
-        vao_wants_detail(&refiner->mesh, own->patch) ? greater((float)error, 0) : 0;
+        vao_wants_detail(&refiner->mesh, stored->patch) ? greater((float)error, 0) : 0;
 }
 
-/* Starts from the mean round each unknown. */
+/* Sets each unknown to the mean of the samples round it. */
 static void set_means(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_refiner *refiner = context;
@@ -165,12 +164,11 @@ bool vao_fit_roughly(vao_refiner *refiner) {
     return vao_task_continues(refiner->task);
 }
 
-/* Enough that their noise is a small share of the price, within these bounds. */
+/* Returns enough samples to make their noise a small fraction of the price. `most` is the limit for
+ * a small triangle, as a multiple of the least. */
 static uint32_t samples_up_to(const vao_refiner *refiner, uint32_t triangle, float most) {
     const vao_part *part = vao_part_of(&refiner->mesh, triangle);
-    vec3 points[3];
-    vao_points_of(&refiner->mesh, triangle, points);
-    float area = vao_area(points) / square(vao_part_scale(part));
+    float area = vao_area_of(&refiner->mesh, triangle) / square(vao_part_scale(part));
     most = greater(lesser(VAO_SAMPLES_BY_AREA * area, VAO_MOST_SAMPLES_BY_AREA), most);
     float noise = refiner->shades[triangle].integrals.noise + refiner->errors[triangle];
     float needed = noise / (VAO_NOISE_IN_PRICES * vao_price_in(refiner, part));

@@ -4,7 +4,7 @@
 #include "seams.h"
 #include "tuning.h"
 
-#define COPLANAR 0.999999F   /* a cosine */
+#define COPLANAR 0.999999F   /* the least cosine between the triangles of a patch */
 #define SAME_ATTRIBUTE 1e-4F /* under half a texel of a 4K image */
 
 bool vao_wants_detail(const vao_triangulation *mesh, uint32_t triangle) {
@@ -27,27 +27,25 @@ bool vao_is_creased(const vao_triangulation *mesh, uint32_t edge) {
 static const float *attributes_at(const vao_triangulation *mesh, uint32_t corner) {
     const vao_part *part = vao_source_part(mesh, corner / 3);
     const vao_detail *detail = part->placement->detail;
-    size_t own = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
-    return &detail->attributes[detail->attribute_count * own];
+    size_t number = mesh->stage->triangle_corners[corner / 3].of[corner % 3] - part->first.corners;
+    return &detail->attributes[detail->attribute_count * number];
 }
 
-/* Whether the attributes of the edge's triangle go on linearly over its twin's. */
+/* Returns whether the attributes of the edge's triangle go on linearly over its twin's. */
 static bool continues_over(const vao_triangulation *mesh, uint32_t edge, uint32_t twin) {
     const vao_detail *detail = vao_source_part(mesh, edge / 3)->placement->detail;
     const uint32_t first = edge - edge % 3;
     bool creased = vao_is_creased(mesh, edge);
-    vec3 points[3];
-    vao_points_of(mesh, edge / 3, points);
-    const vao_barycentric in = vao_barycentric_of(points);
+    const vao_barycentric in = vao_barycentric_in(mesh, edge / 3);
     for (uint32_t steps = 0; !creased && steps < 3; steps++) {
-        float shares[3];
-        vao_shares_at(&in, vao_point_after(mesh, twin, steps), shares);
+        float barycentric[3];
+        vao_shares_at(&in, vao_point_after(mesh, twin, steps), barycentric);
         for (size_t i = 0; i < detail->attribute_count; i++) {
             float level = attributes_at(mesh, first)[i];
             float rises[2] = {attributes_at(mesh, first + 1)[i] - level,
                               attributes_at(mesh, first + 2)[i] - level};
             float miss = attributes_at(mesh, vao_next_corner(twin, steps))[i] - level -
-                         shares[1] * rises[0] - shares[2] * rises[1];
+                         barycentric[1] * rises[0] - barycentric[2] * rises[1];
             creased |= !(fabsf(miss) <= SAME_ATTRIBUTE);
         }
     }
@@ -60,27 +58,27 @@ static void copy_triangles(const vao_elements *elements, const uint32_t *sites,
     const vao_part *part = stage->parts;
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
         part = vao_part_from(part, triangle);
-        vao_triangle *own = &mesh->triangles[triangle];
-        own->patch = VAO_NONE;
+        vao_triangle *copy = &mesh->triangles[triangle];
+        copy->patch = VAO_NONE;
         for (uint32_t k = 0; k < 3; k++) {
             uint32_t vertex = stage->triangle_vertices[triangle].of[k];
-            own->corners[k] =
+            copy->corners[k] =
                 (vao_corner){vertex, sites[vertex], elements->clusters[3 * triangle + k], triangle};
-            own->edges[k] = 3 * triangle + k;
+            copy->edges[k] = 3 * triangle + k;
         }
         vec3 points[3];
         vao_triangle_points(stage, triangle, points);
-        vec3 normal = unit_or(vao_area_normal(points), (vec3){0});
+        vec3 normal = vao_triangle_normal(stage, triangle);
         float least_aspect =
-            lesser(VAO_SOURCE_ASPECT_SHARE * vao_aspect(points, normal), VAO_LEAST_ASPECT);
+            lesser(VAO_INHERITED_ASPECT * vao_aspect(points, normal), VAO_LEAST_ASPECT);
         mesh->source[triangle] =
             (vao_source_triangle){normal, least_aspect, (uint32_t)(part - stage->parts), 0, 0};
         vao_link_triangle(mesh, triangle);
     }
 }
 
-/* The edge's twin, if two triangles have it between the same vertices and the surface has no seam
- * there. */
+/* Returns the same edge in the other triangle that has it, if both have the same vertices and
+ * unknowns there and their attributes have no seam. Otherwise it returns VAO_NONE. */
 static uint32_t seamless_twin(const vao_triangulation *mesh, uint32_t edge) {
     uint32_t edges[2];
     if (vao_is_locked(mesh, edge) ||
@@ -90,16 +88,17 @@ static uint32_t seamless_twin(const vao_triangulation *mesh, uint32_t edge) {
     }
     uint32_t twin = edges[0] + edges[1] - edge;
     for (uint32_t steps = 1; steps < 3; steps++) {
-        const vao_corner *own = vao_corner_at(mesh, vao_next_corner(edge, steps));
+        const vao_corner *near = vao_corner_at(mesh, vao_next_corner(edge, steps));
         const vao_corner *other = vao_corner_at(mesh, vao_next_corner(twin, 3 - steps));
-        if (own->vertex != other->vertex || own->unknown != other->unknown) {
+        if (near->vertex != other->vertex || near->unknown != other->unknown) {
             return VAO_NONE;
         }
     }
     return continues_over(mesh, edge, twin) ? twin : VAO_NONE;
 }
 
-/* Every triangle is held against the seed's plane, so a gentle curve does not pass for flat. */
+/* Every triangle is compared with the seed's plane, so that a gentle curve does not pass for
+ * flat. */
 static void grow_patch(const vao_triangulation *mesh, uint32_t seed, uint32_t *pending) {
     vec3 points[3];
     vao_points_of(mesh, seed, points);

@@ -1,20 +1,23 @@
-/* The refiner's arrays, which grow as it goes. */
+/* The refiner's arrays grow as it adds triangles and samples. */
 #include "refiner.h"
 
 #include "source.h"
 
-/* Of the samples of each pass of the first bake, about this many are kept at most. */
+/* About this many samples are kept, at most, from each pass over the source. It bounds the
+ * memory. */
 #define MOST_KEPT 3e6
 
 enum { LEAST_KEPT = 4, CHUNK = 1024 };
 
+void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size) {
+    void *larger = vao_allocate(task, count, size);
+    return larger && used > 0 ? memcpy(larger, items, used * size) : larger;
+}
+
 /* `memory` points to an array of which `used` items count. */
 static bool resize(vao_task *task, void *memory, size_t used, size_t count, size_t size) {
     void **array = (void **)memory;
-    void *larger = vao_allocate(task, count, size);
-    if (larger && used > 0) {
-        memcpy(larger, *array, used * size);
-    }
+    void *larger = vao_enlarged(task, *array, used, count, size);
     if (larger) {
         vao_free(task, *array);
         *array = larger;
@@ -24,6 +27,7 @@ static bool resize(vao_task *task, void *memory, size_t used, size_t count, size
 
 #define RESIZE(task, array, used, count)                                                           \
     resize(task, (void *)&(array), used, count, sizeof *(array))
+#define COPY(task, array, count) vao_enlarged(task, array, count, count, sizeof *(array))
 
 static bool make_sample_room(vao_refiner *refiner, size_t more) {
     size_t needed = refiner->sample_count + more;
@@ -36,7 +40,7 @@ static bool make_sample_room(vao_refiner *refiner, size_t more) {
            RESIZE(refiner->task, refiner->samples, refiner->sample_count, refiner->sample_room);
 }
 
-/* Closes the gaps, which changes have left. */
+/* Makes room by copying the members without the gaps that changes have left. */
 static bool make_member_room(vao_refiner *refiner, size_t triangles, size_t more) {
     if (refiner->member_count + more <= refiner->member_room) {
         return true;
@@ -80,7 +84,7 @@ static bool keep_triangle(void *context, const vao_traced *traced) {
     vao_triangle_points(stage, traced->triangle, points);
     for (size_t i = 0; i < count; i++) {
         members[earlier + i] = (uint32_t)refiner->sample_count;
-        refiner->samples[refiner->sample_count++] = vao_kept(
+        refiner->samples[refiner->sample_count++] = vao_keep_sample(
             points, &traced->samples[i], &traced->values[refiner->channels * i], refiner->channels);
     }
     return true;
@@ -131,19 +135,12 @@ bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members) {
            make_member_room(refiner, mesh->triangle_count, members);
 }
 
-static void *copy_of(vao_task *task, const void *memory, size_t count, size_t size) {
-    void *copy = vao_allocate(task, count, size);
-    return copy ? memcpy(copy, memory, count * size) : NULL;
-}
-
 static void weigh_samples(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_refiner *refiner = context;
     for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
         const vao_shade *shade = &refiner->shades[triangle];
-        vec3 points[3];
-        vao_points_of(&refiner->mesh, triangle, points);
-        float area = vao_area(points);
+        float area = vao_area_of(&refiner->mesh, triangle);
         for (size_t i = 0; i < shade->sample_count; i++) {
             refiner->samples[refiner->members[shade->first_sample + i]].area =
                 area / (float)shade->sample_count;
@@ -161,10 +158,10 @@ bool vao_refiner_open(vao_refiner *refiner) {
     vao_triangulation *mesh = &refiner->mesh;
     size_t triangles = source->triangle_count;
     *mesh = *source;
-    mesh->triangles = copy_of(task, source->triangles, triangles, sizeof(vao_triangle));
-    mesh->next_corners = copy_of(task, source->next_corners, 3 * triangles, sizeof(uint32_t));
-    mesh->sites = copy_of(task, source->sites, source->site_count, sizeof(vao_site));
-    mesh->positions = copy_of(task, source->positions, source->vertex_count, sizeof(vec3));
+    mesh->triangles = COPY(task, source->triangles, triangles);
+    mesh->next_corners = COPY(task, source->next_corners, 3 * triangles);
+    mesh->sites = COPY(task, source->sites, source->site_count);
+    mesh->positions = COPY(task, source->positions, source->vertex_count);
     refiner->errors = VAO_ZEROS(task, float, triangles);
     refiner->unknowns = VAO_ZEROS(task, vao_unknown, source->unknown_count);
     return vao_parallel(task, triangles, CHUNK, weigh_samples, refiner) &&

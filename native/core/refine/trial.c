@@ -10,17 +10,7 @@ typedef struct {
     float loads[VAO_MOST_CHANGED][3][VAO_MAX_CHANNELS];
 } local_system;
 
-static uint32_t place_of(uint32_t *unknowns, uint32_t *count, uint32_t unknown) {
-    uint32_t place = 0;
-    while (place < *count && unknowns[place] != unknown) {
-        place++;
-    }
-    unknowns[place] = unknown;
-    *count += place == *count;
-    return place;
-}
-
-/* Values are taken from a level near their own, so that single precision holds small gains. */
+/* A trial subtracts this level from all values, so that single precision can hold small gains. */
 static const float *level_of(const vao_trial *trial) {
     return trial->refiner->unknowns[trial->unknowns[0]].values;
 }
@@ -37,12 +27,13 @@ static inline void sum_samples(const vao_trial *trial, const vao_change *change,
             (uint32_t)fewer(old * change->count / trial->triangle_count, change->count - 1);
         for (uint32_t i = trial->starts[old]; i < trial->starts[old + 1]; i++) {
             const vao_trial_sample *sample = &trial->samples[i];
-            float shares[3];
-            uint32_t owner = vao_locate(change, frames, patch, guess, sample->position, shares);
+            float barycentric[3];
+            uint32_t owner =
+                vao_locate(change, frames, patch, guess, sample->position, barycentric);
             for (int k = 0; k < 3; k++) {
-                float weight = sample->weight * shares[k];
+                float weight = sample->weight * barycentric[k];
                 for (int j = k; j < 3; j++) {
-                    system->products[owner][k][j] += weight * shares[j];
+                    system->products[owner][k][j] += weight * barycentric[j];
                 }
                 for (size_t channel = 0; channel < channels; channel++) {
                     system->loads[owner][k][channel] += weight * sample->values[channel];
@@ -52,7 +43,8 @@ static inline void sum_samples(const vao_trial *trial, const vao_change *change,
     }
 }
 
-/* The least error in one channel, by Gauss-Seidel steps within the measure's range. */
+/* Returns the least error that one channel can have, by Gauss-Seidel steps within the measure's
+ * range. */
 static double least_error(const vao_trial *trial, const vao_change *change,
                           const local_system *system, const float *matrix, size_t channel) {
     const vao_refiner *refiner = trial->refiner;
@@ -70,7 +62,7 @@ static double least_error(const vao_trial *trial, const vao_change *change,
         loads[system->places[i / 3][i % 3]] += system->loads[i / 3][i % 3][channel];
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        for (size_t i = count; i-- > 0;) { /* the new unknowns first */
+        for (size_t i = count; i-- > 0;) { /* The new unknowns go first. */
             if (i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned) {
                 continue;
             }
@@ -102,10 +94,10 @@ static double error_after(const vao_trial *trial, const vao_change *change) {
     memset(system.products, 0, change->count * sizeof *system.products);
     memset(system.loads, 0, change->count * sizeof *system.loads);
     for (uint32_t i = 0; i < 3 * change->count; i++) {
-        system.places[i / 3][i % 3] = place_of(system.unknowns, &system.count,
-                                               change->triangles[i / 3].corners[i % 3].unknown);
+        system.places[i / 3][i % 3] = vao_place_in(system.unknowns, &system.count,
+                                                   change->triangles[i / 3].corners[i % 3].unknown);
     }
-    if (channels == 1) { /* the usual case, which the compiler makes faster */
+    if (channels == 1) { /* The compiler makes this usual case faster. */
         sum_samples(trial, change, 1, &system);
     } else {
         sum_samples(trial, change, channels, &system);
@@ -135,7 +127,8 @@ static double error_after(const vao_trial *trial, const vao_change *change) {
     return error;
 }
 
-/* Takes an even choice of a triangle's samples, and returns their noise times their weight. */
+/* Takes evenly spaced samples of one triangle. Returns the sum of their variances, each times the
+ * square of its weight. */
 static double take_samples(vao_trial *trial, uint32_t place, float *weights, float *variances) {
     const vao_refiner *refiner = trial->refiner;
     const vao_shade *shade = &refiner->shades[trial->triangles[place]];
@@ -176,13 +169,13 @@ void vao_trial_open(const vao_refiner *refiner, const vao_change *change, vao_tr
         for (int k = 0; k < 3; k++) {
             const vao_corner *corner = &unchanged.triangles[i].corners[k];
             uint32_t known = trial->unknown_count;
-            if (place_of(trial->unknowns, &trial->unknown_count, corner->unknown) == known) {
+            if (vao_place_in(trial->unknowns, &trial->unknown_count, corner->unknown) == known) {
                 trial->pulls[known] = vao_pull_on(refiner, corner, change);
             }
         }
         noise += take_samples(trial, i, &weight, &variances);
     }
-    trial->noise = vao_noise_share(refiner, variances / weight) * (float)(noise / weight);
+    trial->noise = vao_noise_in(refiner, variances / weight) * (float)(noise / weight);
     trial->error = error_after(trial, &unchanged);
 }
 

@@ -12,23 +12,23 @@ typedef struct {
     float values[VAO_MAX_CHANNELS];
 } vao_trial_sample;
 
-/* Some triangles that are to be replaced, with enough of their samples. */
+/* A trial holds some triangles that may be replaced, and enough of their samples. */
 typedef struct {
     const vao_refiner *refiner;
     uint32_t triangle_count, unknown_count;
     uint32_t triangles[VAO_MOST_CHANGED];
-    uint32_t starts[VAO_MOST_CHANGED + 1]; /* of each one's samples */
+    uint32_t starts[VAO_MOST_CHANGED + 1]; /* where each triangle's samples begin */
     vao_trial_sample samples[VAO_TRIAL_SAMPLES];
     uint32_t unknowns[VAO_TRIAL_UNKNOWNS];
-    vao_pull pulls[VAO_TRIAL_UNKNOWNS]; /* of the triangles that stay */
-    double error;                       /* as they are, less a constant */
-    float noise;                        /* what one more unknown gains by chance */
+    vao_pull pulls[VAO_TRIAL_UNKNOWNS]; /* of the triangles that stay, on each unknown */
+    double error;                       /* of the triangles as they are, less a constant */
+    float noise; /* the error that one more unknown removes just by fitting the noise */
 } vao_trial;
 
 /* Sets up a trial of changes that replace the same triangles as this one does. */
 void vao_trial_open(const vao_refiner *refiner, const vao_change *change, vao_trial *trial);
 
-/* The error that the change removes. */
+/* Returns the error that the change removes. */
 float vao_trial_gain(const vao_trial *trial, const vao_change *change);
 
 #endif

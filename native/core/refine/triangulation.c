@@ -2,7 +2,7 @@
 
 #include "geometry/weld.h"
 
-/* A share that is this far below 0 is rounding. */
+/* A barycentric coordinate that is only this far below 0 is rounding. */
 #define ON_THE_EDGE 1e-5F
 
 enum { MOST_STEPS = 4096 };
@@ -83,11 +83,9 @@ bool vao_snap_to_junction(const vao_triangulation *mesh, uint32_t edge, vec3 *po
 uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 from, vec3 *to) {
     uint32_t entry = VAO_NONE;
     for (int step = 0; step < MOST_STEPS; step++) {
-        vec3 points[3];
         float starts[3];
         float ends[3];
-        vao_points_of(mesh, triangle, points);
-        vao_barycentric in = vao_barycentric_of(points);
+        vao_barycentric in = vao_barycentric_in(mesh, triangle);
         vao_shares_at(&in, from, starts);
         vao_shares_at(&in, *to, ends);
         uint32_t way_out = VAO_NONE;
@@ -96,7 +94,8 @@ uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 
         for (uint32_t k = 0; k < 3; k++) {
             uint32_t edge = 3 * triangle + k;
             float crossing = greater(starts[k], 0) / (greater(starts[k], 0) - ends[k]);
-            /* At a vertex two edges tie, and the way on is round it. */
+            /* At a vertex two edges tie. The walk then goes round the vertex, and not into a source
+             * edge. */
             float rank = crossing + (vao_is_source_edge(*vao_edge_at(mesh, edge)) ? 1e-4F : 0);
             if (edge != entry && ends[k] < -ON_THE_EDGE && rank < soonest) {
                 way_out = edge;

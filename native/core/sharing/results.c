@@ -3,24 +3,26 @@
 #include "geometry/twins.h"
 #include "geometry/weld.h"
 
-#define LEAST_EXPOSURE 0.25F /* of a triangle that is not buried */
-/* Users differ if this share of the corners is darker in one of them by this much, beyond noise. */
-#define DIFFERING_SHARE 0.005
+#define LEAST_EXPOSURE 0.25F /* A triangle with less exposure is buried. */
+/* The users of a result differ if this fraction of its corners is darker in one user than in
+ * another by a clear difference, beyond the noise. */
+#define DIFFERING_FRACTION 0.005
 #define CLEAR_DIFFERENCE 0.1F
-#define NOISE_RANGE 5 /* deviations */
+#define NOISE_RANGE 5 /* in standard deviations */
 
 enum { CHUNK = 8192 };
 
 typedef struct vao_shared_result {
-    const vao_mesh *mesh; /* that it is for */
-    uint32_t *sites;      /* 1 a vertex */
+    const vao_mesh *mesh; /* the mesh whose corners the result is for */
+    uint32_t *sites;      /* one for each vertex */
     vao_tally *tallies;   /* the channels of each corner */
-    float *darkest;       /* 1 a corner: its first channel, over the users in which it shows */
-    bool *exposed;        /* 1 a vertex: the site is in the open in some user */
+    float *darkest; /* for each corner, its least first channel among the users in which it shows */
+    bool *exposed;  /* for each site, whether it is in the open in some user */
     bool differs;
 } shared_result;
 
-/* One user's say. Corners that share a value must get the same votes, so it goes by sites. */
+/* A ballot is one user's vote on each corner. Corners that were welded must get the same votes, so
+ * whether a user is buried is decided site by site. */
 typedef struct {
     const vao_results *results;
     const shared_result *result;
@@ -46,16 +48,17 @@ static shared_result *new_shared_result(vao_task *task, const vao_mesh *mesh, si
 
 static bool find_primaries(vao_task *task, vao_results *results) {
     const vao_scene *scene = results->scene;
-    uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1); /* each plus 1 */
+    /* The entry for a result_id is its first user plus 1. */
+    uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1);
     for (uint32_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
         const vao_placement *user = &scene->placements[i];
-        uint32_t share = user->baked ? user->result_id : 0;
-        firsts[share] = share && firsts[share] ? firsts[share] : i + 1;
-        uint32_t primary = results->primaries[i] = firsts[share] - 1;
+        uint32_t id = user->baked ? user->result_id : 0;
+        firsts[id] = id && firsts[id] ? firsts[id] : i + 1;
+        uint32_t primary = results->primaries[i] = firsts[id] - 1;
         const vao_mesh *mesh = vao_result_mesh(&scene->placements[primary]);
-        const vao_shading *own = &user->shading;
+        const vao_shading *shading = &user->shading;
         if (user->baked && primary == i &&
-            !(own->values && own->exposure && own->escape && own->errors)) {
+            !(shading->values && shading->exposure && shading->escape && shading->errors)) {
             vao_fail(&task->outcome, VAO_INVALID, "a baked placement has no shading to fill");
         } else if (primary != i && vao_result_mesh(user)->corner_count != mesh->corner_count) {
             vao_fail(&task->outcome, VAO_INVALID,
@@ -95,7 +98,7 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
 }
 
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {
-    vao_placement *batch = (vao_placement *)results->batch.placements; /* our own copies */
+    vao_placement *batch = (vao_placement *)results->batch.placements; /* These are copies. */
     for (size_t i = 0; i < results->batch.placement_count; i++) {
         vao_placement *user = &layout->placements[i];
         if (user->baked && vao_is_shared(results, i)) {
@@ -118,23 +121,23 @@ static uint32_t site_of(const shared_result *result, size_t corner) {
 static void find_open_corners(const vao_placement *user, bool *corners) {
     const vao_origin *origin = user->origin;
     for (size_t triangle = 0; triangle < user->mesh->triangle_count; triangle++) {
-        const uint32_t *own = &user->mesh->triangles[3 * triangle];
+        const uint32_t *numbers = &user->mesh->triangles[3 * triangle];
         if (user->shading.exposure[triangle] < LEAST_EXPOSURE) {
             continue;
         }
         if (!origin) {
-            corners[own[0]] = corners[own[1]] = corners[own[2]] = true;
+            corners[numbers[0]] = corners[numbers[1]] = corners[numbers[2]] = true;
         } else if (!origin->faces) {
             memset(corners, true, origin->source->corner_count);
             return;
-        } else if ((uint32_t)origin->faces[own[0]] < origin->face_count) {
-            size_t face = (size_t)origin->faces[own[0]];
+        } else if ((uint32_t)origin->faces[numbers[0]] < origin->face_count) {
+            size_t face = (size_t)origin->faces[numbers[0]];
             memset(&corners[origin->face_starts[face]], true, vao_face_size(origin, face));
         }
     }
 }
 
-/* Buried users count only where all are buried. */
+/* A buried user's vote counts only at the sites where all the users are buried. */
 static void count_corners(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const ballot *vote = context;
@@ -231,9 +234,10 @@ static void fill_values(const vao_results *results, shared_result *result, float
         float lightest = result->tallies[channels * corner].lightest;
         float darkest = lesser(result->darkest[corner], lightest);
         float noise = vao_noise_at(results->rules, (lightest + darkest) / 2);
-        differing += lightest - darkest > CLEAR_DIFFERENCE + NOISE_RANGE * noise;
+        differing +=
+            lightest - darkest > CLEAR_DIFFERENCE * results->rules->scale + NOISE_RANGE * noise;
     }
-    result->differs = (double)differing > DIFFERING_SHARE * (double)corners;
+    result->differs = (double)differing > DIFFERING_FRACTION * (double)corners;
 }
 
 void vao_results_finish(const vao_results *results, const vao_layout *layout) {

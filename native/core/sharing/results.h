@@ -1,5 +1,6 @@
-/* Takes what is baked to the caller's shadings. The users of a shared result are counted as they
- * are baked, so that only those of one batch have values of their own at a time. */
+/* Takes what is baked to the caller's shadings. The first user of a result is its primary, and the
+ * result goes to the primary's shading. Users are counted as they are baked, so that only those of
+ * one batch need arrays at a time. */
 #ifndef VAO_RESULTS_H
 #define VAO_RESULTS_H
 
@@ -10,12 +11,12 @@ typedef struct {
     const vao_scene *scene; /* the caller's */
     vao_scene batch;        /* the same, with shadings for the placements that are baked now */
     uint32_t channels;
-    bool common; /* and otherwise the plain average */
+    bool common; /* whether users combine to the shade that all have, and not to their average */
     vao_tally_rule rules[VAO_MAX_CHANNELS];
     /* These have one entry for each placement. */
-    uint32_t *primaries;               /* the placement whose shading holds its result */
-    uint32_t *users;                   /* how many results it holds */
-    struct vao_shared_result **shared; /* null unless it holds several */
+    uint32_t *primaries;               /* the primary of its result */
+    uint32_t *users;                   /* if it is a primary, the number of users of its result */
+    struct vao_shared_result **shared; /* null unless it is the primary of several users */
 } vao_results;
 
 bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options *options,
@@ -34,7 +35,7 @@ static inline const float *vao_pinned_result(const vao_placement *placement) {
 /* Gives shadings to the placements that are baked now, in the layout and in `batch`. */
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout);
 
-/* Counts those placements once they are baked, and their twins. */
+/* Counts the votes of those placements once they are baked, and the votes of their twins. */
 bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layout *layout);
 
 /* Fills the values of the shared results, and `differs` in the layout's findings. */

@@ -5,11 +5,12 @@
 
 #include "trace/patterns.h"
 
-/* A vote that is this many deviations darker has 1/e of the weight. Alike votes then come out too
- * light by one deviation over this number, at most. */
+/* A vote that is this many standard deviations darker has 1/e of the weight. Votes that differ only
+ * by noise then come out too light by at most one deviation over this number. */
 #define SOFTNESS 2.0F
 
-/* Measured between two seeds on the benchmark's models. */
+/* Returns the standard deviation of a finished value of one half. The figures were measured between
+ * two seeds on the benchmark's models. */
 static float noise_of(const vao_options *options) {
     static const float by_quality[] = {
         [VAO_QUALITY_DRAFT] = 0.03F, [VAO_QUALITY_NORMAL] = 0.02F, [VAO_QUALITY_HIGH] = 0.008F};
@@ -20,15 +21,19 @@ static float noise_of(const vao_options *options) {
 
 vao_tally_rule vao_common_rule(const vao_options *options, size_t channel) {
     const vao_measure measure = vao_measure_of(options);
-    return (vao_tally_rule){measure.shades >> channel & 1, measure.most == 1, noise_of(options)};
+    return (vao_tally_rule){measure.shades >> channel & 1, measure.most == measure.scale,
+                            measure.scale, noise_of(options)};
 }
 
 float vao_noise_at(const vao_tally_rule *rule, float value) {
-    return 2 * rule->noise * sqrtf(greater(value * (rule->bounded ? 1 - value : 0.5F), 0));
+    value /= rule->scale;
+    return 2 * rule->scale * rule->noise *
+           sqrtf(greater(value * (rule->bounded ? 1 - value : 0.5F), 0));
 }
 
-/* A scale on which the noise is about 1 at any value. */
+/* Maps a value to a scale on which the noise is about 1 everywhere. */
 static float in_deviations(const vao_tally_rule *rule, float value) {
+    value /= rule->scale;
     float root = sqrtf(greater(value, 0));
     return 0.75F * (rule->bounded ? root - sqrtf(greater(1 - value, 0)) : 2 * root) / rule->noise;
 }
@@ -49,7 +54,7 @@ float vao_tally_value(const vao_tally_rule *rule, const vao_tally *tally) {
     if (!rule->lightest || tally->votes < 2) {
         return tally->mean;
     }
-    /* How far the largest of so many normal deviates is expected to stray, at most. */
+    /* The largest of so many normal deviates is expected to stray this far at most. */
     float stray = sqrtf(2 * logf((float)tally->votes));
     float least = tally->lightest - stray * vao_noise_at(rule, tally->lightest);
     return lesser(greater(tally->mean, least), tally->lightest);

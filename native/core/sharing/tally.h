@@ -5,18 +5,20 @@
 #include "measure/measure.h"
 
 typedef struct {
-    bool lightest; /* and otherwise the mean */
-    bool bounded;  /* values lie from 0 to 1, and have no noise at either end */
-    float noise;   /* the standard deviation of a baked value of one half */
+    bool lightest; /* whether the lightest vote wins, and not the mean */
+    bool bounded;  /* whether values end at the scale, with no noise at either end */
+    float scale;   /* that of the measure */
+    float noise;   /* the standard deviation of a baked value of one half, over the scale */
 } vao_tally_rule;
 
-/* Starts as zeros. */
+/* A tally starts as zeros. */
 typedef struct {
     float lightest, mean, weight;
     uint32_t votes;
 } vao_tally;
 
-/* The lightest for a channel of light and shade. For any other only the mean makes sense. */
+/* Returns the rule for one channel. The lightest vote wins in a channel of light and shade. In any
+ * other, only the mean makes sense. */
 vao_tally_rule vao_common_rule(const vao_options *options, size_t channel);
 
 void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value);
@@ -24,7 +26,7 @@ void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value);
 /* Votes that are all the same give exactly that value. */
 float vao_tally_value(const vao_tally_rule *rule, const vao_tally *tally);
 
-/* The standard deviation of a baked value. */
+/* Returns the standard deviation of a baked value. */
 float vao_noise_at(const vao_tally_rule *rule, float value);
 
 #endif

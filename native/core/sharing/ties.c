@@ -1,6 +1,6 @@
 #include "ties.h"
 
-#define SAME_PLANE 0.99F /* This is the least cosine between the faces of a T-junction. */
+#define SAME_PLANE 0.99F /* the least cosine between the faces of a T-junction */
 #define NO_SLOT UINT32_MAX
 
 /* Staggered pieces lie on each other's edges, so their hanging nodes take many passes to settle. */
@@ -69,7 +69,7 @@ static uint32_t source_corner(const vao_origin *origin, size_t shown) {
     return least <= 0.05F * next ? nearest : NO_SLOT;
 }
 
-/* A side is one of the two pieces of a contact. Its corners are named as in rim.h. */
+/* A side is one of the two pieces of a meeting. Its corners are named as in rim.h. */
 typedef struct {
     const vao_ties *ties;
     const vao_piece *piece;
@@ -101,8 +101,8 @@ static const uint32_t *corners_at(const side *on, uint32_t site, size_t *count) 
     return &corners->members[corners->starts[site]];
 }
 
-/* Whether the fit gave two corners of one site the same unknown. Their normals alone do not tell,
- * since Add Detail parts the corners on the two sides of a wall with no thickness. */
+/* Returns whether the fit gave two corners of one site the same unknown. Their normals alone do not
+ * tell, since Add Detail parts the corners on the two sides of a wall with no thickness. */
 static bool were_welded(const side *on, uint32_t first, uint32_t second) {
     const vao_mesh *mesh = on->piece->rim->mesh;
     const size_t a = mesh->triangles[first];
@@ -131,9 +131,9 @@ static void tie(const side *on, uint32_t corner, uint32_t slot) {
 
 typedef struct {
     side first, other;
-    bool may_hang;       /* The other piece may take values from along the first one's edges. */
-    uint32_t ends[2];    /* These are the corners of the edge that is being searched. */
-    vao_segment segment; /* This is that edge, in the other mesh's space. */
+    bool may_hang;    /* whether the other piece may take values from along the first one's edges */
+    uint32_t ends[2]; /* the corners of the edge that is being searched */
+    vao_segment segment; /* that edge, in the other mesh's space */
 } meeting;
 
 /* Returns the corner at the site whose face best continues the edge's face, or NO_SLOT. Among

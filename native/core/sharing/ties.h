@@ -15,23 +15,23 @@
 /* A slot is one corner of one result. The corners that Add Detail has added have slots too. */
 typedef struct {
     const vao_results *results;
-    uint32_t *first_slots; /* 1 a placement, and then the count. Only a primary has any slots. */
+    uint32_t *first_slots; /* for each placement, and then the count; only a primary has slots */
     /* Until the ties are applied, `of_corners` holds disjoint sets of slots. `hanging` then has an
      * entry for each slot, which names slots and counts only if its fraction is above 0. */
     vao_unknowns unknowns;
 } vao_ties;
 
-/* Whether any result of the job may need a tie. */
+/* Returns whether any result of the job may need a tie. */
 bool vao_needs_ties(const vao_results *results, const vao_options *options);
 
 /* The results must be finished. */
 bool vao_ties_open(vao_task *task, const vao_results *results, vao_ties *ties);
 
-/* A baked placement, or a repeat of one. */
+/* A piece is a baked placement, or a repeat of one. */
 typedef struct {
     const vao_placement *placement;
     uint32_t primary;
-    const vao_rim *rim; /* The rim's mesh includes the placement's detail. */
+    const vao_rim *rim; /* of its mesh, with any detail */
 } vao_piece;
 
 /* Ties the corners of `other` that lie on the edges of `piece`. `to_other` takes points from the
@@ -39,12 +39,12 @@ typedef struct {
 void vao_tie_edges(const vao_ties *ties, const vao_piece *piece, const vao_piece *other,
                    const vao_transform *to_other, float tolerance);
 
-/* contacts.c. Ties the placements that are marked as baked to one another and to their repeats.
+/* meetings.c. Ties the placements that are marked as baked to one another and to their repeats.
  * `originals` is as in tiles.h. */
-bool vao_tie_contacts(vao_task *task, const vao_ties *ties, const vao_layout *layout,
+bool vao_tie_meetings(vao_task *task, const vao_ties *ties, const vao_layout *layout,
                       const uint32_t *originals);
 
-/* Changes the caller's values. */
+/* Gives all the slots of each unknown one value, in the caller's arrays. */
 bool vao_apply_ties(vao_task *task, vao_ties *ties, const vao_options *options);
 
 #endif

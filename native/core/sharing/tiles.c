@@ -2,11 +2,12 @@
 
 #include "measure/measure.h"
 
-#define TOUCHING 1e-3 /* a gap, or a thickness, of this share of the tile's size is none */
+#define TOUCHING 1e-3 /* A gap or a thickness below this fraction of the tile's size is none. */
 
 enum { MOST_REPEATS = 1 << 20 };
 
-/* Of those that are marked, the placement whose axes the tile takes. The count if there is none. */
+/* Returns the largest of the marked placements, whose axes the tile takes, or the count if there is
+ * none. */
 static size_t largest_of(const vao_layout *layout, const bool *marked) {
     size_t largest = layout->scene.placement_count;
     double most = -1;
@@ -27,7 +28,7 @@ static bool *baked_flags(vao_task *task, const vao_layout *layout) {
     return flags;
 }
 
-/* The placement's axes at unit length, so that a box along them is in world units. */
+/* Returns the placement's axes at unit length, so that a box along them is in world units. */
 static vao_transform axes_of(const vao_placement *placement) {
     vao_transform axes = vao_transform_of(placement->matrix);
     for (int axis = 0; axis < 3; axis++) {
@@ -36,7 +37,7 @@ static vao_transform axes_of(const vao_placement *placement) {
             axes.rows[row][axis] = length > 0 ? axes.rows[row][axis] / length : 0;
         }
     }
-    for (int axis = 0; axis < 3; axis++) { /* a floor may be scaled flat */
+    for (int axis = 0; axis < 3; axis++) { /* A floor may be scaled to no height. */
         int a = (axis + 1) % 3;
         int b = (axis + 2) % 3;
         for (int row = 0; row < 3 && vao_axis_length(placement->matrix, axis) == 0; row++) {
@@ -58,25 +59,26 @@ static vao_box box_along(const vao_transform *axes, const vao_placement *placeme
 
 typedef struct {
     vao_transform axes;
-    vao_box along, world; /* along its axes, and in the world */
+    vao_box along, world; /* its box along its axes, and in the world */
     double reach;
 } tile;
 
-/* Takes the placement in, if it is beside the tile only along axes that do not repeat. */
-static bool take_in(tile *own, const vao_layout *layout, const vao_options *options, size_t i) {
-    double touching = TOUCHING * vao_box_diagonal(&own->world);
-    if (!(vao_box_gap(&own->world, &layout->boxes[i]) <= fmax(own->reach, touching))) {
+/* Adds a placement to the tile, if it is within reach and lies beside the tile only along axes that
+ * do not repeat. */
+static bool take_in(tile *grown, const vao_layout *layout, const vao_options *options, size_t i) {
+    double touching = TOUCHING * vao_box_diagonal(&grown->world);
+    if (!(vao_box_gap(&grown->world, &layout->boxes[i]) <= fmax(grown->reach, touching))) {
         return false;
     }
-    vao_box box = box_along(&own->axes, &layout->placements[i]);
+    vao_box box = box_along(&grown->axes, &layout->placements[i]);
     for (int axis = 0; axis < 3; axis++) {
-        if (options->tile[axis] && (box.ends[0][axis] > own->along.ends[1][axis] + touching ||
-                                    box.ends[1][axis] < own->along.ends[0][axis] - touching)) {
+        if (options->tile[axis] && (box.ends[0][axis] > grown->along.ends[1][axis] + touching ||
+                                    box.ends[1][axis] < grown->along.ends[0][axis] - touching)) {
             return false;
         }
     }
-    vao_box_include(&own->along, &box);
-    vao_box_include(&own->world, &layout->boxes[i]);
+    vao_box_include(&grown->along, &box);
+    vao_box_include(&grown->world, &layout->boxes[i]);
     return true;
 }
 
@@ -94,15 +96,15 @@ bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options
             break;
         }
         const vao_placement *largest = &layout->placements[first];
-        tile own = {axes_of(largest), .world = layout->boxes[first],
-                    .reach = largest->findings->distance};
-        own.along = box_along(&own.axes, largest);
+        tile grown = {axes_of(largest), .world = layout->boxes[first],
+                      .reach = largest->findings->distance};
+        grown.along = box_along(&grown.axes, largest);
         left[first] = false;
         tiles->members[end++] = (uint32_t)first;
         for (uint32_t before = 0; before < end && vao_task_continues(task);) {
             before = end;
             for (uint32_t i = 0; i < placements; i++) {
-                if (left[i] && take_in(&own, layout, options, i)) {
+                if (left[i] && take_in(&grown, layout, options, i)) {
                     left[i] = false;
                     tiles->members[end++] = i;
                 }
@@ -126,15 +128,16 @@ static size_t cell_count(const lattice *grid) {
 
 static lattice lattice_of(const vao_layout *layout, const vao_options *options,
                           const vao_placement *largest, size_t members) {
-    /* By the number of axes. What lies farther is too low on the horizon to matter. */
+    /* The limit on the repeats to each side depends on the number of axes. What lies farther is too
+     * low on the horizon to matter. */
     static const int most_steps[] = {0, 64, 12, 3};
     const vao_transform axes = axes_of(largest);
     vao_box box = vao_empty_box();
     double reach = vao_least_range(options);
     for (size_t i = 0; i < layout->scene.placement_count; i++) {
         if (layout->placements[i].baked) {
-            vao_box own = box_along(&axes, &layout->placements[i]);
-            vao_box_include(&box, &own);
+            vao_box member_box = box_along(&axes, &layout->placements[i]);
+            vao_box_include(&box, &member_box);
             reach = fmax(reach, layout->placements[i].findings->distance);
         }
     }

@@ -1,11 +1,11 @@
-/* A tile is baked as if it repeated along its own axes. */
+/* A tile is baked as if it repeated along its local axes. */
 #ifndef VAO_TILES_H
 #define VAO_TILES_H
 
 #include "fit/borders.h"
 
-/* Sorts the baked placements into tiles, each of which repeats as a whole: the largest that is
- * left, with what touches it, or lies over it within reach. */
+/* Sorts the baked placements into tiles, each of which repeats as a whole. A tile is the largest
+ * placement that is left, with whatever touches it or lies over it within reach. */
 bool vao_group_tiles(vao_task *task, const vao_layout *layout, const vao_options *options,
                      vao_groups *tiles, size_t *count);
 

@@ -3,7 +3,7 @@
 
 #include "geometry/topology.h"
 
-/* The landed sources, and then the placements that were baked corner for corner. */
+/* This scene has the sources as they are shown, and then the placements that have no origin. */
 typedef struct {
     vao_mesh *meshes;
     vao_placement *placements;
@@ -81,17 +81,17 @@ bool vao_carry_all(vao_task *task, const vao_layout *layout, const vao_scene *sc
         if (carried_triangles(shown) == 0) {
             continue;
         }
-        float share = (end - start) * (float)(carried_triangles(shown) / total);
+        float progress = (end - start) * (float)(carried_triangles(shown) / total);
         total -= carried_triangles(shown);
-        vao_task_span(task, start, start + share);
-        start += share;
+        vao_task_span(task, start, start + progress);
+        start += progress;
         float *values = scene->placements[i].shading.values;
         vao_mesh landed;
         /* The values of a source that shows more than once serve several places, and stay. */
         if (vao_carry(task, shown, measure, values, &landed) && !shown->findings->copies) {
             add_placement(&seams, shown, &landed, values);
-            vao_box own = vao_reach_box(&layout->boxes[i], 0, 0);
-            vao_box_include(&near, &own);
+            vao_box box = vao_reach_box(&layout->boxes[i], 0, 0);
+            vao_box_include(&near, &box);
             distance = fmax(distance, shown->findings->distance);
         }
     }

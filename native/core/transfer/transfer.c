@@ -3,8 +3,8 @@
 
 #include "carry.h"
 
-#define FARTHEST 1e6F /* in stage units; keeps the square of an area finite */
-#define COPIED 1.5    /* how often the shown surface must cover the source to count as copies */
+#define FARTHEST 1e6F /* A limit in stage units keeps the square of an area finite. */
+#define COPIED 1.5    /* The shown surface counts as copies if it covers the source this often. */
 
 static void place_corners(vao_carrying *carry) {
     const vao_mesh *mesh = carry->placement->mesh;
@@ -58,7 +58,8 @@ static bool fit_to_shown(vao_carrying *carry) {
         }
     }
     return (count == 0 || vao_sample_on_nearest(carry, untraced, count)) &&
-           vao_patch_fit_solve(carry->task, &carry->fit, carry->measure->unseen[carry->channel]) &&
+           vao_polygon_fit_solve(carry->task, &carry->fit, carry->measure->unseen[carry->channel],
+                                 carry->measure->scale) &&
            vao_fill_gaps(carry, count > 0);
 }
 
@@ -69,7 +70,7 @@ static bool has_copies(const vao_carrying *carry) {
     }
     double source_area = 0;
     for (size_t triangle = 0; triangle < carry->source.baked.triangles; triangle++) {
-        if (carry->fit.patches[carry->fit.triangle_patches[triangle]].sampled) {
+        if (carry->fit.polygons[carry->fit.triangle_polygons[triangle]].sampled) {
             source_area += vao_source_area(carry, triangle);
         }
     }
@@ -82,7 +83,7 @@ static bool carry_channels(vao_carrying *carry, float *source_values) {
     const size_t channels = carry->measure->channels;
     for (carry->channel = 0; carry->channel < channels; carry->channel++) {
         void *mark = vao_mark(task);
-        if (!vao_patch_fit_open(task, &carry->source, carry->origin, &carry->fit) ||
+        if (!vao_polygon_fit_open(task, &carry->source, carry->origin, &carry->fit) ||
             !fit_to_shown(carry)) {
             return false;
         }

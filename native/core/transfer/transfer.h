@@ -1,7 +1,7 @@
-/* The steps of `vao_carry`, in the order in which it takes them.
+/* These are the steps of `vao_carry`, in the order in which it takes them.
  *
- * They work in the source's stage space, where each shown corner has a place: its rest position,
- * or its own position if the modifiers dropped the tags.
+ * They work in the source's stage space, where each shown corner has a place. That is its rest
+ * position, or its shown position if the modifiers dropped the tags.
  */
 #ifndef VAO_TRANSFER_H
 #define VAO_TRANSFER_H
@@ -11,7 +11,7 @@
 
 #define VAO_NO_FACE UINT32_MAX
 
-enum { VAO_CARRY_CHUNK = 1 << 14 }; /* triangles between two looks at whether to go on */
+enum { VAO_CARRY_CHUNK = 1 << 14 }; /* triangles between two checks for cancellation */
 
 typedef struct {
     vao_task *task;
@@ -21,19 +21,19 @@ typedef struct {
     size_t channel; /* the one that is being fitted */
     vao_stage source;
 
-    /* The shown triangles that came from the source. */
+    /* These arrays describe the shown triangles that came from the source. */
     size_t count;
     uint32_t *numbers; /* in the shown mesh */
     uint32_t *faces;   /* of the source, or VAO_NO_FACE without tags */
     vao_triple *corners;
     double *weights;
     bool *sealed;
-    vec3 *places; /* 1 a shown corner */
+    vec3 *places; /* one for each shown corner */
 
-    vao_patch_fit fit;
+    vao_polygon_fit fit;
 } vao_carrying;
 
-/* Sets `weights` and `sealed`. */
+/* Sets `weights` and `sealed`. A triangle is sealed if it lies where no light gets in. */
 bool vao_weigh_shown(vao_carrying *carry);
 
 /* Fills the positions and normals of the source as it is shown. The source takes those normals too,
@@ -46,8 +46,9 @@ bool vao_sample_on_face(vao_carrying *carry, size_t triangle);
 /* Adds these triangles to the fit wherever the source is nearest. */
 bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_t count);
 
-/* Gives the unknowns that no sample reached the nearest shown value. With `sparse`, also those
- * that only a sealed copy reached, which may be by chance. */
+/* Gives the nearest shown value to each unknown that no sample reached. With `sparse`, it does the
+ * same for those that only sealed samples reached, since the open ones may have missed them by
+ * chance. */
 bool vao_fill_gaps(vao_carrying *carry, bool sparse);
 
 static inline void vao_places_of(const vao_carrying *carry, size_t triangle, vec3 places[3]) {
@@ -56,7 +57,8 @@ static inline void vao_places_of(const vao_carrying *carry, size_t triangle, vec
     }
 }
 
-/* The way that its source faces. Mirror and Solidify turn their copies over. */
+/* Returns the normal of a shown triangle's source face. Mirror and Solidify turn their copies over,
+ * so the shown normal would not do. */
 static inline vec3 vao_facing_of(const vao_carrying *carry, size_t triangle) {
     vec3 points[3];
     uint32_t face = carry->faces[triangle];

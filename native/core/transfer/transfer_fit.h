@@ -1,38 +1,38 @@
-/* A least-squares fit in which a sample may depend on all corners of a face.
+/* This is a least-squares fit in which a sample may depend on all the corners of a face.
  *
- * That is how modifiers interpolate: a subdivided quad is bilinear, and not two flat triangles as
- * in fit/. A patch is a face, or one triangle of a face with more than VAO_PATCH_CORNERS corners.
+ * Modifiers interpolate in that way: a subdivided quad is bilinear, and not two flat triangles. A
+ * polygon is a face, or one triangle of a face with more than VAO_POLYGON_CORNERS corners.
  */
 #ifndef VAO_TRANSFER_FIT_H
 #define VAO_TRANSFER_FIT_H
 
 #include "geometry/topology.h"
 
-enum { VAO_PATCH_CORNERS = 64 };
+enum { VAO_POLYGON_CORNERS = 64 };
 
 typedef struct {
     uint32_t size;
     bool sampled;
     uint32_t *unknowns;
     double *products; /* size by size: its part of the normal equations */
-} vao_patch;
+} vao_polygon;
 
-/* Sums over the samples that one unknown has a share in. */
+/* These sums run over the samples that depend on one unknown. */
 typedef struct {
     double mass, target;
     double guess, guess_weight;
     float lowest, highest;
-    bool seen; /* by a sample that is not sealed */
-} vao_patch_evidence;
+    bool seen; /* whether any of those is not sealed */
+} vao_polygon_evidence;
 
 typedef struct {
     vao_topology topology;
-    size_t patch_count;
-    vao_patch *patches;
-    uint32_t *triangle_patches;
-    vao_patch_evidence *evidence; /* 1 an unknown */
-    float *values; /* likewise; set by the solver, and `unseen` where there is no mass */
-} vao_patch_fit;
+    size_t polygon_count;
+    vao_polygon *polygons;
+    uint32_t *triangle_polygons;
+    vao_polygon_evidence *evidence; /* one for each unknown */
+    float *values; /* likewise; the solver sets them, to `unseen` where there is no mass */
+} vao_polygon_fit;
 
 typedef struct {
     double weight;
@@ -40,16 +40,16 @@ typedef struct {
     bool sealed;
 } vao_observation;
 
-bool vao_patch_fit_open(vao_task *task, const vao_stage *source, const vao_origin *origin,
-                        vao_patch_fit *fit);
+bool vao_polygon_fit_open(vao_task *task, const vao_stage *source, const vao_origin *origin,
+                          vao_polygon_fit *fit);
 
-/* `shares` has one entry for each corner of the patch. None is negative, and they sum to 1. */
-void vao_patch_fit_add(vao_patch_fit *fit, vao_patch *patch, const float *shares,
-                       vao_observation sample);
-/* The same for a point of one of the source's triangles. */
-void vao_patch_fit_add_point(vao_patch_fit *fit, size_t triangle, const float weights[3],
-                             vao_observation sample);
+/* The polygon's corners have these `coordinates`. None is negative, and they sum to 1. */
+void vao_polygon_fit_add(vao_polygon_fit *fit, vao_polygon *polygon, const float *coordinates,
+                         vao_observation sample);
+/* Adds a sample at a point of one of the source's triangles. */
+void vao_polygon_fit_add_point(vao_polygon_fit *fit, size_t triangle, const float weights[3],
+                               vao_observation sample);
 
-bool vao_patch_fit_solve(vao_task *task, vao_patch_fit *fit, float unseen);
+bool vao_polygon_fit_solve(vao_task *task, vao_polygon_fit *fit, float unseen, float scale);
 
 #endif

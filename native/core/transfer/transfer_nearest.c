@@ -8,7 +8,7 @@
 #define STRAY 0.02F
 
 /* Only a shown triangle's corners take their values from the source, so they get most of its
- * weight. The inset keeps them on their own side of a hard edge. */
+ * weight. The inset keeps each on the right side of a hard edge. */
 #define AT_CORNERS 0.95
 #define INSET 0.01F
 
@@ -43,15 +43,15 @@ static bool flush(vao_carrying *carry, batch *work) {
         if (next->spot.distance < INFINITY) {
             double remoteness = 1 + square(next->spot.distance / STRAY);
             next->observation.weight /= remoteness * remoteness;
-            vao_patch_fit_add_point(&carry->fit, next->spot.triangle, next->spot.weights,
-                                    next->observation);
+            vao_polygon_fit_add_point(&carry->fit, next->spot.triangle, next->spot.weights,
+                                      next->observation);
         }
     }
     work->count = 0;
     return true;
 }
 
-/* Three samples just inside the corners, and the rest on a golden-ratio lattice. */
+/* The first three samples lie just inside the corners, and the rest on a golden-ratio lattice. */
 static void sample_weights(size_t sample, size_t inner_count, float weights[3]) {
     if (sample < 3) {
         for (size_t k = 0; k < 3; k++) {
@@ -73,12 +73,12 @@ static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, s
     for (size_t sample = 0; sample < 3 + inner_count; sample++) {
         float weights[3];
         sample_weights(sample, inner_count, weights);
-        double share = sample < 3 ? AT_CORNERS / 3 : (1 - AT_CORNERS) / (double)inner_count;
+        double portion = sample < 3 ? AT_CORNERS / 3 : (1 - AT_CORNERS) / (double)inner_count;
         work->probes[work->count++] = (probe){
             .place = along(along(scaled(places[0], weights[0]), places[1], weights[1]), places[2],
                            weights[2]),
             .facing = facing,
-            .observation = {carry->weights[triangle] * share,
+            .observation = {carry->weights[triangle] * portion,
                             vao_shown_value(carry, triangle, weights), carry->sealed[triangle]},
         };
         if (work->count == BATCH && !flush(carry, work)) {
@@ -88,7 +88,8 @@ static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, s
     return true;
 }
 
-/* Enough for the source's triangles, which are the smaller ones under Decimate. */
+/* Returns a density that is enough for the source's triangles, which are the smaller ones under
+ * Decimate. */
 static double samples_per_area(const vao_carrying *carry, const uint32_t *triangles, size_t count) {
     double source_area = 0;
     for (size_t triangle = 0; triangle < carry->source.baked.triangles; triangle++) {
@@ -127,7 +128,7 @@ bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_
 typedef struct {
     vao_carrying *carry;
     vao_nearest shown;
-    uint32_t *corners; /* one of each unknown to fill */
+    uint32_t *corners; /* one corner of each unknown to fill */
 } filling;
 
 static void fill_some(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -160,7 +161,7 @@ bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
     size_t count = 0;
     for (size_t corner = 0; corner < carry->source.baked.corners; corner++) {
         uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
-        const vao_patch_evidence *evidence = &carry->fit.evidence[unknown];
+        const vao_polygon_evidence *evidence = &carry->fit.evidence[unknown];
         if (!listed[unknown] && (sparse ? !evidence->seen : evidence->mass == 0)) {
             listed[unknown] = true;
             fill.corners[count++] = (uint32_t)corner;

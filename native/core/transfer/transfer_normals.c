@@ -4,12 +4,11 @@
 
 #include "base/grouping.h"
 
-#include <string.h>
-
-#define ROUNDED 0.8F /* the cosine of the most that a facet leans from its vertex's mean normal */
+/* In a rounded vertex, each face's normal is within this cosine of the mean. */
+#define ROUNDED 0.8F
 #define NONE UINT32_MAX
 
-/* The first shown corner that is a plain copy of a source corner. */
+/* For a source corner, this is the first shown corner that is a plain copy of it. */
 typedef struct {
     uint32_t corner;
     bool subdivided;
@@ -31,7 +30,7 @@ static void find_copies(const vao_carrying *carry, shown_copy *copies) {
             return;
         }
         uint32_t face = carry->faces[triangle];
-        if (face == VAO_NO_FACE || vao_face_size(carry->origin, face) > VAO_PATCH_CORNERS) {
+        if (face == VAO_NO_FACE || vao_face_size(carry->origin, face) > VAO_POLYGON_CORNERS) {
             continue;
         }
         const uint32_t *shown = carry->corners[triangle].of;
@@ -49,12 +48,12 @@ static void find_copies(const vao_carrying *carry, shown_copy *copies) {
     }
 }
 
-static vec3 shown_normal(const vao_mesh *shown, shown_copy own) {
-    return unit_or(vao_vector_at(shown->normals, own.corner), (vec3){0});
+static vec3 shown_normal(const vao_mesh *shown, shown_copy copy) {
+    return unit_or(vao_vector_at(shown->normals, copy.corner), (vec3){0});
 }
 
-static vec3 shown_point(const vao_mesh *shown, shown_copy own) {
-    return vao_vector_at(shown->positions, shown->corner_vertices[own.corner]);
+static vec3 shown_point(const vao_mesh *shown, shown_copy copy) {
+    return vao_vector_at(shown->positions, shown->corner_vertices[copy.corner]);
 }
 
 /* Shown normals can be compared only where the vertex is still one point, as it is not under
@@ -67,18 +66,18 @@ static bool take_shown_normals(vao_carrying *carry, const shown_copy *copies,
     }
     vec3 mean = {0};
     for (size_t i = 0; i < count; i++) {
-        shown_copy own = copies[corners[i]];
-        if (own.corner == NONE ||
-            length(subtract(shown_point(shown, own), shown_point(shown, copies[corners[0]]))) > 0) {
+        shown_copy copy = copies[corners[i]];
+        if (copy.corner == NONE || length(subtract(shown_point(shown, copy),
+                                                   shown_point(shown, copies[corners[0]]))) > 0) {
             return false;
         }
-        mean = add(mean, shown_normal(shown, own));
+        mean = add(mean, shown_normal(shown, copy));
     }
     mean = unit_or(mean, (vec3){0});
     bool rounded = true;
     for (size_t i = 0; i < count; i++) {
-        shown_copy own = copies[corners[i]];
-        rounded &= own.subdivided && dot(shown_normal(shown, own), mean) > ROUNDED;
+        shown_copy copy = copies[corners[i]];
+        rounded &= copy.subdivided && dot(shown_normal(shown, copy), mean) > ROUNDED;
     }
     for (size_t i = 0; i < count; i++) {
         carry->source.normals[corners[i]] =

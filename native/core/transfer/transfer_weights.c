@@ -1,14 +1,15 @@
-/* How much each shown triangle counts: its area, unless it is buried or its copy is sealed in.
+/* A shown triangle counts by its area, unless it is buried or its copy is sealed in.
  *
- * No ray escapes from the bottom of a crevice either, so it is whole sheets that are judged: the
- * connected pieces of the shown mesh, cut apart at the rims that Solidify adds, and wherever the
- * surface turns over, since Decimate or Weld may have removed those rims.
+ * No ray escapes from the bottom of a crevice either, so whole sheets are judged. Those are the
+ * connected pieces of the shown mesh. They are cut apart at the rims that Solidify adds, and
+ * wherever the surface turns over, since Decimate or Weld may have removed those rims.
  */
 #include "transfer.h"
 
 #include "base/grouping.h"
 
-/* A sheet's mean escape. The inside of a bottle is near the first, and of a mug above the last. */
+/* These are limits on the fraction of a sheet's rays that escape. The inside of a bottle is near
+ * the first, and that of a mug is above the last. */
 #define SEALED 0.02F
 #define OPEN 0.1F
 #define WIDE_OPEN 0.3F
@@ -16,11 +17,11 @@
  * mean value times this stands in for its escape. */
 #define LINING 0.5
 
-/* Above 0, so that a face with no better copy still gets its own values. */
+/* These weights are above 0, so that a face with no better copy still gets values from this one. */
 #define BURIED_WEIGHT 1e-3
 #define SEALED_WEIGHT 1e-7
 
-#define ROUNDING 2e-7F /* of a place */
+#define ROUNDING 2e-7F /* the rounding error of a place */
 #define RIM UINT32_MAX
 
 static const float CENTRE[3] = {1.F / 3, 1.F / 3, 1.F / 3};
@@ -86,7 +87,7 @@ static void join_nodes(const vao_carrying *carry, uint32_t *triangle_nodes, uint
     }
 }
 
-static float own_escape(const vao_carrying *carry, size_t triangle) {
+static float triangle_escape(const vao_carrying *carry, size_t triangle) {
     return clamp01(carry->placement->shading.escape[carry->numbers[triangle]]);
 }
 
@@ -100,17 +101,19 @@ static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_n
             }
             continue;
         }
-        sheet *own = &sheets[node_sheets[triangle_nodes[triangle]]];
-        own->area += area;
-        own->escape += area * own_escape(carry, triangle);
-        own->value += area * vao_shown_value(carry, triangle, CENTRE);
+        sheet *whole = &sheets[node_sheets[triangle_nodes[triangle]]];
+        whole->area += area;
+        whole->escape += area * triangle_escape(carry, triangle);
+        whole->value += area * vao_shown_value(carry, triangle, CENTRE);
     }
 }
 
-static float escape_of(const vao_carrying *carry, const sheet *own) {
-    bool may_be_lining = own->has_rim && carry->measure->shades & 1;
-    return (float)((may_be_lining ? fmin(own->escape, LINING * own->value) : own->escape) /
-                   own->area);
+static float escape_of(const vao_carrying *carry, const sheet *whole) {
+    bool may_be_lining = whole->has_rim && carry->measure->shades & 1;
+    return (float)((may_be_lining
+                        ? fmin(whole->escape, LINING * whole->value / carry->measure->scale)
+                        : whole->escape) /
+                   whole->area);
 }
 
 /* Modifiers keep the triangles of one copy of a face together. Returns where this copy ends. */
@@ -118,7 +121,7 @@ static size_t measure_copy(const vao_carrying *carry, size_t begin, float *escap
     double sum = 0;
     size_t end = begin;
     while (end < carry->count && carry->faces[end] == carry->faces[begin]) {
-        sum += own_escape(carry, end++);
+        sum += triangle_escape(carry, end++);
     }
     *escape = (float)(sum / (double)(end - begin));
     return end;
@@ -163,7 +166,7 @@ bool vao_weigh_shown(vao_carrying *carry) {
     }
     measure_sheets(carry, triangle_nodes, node_sheets, sheets);
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        sheet rim = {1, own_escape(carry, triangle), vao_shown_value(carry, triangle, CENTRE),
+        sheet rim = {1, triangle_escape(carry, triangle), vao_shown_value(carry, triangle, CENTRE),
                      true};
         uint32_t node = triangle_nodes[triangle];
         float escape = escape_of(carry, node == RIM ? &rim : &sheets[node_sheets[node]]);

@@ -1,5 +1,5 @@
-/* Finds the pieces that touch. A kit's pieces meet in a few ways again and again, and each way is
- * examined once. */
+/* Finds the pieces that touch, and ties them. A kit's pieces meet in a few ways again and again, so
+ * each way is examined only once. */
 #include "ties.h"
 
 #include "geometry/weld.h"
@@ -8,9 +8,10 @@
 #include <stdlib.h>
 
 enum {
-    REMEMBERED_CONTACTS = 1 << 16,
-    /* Scatter touches in a new way each time, and meets nowhere. So once this many edges are
-     * searched, and this many for each triangle, a contact is examined only if it comes again. */
+    REMEMBERED_MEETINGS = 1 << 16,
+    /* Scattered props touch in a new way each time, and have no corners in common. So only this
+     * many edges are searched freely, and this many more for each triangle. After that, a meeting
+     * is examined only if it comes up a second time. */
     FREE_SEARCHES = 1 << 22,
     SEARCHES_A_TRIANGLE = 16,
     /* A terrain's edges are not searched for the corners of each prop on it. */
@@ -20,7 +21,7 @@ enum {
 
 typedef struct {
     vao_sweep_key key;
-    vao_box box; /* wider by the tolerance */
+    vao_box box; /* widened by the tolerance */
     double tolerance;
     uint32_t original;
 } member;
@@ -28,32 +29,32 @@ typedef struct {
 typedef struct {
     uint32_t key;
     bool examined;
-} contact;
+} meeting;
 
 typedef struct {
     vao_task *task;
     const vao_ties *ties;
     const vao_layout *layout;
-    vao_rim *rims; /* 1 a mesh and then 1 a placement with detail, each built when it is needed */
-    contact *contacts;
+    vao_rim *rims; /* for each mesh, and then for each refined placement; built when needed */
+    meeting *meetings;
     double searches_left;
 } sweeping;
 
 static member member_of(const vao_layout *layout, uint32_t placement, uint32_t original) {
-    member own = {
+    member entry = {
         .key.placement = placement, .box = layout->boxes[placement], .original = original};
     double coordinate = 0;
     for (int number = 0; number < 6; number++) {
-        coordinate = fmax(coordinate, fabs(own.box.ends[number / 3][number % 3]));
+        coordinate = fmax(coordinate, fabs(entry.box.ends[number / 3][number % 3]));
     }
     /* Callers keep their transforms in single precision. */
-    double diagonal = vao_box_diagonal(&own.box);
-    own.tolerance = fmin(fmax(1e-4 * diagonal, 3e-7 * coordinate), 1e-3 * diagonal);
+    double diagonal = vao_box_diagonal(&entry.box);
+    entry.tolerance = fmin(fmax(1e-4 * diagonal, 3e-7 * coordinate), 1e-3 * diagonal);
     for (int axis = 0; axis < 3; axis++) {
-        own.box.ends[0][axis] -= own.tolerance;
-        own.box.ends[1][axis] += own.tolerance;
+        entry.box.ends[0][axis] -= entry.tolerance;
+        entry.box.ends[1][axis] += entry.tolerance;
     }
-    return own;
+    return entry;
 }
 
 static bool overlap(const vao_box *a, const vao_box *b) {
@@ -64,7 +65,8 @@ static bool overlap(const vao_box *a, const vao_box *b) {
     return overlaps;
 }
 
-/* Objects with results of their own are fitted together, and need no tie. */
+/* Two objects with separate results are fitted together and need no tie, unless one of them is a
+ * repeat, or has gained vertices beside a pinned one. */
 static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
     const vao_results *results = sweep->ties->results;
     const vao_placement *first = &sweep->layout->placements[a->original];
@@ -79,11 +81,11 @@ static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
                       (second->detail && vao_pinned_result(first)));
 }
 
-static vao_piece piece_of(sweeping *sweep, const member *own) {
-    const vao_placement *placement = &sweep->layout->placements[own->key.placement];
+static vao_piece piece_of(sweeping *sweep, const member *entry) {
+    const vao_placement *placement = &sweep->layout->placements[entry->key.placement];
     const vao_detail *detail = placement->detail;
     const bool refined = detail && detail->triangle_count > 0;
-    vao_rim *rim = &sweep->rims[refined ? sweep->layout->scene.mesh_count + own->original
+    vao_rim *rim = &sweep->rims[refined ? sweep->layout->scene.mesh_count + entry->original
                                         : (size_t)(placement->mesh - sweep->layout->meshes)];
     if (!rim->mesh) {
         vao_mesh *mesh = VAO_NEW(sweep->task, vao_mesh, 1);
@@ -92,35 +94,36 @@ static vao_piece piece_of(sweeping *sweep, const member *own) {
             sweep->searches_left += SEARCHES_A_TRIANGLE * (double)mesh->triangle_count;
         }
     }
-    return (vao_piece){placement, sweep->ties->results->primaries[own->original], rim};
+    return (vao_piece){placement, sweep->ties->results->primaries[entry->original], rim};
 }
 
 static uint32_t rounded(double number) {
     return (uint32_t)(int64_t)fmax(fmin(floor(number + 0.37), 1e18), -1e18);
 }
 
-static bool is_due(sweeping *sweep, const vao_piece *own, const vao_piece *other,
+static bool is_due(sweeping *sweep, const vao_piece *piece, const vao_piece *other,
                    const vao_transform *to_other, double tolerance) {
     uint32_t key = mix_bits(
-        mix_bits(own->primary, other->primary),
-        mix_bits((uint32_t)(own->rim - sweep->rims), (uint32_t)(other->rim - sweep->rims)));
+        mix_bits(piece->primary, other->primary),
+        mix_bits((uint32_t)(piece->rim - sweep->rims), (uint32_t)(other->rim - sweep->rims)));
     for (int number = 0; number < 12; number++) {
-        /* The step must not follow the tolerance, which differs from place to place. */
+        /* Shifts are rounded to a power of two, since the tolerance itself differs from place to
+         * place. */
         double step = number % 4 == 3 ? ldexp(1, ilogb(tolerance)) : 1e-4;
         key = mix_bits(key, rounded(to_other->rows[number / 4][number % 4] / step));
     }
-    contact *known = &sweep->contacts[mix_bits(key, 0) % REMEMBERED_CONTACTS];
+    meeting *known = &sweep->meetings[mix_bits(key, 0) % REMEMBERED_MEETINGS];
     bool due = known->key == key ? !known->examined : sweep->searches_left > 0;
-    *known = (contact){key, due || known->key == key};
+    *known = (meeting){key, due || known->key == key};
     return due;
 }
 
-static void examine(sweeping *sweep, const vao_piece *own, const vao_piece *other,
+static void examine(sweeping *sweep, const vao_piece *piece, const vao_piece *other,
                     double tolerance) {
-    size_t edges = own->rim->edge_count;
+    size_t edges = piece->rim->edge_count;
     vao_transform to_other;
     if (edges > MOST_EDGE_RATIO * other->rim->edge_count + FEW_EDGES ||
-        !vao_relative_transform(other->placement->matrix, own->placement->matrix, &to_other)) {
+        !vao_relative_transform(other->placement->matrix, piece->placement->matrix, &to_other)) {
         return;
     }
     double scale = 0;
@@ -128,9 +131,9 @@ static void examine(sweeping *sweep, const vao_piece *own, const vao_piece *othe
         scale = fmax(scale, vao_axis_length(other->placement->matrix, axis));
     }
     tolerance /= scale;
-    if (tolerance > 0 && is_due(sweep, own, other, &to_other, tolerance)) {
+    if (tolerance > 0 && is_due(sweep, piece, other, &to_other, tolerance)) {
         sweep->searches_left -= (double)edges;
-        vao_tie_edges(sweep->ties, own, other, &to_other, (float)tolerance);
+        vao_tie_edges(sweep->ties, piece, other, &to_other, (float)tolerance);
     }
 }
 
@@ -150,7 +153,7 @@ static void sweep_members(sweeping *sweep, const member *members, size_t count, 
     }
 }
 
-bool vao_tie_contacts(vao_task *task, const vao_ties *ties, const vao_layout *layout,
+bool vao_tie_meetings(vao_task *task, const vao_ties *ties, const vao_layout *layout,
                       const uint32_t *originals) {
     member *members = VAO_NEW(task, member, layout->scene.placement_count);
     sweeping sweep = {
@@ -158,7 +161,7 @@ bool vao_tie_contacts(vao_task *task, const vao_ties *ties, const vao_layout *la
         ties,
         layout,
         VAO_ZEROS(task, vao_rim, layout->scene.mesh_count + ties->results->scene->placement_count),
-        VAO_ZEROS(task, contact, REMEMBERED_CONTACTS),
+        VAO_ZEROS(task, meeting, REMEMBERED_MEETINGS),
         FREE_SEARCHES};
     if (!vao_task_continues(task)) {
         return false;
