@@ -8,19 +8,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..model.errors import BakeError
 from ..model.remarks import NO_FACES, NOT_FINITE, Remark, Remarks
 from ..model.roles import ALWAYS_CASTS, may_cast, why_not_baked
 from ..model.settings import Settings
 from .casting import Visibility, visibilities
+from .levels import Object
 from .objects import FileObject
 
 
-def matching(scene: Sequence[FileObject], patterns: Sequence[str]) -> list[FileObject]:
+def matching(scene: Sequence[Object], patterns: Sequence[str]) -> list[Object]:
+    """The objects that the patterns name."""
     return [
         obj
         for obj in scene
         if any(obj.name == text or fnmatch.fnmatchcase(obj.name, text) for text in patterns)
     ]
+
+
+def named(scene: Sequence[Object], patterns: Sequence[str]) -> list[Object]:
+    """The same, with a BakeError if there is none."""
+    if not (found := matching(scene, patterns)):
+        raise BakeError(f"No object's name matches {' or '.join(patterns)}")
+    return found
 
 
 def choose(

@@ -20,7 +20,7 @@ from ..model.report import Report
 from ..model.scene import Result, Scene
 from ..model.settings import Settings
 from .casting import Placer, Visibility
-from .choice import choose, matching
+from .choice import choose, named
 from .driver import Driver
 from .objects import BakedMesh, FileObject
 from .tone import smoothed, toned
@@ -118,8 +118,8 @@ def _prepared(
 ) -> Iterator[tuple[list[FileObject], Scene]]:
     """Each scene that has something to bake, with the object of each of its placements."""
     everything = list(dict.fromkeys(obj for scene in scenes for obj in scene))
-    if patterns and not matching(everything, patterns):
-        raise BakeError(f"No object's name matches {' or '.join(patterns)}")
+    if patterns:
+        named(everything, patterns)
     meshes = _traced_meshes(everything, settings, notes)
     for scene in scenes:
         baked, visibilities = choose(scene, patterns, settings, skipped)

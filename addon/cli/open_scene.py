@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..baking.choice import named
 from ..hosts.blender.bake import Bake, Destination
 from ..hosts.blender.copies import switch
 from ..hosts.blender.data.meshes import column
@@ -47,9 +48,7 @@ def bake_scene(
     tools = mere_tools(shown)
     shown = [each for each in shown if each not in tools]
     visible = {each.session_uid for each in shown}  # the bake may delete old copies
-    wanted = [each for each in everything if work.matches(each.name)] if work.objects else shown
-    if work.objects and not wanted:
-        raise BakeError(f"No object's name matches {' or '.join(work.objects)}")
+    wanted = named(everything, work.objects) if work.objects else shown
 
     if settings.transparency and _is_all_clear(shown):
         work.warn(ALL_CLEAR)

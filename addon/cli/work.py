@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -56,12 +55,6 @@ class Work:
         from ..baking import paint  # which loads numpy, and a batch is planned without that
 
         return paint.shows_through(self.settings, channel_given="channel" in self.given)
-
-    def matches(self, name: str) -> bool:
-        """Whether the object of this name is to be baked."""
-        return not self.objects or any(
-            name == pattern or fnmatch.fnmatchcase(name, pattern) for pattern in self.objects
-        )
 
     @contextlib.contextmanager
     def stage(self, name: Literal["read", "bake", "write"]) -> Iterator[None]:

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from models import REACH, UNDER_ROOF, entries, floor_colors, load, roofed_floor, run_here, save
 
+from vertex_ao.cli.importing.fbx_corners import load_with_origins
+from vertex_ao.cli.routes import fbx
+
 AO = UNDER_ROOF
 PAINT, BLACK = (0.8, 0.4, 0.2, 1), (0, 0, 0, 1)
 PATCHES = [("glb", "glb"), ("fbx", "fbx"), ("ply", "ply")]
@@ -156,3 +159,45 @@ def test_light_is_refused_for_a_format_without_lamps(tmp_path, capfd, ending):
     roofed_floor()
     assert run_here(save(tmp_path / f"a.{ending}"), "-o", tmp_path / "b.ply", "--map", "LIGHT") == 1
     assert "needs lamps" in "".join(capfd.readouterr()) and not (tmp_path / "b.ply").exists()
+
+
+@pytest.mark.parametrize("name", ["instances_z_up", "lod_group", "skinned", "spider", "takes"])
+def test_later_runs_change_no_byte_of_a_real_fbx(tmp_path, shared_folder, name):
+    output = tmp_path / "b.fbx"
+    bake(shared_folder / f"files/{name}.fbx", output, "--quality", "DRAFT")
+    once = output.read_bytes()
+    for _ in range(2):
+        bake(output, output, "--quality", "DRAFT")
+        assert output.read_bytes() == once
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"), [([], 1), (["--invert"], 0), (["--shared", "AVERAGE"], (1 + AO) / 2)]
+)
+def test_meshes_that_an_importer_makes_of_one_geometry_are_merged(
+    tmp_path, monkeypatch, flags, expected
+):
+    def load_apart(*arguments):
+        origins = load_with_origins(*arguments)
+        twin = bpy.data.objects["Plane.001"]
+        origin, twin.data = origins[twin.data], twin.data.copy()
+        return origins | {twin.data: origin}
+
+    monkeypatch.setattr(fbx, "load_with_origins", load_apart)
+    bpy.ops.mesh.primitive_plane_add(size=0.2)
+    bpy.ops.object.duplicate(linked=True)
+    bpy.context.object.location.x = 20
+    bpy.ops.mesh.primitive_plane_add(size=8, location=(0, 0, 0.5))
+    bake(path := save(tmp_path / "a.fbx"), path, *REACH, *flags)
+    load(path)
+    found = bpy.data.objects["Plane"].data.color_attributes["AO"].data[0].color[0]
+    assert found == pytest.approx(expected, abs=0.03)
+
+
+def test_exported_light_is_no_paint_to_a_later_bake(tmp_path):
+    roofed_floor()
+    bpy.ops.object.light_add(type="POINT", location=(0, 0, 0.25))
+    bpy.context.object.data.color, bpy.context.object.data.energy = (1, 0.5, 0), 2
+    bake(save(tmp_path / "a.blend"), path := tmp_path / "b.glb", "--map", "LIGHT")
+    bake(path, path, *REACH)
+    np.testing.assert_allclose(floor_colors(path)[:4, :3], AO, atol=0.03)
