@@ -10,12 +10,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 
 import numpy as np
 
-from ..core.job import corner_colors
 from ..model.errors import BakeError, nothing_to_bake
 from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
 from ..model.lighting import Lighting
-from ..model.maps import common_values, kind_of
-from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remark, Remarks
+from ..model.maps import common_values, is_lit
+from ..model.remarks import ALL_CLEAR, AVERAGED, NO_LIGHT, OTHER_USER, Remark, Remarks
 from ..model.report import Report
 from ..model.scene import Result, Scene
 from ..model.settings import Settings
@@ -23,10 +22,9 @@ from .casting import Placer, Visibility
 from .choice import choose, named
 from .driver import Driver
 from .objects import BakedMesh, FileObject
-from .tone import smoothed, toned
+from .tone import smoothed, toned, unlit
 
 _MOST_BAKED_INSTANCES = 256  # of one object. They get one result, so a sample stands for all
-NO_LIGHT = Remark("no_light", "The scene has no lamp and nothing that glows")
 
 Wait = Callable[[Driver], None]
 Limits = Callable[[FileObject], DetailLimits | None]
@@ -126,7 +124,7 @@ def _prepared(
         if not baked:
             continue
         placed = _placed(visibilities, len(baked), meshes, settings)
-        if kind_of(settings) == "LIGHT":
+        if is_lit(settings):
             lamps = [o.lamp for o in scene if o.lamp and o.visible and o.role != "IGNORE"]
             placed = dataclasses.replace(placed, lighting=Lighting(lamps))
             if not lamps and not any(each.mesh.emission for each in placed.placements):
@@ -228,17 +226,9 @@ def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> 
         assert mesh
         values = toned(smoothed(values, mesh, settings), settings)
         if settings.times_base_color:
-            values = _unlit(values, mesh)
+            values = unlit(values, mesh)
         found.append(BakedMesh(users[0].source, users, values))
     return found
-
-
-def _unlit(light: Floats, mesh: Mesh) -> Floats:
-    """What an unlit shader must show: the light times the base colour, and the emission."""
-    colors = light * corner_colors(mesh)
-    if mesh.emission:
-        colors += corner_colors(dataclasses.replace(mesh, base_color=mesh.emission))
-    return colors
 
 
 def _note_sharing(

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..core.job import corner_colors
 from ..core.loader import core
 from ..model.geometry import Floats, Mesh
 from ..model.maps import MAPS, packed_maps
@@ -39,6 +42,16 @@ def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Flo
         tone = _Tone(*(getattr(settings, f"pack_{each}")[channel] for each in _Tone._fields))
         columns.append(_applied(tone, values[:, column, None], MAPS[name].neutral, mask))
     return np.hstack(columns)
+
+
+def unlit(
+    light: Floats, mesh: Mesh, from_corners: Callable[[Floats], Floats] = np.asarray
+) -> Floats:
+    """What an unlit shader must show: the light times the base colour, and the emission."""
+    colors = light * from_corners(corner_colors(mesh))
+    if mesh.emission:
+        colors += from_corners(corner_colors(replace(mesh, base_color=mesh.emission)))
+    return colors
 
 
 def _applied(tone: _Tone, values: Floats, neutral: float, mask: Floats | None) -> Floats:

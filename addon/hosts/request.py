@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.declaration import Choice
+from ..model.declaration import EnumItem
 from ..model.errors import Refusal
 from ..model.settings import Settings
 
 MODES = (
-    Choice(
+    EnumItem(
         "COLOR", 0, "Vertex Color", "The baked attribute becomes the first color set of each mesh"
     ),
-    Choice(
+    EnumItem(
         "OCCLUSION_MAP",
         1,
         "Occlusion Map",

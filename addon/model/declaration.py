@@ -17,7 +17,7 @@ class OutOfRange(ValueError):
     """A number lies outside its setting's limits."""
 
 
-class Choice(NamedTuple):
+class EnumItem(NamedTuple):
     name: str
     number: int  # stored in .blend files, so it never changes
     label: str
@@ -33,7 +33,7 @@ class Declaration:
     section: str
     label: str
     description: str
-    choices: tuple[Choice, ...] = ()
+    choices: tuple[EnumItem, ...] = ()
     minimum: float = 0
     maximum: float = math.inf
     zero_is_automatic: bool = False  # 0 is allowed too, below the minimum

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from .declaration import Choice
+from .declaration import EnumItem
 from .naming import is_helper
 from .remarks import Remark
 
 PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
 ROLES = (
-    Choice("AUTO", 0, "Automatic", "Decide from the object's name, visibility and materials"),
-    Choice("BAKE_AND_CAST", 1, "Bake and Cast", "Baked when selected, and always shades others"),
-    Choice("CAST_ONLY", 2, "Cast Only", "Never baked, and shades others even when hidden"),
-    Choice("BAKE_ONLY", 3, "Bake Only", "Baked when selected, and shades only itself"),
-    Choice("IGNORE", 4, "Ignore", "Never baked, and shades nothing"),
+    EnumItem("AUTO", 0, "Automatic", "Decide from the object's name, visibility and materials"),
+    EnumItem("BAKE_AND_CAST", 1, "Bake and Cast", "Baked when selected, and always shades others"),
+    EnumItem("CAST_ONLY", 2, "Cast Only", "Never baked, and shades others even when hidden"),
+    EnumItem("BAKE_ONLY", 3, "Bake Only", "Baked when selected, and shades only itself"),
+    EnumItem("IGNORE", 4, "Ignore", "Never baked, and shades nothing"),
 )
 ALWAYS_CASTS = frozenset({"BAKE_AND_CAST", "CAST_ONLY"})
 NEVER_BAKED = frozenset({"CAST_ONLY", "IGNORE"})

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from .declaration import Choice, Declaration, OutOfRange, setting
+from .declaration import Declaration, EnumItem, OutOfRange, setting
 from .maps import (
     GRAY_MAPS,
     LIT_MAPS,
@@ -24,13 +24,13 @@ from .maps import (
 UNLIMITED = 1e30  # a distance from here on has no limit
 
 _TONED = (*GRAY_MAPS, *LIT_MAPS)
-_MAP_CHOICES = tuple(Choice(name, *each[:3]) for name, each in MAPS.items())
+_MAP_CHOICES = tuple(EnumItem(name, *each[:3]) for name, each in MAPS.items())
 
 
 def _packed_map(default: str, channel: str) -> str:
     choices = (
         *(choice for choice in _MAP_CHOICES if choice.name in GRAY_MAPS),
-        Choice(UNPACKED, 100, "None", "Leave this channel as it is"),
+        EnumItem(UNPACKED, 100, "None", "Leave this channel as it is"),
     )
     text = f"The map that a pack puts in {channel.lower()}"
     return setting(default, "Pack", channel, text, choices=choices, maps=(PACKED,))
@@ -87,17 +87,17 @@ class Settings:
         "RGB", "Main", "Channel", "Where the map goes. The other channels keep their values",
         maps=GRAY_MAPS,
         choices=(
-            Choice("RGB", 0, "RGB", "Gray in red, green and blue"),
-            Choice("A", 1, "Alpha", "Alpha only"),
-            Choice("R", 2, "Red", "Red only"),
-            Choice("G", 3, "Green", "Green only"),
-            Choice("B", 4, "Blue", "Blue only")))
+            EnumItem("RGB", 0, "RGB", "Gray in red, green and blue"),
+            EnumItem("A", 1, "Alpha", "Alpha only"),
+            EnumItem("R", 2, "Red", "Red only"),
+            EnumItem("G", 3, "Green", "Green only"),
+            EnumItem("B", 4, "Blue", "Blue only")))
     quality: str = setting(
         "NORMAL", "Main", "Quality", "How many rays or views to spend",
         choices=(
-            Choice("DRAFT", 1, "Draft", "Fastest, with some noise"),
-            Choice("NORMAL", 0, "Normal", "Right for most work"),
-            Choice("HIGH", 2, "High", "Close to the best that the mesh can show")))
+            EnumItem("DRAFT", 1, "Draft", "Fastest, with some noise"),
+            EnumItem("NORMAL", 0, "Normal", "Right for most work"),
+            EnumItem("HIGH", 2, "High", "Close to the best that the mesh can show")))
     distance: float = setting(
         0.0, "Main", "Distance",
         "How far away a surface still shades. 0: to suit the objects and their rooms. "
@@ -132,14 +132,14 @@ class Settings:
     domain: str = setting(
         "CORNER", "Output", "Domain", "Domain of a new attribute. An existing one keeps its own",
         choices=(
-            Choice("CORNER", 0, "Face Corner", "Each side of a hard edge has its own value"),
-            Choice("POINT", 1, "Vertex", "One value for each vertex")))
+            EnumItem("CORNER", 0, "Face Corner", "Each side of a hard edge has its own value"),
+            EnumItem("POINT", 1, "Vertex", "One value for each vertex")))
     data_type: str = setting(
         "FLOAT_COLOR", "Output", "Data Type",
         "Type of a new attribute. An existing one keeps its own",
         choices=(
-            Choice("FLOAT_COLOR", 0, "Color", "32 bits a channel"),
-            Choice("BYTE_COLOR", 1, "Byte Color", "8 bits a channel")))
+            EnumItem("FLOAT_COLOR", 0, "Color", "32 bits a channel"),
+            EnumItem("BYTE_COLOR", 1, "Byte Color", "8 bits a channel")))
     fill: tuple[float, float, float, float] = setting(
         (1.0, 1.0, 1.0, 1.0), "Output", "Fill", "Starting color of a new attribute",
         maximum=1, subtype="COLOR")
@@ -158,10 +158,10 @@ class Settings:
         "NONE", "Copies", "Detail", "Add triangles to baked copies where the shade needs them",
         condition=_traces_rays,
         choices=(
-            Choice("NONE", 0, "None", "Keep the triangles as they are"),
-            Choice("AUTO", 1, "Automatic",
-                   "Until the shade looks right. At most as many again as there are, plus 4,000"),
-            Choice("BUDGET", 2, "Budget", "At most a number, where they remove the most error")))
+            EnumItem("NONE", 0, "None", "Keep the triangles as they are"),
+            EnumItem("AUTO", 1, "Automatic",
+                     "Until the shade looks right. At most as many again as there are, plus 4,000"),
+            EnumItem("BUDGET", 2, "Budget", "At most a number, where they remove the most error")))
     detail_triangles: int = setting(
         2000, "Copies", "Triangles", "The most triangles to add, over all baked objects",
         maximum=10_000_000, condition=lambda settings: settings.detail == "BUDGET")
@@ -197,10 +197,10 @@ class Settings:
     occluders: str = setting(
         "SCENE", "Scene", "Occluders", "What shades the baked objects", condition=_is_shaded,
         choices=(
-            Choice("SCENE", 0, "Scene", "All that is visible, renders and casts shadows"),
-            Choice("SELECTED", 1, "Selected", "The selected objects"),
-            Choice("SELF", 2, "Self", "Each object shades only itself"),
-            Choice("COLLECTION", 3, "Collection", "One collection, visible or not")))
+            EnumItem("SCENE", 0, "Scene", "All that is visible, renders and casts shadows"),
+            EnumItem("SELECTED", 1, "Selected", "The selected objects"),
+            EnumItem("SELF", 2, "Self", "Each object shades only itself"),
+            EnumItem("COLLECTION", 3, "Collection", "One collection, visible or not")))
     occluder_collection: str = setting(
         "", "Scene", "Collection", "Name of the collection that shades the baked objects",
         condition=lambda settings: _is_shaded(settings) and settings.occluders == "COLLECTION")
@@ -214,23 +214,24 @@ class Settings:
     sides: str = setting(
         "AUTO", "Scene", "Sides", "Which side of each face is baked",
         choices=(
-            Choice("AUTO", 0, "Automatic", "The side that can be seen, even if it is flipped"),
-            Choice("FRONT", 1, "Front", "Always the side that the winding gives")),
+            EnumItem("AUTO", 0, "Automatic", "The side that can be seen, even if it is flipped"),
+            EnumItem("FRONT", 1, "Front", "Always the side that the winding gives")),
         condition=lambda settings: settings.method == "SURFACE")
     pose: str = setting(
         "AUTO", "Scene", "Pose", "The pose in which armatures are baked",
         choices=(
-            Choice("AUTO", 0, "Automatic", "Rest for an armature with animation, or else current"),
-            Choice("CURRENT", 1, "Current", "As the scene shows it"),
-            Choice("REST", 2, "Rest", "The rest pose, which is what an export holds"),
-            Choice("ANIMATED", 3, "Animated", "Only the shade that lasts through all actions")))
+            EnumItem("AUTO", 0, "Automatic",
+                     "Rest for an armature with animation, or else current"),
+            EnumItem("CURRENT", 1, "Current", "As the scene shows it"),
+            EnumItem("REST", 2, "Rest", "The rest pose, which is what an export holds"),
+            EnumItem("ANIMATED", 3, "Animated", "Only the shade that lasts through all actions")))
     shared: str = setting(
         "COMMON", "Scene", "Shared Meshes", "What to do where baked objects share one mesh",
         choices=(
-            Choice("COMMON", 2, "Common",
-                   "The mesh gets only the shade that all its baked users have, without seams"),
-            Choice("AVERAGE", 0, "Average", "The mesh gets the average over its baked users"),
-            Choice("SPLIT", 1, "Split", "Each baked object gets a mesh of its own")))
+            EnumItem("COMMON", 2, "Common",
+                     "The mesh gets only the shade that all its baked users have, without seams"),
+            EnumItem("AVERAGE", 0, "Average", "The mesh gets the average over its baked users"),
+            EnumItem("SPLIT", 1, "Split", "Each baked object gets a mesh of its own")))
     tile: tuple[bool, bool, bool] = setting(
         (False, False, False), "Scene", "Tile",
         "Bake a piece as if it repeated along these of its own axes, so that its borders match",
@@ -243,17 +244,17 @@ class Settings:
     method: str = setting(
         "SURFACE", "Sampling", "Method", "How the map is measured",
         choices=(
-            Choice("SURFACE", 0, "Surface", "Sample the faces and fit the vertex values to them"),
-            Choice("VERTEX", 1, "Vertex", "Cast rays from each vertex"),
-            Choice("VIEWPOINT", 2, "Viewpoint", "Look at the objects from many directions",
-                   maps=("AO",))))
+            EnumItem("SURFACE", 0, "Surface", "Sample the faces and fit the vertex values to them"),
+            EnumItem("VERTEX", 1, "Vertex", "Cast rays from each vertex"),
+            EnumItem("VIEWPOINT", 2, "Viewpoint", "Look at the objects from many directions",
+                     maps=("AO",))))
     pattern: str = setting(
         "COSINE", "Sampling", "Pattern", "Directions of the rays from each vertex",
         choices=(
-            Choice("COSINE", 0, "Cosine", "A hemisphere, denser toward the normal"),
-            Choice("UNIFORM", 1, "Uniform", "An even hemisphere"),
-            Choice("GRID", 2, "Grid", "A latitude-longitude fan round the normal"),
-            Choice("CUBE", 3, "Cube", "The whole sphere, in world axes")),
+            EnumItem("COSINE", 0, "Cosine", "A hemisphere, denser toward the normal"),
+            EnumItem("UNIFORM", 1, "Uniform", "An even hemisphere"),
+            EnumItem("GRID", 2, "Grid", "A latitude-longitude fan round the normal"),
+            EnumItem("CUBE", 3, "Cube", "The whole sphere, in world axes")),
         condition=lambda settings: settings.method == "VERTEX", maps=("AO",))
     rays: int = setting(
         0, "Sampling", "Rays", "Rays from each vertex or surface sample. 0: from the quality",
@@ -281,9 +282,9 @@ class Settings:
     device: str = setting(
         "AUTO", "Sampling", "Device", "Where the depth captures are drawn",
         choices=(
-            Choice("AUTO", 0, "Automatic", "The GPU where there is one, or else the CPU"),
-            Choice("CPU", 1, "CPU", "Works everywhere, background mode included"),
-            Choice("GPU", 2, "GPU", "Needs a graphics context")),
+            EnumItem("AUTO", 0, "Automatic", "The GPU where there is one, or else the CPU"),
+            EnumItem("CPU", 1, "CPU", "Works everywhere, background mode included"),
+            EnumItem("GPU", 2, "GPU", "Needs a graphics context")),
         condition=_captures_views)
     falloff: float = setting(
         0.0, "Falloff", "Falloff",

@@ -7,11 +7,11 @@ from typing import Any
 
 import bpy
 
-from ..model.declaration import Choice, Declaration
+from ..model.declaration import Declaration, EnumItem
 from ..model.settings import DECLARATIONS, UNLIMITED, Settings
 
 
-def enum_items(choices: Iterable[Choice]) -> list[tuple[str, str, str, int]]:
+def enum_items(choices: Iterable[EnumItem]) -> list[tuple[str, str, str, int]]:
     return [(choice.name, choice.label, choice.description, choice.number) for choice in choices]
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 from importlib import import_module
 
+from ...model.maps import is_lit
 from ...model.settings import Settings
 from ..tasks import READABLE, ending
 from ..work import LoadError, Work
@@ -18,9 +19,9 @@ _PATCHERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx", ".ply": "ply"}
 
 def _refuse(settings: Settings, kind: str, route: str) -> None:
     """Raise an error for settings that need something which this file or this route lacks."""
-    if settings.map == "LIGHT" and kind in (".ply", ".stl"):
+    if is_lit(settings) and kind in (".ply", ".stl"):
         raise LoadError(
-            f"--map LIGHT needs lamps or materials that glow, and a {kind} file has neither. "
+            f"--map {settings.map} needs lamps or emission, and a {kind} file has neither. "
             "Light the model in Blender and bake the .blend"
         )
     needs_blender = {

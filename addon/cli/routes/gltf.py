@@ -17,7 +17,7 @@ from ...hosts.gltf.scenes import Scenes
 from ...hosts.gltf.targets import BakedPrimitive, targets_of
 from ...hosts.gltf.transforms import Z_UP
 from ...model.geometry import DetailLimits
-from ...model.maps import kind_of, label_of, turned_normals
+from ...model.maps import is_direction, label_of, turned_normals
 from ...model.remarks import Remark, Remarks
 from ..tasks import ending
 from ..work import Work
@@ -44,7 +44,7 @@ def bake_file(work: Work) -> None:
     for obj in objects if settings.adds_detail else ():
         if reason := detail.why_unrefinable(scenes, obj):
             warnings.add(reason, obj.name)
-    if kind_of(settings) == "BENT_NORMAL":
+    if is_direction(settings):
         baked = [each._replace(values=turned_normals(each.values, Z_UP.T)) for each in baked]
     with work.stage("write"):
         with reading("a mesh or its material"):

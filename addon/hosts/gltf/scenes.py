@@ -11,7 +11,7 @@ import numpy as np
 
 from ...baking.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...baking.objects import FileObject, Pose
-from ...model.maps import kind_of
+from ...model.maps import is_lit
 from ...model.roles import PROPERTY, stored_role
 from ...model.settings import Settings
 from .. import FormatError
@@ -28,7 +28,7 @@ class Scenes:
 
     def __init__(self, document: Document, settings: Settings) -> None:
         self.document, self.meshes = document, Meshes(document, settings)
-        self._reads_lamps = kind_of(settings) == "LIGHT"
+        self._reads_lamps = is_lit(settings)
         self._names = _Names()
         self._objects: dict[int | None, FileObject] = {}
         with reading("an animation or its skin"), np.errstate(all="ignore"):

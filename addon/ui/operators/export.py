@@ -8,28 +8,28 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...hosts.blender.export import export
-from ...hosts.blender.export.changes import Changes
+from ...hosts.blender.export.changes import ExportChanges
 from ...hosts.blender.export.selection import file_for_each, find_baked
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.select.plan import chosen
 from ...hosts.blender.update import stale, start_update
 from ...hosts.request import MODES, ExportError, Request, quoted
-from ...model.declaration import Choice
+from ...model.declaration import EnumItem
 from ...model.errors import BakeError
 from ...model.maps import MAPS, label_of
 from ...model.settings import DECLARATIONS, Settings
 
 _FORMATS = (
-    Choice("GLB", 0, "glTF Binary (.glb)", "One compact file"),
-    Choice("GLTF", 1, "glTF Text (.gltf)", "One text file, with its data embedded"),
-    Choice("FBX", 2, "FBX (.fbx)", "The bake in linear values, with the textures embedded"),
+    EnumItem("GLB", 0, "glTF Binary (.glb)", "One compact file"),
+    EnumItem("GLTF", 1, "glTF Text (.gltf)", "One text file, with its data embedded"),
+    EnumItem("FBX", 2, "FBX (.fbx)", "The bake in linear values, with the textures embedded"),
 )
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
 _FROM_PANEL = ("map", "attribute", "channel", "children")
 _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def _enum(name: str, choices: tuple[Choice, ...], description: str, **more: Any) -> Any:
+def _enum(name: str, choices: tuple[EnumItem, ...], description: str, **more: Any) -> Any:
     items = [(each.name, each.label, each.description, each.number) for each in choices]
     return EnumProperty(name=name, items=items, description=description, **more)
 
@@ -142,7 +142,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
                     bpy.ops.ed.undo_push(message="Update Vertex AO")
                 outdated = _stale_among(self._objects(context)[1])
             selected, objects = self._objects(context)
-            with Changes() as changes:
+            with ExportChanges() as changes:
                 changes.enter_object_mode()
                 baked = find_baked(objects, settings)
                 files = {path: objects}

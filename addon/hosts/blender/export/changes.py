@@ -48,6 +48,3 @@ class ExportChanges(journal.Changes):
         for each in set(objects).symmetric_difference(view_layer.objects.selected):
             self.callback(each.select_set, each.select_get())
             each.select_set(not each.select_get())
-
-
-Changes = ExportChanges  # the name that the export operator imports

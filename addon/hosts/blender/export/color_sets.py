@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....model.geometry import Doubles, Floats, Indices
-from ....model.maps import CHANNELS, MAPS, turned_normals
+from ....model.maps import CHANNELS, LIT_MAPS, MAPS, turned_normals
 from ...request import ExportError
 from ..data import authorship
 from ..data.hidden import HiddenFields
@@ -31,11 +31,11 @@ class ColorSet:
 
     @property
     def brightest(self) -> float:
-        return float(self.colors[:, :3].max()) if self.map == "LIGHT" else 1
+        return float(self.colors[:, :3].max()) if self.map in LIT_MAPS else 1
 
     def turned(self, matrix: Doubles) -> ColorSet:
         """For a file that holds the mesh as `matrix` transforms it."""
-        if self.map != "BENT_NORMAL":
+        if not (self.map and MAPS[self.map].is_direction):
             return self
         turned = turned_normals(self.colors[:, :3], matrix)
         return dataclasses.replace(self, colors=np.hstack([turned, self.colors[:, 3:]]))
@@ -75,7 +75,7 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
         colors = column(each.data, "color", np.float32, 4)
         kind = maps.get(each.name, "")
         # The Bevel modifier extrapolates colours past 0 and 1.
-        colors[:, baked] = colors[:, baked].clip(0, None if kind == "LIGHT" else 1)
+        colors[:, baked] = colors[:, baked].clip(0, None if kind in LIT_MAPS else 1)
         color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, kind))
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))

@@ -16,6 +16,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ....model.maps import LIT_MAPS
 from ....model.remarks import Remark
 from ...gltf import accessors, colors, marks, ramp
 from ...gltf import occlusion_map as patched_map
@@ -91,7 +92,7 @@ def _bake_name(copy: ExportMesh) -> str | None:
     if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
         return marks.exported_name(f"COLOR_{paint}")
     first = copy.color_sets[0]
-    return marks.exported_name("") if first.is_gray() or first.map == "LIGHT" else None
+    return marks.exported_name("") if first.is_gray() or first.map in LIT_MAPS else None
 
 
 def _store_colors_as_bytes(file: Document) -> None:

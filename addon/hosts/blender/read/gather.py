@@ -12,7 +12,7 @@ from ....core import job
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
 from ....model.maps import is_lit
-from ....model.remarks import OUTLINE, Remark, Remarks
+from ....model.remarks import NO_LIGHT, OUTLINE, Remarks
 from ....model.settings import Settings
 from ..data.fingerprint import Fingerprint, fingerprint
 from ..data.meshes import Flags
@@ -27,10 +27,6 @@ from .pieces import Piece, placements_of
 from .reading import Reading
 from .scope import EVERYTHING, Scope
 from .staging import staged
-
-_NO_LIGHT = Remark(
-    "no_light", "The scene has no lamp, no light in its world and nothing that glows"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +121,7 @@ def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> 
     lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
     has_sky = lighting.world is not None and lighting.world.texels.any()
     if not (lighting.lamps or has_sky or any(each.shape.mesh.emission for each in pieces)):
-        reading.notes.add(_NO_LIGHT)
+        reading.notes.add(NO_LIGHT)
     return lighting
 
 

@@ -15,7 +15,7 @@ from ....core.job import inward_materials
 from ....hosts.blender.copies.detail import ADDED_EDGES
 from ....hosts.blender.data import attribute_arrays, attributes, meshes
 from ....hosts.blender.read.shapes import shown_mesh
-from ....model.declaration import Choice
+from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
 from ....model.maps import CHANNELS
 from ...session import session
@@ -23,20 +23,20 @@ from .base_color import BaseColor, base_color
 from .drawing import Drawable, SlotBatch, batch, vertex_buffer
 
 LOOKS = (
-    Choice("AO", 0, "Bake", "The bake alone"),
-    Choice("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
-    Choice("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
-    Choice(
+    EnumItem("AO", 0, "Bake", "The bake alone"),
+    EnumItem("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
+    EnumItem("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
+    EnumItem(
         "COARSE", 3, "Coarse", "Red where the last bake found the faces too large for the shade"
     ),
-    Choice("EDGES", 4, "Added", "The edges that Add Detail has added, in orange"),
+    EnumItem("EDGES", 4, "Added", "The edges that Add Detail has added, in orange"),
 )
 PACKED_CHANNELS = (
-    Choice("RGB", 0, "RGB", "Red, green and blue together"),
-    Choice("R", 1, "R", "Red alone, in gray"),
-    Choice("G", 2, "G", "Green alone, in gray"),
-    Choice("B", 3, "B", "Blue alone, in gray"),
-    Choice("A", 4, "A", "Alpha alone, in gray"),
+    EnumItem("RGB", 0, "RGB", "Red, green and blue together"),
+    EnumItem("R", 1, "R", "Red alone, in gray"),
+    EnumItem("G", 2, "G", "Green alone, in gray"),
+    EnumItem("B", 3, "B", "Blue alone, in gray"),
+    EnumItem("A", 4, "A", "Alpha alone, in gray"),
 )
 _RED, _ORANGE = np.array([(1, 0.02, 0.02), (1, 0.25, 0)], np.float32)
 _LINE_LIFT = 0.002

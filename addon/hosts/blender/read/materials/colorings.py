@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .....core import job
+from .....baking.tone import unlit
 from .....model.geometry import Color, Coloring, Floats, Mesh
 from .....model.remarks import Remark
 from ...data import meshes
@@ -106,12 +106,7 @@ class ColoringsByName(dict[str, Colorings]):
         return self.setdefault(written, Colorings(written))
 
     def lit(self, light: Floats, obj: Any, written: str, domain: str) -> Floats:
-        """What an unlit shader must show: the light times the base colour, and the emission."""
+        """The light times the object's base colour, with its emission."""
         materials = [slot.material for slot in obj.material_slots]
         mesh = self[written].colored(meshes.read(obj.data, with_normals=False), obj.data, materials)
-
-        def means(coloring: Coloring | None) -> Floats:
-            colors = job.corner_colors(dataclasses.replace(mesh, base_color=coloring))
-            return meshes.in_domain(colors, obj.data, "CORNER", domain)
-
-        return light * means(mesh.base_color) + (means(mesh.emission) if mesh.emission else 0)
+        return unlit(light, mesh, lambda each: meshes.in_domain(each, obj.data, "CORNER", domain))
