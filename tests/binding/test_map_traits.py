@@ -70,11 +70,13 @@ def test_curvature_is_fitted_to_the_part_of_a_coarse_face_that_shows():
 
 
 @pytest.mark.parametrize("stops", [-8, 8])
-def test_the_unit_of_light_does_not_decide_the_samples(stops):
+def test_the_unit_of_light_decides_neither_the_samples_nor_the_fit(stops):
     scene = baked(plane(4, 12)), caster(box().moved(z=0.5))
-    rays = run(*scene, map="LIGHT")[1]
+    values, rays = run(*scene, map="LIGHT")
     other = {"map": "LIGHT", "lighting": sun(3 * 2.0**stops)}
-    assert run(*scene, **other, exposure=-stops)[1] == rays
+    exposed, exposed_rays = run(*scene, **other, exposure=-stops)
+    assert exposed_rays == rays
+    assert rms(exposed / 2.0**stops - values) < 1e-4
     assert run(*scene, **other)[1] != rays
 
 

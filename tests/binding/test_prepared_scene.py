@@ -95,3 +95,17 @@ def test_one_placement_of_a_shell_can_cast_while_another_does_not():
         bare, wrapped = finished(placements, method=method, distance=0.5).values
         assert bare.mean() > 0.95
         assert wrapped.mean() < 0.05
+
+
+def test_casters_that_are_too_many_to_copy_are_judged_in_place():
+    """These go to Embree as instances, and the one that is judged is mirrored."""
+
+    def floor_under(shape):
+        mesh = caster(shape).mesh
+        spots = [(x - 3.5, y - 3.5, 0.2) for x in range(8) for y in range(8)]
+        balls = [Placement(mesh, transform((-1, 1, 1), spot), owner=1) for spot in spots]
+        return finished([baked(plane(8, 24)), *balls], distance=0.5)
+
+    right, flipped = floor_under(ball(0.3, 14)), floor_under(ball(0.3, 14).flipped())
+    assert (right.statistics["tracers"], flipped.statistics["tracers"]) == (1, 2)
+    assert rms(right.values[0] - flipped.values[0]) < 1e-3
