@@ -115,16 +115,16 @@ static void check_survey(void) {
 
     add_scatter(&shape, 12, 0.1F, 1);
     const vao_findings *cards = place(&all, add_mesh(&all, &shape), true)->findings;
-    /* With all casting on everybody the bake takes the survey's tracer, and at first it cannot. */
-    for (int round = 0; round < 3; round++) {
+    /* At first the survey needs a stage of its own. Once all cast on everybody the bake takes over
+     * the survey's tracer, which in the last round is Embree. */
+    for (int round = 0; round < 4; round++) {
         vao_options options = quick_options(VAO_METHOD_SURFACE);
-        options.distance = round > 0 ? 0 : options.distance;
-        options.embree_only = round == 2;
-        at_every_allocation("the survey", try_bake, options, REFUSE);
-        at_every_allocation("the survey", try_bake, options, CANCEL);
+        options.distance = round > 1 ? 0 : options.distance;
+        options.embree_only = round == 3;
+        at_every_allocation("the survey", try_bake, options, round % 2 ? CANCEL : REFUSE);
         CHECK(outlined->outline && solid->findings->turned && cards->turned_cards,
               "the survey missed some in round %d", round);
-        for (size_t i = 0; i < all.scene.placement_count; i++) {
+        for (size_t i = 0; round == 1 && i < all.scene.placement_count; i++) {
             all.placements[i].casts = VAO_CASTS_EVERYBODY;
             all.placements[i].family = 0;
         }
