@@ -6,23 +6,35 @@ typedef struct {
     const vao_segment *segment;
     vao_border_visitor *visit;
     void *context;
+    vec3 direction;
+    float length;
 } search;
 
 static void test_point(void *context, uint32_t item, vec3 point) {
     const search *on = context;
     const vao_segment *segment = on->segment;
-    float fraction = clamp01(vao_fraction_along(segment, point));
-    if (length(subtract(point, along(segment->start, segment->span, fraction))) <=
-        segment->tolerance) {
-        bool at_end = lesser(fraction, 1 - fraction) * length(segment->span) <= segment->tolerance;
-        on->visit(on->context, item, at_end ? roundf(fraction) : fraction);
+    const vec3 offset = subtract(point, segment->start);
+    const vec3 across = cross(offset, on->direction);
+    if (dot(across, across) > square(segment->tolerance)) {
+        return;
+    }
+    const float from_start = dot(offset, on->direction);
+    const float to_end = lesser(from_start, on->length - from_start);
+    if (to_end > segment->tolerance) {
+        on->visit(on->context, item, from_start / on->length);
+    } else if (to_end >= -segment->tolerance) {
+        on->visit(on->context, item, from_start > on->length / 2 ? 1 : 0);
     }
 }
 
 void vao_visit_points_on(const vao_point_tree *tree, const vao_segment *segment,
                          vao_border_visitor *visit, void *context) {
-    vao_visit_points_near(tree, segment->start, segment->span, segment->tolerance, test_point,
-                          &(search){segment, visit, context});
+    const float span = length(segment->span);
+    if (span > 0) {
+        vao_visit_points_near(
+            tree, segment->start, segment->span, segment->tolerance, test_point,
+            &(search){segment, visit, context, scaled(segment->span, 1 / span), span});
+    }
 }
 
 vao_segment vao_edge_segment(const vao_stage *stage, uint32_t edge, size_t copy) {

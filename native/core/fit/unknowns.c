@@ -62,11 +62,12 @@ static bool hangs_at_end(const searching *search, uint32_t cluster, const vao_ed
 static bool hangs_on(const searching *search, uint32_t corner, const vao_edge_search *on,
                      float fraction) {
     const uint32_t *clusters = search->elements->clusters;
-    const float to_end = lesser(fraction, 1 - fraction) * length(on->segment.span);
-    const bool hangs = to_end == 0 ? hangs_at_end(search, clusters[corner], on,
-                                                  vao_next_corner(on->edge, fraction < 1 ? 1 : 2))
-                                   : to_end >= 4 * on->segment.tolerance &&
-                                         (on->in_repeat || clusters[corner] != clusters[on->edge]);
+    const bool hangs = fraction == 0 || fraction == 1
+                           ? hangs_at_end(search, clusters[corner], on,
+                                          vao_next_corner(on->edge, fraction < 1 ? 1 : 2))
+                           : lesser(fraction, 1 - fraction) * length(on->segment.span) >=
+                                     4 * on->segment.tolerance &&
+                                 (on->in_repeat || clusters[corner] != clusters[on->edge]);
     const vao_part *part = hangs ? vao_part_of_triangle(on->stage, corner / 3) : NULL;
     return hangs && (part == on->part || !(vao_stands_alone(part) || vao_stands_alone(on->part))) &&
            continues_face(search->elements, clusters[corner], on, fraction);
@@ -89,8 +90,8 @@ static void claim_corner(void *context, uint32_t corner, float fraction) {
     }
 }
 
-/* A step along a short edge is too small to see, so such an edge is searched only in a tile or on a
- * pinned part, where borders must match exactly. */
+/* A step along a short edge is too small to see, so such an edge is searched only where borders
+ * must match exactly: in a tile, and on a pinned part beside one that Add Detail has refined. */
 static void search_edges(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const searching *search = context;
@@ -102,7 +103,7 @@ static void search_edges(void *context, size_t begin, size_t end, uint32_t worke
         }
         part = vao_part_from(part, edge / 3);
         claiming next = {search, {stage, part, .edge = edge}};
-        if (stage->links || part->placement->pinned ||
+        if (stage->links || (stage->corner_sites && part->placement->pinned) ||
             length(vao_edge_segment(stage, edge, 0).span) >
                 VAO_JUNCTION_LENGTH * vao_detail_scale(part)) {
             vao_search_edge(&search->tree, &next.on, claim_corner, &next);
