@@ -7,7 +7,7 @@
  */
 #include "base/simd.h"
 #include "geometry/check.h"
-#include "job/bake.h"
+#include "job/prepare.h"
 #include "trace/tracer.h"
 #include "vertex/vertex_rays.h"
 

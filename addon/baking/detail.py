@@ -65,7 +65,7 @@ def refined(placement: Placement, detail: Detail) -> Placement:
         mesh.emission and _refined_layers(mesh.emission, detail, sources),
     )
     limits = placement.detail and _refined_limits(placement.detail, detail, finer)
-    return replace(placement, mesh=finer, detail=limits)
+    return replace(placement, mesh=finer, detail=limits, is_refined=True)
 
 
 def with_earlier(shading: Shading, mesh: Mesh, earlier: Detail) -> Shading:
@@ -82,9 +82,28 @@ def with_earlier(shading: Shading, mesh: Mesh, earlier: Detail) -> Shading:
     return Shading(shading.values[:corners], exposure, errors, escape, detail)
 
 
+def fixed_limits(mesh: Mesh) -> DetailLimits:
+    """Those under which every edge stays."""
+    no_attributes = np.zeros((len(mesh.corner_vertices), 1), np.float32)
+    return DetailLimits(no_attributes, np.ones(len(mesh.positions), np.bool_))
+
+
+def without_detail(shading: Shading) -> Shading:
+    """For a detail that adds no vertex: each of its corners gives its values to its source."""
+    if (detail := shading.detail) is None:
+        return shading
+    values = shading.values.copy()
+    values[_nearest(detail.corner_sources, detail.corner_weights)] = detail.values
+    return replace(shading, values=values, detail=None)
+
+
+def _nearest(sources: Indices, weights: Floats) -> Indices:
+    return sources[np.arange(len(sources)), weights.argmax(axis=1)]
+
+
 def _extended(old: NDArray[Any], sources: Indices, weights: Floats) -> NDArray[Any]:
     """Numbers that cannot be blended come from the nearest source."""
-    new = old[sources[np.arange(len(sources)), weights.argmax(axis=1)]]
+    new = old[_nearest(sources, weights)]
     if old.dtype.kind == "f":  # from the nearest, so that equal values stay exactly so
         new += np.einsum("ij,ij...->i...", weights, old[sources] - new[:, None])
     return np.concatenate([old, new])

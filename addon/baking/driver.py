@@ -11,7 +11,7 @@ from ..model.lighting import Lighting
 from ..model.scene import Result, Scene
 from ..model.settings import UNLIMITED, Settings
 from . import poses
-from .detail import refined, with_earlier
+from .detail import fixed_limits, refined, with_earlier, without_detail
 from .findings import remarks_on
 
 Start = Callable[[Sequence[Placement], Settings, Lighting | None], Job]
@@ -82,8 +82,14 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
     found: list[list[Findings]] = []
     for each in shown:
         pose, fitting = poses.fitted(baked, each, details) if scene.poses else (each, details)
-        yield (job := start(_refined(pose, fitting), settings, scene.lighting))
-        results.append(_shadings(job, pose, fitting))
+        placements = _refined(pose, fitting)
+        if settings.adds_detail:
+            yield (job := start(placements, settings, scene.lighting))
+            shadings = job.result()
+        else:
+            yield (job := start(*_keeping_triangles(placements, settings), scene.lighting))
+            shadings = list(map(without_detail, job.result()))
+        results.append(_of_unrefined(shadings, pose, fitting))
         found.append(job.findings)
     named, shadings, findings = shown[0], results[0], found[0]
     if scene.poses:
@@ -116,7 +122,7 @@ def _refine(scene: Scene, settings: Settings, details: Details, start: Start) ->
         settings = replace(settings, method="SURFACE", rays=0)
     yield (job := start(_refined(scene.placements, details), settings, scene.lighting))
     baked = (each for each in scene.placements if each.baked)
-    pairs = zip(baked, _shadings(job, scene.placements, details), strict=True)
+    pairs = zip(baked, _of_unrefined(job.result(), scene.placements, details), strict=True)
     details |= {each.key: shading.detail for each, shading in pairs if shading.detail}
 
 
@@ -126,9 +132,23 @@ def _refined(placements: Sequence[Placement], details: Details) -> list[Placemen
     ]
 
 
-def _shadings(job: Job, placements: Sequence[Placement], details: Details) -> list[Shading]:
-    """Wait for a job on the refined placements, and give its result in terms of these."""
-    pairs = zip((each for each in placements if each.baked), job.result(), strict=True)
+def _keeping_triangles(
+    placements: Sequence[Placement], settings: Settings
+) -> tuple[Sequence[Placement], Settings]:
+    """A plain fit would weld the two sides of a cut under a wall with no thickness, and light would
+    leak there. The refiner keeps them apart, and with no budget it changes nothing else.
+    """
+    if settings.method != "SURFACE" or not any(each.is_refined for each in placements):
+        return placements, settings
+    fixed = [replace(p, detail=fixed_limits(p.mesh) if p.is_refined else None) for p in placements]
+    return fixed, replace(settings, detail="BUDGET", detail_triangles=0)
+
+
+def _of_unrefined(
+    shadings: Sequence[Shading], placements: Sequence[Placement], details: Details
+) -> list[Shading]:
+    """From the shadings of the refined placements, those of these with their added triangles."""
+    pairs = zip((each for each in placements if each.baked), shadings, strict=True)
     return [
         with_earlier(shading, each.mesh, details[each.key]) if each.key in details else shading
         for each, shading in pairs

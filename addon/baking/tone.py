@@ -24,7 +24,10 @@ class _Tone(NamedTuple):
 
 def smoothed(values: Floats, mesh: Mesh, settings: Settings) -> Floats:
     """Blur the (corners, channels) values of a mesh. May return `values` itself."""
-    return core().smoothed(mesh, values, settings.smoothing) if settings.smoothing else values
+    if not settings.smoothing:
+        return values
+    blurred: Floats = core().smoothed(mesh, values, settings.smoothing, 2**-settings.exposure)
+    return blurred
 
 
 def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Floats:

@@ -9,6 +9,7 @@ from ..model.lighting import Lighting
 from ..model.settings import Settings
 
 VERSION: str
+MAPS: dict[str, dict[str, float]]  # the traits of each map, by their names in model/maps.py
 
 class Job:
     """Checks the input and starts to bake it. Dropping the job cancels it."""
@@ -45,7 +46,7 @@ def reach_bounds(placements: Sequence[Placement], settings: Settings, /) -> Doub
 def near_triangles(
     mesh: Mesh, matrix: Doubles, boxes: Doubles, distance: float, /
 ) -> NDArray[np.bool_]: ...
-def smoothed(mesh: Mesh, values: Floats, amount: float, /) -> Floats: ...
+def smoothed(mesh: Mesh, values: Floats, amount: float, scale: float = 1, /) -> Floats: ...
 def sum_within_reach(
     boxes: Doubles, terms: NDArray[np.uint64], queries: Doubles, distances: Doubles, /
 ) -> NDArray[np.uint64]: ...

@@ -145,7 +145,9 @@ class Placement:
     heights: tuple[float, float] = (0, 0)  # the lowest and highest z of a bake that it is part of
     result_id: int = 0  # baked placements with the same number above 0 get one result
     detail: DetailLimits | None = None  # None: no triangles may be added
-    name: str = ""  # of its object, for remarks. The core reads neither this nor the next.
+    # The driver reads the rest, and the core does not.
+    is_refined: bool = False  # its mesh has added triangles already
+    name: str = ""  # of its object, for remarks
     key: Hashable = field(default_factory=object)  # the same in every pose and every served bake
 
 

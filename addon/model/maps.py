@@ -65,8 +65,6 @@ MAPS = {
 GRAY_MAPS = tuple(name for name, each in MAPS.items() if not each.is_color)
 LIT_MAPS = tuple(name for name, each in MAPS.items() if each.needs_lighting)
 SHADES = tuple(name for name, each in MAPS.items() if each.is_shade)
-WITH_DISTANCE = tuple(name for name, each in MAPS.items() if each.uses_distance)
-ENDLESS = tuple(name for name, each in MAPS.items() if each.endless)
 
 PACKED = "PACKED"  # stands in for the name of a map while `pack` is on
 PACK_SETTINGS = {letter: f"pack_{letter.lower()}" for letter in "RGBA"}

@@ -117,7 +117,7 @@ bool handoff_answer(capture_handoff *handoff, PyObject *visibility) {
     }
     const npy_intp count = (npy_intp)(plan->pack_count * VAO_PACK);
     PyObject *keep = PyList_New(0);
-    const void *memory = array_memory(visibility, "shares", NPY_FLOAT, count, FLAT, keep);
+    const void *memory = array_memory(visibility, "fractions", NPY_FLOAT, count, FLAT, keep);
     if (memory && !handoff->closed) { /* numpy lets other threads run while it copies */
         memcpy(handoff->visibility, memory, (size_t)count * sizeof *handoff->visibility);
         handoff->answered = true;

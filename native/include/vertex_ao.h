@@ -219,7 +219,10 @@ typedef struct {
      * are. It goes to the shading of the first, whose triangles are measured in that user, and the
      * others need no shading. The number is at most that of the placements. */
     uint32_t result_id;
-    vao_detail *detail; /* 1, or null for a mesh that must stay as it is */
+    /* 1, or null for a mesh that must stay as it is. It cannot go with an origin, or with a result
+     * that has other users. Within the budget, its borders get the vertices of pinned neighbours
+     * and of a tile's repeats. */
+    vao_detail *detail;
     vao_shading shading;
 } vao_placement;
 

@@ -30,11 +30,8 @@ def having(trait):
 def test_python_declares_the_same_maps():
     assert list(TRAITS) == list(maps.MAPS)
     for name, each in maps.MAPS.items():
-        assert TRAITS[name]["channels"] == (3 if each.is_color else 1)
-        assert TRAITS[name]["neutral"] == each.neutral
-    assert having("is_shade") == set(maps.SHADES)
-    assert having("uses_distance") == set(maps.WITH_DISTANCE)
-    assert having("endless") == set(maps.ENDLESS)
+        declared = {trait: value for trait, value in TRAITS[name].items() if trait != "needs_rays"}
+        assert {trait: getattr(each, trait) for trait in declared} == declared
 
 
 @pytest.mark.parametrize("name", TRAITS)

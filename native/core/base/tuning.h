@@ -5,7 +5,7 @@
  * says what the constant is, and then what a change would gain or lose.
  *
  * None is a length in world units. A "reach" is the length of a part's rays. A part's "detail
- * scale" is the size of the shade that matters on it: see VAO_DETAIL_SHARE. Differences between
+ * scale" is the size of the shade that matters on it: see VAO_DETAIL_FRACTION. Differences between
  * values are multiples of the measure's scale, and variances are multiples of its square.
  */
 #ifndef VAO_TUNING_H
@@ -55,7 +55,7 @@
 #define VAO_EXTENT_SAMPLES {8, 16, 500}
 /* The detail scale is the reach, or this fraction of the part's diagonal if that is less. A smaller
  * one lowers the noise on a prop, and slows a level that is full of props. */
-#define VAO_DETAIL_SHARE 0.25F
+#define VAO_DETAIL_FRACTION 0.25F
 /* A part counts as at most this many such triangles, plus a tenth of those that it has. That bounds
  * the time for a terrain with a short reach. */
 #define VAO_MOST_EXTENT 1500

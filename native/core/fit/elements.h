@@ -46,7 +46,7 @@ static inline void vao_hinge_clusters(const vao_elements *elements, uint32_t edg
 
 /* Returns the size of the shadows that matter on a part. */
 static inline float vao_detail_scale(const vao_part *part) {
-    return lesser(part->reach, VAO_DETAIL_SHARE * part->diagonal);
+    return lesser(part->reach, VAO_DETAIL_FRACTION * part->diagonal);
 }
 
 /* The normal is of unit length, or zero if the triangle has no area. */

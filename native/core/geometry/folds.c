@@ -284,7 +284,7 @@ float vao_sum_folds(const vao_folds *folds, size_t triangle, vec3 position, vec3
     }
     float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
-    vao_shares_at(&plane, position, barycentric);
+    vao_barycentric_at(&plane, position, barycentric);
     float sum = 0;
     for (size_t k = 0; k < 3; k++) {
         uint32_t site = folds->sites[3 * triangle + k];

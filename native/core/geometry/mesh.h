@@ -57,7 +57,7 @@ typedef struct {
 
 vao_barycentric vao_barycentric_of(const vec3 points[3]);
 
-static inline void vao_shares_at(const vao_barycentric *in, vec3 point, float barycentric[3]) {
+static inline void vao_barycentric_at(const vao_barycentric *in, vec3 point, float barycentric[3]) {
     vec3 offset = subtract(point, in->origin);
     barycentric[1] = dot(offset, in->slopes[0]);
     barycentric[2] = dot(offset, in->slopes[1]);

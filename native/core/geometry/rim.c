@@ -43,10 +43,10 @@ static bool index_sites(vao_task *task, vao_rim *rim) {
     return vao_point_tree_build(task, points, count, &rim->tree);
 }
 
-bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim) {
+bool vao_rim_build(vao_task *task, const vao_mesh *mesh, const uint32_t *welded, vao_rim *rim) {
     *rim = (vao_rim){.mesh = mesh};
     vao_neighbours neighbours;
-    rim->sites = vao_connect_mesh(task, mesh, NULL, &neighbours);
+    rim->sites = vao_connect_mesh(task, mesh, welded, &neighbours);
     if (!rim->sites) {
         return false;
     }

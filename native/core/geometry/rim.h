@@ -15,6 +15,7 @@ typedef struct {
     vao_point_tree tree; /* holds the sites at the ends of those edges */
 } vao_rim;
 
-bool vao_rim_build(vao_task *task, const vao_mesh *mesh, vao_rim *rim);
+/* `welded` is as for `vao_connect_mesh`. */
+bool vao_rim_build(vao_task *task, const vao_mesh *mesh, const uint32_t *welded, vao_rim *rim);
 
 #endif

@@ -22,13 +22,13 @@ uint32_t *vao_weld_within_parts(vao_task *task, const vao_stage *stage);
 float vao_weld_tolerance(const vao_stage *stage, const vao_part *part);
 
 /* A part that sees another scene than its neighbours do must not share their values. */
-static inline bool vao_sees_own_scene(const vao_placement *placement) {
+static inline bool vao_sees_scene_apart(const vao_placement *placement) {
     return placement->casts == VAO_CASTS_OWNER ||
            (placement->family != 0 && placement->casts != VAO_CASTS_EVERYBODY);
 }
 
 static inline bool vao_stands_alone(const vao_part *part) {
-    return vao_sees_own_scene(part->placement);
+    return vao_sees_scene_apart(part->placement);
 }
 
 #endif

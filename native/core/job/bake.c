@@ -146,7 +146,7 @@ static bool bake_results(vao_task *task, const vao_scene *scene, const vao_optio
                                    .wanted = detail->wanted};
         }
     }
-    if (!vao_results_open(task, scene, options, &bake.results) ||
+    if (!vao_results_open(task, scene, layout, options, &bake.results) ||
         !bake_groups(task, &bake, layout)) {
         return false;
     }

@@ -19,7 +19,7 @@ static vec3 smooth_normal(const vao_probe *probe) {
     vao_triangle_points(stage, probe->triangle, points);
     float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
-    vao_shares_at(&plane, probe->position, barycentric);
+    vao_barycentric_at(&plane, probe->position, barycentric);
     vec3 normal = {0};
     for (int k = 0; k < 3; k++) {
         normal = along(normal, stage->normals[stage->triangle_corners[probe->triangle].of[k]],

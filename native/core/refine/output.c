@@ -130,7 +130,7 @@ static uint32_t corner_of(const describing *out, const vao_corner *corner) {
     size_t added = detail->corner_count++;
     float *weights = &detail->corner_weights[3 * added];
     vao_barycentric in = vao_barycentric_in(source, corner->home);
-    vao_shares_at(&in, out->refiner->mesh.positions[corner->vertex], weights);
+    vao_barycentric_at(&in, out->refiner->mesh.positions[corner->vertex], weights);
     detail->corner_vertices[added] = vertex_of(out, corner, weights);
     float sum = 0;
     for (size_t k = 0; k < 3; k++) {

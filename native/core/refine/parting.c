@@ -80,6 +80,8 @@ static bool lies_under_wall(const vao_refiner *refiner, uint32_t edge) {
     return sight.stopped != 0;
 }
 
+/* One exposed side is enough, since the back of a one-sided wall passes for the inside of a solid.
+ */
 static void mark_creases(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_refiner *refiner = context;
@@ -89,7 +91,7 @@ static void mark_creases(void *context, size_t begin, size_t end, uint32_t worke
         if (vao_is_creased(source, edge) && vao_has_neighbour(across) &&
             !vao_is_locked(source, edge) && vao_is_creased(source, across) &&
             !vao_part_of(source, edge / 3)->placement->per_vertex &&
-            is_exposed(refiner, edge / 3) && is_exposed(refiner, across / 3) &&
+            (is_exposed(refiner, edge / 3) || is_exposed(refiner, across / 3)) &&
             lies_under_wall(refiner, edge < across ? edge : across)) {
             source->source[edge / 3].parting_edges |= (uint8_t)(1 << edge % 3);
         }

@@ -157,7 +157,7 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
         float barycentric[3];
         float squared = 0;
-        vao_shares_at(&in, sample->position, barycentric);
+        vao_barycentric_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
             squared += square(residual_at(refiner, &refiner->mesh.triangles[triangle], barycentric,
                                           sample->values, channel));

@@ -73,8 +73,8 @@ static inline const vao_kept_sample *vao_sample_of(const vao_refiner *refiner,
 /* Converts a sample that was traced on the triangle with these points. It leaves the area at 0. */
 static inline vao_kept_sample vao_keep_sample(const vec3 points[3], const vao_sample *sample,
                                               const vao_sample_value *values, size_t channels) {
-    vec3 step = along(scaled(subtract(points[1], points[0]), sample->shares[1]),
-                      subtract(points[2], points[0]), sample->shares[2]);
+    vec3 step = along(scaled(subtract(points[1], points[0]), sample->barycentric[1]),
+                      subtract(points[2], points[0]), sample->barycentric[2]);
     vao_kept_sample kept = {add(points[0], step), 0, sample->weight, sample->variance, {0}};
     for (size_t channel = 0; channel < channels; channel++) {
         kept.values[channel] = values[channel].value;
@@ -182,7 +182,7 @@ static inline uint32_t vao_locate(const vao_change *change, const vao_barycentri
     float deepest = -INFINITY;
     for (uint32_t tried = 0, i = guess; tried < change->count; tried++) {
         if (change->triangles[i].patch == patch) {
-            vao_shares_at(&frames[i], point, barycentric);
+            vao_barycentric_at(&frames[i], point, barycentric);
             float depth = lesser(lesser(barycentric[0], barycentric[1]), barycentric[2]);
             if (depth >= 0) {
                 return i;
@@ -192,7 +192,7 @@ static inline uint32_t vao_locate(const vao_change *change, const vao_barycentri
         }
         i = i + 1 < change->count ? i + 1 : 0;
     }
-    vao_shares_at(&frames[best], point, barycentric);
+    vao_barycentric_at(&frames[best], point, barycentric);
     return best;
 }
 

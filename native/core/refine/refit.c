@@ -119,7 +119,7 @@ static void sum_up_samples(const refitting *refit, size_t triangle) {
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
         float barycentric[3];
-        vao_shares_at(&in, sample->position, barycentric);
+        vao_barycentric_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
             values[channel].value = sample->values[channel];
         }

@@ -26,7 +26,7 @@ void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
         float weight = vao_sample_weight(sample);
         float barycentric[3];
-        vao_shares_at(&in, sample->position, barycentric);
+        vao_barycentric_at(&in, sample->position, barycentric);
         for (int k = 0; k < 3; k++) {
             for (int j = 0; j < 3; j++) {
                 sums.products[k][j] += weight * barycentric[k] * barycentric[j];

@@ -39,7 +39,7 @@ static bool continues_over(const vao_triangulation *mesh, uint32_t edge, uint32_
     const vao_barycentric in = vao_barycentric_in(mesh, edge / 3);
     for (uint32_t steps = 0; !creased && steps < 3; steps++) {
         float barycentric[3];
-        vao_shares_at(&in, vao_point_after(mesh, twin, steps), barycentric);
+        vao_barycentric_at(&in, vao_point_after(mesh, twin, steps), barycentric);
         for (size_t i = 0; i < detail->attribute_count; i++) {
             float level = attributes_at(mesh, first)[i];
             float rises[2] = {attributes_at(mesh, first + 1)[i] - level,

@@ -86,8 +86,8 @@ uint32_t vao_step_toward(const vao_triangulation *mesh, uint32_t triangle, vec3 
         float starts[3];
         float ends[3];
         vao_barycentric in = vao_barycentric_in(mesh, triangle);
-        vao_shares_at(&in, from, starts);
-        vao_shares_at(&in, *to, ends);
+        vao_barycentric_at(&in, from, starts);
+        vao_barycentric_at(&in, *to, ends);
         uint32_t way_out = VAO_NONE;
         float way = 0;
         float soonest = INFINITY;

@@ -72,7 +72,7 @@ static bool needs_tie(const sweeping *sweep, const member *a, const member *b) {
     const vao_placement *first = &sweep->layout->placements[a->original];
     const vao_placement *second = &sweep->layout->placements[b->original];
     int repeats = (a->key.placement != a->original) + (b->key.placement != b->original);
-    bool apart = vao_sees_own_scene(first) || vao_sees_own_scene(second);
+    bool apart = vao_sees_scene_apart(first) || vao_sees_scene_apart(second);
     if (repeats > 0) {
         return repeats == 1 && (!apart || a->original == b->original);
     }
@@ -89,8 +89,9 @@ static vao_piece piece_of(sweeping *sweep, const member *entry) {
                                         : (size_t)(placement->mesh - sweep->layout->meshes)];
     if (!rim->mesh) {
         vao_mesh *mesh = VAO_NEW(sweep->task, vao_mesh, 1);
+        const uint32_t *sites = refined ? NULL : vao_shape_of(sweep->layout, placement)->sites;
         if (mesh && vao_refine_mesh(sweep->task, placement->mesh, detail, mesh) &&
-            vao_rim_build(sweep->task, mesh, rim)) {
+            vao_rim_build(sweep->task, mesh, sites, rim)) {
             sweep->searches_left += SEARCHES_A_TRIANGLE * (double)mesh->triangle_count;
         }
     }

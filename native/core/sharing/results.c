@@ -13,9 +13,9 @@
 enum { CHUNK = 8192 };
 
 typedef struct vao_shared_result {
-    const vao_mesh *mesh; /* the mesh whose corners the result is for */
-    uint32_t *sites;      /* one for each vertex */
-    vao_tally *tallies;   /* the channels of each corner */
+    const vao_mesh *mesh;  /* the mesh whose corners the result is for */
+    const uint32_t *sites; /* one for each vertex */
+    vao_tally *tallies;    /* the channels of each corner */
     float *darkest; /* for each corner, its least first channel among the users in which it shows */
     bool *exposed;  /* for each site, whether it is in the open in some user */
     bool differs;
@@ -30,13 +30,17 @@ typedef struct {
     bool *corners, *sites; /* whether each is in the open */
 } ballot;
 
-static shared_result *new_shared_result(vao_task *task, const vao_mesh *mesh, size_t channels) {
+static shared_result *new_shared_result(vao_task *task, const vao_layout *layout, size_t primary) {
+    const vao_placement *user = &layout->placements[primary];
+    const vao_mesh *mesh = vao_result_mesh(user);
+    const uint32_t *sites = user->origin ? NULL : vao_shape_of(layout, user)->sites;
+    const size_t channels = layout->channels;
     shared_result *result = VAO_NEW(task, shared_result, 1);
     if (!result) {
         return NULL;
     }
     *result = (shared_result){.mesh = mesh,
-                              .sites = vao_weld_mesh(task, mesh),
+                              .sites = sites ? sites : vao_weld_mesh(task, mesh),
                               .tallies = VAO_ZEROS(task, vao_tally, channels * mesh->corner_count),
                               .darkest = VAO_NEW(task, float, mesh->corner_count),
                               .exposed = VAO_ZEROS(task, bool, mesh->vertex_count)};
@@ -46,7 +50,7 @@ static shared_result *new_shared_result(vao_task *task, const vao_mesh *mesh, si
     return result;
 }
 
-static bool find_primaries(vao_task *task, vao_results *results) {
+static bool find_primaries(vao_task *task, const vao_layout *layout, vao_results *results) {
     const vao_scene *scene = results->scene;
     /* The entry for a result_id is its first user plus 1. */
     uint32_t *firsts = VAO_ZEROS(task, uint32_t, scene->placement_count + 1);
@@ -68,15 +72,15 @@ static bool find_primaries(vao_task *task, vao_results *results) {
             vao_fail(&task->outcome, VAO_INVALID,
                      "placements %u and %u share a result, so neither can take detail", primary, i);
         } else if (++results->users[primary] == 2) {
-            results->shared[primary] = new_shared_result(task, mesh, results->channels);
+            results->shared[primary] = new_shared_result(task, layout, primary);
         }
     }
     vao_free(task, firsts);
     return vao_task_continues(task);
 }
 
-bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options *options,
-                      vao_results *results) {
+bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_layout *layout,
+                      const vao_options *options, vao_results *results) {
     size_t count = scene->placement_count;
     bool common = options->shared == VAO_SHARED_COMMON;
     vao_placement *placements = VAO_NEW(task, vao_placement, count);
@@ -94,7 +98,7 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options 
     for (size_t i = 0; placements && i < count; i++) {
         placements[i] = scene->placements[i];
     }
-    return vao_task_continues(task) && find_primaries(task, results);
+    return vao_task_continues(task) && find_primaries(task, layout, results);
 }
 
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {

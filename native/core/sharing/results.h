@@ -19,8 +19,8 @@ typedef struct {
     struct vao_shared_result **shared; /* null unless it is the primary of several users */
 } vao_results;
 
-bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_options *options,
-                      vao_results *results);
+bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_layout *layout,
+                      const vao_options *options, vao_results *results);
 
 static inline bool vao_is_shared(const vao_results *results, size_t placement) {
     return results->users[results->primaries[placement]] > 1;

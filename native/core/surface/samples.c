@@ -158,7 +158,7 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
         vao_fan fan;
         sights seen;
         const vao_directions *local =
-            vao_surface_fan(&sampling->rays, &on->facet, sample->shares, number, &fan);
+            vao_surface_fan(&sampling->rays, &on->facet, sample->barycentric, number, &fan);
         vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
         buried += look_from(sampling, on, &fan, &seen);
         fan.end = measure->endless ? INFINITY : fan.end;
@@ -223,7 +223,7 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
             uint32_t number = sampling->evidence.triangles[triangle].count + (uint32_t)index -
                               round->starts[place];
-            vao_place_sample(on.facet.scatter, number, round->samples[index].shares);
+            vao_place_sample(on.facet.scatter, number, round->samples[index].barycentric);
             trace_sample(sampling, &on, number * fans, fans, &round->samples[index],
                          &round->values[sampling->measure->channels * index]);
         }
@@ -237,7 +237,7 @@ static void sum_up_triangle(void *context, size_t place) {
     vao_surroundings *seen = &sampling->surroundings[triangle];
     for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
         const vao_sample *sample = &round->samples[index];
-        vao_add_sample(sampling->elements, &sampling->evidence, triangle, sample->shares,
+        vao_add_sample(sampling->elements, &sampling->evidence, triangle, sample->barycentric,
                        &round->values[sampling->measure->channels * index], sample->variance,
                        sample->weight);
         sampling->evidence.triangles[triangle].count++;
@@ -314,7 +314,7 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
     vao_narrow_facet(&on.facet, points, series);
     on.burial.large |= sampling->surroundings[triangle].buried;
     for (uint32_t i = 0; i < count; i++) {
-        vao_place_sample(on.facet.scatter, first + i, samples[i].shares);
+        vao_place_sample(on.facet.scatter, first + i, samples[i].barycentric);
         trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
                      &values[(size_t)sampling->measure->channels * i]);
     }
@@ -363,14 +363,14 @@ static void trace_tips(void *context, size_t triangle) {
         target on =
             target_of(sampling, vao_part_of_triangle(sampling->rays.stage, triangle), triangle);
         on.burial.large = true;
-        vao_sample tip = {.shares = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
-        tip.shares[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
+        vao_sample tip = {.barycentric = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
+        tip.barycentric[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
         vao_sample_value values[VAO_MAX_CHANNELS];
         trace_sample(sampling, &on, 0, 1, &tip, values);
         if (tip.bright && tip.weight > 100 * VAO_BURIED_WEIGHT) {
             trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
-            vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.shares, values,
-                           tip.variance / TIP_FANS, tip.weight / 2);
+            vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.barycentric,
+                           values, tip.variance / TIP_FANS, tip.weight / 2);
         }
     }
 }

@@ -16,7 +16,7 @@ typedef struct {
 } vao_surroundings;
 
 typedef struct {
-    float shares[3]; /* its barycentric coordinates */
+    float barycentric[3];
     float weight, variance;
     bool bright, buried, may_be_covered;
     vao_burial burial;

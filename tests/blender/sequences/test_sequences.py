@@ -486,6 +486,17 @@ def test_all_users_of_a_mesh_that_is_pinned_to_an_outdated_neighbour_are_named()
     day.teardown()
 
 
+def test_a_source_that_has_detail_itself_takes_two_bakes():
+    day = Day()
+    day.start(collections=False, in_place=False, way={"detail": "BUDGET", "detail_triangles": 200})
+    source = day.duplicate(bpy.data.objects["Floor_AO"], linked=False, x=4)
+    for attribute in ("AO", "Second"):
+        vertex_ao.bake_to_copy([source], attribute=attribute, distance=DISTANCE)
+    source.location.x = 0
+    day.update(everything=False)
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

@@ -126,3 +126,15 @@ def test_a_bake_that_is_repeated_on_one_part_of_an_instance_sees_the_others():
     vertex_ao.bake_to_copy([holder], map="SKY", detail="BUDGET", detail_triangles=60)
     vertex_ao.bake_to_copy([holder], **AO)
     assert scenes.colors_at(bpy.data.objects["Deck_AO"], [(0, 0, 0)], "Sky")[0, 0] < 0.4
+
+
+@pytest.mark.parametrize("then", [{"detail": "AUTO", **AO}, AO])
+def test_no_light_leaks_under_a_wall_with_no_thickness_when_a_bake_is_repeated(then):
+    floor, wall = scenes.plane("Floor", 4, cuts=4), scenes.plane("Wall", 6, location=(0.1, 0, 0))
+    wall.rotation_euler.y = np.pi / 2
+    scenes.lamp(location=(1, 0, 1), watts=100)
+    copied(floor, detail="AUTO", **LIGHT)
+    copy = copied(floor, **then)
+    behind, before = ([(x, y, 0) for y in np.linspace(-1.5, 1.5, 31)] for x in (0.08, 0.12))
+    assert scenes.colors_at(copy, behind, "Light")[:, 0].max() < 0.02
+    assert scenes.colors_at(copy, before, "Light")[:, 0].min() > 0.2

@@ -22,7 +22,6 @@ from ..data.shader_group import MESH_MARK
 from ..layout.pairing import Layout
 from ..stored import looks
 from ..stored.looks import Look, SourceLooks
-from .detail import ADDED_EDGES
 
 Bakes = tuple[tuple[Record, State], ...]
 
@@ -95,13 +94,15 @@ class Carrier:
         self, old: bpy.types.Object, template: bpy.types.Mesh, look: Look, name: str
     ) -> Look | None:
         """The look that its mesh was made from, if a new mesh would be no different."""
-        if any(ADDED_EDGES in mesh.attributes for mesh in (old.data, template)):
+        if self._settings.adds_detail:
             return None
         written = [record for record, _ in records.bakes_of(old)]
         covered = looks.channels_of([*written, Record("", "", self._settings, name)])
         before = looks.recorded(old)
         now = {key: value for key, value in look.items() if key not in covered}
-        fits = meshes.has_same_corners(old.data, template)
+        fits = meshes.has_same_corners(old.data, template) and np.array_equal(
+            meshes.positions(old.data), meshes.positions(template)
+        )
         return before if fits and before and not looks.differs(now, before) else None
 
     def _with_heritage(

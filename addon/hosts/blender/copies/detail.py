@@ -13,9 +13,8 @@ from ....baking import detail as arrays
 from ....model.geometry import NO_VERTEX, Detail, Mesh
 from ..data import attribute_arrays, meshes, shape_keys
 from ..data.journal import Journal
+from ..data.meshes import ADDED_EDGES
 from .meshes import is_carried, set_faces, set_normals, take_active_layers
-
-ADDED_EDGES = ".vertex_ao_added"
 
 Numbers = NDArray[np.int64]
 

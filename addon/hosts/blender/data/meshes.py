@@ -12,6 +12,7 @@ from ....model.geometry import Floats, Indices, Mesh
 
 Flags = NDArray[np.bool_]
 
+ADDED_EDGES = ".vertex_ao_added"  # an attribute of every mesh that has been given detail
 CONVERTIBLE = frozenset({"CURVE", "FONT", "SURFACE", "META"})  # have faces, and no attributes
 
 

@@ -24,6 +24,7 @@ class Receiver(NamedTuple):
     origin: Origin | None = None
     result: Hashable = None  # pieces with the same one, other than None, get one result
     detail: DetailLimits | None = None
+    is_refined: bool = False
 
 
 class Piece(NamedTuple):
@@ -56,6 +57,7 @@ def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
             origin=baking and baking.origin,
             result=baking and baking.result,
             detail=baking and baking.detail,
+            is_refined=baking is not None and baking.is_refined,
         )
         for obj, shape, matrix, visibility, baking, part, owner in pieces
     ]

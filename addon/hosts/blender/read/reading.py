@@ -217,11 +217,14 @@ class Reading:
     ) -> Piece:
         settings, evaluated = self._settings, evaluated_of(obj, depsgraph)
         is_shared = tracer and settings.shared != "SPLIT" and not copies.is_copy(obj)
+        origin = tracer.origin(obj, evaluated.data) if tracer else None
+        stands_alone = not origin and (obj.data.users == 1 or not is_shared)
         baking = Receiver(
             per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
             selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
-            origin=tracer.origin(obj, evaluated.data) if tracer else None,
+            origin=origin,
             result=obj.data if is_shared else None,
+            is_refined=stands_alone and meshes.ADDED_EDGES in obj.data.attributes,
         )
         shape = self._shapes.read(evaluated, baked=True)
         return Piece(obj, shape, matrix_of(evaluated), visibility, baking)

@@ -12,8 +12,8 @@ import gpu
 import numpy as np
 
 from ....core.job import inward_materials
-from ....hosts.blender.copies.detail import ADDED_EDGES
 from ....hosts.blender.data import attribute_arrays, attributes, meshes
+from ....hosts.blender.data.meshes import ADDED_EDGES
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
