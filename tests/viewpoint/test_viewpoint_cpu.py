@@ -211,7 +211,7 @@ def waiting_job():
 
 def test_external_captures_are_delivered():
     job, plan = waiting_job()
-    with pytest.raises(ValueError, match="shares must have"):
+    with pytest.raises(ValueError, match="fractions must have"):
         job.answer(np.ones(3, np.float32))
     job.answer(np.float32(plan.points[:, 2] > plan.points[:, 2].mean()))
     assert np.array_equal(values(job), box().positions[:, 2] > 0)
