@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..core.job import Cancelled, Job, Survey
 from ..model.geometry import Detail, Findings, Placement, Shading
 from ..model.lighting import Lighting
@@ -69,11 +71,12 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
         # A distance for each pose would shrink as a character crouches.
         distance = Survey(scene.placements, settings).distances()[1]
         settings = replace(settings, distance=distance)
+    baked = [each for each in scene.placements if each.baked]
     details: Details = {}
+    totals = [[0] * len(baked)]  # of the added triangles, after each bake
     for other, its_settings in scene.served:
         yield from _refine(other, its_settings, details, start)
-    baked = [each for each in scene.placements if each.baked]
-    before = [details[each.key].added if each.key in details else 0 for each in baked]
+        totals.append([details[each.key].added if each.key in details else 0 for each in baked])
     if _refines_apart(scene, settings):
         yield from _refine(scene, settings, details, start)
         settings = replace(settings, detail="NONE")
@@ -95,7 +98,7 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
     if scene.poses:
         shadings = poses.common_shadings(baked, shown, results, settings)
         findings = poses.common_findings(shown, found)
-    after = [each.detail.added if each.detail else 0 for each in shadings]
+    totals.append([each.detail.added if each.detail else 0 for each in shadings])
     triangles = sum(len(each.mesh.triangles) for each in baked if each.name)
     has_detail = settings.adds_detail or bool(details)
     return Result(
@@ -105,9 +108,9 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
             for each, its in zip(named, findings, strict=True)
             if each.baked
         ],
-        [total - others for total, others in zip(after, before, strict=True)],
+        list(map(tuple, np.diff(totals, axis=0).T.tolist())),
         remarks_on(named, findings, has_detail=has_detail).frozen(),
-        (triangles, triangles + sum(after)),
+        (triangles, triangles + sum(totals[-1])),
     )
 
 

@@ -37,7 +37,7 @@ _OVERLAPPED = Remark(
 _COARSE = Remark(
     "coarse",
     "the faces are too large to show their shadows",
-    "{detail} cuts them, on a copy",
+    "{detail} cuts them",
     (Fix(BUTTONS["detail"], "object.add_vertex_ao_detail", on_all=True),),
 )
 

@@ -25,9 +25,10 @@ class Outcome:
         if self.report is None or self.status != "baked":
             return f"{self.task.input}: {self.status}: {self.error or f'{self.task.output} exists'}"
         count = len(self.report.baked)
+        detail = f", {self.report.detail_text}" if self.report.detail_text else ""
         return (
             f"{self.task.input} -> {self.task.output}: "
-            f"{count} object{'s' * (count != 1)} in {sum(self.seconds.values()):.2f} s"
+            f"{count} object{'s' * (count != 1)} in {sum(self.seconds.values()):.2f} s{detail}"
         )
 
     def as_json(self) -> dict[str, Any]:

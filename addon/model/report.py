@@ -24,7 +24,7 @@ class Report:
 
     @property
     def detail_text(self) -> str:
-        if not self.settings.adds_detail or not self.copies:
+        if not self.settings.adds_detail or not any(self.triangles):
             return ""
         return "{:,} to {:,} triangles".format(*self.triangles)
 

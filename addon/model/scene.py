@@ -27,6 +27,6 @@ class Result:
 
     shadings: list[Shading]  # the users of one result have the same arrays
     distances: list[float]  # how far the rays went
-    added: list[int]  # the triangles that were added for this bake, and not for those it serves
+    added: list[tuple[int, ...]]  # the triangles for each served bake, and last for this one
     notes: tuple[Remark, ...]
     triangles: tuple[int, int]  # of all that has a name, before and after detail was added

@@ -56,7 +56,10 @@ class PortionBake:
         placements = pinned.within_whole(self._gathered, portion)
         placements += pinned.neighbours(portion, len(placements))
         served = served_bakes(choice, self._settings, inventory)
-        self._scene = Scene(placements, self._gathered.lighting, self._gathered.poses, served)
+        self._scene = Scene(
+            placements, self._gathered.lighting, self._gathered.poses, list(served.values())
+        )
+        self._served = list(served)
         self._driver: Driver | None = None
         self._cancelled = False
         if starts:  # so that the job runs while the state of the scene is worked out
@@ -101,9 +104,9 @@ class PortionBake:
     def wait(self) -> list[Baked]:
         """The targets come first among the baked placements, and pinned neighbours after them."""
         result = self.start().result()
-        return list(
-            map(Baked, self._gathered.targets, result.shadings, result.distances, result.added)
-        )
+        names = [*self._served, self._states.record.bake]
+        added = (dict(zip(names, each, strict=True)) for each in result.added)
+        return list(map(Baked, self._gathered.targets, result.shadings, result.distances, added))
 
     def find(self, living: Living) -> None:
         """Look up the objects that are still there. Call it in the artist's mode."""
@@ -165,10 +168,11 @@ class PortionBake:
         written = write(results, self._terms, self._gathered.notes, journal)
         self.freed = copier.arrange()
         self._copies[:0] = [copy.obj for copy in copier.copies]
+        bake = self._states.record.bake
         longest = max(each.distance for each in self.wait())
         for each in shaded:
             for copy in each.copies:
-                self._outcomes[copy.obj] = BakedObject(longest, copy.sources, each.added)
+                self._outcomes[copy.obj] = BakedObject(longest, copy.sources, copy.added[bake])
                 self._written[copy.obj] = written[each.result.obj]
                 self.errors[copy.obj.session_uid] = each.errors
 

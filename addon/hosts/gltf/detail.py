@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from ...baking.detail import triangle_sources, vertex_sources
 from ...baking.objects import FileObject
 from ...model.geometry import Detail, DetailLimits, Floats, Indices
+from ...model.maps import maps_of
 from ...model.remarks import Remark
-from ...model.settings import TONE, Settings
+from ...model.settings import Settings
 from . import accessors, marks, rewriting
 from .attributes import all_primitives
 from .container import Json
@@ -29,15 +30,14 @@ from .scenes import Scenes
 _DIRECTIONS = ("NORMAL", "TANGENT")
 _DIRECTION_WEIGHT = 0.02  # exporters round normals far more coarsely than UVs
 _SKIN = ("JOINTS_", "WEIGHTS_")
-_NO_EFFECT = (*TONE, "attribute", "channel", "data_type", "fill", "multiply_by", "threads")
 # Any other extension of a mesh or a primitive may count on its vertices or its triangles.
 _HARMLESS = {DRACO, "KHR_materials_variants", "KHR_xmp_json_ld", "EXT_mesh_features"}
 
 
 def call_checksum(settings: Settings, patterns: Sequence[str]) -> str:
-    """Defaults are left out, so that a release with more settings gives the same checksum."""
-    changed = sorted(vars(settings).items() - vars(Settings()).items())
-    call = [each for each in changed if each[0] not in _NO_EFFECT], sorted(patterns)
+    """The same for calls that the same triangles serve, so that trying settings piles none up."""
+    budget = settings.detail_triangles if settings.detail == "BUDGET" else None
+    call = maps_of(settings), settings.distance, budget, sorted(patterns)
     return f"{zlib.crc32(repr(call).encode()):08x}"
 
 

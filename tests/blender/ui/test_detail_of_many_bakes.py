@@ -138,3 +138,26 @@ def test_no_light_leaks_under_a_wall_with_no_thickness_when_a_bake_is_repeated(t
     behind, before = ([(x, y, 0) for y in np.linspace(-1.5, 1.5, 31)] for x in (0.08, 0.12))
     assert scenes.colors_at(copy, behind, "Light")[:, 0].max() < 0.02
     assert scenes.colors_at(copy, before, "Light")[:, 0].min() > 0.2
+
+
+@pytest.mark.parametrize("joins", [(True, True, True), (False, True, False)])
+def test_joining_and_parting_keep_the_triangles_of_every_bake(floor, joins):
+    both = [floor, scenes.plane("Terrace", 2, location=(-2.5, -1.5, 0.1))]
+    for join, settings in zip(joins, (AO, LIGHT, AO), strict=True):
+        vertex_ao.bake_to_copy(both, detail="BUDGET", detail_triangles=100, join=join, **settings)
+    for _ in range(2):
+        shown = [obj for obj in bpy.context.visible_objects if obj.name.endswith("_AO")]
+        assert 190 < sum(len(obj.data.loop_triangles) for obj in shown) <= 204
+        bpy.data.objects["Ball"].location.y += 0.2
+        bpy.ops.object.rebake_vertex_ao()
+        assert vertex_ao.stale() == []
+
+
+def test_one_update_reaches_a_copy_that_needs_no_triangles(floor):
+    both = [floor, scenes.ball("Globe", 0.2, location=(2, -2, 0.9))]
+    for settings in (LIGHT, AO):
+        vertex_ao.bake_to_copy(both, detail="BUDGET", detail_triangles=10, **settings)
+    assert len(bpy.data.objects["Globe_AO"].data.polygons) == len(both[1].data.polygons)
+    both[1].location.x -= 0.1
+    bpy.ops.object.rebake_vertex_ao()
+    assert vertex_ao.stale() == []

@@ -107,3 +107,14 @@ def test_faces_that_change_with_the_pose_are_copied_in_one_pose(cape):
     copy = bpy.data.objects[report.baked[0]]
     assert scenes.shown_positions(copy) == near(wanted, 1e-6)
     assert "pose_applied" in {note.code for note in report.notes}
+
+
+def test_renaming_a_bone_is_no_edit_of_the_copy(cape):
+    variable = cape.data.shape_keys.animation_data.drivers[0].driver.variables.new()
+    variable.type, target = "TRANSFORMS", variable.targets[0]
+    target.id, target.bone_target = bpy.data.objects["Rig"], "Bone"
+    copy = copied(cape)
+    bpy.data.armatures["Rig"].bones["Bone"].name = "Wing"
+    assert "Wing" in copy.vertex_groups and not Layout().edited
+    copy.vertex_groups["Wing"].name = "Mine"
+    assert Layout().edited == {copy}

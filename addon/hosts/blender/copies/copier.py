@@ -45,7 +45,7 @@ class Baked(NamedTuple):
     target: Target
     shading: Shading
     distance: float
-    added: int  # triangles of detail
+    added: Mapping[str, int]  # the triangles of detail, by the bake that they were added for
 
 
 @dataclass(eq=False)
@@ -60,6 +60,7 @@ class Copy:
     record: dict[str, object] = field(default_factory=dict)
     start: Start | None = None  # if it is baked
     obj: bpy.types.Object = None
+    added: Counter[str] = field(default_factory=Counter)  # as in Baked
     is_rigged: bool = False  # its mesh is at rest, and follows the armatures and keys of its source
 
     @property
@@ -73,7 +74,6 @@ class Shaded(NamedTuple):
     result: MeshValues  # for the first of them
     copies: list[Copy]
     errors: Floats | None = None  # of each triangle
-    added: int = 0  # triangles of detail
 
 
 class Copier:
@@ -143,7 +143,8 @@ class Copier:
         journal = self._journal
         for copy in self.copies:
             self._attach(copy)
-            if copy.start and (owed := {record.bake: state for record, state in copy.start.owed}):
+            if copy.start and copy.start.owed:
+                owed = {r.bake: s._replace(added=copy.added[r.bake]) for r, s in copy.start.owed}
                 records.owe(copy.obj, owed, journal)
         current, before = {copy.obj for copy in self.copies}, copies.all_sources(self._old)
         made = [copy for copy in self.copies if copy.obj not in self._old]
@@ -209,6 +210,7 @@ class Copier:
         target, shading, *_ = baked
         if shading.detail is None:
             return baked
+        copy.added.update(baked.added)
         assert copy.part and copy.part.shape
         detailed = DetailedMesh(copy.data, copy.part.shape.mesh, shading.detail)
         weighted = bool(copy.model and copy.model.vertex_groups)
@@ -239,9 +241,9 @@ class Copier:
             for index in group:
                 made[index].data = mesh
             self._attach(made[first])
-            target, shading, _, added = baked[first]
+            target, shading, *_ = baked[first]
             result = MeshValues(made[first].obj, values[first], target.selected, is_copy=True)
-            shaded.append(Shaded(result, [made[i] for i in group], shading.errors, added))
+            shaded.append(Shaded(result, [made[i] for i in group], shading.errors))
         return shaded
 
     def _join(self, joining: Mapping[Copy, Baked]) -> list[Shaded]:
@@ -264,6 +266,9 @@ class Copier:
             sources = list(dict.fromkeys(parts[index].sources[0] for index in joined.members))
             name = joined.material.name if joined.material else "Joined"
             copy = Copy(sources, name, None, None, joined.mesh, {"parts": len(joined.members)})
+            for index in joined.members:  # a part with several materials counts in its first join
+                copy.added.update(parts[index].added)
+                parts[index].added.clear()
             if (start := self._start(copy)) != joined.mesh:
                 copy.data = self._journal.new(start.copy())
             self._attach(copy)

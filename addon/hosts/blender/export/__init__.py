@@ -125,7 +125,8 @@ def _color_warnings(
 
 
 def _hides_paint(copy: ExportMesh) -> bool:
-    if all(other.is_white() or paint.is_unused(other.colors) for other in copy.color_sets[1:]):
+    others = (each for each in copy.color_sets[1:] if not set(each.baked) >= set("RGB"))
+    if all(each.is_white() or paint.is_unused(each.colors) for each in others):
         return False
     shown = multiplied_set(copy.color_sets, corner_vertices(copy.mesh))
     return shown is None or copy.color_sets[shown].is_white()

@@ -129,7 +129,7 @@ def of_shape_keys(mesh: bpy.types.Mesh, links: Links) -> Fields:
         for block, points in zip(key.key_blocks, shape_keys.read(mesh), strict=True)
     ]
     playback = of_struct(key, links, ("animation_data", "use_relative"), "keys.")
-    return {"keys": [blocks, playback]}
+    return {"keys": blocks, "key_playback": playback}
 
 
 def animated(obj: bpy.types.Object) -> dict[str, set[int]]:

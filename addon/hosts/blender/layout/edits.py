@@ -26,6 +26,8 @@ TRANSFORM = (
 )
 # fmt: on
 _BLENDER_MAY_CHANGE = {*TRANSFORM, "matrix_parent_inverse", "parent_bone", "constraints"}
+# Renaming a bone renames the vertex groups and the drivers' targets that are called after it.
+_BLENDER_MAY_CHANGE |= {"vertex_groups", "animation_data", "mesh.key_playback"}
 BLENDER = "{}.{}".format(*bpy.app.version)
 _EDITED = "edited"  # a field that no object has, and so makes a stamp that never fits
 

@@ -21,39 +21,41 @@ from .inventory import Inventory
 
 def served_bakes(
     choice: Choice, settings: Settings, inventory: Inventory
-) -> list[tuple[Scene, Settings]]:
-    """The scene and the settings of each such bake, for the sources whose copies have it."""
+) -> dict[str, tuple[Scene, Settings]]:
+    """By its name, the scene and the settings of each, for the sources whose copies have it."""
     layout = inventory.layout
     sources: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
-    stored: dict[str, dict[bpy.types.Object, tuple[Record, State]]] = defaultdict(dict)
+    stored: dict[str, tuple[Record, State]] = {}
+    remade = {copy for source in choice.copied for copy in layout.copies_of.get(source, ())}
     for source in choice.copied:
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
             for record, state in layout.bakes_of(copy):
                 name = attributes.target_name(copy.data, settings)
                 if record.settings.adds_detail and not records.is_displaced(record, name, settings):
                     sources[record.bake][source] = None
-                    stored[record.bake][copy] = record, state
-    served = []
+                    stored[record.bake] = record, state
+    served = {}
     for bake, some in sources.items():
-        its_settings = _refining(list(stored[bake].values()), settings.pose)
+        staying = (copy for copy in layout.sources_of if copy not in remade)
+        spent = sum(records.states_of(copy).get(bake, State()).added for copy in staying)
+        its_settings = _refining(*stored[bake], settings.pose, spent)
         its_choice = replace(
             choice, in_place=[], copied=list(some), skipped=Remarks(), notes=Remarks()
         )
         with contextlib.suppress(BakeError):  # repeating the bake will report why
             gathered = gather(its_choice, its_settings)
-            served.append((Scene(gathered.placements, gathered.lighting), its_settings))
+            served[bake] = Scene(gathered.placements, gathered.lighting), its_settings
     return served
 
 
-def _refining(stored: list[tuple[Record, State]], pose: str) -> Settings:
-    """The settings that refine in the copies' new pose, within the budget that they have used."""
-    record, state = stored[0]
+def _refining(record: Record, state: State, pose: str, spent: int) -> Settings:
+    """Settings that refine in the copies' new pose, with what other copies leave of a budget."""
     return replace(
         record.settings,
         pose="AUTO" if pose == "ANIMATED" else pose,
         distance=state.distance
         if record.settings.has_automatic_distance
         else record.settings.distance,
-        detail_triangles=sum(each.added for _, each in stored),
+        detail_triangles=max(record.settings.detail_triangles - spent, 0),
         multiply_by="",
     )
