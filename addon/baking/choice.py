@@ -27,7 +27,7 @@ def matching(scene: Sequence[Object], patterns: Sequence[str]) -> list[Object]:
 
 
 def named(scene: Sequence[Object], patterns: Sequence[str]) -> list[Object]:
-    """The same, with a BakeError if there is none."""
+    """The objects that the patterns match. Raises BakeError if there is none."""
     if not (found := matching(scene, patterns)):
         raise BakeError(f"No object's name matches {' or '.join(patterns)}")
     return found

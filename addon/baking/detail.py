@@ -30,7 +30,7 @@ def at_corners(detail: Detail, values: NDArray[Any]) -> NDArray[Any]:
 
 
 def at_vertices(detail: Detail, mesh: Mesh, values: NDArray[Any]) -> NDArray[Any]:
-    """The same for vertices."""
+    """Values for the mesh's vertices, followed by those that they give the new ones."""
     return _extended(values, *vertex_sources(detail, mesh))
 
 
@@ -53,7 +53,7 @@ def edges_under(detail: Detail, mesh: Mesh, ends: NDArray[Any]) -> Indices:
 
 
 def refined(placement: Placement, detail: Detail) -> Placement:
-    """With the triangles of a mesh that has the same corners, though perhaps in another pose."""
+    """The placement with a detail applied. The detail may have been made in another pose."""
     mesh, sources = placement.mesh, triangle_sources(detail)
     finer = Mesh(
         at_vertices(detail, mesh, mesh.positions),
@@ -83,7 +83,7 @@ def with_earlier(shading: Shading, mesh: Mesh, earlier: Detail) -> Shading:
 
 
 def fixed_limits(mesh: Mesh) -> DetailLimits:
-    """Those under which every edge stays."""
+    """The limits under which every edge of the mesh stays."""
     no_attributes = np.zeros((len(mesh.corner_vertices), 1), np.float32)
     return DetailLimits(no_attributes, np.ones(len(mesh.positions), np.bool_))
 
@@ -170,7 +170,7 @@ def _composed(first: Detail, second: Detail, mesh: Mesh) -> Detail:
 
 
 def _merged(sources: Indices, weights: Floats) -> tuple[Indices, Floats]:
-    """Each source once in its row, so that the rows do not grow with every further detail."""
+    """Add up the weights of equal sources, so that the rows do not grow with every detail."""
     rows, sums = np.arange(len(sources)), np.zeros_like(weights)
     for source, weight in zip(sources.T, weights.T, strict=True):
         sums[rows, (sources == source[:, None]).argmax(axis=1)] += weight

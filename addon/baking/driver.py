@@ -150,7 +150,7 @@ def _keeping_triangles(
 def _of_unrefined(
     shadings: Sequence[Shading], placements: Sequence[Placement], details: Details
 ) -> list[Shading]:
-    """From the shadings of the refined placements, those of these with their added triangles."""
+    """Turn the shadings of the refined placements into shadings with a `detail` for these."""
     pairs = zip((each for each in placements if each.baked), shadings, strict=True)
     return [
         with_earlier(shading, each.mesh, details[each.key]) if each.key in details else shading

@@ -31,7 +31,7 @@ Limits = Callable[[FileObject], DetailLimits | None]
 
 
 def clipped(brightest: float) -> Remark:
-    """For light in a format that holds only values from 0 to 1."""
+    """The remark on light that is too bright for a format with values from 0 to 1."""
     return Remark(
         "clipped",
         f"its light goes up to {brightest:.3g}, and this format cuts it off at 1",

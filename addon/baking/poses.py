@@ -51,7 +51,7 @@ def common_shadings(
 
 
 def common_findings(poses: Sequence[Pose], found: Sequence[Sequence[Findings]]) -> list[Findings]:
-    """Those of the first pose, in which nothing counts as hidden that another pose shows."""
+    """The first pose's findings, except that a mesh is not hidden if any pose shows it."""
     common = list(found[0])
     for pose, findings in zip(poses, found, strict=True):
         for first, other in zip(_baked_indices(poses[0]), _baked_indices(pose), strict=True):
@@ -69,7 +69,7 @@ def _baked_indices(placements: Pose) -> list[int]:
 
 
 def _has_same_corners(rest: Placement, posed: Placement) -> bool:
-    """Not so on a copy whose modifiers, such as Remesh, give each pose other faces."""
+    """False for a copy whose modifiers, such as Remesh, give each pose other faces."""
     carried_back = rest.origin or posed.origin
     return bool(carried_back) or np.array_equal(
         rest.mesh.corner_vertices, posed.mesh.corner_vertices

@@ -77,7 +77,7 @@ class Survey(Job):
 
 
 def _plain(settings: Settings) -> Settings:
-    """For the steps that add no triangles, which the core allows with any method."""
+    """The settings without detail, which the core refuses with any method but SURFACE."""
     return replace(settings, detail="NONE") if settings.adds_detail else settings
 
 

@@ -76,7 +76,7 @@ class ExternalCaptureJob(Job):
         return core().Job(placements, settings, external_captures=True)
 
     def capture_plan(self) -> CapturePlan | None:
-        """None until it is ready, and after the answer."""
+        """The captures to draw. It is None until the plan is ready, and after `answer`."""
         fields = self._job.capture_plan()
         if fields is None:
             return None

@@ -136,7 +136,7 @@ def shade_columns(settings: Any) -> list[bool]:
 
 
 def common_values(results: Sequence[Floats], settings: Any) -> Floats:
-    """Of several results for one mesh: the shade that all have, and the mean of any other map."""
+    """Merge several results for one mesh: the lightest shade, or the mean of any other map."""
     common: Floats = np.where(shade_columns(settings), np.max(results, 0), np.mean(results, 0))
     return common
 

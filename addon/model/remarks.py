@@ -49,7 +49,7 @@ class Remark:
         return replace(self, objects=objects)
 
     def worded(self, features: Mapping[str, str]) -> Remark:
-        """With other names than those of BUTTONS."""
+        """The remark with these names for the features, in place of those of BUTTONS."""
         return replace(self, advice=self.advice.format_map(features))
 
     def __str__(self) -> str:

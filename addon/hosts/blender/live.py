@@ -133,7 +133,7 @@ class Live:
         return found
 
     def _most_changed(self, checked: Checked) -> list[Member]:
-        """Those close to the latest changes. Farther off, the shade is faint and can wait."""
+        """The members close to the latest changes. Farther off, a change is faint and can wait."""
         history, members = self._histories[checked.bake.name], checked.changed
         entries = {
             m.obj: entry

@@ -48,7 +48,7 @@ def _without_served(planned: Iterable[Portion]) -> Iterator[Portion]:
 
 
 def has_stored_bakes() -> bool:
-    """In any scene, and even if all their members rest."""
+    """Whether any scene has a stored bake, even one whose members are all hidden."""
     return any(map(records.is_baked, bpy.data.objects))
 
 

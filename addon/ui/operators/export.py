@@ -162,7 +162,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         return {"FINISHED"}
 
     def _objects(self, context: Any) -> tuple[list[Any], list[Any]]:
-        """Those that are selected, and all that are exported."""
+        """The objects that are selected, and all the objects that are exported."""
         aside = Layout().set_aside()
         selected = [each for each in context.selected_objects if each not in aside]
         return selected, chosen(selected, Settings(**self._settings(context)))

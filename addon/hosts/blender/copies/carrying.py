@@ -58,7 +58,7 @@ class Carrier:
     def start(
         self, template: bpy.types.Mesh, sources: Sequence[bpy.types.Object], old: bpy.types.Object
     ) -> Start:
-        """For the copy of these sources that was `old`, which may be None."""
+        """The mesh on which the copy of these sources is baked. `old` is its last copy, or None."""
         settings, look = self._settings, self._look_of(sources)
         bakes, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
         if model is None:
@@ -130,7 +130,7 @@ class Carrier:
 
 
 def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> None:
-    """With its hidden fields and its records."""
+    """Copy a colour attribute from `model`, with its hidden fields and its records."""
     colors = model.color_attributes[name]
     if name not in mesh.attributes:
         attributes.create(mesh, name, colors.data_type, colors.domain)

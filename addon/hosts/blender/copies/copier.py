@@ -370,7 +370,7 @@ class Copier:
 
 
 def _needed_beside(all_copies: Sequence[Copy], joined: Container[Copy]) -> list[Copy]:
-    """Those that stay objects. An Empty is not kept merely to hold parts that were joined."""
+    """The copies that stay objects. An Empty is not kept merely to hold parts that were joined."""
     left = [copy for copy in all_copies if copy not in joined]
     emptied = {copy.sources[0] for copy in all_copies if copy in joined}
     emptied -= {copy.sources[0] for copy in left if copy.key != ITSELF}

@@ -37,7 +37,7 @@ class DetailedMesh:
         self._corners = np.concatenate([each.ravel() for each in corners])
 
     def at_corners(self, old: NDArray[Any], new: NDArray[Any] | None = None) -> NDArray[Any]:
-        """From values for the source's corners. The new corners' are interpolated if not given."""
+        """Values for the built mesh's corners. Those of new ones are interpolated if not given."""
         every = arrays.at_corners(self._detail, old) if new is None else np.concatenate([old, new])
         values: NDArray[Any] = every[self._corners]
         return values

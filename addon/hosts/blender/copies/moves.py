@@ -12,7 +12,7 @@ from ..read.parts import ITSELF
 
 
 def moved_copies(layout: Layout) -> list[bpy.types.Object]:
-    """Those that were moved in a way that their sources could be."""
+    """The copies that the artist has moved in a way that their sources could follow."""
     moved = (copy for copy in layout.sources_of if copy in layout.edited)
     return [copy for copy in moved if _root_of(copy, layout) and edits.stamped_transform(copy)]
 

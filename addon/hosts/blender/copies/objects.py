@@ -53,7 +53,7 @@ def new_copy(
 
 
 def can_follow(copy: bpy.types.Object, source: bpy.types.Object) -> bool:
-    """Only a new copy can take over other drivers or NLA tracks."""
+    """Whether a copy can be reused. Only a new one can take over other drivers or NLA tracks."""
     present, wanted = (
         contents.of_struct(obj.animation_data, {}, ("drivers", "nla_tracks"))
         if obj.animation_data and copy.type == source.type
@@ -110,7 +110,7 @@ def take_place(
 def take_stacks(
     journal: Journal, copy: bpy.types.Object, source: bpy.types.Object, *, rigged: bool
 ) -> None:
-    """Its constraints, its armatures, and its outlines, which take no part in the bake."""
+    """Give a copy the constraints, the armatures and the outline modifiers of its source."""
     modifiers = armature_modifiers(source) if rigged else []
     modifiers += outline_modifiers(source) if copy.type == "MESH" else []
     if not (modifiers or source.constraints or copy.modifiers or copy.constraints):
@@ -167,7 +167,7 @@ def discard(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
 
 
 def unlink(journal: Journal, objects: Collection[bpy.types.Object]) -> None:
-    """From every collection."""
+    """Take the objects out of every collection."""
     wanted = set(objects)
     scenes = (scene.collection for scene in bpy.data.scenes)
     for collection in (*bpy.data.collections, *scenes) if wanted else ():

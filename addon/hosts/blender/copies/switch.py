@@ -89,7 +89,7 @@ def leave_modes(hidden: Iterable[bpy.types.Object]) -> None:
 def _for_sources(
     layout: Layout, sources: set[bpy.types.Object], concealer: Concealer
 ) -> tuple[dict[bpy.types.Object, Concealment], list[bpy.types.Object]]:
-    """How each is concealed, and those that can be hidden only in the viewport."""
+    """How each source is concealed, and the sources that can be hidden only in the viewport."""
     if repeaters := {obj for obj in sources if obj.instance_type in {"VERTS", "FACES"}}:
         sources = sources | {obj for obj in layout.objects if obj.parent in repeaters}
     # A disabled object vanishes from instances of it too, keys would enable it again, and a library

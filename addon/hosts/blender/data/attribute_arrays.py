@@ -27,7 +27,7 @@ LAYOUTS: dict[str, tuple[str, type, int]] = {
 
 
 def plain_name(name: str) -> str:
-    """The same in every Blender. Before 4.5, seams had a dot like its hidden attributes."""
+    """A name that is the same in every Blender. Before 4.5, that of seams began with a dot."""
     return "uv_seam" if name == ".uv_seam" else name
 
 

@@ -11,13 +11,13 @@ _SEPARATE = bpy.app.version >= (5, 0)
 
 
 def read(block: bpy.types.ID, name: str) -> Any:
-    """None if there is none."""
+    """The stored value of a registered property, or None if it has none."""
     stored = block.bl_system_properties_get() if _SEPARATE else block
     return None if stored is None else stored.get(name)
 
 
 def write(block: bpy.types.ID, name: str, value: Any) -> None:
-    """None removes it."""
+    """Store the value of a registered property. None removes it."""
     stored = block.bl_system_properties_get(do_create=True) if _SEPARATE else block
     if value is None:
         stored.pop(name, None)

@@ -24,7 +24,7 @@ def armature_modifiers(obj: bpy.types.Object) -> list[bpy.types.Modifier]:
 
 
 def armatures_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    """Those that deform it."""
+    """The armatures that deform the object, as its parent or through a modifier."""
     above = [obj.parent] if obj.parent and obj.parent_type == "ARMATURE" else []
     return above + [modifier.object for modifier in armature_modifiers(obj)]
 

@@ -54,7 +54,7 @@ class State(NamedTuple):
 
 
 def records_of(mesh: bpy.types.Mesh) -> list[Record]:
-    """Those whose attribute is still there, under the name that it has now."""
+    """The mesh's records whose attribute is still there, with that attribute's present name."""
     found = []
     for record in _parsed_records(_read(mesh)):
         if name := _present_name(mesh, record.attribute):
@@ -63,7 +63,7 @@ def records_of(mesh: bpy.types.Mesh) -> list[Record]:
 
 
 def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
-    """It displaces those that had any of its channels."""
+    """Add a record to the mesh, in place of those that had any of its channels."""
     others = _apart_from(mesh, record.attribute, letters_of(record.settings))
     _write(mesh, _records_text((*others, record)))
 
@@ -75,7 +75,7 @@ def is_displaced(record: Record, attribute: str, settings: Settings) -> bool:
 
 
 def states_of(obj: bpy.types.Object) -> Mapping[str, State]:
-    """By the bake's name."""
+    """The object's state in each stored bake, by the name of the bake."""
     return _parsed_states(_read(obj))
 
 

@@ -61,7 +61,7 @@ class _Plan(NamedTuple):
 def of_struct(
     struct: Any, links: Links, only: tuple[str, ...] = (), path: str = "", depth: int = 0
 ) -> Fields:
-    """Its properties, or `only` some. Those that point to data-blocks are added to `links`."""
+    """A struct's properties, or `only` some. Pointers to data-blocks are added to `links`."""
     kind: Any = type(struct)
     plan = _plan_of(kind, only)
     pairs = zip(plan.scalars, plan.read_scalars(struct), strict=False)
@@ -84,7 +84,7 @@ def of_struct(
 
 
 def of_object(obj: bpy.types.Object, links: Links, only: tuple[str, ...] = ()) -> Fields:
-    """Without its data."""
+    """The properties of an object, without those of its mesh or other data."""
     found = of_struct(obj, links, only) | _custom(obj, links, "")
     if (role := role_of(obj)) != "AUTO":
         found["role"] = role
@@ -120,7 +120,7 @@ def of_mesh(
 
 
 def of_shape_keys(mesh: bpy.types.Mesh, links: Links) -> Fields:
-    """Without the values of the sliders, where animation or drivers may set those."""
+    """A mesh's shape keys. Their sliders are left out where animation or drivers may set them."""
     if not (key := mesh.shape_keys):
         return {}
     names = _OF_SHAPE_KEY if key.animation_data else (*_OF_SHAPE_KEY, "value", "mute")
@@ -164,12 +164,12 @@ def readable(mesh: bpy.types.Mesh) -> Iterator[bpy.types.Mesh]:
 
 
 def custom_properties(block: bpy.types.ID) -> dict[str, Any]:
-    """Those that are not the add-on's own records."""
+    """The custom properties of a data-block, without the add-on's records."""
     return {name: value for name, value in block.items() if not name.startswith("vertex_ao")}
 
 
 def _custom(block: bpy.types.ID, links: Links, path: str) -> Fields:
-    """With the settings of other add-ons, whose groups appear empty as soon as a panel asks."""
+    """Custom properties and other add-ons' settings. An empty group counts as none."""
     stored = {**dict(block.items()), **id_properties.registered(block)}
     return {
         f'["{name}"]': plain

@@ -148,7 +148,7 @@ def stamped_transform(copy: bpy.types.Object) -> Fields | None:
 
 
 def stamp_transform(copy: bpy.types.Object, changes: Changes) -> None:
-    """Its present place is no edit any more."""
+    """Record a copy's present place, which then no longer counts as an edit."""
     before, now = json.loads(copy[COPY]["contents"]), contents.of_object(copy, {}, TRANSFORM)
     fields = {name: value for name, value in before.items() if name not in TRANSFORM}
     fields |= {name: now[name] for name in TRANSFORM if name in now}
@@ -156,7 +156,7 @@ def stamp_transform(copy: bpy.types.Object, changes: Changes) -> None:
 
 
 def _differing(copy: bpy.types.Object, before: Fields, now: Fields) -> set[str]:
-    """Without the values that its animation sets."""
+    """The fields that differ, except for values that the copy's animation sets."""
     found = {name for name in before | now if before.get(name) != now.get(name)}
     for name, keyed in contents.animated(copy).items():
         declared = copy.bl_rna.properties.get(name)

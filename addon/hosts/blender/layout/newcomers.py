@@ -26,7 +26,7 @@ def kinds(layout: Layout) -> dict[bpy.types.ID, list[bpy.types.Object]]:
 
 
 def complete_kinds(layout: Layout) -> list[bpy.types.ID]:
-    """Those of which every object has a copy."""
+    """The meshes and collections of which every user or member has a copy."""
     copied = layout.copies_of.keys() | layout.dropped
     return [
         kind for kind, members in kinds(layout).items() if members and copied.issuperset(members)
@@ -34,7 +34,7 @@ def complete_kinds(layout: Layout) -> list[bpy.types.ID]:
 
 
 def newcomers(layout: Layout) -> dict[bpy.types.Object, list[bpy.types.Object]]:
-    """Each with the sources that it takes after.
+    """The objects that an Update gives their first copy, each with the sources that it is like.
 
     A newcomer is a duplicate of a source, or has joined a kind of which every object had a copy.
     """

@@ -109,7 +109,7 @@ class Layout:
 
     @functools.cached_property
     def edited(self) -> Objects:
-        """With the copies that have lost a sibling."""
+        """The copies that the artist has edited, or of whose source another copy is deleted."""
         return frozenset(c for c in self.sources_of if self.is_edited(c) or self._lacks_sibling(c))
 
     def _lacks_sibling(self, copy: bpy.types.Object) -> bool:
@@ -126,7 +126,7 @@ class Layout:
 
     @functools.cached_property
     def stand_ins(self) -> Objects:
-        """Those that are kept, and those that no Update reaches since they hold no bake."""
+        """The copies that cast in place of their sources: those that are kept or have no bake."""
         baked = {copy for copy in self.sources_of if self.bakes_of(copy)}
         cleared = [
             siblings[0]
@@ -136,7 +136,7 @@ class Layout:
         return self.kept | self.bound_to(cleared)
 
     def bound_to(self, some: Iterable[bpy.types.Object]) -> Objects:
-        """With the other copies of their sources, and with what they carry to another place."""
+        """These copies, the other copies of their sources, and the children of any that moved."""
         found, seen = set(some), set()
         pending = list(found)
         for copy in pending:
@@ -150,7 +150,7 @@ class Layout:
         return frozenset(found)
 
     def with_joined(self, sources: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
-        """With all that shares a joined copy with one of them, and with their collision hulls."""
+        """These sources, all that are in a joined copy with one, and their collision hulls."""
         found = list(dict.fromkeys(sources))
         listed, seen = set(found), set()
         for source in found:
@@ -175,7 +175,7 @@ class Layout:
 
     @functools.cached_property
     def helpers(self) -> dict[bpy.types.Object, list[bpy.types.Object]]:
-        """Those that get new copies along with the source that they hang from, by that source."""
+        """For each source, the collision hulls that hang from it and are copied along with it."""
         found = defaultdict(list)
         for obj in self._in_scene:
             if obj.parent and obj.type == "MESH" and self.is_helper(obj) and COPY not in obj:
@@ -199,7 +199,7 @@ class Layout:
         return frozenset(copy for copy in gone if copy not in self.kept)
 
     def is_visible(self, obj: bpy.types.Object) -> bool:
-        """Whether it shows when its side does."""
+        """Whether an object shows when its side, the layout or the copies, does."""
         return obj in self._visible_if_shown if obj in self.marks else bool(obj.visible_get())
 
     @functools.cached_property

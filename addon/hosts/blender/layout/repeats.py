@@ -10,7 +10,7 @@ from . import copies
 
 
 def repeated_collections() -> set[bpy.types.Collection]:
-    """With their children. One more member would change what is repeated."""
+    """The collections that something instances, and their children. No copy may be put in one."""
     users = bpy.data.user_map(subset=bpy.data.collections) if bpy.data.collections else {}
     found = {
         each for each, its_users in users.items() if any(_repeats(user, each) for user in its_users)

@@ -34,7 +34,7 @@ class Part:
 
     @property
     def repeat(self) -> str:
-        """The same for the parts that came with one instance of their collection."""
+        """A key that is the same for all parts that came with one instance of a collection."""
         return self.key.rpartition("/")[2]
 
 

@@ -59,7 +59,7 @@ _FOREIGN_FACES = Remark(
 
 
 class Reading:
-    """It reads what `choice` names, and adds to its remarks."""
+    """Reads the objects that a `Choice` names, and adds to its remarks."""
 
     def __init__(self, choice: Choice, settings: Settings, scope: Scope) -> None:
         self._settings, self._destination, self._scope = settings, choice.destination, scope

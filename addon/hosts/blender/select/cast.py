@@ -27,7 +27,7 @@ Visibilities = dict[bpy.types.Object, Visibility]
 
 
 class Members(NamedTuple):
-    """The same for all instancers that repeat the same objects."""
+    """What an instancer's members do. It is the same for all instancers of the same objects."""
 
     wanted: set[bpy.types.Object]  # these are baked, if the instancer gets copies
     unrendered: set[bpy.types.Object]
@@ -47,7 +47,7 @@ class Cast:
 
     @functools.cached_property
     def emitters(self) -> set[bpy.types.Object]:
-        """Those that cast nothing, and whose glow lights the scene all the same."""
+        """The objects that cast nothing, and whose glow lights the scene all the same."""
         return set(occluders.mere_emitters(self.view, self._settings))
 
     def visibilities(self, baked: Sequence[bpy.types.Object]) -> Visibilities:

@@ -21,7 +21,7 @@ def cutters_of(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
 
 
 def mere_tools(objects: Iterable[bpy.types.Object]) -> set[bpy.types.Object]:
-    """Those that are only there to cut: cutters that are drawn as wire, or are not rendered."""
+    """The objects that are only there to cut: cutters that are drawn as wire or not rendered."""
     unseen = {obj for obj in objects if obj.display_type in {"WIRE", "BOUNDS"} or obj.hide_render}
     unseen = {obj for obj in unseen if role_of(obj) == "AUTO"}
     if not unseen:

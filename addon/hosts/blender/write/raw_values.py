@@ -51,7 +51,7 @@ class RawValues:
     def stored(
         cls, mesh: bpy.types.Mesh, settings: Settings, weights: Floats | None
     ) -> RawValues | None:
-        """Those that the mesh keeps of a bake with these settings."""
+        """The raw values that the mesh keeps of a bake with these settings."""
         fields = authorship.fields_of(mesh, settings.attribute)
         values = records.raw_values(fields, letters_of(settings))
         if values is None:

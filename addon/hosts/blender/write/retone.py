@@ -29,7 +29,7 @@ class Retoned:
 def stored_tones(
     settings: Settings, objects: Iterable[bpy.types.Object]
 ) -> dict[bpy.types.Object, Record]:
-    """Those of the objects, and their children, that have a bake where `settings` would write."""
+    """The record of each object, or child of one, that has a bake where `settings` would write."""
     return {
         obj: record
         for obj in plan.chosen(objects, settings)

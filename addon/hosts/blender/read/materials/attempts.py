@@ -38,7 +38,7 @@ class Attempts(Generic[T]):
         self._started = self._spent = 0.0
 
     def attempt(self, read: Callable[[], T]) -> T | None:
-        """None if it has to be called again."""
+        """The result of `read`, or None if images are still loading and it must be tried again."""
         if not self._go_on(time.monotonic() + _PATIENCE):
             return None
         self._started, self._spent = time.monotonic(), 0

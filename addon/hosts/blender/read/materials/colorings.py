@@ -100,7 +100,7 @@ class Colorings:
 
 
 class ColoringsByName(dict[str, Colorings]):
-    """Those for each attribute that is written."""
+    """The colorings of a bake, by the name of the attribute that it writes."""
 
     def __missing__(self, written: str) -> Colorings:
         return self.setdefault(written, Colorings(written))

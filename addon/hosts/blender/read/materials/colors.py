@@ -62,14 +62,14 @@ class ColorReader(TreeReader):
         self._ray = "Is Camera Ray" if from_camera else "Is Diffuse Ray"
 
     def output(self, tree: Any) -> Surface | None:
-        """Of a material, a world or a lamp. None if the tree has no output."""
+        """The surface of a material's, a world's or a lamp's tree, or None if it has no output."""
         node = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
         if node is None:
             return None
         return self._surface(Socket(TreeUse(tree), node.inputs["Surface"]), 0) or Surface()
 
     def _surface(self, socket: Socket, depth: int) -> Surface | None:
-        """None for a clear one: how much a material lets through is read apart."""
+        """None for a clear shader, since how much a material lets through is read apart."""
         origin = socket.origin()
         node = origin.node
         if not origin.socket.is_output or depth == _DEEPEST:

@@ -13,7 +13,7 @@ from .signals import Coordinates
 
 
 def materials_of(mesh: Any, materials: Sequence[Any], cache: MaterialCache) -> Materials | None:
-    """For `mesh.loop_triangles` under these slots. None if all are opaque and two-sided."""
+    """The materials of `mesh.loop_triangles`, or None if all are opaque and two-sided."""
     readings = [cache.reading(material) for material in materials]
     culled = [bool(material and material.use_backface_culling) for material in materials]
     if not any(culled) and all(reading.opaque for reading in readings):

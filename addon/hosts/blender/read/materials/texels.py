@@ -28,7 +28,7 @@ def read_texels(image: Any, weights: tuple[float, ...]) -> Texels:
 
 
 def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Iterator[None]]:
-    """The same array, and the steps that fill it. They need the image no more."""
+    """An array for the texels, and the steps that fill it. Those no longer need the image."""
     with _loaded(image):
         if weights == ALPHA and image.channels < 4:
             return np.full((1, 1), 255, np.uint8), iter(())
