@@ -215,6 +215,13 @@ def test_later_runs_change_no_byte(tmp_path, output, settings):
         assert again.path.read_bytes() == once and again.warnings == first.warnings
 
 
+def test_trying_other_settings_adds_no_triangles(tmp_path):
+    first = refine(table(), tmp_path)
+    count = len(triangles(first))
+    again = bake(first.path, **DETAIL, objects=["Floor*"], seed=3, quality="HIGH", falloff=1)
+    assert len(triangles(again)) == count
+
+
 def test_another_map_adds_its_triangles_once_and_keeps_the_first_bake(tmp_path):
     first = refine(table(), tmp_path)
     sky = DETAIL | {"map": "SKY", "channel": "A", "objects": ["Floor*"]}

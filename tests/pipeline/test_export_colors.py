@@ -8,6 +8,7 @@ from models import load
 from painted import cube, export, material, rig, shade, surface, texture, tint
 from readers import Gltf, assert_close, assimp
 
+import vertex_ao
 from vertex_ao.hosts.blender.write import shader_nodes
 from vertex_ao.model.settings import Settings
 
@@ -233,6 +234,14 @@ def test_warnings(tmp_path, capfd):
     export(tmp_path / "a.glb", cube(painted=True))
     assert "Cube: painted colors follow the AO" in capfd.readouterr().out
     export(tmp_path / "a.glb", cube("Plain"))
+    assert "Warning:" not in capfd.readouterr().out
+
+
+def test_another_bake_is_not_called_paint(tmp_path, capfd):
+    obj = cube(channel="")
+    for name in ("AO", "SKY"):
+        vertex_ao.bake([obj], map=name, ground=True)
+    export(tmp_path / "a.glb", obj)
     assert "Warning:" not in capfd.readouterr().out
 
 
