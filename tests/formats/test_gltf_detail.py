@@ -218,7 +218,7 @@ def test_later_runs_change_no_byte(tmp_path, output, settings):
 def test_trying_other_settings_adds_no_triangles(tmp_path):
     first = refine(table(), tmp_path)
     count = len(triangles(first))
-    again = bake(first.path, **DETAIL, objects=["Floor*"], seed=3, quality="HIGH", falloff=1)
+    again = bake(first.path, **DETAIL, objects=["Floor*"], seed=3, falloff=1)
     assert len(triangles(again)) == count
 
 
