@@ -3,6 +3,8 @@
 import json
 import struct
 
+import pytest
+
 BARREL = "next(o for o in bpy.data.objects if 'barrel' in o.name and '_AO' {} o.name)"
 SOURCE, COPY = BARREL.format("not in"), BARREL.format("in")
 SHOWN = "module('hosts.blender.layout.pairing').Layout().shows_copies"
@@ -40,6 +42,8 @@ def exported_names(window, path):
 
 
 def test_two_rounds_on_the_dungeon(window, shared_folder, tmp_path):
+    if window("bpy.app.version[0]") < 5:
+        pytest.skip("the level was saved by Blender 5")
     level = tmp_path / "level.blend"
     level.write_bytes((shared_folder / "levels/dungeon.blend").read_bytes())
     window(f"later(bpy.ops.wm.open_mainfile, filepath={str(level)!r}, load_ui=False)")
