@@ -497,6 +497,19 @@ def test_a_source_that_has_detail_itself_takes_two_bakes():
     day.teardown()
 
 
+def test_a_new_copy_is_not_pinned_to_the_outdated_values_of_its_source():
+    day = Day()
+    day.start(collections=False, in_place=False, way={})
+    day.remove_copies()
+    day.click_the_button(subset=0xFFFF, output={})
+    bpy.data.objects["Crate"].hide_set(True)
+    day.bake_to_copy(subset=0x00F0, output={"attribute": "Sky", "map": "SKY"}, way={})
+    day.edit_the_kit(name="Board", switch="place")
+    day.replace_copies()
+    oracles.assert_bakes_are_fresh(vertex_ao.stale())
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

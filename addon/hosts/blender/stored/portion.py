@@ -96,7 +96,8 @@ def continued(
     if _is_alike(settings, bake.settings) and math.isclose(
         portion.settings.distance, distance, rel_tol=1e-5
     ):
-        subjects = [obj for obj in chosen if obj.type == "MESH" and copies.COPY not in obj]
+        sources = (each for obj in chosen for each in inventory.layout.sources_of.get(obj, [obj]))
+        subjects = [obj for obj in sources if obj.type == "MESH" and copies.COPY not in obj]
         join(portion, bake, members, inventory, subjects)
         if portion.neighbours:
             beside = dataclasses.replace(bake, members=list(portion.neighbours), newcomers={})
@@ -125,7 +126,8 @@ def join(
     portion.bake, portion.of_copies = bake.name, bake.of_copies
     is_shared = settings.shared != "SPLIT"
     meshes = {m.obj.data for m in members if is_shared and copies.COPY not in m.obj}
-    inside = {each.obj for each in members}
+    # A source that is baked to a copy now is no neighbour, though it has values of its own.
+    inside = {each.obj for each in members}.union(newcomers)
     rest = [
         m
         for m in bake.members
