@@ -105,7 +105,7 @@ class PortionBake:
         """The targets come first among the baked placements, and pinned neighbours after them."""
         result = self.start().result()
         names = [*self._served, self._states.record.bake]
-        added = (dict(zip(names, each, strict=True)) for each in result.added)
+        added = [dict(zip(names, each, strict=True)) for each in result.added]
         return list(map(Baked, self._gathered.targets, result.shadings, result.distances, added))
 
     def find(self, living: Living) -> None:
