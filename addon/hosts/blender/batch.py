@@ -172,12 +172,12 @@ class Batch:
         if rendered and remade:
             notes.add(_STILL_RENDERS, *(obj.name for obj in rendered))
         if remade and layout.holder:
-            record, complete = layout.holder[copies.COLLECTION], newcomers.complete_kinds(layout)
+            complete = newcomers.complete_kinds(layout)
             if not shows:  # an Update of some copies leaves the newcomers of the others for later
                 complete = list(
                     dict.fromkeys([*copies.listed(layout.holder, "complete"), *complete])
                 )
-            journal.set_custom(record, "complete", complete or None)
+            journal.set_field(layout.holder, copies.COLLECTION, "complete", complete or None)
 
 
 def _repeat_owed(journal: Journal) -> tuple[Remark, ...]:

@@ -1,6 +1,7 @@
 """A failure at any step of an operation leaves the file as it was."""
 
 import contextlib
+import inspect
 import sys
 import traceback
 from pathlib import Path
@@ -17,7 +18,10 @@ from vertex_ao.hosts.blender.copies import removal, switch
 from vertex_ao.hosts.blender.update import start_update
 from vertex_ao.model.settings import Settings
 
-pytestmark = pytest.mark.usefixtures("registered")
+pytestmark = [
+    pytest.mark.usefixtures("registered"),
+    pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning"),
+]
 WRITERS = {"batch", "portion_bake", "states", "attributes", "authorship", "hidden", "paint"}
 objects = lambda *names: [bpy.data.objects[name] for name in names]  # noqa: E731
 
@@ -92,13 +96,17 @@ def failing(passed):
     """Raise at the first step that is not in `passed`, and add it to them."""
 
     def watch(frame, _event, _value):
+        if frame.f_code.co_flags & inspect.CO_GENERATOR:
+            if frame in started:
+                return  # it may be closing, and Python ignores an error then
+            started.add(frame)
         step = frame.f_code, frame.f_back.f_code, frame.f_back.f_lineno
         if step not in passed and step not in others:
             (passed if _is_step(frame) else others).add(step)
             if step in passed:
                 raise InjectedError
 
-    others = set()
+    others, started = set(), set()
     sys.settrace(watch)
     try:
         yield

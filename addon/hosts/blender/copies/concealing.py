@@ -72,12 +72,9 @@ class Concealer:
                 if not (self._spares_unhidden and by_layer_key and key in by_layer_key):
                     self._journal.set(each, "exclude", True)
         if after != before:
-            record, texts = (
-                holder[COLLECTION],
-                [json.dumps(by_layer_key).encode() for by_layer_key in after.values()],
-            )
-            self._journal.set_custom(record, "excluded", list(after) or None)
-            self._journal.set_custom(record, "excluded_before", texts or None)
+            texts = [json.dumps(by_layer_key).encode() for by_layer_key in after.values()]
+            self._journal.set_field(holder, COLLECTION, "excluded", list(after) or None)
+            self._journal.set_field(holder, COLLECTION, "excluded_before", texts or None)
         return set(awkward) - reached
 
     def conceal(self, wanted: Mapping[bpy.types.Object, Concealment]) -> None:
@@ -101,7 +98,7 @@ class Concealer:
         journal.set_flags(flags)
         if layout.holder and any(map(copies.is_linked, changed)):
             linked = [{"object": o, **mark} for o, mark in marks.items() if copies.is_linked(o)]
-            journal.set_custom(layout.holder[COLLECTION], "linked", linked or None)
+            journal.set_field(layout.holder, COLLECTION, "linked", linked or None)
 
     def _stays(self, obj: bpy.types.Object, how: Concealment) -> bool:
         if (mark := self._layout.marks.get(obj)) is None:

@@ -328,7 +328,7 @@ class Copier:
                 matrix = parent.part.matrix if parent and parent.part else np.eye(4)
                 objects.hang(journal, obj, part.matrix, parent.obj if parent else None, matrix)
             if "hide_render" in obj.get(HIDDEN, ()):
-                journal.set_custom(obj[HIDDEN], "hide_render", self._is_unrendered(copy))
+                journal.set_field(obj, HIDDEN, "hide_render", self._is_unrendered(copy))
             else:
                 journal.set(obj, "hide_render", self._is_unrendered(copy))
 

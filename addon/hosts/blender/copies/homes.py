@@ -47,13 +47,13 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
         for collection in present - wanted - chosen:
             journal.unlink(collection.objects, copy)
         if (text := _SEPARATOR.join(sorted(each.name for each in wanted))) != recorded:
-            journal.set_custom(copy[COPY], "beside", text or None)
+            journal.set_field(copy, COPY, "beside", text or None)
         elsewhere += [copy] if chosen else []
     for obj in layout.in_holder if beside else ():
         if COPY not in obj and not holders[obj]:  # the artist put it there, and must still see it
             journal.link(layout.scene.collection.objects, obj)
     if beside != bool(holder[COLLECTION].get("beside")):
-        journal.set_custom(holder[COLLECTION], "beside", beside or None)
+        journal.set_field(holder, COLLECTION, "beside", beside or None)
     for flag in FLAGS:
         journal.set(holder, flag, beside or not copies_show)
     return elsewhere

@@ -35,7 +35,7 @@ def show(
     objects.release(journal, layout)
     sources = [obj for obj in (*layout.copies_of, *layout.dropped) if obj not in freed]
     if layout.holder and set(copies.listed(layout.holder, "sources")) != set(sources):
-        journal.set_custom(layout.holder[COLLECTION], "sources", sources or None)
+        journal.set_field(layout.holder, COLLECTION, "sources", sources or None)
     elsewhere = place(journal, layout, copies_show=bool(copies_show))
     concealer = Concealer(journal, layout, spares_unhidden=keeps_side)
     if not copies_show:

@@ -48,15 +48,15 @@ class Changes(ExitStack):
             self.callback(_put_back, owner, name, _assignable(getattr(owner, name)))
 
     def set_custom(self, owner: Any, name: str, value: Any) -> None:
-        """Set a custom property of a data-block or of a group. None removes it."""
-        if name in owner:
-            self.callback(owner.__setitem__, name, detached(owner[name]))
-        else:
-            self.callback(owner.pop, name, None)
-        if value is None:
-            owner.pop(name, None)
-        else:
-            owner[name] = value
+        """Set a custom property of a data-block. None removes it."""
+        self.callback(_store, owner, name, detached(owner.get(name)))
+        _store(owner, name, value)
+
+    def set_field(self, block: bpy.types.ID, group: str, name: str, value: Any) -> None:
+        """The same inside a group, which is looked up again since Blender frees a replaced one."""
+        before = detached(block[group].get(name))
+        self.callback(lambda: _store(block[group], name, before))
+        _store(block[group], name, value)
 
     def set_flags(self, wanted: dict[bpy.types.Object, Flags]) -> None:
         """Disable or enable objects in viewports and in renders."""
@@ -132,6 +132,13 @@ def detached(value: Any) -> Any:
     if isinstance(value, list):  # which may hold an empty group, but not None, for a deleted object
         return [{} if each is None else detached(each) for each in value]
     return value.to_list() if hasattr(value, "to_list") else value
+
+
+def _store(owner: Any, name: str, value: Any) -> None:
+    if value is None:
+        owner.pop(name, None)
+    else:
+        owner[name] = value
 
 
 def _remove(blocks: set[bpy.types.ID]) -> None:

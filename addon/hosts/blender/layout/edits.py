@@ -152,7 +152,7 @@ def stamp_transform(copy: bpy.types.Object, changes: Changes) -> None:
     before, now = json.loads(copy[COPY]["contents"]), contents.of_object(copy, {}, TRANSFORM)
     fields = {name: value for name, value in before.items() if name not in TRANSFORM}
     fields |= {name: now[name] for name in TRANSFORM if name in now}
-    changes.set_custom(copy[COPY], "contents", _text(fields))
+    changes.set_field(copy, COPY, "contents", _text(fields))
 
 
 def _differing(copy: bpy.types.Object, before: Fields, now: Fields) -> set[str]:
