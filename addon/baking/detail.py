@@ -21,6 +21,10 @@ from ..model.geometry import (
     Shading,
 )
 
+# The weight of a normal or a tangent among the attributes of `DetailLimits`. Model files round
+# those far more coarsely than UVs.
+DIRECTION_WEIGHT = 0.02
+
 Layers = TypeVar("Layers", Materials, Coloring)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...baking.detail import triangle_sources, vertex_sources
+from ...baking.detail import DIRECTION_WEIGHT, triangle_sources, vertex_sources
 from ...baking.objects import FileObject
 from ...model.geometry import Detail, DetailLimits, Floats, Indices
 from ...model.maps import maps_of
@@ -28,7 +28,6 @@ from .rewriting import NewGeometry, Stream
 from .scenes import Scenes
 
 _DIRECTIONS = ("NORMAL", "TANGENT")
-_DIRECTION_WEIGHT = 0.02  # exporters round normals far more coarsely than UVs
 _SKIN = ("JOINTS_", "WEIGHTS_")
 # Any other extension of a mesh or a primitive may count on its vertices or its triangles.
 _HARMLESS = {DRACO, "KHR_materials_variants", "KHR_xmp_json_ld", "EXT_mesh_features"}
@@ -94,7 +93,7 @@ def _seams(primitive: Primitive) -> Floats:
     columns = [np.full((len(primitive.used), 1), primitive.place, np.float32)]
     for name in primitive.entry["attributes"]:
         if name != "POSITION" and not name.startswith(_SKIN):
-            weight = _DIRECTION_WEIGHT if name in _DIRECTIONS else 1
+            weight = DIRECTION_WEIGHT if name in _DIRECTIONS else 1
             columns.append(primitive.attribute(name) * np.float32(weight))
     return np.nan_to_num(np.hstack(columns), posinf=0, neginf=0)
 

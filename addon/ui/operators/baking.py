@@ -185,7 +185,7 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
 
     def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
         settings = operator_settings(self, context.scene)
-        if settings.detail == "NONE":
+        if not settings.adds_detail:
             settings = dataclasses.replace(settings, detail="AUTO")
         return Bake(chosen_objects(context), settings, destination)
 

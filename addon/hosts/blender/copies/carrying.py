@@ -71,7 +71,7 @@ class Carrier:
         is_needed = partial or not outputs <= {(name, letters)}
         if old and is_needed and (before := self._look_if_current(old, template, look, name)):
             return Start(old.data, before)
-        owed = tuple(each for each in bakes if not records.is_displaced(each[0], name, settings))
+        owed = tuple(each for each in bakes if not records.is_displaced(each[0], name, letters))
         kept = partial if old and meshes.has_same_corners(old.data, template) else set()
         if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)

@@ -68,10 +68,11 @@ def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
     _write(mesh, _records_text((*others, record)))
 
 
-def is_displaced(record: Record, attribute: str, settings: Settings) -> bool:
-    """Whether a bake with these settings, into this attribute, takes any of its channels."""
-    shared = set(letters_of(settings)).intersection(letters_of(record.settings))
-    return record.attribute == attribute and bool(shared)
+def is_displaced(record: Record, attribute: str, letters: str) -> bool:
+    """Whether a write to these channels of this attribute takes any of the record's."""
+    return record.attribute == attribute and not set(letters).isdisjoint(
+        letters_of(record.settings)
+    )
 
 
 def states_of(obj: bpy.types.Object) -> Mapping[str, State]:
@@ -170,11 +171,7 @@ def _look_of(record: Record) -> list[object]:
 
 
 def _apart_from(mesh: bpy.types.Mesh, attribute: str, letters: str) -> list[Record]:
-    return [
-        each
-        for each in records_of(mesh)
-        if each.attribute != attribute or set(letters).isdisjoint(letters_of(each.settings))
-    ]
+    return [each for each in records_of(mesh) if not is_displaced(each, attribute, letters)]
 
 
 def _present_name(mesh: bpy.types.Mesh, attribute: str) -> str | None:

@@ -8,13 +8,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ....baking.detail import DIRECTION_WEIGHT
 from ....model.geometry import DetailLimits, Mesh
 from ....model.maps import CHANNELS, letters_of
 from ....model.settings import Settings
 from ..data import attribute_arrays, attributes, meshes
 from ..data.meshes import Flags
-
-_NORMAL_WEIGHT = 0.02  # importers round normals far more coarsely than UVs
 
 
 def detail_limits(
@@ -23,7 +22,7 @@ def detail_limits(
     mesh, vertices = evaluated.data, shape.corner_vertices
     faces = meshes.corner_faces(mesh)
     assert shape.normals is not None
-    columns: list[NDArray[Any]] = [shape.normals * _NORMAL_WEIGHT]
+    columns: list[NDArray[Any]] = [shape.normals * DIRECTION_WEIGHT]
     original = evaluated.original
     # A plane may bend in another shape, and the weights of groups cannot be read in bulk.
     if evaluated.vertex_groups or (original.type == "MESH" and original.data.shape_keys):

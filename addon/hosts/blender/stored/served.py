@@ -9,6 +9,7 @@ from dataclasses import replace
 import bpy
 
 from ....model.errors import BakeError
+from ....model.maps import letters_of
 from ....model.remarks import Remarks
 from ....model.scene import Scene
 from ....model.settings import Settings
@@ -23,7 +24,7 @@ def served_bakes(
     choice: Choice, settings: Settings, inventory: Inventory
 ) -> dict[str, tuple[Scene, Settings]]:
     """By its name, the scene and the settings of each, for the sources whose copies have it."""
-    layout = inventory.layout
+    layout, letters = inventory.layout, letters_of(settings)
     sources: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
     stored: dict[str, tuple[Record, State]] = {}
     remade = {copy for source in choice.copied for copy in layout.copies_of.get(source, ())}
@@ -31,7 +32,7 @@ def served_bakes(
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
             for record, state in layout.bakes_of(copy):
                 name = attributes.target_name(copy.data, settings)
-                if record.settings.adds_detail and not records.is_displaced(record, name, settings):
+                if record.settings.adds_detail and not records.is_displaced(record, name, letters):
                     sources[record.bake][source] = None
                     stored[record.bake] = record, state
     served = {}
