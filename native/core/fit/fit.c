@@ -71,7 +71,7 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
     levelled.channels = vao_level_polygons(task, &system);
     system.evidence = &levelled;
     if (!levelled.channels || !vao_summarise_clusters(task, &system) ||
-        !vao_choose_priors(task, &system) || !vao_solve(task, &system) ||
+        !vao_choose_priors(task, &system) || !vao_solve_clusters(task, &system) ||
         !vao_settle_hanging_nodes(task, &system.unknowns, HANGING_PASSES, system.channels,
                                   system.values) ||
         !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {

@@ -8,6 +8,7 @@
 #define VAO_SYSTEM_H
 
 #include "fit.h"
+#include "solver.h"
 #include "unknowns.h"
 
 /* Two faces are one flat face if the cosine between their normals is at least this. */
@@ -30,10 +31,6 @@ typedef struct {
 typedef struct {
     float weight, noise;
 } vao_cluster_summary;
-
-typedef struct {
-    float least, most;
-} vao_range;
 
 typedef struct {
     const vao_elements *elements;
@@ -67,8 +64,8 @@ vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system
 /* priors.c. Fills `edge_stiffness` and `bends`. */
 bool vao_choose_priors(vao_task *task, vao_system *system);
 
-/* solver.c. Takes `values` from the means to the fit. */
-bool vao_solve(vao_task *task, vao_system *system);
+/* equations.c. Takes `values` from the means to the fit. */
+bool vao_solve_clusters(vao_task *task, vao_system *system);
 
 /* Returns whether an edge has a neighbour that does not lie in its triangle's plane. */
 static inline bool vao_is_folded(const vao_system *system, uint32_t edge) {

@@ -48,8 +48,7 @@ static bool fit_to_shown(vao_carrying *carry) {
     }
     size_t count = 0;
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        float done = ((float)carry->channel + (float)triangle / (float)carry->count) /
-                     (float)carry->measure->channels;
+        float done = (float)triangle / (float)carry->count;
         if (triangle % VAO_CARRY_CHUNK == 0 && !vao_task_reach(carry->task, 0.9F * done)) {
             return false;
         }
@@ -58,9 +57,7 @@ static bool fit_to_shown(vao_carrying *carry) {
         }
     }
     return (count == 0 || vao_sample_on_nearest(carry, untraced, count)) &&
-           vao_polygon_fit_solve(carry->task, &carry->fit, carry->measure->unseen[carry->channel],
-                                 carry->measure->scale) &&
-           vao_fill_gaps(carry, count > 0);
+           vao_polygon_fit_solve(carry->task, &carry->fit) && vao_fill_gaps(carry, count > 0);
 }
 
 static bool has_copies(const vao_carrying *carry) {
@@ -77,33 +74,14 @@ static bool has_copies(const vao_carrying *carry) {
     return shown_area > COPIED * source_area;
 }
 
-/* The fit starts afresh for each channel. */
-static bool carry_channels(vao_carrying *carry, float *source_values) {
-    vao_task *task = carry->task;
-    const size_t channels = carry->measure->channels;
-    for (carry->channel = 0; carry->channel < channels; carry->channel++) {
-        void *mark = vao_mark(task);
-        if (!vao_polygon_fit_open(task, &carry->source, carry->origin, &carry->fit) ||
-            !fit_to_shown(carry)) {
-            return false;
-        }
-        for (size_t corner = 0; corner < carry->source.baked.corners; corner++) {
-            source_values[channels * corner + carry->channel] =
-                carry->fit.values[carry->fit.topology.corner_unknowns[corner]];
-        }
-        carry->placement->findings->copies = has_copies(carry);
-        vao_free_since(task, mark);
-    }
-    return true;
-}
-
 bool vao_carry(vao_task *task, const vao_placement *shown, const vao_measure *measure,
                float *source_values, vao_mesh *landed) {
     const vao_mesh *source = shown->origin->source;
     vao_placement at_rest = {.mesh = source,
                              .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
                              .baked = true,
-                             .per_vertex = shown->per_vertex};
+                             .per_vertex = shown->per_vertex,
+                             .shading.values = source_values};
     vec3 *positions = VAO_NEW(task, vec3, source->vertex_count);
     vec3 *normals = VAO_NEW(task, vec3, source->corner_count);
     *landed = *source;
@@ -114,12 +92,19 @@ bool vao_carry(vao_task *task, const vao_placement *shown, const vao_measure *me
     vao_layout layout;
     vao_carrying carry = {
         .task = task, .origin = shown->origin, .placement = shown, .measure = measure};
-    if (!vao_layout_open(task, &(vao_scene){source, &at_rest, 1, 1}, &layout) ||
-        !vao_stage_build(task, &layout, &carry.source) || !gather_shown(&carry) ||
-        !vao_weigh_shown(&carry) || !vao_land_source(&carry, positions, normals) ||
-        !carry_channels(&carry, source_values)) {
+    if (!vao_layout_open(task, &(vao_scene){source, &at_rest, 1, 1}, &layout)) {
         return false;
     }
+    layout.channels = measure->channels;
+    if (!vao_stage_build(task, &layout, &carry.source) || !gather_shown(&carry) ||
+        !vao_weigh_shown(&carry) || !vao_land_source(&carry, positions, normals) ||
+        !vao_polygon_fit_open(task, &carry.source, carry.origin, measure, &carry.fit) ||
+        !fit_to_shown(&carry) ||
+        !vao_stage_deliver(task, &carry.source, carry.fit.values,
+                           carry.fit.topology.corner_unknowns)) {
+        return false;
+    }
+    shown->findings->copies = has_copies(&carry);
     vao_free_since(task, mark);
     return true;
 }

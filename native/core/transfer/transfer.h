@@ -6,7 +6,6 @@
 #ifndef VAO_TRANSFER_H
 #define VAO_TRANSFER_H
 
-#include "measure/measure.h"
 #include "transfer_fit.h"
 
 #define VAO_NO_FACE UINT32_MAX
@@ -18,7 +17,6 @@ typedef struct {
     const vao_origin *origin;
     const vao_placement *placement;
     const vao_measure *measure;
-    size_t channel; /* the one that is being fitted */
     vao_stage source;
 
     /* These arrays describe the shown triangles that came from the source. */
@@ -77,14 +75,25 @@ static inline float vao_rest_area(const vao_carrying *carry, size_t triangle) {
 }
 
 static inline float vao_shown_value(const vao_carrying *carry, size_t triangle,
-                                    const float weights[3]) {
+                                    const float weights[3], size_t channel) {
     const size_t channels = carry->measure->channels;
-    const float *values = carry->placement->shading.values + carry->channel;
+    const float *values = carry->placement->shading.values + channel;
     const uint32_t *corners = carry->corners[triangle].of;
     float value = weights[0] * values[channels * corners[0]] +
                   weights[1] * values[channels * corners[1]] +
                   weights[2] * values[channels * corners[2]];
     return lesser(greater(value, 0), carry->measure->most);
+}
+
+/* Returns the sample at a point of a shown triangle, with this portion of the triangle's weight. */
+static inline vao_observation vao_observe(const vao_carrying *carry, size_t triangle,
+                                          const float weights[3], double portion) {
+    vao_observation sample = {portion * carry->weights[triangle],
+                              .sealed = carry->sealed[triangle]};
+    for (size_t channel = 0; channel < carry->measure->channels; channel++) {
+        sample.values[channel] = vao_shown_value(carry, triangle, weights, channel);
+    }
+    return sample;
 }
 
 static inline vec3 vao_source_point(const vao_carrying *carry, size_t corner) {

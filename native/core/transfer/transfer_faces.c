@@ -79,10 +79,9 @@ bool vao_sample_on_face(vao_carrying *carry, size_t triangle) {
     static const float points[4][3] = {
         {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1.F / 3, 1.F / 3, 1.F / 3}};
     for (int k = 0; k < 4; k++) {
-        vao_observation sample = {carry->weights[triangle] * (k < 3 ? 1 : 9) / 12,
-                                  vao_shown_value(carry, triangle, points[k]),
-                                  carry->sealed[triangle]};
-        vao_polygon_fit_add(fit, polygon, coordinates[k], sample);
+        const vao_observation sample =
+            vao_observe(carry, triangle, points[k], k < 3 ? 1.0 / 12 : 0.75);
+        vao_polygon_fit_add(fit, polygon, coordinates[k], &sample);
     }
     return true;
 }

@@ -44,7 +44,7 @@ static bool flush(vao_carrying *carry, batch *work) {
             double remoteness = 1 + square(next->spot.distance / STRAY);
             next->observation.weight /= remoteness * remoteness;
             vao_polygon_fit_add_point(&carry->fit, next->spot.triangle, next->spot.weights,
-                                      next->observation);
+                                      &next->observation);
         }
     }
     work->count = 0;
@@ -78,8 +78,7 @@ static bool sample_triangle(vao_carrying *carry, batch *work, size_t triangle, s
             .place = along(along(scaled(places[0], weights[0]), places[1], weights[1]), places[2],
                            weights[2]),
             .facing = facing,
-            .observation = {carry->weights[triangle] * portion,
-                            vao_shown_value(carry, triangle, weights), carry->sealed[triangle]},
+            .observation = vao_observe(carry, triangle, weights, portion),
         };
         if (work->count == BATCH && !flush(carry, work)) {
             return false;
@@ -141,7 +140,10 @@ static void fill_some(void *context, size_t begin, size_t end, uint32_t worker) 
         vao_spot spot = vao_nearest_find(&fill->shown, vao_source_point(carry, corner), (vec3){0});
         if (spot.distance < INFINITY &&
             (carry->fit.evidence[unknown].mass == 0 || !carry->sealed[spot.triangle])) {
-            carry->fit.values[unknown] = vao_shown_value(carry, spot.triangle, spot.weights);
+            const size_t channels = carry->measure->channels;
+            memcpy(&carry->fit.values[channels * unknown],
+                   vao_observe(carry, spot.triangle, spot.weights, 0).values,
+                   channels * sizeof(float));
         }
     }
 }

@@ -104,7 +104,7 @@ static void measure_sheets(const vao_carrying *carry, const uint32_t *triangle_n
         sheet *whole = &sheets[node_sheets[triangle_nodes[triangle]]];
         whole->area += area;
         whole->escape += area * triangle_escape(carry, triangle);
-        whole->value += area * vao_shown_value(carry, triangle, CENTRE);
+        whole->value += area * vao_shown_value(carry, triangle, CENTRE, 0);
     }
 }
 
@@ -166,8 +166,8 @@ bool vao_weigh_shown(vao_carrying *carry) {
     }
     measure_sheets(carry, triangle_nodes, node_sheets, sheets);
     for (size_t triangle = 0; triangle < carry->count; triangle++) {
-        sheet rim = {1, triangle_escape(carry, triangle), vao_shown_value(carry, triangle, CENTRE),
-                     true};
+        sheet rim = {1, triangle_escape(carry, triangle),
+                     vao_shown_value(carry, triangle, CENTRE, 0), true};
         uint32_t node = triangle_nodes[triangle];
         float escape = escape_of(carry, node == RIM ? &rim : &sheets[node_sheets[node]]);
         float openness = carry->sealed[triangle] ? 0 : clamp01((escape - SEALED) / (OPEN - SEALED));
