@@ -2,7 +2,8 @@
  * least-squares fit.
  *
  * That fit only steers the changes, so it has no priors and can be updated round each one. It has
- * the same unknowns, pinned values and noise model as `vao_fit`, which gives the final values.
+ * the same unknowns, pinned values, noise model and solver as `vao_fit`, which gives the final
+ * values.
  */
 #ifndef VAO_REFINER_H
 #define VAO_REFINER_H

@@ -1,11 +1,11 @@
-/* This is the fit that steers the refiner. Gauss-Seidel steps keep it up to date round each
- * change. */
+/* This is the fit that steers the refiner. The solver starts it, and Gauss-Seidel steps keep it up
+ * to date round each change. */
 #include "refiner.h"
 
-#include "fit/unknowns.h"
+#include "fit/solver.h"
 #include "source.h"
 
-enum { FIRST_SWEEPS = 4, MOST_PULLING = 64 };
+enum { MOST_PULLING = 64, CHUNK = 4096 };
 
 void vao_add_stiffness(float products[3][3]) {
     float weight = 0;
@@ -111,53 +111,80 @@ void vao_measure_error(const vao_refiner *refiner, uint32_t triangle) {
         vao_wants_detail(&refiner->mesh, stored->patch) ? greater((float)error, 0) : 0;
 }
 
-/* Sets each unknown to the mean of the samples round it. */
-static void set_means(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static const vao_groups *source_corners(const vao_refiner *refiner) {
+    return &refiner->sampling->elements->neighbours.corners;
+}
+
+static size_t entries_before(const void *refiner, size_t unknown) {
+    return 2 * (size_t)source_corners(refiner)->starts[unknown];
+}
+
+static void write_row(const void *context, vao_row *row) {
     const vao_refiner *refiner = context;
-    const vao_groups *corners = &refiner->sampling->elements->neighbours.corners;
-    for (size_t unknown = begin; unknown < end; unknown++) {
-        float weight = 1e-36F;
-        float *values = refiner->unknowns[unknown].values;
-        for (uint32_t i = corners->starts[unknown]; i < corners->starts[unknown + 1]; i++) {
-            const vao_integrals *sums = &refiner->shades[corners->members[i] / 3].integrals;
-            uint32_t k = corners->members[i] % 3;
-            weight += sums->products[k][0] + sums->products[k][1] + sums->products[k][2];
-            for (size_t channel = 0; channel < refiner->channels; channel++) {
-                values[channel] += sums->loads[k][channel];
-            }
+    const vao_members corners = vao_members_of(source_corners(refiner), row->unknown);
+    for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+        const vao_integrals *sums = &refiner->shades[*corner / 3].integrals;
+        for (int k = 0; k < 3; k++) {
+            vao_add_entry(row, refiner->mesh.triangles[*corner / 3].corners[k].unknown,
+                          sums->products[*corner % 3][k]);
         }
         for (size_t channel = 0; channel < refiner->channels; channel++) {
-            values[channel] =
-                lesser(greater(values[channel] / weight, 0), refiner->sampling->measure->most);
+            row->loads[channel] += sums->loads[*corner % 3][channel];
         }
+    }
+}
+
+typedef struct {
+    const vao_refiner *refiner;
+    float *values;
+    vao_range *ranges;
+} guessing;
+
+/* An unknown starts at the mean of the samples round it, unless it is pinned. */
+static void guess(void *context, size_t unknown) {
+    const guessing *first = context;
+    const vao_refiner *refiner = first->refiner;
+    const vao_members corners = vao_members_of(source_corners(refiner), unknown);
+    const float *pinned = NULL;
+    float weight = 1e-36F;
+    float loads[VAO_MAX_CHANNELS] = {0};
+    for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+        const vao_integrals *sums = &refiner->shades[*corner / 3].integrals;
+        const float *pin = vao_pinned_at(refiner->mesh.stage,
+                                         vao_source_part(&refiner->mesh, *corner / 3), *corner);
+        uint32_t k = *corner % 3;
+        pinned = pin ? pin : pinned;
+        weight += sums->products[k][0] + sums->products[k][1] + sums->products[k][2];
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            loads[channel] += sums->loads[k][channel];
+        }
+    }
+    refiner->unknowns[unknown].pinned = pinned;
+    for (size_t channel = 0; channel < refiner->channels; channel++) {
+        const size_t place = refiner->channels * unknown + channel;
+        first->values[place] = pinned ? pinned[channel] : loads[channel] / weight;
+        first->ranges[place] = pinned ? (vao_range){pinned[channel], pinned[channel]}
+                                      : (vao_range){0, refiner->sampling->measure->most};
     }
 }
 
 bool vao_fit_roughly(vao_refiner *refiner) {
     const vao_triangulation *mesh = &refiner->mesh;
-    const vao_groups *corners = &refiner->sampling->elements->neighbours.corners;
-    const vao_elements *elements = refiner->sampling->elements;
-    vao_unknowns map;
-    if (!vao_map_unknowns(refiner->task, elements, &map) ||
-        !vao_parallel(refiner->task, map.count, 4096, set_means, refiner)) {
+    vao_task *task = refiner->task;
+    const size_t channels = refiner->channels;
+    guessing first = {refiner, VAO_NEW(task, float, channels * mesh->unknown_count),
+                      VAO_NEW(task, vao_range, channels * mesh->unknown_count)};
+    if (!vao_for_each(task, mesh->unknown_count, CHUNK, guess, &first) ||
+        !vao_solve(task, &(vao_equations){mesh->unknown_count, channels, first.values, first.ranges,
+                                          entries_before, write_row, refiner})) {
         return false;
     }
-    for (size_t unknown = 0; unknown < map.count; unknown++) {
-        const float *pinned = NULL;
-        if (map.pinned[unknown]) {
-            vao_find_pin(elements, unknown, &pinned);
-            memcpy(refiner->unknowns[unknown].values, pinned, refiner->channels * sizeof *pinned);
-            refiner->unknowns[unknown].pinned = true;
-        }
+    for (size_t unknown = 0; unknown < mesh->unknown_count; unknown++) {
+        memcpy(refiner->unknowns[unknown].values, &first.values[channels * unknown],
+               channels * sizeof(float));
     }
-    for (int sweep = 0; sweep < FIRST_SWEEPS && vao_task_continues(refiner->task); sweep++) {
-        for (uint32_t unknown = 0; unknown < mesh->unknown_count; unknown++) {
-            if (corners->starts[unknown] < corners->starts[unknown + 1]) {
-                vao_relax(refiner, vao_corner_at(mesh, corners->members[corners->starts[unknown]]));
-            }
-        }
-    }
+    vao_free(task, first.values);
+    vao_free(task, first.ranges);
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
         vao_measure_error(refiner, triangle);
     }

@@ -44,7 +44,8 @@ static inline void sum_samples(const vao_trial *trial, const vao_change *change,
 }
 
 /* Returns the least error that one channel can have, by Gauss-Seidel steps within the measure's
- * range. */
+ * range. The system is tiny and nearly solved, and as many sweeps as `vao_solve` takes would make
+ * Add Detail take half as long again. */
 static double least_error(const vao_trial *trial, const vao_change *change,
                           const local_system *system, const float *matrix, size_t channel) {
     const vao_refiner *refiner = trial->refiner;
