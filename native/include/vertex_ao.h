@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 6
+#define VAO_API_VERSION 7
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -285,6 +285,8 @@ typedef struct {
     bool endless;        /* its rays have no limit, so all in the scene counts */
     bool needs_lighting; /* it reads the options `lighting`, `bounces` and `exposure` */
     bool needs_rays;     /* without rays, it follows from the baked surface alone */
+    bool packs;          /* it can be one channel of a packed bake */
+    bool from_views;     /* method VIEWPOINT can bake it */
 } vao_map_traits;
 
 /* The name is null for a map that does not exist. */
@@ -292,7 +294,7 @@ vao_map_traits vao_traits_of_map(vao_map map);
 
 /* One channel of a bake that measures several maps at once. */
 typedef struct {
-    vao_map map;     /* one that has a single channel */
+    vao_map map;     /* one with the trait `packs` */
     double distance; /* 0: that of the options, or for curvature an eighth of it */
 } vao_packed_map;
 

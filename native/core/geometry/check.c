@@ -75,7 +75,7 @@ static bool check_pattern(const vao_options *options, vao_outcome *outcome) {
 }
 
 static bool check_views(const vao_options *options, vao_outcome *outcome) {
-    return ((options->map == VAO_MAP_AO && options->pack_count == 0) ||
+    return ((vao_traits_of_map(options->map).from_views && options->pack_count == 0) ||
             vao_fail(outcome, VAO_INVALID, "method VIEWPOINT bakes only ambient occlusion")) &&
            within("views", options->views, 0, MOST_DIRECTIONS, outcome) &&
            within("resolution", options->resolution, LEAST_RESOLUTION, MOST_RESOLUTION, outcome);
@@ -87,24 +87,34 @@ static bool check_detail(const vao_options *options, vao_outcome *outcome) {
             vao_fail(outcome, VAO_INVALID, "detail needs the method SURFACE"));
 }
 
+static bool check_image(uint32_t width, uint32_t height, const vao_wrap wraps[2],
+                        vao_outcome *outcome) {
+    return within("wrap", wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
+           within("wrap", wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
+           within("image width", width, 1, 1 << 20, outcome) &&
+           within("image height", height, 1, 1 << 20, outcome);
+}
+
 static bool check_color(const vao_color *color, vao_outcome *outcome) {
-    return within("wrap", color->wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
-           within("wrap", color->wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
-           within("image width", color->width, 1, 1 << 20, outcome) &&
-           within("image height", color->height, 1, 1 << 20, outcome) &&
+    return check_image(color->width, color->height, color->wraps, outcome) &&
            all_finite("image", color->image, 3 * (size_t)color->width * color->height, outcome);
 }
 
-static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
-    bool sound = within("a lamp's kind", lamp->kind, 0, VAO_LAMP_ELLIPSE, outcome) &&
-                 all_finite("a lamp's color", lamp->color, 3, outcome) &&
-                 within("a lamp's radius", lamp->radius, 0, VAO_UNLIMITED, outcome) &&
-                 within("a lamp's angle", lamp->angle, 0, 1.000001 * VAO_PI, outcome) &&
-                 within("a lamp's blend", lamp->blend, 0, 1, outcome);
+static bool check_matrix(const char *name, const double matrix[3][4], vao_outcome *outcome) {
+    bool sound = true;
     for (int entry = 0; sound && entry < 12; entry++) {
-        sound = within("a lamp's matrix", lamp->matrix[entry / 4][entry % 4], -1e39, 1e39, outcome);
+        sound = within(name, matrix[entry / 4][entry % 4], -1e39, 1e39, outcome);
     }
     return sound;
+}
+
+static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
+    return within("a lamp's kind", lamp->kind, 0, VAO_LAMP_ELLIPSE, outcome) &&
+           all_finite("a lamp's color", lamp->color, 3, outcome) &&
+           within("a lamp's radius", lamp->radius, 0, VAO_UNLIMITED, outcome) &&
+           within("a lamp's angle", lamp->angle, 0, 1.000001 * VAO_PI, outcome) &&
+           within("a lamp's blend", lamp->blend, 0, 1, outcome) &&
+           check_matrix("a lamp's matrix", lamp->matrix, outcome);
 }
 
 static bool check_lighting(const vao_options *options, vao_outcome *outcome) {
@@ -122,8 +132,10 @@ static bool check_maps(const vao_options *options, vao_outcome *outcome) {
     bool sound = within("map", options->map, 0, VAO_MAP_COUNT - 1, outcome) &&
                  within("pack_count", options->pack_count, 0, VAO_MAX_CHANNELS, outcome);
     for (uint32_t i = 0; sound && i < options->pack_count; i++) {
-        sound = within("a packed map", options->pack[i].map, 0, VAO_MAP_SKY, outcome) &&
-                within("a packed distance", options->pack[i].distance, 0, INFINITY, outcome);
+        sound =
+            (vao_traits_of_map(options->pack[i].map).packs ||
+             vao_fail(outcome, VAO_INVALID, "a packed map must have one channel, from 0 to 1")) &&
+            within("a packed distance", options->pack[i].distance, 0, INFINITY, outcome);
     }
     return sound && check_lighting(options, outcome);
 }
@@ -146,14 +158,9 @@ bool vao_check_options(const vao_options *options, vao_outcome *outcome) {
 }
 
 static bool check_alpha(const vao_mesh *mesh, const vao_alpha *alpha, vao_outcome *outcome) {
-    if (!within("factor", alpha->factor, 0, INFINITY, outcome)) {
-        return false;
-    }
-    return !alpha->image || (within("wrap", alpha->wraps[0], 0, VAO_WRAP_MIRROR, outcome) &&
-                             within("wrap", alpha->wraps[1], 0, VAO_WRAP_MIRROR, outcome) &&
-                             within("image width", alpha->width, 1, 1 << 20, outcome) &&
-                             within("image height", alpha->height, 1, 1 << 20, outcome) &&
-                             present("uvs", mesh->uvs, mesh->corner_count, outcome));
+    return within("factor", alpha->factor, 0, INFINITY, outcome) &&
+           (!alpha->image || (check_image(alpha->width, alpha->height, alpha->wraps, outcome) &&
+                              present("uvs", mesh->uvs, mesh->corner_count, outcome)));
 }
 
 bool vao_check_indices(const vao_mesh *mesh, vao_outcome *outcome) {
@@ -231,11 +238,6 @@ static bool check_origin(const vao_origin *origin, vao_outcome *outcome) {
 
 static bool check_placement(const vao_scene *scene, const vao_placement *placement,
                             vao_outcome *outcome) {
-    for (int entry = 0; entry < 12; entry++) {
-        if (!within("matrix", placement->matrix[entry / 4][entry % 4], -1e39, 1e39, outcome)) {
-            return false;
-        }
-    }
     const vao_mesh *mesh = placement->mesh;
     if (!mesh || mesh < scene->meshes || mesh >= scene->meshes + scene->mesh_count) {
         return vao_fail(outcome, VAO_INVALID, "a placement's mesh is not one of the scene's");
@@ -243,7 +245,8 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
     if (placement->baked && placement->detail && placement->origin) {
         return vao_fail(outcome, VAO_INVALID, "a placement with detail can have no origin");
     }
-    return within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
+    return check_matrix("matrix", placement->matrix, outcome) &&
+           within("casts", placement->casts, 0, VAO_CASTS_EVERYBODY, outcome) &&
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
            within("result_id", placement->result_id, 0, (double)scene->placement_count, outcome) &&
            within("family", placement->family, 0, 1 << 24, outcome) &&

@@ -36,9 +36,14 @@ vao_map_traits vao_traits_of_map(vao_map map) {
         return (vao_map_traits){0};
     }
     const vao_measure *measure = measures[map];
+    /* The channels of a pack share one range, one scale and one way of looking. */
+    const bool packs = measure->channels == 1 && measure->most == 1 && measure->scale == 1 &&
+                       measure->looking == vao_ambient_occlusion.looking &&
+                       !measure->needs_lighting;
     return (vao_map_traits){measure->name,           measure->channels,      measure->neutral,
                             measure->shades != 0,    measure->uses_distance, measure->endless,
-                            measure->needs_lighting, measure->needs_rays};
+                            measure->needs_lighting, measure->needs_rays,    packs,
+                            measure->from_views};
 }
 
 bool vao_measure_prepare(vao_task *task, vao_tracer *tracer, const vao_options *options,

@@ -49,6 +49,7 @@ struct vao_measure {
     bool uses_distance;             /* its values depend on the part's reach */
     float distance_factor;          /* the multiple of the automatic distance that suits it */
     bool linear;                    /* its values are linear over any triangle */
+    bool from_views;                /* it is the fraction of depth captures that see a point */
     bool needs_lighting;
     /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
     bool (*prepare)(vao_task *task, vao_tracer *tracer, const vao_options *options,

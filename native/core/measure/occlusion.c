@@ -22,4 +22,5 @@ const vao_measure vao_ambient_occlusion = {.name = "AO",
                                            .needs_rays = true,
                                            .uses_distance = true,
                                            .distance_factor = 1,
+                                           .from_views = true,
                                            .add = add_open_rays};

@@ -59,8 +59,6 @@ vao_measure vao_pack_of(const vao_options *options) {
                         .add = add_members};
     for (uint32_t channel = 0; channel < pack.channels; channel++) {
         const vao_measure *packed = vao_measure_of_map(options->pack[channel].map);
-        assert(packed->channels == 1 && packed->most == 1 && packed->scale == 1 &&
-               packed->looking == pack.looking);
         pack.unseen[channel] = packed->unseen[0];
         pack.shades |= packed->shades << channel;
         pack.needs_rays |= packed->needs_rays;
