@@ -1,83 +1,38 @@
-/* Finds what is within reach of boxes, through a tree whose nodes hold partial sums. */
-#include "base/task.h"
-#include "base/transform.h"
+/* Finds what is within reach of boxes, through a tree of their centres whose nodes hold sums. */
 #include "check.h"
 #include "mesh.h"
+#include "point_tree.h"
 
-enum { LEAF_SIZE = 4, MOST_UNEVEN_DEPTH = 48 };
+typedef struct {
+    vao_box outer; /* a box round a node's boxes */
+    vao_box inner; /* their highest low ends and lowest high ends: none is farther than this */
+    uint64_t sum;
+} summary;
 
 typedef struct {
     vao_box box;
     uint64_t term;
 } item;
 
-/* The first child follows its parent. */
 typedef struct {
-    vao_box outer; /* a box round its items */
-    vao_box inner; /* their highest low ends and lowest high ends: none is farther than this */
-    uint64_t sum;
-    size_t begin, end; /* the range of its items */
-    size_t next;       /* the node after all below it */
-} node;
-
-typedef struct {
-    item *items;
-    node *nodes;
-    size_t node_count;
+    vao_point_tree centres;
+    item *items;        /* in the order of the centres */
+    summary *summaries; /* one for each node */
 } tree;
 
-static double centre(const item *of, int axis) {
-    return (of->box.ends[0][axis] + of->box.ends[1][axis]) / 2;
-}
-
-/* Parts the items at the middle of their centres' longest extent, and returns the border. */
-static size_t partition(item *items, size_t begin, size_t end) {
-    int axis = 0;
-    double longest = 0;
-    double middle = 0;
-    for (int tried = 0; tried < 3; tried++) {
-        double low = INFINITY;
-        double high = -INFINITY;
-        for (size_t i = begin; i < end; i++) {
-            low = fmin(low, centre(&items[i], tried));
-            high = fmax(high, centre(&items[i], tried));
-        }
-        if (high - low > longest) {
-            axis = tried;
-            longest = high - low;
-            middle = (low + high) / 2;
-        }
-    }
-    size_t border = begin;
-    for (size_t i = begin; i < end; i++) {
-        if (centre(&items[i], axis) < middle) {
-            item lower = items[i];
-            items[i] = items[border];
-            items[border++] = lower;
-        }
-    }
-    return border;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
-static void add_node(tree *boxes, size_t begin, size_t end, int depth) {
-    node *added = &boxes->nodes[boxes->node_count++];
-    *added = (node){boxes->items[begin].box, boxes->items[begin].box, 0, begin, end, 0};
-    for (const item *each = boxes->items + begin; each < boxes->items + end; each++) {
-        vao_box_include(&added->outer, &each->box);
+static summary summarise(const tree *sorted, const vao_point_node *node) {
+    summary sums = {
+        vao_empty_box(), {{{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}}}, 0};
+    for (uint32_t i = node->begin; i < node->end; i++) {
+        const vao_box *box = &sorted->items[i].box;
+        vao_box_include(&sums.outer, box);
         for (int axis = 0; axis < 3; axis++) {
-            added->inner.ends[0][axis] = fmax(added->inner.ends[0][axis], each->box.ends[0][axis]);
-            added->inner.ends[1][axis] = fmin(added->inner.ends[1][axis], each->box.ends[1][axis]);
+            sums.inner.ends[0][axis] = fmax(sums.inner.ends[0][axis], box->ends[0][axis]);
+            sums.inner.ends[1][axis] = fmin(sums.inner.ends[1][axis], box->ends[1][axis]);
         }
-        added->sum += each->term;
+        sums.sum += sorted->items[i].term;
     }
-    if (end - begin > LEAF_SIZE) {
-        size_t border = depth < MOST_UNEVEN_DEPTH ? partition(boxes->items, begin, end) : begin;
-        border = begin < border && border < end ? border : (begin + end) / 2;
-        add_node(boxes, begin, border, depth + 1);
-        add_node(boxes, border, end, depth + 1);
-    }
-    added->next = boxes->node_count;
+    return sums;
 }
 
 static bool is_within(const vao_box *box, const vao_box *query, double distance) {
@@ -91,23 +46,24 @@ static bool is_within(const vao_box *box, const vao_box *query, double distance)
     return squared <= distance * distance;
 }
 
-static uint64_t sum_near(const tree *boxes, const vao_box *query, double distance) {
+static uint64_t sum_near(const tree *sorted, const vao_box *query, double distance) {
     uint64_t sum = 0;
-    for (size_t index = 0; index < boxes->node_count;) {
-        const node *at = &boxes->nodes[index];
-        bool some = is_within(&at->outer, query, distance);
-        if (some && is_within(&at->inner, query, distance)) {
-            sum += at->sum;
-        } else if (some && at->next > index + 1) {
+    for (uint32_t index = 0; index < sorted->centres.node_count;) {
+        const vao_point_node *node = &sorted->centres.nodes[index];
+        const summary *sums = &sorted->summaries[index];
+        bool some = is_within(&sums->outer, query, distance);
+        if (some && is_within(&sums->inner, query, distance)) {
+            sum += sums->sum;
+        } else if (some && vao_has_children(node)) {
             index++;
             continue;
         } else if (some) {
-            for (const item *each = boxes->items + at->begin; each < boxes->items + at->end;
-                 each++) {
-                sum += is_within(&each->box, query, distance) ? each->term : 0;
+            for (uint32_t i = node->begin; i < node->end; i++) {
+                sum +=
+                    is_within(&sorted->items[i].box, query, distance) ? sorted->items[i].term : 0;
             }
         }
-        index = at->next;
+        index = node->next;
     }
     return sum;
 }
@@ -121,21 +77,39 @@ static bool are_finite(vao_task *task, const double *boxes, size_t count) {
     return true;
 }
 
+/* The centres only order the tree, so single precision will do. */
+static vec3 centre_of(const vao_box *box) {
+    float centre[3];
+    for (int axis = 0; axis < 3; axis++) {
+        centre[axis] =
+            (float)fmin(fmax((box->ends[0][axis] + box->ends[1][axis]) / 2, -1e37), 1e37);
+    }
+    return vao_vector_at(centre, 0);
+}
+
 /* With no terms, each box counts as 1. */
 static bool build_tree(vao_task *task, const double *boxes, const uint64_t *terms, size_t count,
                        tree *sorted) {
-    *sorted = (tree){VAO_NEW(task, item, count), VAO_NEW(task, node, 2 * count), 0};
-    if (!vao_task_continues(task) || !are_finite(task, boxes, count)) {
+    const vao_box *given = (const vao_box *)boxes;
+    sorted->items = VAO_NEW(task, item, count);
+    vao_tree_point *points = VAO_NEW(task, vao_tree_point, count);
+    for (size_t i = 0; points && i < count; i++) {
+        points[i] = (vao_tree_point){centre_of(&given[i]), (uint32_t)i};
+    }
+    if (!are_finite(task, boxes, count) ||
+        !vao_point_tree_build(task, points, count, &sorted->centres)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        memcpy(&sorted->items[i].box, &boxes[6 * i], sizeof(vao_box));
-        sorted->items[i].term = terms ? terms[i] : 1;
+        sorted->items[i] = (item){given[points[i].item], terms ? terms[points[i].item] : 1};
     }
-    if (count > 0) {
-        add_node(sorted, 0, count, 0);
+    sorted->summaries = VAO_NEW(task, summary, sorted->centres.node_count);
+    for (uint32_t index = 0; sorted->summaries && index < sorted->centres.node_count;) {
+        const vao_point_node *node = &sorted->centres.nodes[index];
+        sorted->summaries[index] = summarise(sorted, node);
+        index = vao_has_children(node) ? index + 1 : node->next;
     }
-    return true;
+    return vao_task_continues(task);
 }
 
 vao_outcome vao_sum_within_reach(const double *boxes, const uint64_t *terms, size_t box_count,
@@ -147,9 +121,7 @@ vao_outcome vao_sum_within_reach(const double *boxes, const uint64_t *terms, siz
     if (build_tree(&task, boxes, terms, box_count, &sorted) &&
         are_finite(&task, queries, query_count)) {
         for (size_t i = 0; i < query_count; i++) {
-            vao_box query;
-            memcpy(&query, &queries[6 * i], sizeof query);
-            sums[i] = sum_near(&sorted, &query, distances[i]);
+            sums[i] = sum_near(&sorted, (const vao_box *)queries + i, distances[i]);
         }
     }
     vao_task_close(&task);

@@ -1,13 +1,8 @@
 #include "point_tree.h"
 
-enum { LEAF_POINTS = 8, MOST_UNEVEN_DEPTH = 40, BRANCH_POINTS = 1024 };
+enum { MOST_UNEVEN_DEPTH = 40, BRANCH_POINTS = 1024 };
 
-/* Nodes are stored depth first, so a node's first child follows it. */
-typedef struct vao_point_node {
-    vec3 centre, half;
-    uint32_t begin, end; /* the range of its points */
-    uint32_t next;       /* the first node that is not below it */
-} node;
+typedef vao_point_node node;
 
 /* Splits at the middle of the longest side, and returns where the second half begins. */
 static uint32_t split(vao_tree_point *points, const node *box, int depth) {
@@ -56,7 +51,7 @@ static void add_node(building *build, uint32_t begin, uint32_t end, int depth) {
     }
     node *box = &build->tree->nodes[build->node_count++];
     *box = (node){scaled(add(low, high), 0.5F), scaled(subtract(high, low), 0.5F), begin, end, 0};
-    if (end - begin > LEAF_POINTS && !atomic_load(&build->task->cancelled)) {
+    if (vao_has_children(box) && !atomic_load(&build->task->cancelled)) {
         uint32_t middle = split(points, box, depth);
         add_node(build, begin, middle, depth + 1);
         add_node(build, middle, end, depth + 1);
@@ -119,8 +114,7 @@ void vao_visit_points_near(const vao_point_tree *tree, vec3 start, vec3 span, fl
     for (uint32_t index = 0; index < tree->node_count;) {
         const node *box = &tree->nodes[index];
         bool near = touches(box, middle, half_span, radius);
-        for (uint32_t i = box->begin; near && box->end - box->begin <= LEAF_POINTS && i < box->end;
-             i++) {
+        for (uint32_t i = box->begin; near && !vao_has_children(box) && i < box->end; i++) {
             visit(context, tree->points[i].item, tree->points[i].position);
         }
         index = near ? index + 1 : box->next;

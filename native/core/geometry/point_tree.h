@@ -1,4 +1,4 @@
-/* A tree of boxes over points, to find those that lie near a line segment. */
+/* A tree of boxes over points. It finds those near a line segment, and box_tree.c builds on it. */
 #ifndef VAO_POINT_TREE_H
 #define VAO_POINT_TREE_H
 
@@ -10,10 +10,23 @@ typedef struct {
     uint32_t item; /* the caller's number for it */
 } vao_tree_point;
 
+/* Nodes are stored depth first, so a node's first child follows it. A node with no points only
+ * skips room that is not used. */
+typedef struct {
+    vec3 centre, half;
+    uint32_t begin, end; /* the range of its points */
+    uint32_t next;       /* the first node that is not below it */
+} vao_point_node;
+
+static inline bool vao_has_children(const vao_point_node *node) {
+    enum { LEAF_POINTS = 8 };
+    return node->end - node->begin > LEAF_POINTS;
+}
+
 typedef struct {
     vao_tree_point *points;
     size_t count;
-    struct vao_point_node *nodes;
+    vao_point_node *nodes;
     uint32_t node_count;
 } vao_point_tree;
 
