@@ -510,6 +510,22 @@ def test_a_new_copy_is_not_pinned_to_the_outdated_values_of_its_source():
     day.teardown()
 
 
+@pytest.mark.parametrize("edit", ["kit", "move"])
+def test_a_bake_that_an_outdated_copy_has_shaded_is_out_of_date(edit):
+    day = Day()
+    day.start(collections=False, in_place=False, way={})
+    if edit == "kit":
+        day.edit_the_kit(name="Board", switch="hide_render")
+    else:
+        bpy.data.objects["Instance"].location.x = 12
+    baked = [bpy.data.objects[name] for name in ("Lid_AO", "Tile3_AO")]
+    vertex_ao.bake(baked, distance=DISTANCE, channel="G")
+    assert "Tile3_AO" in vertex_ao.stale()
+    day.update(everything=False)
+    day.all_rules_hold()
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

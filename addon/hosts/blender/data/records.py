@@ -46,7 +46,7 @@ class State(NamedTuple):
     digest: int = 0  # of the object and of all within its reach
     distance: float = 0.0  # that was used
     reserved: bool = False  # keeps the places of the fields after it
-    rough: bool = False  # the values are Live's first guess
+    rough: bool = False  # the values are Live's first guess, or an outdated copy has shaded them
     bent: bool = False  # its border was pinned to a neighbour that was itself out of date
     added: int = 0  # triangles of detail
     users: int = 0  # of its mesh, that gave the result together; 0 if that is not known

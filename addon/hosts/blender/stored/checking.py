@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 import bpy
 
@@ -14,7 +14,7 @@ from ..data import records
 from ..layout import copies
 from ..layout.pairing import Layout
 from . import looks
-from .bakes import Member, StoredBake
+from .bakes import Member, StoredBake, stored_bakes
 from .inventory import Entry, Inventory, gap_of, reading_of, rows_of, within
 from .sources import Sources
 from .surroundings import Surroundings
@@ -62,8 +62,7 @@ class Checked:
     def stale(self) -> list[Member]:
         """The members that an Update would change.
 
-        They have changed or have only Live's rough values, or their border is pinned to one of
-        those.
+        They have changed or have only rough values, or their border is pinned to one of those.
         """
         members = self.bake.members
         found = {m.obj for m in members if m.state.rough or m.obj.session_uid in self._changed}
@@ -139,6 +138,16 @@ def leftovers(layout: Layout) -> set[bpy.types.Object]:
     showing = (c for c in layout.sources_of if layout.shows_copies and c.visible_get())
     found = layout.lapsed.union(c for c in showing if not layout.has_visible_source(c))
     return {copy for copy in found if records.is_baked(copy)}
+
+
+def any_is_behind(some: Collection[bpy.types.Object], sources: Sources) -> bool:
+    """Whether an Update would make one of these copies anew, or take it away."""
+    bakes = stored_bakes(sources.layout) if some else ()
+    return not sources.layout.lapsed.isdisjoint(some) or any(
+        member.obj in some and member.remakes and _is_behind(member, bake.settings, sources)
+        for bake in bakes
+        for member in bake.members
+    )
 
 
 def _surroundings(group: Sequence[StoredBake], inventory: Inventory) -> Surroundings:

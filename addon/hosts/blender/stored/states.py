@@ -18,6 +18,7 @@ from ..layout import copies
 from ..read.gather import Gathered
 from ..select.choice import Choice
 from .bakes import remember_collection
+from .checking import any_is_behind
 from .inventory import Inventory
 from .looks import SourceLooks
 from .portion import Portion
@@ -73,6 +74,9 @@ class States:
             known = Surroundings(inventory, cast, list(subjects), sources, self._settings, distance)
         self._surroundings = known
         self.looks, as_read = SourceLooks(), Sources(inventory)
+        # A copy that is baked in place casts as it is, while the digests describe its source.
+        if any_is_behind(choice.view.stand_ins - view.stand_ins, as_read):
+            self._state = self._state._replace(rough=True)
         helpers: dict[bpy.types.Object, list[bpy.types.Object]] = {obj: [] for obj in sources}
         for helper in (obj for obj in sources if is_helper(obj.name) and obj.parent in sources):
             helpers[helper.parent].append(helper)
