@@ -50,10 +50,7 @@ static uint32_t widest_corner(const vao_stage *stage, size_t triangle) {
     vec3 points[3];
     vao_triangle_points(stage, triangle, points);
     float squares[3];
-    for (int k = 0; k < 3; k++) {
-        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
-        squares[k] = dot(edge, edge);
-    }
+    vao_squared_edges(points, squares);
     for (uint32_t k = 0; k < 3; k++) {
         if (squares[k] > 1.0002F * greater(squares[(k + 1) % 3], squares[(k + 2) % 3])) {
             return k;
@@ -64,18 +61,15 @@ static uint32_t widest_corner(const vao_stage *stage, size_t triangle) {
 
 /* Files arrive triangulated, so a quad is known by its shape: its diagonal is the longest edge of
  * both its triangles. */
-static void find_diagonals(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void find_diagonal(void *context, size_t triangle) {
     const vao_elements *elements = context;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        uint32_t k = widest_corner(elements->stage, triangle);
-        uint32_t edge = 3 * (uint32_t)triangle + k;
-        uint32_t other = k == VAO_NO_DIAGONAL ? VAO_BORDER : elements->neighbours.opposite[edge];
-        bool paired = vao_has_neighbour(other) &&
-                      widest_corner(elements->stage, other / 3) == other % 3 &&
-                      vao_fold_at(elements, edge) > NEARLY_FLAT;
-        elements->diagonals[triangle] = (uint8_t)(paired ? k : VAO_NO_DIAGONAL);
-    }
+    uint32_t k = widest_corner(elements->stage, triangle);
+    uint32_t edge = 3 * (uint32_t)triangle + k;
+    uint32_t other = k == VAO_NO_DIAGONAL ? VAO_BORDER : elements->neighbours.opposite[edge];
+    bool paired = vao_has_neighbour(other) &&
+                  widest_corner(elements->stage, other / 3) == other % 3 &&
+                  vao_fold_at(elements, edge) > NEARLY_FLAT;
+    elements->diagonals[triangle] = (uint8_t)(paired ? k : VAO_NO_DIAGONAL);
 }
 
 bool vao_elements_build(vao_task *task, const vao_stage *stage, vao_elements *elements) {
@@ -93,5 +87,5 @@ bool vao_elements_build(vao_task *task, const vao_stage *stage, vao_elements *el
     return vao_task_continues(task) &&
            vao_find_neighbours(task, elements->clusters, triangles,
                                elements->topology.cluster_count, &elements->neighbours) &&
-           vao_parallel(task, triangles, CHUNK, find_diagonals, elements);
+           vao_for_each(task, triangles, CHUNK, find_diagonal, elements);
 }

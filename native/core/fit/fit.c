@@ -3,20 +3,15 @@
 enum { CHUNK = 4096, HANGING_PASSES = 3 };
 
 /* Turns each unknown's offset into its value. */
-static void add_cluster_values(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void add_cluster_value(void *context, size_t unknown) {
     const vao_system *system = context;
     const size_t channels = system->channels;
-    for (size_t unknown = begin; unknown < end; unknown++) {
-        const float *common =
-            &system->values[channels * system->elements->topology.clusters[unknown]];
-        float *offsets = &system->offsets[channels * unknown];
-        for (size_t channel = 0; channel < channels; channel++) {
-            float value = greater(offsets[channel] + common[channel], 0);
-            /* Open surface must read exactly the highest value, whatever the solver has rounded. */
-            offsets[channel] =
-                value < 0.99999F * system->measure->most ? value : system->measure->most;
-        }
+    const float *common = &system->values[channels * system->elements->topology.clusters[unknown]];
+    float *offsets = &system->offsets[channels * unknown];
+    for (size_t channel = 0; channel < channels; channel++) {
+        float value = greater(offsets[channel] + common[channel], 0);
+        /* Open surface must read exactly the highest value, whatever the solver has rounded. */
+        offsets[channel] = value < 0.99999F * system->measure->most ? value : system->measure->most;
     }
 }
 
@@ -74,7 +69,7 @@ bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *e
         !vao_choose_priors(task, &system) || !vao_solve_clusters(task, &system) ||
         !vao_settle_hanging_nodes(task, &system.unknowns, HANGING_PASSES, system.channels,
                                   system.values) ||
-        !vao_parallel(task, elements->topology.unknown_count, CHUNK, add_cluster_values, &system)) {
+        !vao_for_each(task, elements->topology.unknown_count, CHUNK, add_cluster_value, &system)) {
         return false;
     }
     vao_stage_deliver(task, stage, system.offsets, elements->topology.corner_unknowns);

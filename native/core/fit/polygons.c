@@ -38,13 +38,12 @@ static double sum_of_products(const terms *a, const terms *b) {
 
 static bool is_all_on_its_left(const face *polygon, uint32_t edge) {
     const vao_stage *stage = polygon->system->elements->stage;
-    vec3 start = vao_corner_point(stage, vao_next_corner(edge, 1));
-    vec3 span = subtract(vao_corner_point(stage, vao_next_corner(edge, 2)), start);
-    vec3 inward = cross(polygon->frame.z, span);
+    const vao_segment side = vao_edge_segment(stage, edge, 0);
+    vec3 inward = cross(polygon->frame.z, side.span);
     for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         for (uint32_t corner = 3 * *next; corner < 3 * *next + 3; corner++) {
-            vec3 step = subtract(vao_corner_point(stage, corner), start);
-            if (dot(step, inward) < -0.01F * length(step) * length(span)) {
+            vec3 step = subtract(vao_corner_point(stage, corner), side.start);
+            if (dot(step, inward) < -0.01F * length(step) * length(side.span)) {
                 return false;
             }
         }
@@ -168,22 +167,18 @@ static void level_face(const face *polygon, vao_channel_moments *levelled) {
     }
 }
 
-static void level_faces(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void level_if_polygon(void *context, size_t number) {
     const levelling *level = context;
     const vao_system *system = level->system;
-    for (const uint32_t *start = level->faces.starts + begin; start < level->faces.starts + end;
-         start++) {
-        if (start[1] - start[0] < 2 || start[1] - start[0] > MOST_TRIANGLES) {
-            continue;
-        }
-        const uint32_t *first = level->faces.members + start[0];
-        face polygon = {system, first, level->faces.members + start[1],
-                        vao_corner_point(system->elements->stage, 3 * *first),
-                        vao_frame_of(system->triangles[*first].normal)};
-        if (is_polygon(&polygon)) {
-            level_face(&polygon, level->levelled);
-        }
+    const vao_members triangles = vao_members_of(&level->faces, number);
+    if (vao_member_count(triangles) < 2 || vao_member_count(triangles) > MOST_TRIANGLES) {
+        return;
+    }
+    face polygon = {system, triangles.first, triangles.end,
+                    vao_corner_point(system->elements->stage, 3 * *triangles.first),
+                    vao_frame_of(system->triangles[*triangles.first].normal)};
+    if (is_polygon(&polygon)) {
+        level_face(&polygon, level->levelled);
     }
 }
 
@@ -205,7 +200,7 @@ vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system
     }
     size_t count = vao_sets_number(sets, triangles);
     bool done = vao_group_by_key(task, sets, triangles, count, &level.faces) &&
-                vao_parallel(task, count, CHUNK, level_faces, &level);
+                vao_for_each(task, count, CHUNK, level_if_polygon, &level);
     vao_free(task, sets);
     vao_groups_free(task, &level.faces);
     return done ? level.levelled : NULL;

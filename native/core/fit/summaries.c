@@ -67,9 +67,8 @@ static float rays_behind(const vao_system *system, const vao_moments *moments) {
 
 static void measure_bluntness(const vec3 points[3], vao_triangle_summary *summary) {
     float squares[3];
+    vao_squared_edges(points, squares);
     for (uint32_t k = 0; k < 3; k++) {
-        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
-        squares[k] = dot(edge, edge);
         summary->shortest = squares[k] < squares[summary->shortest] ? k : summary->shortest;
     }
     float ratio =
@@ -196,7 +195,21 @@ static void predict_offsets(const vao_system *system, size_t cluster, const surr
     }
 }
 
-static void summarise_cluster(const vao_system *system, size_t cluster) {
+/* A pinned cluster gets a range that leaves it no room to move. */
+static void pin_cluster(const vao_system *system, size_t cluster) {
+    const size_t channels = system->channels;
+    const float *pinned = NULL;
+    uint32_t corner = vao_find_pin(system->elements, cluster, &pinned);
+    size_t unknown = system->elements->topology.triangle_unknowns[corner / 3].of[corner % 3];
+    for (size_t channel = 0; channel < channels; channel++) {
+        float value = pinned[channel] - system->offsets[channels * unknown + channel];
+        system->values[channels * cluster + channel] = value;
+        system->ranges[channels * cluster + channel] = (vao_range){value, value};
+    }
+}
+
+static void summarise_cluster(void *context, size_t cluster) {
+    const vao_system *system = context;
     const vao_groups *corners = &system->elements->neighbours.corners;
     const size_t channels = system->channels;
     vao_range *ranges = &system->ranges[channels * cluster];
@@ -236,29 +249,8 @@ static void summarise_cluster(const vao_system *system, size_t cluster) {
     if (starts[1] - starts[0] > 1) {
         predict_offsets(system, cluster, &sums);
     }
-}
-
-/* A pinned cluster gets a range that leaves it no room to move. */
-static void pin_cluster(const vao_system *system, size_t cluster) {
-    const size_t channels = system->channels;
-    const float *pinned = NULL;
-    uint32_t corner = vao_find_pin(system->elements, cluster, &pinned);
-    size_t unknown = system->elements->topology.triangle_unknowns[corner / 3].of[corner % 3];
-    for (size_t channel = 0; channel < channels; channel++) {
-        float value = pinned[channel] - system->offsets[channels * unknown + channel];
-        system->values[channels * cluster + channel] = value;
-        system->ranges[channels * cluster + channel] = (vao_range){value, value};
-    }
-}
-
-static void summarise_clusters(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const vao_system *system = context;
-    for (size_t cluster = begin; cluster < end; cluster++) {
-        summarise_cluster(system, cluster);
-        if (system->unknowns.pinned[cluster]) {
-            pin_cluster(system, cluster);
-        }
+    if (system->unknowns.pinned[cluster]) {
+        pin_cluster(system, cluster);
     }
 }
 
@@ -275,7 +267,7 @@ bool vao_summarise_clusters(vao_task *task, vao_system *system) {
     system->ranges = VAO_NEW(task, vao_range, system->channels * topology->cluster_count);
     system->offsets = VAO_ZEROS(task, float, system->channels * topology->unknown_count);
     system->tilts = VAO_ZEROS(task, vec3, topology->unknown_count);
-    if (!vao_parallel(task, topology->cluster_count, CHUNK, summarise_clusters, system)) {
+    if (!vao_for_each(task, topology->cluster_count, CHUNK, summarise_cluster, system)) {
         return false;
     }
     vao_free(task, system->tilts);

@@ -81,10 +81,7 @@ static void claim_corner(void *context, uint32_t corner, float fraction) {
     if (!hangs_on(search, corner, &next->on, fraction)) {
         return;
     }
-    float span = length(next->on.segment.span);
-    uint32_t bits = 0;
-    memcpy(&bits, &span, sizeof bits);
-    uint64_t claim = (uint64_t)bits << 32 | edge;
+    uint64_t claim = (uint64_t)bits_of(length(next->on.segment.span)) << 32 | edge;
     _Atomic uint64_t *best = &search->claims[clusters[corner]];
     for (uint64_t old = *best; old < claim && !atomic_compare_exchange_weak(best, &old, claim);) {
     }

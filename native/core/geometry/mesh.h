@@ -64,13 +64,18 @@ static inline void vao_barycentric_at(const vao_barycentric *in, vec3 point, flo
     barycentric[0] = 1 - barycentric[1] - barycentric[2];
 }
 
-static inline float vao_longest_edge(const vec3 points[3]) {
-    float squared = 0;
+/* Each edge is in the place of the corner opposite it. */
+static inline void vao_squared_edges(const vec3 points[3], float squares[3]) {
     for (int k = 0; k < 3; k++) {
-        vec3 edge = subtract(points[k], points[(k + 1) % 3]);
-        squared = greater(squared, dot(edge, edge));
+        vec3 edge = subtract(points[(k + 1) % 3], points[(k + 2) % 3]);
+        squares[k] = dot(edge, edge);
     }
-    return sqrtf(squared);
+}
+
+static inline float vao_longest_edge(const vec3 points[3]) {
+    float squares[3];
+    vao_squared_edges(points, squares);
+    return sqrtf(greater(greater(squares[0], squares[1]), squares[2]));
 }
 
 /* The mesh whose corners a baked placement's values are for. */

@@ -168,13 +168,10 @@ static void light_point(void *context, size_t i) {
     }
 }
 
-static void reflect(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void reflect(void *context, size_t i) {
     const bouncing *bounce = context;
     const vao_cache_point *points = bounce->light->cache.points;
-    for (size_t i = begin; i < end; i++) {
-        bounce->reflected[i] = tinted(points[i].light, points[i].place.color);
-    }
+    bounce->reflected[i] = tinted(points[i].light, points[i].place.color);
 }
 
 static void follow_links(void *context, size_t i) {
@@ -211,7 +208,7 @@ bool vao_cache_bounces(vao_task *task, vao_light *light, const vao_options *opti
         light->cache.points[i].clearance = bounce.clearances[i];
     }
     for (uint32_t round = 1; round < options->bounces; round++) {
-        vao_parallel(task, count, LINK_CHUNK, reflect, &bounce);
+        vao_for_each(task, count, LINK_CHUNK, reflect, &bounce);
         vao_for_each(task, count, LINK_CHUNK, follow_links, &bounce);
     }
     vao_free_since(task, mark);

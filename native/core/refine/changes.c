@@ -142,8 +142,7 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
         mesh->sites[site].image != site) {
         return leeway;
     }
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             uint32_t far = vao_site_after(mesh, corner, steps);
             uint32_t edge = vao_next_corner(corner, 3 - steps);
@@ -177,8 +176,7 @@ vao_leeway vao_leeway_of(const vao_triangulation *mesh, uint32_t site) {
 static bool plan_move(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
     vec3 shift = subtract(edit->point, vao_point_after(mesh, edit->corner, 0));
     change->moved_site = vao_site_after(mesh, edit->corner, 0);
-    for (uint32_t corner = mesh->sites[change->moved_site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, change->moved_site) {
         change->old[change->old_count++] = corner / 3;
         set_corner(change, take_over(mesh, corner / 3, change), corner % 3,
                    *vao_corner_at(mesh, corner), add(vao_point_after(mesh, corner, 0), shift));
@@ -201,8 +199,7 @@ static bool hand_over(const vao_triangulation *mesh, uint32_t corner, uint32_t t
     vao_triangle *kept = take_over(mesh, corner / 3, change);
     bool handed = false;
     bool is_old_edge[3] = {false, false, false};
-    for (uint32_t other = mesh->sites[vao_site_after(mesh, corner, 0)].first_corner;
-         other != VAO_NONE; other = mesh->next_corners[other]) {
+    VAO_EACH_CORNER_AT (other, mesh, vao_site_after(mesh, corner, 0)) {
         uint32_t steps = vao_site_after(mesh, other, 1) == target ? 1 : 2;
         if (vao_site_after(mesh, other, steps) != target ||
             !on_one_side(mesh, corner, other, line)) {
@@ -233,8 +230,7 @@ static bool plan_collapse(const vao_triangulation *mesh, const vao_edit *edit, v
         (leeway.freedom == VAO_SLIDES && target != leeway.ends[0] && target != leeway.ends[1])) {
         return false;
     }
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         change->old[change->old_count++] = corner / 3;
         if (vao_site_after(mesh, corner, 1) != target &&
             vao_site_after(mesh, corner, 2) != target &&
@@ -297,11 +293,9 @@ bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *c
 
 /* Returns 1 for an equilateral triangle, and more for any other. */
 static double thinness(const vec3 points[3]) {
-    float squares = 0;
-    for (int k = 0; k < 3; k++) {
-        vec3 edge = subtract(points[k], points[(k + 1) % 3]);
-        squares += dot(edge, edge);
-    }
+    float edges[3];
+    vao_squared_edges(points, edges);
+    const float squares = edges[2] + edges[0] + edges[1];
     return squares / (2 * sqrtf(3) * length(vao_area_normal(points)) + 1e-6F * squares + 1e-36F);
 }
 

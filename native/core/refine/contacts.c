@@ -99,41 +99,38 @@ static void graze(const vao_refiner *refiner, uint32_t triangle, const vao_kept_
     }
 }
 
-static void find_feet(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void find_feet(void *context, size_t index) {
     const searching *search = context;
     const vao_refiner *refiner = search->refiner;
-    for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
-        footing *first = &search->feet[search->starts[triangle]];
-        footing *last = first;
-        uint32_t spots = (search->starts[triangle + 1] - search->starts[triangle]) / FEET_A_SPOT;
-        for (uint32_t spot = 0; spot < spots; spot++) {
-            const vao_kept_sample *sample =
-                vao_sample_of(refiner, &refiner->shades[triangle], spot);
-            vao_fan fan;
-            vao_sight sight = {0};
-            graze(refiner, triangle, sample, spot, &fan);
-            if (sample->exposure > 0.5F) {
-                vao_look(refiner->sampling->tracer, vao_part_of(&refiner->source, triangle), &fan,
-                         VAO_LOOK_SURFACES, &sight);
+    const uint32_t triangle = (uint32_t)index;
+    footing *first = &search->feet[search->starts[triangle]];
+    footing *last = first;
+    uint32_t spots = (search->starts[triangle + 1] - search->starts[triangle]) / FEET_A_SPOT;
+    for (uint32_t spot = 0; spot < spots; spot++) {
+        const vao_kept_sample *sample = vao_sample_of(refiner, &refiner->shades[triangle], spot);
+        vao_fan fan;
+        vao_sight sight = {0};
+        graze(refiner, triangle, sample, spot, &fan);
+        if (sample->exposure > 0.5F) {
+            vao_look(refiner->sampling->tracer, vao_part_of(&refiner->source, triangle), &fan,
+                     VAO_LOOK_SURFACES, &sight);
+        }
+        for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
+            int ray = vao_first_ray(rays);
+            footing foot = {.surface = sight.surfaces[ray],
+                            .patch = refiner->source.triangles[triangle].patch};
+            if (foot.surface.part == VAO_NO_PART ||
+                !find_foot(refiner, triangle, &fan, ray, sight.distance[ray], &foot)) {
+                continue;
             }
-            for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
-                int ray = vao_first_ray(rays);
-                footing foot = {.surface = sight.surfaces[ray],
-                                .patch = refiner->source.triangles[triangle].patch};
-                if (foot.surface.part == VAO_NO_PART ||
-                    !find_foot(refiner, triangle, &fan, ray, sight.distance[ray], &foot)) {
-                    continue;
-                }
-                footing *known = first;
-                while (known < last && !same_surface(known->surface, foot.surface)) {
-                    known++;
-                }
-                if (known < last) {
-                    known->sides |= foot.sides;
-                } else if (last < first + (size_t)FEET_A_SPOT * spots) {
-                    *last++ = foot;
-                }
+            footing *known = first;
+            while (known < last && !same_surface(known->surface, foot.surface)) {
+                known++;
+            }
+            if (known < last) {
+                known->sides |= foot.sides;
+            } else if (last < first + (size_t)FEET_A_SPOT * spots) {
+                *last++ = foot;
             }
         }
     }
@@ -223,7 +220,7 @@ bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts) {
     }
     footing *feet = starts ? VAO_ZEROS(task, footing, starts[triangles]) : NULL;
     if (!feet ||
-        !vao_parallel(task, triangles, CHUNK, find_feet, &(searching){refiner, starts, feet})) {
+        !vao_for_each(task, triangles, CHUNK, find_feet, &(searching){refiner, starts, feet})) {
         return false;
     }
     footing *end = feet;

@@ -23,8 +23,7 @@ static uint32_t triangle_at(const cutting *cut, vec3 point) {
     const vao_triangulation *mesh = &cut->refiner->mesh;
     for (int k = 0; k < 3; k++) {
         uint32_t site = cut->refiner->source.triangles[cut->line->home].corners[k].site;
-        for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-             corner = mesh->next_corners[corner]) {
+        VAO_EACH_CORNER_AT (corner, mesh, site) {
             vec3 points[3];
             vao_points_of(mesh, corner / 3, points);
             uint32_t found = mesh->triangles[corner / 3].patch == cut->patch
@@ -90,8 +89,7 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
     uint32_t facing = VAO_NONE;
     float sides[3];
     float fraction = 0;
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         for (uint32_t steps = 1; steps < 3 && mesh->triangles[corner / 3].patch == cut->patch;
              steps++) {
             vec3 far = vao_point_after(mesh, corner, steps);

@@ -13,8 +13,7 @@ static uint32_t same_source_triangle(const vao_refiner *refiner, uint32_t triang
     if (corners[0].site >= source->site_count) {
         return VAO_NONE;
     }
-    for (uint32_t corner = source->sites[corners[0].site].first_corner; corner != VAO_NONE;
-         corner = source->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, source, corners[0].site) {
         bool same = source->triangles[corner / 3].patch == refiner->mesh.triangles[triangle].patch;
         for (uint32_t k = 0; k < 3; k++) {
             const vao_corner *other = vao_corner_at(source, vao_next_corner(corner, k));
@@ -61,8 +60,7 @@ static vec3 mesh_position(const vao_part *part, uint32_t stage_vertex) {
 
 /* Returns the source edge that an added vertex lies on, or VAO_NONE. */
 static uint32_t edge_under(const vao_triangulation *mesh, const vao_corner *placed) {
-    for (uint32_t corner = mesh->sites[placed->site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, placed->site) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             uint32_t kind = *vao_edge_at(mesh, vao_next_corner(corner, steps));
             if (vao_corner_at(mesh, corner)->vertex == placed->vertex && vao_is_source_edge(kind)) {

@@ -19,8 +19,7 @@ void vao_part_corners(vao_refiner *refiner, uint32_t site) {
     if (mesh->sites[site].valence > MOST_CORNERS || !vao_make_room(refiner, 0, 0)) {
         return;
     }
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         sets[count] = count;
         corners[count++] = corner;
     }

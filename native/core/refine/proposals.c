@@ -211,8 +211,7 @@ vao_proposal vao_propose_flip(const vao_refiner *refiner, uint32_t triangle, uin
 
 static bool changed_round(const vao_refiner *refiner, uint32_t site, uint32_t since) {
     const vao_triangulation *mesh = &refiner->mesh;
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         if (refiner->shades[corner / 3].changed >= since) {
             return true;
         }
@@ -263,7 +262,7 @@ static void find_steps(const vao_refiner *refiner, uint32_t site, const vao_leew
         sums = (step_system){.axes = {leeway->direction}};
     }
     vec3 middle = {0};
-    for (uint32_t corner = first; corner != VAO_NONE; corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         add_to_step(refiner, corner, &sums);
         middle = along(middle, vao_toward_far_edge(mesh, corner),
                        0.5F / (float)mesh->sites[site].valence);
@@ -319,8 +318,7 @@ vao_proposal vao_propose_removal(const vao_refiner *refiner, uint32_t item, uint
     uint32_t tried[2 * VAO_MOST_CHANGED];
     uint32_t count = 0;
     open_contest(&rivals, refiner, mesh->sites[site].first_corner / 3);
-    for (uint32_t corner = mesh->sites[site].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, site) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             const uint32_t known = count;
             if (vao_place_in(tried, &count, vao_site_after(mesh, corner, steps)) == known) {

@@ -129,24 +129,21 @@ static void sum_up_samples(const refitting *refit, size_t triangle) {
     refit->evidence.triangles[triangle].count = shade->sample_count;
 }
 
-static void gather_evidence(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void gather_evidence(void *context, size_t triangle) {
     const refitting *refit = context;
     const vao_evidence *old = &refit->refiner->sampling->evidence;
     const size_t channels = refit->refiner->channels;
-    for (size_t triangle = begin; triangle < end; triangle++) {
-        size_t source = refit->lineages[triangle].source;
-        if (refit->elements.diagonals[triangle] != VAO_NO_DIAGONAL &&
-            !is_source_quad(refit, triangle)) {
-            refit->elements.diagonals[triangle] = VAO_NO_DIAGONAL;
-        }
-        if (source == VAO_NONE) {
-            sum_up_samples(refit, triangle);
-        } else {
-            refit->evidence.triangles[triangle] = old->triangles[source];
-            memcpy(&refit->evidence.channels[channels * triangle],
-                   &old->channels[channels * source], channels * sizeof *old->channels);
-        }
+    size_t source = refit->lineages[triangle].source;
+    if (refit->elements.diagonals[triangle] != VAO_NO_DIAGONAL &&
+        !is_source_quad(refit, triangle)) {
+        refit->elements.diagonals[triangle] = VAO_NO_DIAGONAL;
+    }
+    if (source == VAO_NONE) {
+        sum_up_samples(refit, triangle);
+    } else {
+        refit->evidence.triangles[triangle] = old->triangles[source];
+        memcpy(&refit->evidence.channels[channels * triangle], &old->channels[channels * source],
+               channels * sizeof *old->channels);
     }
 }
 
@@ -176,7 +173,7 @@ bool vao_refit(const vao_refiner *refiner, const vao_groups *added) {
         VAO_ZEROS(task, vao_moments, stage->baked.triangles),
         VAO_ZEROS(task, vao_channel_moments, stage->channels * stage->baked.triangles),
         refiner->sampling->evidence.sample_rays};
-    if (!vao_parallel(task, stage->baked.triangles, 1024, gather_evidence, &refit) ||
+    if (!vao_for_each(task, stage->baked.triangles, 1024, gather_evidence, &refit) ||
         !vao_fit(task, &refit.elements, &refit.evidence, refiner->sampling->measure)) {
         return false;
     }

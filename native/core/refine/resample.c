@@ -27,7 +27,10 @@ static uint32_t samples_to_add(const vao_refiner *refiner, uint32_t triangle,
     return 4 * shade->sample_count < 3 * wanted ? wanted - shade->sample_count : 0;
 }
 
-static void fill_order(const vao_refiner *refiner, const order *request) {
+static void fill_order(void *context, size_t number) {
+    const resampling *resample = context;
+    const vao_refiner *refiner = resample->refiner;
+    const order *request = &resample->orders[number];
     vao_shade *shade = &refiner->shades[request->triangle];
     uint32_t *members = refiner->members + request->first_member;
     vec3 points[3];
@@ -58,14 +61,6 @@ static void fill_order(const vao_refiner *refiner, const order *request) {
     vao_integrate(refiner, request->triangle);
 }
 
-static void fill_orders(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    const resampling *resample = context;
-    for (size_t i = begin; i < end; i++) {
-        fill_order(resample->refiner, &resample->orders[i]);
-    }
-}
-
 bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
     vao_task *task = refiner->task;
     const vao_triangulation *mesh = &refiner->mesh;
@@ -92,7 +87,7 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
     }
     refiner->sample_count += samples;
     refiner->member_count += members;
-    if (!vao_parallel(task, count, CHUNK, fill_orders, &(resampling){refiner, orders}) ||
+    if (!vao_for_each(task, count, CHUNK, fill_order, &(resampling){refiner, orders}) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {
         return false;
     }

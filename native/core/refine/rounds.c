@@ -24,13 +24,10 @@ typedef struct {
     vao_proposal *proposals;
 } asking;
 
-static void ask(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void ask(void *context, size_t item) {
     const asking *query = context;
-    for (size_t item = begin; item < end; item++) {
-        query->proposals[item] =
-            query->kind->propose(query->refiner, (uint32_t)item, query->kind->since);
-    }
+    query->proposals[item] =
+        query->kind->propose(query->refiner, (uint32_t)item, query->kind->since);
 }
 
 static int by_merit(const void *first, const void *second) {
@@ -60,7 +57,7 @@ static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
     size_t items =
         kind->by_triangle ? mesh->triangle_count : mesh->site_count - mesh->source_site_count;
     vao_proposal *proposals = VAO_NEW(task, vao_proposal, items);
-    if (!vao_parallel(task, items, CHUNK, ask, &(asking){refiner, kind, proposals})) {
+    if (!vao_for_each(task, items, CHUNK, ask, &(asking){refiner, kind, proposals})) {
         return false;
     }
     size_t count = 0;

@@ -135,18 +135,16 @@ bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members) {
            make_member_room(refiner, mesh->triangle_count, members);
 }
 
-static void weigh_samples(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void weigh_samples(void *context, size_t index) {
     const vao_refiner *refiner = context;
-    for (uint32_t triangle = (uint32_t)begin; triangle < end; triangle++) {
-        const vao_shade *shade = &refiner->shades[triangle];
-        float area = vao_area_of(&refiner->mesh, triangle);
-        for (size_t i = 0; i < shade->sample_count; i++) {
-            refiner->samples[refiner->members[shade->first_sample + i]].area =
-                area / (float)shade->sample_count;
-        }
-        vao_integrate(refiner, triangle);
+    const uint32_t triangle = (uint32_t)index;
+    const vao_shade *shade = &refiner->shades[triangle];
+    float area = vao_area_of(&refiner->mesh, triangle);
+    for (size_t i = 0; i < shade->sample_count; i++) {
+        refiner->samples[refiner->members[shade->first_sample + i]].area =
+            area / (float)shade->sample_count;
     }
+    vao_integrate(refiner, triangle);
 }
 
 bool vao_refiner_open(vao_refiner *refiner) {
@@ -164,6 +162,6 @@ bool vao_refiner_open(vao_refiner *refiner) {
     mesh->positions = COPY(task, source->positions, source->vertex_count);
     refiner->errors = VAO_ZEROS(task, float, triangles);
     refiner->unknowns = VAO_ZEROS(task, vao_unknown, source->unknown_count);
-    return vao_parallel(task, triangles, CHUNK, weigh_samples, refiner) &&
+    return vao_for_each(task, triangles, CHUNK, weigh_samples, refiner) &&
            vao_fit_roughly(refiner) && vao_make_room(refiner, 0, 0);
 }

@@ -33,8 +33,7 @@ uint32_t vao_edges_between(const vao_triangulation *mesh, uint32_t a, uint32_t b
     uint32_t from = mesh->sites[a].valence <= mesh->sites[b].valence ? a : b;
     uint32_t to = a + b - from;
     uint32_t count = 0;
-    for (uint32_t corner = mesh->sites[from].first_corner; corner != VAO_NONE;
-         corner = mesh->next_corners[corner]) {
+    VAO_EACH_CORNER_AT (corner, mesh, from) {
         for (uint32_t steps = 1; steps < 3; steps++) {
             if (vao_site_after(mesh, corner, steps) == to && count++ < most) {
                 edges[count - 1] = vao_next_corner(corner, 3 - steps);

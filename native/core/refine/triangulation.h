@@ -64,6 +64,10 @@ typedef struct {
     uint32_t *junction_starts; /* where each source edge's junctions begin, and then the count */
 } vao_triangulation;
 
+#define VAO_EACH_CORNER_AT(corner, mesh, site)                                                     \
+    for (uint32_t corner = (mesh)->sites[site].first_corner; (corner) != VAO_NONE;                 \
+         (corner) = (mesh)->next_corners[corner])
+
 static inline vao_corner *vao_corner_at(const vao_triangulation *mesh, uint32_t corner) {
     return &mesh->triangles[corner / 3].corners[corner % 3];
 }

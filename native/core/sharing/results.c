@@ -142,27 +142,24 @@ static void find_open_corners(const vao_placement *user, bool *corners) {
 }
 
 /* A buried user's vote counts only at the sites where all the users are buried. */
-static void count_corners(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void count_corner(void *context, size_t corner) {
     const ballot *vote = context;
     const shared_result *result = vote->result;
     const size_t channels = vote->results->channels;
-    for (size_t corner = begin; corner < end; corner++) {
-        vao_tally *tallies = &result->tallies[channels * corner];
-        const float *values = &vote->values[channels * corner];
-        uint32_t site = site_of(result, corner);
-        if (vote->corners[corner]) {
-            result->darkest[corner] = lesser(values[0], result->darkest[corner]);
+    vao_tally *tallies = &result->tallies[channels * corner];
+    const float *values = &vote->values[channels * corner];
+    uint32_t site = site_of(result, corner);
+    if (vote->corners[corner]) {
+        result->darkest[corner] = lesser(values[0], result->darkest[corner]);
+    }
+    if (vote->results->common && vote->sites[site] != result->exposed[site]) {
+        if (result->exposed[site]) {
+            return;
         }
-        if (vote->results->common && vote->sites[site] != result->exposed[site]) {
-            if (result->exposed[site]) {
-                continue;
-            }
-            memset(tallies, 0, channels * sizeof *tallies);
-        }
-        for (size_t channel = 0; channel < channels; channel++) {
-            vao_tally_add(&vote->results->rules[channel], &tallies[channel], values[channel]);
-        }
+        memset(tallies, 0, channels * sizeof *tallies);
+    }
+    for (size_t channel = 0; channel < channels; channel++) {
+        vao_tally_add(&vote->results->rules[channel], &tallies[channel], values[channel]);
     }
 }
 
@@ -180,7 +177,7 @@ static bool count_user(vao_task *task, const vao_results *results, const shared_
     for (size_t corner = 0; corner < mesh->corner_count; corner++) {
         vote.sites[site_of(result, corner)] |= vote.corners[corner];
     }
-    vao_parallel(task, mesh->corner_count, CHUNK, count_corners, &vote);
+    vao_for_each(task, mesh->corner_count, CHUNK, count_corner, &vote);
     for (size_t site = 0; site < mesh->vertex_count; site++) {
         result->exposed[site] |= vote.sites[site];
     }

@@ -27,16 +27,14 @@ typedef struct {
     size_t count;
 } batch;
 
-static void find_spots(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
-    batch *work = context;
-    for (probe *next = work->probes + begin; next < work->probes + end; next++) {
-        next->spot = vao_nearest_find(&work->nearest, next->place, next->facing);
-    }
+static void find_spot(void *context, size_t index) {
+    const batch *work = context;
+    probe *next = &work->probes[index];
+    next->spot = vao_nearest_find(&work->nearest, next->place, next->facing);
 }
 
 static bool flush(vao_carrying *carry, batch *work) {
-    if (!vao_parallel(carry->task, work->count, CHUNK, find_spots, work)) {
+    if (!vao_for_each(carry->task, work->count, CHUNK, find_spot, work)) {
         return false;
     }
     for (probe *next = work->probes; next < work->probes + work->count; next++) {
@@ -130,21 +128,17 @@ typedef struct {
     uint32_t *corners; /* one corner of each unknown to fill */
 } filling;
 
-static void fill_some(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void fill_gap(void *context, size_t i) {
     const filling *fill = context;
     vao_carrying *carry = fill->carry;
-    for (size_t i = begin; i < end; i++) {
-        uint32_t corner = fill->corners[i];
-        uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
-        vao_spot spot = vao_nearest_find(&fill->shown, vao_source_point(carry, corner), (vec3){0});
-        if (spot.distance < INFINITY &&
-            (carry->fit.evidence[unknown].mass == 0 || !carry->sealed[spot.triangle])) {
-            const size_t channels = carry->measure->channels;
-            memcpy(&carry->fit.values[channels * unknown],
-                   vao_observe(carry, spot.triangle, spot.weights, 0).values,
-                   channels * sizeof(float));
-        }
+    uint32_t corner = fill->corners[i];
+    uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
+    vao_spot spot = vao_nearest_find(&fill->shown, vao_source_point(carry, corner), (vec3){0});
+    if (spot.distance < INFINITY &&
+        (carry->fit.evidence[unknown].mass == 0 || !carry->sealed[spot.triangle])) {
+        const size_t channels = carry->measure->channels;
+        memcpy(&carry->fit.values[channels * unknown],
+               vao_observe(carry, spot.triangle, spot.weights, 0).values, channels * sizeof(float));
     }
 }
 
@@ -170,7 +164,7 @@ bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
         }
     }
     if (count > 0 && carry->count > 0 && vao_nearest_open(carry->task, &fill.shown)) {
-        vao_parallel(carry->task, count, CHUNK, fill_some, &fill);
+        vao_for_each(carry->task, count, CHUNK, fill_gap, &fill);
         vao_nearest_close(&fill.shown);
     }
     return vao_task_continues(carry->task);

@@ -135,22 +135,19 @@ static void capture_axis(void *context, size_t index) {
     }
 }
 
-static void count_votes(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+static void count_votes(void *context, size_t pack) {
     const rasterizer *raster = context;
-    for (size_t pack = begin; pack < end; pack++) {
-        vao_tally sum = {0};
-        for (const workspace *space = raster->workspaces;
-             space < raster->workspaces + raster->workspace_count; space++) {
-            for (int lane = 0; lane < VAO_PACK; lane++) {
-                sum.seen[lane] += space->tallies[pack].seen[lane];
-                sum.votes[lane] += space->tallies[pack].votes[lane];
-            }
+    vao_tally sum = {0};
+    for (const workspace *space = raster->workspaces;
+         space < raster->workspaces + raster->workspace_count; space++) {
+        for (int lane = 0; lane < VAO_PACK; lane++) {
+            sum.seen[lane] += space->tallies[pack].seen[lane];
+            sum.votes[lane] += space->tallies[pack].votes[lane];
         }
-        for (size_t lane = 0; lane < VAO_PACK; lane++) {
-            raster->visibility[pack * VAO_PACK + lane] =
-                sum.votes[lane] > 0 ? sum.seen[lane] / sum.votes[lane] : 1;
-        }
+    }
+    for (size_t lane = 0; lane < VAO_PACK; lane++) {
+        raster->visibility[pack * VAO_PACK + lane] =
+            sum.votes[lane] > 0 ? sum.seen[lane] / sum.votes[lane] : 1;
     }
 }
 
@@ -192,5 +189,5 @@ bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd 
         }
         raster.first_axis += count;
     }
-    return vao_parallel(task, plan->pack_count, PACKS_A_CHECK, count_votes, &raster);
+    return vao_for_each(task, plan->pack_count, PACKS_A_CHECK, count_votes, &raster);
 }
