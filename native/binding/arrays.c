@@ -70,6 +70,15 @@ void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns) {
                     : memory_of(kept(list, PyArray_ZEROS(columns == FLAT ? 1 : 2, shape, type, 0)));
 }
 
+PyObject *copied_array(const void *memory, int type, size_t rows, npy_intp columns) {
+    const npy_intp shape[2] = {(npy_intp)rows, columns};
+    PyObject *array = failed() ? NULL : PyArray_EMPTY(columns == FLAT ? 1 : 2, shape, type, 0);
+    if (array) {
+        memcpy(memory_of(array), memory, (size_t)PyArray_NBYTES((PyArrayObject *)array));
+    }
+    return array;
+}
+
 void *new_memory(PyObject *keep, size_t count, size_t size) {
     size_t words = (size + sizeof(double) - 1) / sizeof(double);
     return new_array(keep, NPY_DOUBLE, (npy_intp)count, (npy_intp)words);

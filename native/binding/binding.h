@@ -23,6 +23,7 @@
 #include "viewpoint/capture_plan.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static inline bool failed(void) {
     return PyErr_Occurred() != NULL;
@@ -67,6 +68,8 @@ const void *read_optional_array(PyObject *owner, const char *name, int type, npy
 npy_intp last_length(PyObject *keep, int axis);
 /* Appends a new array of zeros to the list, and returns its memory. */
 void *new_array(PyObject *list, int type, npy_intp rows, npy_intp columns);
+/* Returns a new array with a copy of the memory. */
+PyObject *copied_array(const void *memory, int type, size_t rows, npy_intp columns);
 void *new_memory(PyObject *keep, size_t count, size_t size);
 
 /* input.c, lighting.c, options.c */

@@ -5,8 +5,6 @@
  * which is while the job's thread waits for the lock. */
 #include "binding.h"
 
-#include <string.h>
-
 static bool wait_for_answer(void *user, const vao_capture_plan *plan, float *visibility) {
     capture_handoff *handoff = user;
     handoff->visibility = visibility;
@@ -36,15 +34,8 @@ void handoff_close(capture_handoff *handoff) {
 
 /* A row for each struct of floats, or None for null. */
 static PyObject *float_rows(const void *memory, size_t count, size_t size) {
-    if (!memory) {
-        Py_RETURN_NONE;
-    }
-    const npy_intp shape[2] = {(npy_intp)count, (npy_intp)(size / sizeof(float))};
-    PyObject *array = PyArray_EMPTY(2, shape, NPY_FLOAT, 0);
-    if (array) {
-        memcpy(PyArray_DATA((PyArrayObject *)array), memory, count * size);
-    }
-    return array;
+    return memory ? copied_array(memory, NPY_FLOAT, count, (npy_intp)(size / sizeof(float)))
+                  : Py_NewRef(Py_None);
 }
 
 #define FLOAT_ROWS(structs, count) float_rows(structs, count, sizeof *(structs))

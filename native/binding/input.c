@@ -1,8 +1,6 @@
 /* Reads the dataclasses of geometry.py into the core's structs. */
 #include "binding.h"
 
-#include <string.h>
-
 void read_wraps(PyObject *source, vao_wrap wraps[2], PyObject *keep) {
     int along[2] = {0};
     READ_TUPLE(source, "wrap", keep, "(ii);wrap must be a pair of Wrap", &along[0], &along[1]);

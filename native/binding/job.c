@@ -1,8 +1,6 @@
 /* The Job type: a running bake, and the arrays that it reads and fills. */
 #include "binding.h"
 
-#include <string.h>
-
 typedef struct {
     PyObject base;
     vao_job *job;
@@ -153,31 +151,16 @@ static PyObject *arrays_of(const vao_placement *placement, npy_intp channels) {
     if (!detail || detail->triangle_count == 0) {
         return Py_NewRef(Py_None);
     }
-    const struct {
-        const void *memory;
-        int type;
-        size_t rows;
-        npy_intp columns;
-    } fields[] = {{detail->positions, NPY_FLOAT, detail->vertex_count, 3},
-                  {detail->vertex_edges, NPY_UINT32, detail->vertex_count, 2},
-                  {detail->corner_vertices, NPY_UINT32, detail->corner_count, FLAT},
-                  {detail->corner_sources, NPY_UINT32, detail->corner_count, 3},
-                  {detail->corner_weights, NPY_FLOAT, detail->corner_count, 3},
-                  {detail->values, NPY_FLOAT, detail->corner_count, channels},
-                  {detail->triangles, NPY_UINT32, detail->triangle_count, 3},
-                  {detail->triangle_sources, NPY_UINT32, detail->triangle_count, FLAT},
-                  {detail->replaced, NPY_BOOL, placement->mesh->triangle_count, FLAT}};
-    PyObject *list = PyList_New(0);
-    for (Py_ssize_t i = 0; list && i < (Py_ssize_t)(sizeof fields / sizeof *fields); i++) {
-        void *copy = new_array(list, fields[i].type, (npy_intp)fields[i].rows, fields[i].columns);
-        if (copy) {
-            memcpy(copy, fields[i].memory,
-                   (size_t)PyArray_NBYTES((PyArrayObject *)PyList_GetItem(list, i)));
-        } else {
-            Py_CLEAR(list);
-        }
-    }
-    return list;
+    return Py_BuildValue(
+        "[NNNNNNNNN]", copied_array(detail->positions, NPY_FLOAT, detail->vertex_count, 3),
+        copied_array(detail->vertex_edges, NPY_UINT32, detail->vertex_count, 2),
+        copied_array(detail->corner_vertices, NPY_UINT32, detail->corner_count, FLAT),
+        copied_array(detail->corner_sources, NPY_UINT32, detail->corner_count, 3),
+        copied_array(detail->corner_weights, NPY_FLOAT, detail->corner_count, 3),
+        copied_array(detail->values, NPY_FLOAT, detail->corner_count, channels),
+        copied_array(detail->triangles, NPY_UINT32, detail->triangle_count, 3),
+        copied_array(detail->triangle_sources, NPY_UINT32, detail->triangle_count, FLAT),
+        copied_array(detail->replaced, NPY_BOOL, placement->mesh->triangle_count, FLAT));
 }
 
 static PyObject *details_of(const job_object *object) {

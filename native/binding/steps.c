@@ -5,8 +5,6 @@
  */
 #include "binding.h"
 
-#include <string.h>
-
 static bool bounds(PyObject *const *given, PyObject *keep) {
     const vao_mesh mesh = read_mesh(given[0], keep);
     double matrix[3][4] = {0};

@@ -82,7 +82,8 @@ bool vao_elements_build(vao_task *task, const vao_stage *stage, vao_elements *el
     elements->diagonals = VAO_NEW(task, uint8_t, triangles);
     for (size_t corner = 0; elements->clusters && corner < 3 * triangles; corner++) {
         elements->clusters[corner] =
-            vao_cluster_of(&elements->topology, corner / 3, (int)(corner % 3));
+            elements->topology
+                .clusters[elements->topology.triangle_unknowns[corner / 3].of[corner % 3]];
     }
     return vao_task_continues(task) &&
            vao_find_neighbours(task, elements->clusters, triangles,

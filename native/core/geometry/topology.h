@@ -18,10 +18,6 @@ typedef struct {
     uint32_t *cluster_starts; /* the first unknown of each cluster, and then the count */
 } vao_topology;
 
-static inline uint32_t vao_cluster_of(const vao_topology *topology, size_t triangle, int k) {
-    return topology->clusters[topology->triangle_unknowns[triangle].of[k]];
-}
-
 /* With `whole_vertices`, the corners of a vertex in a `per_vertex` placement are one unknown. */
 bool vao_topology_build(vao_task *task, const vao_stage *stage, bool whole_vertices,
                         vao_topology *topology);

@@ -46,11 +46,11 @@ static void add_nodes(const building *build, size_t begin, size_t end, node *par
     }
 }
 
-static bool build_tree(vao_task *task, const vao_emitters *emitters, vao_emitter_tree *tree) {
+static bool build_tree(vao_task *task, const vao_emitters *emitters, node **root) {
     if (emitters->count == 0) {
         return true;
     }
-    tree->nodes = VAO_NEW(task, node, 2 * emitters->count - 1);
+    *root = VAO_NEW(task, node, 2 * emitters->count - 1);
     uint64_t *keys = VAO_NEW(task, uint64_t, emitters->count);
     for (size_t i = 0; keys && i < emitters->count; i++) {
         keys[i] = vao_morton_key(emitters->items[i].centre);
@@ -58,7 +58,7 @@ static bool build_tree(vao_task *task, const vao_emitters *emitters, vao_emitter
     uint32_t *order = vao_sort_keys(task, keys, emitters->count);
     if (order) {
         vec3 box[2];
-        add_nodes(&(building){emitters, keys, order}, 0, emitters->count, tree->nodes, box);
+        add_nodes(&(building){emitters, keys, order}, 0, emitters->count, *root, box);
     }
     vao_free(task, keys);
     vao_free(task, order);
@@ -67,9 +67,8 @@ static bool build_tree(vao_task *task, const vao_emitters *emitters, vao_emitter
 
 bool vao_emitter_forest_build(vao_task *task, const vao_emitters *distant,
                               const vao_emitters *local, vao_emitter_forest *forest) {
-    *forest = (vao_emitter_forest){{{.distant = true}, {.distant = false}}};
-    return build_tree(task, distant, &forest->trees[0]) &&
-           build_tree(task, local, &forest->trees[1]);
+    *forest = (vao_emitter_forest){0};
+    return build_tree(task, distant, &forest->distant) && build_tree(task, local, &forest->local);
 }
 
 /* An emissive surface shines on those whom it would shade. */
@@ -202,10 +201,11 @@ size_t vao_choose_emitters(const vao_emitter_forest *forest, const vao_receiver 
     enum { MOST_STEPS = 4 * VAO_FAN };
     cut open;
     open.count = open.rays = 0;
-    for (const vao_emitter_tree *tree = forest->trees; tree < forest->trees + 2; tree++) {
-        if (tree->nodes) {
-            enter(&open, group_of(tree->nodes, tree->distant, receiver));
-        }
+    if (forest->distant) {
+        enter(&open, group_of(forest->distant, true, receiver));
+    }
+    if (forest->local) {
+        enter(&open, group_of(forest->local, false, receiver));
     }
     for (int step = 0; step < MOST_STEPS && open.rays < VAO_FAN; step++) {
         group best = take_best(&open);

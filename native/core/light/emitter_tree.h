@@ -11,14 +11,9 @@
 #include "shadow_rays.h"
 #include "trace/fan.h"
 
+/* The roots of two trees. Each is null if there are no such emitters. */
 typedef struct {
-    struct vao_emitter_node *nodes; /* null if there are no emitters */
-    bool distant;
-} vao_emitter_tree;
-
-/* One tree for distant emitters and one for local ones. */
-typedef struct {
-    vao_emitter_tree trees[2];
+    struct vao_emitter_node *distant, *local;
 } vao_emitter_forest;
 
 typedef struct {

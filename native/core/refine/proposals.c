@@ -135,23 +135,12 @@ static void enter_splits(contest *rivals, uint32_t edge) {
     }
 }
 
-static float residual_at(const vao_refiner *refiner, const vao_triangle *triangle,
-                         const float barycentric[3], const float *values, size_t channel) {
-    float residual = values[channel];
-    for (int k = 0; k < 3; k++) {
-        residual -=
-            barycentric[k] * refiner->unknowns[triangle->corners[k].unknown].values[channel];
-    }
-    return residual;
-}
-
 /* Returns the centroid of a triangle's error, drawn toward the samples where that is worst. */
 static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
     const vao_shade *shade = &refiner->shades[triangle];
-    vec3 points[3];
-    vao_points_of(&refiner->mesh, triangle, points);
-    vao_barycentric in = vao_barycentric_of(points);
-    vec3 middle = points[0];
+    const vao_corner *corners = refiner->mesh.triangles[triangle].corners;
+    vao_barycentric in = vao_barycentric_in(&refiner->mesh, triangle);
+    vec3 middle = in.origin;
     double total = 1e-300;
     for (size_t i = 0; i < shade->sample_count; i += 1 + shade->sample_count / VAO_TRIAL_SAMPLES) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
@@ -159,8 +148,11 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
         float squared = 0;
         vao_barycentric_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
-            squared += square(residual_at(refiner, &refiner->mesh.triangles[triangle], barycentric,
-                                          sample->values, channel));
+            float residual = sample->values[channel];
+            for (int k = 0; k < 3; k++) {
+                residual -= barycentric[k] * refiner->unknowns[corners[k].unknown].values[channel];
+            }
+            squared += square(residual);
         }
         double weight = (double)vao_sample_weight(sample) * square(squared);
         total += weight;

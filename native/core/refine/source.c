@@ -133,10 +133,8 @@ static void grow_patch(const vao_triangulation *mesh, uint32_t seed, uint32_t *p
 static bool find_patches(vao_task *task, const vao_triangulation *mesh) {
     uint32_t *ranks = VAO_NEW(task, uint32_t, mesh->triangle_count);
     for (uint32_t triangle = 0; ranks && triangle < mesh->triangle_count; triangle++) {
-        vec3 points[3];
         int exponent = 0;
-        vao_points_of(mesh, triangle, points);
-        (void)frexpf(length(vao_area_normal(points)) + 1e-30F, &exponent);
+        (void)frexpf(2 * vao_area_of(mesh, triangle) + 1e-30F, &exponent);
         ranks[triangle] = (uint32_t)(128 - exponent);
     }
     vao_groups by_size;

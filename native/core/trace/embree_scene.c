@@ -47,16 +47,24 @@ static void attach(RTCScene scene, RTCGeometry geometry, size_t number) {
     rtcReleaseGeometry(geometry);
 }
 
-static RTCGeometry triangle_geometry(RTCDevice device, const vec3 *positions, size_t vertex_count,
-                                     const vao_triple *triangles, size_t triangle_count,
-                                     bool filtered) {
+static RTCGeometry triangle_geometry(RTCDevice device, vao_triangle_list list, bool filtered) {
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
-    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, positions, 0,
-                               sizeof *positions, vertex_count);
-    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, triangles, 0,
-                               sizeof *triangles, triangle_count);
+    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
+                               list.positions, 0, sizeof *list.positions, list.vertex_count);
+    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, list.triangles,
+                               0, sizeof *list.triangles, list.count);
     rtcSetGeometryEnableFilterFunctionFromArguments(geometry, filtered);
     return geometry;
+}
+
+bool vao_embree_scene_of(vao_task *task, RTCDevice device, vao_triangle_list list, bool filtered,
+                         RTCScene *scene) {
+    if (!open_scene(task, device, scene)) {
+        return false;
+    }
+    attach(*scene, triangle_geometry(device, list, filtered), 0);
+    rtcCommitScene(*scene);
+    return vao_embree_is_well(task, device);
 }
 
 /* Whether the rule of hits.h may pass over a hit on the part. */
@@ -66,7 +74,6 @@ static bool needs_filter(const vao_part *part) {
 
 static bool build_prototype(vao_task *task, const vao_embree *embree, const vao_mesh *mesh,
                             RTCScene *prototype) {
-    RTCDevice device = embree->device;
     const vao_stage *stage = embree->stage;
     bool filtered = false;
     for (const vao_part *part = stage->parts; !filtered && part < stage->parts + stage->part_count;
@@ -75,19 +82,15 @@ static bool build_prototype(vao_task *task, const vao_embree *embree, const vao_
     }
     vec3 *positions = VAO_NEW(task, vec3, mesh->vertex_count);
     vao_triple *triangles = VAO_NEW(task, vao_triple, mesh->triangle_count);
-    if (!positions || !triangles || !open_scene(task, device, prototype)) {
+    if (!positions || !triangles) {
         return false;
     }
     memcpy(positions, mesh->positions, mesh->vertex_count * sizeof *positions);
     for (size_t corner = 0; corner < 3 * mesh->triangle_count; corner++) {
         triangles[corner / 3].of[corner % 3] = mesh->corner_vertices[mesh->triangles[corner]];
     }
-    attach(*prototype,
-           triangle_geometry(device, positions, mesh->vertex_count, triangles, mesh->triangle_count,
-                             filtered),
-           0);
-    rtcCommitScene(*prototype);
-    return vao_embree_is_well(task, device);
+    const vao_triangle_list list = {positions, triangles, mesh->vertex_count, mesh->triangle_count};
+    return vao_embree_scene_of(task, embree->device, list, filtered, prototype);
 }
 
 static RTCGeometry instance_geometry(vao_task *task, vao_embree *embree, const vao_part *part) {
@@ -114,12 +117,12 @@ static bool build_layer(vao_task *task, vao_embree *embree, vao_embree_layer *la
     }
     for (size_t i = 0; i < part_count; i++) {
         const vao_part *part = &stage->parts[layer->parts[i]];
-        RTCGeometry geometry =
-            part->instanced
-                ? instance_geometry(task, embree, part)
-                : triangle_geometry(embree->device, stage->positions, stage->all.vertices,
-                                    stage->triangle_vertices + part->first.triangles,
-                                    part->placement->mesh->triangle_count, needs_filter(part));
+        const vao_triangle_list list = {stage->positions,
+                                        stage->triangle_vertices + part->first.triangles,
+                                        stage->all.vertices, part->placement->mesh->triangle_count};
+        RTCGeometry geometry = part->instanced
+                                   ? instance_geometry(task, embree, part)
+                                   : triangle_geometry(embree->device, list, needs_filter(part));
         if (geometry) {
             attach(layer->scene, geometry, i);
         }

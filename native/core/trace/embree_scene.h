@@ -30,6 +30,17 @@ vao_embree *vao_embree_build(vao_task *task, const vao_stage *stage);
 void vao_embree_any(const vao_embree *embree, vao_query *query);
 void vao_embree_nearest(const vao_embree *embree, vao_query *query);
 
+typedef struct {
+    const vec3 *positions; /* from `vao_allocate` */
+    const vao_triple *triangles;
+    size_t vertex_count, count;
+} vao_triangle_list;
+
+/* Builds a scene of one geometry. The caller releases `*scene` unless it is null, even on failure.
+ */
+bool vao_embree_scene_of(vao_task *task, RTCDevice device, vao_triangle_list list, bool filtered,
+                         RTCScene *scene);
+
 /* Fails the task, in plain words, if Embree has reported an error since the last call. */
 bool vao_embree_is_well(vao_task *task, RTCDevice device);
 

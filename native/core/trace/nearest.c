@@ -1,14 +1,19 @@
 /* Embree offers the triangles within a radius that shrinks, and we measure each. */
 #include "nearest.h"
 
-#include "embree_scene.h"
-
 #define PENALTY 0.01F
 /* A triangle turns its back below this cosine. */
 #define OPPOSED (-0.5F)
 #define FARTHEST 1e9F
 
 enum { MOST_INSTANCE_LEVELS = 8 };
+
+struct vao_nearest {
+    vao_triangle_list list;
+    const bool *avoided;
+    RTCDevice device;
+    RTCScene scene;
+};
 
 typedef struct {
     const vao_nearest *nearest;
@@ -59,7 +64,7 @@ static bool consider(struct RTCPointQueryFunctionArguments *arguments) {
     uint32_t triangle = arguments->primID;
     vec3 corners[3];
     for (int k = 0; k < 3; k++) {
-        corners[k] = nearest->positions[nearest->triangles[triangle].of[k]];
+        corners[k] = nearest->list.positions[nearest->list.triangles[triangle].of[k]];
     }
     vec3 normal = unit_or(vao_area_normal(corners), (vec3){0});
     vao_spot spot = nearest_on_triangle(corners, normal, (vec3){query->x, query->y, query->z});
@@ -87,38 +92,25 @@ vao_spot vao_nearest_find(const vao_nearest *nearest, vec3 point, vec3 facing) {
     return state.best;
 }
 
-bool vao_nearest_open(vao_task *task, vao_nearest *nearest) {
-    RTCDevice device = nearest->device = rtcNewDevice(NULL);
-    if (!device) {
-        vao_embree_is_well(task, NULL);
-        return false;
-    }
-    nearest->scene = rtcNewScene(device);
-    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
-    if (nearest->scene && geometry) {
-        rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
-                                   nearest->positions, 0, sizeof(vec3), nearest->position_count);
-        rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
-                                   nearest->triangles, 0, sizeof(vao_triple),
-                                   nearest->triangle_count);
-        rtcCommitGeometry(geometry);
-        rtcAttachGeometry(nearest->scene, geometry);
-        rtcCommitScene(nearest->scene);
-    }
-    bool built = vao_embree_is_well(task, device);
-    if (geometry) {
-        rtcReleaseGeometry(geometry);
-    }
-    if (!built) {
-        vao_nearest_close(nearest);
-    }
-    return built;
-}
-
-void vao_nearest_close(vao_nearest *nearest) {
+/* The device goes last, since a scene uses it while it is being freed. */
+static void release(void *memory) {
+    const vao_nearest *nearest = memory;
     if (nearest->scene) {
         rtcReleaseScene(nearest->scene);
     }
-    /* The device goes last, since a scene uses it while it is being freed. */
-    rtcReleaseDevice(nearest->device);
+    if (nearest->device) {
+        rtcReleaseDevice(nearest->device);
+    }
+}
+
+vao_nearest *vao_nearest_build(vao_task *task, vao_triangle_list list, const bool *avoided) {
+    vao_nearest *nearest = VAO_NEW(task, vao_nearest, 1);
+    if (!nearest) {
+        return NULL;
+    }
+    *nearest = (vao_nearest){list, avoided, rtcNewDevice(NULL), NULL};
+    vao_before_free(nearest, release);
+    bool built = vao_embree_is_well(task, nearest->device) &&
+                 vao_embree_scene_of(task, nearest->device, list, false, &nearest->scene);
+    return built ? nearest : NULL;
 }

@@ -129,10 +129,6 @@ static void bundle(keyed_ray *rays, size_t count) { /* NOLINT(misc-no-recursion)
     bundle(rays + half, count - half);
 }
 
-static void store(vao_directions *fans, size_t ray, vec3 direction) {
-    vao_set_direction(&fans[ray / VAO_FAN], (int)(ray % VAO_FAN), direction);
-}
-
 vao_directions *vao_pattern_fans(vao_task *task, const vao_options *options) {
     size_t count = vao_pattern_size(options);
     size_t fan_count = (count + VAO_FAN - 1) / VAO_FAN;
@@ -149,7 +145,8 @@ vao_directions *vao_pattern_fans(vao_task *task, const vao_options *options) {
     }
     bundle(rays, count);
     for (size_t ray = 0; ray < fan_count * VAO_FAN; ray++) {
-        store(fans, ray, rays[fewer(ray, count - 1)].direction);
+        vao_set_direction(&fans[ray / VAO_FAN], (int)(ray % VAO_FAN),
+                          rays[fewer(ray, count - 1)].direction);
     }
     return fans;
 }

@@ -22,7 +22,7 @@ typedef struct {
 
 /* Probes are found in parallel, and then used in order. */
 typedef struct {
-    vao_nearest nearest;
+    vao_nearest *nearest;
     probe *probes;
     size_t count;
 } batch;
@@ -30,7 +30,7 @@ typedef struct {
 static void find_spot(void *context, size_t index) {
     const batch *work = context;
     probe *next = &work->probes[index];
-    next->spot = vao_nearest_find(&work->nearest, next->place, next->facing);
+    next->spot = vao_nearest_find(work->nearest, next->place, next->facing);
 }
 
 static bool flush(vao_carrying *carry, batch *work) {
@@ -102,29 +102,25 @@ static double samples_per_area(const vao_carrying *carry, const uint32_t *triang
 
 bool vao_sample_on_nearest(vao_carrying *carry, const uint32_t *triangles, size_t count) {
     const vao_stage *source = &carry->source;
-    batch work = {.nearest = {.positions = source->positions,
-                              .position_count = source->baked.vertices,
-                              .triangles = source->triangle_vertices,
-                              .triangle_count = source->baked.triangles},
-                  .probes = VAO_NEW(carry->task, probe, BATCH)};
-    if (!work.probes || !vao_nearest_open(carry->task, &work.nearest)) {
-        return false;
-    }
+    const vao_triangle_list list = {source->positions, source->triangle_vertices,
+                                    source->baked.vertices, source->baked.triangles};
+    batch work = {vao_nearest_build(carry->task, list, NULL), VAO_NEW(carry->task, probe, BATCH),
+                  0};
     double density = samples_per_area(carry, triangles, count);
-    bool going = true;
+    bool going = vao_task_continues(carry->task);
     for (size_t i = 0; going && i < count; i++) {
         double wanted = fmax(density * vao_rest_area(carry, triangles[i]), 1);
         going = sample_triangle(carry, &work, triangles[i], (size_t)wanted);
     }
     going = going && flush(carry, &work);
-    vao_nearest_close(&work.nearest);
+    vao_free(carry->task, work.nearest);
     vao_free(carry->task, work.probes);
     return going;
 }
 
 typedef struct {
     vao_carrying *carry;
-    vao_nearest shown;
+    vao_nearest *shown;
     uint32_t *corners; /* one corner of each unknown to fill */
 } filling;
 
@@ -133,7 +129,7 @@ static void fill_gap(void *context, size_t i) {
     vao_carrying *carry = fill->carry;
     uint32_t corner = fill->corners[i];
     uint32_t unknown = carry->fit.topology.corner_unknowns[corner];
-    vao_spot spot = vao_nearest_find(&fill->shown, vao_source_point(carry, corner), (vec3){0});
+    vao_spot spot = vao_nearest_find(fill->shown, vao_source_point(carry, corner), (vec3){0});
     if (spot.distance < INFINITY &&
         (carry->fit.evidence[unknown].mass == 0 || !carry->sealed[spot.triangle])) {
         const size_t channels = carry->measure->channels;
@@ -144,12 +140,7 @@ static void fill_gap(void *context, size_t i) {
 
 bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
     filling fill = {carry,
-                    {.positions = carry->places,
-                     .position_count = carry->placement->mesh->corner_count,
-                     .triangles = carry->corners,
-                     .triangle_count = carry->count,
-                     .avoided = carry->sealed},
-                    VAO_NEW(carry->task, uint32_t, carry->fit.topology.unknown_count)};
+                    .corners = VAO_NEW(carry->task, uint32_t, carry->fit.topology.unknown_count)};
     bool *listed = VAO_ZEROS(carry->task, bool, carry->fit.topology.unknown_count);
     if (!fill.corners || !listed) {
         return false;
@@ -163,9 +154,11 @@ bool vao_fill_gaps(vao_carrying *carry, bool sparse) {
             fill.corners[count++] = (uint32_t)corner;
         }
     }
-    if (count > 0 && carry->count > 0 && vao_nearest_open(carry->task, &fill.shown)) {
+    if (count > 0 && carry->count > 0) {
+        const vao_triangle_list list = {carry->places, carry->corners,
+                                        carry->placement->mesh->corner_count, carry->count};
+        fill.shown = vao_nearest_build(carry->task, list, carry->sealed);
         vao_for_each(carry->task, count, CHUNK, fill_gap, &fill);
-        vao_nearest_close(&fill.shown);
     }
     return vao_task_continues(carry->task);
 }

@@ -34,12 +34,9 @@ typedef struct {
 static double world_area(const vao_carrying *carry, size_t triangle) {
     const vao_mesh *mesh = carry->placement->mesh;
     double points[3][3];
-    for (int k = 0; k < 3; k++) {
-        size_t vertex = mesh->corner_vertices[carry->corners[triangle].of[k]];
-        for (int axis = 0; axis < 3; axis++) {
-            points[k][axis] =
-                vao_row_times_point(carry->placement->matrix[axis], &mesh->positions[3 * vertex]);
-        }
+    for (size_t k = 0; k < 3; k++) {
+        vao_place_point(carry->placement->matrix, vao_mesh_point(mesh, carry->numbers[triangle], k),
+                        points[k]);
     }
     double squared = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -58,12 +55,8 @@ static bool is_thin(const vec3 points[3], float height) {
 
 /* A rim is drawn out of an edge, so it has no area at rest. */
 static bool is_rim(const vao_carrying *carry, size_t triangle, const vec3 places[3]) {
-    const vao_mesh *mesh = carry->placement->mesh;
     vec3 points[3];
-    for (int k = 0; k < 3; k++) {
-        points[k] =
-            vao_vector_at(mesh->positions, mesh->corner_vertices[carry->corners[triangle].of[k]]);
-    }
+    vao_mesh_points(carry->placement->mesh, carry->numbers[triangle], points);
     return is_thin(places, ROUNDING) && !is_thin(points, 0);
 }
 

@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     vao_capture *common, *of_owner;
-    vao_tally *tallies;
+    vao_view_counts *tallies;
 } workspace;
 
 typedef struct {
@@ -137,7 +137,7 @@ static void capture_axis(void *context, size_t index) {
 
 static void count_votes(void *context, size_t pack) {
     const rasterizer *raster = context;
-    vao_tally sum = {0};
+    vao_view_counts sum = {0};
     for (const workspace *space = raster->workspaces;
          space < raster->workspaces + raster->workspace_count; space++) {
         for (int lane = 0; lane < VAO_PACK; lane++) {
@@ -158,7 +158,7 @@ static bool allocate_workspaces(vao_task *task, rasterizer *raster) {
     for (size_t layer = 1; layer < plan->layer_count; layer++) {
         of_owner |= plan->layers[layer].batch_count > 0;
     }
-    size_t bytes = sizeof(workspace) + plan->pack_count * sizeof(vao_tally) +
+    size_t bytes = sizeof(workspace) + plan->pack_count * sizeof(vao_view_counts) +
                    (common ? vao_capture_bytes(plan->resolution, plan->families) : 0) +
                    (of_owner ? vao_capture_bytes(plan->resolution, false) : 0);
     size_t affordable = bytes < MOST_BYTES ? MOST_BYTES / bytes : 1;
@@ -168,7 +168,7 @@ static bool allocate_workspaces(vao_task *task, rasterizer *raster) {
         raster->workspaces[i] = (workspace){
             common ? vao_capture_new(task, plan->resolution, plan->families) : NULL,
             of_owner ? vao_capture_new(task, plan->resolution, false) : NULL,
-            VAO_ZEROS(task, vao_tally, plan->pack_count),
+            VAO_ZEROS(task, vao_view_counts, plan->pack_count),
         };
     }
     return vao_task_continues(task);

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     float seen[VAO_PACK];  /* views that see the point */
     float votes[VAO_PACK]; /* views in its cone */
-} vao_tally;
+} vao_view_counts;
 
 /* `begin` and `end` count packs of points. No SIMD level fuses a multiplication with an addition,
  * so all give the same bits. */
@@ -41,8 +41,8 @@ typedef struct {
     void (*draw)(const vao_draw_call *call, atomic_bool *cancelled);
     /* Adds one axis to the tallies. `views` are those of the common layer and of the points' own
      * layer. One without batches is not read. */
-    void (*vote)(const vao_capture_plan *plan, const vao_layer_view views[2], vao_tally *tallies,
-                 size_t begin, size_t end);
+    void (*vote)(const vao_capture_plan *plan, const vao_layer_view views[2],
+                 vao_view_counts *tallies, size_t begin, size_t end);
 } vao_raster_kernels;
 
 extern const vao_raster_kernels vao_raster_portable, vao_raster_avx2, vao_raster_avx512;

@@ -70,7 +70,7 @@ WIDE_INLINE void count_lanes(float counts[VAO_PACK], uint32_t lanes) {
 }
 
 WIDE_CODE static void vote(const vao_capture_plan *plan, const vao_layer_view views[2],
-                           vao_tally *tallies, size_t begin, size_t end) {
+                           vao_view_counts *tallies, size_t begin, size_t end) {
     for (size_t number = begin; number < end; number++) {
         const vao_point_pack *pack = &plan->points[number];
         if (number + PACKS_AHEAD < end) {
