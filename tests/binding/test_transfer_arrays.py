@@ -63,6 +63,19 @@ def test_how_much_each_copy_counts(weights, expected):
     assert carried.copies
 
 
+def test_channels_are_carried_as_each_would_be_alone():
+    origin, placement, shading = two_copies(exposure=(0.5, 1))
+    colors = np.random.default_rng(0).random((8, 3), np.float32)
+    together, _ = job.carry_back(
+        replace(placement, origin=origin),
+        replace(shading, values=colors),
+        Settings(map="BENT_NORMAL"),
+    )
+    for channel in range(3):
+        alone = carry_back(origin, placement, replace(shading, values=colors[:, [channel]]))
+        assert np.array_equal(together[:, channel], alone.values)
+
+
 def test_a_source_that_does_not_show_is_open():
     origin, placement, shading = two_copies()
     carried = carry_back(replace(origin, faces=np.full(8, -1, np.int32)), placement, shading)
