@@ -246,15 +246,22 @@ static float shortest_edge_at(const vec3 points[3], uint32_t k) {
                   length(subtract(points[k], points[(k + 2) % 3])));
 }
 
+static float least_aspect_of(const vao_triangulation *mesh, const vao_triangle *triangle) {
+    float least = 0;
+    for (uint32_t k = 0; k < 3; k++) {
+        least = greater(mesh->source[triangle->corners[k].home].least_aspect, least);
+    }
+    return least;
+}
+
 /* A new triangle may be thinner than the limit only if it replaces one that was thinner still. */
 static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *change) {
     for (uint32_t i = 0; i < change->count; i++) {
         const vao_triangle *triangle = &change->triangles[i];
         const vao_source_triangle *patch = &mesh->source[triangle->patch];
         const vao_part *part = &mesh->stage->parts[patch->part];
-        float least = 0;
+        float least = least_aspect_of(mesh, triangle);
         for (uint32_t k = 0; k < 3; k++) {
-            least = greater(mesh->source[triangle->corners[k].home].least_aspect, least);
             if (vao_places_site(change, triangle->corners[k].site) &&
                 shortest_edge_at(change->points[i], k) < VAO_SHORTEST_EDGE * vao_part_scale(part)) {
                 return false;
@@ -299,15 +306,25 @@ static double thinness(const vec3 points[3]) {
     return squares / (2 * sqrtf(3) * length(vao_area_normal(points)) + 1e-6F * squares + 1e-36F);
 }
 
+/* A split at a junction may leave a triangle that is thinner than the limit. */
+static bool is_needle(const vao_triangulation *mesh, const vao_triangle *triangle,
+                      const vec3 points[3]) {
+    return mesh->junctions && vao_aspect(points, mesh->source[triangle->patch].normal) <
+                                  least_aspect_of(mesh, triangle);
+}
+
 float vao_added_thinness(const vao_triangulation *mesh, const vao_change *change) {
     double ratio = 1;
+    int needles = 0;
     for (uint32_t i = 0; i < change->count; i++) {
         ratio *= thinness(change->points[i]);
+        needles += is_needle(mesh, &change->triangles[i], change->points[i]);
     }
     for (uint32_t i = 0; i < change->old_count; i++) {
         vec3 points[3];
         vao_points_of(mesh, change->old[i], points);
         ratio /= thinness(points);
+        needles -= is_needle(mesh, &mesh->triangles[change->old[i]], points);
     }
-    return (float)log(ratio);
+    return (float)log(ratio) + VAO_NEEDLE_THINNESS * (float)needles;
 }

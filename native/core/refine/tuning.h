@@ -27,6 +27,9 @@
 /* A thin triangle costs this many prices more for each factor of e in its thinness. A lower cost
  * leaves streaks in the shade, and a higher one more surface error. */
 #define VAO_SHAPE_COST 0.3F
+/* A needle that a junction has left counts this much thinner, so that a flip or a move mends it
+ * even at some cost in error. */
+#define VAO_NEEDLE_THINNESS 30.0F
 /* A cut along a contact is taken to remove this much error for each unit of its shadow's area. More
  * gives even contact shadows, but leaves less of a small budget for the rest. */
 #define VAO_CONTACT_WORTH 1e-3F
