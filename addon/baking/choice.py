@@ -1,10 +1,11 @@
-"""Which objects of a file's scene are baked, and which cast."""
+"""Which objects a call names, and which of a file's are then baked and which cast."""
 
 from __future__ import annotations
 
 import fnmatch
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,16 @@ def named(scene: Sequence[Object], patterns: Sequence[str]) -> list[Object]:
     if not (found := matching(scene, patterns)):
         raise BakeError(f"No object's name matches {' or '.join(patterns)}")
     return found
+
+
+def descendants(scene: Iterable[Any], parents: Iterable[Any]) -> Iterator[Any]:
+    """All that hangs from these objects. Blender's `children` would scan the file for each."""
+    children, pending = defaultdict(list), list(parents)
+    for obj in scene:
+        children[obj.parent].append(obj)
+    while pending:
+        yield from (below := children.pop(pending.pop(), []))
+        pending += below
 
 
 def choose(
@@ -62,15 +73,8 @@ def _chosen(
             skipped.add(Remark("hidden", "hidden", "To bake it, name it with --objects"), *hidden)
         return {obj for obj in scene if obj.visible}
     parents = matching(scene, patterns)
-    found = set(parents)
-    children = defaultdict(list)
-    for obj in scene:
-        children[obj.parent].append(obj)
-    while parents and settings.children:
-        below = children.pop(parents.pop(), [])
-        found.update(child for child in below if child.visible)
-        parents += below
-    return found
+    below = descendants(scene, parents) if settings.children else ()
+    return {*parents, *(child for child in below if child.visible)}
 
 
 def _is_sound(obj: FileObject, chosen: bool, skipped: Remarks) -> bool:

@@ -173,10 +173,16 @@ def _composed(first: Detail, second: Detail, mesh: Mesh) -> Detail:
     )
 
 
-def _merged(sources: Indices, weights: Floats) -> tuple[Indices, Floats]:
-    """Add up the weights of equal sources, so that the rows do not grow with every detail."""
+def summed_weights(sources: NDArray[Any], weights: Floats) -> Floats:
+    """In each row, the weights of equal sources are added up in the first place of that source."""
     rows, sums = np.arange(len(sources)), np.zeros_like(weights)
     for source, weight in zip(sources.T, weights.T, strict=True):
         sums[rows, (sources == source[:, None]).argmax(axis=1)] += weight
+    return sums
+
+
+def _merged(sources: Indices, weights: Floats) -> tuple[Indices, Floats]:
+    """Each source once, so that the rows do not grow with every detail."""
+    sums = summed_weights(sources, weights)
     largest = np.argsort(-np.abs(sums), axis=1)[:, : np.count_nonzero(sums, axis=1).max(initial=1)]
-    return sources[rows[:, None], largest], sums[rows[:, None], largest]
+    return np.take_along_axis(sources, largest, 1), np.take_along_axis(sums, largest, 1)

@@ -21,7 +21,7 @@ Details = dict[Hashable, Detail]  # by the key of the placement
 
 
 class Driver:
-    """The first job starts at once. Reading `done` starts the next, and so does `result`."""
+    """Runs one job at a time. Reading `done` starts the next, and so does `result`."""
 
     def __init__(self, scene: Scene, settings: Settings, start: Start = Job) -> None:
         self._jobs = _jobs(scene, settings, start)
@@ -29,8 +29,12 @@ class Driver:
             len(scene.served) + _refines_apart(scene, settings) + (len(scene.poses) or 1)
         )
         self._finished = 0
-        self._running: Job | None = next(self._jobs)
-        self._outcome: Result | Exception = Cancelled("The bake was cancelled")
+        self._running: Job | None = None
+        self._outcome: Result | Exception | None = None
+
+    def start(self) -> None:
+        """Start the first job now, and raise what is wrong with the scene."""
+        self._running = next(self._jobs)
 
     @property
     def progress(self) -> float:
@@ -39,24 +43,24 @@ class Driver:
 
     @property
     def done(self) -> bool:
-        if self._running and self._running.done:
+        if self._outcome is None and (self._running is None or self._running.done):
             self._advance()
-        return self._running is None
+        return self._outcome is not None
 
     def cancel(self) -> None:
         if self._running:
             self._running.cancel()
-            self._running = None
+        self._running, self._outcome = None, self._outcome or Cancelled("The bake was cancelled")
 
     def result(self) -> Result:
-        while self._running:
+        while self._outcome is None:
             self._advance()
         if isinstance(self._outcome, Exception):
             raise self._outcome
         return self._outcome
 
     def _advance(self) -> None:
-        self._running, self._finished = None, self._finished + 1
+        self._running, self._finished = None, self._finished + bool(self._running)
         try:
             self._running = next(self._jobs)
         except StopIteration as end:
@@ -101,13 +105,10 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
     totals.append([each.detail.added if each.detail else 0 for each in shadings])
     triangles = sum(len(each.mesh.triangles) for each in baked if each.name)
     has_detail = settings.adds_detail or bool(details)
+    found_for = zip(named, findings, strict=True)
     return Result(
         shadings,
-        [
-            min(its.distance, UNLIMITED)
-            for each, its in zip(named, findings, strict=True)
-            if each.baked
-        ],
+        [min(its.distance, UNLIMITED) for each, its in found_for if each.baked],
         list(map(tuple, np.diff(totals, axis=0).T.tolist())),
         remarks_on(named, findings, has_detail=has_detail).frozen(),
         (triangles, triangles + sum(totals[-1])),

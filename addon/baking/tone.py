@@ -26,8 +26,7 @@ def smoothed(values: Floats, mesh: Mesh, settings: Settings) -> Floats:
     """Blur the (corners, channels) values of a mesh. May return `values` itself."""
     if not settings.smoothing:
         return values
-    blurred: Floats = core().smoothed(mesh, values, settings.smoothing, 2**-settings.exposure)
-    return blurred
+    return core().smoothed(mesh, values, settings.smoothing, 2**-settings.exposure)
 
 
 def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Floats:

@@ -19,32 +19,25 @@ from .tasks import Task
 from .work import Work
 from .worker import CannotBake, Worker
 
+_OPTIONS = ("mode", "objects", "ply_colors", "copies", "update")  # that `Work` has as fields
 _SIGNALLED = 128  # by the shells' custom, plus the signal's number
 
 
 def run_batch(tasks: list[Task], given: dict[str, Any], options: argparse.Namespace) -> int:
     console = Console()
     outcomes = [Outcome(task) for task in tasks]
+    asked = {name: vars(options)[name] for name in _OPTIONS}
     unable = False
     with _stoppable() as signals, contextlib.closing(Worker()) as worker:
         for index, task in enumerate(tasks):
-            work = Work(
-                task,
-                given,
-                options.mode,
-                options.objects,
-                options.ply_colors,
-                options.copies,
-                options.update,
+            show = functools.partial(
+                console.progress, f"[{index + 1}/{len(tasks)}] {task.input.name}: "
             )
-            heading = f"[{index + 1}/{len(tasks)}] {task.input.name}: "
             if options.skip_existing and task.output.is_file():
                 outcomes[index].status = "skipped"
             else:
                 try:
-                    outcomes[index] = worker.bake(
-                        work, functools.partial(console.progress, heading)
-                    )
+                    outcomes[index] = worker.bake(Work(task, given, **asked), show)
                 except CannotBake as problem:
                     console.warn(str(problem))
                     unable = True

@@ -17,14 +17,14 @@ from ..hosts.blender.data.paint import PAINT_KEPT
 from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.read.materials import MaterialCache
 from ..hosts.blender.read.reading import DIVERTED
-from ..hosts.blender.select.cutters import mere_tools
+from ..hosts.blender.select.cutters import without_tools
 from ..hosts.blender.stored.bakes import stored_bakes
 from ..hosts.blender.update import start_update
 from ..hosts.blender.write.results import SECOND_ATTRIBUTE
 from ..model.errors import BakeError
-from ..model.naming import is_helper
 from ..model.remarks import ALL_CLEAR, Remark
 from ..model.report import Report
+from ..model.roles import is_helper
 from ..model.settings import OUTPUT, Settings
 from .tasks import ending
 from .work import Work
@@ -44,9 +44,7 @@ def bake_scene(
     everything = list(bpy.context.scene.objects)
     # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
     from_blender = ending(work.task.input) == ".blend"
-    shown = [each for each in everything if each.visible_get() or not from_blender]
-    tools = mere_tools(shown)
-    shown = [each for each in shown if each not in tools]
+    shown = without_tools([each for each in everything if each.visible_get() or not from_blender])
     visible = {each.session_uid for each in shown}  # the bake may delete old copies
     wanted = named(everything, work.objects) if work.objects else shown
 
@@ -74,7 +72,6 @@ def bake_scene(
 
 def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     """Update the stored bakes. Returns what `bake_scene` does, and the baked objects' names."""
-    scene = bpy.context.scene
     if not (bakes := stored_bakes(Layout())):
         raise BakeError("The file has no stored bake to update. Bake it without --update")
     output = {name: getattr(bakes[0].settings, name) for name in OUTPUT}
@@ -86,15 +83,9 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     if layout.sources_of and not layout.shows_copies and ending(work.task.output) != ".blend":
         switch.toggle()  # a model file is meant to hold the bake
     bpy.context.view_layer.update()
-    shown = [each for each in scene.objects if each.visible_get()]
-    tools = mere_tools(shown)
-    kept = [each for each in shown if each not in tools]
-    name = settings.attribute
-    return (
-        report,
-        kept,
-        {each.name for each in kept if each.type == "MESH" and name in each.data.color_attributes},
-    )
+    kept = without_tools([each for each in bpy.context.scene.objects if each.visible_get()])
+    baked = (o for o in kept if o.type == "MESH" and settings.attribute in o.data.color_attributes)
+    return report, kept, {each.name for each in baked}
 
 
 def _is_all_clear(objects: Iterable[Any]) -> bool:

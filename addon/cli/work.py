@@ -6,14 +6,19 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal
 
+from ..baking import paint
+from ..baking.driver import Driver
 from ..model.errors import Refusal
 from ..model.remarks import Remark
 from ..model.report import Report
 from ..model.settings import Settings
 from .outcome import Outcome
 from .tasks import Task, ending
+
+if TYPE_CHECKING:
+    from ..hosts.blender.batch import Batch
 
 FLAGS = {"copy": "--copies", "join": "--join", "detail": "--detail AUTO"}  # in place of BUTTONS
 _POLL_SECONDS = 0.002
@@ -22,14 +27,6 @@ _STAGES = {"read": "reading", "bake": "baking", "write": "writing"}
 
 class LoadError(Refusal):
     """The input is not a model that can be read."""
-
-
-class Progressing(Protocol):
-    @property
-    def done(self) -> bool: ...
-    @property
-    def progress(self) -> float: ...
-    def cancel(self) -> None: ...
 
 
 @dataclass
@@ -52,8 +49,6 @@ class Work:
     @property
     def tints_paint(self) -> bool:
         """Whether a patch multiplies the paint by the AO, so that both show."""
-        from ..baking import paint  # which loads numpy, and a batch is planned without that
-
         return paint.shows_through(self.settings, channel_given="channel" in self.given)
 
     @contextlib.contextmanager
@@ -64,7 +59,7 @@ class Work:
         yield
         self.outcome.seconds[name] = round(time.perf_counter() - start, 4)
 
-    def wait(self, job: Progressing) -> None:
+    def wait(self, job: Driver | Batch) -> None:
         """Show the job's progress until it is done. Whatever ends the wait cancels the job."""
         try:
             while not job.done:

@@ -34,8 +34,7 @@ def sums_within(
 ) -> Checksums:
     """For each query, the sum of the terms of the boxes within its distance. It wraps round."""
     each = np.broadcast_to(np.asarray(distances, np.float64), len(queries))
-    sums: Checksums = core().sum_within_reach(boxes, terms, queries, each)
-    return sums
+    return core().sum_within_reach(boxes, terms, queries, each)
 
 
 def any_within(boxes: Doubles, queries: Doubles, distances: ArrayLike) -> NDArray[np.bool_]:
@@ -47,5 +46,4 @@ def near_triangles(
     mesh: Mesh, matrix: Doubles, boxes: Doubles, distance: float
 ) -> NDArray[np.bool_]:
     """For each triangle, whether its box in world space is within `distance` of one of these."""
-    flags: NDArray[np.bool_] = core().near_triangles(mesh, matrix, boxes, distance)
-    return flags
+    return core().near_triangles(mesh, matrix, boxes, distance)

@@ -83,32 +83,27 @@ def _plain(settings: Settings) -> Settings:
 
 def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
     """The lowest and the highest corner of its faces in world space; NaN if one is not finite."""
-    box: Doubles = core().bounds(mesh, matrix)
-    return box
+    return core().bounds(mesh, matrix)
 
 
 def corner_colors(mesh: Mesh) -> Floats:
     """The mean base colour round each corner, on its own faces."""
-    colors: Floats = core().corner_colors(mesh)
-    return colors
+    return core().corner_colors(mesh)
 
 
 def inward_materials(mesh: Mesh) -> NDArray[np.bool_]:
     """For each slot, whether it is culled and may face inward, as an outline or a room does."""
-    flags: NDArray[np.bool_] = core().inward_materials(mesh)
-    return flags
+    return core().inward_materials(mesh)
 
 
 def reach_bounds(baked: Sequence[Placement], settings: Settings) -> Doubles:
     """The corners of a box that no ray from these placements leaves."""
-    box: Doubles = core().reach_bounds(baked, _plain(settings))
-    return box
+    return core().reach_bounds(baked, _plain(settings))
 
 
 def carry_back(placement: Placement, shading: Shading, settings: Settings) -> tuple[Floats, bool]:
     """The step of a job that takes a shading to the origin's source, and `Findings.copies`."""
-    carried: tuple[Floats, bool] = core().carry_back(placement, shading, settings)
-    return carried
+    return core().carry_back(placement, shading, settings)
 
 
 def trace_rays(
@@ -116,15 +111,8 @@ def trace_rays(
 ) -> list[Rays]:
     """The rays of each (placement, corner). Under SURFACE: of a sample on the corner's face."""
     pairs = np.array(picks, np.uint32).reshape(-1, 2)
+    fans = zip(*core().trace_picks(placements, _plain(settings), pairs), strict=True)
     return [
-        Rays(
-            normal,
-            origins.reshape(-1, 3),
-            directions.reshape(-1, 3),
-            lengths,
-            surfaces.reshape(-1, 2),
-        )
-        for normal, origins, directions, lengths, surfaces in zip(
-            *core().trace_picks(placements, _plain(settings), pairs), strict=True
-        )
+        Rays(normal, origins.reshape(-1, 3), directions.reshape(-1, 3), lengths, hit.reshape(-1, 2))
+        for normal, origins, directions, lengths, hit in fans
     ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,13 +35,6 @@ class Request:
     all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
     ply_colors: str = "SRGB"  # or "LINEAR"
     byte_colors: bool = False  # in glTF
-
-
-def quoted(names: Iterable[str], most: int = 5) -> str:
-    """Names for a message."""
-    names = list(names)
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + more
 
 
 def is_our_property(name: str) -> bool:

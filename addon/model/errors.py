@@ -1,4 +1,4 @@
-"""Apart from the jobs, so that the command can plan a batch without loading numpy."""
+"""The errors that a user is meant to read."""
 
 from __future__ import annotations
 

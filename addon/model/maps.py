@@ -130,15 +130,10 @@ def joins_paint(settings: Any) -> bool:
     return not settings.attribute and kind_of(settings) == "AO" and settings.channel == "A"
 
 
-def shade_columns(settings: Any) -> list[bool]:
-    """For each column of the values, or for all: whether it tells how much light arrives."""
-    return [each.is_shade for each in traits_of(settings)]
-
-
 def common_values(results: Sequence[Floats], settings: Any) -> Floats:
     """Merge several results for one mesh: the lightest shade, or the mean of any other map."""
-    common: Floats = np.where(shade_columns(settings), np.max(results, 0), np.mean(results, 0))
-    return common
+    is_shade = [each.is_shade for each in traits_of(settings)]
+    return np.where(is_shade, np.max(results, 0), np.mean(results, 0))
 
 
 def turned_normals(values: Floats, matrix: Doubles) -> Floats:

@@ -8,12 +8,16 @@ from typing import Any
 
 # What a remark's advice calls each feature. The command line has flags in their place.
 BUTTONS = {"copy": "Bake to Copy", "join": "Join by Material", "detail": "Add Detail"}
-_MOST_NAMES = 5  # in one line of text; the remark itself has them all
 
 
-def listed(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Names for one line of text. A remark itself has them all."""
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def quoted(names: Iterable[str], most: int = 5) -> str:
+    return listed([f'"{name}"' for name in names], most)
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,8 @@ class Remark:
 class Remarks:
     """Collects remarks, and makes one of those that say the same."""
 
-    def __init__(self, remarks: Iterable[Remark] = ()) -> None:
+    def __init__(self) -> None:
         self._names: dict[Remark, dict[str, None]] = {}
-        self.extend(remarks)
 
     def add(self, remark: Remark, *objects: str) -> None:
         self._names.setdefault(remark, {}).update(dict.fromkeys(objects))

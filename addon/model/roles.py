@@ -1,9 +1,10 @@
-"""The per-object role, which overrides every automatic rule."""
+"""What an object's role, or else its name, says about baking it and about its shadow."""
 
 from __future__ import annotations
 
+import re
+
 from .declaration import EnumItem
-from .naming import is_helper
 from .remarks import Remark
 
 PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
@@ -16,9 +17,17 @@ ROLES = (
 )
 ALWAYS_CASTS = frozenset({"BAKE_AND_CAST", "CAST_ONLY"})
 NEVER_BAKED = frozenset({"CAST_ONLY", "IGNORE"})
+# Game engines' names for the meshes that are never drawn: collision hulls and clothing cages.
+_HELPER_NAME = re.compile(
+    r"^(UCX|UBX|USP|UCP)_|(-(conv)?colonly|_(Outer|Inner)Cage)(\.\d+)?$", re.IGNORECASE
+)
 _HELPER = Remark(
     "helper", "named as a collision hull or a cage", "To bake it anyway, give it a role"
 )
+
+
+def is_helper(name: str) -> bool:
+    return _HELPER_NAME.search(name) is not None
 
 
 def stored_role(value: object) -> str:

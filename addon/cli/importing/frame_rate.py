@@ -6,8 +6,9 @@ blur a clip and cut its end off.
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
+
+from ...hosts.gltf.container import Container
 
 _USUAL = (24, 30, 25, 60, 50, 120)
 _FALLBACK = 60
@@ -32,10 +33,7 @@ def frame_rate(path: Path) -> int:
 
 def _tracks(path: Path) -> set[tuple[float, float, int]]:
     """The first time, last time and number of keys of each animated value."""
-    text = path.read_bytes()
-    if text.startswith(b"glTF"):
-        text = text[20 : 20 + int.from_bytes(text[12:16], "little")]
-    tree = json.loads(text)
+    tree = Container.parse(path.read_bytes()).tree
     times = [
         tree["accessors"][sampler["input"]]
         for clip in tree.get("animations", ())

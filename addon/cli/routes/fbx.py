@@ -19,11 +19,10 @@ from ...hosts.fbx.geometry import Geometry
 from ...hosts.fbx.records import FbxFile, can_patch
 from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
-from ...hosts.request import quoted
 from ...model.errors import BakeError
 from ...model.geometry import Floats
 from ...model.maps import CHANNELS, MAPS, letters_of
-from ...model.remarks import Remark, Remarks
+from ...model.remarks import Remark, Remarks, quoted
 from ...model.settings import Settings
 from ..importing.copies import linked_images
 from ..importing.fbx_corners import FileCorners, load_with_origins

@@ -39,7 +39,6 @@ class Batch:
     def __init__(self) -> None:
         self._started = time.perf_counter()
         self._bakes: list[PortionBake] = []
-        self._running = 0
         self._refusals = Remarks()
         self._lapsed: set[int] = set()  # the copies to take away
         self._waiting: list[tuple[int, str]] = []  # copies, each with a bake that it is then owed
@@ -48,17 +47,12 @@ class Batch:
 
     @property
     def progress(self) -> float:
-        return sum(each.progress for each in self._bakes) / max(len(self._bakes), 1)
+        return sum(each.driver.progress for each in self._bakes) / max(len(self._bakes), 1)
 
     @property
     def done(self) -> bool:
         """Reading it starts the next job."""
-        while self._running < len(self._bakes):
-            if not self._bakes[self._running].done:
-                self._bakes[self._running].start()
-                return False
-            self._running += 1
-        return True
+        return all(bake.driver.done for bake in self._bakes)
 
     @property
     def errors(self) -> dict[int, Floats | None]:
@@ -67,7 +61,7 @@ class Batch:
 
     def cancel(self) -> None:
         for bake in self._bakes:
-            bake.cancel()
+            bake.driver.cancel()
 
     def finish(self, *, check: bool = True) -> Report:
         """Wait for the jobs, then write every object that is still as it was read.
@@ -119,7 +113,7 @@ class Batch:
 
     def _find(self) -> Living:
         for bake in self._bakes:
-            bake.wait()
+            bake.driver.result()
         living = {obj.session_uid: obj for obj in bpy.data.objects}
         for bake in self._bakes:
             bake.find(living)

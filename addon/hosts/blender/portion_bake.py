@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import bpy
 
 from ...baking.driver import Driver
-from ...core.job import Cancelled
 from ...model.errors import nothing_to_bake
 from ...model.geometry import Floats
 from ...model.remarks import Remark
@@ -56,14 +55,11 @@ class PortionBake:
         placements = pinned.within_whole(self._gathered, portion)
         placements += pinned.neighbours(portion, len(placements))
         served = served_bakes(choice, self._settings, inventory)
-        self._scene = Scene(
-            placements, self._gathered.lighting, self._gathered.poses, list(served.values())
-        )
+        scene = Scene(placements, self._gathered.lighting, self._gathered.poses, [*served.values()])
         self._served = list(served)
-        self._driver: Driver | None = None
-        self._cancelled = False
+        self.driver = Driver(scene, self._settings, start_job)
         if starts:  # so that the job runs while the state of the scene is worked out
-            self.start()
+            self.driver.start()
         self._states = States(portion, choice, self._gathered, inventory)
         self._terms = Terms(
             self._states.record, portion.member_settings, portion.same_faces, portion.spares_paint
@@ -81,29 +77,9 @@ class PortionBake:
         self._outcomes: dict[bpy.types.Object, BakedObject] = {}
         self._copies: list[bpy.types.Object] = []
 
-    def start(self) -> Driver:
-        if self._cancelled:
-            raise Cancelled("The bake was cancelled")
-        self._driver = self._driver or Driver(self._scene, self._settings, start_job)
-        return self._driver
-
-    @property
-    def progress(self) -> float:
-        return self._driver.progress if self._driver else 0
-
-    @property
-    def done(self) -> bool:
-        return self._driver.done if self._driver else self._cancelled
-
-    def cancel(self) -> None:
-        if self._driver:
-            self._driver.cancel()
-        else:
-            self._cancelled = True
-
     def wait(self) -> list[Baked]:
         """The targets come first among the baked placements, and pinned neighbours after them."""
-        result = self.start().result()
+        result = self.driver.result()
         names = [*self._served, self._states.record.bake]
         added = [dict(zip(names, each, strict=True)) for each in result.added]
         return list(map(Baked, self._gathered.targets, result.shadings, result.distances, added))
@@ -182,7 +158,7 @@ class PortionBake:
         if not outcomes:
             raise nothing_to_bake(gathered.skipped)
         self._states.store(outcomes, journal)
-        result = self.start().result()
+        result = self.driver.result()
         gathered.notes.extend(result.notes)
         return Report(
             baked=tuple(obj.name for obj in outcomes),

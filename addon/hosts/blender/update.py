@@ -33,7 +33,7 @@ class Update(Batch):
             self._tidies = True
             self._lapsed.update(copy.session_uid for copy in layout.lapsed)
         for bake in self._bakes[:1]:
-            bake.start()
+            bake.driver.start()
 
 
 def _without_served(planned: Iterable[Portion]) -> Iterator[Portion]:

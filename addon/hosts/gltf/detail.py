@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...baking.detail import DIRECTION_WEIGHT, triangle_sources, vertex_sources
+from ...baking.detail import DIRECTION_WEIGHT, summed_weights, triangle_sources, vertex_sources
 from ...baking.objects import FileObject
 from ...model.geometry import Detail, DetailLimits, Floats, Indices
 from ...model.maps import maps_of
@@ -186,10 +186,7 @@ def _influences(primitive: Primitive, sources: Indices, weights: Floats) -> dict
     strengths, joints = (
         each.reshape(-1, width) for each in (strengths, gathered(f"JOINTS_{n}" for n in sets))
     )
-    # A joint that several sources have is summed in the first place where it stands.
-    rows, sums = np.arange(len(joints)), np.zeros_like(strengths)
-    for joint, strength in zip(joints.T, strengths.T, strict=True):
-        sums[rows, (joints == joint[:, None]).argmax(axis=1)] += strength
+    rows, sums = np.arange(len(joints)), summed_weights(joints, strengths)
     strongest = rows[:, None], np.argsort(-sums, axis=1, kind="stable")[:, : 4 * len(sets)]
     kept = sums[strongest] / sums[strongest].sum(axis=1, keepdims=True).clip(1e-20)
     columns = {"JOINTS": np.where(kept > 0, joints[strongest], 0), "WEIGHTS": kept}

@@ -95,8 +95,7 @@ class Document:
         entries = self.tree.get(kind, ())
         if not isinstance(index, int | float) or not 0 <= index < len(entries) or index % 1:
             raise FormatError(f'The file refers to entry {index!r:.40} of "{kind}", which it lacks')
-        found: Json = entries[int(index)]
-        return found
+        return entries[int(index)]
 
     def view(self, index: int) -> memoryview:
         """A buffer view's bytes, decompressed."""

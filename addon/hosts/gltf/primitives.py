@@ -72,8 +72,7 @@ class Primitive:
         return self._document.entry("accessors", self._table(target)[name])
 
     def _table(self, target: int | None) -> Json:
-        table: Json = self.entry["attributes"] if target is None else self.entry["targets"][target]
-        return table
+        return self.entry["attributes"] if target is None else self.entry["targets"][target]
 
     def _stored(self, name: str, target: int | None = None) -> NDArray[Any]:
         if target is None and name in self._decoded:

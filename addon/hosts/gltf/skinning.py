@@ -29,13 +29,11 @@ def vertex_matrices(primitive: Primitive, joints: Doubles) -> Floats:
 
 
 def moved_points(matrices: Floats, points: Floats) -> Floats:
-    moved: Floats = np.einsum("vij,vj->vi", matrices[:, :, :3], points) + matrices[:, :, 3]
-    return moved
+    return np.einsum("vij,vj->vi", matrices[:, :, :3], points) + matrices[:, :, 3]
 
 
 def moved_normals(matrices: Floats, normals: Floats) -> Floats:
     """By the cofactors, which keep a normal square to a stretched surface."""
     rows = matrices[:, :, :3]
     cofactors = np.cross(np.roll(rows, -1, axis=1), np.roll(rows, -2, axis=1))
-    moved: Floats = np.einsum("vij,vj->vi", cofactors, normals)
-    return moved
+    return np.einsum("vij,vj->vi", cofactors, normals)

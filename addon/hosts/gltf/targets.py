@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...baking.objects import BakedMesh
 from ...model.geometry import Floats
-from ..request import quoted
+from ...model.remarks import quoted
 from .container import Json
 from .document import Document
 from .primitives import Primitive

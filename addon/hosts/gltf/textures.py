@@ -17,8 +17,7 @@ _OTHER_SOURCES = ("EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds", "K
 
 def image_of(document: Document, reference: Json | None) -> int | None:
     texture = document.entry("textures", reference["index"]) if reference else {}
-    index: int | None = texture.get("source", extension(texture, *_OTHER_SOURCES).get("source"))
-    return index
+    return texture.get("source", extension(texture, *_OTHER_SOURCES).get("source"))
 
 
 def wraps_of(document: Document, reference: Json) -> tuple[Wrap, Wrap]:

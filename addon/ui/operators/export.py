@@ -13,10 +13,11 @@ from ...hosts.blender.export.selection import file_for_each, find_baked
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.select.plan import chosen
 from ...hosts.blender.update import stale, start_update
-from ...hosts.request import MODES, ExportError, Request, quoted
+from ...hosts.request import MODES, ExportError, Request
 from ...model.declaration import EnumItem
 from ...model.errors import BakeError
 from ...model.maps import MAPS, label_of
+from ...model.remarks import quoted
 from ...model.settings import DECLARATIONS, Settings
 
 _FORMATS = (

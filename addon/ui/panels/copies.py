@@ -5,8 +5,9 @@ from __future__ import annotations
 import bpy
 
 from ...hosts.blender.layout import copies
+from ...model.remarks import listed
 from ..summaries import overview
-from .sidebar import first_and_count, paragraph
+from .sidebar import paragraph
 
 
 def draw_switch(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -21,6 +22,6 @@ def draw_switch(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     )
     row.operator("object.remove_vertex_ao_copies", text="", icon="TRASH")
     if moved := overview(context).moved:
-        paragraph(layout, f"Moved away from the layout: {first_and_count(moved)}", "INFO")
+        paragraph(layout, f"Moved away from the layout: {listed(moved, 1)}", "INFO")
         text = "Move Source Here" if len(moved) == 1 else "Move Sources Here"
         layout.operator("object.move_vertex_ao_sources", text=text)

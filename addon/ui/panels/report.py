@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ...model.remarks import Remark
+from ...model.remarks import Remark, listed
 from ...model.report import Report
 from ..operators.distance import length_text
 from ..operators.report import (
@@ -12,13 +12,13 @@ from ..operators.report import (
     OBJECT_OT_select_vertex_ao_reported,
     report_lines,
 )
-from .sidebar import first_and_count, paragraph
+from .sidebar import paragraph
 
 _MOST_LINES = 5  # the Info editor has them all
 
 
 def _brief(remark: Remark) -> str:
-    return f"{first_and_count(remark.objects)}: {remark.text}" if remark.objects else remark.text
+    return f"{listed(remark.objects, 1)}: {remark.text}" if remark.objects else remark.text
 
 
 def _summary(scene: bpy.types.Scene, report: Report) -> str:

@@ -10,6 +10,7 @@ from ...core import loader
 from ...hosts.blender.data import attributes
 from ...model import roles
 from ...model.maps import label_of
+from ...model.remarks import listed
 from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import tone
 from ..operators import distance
@@ -23,7 +24,7 @@ from .pack import VERTEX_AO_PT_pack
 from .presets import VERTEX_AO_PT_presets
 from .progress import draw_progress
 from .report import draw_report
-from .sidebar import Sidebar, SubPanel, first_and_count, form, paragraph
+from .sidebar import Sidebar, SubPanel, form, paragraph
 from .stored import VERTEX_AO_PT_stored, draw_upkeep
 
 _MOST_NAMES = 3  # of attributes in the placeholder
@@ -135,9 +136,7 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
         if not tone.is_live(context):
             paragraph(self.layout, "Bake to apply these", "INFO", dim=True)
         elif session.untoned:
-            text = (
-                f"{first_and_count(session.untoned)} is painted or cannot be written, and was left"
-            )
+            text = f"{listed(session.untoned, 1)} is painted or cannot be written, and was left"
             paragraph(self.layout, text, "ERROR")
         else:
             paragraph(self.layout, "Adjusts the selected objects", "CHECKMARK", dim=True)

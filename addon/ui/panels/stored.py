@@ -5,12 +5,13 @@ from __future__ import annotations
 import bpy
 
 from ...model.maps import letters_of
+from ...model.remarks import listed
 from ...model.settings import DECLARATIONS
 from .. import live
 from ..operators.distance import length_text
 from ..session import session
 from ..summaries import Summary, overview
-from .sidebar import SubPanel, first_and_count, paragraph
+from .sidebar import SubPanel, paragraph
 
 _MOST_ROWS = 10
 _SELECT = "object.select_vertex_ao_stored"
@@ -24,7 +25,7 @@ def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         return
     if stale and not live.is_working():
         row = layout.row()
-        paragraph(row, f"Out of date: {first_and_count(stale)}", "ERROR", inset=24)
+        paragraph(row, f"Out of date: {listed(stale, 1)}", "ERROR", inset=24)
         row.operator(_SELECT, text="", icon="RESTRICT_SELECT_OFF")
     row = layout.row(align=True)
     update = row.row(align=True)
@@ -42,15 +43,15 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     bl_label = "Stored Bakes"
 
     def draw(self, context: bpy.types.Context) -> None:
-        listed = overview(context).bakes
-        if not listed:
+        bakes = overview(context).bakes
+        if not bakes:
             paragraph(self.layout, "Each bake is kept in the file, and listed here", dim=True)
             return
-        if len(listed) > _MOST_ROWS:
-            listed = sorted(listed, key=lambda each: not each.is_selected)
-        for each in listed[:_MOST_ROWS]:
+        if len(bakes) > _MOST_ROWS:
+            bakes = sorted(bakes, key=lambda each: not each.is_selected)
+        for each in bakes[:_MOST_ROWS]:
             self._draw_bake(context.scene, each)
-        if (rest := len(listed) - _MOST_ROWS) > 0:
+        if (rest := len(bakes) - _MOST_ROWS) > 0:
             paragraph(self.layout, f"{rest} more. Those of the selection come first", dim=True)
         again = self.layout.operator("object.rebake_vertex_ao", text="Bake All Again")
         again.only_stale = False
@@ -58,7 +59,7 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     def _draw_bake(self, scene: bpy.types.Scene, summary: Summary) -> None:
         settings, column = summary.settings, self.layout.box().column(align=True)
         icon = "ERROR" if summary.is_stale else "CHECKMARK"
-        column.label(text=first_and_count(summary.objects), icon=icon, translate=False)
+        column.label(text=listed(summary.objects, 1), icon=icon, translate=False)
         facts = (
             f"{settings.attribute} ({letters_of(settings)})",
             length_text(scene, settings.reach_at(summary.distance)),

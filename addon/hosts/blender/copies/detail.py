@@ -39,8 +39,7 @@ class DetailedMesh:
     def at_corners(self, old: NDArray[Any], new: NDArray[Any] | None = None) -> NDArray[Any]:
         """Values for the built mesh's corners. Those of new ones are interpolated if not given."""
         every = arrays.at_corners(self._detail, old) if new is None else np.concatenate([old, new])
-        values: NDArray[Any] = every[self._corners]
-        return values
+        return every[self._corners]
 
     def build(self, journal: Journal, *, weighted: bool, deforms: bool) -> bpy.types.Mesh:
         """A `weighted` source has vertex groups."""
@@ -123,5 +122,4 @@ class DetailedMesh:
 
 
 def _keys(first: NDArray[Any], second: NDArray[Any]) -> Numbers:
-    keys: Numbers = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
-    return keys
+    return np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)

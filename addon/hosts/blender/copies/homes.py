@@ -29,7 +29,7 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
         return list(layout.sources_of)
     if not holder.users:  # it was unlinked, and a save would drop it with the copies in it
         journal.link(layout.scene.collection.children, holder)
-    homes, holders = _survey(layout)
+    homes, holders = _survey()
     roots = {s.collection for s in bpy.data.scenes if holder in s.collection.children_recursive}
     beside = copies_show and any(homes[source] != roots for source in layout.copies_of)
     elsewhere = []
@@ -59,9 +59,7 @@ def place(journal: Journal, layout: Layout, *, copies_show: bool) -> list[bpy.ty
     return elsewhere
 
 
-def _survey(
-    layout: Layout,
-) -> tuple[dict[bpy.types.Object, Collections], dict[bpy.types.Object, Collections]]:
+def _survey() -> tuple[dict[bpy.types.Object, Collections], dict[bpy.types.Object, Collections]]:
     """Where the copies of each object belong, and the collections that hold each object.
 
     A collection that cannot take a member, or that something repeats, leaves that to its parent.

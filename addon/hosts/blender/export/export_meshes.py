@@ -13,8 +13,8 @@ from typing import Any
 import bpy
 
 from ....model.maps import letters_of
-from ....model.remarks import Remark
-from ...request import ExportError, Request, quoted
+from ....model.remarks import Remark, quoted
+from ...request import ExportError, Request
 from ..data.attributes import read, target_name
 from . import applied
 from .changes import ExportChanges

@@ -7,9 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ....model.remarks import quoted
 from ...gltf import ramp
 from ...gltf.document import Document
-from ...request import ExportError, quoted
+from ...request import ExportError
 
 
 def add_uv_map(mesh: Any, occlusion: NDArray[Any]) -> None:

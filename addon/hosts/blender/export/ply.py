@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 
 from ....model.maps import letters_of
-from ....model.remarks import Remark
+from ....model.remarks import Remark, quoted
 from ... import srgb
 from ...ply.colors import marked
 from ...ply.file import PlyFile
-from ...request import ExportError, Request, quoted
+from ...request import ExportError, Request
 from ..data import attributes
 from ..data.meshes import column, corner_vertices
 from . import verify

@@ -8,10 +8,10 @@ from typing import Any
 
 import bpy
 
-from ....model.remarks import Remarks
+from ....model.remarks import Remarks, quoted
 from ....model.settings import Settings
 from ...files import safe_stem
-from ...request import ExportError, quoted
+from ...request import ExportError
 from ..data.attributes import target_name
 from ..select.plan import Destination, routes, why_skipped
 

@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ....model.remarks import quoted
 from ... import srgb
-from ...request import ExportError, quoted
+from ...request import ExportError
 from .color_sets import TOLERANCE
 from .export_meshes import ExportMesh
 

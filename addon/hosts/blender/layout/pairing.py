@@ -15,8 +15,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....model.naming import is_helper
-from ....model.roles import why_not_baked
+from ....model.roles import is_helper, why_not_baked
 from ..data import records
 from ..data.records import Record, State
 from ..data.roles import role_of

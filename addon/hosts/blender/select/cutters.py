@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import bpy
 
@@ -20,12 +20,10 @@ def cutters_of(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
         yield from (each for each in operands if each.type == "MESH" and each != obj)
 
 
-def mere_tools(objects: Iterable[bpy.types.Object]) -> set[bpy.types.Object]:
-    """The objects that are only there to cut: cutters that are drawn as wire or not rendered."""
+def without_tools(objects: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Leave out what is only there to cut: cutters that are drawn as wire or not rendered."""
     unseen = {obj for obj in objects if obj.display_type in {"WIRE", "BOUNDS"} or obj.hide_render}
     unseen = {obj for obj in unseen if role_of(obj) == "AUTO"}
-    if not unseen:
-        return set()
-    return unseen.intersection(
-        each for obj in bpy.context.scene.objects for each in cutters_of(obj)
-    )
+    cutters = (each for obj in bpy.context.scene.objects for each in cutters_of(obj))
+    tools = unseen and unseen.intersection(cutters)
+    return [obj for obj in objects if obj not in tools]

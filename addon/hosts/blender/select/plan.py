@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import bpy
 
-from ....model.naming import is_helper
+from ....baking.choice import descendants
 from ....model.remarks import TO_COPY, Remark, Remarks
-from ....model.roles import why_not_baked
+from ....model.roles import is_helper, why_not_baked
 from ....model.settings import Settings
 from ..data import attributes
 from ..data.meshes import CONVERTIBLE
 from ..data.roles import role_of
-from .cutters import mere_tools
+from .cutters import without_tools
 
 _NO_MESH = Remark(
     "no_mesh",
@@ -49,19 +49,8 @@ def chosen(
         found[obj.original] = None
     if not settings.children:
         return list(found)
-    children = defaultdict(list)  # `Object.children` would scan the whole file for each object
-    for obj in bpy.context.scene.objects:
-        if obj.parent:
-            children[obj.parent].append(obj)
-    descendants: list[bpy.types.Object] = []
-    parents = list(found)
-    while parents:
-        below = children.pop(parents.pop(), [])
-        descendants += filter(is_visible, below)
-        parents += below
-    tools = mere_tools(descendants)
-    found.update(dict.fromkeys(child for child in descendants if child not in tools))
-    return list(found)
+    below = filter(is_visible, descendants(bpy.context.scene.objects, found))
+    return list(found | dict.fromkeys(without_tools(list(below))))
 
 
 class Routes(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ....model.naming import is_helper
+from ....model.roles import is_helper
 from ..data import records
 from ..data.journal import Journal
 from ..data.records import Record, State
