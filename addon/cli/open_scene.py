@@ -12,7 +12,7 @@ import numpy as np
 from ..baking.choice import named
 from ..hosts.blender.bake import Bake, Destination
 from ..hosts.blender.copies import switch
-from ..hosts.blender.data.meshes import column
+from ..hosts.blender.data.meshes import face_slots
 from ..hosts.blender.data.paint import PAINT_KEPT
 from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.read.materials import MaterialCache
@@ -94,8 +94,7 @@ def _is_all_clear(objects: Iterable[Any]) -> bool:
     for obj in objects:
         if obj.type == "MESH" and obj.data.polygons and not is_helper(obj.name):
             slots = [slot.material for slot in obj.material_slots] or [None]
-            used = np.unique(column(obj.data.polygons, "material_index", np.int32))
-            materials.update(slots[index] for index in used.clip(0, len(slots) - 1))
+            materials.update(slots[index] for index in np.unique(face_slots(obj.data, len(slots))))
     cache = MaterialCache()
     return (
         bool(materials)

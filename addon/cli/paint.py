@@ -11,7 +11,6 @@ import bpy
 from ..baking import paint
 from ..hosts.blender.data import attributes, authorship
 from ..hosts.blender.data.hidden import HiddenFields
-from ..hosts.blender.data.meshes import in_domain
 from ..hosts.blender.layout.copies import sources_of
 from ..hosts.fbx import colors as fbx
 from ..hosts.gltf import marks as gltf
@@ -53,13 +52,13 @@ def show_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, ImportedPa
         name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
         if found.attribute not in sets or (found.has_target and not work.tints_paint):
             continue
-        colors, painted = attributes.read(mesh, name), attributes.read(mesh, found.attribute)
+        colors = attributes.read(mesh, name)
         colors, _ = paint.first_colors(
             colors[:, CHANNELS[letters]],
             work.settings,
             tint=work.tints_paint,
             current=colors if found.has_target else None,
-            paint=in_domain(painted, mesh, sets[found.attribute].domain, sets[name].domain),
+            paint=attributes.read(mesh, found.attribute, sets[name].domain),
             named=None,  # the bake has multiplied by that already
         )
         attributes.write(mesh, name, colors)

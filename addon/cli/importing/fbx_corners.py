@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...hosts.blender.data import attributes
-from ...hosts.blender.data.meshes import column, corner_vertices
+from ...hosts.blender.data.meshes import column, corner_normals, corner_vertices
 from ...hosts.fbx.geometry import Geometry, color_layer, geometries
 from ...hosts.fbx.records import FbxFile
 from ..work import Work
@@ -64,7 +64,7 @@ def _restore_doubled_faces(mesh: Any, geometry: Geometry, corners: Numbers) -> N
     starts = np.flatnonzero(np.diff(faces[dropped], prepend=-1))
     sizes = np.diff(starts, append=len(dropped))
     reversed_faces = (twins[starts + 1] - twins[starts]) % sizes != 1
-    normals = column(mesh.corner_normals, "vector", np.float32, 3)
+    normals = corner_normals(mesh)
     signs = np.where(reversed_faces, -1, 1).repeat(sizes)[:, None]
     face_starts = column(mesh.polygons, "loop_start", np.int32)
     twin_faces = np.searchsorted(face_starts, twins[starts], side="right") - 1

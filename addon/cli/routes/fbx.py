@@ -32,6 +32,9 @@ from . import blender
 
 _VALUES = "Vertex AO values"
 _UNPATCHABLE = "Only binary FBX of version 7100 or later can be patched"
+_NOT_SPLIT = Remark(
+    "not_split", "A patch cannot split shared meshes", "--copies converts the file to do that"
+)
 
 
 def bake_file(work: Work) -> None:
@@ -58,13 +61,7 @@ def _patch(work: Work) -> None:
     notes = Remarks()
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
-        notes.add(
-            Remark(
-                "not_split",
-                "A patch cannot split shared meshes",
-                "--copies converts the file to do that",
-            )
-        )
+        notes.add(_NOT_SPLIT)
     with work.stage("write"):
         for geometry, users in _users(set(report.baked), origins).items():
             values = _values(users, origins, for_values)
@@ -124,8 +121,7 @@ def _values(users: Sequence[Any], origins: Mapping[Any, FileCorners], settings: 
 
 def _at_file_corners(mesh: Any, origin: FileCorners) -> Floats:
     """The corners of a broken face, which the importer has dropped, take their vertex's value."""
-    domain = mesh.color_attributes[_VALUES].domain
-    baked = meshes.in_domain(attributes.read(mesh, _VALUES), mesh, domain, "CORNER")
+    baked = attributes.read(mesh, _VALUES, "CORNER")
     vertices = np.unique(origin.geometry.corner_vertices, return_inverse=True)[1].astype(np.uint32)
     values = meshes.vertex_means(baked, vertices[origin.corners], int(vertices.max()) + 1)[vertices]
     values[origin.corners] = baked

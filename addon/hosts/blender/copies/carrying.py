@@ -113,9 +113,9 @@ class Carrier:
         # In the old order, which decides the colour sets of an export.
         for attribute in dict.fromkeys([*model.color_attributes.keys(), *wanted]) if owed else ():
             if (settings := wanted.get(attribute)) and attribute not in mesh.attributes:
-                attributes.create(mesh, attribute, settings.data_type, settings.domain)
-                count = len(mesh.color_attributes[attribute].data)
-                attributes.write(mesh, attribute, np.full((count, 4), settings.fill, np.float32))
+                attributes.create(
+                    mesh, attribute, settings.data_type, settings.domain, settings.fill
+                )
         for record, _ in owed:
             records.set_record(mesh, record)
         if MESH_MARK in model:
@@ -133,7 +133,7 @@ def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> N
     """Copy a colour attribute from `model`, with its hidden fields and its records."""
     colors = model.color_attributes[name]
     if name not in mesh.attributes:
-        attributes.create(mesh, name, colors.data_type, colors.domain)
+        attributes.create(mesh, name, colors.data_type, colors.domain, 1)
     if mesh.attributes[name].domain != colors.domain:
         return
     attributes.write(mesh, name, attributes.read(model, name))

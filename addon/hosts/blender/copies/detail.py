@@ -96,9 +96,10 @@ class DetailedMesh:
                 values = np.concatenate([old, np.zeros_like(old[:1])])[edges]
             else:
                 values = old[self._faces] if attribute.domain == "FACE" else self.at_corners(old)
-            made = mesh.attributes.new(attribute.name, attribute.data_type, attribute.domain)
-            attribute_arrays.write(made, values)
-        attribute_arrays.write(mesh.attributes.new(ADDED_EDGES, "BOOLEAN", "EDGE"), edges < 0)
+            attribute_arrays.add(
+                mesh, attribute.name, attribute.data_type, attribute.domain, values
+            )
+        attribute_arrays.add(mesh, ADDED_EDGES, "BOOLEAN", "EDGE", edges < 0)
 
     def _carry_weights(self, unweighted: bpy.types.Mesh, target: bpy.types.Mesh) -> None:
         old = [

@@ -97,16 +97,14 @@ def join_by_material(members: Sequence[JoinedPart], journal: Journal) -> Iterato
         if any(each.mesh.has_custom_normals for each in its_slices):
             set_normals(mesh, np.concatenate([each.normals() for each in its_slices]))
         values = [m.values[each.elements["CORNER"]] for each in its_slices for m in each.members]
-        selected, weights = (
-            _of_meshes(its_slices, "selected", "CORNER"),
-            _of_meshes(its_slices, "weights", "POINT"),
-        )
+        selected = _of_meshes(its_slices, "selected", "CORNER")
+        weights = _of_meshes(its_slices, "weights", "POINT")
         yield Joined(material, mesh, numbers[material], np.concatenate(values), selected, weights)
 
 
 def _faces_by_material(mesh: bpy.types.Mesh) -> dict[bpy.types.Material | None, Numbers]:
     materials = mesh.materials[:] or [None]
-    slots = meshes.column(mesh.polygons, "material_index", np.int32).clip(0, len(materials) - 1)
+    slots = meshes.face_slots(mesh, len(materials))
     firsts = np.array([materials.index(each) for each in materials])[slots]
     return {materials[slot]: np.flatnonzero(firsts == slot) for slot in np.unique(firsts)}
 
@@ -156,7 +154,7 @@ def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
             _block(each, by_name.get(name), data_type, domain)
             for each, by_name in zip(slices, named, strict=True)
         ]
-        attribute_arrays.write(mesh.attributes.new(name, data_type, domain), np.concatenate(blocks))
+        attribute_arrays.add(mesh, name, data_type, domain, np.concatenate(blocks))
     take_active_layers(
         mesh, max((each.mesh for each in slices), key=lambda m: len(m.color_attributes))
     )

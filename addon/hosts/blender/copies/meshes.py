@@ -128,9 +128,7 @@ def set_normals(mesh: bpy.types.Mesh, normals: NDArray[Any], *, deforms: bool = 
         mesh.normals_split_custom_set(normals)
         return
     with same_active_attributes(mesh):  # this form is exact, and much faster to set
-        attribute_arrays.write(
-            mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER"), normals
-        )
+        attribute_arrays.add(mesh, "custom_normal", "FLOAT_VECTOR", "CORNER", normals)
     mesh.update()
 
 

@@ -46,3 +46,7 @@ def read(attribute: bpy.types.Attribute) -> NDArray[Any]:
 def write(attribute: bpy.types.Attribute, values: NDArray[Any]) -> None:
     name, dtype, _ = LAYOUTS[attribute.data_type]
     attribute.data.foreach_set(name, np.ascontiguousarray(values, dtype).ravel())
+
+
+def add(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str, values: NDArray[Any]) -> None:
+    write(mesh.attributes.new(name, data_type, domain), values)

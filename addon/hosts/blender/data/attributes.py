@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bpy
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....model.geometry import Floats
 from ....model.maps import joins_paint, label_of
@@ -75,18 +76,21 @@ def why_name_refused(obj: bpy.types.Object, name: str) -> Remark | None:
     return None
 
 
-def create(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str) -> None:
+def create(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str, colors: ArrayLike) -> None:
     """Add an attribute. It becomes the render or the active one only where there was none."""
-    colors = mesh.color_attributes
-    render, active = colors.default_color_name, colors.active_color_name
-    render, active = (old if old in colors else name for old in (render, active))
-    colors.new(name, data_type, domain)
-    colors.default_color_name, colors.active_color_name = render, active
+    sets = mesh.color_attributes
+    render, active = sets.default_color_name, sets.active_color_name
+    render, active = (old if old in sets else name for old in (render, active))
+    count = len(sets.new(name, data_type, domain).data)
+    sets.default_color_name, sets.active_color_name = render, active
+    write(mesh, name, np.broadcast_to(np.asarray(colors, np.float32), (count, 4)))
 
 
-def read(mesh: bpy.types.Mesh, name: str) -> Floats:
-    """Linear colours, (elements, 4)."""
-    return meshes.column(mesh.color_attributes[name].data, "color", np.float32, 4)
+def read(mesh: bpy.types.Mesh, name: str, domain: str | None = None) -> Floats:
+    """Linear colours, (elements, 4), in the attribute's domain unless another is given."""
+    stored = mesh.color_attributes[name]
+    colors = meshes.column(stored.data, "color", np.float32, 4)
+    return meshes.in_domain(colors, mesh, stored.domain, domain or stored.domain)
 
 
 def write(mesh: bpy.types.Mesh, name: str, colors: Floats) -> None:

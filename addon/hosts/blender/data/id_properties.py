@@ -18,11 +18,15 @@ def read(block: bpy.types.ID, name: str) -> Any:
 
 def write(block: bpy.types.ID, name: str, value: Any) -> None:
     """Store the value of a registered property. None removes it."""
-    stored = block.bl_system_properties_get(do_create=True) if _SEPARATE else block
+    store(block.bl_system_properties_get(do_create=True) if _SEPARATE else block, name, value)
+
+
+def store(owner: Any, name: str, value: Any) -> None:
+    """The same for a custom property of a data-block or a group."""
     if value is None:
-        stored.pop(name, None)
+        owner.pop(name, None)
     else:
-        stored[name] = value
+        owner[name] = value
 
 
 def registered(block: bpy.types.ID) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self, TypeVar
 import bpy
 import numpy as np
 
+from .id_properties import store
+
 Block = TypeVar("Block", bound=bpy.types.ID)
 
 FLAGS = ("hide_viewport", "hide_render")
@@ -49,14 +51,14 @@ class Changes(ExitStack):
 
     def set_custom(self, owner: Any, name: str, value: Any) -> None:
         """Set a custom property of a data-block. None removes it."""
-        self.callback(_store, owner, name, detached(owner.get(name)))
-        _store(owner, name, value)
+        self.callback(store, owner, name, detached(owner.get(name)))
+        store(owner, name, value)
 
     def set_field(self, block: bpy.types.ID, group: str, name: str, value: Any) -> None:
         """The same inside a group, which is looked up again since Blender frees a replaced one."""
         before = detached(block[group].get(name))
-        self.callback(lambda: _store(block[group], name, before))
-        _store(block[group], name, value)
+        self.callback(lambda: store(block[group], name, before))
+        store(block[group], name, value)
 
     def set_flags(self, wanted: dict[bpy.types.Object, Flags]) -> None:
         """Disable or enable objects in viewports and in renders."""
@@ -132,13 +134,6 @@ def detached(value: Any) -> Any:
     if isinstance(value, list):  # which may hold an empty group, but not None, for a deleted object
         return [{} if each is None else detached(each) for each in value]
     return value.to_list() if hasattr(value, "to_list") else value
-
-
-def _store(owner: Any, name: str, value: Any) -> None:
-    if value is None:
-        owner.pop(name, None)
-    else:
-        owner[name] = value
 
 
 def _remove(blocks: set[bpy.types.ID]) -> None:

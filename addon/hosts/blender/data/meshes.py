@@ -51,6 +51,13 @@ def edge_vertices(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     return column(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
 
 
+def face_slots(mesh: bpy.types.Mesh, slot_count: int) -> Indices:
+    """The material slot of each face. One past the last slot is drawn with that."""
+    if (slots := mesh.attributes.get("material_index")) is None:
+        return np.zeros(len(mesh.polygons), np.uint32)
+    return column(slots.data, "value", np.int32).clip(0, slot_count - 1).astype(np.uint32)
+
+
 def triangle_slots(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """The material slot of each triangle."""
     slots = mesh.attributes.get("material_index")

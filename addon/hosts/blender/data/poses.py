@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import bpy
 
 from .journal import Changes
 
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 _SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY"})
 
 
@@ -40,6 +42,15 @@ def players(block: Any) -> Iterator[tuple[Any, Any]]:
             strips += strip.strips  # of a meta strip
             if strip.action:
                 yield strip, track
+
+
+def property_at(block: Any, path: str) -> tuple[Any, str, bool]:
+    """For a curve's path: what has the property, its name, and whether it is a custom one."""
+    if custom := _CUSTOM_PROPERTY.fullmatch(path):
+        owner, name = custom[1], bpy.utils.unescape_identifier(custom[2])
+    else:
+        owner, _, name = path.rpartition(".")
+    return block.path_resolve(owner) if owner else block, name, bool(custom)
 
 
 def curves_of(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:

@@ -119,12 +119,8 @@ def forget_copies(source: bpy.types.Object, changes: Changes) -> None:
     """A bake that it had handed over to its copies is its own again."""
     if copied_in(source):
         keep_as_is(source, changes)
-        set_states(source, without_copies(states_of(source)))
-
-
-def without_copies(states: Mapping[str, State]) -> dict[str, State]:
-    kept = {bake: each for bake, each in states.items() if each.stamp or not each.source}
-    return {bake: each._replace(source=False) for bake, each in kept.items()}
+        kept = {bake: s for bake, s in states_of(source).items() if s.stamp or not s.source}
+        set_states(source, {bake: each._replace(source=False) for bake, each in kept.items()})
 
 
 def keep_as_is(block: bpy.types.ID, changes: Changes) -> None:

@@ -22,7 +22,7 @@ from .animation import keep_unkeyed_values
 from .changes import ExportChanges
 from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
-from .isolation import isolate
+from .isolation import isolate, showing
 from .origin import move_to_origin
 from .selection import Instances, with_rigs
 from .unwiring import hide_our_additions
@@ -88,10 +88,8 @@ def _write_checked(
         copies = copies_for(instances.with_sources(objects), copy_of)
         if not any(each.baked for each in copies):
             raise ExportError("None of the baked objects has any faces")
-        with (
-            scene.showing(objects) if scene else _as_selection(objects),
-            ExportChanges() as moves,
-        ):
+        selected = bpy.context.temp_override(selected_objects=list(objects))
+        with showing(scene, objects) if scene else selected, ExportChanges() as moves:
             if at_origin:
                 move_to_origin(objects[0], objects, moves)
             file_format.write(path, copies, request)
@@ -99,10 +97,6 @@ def _write_checked(
         yield from _color_warnings(
             [each for each in copies if each.baked], request, clips=file_format is not fbx
         )
-
-
-def _as_selection(objects: Sequence[Any]) -> Any:
-    return bpy.context.temp_override(selected_objects=list(objects))
 
 
 def _color_warnings(

@@ -7,15 +7,14 @@ in the file, and after an error leaves the wrong frame or action in place.
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
 
+from ..data.poses import players, property_at
 from .changes import ExportChanges
 
-_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 _PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # restored in reverse order
 
@@ -23,7 +22,7 @@ _PLAYBACK = ("action_slot", "action", "use_tweak_mode", "use_nla")  # restored i
 def keep_unkeyed_values(exported: Sequence[Any], changes: ExportChanges) -> None:
     animated = [each for each in _data_blocks() if getattr(each, "animation_data", None)]
     for block in animated:
-        _keep_paths(block, _paths(_actions(block.animation_data)), changes)
+        _keep_paths(block, _paths({each.action for each, _ in players(block)}), changes)
     # The exporters may give these any action, and reset them between two actions.
     any_path = _paths(bpy.data.actions)
     for obj in exported:
@@ -59,13 +58,6 @@ def _data_blocks() -> Iterator[Any]:
                     yield tree
 
 
-def _actions(playback: Any) -> set[Any]:
-    strips = [strip for track in playback.nla_tracks for strip in track.strips]
-    for strip in strips:
-        strips += strip.strips  # of a meta strip
-    return {each.action for each in (playback, *strips) if each.action}
-
-
 def _paths(actions: Iterable[Any]) -> set[str]:
     holders = list(actions)
     if bpy.app.version >= (4, 4):
@@ -78,12 +70,8 @@ def _keep_paths(block: Any, paths: Iterable[str], changes: ExportChanges) -> Non
     for path in paths:
         with contextlib.suppress(ValueError):  # the action was made for other data
             block.path_resolve(path)
-            if custom := _CUSTOM_PROPERTY.fullmatch(path):
-                owner, name = custom[1], bpy.utils.unescape_identifier(custom[2])
-                changes.keep_custom(block.path_resolve(owner) if owner else block, name)
-            else:
-                owner, _, name = path.rpartition(".")
-                changes.keep(block.path_resolve(owner) if owner else block, name)
+            owner, name, is_custom = property_at(block, path)
+            (changes.keep_custom if is_custom else changes.keep)(owner, name)
 
 
 def _go_to_frame(scene: Any, frame: int, subframe: float) -> None:

@@ -7,10 +7,9 @@ from typing import Any
 
 import bmesh
 import bpy
-import numpy as np
 
 from ...request import ExportError
-from ..data.meshes import column, evaluated_copy
+from ..data.meshes import evaluated_copy, positions
 from .changes import ExportChanges
 
 
@@ -58,7 +57,7 @@ def _apply_under_shape_keys(owner: Any, mesh: Any, depsgraph: Any) -> None:
                     f'The modifiers of "{owner.name}" give shape key "{key.name}" another number '
                     "of vertices than the basis, which no file can hold. Disable or apply them"
                 )
-            key.data.foreach_set("co", column(shape.vertices, "co", np.float32, 3).ravel())
+            key.data.foreach_set("co", positions(shape).ravel())
 
 
 def _replace_geometry(mesh: Any, source: Any) -> None:

@@ -36,9 +36,7 @@ class ExportChanges(journal.Changes):
         staging.reveal(hidden, self)
         bpy.context.view_layer.update()
         for each in hidden:
-            if each.hide_get():
-                each.hide_set(False)
-                self.callback(each.hide_set, True)
+            self.set_eye(each, False, bpy.context.view_layer)
 
     def select_only(self, objects: Sequence[Any]) -> None:
         view_layer = bpy.context.view_layer

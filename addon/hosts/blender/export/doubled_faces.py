@@ -14,7 +14,8 @@ import bpy
 import numpy as np
 
 from ...request import ExportError
-from ..data.meshes import Flags, column
+from ..data import attribute_arrays
+from ..data.meshes import Flags, corner_normals
 
 _INDEX = "vertex_ao_face_index"
 _NORMAL = "vertex_ao_normal"
@@ -33,28 +34,24 @@ def validate_keeping_faces(meshes: Sequence[Any], owners: Sequence[Any]) -> None
 def _validate(mesh: Any, invalid: Flags, owner_name: str) -> None:
     corners = len(mesh.loops)
     if invalid.any():
-        normals = column(mesh.corner_normals, "vector", np.float32, 3)
-        mesh.attributes.new(_NORMAL, "FLOAT_VECTOR", "CORNER").data.foreach_set(
-            "vector", normals.ravel()
-        )
+        attribute_arrays.add(mesh, _NORMAL, "FLOAT_VECTOR", "CORNER", corner_normals(mesh))
         _duplicate(mesh, invalid)
     mesh.validate(clean_customdata=False)
     if len(mesh.loops) != corners:
         raise ExportError(f'"{owner_name}" has damaged faces. Repair them with Mesh > Clean Up')
     if invalid.any():
         # A face that is parted from its neighbours would no longer be shaded as smooth.
-        normals = column(mesh.attributes[_NORMAL].data, "vector", np.float32, 3)
+        normals = attribute_arrays.read(mesh.attributes[_NORMAL])
         mesh.attributes.remove(mesh.attributes[_NORMAL])
         mesh.normals_split_custom_set(normals)
 
 
 def _invalid_faces(trial: Any) -> Flags:
     invalid = np.ones(len(trial.polygons), np.bool_)
-    indices = np.arange(len(invalid), dtype=np.int32)
-    trial.attributes.new(_INDEX, "INT", "FACE").data.foreach_set("value", indices)
+    attribute_arrays.add(trial, _INDEX, "INT", "FACE", np.arange(len(invalid)))
     trial.validate(clean_customdata=False)
     if trial.polygons:
-        invalid[column(trial.attributes[_INDEX].data, "value", np.int32)] = False
+        invalid[attribute_arrays.read(trial.attributes[_INDEX])] = False
     return invalid
 
 

@@ -24,6 +24,7 @@ from ...gltf.attributes import all_primitives
 from ...gltf.decoders import Decoders
 from ...gltf.document import Document
 from ...request import ExportError, Request, is_our_property
+from ..data import attribute_arrays
 from ..data.meshes import column, corner_vertices, triangle_slots
 from . import occlusion_map, verify
 from .color_sets import ColorSet, multiplied_set, replace_color_sets
@@ -54,12 +55,8 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         export_all_influences=request.all_influences,
     )
     file = Document(binary, Decoders(), binary=path.suffix == ".glb", keep_links=False)
-    ramp_sets = {
-        index: len(copy.mesh.uv_layers) - 1
-        for copy, index in _mesh_indices(file, copies)
-        if copy.occlusion
-    }
-    if ramp_sets:
+    meshes = _mesh_indices(file, copies)
+    if ramp_sets := {i: len(copy.mesh.uv_layers) - 1 for copy, i in meshes if copy.occlusion}:
         occlusion_map.attach(file, ramp_sets)
     for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
         uv_maps.remove(uv_maps[-1])  # the mesh may go into another file too
@@ -68,7 +65,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             name.removeprefix(_CUSTOM_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
         }
-    _name_bakes(file, copies)
+    _name_bakes(file, meshes)
     if request.byte_colors:
         _store_colors_as_bytes(file)
     _drop_our_extras(file)
@@ -76,9 +73,9 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
     path.write_bytes(file.to_bytes())
 
 
-def _name_bakes(file: Document, copies: Sequence[ExportMesh]) -> None:
+def _name_bakes(file: Document, meshes: Sequence[tuple[ExportMesh, int]]) -> None:
     """Name the bake's accessors, or a later bake would take them for paint and darken it."""
-    for copy, index in _mesh_indices(file, copies):
+    for copy, index in meshes:
         if (name := _bake_name(copy)) is not None:
             for primitive in file.tree["meshes"][index]["primitives"]:
                 if marks.FIRST in primitive["attributes"]:
@@ -145,9 +142,8 @@ def _as_stored(copy: ExportMesh) -> list[ColorSet]:
     skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
     space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
     sets = [each.turned(space) for each in copy.color_sets]
-    return [dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in sets[:1]] + sets[
-        1:
-    ]
+    sets[:1] = [dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in sets[:1]]
+    return sets
 
 
 def _add_attributes(copy: ExportMesh) -> None:
@@ -157,8 +153,8 @@ def _add_attributes(copy: ExportMesh) -> None:
     ]
     replace_color_sets(copy.mesh, custom)
     if copy.occlusion:
-        values = copy.occlusion.at_corners(corner_vertices(copy.mesh))
-        occlusion_map.add_uv_map(copy.mesh, values[:, 0])
+        uvs = ramp.uvs_of(copy.occlusion.at_corners(corner_vertices(copy.mesh))[:, 0])
+        attribute_arrays.add(copy.mesh, "Vertex AO Ramp", "FLOAT2", "CORNER", uvs)
 
 
 def _mesh_indices(file: Document, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:

@@ -16,37 +16,27 @@ import bpy
 from .changes import ExportChanges
 
 
-class IsolatedScene:
-    """An empty scene with the settings, the custom properties and the name of the user's scene."""
-
-    def __init__(self, scene: Any) -> None:
-        self._scene = scene
-
-    @contextmanager
-    def showing(self, objects: Sequence[Any]) -> Iterator[None]:
-        """Hold these objects, selected, and their ancestors."""
-        scene, layer = self._scene, self._scene.view_layers[0]
-        needed: dict[Any, None] = {}  # a dict, since the file follows this order
-        wanted, pending = set(objects), list(objects)
-        for each in pending:
-            if each and each not in needed:
-                needed[each] = None
-                pending.append(each.parent)
-        with (
-            ExportChanges() as changes,
-            bpy.context.temp_override(scene=scene, view_layer=layer),
-        ):
-            for each in needed:
-                scene.collection.objects.link(each)
-                changes.callback(scene.collection.objects.unlink, each)
-            layer.update()
-            for each in needed:
-                each.select_set(each in wanted, view_layer=layer)
-            yield
+@contextmanager
+def showing(scene: Any, objects: Sequence[Any]) -> Iterator[None]:
+    """Have an isolated scene hold these objects, selected, and their ancestors."""
+    layer = scene.view_layers[0]
+    needed: dict[Any, None] = {}  # a dict, since the file follows this order
+    wanted, pending = set(objects), list(objects)
+    for each in pending:
+        if each and each not in needed:
+            needed[each] = None
+            pending.append(each.parent)
+    with ExportChanges() as changes, bpy.context.temp_override(scene=scene, view_layer=layer):
+        for each in needed:
+            changes.link(scene.collection.objects, each)
+        layer.update()
+        for each in needed:
+            each.select_set(each in wanted, view_layer=layer)
+        yield
 
 
-def isolate(files: Collection[Sequence[Any]], changes: ExportChanges) -> IsolatedScene:
-    """Put the window on a new scene, until `changes` are taken back."""
+def isolate(files: Collection[Sequence[Any]], changes: ExportChanges) -> Any:
+    """Put the window on an empty scene with the settings, properties and name of the user's."""
     for each in (each for objects in files for each in objects):
         changes.set(each, "hide_select", False)
     if len(files) > 1:
@@ -63,7 +53,7 @@ def isolate(files: Collection[Sequence[Any]], changes: ExportChanges) -> Isolate
         name = original.name
         changes.set(original, "name", f"Vertex AO {original.session_uid}")
         changes.set(scene, "name", name)
-    return IsolatedScene(scene)
+    return scene
 
 
 def _keep_view_cameras(window: Any, changes: ExportChanges) -> None:

@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
-
-from numpy.typing import NDArray
 
 from ....model.remarks import quoted
 from ...gltf import ramp
 from ...gltf.document import Document
+from ...gltf.targets import materials_of
 from ...request import ExportError
-
-
-def add_uv_map(mesh: Any, occlusion: NDArray[Any]) -> None:
-    uv_map = mesh.attributes.new("Vertex AO Ramp", "FLOAT2", "CORNER")
-    uv_map.data.foreach_set("vector", ramp.uvs_of(occlusion).ravel())
 
 
 def attach(file: Document, uv_sets: Mapping[int, int]) -> None:
@@ -25,12 +18,7 @@ def attach(file: Document, uv_sets: Mapping[int, int]) -> None:
         for index, mesh in enumerate(file.tree["meshes"])
         for primitive in mesh["primitives"]
     ]
-    mapped = [
-        file.tree["materials"][user["material"]]
-        for primitive, uv_set in uses
-        for user in ramp.material_users(primitive)
-        if "material" in user and uv_set is not None
-    ]
+    mapped = [m for each, uv_set in uses if uv_set is not None for m in materials_of(file, each)]
     if taken := sorted({each["name"] for each in mapped if "occlusionTexture" in each}):
         raise ExportError(
             f"The ramp would replace the occlusion texture of material {quoted(taken)}. "

@@ -15,10 +15,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....model.roles import is_helper, why_not_baked
+from ....model.roles import is_helper
 from ..data import records
 from ..data.records import Record, State
-from ..data.roles import role_of
+from ..data.roles import why_never_baked
 from ..data.view_layer import layer_objects
 from . import copies
 from .copies import COLLECTION, COPY
@@ -187,7 +187,7 @@ class Layout:
     def is_bakeable(self, source: bpy.types.Object) -> bool:
         if self.is_helper(source):
             return self.is_bakeable(source.parent)
-        return not why_not_baked(source.name, role_of(source))
+        return not why_never_baked(source)
 
     @functools.cached_property
     def lapsed(self) -> Objects:

@@ -19,9 +19,8 @@ from ....baking.moments import moments, most_distinct
 from ....model.geometry import Doubles
 from ..data.journal import Changes
 from ..data.meshes import column
-from ..data.poses import curves_of, mute_simulations, players, rest
+from ..data.poses import curves_of, mute_simulations, players, property_at, rest
 
-_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 # Other curves may change which objects there are, or which faces.
 _POSING = re.compile(
     r'(^|\.)(delta_)?(location|rotation_(euler|quaternion|axis_angle)|scale|influence)$|"\](\.value)?$'
@@ -41,14 +40,13 @@ class _Channel(NamedTuple):
 
     def write(self, number: float) -> None:
         value = self.block.path_resolve(self.path)
+        owner, name, is_custom = property_at(self.block, self.path)
         if hasattr(value, "__len__"):
             value[self.component] = type(value[self.component])(number)
-        elif custom := _CUSTOM_PROPERTY.fullmatch(self.path):
-            owner = self.block.path_resolve(custom[1]) if custom[1] else self.block
-            owner[bpy.utils.unescape_identifier(custom[2])] = type(value)(number)
+        elif is_custom:
+            owner[name] = type(value)(number)
         else:
-            owner, _, name = self.path.rpartition(".")
-            setattr(self.block.path_resolve(owner) if owner else self.block, name, number)
+            setattr(owner, name, number)
 
     def unanimated(self) -> float:
         """A bone that an action leaves out is at rest, and not where another action left it."""

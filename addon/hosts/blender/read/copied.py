@@ -11,10 +11,9 @@ import bpy
 from ....baking.casting import Visibility
 from ....model.geometry import Casts
 from ....model.remarks import NOT_FINITE, Remark, Remarks
-from ....model.roles import why_not_baked
 from ....model.settings import Settings
 from ..data import attributes, meshes
-from ..data.roles import role_of
+from ..data.roles import why_never_baked
 from ..select import plan
 from ..select.cast import Cast
 from .detail import detail_limits
@@ -50,7 +49,7 @@ class CopiedParts:
     ) -> Iterator[Piece]:
         """A part that is not baked is copied as it is, and casts as it did."""
         members = self._cast.members(owner, shown.values(), copied=True)
-        is_wanted = not why_not_baked(owner.name, role_of(owner))
+        is_wanted = not why_never_baked(owner)
         for part, member in shown.items():
             part.rendered = member not in members.unrendered
             if part.shape is None:

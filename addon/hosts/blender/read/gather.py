@@ -61,7 +61,27 @@ class Gathered:
 
 def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gathered:
     """Read all that the bake needs, and leave the scene as it was."""
-    gathered = _read(Reading(choice, settings, scope), settings)
+    reading = Reading(choice, settings, scope)
+    modes = {obj: obj.mode for obj in reading.baked}
+    with object_mode(reading.baked + reading.copied):
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        prints = {obj: fingerprint(obj, depsgraph) for obj in reading.baked}
+        involved = reading.involved
+        with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
+            pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
+            lighting = _lighting(reading, settings, pieces)
+        gathered = _gathered(reading, pieces)
+        gathered.lighting = lighting
+        if settings.pose == "ANIMATED":
+            gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
+    if outlined:
+        gathered.notes.add(OUTLINE, *outlined)
+    gathered.targets = [
+        Target(obj.session_uid, obj.name, baking.selected, part, modes.get(obj), prints.get(obj))
+        for obj, _, _, _, baking, part, _ in pieces
+        if baking
+    ]
+    gathered.sources = {obj.session_uid: (obj.name, parts) for obj, parts in reading.parts.items()}
     gathered.replaced = frozenset(copy.session_uid for copy in choice.replaced)
     gathered.leaving = frozenset(source.session_uid for source in choice.leaving)
     gathered.models = {obj.session_uid: model.session_uid for obj, model in choice.models.items()}
@@ -89,30 +109,6 @@ def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) ->
     method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
     settings = dataclasses.replace(settings, method=method, distance=0)
     return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
-
-
-def _read(reading: Reading, settings: Settings) -> Gathered:
-    modes = {obj: obj.mode for obj in reading.baked}
-    with object_mode(reading.baked + reading.copied):
-        depsgraph = bpy.context.evaluated_depsgraph_get()
-        prints = {obj: fingerprint(obj, depsgraph) for obj in reading.baked}
-        involved = reading.involved
-        with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
-            pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
-            lighting = _lighting(reading, settings, pieces)
-        gathered = _gathered(reading, pieces)
-        gathered.lighting = lighting
-        if settings.pose == "ANIMATED":
-            gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
-    if outlined:
-        gathered.notes.add(OUTLINE, *outlined)
-    gathered.targets = [
-        Target(obj.session_uid, obj.name, baking.selected, part, modes.get(obj), prints.get(obj))
-        for obj, _, _, _, baking, part, _ in pieces
-        if baking
-    ]
-    gathered.sources = {obj.session_uid: (obj.name, parts) for obj, parts in reading.parts.items()}
-    return gathered
 
 
 def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> Lighting | None:

@@ -14,9 +14,8 @@ import bpy
 
 from ....baking import casting
 from ....baking.casting import Visibility
-from ....model.roles import why_not_baked
 from ....model.settings import Settings
-from ..data.roles import role_of
+from ..data.roles import why_never_baked
 from ..layout.described import SceneObject
 from . import occluders
 
@@ -64,8 +63,7 @@ class Cast:
             wanted = [
                 each
                 for each in (ordered if copied else ())
-                if occluders.is_seen(each, unrendered)
-                and not why_not_baked(each.name, role_of(each))
+                if occluders.is_seen(each, unrendered) and not why_never_baked(each)
             ]
             casters = occluders.casting_members(ordered, unrendered)
             visibilities = _visibilities(wanted, casters, Settings())

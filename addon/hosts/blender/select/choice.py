@@ -42,9 +42,8 @@ class Choice:
     copied: list[bpy.types.Object] = field(default_factory=list)
     leaving: Sequence[bpy.types.Object] = ()  # sources whose copies, or parts of a join, go
     replaced: Objects = frozenset()  # copies whose edits the artist has given up
-    models: Mapping[bpy.types.Object, bpy.types.Object] = field(
-        default_factory=dict
-    )  # of newcomers
+    # For each newcomer, the source whose copies are the model for its own.
+    models: Mapping[bpy.types.Object, bpy.types.Object] = field(default_factory=dict)
     skipped: Remarks = field(default_factory=Remarks)
     notes: Remarks = field(default_factory=Remarks)
 

@@ -11,11 +11,11 @@ import bpy
 
 from ....baking.choice import descendants
 from ....model.remarks import TO_COPY, Remark, Remarks
-from ....model.roles import is_helper, why_not_baked
+from ....model.roles import is_helper
 from ....model.settings import Settings
 from ..data import attributes
 from ..data.meshes import CONVERTIBLE
-from ..data.roles import role_of
+from ..data.roles import why_never_baked
 from .cutters import without_tools
 
 _NO_MESH = Remark(
@@ -74,7 +74,7 @@ def routes(
         to_copy = destination is not Destination.IN_PLACE and (
             destination is not Destination.AUTO or obj in has_copies or not _holds_colors(obj)
         )
-        reason = why_not_baked(obj.name, role_of(obj))
+        reason = why_never_baked(obj)
         if not reason and not to_copy:
             reason = why_skipped(obj, settings) if obj.type == "MESH" else _NO_MESH
         if reason:
@@ -110,7 +110,7 @@ def skip_instancers(
     written = {obj.data for obj in baked} if instancers else set()
     for collection, names in instancers.items():
         members = (o for o in collection.all_objects if o.type == "MESH" or may_instance(o))
-        if any(o.data not in written and not why_not_baked(o.name, role_of(o)) for o in members):
+        if any(o.data not in written and not why_never_baked(o) for o in members):
             skipped.add(_INSTANCER, *names)
 
 

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import bpy
 
-from ....model.roles import why_not_baked
 from ....model.settings import Settings
 from ..data import id_properties, records
 from ..data.journal import Changes
 from ..data.records import Record, State
-from ..data.roles import role_of
+from ..data.roles import why_never_baked
 from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, View
@@ -106,12 +105,12 @@ def remember_collection(settings: Settings, changes: Changes) -> None:
 def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
     bakes = layout.bakes_of(obj)
     if obj not in layout.sources_of:
-        rests = not bakes or copies.is_copy(obj) or why_not_baked(obj.name, role_of(obj))
+        rests = not bakes or copies.is_copy(obj) or why_never_baked(obj)
         return [] if rests else [Member(obj, *each, [obj]) for each in bakes]
     if obj in layout.lapsed or not layout.has_visible_source(obj):
         return []
     if obj in layout.stand_ins:
-        rests = why_not_baked(obj.name, role_of(obj))
+        rests = why_never_baked(obj)
         return [] if rests else [Member(obj, *each, [obj]) for each in bakes]
     # The bakes that add triangles make the copy, or else those that gave it its pose. The others
     # are written on its mesh, and so is one that the latest maker has already served.

@@ -88,10 +88,8 @@ class RawValues:
         values = toned(self._smoothed(mesh, settings), settings, mask)
         if settings.times_base_color:
             values = colorings.lit(values, obj, self.attribute, self.domain)
-        factors = None
-        if name := settings.multiply_by:
-            domain = mesh.color_attributes[name].domain
-            factors = meshes.in_domain(attributes.read(mesh, name), mesh, domain, self.domain)
+        name = settings.multiply_by
+        factors = attributes.read(mesh, name, self.domain) if name else None
         colors[where] = composed(values, settings, colors, factors)[where]
         values = values[where]
         return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
@@ -102,8 +100,7 @@ class RawValues:
             return paint.overwrite(
                 mesh, self.attribute, letters_of(settings), colors, self.selected
             )
-        attributes.create(mesh, self.attribute, settings.data_type, settings.domain)
-        attributes.write(mesh, self.attribute, colors)
+        attributes.create(mesh, self.attribute, settings.data_type, settings.domain, colors)
         authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
         return False
 

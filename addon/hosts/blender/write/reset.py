@@ -33,8 +33,7 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
         else:
             holders.append(obj)
     if not holders:
-        reasons = ". ".join(map(str, skipped.frozen())) or "Select a mesh object"
-        raise BakeError(f"Nothing to reset. {reasons}")
+        raise BakeError("Nothing to reset", *skipped.frozen() or ["Select a mesh object"])
     meshes = {obj.data for obj in holders}
     users = defaultdict(list)
     for copy in filter(copies.is_copy, bpy.data.objects):

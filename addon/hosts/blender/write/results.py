@@ -7,7 +7,6 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
-import numpy as np
 
 from ....model.geometry import Floats
 from ....model.remarks import AVERAGED, OTHER_USER, Remark, Remarks
@@ -53,9 +52,7 @@ class Terms(NamedTuple):
     """How a bake is written."""
 
     record: Record  # with the settings
-    member_settings: Mapping[
-        int, Settings
-    ]  # by session_uid, for objects that keep settings of their own
+    member_settings: Mapping[int, Settings]  # by session_uid, where an object keeps its own
     same_faces: Container[int]  # objects that are written only where they have raw values
     spares_paint: bool  # what the user has painted over an earlier bake stays
 
@@ -148,7 +145,5 @@ def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: J
             continue
         model = obj.data.color_attributes[name]
         keep_colors(journal, mesh, name)
-        attributes.create(mesh, name, model.data_type, model.domain)
-        count = len(mesh.color_attributes[name].data)
-        attributes.write(mesh, name, np.ones((count, 4), np.float32))
+        attributes.create(mesh, name, model.data_type, model.domain, 1)
         notes.add(_CUTTER, cutter.name)

@@ -12,6 +12,7 @@ from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, shader_group, wiring
 from ..data.shader_group import MESH_MARK
+from ..layout.copies import is_linked
 from ..read.materials.graph import tree_of
 
 
@@ -58,13 +59,13 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
 
 def remove(objects: Iterable[bpy.types.Object]) -> int:
     """Restore the links of these objects' materials. Return how many were wired."""
-    materials = [each for each in _materials(objects) if _is_wired(each) and not _is_linked(each)]
+    materials = [each for each in _materials(objects) if _is_wired(each) and not is_linked(each)]
     for material in materials:
         wiring.unwire(material.node_tree)
     still_used = {material for material in bpy.data.materials if _is_wired(material)}
     needed = {obj.data for obj in bpy.data.objects if not still_used.isdisjoint(_materials([obj]))}
     for mesh in bpy.data.meshes:
-        if MESH_MARK in mesh and mesh not in needed and not _is_linked(mesh):
+        if MESH_MARK in mesh and mesh not in needed and not is_linked(mesh):
             del mesh[MESH_MARK]
     shader_group.drop_unused()
     return len(materials)
@@ -86,12 +87,8 @@ def _is_wired(material: bpy.types.Material) -> bool:
     return bool(wiring.our_nodes(material.node_tree))
 
 
-def _is_linked(data: bpy.types.ID) -> bool:
-    return bool(data.library or data.override_library)
-
-
 def _why_unusable(material: bpy.types.Material) -> str | None:
-    if _is_linked(material):
+    if is_linked(material):
         return "is linked from another file. Use Make Local"
     if not tree_of(material):
         return "does not use nodes"

@@ -11,7 +11,7 @@ import numpy as np
 from .....baking.tone import unlit
 from .....model.geometry import Color, Coloring, Floats, Mesh
 from .....model.remarks import Remark
-from ...data import meshes
+from ...data import attributes, meshes
 from .colors import ColorReader, Paint, Surface
 from .graph import tree_of
 from .signals import Unreadable
@@ -43,7 +43,7 @@ class Colorings:
         shown = (surfaces[slot] for slot in np.flatnonzero(np.bincount(slots)))
         emits = not all(each.emission.is_black for each in shown)
         base, emission = (
-            self._coloring(mesh, source, slots, paints) if wanted else None
+            self._coloring(source, slots, paints) if wanted else None
             for paints, wanted in zip(zip(*surfaces, strict=True), (True, emits), strict=True)
         )
         return dataclasses.replace(mesh, base_color=base, emission=emission)
@@ -70,12 +70,11 @@ class Colorings:
             self._surfaces[material], self._guesses[material] = surface, reader.guesses
         return self._surfaces[material]
 
-    def _coloring(self, mesh: Mesh, source: Any, slots: Any, paints: Sequence[Paint]) -> Coloring:
+    def _coloring(self, source: Any, slots: Any, paints: Sequence[Paint]) -> Coloring:
         colors = tuple(map(self._color, paints))
         if all(each.is_plain for each in paints):
             return Coloring(colors, slots)
-        corner_slots = np.zeros(len(mesh.corner_vertices), np.uint32)
-        corner_slots[mesh.triangles] = slots[:, None]
+        corner_slots = meshes.face_slots(source, len(paints))[meshes.corner_faces(source)]
         places = [each.at if each.image else None for each in paints]
         uvs = placed_uvs(source, places, corner_slots) if any(places) else None
         return Coloring(colors, slots, uvs, self._tints(source, paints, corner_slots))
@@ -92,8 +91,7 @@ class Colorings:
         for slot, paint in enumerate(paints):
             name = painted.default_color_name if paint.attribute == "" else paint.attribute
             if name and name != self._written and name in painted:
-                colors = meshes.column(painted[name].data, "color", np.float32, 4)[:, :3]
-                colors = meshes.in_domain(colors, source, painted[name].domain, "CORNER")
+                colors = attributes.read(source, name, "CORNER")[:, :3]
                 tints = np.ones_like(colors, order="C") if tints is None else tints
                 tints[corner_slots == slot] = np.nan_to_num(colors[corner_slots == slot])
         return tints

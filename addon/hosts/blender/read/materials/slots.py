@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .....model.geometry import Floats, Indices, Material, Materials
+from ...data import meshes
 from .cache import OPAQUE, MaterialCache
 from .signals import Coordinates
 
@@ -18,28 +19,17 @@ def materials_of(mesh: Any, materials: Sequence[Any], cache: MaterialCache) -> M
     culled = [bool(material and material.use_backface_culling) for material in materials]
     if not any(culled) and all(reading.opaque for reading in readings):
         return None
-    face_slots = _face_slots(mesh, len(readings))
+    face_slots = meshes.face_slots(mesh, len(readings))
     used = np.bincount(face_slots, minlength=len(readings)) > 0
     readings = [reading if used[slot] else OPAQUE for slot, reading in enumerate(readings)]
     if not (used & culled).any() and all(reading.opaque for reading in readings):
         return None
-    face_sizes = np.empty(len(face_slots), np.int32)
-    mesh.polygons.foreach_get("loop_total", face_sizes)
-    textured = any(reading.at for reading in readings)
+    sizes, places = meshes.column(mesh.polygons, "loop_total", np.int32), [r.at for r in readings]
     return Materials(
         tuple(map(Material, (reading.alpha for reading in readings), culled)),
-        np.repeat(face_slots, face_sizes - 2),
-        placed_uvs(mesh, [each.at for each in readings], np.repeat(face_slots, face_sizes))
-        if textured
-        else None,
+        face_slots.repeat(sizes - 2),
+        placed_uvs(mesh, places, face_slots.repeat(sizes)) if any(places) else None,
     )
-
-
-def _face_slots(mesh: Any, slot_count: int) -> Indices:
-    slots = np.zeros(len(mesh.polygons), np.int32)
-    if attribute := mesh.attributes.get("material_index"):
-        attribute.data.foreach_get("value", slots)
-    return slots.clip(0, slot_count - 1).astype(np.uint32)
 
 
 def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: Indices) -> Floats:

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .....model.geometry import Floats
+from .... import srgb
 from .signals import ALPHA, LEVELS, Unreadable
 
 Texels = NDArray[np.uint8]
 
 _BAND = 1 << 16  # texels converted at once, so that the temporary arrays stay in the cache
-_LINEAR = np.float32(np.where(LEVELS > 0.04045, ((LEVELS + 0.055) / 1.055) ** 2.4, LEVELS / 12.92))
+_LINEAR = srgb.decode(LEVELS).astype(np.float32)
 
 
 def read_texels(image: Any, weights: tuple[float, ...]) -> Texels:

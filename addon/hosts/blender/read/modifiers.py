@@ -5,25 +5,42 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .....model.geometry import Floats, Indices, Origin
-from ...data import attributes, meshes
-from ...data.hidden import same_active_attributes
-from ...data.modes import object_mode
-from ...select.cutters import cutters_of
-from .stack import may_rebuild
+from ....model.geometry import Floats, Indices, Origin
+from ..data import attribute_arrays, attributes, meshes
+from ..data.hidden import same_active_attributes
+from ..data.modes import object_mode
+from ..select.cutters import cutters_of
 
+# Any type that is not listed, a future one included, takes the path that works for all.
+# fmt: off
+KEEP_TOPOLOGY = frozenset({
+    "ARMATURE", "CAST", "CLOTH", "COLLISION", "CORRECTIVE_SMOOTH", "CURVE", "DATA_TRANSFER",
+    "DISPLACE", "DYNAMIC_PAINT", "HOOK", "LAPLACIANDEFORM", "LAPLACIANSMOOTH", "LATTICE",
+    "MESH_CACHE", "MESH_DEFORM", "NORMAL_EDIT", "PARTICLE_SYSTEM", "SHRINKWRAP", "SIMPLE_DEFORM",
+    "SMOOTH", "SOFT_BODY", "SURFACE", "SURFACE_DEFORM", "UV_PROJECT", "UV_WARP",
+    "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "WARP", "WAVE",
+    "WEIGHTED_NORMAL",
+})
+# fmt: on
 # Modifiers copy the first. The second holds positions as colours, so that it is interpolated just
 # as the result will be: Decimate does not interpolate vectors.
 FACE_TAG = ".vertex_ao_face"
 REST_TAG = ".vertex_ao_rest"
 
 
-@dataclasses.dataclass(frozen=True)
-class _Tagged:
+def may_rebuild(obj: Any) -> bool:
+    """Whether the corners that `obj` shows can be other than those of its own mesh."""
+    return obj.type == "MESH" and any(
+        modifier.show_viewport and modifier.type not in KEEP_TOPOLOGY for modifier in obj.modifiers
+    )
+
+
+class _Tagged(NamedTuple):
     untraced: Origin
     first_tag: int
 
@@ -75,29 +92,22 @@ def tracing(objects: Iterable[Any]) -> Iterator[Tracer]:
         first_tag = 1
         for mesh in dict.fromkeys(obj.data for obj in rebuilt):
             tagged[mesh] = _Tagged(_untraced(mesh), first_tag)
-            undo.enter_context(same_active_attributes(mesh))
-            undo.callback(_untag, mesh)
-            _tag(mesh, tagged[mesh])
+            rest = np.pad(_rest(tagged[mesh].untraced), ((0, 0), (0, 1)), constant_values=1)
+            _tag(mesh, rest, undo, np.arange(len(mesh.polygons)) + first_tag)
             first_tag += len(mesh.polygons)
         # A bake makes these white, so their faces must not count as black.
         for mesh in {cutter.data for obj in rebuilt for cutter in cutters_of(obj)} - tagged.keys():
             if not mesh.is_editmode and not attributes.why_read_only(mesh):
-                undo.enter_context(same_active_attributes(mesh))
-                undo.callback(_untag, mesh)
-                _tag_rest(mesh, np.ones((len(mesh.loops), 4), np.float32))
+                _tag(mesh, np.ones((len(mesh.loops), 4), np.float32), undo)
         yield Tracer(tagged)
 
 
-def _tag(mesh: Any, tagged: _Tagged) -> None:
-    faces = np.arange(len(mesh.polygons), dtype=np.int32) + tagged.first_tag
-    mesh.attributes.new(FACE_TAG, "INT", "FACE").data.foreach_set("value", faces)
-    rest = np.ones((len(mesh.loops), 4), np.float32)
-    rest[:, :3] = _rest(tagged.untraced)
-    _tag_rest(mesh, rest)
-
-
-def _tag_rest(mesh: Any, rest: Floats) -> None:
-    mesh.attributes.new(REST_TAG, "FLOAT_COLOR", "CORNER").data.foreach_set("color", rest.ravel())
+def _tag(mesh: Any, rest: Floats, undo: ExitStack, faces: NDArray[Any] | None = None) -> None:
+    undo.enter_context(same_active_attributes(mesh))
+    undo.callback(_untag, mesh)
+    if faces is not None:
+        attribute_arrays.add(mesh, FACE_TAG, "INT", "FACE", faces)
+    attribute_arrays.add(mesh, REST_TAG, "FLOAT_COLOR", "CORNER", rest)
     mesh.update_tag()
 
 
