@@ -33,11 +33,16 @@ def most_distinct(poses: Doubles, is_length: NDArray[np.bool_], quality: str) ->
     # The longest movement counts as much as a turn of one radian, in any unit.
     offsets[:, is_length] /= np.ptp(offsets[:, is_length], axis=0).max(initial=0) or 1
     offsets = offsets[:, offsets.any(axis=0)]
-    chosen = [int(np.square(offsets - offsets.mean(axis=0)).sum(axis=1).argmax())]
-    gaps = np.full(len(poses), np.inf)
-    while len(chosen) < _POSE_COUNTS[quality]:
-        gaps = np.minimum(gaps, np.square(offsets - offsets[chosen[-1]]).sum(axis=1))
-        if gaps.max() < 1e-6:
+    first = int(np.square(offsets - offsets.mean(axis=0)).sum(axis=1).argmax())
+    return farthest_points(offsets, first, _POSE_COUNTS[quality], least_gap=1e-3)
+
+
+def farthest_points(points: Doubles, first: int, count: int, least_gap: float = 0) -> list[int]:
+    """Up to `count` rows, each of which is the farthest from all before it."""
+    chosen, gaps = [first], np.full(len(points), np.inf)
+    while len(chosen) < count:
+        gaps = np.minimum(gaps, np.square(points - points[chosen[-1]]).sum(axis=1))
+        if gaps.max() <= least_gap**2:
             break
         chosen.append(int(gaps.argmax()))
     return chosen

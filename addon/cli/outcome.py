@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Literal
 
-from ..model.remarks import Remark
+from ..model.remarks import Remark, counted
 from ..model.report import Report
 from ..model.settings import UNLIMITED
 from .tasks import Task
@@ -24,12 +24,9 @@ class Outcome:
     def summary(self) -> str:
         if self.report is None or self.status != "baked":
             return f"{self.task.input}: {self.status}: {self.error or f'{self.task.output} exists'}"
-        count = len(self.report.baked)
+        count, seconds = counted(len(self.report.baked), "object"), sum(self.seconds.values())
         detail = f", {self.report.detail_text}" if self.report.detail_text else ""
-        return (
-            f"{self.task.input} -> {self.task.output}: "
-            f"{count} object{'s' * (count != 1)} in {sum(self.seconds.values()):.2f} s{detail}"
-        )
+        return f"{self.task.input} -> {self.task.output}: {count} in {seconds:.2f} s{detail}"
 
     def as_json(self) -> dict[str, Any]:
         entry: dict[str, Any] = {

@@ -16,6 +16,10 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def quoted(names: Iterable[str], most: int = 5) -> str:
     return listed([f'"{name}"' for name in names], most)
 

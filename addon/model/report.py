@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from .remarks import Remark, Remarks, listed
+from .remarks import Remark, Remarks, counted, listed
 from .settings import UNLIMITED, Settings
 
 
@@ -32,7 +32,7 @@ class Report:
         """A summary, then a line for each skip and each note."""
         if not self.baked:
             return ["All stored bakes are up to date", *map(str, self.notes)]
-        count = f"{len(self.baked)} object{'s' * (len(self.baked) != 1)}"
+        count = counted(len(self.baked), "object")
         reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
         detail = f", {self.detail_text}" if self.detail_text else ""
         summary = f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}"

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
+import re
+
 import bpy
 
 from . import command, events, properties
-from .operators import automatic, baking, copies, distance, export, materials, paint, report, stored
-from .panels import menus, presets, progress, sections
+from .operators import automatic, baking, copies, distance, export, materials, report, stored
+from .panels import menus, pack, presets, progress, sections
+from .panels import stored as stored_panel
 
+_OPERATORS = (automatic, baking, copies, distance, export, materials, report, stored)
+# Blender's way of naming tells the classes to register from their bases. Panels show in this order.
 _CLASSES = [
-    cls
-    for module in (
-        properties,
-        automatic,
-        baking,
-        copies,
-        distance,
-        export,
-        materials,
-        paint,
-        report,
-        stored,
-        presets,
-        sections,
-    )
-    for cls in module.CLASSES
+    each
+    for module in (properties, *_OPERATORS, presets, sections, stored_panel, pack)
+    for name, each in vars(module).items()
+    if re.match("[A-Z_]+_[OP]T_|VertexAO", name) and each.__module__ == module.__name__
 ]
 _HOOKS = (properties, events, menus, presets, progress, command)
 

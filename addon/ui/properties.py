@@ -154,8 +154,6 @@ def turn_toggles_off() -> None:
         setattr(bpy.context.window_manager.vertex_ao, name, False)
 
 
-CLASSES = (VertexAOSettings, VertexAODisplay, VertexAOToggles)
-
 # Blender's FBX exporter and its Custom Properties panel pass over names that are registered. With a
 # getter, the property stores nothing of its own.
 _RECORDS = (

@@ -28,9 +28,6 @@ class Session:
     preview_offered: bool = False
     loading_settings: bool = False  # into the panel, which must not change the tone of anything
 
-    def remember(self, report: Report, errors: dict[int, Floats | None]) -> None:
-        self.report, self.errors, self.untoned = report, errors, ()
-
     def cancel(self) -> None:
         """Stop the running bake. Its operator ends on the next event."""
         if self.running:

@@ -49,6 +49,3 @@ class SCENE_OT_vertex_ao_automatic(bpy.types.Operator):
         else:
             value[self.index] = 0 if value[self.index] else start
         return {"FINISHED"}
-
-
-CLASSES = (SCENE_OT_vertex_ao_automatic,)

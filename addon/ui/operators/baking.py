@@ -10,10 +10,12 @@ import bpy
 from ...core import loader
 from ...hosts.blender.bake import Bake, Destination
 from ...hosts.blender.batch import Batch
+from ...hosts.blender.data.paint import restore
 from ...hosts.blender.read.materials.attempts import Attempts
 from ...hosts.blender.select import plan
 from ...hosts.blender.write.reset import reset
 from ...model.errors import BakeError
+from ...model.remarks import counted
 from ...model.settings import DECLARATIONS, OUTPUT
 from .. import changes
 from ..declared import operator_properties, operator_settings
@@ -43,7 +45,7 @@ def _may_show_faces(obj: bpy.types.Object) -> bool:
 
 
 class MeshOperator(bpy.types.Operator):
-    """Acts on the chosen meshes in one undo step, and says why when it cannot."""
+    """Its `_run` acts on the chosen meshes in one undo step. It says why when it cannot."""
 
     bl_options = {"UNDO"}
 
@@ -52,6 +54,13 @@ class MeshOperator(bpy.types.Operator):
         if reason := why_not_ready(context):
             cls.poll_message_set(reason)
         return reason is None
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            self._run(context)
+        except REFUSALS as error:
+            return self.refuse(error)
+        return {"FINISHED"}
 
     def refuse(self, error: Exception) -> set[str]:
         self.report({"ERROR"}, str(error) or "Not enough memory")
@@ -64,12 +73,8 @@ class Baking(MeshOperator):
     from_script = from_button = Destination.IN_PLACE
     selects_copies = True
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            self._finish(self._start(context, self.from_script), check=False)
-        except REFUSALS as error:
-            return self.refuse(error)
-        return {"FINISHED"}
+    def _run(self, context: bpy.types.Context) -> None:
+        self._finish(self._start(context, self.from_script), check=False)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         self._attempts: Attempts[Batch] = Attempts()
@@ -133,7 +138,7 @@ class Baking(MeshOperator):
 
     def _finish(self, bake: Batch, *, check: bool) -> None:
         report = bake.finish(check=check)
-        session.remember(report, bake.errors)
+        session.report, session.errors, session.untoned = report, bake.errors, ()
         changes.cache.clear()  # Blender reports no change to the side that is hidden
         if self.selects_copies and report.copies and bpy.context.mode == "OBJECT":
             select_only(bpy.context, [*report.baked, *report.copies])
@@ -223,22 +228,19 @@ class OBJECT_OT_reset_vertex_ao(MeshOperator):
     )
     __annotations__ = operator_properties(OUTPUT)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            settings = operator_settings(self, context.scene)
-            objects = plan.chosen(chosen_objects(context), settings)
-            names = reset(objects, settings)
-        except REFUSALS as error:
-            return self.refuse(error)
-        self.report({"INFO"}, f"Reset {len(names)} object{'s' * (len(names) != 1)}")
-        return {"FINISHED"}
+    def _run(self, context: bpy.types.Context) -> None:
+        settings = operator_settings(self, context.scene)
+        names = reset(plan.chosen(chosen_objects(context), settings), settings)
+        self.report({"INFO"}, f"Reset {counted(len(names), 'object')}")
 
 
-CLASSES = (
-    OBJECT_OT_bake_vertex_ao,
-    OBJECT_OT_bake_vertex_ao_to_copy,
-    OBJECT_OT_add_vertex_ao_detail,
-    OBJECT_OT_replace_vertex_ao_copies,
-    OBJECT_OT_cancel_vertex_ao,
-    OBJECT_OT_reset_vertex_ao,
-)
+class OBJECT_OT_restore_vertex_ao_paint(MeshOperator):
+    bl_idname = "object.restore_vertex_ao_paint"
+    bl_label = "Restore Paint"
+    bl_description = "Give the selected objects back the paint that bakes replaced"
+
+    def _run(self, context: bpy.types.Context) -> None:
+        names, remarks = restore(plan.chosen(chosen_objects(context), context.scene.vertex_ao))
+        self.report({"INFO"}, f"Restored paint on {counted(len(names), 'object')}")
+        for remark in remarks:
+            self.report({"WARNING"}, str(remark))

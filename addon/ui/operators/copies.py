@@ -9,6 +9,7 @@ from ...hosts.blender.copies.moves import move_sources
 from ...hosts.blender.copies.removal import remove_copies
 from ...hosts.blender.layout import copies
 from ...hosts.blender.layout.pairing import Layout
+from ...model.remarks import counted
 from .. import changes
 from ..session import session
 from ..windows import select_only
@@ -24,10 +25,6 @@ class _CopiesOperator(bpy.types.Operator):
             return False
         cls.poll_message_set("This scene has no baked copies")
         return copies.side_shown(context.scene) is not None
-
-
-def _selected_sources(context: bpy.types.Context) -> list[str]:
-    return [each.name for obj in context.selected_objects for each in copies.sources_of(obj)]
 
 
 def _select_too(context: bpy.types.Context, names: list[str]) -> None:
@@ -62,7 +59,7 @@ class OBJECT_OT_remove_vertex_ao_copies(_CopiesOperator):
     )
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        names = _selected_sources(context)
+        names = [each.name for obj in context.selected_objects for each in copies.sources_of(obj)]
         if kept := remove_copies():
             self.report({"WARNING"}, f'What you edited or added stays, hidden, in "{kept.name}"')
         _select_too(context, names)
@@ -83,12 +80,5 @@ class OBJECT_OT_move_vertex_ao_sources(_CopiesOperator):
             self.report({"WARNING"}, text)
             return {"CANCELLED"}
         _select_too(context, [])
-        self.report({"INFO"}, f"Moved {count} object{'s' * (count != 1)} of the layout")
+        self.report({"INFO"}, f"Moved {counted(count, 'object')} of the layout")
         return {"FINISHED"}
-
-
-CLASSES = (
-    OBJECT_OT_toggle_vertex_ao_copies,
-    OBJECT_OT_remove_vertex_ao_copies,
-    OBJECT_OT_move_vertex_ao_sources,
-)

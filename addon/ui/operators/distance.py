@@ -67,6 +67,3 @@ class OBJECT_OT_pin_vertex_ao_distance(bpy.types.Operator):
             panel.distance = kept or survey_distances(objects, settings).distances()[1]
         panel.distance = panel.distance or _WITHOUT_OBJECTS
         return {"FINISHED"}
-
-
-CLASSES = (OBJECT_OT_pin_vertex_ao_distance,)

@@ -1,6 +1,7 @@
 """File > Export > Vertex AO."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ...model.errors import BakeError
 from ...model.maps import MAPS, label_of
 from ...model.remarks import quoted
 from ...model.settings import DECLARATIONS, Settings
+from ..declared import as_property, enum_items
 
 _FORMATS = (
     EnumItem("GLB", 0, "glTF Binary (.glb)", "One compact file"),
@@ -26,17 +28,17 @@ _FORMATS = (
     EnumItem("FBX", 2, "FBX (.fbx)", "The bake in linear values, with the textures embedded"),
 )
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
-_FROM_PANEL = ("map", "attribute", "channel", "children")
+_FROM_PANEL = {
+    "map": "Map that was baked",
+    "attribute": "Color attribute that was baked. Empty: the one that a bake would choose",
+    "channel": "Channel that was baked",
+    "children": "Export the visible descendants of the selected objects too",
+}
 _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def _enum(name: str, choices: tuple[EnumItem, ...], description: str, **more: Any) -> Any:
-    items = [(each.name, each.label, each.description, each.number) for each in choices]
-    return EnumProperty(name=name, items=items, description=description, **more)
-
-
-def _stale_among(objects: Sequence[Any]) -> list[str]:
-    return stale(among=set(objects))
+def _enum(name: str, choices: tuple[EnumItem, ...], description: str) -> Any:
+    return EnumProperty(name=name, items=enum_items(choices), description=description)
 
 
 class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
@@ -54,26 +56,10 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         ),
         "file_format": _enum("Format", _FORMATS, "Format of a file whose name has no ending"),
         "mode": _enum("AO As", MODES, "How the file holds the AO"),
-        "map": _enum(
-            "Map", DECLARATIONS["map"].choices, "Map that was baked", options={"SKIP_SAVE"}
-        ),
-        "attribute": StringProperty(
-            name="Attribute",
-            description="Color attribute that was baked. Empty: the one that a bake would choose",
-            options={"SKIP_SAVE"},
-        ),
-        "channel": _enum(
-            "Channel",
-            DECLARATIONS["channel"].choices,
-            "Channel that was baked",
-            options={"SKIP_SAVE"},
-        ),
-        "children": BoolProperty(
-            name="Children",
-            description="Export the visible descendants of the selected objects too",
-            default=True,
-            options={"SKIP_SAVE"},
-        ),
+        **{
+            name: as_property(replace(DECLARATIONS[name], description=text), options={"SKIP_SAVE"})
+            for name, text in _FROM_PANEL.items()
+        },
         "update_stale": BoolProperty(
             name="Update First",
             description="Bake the exported objects again if they are out of date",
@@ -97,7 +83,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         for name, value in self._settings(context).items():
             setattr(self, name, value)
-        self._stale = _stale_among(self._objects(context)[1])
+        self._stale = stale(among=set(self._objects(context)[1]))
         if not self.properties.is_property_set("update_stale"):
             self.update_stale = bool(self._stale)
         if not self.properties.filepath:
@@ -136,12 +122,12 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         settings = Settings(**self._settings(context))
         try:
             path = self._path()
-            outdated = _stale_among(self._objects(context)[1])
+            outdated = stale(among=set(self._objects(context)[1]))
             if outdated and self.update_stale:
                 start_update(among=set(self._objects(context)[1])).finish(check=False)
                 if not bpy.app.background:
                     bpy.ops.ed.undo_push(message="Update Vertex AO")
-                outdated = _stale_among(self._objects(context)[1])
+                outdated = stale(among=set(self._objects(context)[1]))
             selected, objects = self._objects(context)
             with ExportChanges() as changes:
                 changes.enter_object_mode()
@@ -192,6 +178,3 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         if path.suffix and path.suffix.lower() not in _ENDINGS:
             raise ExportError(f'"{path.name}" must end in .glb, .gltf or .fbx')
         return path if path.suffix else path.with_suffix(self._ending())
-
-
-CLASSES = (EXPORT_SCENE_OT_vertex_ao,)

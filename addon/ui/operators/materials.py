@@ -9,13 +9,10 @@ from ...hosts.blender.data.simulations import caches_kept
 from ...hosts.blender.layout import edits
 from ...hosts.blender.select import plan
 from ...hosts.blender.write import shader_nodes
+from ...model.remarks import counted
 from ..declared import operator_properties, operator_settings
 from ..windows import chosen_objects
-from .baking import REFUSALS, MeshOperator
-
-
-def _counted(materials: int) -> str:
-    return f"{materials} material{'s' * (materials != 1)}"
+from .baking import MeshOperator
 
 
 class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
@@ -26,20 +23,16 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
     )
     __annotations__ = operator_properties(("map", "attribute", "channel"))
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            settings = operator_settings(self, context.scene)
-            if settings.pack:
-                raise ValueError("A pack holds several maps. Turn it off, and name the channel")
-            objects = plan.chosen(chosen_objects(context), settings)
-            with caches_kept(), edits.not_counted({obj.data for obj in objects}):
-                count, skipped = shader_nodes.add(objects, settings)
-        except REFUSALS as error:
-            return self.refuse(error)
-        self.report({"INFO"}, f"The AO is in {_counted(count)}")
+    def _run(self, context: bpy.types.Context) -> None:
+        settings = operator_settings(self, context.scene)
+        if settings.pack:
+            raise ValueError("A pack holds several maps. Turn it off, and name the channel")
+        objects = plan.chosen(chosen_objects(context), settings)
+        with caches_kept(), edits.not_counted({obj.data for obj in objects}):
+            count, skipped = shader_nodes.add(objects, settings)
+        self.report({"INFO"}, f"The AO is in {counted(count, 'material')}")
         for remark in skipped:
             self.report({"WARNING"}, f"Skipped {remark}")
-        return {"FINISHED"}
 
 
 class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
@@ -51,8 +44,5 @@ class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
         objects = plan.chosen(chosen_objects(context), context.scene.vertex_ao)
         with edits.not_counted({mesh for mesh in bpy.data.meshes if MESH_MARK in mesh}):
             count = shader_nodes.remove(objects)
-        self.report({"INFO"}, f"Removed the AO from {_counted(count)}")
+        self.report({"INFO"}, f"Removed the AO from {counted(count, 'material')}")
         return {"FINISHED" if count else "CANCELLED"}
-
-
-CLASSES = (OBJECT_OT_use_vertex_ao_in_material, OBJECT_OT_remove_vertex_ao_from_material)

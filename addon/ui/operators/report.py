@@ -100,6 +100,3 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
             self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
             return {"CANCELLED"}
         return {"CANCELLED"} if "CANCELLED" in outcome else {"FINISHED"}
-
-
-CLASSES = (OBJECT_OT_select_vertex_ao_reported, OBJECT_OT_apply_vertex_ao_fix)

@@ -95,10 +95,3 @@ class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
         finally:
             session.loading_settings = False
         return {"FINISHED"}
-
-
-CLASSES = (
-    OBJECT_OT_rebake_vertex_ao,
-    OBJECT_OT_select_vertex_ao_stored,
-    SCENE_OT_load_vertex_ao_settings,
-)

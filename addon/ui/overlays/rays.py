@@ -9,11 +9,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ...baking.moments import farthest_points
 from ...core import job
 from ...core.views import viewpoints
 from ...hosts.blender.data import meshes
 from ...hosts.blender.read.gather import Gathered, gather_as_shown
-from ...model.geometry import Doubles, Placement, Rays
+from ...model.geometry import Placement, Rays
 from ...model.settings import DECLARATIONS, UNLIMITED, Settings
 from ..deferred import Deferred
 from ..windows import Overlay
@@ -27,18 +28,6 @@ class RayLines(NamedTuple):
     hits: Lines
     misses: Lines
     normals: Lines
-
-
-def _evenly_spread(points: Doubles, count: int) -> list[int]:
-    """Each point is the farthest from all before it."""
-    picks = [0]
-    gaps = np.full(len(points), np.inf)
-    while len(picks) < count:
-        gaps = np.minimum(gaps, np.linalg.norm(points - points[picks[-1]], axis=1))
-        if gaps.max() == 0:
-            break
-        picks.append(int(gaps.argmax()))
-    return picks
 
 
 def _selected_positions(obj: bpy.types.Object, placement: Placement) -> NDArray[np.float32]:
@@ -82,7 +71,7 @@ def _picks(
     world = np.einsum("nij,nj->ni", matrices[:, :3, :3], local) + matrices[:, :3, 3]
     return [
         (int(owners[pick]), corner)
-        for pick in _evenly_spread(world, count)
+        for pick in farthest_points(world, 0, count)
         for corner in _corners_near(placements[owners[pick]], local[pick])[: None if chosen else 1]
     ]
 

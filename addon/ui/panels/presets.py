@@ -42,9 +42,6 @@ class SCENE_OT_vertex_ao_preset_add(AddPresetBase, bpy.types.Operator):
     preset_values = [f"{VARIABLE}.{name}" for name in DECLARATIONS]
 
 
-CLASSES = (VERTEX_AO_PT_presets, SCENE_OT_vertex_ao_preset_add)
-
-
 def register() -> None:
     bpy.utils.register_preset_path(str(ADDON_FOLDER))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ...model.remarks import Remark, listed
+from ...model.remarks import Remark, counted, listed
 from ...model.report import Report
 from ..operators.distance import length_text
 from ..operators.report import (
@@ -24,7 +24,7 @@ def _brief(remark: Remark) -> str:
 def _summary(scene: bpy.types.Scene, report: Report) -> str:
     if not report.baked:
         return "Everything is up to date"
-    count = f"Baked {len(report.baked)} object{'s' * (len(report.baked) != 1)}"
+    count = f"Baked {counted(len(report.baked), 'object')}"
     reach = length_text(scene, report.distance)
     return f"{count} in {report.seconds:.2f} s\nDistance: {reach}\n{report.detail_text}"
 

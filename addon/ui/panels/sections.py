@@ -20,12 +20,11 @@ from ..session import session
 from ..windows import chosen_objects
 from .copies import draw_switch
 from .fields import draw_field, labelled
-from .pack import VERTEX_AO_PT_pack
 from .presets import VERTEX_AO_PT_presets
 from .progress import draw_progress
 from .report import draw_report
 from .sidebar import Sidebar, SubPanel, form, paragraph
-from .stored import VERTEX_AO_PT_stored, draw_upkeep
+from .stored import draw_upkeep
 
 _MOST_NAMES = 3  # of attributes in the placeholder
 
@@ -118,15 +117,6 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
                 paragraph(self.layout, f'{obj.name} has no "{name}" yet', "INFO", dim=True)
 
 
-class VERTEX_AO_PT_detail(SubPanel, bpy.types.Panel):
-    bl_label = "Detail and Copies"
-
-    def draw(self, context: bpy.types.Context) -> None:
-        self.layout.operator("object.add_vertex_ao_detail", icon="MOD_TRIANGULATE")
-        _draw_section(self.layout, context.scene.vertex_ao, "Copies")
-        self.layout.operator("object.bake_vertex_ao_to_copy", text="Bake to Copy", icon="DUPLICATE")
-
-
 class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
     bl_label = "Tone and Falloff"
 
@@ -144,6 +134,15 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
             self.layout.separator()
             _draw_section(self.layout, context.scene.vertex_ao, "Falloff")
             paragraph(self.layout, "Falloff counts from the next bake", dim=True)
+
+
+class VERTEX_AO_PT_detail(SubPanel, bpy.types.Panel):
+    bl_label = "Detail and Copies"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.operator("object.add_vertex_ao_detail", icon="MOD_TRIANGULATE")
+        _draw_section(self.layout, context.scene.vertex_ao, "Copies")
+        self.layout.operator("object.bake_vertex_ao_to_copy", text="Bake to Copy", icon="DUPLICATE")
 
 
 class VERTEX_AO_PT_output(SubPanel, bpy.types.Panel):
@@ -203,17 +202,3 @@ class VERTEX_AO_PT_tools(SubPanel, bpy.types.Panel):
         row.operator("object.remove_vertex_ao_from_material", text="", icon="X")
         column.operator("object.reset_vertex_ao", text="Clear Bake", icon="TRASH")
         column.operator("object.restore_vertex_ao_paint", icon="BRUSH_DATA")
-
-
-CLASSES = (
-    VERTEX_AO_PT_main,
-    VERTEX_AO_PT_tone,
-    VERTEX_AO_PT_detail,
-    VERTEX_AO_PT_output,
-    VERTEX_AO_PT_scene,
-    VERTEX_AO_PT_sampling,
-    VERTEX_AO_PT_overlays,
-    VERTEX_AO_PT_tools,
-    VERTEX_AO_PT_stored,
-    VERTEX_AO_PT_pack,
-)

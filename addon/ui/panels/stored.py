@@ -35,10 +35,6 @@ def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     layout.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
 
 
-def _label(name: str, value: str) -> str:
-    return next(each.label for each in DECLARATIONS[name].choices if each.name == value)
-
-
 class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     bl_label = "Stored Bakes"
 
@@ -63,7 +59,7 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
         facts = (
             f"{settings.attribute} ({letters_of(settings)})",
             length_text(scene, settings.reach_at(summary.distance)),
-            _label("quality", settings.quality),
+            next(c.label for c in DECLARATIONS["quality"].choices if c.name == settings.quality),
         )
         paragraph(column, ", ".join(facts), dim=True)
         row = column.row(align=True)

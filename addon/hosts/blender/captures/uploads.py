@@ -38,14 +38,18 @@ def list_texture(items: Floats) -> gpu.types.GPUTexture:
     return texture(texels, "RGBA32F")
 
 
-def triangles(**attributes: Floats) -> gpu.types.GPUBatch:
+def vertex_buffer(columns: dict[str, Floats]) -> gpu.types.GPUVertBuf:
     layout = gpu.types.GPUVertFormat()
-    for name, values in attributes.items():
+    for name, values in columns.items():
         layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
-    buffer = gpu.types.GPUVertBuf(layout, len(attributes["corner"]))
-    for name, values in attributes.items():
+    buffer = gpu.types.GPUVertBuf(layout, len(next(iter(columns.values()))))
+    for name, values in columns.items():
         buffer.attr_fill(name, np.ascontiguousarray(values))
-    return gpu.types.GPUBatch(type="TRIS", buf=buffer)
+    return buffer
+
+
+def triangles(**columns: Floats) -> gpu.types.GPUBatch:
+    return gpu.types.GPUBatch(type="TRIS", buf=vertex_buffer(columns))
 
 
 @dataclass(frozen=True)

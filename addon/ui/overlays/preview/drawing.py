@@ -9,7 +9,7 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from ....model.geometry import Floats, Indices
+from ....model.geometry import Indices
 from .outlines import keep_outlines, object_numbers
 from .shaders import shader
 
@@ -38,16 +38,6 @@ class Instance(NamedTuple):
     matrix: Matrix
     owner: int  # session_uid of the object, or of the one that instances it
     outlined: bool  # selected in Object Mode
-
-
-def vertex_buffer(columns: dict[str, Floats]) -> gpu.types.GPUVertBuf:
-    layout = gpu.types.GPUVertFormat()
-    for name, column in columns.items():
-        layout.attr_add(id=name, comp_type="F32", len=column.shape[1], fetch_mode="FLOAT")
-    buffer = gpu.types.GPUVertBuf(layout, len(columns["position"]))
-    for name, column in columns.items():
-        buffer.attr_fill(name, column)
-    return buffer
 
 
 def batch(vertices: gpu.types.GPUVertBuf, triangles: Indices) -> gpu.types.GPUBatch:

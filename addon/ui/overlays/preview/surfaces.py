@@ -12,6 +12,7 @@ import gpu
 import numpy as np
 
 from ....core.job import inward_materials
+from ....hosts.blender.captures.uploads import vertex_buffer
 from ....hosts.blender.data import attribute_arrays, attributes, meshes
 from ....hosts.blender.data.meshes import ADDED_EDGES
 from ....hosts.blender.read.shapes import shown_mesh
@@ -20,7 +21,7 @@ from ....model.geometry import Floats, Indices, Material, Materials, Mesh
 from ....model.maps import CHANNELS
 from ...session import session
 from .base_color import BaseColor, base_color
-from .drawing import Drawable, SlotBatch, batch, vertex_buffer
+from .drawing import Drawable, SlotBatch, batch
 
 LOOKS = (
     EnumItem("AO", 0, "Bake", "The bake alone"),
@@ -71,11 +72,11 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
         colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
-        baked = _corner_colors(mesh, geometry, target)[:, CHANNELS[style.channel]]
+        baked = attributes.read(mesh, target, "CORNER")[:, CHANNELS[style.channel]]
         base = np.ones((len(baked), 3), np.float32)
         if colored:
             # The material may already multiply by the very channels that were baked.
-            _fill_base(base, mesh, geometry, groups, "" if style.channel == "A" else target)
+            _fill_base(base, mesh, groups, "" if style.channel == "A" else target)
         columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
         if style.look == "COARSE" and kind != "DARKEN":
             _tint_errors(columns["shaded"], obj, geometry)
@@ -163,24 +164,18 @@ def _faces_by_material(
 
 
 def _fill_base(
-    base: Floats, mesh: bpy.types.Mesh, geometry: Mesh, groups: list[_MaterialFaces], ignored: str
+    base: Floats, mesh: bpy.types.Mesh, groups: list[_MaterialFaces], ignored: str
 ) -> None:
     for triangles, color, *_ in groups:
         corners = slice(None) if len(groups) == 1 else triangles.ravel()
         base[corners] = color.tint
         paint = _paint_name(mesh, color)
         if paint != ignored and paint in mesh.color_attributes:
-            base[corners] *= _corner_colors(mesh, geometry, paint)[corners, :3]
+            base[corners] *= attributes.read(mesh, paint, "CORNER")[corners, :3]
 
 
 def _paint_name(mesh: bpy.types.Mesh, color: BaseColor) -> str:
     return "" if color.paint is None else color.paint or mesh.color_attributes.default_color_name
-
-
-def _corner_colors(mesh: bpy.types.Mesh, geometry: Mesh, name: str) -> Floats:
-    colors = attributes.read(mesh, name)
-    on_vertices = mesh.color_attributes[name].domain == "POINT"
-    return colors[geometry.corner_vertices] if on_vertices else colors
 
 
 def _hidden_triangles(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> meshes.Flags | list[int]:
