@@ -15,12 +15,12 @@ from ...model.scene import Scene
 from .captures import start_job
 from .copies.copier import CHANGED, Baked, Copier
 from .copies.meshes import part_from_copies
-from .data.fingerprint import fingerprint
+from .data.fingerprint import Fingerprint, fingerprint
 from .data.journal import Journal
 from .layout import copies, edits
 from .layout.pairing import Layout
 from .read.gather import Target, gather
-from .read.scope import Scope
+from .read.reading import Scope
 from .select import plan
 from .select.choice import Choice
 from .stored import pinned
@@ -87,8 +87,12 @@ class PortionBake:
     def find(self, living: Living) -> None:
         """Look up the objects that are still there. Call it in the artist's mode."""
         gathered = self._gathered
-        targets = (target for target in gathered.targets if target.part is None)
-        self.in_place = {t: living[t.uid] for t in targets if self._is_there(t, living.get(t.uid))}
+        self.in_place = {}
+        for target in (each for each in gathered.targets if each.part is None):
+            if reason := self._why_gone(target, living.get(target.uid)):
+                gathered.skipped.add(reason, target.name)
+            else:
+                self.in_place[target] = living[target.uid]
         in_scenes = (
             {o.session_uid for s in bpy.data.scenes for o in s.objects} if gathered.sources else ()
         )
@@ -101,7 +105,10 @@ class PortionBake:
     def verify(self, layout: Layout | None) -> None:
         """Leave out what the artist has changed meanwhile. Call it in Object Mode."""
         depsgraph, gathered = bpy.context.evaluated_depsgraph_get(), self._gathered
-        self.in_place = {t: o for t, o in self.in_place.items() if self._is_fresh(t, o, depsgraph)}
+        for target, obj in list(self.in_place.items()):
+            if not self._is_fresh(target, fingerprint(obj, depsgraph)):
+                gathered.skipped.add(CHANGED, target.name)
+                del self.in_place[target]
         if layout is None:
             return
         affected = gathered.sources.keys() | gathered.leaving
@@ -173,25 +180,12 @@ class PortionBake:
             triangles=result.triangles,
         )
 
-    def _is_there(self, target: Target, obj: bpy.types.Object | None) -> bool:
+    def _why_gone(self, target: Target, obj: bpy.types.Object | None) -> Remark | None:
         if obj is None or obj.type != "MESH":
-            return self._skip(target, _DELETED)
-        if obj.mode != target.mode:
-            return self._skip(target, _OTHER_MODE)
-        if reason := plan.why_skipped(obj, self._settings):
-            return self._skip(target, reason)
-        return True
+            return _DELETED
+        return _OTHER_MODE if obj.mode != target.mode else plan.why_skipped(obj, self._settings)
 
-    def _is_fresh(
-        self, target: Target, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph
-    ) -> bool:
-        now = fingerprint(obj, depsgraph)
+    def _is_fresh(self, target: Target, now: Fingerprint) -> bool:
         if self._rough and target.fingerprint:  # it is still on the move
             now = now._replace(matrix=target.fingerprint.matrix)
-        if now != target.fingerprint:
-            return self._skip(target, CHANGED)
-        return True
-
-    def _skip(self, target: Target, reason: Remark) -> bool:
-        self._gathered.skipped.add(reason, target.name)
-        return False
+        return now == target.fingerprint

@@ -157,10 +157,10 @@ class Renderer:
                 shader.uniform_sampler("nearest", self._textures["nearest"])
             if draw.alpha:
                 shader.uniform_int("axis", view.axis)
-                shader.uniform_int("wraps", draw.alpha.wraps)
+                shader.uniform_int("wraps", draw.alpha.wrap)
                 shader.uniform_float("factor", draw.alpha.factor)
                 shader.uniform_sampler("thresholds", self._casters.thresholds)
-                shader.uniform_sampler("alpha_image", draw.alpha.image)
+                shader.uniform_sampler("alpha_image", draw.image)
             for beyond in range(1 + draw.reaches_beyond):
                 shader.uniform_int("beyond", beyond)
                 draw.triangles.draw_instanced(shader, instance_count=draw.instance_count)

@@ -8,7 +8,7 @@ import gpu
 import numpy as np
 
 from ....core.views import CaptureLayer, CapturePlan, DrawBatch, DrawShape
-from ....model.geometry import Floats
+from ....model.geometry import Alpha, Floats
 from .shaders import DEPTH_RANGE, INSTANCE_TEXELS, ROW
 
 
@@ -53,16 +53,10 @@ def triangles(**columns: Floats) -> gpu.types.GPUBatch:
 
 
 @dataclass(frozen=True)
-class AlphaTexture:
-    image: gpu.types.GPUTexture
-    factor: float
-    wraps: tuple[int, int]
-
-
-@dataclass(frozen=True)
 class Draw:
     triangles: gpu.types.GPUBatch
-    alpha: AlphaTexture | None
+    image: gpu.types.GPUTexture | None  # of the alpha
+    alpha: Alpha | None
     first_instance: int
     instance_count: int
     size: int  # in triangles, over all instances
@@ -73,7 +67,7 @@ class Casters:
     """The draws of each layer. Shapes and images that recur are uploaded once."""
 
     def __init__(self, plan: CapturePlan) -> None:
-        self._shapes: dict[DrawShape, tuple[gpu.types.GPUBatch, AlphaTexture | None]] = {}
+        self._shapes: dict[DrawShape, tuple[gpu.types.GPUBatch, gpu.types.GPUTexture | None]] = {}
         self._images: dict[int, gpu.types.GPUTexture] = {}
         self._instance_count = 0
         self.draws = [
@@ -96,14 +90,14 @@ class Casters:
         reach = (np.linalg.norm(centres - layer.centre, axis=1) + radii).max() / layer.texel
         size = count * len(batch.shape.corners) // 3
         beyond = bool(reach > (DEPTH_RANGE - 1) * resolution / 2)
-        return Draw(*self._shapes[batch.shape], first, count, size, beyond)
+        return Draw(*self._shapes[batch.shape], batch.shape.alpha, first, count, size, beyond)
 
-    def _upload(self, shape: DrawShape) -> tuple[gpu.types.GPUBatch, AlphaTexture | None]:
+    def _upload(self, shape: DrawShape) -> tuple[gpu.types.GPUBatch, gpu.types.GPUTexture | None]:
         if shape.alpha is None or shape.alpha_corners is None:
             return triangles(corner=shape.corners), None
         image = shape.alpha.image
         if id(image) not in self._images:
             texels = np.full((1, 1), 255, np.uint8) if image is None else image
             self._images[id(image)] = texture(np.divide(texels, 255, dtype=np.float32), "R8")
-        alpha = AlphaTexture(self._images[id(image)], shape.alpha.factor, shape.alpha.wrap)
-        return triangles(corner=shape.corners, alpha_corner=shape.alpha_corners), alpha
+        corners = triangles(corner=shape.corners, alpha_corner=shape.alpha_corners)
+        return corners, self._images[id(image)]

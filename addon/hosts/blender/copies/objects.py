@@ -183,12 +183,12 @@ def remove(journal: Journal, doomed: Collection[bpy.types.Object]) -> None:
 
 def release(journal: Journal, layout: Layout) -> None:
     """Make the layout's strangers ordinary objects, which show on both sides."""
+    if not layout.strangers:
+        return
     holder, root = layout.holder, layout.scene.collection
-    others = (
-        [each for each in root.children_recursive if each != holder] if layout.strangers else []
-    )
-    housed = {obj for each in (root, *others) for obj in each.objects} if layout.strangers else ()
-    inside = set(holder.objects) if holder and layout.strangers else ()
+    others = [each for each in root.children_recursive if each != holder]
+    housed = {obj for each in (root, *others) for obj in each.objects}
+    inside = set(holder.objects) if holder else ()
     for obj in layout.strangers:
         journal.set_custom(obj, COPY, None)
         if holder and obj in inside:

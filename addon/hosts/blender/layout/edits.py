@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
@@ -103,12 +103,9 @@ class Inspector:
         return self._meshes[mesh, weighted]
 
 
-@contextmanager
-def not_counted(meshes: Container[bpy.types.Mesh]) -> Iterator[None]:
+def not_counted(meshes: Container[bpy.types.Mesh]) -> AbstractContextManager[None]:
     """What the block does to the copies that use these meshes is no edit."""
-    users = [obj for obj in bpy.data.objects if obj.data in meshes and copies.is_copy(obj)]
-    with not_counted_on(users):
-        yield
+    return not_counted_on(o for o in bpy.data.objects if o.data in meshes and copies.is_copy(o))
 
 
 @contextmanager

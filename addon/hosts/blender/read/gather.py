@@ -24,8 +24,7 @@ from .lighting import read_lighting
 from .modifiers import tracing
 from .parts import Part
 from .pieces import Piece, placements_of
-from .reading import Reading
-from .scope import EVERYTHING, Scope
+from .reading import EVERYTHING, Reading, Scope
 from .staging import staged
 
 

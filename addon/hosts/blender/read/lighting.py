@@ -83,9 +83,7 @@ def _lamp(obj: bpy.types.Object, matrix: Doubles, notes: Remarks) -> Lamp:
         more |= {"radius": light.shadow_soft_size, "solid": not light.use_soft_falloff}
         if light.type == "SPOT":
             more |= {"angle": light.spot_size, "blend": light.spot_blend}
-    if not getattr(
-        light, "normalize", True
-    ):  # from Blender 4.5 on, as are exposure and temperature
+    if not getattr(light, "normalize", True):  # new in Blender 4.5, like exposure and temperature
         color *= area or 1
     return Lamp(kind, matrix, tuple(color.tolist()), **more)
 

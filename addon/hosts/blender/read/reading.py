@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import bpy
 
@@ -16,7 +17,9 @@ from ....model.remarks import NO_FACES, NOT_FINITE, TO_COPY, Remark
 from ....model.settings import Settings
 from ..data import attributes, meshes
 from ..layout import copies
+from ..layout.pairing import View
 from ..select import limits, occluders, plan
+from ..select.cast import Cast
 from ..select.choice import Choice
 from ..select.plan import Destination
 from .copied import CopiedParts
@@ -24,7 +27,6 @@ from .modifiers import Tracer
 from .parts import Part, Shown, count_instances, read_parts
 from .pieces import NONE_SELECTED, Piece, Receiver, placements_of
 from .reach import Reach
-from .scope import Scope
 from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
 
 DIVERTED = Remark(
@@ -56,6 +58,18 @@ _FOREIGN_FACES = Remark(
     "{copy} shades them",
     (TO_COPY,),
 )
+
+
+class Scope(NamedTuple):
+    """What a bake knows of the scene before it reads it."""
+
+    selected: Sequence[bpy.types.Object] = ()  # these cast as if they had been selected too
+    nearby: Container[int] | None = None  # if known, the session_uid of all that rays can reach
+    shapes: ShapeReader | None = None  # so that no mesh is read twice
+    cast: Callable[[View, Sequence[bpy.types.Object], Settings], Cast] = Cast  # nor chosen twice
+
+
+EVERYTHING = Scope()
 
 
 class Reading:

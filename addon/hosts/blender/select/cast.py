@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import bpy
 
@@ -17,10 +17,8 @@ from ....baking.casting import Visibility
 from ....model.settings import Settings
 from ..data.roles import why_never_baked
 from ..layout.described import SceneObject
+from ..layout.pairing import View
 from . import occluders
-
-if TYPE_CHECKING:
-    from ..layout.pairing import View
 
 Visibilities = dict[bpy.types.Object, Visibility]
 
@@ -59,7 +57,10 @@ class Cast:
         members = frozenset(members) - {instancer}
         key = occluders.instanced_collection(instancer), members, copied
         if key not in self._members:
-            unrendered, ordered = self._withheld.inside(instancer), sorted(members, key=_by_name)
+            unrendered, ordered = (
+                self._withheld.inside(instancer),
+                sorted(members, key=attrgetter("name")),
+            )
             wanted = [
                 each
                 for each in (ordered if copied else ())
@@ -69,9 +70,6 @@ class Cast:
             visibilities = _visibilities(wanted, casters, Settings())
             self._members[key] = Members(set(wanted), unrendered, visibilities)
         return self._members[key]
-
-
-_by_name = attrgetter("name")
 
 
 def _visibilities(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import bpy
 
@@ -13,9 +13,7 @@ from ....model.roles import ALWAYS_CASTS, may_cast
 from ....model.settings import Settings
 from ..data.meshes import CONVERTIBLE
 from ..data.roles import role_of
-
-if TYPE_CHECKING:
-    from ..layout.pairing import View
+from ..layout.pairing import View
 
 _WITH_FACES = CONVERTIBLE | {"MESH"}
 
@@ -155,8 +153,10 @@ def _is_fog(obj: bpy.types.Object) -> bool:
     for slot in obj.material_slots:
         tree = slot.material and slot.material.node_tree
         output = tree and tree.get_output_node("ALL")
-        if not output or output.inputs["Surface"].is_linked:
-            return False
-        if not output.inputs["Volume"].is_linked:
+        if (
+            not output
+            or output.inputs["Surface"].is_linked
+            or not output.inputs["Volume"].is_linked
+        ):
             return False
     return bool(obj.material_slots)

@@ -107,9 +107,8 @@ class States:
             self._add(obj, state, journal)
         self._mark_sources(outcomes, journal)
         for obj in bpy.data.objects if self._settings.occluders == "SELECTED" else ():
-            if obj.session_uid in self._cast_only and self.record.bake not in records.states_of(
-                obj
-            ):
+            only_casts = obj.session_uid in self._cast_only
+            if only_casts and self.record.bake not in records.states_of(obj):
                 self._add(obj, State(), journal)
         remember_collection(self._settings, journal)
 

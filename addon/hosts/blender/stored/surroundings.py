@@ -65,14 +65,8 @@ class Surroundings:
         self._is_alone = settings.occluders == "SELF" and not placed
         self._lighting = inventory.lighting(cast.view, settings.pose) if is_lit(settings) else 0
 
-    def box(self, subjects: Iterable[int]) -> Doubles:
-        """The box round these subjects as one row, or no row if they show nothing."""
-        return boxes.union(
-            np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)])
-        )
-
     def heights(self, subjects: Iterable[int]) -> Heights:
-        box = self.box(subjects)
+        box = boxes.union(np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)]))
         return (float(box[0, 2]), float(box[0, 5])) if len(box) else (0, 0)
 
     def digests(self, distances: Mapping[int, float]) -> dict[int, int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import bpy
@@ -35,9 +34,6 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
     if not holders:
         raise BakeError("Nothing to reset", *skipped.frozen() or ["Select a mesh object"])
     meshes = {obj.data for obj in holders}
-    users = defaultdict(list)
-    for copy in filter(copies.is_copy, bpy.data.objects):
-        users[copy.data].append(copy)
     with object_mode(holders, undoable=True), edits.not_counted(meshes):
         for mesh in meshes:
             name = attributes.target_name(mesh, settings)
@@ -45,6 +41,6 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
             colors[:, CHANNELS[channel]] = 1
             records.forget(authorship.fields_of(mesh, name), channel)
             paint.overwrite(mesh, name, channel, colors)
-            for copy in users.get(mesh, ()):
-                looks.forget(copy, name, channel)
+        for copy in (obj for obj in bpy.data.objects if obj.data in meshes and copies.is_copy(obj)):
+            looks.forget(copy, attributes.target_name(copy.data, settings), channel)
     return tuple(obj.name for obj in holders)
