@@ -14,7 +14,7 @@ from ..model.errors import BakeError, nothing_to_bake
 from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
 from ..model.lighting import Lighting
 from ..model.maps import common_values, is_lit
-from ..model.remarks import ALL_CLEAR, AVERAGED, NO_LIGHT, OTHER_USER, Remark, Remarks
+from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remark, Remarks
 from ..model.report import Report
 from ..model.scene import Result, Scene
 from ..model.settings import Settings
@@ -127,8 +127,6 @@ def _prepared(
         if is_lit(settings):
             lamps = [o.lamp for o in scene if o.lamp and o.visible and o.role != "IGNORE"]
             placed = dataclasses.replace(placed, lighting=Lighting(lamps))
-            if not lamps and not any(each.mesh.emission for each in placed.placements):
-                notes.add(NO_LIGHT)
         yield [obj for obj in visibilities for _ in obj.matrices], placed
 
 

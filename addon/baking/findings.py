@@ -6,7 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from ..model.geometry import Findings, Placement
 from ..model.remarks import BUTTONS, OUTLINE, TO_COPY, Fix, Remark, Remarks
+from ..model.scene import Scene
 
+_NO_LIGHT = Remark(
+    "no_light", "The scene has no lamp, no light in its world and nothing that glows"
+)
 _HIDDEN = Remark("enclosed", "looks wholly hidden by other geometry")
 _TURNED = Remark(
     "turned", "flipped faces were turned for the bake, so that the side which shows is shaded"
@@ -43,10 +47,14 @@ _COARSE = Remark(
 
 
 def remarks_on(
-    placements: Sequence[Placement], found: Sequence[Findings], *, has_detail: bool
+    scene: Scene, placements: Sequence[Placement], found: Sequence[Findings], *, has_detail: bool
 ) -> Remarks:
-    """A placement with no name is left out."""
+    """`placements` are those of the pose that `found` is about. One with no name is left out."""
     notes = Remarks()
+    if lighting := scene.lighting:
+        has_sky = lighting.world is not None and lighting.world.texels.any()
+        if not (lighting.lamps or has_sky or any(each.mesh.emission for each in scene.placements)):
+            notes.add(_NO_LIGHT)
     named = [
         (each, findings) for each, findings in zip(placements, found, strict=True) if each.name
     ]

@@ -98,6 +98,5 @@ NOT_FINITE = Remark(
 ALL_CLEAR = Remark(
     "all_clear", "Every material is fully clear, so the model was baked as if opaque"
 )
-NO_LIGHT = Remark("no_light", "The scene has no lamp, no light in its world and nothing that glows")
 AVERAGED = Remark("averaged", "each shared mesh holds the average of its baked users")
 OTHER_USER = Remark("other_user", "not baked, but changed too through a shared mesh")

@@ -37,24 +37,31 @@ def _index(name: str, description: str) -> Any:
     return bpy.props.IntProperty(name=name, description=description, min=0, options={"SKIP_SAVE"})
 
 
-class OBJECT_OT_select_vertex_ao_reported(bpy.types.Operator):
-    bl_idname = "object.select_vertex_ao_reported"
+class Selecting(bpy.types.Operator):
+    """Selects the objects that its `_names` gives."""
+
     bl_label = "Select Objects"
-    bl_description = "Select the objects that this line of the report is about"
     bl_options = {"UNDO", "INTERNAL"}
-    __annotations__ = {"line": _index("Line", "Line of the report, from 0")}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        if context.mode != "OBJECT":
-            cls.poll_message_set("Go to Object Mode to select objects")
+        cls.poll_message_set("Go to Object Mode to select objects")
         return context.mode == "OBJECT"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if not select_only(context, _line(self.line).objects):
+        if not select_only(context, self._names()):
             self.report({"WARNING"}, _GONE)
             return {"CANCELLED"}
         return {"FINISHED"}
+
+
+class OBJECT_OT_select_vertex_ao_reported(Selecting):
+    bl_idname = "object.select_vertex_ao_reported"
+    bl_description = "Select the objects that this line of the report is about"
+    __annotations__ = {"line": _index("Line", "Line of the report, from 0")}
+
+    def _names(self) -> tuple[str, ...]:
+        return _line(self.line).objects
 
 
 class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):

@@ -14,8 +14,8 @@ from ...hosts.blender.update import Update, has_stored_bakes, stale, start_updat
 from ...model.errors import BakeError
 from ...model.settings import DECLARATIONS
 from ..session import session
-from ..windows import select_only
 from .baking import Baking
+from .report import Selecting
 
 _BAKE = {
     "bake": bpy.props.StringProperty(
@@ -56,25 +56,14 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
         return start_update(only_stale=self.only_stale)
 
 
-class OBJECT_OT_select_vertex_ao_stored(bpy.types.Operator):
+class OBJECT_OT_select_vertex_ao_stored(Selecting):
     bl_idname = "object.select_vertex_ao_stored"
-    bl_label = "Select Objects"
     bl_description = "Select these objects"
-    bl_options = {"UNDO", "INTERNAL"}
     __annotations__ = dict(_BAKE)  # empty for those that are out of date
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Go to Object Mode to select objects")
-        return bool(context.mode == "OBJECT")
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def _names(self) -> list[str]:
         bake = _named(self)
-        names = [each.obj.name for each in bake.members] if bake else [] if self.bake else stale()
-        if not select_only(context, names):
-            self.report({"WARNING"}, "These objects are hidden or gone")
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return [each.obj.name for each in bake.members] if bake else [] if self.bake else stale()
 
 
 class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):

@@ -12,7 +12,7 @@ from ....core import job
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
 from ....model.maps import is_lit
-from ....model.remarks import NO_LIGHT, OUTLINE, Remarks
+from ....model.remarks import OUTLINE, Remarks
 from ....model.settings import Settings
 from ..data.fingerprint import Fingerprint, fingerprint
 from ..data.meshes import Flags
@@ -68,9 +68,9 @@ def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gat
         involved = reading.involved
         with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
             pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
-            lighting = _lighting(reading, settings, pieces)
-        gathered = _gathered(reading, pieces)
-        gathered.lighting = lighting
+            gathered = _gathered(reading, pieces)
+            if is_lit(settings):
+                gathered.lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
         if settings.pose == "ANIMATED":
             gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
     if outlined:
@@ -108,16 +108,6 @@ def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) ->
     method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
     settings = dataclasses.replace(settings, method=method, distance=0)
     return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
-
-
-def _lighting(reading: Reading, settings: Settings, pieces: Sequence[Piece]) -> Lighting | None:
-    if not is_lit(settings):
-        return None
-    lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
-    has_sky = lighting.world is not None and lighting.world.texels.any()
-    if not (lighting.lamps or has_sky or any(each.shape.mesh.emission for each in pieces)):
-        reading.notes.add(NO_LIGHT)
-    return lighting
 
 
 def _read_poses(
