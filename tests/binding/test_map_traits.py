@@ -1,5 +1,8 @@
 """The core's declaration of each map is true of its bakes, and Python's agrees with it."""
 
+import dataclasses
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from solids import RAY_METHODS, baked, box, caster, lumpy_ball, plane, rms, transform
@@ -85,3 +88,17 @@ def test_smoothing_tells_a_hard_edge_by_the_scale():
     assert rms(expected - values) > 0.1
     assert core().smoothed(mesh, 256 * values, 1, 256) == pytest.approx(256 * expected, rel=1e-5)
     assert rms(core().smoothed(mesh, 256 * values, 1) / 256 - values) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"pack": True, "pack_r": "BENT_NORMAL"}, "a packed map must have one channel"),
+        ({"pack": True, "pack_r": "LIGHT"}, "a packed map must have one channel"),
+        ({"method": "VIEWPOINT", "map": "SKY"}, "bakes only ambient occlusion"),
+    ],
+)
+def test_the_core_refuses_a_map_that_lacks_the_trait(fields, message):
+    """`Settings` refuses these too, so they go in past it."""
+    with pytest.raises(ValueError, match=message):
+        Job([], SimpleNamespace(**dataclasses.asdict(Settings()) | fields))
