@@ -526,6 +526,28 @@ def test_a_bake_that_an_outdated_copy_has_shaded_is_out_of_date(edit):
     day.teardown()
 
 
+def test_a_source_and_its_copy_are_updated_in_one_bake():
+    day = Day()
+    day.start(collections=True, in_place=False, way={})
+    day.delete_copy(index=53)
+    day.edit_the_kit(name="Board", switch="place")
+    day.delete_the_collection(with_copies=False)
+    day.bake(subset=0xFFFF, output={"channel": "G"})
+    day.update(everything=False)
+    day.all_rules_hold()
+    day.teardown()
+
+
+def test_a_grey_bake_ignores_the_raw_values_that_a_join_has_brought():
+    floor, other = scenes.plane("Floor", cuts=3), scenes.plane("Other", location=(0, 0, 5))
+    tile = scenes.plane("Tile", cuts=3, location=(2, 0, 0))
+    vertex_ao.bake([floor, tile], distance=DISTANCE)
+    vertex_ao.bake([other], distance=DISTANCE, channel="G")
+    scenes.join(floor, other)
+    vertex_ao.bake([tile], distance=DISTANCE)
+    assert scenes.ao(tile).min() > 0.99
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

@@ -18,7 +18,7 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Floats
-from ....model.maps import letters_of
+from ....model.maps import MAPS, letters_of
 from ....model.settings import DECLARATIONS, TONE, Settings
 from . import authorship, id_properties
 from .hidden import HiddenFields
@@ -134,7 +134,7 @@ def keep(fields: HiddenFields, record: Record, values: Floats, selected: Flags |
     stored = np.maximum(values, _LEAST)
     if selected is not None:
         goes_on = any(_look_of(each) == _look_of(record) for each in records_of(fields.mesh))
-        old = raw_values(fields, channel) if goes_on else None
+        old = raw_values(fields, record.settings) if goes_on else None
         stored = np.where(selected[:, None], stored, 0 if old is None else np.nan_to_num(old))
     for index, letter in enumerate(channel):
         if index < stored.shape[1]:
@@ -144,10 +144,13 @@ def keep(fields: HiddenFields, record: Record, values: Floats, selected: Flags |
     set_record(fields.mesh, record)
 
 
-def raw_values(fields: HiddenFields, channel: str) -> Floats | None:
+def raw_values(fields: HiddenFields, settings: Settings) -> Floats | None:
     """A row for each element of the attribute, which is NaN where the bake gave no value."""
-    columns = [each for letter in channel if (each := fields.read(_FIELD + letter)) is not None]
-    if not columns:
+    letters = letters_of(settings)
+    # A grey bake has one field. A joined mesh may have brought those of other bakes along.
+    letters = letters if settings.pack or MAPS[settings.map].is_color else letters[0]
+    columns = [each for letter in letters if (each := fields.read(_FIELD + letter)) is not None]
+    if len(columns) < len(letters):
         return None
     values = np.stack(columns, axis=1)
     return np.where(values > 0, values, np.float32(np.nan))

@@ -9,7 +9,6 @@ import numpy as np
 
 from ....core import boxes
 from ....model.geometry import Casts, Floats, Mesh, Placement
-from ....model.maps import letters_of
 from ....model.settings import Settings
 from ..data import authorship, meshes, records
 from ..data.meshes import Flags
@@ -56,9 +55,7 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
                 gap = gap_of(portion.boxes, state.distance)
                 near = boxes.near_triangles(mesh, matrix, portion.boxes, gap)
                 values = (
-                    _at_corners(source, record.attribute, letters_of(record.settings))
-                    if near.any()
-                    else None
+                    _at_corners(source, record.attribute, record.settings) if near.any() else None
                 )
             if values is not None:
                 border, pinned = _cropped(mesh, near, values)
@@ -71,16 +68,16 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
 def _pinned_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
-    pinned = _at_corners(mesh, settings.attribute, letters_of(settings))
+    pinned = _at_corners(mesh, settings.attribute, settings)
     if pinned is not None:
         pinned[placement.mesh.triangles[free]] = np.nan
     return dataclasses.replace(placement, pinned=pinned)
 
 
-def _at_corners(mesh: bpy.types.Mesh, attribute: str, channel: str) -> Floats | None:
+def _at_corners(mesh: bpy.types.Mesh, attribute: str, settings: Settings) -> Floats | None:
     if attribute not in mesh.color_attributes:
         return None
-    values = records.raw_values(authorship.fields_of(mesh, attribute), channel)
+    values = records.raw_values(authorship.fields_of(mesh, attribute), settings)
     domain = mesh.color_attributes[attribute].domain
     return None if values is None else meshes.in_domain(values, mesh, domain, "CORNER")
 

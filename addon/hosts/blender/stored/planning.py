@@ -39,10 +39,13 @@ def portions_for(
     groups: dict[Hashable, tuple[list[Member], list[bpy.types.Object]]] = defaultdict(
         lambda: ([], [])
     )
+    copied = {*newcomers, *(s for each in members if each.remakes for s in each.subjects)}
     for obj in newcomers:
         groups[_way_of(bake.newcomers[obj].member)][1].append(obj)
     for member in sorted(members, key=lambda each: not each.remakes):
-        way = _way_of(member) if member.remakes else next(iter(groups), None)
+        # One job cannot bake an object both in place and to a copy.
+        beside = None if member.obj in copied else next(iter(groups), None)
+        way = _way_of(member) if member.remakes else beside
         groups[way][0].append(member)
     planned = [
         _portion(checked, grouped, added, inventory, changes or {}, rough)

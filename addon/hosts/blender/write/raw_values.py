@@ -53,7 +53,7 @@ class RawValues:
     ) -> RawValues | None:
         """The raw values that the mesh keeps of a bake with these settings."""
         fields = authorship.fields_of(mesh, settings.attribute)
-        values = records.raw_values(fields, letters_of(settings))
+        values = records.raw_values(fields, settings)
         if values is None:
             return None
         domain = attributes.target_domain(mesh, settings)
