@@ -548,6 +548,18 @@ def test_a_grey_bake_ignores_the_raw_values_that_a_join_has_brought():
     assert scenes.ao(tile).min() > 0.99
 
 
+def test_what_touches_the_last_user_of_a_shared_mesh_is_named():
+    day = Day()
+    day.start(collections=False, in_place=True, way={})
+    day.remove_copies()
+    day.artist.layout.clear()
+    bpy.data.batch_remove([bpy.data.objects[name] for name in ("Tile", "Shelf", "Crate")])
+    day.update(everything=False)
+    bpy.data.objects.remove(bpy.data.objects["Tile2"])
+    assert {"Tile3", "Floor"} <= set(vertex_ao.stale())
+    day.teardown()
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

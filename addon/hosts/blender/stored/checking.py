@@ -90,7 +90,8 @@ class Checked:
             for m in members
             if m.obj.data in users and m.state.users not in {0, len(users[m.obj.data])}
         )
-        shared = [uids for uids in users.values() if len(uids) > 1]
+        was_shared = {member.obj.data for member in members if member.state.users > 1}
+        shared = [uids for mesh, uids in users.items() if len(uids) > 1 or mesh in was_shared]
         self._spread(shared, {uid for uids in users.values() for uid in uids})
         if not is_divisible(settings) and (self.changed or self.newcomers):
             self._changed.update(each.obj.session_uid for each in members)
