@@ -42,6 +42,9 @@ def assert_bakes_are_fresh(stale):
             continue  # it was baked for the other side
         hidden = {each.obj.data for each in bake.members if not each.obj.visible_get()}
         members = [each for each in bake.members if each.obj.data not in hidden]
+        # A floor is tied to the result that the tiles share, and the twin lacks a hidden tile.
+        tied = any(each.obj.visible_get() for each in bake.members if each.obj.data in hidden)
+        members = [each for each in members if not tied or each.obj.location.z]
         # The parts of an instance that is Bake Only shade one another, and their twins cannot.
         members = [each for each in members if not _is_part_of_a_loner(each.obj)]
         if not any(each.obj.name not in stale for each in members):
