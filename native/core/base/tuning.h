@@ -19,6 +19,8 @@
 #define VAO_GENTLE_FOLD 0.9F
 /* A fold of over 35 degrees is a crease. A cylinder of 12 sides has none, and a chamfer has two. */
 #define VAO_CREASE 0.819F
+/* A face within 14 degrees of level can be a floor. */
+#define VAO_LEVEL 0.97F
 
 /* Flatness: the length of the mean normal, which is 1 for a plane and 0 for a closed surface --- */
 
@@ -33,14 +35,93 @@
 /* A surface that is less flat than this is closed enough for its volume to tell its outside. */
 #define VAO_CLOSED_FLATNESS 0.45
 
-/* The survey ----------------------------------------------------------------------------------- */
+/* Outlines ------------------------------------------------------------------------------------- */
 
-/* The automatic distance is this fraction of the diagonal of what is baked, or less in rooms. */
-#define VAO_AUTOMATIC_DISTANCE 0.1
 /* An outline shell lies within this fraction of its diagonal from the model that it wraps. */
 #define VAO_SHELL_GAP 0.06F
 /* This fraction of the rays from a shell must find the model within that gap. */
 #define VAO_SHELL_AGREEMENT 0.65F
+
+/* The automatic distance ----------------------------------------------------------------------- */
+
+/* It is this fraction of the diagonal of what is baked, or less in rooms. */
+#define VAO_AUTOMATIC_DISTANCE 0.1
+/* A prop has shelves and seats under a roof too. Only floors that would be truly dark take the
+ * distance below this fraction of that. */
+#define VAO_LEAST_FOR_PROPS 0.6
+/* Of a fan's 16 rays from a room's floor, the first number should be blocked, and the second may.
+ */
+#define VAO_BEST_BLOCKED 3
+#define VAO_MOST_BLOCKED 5
+/* The floors get the first number of spots and two for each triangle, up to the second. */
+#define VAO_LEAST_FLOOR_SPOTS 512
+#define VAO_MOST_FLOOR_SPOTS 2048
+/* Of 16 level rays, the first number meet walls in a room, and the second in a well enclosed one.
+ */
+#define VAO_LEAST_WALLS 11
+#define VAO_ENCLOSING_WALLS 14
+/* Where the median wall is nearer than the first number of headrooms, the space is a shaft. Where
+ * it is farther than the second, it may be a slit between two plates. */
+#define VAO_SHAFT_WIDTH 0.5F
+#define VAO_SLIT_WIDTH 8.0F
+/* A space is a gap or a shelf if it is lower than the first fraction of the diagonal, or than the
+ * second of the usual room. */
+#define VAO_LEAST_HEADROOM 0.002F
+#define VAO_SHELF_HEIGHT 0.15F
+/* Rooms count if they fill the first fraction of the box for each diagonal of its height, or if the
+ * well enclosed ones are as long as the second fraction of its diagonal. Less lets a small hollow
+ * shorten a prop's distance, and more blacks out a house among towers. */
+#define VAO_LEAST_VOLUME 0.03F
+#define VAO_LEAST_ENCLOSED 0.025F
+/* A lucky spot in a chink stands for a wide floor, so it takes this many to show such rooms. */
+#define VAO_LEAST_ENCLOSED_SPOTS 8
+
+/* What can be seen. Fractions are of the rays of a view: see survey/exposure.h ----------------- */
+
+/* A view has at least this many fans, and one more for each 8 triangles. A speck of a piece
+ * has fewer: the second number for each of its part's diagonals. */
+#define VAO_LEAST_FANS 8
+#define VAO_FANS_BY_SIZE 400
+/* A side that is less exposed than the first cannot be seen, and one that is more exposed than the
+ * second plainly can. Closer together, they turn more flipped panels, and risk a right one. */
+#define VAO_UNSEEN 0.01F
+#define VAO_PLAINLY_SEEN 0.3F
+/* Evidence counts where it outweighs that against it by this factor. */
+#define VAO_MAJORITY 4
+/* So many rays go astray through the cracks and the junk in a solid. */
+#define VAO_STRAY_RAYS 0.05F
+/* A hollow is a cavity if this fraction of the rays from its back end inside a solid. */
+#define VAO_CAVITY 0.9F
+/* A piece is watertight if its rim, squared, is less than this fraction of its area. */
+#define VAO_WATERTIGHT 0.01
+/* A hollow with any window is a room if this fraction of its rays end on a floor. A cube has a
+ * sixth. Less takes a flipped prop with a hole in it for a room. */
+#define VAO_LEAST_FLOOR 0.1F
+/* A space is more than a gap beside a piece if it is this fraction of the piece's diagonal. */
+#define VAO_ROOMY 0.1F
+/* It takes this many closed pieces that are inside out to show that a whole model is flipped, and
+ * they share this many fans. */
+#define VAO_LEAST_WITNESSES 3
+#define VAO_WITNESS_FANS 512
+
+/* Cards ---------------------------------------------------------------------------------------- */
+
+/* Fewer free sheets in a mesh than this are walls, roofs and the like. */
+#define VAO_LEAST_CARDS 6
+/* These are lengths, in square roots of a sheet's area: the width and the height of the path that
+ * must lead round its edge, and how far a wall may stick out past one that it meets. */
+#define VAO_CARD_CLEARANCE 0.1F
+#define VAO_CARD_THICKNESS 0.001F
+#define VAO_WALL_OVERLAP 0.15F
+/* A ray to the sky counts this much more for its side, since viewers stand above things. More makes
+ * a leaf whose sides nearly tie change more when it is rewound. */
+#define VAO_CARD_SKY 0.05F
+/* A card's sides get fans until the squared lead of one passes the first number for each fan, or
+ * until they have the second, or the third for each reach of its diagonal. More makes near ties
+ * fall alike more often, and slows foliage. */
+#define VAO_CARD_LEAD 0.5F
+#define VAO_MOST_CARD_FANS 16
+#define VAO_CARD_FANS_BY_SIZE 40
 
 /* How many samples. Lists are for DRAFT, NORMAL and HIGH --------------------------------------- */
 
@@ -111,11 +192,21 @@
  * this many reaches. On a smaller one the values are nearly linear, so no weight changes the fit.
  */
 #define VAO_COARSE_EDGE 0.6F
-/* In each smooth piece, the first number of bright samples vote on whether it stands in a room
- * whose faces look outward. A sample in the open has the second number of votes. More avoids dark
- * blotches on a car, and fails on a crate that is sunk through a room's floor. */
-#define VAO_INDOOR_VOTERS 32
-#define VAO_OUTDOOR_VOTE 8
+/* A piece is in a room whose faces look outward if, of up to the first number of fans, those that
+ * see backs from afar are the second number times those in the open. More avoids dark blotches on a
+ * car, and fails on a crate that is sunk through a room's floor. */
+#define VAO_INDOOR_FANS 32
+#define VAO_INDOOR_MAJORITY 8
+/* A piece with less area than this, in squared reaches, is too small for that to matter. */
+#define VAO_LEAST_INDOOR_AREA 0.1F
+/* A spot is in a slit if fewer than the first fraction of its rays go farther than the second
+ * fraction of the reach, or the third of its triangle's longest edge. More of any keeps more hidden
+ * shade from what shows, and takes shade from crevices that can be seen. */
+#define VAO_SLIT_RAYS 0.3125F
+#define VAO_SLIT_REACH 0.5F
+#define VAO_SLIT_EDGE 0.04F
+/* The deepest spot of a slit keeps this weight, so that a face that is mostly in one stays dark. */
+#define VAO_SLIT_WEIGHT 0.03F
 
 /* The fit. A stiffness is the weight of a penalty on a step or a bend in the values ------------ */
 

@@ -75,6 +75,19 @@ bool vao_is_convex(const vao_facing *facing) {
     return fabs(outward(facing)) > 0.98;
 }
 
+static vec3 mean_of(const vao_facing *facing, const double sum[3]) {
+    return (vec3){(float)(sum[0] / facing->area), (float)(sum[1] / facing->area),
+                  (float)(sum[2] / facing->area)};
+}
+
+vec3 vao_centre_of(const vao_facing *facing) {
+    return mean_of(facing, facing->centre);
+}
+
+float vao_rise(const vao_facing *facing, const vec3 normal_rows[3]) {
+    return unit_or(vao_rows_times(normal_rows, mean_of(facing, facing->normal)), (vec3){0}).z;
+}
+
 double vao_flatness(const vao_facing *facing) {
     const double *sum = facing->normal;
     return sqrt(sum[0] * sum[0] + sum[1] * sum[1] + sum[2] * sum[2]) / facing->area;

@@ -19,6 +19,10 @@ void vao_facing_include(vao_facing *facing, const vao_facing *more, bool second_
 /* Fills one facing for each material. That of a two-sided material stays empty. */
 void vao_measure_facings(const vao_mesh *mesh, vao_facing *facings);
 
+vec3 vao_centre_of(const vao_facing *facing);
+/* The height of the mean normal at unit length, once these rows have transformed it. */
+float vao_rise(const vao_facing *facing, const vec3 normal_rows[3]);
+
 /* The length of the mean normal: 1 for a flat sheet, and 0 for a closed surface. */
 double vao_flatness(const vao_facing *facing);
 bool vao_is_mostly_closed(const vao_facing *facing);

@@ -18,9 +18,11 @@ enum {
 /* What is worked out once for a mesh, and serves all its placements on every stage. */
 typedef struct {
     const uint32_t *sites; /* the result of `vao_weld_mesh`, or null */
-    vao_pieces pieces;     /* empty except during the survey */
-    uint8_t *flags;        /* the verdicts on each triangle, or null if there are none */
-    uint8_t any_flags;     /* the union of those flags */
+    vao_pieces pieces;     /* empty unless the survey or the sampler needs them */
+    /* While the sides are chosen, one for each piece and one for the whole mesh. Otherwise null. */
+    struct vao_verdict *verdicts;
+    uint8_t *flags;    /* the verdicts on each triangle, or null if there are none */
+    uint8_t any_flags; /* the union of those flags */
 } vao_shape;
 
 typedef struct {

@@ -123,6 +123,7 @@ static bool join_patches(vao_task *task, const finding *find) {
         uint32_t side = vao_sets_leader(sides, 2 * found->numbers[i]);
         const float *areas = patches[side / 2].areas;
         found->marks[i] |= side % 2 == (areas[1] > areas[0]) ? 0 : VAO_REVERSED;
+        found->any_reversed |= (found->marks[i] & VAO_REVERSED) != 0;
         found->numbers[i] = pieces[found->numbers[i]];
     }
     vao_free(task, patches);
@@ -218,12 +219,4 @@ int vao_piece_side(const vao_mesh_piece *piece) {
         return facing->volume > 0 ? 1 : -1;
     }
     return vao_faces_outward(facing) - vao_faces_inward(facing);
-}
-
-void vao_pieces_free(vao_task *task, vao_pieces *pieces) {
-    vao_free(task, pieces->pieces);
-    vao_free(task, pieces->numbers);
-    vao_free(task, pieces->marks);
-    vao_groups_free(task, &pieces->triangles);
-    *pieces = (vao_pieces){0};
 }

@@ -21,6 +21,7 @@ enum { VAO_REVERSED = 1 << 3 };
 
 typedef struct {
     size_t count;
+    bool any_reversed;
     /* There are `count` pieces, and then one that sums them all. */
     vao_mesh_piece *pieces;
     uint32_t *numbers;    /* one per triangle: its piece */
@@ -31,6 +32,13 @@ typedef struct {
 /* `sites` are those that `vao_weld_mesh` gives. */
 bool vao_find_pieces(vao_task *task, const vao_mesh *mesh, const uint32_t *sites,
                      vao_pieces *found);
-void vao_pieces_free(vao_task *task, vao_pieces *pieces);
+
+/* The triangles of a piece. The count of pieces stands for the whole mesh. */
+static inline vao_members vao_piece_triangles(const vao_pieces *pieces, uint32_t number) {
+    const vao_groups *groups = &pieces->triangles;
+    return number < pieces->count
+               ? vao_members_of(groups, number)
+               : (vao_members){groups->members, groups->members + groups->starts[number]};
+}
 
 #endif

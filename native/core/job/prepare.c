@@ -79,14 +79,11 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     }
     layout->surveys_apart = must_survey_apart(task, scene, layout, options);
     const vao_lighting *lighting = measure.needs_lighting ? &options->lighting : NULL;
-    if (!weld_meshes(task, layout, turns, turns || automatic) ||
+    if (!weld_meshes(task, layout, turns, options->method == VAO_METHOD_SURFACE || automatic) ||
         !vao_find_outlines(task, layout, options) ||
         (turns && !vao_choose_sides(task, layout, longest, lighting, options)) ||
         (automatic && !vao_choose_distances(task, layout, options))) {
         return false;
-    }
-    for (size_t mesh = 0; mesh < scene->mesh_count; mesh++) {
-        vao_pieces_free(task, &layout->shapes[mesh].pieces);
     }
     for (size_t i = 0; automatic && i < scene->placement_count; i++) {
         layout->placements[i].findings->distance *= measure.distance_factor;

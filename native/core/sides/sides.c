@@ -1,110 +1,109 @@
 #include "sides.h"
 
 #include "geometry/opacity.h"
-#include "verdicts.h"
-
-#define LEAST_FLOOR 0.1 /* the fraction of its mesh's area that a floor has at least */
-
-enum { LEAST_CARDS = 6 }; /* fewer free sheets are walls, roofs and the like */
-
-/* The height of the piece's mean normal in the world, at unit length. */
-static float rise_of(const vao_mesh_piece *piece, const vao_placement *placement) {
-    vao_transform transform = vao_transform_of(placement->matrix);
-    vec3 rows[3];
-    vao_normal_rows(&transform, rows);
-    const vao_facing *sums = &piece->facing;
-    vec3 mean = {(float)(sums->normal[0] / sums->area), (float)(sums->normal[1] / sums->area),
-                 (float)(sums->normal[2] / sums->area)};
-    return unit_or(vao_rows_times(rows, mean), (vec3){0}).z;
-}
-
-static bool is_hollow(const vao_mesh_piece *piece) {
-    return !piece->culled && vao_piece_side(piece) < 0;
-}
+#include "side_survey.h"
 
 static bool is_cut_out(const vao_pieces *pieces, const vao_mesh *mesh, size_t piece) {
     uint32_t triangle = pieces->triangles.members[pieces->triangles.starts[piece]];
     return !vao_is_opaque(&vao_material_of(mesh, triangle)->alpha);
 }
 
-/* A level sheet is a floor or a ceiling, and never a card. */
-static vao_suspicion suspicion_of(const vao_mesh_sides *mesh, const vao_placement *placement,
-                                  size_t number, size_t sheet_count) {
-    const vao_pieces *pieces = mesh->pieces;
-    const vao_mesh_piece *piece = &pieces->pieces[number];
-    double flatness = vao_flatness(&piece->facing);
-    if (piece->culled || !(flatness > VAO_CARD_FLATNESS)) {
-        return is_hollow(piece) ? VAO_HOLLOW : VAO_AS_WOUND;
+static bool holds_a_lamp(const vao_lighting *lighting, const vao_box *box) {
+    for (size_t i = 0; lighting && i < lighting->lamp_count; i++) {
+        const double (*matrix)[4] = lighting->lamps[i].matrix;
+        const vao_box lamp = {{{matrix[0][3], matrix[1][3], matrix[2][3]},
+                               {matrix[0][3], matrix[1][3], matrix[2][3]}}};
+        if (vao_box_gap(&lamp, box) == 0) {
+            return true;
+        }
     }
-    float rise = rise_of(piece, placement);
-    double of_area = piece->facing.area / pieces->pieces[pieces->count].facing.area;
-    if (flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET) {
-        return mesh->baked && rise < 0 && of_area > LEAST_FLOOR ? VAO_UPSIDE_DOWN : VAO_AS_WOUND;
-    }
-    return (sheet_count >= LEAST_CARDS && of_area < 0.3) ||
-                   (is_cut_out(pieces, placement->mesh, number) && fabsf(rise) < 0.5F)
-               ? VAO_SHEET
-               : VAO_AS_WOUND;
+    return false;
 }
 
-/* Lists the whole mesh last, so that its verdict overrules those of its pieces. */
-static void list_suspects(vao_side_survey *survey, const vao_mesh_sides *mesh,
-                          const vao_placement *placement) {
-    const vao_pieces *pieces = mesh->pieces;
-    size_t sheet_count = 0;
+/* Lists the pieces of a mesh that are not culled, and returns whether their shapes leave any doubt.
+ * Most meshes leave none, and a scene of those needs no rays. */
+static bool list_suspects(vao_side_survey *survey, const vao_placement *placement,
+                          const vao_shape *shape) {
+    const vao_pieces *pieces = &shape->pieces;
+    const vao_transform transform = vao_transform_of(placement->matrix);
+    vec3 rows[3];
+    vao_normal_rows(&transform, rows);
+    size_t sheets = 0;
     for (size_t i = 0; i < pieces->count; i++) {
-        sheet_count += vao_flatness(&pieces->pieces[i].facing) > VAO_CARD_FLATNESS;
+        sheets += vao_flatness(&pieces->pieces[i].facing) > VAO_CARD_FLATNESS;
     }
-    for (uint32_t i = 0; i <= pieces->count; i++) {
-        vao_suspicion *suspicion = &mesh->verdicts[i].suspicion;
-        if (i < pieces->count) {
-            *suspicion = suspicion_of(mesh, placement, i, sheet_count);
-        } else if (pieces->count > 1 && is_hollow(&pieces->pieces[i])) {
-            *suspicion = VAO_HOLLOW;
+    bool doubt = pieces->any_reversed;
+    for (uint32_t i = 0; i < pieces->count + (pieces->count > 1); i++) {
+        const vao_mesh_piece *piece = &pieces->pieces[i];
+        vao_verdict *verdict = &shape->verdicts[i];
+        verdict->side = (int8_t)vao_piece_side(piece);
+        if (piece->culled || !(piece->facing.area > 0)) {
+            continue;
         }
-        if (*suspicion != VAO_AS_WOUND) {
-            survey->suspects[survey->suspect_count++] = (vao_suspect){.mesh = mesh, .piece = i};
-        }
+        const double flatness = vao_flatness(&piece->facing);
+        const float rise = vao_rise(&piece->facing, rows);
+        bool is_level = flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET;
+        bool is_small = piece->facing.area < 0.3 * pieces->pieces[pieces->count].facing.area;
+        bool may_be_card = i < pieces->count && flatness > VAO_CARD_FLATNESS &&
+                           ((sheets >= VAO_LEAST_CARDS && is_small) ||
+                            (is_cut_out(pieces, placement->mesh, i) && fabsf(rise) < 0.5F));
+        verdict->settled = verdict->side == 0 && pieces->count == 1 && rise > -VAO_LEVEL;
+        doubt |= may_be_card || (verdict->side <= 0 && !verdict->settled && i < pieces->count);
+        survey->suspects[survey->suspect_count++] =
+            (vao_suspect){placement, .number = i, verdict, may_be_card, is_level};
     }
+    return doubt;
 }
 
-static bool open_survey(vao_task *task, const vao_layout *layout, vao_side_survey *survey) {
+/* Returns the placements that rays must start from, or null if there are none. The first baked
+ * placement of a mesh decides for all. */
+static const bool *open_survey(vao_task *task, const vao_layout *layout, vao_side_survey *survey) {
     size_t total = 0;
     for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
         total += layout->shapes[mesh].pieces.count + 1;
     }
-    survey->meshes = VAO_ZEROS(task, vao_mesh_sides, layout->scene.mesh_count);
     survey->suspects = VAO_NEW(task, vao_suspect, total);
     vao_verdict *verdicts = VAO_ZEROS(task, vao_verdict, total);
-    if (!vao_task_continues(task)) {
-        return false;
-    }
-    for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
-        survey->meshes[mesh].pieces = &layout->shapes[mesh].pieces;
-    }
-    for (int baked = 1; baked >= 0; baked--) {
-        for (uint32_t i = 0; i < layout->scene.placement_count; i++) {
+    bool *probed = VAO_ZEROS(task, bool, layout->scene.placement_count);
+    bool any = false;
+    for (int baked = 1; baked >= 0 && vao_task_continues(task); baked--) {
+        for (size_t i = 0; i < layout->scene.placement_count; i++) {
             const vao_placement *placement = &layout->placements[i];
-            vao_mesh_sides *mesh = &survey->meshes[placement->mesh - layout->meshes];
-            if (placement->baked == baked && mesh->pieces->count > 0 && !mesh->verdicts) {
-                *mesh = (vao_mesh_sides){mesh->pieces, verdicts, i, baked};
-                verdicts += mesh->pieces->count + 1;
-                list_suspects(survey, mesh, placement);
+            vao_shape *shape = vao_shape_of(layout, placement);
+            if (placement->baked == baked && shape->pieces.count > 0 && !shape->verdicts) {
+                shape->verdicts = verdicts;
+                verdicts += shape->pieces.count + 1;
+                any |= probed[i] = list_suspects(survey, placement, shape) ||
+                                   (baked && holds_a_lamp(survey->lighting, &layout->boxes[i]));
             }
         }
     }
-    return true;
+    return any ? probed : NULL;
 }
 
-static bool judge_suspects(vao_task *task, vao_layout *layout, const vao_options *options,
-                           vao_side_survey *survey) {
-    bool *probed = VAO_ZEROS(task, bool, layout->scene.placement_count);
-    for (size_t i = 0; probed && i < survey->suspect_count; i++) {
-        probed[survey->suspects[i].mesh->placement] = true;
-    }
-    if (!probed || !vao_probing_open(task, layout, probed, options, &survey->probing) ||
-        !vao_judge_solids(task, survey) || !vao_judge_sheets(task, survey)) {
+static bool judge_suspects(vao_task *task, vao_layout *layout, const bool *probed,
+                           const vao_options *options, vao_side_survey *survey) {
+    if (!vao_probing_open(task, layout, probed, options, &survey->probing)) {
         return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < survey->suspect_count; i++) {
+        vao_suspect *suspect = &survey->suspects[kept];
+        *suspect = survey->suspects[i];
+        suspect->part = survey->probing.parts[suspect->placement - layout->placements];
+        kept += suspect->part != NULL;
+    }
+    survey->suspect_count = kept;
+    if (!vao_find_cards(task, survey) || !vao_turn_pieces(task, survey) ||
+        !vao_turn_cards(task, survey)) {
+        return false;
+    }
+    for (size_t i = 0; i < layout->scene.placement_count; i++) {
+        const vao_part *part = survey->probing.parts[i];
+        if (probed[i] && part && part->shape->pieces.any_reversed &&
+            !vao_keep_odd_faces(task, survey, part)) {
+            return false;
+        }
     }
     vao_probing_close(task, &survey->probing);
     return true;
@@ -147,46 +146,42 @@ static bool turn_normals(vao_task *task, vao_mesh *mesh) {
     return true;
 }
 
-/* A card that bulges may be a cap, such as a brick on a wall, which does bury what it covers. */
-static bool is_thin(const vao_mesh_sides *sides, const vao_mesh *mesh, size_t piece) {
-    return sides->verdicts[piece].card &&
-           (vao_flatness(&sides->pieces->pieces[piece].facing) > VAO_THIN_FLATNESS ||
-            is_cut_out(sides->pieces, mesh, piece));
-}
-
-static bool apply_verdicts(vao_task *task, const vao_mesh_sides *sides, vao_mesh *mesh,
-                           vao_shape *shape, vao_findings *found) {
-    const vao_pieces *pieces = sides->pieces;
-    for (size_t piece = 0; piece < pieces->count; piece++) {
-        const vao_verdict *verdict = &sides->verdicts[piece];
-        const uint8_t thin = is_thin(sides, mesh, piece) ? VAO_THIN : 0;
-        vao_members triangles = vao_members_of(&pieces->triangles, piece);
+static bool apply_verdicts(vao_task *task, vao_mesh *mesh, vao_shape *shape, vao_findings *found) {
+    const vao_pieces *pieces = &shape->pieces;
+    for (uint32_t piece = 0; shape->verdicts && piece < pieces->count; piece++) {
+        const vao_verdict *verdict = &shape->verdicts[piece];
+        /* A card that bulges may be a cap, such as a brick on a wall, which buries what it covers.
+         */
+        bool thin =
+            verdict->card && (vao_flatness(&pieces->pieces[piece].facing) > VAO_THIN_FLATNESS ||
+                              is_cut_out(pieces, mesh, piece));
+        vao_members triangles = vao_piece_triangles(pieces, piece);
         for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
             bool turned = verdict->turned != ((pieces->marks[*next] & VAO_REVERSED) != 0);
             *(verdict->card ? &found->turned_cards : &found->turned) |= turned;
-            if ((turned || thin) &&
-                !vao_flag_triangle(task, mesh, shape, *next, thin | (turned ? VAO_TURNED : 0))) {
+            uint8_t flags = (thin ? VAO_THIN : 0) | (turned ? VAO_TURNED : 0);
+            if (flags && !vao_flag_triangle(task, mesh, shape, *next, flags)) {
                 return false;
             }
         }
     }
-    return !(shape->any_flags & VAO_TURNED) ||
-           (turn_triangles(task, shape->flags, mesh) &&
-            (!sides->baked || !mesh->normals || turn_normals(task, mesh)));
+    shape->verdicts = NULL;
+    return !(shape->any_flags & VAO_TURNED) || (turn_triangles(task, shape->flags, mesh) &&
+                                                (!mesh->normals || turn_normals(task, mesh)));
 }
 
 bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
                       const vao_lighting *lighting, const vao_options *options) {
     vao_side_survey survey = {.lighting = lighting, .distance = distance};
     vao_findings *found = VAO_ZEROS(task, vao_findings, layout->scene.mesh_count);
-    if (!open_survey(task, layout, &survey) ||
-        (survey.suspect_count > 0 && !judge_suspects(task, layout, options, &survey))) {
+    const bool *probed = open_survey(task, layout, &survey);
+    if (!vao_task_continues(task) ||
+        (probed && !judge_suspects(task, layout, probed, options, &survey))) {
         return false;
     }
     uint8_t changed = 0;
     for (size_t mesh = 0; mesh < layout->scene.mesh_count; mesh++) {
-        if (!apply_verdicts(task, &survey.meshes[mesh], &layout->meshes[mesh],
-                            &layout->shapes[mesh], &found[mesh])) {
+        if (!apply_verdicts(task, &layout->meshes[mesh], &layout->shapes[mesh], &found[mesh])) {
             return false;
         }
         changed |= layout->shapes[mesh].any_flags & (VAO_TURNED | VAO_THIN);

@@ -151,17 +151,12 @@ static void add_tally(tally *sums, const tally *more) {
 static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     const size_t channels = sampling->measure->channels;
     const vao_moments *moments = &sampling->evidence.triangles[triangle];
-    /* Indoors the pilot took everything for buried. */
-    float scale = sampling->surroundings[triangle].burial.indoors
-                      ? (float)moments->count / (moments->weight + 1e-30F)
-                      : 1;
-    tally pilot = {
-        (float)moments->count, scale * moments->weight, scale * moments->variance, 0, {0}};
+    tally pilot = {(float)moments->count, moments->weight, moments->variance, 0, {0}};
     for (size_t channel = 0; channel < channels; channel++) {
         const vao_channel_moments *sums =
             &sampling->evidence.channels[channels * triangle + channel];
-        pilot.squares += scale * sums->square;
-        pilot.values[channel] = scale * vao_load_sum(sums);
+        pilot.squares += sums->square;
+        pilot.values[channel] = vao_load_sum(sums);
     }
     return pilot;
 }
@@ -256,9 +251,6 @@ static void plan_stretch(void *context, vao_stretch stretch) {
                                  VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
         float least = greater(for_any, lesser(prominence, 1) * for_large);
         uint32_t wanted = rounded_samples(greater(demand * spread, least * doubt_of(spread)));
-        if (plan->sampling->surroundings[triangle].burial.indoors) {
-            vao_forget_samples(plan->sampling, triangle);
-        }
         uint32_t kept = plan->sampling->evidence.triangles[triangle].count;
         budget->counts[triangle] = wanted > kept ? wanted - kept : 0;
     }

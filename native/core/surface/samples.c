@@ -28,7 +28,27 @@ typedef struct {
     vao_burial burial;
     bool traced;         /* its samples cast their fans */
     bool may_be_covered; /* a surface may lie flush against it */
+    float edge;          /* the length that a slit is measured against */
 } target;
+
+/* The first triangle of each piece asks for all. */
+static void find_indoors(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const vao_sampling *sampling = context;
+    const vao_part *part = vao_part_of_triangle(sampling->rays.stage, begin);
+    for (size_t triangle = begin; triangle < end; triangle++) {
+        part = vao_part_from(part, triangle);
+        const size_t first = part->first.triangles;
+        const vao_part_piece piece = {part, part->shape->pieces.numbers[triangle - first]};
+        const vao_members members = vao_piece_triangles(&part->shape->pieces, piece.number);
+        if (first + *members.first == triangle &&
+            vao_is_indoors(sampling->tracer, &sampling->rays, piece)) {
+            for (const uint32_t *next = members.first; next < members.end; next++) {
+                sampling->surroundings[first + *next].burial.indoors = true;
+            }
+        }
+    }
+}
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
                        const vao_measure *measure, const vao_options *options,
@@ -47,14 +67,8 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
         .surroundings = VAO_ZEROS(task, vao_surroundings, triangles)};
     return vao_task_continues(task) &&
            vao_surface_rays_open(task, stage, options, &sampling->rays) &&
-           vao_stagger_fans(task, &sampling->rays);
-}
-
-void vao_forget_samples(const vao_sampling *sampling, size_t triangle) {
-    size_t channels = sampling->measure->channels;
-    sampling->evidence.triangles[triangle] = (vao_moments){0};
-    memset(&sampling->evidence.channels[channels * triangle], 0,
-           channels * sizeof(vao_channel_moments));
+           vao_stagger_fans(task, &sampling->rays) &&
+           vao_parallel(task, triangles, CHUNK_TRIANGLES, find_indoors, sampling);
 }
 
 /* A covered triangle spoils faces that show only if it shares values with them round a sharp
@@ -90,6 +104,8 @@ static target target_of(const vao_sampling *sampling, const vao_part *part, size
     const vao_surroundings *seen = &sampling->surroundings[triangle];
     target on = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
                  is_traced(sampling, triangle), seen->may_be_covered};
+    /* Add Detail can part a slit from what shows, and a viewer may stoop to see its shadow. */
+    on.edge = part->placement->detail ? 0 : vao_longest_edge(on.facet.points);
     on.burial.large = on.facet.area > VAO_LARGE_AREA * square(part->reach);
     if (on.traced && sampling->evidence.triangles[triangle].count == 0 &&
         shares_values_round_corners(sampling->rays.stage, &on.facet, triangle)) {
@@ -153,7 +169,7 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     const vao_part *part = on->facet.part;
     vao_reading sums = {0};
     float buried = 0;
-    sample->bright = false;
+    float open = 0;
     for (uint32_t number = first_fan; number < first_fan + fans; number++) {
         vao_fan fan;
         sights seen;
@@ -161,6 +177,7 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
             vao_surface_fan(&sampling->rays, &on->facet, sample->barycentric, number, &fan);
         vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
         buried += look_from(sampling, on, &fan, &seen);
+        open += vao_slit_exposure(&fan, &seen.close, on->edge);
         fan.end = measure->endless ? INFINITY : fan.end;
         const vao_probe probe = {tracer,
                                  part,
@@ -170,7 +187,6 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
                                  on->triangle,
                                  position};
         measure->add(measure, &probe, &sums);
-        sample->bright |= seen.close.stopped != fan.live;
     }
     float per_ray = 1 / (float)(fans * VAO_FAN);
     vec3 normal = on->facet.frame.z;
@@ -189,10 +205,11 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
         values[channel] = (vao_sample_value){
             means[channel], scaled(along(slope, normal, -dot(slope, normal)), per_ray)};
     }
-    sample->buried = buried > 0;
+    sample->buried = buried > 0 || open < (float)fans;
     sample->burial = on->burial;
     sample->may_be_covered = on->may_be_covered;
-    sample->weight = greater(vao_exposure(buried / (float)fans), VAO_BURIED_WEIGHT);
+    sample->weight =
+        greater(vao_exposure(buried / (float)fans) * open / (float)fans, VAO_BURIED_WEIGHT);
 }
 
 static size_t place_of_sample(const round_of_samples *round, size_t index) {
@@ -241,7 +258,6 @@ static void sum_up_triangle(void *context, size_t place) {
                        &round->values[sampling->measure->channels * index], sample->variance,
                        sample->weight);
         sampling->evidence.triangles[triangle].count++;
-        seen->bright_samples += sample->bright && seen->bright_samples < UINT16_MAX;
         seen->buried |= sample->buried;
         seen->may_be_covered = sample->may_be_covered;
         seen->burial.closed_in |= sample->burial.closed_in;
@@ -367,7 +383,7 @@ static void trace_tips(void *context, size_t triangle) {
         tip.barycentric[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
         vao_sample_value values[VAO_MAX_CHANNELS];
         trace_sample(sampling, &on, 0, 1, &tip, values);
-        if (tip.bright && tip.weight > 100 * VAO_BURIED_WEIGHT) {
+        if (tip.weight > 100 * VAO_BURIED_WEIGHT) {
             trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
             vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.barycentric,
                            values, tip.variance / TIP_FANS, tip.weight / 2);

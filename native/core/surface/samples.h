@@ -8,8 +8,6 @@
 
 /* What a triangle's samples have seen, whatever the measure. */
 typedef struct {
-    /* Some light gets out from this many samples. The count stops at its limit. */
-    uint16_t bright_samples;
     bool buried;         /* some sample is buried, at least in part */
     bool may_be_covered; /* a surface may lie flush against it */
     vao_burial burial;
@@ -18,7 +16,7 @@ typedef struct {
 typedef struct {
     float barycentric[3];
     float weight, variance;
-    bool bright, buried, may_be_covered;
+    bool buried, may_be_covered;
     vao_burial burial;
 } vao_sample;
 
@@ -63,7 +61,5 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
 /* A triangle that is all but buried may show at a corner, where no sample fell. This looks there.
  */
 bool vao_trace_tips(vao_task *task, vao_sampling *sampling);
-
-void vao_forget_samples(const vao_sampling *sampling, size_t triangle);
 
 #endif

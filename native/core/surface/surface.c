@@ -2,7 +2,6 @@
 
 #include "budget.h"
 #include "fit/fit.h"
-#include "indoors.h"
 
 #define PILOT_PROGRESS 0.35F
 #define TRACED_PROGRESS 0.92F
@@ -27,7 +26,7 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
     }
     vao_plan_pilot(&budget);
     if (!vao_trace_samples(task, sampling, budget.counts, PILOT_PROGRESS) ||
-        !vao_find_indoors(task, sampling) || !vao_plan_rest(task, &budget, sampling) ||
+        !vao_plan_rest(task, &budget, sampling) ||
         !vao_trace_samples(task, sampling, budget.counts, TRACED_PROGRESS) ||
         !vao_trace_tips(task, sampling)) {
         return false;

@@ -152,6 +152,42 @@ float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, cons
                                                                                            : buried;
 }
 
+float vao_slit_exposure(const vao_fan *fan, const vao_sight *near, float edge) {
+    const float depth = lesser(VAO_SLIT_REACH * fan->end, VAO_SLIT_EDGE * edge);
+    uint32_t open = VAO_FAN;
+    for (uint32_t rays = near->stopped; rays; rays &= rays - 1) {
+        open -= near->distance[vao_first_ray(rays)] < depth;
+    }
+    return greater(square(lesser((float)open / (VAO_SLIT_RAYS * VAO_FAN), 1)), VAO_SLIT_WEIGHT);
+}
+
+bool vao_is_indoors(const vao_tracer *tracer, const vao_surface_rays *rays, vao_part_piece piece) {
+    const vao_part *part = piece.part;
+    const vao_mesh_piece *shape = &part->shape->pieces.pieces[piece.number];
+    const double scale = cbrt(fabs(vao_determinant(&part->transform)));
+    if (scale * scale * shape->facing.area < VAO_LEAST_INDOOR_AREA * square(part->reach)) {
+        return false;
+    }
+    vao_lookout lookout = vao_lookout_on(tracer, rays, piece);
+    lookout.distance = lesser(part->reach, VAO_DETAIL_FRACTION * lookout.region.diagonal);
+    lookout.is_local = true;
+    /* A prop may poke through a room's ceiling, but a floor that shows at all is no prop. */
+    const float floor_votes = vao_piece_side(shape) > 0 ? 1 : VAO_INDOOR_FANS;
+    float inside = 0;
+    float outside = 0;
+    for (float fans = 0; inside + VAO_INDOOR_FANS - fans > VAO_INDOOR_MAJORITY * outside &&
+                         fans < VAO_INDOOR_FANS;) {
+        vao_view view = {.fans = fans};
+        bool faces_up = vao_look_out(&lookout, false, &view).z > 0.5F;
+        fans = view.fans;
+        inside += (float)(view.backs > VAO_PLAINLY_SEEN && view.far > 0);
+        outside += view.far > 0 && view.backs < VAO_STRAY_RAYS
+                       ? (faces_up ? floor_votes : view.exposed)
+                       : 0;
+    }
+    return inside > VAO_INDOOR_MAJORITY * outside;
+}
+
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                     float lift) {
     /* From below, the surface itself is a back, which loses a tie with any front. */

@@ -2,8 +2,7 @@
 #ifndef VAO_BURIAL_H
 #define VAO_BURIAL_H
 
-#include "surface_rays.h"
-#include "trace/tracer.h"
+#include "exposure.h"
 
 /* Four rays that are well spread in any fan of the sequence. They alone look past the reach. */
 enum { VAO_FAR_RAYS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15 };
@@ -29,15 +28,17 @@ typedef struct {
 float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, const vao_fan *fan,
                           const vao_sight *near, vao_burial *known);
 
+/* How well a spot in a slit can be seen, from 0 to 1. `edge` is its triangle's longest. */
+float vao_slit_exposure(const vao_fan *fan, const vao_sight *near, float edge);
+
+/* Whether a piece stands in a room whose faces look outward. Such a room looks just like a solid
+ * that buries all that is in it. But nearly all the piece's spots see backs from afar, while a
+ * partly buried piece has some in the open. */
+bool vao_is_indoors(const vao_tracer *tracer, const vao_surface_rays *rays, vao_part_piece piece);
+
 /* Whether the surface under a fan's origin, which is `lift` above it, lies flush against another
  * that faces it, as the foot of a column does on a floor. The lift would hide that. */
 bool vao_is_covered(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                     float lift);
-
-/* How much a sample matters, from its buried fraction. It falls smoothly, since a one-sided wall
- * shows its back to open spots too. */
-static inline float vao_exposure(float buried_fraction) {
-    return square(square(1 - buried_fraction));
-}
 
 #endif

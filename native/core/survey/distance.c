@@ -6,17 +6,11 @@
 #include "headroom.h"
 #include "subject.h"
 
-/* A prop has shelves and seats under a roof too. Only floors that would be truly dark take the
- * distance below this fraction of that. */
-#define LEAST_FOR_PROPS 0.6
-
-enum { LEAST_LINES = 32 };
-
 /* The baked placements that get one distance. */
 typedef struct {
-    vao_box box;
-    uint32_t viewer; /* the one that the rays look from */
-    uint32_t lines;  /* how many lines look for rooms; 0 if the subject has no area */
+    vao_members members;
+    vao_box box; /* empty if the subject has no area */
+    size_t triangles;
     double distance;
 } subject;
 
@@ -40,12 +34,11 @@ static uint32_t subject_of(const vao_placement *placement, const vao_options *op
 /* `uses` is all zeros, before and after. */
 static bool open_subject(vao_task *task, const vao_layout *layout, vao_members members,
                          uint32_t *uses, subject *opened) {
-    size_t triangles = 0;
     vao_box all = vao_empty_box();
     for (const uint32_t *next = members.first; next < members.end; next++) {
         const vao_mesh *mesh = layout->placements[*next].mesh;
         uses[mesh - layout->meshes]++;
-        triangles += mesh->triangle_count;
+        opened->triangles += mesh->triangle_count;
         vao_box_include(&all, &layout->boxes[*next]);
     }
     bool found = vao_find_subject(task, layout, members, uses, &opened->box);
@@ -53,8 +46,7 @@ static bool open_subject(vao_task *task, const vao_layout *layout, vao_members m
         uses[layout->placements[*next].mesh - layout->meshes] = 0;
     }
     bool has_area = found && !vao_box_is_empty(&opened->box);
-    opened->viewer = *members.first;
-    opened->lines = has_area ? (uint32_t)fewer(LEAST_LINES + 2 * triangles, VAO_MOST_LINES) : 0;
+    opened->members = members;
     opened->distance = VAO_AUTOMATIC_DISTANCE * vao_box_diagonal(has_area ? &opened->box : &all);
     return found;
 }
@@ -81,10 +73,10 @@ static bool find_subjects(vao_task *task, const vao_layout *layout, const vao_op
 static void fit_to_rooms(void *context, size_t index) {
     const measuring *measure = context;
     subject *fitted = &measure->subjects[index];
-    if (fitted->lines > 0) {
-        vao_headroom rooms = vao_measure_headroom(
-            &measure->probing, measure->probing.parts[fitted->viewer], &fitted->box, fitted->lines);
-        double least = fmin(LEAST_FOR_PROPS * fitted->distance, rooms.most);
+    if (fitted->triangles > 0 && !vao_box_is_empty(&fitted->box)) {
+        vao_headroom rooms = vao_measure_headroom(&measure->probing, fitted->members,
+                                                  fitted->triangles, &fitted->box);
+        double least = fmin(VAO_LEAST_FOR_PROPS * fitted->distance, rooms.most);
         fitted->distance = fmin(fitted->distance, fmax(rooms.best, least));
     }
 }

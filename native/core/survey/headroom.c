@@ -1,143 +1,156 @@
 #include "headroom.h"
 
+#include "base/tuning.h"
+
 #include <stdlib.h>
 
-/* A floor's normal rises by at least this. */
-#define LEVEL 0.97F
-/* Walls nearer than this, in heights of the room, make it a shaft or a slot. */
-#define LEAST_WIDTH 0.5F
-/* A room lower than this fraction of the usual room is a gap or a shelf. */
-#define LEAST_HEIGHT 0.15F
-/* So is one lower than this fraction of the box's diagonal. */
-#define LEAST_HEADROOM 0.002F
-/* The fraction of the box that its rooms must fill, for each diagonal of its height. So a few
- * houses make a level of a wide town, while a few hollows leave a prop a prop. */
-#define LEAST_VOLUME 0.03F
-
-enum {
-    MOST_CROSSINGS = 32,
-    MOST_FLOORS = 4 * VAO_MOST_LINES,
-    /* These count the rays of a fan: */
-    BEST_BLOCKED = 3,
-    MOST_BLOCKED = 5,
-    MOST_BACKS = 3,
-    LEAST_WALLS = 11
-};
+/* This many triangles show where the floors are, however dense the meshes. */
+enum { ENOUGH_TRIANGLES = 30000, ENOUGH_OF_ONE = 64 };
 
 typedef struct {
-    float headroom;
-    float best, most; /* distances */
+    float distance; /* first, for sorting */
+    float best, most;
+    float area, headroom;
 } floor_spot;
 
 typedef struct {
     const vao_probing *probing;
-    const vao_part *viewer;
-    float size;
-    floor_spot spots[MOST_FLOORS];
-    uint32_t count;
+    vec3 low, high; /* the subject's box */
+    float diagonal;
+    /* The spots lie at even steps along the sum of the floors' widths. That finds a small room on a
+     * wide ground more surely than steps along their areas would. */
+    double passed, step;
+    uint32_t tried, count;
+    float enclosed; /* the length of the well enclosed rooms, if each were as wide as it is high */
+    floor_spot spots[VAO_MOST_FLOOR_SPOTS + 1];
 } floors;
 
 static int by_size(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* The ground under a car or a table has a roof too, but no walls. The inside of a solid has
- * walls that show their backs. */
-static bool is_in_room(const floors *found, vao_fan *fan, float headroom) {
-    fan->origin.z += headroom / 2;
-    fan->facing = (vec3){0};
+static void look_sorted(const floors *found, const vao_part *viewer, const vao_fan *fan,
+                        vao_sight *sight) {
+    vao_look(&found->probing->tracer, viewer, fan, VAO_LOOK_DISTANCES, sight);
     for (int ray = 0; ray < VAO_FAN; ray++) {
-        double angle = 2 * VAO_PI * (ray + 0.3) / VAO_FAN;
-        vao_set_direction(&fan->directions, ray, (vec3){(float)cos(angle), (float)sin(angle), 0});
+        sight->distance[ray] = sight->stopped >> ray & 1 ? sight->distance[ray] : INFINITY;
     }
-    vao_sight sight;
-    vao_look(&found->probing->tracer, found->viewer, fan, VAO_LOOK_DISTANCES, &sight);
-    uint32_t close = 0;
-    for (uint32_t rays = sight.stopped; rays; rays &= rays - 1) {
-        close += sight.distance[vao_first_ray(rays)] < LEAST_WIDTH * headroom;
-    }
-    return vao_ray_count(sight.stopped) >= LEAST_WALLS &&
-           vao_ray_count(sight.back) <= VAO_FAN / 2 && close <= VAO_FAN / 2;
+    qsort(sight->distance, VAO_FAN, sizeof(float), by_size);
 }
 
-static void add_floor(floors *found, vec3 point, float headroom) {
+/* A room has a roof, whichever way that faces, and walls that show their fronts. The ground under a
+ * car has no walls, and the inside of a solid has only backs. A built floor is exactly level. */
+static void add_spot(floors *found, const vao_part *viewer, vec3 point, float area, bool is_built) {
     vao_fan fan;
-    vao_sight sight;
-    point.z += 0.01F * headroom;
-    vao_fan_of_one(&fan, point, (vec3){0, 0, 1}, found->size);
-    fan.directions = found->probing->rays.sequence[found->count % VAO_SEQUENCE_FANS];
-    fan.live = VAO_WHOLE_FAN;
-    vao_look(&found->probing->tracer, found->viewer, &fan, VAO_LOOK_DISTANCES, &sight);
-    if (vao_ray_count(sight.back) > MOST_BACKS || !is_in_room(found, &fan, headroom)) {
+    vao_sight above;
+    vao_sight walls;
+    vao_fan_of_one(&fan, point, (vec3){0, 0, 1}, found->diagonal);
+    vao_look(&found->probing->tracer, viewer, &fan, VAO_LOOK_DISTANCES, &above);
+    const float headroom = above.distance[0];
+    if (!above.stopped || headroom < VAO_LEAST_HEADROOM * found->diagonal) {
         return;
     }
-    float distances[VAO_FAN];
+    fan.live = VAO_WHOLE_FAN;
+    fan.directions = found->probing->rays.sequence[found->count % VAO_SEQUENCE_FANS];
+    look_sorted(found, viewer, &fan, &above);
+    fan.origin.z += headroom / 2;
+    fan.facing = (vec3){0};
     for (int ray = 0; ray < VAO_FAN; ray++) {
-        distances[ray] = sight.stopped >> ray & 1 ? sight.distance[ray] : INFINITY;
+        double angle = 2 * VAO_PI * (ray + 0.3) / VAO_FAN;
+        vao_set_direction(&fan.directions, ray, (vec3){(float)cos(angle), (float)sin(angle), 0});
     }
-    qsort(distances, VAO_FAN, sizeof *distances, by_size);
-    found->spots[found->count++] =
-        (floor_spot){headroom, distances[BEST_BLOCKED], distances[MOST_BLOCKED]};
-}
-
-/* Goes down through all that the line meets. A floor is a level front under another surface. */
-static void follow_line(floors *found, vec3 top, float depth) {
-    const vao_probing *probing = found->probing;
-    vao_fan line;
-    vao_fan_of_one(&line, top, (vec3){0, 0, -1}, depth);
-    for (int crossing = 0; crossing < MOST_CROSSINGS && found->count < MOST_FLOORS; crossing++) {
-        vao_sight sight;
-        vao_look(&probing->tracer, found->viewer, &line, VAO_LOOK_SURFACES, &sight);
-        if (!sight.stopped) {
-            return;
-        }
-        vao_hit hit = vao_hit_on(probing->stage, &line, 0, sight.surfaces[0]);
-        float headroom = sight.distance[0] - line.start[0];
-        if (crossing > 0 && !sight.back && hit.part->placement->baked &&
-            headroom > LEAST_HEADROOM * found->size &&
-            fabsf(unit_or(vao_area_normal(hit.points), (vec3){0}).z) > LEVEL) {
-            add_floor(found, hit.position, headroom);
-        }
-        line.start[0] = vao_just_past(found->viewer, &line, sight.distance[0]);
+    look_sorted(found, viewer, &fan, &walls);
+    const float width = walls.distance[VAO_FAN / 2] / headroom;
+    const uint32_t fronts = vao_ray_count(walls.stopped & ~walls.back);
+    if (fronts < VAO_LEAST_WALLS || width < VAO_SHAFT_WIDTH) {
+        return;
     }
+    bool is_enclosed = is_built && fronts >= VAO_ENCLOSING_WALLS;
+    float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
+    found->enclosed += is_enclosed && width < VAO_SLIT_WIDTH ? lesser(area / headroom, most) : 0;
+    found->spots[found->count++] = (floor_spot){0, above.distance[VAO_BEST_BLOCKED],
+                                                above.distance[VAO_MOST_BLOCKED], area, headroom};
 }
 
-static double median_of(float *values, uint32_t count) {
-    qsort(values, count, sizeof *values, by_size);
-    return values[count / 2];
-}
-
-vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *viewer,
-                                  const vao_box *box, uint32_t lines) {
-    const vao_stage *stage = probing->stage;
-    vec3 low = vao_stage_point(stage, box->ends[0]);
-    vec3 sides = subtract(vao_stage_point(stage, box->ends[1]), low);
-    floors found = {probing, viewer, length(sides), .count = 0};
-    /* The lines start and end outside the box, since a floor or a ceiling may not be in it. */
-    float margin = 0.1F * found.size;
-    for (uint32_t line = 1; line <= lines; line++) {
+/* Tries spots in the rectangle round a floor, as far as that is in the subject's box. */
+static void pass_triangle(floors *found, const vao_part *part, size_t triangle, float weight) {
+    vec3 points[3];
+    vao_part_points(found->probing->stage, part, triangle, points);
+    const vec3 normal = vao_area_normal(points);
+    const vec3 low = highest(lowest(lowest(points[0], points[1]), points[2]), found->low);
+    const vec3 sides =
+        subtract(lowest(highest(highest(points[0], points[1]), points[2]), found->high), low);
+    if (!(normal.z > VAO_LEVEL * length(normal) && sides.x > 0 && sides.y > 0)) {
+        return;
+    }
+    const float width = sqrtf(sides.x * sides.y);
+    found->passed += weight * width;
+    while (found->tried < VAO_MOST_FLOOR_SPOTS &&
+           (found->tried + 0.5) * found->step < found->passed) {
         /* Steps by the plastic number cover a square evenly, however soon they stop. */
-        vec3 top = {low.x + sides.x * fraction(line * 0xC13FA9A9U),
-                    low.y + sides.y * fraction(line * 0x91E10DA5U), low.z + sides.z + margin};
-        follow_line(&found, top, sides.z + 2 * margin);
+        found->tried++;
+        vec3 point = {low.x + sides.x * fraction(found->tried * 0xC13FA9A9U),
+                      low.y + sides.y * fraction(found->tried * 0x91E10DA5U), points[0].z};
+        point.z +=
+            vao_automatic_lift(part, points) - dot(subtract(point, points[0]), normal) / normal.z;
+        const vao_barycentric in = vao_barycentric_of(points);
+        float weights[3];
+        vao_barycentric_at(&in, point, weights);
+        if (lesser(weights[0], lesser(weights[1], weights[2])) > 0) {
+            add_spot(found, part, point, width * (float)found->step,
+                     normal.z > VAO_FLAT_SHEET * length(normal));
+        }
     }
+}
+
+static void pass_floors(floors *found, vao_members placements, size_t triangles) {
+    found->passed = 0;
+    for (const uint32_t *next = placements.first; next < placements.end; next++) {
+        const vao_part *part = found->probing->parts[*next];
+        const size_t count = part ? part->placement->mesh->triangle_count : 0;
+        const size_t step = fewer(triangles / ENOUGH_TRIANGLES, count / ENOUGH_OF_ONE) | 1;
+        for (size_t triangle = 0; triangle < count; triangle += step) {
+            pass_triangle(found, part, triangle, (float)step);
+        }
+    }
+}
+
+static double median_by_area(floors *found, bool best) {
+    float area = 0;
+    for (floor_spot *spot = found->spots; spot < found->spots + found->count; spot++) {
+        spot->distance = best ? spot->best : spot->most;
+        area += spot->area / 2;
+    }
+    qsort(found->spots, found->count, sizeof(floor_spot), by_size);
+    const floor_spot *spot = found->spots;
+    for (; area > spot->area && spot + 1 < found->spots + found->count; spot++) {
+        area -= spot->area;
+    }
+    return spot->distance / found->probing->stage->scale;
+}
+
+vao_headroom vao_measure_headroom(const vao_probing *probing, vao_members placements,
+                                  size_t triangles, const vao_box *box) {
+    floors found = {probing, vao_stage_point(probing->stage, box->ends[0]),
+                    vao_stage_point(probing->stage, box->ends[1]), .step = INFINITY};
+    const vec3 sides = subtract(found.high, found.low);
+    found.diagonal = length(sides);
+    pass_floors(&found, placements, triangles);
+    found.step =
+        found.passed / (double)fewer(VAO_LEAST_FLOOR_SPOTS + 2 * triangles, VAO_MOST_FLOOR_SPOTS);
+    pass_floors(&found, placements, triangles);
     float volume = 0;
     float squares = 0;
     for (const floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
-        volume += spot->headroom;
-        squares += square(spot->headroom);
+        volume += spot->area * spot->headroom;
+        squares += spot->area * square(spot->headroom);
     }
-    if (volume <= LEAST_VOLUME * (float)lines * sides.z * sides.z / found.size) {
+    if (volume <= VAO_LEAST_VOLUME * sides.x * sides.y * square(sides.z) / found.diagonal &&
+        found.enclosed <= VAO_LEAST_ENCLOSED * found.diagonal) {
         return (vao_headroom){INFINITY, INFINITY};
     }
-    float best[MOST_FLOORS];
-    float most[MOST_FLOORS];
-    uint32_t count = 0;
-    for (const floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
-        best[count] = spot->best;
-        most[count] = spot->most;
-        count += spot->headroom > LEAST_HEIGHT * squares / volume;
+    for (floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
+        spot->area *= (float)(spot->headroom > VAO_SHELF_HEIGHT * squares / volume);
     }
-    return (vao_headroom){median_of(best, count) / stage->scale,
-                          median_of(most, count) / stage->scale};
+    return (vao_headroom){median_by_area(&found, true), median_by_area(&found, false)};
 }

@@ -10,9 +10,8 @@ typedef struct {
     double best, most;
 } vao_headroom;
 
-/* It looks along `lines` upright lines, up to VAO_MOST_LINES, at what `viewer` sees. */
-enum { VAO_MOST_LINES = 256 };
-vao_headroom vao_measure_headroom(const vao_probing *probing, const vao_part *viewer,
-                                  const vao_box *box, uint32_t lines);
+/* It tries the floors of these placements, which have this many triangles in all. */
+vao_headroom vao_measure_headroom(const vao_probing *probing, vao_members placements,
+                                  size_t triangles, const vao_box *box);
 
 #endif

@@ -100,23 +100,21 @@ static bool probe_agrees(const inspection *inspect, const candidate *tried, vao_
 static bool most_probes_agree(const inspection *inspect, const candidate *tried) {
     const vao_probing *probing = &inspect->probing;
     const vao_part *part = probing->parts[tried->placement];
-    vao_region region =
-        vao_measure_region(probing->stage, part, tried->triangles, NULL, VAO_MOST_SPOTS);
-    if (length(region.normal) > VAO_SHELL_FLATNESS * region.area) {
+    vao_region region = vao_measure_region(probing->stage, part, tried->triangles);
+    if (!(region.flatness <= VAO_SHELL_FLATNESS)) {
         return false;
     }
     uint32_t agreeing = 0;
-    for (uint32_t spot = 0; spot < region.spot_count; spot++) {
+    for (uint32_t spot = 0; spot < VAO_SPOTS; spot++) {
         vao_facet facet = vao_mesh_facet(&probing->rays, part, region.spots[spot], false);
         vao_fan fan;
         vao_sample_fan(&probing->rays, &facet, spot, &fan);
         vao_set_direction(&fan.directions, 0, fan.facing);
         fan.live &= 1;
-        fan.end =
-            (inspect->finds_shells ? VAO_SHELL_GAP : 1) * length(subtract(region.high, region.low));
+        fan.end = (inspect->finds_shells ? VAO_SHELL_GAP : 1) * region.diagonal;
         agreeing += probe_agrees(inspect, tried, &fan);
     }
-    return (float)agreeing >= VAO_SHELL_AGREEMENT * VAO_MOST_SPOTS;
+    return (float)agreeing >= VAO_SHELL_AGREEMENT * VAO_SPOTS;
 }
 
 /* A closed hull's rays end on its far side. An open one must show by its volume that it is inside

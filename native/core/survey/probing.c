@@ -1,5 +1,8 @@
 #include "probing.h"
 
+/* This many triangles show where a region lies, however dense it is. */
+enum { ENOUGH_TRIANGLES = 20000 };
+
 /* Copies the layout so that just the probed placements are baked, and all cast on everybody. */
 static bool lay_out_apart(vao_task *task, const vao_layout *layout, const bool *probed,
                           vao_layout *apart) {
@@ -56,28 +59,30 @@ void vao_probing_close(vao_task *task, const vao_probing *probing) {
     vao_free_since(task, probing->mark);
 }
 
-vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles,
-                              const uint8_t *marks, uint32_t spots) {
-    assert(spots <= VAO_MOST_SPOTS);
-    vao_region region = {.low = part->high, .high = part->low};
+vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles) {
+    vao_region region = {part->high, part->low, .triangles = vao_member_count(triangles)};
+    /* The step is odd, so that it meets both halves of quads. */
+    const uint32_t step = region.triangles / ENOUGH_TRIANGLES | 1;
     vec3 points[3];
-    for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
-        vao_part_points(stage, part, *next, points);
-        vec3 normal = vao_area_normal(points);
-        region.area += length(normal);
-        region.normal = along(region.normal, normal, marks && marks[*next] & VAO_REVERSED ? -1 : 1);
+    vec3 normal = {0};
+    double area = 0;
+    for (uint32_t i = 0; i < region.triangles; i += step) {
+        vao_part_points(stage, part, triangles.first[i], points);
+        area += vao_area(points);
+        normal = along(normal, vao_area_normal(points), 0.5F);
         for (int k = 0; k < 3; k++) {
             region.low = lowest(region.low, points[k]);
             region.high = highest(region.high, points[k]);
         }
     }
+    region.diagonal = length(subtract(region.high, region.low));
+    region.flatness = (float)(length(normal) / area);
     double passed = 0;
-    for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
-        vao_part_points(stage, part, *next, points);
-        passed += length(vao_area_normal(points));
-        while (region.spot_count < spots &&
-               (region.spot_count + 0.5) / spots * region.area < passed) {
-            region.spots[region.spot_count++] = *next;
+    for (uint32_t i = 0, spot = 0; i < region.triangles; i += step) {
+        vao_part_points(stage, part, triangles.first[i], points);
+        passed += vao_area(points);
+        while (spot < VAO_SPOTS && (spot + 0.5) / VAO_SPOTS * area <= passed) {
+            region.spots[spot++] = triangles.first[i];
         }
     }
     return region;

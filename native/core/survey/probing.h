@@ -24,19 +24,17 @@ bool vao_probing_open(vao_task *task, vao_layout *layout, const bool *probed,
 /* Frees all that was allocated since it was opened, except the layout's prepared scene. */
 void vao_probing_close(vao_task *task, const vao_probing *probing);
 
-enum { VAO_MOST_SPOTS = 96 };
+enum { VAO_SPOTS = 64 };
 
 /* Some of a part's triangles, measured in stage space. */
 typedef struct {
     vec3 low, high;
-    double area;                    /* twice the true area */
-    vec3 normal;                    /* the sum of their area normals */
-    uint32_t spots[VAO_MOST_SPOTS]; /* the triangles of spots that are spread evenly by area */
-    uint32_t spot_count;
+    float diagonal;
+    float flatness; /* the length of their mean normal, as they are wound */
+    uint32_t triangles;
+    uint32_t spots[VAO_SPOTS]; /* the triangles of spots that are spread evenly by area */
 } vao_region;
 
-/* `marks` are those of the mesh's pieces, to put reversed triangles right, or null. */
-vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles,
-                              const uint8_t *marks, uint32_t spots);
+vao_region vao_measure_region(const vao_stage *stage, const vao_part *part, vao_members triangles);
 
 #endif
