@@ -43,7 +43,7 @@ def assert_bakes_are_fresh(stale):
         hidden = {each.obj.data for each in bake.members if not each.obj.visible_get()}
         members = [each for each in bake.members if each.obj.data not in hidden]
         # A floor is tied to the result that the tiles share, and the twin lacks a hidden tile.
-        tied = any(each.obj.visible_get() for each in bake.members if each.obj.data in hidden)
+        tied = any(m.obj.data.users > 1 for m in bake.members if m.obj.data in hidden)
         members = [each for each in members if not tied or each.obj.location.z]
         # The parts of an instance that is Bake Only shade one another, and their twins cannot.
         members = [each for each in members if not _is_part_of_a_loner(each.obj)]

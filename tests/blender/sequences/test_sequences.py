@@ -560,6 +560,15 @@ def test_what_touches_the_last_user_of_a_shared_mesh_is_named():
     day.teardown()
 
 
+def test_an_object_whose_shape_keys_came_through_a_linked_duplicate_is_exported(tmp_path):
+    tile = scenes.plane("Tile", cuts=3)
+    twin = scenes.link("Twin", tile.data, (4, 0, 0))
+    SOURCE_EDITS["modifier"](twin)
+    SOURCE_EDITS["shape key"](tile)
+    vertex_ao.bake([tile, twin], distance=DISTANCE)
+    oracles.assert_export_holds_what_shows(tmp_path / "tiles.glb")
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

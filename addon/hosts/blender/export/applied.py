@@ -46,7 +46,7 @@ def _apply_under_shape_keys(owner: Any, mesh: Any, depsgraph: Any) -> None:
         with ExportChanges() as changes:
             changes.set(owner, "show_only_shape_key", True)
             changes.set(owner, "active_shape_key_index", index)
-            changes.set(owner.active_shape_key, "mute", False)
+            changes.set(owner.data.shape_keys.key_blocks[index], "mute", False)
             depsgraph.update()
             shape = evaluated_copy(owner, depsgraph)
             changes.callback(bpy.data.meshes.remove, shape)
