@@ -15,8 +15,8 @@
 
 /* Normals within 1.5 degrees count as equal, because importers round them. */
 #define VAO_SAME_NORMAL 0.99966F
-/* A fold of up to 25 degrees is gentle, so the corners on its two sides are fitted as one. */
-#define VAO_GENTLE_FOLD 0.9F
+/* A fold of up to 20 degrees is gentle, so the corners on its two sides are fitted as one. */
+#define VAO_GENTLE_FOLD 0.94F
 /* A fold of over 35 degrees is a crease. A cylinder of 12 sides has none, and a chamfer has two. */
 #define VAO_CREASE 0.819F
 /* A face within 14 degrees of level can be a floor. */
@@ -97,6 +97,8 @@
 /* A hollow with any window is a room if this fraction of its rays end on a floor. A cube has a
  * sixth. Less takes a flipped prop with a hole in it for a room. */
 #define VAO_LEAST_FLOOR 0.1F
+/* Up to this many fans look for a window. They find one that is 0.3% of the room's surface. */
+#define VAO_WINDOW_FANS 384
 /* A space is more than a gap beside a piece if it is this fraction of the piece's diagonal. */
 #define VAO_ROOMY 0.1F
 /* It takes this many closed pieces that are inside out to show that a whole model is flipped, and
@@ -119,50 +121,42 @@
 /* A card's sides get fans until the squared lead of one passes the first number for each fan, or
  * until they have the second, or the third for each reach of its diagonal. More makes near ties
  * fall alike more often, and slows foliage. */
-#define VAO_CARD_LEAD 0.5F
-#define VAO_MOST_CARD_FANS 16
-#define VAO_CARD_FANS_BY_SIZE 40
+#define VAO_CARD_LEAD 0.7F
+#define VAO_MOST_CARD_FANS 32
+#define VAO_CARD_FANS_BY_SIZE 60
 
-/* How many samples. Lists are for DRAFT, NORMAL and HIGH --------------------------------------- */
+/* How many samples: see surface/budget.c ------------------------------------------------------- */
 
-/* A part gets this many samples per triangle. They are the fewest that keep a fine floor free of
- * mottling, and the error on dense models near that of the best possible fit. */
-#define VAO_TRIANGLE_SAMPLES {2.5F, 4.4F, 56}
-/* This fraction of them is spread by the triangles' unknowns, and the rest by their sizes. More
- * lowers the noise on small details in close views, and raises the error by area. */
-#define VAO_FRACTION_BY_UNKNOWNS 0.3F
-/* A triangle as wide as the detail scale gets this many more, since it has much shade to average
- * and few neighbours to help. More lowers the noise on walls and floors, and takes time. */
-#define VAO_EXTENT_SAMPLES {8, 16, 500}
+/* These times the samples of quality NORMAL are those of DRAFT and HIGH. */
+#define VAO_DRAFT_EFFORT 0.45F
+#define VAO_HIGH_EFFORT 16
+/* A part earns the first number for each triangle and the second for each patch, which is as wide
+ * as the detail scale. They are shared out by size. More lowers the error by area. */
+#define VAO_TRIANGLE_SAMPLES 4.0F
+#define VAO_PATCH_SAMPLES 24
+/* A part counts as at most this many patches, plus a tenth of its triangles. That bounds the time
+ * for a terrain with a short reach. */
+#define VAO_MOST_PATCHES 1500
 /* The detail scale is the reach, or this fraction of the part's diagonal if that is less. A smaller
  * one lowers the noise on a prop, and slows a level that is full of props. */
 #define VAO_DETAIL_FRACTION 0.25F
-/* A part counts as at most this many such triangles, plus a tenth of those that it has. That bounds
- * the time for a terrain with a short reach. */
-#define VAO_MOST_EXTENT 1500
-/* The triangles of a part that the pilot round leaves in doubt get at least the first number of
- * samples in all, but none gets more than the second times the usual. More lowers the noise on
- * small props, and slows models with many parts. */
-#define VAO_PART_SAMPLES {2000, 8000, 100000}
-#define VAO_MOST_RAISE 2.4F
-/* A large triangle may pass that limit. It gets up to the first number for each sample that its
- * size has earned it, out of the second as a fraction of the part's. More keeps a plain wall from
- * coming out lopsided, and slows a blockout. */
-#define VAO_RAISE_BY_SIZE 12
-#define VAO_FRACTION_FOR_LARGE 0.4F
-/* A part that is wider than the first number of reaches, as a model that is baked alone is, gets up
- * to the second number times VAO_PART_SAMPLES. One that is narrower than a reach gets fewer. */
-#define VAO_PROMINENT_SIZE 7
-#define VAO_MOST_PROMINENCE 2
+/* Each unknown gets this many. More lowers the noise on small details in close views. */
+#define VAO_UNKNOWN_SAMPLES 0.8F
+/* A part that is four reaches wide shares out the first number among the triangles that the pilot
+ * round leaves in doubt. None gets more of that than the second, plus the third for each patch of
+ * its area. More lowers the noise on props and plain walls, and slows models with many parts. */
+#define VAO_PART_SAMPLES 6000
+#define VAO_MOST_RAISE 16
+#define VAO_RAISE_BY_PATCH 300
 /* The pilot round traces this fraction of the samples, to see where the rest should go. Less wastes
  * fewer on open surface, and misses more small shadows. */
-#define VAO_PILOT_FRACTION 0.3F
+#define VAO_PILOT_FRACTION 0.2F
 /* A triangle's samples grow with its "spread", which is the root of a sum: the variance over its
  * rays times the first number, the variance over its surface times the second, and the third. These
  * gave the least error for the time. */
 #define VAO_BY_DIRECTIONS 2.0F
-#define VAO_BY_PLACES 12.0F
-#define VAO_LEAST_VARIANCE 0.03F
+#define VAO_BY_PLACES 22.0F
+#define VAO_LEAST_VARIANCE 0.012F
 /* The spread is capped at this, so that a bake's rays can be bounded before any is traced. */
 #define VAO_MOST_SPREAD 3.0F
 /* A triangle keeps this fraction of its samples if all round it is buried. Less saves time, and
@@ -180,8 +174,8 @@
 /* A sample also looks farther if it sees a back face within the first number times its triangle's
  * longest edge, unless the second number of its rays show burial already. Looking more often lowers
  * the error on layered armour, and takes time. */
-#define VAO_STRADDLE 3.0F
-#define VAO_PLAINLY_BURIED 8
+#define VAO_STRADDLE 6.0F
+#define VAO_PLAINLY_BURIED 11
 /* Back faces may be a one-sided roof if the lowest is at least this fraction as high as the
  * highest. More saves the rays that would settle it, and takes a steep roof for a solid. */
 #define VAO_ROOF_EVENNESS 0.3F
@@ -215,7 +209,7 @@
 #define VAO_EDGE_STIFFNESS 0.001F
 /* An edge gains the first number times the noise over the squared step along it, where the step is
  * at least the second. More takes both speckle and contrast from small separate faces. */
-#define VAO_EDGE_STIFFNESS_BY_NOISE 0.15F
+#define VAO_EDGE_STIFFNESS_BY_NOISE 0.07F
 #define VAO_EDGE_STEP 0.05F
 /* A triangle is a sliver if its shortest edge is under the first fraction of its longest, and that
  * edge grows stiffer down to the second. More removes streaks, and blurs edge loops. */
@@ -223,15 +217,15 @@
 #define VAO_THINNEST_SLIVER 0.002F
 /* Where the shade is smooth, a coarse and a fine mesh have these stiffnesses against bending. One
  * averages over about 16 times its root in vertices. More removes mottling, and adds error. */
-#define VAO_COARSE_BEND_STIFFNESS 0.5F
-#define VAO_FINE_BEND_STIFFNESS 28.0F
+#define VAO_COARSE_BEND_STIFFNESS 0.45F
+#define VAO_FINE_BEND_STIFFNESS 22.0F
 /* A mesh is halfway between the two where a triangle's area, in squared detail scales, and its
  * fold, as 1 less the cosine, sum to this. More removes mottling from a floor, and flattens a
  * sculpt. */
 #define VAO_FINE 0.001F
 /* A bend of this many times the noise is taken to be half real. More removes mottling, and loses
  * faint detail. */
-#define VAO_BEND_IN_NOISE 1.5F
+#define VAO_BEND_IN_NOISE 1.3F
 /* A flat face that is too coarse for its shade has this stiffness against bending. With less, the
  * fit bends along whichever edges the face happens to have, and those show as slashes. */
 #define VAO_MISFIT_STIFFNESS 0.4F
@@ -248,7 +242,7 @@
 /* A value may pass the means of the triangles round it by the first number times the relief that
  * their samples show, plus the second, which nobody sees. More lowers the error, and lets the
  * values ring beside a shadow. */
-#define VAO_OVERSHOOT 1.1F
+#define VAO_OVERSHOOT 1.0F
 #define VAO_FAINT_STEP 0.002F
 /* With fewer rays than this, a triangle's relief is mostly noise and bounds nothing. */
 #define VAO_FEW_RAYS 60

@@ -30,7 +30,7 @@ static void measure_errors(void *context, size_t begin, size_t end, uint32_t wor
         }
         part = vao_part_from(part, triangle);
         part->placement->shading.errors[triangle - part->first.triangles] =
-            sqrtf(vao_remaining_variance(system, triangle, values));
+            lesser(sqrtf(vao_remaining_variance(system, triangle, values)), system->measure->most);
     }
 }
 

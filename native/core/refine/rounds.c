@@ -106,13 +106,18 @@ static bool add_vertices(schedule *plan) {
 }
 
 /* Takes out the vertices that no longer pay, and spends their triangles elsewhere. */
-static bool trade_vertices(schedule *plan, float lowest_price) {
+static bool trade_vertices(schedule *plan, float budget, float lowest_price) {
     vao_refiner *refiner = plan->refiner;
     if (!run_pass(refiner, &plan->removals)) {
         return false;
     }
-    refiner->price = greater(refiner->price * VAO_PRICE_STEP, lowest_price);
-    return add_vertices(plan) && polish(plan);
+    do {
+        refiner->price = greater(refiner->price * VAO_PRICE_STEP, lowest_price);
+        if (!add_vertices(plan) || !polish(plan)) {
+            return false;
+        }
+    } while ((float)refiner->spare > 1 + budget / 10 && refiner->price > lowest_price);
+    return true;
 }
 
 /* Splits the edges at every junction that the rounds have not found worth a vertex. Taking the one
@@ -187,7 +192,7 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
     refiner->spare += reserve;
     if ((reserve > 0 && (!conform_to_junctions(refiner) ||
                          !vao_finish_partings(refiner, &plan.contacts) || !polish(&plan))) ||
-        !trade_vertices(&plan, lowest)) {
+        !trade_vertices(&plan, budget, lowest)) {
         return false;
     }
     return vao_add_samples(refiner, false) && vao_task_reach(refiner->task, progress);

@@ -36,8 +36,7 @@ static bool is_free(const sheet *tried, const vao_facet *facet, vec3 start, vec3
 static void find_card(void *context, size_t index) {
     const vao_side_survey *survey = context;
     const vao_suspect *suspect = &survey->suspects[index];
-    /* A level sheet may stand free and still be a floor or a ceiling. */
-    if (!suspect->may_be_card || suspect->is_level) {
+    if (!suspect->may_be_card) {
         return;
     }
     const vao_part *part = suspect->part;
@@ -104,20 +103,35 @@ static void choose_side(void *context, size_t index) {
     suspect->verdict->turning = lead > 0 && back.open > VAO_UNSEEN * back.fans;
 }
 
-/* Among leaves, one that is level or hemmed in is a leaf too. */
+static double area_of(const vao_suspect *suspect) {
+    return suspect->part->shape->pieces.pieces[suspect->number].facing.area;
+}
+
+/* Where nearly all of a mesh's sheets stand free it is foliage, and one that is hemmed in is a leaf
+ * too. A level sheet is a floor or a ceiling, unless it is in foliage and is the size of a leaf. */
+static void find_foliage(const vao_suspect *first, const vao_suspect *end) {
+    double areas[2] = {0};
+    double cards = 0;
+    for (const vao_suspect *each = first; each < end; each++) {
+        bool counts = each->may_be_card && !each->is_level;
+        areas[each->verdict->card] += counts ? area_of(each) : 0;
+        cards += counts && each->verdict->card;
+    }
+    bool is_foliage = cards >= VAO_LEAST_CARDS && areas[true] > VAO_MAJORITY * areas[false];
+    for (const vao_suspect *each = first; each < end; each++) {
+        if (each->is_level) {
+            each->verdict->card &= is_foliage && area_of(each) < VAO_MAJORITY * areas[true] / cards;
+        } else {
+            each->verdict->card |= is_foliage && each->may_be_card;
+        }
+    }
+}
+
 bool vao_find_cards(vao_task *task, const vao_side_survey *survey) {
     const vao_suspect *end = survey->suspects + survey->suspect_count;
     vao_for_each(task, survey->suspect_count, CHUNK, find_card, (void *)survey);
-    for (vao_suspect *mesh = survey->suspects; mesh < end;) {
-        const vao_suspect *next = vao_end_of_mesh(mesh, end);
-        double areas[2] = {0};
-        for (const vao_suspect *each = mesh; each < next; each++) {
-            areas[each->verdict->card] +=
-                each->may_be_card ? each->part->shape->pieces.pieces[each->number].facing.area : 0;
-        }
-        for (; mesh < next; mesh++) {
-            mesh->verdict->card |= mesh->may_be_card && areas[true] > VAO_MAJORITY * areas[false];
-        }
+    for (vao_suspect *mesh = survey->suspects; mesh < end; mesh = vao_end_of_mesh(mesh, end)) {
+        find_foliage(mesh, vao_end_of_mesh(mesh, end));
     }
     return vao_task_continues(task);
 }

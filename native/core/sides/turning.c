@@ -50,9 +50,10 @@ static bool is_inside_out(const vao_lookout *lookout, vao_verdict *verdict) {
         return verdict->sealed = !is_cavity;
     }
     vao_view front = view_from(lookout, false, fans);
-    if (front.floors > VAO_LEAST_FLOOR * fans / 2 &&
-        is_sealed(lookout, piece, verdict->turned, &front)) {
-        front = view_from(lookout, false, VAO_SPOTS); /* to find a small window */
+    while (front.fans < lesser(VAO_LEAST_FANS * fans, VAO_WINDOW_FANS) &&
+           2 * front.floors > VAO_LEAST_FLOOR * front.fans &&
+           is_sealed(lookout, piece, verdict->turned, &front)) {
+        vao_look_out(lookout, false, &front);
     }
     verdict->sealed = is_sealed(lookout, piece, verdict->turned, &front);
     /* Backs of open pieces mean that the outside is the void behind a level. */

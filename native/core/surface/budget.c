@@ -1,6 +1,10 @@
-/* The error by area is least when a triangle's samples grow with the root of its area, the root of
- * the unknowns that it must settle, and the spread of its values. Small triangles get some by
- * unknowns alone as well, since artists look closely. */
+/* A triangle's samples are its spread times the sum of its demand and its part's allowance.
+ *
+ * The error by area is least when the demand grows with the triangle's size, which is the root of
+ * its area times the unknowns that it must settle. Some demand goes by the unknowns alone, since
+ * artists look closely at small triangles. The spread is the deviation of the values that the pilot
+ * round has read there, times their exposure. The constants are in base/tuning.h.
+ */
 #include "budget.h"
 
 #include "base/stretches.h"
@@ -27,16 +31,16 @@ static bool is_pinned(const vao_stage *stage, const vao_part *part, size_t trian
     return pinned;
 }
 
-/* The context of each run over the parts begins with the budget. */
-static size_t count_triangles(const void *context, size_t part) {
-    const vao_budget *budget = *(const vao_budget *const *)context;
-    return budget->elements->stage->parts[part].placement->mesh->triangle_count;
-}
-
 typedef struct {
     const vao_budget *budget;
     double *part_sizes;
 } demanding;
+
+/* The context of each run over the parts begins with the budget. */
+static size_t count_triangles(const void *context, size_t part) {
+    const vao_stage *stage = (*(const vao_budget *const *)context)->elements->stage;
+    return stage->parts[part].placement->mesh->triangle_count;
+}
 
 static void add_size(void *context, size_t part, const void *size) {
     ((const demanding *)context)->part_sizes[part] += *(const double *)size;
@@ -62,35 +66,25 @@ static void set_demands(void *context, vao_stretch stretch) {
     const vao_budget *budget = work->budget;
     const vao_elements *elements = budget->elements;
     const vao_part *part = &elements->stage->parts[stretch.list];
-    double total = work->part_sizes[stretch.list];
+    double size = work->part_sizes[stretch.list];
     double count = (double)part->placement->mesh->triangle_count;
-    double extent = fmin(total / vao_detail_scale(part), VAO_MOST_EXTENT + count / 10);
-    float by_size = (float)((count * budget->triangle_samples * (1 - VAO_FRACTION_BY_UNKNOWNS) +
-                             extent * budget->extent_samples) /
-                            total);
-    float by_unknowns = budget->triangle_samples * VAO_FRACTION_BY_UNKNOWNS;
+    double patches = fmin(size / vao_detail_scale(part), VAO_MOST_PATCHES + count / 10);
+    float by_size = (float)((VAO_TRIANGLE_SAMPLES * count + VAO_PATCH_SAMPLES * patches) / size);
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         float *demand = &budget->demands[triangle];
-        *demand = is_pinned(elements->stage, part, triangle)
-                      ? 0
-                      : by_size * *demand + by_unknowns * unknowns_of(elements, triangle);
+        *demand = by_size * *demand + VAO_UNKNOWN_SAMPLES * unknowns_of(elements, triangle);
+        *demand *= is_pinned(elements->stage, part, triangle) ? 0 : budget->effort;
     }
 }
 
 bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,
                      vao_budget *budget) {
-    static const int ranks[] = {
-        [VAO_QUALITY_DRAFT] = 0, [VAO_QUALITY_NORMAL] = 1, [VAO_QUALITY_HIGH] = 2};
-    const float triangle_samples[] = VAO_TRIANGLE_SAMPLES;
-    const float extent_samples[] = VAO_EXTENT_SAMPLES;
-    const float part_samples[] = VAO_PART_SAMPLES;
+    const float efforts[] = {[VAO_QUALITY_DRAFT] = VAO_DRAFT_EFFORT,
+                             [VAO_QUALITY_NORMAL] = 1,
+                             [VAO_QUALITY_HIGH] = VAO_HIGH_EFFORT};
     const vao_stage *stage = elements->stage;
-    *budget = (vao_budget){elements,
-                           triangle_samples[ranks[quality]],
-                           extent_samples[ranks[quality]],
-                           part_samples[ranks[quality]],
-                           VAO_NEW(task, float, stage->baked.triangles),
+    *budget = (vao_budget){elements, efforts[quality], VAO_NEW(task, float, stage->baked.triangles),
                            VAO_NEW(task, uint32_t, stage->baked.triangles)};
     const size_t parts = stage->baked_part_count;
     demanding work = {budget, VAO_ZEROS(task, double, parts)};
@@ -101,8 +95,8 @@ bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality q
 }
 
 double vao_budget_most_samples(const vao_budget *budget) {
-    double total = (double)budget->elements->stage->baked_part_count * budget->part_samples *
-                   VAO_MOST_PROMINENCE;
+    double total =
+        (double)budget->elements->stage->baked_part_count * budget->effort * VAO_PART_SAMPLES;
     for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
         total += VAO_MOST_SPREAD * budget->demands[triangle] + 1;
     }
@@ -125,17 +119,12 @@ typedef struct {
     float values[VAO_MAX_CHANNELS];
 } tally;
 
-/* Sums over triangles. */
-typedef struct {
-    double area, exposure, doubt;
-} totals;
-
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
-    tally *around;  /* one per cluster: over the triangles that touch it */
-    float *spreads; /* one per triangle */
-    totals *of_parts;
+    tally *around;       /* one per cluster: over the triangles that touch it */
+    float *spreads;      /* one per triangle */
+    double *part_doubts; /* the sum of the spreads in which the pilot has seen any shade */
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -192,82 +181,59 @@ static float spread_of(const planning *plan, size_t triangle) {
            lesser(VAO_BURIED_INTEREST + 4 * exposure, 1);
 }
 
-/* The doubt grows with the part of a spread that the pilot saw. It grows slowly, because faint
- * shade speckles too. */
-static float doubt_of(float spread) {
-    return sqrtf(sqrtf(greater(square(spread) - 1.01F * VAO_LEAST_VARIANCE, 0)));
+static bool is_in_doubt(float spread) {
+    return square(spread) > 1.1F * VAO_LEAST_VARIANCE;
 }
 
-static void measure_spreads(void *context, vao_stretch stretch, void *sum) {
+static void measure_spreads(void *context, vao_stretch stretch, void *doubt) {
     const planning *plan = context;
-    const vao_stage *stage = plan->budget->elements->stage;
-    size_t first = stage->parts[stretch.list].first.triangles;
-    totals sums = {.doubt = 1e-30};
+    size_t first = plan->budget->elements->stage->parts[stretch.list].first.triangles;
+    double sum = 1e-30;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
-        plan->spreads[triangle] =
-            plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
-        vec3 points[3];
-        vao_triangle_points(stage, triangle, points);
-        tally pilot = tally_of(plan->sampling, triangle);
-        sums.area += length(vao_area_normal(points));
-        sums.exposure += pilot.samples > 0 ? pilot.weight / pilot.samples : 1;
-        sums.doubt += doubt_of(plan->spreads[triangle]);
+        float spread = plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
+        plan->spreads[triangle] = spread;
+        sum += is_in_doubt(spread) ? spread : 0;
     }
-    *(totals *)sum = sums;
+    *(double *)doubt = sum;
 }
 
-static void add_totals(void *context, size_t part, const void *sum) {
-    totals *whole = &((const planning *)context)->of_parts[part];
-    const totals *more = sum;
-    whole->area += more->area;
-    whole->exposure += more->exposure;
-    whole->doubt += more->doubt;
+static void add_doubt(void *context, size_t part, const void *doubt) {
+    ((const planning *)context)->part_doubts[part] += *(const double *)doubt;
 }
 
-/* How much a part stands out. Its width is capped by its area, since trim that runs round a whole
- * model is small. A part that is largely buried is one of many, and stands out less. */
-static float prominence_of(const vao_part *part, double area, double exposure) {
-    float width = lesser(part->diagonal, (float)sqrt(area));
-    float size = part->reach < INFINITY ? width / part->reach : 1;
-    return greater(lesser(size, 1),
-                   lesser(square(size / VAO_PROMINENT_SIZE), VAO_MOST_PROMINENCE)) *
-           square((float)(exposure / (double)part->placement->mesh->triangle_count));
-}
-
-/* Where a part has few triangles in doubt, even the smallest of them can afford several samples. */
+/* Where a part has few triangles in doubt, each of them can afford many samples. */
 static void plan_stretch(void *context, vao_stretch stretch) {
     const planning *plan = context;
     const vao_budget *budget = plan->budget;
-    const vao_part *part = &budget->elements->stage->parts[stretch.list];
-    const totals *sums = &plan->of_parts[stretch.list];
-    float prominence = prominence_of(part, sums->area, sums->exposure);
-    float per_doubt = (float)(budget->part_samples / sums->doubt);
-    float for_any = prominence * lesser(per_doubt, VAO_MOST_RAISE * budget->triangle_samples);
+    const vao_stage *stage = budget->elements->stage;
+    const vao_part *part = &stage->parts[stretch.list];
+    float prominence = part->reach < INFINITY ? vao_detail_scale(part) / part->reach : 1;
+    float allowance = (float)(VAO_PART_SAMPLES * prominence / plan->part_doubts[stretch.list]);
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
+        vec3 points[3];
+        vao_triangle_points(stage, triangle, points);
+        float patches = vao_area(points) / square(vao_detail_scale(part));
         float spread = plan->spreads[triangle];
-        float demand = budget->demands[triangle];
-        float for_large = lesser(VAO_FRACTION_FOR_LARGE * per_doubt,
-                                 VAO_RAISE_BY_SIZE * (demand - budget->triangle_samples));
-        float least = greater(for_any, lesser(prominence, 1) * for_large);
-        uint32_t wanted = rounded_samples(greater(demand * spread, least * doubt_of(spread)));
-        uint32_t kept = plan->sampling->evidence.triangles[triangle].count;
-        budget->counts[triangle] = wanted > kept ? wanted - kept : 0;
+        float raise = lesser(allowance, VAO_MOST_RAISE + VAO_RAISE_BY_PATCH * patches);
+        raise = is_in_doubt(spread) ? budget->effort * raise : 0;
+        uint32_t wanted = rounded_samples(spread * (budget->demands[triangle] + raise));
+        uint32_t traced = plan->sampling->evidence.triangles[triangle].count;
+        budget->counts[triangle] = wanted > traced ? wanted - traced : 0;
     }
 }
 
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
     const vao_stage *stage = budget->elements->stage;
-    size_t clusters = budget->elements->topology.cluster_count;
+    const size_t parts = stage->baked_part_count;
+    const size_t clusters = budget->elements->topology.cluster_count;
     planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
-                     VAO_NEW(task, float, stage->baked.triangles),
-                     VAO_ZEROS(task, totals, stage->baked_part_count)};
-    const vao_summing summing = {count_triangles, measure_spreads, add_totals, sizeof(totals)};
-    bool planned =
-        vao_for_each(task, clusters, CHUNK, tally_cluster, &plan) &&
-        vao_sum_lists(task, stage->baked_part_count, summing, &plan) &&
-        vao_run_lists(task, stage->baked_part_count, count_triangles, plan_stretch, &plan);
-    vao_free(task, plan.of_parts);
+                     VAO_NEW(task, float, stage->baked.triangles), VAO_ZEROS(task, double, parts)};
+    const vao_summing summing = {count_triangles, measure_spreads, add_doubt, sizeof(double)};
+    bool planned = vao_for_each(task, clusters, CHUNK, tally_cluster, &plan) &&
+                   vao_sum_lists(task, parts, summing, &plan) &&
+                   vao_run_lists(task, parts, count_triangles, plan_stretch, &plan);
+    vao_free(task, plan.part_doubts);
     vao_free(task, plan.around);
     vao_free(task, plan.spreads);
     return planned;

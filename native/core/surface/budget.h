@@ -6,7 +6,7 @@
 
 typedef struct {
     const vao_elements *elements;
-    float triangle_samples, extent_samples, part_samples; /* see tuning.h */
+    float effort;     /* the factor of its quality */
     float *demands;   /* one per triangle: its samples if its spread is 1, and 0 if it is pinned */
     uint32_t *counts; /* one per triangle: its samples in the round that was planned last */
 } vao_budget;

@@ -86,7 +86,7 @@ static bool add_hit(const vao_lookout *lookout, const vao_fan *fan, const vao_si
         return false;
     }
     *(back ? &view->backs : &view->fronts) += RAY;
-    view->wound_fronts += !back && !floor && !met->turned ? RAY : 0;
+    view->wound_fronts += !back && !floor && !met->turned && !met->card ? RAY : 0;
     const vao_region *region = &lookout->region;
     vec3 end = along(fan->origin, direction, sight->distance[ray]);
     if (back && vao_shown_side(met) > 0) {

@@ -38,7 +38,7 @@ typedef struct {
     float fans;
     float sky, below;   /* escape upward, and downward */
     float fronts;       /* end on a side that is shown */
-    float wound_fronts; /* the same, where that side is no floor and has not been turned */
+    float wound_fronts; /* the same, where that side is no floor or card, and has not been turned */
     float backs;        /* end on a side that is not shown */
     float solid_backs;  /* the same, inside a solid */
     float floors;       /* end on a level surface from above */
