@@ -118,7 +118,8 @@ static void pass_floors(floors *found, vao_members placements, size_t triangles)
 static double median_by_area(floors *found, bool best) {
     float area = 0;
     for (floor_spot *spot = found->spots; spot < found->spots + found->count; spot++) {
-        spot->distance = best ? spot->best : spot->most;
+        /* Floor beside furniture should be dark, so that is no reason for a shorter distance. */
+        spot->distance = greater(best ? spot->best : spot->most, VAO_SHAFT_WIDTH * spot->headroom);
         area += spot->area / 2;
     }
     qsort(found->spots, found->count, sizeof(floor_spot), by_size);
