@@ -19,6 +19,8 @@
 #define VAO_GENTLE_FOLD 0.94F
 /* A fold of over 35 degrees is a crease. A cylinder of 12 sides has none, and a chamfer has two. */
 #define VAO_CREASE 0.819F
+/* A corner's normal that is over 37 degrees from its face's belongs to a sharp edge. */
+#define VAO_SHARP_TURN 0.8F
 /* A face within 14 degrees of level can be a floor. */
 #define VAO_LEVEL 0.97F
 
@@ -35,17 +37,33 @@
 /* A surface that is less flat than this is closed enough for its volume to tell its outside. */
 #define VAO_CLOSED_FLATNESS 0.45
 
-/* Outlines ------------------------------------------------------------------------------------- */
+/* Outlines and decals -------------------------------------------------------------------------- */
 
 /* An outline shell lies within this fraction of its diagonal from the model that it wraps. */
 #define VAO_SHELL_GAP 0.06F
 /* This fraction of the rays from a shell must find the model within that gap. */
 #define VAO_SHELL_AGREEMENT 0.65F
+/* A decal's normal has at least this cosine with the surface's. Its gap is less than the second
+ * number of the surface's scale, and the third of its own triangle's longest edge. */
+#define VAO_DECAL_COSINE 0.94F
+#define VAO_DECAL_GAP 0.025F
+#define VAO_DECAL_GAP_BY_SIZE 0.1F
 
 /* The automatic distance ----------------------------------------------------------------------- */
 
 /* It is this fraction of the diagonal of what is baked, or less in rooms. */
 #define VAO_AUTOMATIC_DISTANCE 0.1
+/* Two groups of equal weight are apart if the gap is this many times the size of one. A lighter
+ * group is a stray at a smaller gap, in proportion. */
+#define VAO_WIDE_GAP 2.0
+/* A level sheet and a low piece of ground are no higher than these fractions of their widths. */
+#define VAO_SHEET_HEIGHT 1e-3
+#define VAO_GROUND_HEIGHT 0.15
+/* A backdrop is at least this many times as large as what it sets off. A room can be mistaken for a
+ * sky box, and a base for the ground, so those need more. */
+#define VAO_DOME_SIZE 2.5
+#define VAO_GROUND_SIZE 3.0
+#define VAO_SKY_BOX_SIZE 12.0
 /* A prop has shelves and seats under a roof too. Only floors that would be truly dark take the
  * distance below this fraction of that. */
 #define VAO_LEAST_FOR_PROPS 0.6
@@ -90,6 +108,8 @@
 #define VAO_MAJORITY 4
 /* So many rays go astray through the cracks and the junk in a solid. */
 #define VAO_STRAY_RAYS 0.05F
+/* A missing bottom lets out this many times the rays that its area would. */
+#define VAO_BOTTOM_LEAKS 1.1F
 /* A hollow is a cavity if this fraction of the rays from its back end inside a solid. */
 #define VAO_CAVITY 0.9F
 /* A piece is watertight if its rim, squared, is less than this fraction of its area. */
@@ -110,6 +130,8 @@
 
 /* Fewer free sheets in a mesh than this are walls, roofs and the like. */
 #define VAO_LEAST_CARDS 6
+/* So is an opaque sheet that has over this fraction of its mesh's area. */
+#define VAO_LARGEST_CARD 0.3
 /* These are lengths, in square roots of a sheet's area: the width and the height of the path that
  * must lead round its edge, and how far a wall may stick out past one that it meets. */
 #define VAO_CARD_CLEARANCE 0.1F
@@ -201,6 +223,12 @@
 #define VAO_SLIT_EDGE 0.04F
 /* The deepest spot of a slit keeps this weight, so that a face that is mostly in one stays dark. */
 #define VAO_SLIT_WEIGHT 0.03F
+/* A part is reported as hidden by what lies within the first distance, unless it stands on
+ * something and has the second as room above it. Both are in its diagonals. */
+#define VAO_HIDING_DISTANCE 6.0F
+#define VAO_CLEARANCE 0.1F
+/* A part is reported as overlapped if this fraction of its triangles lie in others. */
+#define VAO_OVERLAP 0.4F
 
 /* The fit. A stiffness is the weight of a penalty on a step or a bend in the values ------------ */
 
@@ -251,7 +279,7 @@
  * shadow counts most. Less gives needless advice on props, and more misses a lost contact shadow.
  */
 #define VAO_VISIBLE_ERROR 0.04F
-#define VAO_COARSE_ERROR 2e-4F
+#define VAO_COARSE_ERROR 3e-4F
 /* The solver makes this many sweeps, and each repeats this fraction of the last one's step. They
  * are the fewest sweeps that leave the error on a fine floor unchanged. */
 #define VAO_SWEEPS 40

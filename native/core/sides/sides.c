@@ -43,7 +43,8 @@ static bool list_suspects(vao_side_survey *survey, const vao_placement *placemen
         const double flatness = vao_flatness(&piece->facing);
         const float rise = vao_rise(&piece->facing, rows);
         bool is_level = flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET;
-        bool is_small = piece->facing.area < 0.3 * pieces->pieces[pieces->count].facing.area;
+        bool is_small =
+            piece->facing.area < VAO_LARGEST_CARD * pieces->pieces[pieces->count].facing.area;
         bool may_be_card = i < pieces->count && flatness > VAO_CARD_FLATNESS &&
                            ((sheets >= VAO_LEAST_CARDS && is_small) ||
                             (is_cut_out(pieces, placement->mesh, i) && fabsf(rise) < 0.5F));

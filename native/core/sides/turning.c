@@ -34,7 +34,7 @@ static bool is_sealed(const vao_lookout *lookout, const vao_mesh_piece *piece, b
     vec3 rows[3];
     vao_normal_rows(&lookout->piece.part->transform, rows);
     float rise = (float)vao_flatness(&piece->facing) * vao_rise(&piece->facing, rows);
-    float most_leaks = VAO_STRAY_RAYS + 1.1F * greater(turned ? rise : -rise, 0);
+    float most_leaks = VAO_STRAY_RAYS + VAO_BOTTOM_LEAKS * greater(turned ? rise : -rise, 0);
     bool has_window = front->windows > 0 && front->floors > VAO_LEAST_FLOOR * front->fans;
     return front->leaks <= most_leaks * front->fans && !has_window;
 }

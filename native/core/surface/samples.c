@@ -3,9 +3,6 @@
 #include "base/tuning.h"
 #include "survey/decals.h"
 
-/* A corner's normal with a lower cosine to its face than this belongs to a sharp edge. */
-#define SHARP_TURN 0.8F
-
 /* Samples are traced and summed up in rounds, which bounds their memory. */
 enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FANS = 8 };
 /* So many samples of a triangle are traced in a row, since each learns from those before it. */
@@ -78,7 +75,7 @@ static bool shares_values_round_corners(const vao_stage *stage, const vao_facet 
     bool shared = facet->part->placement->per_vertex;
     for (int k = 0; k < 3; k++) {
         shared |= fabsf(dot(stage->normals[stage->triangle_corners[triangle].of[k]],
-                            facet->frame.z)) < SHARP_TURN;
+                            facet->frame.z)) < VAO_SHARP_TURN;
     }
     return shared;
 }

@@ -1,19 +1,15 @@
 #include "decals.h"
 
+#include "base/tuning.h"
 #include "geometry/opacity.h"
-
-/* A decal's normal has at least this cosine with the surface's. */
-#define PARALLEL 0.94F
-/* Its gap is less than this fraction of its triangle's longest edge. */
-#define GAP_BY_SIZE 0.1F
 
 enum { MOST_DECALS = 4 };
 
 static bool is_decal(const vao_hit *hit, vec3 facing, float gap, bool back) {
     vec3 normal = unit_or(vao_area_normal(hit->points), (vec3){0});
     return (back || !vao_is_plain(vao_material_at(hit->part, hit->triangle))) &&
-           fabsf(dot(normal, facing)) > PARALLEL &&
-           gap < GAP_BY_SIZE * vao_longest_edge(hit->points);
+           fabsf(dot(normal, facing)) > VAO_DECAL_COSINE &&
+           gap < VAO_DECAL_GAP_BY_SIZE * vao_longest_edge(hit->points);
 }
 
 bool vao_step_over_decals(const vao_tracer *tracer, const vao_part *viewer, float lift,

@@ -2,11 +2,12 @@
 #ifndef VAO_DECALS_H
 #define VAO_DECALS_H
 
+#include "base/tuning.h"
 #include "trace/tracer.h"
 
 /* The most that a decal stands off a baked part. */
 static inline float vao_decal_gap(const vao_part *part) {
-    return 0.025F * vao_part_scale(part);
+    return VAO_DECAL_GAP * vao_part_scale(part);
 }
 
 /* Whether what a fan saw makes a decal worth looking for. Its first ray must be the steepest. */

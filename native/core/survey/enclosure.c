@@ -1,14 +1,8 @@
 #include "enclosure.h"
 
+#include "base/tuning.h"
 #include "burial.h"
 #include "surface_rays.h"
-
-/* What hides a part lies within the first distance, and the second counts as room beside it. Both
- * are in diagonals of the part. */
-#define NEARBY 6.0F
-#define CLEARANCE 0.1F
-/* A part is overlapped if this fraction of its triangles lie in others. */
-#define OVERLAP 0.4F
 
 enum { CHUNK = 256, HIDDEN_TRIANGLES = 512, OVERLAP_TRIANGLES = 32, HIDDEN_RAYS = VAO_FAN - 1 };
 
@@ -29,7 +23,7 @@ static void endless_fan(const enclosing *probe, const vao_part *part, size_t tri
 
 static uint32_t backs_nearby(const enclosing *probe, const vao_part *part, vao_fan *fan) {
     vao_sight sight;
-    fan->end = NEARBY * part->diagonal;
+    fan->end = VAO_HIDING_DISTANCE * part->diagonal;
     vao_look(probe->tracer, part, fan, VAO_LOOK_DISTANCES, &sight);
     return vao_ray_count(sight.back);
 }
@@ -69,7 +63,7 @@ static bool is_hidden(const enclosing *probe, const vao_part *part) {
         hidden = is_enclosed(probe, part, &fan);
     }
     float gap = 0.001F * part->diagonal;
-    float clearance = CLEARANCE * part->diagonal;
+    float clearance = VAO_CLEARANCE * part->diagonal;
     return hidden && (meets_anything(probe, part, part->high.z + gap, clearance) ||
                       !meets_anything(probe, part, part->low.z - clearance, 2 * clearance));
 }
@@ -99,7 +93,7 @@ static bool is_overlapped(const enclosing *probe, const vao_part *part) {
         inside += is_inside_another(
             probe, part, (size_t)((double)fraction(tried * 0x9E3779B9U) * (double)count));
     }
-    return (float)inside > OVERLAP * OVERLAP_TRIANGLES;
+    return (float)inside > VAO_OVERLAP * OVERLAP_TRIANGLES;
 }
 
 static void find_hidden(void *context, size_t index) {

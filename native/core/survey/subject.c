@@ -1,20 +1,9 @@
 #include "subject.h"
 
 #include "base/stretches.h"
+#include "base/tuning.h"
 
 #include <stdlib.h>
-
-/* Two groups of equal weight are apart if the gap is this many times the size of one. A lighter
- * group is a stray at a smaller gap, in proportion. */
-#define WIDE_GAP 2.0
-/* A level sheet and a low piece of ground are no higher than these fractions of their widths. */
-#define FLAT 1e-3
-#define LOW 0.15
-/* A backdrop is at least this many times as large as what it sets off. A room can be mistaken for a
- * sky box, and a base for the ground, so those need more. */
-#define DOME_SIZE 2.5
-#define GROUND_SIZE 3.0
-#define SKY_BOX_SIZE 12.0
 
 enum { MOST_BACKDROPS = 8, MOST_STRAYS = 24 };
 
@@ -128,7 +117,7 @@ static bool drop_stray(item_range *items, int axis, item *sums) {
         const item *light = keeps_before ? after : &before;
         double size = vao_box_diagonal(&heavy->box);
         double gap = each->key - before.box.ends[1][axis];
-        if (gap > 0.1 * size && gap * weight_of(heavy) > WIDE_GAP * size * weight_of(light)) {
+        if (gap > 0.1 * size && gap * weight_of(heavy) > VAO_WIDE_GAP * size * weight_of(light)) {
             *(keeps_before ? &items->end : &items->first) = each;
             return true;
         }
@@ -158,7 +147,7 @@ static bool is_lower_than(const item *tried, double ratio) {
 static void drop_level_sheets(item_range *items) {
     item *kept = items->first;
     for (const item *each = items->first; each < items->end; each++) {
-        if (!is_lower_than(each, FLAT)) {
+        if (!is_lower_than(each, VAO_SHEET_HEIGHT)) {
             *kept++ = *each;
         }
     }
@@ -167,8 +156,8 @@ static void drop_level_sheets(item_range *items) {
 
 static bool is_backdrop(const item *tried, const vao_box *rest) {
     double size = vao_box_diagonal(&tried->box) / vao_box_diagonal(rest);
-    if (is_lower_than(tried, LOW)) {
-        return size > GROUND_SIZE && tried->box.ends[0][2] <= rest->ends[0][2];
+    if (is_lower_than(tried, VAO_GROUND_HEIGHT)) {
+        return size > VAO_GROUND_SIZE && tried->box.ends[0][2] <= rest->ends[0][2];
     }
     bool surrounds = tried->convex && tried->box.ends[1][2] > rest->ends[1][2];
     for (int axis = 0; axis < 2; axis++) {
@@ -176,7 +165,8 @@ static bool is_backdrop(const item *tried, const vao_box *rest) {
         surrounds &= tried->box.ends[0][axis] + margin < rest->ends[0][axis] &&
                      tried->box.ends[1][axis] - margin > rest->ends[1][axis];
     }
-    return surrounds && size > (tried->square_area > tried->area / 2 ? SKY_BOX_SIZE : DOME_SIZE);
+    return surrounds &&
+           size > (tried->square_area > tried->area / 2 ? VAO_SKY_BOX_SIZE : VAO_DOME_SIZE);
 }
 
 /* Drops as many of the largest items as are all backdrops to the rest. */
