@@ -195,6 +195,65 @@ def test_the_way_that_ceilings_face_leaves_the_distance(seed):
     assert distances[0] == pytest.approx(distances[1], rel=0.03)
 
 
+@pytest.mark.parametrize("furnished", [False, True])
+def test_a_plain_house_in_a_town_is_lit(furnished, seed):
+    site = Site(seed)
+    house = joined(box(1).scaled(6.4, 5.4, 3.4), box(1).scaled(6, 5, 3).flipped())
+    house = house.moved(*site.between(11, 14, 2), 1.52)
+    blocks = [site.block(x, y, 12, 12, 12) for x in (-25, 0, 25) for y in (-25, 0, 25)]
+    crates = [site.block(12.5, 12.5, 1, 1, 1)] * furnished
+    culled = Materials((Material(culled=True),), np.zeros(len(house.faces), np.uint32))
+    town = map(site.baked, [plane(100, 12), *blocks, *crates])
+    assert 1.4 < site.distance(site.baked(house, materials=culled), *town) < 4.5
+
+
+def test_the_decks_of_a_car_park_are_lit(seed):
+    site = Site(seed)
+    width = site.between(50, 100)
+    decks = [site.block(0, 0, width, width, 0.3).moved(z=3 * level) for level in range(4)]
+    assert 2.5 < site.distance(*map(site.baked, decks)) < 4
+
+
+def test_a_crawl_space_is_no_room(seed):
+    site = Site(seed)
+    gap = site.between(0.05, 0.12)
+    house = [plane(30, 12), site.block(0, 0, 12, 10, 4).moved(z=gap)]
+    footings = [site.block(x, 0, 0.2, 10, gap) for x in (-5.9, 5.9)]
+    footings += [site.block(0, y, 12, 0.2, gap) for y in (-4.9, 4.9)]
+    alone = site.distance(*map(site.baked, house))
+    assert site.distance(*map(site.baked, house + footings)) == pytest.approx(alone, rel=0.05)
+
+
+def test_a_room_with_one_stool_is_no_sky_box(seed):
+    site = Site(seed)
+    room = site.baked(site.room())
+    stool = site.baked(site.block(0, 0, 0.2, 0.2, 0.3))
+    assert site.distance(room, stool) == pytest.approx(site.distance(room), rel=0.05)
+
+
+def test_a_rug_furnishes_the_room_that_it_is_joined_to(seed):
+    site = Site(seed)
+    room = site.block(0, 0, *site.between(3, 7, 3)).flipped()
+    [found] = shadings(site.baked(joined(room, plane(2).moved(z=0.005))), distance=site.scale)
+    assert not found.turned and found.values[-6:].min() > 0.7
+
+
+def test_a_bolt_that_is_hidden_in_a_flipped_pillar_does_not_furnish_it(seed):
+    site = Site(seed)
+    pillar = site.block(0, 0, 1, 1, site.between(3, 5)).flipped()
+    around = [site.block(0, 0, 8, 8, 6).flipped(), ball(0.1).moved(z=2), site.block(2, 2, 1, 1, 1)]
+    [found] = shadings(site.baked(pillar), *map(site.caster, around), distance=2 * site.scale)
+    assert found.turned and found.values.mean() > 0.6
+
+
+def test_partitions_keep_their_winding(seed):
+    site = Site(seed)
+    panels = joined(*(wall(2).moved(0, 2.5 * n, 1) for n in range(site.random.integers(6, 12))))
+    cabinets = site.block(0.3, 14, 0.5, 32, 1)
+    [found] = shadings(site.baked(panels), site.caster(cabinets), distance=2 * site.scale)
+    assert not found.turned_cards and found.values.mean() < 0.7
+
+
 def test_a_small_hollow_leaves_a_prop_its_distance(seed):
     site = Site(seed)
     body, hollow = joined(box(1, 2), box(1, 2).moved(1.2)), box(site.between(0.005, 0.02)).flipped()

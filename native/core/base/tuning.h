@@ -71,17 +71,23 @@
  */
 #define VAO_BEST_BLOCKED 3
 #define VAO_MOST_BLOCKED 5
-/* The floors get the first number of spots and two for each triangle, up to the second. */
+/* The floors get the first number of spots and four for each triangle, up to the second. */
 #define VAO_LEAST_FLOOR_SPOTS 512
-#define VAO_MOST_FLOOR_SPOTS 2048
+#define VAO_MOST_FLOOR_SPOTS 3072
 /* Of 16 level rays, the first number meet walls in a room, and the second in a well enclosed one.
  */
 #define VAO_LEAST_WALLS 11
 #define VAO_ENCLOSING_WALLS 14
 /* Where the median wall is nearer than the first number of headrooms, the space is a shaft. Where
- * it is farther than the second, it may be a slit between two plates. */
+ * the enclosing walls are farther than the second, it may be a slit between two plates. */
 #define VAO_SHAFT_WIDTH 0.5F
 #define VAO_SLIT_WIDTH 8.0F
+/* In the same terms, a plain room is narrower than the first, and a crawl space is wider than the
+ * second and far lower than what stands on it. */
+#define VAO_ROOM_WIDTH 2.5F
+#define VAO_CRAWL_WIDTH 20.0F
+/* Roofed spaces without walls count if they fill this fraction of the box, as a car park's do. */
+#define VAO_OPEN_VOLUME 0.4F
 /* A space is a gap or a shelf if it is lower than the first fraction of the diagonal, or than the
  * second of the usual room. */
 #define VAO_LEAST_HEADROOM 0.002F
@@ -90,8 +96,9 @@
  * well enclosed ones are as long as the second fraction of its diagonal. Less lets a small hollow
  * shorten a prop's distance, and more blacks out a house among towers. */
 #define VAO_LEAST_VOLUME 0.03F
-#define VAO_LEAST_ENCLOSED 0.025F
-/* A lucky spot in a chink stands for a wide floor, so it takes this many to show such rooms. */
+#define VAO_LEAST_ENCLOSED 0.015F
+/* A lucky spot in a chink stands for a wide floor, so it takes this many that are in no plain room.
+ */
 #define VAO_LEAST_ENCLOSED_SPOTS 8
 
 /* What can be seen. Fractions are of the rays of a view: see survey/exposure.h ----------------- */
@@ -117,6 +124,11 @@
 /* A hollow with any window is a room if this fraction of its rays end on a floor. A cube has a
  * sixth. Less takes a flipped prop with a hole in it for a room. */
 #define VAO_LEAST_FLOOR 0.1F
+/* A hollow without a floor is a solid, whatever is in it, if this fraction of the rays from its
+ * back end on the walls and things of a room, or inside them. */
+#define VAO_AMONG_THINGS 0.15F
+/* A rug has at least this fraction of the area of its room. */
+#define VAO_LEAST_RUG 0.005
 /* Up to this many fans look for a window. They find one that is 0.3% of the room's surface. */
 #define VAO_WINDOW_FANS 384
 /* A space is more than a gap beside a piece if it is this fraction of the piece's diagonal. */
@@ -130,7 +142,9 @@
 
 /* Fewer free sheets in a mesh than this are walls, roofs and the like. */
 #define VAO_LEAST_CARDS 6
-/* So is an opaque sheet that has over this fraction of its mesh's area. */
+/* Fewer than this that are opaque, flat and upright are partitions, and keep their winding. */
+#define VAO_LEAST_UPRIGHT_CARDS 32
+/* An opaque card has at most this fraction of its mesh's area. */
 #define VAO_LARGEST_CARD 0.3
 /* These are lengths, in square roots of a sheet's area: the width and the height of the path that
  * must lead round its edge, and how far a wall may stick out past one that it meets. */

@@ -3,6 +3,7 @@
 #include "geometry/twins.h"
 #include "geometry/weld.h"
 #include "groups.h"
+#include "light/world.h"
 #include "measure/measure.h"
 #include "sides/sides.h"
 #include "survey/distance.h"
@@ -10,14 +11,12 @@
 
 enum { MANY_REPEATED_TRIANGLES = 200000 };
 
-/* Welds the baked meshes, and with `casters` all that cast too. It may find their pieces as well.
- */
-static bool weld_meshes(vao_task *task, const vao_layout *layout, bool casters, bool pieces) {
+/* Welds the baked meshes, or `all`. It may find their pieces as well. */
+static bool weld_meshes(vao_task *task, const vao_layout *layout, bool all, bool pieces) {
     for (size_t i = 0; i < layout->scene.placement_count && vao_task_continues(task); i++) {
         const vao_placement *placement = &layout->placements[i];
         vao_shape *shape = vao_shape_of(layout, placement);
-        if (!shape->sites &&
-            (placement->baked || (casters && placement->casts != VAO_CASTS_NOBODY))) {
+        if (!shape->sites && (placement->baked || all)) {
             shape->sites = vao_weld_mesh(task, placement->mesh);
             if (shape->sites && pieces) {
                 vao_find_pieces(task, placement->mesh, shape->sites, &shape->pieces);
@@ -79,9 +78,10 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     }
     layout->surveys_apart = must_survey_apart(task, scene, layout, options);
     const vao_lighting *lighting = measure.needs_lighting ? &options->lighting : NULL;
+    const float world = lighting ? vao_world_of(&lighting->world).ceiling : 0;
     if (!weld_meshes(task, layout, turns, options->method == VAO_METHOD_SURFACE || automatic) ||
         !vao_find_outlines(task, layout, options) ||
-        (turns && !vao_choose_sides(task, layout, longest, lighting, options)) ||
+        (turns && !vao_choose_sides(task, layout, longest, lighting, world, options)) ||
         (automatic && !vao_choose_distances(task, layout, options))) {
         return false;
     }

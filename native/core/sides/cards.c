@@ -108,18 +108,18 @@ static double area_of(const vao_suspect *suspect) {
 }
 
 /* Where nearly all of a mesh's sheets stand free it is foliage, and one that is hemmed in is a leaf
- * too. A level sheet is a floor or a ceiling, unless it is in foliage and is the size of a leaf. */
+ * too. One that looks built is no card, unless it is in foliage and is the size of a leaf. */
 static void find_foliage(const vao_suspect *first, const vao_suspect *end) {
     double areas[2] = {0};
     double cards = 0;
     for (const vao_suspect *each = first; each < end; each++) {
-        bool counts = each->may_be_card && !each->is_level;
+        bool counts = each->may_be_card && !each->is_built;
         areas[each->verdict->card] += counts ? area_of(each) : 0;
         cards += counts && each->verdict->card;
     }
     bool is_foliage = cards >= VAO_LEAST_CARDS && areas[true] > VAO_MAJORITY * areas[false];
     for (const vao_suspect *each = first; each < end; each++) {
-        if (each->is_level) {
+        if (each->is_built) {
             each->verdict->card &= is_foliage && area_of(each) < VAO_MAJORITY * areas[true] / cards;
         } else {
             each->verdict->card |= is_foliage && each->may_be_card;

@@ -1,6 +1,5 @@
 /* An empty room and a solid that is inside out are the same shape. Furniture and lamps tell them
  * apart. A small thing is easily missed from the walls, so the rays start from the thing. */
-#include "light/world.h"
 #include "side_survey.h"
 
 enum {
@@ -20,8 +19,10 @@ static vao_verdict *verdict_of(vao_part_piece piece) {
 }
 
 static void occupy(vao_part_piece room) {
-    verdict_of(room)->occupied = true;
-    room.part->shape->verdicts[room.part->shape->pieces.count].occupied = true;
+    if (!verdict_of(room)->is_no_room) {
+        verdict_of(room)->occupied = true;
+        room.part->shape->verdicts[room.part->shape->pieces.count].occupied = true;
+    }
 }
 
 static bool may_be_contained(const search *find, vao_part_piece piece) {
@@ -32,6 +33,19 @@ static bool may_be_contained(const search *find, vao_part_piece piece) {
         near = distance_to_box(centre, find->hollows[i]->low, find->hollows[i]->high) == 0;
     }
     return near;
+}
+
+/* The open pieces of a mesh that is inside out are its walls and scraps, unless they are as flat
+ * and as large as a rug or a poster. */
+static bool is_furniture(vao_part_piece piece, vao_part_piece room) {
+    const vao_shape *shape = piece.part->shape;
+    const size_t whole = shape->pieces.count;
+    if (verdict_of(piece)->side != 0 || room.part != piece.part) {
+        return verdict_of(piece)->side != 0 || !shape->verdicts[whole].turning;
+    }
+    const vao_facing *facing = &shape->pieces.pieces[piece.number].facing;
+    return room.number < whole && vao_flatness(facing) > VAO_FLAT_SHEET &&
+           facing->area > VAO_LEAST_RUG * shape->pieces.pieces[room.number].facing.area;
 }
 
 /* A piece that shows outside as well is only stuck in a solid. */
@@ -45,10 +59,12 @@ static void find_room_of(const vao_probing *probing, vao_part_piece piece) {
         bool counts = vao_look_out(&lookout, false, &view).z > -0.3F;
         outside += (float)(counts && view.contained == contained);
     }
-    /* Furniture is wound as its room is, and the open pieces of a mesh are only its walls. */
-    if (view.contained > outside && vao_shown_side(verdict_of(view.container)) < 0 &&
-        verdict_of(view.container)->turned == verdict_of(piece)->turned &&
-        (view.container.part != piece.part || vao_shown_side(verdict_of(piece)) > 0)) {
+    if (view.contained <= outside || !view.container.part) {
+        return;
+    }
+    const vao_verdict *room = verdict_of(view.container);
+    if (vao_shown_side(room) < 0 && room->turned == verdict_of(piece)->turned &&
+        is_furniture(piece, view.container)) {
         occupy(view.container);
     }
 }
@@ -58,11 +74,11 @@ static void find_furniture(void *context, size_t item) {
     const vao_stage *stage = find->survey->probing.stage;
     const vao_part *part = &stage->parts[item / SLICES];
     const vao_verdict *verdicts = part->shape->verdicts;
-    const uint32_t count = (uint32_t)part->shape->pieces.count;
+    const uint32_t count =
+        part->casts == VAO_CASTS_NOBODY ? 0 : (uint32_t)part->shape->pieces.count;
     const uint32_t step = (uint32_t)(count * stage->part_count / MOST_PIECES + 1);
     for (uint32_t number = item % SLICES * step; number < count; number += SLICES * step) {
-        const vao_verdict *verdict = &verdicts[verdicts[number].side ? number : count];
-        if (!verdict->turning && may_be_contained(find, (vao_part_piece){part, number})) {
+        if (!verdicts[number].turning && may_be_contained(find, (vao_part_piece){part, number})) {
             find_room_of(&find->survey->probing, (vao_part_piece){part, number});
         }
     }
@@ -109,15 +125,15 @@ bool vao_find_occupants(vao_task *task, const vao_side_survey *survey) {
     return vao_for_each(task, items, 1, find_furniture, &find);
 }
 
-/* Whether a lamp has room in its shell, and makes it brighter than `world`. */
+/* Whether a lamp has room in its shell, and makes it brighter than the world does. */
 static bool lights_its_shell(const vao_side_survey *survey, const vao_lamp *lamp,
-                             const vao_view *view, float world) {
+                             const vao_view *view) {
     const vao_probing *probing = &survey->probing;
     const vao_lookout shell = vao_lookout_on(&probing->tracer, &probing->rays, view->container);
     float distance = view->lengths / view->fans;
     double sphere = 4 * VAO_PI * square(distance / (float)probing->stage->scale);
     return distance > VAO_ROOMY * shell.region.diagonal &&
-           brightness(vao_vector_at(lamp->color, 0)) / sphere > VAO_PI * world;
+           largest_coordinate(vao_vector_at(lamp->color, 0)) / sphere > VAO_PI * survey->world;
 }
 
 void vao_turn_lit_shells(const vao_side_survey *survey) {
@@ -126,14 +142,13 @@ void vao_turn_lit_shells(const vao_side_survey *survey) {
     for (size_t i = 0; all_shut_in && i < count; i++) {
         all_shut_in = view_from_lamp(&survey->probing, &survey->lighting->lamps[i]).fans > 0;
     }
-    const float world = all_shut_in ? vao_world_of(&survey->lighting->world).ceiling : 0;
     for (size_t i = 0; all_shut_in && i < count; i++) {
         const vao_lamp *lamp = &survey->lighting->lamps[i];
         const vao_view view = view_from_lamp(&survey->probing, lamp);
         const vao_pieces *pieces = view.fans > 0 ? &view.container.part->shape->pieces : NULL;
         if (!pieces || pieces->pieces[view.container.number].culled ||
             vao_shown_side(verdict_of(view.container)) < 0 ||
-            !lights_its_shell(survey, lamp, &view, world)) {
+            !lights_its_shell(survey, lamp, &view)) {
             continue;
         }
         vao_verdict *verdicts = view.container.part->shape->verdicts;

@@ -11,7 +11,8 @@ typedef struct {
     const vao_part *part;
     uint32_t number;
     vao_verdict *verdict;
-    bool may_be_card, is_level;
+    bool may_be_card;
+    bool is_built;  /* it looks like a floor, a ceiling or a partition */
     vec3 low, high; /* a box round it in the stage, once it is turning */
 } vao_suspect;
 
@@ -21,7 +22,8 @@ typedef struct {
     vao_suspect *suspects;
     size_t suspect_count;
     const vao_lighting *lighting; /* null unless light is baked */
-    double distance;              /* no ray of the bake is longer than this */
+    float world;     /* a light that is brighter than this stands out from the world's */
+    double distance; /* no ray of the bake is longer than this */
 } vao_side_survey;
 
 /* Returns the first suspect that is not of the same mesh. */

@@ -42,7 +42,9 @@ static bool list_suspects(vao_side_survey *survey, const vao_placement *placemen
         }
         const double flatness = vao_flatness(&piece->facing);
         const float rise = vao_rise(&piece->facing, rows);
-        bool is_level = flatness > VAO_FLAT_SHEET && fabsf(rise) > VAO_FLAT_SHEET;
+        bool is_partition = fabsf(rise) < 0.01F && sheets < VAO_LEAST_UPRIGHT_CARDS &&
+                            !(i < pieces->count && is_cut_out(pieces, placement->mesh, i));
+        bool is_built = flatness > VAO_FLAT_SHEET && (fabsf(rise) > VAO_FLAT_SHEET || is_partition);
         bool is_small =
             piece->facing.area < VAO_LARGEST_CARD * pieces->pieces[pieces->count].facing.area;
         bool may_be_card = i < pieces->count && flatness > VAO_CARD_FLATNESS &&
@@ -51,7 +53,7 @@ static bool list_suspects(vao_side_survey *survey, const vao_placement *placemen
         verdict->settled = verdict->side == 0 && pieces->count == 1 && rise > -VAO_LEVEL;
         doubt |= may_be_card || (verdict->side <= 0 && !verdict->settled && i < pieces->count);
         survey->suspects[survey->suspect_count++] =
-            (vao_suspect){placement, .number = i, verdict, may_be_card, is_level};
+            (vao_suspect){placement, .number = i, verdict, may_be_card, is_built};
     }
     return doubt;
 }
@@ -172,8 +174,8 @@ static bool apply_verdicts(vao_task *task, vao_mesh *mesh, vao_shape *shape, vao
 }
 
 bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
-                      const vao_lighting *lighting, const vao_options *options) {
-    vao_side_survey survey = {.lighting = lighting, .distance = distance};
+                      const vao_lighting *lighting, float world, const vao_options *options) {
+    vao_side_survey survey = {.lighting = lighting, .world = world, .distance = distance};
     vao_findings *found = VAO_ZEROS(task, vao_findings, layout->scene.mesh_count);
     const bool *probed = open_survey(task, layout, &survey);
     if (!vao_task_continues(task) ||

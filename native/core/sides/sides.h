@@ -11,8 +11,9 @@
 
 /* Flags triangles as VAO_TURNED and VAO_THIN, and notes it in the findings. It judges the meshes
  * that have pieces, and one placement of a mesh decides for all. No ray of the bake is longer than
- * `distance`, and `lighting` is null unless the bake uses it. */
+ * `distance`, and `lighting` is null unless the bake uses it. A light that is brighter than `world`
+ * stands out from the world's. */
 bool vao_choose_sides(vao_task *task, vao_layout *layout, double distance,
-                      const vao_lighting *lighting, const vao_options *options);
+                      const vao_lighting *lighting, float world, const vao_options *options);
 
 #endif

@@ -46,10 +46,12 @@ static bool is_inside_out(const vao_lookout *lookout, vao_verdict *verdict) {
     const float fans = fans_for(lookout);
     const vao_view back = view_from(lookout, true, fans);
     const bool is_cavity = back.solid_backs >= VAO_CAVITY * fans;
+    vao_view front = view_from(lookout, false, fans);
+    verdict->is_no_room = front.floors < VAO_LEAST_FLOOR * fans &&
+                          back.wound_fronts + back.solid_backs > VAO_AMONG_THINGS * fans;
     if (is_cavity || piece->rim * piece->rim < VAO_WATERTIGHT * piece->facing.area) {
         return verdict->sealed = !is_cavity;
     }
-    vao_view front = view_from(lookout, false, fans);
     while (front.fans < lesser(VAO_LEAST_FANS * fans, VAO_WINDOW_FANS) &&
            2 * front.floors > VAO_LEAST_FLOOR * front.fans &&
            is_sealed(lookout, piece, verdict->turned, &front)) {
@@ -60,6 +62,19 @@ static bool is_inside_out(const vao_lookout *lookout, vao_verdict *verdict) {
     bool is_in_level = back.backs - back.solid_backs > back.fronts + VAO_STRAY_RAYS * fans;
     bool is_lined = front.fronts > VAO_STRAY_RAYS * front.fans && back.fronts == 0;
     return verdict->sealed && !is_in_level && !is_lined;
+}
+
+/* Whether another piece lies back to back with this one, and shows the other side already. */
+static bool is_doubled(const vao_lookout *lookout) {
+    const vao_part *part = lookout->piece.part;
+    const uint32_t triangle = lookout->region.spots[VAO_SPOTS / 2];
+    const vao_facet back = vao_mesh_facet(lookout->rays, part, triangle, true);
+    vao_fan fan;
+    vao_sight sight;
+    vao_sample_fan(lookout->rays, &back, 0, &fan);
+    vao_fan_of_one(&fan, fan.origin, scaled(fan.facing, -1), 2 * back.lift);
+    vao_look(lookout->tracer, part, &fan, VAO_LOOK_DISTANCES, &sight);
+    return sight.stopped & ~sight.back;
 }
 
 /* An open piece whose front sees only the void below is a floor if things stand on its back. */
@@ -74,7 +89,7 @@ static bool is_back_to_front(vao_lookout *lookout, bool trusts_sky, vao_verdict 
         }
     }
     bool faces_void = front.below > front.backs;
-    if (verdict->settled || !(faces_void || trusts_sky)) {
+    if (verdict->settled || !(faces_void || trusts_sky) || is_doubled(lookout)) {
         return false;
     }
     lookout->distance = VAO_ROOMY * lookout->region.diagonal;

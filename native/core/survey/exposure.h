@@ -17,6 +17,7 @@ typedef struct vao_verdict {
     bool card;            /* it stands free, and shows both its sides */
     bool settled;         /* no further round need look at it */
     bool sealed;          /* it is a hollow with no way in, and so no room of a level */
+    bool is_no_room;      /* it has no floor, and stands among things itself */
     bool turning;         /* it is about to be turned, unless it is occupied */
     atomic_bool occupied; /* furniture or a lamp stands in it */
 } vao_verdict;

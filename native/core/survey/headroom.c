@@ -11,6 +11,7 @@ typedef struct {
     float distance; /* first, for sorting */
     float best, most;
     float area, headroom;
+    bool has_walls;
 } floor_spot;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     double passed, step;
     uint32_t tried, count;
     float enclosed; /* the length of the well enclosed rooms, if each were as wide as it is high */
+    float volumes[2]; /* of the roofed spaces without walls, and with them */
     floor_spot spots[VAO_MOST_FLOOR_SPOTS + 1];
 } floors;
 
@@ -62,14 +64,29 @@ static void add_spot(floors *found, const vao_part *viewer, vec3 point, float ar
     look_sorted(found, viewer, &fan, &walls);
     const float width = walls.distance[VAO_FAN / 2] / headroom;
     const uint32_t fronts = vao_ray_count(walls.stopped & ~walls.back);
-    if (fronts < VAO_LEAST_WALLS || width < VAO_SHAFT_WIDTH) {
+    const bool has_walls = fronts >= VAO_LEAST_WALLS;
+    bool is_crawl_space = has_walls &&
+                          walls.distance[VAO_LEAST_WALLS - 1] > VAO_CRAWL_WIDTH * headroom &&
+                          headroom < VAO_SHELF_HEIGHT * (found->high.z - found->low.z);
+    if (width < VAO_SHAFT_WIDTH || is_crawl_space || (!has_walls && walls.back)) {
         return;
     }
-    bool is_enclosed = is_built && fronts >= VAO_ENCLOSING_WALLS;
-    float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
-    found->enclosed += is_enclosed && width < VAO_SLIT_WIDTH ? lesser(area / headroom, most) : 0;
-    found->spots[found->count++] = (floor_spot){0, above.distance[VAO_BEST_BLOCKED],
-                                                above.distance[VAO_MOST_BLOCKED], area, headroom};
+    if (is_built && fronts >= VAO_ENCLOSING_WALLS &&
+        walls.distance[VAO_ENCLOSING_WALLS - 1] < VAO_SLIT_WIDTH * headroom) {
+        bool is_plain_room =
+            width < VAO_ROOM_WIDTH && above.distance[VAO_MOST_BLOCKED] > VAO_SHAFT_WIDTH * headroom;
+        float most = is_plain_room
+                         ? square(2 * width) * headroom
+                         : VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
+        found->enclosed += lesser(area / headroom, most);
+    }
+    found->volumes[has_walls] += area * headroom;
+    found->spots[found->count++] = (floor_spot){0,
+                                                above.distance[VAO_BEST_BLOCKED],
+                                                above.distance[VAO_MOST_BLOCKED],
+                                                area,
+                                                headroom,
+                                                has_walls};
 }
 
 /* Tries spots in the rectangle round a floor, as far as that is in the subject's box. */
@@ -124,7 +141,7 @@ static double median_by_area(floors *found, bool best) {
     }
     qsort(found->spots, found->count, sizeof(floor_spot), by_size);
     const floor_spot *spot = found->spots;
-    for (; area > spot->area && spot + 1 < found->spots + found->count; spot++) {
+    for (; area >= spot->area && spot + 1 < found->spots + found->count; spot++) {
         area -= spot->area;
     }
     return spot->distance / found->probing->stage->scale;
@@ -138,15 +155,18 @@ vao_headroom vao_measure_headroom(const vao_probing *probing, vao_members placem
     found.diagonal = length(sides);
     pass_floors(&found, placements, triangles);
     found.step =
-        found.passed / (double)fewer(VAO_LEAST_FLOOR_SPOTS + 2 * triangles, VAO_MOST_FLOOR_SPOTS);
+        found.passed / (double)fewer(VAO_LEAST_FLOOR_SPOTS + 4 * triangles, VAO_MOST_FLOOR_SPOTS);
     pass_floors(&found, placements, triangles);
+    const float box_volume = sides.x * sides.y * sides.z;
+    const bool is_open_sided = found.volumes[false] > VAO_OPEN_VOLUME * box_volume;
     float volume = 0;
     float squares = 0;
-    for (const floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
+    for (floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
+        spot->area *= (float)(spot->has_walls || is_open_sided);
         volume += spot->area * spot->headroom;
         squares += spot->area * square(spot->headroom);
     }
-    if (volume <= VAO_LEAST_VOLUME * sides.x * sides.y * square(sides.z) / found.diagonal &&
+    if (volume <= VAO_LEAST_VOLUME * box_volume * sides.z / found.diagonal &&
         found.enclosed <= VAO_LEAST_ENCLOSED * found.diagonal) {
         return (vao_headroom){INFINITY, INFINITY};
     }

@@ -16,7 +16,10 @@ static bool lay_out_apart(vao_task *task, const vao_layout *layout, const bool *
         apart->placements[i] = layout->placements[i];
         apart->placements[i].baked = probed[i];
         apart->placements[i].findings = &findings[i];
-        apart->placements[i].casts = VAO_CASTS_EVERYBODY;
+        /* A pinned border that casts nothing repeats triangles which the scene has already. */
+        bool is_border =
+            layout->placements[i].pinned && layout->placements[i].casts == VAO_CASTS_NOBODY;
+        apart->placements[i].casts = is_border ? VAO_CASTS_NOBODY : VAO_CASTS_EVERYBODY;
         apart->placements[i].family = 0;
     }
     return vao_task_continues(task);

@@ -165,8 +165,11 @@ static bool is_backdrop(const item *tried, const vao_box *rest) {
         surrounds &= tried->box.ends[0][axis] + margin < rest->ends[0][axis] &&
                      tried->box.ends[1][axis] - margin > rest->ends[1][axis];
     }
-    return surrounds &&
-           size > (tried->square_area > tried->area / 2 ? VAO_SKY_BOX_SIZE : VAO_DOME_SIZE);
+    /* Things stand on the floor of a room, while a sky box reaches far below them. */
+    bool is_box = tried->square_area > tried->area / 2;
+    surrounds &=
+        !is_box || tried->box.ends[0][2] + 0.1 * side_of(&tried->box, 2) < rest->ends[0][2];
+    return surrounds && size > (is_box ? VAO_SKY_BOX_SIZE : VAO_DOME_SIZE);
 }
 
 /* Drops as many of the largest items as are all backdrops to the rest. */
