@@ -569,6 +569,16 @@ def test_an_object_whose_shape_keys_came_through_a_linked_duplicate_is_exported(
     oracles.assert_export_holds_what_shows(tmp_path / "tiles.glb")
 
 
+def test_what_touches_a_user_that_leaves_the_bake_is_named():
+    tile, floor = scenes.plane("Tile", cuts=3), scenes.plane("Floor", cuts=3, location=(10, 0, 0))
+    twin = scenes.link("Twin", tile.data, (8, 0, 0))
+    vertex_ao.bake([tile, twin, floor], distance=DISTANCE)
+    twin.vertex_ao_role = "CAST_ONLY"
+    assert vertex_ao.stale() == ["Floor", "Tile"]
+    ops.rebake_vertex_ao()
+    assert vertex_ao.stale() == []
+
+
 @pytest.mark.skipif(not MINUTES, reason="set VERTEX_AO_MINUTES for a long run")
 def test_many_days_of_work(record_property):
     deadline = time.monotonic() + 60 * MINUTES

@@ -85,14 +85,19 @@ class Checked:
         for member in members:
             if copies.COPY not in member.obj and settings.shared != "SPLIT":
                 users[member.obj.data].append(member.obj.session_uid)
-        self._changed.update(
-            m.obj.session_uid
+        regrouped = {
+            m.obj.data
             for m in members
             if m.obj.data in users and m.state.users not in {0, len(users[m.obj.data])}
-        )
-        was_shared = {member.obj.data for member in members if member.state.users > 1}
-        shared = [uids for mesh, uids in users.items() if len(uids) > 1 or mesh in was_shared]
-        self._spread(shared, {uid for uids in users.values() for uid in uids})
+        }
+        self._changed.update(uid for mesh in regrouped for uid in users[mesh])
+        in_place = {uid for uids in users.values() for uid in uids}
+        if regrouped:  # borders were tied to the users that have left the bake, too
+            casters = self.surroundings.taking_part
+            former = (obj.session_uid for obj in self.bake.selected if obj.data in regrouped)
+            self._reach({uid: casters[uid] for uid in former if uid in casters}, in_place)
+        shared = [uids for mesh, uids in users.items() if len(uids) > 1 or mesh in regrouped]
+        self._spread(shared, in_place)
         if not is_divisible(settings) and (self.changed or self.newcomers):
             self._changed.update(each.obj.session_uid for each in members)
 
@@ -103,9 +108,12 @@ class Checked:
             shared = [uids for uids in shared if self._changed.isdisjoint(uids)]
             users = {uid: entries[uid] for uids in touched for uid in uids}
             self._changed.update(users)
-            near = rows_of(users)[0]
-            others = {uid: entries[uid] for uid in in_place - self._changed}
-            self._changed |= within(others, near, gap_of(near, self.bake.members[0].state.distance))
+            self._reach(users, in_place)
+
+    def _reach(self, users: dict[int, Entry], in_place: set[int]) -> None:
+        near = rows_of(users)[0]
+        others = {uid: self.surroundings.subjects[uid] for uid in in_place - self._changed}
+        self._changed |= within(others, near, gap_of(near, self.bake.members[0].state.distance))
 
 
 def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
