@@ -18,8 +18,9 @@ from solids import (
     welded,
 )
 
-from vertex_ao.core.job import Survey
-from vertex_ao.model.geometry import Material, Materials
+from vertex_ao.core.job import Job, Survey
+from vertex_ao.model.geometry import Color, Material, Materials
+from vertex_ao.model.lighting import Lamp, LampKind, Lighting
 from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.parametrize("seed", range(8))
@@ -66,6 +67,21 @@ def test_an_empty_room_with_a_window_is_baked_from_inside(floor, seed):
     ground = [] if floor == "its own" else [site.caster(plane(50).moved(z=-0.001))]
     [found] = shadings(site.baked(room), *ground, distance=30 * site.scale)
     assert not found.turned and found.values.mean() < 0.1
+
+
+@pytest.mark.parametrize("outside", ["dark", "a sun", "a bright sky", "another lamp"])
+def test_a_plain_box_is_lit_inside_if_it_shuts_in_all_the_light(outside, seed):
+    site = Site(seed)
+    watts = (200 * site.scale**2,) * 3
+    places = [(*site.between(-1, 1, 2), 2), *[(9, 0, 2)] * (outside == "another lamp")]
+    lamps = [Lamp(LampKind.POINT, site.matrix @ transform(shift=at), watts) for at in places]
+    lamps += [Lamp(LampKind.SUN, transform(), (1, 1, 1))] * (outside == "a sun")
+    world = Color(np.full((1, 3), 5 if outside == "a bright sky" else 0.01, np.float32))
+    shell = site.baked(site.block(0, 0, *site.between(3, 5, 3)))
+    job = Job([shell], Settings(map="LIGHT", bounces=0), Lighting(lamps, world))
+    [shading] = job.result()
+    assert job.findings[0].turned == (outside == "dark")
+    assert outside != "dark" or shading.values.min() > 0.1
 
 
 def test_a_flipped_crate_with_a_crack_is_still_turned(seed):

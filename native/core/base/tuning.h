@@ -82,9 +82,7 @@
  * the enclosing walls are farther than the second, it may be a slit between two plates. */
 #define VAO_SHAFT_WIDTH 0.5F
 #define VAO_SLIT_WIDTH 8.0F
-/* In the same terms, a plain room is narrower than the first, and a crawl space is wider than the
- * second and far lower than what stands on it. */
-#define VAO_ROOM_WIDTH 2.5F
+/* In the same terms, a crawl space is wider than this, and far lower than what stands on it. */
 #define VAO_CRAWL_WIDTH 20.0F
 /* Roofed spaces without walls count if they fill this fraction of the box, as a car park's do. */
 #define VAO_OPEN_VOLUME 0.4F
@@ -97,9 +95,8 @@
  * shorten a prop's distance, and more blacks out a house among towers. */
 #define VAO_LEAST_VOLUME 0.03F
 #define VAO_LEAST_ENCLOSED 0.015F
-/* A lucky spot in a chink stands for a wide floor, so it takes this many that are in no plain room.
- */
-#define VAO_LEAST_ENCLOSED_SPOTS 8
+/* One lucky spot can stand for a wide floor, so it takes more than this many to show such rooms. */
+#define VAO_LEAST_ENCLOSED_SPOTS 1.5F
 
 /* What can be seen. Fractions are of the rays of a view: see survey/exposure.h ----------------- */
 

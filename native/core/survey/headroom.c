@@ -40,6 +40,21 @@ static void look_sorted(const floors *found, const vao_part *viewer, const vao_f
     qsort(sight->distance, VAO_FAN, sizeof(float), by_size);
 }
 
+/* Its walls are near and upright, unlike those of a slit or of a chink between rocks. `fan` is the
+ * level one that has seen them. */
+static bool is_plain_room(const floors *found, const vao_part *viewer, vao_fan fan,
+                          const vao_sight *walls, float headroom) {
+    vao_sight lower;
+    fan.origin.z -= headroom / 16;
+    look_sorted(found, viewer, &fan, &lower);
+    uint32_t upright = 0;
+    for (int ray = 0; ray < VAO_ENCLOSING_WALLS; ray++) {
+        upright += fabsf(lower.distance[ray] - walls->distance[ray]) < 0.001F * headroom;
+    }
+    return upright > VAO_FAN / 2 &&
+           walls->distance[VAO_ENCLOSING_WALLS - 1] < VAO_SLIT_WIDTH * headroom;
+}
+
 /* A room has a roof, whichever way that faces, and walls that show their fronts. The ground under a
  * car has no walls, and the inside of a solid has only backs. A built floor is exactly level. */
 static void add_spot(floors *found, const vao_part *viewer, vec3 point, float area, bool is_built) {
@@ -68,16 +83,13 @@ static void add_spot(floors *found, const vao_part *viewer, vec3 point, float ar
     bool is_crawl_space = has_walls &&
                           walls.distance[VAO_LEAST_WALLS - 1] > VAO_CRAWL_WIDTH * headroom &&
                           headroom < VAO_SHELF_HEIGHT * (found->high.z - found->low.z);
-    if (width < VAO_SHAFT_WIDTH || is_crawl_space || (!has_walls && walls.back)) {
+    if (width < VAO_SHAFT_WIDTH || is_crawl_space ||
+        (!has_walls && (walls.back || headroom > 1.01F * (found->high.z - found->low.z)))) {
         return;
     }
     if (is_built && fronts >= VAO_ENCLOSING_WALLS &&
-        walls.distance[VAO_ENCLOSING_WALLS - 1] < VAO_SLIT_WIDTH * headroom) {
-        bool is_plain_room =
-            width < VAO_ROOM_WIDTH && above.distance[VAO_MOST_BLOCKED] > VAO_SHAFT_WIDTH * headroom;
-        float most = is_plain_room
-                         ? square(2 * width) * headroom
-                         : VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
+        is_plain_room(found, viewer, fan, &walls, headroom)) {
+        float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
         found->enclosed += lesser(area / headroom, most);
     }
     found->volumes[has_walls] += area * headroom;

@@ -39,14 +39,21 @@ def copied(floor, **settings):
 
 @pytest.mark.parametrize("order", [(AO, LIGHT), (LIGHT, AO)])
 def test_each_of_two_bakes_is_as_good_as_it_is_alone(floor, order):
-    alone = []
-    for attribute, settings in (("AO", AO), ("Light", LIGHT)):
-        alone.append(error_of(copied(floor, detail="AUTO", **settings), attribute, settings))
+    """One error varies by a fifth from seed to seed, so three are averaged."""
+    alone, together = [], []
+    bakes = {"AO": AO, "Light": LIGHT}
+    for seed in range(3):
+        for attribute, settings in bakes.items():
+            if alone:
+                bpy.ops.object.remove_vertex_ao_copies()
+            copy = copied(floor, detail="AUTO", seed=seed, **settings)
+            alone.append(error_of(copy, attribute, settings))
         bpy.ops.object.remove_vertex_ao_copies()
-    for settings in order * 2:
-        copy = copied(floor, detail="AUTO", **settings)
-    assert error_of(copy, "AO", AO) < 1.2 * alone[0]
-    assert error_of(copy, "Light", LIGHT) < 1.2 * alone[1]
+        for settings in order * 2:
+            copy = copied(floor, detail="AUTO", seed=seed, **settings)
+        together += [error_of(copy, *each) for each in bakes.items()]
+    alone, together = (np.reshape(each, (3, 2)).mean(axis=0) for each in (alone, together))
+    assert (together < 1.2 * alone).all()
     assert vertex_ao.stale() == []
     assert sum(face.area for face in copy.data.polygons) == pytest.approx(36)
 

@@ -36,9 +36,9 @@ def assert_settings(value_of):
         assert found == pytest.approx(value), name
 
 
-def assert_colors(objects, tolerance):
+def assert_colors(objects, tolerance, but=None):
     for name, attributes in STORED["mean_colors"].items():
-        for attribute, mean in attributes.items():
+        for attribute, mean in () if name == but else attributes.items():
             found = colors(objects[name], attribute).mean(axis=0)
             assert found == pytest.approx(mean, abs=tolerance), (name, attribute)
 
@@ -53,8 +53,12 @@ def test_the_stored_bakes_are_current_and_can_be_repeated(objects):
     assert len(stored_bakes(Layout())) == 4
     assert vertex_ao.stale() == []
     assert not Layout().edited
+    # The slab gets other vertices, so its shade is compared at fixed spots and not over corners.
+    spots = np.random.default_rng(0).uniform((18, -2, 0), (22, 2, 0), (500, 3))
+    before = scenes.colors_at(objects["Slab_AO"], spots, "AO")[:, 0]
     bpy.ops.object.rebake_vertex_ao(only_stale=False)
-    assert_colors(objects, 0.02)
+    assert_colors(objects, 0.02, but="Slab_AO")
+    assert np.abs(scenes.colors_at(objects["Slab_AO"], spots, "AO")[:, 0] - before).mean() < 0.02
     objects["Crate"].location.x += 0.5
     # The ball and the floor hold the sky, for which the whole scene counts.
     assert vertex_ao.stale() == ["Ball", "Crate_AO", "Floor", "Slab_AO"]

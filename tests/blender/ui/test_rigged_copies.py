@@ -78,11 +78,16 @@ def test_animated_detail_has_the_shade_that_every_pose_has(cape):
     lid.location.y -= 1
     cape.vertex_groups["Bone"].remove(range(len(cape.data.vertices)))
     spots = [(-0.5, 0, 0), (0.5, 0, 0)]
-    at_rest = scenes.colors_at(copied(cape, detail="AUTO", pose="REST"), spots)[:, 0]
+
+    def shade(pose):
+        """At `NORMAL` the noise at one spot is as large as the tolerance."""
+        return scenes.colors_at(copied(cape, detail="AUTO", pose=pose, quality="HIGH"), spots)[:, 0]
+
+    at_rest = shade("REST")
     bpy.context.scene.frame_set(10)
-    highest = scenes.colors_at(copied(cape, detail="AUTO", pose="CURRENT"), spots)[:, 0]
+    highest = shade("CURRENT")
     assert highest[1] > at_rest[1] + 0.4
-    animated = scenes.colors_at(copied(cape, detail="AUTO", pose="ANIMATED"), spots)[:, 0]
+    animated = shade("ANIMATED")
     assert animated == near(highest, 0.05)
 
 
