@@ -77,11 +77,13 @@ def test_a_plain_box_is_lit_inside_if_it_shuts_in_all_the_light(outside, seed):
     lamps = [Lamp(LampKind.POINT, site.matrix @ transform(shift=at), watts) for at in places]
     lamps += [Lamp(LampKind.SUN, transform(), (1, 1, 1))] * (outside == "a sun")
     world = Color(np.full((1, 3), 5 if outside == "a bright sky" else 0.01, np.float32))
-    shell = site.baked(site.block(0, 0, *site.between(3, 5, 3)))
-    job = Job([shell], Settings(map="LIGHT", bounces=0), Lighting(lamps, world))
+    shell = site.block(0, 0, *site.between(3, 5, 3))
+    job = Job([site.baked(shell)], Settings(map="LIGHT", bounces=0), Lighting(lamps, world))
     [shading] = job.result()
     assert job.findings[0].turned == (outside == "dark")
-    assert outside != "dark" or shading.values.min() > 0.1
+    if outside == "dark":  # all of the lamp's power lands on the inside
+        power = np.linalg.norm(shell.area_normals, axis=1) @ by_triangle(shading.values[:, 0])
+        assert power == pytest.approx(200 / np.pi, rel=0.1)
 
 
 def test_a_flipped_crate_with_a_crack_is_still_turned(seed):
