@@ -52,7 +52,7 @@ static void find_card(void *context, size_t index) {
     }
     float balance = 0;
     uint32_t passed = 0;
-    for (const uint32_t *next = triangles.first; next < triangles.end; next++) {
+    for (const uint32_t *next = triangles.first; passed < on_rim; next++) {
         if (pieces->marks[*next] % VAO_REVERSED == 0 ||
             passed++ * TRIED_TRIANGLES % on_rim >= TRIED_TRIANGLES) {
             continue;

@@ -1,8 +1,7 @@
 /* Finds the side of each face that can be seen, where the winding does not give it.
  *
- * Faces that disagree with their piece follow it. A piece that is inside out is turned, unless it
- * is a room. A card has no inside, and is baked on its more open side. What is culled stays as it
- * is.
+ * Faces that disagree with their piece follow it. A piece is turned if only its back can be seen. A
+ * card has no inside, and is baked on its lighter side. What is culled stays as it is.
  */
 #ifndef VAO_SIDES_H
 #define VAO_SIDES_H

@@ -53,7 +53,7 @@ typedef struct {
     vao_part_piece container;
     float lead;
     float contained; /* the fans that see the inside of any closed piece */
-    float lengths;   /* the mean length of the rays that do */
+    float lengths;   /* the rays that do, each times its length */
 } vao_view;
 
 typedef struct {
