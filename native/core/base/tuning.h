@@ -177,10 +177,12 @@
 #define VAO_UNKNOWN_SAMPLES 0.8F
 /* A part that is four reaches wide shares out the first number among the triangles that the pilot
  * round leaves in doubt. None gets more of that than the second, plus the third for each patch of
- * its area. More lowers the noise on props and plain walls, and slows models with many parts. */
+ * its area, up to the fourth as a fraction of its share. More lowers the noise on props and plain
+ * walls, and slows models with many parts. */
 #define VAO_PART_SAMPLES 6000
 #define VAO_MOST_RAISE 16
 #define VAO_RAISE_BY_PATCH 300
+#define VAO_FRACTION_FOR_LARGE 0.3F
 /* The pilot round traces this fraction of the samples, to see where the rest should go. Less wastes
  * fewer on open surface, and misses more small shadows. */
 #define VAO_PILOT_FRACTION 0.2F

@@ -222,13 +222,16 @@ static void plan_stretch(void *context, vao_stretch stretch) {
     /* A part that is largely buried is one of many, and stands out less. */
     prominence *= square((float)(sums->exposure / (double)part->placement->mesh->triangle_count));
     float allowance = (float)(VAO_PART_SAMPLES * prominence / sums->doubt);
+    /* Add Detail steers by the samples of large triangles, while a plain fit only averages them. */
+    float for_large = part->placement->detail ? allowance : VAO_FRACTION_FOR_LARGE * allowance;
     size_t first = part->first.triangles;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
         vec3 points[3];
         vao_triangle_points(stage, triangle, points);
         float patches = vao_area(points) / square(vao_detail_scale(part));
         float spread = plan->spreads[triangle];
-        float raise = lesser(allowance, VAO_MOST_RAISE + VAO_RAISE_BY_PATCH * patches);
+        float raise =
+            lesser(allowance, VAO_MOST_RAISE + lesser(VAO_RAISE_BY_PATCH * patches, for_large));
         raise = is_in_doubt(spread) ? budget->effort * raise : 0;
         uint32_t wanted = rounded_samples(spread * (budget->demands[triangle] + raise));
         uint32_t traced = plan->sampling->evidence.triangles[triangle].count;
