@@ -268,8 +268,17 @@ def test_partitions_keep_their_winding(seed):
     site = Site(seed)
     panels = joined(*(wall(2).moved(0, 2.5 * n, 1) for n in range(site.random.integers(6, 12))))
     cabinets = site.block(0.3, 14, 0.5, 32, 1)
-    [found] = shadings(site.baked(panels), site.caster(cabinets), distance=2 * site.scale)
+    around = map(site.caster, (cabinets, plane(100)))
+    [found] = shadings(site.baked(panels), *around, distance=2 * site.scale)
     assert not found.turned_cards and found.values.mean() < 0.7
+
+
+def test_upright_hair_cards_are_no_partitions(seed):
+    site = Site(seed)
+    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    cards = [wall(0.35).moved(1.1).transformed(transform(turn=(0, 0, turn))) for turn in turns]
+    hair = joined(*(card.flipped() if site.between() < 0.5 else card for card in cards))
+    assert bake(site.baked(hair), site.caster(ball(1)), distance=site.scale).min() > 0.95
 
 
 def test_a_small_hollow_leaves_a_prop_its_distance(seed):

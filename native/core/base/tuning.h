@@ -139,7 +139,7 @@
 
 /* Fewer free sheets in a mesh than this are walls, roofs and the like. */
 #define VAO_LEAST_CARDS 6
-/* Fewer than this that are opaque, flat and upright are partitions, and keep their winding. */
+/* Fewer than this opaque sheets that stand upright on a floor are partitions, and stay as wound. */
 #define VAO_LEAST_UPRIGHT_CARDS 32
 /* An opaque card has at most this fraction of its mesh's area. */
 #define VAO_LARGEST_CARD 0.3

@@ -35,7 +35,7 @@ static bool is_free(const sheet *tried, const vao_facet *facet, vec3 start, vec3
 
 static void find_card(void *context, size_t index) {
     const vao_side_survey *survey = context;
-    const vao_suspect *suspect = &survey->suspects[index];
+    vao_suspect *suspect = &survey->suspects[index];
     if (!suspect->may_be_card) {
         return;
     }
@@ -62,8 +62,11 @@ static void find_card(void *context, size_t index) {
             if (pieces->marks[*next] >> vao_mesh_corner(part, k) & 1) {
                 vec3 start = facet.points[(k + 1) % 3];
                 vec3 span = subtract(facet.points[(k + 2) % 3], start);
+                bool is_clear = is_free(&tried, &facet, start, span);
+                bool is_foot = fabsf(span.z) < 0.01F * length(span) && facet.points[k].z > start.z;
+                suspect->is_built |= suspect->is_upright && is_foot && !is_clear;
                 /* Rounding must not decide where just half the rim is free. */
-                balance += length(span) * (is_free(&tried, &facet, start, span) ? 1.01F : -1);
+                balance += length(span) * (is_clear ? 1.01F : -1);
             }
         }
     }

@@ -12,8 +12,9 @@ typedef struct {
     uint32_t number;
     vao_verdict *verdict;
     bool may_be_card;
-    bool is_built;  /* it looks like a floor, a ceiling or a partition */
-    vec3 low, high; /* a box round it in the stage, once it is turning */
+    bool is_upright; /* it is a partition, if it stands on something */
+    bool is_built;   /* it looks like a floor, a ceiling or a partition */
+    vec3 low, high;  /* a box round it in the stage, once it is turning */
 } vao_suspect;
 
 typedef struct {

@@ -42,9 +42,10 @@ static bool list_suspects(vao_side_survey *survey, const vao_placement *placemen
         }
         const double flatness = vao_flatness(&piece->facing);
         const float rise = vao_rise(&piece->facing, rows);
-        bool is_partition = fabsf(rise) < 0.01F && sheets < VAO_LEAST_UPRIGHT_CARDS &&
-                            !(i < pieces->count && is_cut_out(pieces, placement->mesh, i));
-        bool is_built = flatness > VAO_FLAT_SHEET && (fabsf(rise) > VAO_FLAT_SHEET || is_partition);
+        bool is_flat = flatness > VAO_FLAT_SHEET && i < pieces->count;
+        bool is_level = is_flat && fabsf(rise) > VAO_FLAT_SHEET;
+        bool is_upright = is_flat && fabsf(rise) < 0.01F && sheets < VAO_LEAST_UPRIGHT_CARDS &&
+                          !is_cut_out(pieces, placement->mesh, i);
         bool is_small =
             piece->facing.area < VAO_LARGEST_CARD * pieces->pieces[pieces->count].facing.area;
         bool may_be_card = i < pieces->count && flatness > VAO_CARD_FLATNESS &&
@@ -53,7 +54,7 @@ static bool list_suspects(vao_side_survey *survey, const vao_placement *placemen
         verdict->settled = verdict->side == 0 && pieces->count == 1 && rise > -VAO_LEVEL;
         doubt |= may_be_card || (verdict->side <= 0 && !verdict->settled && i < pieces->count);
         survey->suspects[survey->suspect_count++] =
-            (vao_suspect){placement, .number = i, verdict, may_be_card, is_built};
+            (vao_suspect){placement, .number = i, verdict, may_be_card, is_upright, is_level};
     }
     return doubt;
 }
