@@ -64,12 +64,7 @@
 #define VAO_DOME_SIZE 2.5
 #define VAO_GROUND_SIZE 3.0
 #define VAO_SKY_BOX_SIZE 12.0
-/* A prop has shelves and seats under a roof too. Only floors that would be truly dark take the
- * distance below this fraction of that. */
-#define VAO_LEAST_FOR_PROPS 0.6
-/* Of a fan's 16 rays from a room's floor, the first number should be blocked, and the second may.
- */
-#define VAO_BEST_BLOCKED 3
+/* Of a fan's 16 rays from a room's floor, this many may be blocked. */
 #define VAO_MOST_BLOCKED 5
 /* The floors get the first number of spots and four for each triangle, up to the second. */
 #define VAO_LEAST_FLOOR_SPOTS 512
@@ -182,7 +177,7 @@
 #define VAO_PART_SAMPLES 6000
 #define VAO_MOST_RAISE 16
 #define VAO_RAISE_BY_PATCH 300
-#define VAO_FRACTION_FOR_LARGE 0.3F
+#define VAO_FRACTION_FOR_LARGE 0.7F
 /* The pilot round traces this fraction of the samples, to see where the rest should go. Less wastes
  * fewer on open surface, and misses more small shadows. */
 #define VAO_PILOT_FRACTION 0.2F

@@ -119,18 +119,12 @@ typedef struct {
     float values[VAO_MAX_CHANNELS];
 } tally;
 
-/* Sums over a part's triangles. */
-typedef struct {
-    double doubt; /* of the spreads in which the pilot has seen any shade */
-    double exposure;
-} totals;
-
 typedef struct {
     const vao_budget *budget;
     const vao_sampling *sampling;
-    tally *around;  /* one per cluster: over the triangles that touch it */
-    float *spreads; /* one per triangle */
-    totals *of_parts;
+    tally *around;       /* one per cluster: over the triangles that touch it */
+    float *spreads;      /* one per triangle */
+    double *part_doubts; /* the sum of the spreads in which the pilot has seen any shade */
 } planning;
 
 static void add_tally(tally *sums, const tally *more) {
@@ -191,24 +185,20 @@ static bool is_in_doubt(float spread) {
     return square(spread) > 1.1F * VAO_LEAST_VARIANCE;
 }
 
-static void measure_spreads(void *context, vao_stretch stretch, void *sum) {
+static void measure_spreads(void *context, vao_stretch stretch, void *doubt) {
     const planning *plan = context;
     size_t first = plan->budget->elements->stage->parts[stretch.list].first.triangles;
-    totals sums = {.doubt = 1e-30};
+    double sum = 1e-30;
     for (size_t triangle = first + stretch.begin; triangle < first + stretch.end; triangle++) {
-        const vao_moments *pilot = &plan->sampling->evidence.triangles[triangle];
-        sums.exposure += pilot->count > 0 ? pilot->weight / (float)pilot->count : 1;
         float spread = plan->budget->demands[triangle] > 0 ? spread_of(plan, triangle) : 0;
         plan->spreads[triangle] = spread;
-        sums.doubt += is_in_doubt(spread) ? spread : 0;
+        sum += is_in_doubt(spread) ? spread : 0;
     }
-    *(totals *)sum = sums;
+    *(double *)doubt = sum;
 }
 
-static void add_totals(void *context, size_t part, const void *sum) {
-    totals *whole = &((const planning *)context)->of_parts[part];
-    whole->doubt += ((const totals *)sum)->doubt;
-    whole->exposure += ((const totals *)sum)->exposure;
+static void add_doubt(void *context, size_t part, const void *doubt) {
+    ((const planning *)context)->part_doubts[part] += *(const double *)doubt;
 }
 
 /* Where a part has few triangles in doubt, each of them can afford many samples. */
@@ -218,10 +208,7 @@ static void plan_stretch(void *context, vao_stretch stretch) {
     const vao_stage *stage = budget->elements->stage;
     const vao_part *part = &stage->parts[stretch.list];
     float prominence = part->reach < INFINITY ? vao_detail_scale(part) / part->reach : 1;
-    const totals *sums = &plan->of_parts[stretch.list];
-    /* A part that is largely buried is one of many, and stands out less. */
-    prominence *= square((float)(sums->exposure / (double)part->placement->mesh->triangle_count));
-    float allowance = (float)(VAO_PART_SAMPLES * prominence / sums->doubt);
+    float allowance = (float)(VAO_PART_SAMPLES * prominence / plan->part_doubts[stretch.list]);
     /* Add Detail steers by the samples of large triangles, while a plain fit only averages them. */
     float for_large = part->placement->detail ? allowance : VAO_FRACTION_FOR_LARGE * allowance;
     size_t first = part->first.triangles;
@@ -244,12 +231,12 @@ bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling 
     const size_t parts = stage->baked_part_count;
     const size_t clusters = budget->elements->topology.cluster_count;
     planning plan = {budget, sampling, VAO_NEW(task, tally, clusters),
-                     VAO_NEW(task, float, stage->baked.triangles), VAO_ZEROS(task, totals, parts)};
-    const vao_summing summing = {count_triangles, measure_spreads, add_totals, sizeof(totals)};
+                     VAO_NEW(task, float, stage->baked.triangles), VAO_ZEROS(task, double, parts)};
+    const vao_summing summing = {count_triangles, measure_spreads, add_doubt, sizeof(double)};
     bool planned = vao_for_each(task, clusters, CHUNK, tally_cluster, &plan) &&
                    vao_sum_lists(task, parts, summing, &plan) &&
                    vao_run_lists(task, parts, count_triangles, plan_stretch, &plan);
-    vao_free(task, plan.of_parts);
+    vao_free(task, plan.part_doubts);
     vao_free(task, plan.around);
     vao_free(task, plan.spreads);
     return planned;

@@ -74,10 +74,9 @@ static void fit_to_rooms(void *context, size_t index) {
     const measuring *measure = context;
     subject *fitted = &measure->subjects[index];
     if (fitted->triangles > 0 && !vao_box_is_empty(&fitted->box)) {
-        vao_headroom rooms = vao_measure_headroom(&measure->probing, fitted->members,
-                                                  fitted->triangles, &fitted->box);
-        double least = fmin(VAO_LEAST_FOR_PROPS * fitted->distance, rooms.most);
-        fitted->distance = fmin(fitted->distance, fmax(rooms.best, least));
+        double longest = vao_measure_headroom(&measure->probing, fitted->members, fitted->triangles,
+                                              &fitted->box);
+        fitted->distance = fmin(fitted->distance, longest);
     }
 }
 

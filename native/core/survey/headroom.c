@@ -9,7 +9,6 @@ enum { ENOUGH_TRIANGLES = 30000, ENOUGH_OF_ONE = 64 };
 
 typedef struct {
     float distance; /* first, for sorting */
-    float best, most;
     float area, headroom;
     bool has_walls;
 } floor_spot;
@@ -22,6 +21,7 @@ typedef struct {
      * wide ground more surely than steps along their areas would. */
     double passed, step;
     uint32_t tried, count;
+    uint32_t walled, plain; /* the spots that have walls, and those that are in plain rooms */
     float enclosed; /* the length of the well enclosed rooms, if each were as wide as it is high */
     float volumes[2]; /* of the roofed spaces without walls, and with them */
     floor_spot spots[VAO_MOST_FLOOR_SPOTS + 1];
@@ -90,15 +90,16 @@ static void add_spot(floors *found, const vao_part *viewer, vec3 point, float ar
     if (is_built && fronts >= VAO_ENCLOSING_WALLS &&
         is_plain_room(found, viewer, fan, &walls, headroom)) {
         float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
+        found->plain++;
         found->enclosed += lesser(area / headroom, most);
     }
+    found->walled += has_walls;
     found->volumes[has_walls] += area * headroom;
-    found->spots[found->count++] = (floor_spot){0,
-                                                above.distance[VAO_BEST_BLOCKED],
-                                                above.distance[VAO_MOST_BLOCKED],
-                                                area,
-                                                headroom,
-                                                has_walls};
+    /* Floor beside furniture should be dark, so that is no reason for a shorter distance. */
+    found->spots[found->count++] = (floor_spot){
+
+        greater(above.distance[VAO_MOST_BLOCKED], VAO_SHAFT_WIDTH * headroom), area, headroom,
+        has_walls};
 }
 
 /* Tries spots in the rectangle round a floor, as far as that is in the subject's box. */
@@ -144,11 +145,9 @@ static void pass_floors(floors *found, vao_members placements, size_t triangles)
     }
 }
 
-static double median_by_area(floors *found, bool best) {
+static double median_by_area(floors *found) {
     float area = 0;
     for (floor_spot *spot = found->spots; spot < found->spots + found->count; spot++) {
-        /* Floor beside furniture should be dark, so that is no reason for a shorter distance. */
-        spot->distance = greater(best ? spot->best : spot->most, VAO_SHAFT_WIDTH * spot->headroom);
         area += spot->area / 2;
     }
     qsort(found->spots, found->count, sizeof(floor_spot), by_size);
@@ -159,8 +158,8 @@ static double median_by_area(floors *found, bool best) {
     return spot->distance / found->probing->stage->scale;
 }
 
-vao_headroom vao_measure_headroom(const vao_probing *probing, vao_members placements,
-                                  size_t triangles, const vao_box *box) {
+double vao_measure_headroom(const vao_probing *probing, vao_members placements, size_t triangles,
+                            const vao_box *box) {
     floors found = {probing, vao_stage_point(probing->stage, box->ends[0]),
                     vao_stage_point(probing->stage, box->ends[1]), .step = INFINITY};
     const vec3 sides = subtract(found.high, found.low);
@@ -178,12 +177,14 @@ vao_headroom vao_measure_headroom(const vao_probing *probing, vao_members placem
         volume += spot->area * spot->headroom;
         squares += spot->area * square(spot->headroom);
     }
+    /* Among the many gaps under a kit's walls and props, a few look like plain rooms by chance. */
     if (volume <= VAO_LEAST_VOLUME * box_volume * sides.z / found.diagonal &&
-        found.enclosed <= VAO_LEAST_ENCLOSED * found.diagonal) {
-        return (vao_headroom){INFINITY, INFINITY};
+        (found.enclosed <= VAO_LEAST_ENCLOSED * found.diagonal ||
+         VAO_MAJORITY * found.plain < found.walled)) {
+        return INFINITY;
     }
     for (floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
         spot->area *= (float)(spot->headroom > VAO_SHELF_HEIGHT * squares / volume);
     }
-    return (vao_headroom){median_by_area(&found, true), median_by_area(&found, false)};
+    return median_by_area(&found);
 }

@@ -41,7 +41,7 @@ PACKED_CHANNELS = (
 )
 _RED, _ORANGE = np.array([(1, 0.02, 0.02), (1, 0.25, 0)], np.float32)
 _LINE_LIFT = 0.002
-_ERROR_RANGE = 0.015, 0.06  # from the first tint to full red
+_ERROR_RANGE = 0.015, 0.05  # from the first tint to full red
 
 
 class Style(NamedTuple):
