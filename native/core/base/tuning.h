@@ -283,11 +283,12 @@
 /* With fewer rays than this, a triangle's relief is mostly noise and bounds nothing. */
 #define VAO_FEW_RAYS 60
 /* A mesh is reported as too coarse for its shade if one triangle is left with the first RMS error,
- * and with the second as the fourth power of that times its area in squared reaches. A small, deep
- * shadow counts most. Less gives needless advice on props, and more misses a lost contact shadow.
- */
+ * and with the second as its squared error times its area in squared reaches. An error above the
+ * third counts more, so that a small, deep shadow is not missed. Less gives needless advice on
+ * props. */
 #define VAO_VISIBLE_ERROR 0.04F
-#define VAO_COARSE_ERROR 3e-4F
+#define VAO_COARSE_ERROR 0.01F
+#define VAO_GLARING_ERROR 0.17F
 /* The solver makes this many sweeps, and each repeats this fraction of the last one's step. They
  * are the fewest sweeps that leave the error on a fine floor unchanged. */
 #define VAO_SWEEPS 40

@@ -42,9 +42,9 @@ static void find_coarse_parts(const vao_system *system) {
         const float least = VAO_COARSE_ERROR * square(vao_part_scale(part));
         for (size_t i = 0; !coarse && i < part->placement->mesh->triangle_count; i++) {
             float error = part->placement->shading.errors[i] / system->measure->scale;
-            coarse =
-                error > VAO_VISIBLE_ERROR &&
-                square(square(error)) * system->triangles[part->first.triangles + i].weight > least;
+            float loss = square(error) * greater(square(error / VAO_GLARING_ERROR), 1);
+            coarse = error > VAO_VISIBLE_ERROR &&
+                     loss * system->triangles[part->first.triangles + i].weight > least;
         }
         part->placement->findings->coarse = coarse;
     }
