@@ -44,15 +44,16 @@ static void add_light(const vao_measure *measure, const vao_probe *probe, vao_re
 
     /* The direct light counts for each ray, so that it weighs as much as they all do. */
     const float rays = (float)vao_ray_count(fan->live);
+    vao_reading *sharp = &sums[VAO_SHARP_LAYER];
     for (uint32_t channel = 0; channel < measure->channels; channel++) {
         float values[VAO_FAN];
         for (int ray = 0; ray < VAO_FAN; ray++) {
-            bool live = fan->live & vao_ray_bits[ray];
-            values[ray] = live ? channel_of(add(lights[ray], direct.light), channel) : 0;
+            values[ray] = fan->live & vao_ray_bits[ray] ? channel_of(lights[ray], channel) : 0;
         }
-        vao_add_rays(probe, values, channel, sums);
-        sums->squares[channel] += rays * rays * channel_of(direct.variance, channel);
-        sums->slopes[channel] = along(sums->slopes[channel], direct.slopes[channel], rays);
+        vao_add_rays(probe, values, channel, &sums[VAO_SMOOTH_LAYER]);
+        vao_add_to_all(probe, channel_of(direct.light, channel), channel, sharp);
+        sharp->squares[channel] += rays * rays * channel_of(direct.variance, channel);
+        sharp->slopes[channel] = along(sharp->slopes[channel], direct.slopes[channel], rays);
     }
 }
 
@@ -67,5 +68,6 @@ const vao_measure vao_baked_light = {.name = "LIGHT",
                                      .endless = true,
                                      .distance_factor = 1,
                                      .needs_lighting = true,
+                                     .has_smooth_layer = true,
                                      .prepare = prepare_light,
                                      .add = add_light};

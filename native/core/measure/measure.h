@@ -32,6 +32,10 @@ typedef struct {
     vec3 slopes[VAO_MAX_CHANNELS];
 } vao_reading;
 
+/* A value may be the sum of two layers, which are fitted apart: one that has sharp edges and little
+ * noise, and one that is smooth and noisy. A measure with one layer has only the first. */
+enum { VAO_SHARP_LAYER, VAO_SMOOTH_LAYER, VAO_MAX_LAYERS };
+
 typedef struct vao_measure vao_measure;
 struct vao_measure {
     const char *name;
@@ -51,9 +55,11 @@ struct vao_measure {
     bool linear;                    /* its values are linear over any triangle */
     bool from_views;                /* it is the fraction of depth captures that see a point */
     bool needs_lighting;
+    bool has_smooth_layer;
     /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
     bool (*prepare)(vao_task *task, vao_tracer *tracer, const vao_options *options,
                     vao_measure *measure);
+    /* `sums` has a reading for each layer. */
     void (*add)(const vao_measure *measure, const vao_probe *probe, vao_reading *sums);
     void (*finish)(float *values); /* null, or changes the means of one point */
     const void *context;
@@ -61,6 +67,10 @@ struct vao_measure {
 
 extern const vao_measure vao_ambient_occlusion, vao_curvature, vao_thickness, vao_height, vao_sky,
     vao_bent_normal, vao_baked_light;
+
+static inline uint32_t vao_layer_count(const vao_measure *measure) {
+    return measure->has_smooth_layer ? VAO_MAX_LAYERS : 1;
+}
 
 const vao_measure *vao_measure_of_map(vao_map map);
 

@@ -164,7 +164,7 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     const vao_tracer *tracer = sampling->tracer;
     const vao_measure *measure = sampling->measure;
     const vao_part *part = on->facet.part;
-    vao_reading sums = {0};
+    vao_reading layers[VAO_MAX_LAYERS] = {0};
     float buried = 0;
     float open = 0;
     for (uint32_t number = first_fan; number < first_fan + fans; number++) {
@@ -183,7 +183,16 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
                                  sampling->measures_slopes ? local->z : NULL,
                                  on->triangle,
                                  position};
-        measure->add(measure, &probe, &sums);
+        measure->add(measure, &probe, layers);
+    }
+    vao_reading sums = layers[VAO_SHARP_LAYER];
+    for (size_t channel = 0; measure->has_smooth_layer && channel < measure->channels; channel++) {
+        const vao_reading *smooth = &layers[VAO_SMOOTH_LAYER];
+        sums.squares[channel] += smooth->squares[channel] + 2 * smooth->values[channel] *
+                                                                sums.values[channel] /
+                                                                (float)(fans * VAO_FAN);
+        sums.values[channel] += smooth->values[channel];
+        sums.slopes[channel] = add(sums.slopes[channel], smooth->slopes[channel]);
     }
     float per_ray = 1 / (float)(fans * VAO_FAN);
     vec3 normal = on->facet.frame.z;

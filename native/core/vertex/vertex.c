@@ -26,21 +26,22 @@ static void trace_point(void *context, size_t index) {
                              .fan = &fan,
                              .triangle = point->triangle,
                              .position = point->position};
-    vao_reading sums = {0};
+    vao_reading sums[VAO_MAX_LAYERS] = {0};
     if (measure->needs_rays) {
         vao_frame frame = vao_vertex_origin(&trace->rays, point, &fan);
         fan.end = measure->endless ? INFINITY : fan.end;
         for (size_t number = 0; number < trace->rays.fan_count; number++) {
             vao_vertex_fan(&trace->rays, &frame, number, &fan);
-            measure->add(measure, &probe, &sums);
+            measure->add(measure, &probe, sums);
         }
     } else {
         vao_fan_of_one(&fan, point->position, point->normal, point->part->reach);
-        measure->add(measure, &probe, &sums);
+        measure->add(measure, &probe, sums);
     }
     const float rays = measure->needs_rays ? (float)trace->rays.ray_count : 1;
     for (size_t channel = 0; channel < measure->channels; channel++) {
-        values[channel] = lesser(greater(sums.values[channel] / rays, 0), measure->most);
+        float sum = sums[VAO_SHARP_LAYER].values[channel] + sums[VAO_SMOOTH_LAYER].values[channel];
+        values[channel] = lesser(greater(sum / rays, 0), measure->most);
     }
     if (measure->finish) {
         measure->finish(values);
