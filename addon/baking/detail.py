@@ -65,8 +65,7 @@ def refined(placement: Placement, detail: Detail) -> Placement:
         np.concatenate([mesh.triangles[~detail.replaced], detail.triangles]),
         None if mesh.normals is None else at_corners(detail, mesh.normals),
         mesh.materials and _refined_layers(mesh.materials, detail, sources),
-        mesh.base_color and _refined_layers(mesh.base_color, detail, sources),
-        mesh.emission and _refined_layers(mesh.emission, detail, sources),
+        *(each and _refined_layers(each, detail, sources) for each in mesh.colorings),
     )
     limits = placement.detail and _refined_limits(placement.detail, detail, finer)
     return replace(placement, mesh=finer, detail=limits, is_refined=True)

@@ -86,8 +86,17 @@ class Mesh:
     triangles: Indices  # (triangles, 3) corners, counter-clockwise from the front
     normals: Floats | None = None  # (corners, 3); None is smooth
     materials: Materials | None = None  # None is opaque and two-sided
-    base_color: Coloring | None = None  # these two count for light. None reflects 0.8,
-    emission: Coloring | None = None  # and emits nothing
+    # The rest counts for light. The first three are multiplied by the alpha, and the last by what
+    # the alpha lets through.
+    base_color: Coloring | None = None  # None reflects 0.8
+    emission: Coloring | None = None  # None emits nothing
+    translucency: Coloring | None = None  # scattered out of the other side; None is 0
+    transmittance: Coloring | None = None  # tints the light that goes straight on; None is 1
+
+    @property
+    def colorings(self) -> tuple[Coloring | None, ...]:
+        """The last four fields, in their order."""
+        return self.base_color, self.emission, self.translucency, self.transmittance
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +136,13 @@ class Detail(NamedTuple):
         return len(self.triangles) - int(self.replaced.sum())
 
 
+class LightLinks(NamedTuple):
+    """The sets of placements that a lamp or an emissive placement ignores, with a bit for each."""
+
+    excluded_receivers: int = 0  # it gives them no direct light
+    excluded_blockers: int = 0  # its shadow rays pass through them
+
+
 @dataclass(frozen=True, eq=False)
 class Placement:
     """A mesh in the world. Placements of one `Mesh` object share its memory."""
@@ -145,6 +161,12 @@ class Placement:
     heights: tuple[float, float] = (0, 0)  # the lowest and highest z of a bake that it is part of
     result_id: int = 0  # baked placements with the same number above 0 get one result
     detail: DetailLimits | None = None  # None: no triangles may be added
+    # These five count for light.
+    shadowless: bool = False  # direct light passes it, and it still reflects and emits
+    hidden_from_diffuse: bool = False  # it neither reflects nor emits, and still casts shadows
+    receiver_set: int = 0  # 0 to 63: its bit in `LightLinks.excluded_receivers`
+    blocker_set: int = 0  # 0 to 63: its bit in `LightLinks.excluded_blockers`
+    links: LightLinks = field(default_factory=LightLinks)  # of its emission
     # The driver reads the rest, and the core does not.
     is_refined: bool = False  # its mesh has added triangles already
     name: str = ""  # of its object, for remarks

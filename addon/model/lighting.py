@@ -6,7 +6,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .geometry import Color, Doubles
+from .geometry import Color, Doubles, LightLinks
 
 
 class LampKind(enum.IntEnum):
@@ -15,6 +15,14 @@ class LampKind(enum.IntEnum):
     SPOT = 2
     RECTANGLE = 3
     ELLIPSE = 4
+
+
+class Falloff(enum.IntEnum):
+    """How light falls with distance, by the outputs of Blender's Light Falloff node."""
+
+    QUADRATIC = 0
+    LINEAR = 1
+    CONSTANT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +35,18 @@ class Lamp:
     blend: float = 0
     solid: bool = False
     shadowless: bool = False
+    links: LightLinks = LightLinks()
+    # The rest does not count for a sun.
+    profile: Color | None = None  # a factor by the direction that light leaves in, as `world` is
+    falloff: Falloff = Falloff.QUADRATIC
+    smoothing: float = 0  # the Light Falloff node's Smooth
+
+    def __post_init__(self) -> None:
+        # Blender's `lighting_sum` takes all in `vars(lamp)` for numbers, so these two stay on the
+        # class while they have their defaults.
+        for name in ("links", "profile"):
+            if getattr(self, name) is getattr(Lamp, name):
+                del vars(self)[name]
 
 
 @dataclass(frozen=True, eq=False)

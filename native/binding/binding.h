@@ -79,6 +79,8 @@ vao_mesh read_mesh(PyObject *source, PyObject *keep);
 /* Each placement gets findings, and no shading. */
 vao_scene read_scene(PyObject *placements, const vao_options *options, PyObject *keep);
 void read_wraps(PyObject *source, vao_wrap wraps[2], PyObject *keep);
+/* The field `links` of a lamp or a placement. */
+vao_light_links read_links(PyObject *source, PyObject *keep);
 /* For these two a null source stands for none. */
 vao_coloring read_coloring(PyObject *source, const vao_mesh *mesh, PyObject *keep);
 vao_lighting read_lighting(PyObject *source, PyObject *keep);

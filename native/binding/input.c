@@ -51,6 +51,8 @@ vao_mesh read_mesh(PyObject *source, PyObject *keep) {
     }
     mesh.base_color = read_coloring(optional_field(source, "base_color", keep), &mesh, keep);
     mesh.emission = read_coloring(optional_field(source, "emission", keep), &mesh, keep);
+    mesh.translucency = read_coloring(optional_field(source, "translucency", keep), &mesh, keep);
+    mesh.transmittance = read_coloring(optional_field(source, "transmittance", keep), &mesh, keep);
     return mesh;
 }
 
@@ -116,6 +118,11 @@ static void read_placement(PyObject *source, vao_placement *placement, uint32_t 
     placement->family = read_count(source, "family");
     placement->result_id = read_count(source, "result_id");
     placement->always_casts = read_flag(source, "always_casts");
+    placement->shadowless = read_flag(source, "shadowless");
+    placement->hidden_from_diffuse = read_flag(source, "hidden_from_diffuse");
+    placement->receiver_set = read_count(source, "receiver_set");
+    placement->blocker_set = read_count(source, "blocker_set");
+    placement->links = read_links(source, keep);
     placement->baked = read_flag(source, "baked");
     placement->per_vertex = read_flag(source, "per_vertex");
     placement->probed = read_flag(source, "probed");

@@ -29,6 +29,24 @@ vao_coloring read_coloring(PyObject *source, const vao_mesh *mesh, PyObject *kee
     return coloring;
 }
 
+static uint64_t read_mask(PyObject *owner, const char *name, PyObject *keep) {
+    PyObject *value = field(owner, name, keep);
+    uint64_t mask = value ? PyLong_AsUnsignedLongLong(value) : 0;
+    if (value && failed()) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_ValueError, "%s must be an int from 0 to 2**64 - 1", name);
+        mask = 0;
+    }
+    return mask;
+}
+
+vao_light_links read_links(PyObject *source, PyObject *keep) {
+    PyObject *given = field(source, "links", keep);
+    vao_light_links links = {.excluded_receivers = read_mask(given, "excluded_receivers", keep)};
+    links.excluded_blockers = read_mask(given, "excluded_blockers", keep);
+    return links;
+}
+
 static void read_lamp(PyObject *source, vao_lamp *lamp, PyObject *keep) {
     read_matrix(field(source, "matrix", keep), lamp->matrix, keep);
     READ_TUPLE(source, "color", keep, "(fff);color must be three numbers", &lamp->color[0],
@@ -39,6 +57,11 @@ static void read_lamp(PyObject *source, vao_lamp *lamp, PyObject *keep) {
     lamp->blend = read_number(source, "blend");
     lamp->solid = read_flag(source, "solid");
     lamp->shadowless = read_flag(source, "shadowless");
+    lamp->links = read_links(source, keep);
+    PyObject *profile = optional_field(source, "profile", keep);
+    lamp->profile = profile ? read_color(profile, keep) : (vao_color){0};
+    lamp->falloff = (vao_falloff)read_count(source, "falloff");
+    lamp->smoothing = read_number(source, "smoothing");
 }
 
 vao_lighting read_lighting(PyObject *source, PyObject *keep) {

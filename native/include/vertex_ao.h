@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 7
+#define VAO_API_VERSION 8
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -22,6 +22,7 @@
 #define VAO_MAX_CHANNELS 4
 #define VAO_MAX_EMISSIVE_TRIANGLES 5000000
 #define VAO_MAX_BOUNCES 8
+#define VAO_MAX_LINK_SETS 64
 /* A distance from here on has no limit. */
 #define VAO_UNLIMITED 1e30
 
@@ -100,9 +101,11 @@ typedef struct {
     const uint32_t *triangle_slots;
     /* 2 * corner_count, if a material has an image. */
     const float *uvs;
-    /* These count for VAO_MAP_LIGHT. With no base colour, a mesh reflects 0.8 of all light. The
-     * emission is the radiance of both sides. */
-    vao_coloring base_color, emission;
+    /* The rest counts for VAO_MAP_LIGHT. A material's alpha splits the light that meets a spot. Of
+     * the part that is stopped, `base_color` is scattered back (none: 0.8) and `translucency` is
+     * scattered out of the other side (none: 0). The other part goes straight on, times
+     * `transmittance` (none: 1). The emission is the radiance of both sides, times the alpha. */
+    vao_coloring base_color, emission, translucency, transmittance;
 } vao_mesh;
 
 /* Fills 3 * corner_count numbers: the mean base colour round each corner, on its own faces. */
@@ -138,6 +141,13 @@ typedef enum {
     VAO_CASTS_OWNER,    /* on placements with the same owner, itself included */
     VAO_CASTS_EVERYBODY /* and on those of other owners, except within its family */
 } vao_casts;
+
+/* Light linking. Each placement is in one set of receivers and one set of blockers, and a lamp or
+ * an emissive placement has a bit for each set that it ignores. All zeros link everything. */
+typedef struct {
+    uint64_t excluded_receivers; /* it gives them no direct light */
+    uint64_t excluded_blockers;  /* its shadow rays pass through them */
+} vao_light_links;
 
 /* What a bake found out about a placement. */
 typedef struct {
@@ -204,6 +214,12 @@ typedef struct {
     bool always_casts; /* it is never taken for a toon outline shell */
     vao_findings *findings; /* 1, or null */
 
+    /* These count for VAO_MAP_LIGHT, and follow the ray visibility of Cycles. */
+    bool shadowless; /* light from lamps, emitters and the world passes it; it still reflects */
+    bool hidden_from_diffuse;           /* it neither reflects nor emits, and still casts shadows */
+    uint32_t receiver_set, blocker_set; /* below VAO_MAX_LINK_SETS */
+    vao_light_links links;              /* of its emission */
+
     bool baked;               /* the rest counts only if this is set */
     bool per_vertex;          /* all corners of a vertex get one value */
     bool probed;              /* see vao_shading; an origin implies it */
@@ -242,6 +258,9 @@ typedef enum {
     VAO_LAMP_ELLIPSE
 } vao_lamp_kind;
 
+/* How a lamp's light falls with the distance d: as 1 / d^2, as 1 / d, or not at all. */
+typedef enum { VAO_FALLOFF_QUADRATIC, VAO_FALLOFF_LINEAR, VAO_FALLOFF_CONSTANT } vao_falloff;
+
 /* It shines along its own -Z. A rectangle or an ellipse is 1 wide along its X and its Y. */
 typedef struct {
     vao_lamp_kind kind;
@@ -252,6 +271,13 @@ typedef struct {
     double blend;   /* the fraction of a spot's cone that fades */
     bool solid;     /* a point or a spot is a ball, and not a disc that faces each receiver */
     bool shadowless;
+    vao_light_links links;
+    /* The rest does not count for a sun. The profile is a factor on the colour, by the direction in
+     * which the light leaves, or no image for 1. It is laid out as the world's image is, along the
+     * lamp's own axes without their scale. */
+    vao_color profile;
+    vao_falloff falloff; /* every kind gives the same light at a distance of 1 */
+    double smoothing;    /* the light at a distance d is multiplied by d^2 / (smoothing + d^2) */
 } vao_lamp;
 
 typedef struct {

@@ -114,6 +114,9 @@ static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
            within("a lamp's radius", lamp->radius, 0, VAO_UNLIMITED, outcome) &&
            within("a lamp's angle", lamp->angle, 0, 1.000001 * VAO_PI, outcome) &&
            within("a lamp's blend", lamp->blend, 0, 1, outcome) &&
+           within("a lamp's falloff", lamp->falloff, 0, VAO_FALLOFF_CONSTANT, outcome) &&
+           within("a lamp's smoothing", lamp->smoothing, 0, VAO_UNLIMITED, outcome) &&
+           (!lamp->profile.image || check_color(&lamp->profile, outcome)) &&
            check_matrix("a lamp's matrix", lamp->matrix, outcome);
 }
 
@@ -204,6 +207,8 @@ bool vao_check_mesh(const vao_mesh *mesh, vao_outcome *outcome) {
     }
     return vao_check_indices(mesh, outcome) && check_coloring(mesh, &mesh->base_color, outcome) &&
            check_coloring(mesh, &mesh->emission, outcome) &&
+           check_coloring(mesh, &mesh->translucency, outcome) &&
+           check_coloring(mesh, &mesh->transmittance, outcome) &&
            all_finite("positions", mesh->positions, 3 * mesh->vertex_count, outcome) &&
            indices_below("triangle_slots", mesh->triangle_slots,
                          mesh->material_count ? mesh->triangle_count : 0, mesh->material_count,
@@ -250,6 +255,8 @@ static bool check_placement(const vao_scene *scene, const vao_placement *placeme
            within("owner", placement->owner, 0, (double)scene->placement_count - 1, outcome) &&
            within("result_id", placement->result_id, 0, (double)scene->placement_count, outcome) &&
            within("family", placement->family, 0, 1 << 24, outcome) &&
+           within("receiver_set", placement->receiver_set, 0, VAO_MAX_LINK_SETS - 1, outcome) &&
+           within("blocker_set", placement->blocker_set, 0, VAO_MAX_LINK_SETS - 1, outcome) &&
            (!placement->baked || !placement->origin || check_origin(placement->origin, outcome));
 }
 
