@@ -215,8 +215,8 @@ typedef struct {
     vao_findings *findings; /* 1, or null */
 
     /* These count for VAO_MAP_LIGHT, and follow the ray visibility of Cycles. */
-    bool shadowless; /* light from lamps, emitters and the world passes it; it still reflects */
-    bool hidden_from_diffuse;           /* it neither reflects nor emits, and still casts shadows */
+    bool shadowless;          /* it blocks no lamp, no emitter and no sun in the world's image */
+    bool hidden_from_diffuse; /* it neither reflects nor emits, and blocks only those */
     uint32_t receiver_set, blocker_set; /* below VAO_MAX_LINK_SETS */
     vao_light_links links;              /* of its emission */
 

@@ -24,16 +24,26 @@ static inline bool vao_is_plain(vao_material material) {
     return vao_is_opaque(&material.alpha) && !material.thin;
 }
 
+static inline uint8_t vao_flags_at(const vao_part *part, size_t triangle) {
+    return part->shape->flags ? vao_flags_for(part->placement, part->shape->flags[triangle]) : 0;
+}
+
 /* A triangle's material as rays meet it, which is with the survey's verdicts applied. */
 static inline vao_material vao_material_at(const vao_part *part, size_t triangle) {
-    uint8_t flags =
-        part->shape->flags ? vao_flags_for(part->placement, part->shape->flags[triangle]) : 0;
+    uint8_t flags = vao_flags_at(part, triangle);
     if (part->opaque || flags & VAO_OUTLINE) {
         return (vao_material){.alpha.factor = flags & VAO_OUTLINE ? 0 : 1};
     }
     vao_material material = *vao_material_of(part->placement->mesh, triangle);
     material.thin |= (flags & VAO_THIN) != 0;
     return material;
+}
+
+/* Whether the triangle colours the light that passes it. Rays of light meet it even if it is clear.
+ */
+static inline bool vao_tints_light(const vao_part *part, size_t triangle) {
+    return part->placement->mesh->transmittance.slot_count > 0 &&
+           !(vao_flags_at(part, triangle) & VAO_OUTLINE);
 }
 
 /* Whether that material is opaque, or plain, on all the part's triangles. */

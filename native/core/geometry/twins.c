@@ -64,8 +64,14 @@ static bool same_origin(const vao_origin *a, const vao_origin *b, size_t corners
             same_bytes(a->rest, b->rest, corners * sizeof(vec3)));
 }
 
+static bool meets_light_alike(const vao_placement *a, const vao_placement *b) {
+    return a->shadowless == b->shadowless && a->hidden_from_diffuse == b->hidden_from_diffuse &&
+           a->receiver_set == b->receiver_set && a->blocker_set == b->blocker_set;
+}
+
 static bool stands_for(const vao_placement *kept, const vao_placement *twin) {
-    bool same = kept->always_casts == twin->always_casts && same_surface(kept->mesh, twin->mesh);
+    bool same = kept->always_casts == twin->always_casts && meets_light_alike(kept, twin) &&
+                same_surface(kept->mesh, twin->mesh);
     for (int number = 0; number < 12; number++) {
         same &= kept->matrix[number / 4][number % 4] == twin->matrix[number / 4][number % 4];
     }

@@ -5,13 +5,14 @@
 /* How much more a point's distance counts off the landing's plane than along it. */
 #define OFF_PLANE 4.0F
 
-enum { CANDIDATES = 4 };
+enum { CANDIDATES = 4, NEIGHBOURS = 8 };
 
 static uint64_t key_of(const vao_landing *place) {
-    return vao_facing_key(place->position, place->normal);
+    return (uint64_t)(place->depth > 0) << 63 | vao_facing_key(place->position, place->normal);
 }
 
-bool vao_cache_build(vao_task *task, vao_cache_point *points, size_t count, vao_cache *cache) {
+bool vao_cache_build(vao_task *task, const vao_cache_point *points, size_t count,
+                     vao_cache *cache) {
     *cache =
         (vao_cache){VAO_NEW(task, vao_cache_point, count), VAO_NEW(task, uint64_t, count), count};
     for (size_t i = 0; cache->keys && i < count; i++) {
@@ -22,12 +23,40 @@ bool vao_cache_build(vao_task *task, vao_cache_point *points, size_t count, vao_
         cache->points[i] = points[order[i]];
     }
     vao_free(task, order);
-    vao_free(task, points);
     return vao_task_continues(task);
 }
 
-/* Finds, for each key, the last point whose key is no higher. The searches run side by side, so
- * that their waits for memory overlap. */
+void vao_cache_free(vao_task *task, vao_cache *cache) {
+    vao_free(task, cache->points);
+    vao_free(task, cache->keys);
+    *cache = (vao_cache){0};
+}
+
+size_t vao_place_of_key(const uint64_t *keys, size_t count, uint64_t key) {
+    size_t place = 0;
+    for (; count > 1; count -= count / 2) {
+        place += keys[place + count / 2] <= key ? count / 2 : 0;
+    }
+    return place;
+}
+
+/* The circle out to the third closest neighbour holds about three points. */
+float vao_point_area(const vao_cache *cache, size_t index) {
+    float least[3] = {1, 1, 1};
+    const vec3 position = cache->points[index].place.position;
+    for (size_t i = index - fewer(index, NEIGHBOURS); i <= index + NEIGHBOURS && i < cache->count;
+         i++) {
+        vec3 offset = subtract(cache->points[i].place.position, position);
+        float squared = i == index ? 1 : dot(offset, offset);
+        least[2] = lesser(greater(squared, least[1]), least[2]);
+        least[1] = lesser(greater(squared, least[0]), least[1]);
+        least[0] = lesser(squared, least[0]);
+    }
+    return (float)VAO_PI * least[2] / 3 + 1e-14F;
+}
+
+/* As `vao_place_of_key`, for a whole fan. The searches run side by side, so that their waits for
+ * memory overlap. */
 static void find_places(const vao_cache *cache, const uint64_t keys[VAO_FAN],
                         size_t places[VAO_FAN]) {
     memset(places, 0, VAO_FAN * sizeof *places);
@@ -50,7 +79,8 @@ static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiv
         vec3 offset = subtract(other->position, landing->position);
         float distance = dot(offset, offset) + square(OFF_PLANE * dot(offset, landing->normal));
         bool better = distance < least && dot(toward, receiver->facing) > 0 &&
-                      dot(toward, other->normal) < 0 && dot(other->normal, landing->normal) > 0;
+                      dot(toward, other->normal) < 0 && dot(other->normal, landing->normal) > 0 &&
+                      other->set == landing->set && (other->depth > 0) == (landing->depth > 0);
         closest = better ? (uint32_t)i : closest;
         least = better ? distance : least;
     }
@@ -88,7 +118,8 @@ uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao
         }
     }
     vao_sight sight;
-    vao_look_up_to(tracer, receiver->viewer, &fan, ends, &sight);
+    vao_look_for_light(tracer, receiver->viewer, &fan, ends, &(vao_light_filter){.diffuse = true},
+                       &sight);
     for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         if (sight.occlusion[ray] > 1 - VAO_LAST_LIGHT) {

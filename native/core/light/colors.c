@@ -4,45 +4,12 @@
 
 enum { MOST_TAPS = 256, CORNER_TAPS = 32, CHUNK = 2048 };
 
-static const vao_color *color_of(const vao_coloring *coloring, size_t triangle) {
-    return &coloring->slots[coloring->triangle_slots[triangle]];
-}
-
-static float interpolated(const float *values, size_t stride, const uint32_t corners[3], float u,
-                          float v) {
-    float first = values[stride * corners[0]];
-    return first + u * (values[stride * corners[1]] - first) +
-           v * (values[stride * corners[2]] - first);
-}
-
-static vec3 color_at(const vao_coloring *coloring, const vao_mesh *mesh, size_t triangle, float u,
-                     float v) {
-    const uint32_t *corners = &mesh->triangles[3 * triangle];
-    const vao_color *color = color_of(coloring, triangle);
-    size_t texel = 0;
-    if (color->width > 1 || color->height > 1) {
-        texel = vao_texel_at(color->width, color->height, color->wraps,
-                             interpolated(coloring->uvs, 2, corners, u, v),
-                             interpolated(coloring->uvs + 1, 2, corners, u, v));
-    }
-    vec3 found = texel == VAO_NO_TEXEL ? (vec3){0} : vao_vector_at(color->image, texel);
-    const float *tints = coloring->tints;
-    return tints ? tinted(found, (vec3){interpolated(tints, 3, corners, u, v),
-                                        interpolated(tints + 1, 3, corners, u, v),
-                                        interpolated(tints + 2, 3, corners, u, v)})
-                 : found;
-}
-
 vec3 vao_base_color(const vao_mesh *mesh, size_t triangle, float u, float v) {
-    if (mesh->base_color.slot_count == 0) {
-        return (vec3){VAO_PLAIN_GRAY, VAO_PLAIN_GRAY, VAO_PLAIN_GRAY};
-    }
-    vec3 color = color_at(&mesh->base_color, mesh, triangle, u, v);
-    return (vec3){clamp01(color.x), clamp01(color.y), clamp01(color.z)};
+    return vao_fraction_at(&mesh->base_color, VAO_PLAIN_GRAY, mesh, triangle, u, v);
 }
 
 vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v) {
-    return vao_mesh_emits(mesh) ? scaled(color_at(&mesh->emission, mesh, triangle, u, v),
+    return vao_mesh_emits(mesh) ? scaled(vao_color_at(&mesh->emission, mesh, triangle, u, v),
                                          vao_opacity(mesh, triangle, u, v))
                                 : (vec3){0};
 }
@@ -56,7 +23,7 @@ static vec3 place_tap(uint32_t tap, uint32_t count) {
 
 /* About one for each texel that the triangle covers, so that a small bright mark is found. */
 static uint32_t taps_for_emission(const vao_mesh *mesh, size_t triangle) {
-    const vao_color *color = color_of(&mesh->emission, triangle);
+    const vao_color *color = &mesh->emission.slots[mesh->emission.triangle_slots[triangle]];
     float texels = (float)color->width * (float)color->height;
     if (texels == 1) {
         return mesh->emission.tints || vao_material_of(mesh, triangle)->alpha.image ? 16 : 1;

@@ -1,16 +1,12 @@
-/* The colours of surfaces. A `vec3` holds linear red, green and blue here. */
+/* The colours of surfaces. */
 #ifndef VAO_COLORS_H
 #define VAO_COLORS_H
 
 #include "base/task.h"
-#include "geometry/mesh.h"
+#include "geometry/coloring.h"
 
 /* A mesh with no colours and the ground are this gray, as Blender's default surface is. */
 #define VAO_PLAIN_GRAY 0.8F
-
-static inline vec3 tinted(vec3 light, vec3 color) {
-    return (vec3){light.x * color.x, light.y * color.y, light.z * color.z};
-}
 
 /* How much a colour matters. All channels count alike, and so does a lamp that takes light away. */
 static inline float brightness(vec3 color) {

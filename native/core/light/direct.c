@@ -6,16 +6,11 @@
 typedef struct {
     vao_fan fan;
     float ends[VAO_FAN];
+    vao_light_filter filter;
     vec3 lights[VAO_FAN]; /* as in `vao_shadow_ray`, times the weight of its choice */
+    uint32_t sunken;      /* rays that only the shading normal faces; the fan leaves them out */
     int count;
 } shadow_fan;
-
-void vao_open_fan(const vao_receiver *receiver, vao_fan *fan) {
-    *fan = (vao_fan){.end = INFINITY, .origin = receiver->origin, .facing = receiver->facing};
-    for (int ray = 0; ray < VAO_FAN; ray++) {
-        vao_set_direction(&fan->directions, ray, receiver->facing);
-    }
-}
 
 /* The rays at one emitter are a lattice, shifted by chance. */
 static void add_rays(const vao_choice *choice, const vao_receiver *receiver, uint32_t bits,
@@ -24,39 +19,81 @@ static void add_rays(const vao_choice *choice, const vao_receiver *receiver, uin
         vao_shadow_ray aimed =
             vao_aim_at(choice->emitter, receiver, ((float)i + fraction(bits)) / (float)choice->rays,
                        fraction(bits * 0x2C1B3C6DU + i * 0x9E3779B9U));
-        bool counts = dot(aimed.direction, receiver->facing) > 0 &&
-                      dot(aimed.direction, receiver->normal) > 0 && brightness(aimed.light) > 0;
         int ray = shadows->count++;
-        shadows->lights[ray] = counts ? scaled(aimed.light, choice->weight) : (vec3){0};
-        if (counts) {
+        if (dot(aimed.direction, receiver->normal) > 0 && brightness(aimed.light) > 0) {
+            shadows->lights[ray] = scaled(aimed.light, choice->weight);
             vao_set_direction(&shadows->fan.directions, ray, aimed.direction);
             shadows->ends[ray] = aimed.distance * (1 - SHORTFALL);
-            shadows->fan.live |= choice->emitter->shadowless ? 0 : vao_ray_bits[ray];
+            shadows->filter.excluded_blockers[ray] = choice->emitter->links.excluded_blockers;
+            uint32_t *rays =
+                dot(aimed.direction, receiver->facing) > 0 ? &shadows->fan.live : &shadows->sunken;
+            *rays |= choice->emitter->shadowless ? 0 : vao_ray_bits[ray];
         }
     }
 }
 
-static void add_choice(const vao_choice *choice, const shadow_fan *shadows, const float *occlusion,
-                       int first, vec3 normal, vao_direct *direct) {
+/* Leaves in `lights` what gets through along the live rays of `fan`. */
+static void cast_shadows(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                         shadow_fan *shadows) {
+    vao_sight sight;
+    vao_look_for_light(tracer, viewer, fan, shadows->ends, &shadows->filter, &sight);
+    for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        shadows->lights[ray] = scaled(tinted(shadows->lights[ray], shadows->filter.tints[ray]),
+                                      1 - sight.occlusion[ray]);
+    }
+}
+
+/* The receiver's bulge, or a part of it if a surface is in the way. */
+static vec3 free_bulge(const vao_tracer *tracer, const vao_receiver *receiver) {
+    vao_fan fan;
+    vao_sight sight;
+    vao_fan_of_one(&fan, receiver->origin, unit_or(receiver->bulge, receiver->facing),
+                   length(receiver->bulge));
+    vao_look(tracer, receiver->viewer, &fan, VAO_LOOK_FIRST_SURFACES, &sight);
+    return sight.stopped ? scaled(fan.facing, sight.distance[0] / 2) : receiver->bulge;
+}
+
+/* A flat triangle would block these rays itself, and make the terminator a staircase. So they start
+ * on the round surface: Hanika, "Hacking the Shadow Terminator", 2021. The other rays stay on the
+ * triangle, so that the shadows which fall on it do not move. */
+static void cast_sunken_shadows(const vao_tracer *tracer, const vao_receiver *receiver,
+                                shadow_fan *shadows) {
+    const vec3 bulge = free_bulge(tracer, receiver);
+    vao_fan fan = shadows->fan;
+    fan.origin = add(fan.origin, bulge);
+    fan.facing = (vec3){0};
+    fan.live = shadows->sunken;
+    for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        if (shadows->ends[ray] < INFINITY) {
+            vec3 direction = vao_direction(&fan.directions, ray);
+            vec3 toward = subtract(scaled(direction, shadows->ends[ray]), bulge);
+            shadows->ends[ray] = length(toward);
+            vao_set_direction(&fan.directions, ray, unit_or(toward, direction));
+        }
+    }
+    cast_shadows(tracer, receiver->viewer, &fan, shadows);
+}
+
+static void add_choice(const vao_choice *choice, const shadow_fan *shadows, int first, vec3 normal,
+                       vao_estimate *sum) {
     float weight = 1 / (float)choice->rays;
     vec3 mean = {0};
     vec3 mean_square = {0};
     for (int ray = first; ray < first + (int)choice->rays; ray++) {
         vec3 direction = vao_direction(&shadows->fan.directions, ray);
-        vec3 light = scaled(shadows->lights[ray], 1 - occlusion[ray]);
-        direct->slopes[0] = along(direct->slopes[0], direction, weight * light.x);
-        direct->slopes[1] = along(direct->slopes[1], direction, weight * light.y);
-        direct->slopes[2] = along(direct->slopes[2], direction, weight * light.z);
-        light = scaled(light, dot(direction, normal));
+        vao_add_slopes(sum, direction, scaled(shadows->lights[ray], weight));
+        vec3 light = scaled(shadows->lights[ray], dot(direction, normal));
         mean = along(mean, light, weight);
         mean_square = along(mean_square, tinted(light, light), weight);
     }
-    direct->light = add(direct->light, mean);
+    sum->light = add(sum->light, mean);
     /* The variance has two parts: that among the emitter's rays, and that of choosing it by
      * chance. */
     vec3 squared = tinted(mean, mean);
-    direct->variance = along(direct->variance, subtract(mean_square, squared), weight);
-    direct->variance = along(direct->variance, squared, 1 - 1 / choice->weight);
+    sum->variance = along(sum->variance, subtract(mean_square, squared), weight);
+    sum->variance = along(sum->variance, squared, 1 - 1 / choice->weight);
 }
 
 vao_direct vao_direct_light(const vao_tracer *tracer, const vao_emitter_forest *forest,
@@ -72,11 +109,14 @@ vao_direct vao_direct_light(const vao_tracer *tracer, const vao_emitter_forest *
     for (uint32_t i = 0; i < count; i++) {
         add_rays(&choices[i], receiver, mix_bits(i, bits), &shadows);
     }
-    vao_sight sight;
-    vao_look_up_to(tracer, receiver->viewer, &shadows.fan, shadows.ends, &sight);
+    cast_shadows(tracer, receiver->viewer, &shadows.fan, &shadows);
+    if (shadows.sunken) {
+        cast_sunken_shadows(tracer, receiver, &shadows);
+    }
     int first = 0;
     for (size_t i = 0; i < count; first += (int)choices[i++].rays) {
-        add_choice(&choices[i], &shadows, sight.occlusion, first, receiver->normal, &direct);
+        add_choice(&choices[i], &shadows, first, receiver->normal,
+                   choices[i].emitter->soft ? &direct.soft : &direct.sharp);
     }
     return direct;
 }

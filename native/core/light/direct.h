@@ -9,13 +9,25 @@ typedef struct {
     vec3 light;
     vec3 variance;  /* the variance of that estimate */
     vec3 slopes[3]; /* how each channel changes as the normal tilts */
+} vao_estimate;
+
+typedef struct {
+    vao_estimate sharp, soft; /* by the emitters' `soft` */
 } vao_direct;
 
 /* `bits` are random. */
 vao_direct vao_direct_light(const vao_tracer *tracer, const vao_emitter_forest *forest,
                             const vao_receiver *receiver, uint32_t bits);
 
-/* A fan from the receiver with no live rays and no limit. */
-void vao_open_fan(const vao_receiver *receiver, vao_fan *fan);
+static inline vec3 vao_all_direct(vao_direct direct) {
+    return add(direct.sharp.light, direct.soft.light);
+}
+
+/* Adds the slopes of the light that one ray brings to a surface that faces it. */
+static inline void vao_add_slopes(vao_estimate *sum, vec3 direction, vec3 light) {
+    sum->slopes[0] = along(sum->slopes[0], direction, light.x);
+    sum->slopes[1] = along(sum->slopes[1], direction, light.y);
+    sum->slopes[2] = along(sum->slopes[2], direction, light.z);
+}
 
 #endif

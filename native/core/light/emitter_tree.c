@@ -83,10 +83,10 @@ static float flat_aim(const vao_emitter *flat, const vao_receiver *receiver, vec
                       float distance) {
     const vec3 *sides = flat->flat.sides;
     float height = -dot(toward, flat->flat.normal);
-    float rises[2] = {greater(dot(sides[0], receiver->facing), 0),
-                      greater(dot(sides[1], receiver->facing), 0)};
+    float rises[2] = {greater(dot(sides[0], receiver->normal), 0),
+                      greater(dot(sides[1], receiver->normal), 0)};
     bool triangle = flat->kind == VAO_EMITTER_TRIANGLE;
-    float top = dot(subtract(flat->flat.corner, receiver->origin), receiver->facing) +
+    float top = dot(subtract(flat->flat.corner, receiver->origin), receiver->normal) +
                 (triangle ? greater(rises[0], rises[1]) : rises[0] + rises[1]);
     height = triangle ? fabsf(height) : height;
     float beam = height * flat->flat.spread;
@@ -102,14 +102,18 @@ static float flat_aim(const vao_emitter *flat, const vao_receiver *receiver, vec
 
 static float leaf_aim(const vao_emitter *emitter, const vao_receiver *receiver, vec3 toward,
                       float distance) {
+    if (!vao_is_linked(&emitter->links, receiver)) {
+        return 0;
+    }
     if (emitter->kind == VAO_EMITTER_DISTANT) {
         return 1;
     }
+    float falloff = vao_falloff_at(emitter, receiver, distance + emitter->radius);
     if (emitter->kind == VAO_EMITTER_BULB) {
         float ahead = 2 * emitter->radius - dot(toward, emitter->round.axis);
-        return ahead >= (emitter->round.widest - 1e-5F) * distance ? 1.0F : 0.0F;
+        return ahead >= (emitter->round.widest - 1e-5F) * distance ? falloff : 0.0F;
     }
-    return flat_aim(emitter, receiver, toward, distance);
+    return falloff * flat_aim(emitter, receiver, toward, distance);
 }
 
 /* A node as one receiver sees it. */
@@ -127,7 +131,7 @@ static group group_of(const node *subtree, bool distant, const vao_receiver *rec
     /* A distant emitter's radius is a sine, which is shorter than the chord that bounds it. */
     float extent = distant ? 1.42F * subtree->radius : subtree->radius;
     float rise = dot(toward, receiver->normal) + extent;
-    if (rise <= 0 || dot(toward, receiver->facing) + extent <= 0) {
+    if (rise <= 0) {
         return (group){.node = subtree};
     }
     float importance = subtree->power * lesser(rise / distance, 1);

@@ -2,12 +2,10 @@
 
 #define PI ((float)VAO_PI)
 #define NARROWEST_SPREAD 1e-3 /* radians; it keeps a parallel beam's radiance finite */
+/* A patch of the world counts as a sun from this many times the ceiling of the even part. */
+#define SUN_CONTRAST 16
 
 enum { CHUNK = 1024 };
-
-static vec3 column_of(const double rows[3][4], int column) {
-    return (vec3){(float)rows[0][column], (float)rows[1][column], (float)rows[2][column]};
-}
 
 static vao_emitter distant_emitter(vec3 direction, float sine, vec3 irradiance) {
     vec3 color = scaled(irradiance, 1 / PI);
@@ -82,6 +80,15 @@ static vao_emitter panel_of(const vao_stage *stage, const vao_lamp *lamp) {
                  .gain = gain}};
 }
 
+static float mean_profile(const vao_color *profile) {
+    size_t count = profile->image ? (size_t)profile->width * profile->height : 0;
+    double sum = 0;
+    for (size_t texel = 0; texel < count; texel++) {
+        sum += brightness(vao_vector_at(profile->image, texel));
+    }
+    return count ? (float)(sum / (double)count) : 1;
+}
+
 static void append(vao_emitters *list, vao_emitter emitter) {
     if (emitter.power > 0 && emitter.power + emitter.radius + length(emitter.centre) < INFINITY) {
         list->items[list->count++] = emitter;
@@ -97,6 +104,11 @@ static void add_lamps(const vao_stage *stage, const vao_lighting *lighting, vao_
                               : round                    ? bulb_of(stage, lamp)
                                                          : panel_of(stage, lamp);
         emitter.shadowless = lamp->shadowless;
+        emitter.links = lamp->links;
+        if (lamp->kind != VAO_LAMP_SUN) {
+            emitter.lamp = lamp;
+            emitter.power *= mean_profile(&lamp->profile);
+        }
         append(lamp->kind == VAO_LAMP_SUN ? distant : local, emitter);
     }
 }
@@ -109,9 +121,11 @@ static size_t add_sky_patches(const vao_world *world, vao_emitters *distant) {
             count++;
             if (distant->items) {
                 vao_sky_patch patch = vao_sky_patch_of(world, texel);
-                append(distant,
-                       distant_emitter(patch.direction, lesser(sqrtf(patch.solid_angle / PI), 1),
-                                       scaled(patch.radiance, patch.solid_angle)));
+                vao_emitter emitter =
+                    distant_emitter(patch.direction, lesser(sqrtf(patch.solid_angle / PI), 1),
+                                    scaled(patch.radiance, patch.solid_angle));
+                emitter.soft = brightness(patch.radiance) < SUN_CONTRAST * world->ceiling;
+                append(distant, emitter);
             }
         }
     }
@@ -160,7 +174,7 @@ static void add_triangles(const vao_stage *stage, const vao_placement *placement
         vec3 normal = vao_area_normal(points);
         float area = length(normal) / 2;
         append(local, (vao_emitter){VAO_EMITTER_TRIANGLE, centre, radius,
-                                    glowing->means[triangle] * area / PI,
+                                    glowing->means[triangle] * area / PI, .links = placement->links,
                                     .flat = {.corner = points[0],
                                              .sides = {subtract(points[1], points[0]),
                                                        subtract(points[2], points[0])},
@@ -185,6 +199,9 @@ static bool *find_listed(vao_task *task, const vao_stage *stage) {
         const vao_part *part = &stage->parts[i];
         listed[part->placement - scene->placements] =
             vao_emission_is_listed(part) && vao_mesh_emits(part->placement->mesh);
+    }
+    for (size_t i = 0; listed && i < scene->placement_count; i++) {
+        listed[i] &= !scene->placements[i].hidden_from_diffuse;
     }
     return listed;
 }

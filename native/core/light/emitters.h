@@ -22,6 +22,9 @@ typedef struct {
     /* The light that it gives a surface that faces it from a distance of 1, if it were a point. */
     float power;
     bool shadowless;
+    bool soft; /* it is one patch of a wide glow in the sky, whose shadows have no sharp edges */
+    vao_light_links links;
+    const vao_lamp *lamp; /* null unless it is a lamp other than a sun */
     union {
         struct {
             vec3 color;   /* the same light as `power`, by channel */
@@ -48,6 +51,10 @@ typedef struct {
     vao_emitter *items;
     size_t count;
 } vao_emitters;
+
+static inline vec3 column_of(const double rows[3][4], int column) {
+    return (vec3){(float)rows[0][column], (float)rows[1][column], (float)rows[2][column]};
+}
 
 /* Suns and patches of the world go into `distant`, and all else into `local`. */
 bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,

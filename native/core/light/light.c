@@ -1,43 +1,122 @@
 #include "light.h"
 
 #include "bounces.h"
+#include "scouts.h"
+#include "trace/patterns.h"
+#include "training.h"
+
+/* The first bounce gets a least number of points, and more for each baked triangle up to a limit.
+ * Their noise is shared by all the samples that use them, so the fit cannot smooth it away. */
+#define LEAST_POINTS 16384
+#define POINTS_FOR_A_TRIANGLE 0.5F
+#define MOST_POINTS 250000
+
+/* How many of those points there are for each origin, each scout and each point at a focus. */
+enum { PER_ORIGIN = 4, PER_SCOUT = 4, PER_FOCUS_POINT = 2, MOST_ORIGINS = 1 << 16 };
+
+static size_t first_point_count(const vao_stage *stage, vao_quality quality) {
+    static const float factors[] = {
+        [VAO_QUALITY_DRAFT] = 0.3F, [VAO_QUALITY_NORMAL] = 1, [VAO_QUALITY_HIGH] = 6};
+    float wanted = LEAST_POINTS + POINTS_FOR_A_TRIANGLE * (float)stage->baked.triangles;
+    return (size_t)(factors[quality] * lesser(wanted, MOST_POINTS));
+}
+
+/* Puts the points into the cache, in place of those that it has. */
+static bool fill_cache(vao_task *task, const vao_sown *sown, vao_light *light) {
+    vao_cache_free(task, &light->cache);
+    return vao_cache_build(task, sown->points, sown->count, &light->cache);
+}
+
+/* The scouts vote, and then leave. They are dense only on the bright side of an edge, so a cache
+ * with them would make each patch too large. */
+static bool vote_with_scouts(vao_task *task, const vao_light *light, const vao_probes *probes,
+                             size_t scouts, vao_sown *sown, vao_votes *votes) {
+    const size_t count = sown->count;
+    vao_cache lit = {0};
+    bool voted = vao_sow_scouts(task, light, probes, votes, scouts, sown) &&
+                 vao_cache_build(task, sown->points, sown->count, &lit) &&
+                 vao_vote_for_patches(task, light, probes, &lit, votes);
+    vao_cache_free(task, &lit);
+    sown->count = count;
+    return voted;
+}
+
+/* The probes' means stand in for the sky and the bounces, which the cache does not have yet. */
+static void add_rough_bounces(const vao_probes *probes, vao_light *light) {
+    for (size_t i = 0; i < light->cache.count; i++) {
+        vao_cache_point *point = &light->cache.points[i];
+        const vao_receiver receiver = vao_receiver_of(light->tracer->stage, point);
+        point->light = along(point->light, (vec3){1, 1, 1}, vao_gathered_near(probes, &receiver));
+    }
+}
+
+/* Finds the foci, adds points at them, and makes the guide. The cache holds the direct light of the
+ * points before and after. */
+static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, bool bounces,
+                        vao_sown *sown, vao_light *light) {
+    vao_probes probes;
+    vao_votes votes = {0};
+    vao_foci foci;
+    if (!vao_probe_stage(task, light, origins, sown, &probes) ||
+        !vao_vote_for_openings(task, light, &probes, &votes) ||
+        (bounces && !vote_with_scouts(task, light, &probes, wanted / PER_SCOUT, sown, &votes)) ||
+        !vao_fit_foci(task, &votes, &foci)) {
+        return false;
+    }
+    if (foci.count > 0) {
+        if (bounces &&
+            !(vao_sow_foci(task, light, &probes, &votes, &foci, wanted / PER_FOCUS_POINT, sown) &&
+              fill_cache(task, sown, light))) {
+            return false;
+        }
+        add_rough_bounces(&probes, light);
+        if (!vao_train_guide(task, light, &probes, &foci, &light->guide) ||
+            !fill_cache(task, sown, light)) {
+            return false;
+        }
+    }
+    vao_free(task, votes.votes);
+    vao_free(task, probes.lights);
+    vao_cache_free(task, &probes.sites);
+    return true;
+}
+
+static bool prepare_diffuse_rays(vao_task *task, const vao_options *options, vao_light *light) {
+    const size_t wanted = first_point_count(light->tracer->stage, options->quality);
+    vao_sown origins = {0};
+    vao_sown sown = {0};
+    bool prepared =
+        vao_sow_baked(task, light, fewer(wanted / PER_ORIGIN, MOST_ORIGINS), &origins) &&
+        vao_sow_bounces(task, light, &origins, wanted, options->bounces, &sown) &&
+        fill_cache(task, &sown, light) &&
+        learn_guide(task, &origins, wanted, options->bounces > 0, &sown, light);
+    vao_free(task, origins.points);
+    vao_free(task, sown.points);
+    return prepared && vao_bounce_light(task, light, options->bounces);
+}
 
 const vao_light *vao_light_prepare(vao_task *task, const vao_tracer *tracer,
                                    const vao_options *options) {
     vao_light *light = VAO_NEW(task, vao_light, 1);
-    if (!light) {
+    const vao_directions *sequence = vao_fan_sequence(task, 1);
+    if (!light || !sequence) {
         return NULL;
     }
-    *light = (vao_light){
-        .tracer = tracer, .world = vao_world_of(&options->lighting.world), .seed = options->seed};
-    vao_emitters distant;
-    vao_emitters local;
-    bool prepared = vao_list_emitters(task, tracer->stage, &options->lighting, &light->world,
-                                      &distant, &local) &&
-                    vao_emitter_forest_build(task, &distant, &local, &light->forest) &&
-                    (options->bounces == 0 || vao_cache_bounces(task, light, options));
-    return prepared ? light : NULL;
-}
-
-void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_fan *fan,
-                const vao_sight *sight, uint32_t bits, vec3 lights[VAO_FAN]) {
-    vao_landings found;
-    vao_find_landings(light->tracer, &light->world, receiver->viewer, fan, sight, bits, &found);
-    memcpy(lights, found.lights, sizeof found.lights);
-    if (!found.landed || light->cache.count == 0) {
-        return;
+    *light = (vao_light){.tracer = tracer,
+                         .sequence = sequence,
+                         .world = vao_world_of(&options->lighting.world),
+                         .seed = options->seed};
+    const vao_stage *stage = tracer->stage;
+    if (!vao_list_emitters(task, stage, &options->lighting, &light->world, &light->distant,
+                           &light->local) ||
+        !vao_emitter_forest_build(task, &light->distant, &light->local, &light->forest) ||
+        (stage->baked.triangles > 0 && !prepare_diffuse_rays(task, options, light))) {
+        return NULL;
     }
-    uint32_t points[VAO_FAN];
-    uint32_t served = vao_look_up(light->tracer, &light->cache, receiver, &found, points);
-    /* A landing without a point is taken to be lit as the others are. */
-    vec3 mean = {0};
-    for (uint32_t rays = served; rays; rays &= rays - 1) {
-        mean = along(mean, light->cache.points[points[vao_first_ray(rays)]].light,
-                     1 / (float)vao_ray_count(served));
+    /* The guide's weights hold only against cosine-weighted rays over a whole hemisphere. */
+    if (options->spread < 1 ||
+        (options->method == VAO_METHOD_VERTEX && options->pattern != VAO_PATTERN_COSINE)) {
+        light->guide.count = 0;
     }
-    for (uint32_t rays = found.landed; rays; rays &= rays - 1) {
-        int ray = vao_first_ray(rays);
-        vec3 there = served & vao_ray_bits[ray] ? light->cache.points[points[ray]].light : mean;
-        lights[ray] = add(lights[ray], tinted(there, found.landings[ray].color));
-    }
+    return light;
 }

@@ -177,14 +177,41 @@ static vao_shadow_ray aim_at_flat(const vao_emitter *flat, vec3 origin, float u,
                             scaled(radiance_at(flat, point, direction), solid_angle / PI)};
 }
 
+vec3 vao_profile_toward(const vao_emitter *emitter, vec3 direction) {
+    const vao_lamp *lamp = emitter->lamp;
+    if (!lamp || !lamp->profile.image) {
+        return (vec3){1, 1, 1};
+    }
+    vec3 axes[3];
+    for (int k = 0; k < 3; k++) {
+        axes[k] = unit_or(column_of(lamp->matrix, k), (vec3){0});
+    }
+    return vao_vector_at(lamp->profile.image,
+                         vao_texel_toward(lamp->profile.width, lamp->profile.height,
+                                          vao_rows_times(axes, direction)));
+}
+
+float vao_falloff_at(const vao_emitter *emitter, const vao_receiver *receiver, float distance) {
+    const vao_lamp *lamp = emitter->lamp;
+    if (!lamp || (lamp->falloff == VAO_FALLOFF_QUADRATIC && lamp->smoothing == 0)) {
+        return 1;
+    }
+    double way = distance / receiver->stage->scale + 1e-30;
+    double gain = lamp->falloff == VAO_FALLOFF_CONSTANT ? way * way
+                  : lamp->falloff == VAO_FALLOFF_LINEAR ? way
+                                                        : 1;
+    return (float)(gain * way * way / (lamp->smoothing + way * way));
+}
+
 vao_shadow_ray vao_aim_at(const vao_emitter *emitter, const vao_receiver *receiver, float u,
                           float v) {
-    switch (emitter->kind) {
-    case VAO_EMITTER_DISTANT:
+    if (emitter->kind == VAO_EMITTER_DISTANT) {
         return aim_at_cap(emitter->centre, square(emitter->radius), emitter->round.color, u, v);
-    case VAO_EMITTER_BULB:
-        return aim_at_bulb(emitter, receiver, u, v);
-    default:
-        return aim_at_flat(emitter, receiver->origin, u, v);
     }
+    vao_shadow_ray ray = emitter->kind == VAO_EMITTER_BULB
+                             ? aim_at_bulb(emitter, receiver, u, v)
+                             : aim_at_flat(emitter, receiver->origin, u, v);
+    ray.light = tinted(scaled(ray.light, vao_falloff_at(emitter, receiver, ray.distance)),
+                       vao_profile_toward(emitter, scaled(ray.direction, -1)));
+    return ray;
 }

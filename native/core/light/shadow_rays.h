@@ -3,14 +3,7 @@
 #define VAO_SHADOW_RAYS_H
 
 #include "emitters.h"
-
-/* A spot that is being lit. */
-typedef struct {
-    const vao_part *viewer; /* the baked part that is being lit, which decides what casts */
-    vec3 origin;
-    vec3 facing; /* the geometric normal */
-    vec3 normal; /* the shading normal */
-} vao_receiver;
+#include "receiver.h"
 
 typedef struct {
     vec3 direction;
@@ -23,5 +16,11 @@ typedef struct {
 /* `u` and `v` are from 0 to 1, and choose the point on the emitter. */
 vao_shadow_ray vao_aim_at(const vao_emitter *emitter, const vao_receiver *receiver, float u,
                           float v);
+
+/* The factor that a lamp's profile puts on the light that leaves it in a direction. */
+vec3 vao_profile_toward(const vao_emitter *emitter, vec3 direction);
+
+/* The factor that a lamp's falloff puts on the law of inverse squares. */
+float vao_falloff_at(const vao_emitter *emitter, const vao_receiver *receiver, float distance);
 
 #endif

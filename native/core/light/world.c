@@ -38,19 +38,22 @@ static vec3 even_part(const vao_world *world, size_t texel) {
                : radiance;
 }
 
-vec3 vao_even_sky(const vao_world *world, vec3 direction) {
+size_t vao_texel_toward(uint32_t width, uint32_t height, vec3 direction) {
     size_t column = 0;
     size_t row = 0;
-    if (world->width > 1) {
+    if (width > 1) {
         double turn = 0.5 - atan2((double)direction.y, (double)direction.x) / (2 * VAO_PI);
-        column = (size_t)(clamp01((float)turn) * (float)world->width);
+        column = (size_t)(clamp01((float)turn) * (float)width);
     }
-    if (world->height > 1) {
+    if (height > 1) {
         double rise = 0.5 + asin((double)lesser(greater(direction.z, -1), 1)) / VAO_PI;
-        row = (size_t)(clamp01((float)rise) * (float)world->height);
+        row = (size_t)(clamp01((float)rise) * (float)height);
     }
-    return even_part(world, fewer(row, world->height - 1) * world->width +
-                                fewer(column, world->width - 1));
+    return fewer(row, height - 1) * width + fewer(column, width - 1);
+}
+
+vec3 vao_even_sky(const vao_world *world, vec3 direction) {
+    return even_part(world, vao_texel_toward(world->width, world->height, direction));
 }
 
 vao_sky_patch vao_sky_patch_of(const vao_world *world, size_t texel) {

@@ -19,6 +19,9 @@ typedef struct {
 
 vao_world vao_world_of(const vao_color *image);
 
+/* The texel in a direction, of an image that is laid out as the world's is. */
+size_t vao_texel_toward(uint32_t width, uint32_t height, vec3 direction);
+
 vec3 vao_even_sky(const vao_world *world, vec3 direction);
 
 static inline bool vao_texel_stands_out(const vao_world *world, size_t texel) {

@@ -1,5 +1,5 @@
 /* Light: the irradiance over pi, which is how bright a white diffuse surface would be. */
-#include "light/light.h"
+#include "light/gather.h"
 #include "measure.h"
 
 static float channel_of(vec3 color, uint32_t channel) {
@@ -12,21 +12,40 @@ static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options 
     return measure->context != NULL;
 }
 
-/* The normal that a renderer would shade this spot by. */
-static vec3 smooth_normal(const vao_probe *probe) {
+/* The spot as a renderer would shade it. Its bulge reaches up to the planes that its corners'
+ * normals stand on. */
+static vao_receiver receiver_of(const vao_probe *probe) {
     const vao_stage *stage = probe->tracer->stage;
+    const vec3 facing = probe->fan->facing;
     vec3 points[3];
     vao_triangle_points(stage, probe->triangle, points);
     float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
     vao_barycentric_at(&plane, probe->position, barycentric);
     vec3 normal = {0};
+    vec3 bulge = {0};
     for (int k = 0; k < 3; k++) {
-        normal = along(normal, stage->normals[stage->triangle_corners[probe->triangle].of[k]],
-                       clamp01(barycentric[k]));
+        const vec3 corner = stage->normals[stage->triangle_corners[probe->triangle].of[k]];
+        const float depth = greater(dot(subtract(points[k], probe->position), corner), 0);
+        normal = along(normal, corner, clamp01(barycentric[k]));
+        bulge = along(bulge, corner, clamp01(barycentric[k]) * depth);
     }
-    normal = unit_or(normal, probe->fan->facing);
-    return dot(normal, probe->fan->facing) > 0 ? normal : probe->fan->facing;
+    normal = unit_or(normal, facing);
+    return (vao_receiver){stage,
+                          probe->part,
+                          probe->fan->origin,
+                          facing,
+                          dot(normal, facing) > 0 ? normal : facing,
+                          dot(bulge, facing) > 0 ? bulge : (vec3){0},
+                          probe->part->placement->receiver_set};
+}
+
+/* An estimate counts for each of the fan's rays, so that it weighs as much as they all do. This
+ * adds its noise and its slopes, and leaves its value to the caller. */
+static void add_estimate(const vao_estimate *estimate, float rays, uint32_t channel,
+                         vao_reading *sums) {
+    sums->squares[channel] += rays * rays * channel_of(estimate->variance, channel);
+    sums->slopes[channel] = along(sums->slopes[channel], estimate->slopes[channel], rays);
 }
 
 static void add_light(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {
@@ -35,25 +54,34 @@ static void add_light(const vao_measure *measure, const vao_probe *probe, vao_re
     if (!fan->live) {
         return;
     }
-    const vao_receiver receiver = {probe->part, fan->origin, fan->facing, smooth_normal(probe)};
+    const vao_receiver receiver = receiver_of(probe);
     uint32_t bits = mix_bits(hash_point(fan->origin) + light->seed,
                              hash_point(vao_direction(&fan->directions, 0)));
-    vec3 lights[VAO_FAN];
-    vao_gather(light, &receiver, fan, probe->sight, bits, lights);
-    vao_direct direct = vao_direct_light(probe->tracer, &light->forest, &receiver, ~bits);
+    vao_gathering all;
+    vao_gather(light, &receiver, fan, probe->sight, vao_guide_cell_at(&light->guide, &receiver),
+               bits, &all);
+    const vao_estimate aimed = vao_aimed_light(light, &all);
+    const vao_direct direct = vao_direct_light(probe->tracer, &light->forest, &receiver, ~bits);
 
-    /* The direct light counts for each ray, so that it weighs as much as they all do. */
+    vec3 smooth[VAO_FAN] = {0};
+    for (uint32_t live = fan->live; live; live &= live - 1) {
+        const int ray = vao_first_ray(live);
+        smooth[ray] =
+            along(add(aimed.light, direct.soft.light),
+                  vao_radiance_along(light, &all, &all.diffuse, ray), all.diffuse.weights[ray]);
+    }
     const float rays = (float)vao_ray_count(fan->live);
-    vao_reading *sharp = &sums[VAO_SHARP_LAYER];
     for (uint32_t channel = 0; channel < measure->channels; channel++) {
         float values[VAO_FAN];
         for (int ray = 0; ray < VAO_FAN; ray++) {
-            values[ray] = fan->live & vao_ray_bits[ray] ? channel_of(lights[ray], channel) : 0;
+            values[ray] = channel_of(smooth[ray], channel);
         }
         vao_add_rays(probe, values, channel, &sums[VAO_SMOOTH_LAYER]);
-        vao_add_to_all(probe, channel_of(direct.light, channel), channel, sharp);
-        sharp->squares[channel] += rays * rays * channel_of(direct.variance, channel);
-        sharp->slopes[channel] = along(sharp->slopes[channel], direct.slopes[channel], rays);
+        add_estimate(&aimed, rays, channel, &sums[VAO_SMOOTH_LAYER]);
+        add_estimate(&direct.soft, rays, channel, &sums[VAO_SMOOTH_LAYER]);
+        vao_add_to_all(probe, channel_of(direct.sharp.light, channel), channel,
+                       &sums[VAO_SHARP_LAYER]);
+        add_estimate(&direct.sharp, rays, channel, &sums[VAO_SHARP_LAYER]);
     }
 }
 

@@ -96,6 +96,9 @@ static void find_any(const search *state, int first, uint32_t live) {
     struct RTCOccludedArguments arguments;
     rtcInitOccludedArguments(&arguments);
     arguments.filter = filter;
+    if (state->query->filter) {
+        arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
+    }
     lanes valid;
     struct RTCRay8 rays;
     fill_packet(state, first, live, &valid, &rays);
@@ -110,7 +113,7 @@ static void find_nearest(const search *state, int first, uint32_t live) {
     struct RTCIntersectArguments arguments;
     rtcInitIntersectArguments(&arguments);
     arguments.filter = filter;
-    if (state->aim == FIND_TIES) {
+    if (state->aim == FIND_TIES || state->query->filter) {
         arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
     }
     lanes valid;

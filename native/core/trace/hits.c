@@ -39,18 +39,24 @@ vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surf
     return hit;
 }
 
-static float opacity_of(const vao_query *query, int ray, vao_surface surface,
-                        const vao_alpha *alpha) {
-    const vao_placement *caster = query->stage->parts[surface.part].placement;
+static bool ignores(const vao_query *query, int ray, const vao_placement *caster) {
     const vao_placement *viewer = query->viewer;
     if (viewer->family != 0 && caster->family == viewer->family && caster->owner != viewer->owner) {
-        return 0;
+        return true;
     }
+    const vao_light_filter *filter = query->filter;
+    return filter && ((filter->diffuse ? caster->hidden_from_diffuse : caster->shadowless) ||
+                      filter->excluded_blockers[ray] >> caster->blocker_set & 1);
+}
+
+static float opacity_of(const vao_query *query, int ray, vao_surface surface,
+                        const vao_alpha *alpha) {
     if (!alpha->image) {
         return lesser(alpha->factor, 1);
     }
     vao_hit hit = vao_hit_on(query->stage, query->fan, ray, surface);
-    return vao_opacity(caster->mesh, surface.triangle, hit.barycentric[1], hit.barycentric[2]);
+    return vao_opacity(hit.part->placement->mesh, surface.triangle, hit.barycentric[1],
+                       hit.barycentric[2]);
 }
 
 static bool wins_tie(const vao_stage *stage, const vao_crossing *a, const vao_crossing *b) {
@@ -112,10 +118,13 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     if (!(distance <= query->ends[ray] && distance < query->fan->end)) {
         return;
     }
-    const vao_material material =
-        vao_material_at(&query->stage->parts[surface.part], surface.triangle);
+    const vao_part *part = &query->stage->parts[surface.part];
+    if (ignores(query, ray, part->placement)) {
+        return;
+    }
+    const vao_material material = vao_material_at(part, surface.triangle);
     float opacity = opacity_of(query, ray, surface, &material.alpha);
-    if (opacity == 0) {
+    if (opacity == 0 && !(query->filter && vao_tints_light(part, surface.triangle))) {
         return;
     }
     opacity = query->solid ? 1 : opacity;

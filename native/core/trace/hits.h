@@ -6,6 +6,9 @@
  *    and the lowest triangle.
  * 3. The ray crosses what is left, nearest first, until next to no light remains.
  *
+ * Rays of light may have a filter. It takes away the surfaces that they ignore, and gives back the
+ * clear ones that tint them.
+ *
  * A tracer finds candidates in any order, and offers them to a query. It may instead enter an
  * opaque surface straight into `ends`, if the query does not ask what was hit.
  */
@@ -38,6 +41,12 @@ typedef struct {
 } vao_crossing;
 
 typedef struct {
+    bool diffuse;                        /* they are diffuse rays, and not shadow rays */
+    uint64_t excluded_blockers[VAO_FAN]; /* as in `vao_light_links` */
+    vec3 tints[VAO_FAN]; /* output: the product of the transmittances that each ray has crossed */
+} vao_light_filter;
+
+typedef struct {
     /* How far each ray still needs to look. An opaque surface that a tracer enters here has its
      * last bit set if it is a back, which then lies a tolerance farther off. Below 0, the ray is
      * over. */
@@ -46,10 +55,11 @@ typedef struct {
     const vao_stage *stage;
     const vao_placement *viewer;
     const vao_fan *fan;
-    float tolerance;  /* at the origin */
-    bool identifies;  /* every candidate must be offered */
-    bool solid;       /* whatever is not clear counts as opaque */
-    uint32_t crossed; /* the rays that have crossings */
+    vao_light_filter *filter; /* null for none; it needs `identifies` */
+    float tolerance;          /* at the origin */
+    bool identifies;          /* every candidate must be offered */
+    bool solid;               /* whatever is not clear counts as opaque */
+    uint32_t crossed;         /* the rays that have crossings */
     uint32_t counts[VAO_FAN];
     vao_crossing crossings[VAO_FAN][VAO_MOST_CROSSINGS]; /* nearest first */
 } vao_query;
@@ -80,6 +90,7 @@ static inline void vao_query_open(vao_query *query, const vao_stage *stage,
     query->stage = stage;
     query->viewer = viewer;
     query->fan = fan;
+    query->filter = NULL;
     query->tolerance = tolerance;
     query->identifies = query->solid = false;
     query->crossed = 0;

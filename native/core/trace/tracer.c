@@ -1,6 +1,7 @@
 #include "tracer.h"
 
 #include "base/simd.h"
+#include "geometry/coloring.h"
 
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer) {
@@ -12,7 +13,10 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
     bool slower = VAO_HAS_X86_LEVELS && vao_simd_level(options->simd) == VAO_SIMD_PORTABLE;
     bool tree = !options->embree_only && (!slower || options->simd == VAO_SIMD_PORTABLE);
     for (size_t part = 0; part < stage->part_count; part++) {
+        const vao_placement *placement = stage->parts[part].placement;
         tree &= !stage->parts[part].instanced;
+        tracer->filters_light |= placement->shadowless || placement->hidden_from_diffuse ||
+                                 placement->mesh->transmittance.slot_count > 0;
     }
     task->statistics.tracers++;
     if (tree) {
@@ -82,21 +86,29 @@ static void enter_ground(vao_query *query) {
     }
 }
 
+typedef struct {
+    vao_looking looking;
+    bool any;                 /* any opaque hit will do */
+    const float *ends;        /* null, or a limit for each ray */
+    vao_light_filter *filter; /* may be null */
+} request;
+
 static void run_query(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                      vao_looking looking, bool any, const float *ends, vao_query *query) {
+                      const request *asked, vao_query *query) {
     vao_query_open(query, tracer->stage, viewer->placement, fan, tolerance_at(viewer, fan));
-    for (int ray = 0; ends && ray < VAO_FAN; ray++) {
-        query->ends[ray] = query->limits[ray] = lesser(ends[ray], query->ends[ray]);
+    for (int ray = 0; asked->ends && ray < VAO_FAN; ray++) {
+        query->ends[ray] = query->limits[ray] = lesser(asked->ends[ray], query->ends[ray]);
     }
-    query->identifies = looking != VAO_LOOK_DISTANCES;
-    query->solid = looking == VAO_LOOK_FIRST_SURFACES;
+    query->filter = asked->filter;
+    query->identifies = asked->looking != VAO_LOOK_DISTANCES || asked->filter;
+    query->solid = asked->looking == VAO_LOOK_FIRST_SURFACES;
     if (tracer->ground) {
         enter_ground(query);
     }
     if (tracer->tree.nodes) {
-        (any ? tracer->tree.walks.any : tracer->tree.walks.nearest)(&tracer->tree, query);
+        (asked->any ? tracer->tree.walks.any : tracer->tree.walks.nearest)(&tracer->tree, query);
     } else {
-        (any ? vao_embree_any : vao_embree_nearest)(tracer->embree, query);
+        (asked->any ? vao_embree_any : vao_embree_nearest)(tracer->embree, query);
     }
 }
 
@@ -104,6 +116,14 @@ static void run_query(const vao_tracer *tracer, const vao_part *viewer, const va
 typedef struct {
     float start, light, occlusion;
 } passage;
+
+static void tint_ray(const vao_query *query, int ray, vao_surface surface) {
+    const vao_hit hit = vao_hit_on(query->stage, query->fan, ray, surface);
+    const vao_mesh *mesh = hit.part->placement->mesh;
+    vec3 *tint = &query->filter->tints[ray];
+    *tint = tinted(*tint, vao_fraction_at(&mesh->transmittance, 1, mesh, hit.triangle,
+                                          hit.barycentric[1], hit.barycentric[2]));
+}
 
 /* Takes one ray through its crossings, and on to what was read from `ends` into the sight. Returns
  * whether it must go on in another query. */
@@ -131,6 +151,9 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
             sight->surfaces[ray] = crossing->surface;
             break;
         }
+        if (query->filter) {
+            tint_ray(query, ray, crossing->surface);
+        }
     }
     if (sight->stopped & bit) {
         way->occlusion += way->light * clamp01(1 - fading * (sight->distance[ray] - way->start));
@@ -140,10 +163,10 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
 }
 
 static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                 vao_looking looking, bool any, const float *ends, vao_sight *sight) {
+                 const request *asked, vao_sight *sight) {
     float fading = tracer->falloff / viewer->reach;
     vao_query query;
-    run_query(tracer, viewer, fan, looking, any, ends, &query);
+    run_query(tracer, viewer, fan, asked, &query);
     tracer->walks.read_ends(&query, fading, sight);
     sight->crossed = query.crossed;
     for (int ray = 0; query.identifies && ray < VAO_FAN; ray++) {
@@ -163,7 +186,7 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
             rest.start[vao_first_ray(rays)] = query.limits[vao_first_ray(rays)];
         }
         vao_sight onward;
-        run_query(tracer, viewer, &rest, looking, any, ends, &query);
+        run_query(tracer, viewer, &rest, asked, &query);
         tracer->walks.read_ends(&query, fading, &onward);
         sight->stopped |= onward.stopped;
         sight->back |= onward.back;
@@ -177,19 +200,28 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
 
 void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
               vao_looking looking, vao_sight *sight) {
-    look(tracer, viewer, fan, looking, false, NULL, sight);
+    look(tracer, viewer, fan, &(request){.looking = looking}, sight);
 }
 
 void vao_look_for_occlusion(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                             vao_sight *sight) {
-    look(tracer, viewer, fan, VAO_LOOK_DISTANCES, tracer->falloff == 0, NULL, sight);
+    look(tracer, viewer, fan,
+         &(request){.looking = VAO_LOOK_DISTANCES, .any = tracer->falloff == 0}, sight);
 }
 
-void vao_look_up_to(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                    const float ends[VAO_FAN], vao_sight *sight) {
+void vao_look_for_light(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                        const float ends[VAO_FAN], vao_light_filter *filter, vao_sight *sight) {
+    /* A filter must be offered every hit, which is slower. So it is used only where it matters. */
+    bool matters = tracer->filters_light;
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        matters |= filter->excluded_blockers[ray] != 0;
+        filter->tints[ray] = (vec3){1, 1, 1};
+    }
     if (fan->live) {
-        look(tracer, viewer, fan, VAO_LOOK_DISTANCES, true, ends, sight);
+        const request asked = {ends ? VAO_LOOK_DISTANCES : VAO_LOOK_FIRST_SURFACES, ends != NULL,
+                               ends, matters ? filter : NULL};
+        look(tracer, viewer, fan, &asked, sight);
     } else {
-        memset(sight->occlusion, 0, sizeof sight->occlusion);
+        *sight = (vao_sight){0};
     }
 }

@@ -12,6 +12,7 @@ typedef struct vao_tracer {
     vao_walks walks;
     float falloff;
     bool ground;
+    bool filters_light;        /* some part tints light, or is hidden from some of its rays */
     struct vao_tracer *solids; /* null until `vao_tracer_add_solids` */
 } vao_tracer;
 
@@ -35,9 +36,10 @@ void vao_look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *f
 void vao_look_for_occlusion(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                             vao_sight *sight);
 
-/* The same for rays that each end where `ends` says. */
-void vao_look_up_to(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
-                    const float ends[VAO_FAN], vao_sight *sight);
+/* The same for rays of light, which each end where `ends` says. With null for that, it looks as
+ * VAO_LOOK_FIRST_SURFACES does. */
+void vao_look_for_light(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
+                        const float ends[VAO_FAN], vao_light_filter *filter, vao_sight *sight);
 
 /* Where a ray goes on from after a hit at `distance`, clear of all that coincides with it. */
 float vao_just_past(const vao_part *viewer, const vao_fan *fan, float distance);

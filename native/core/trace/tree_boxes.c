@@ -34,7 +34,8 @@ static void box_stretch(void *context, vao_stretch stretch, void *filled) {
     uint32_t begin = work->ranges[stretch.list].begin + stretch.begin;
     uint32_t end = begin;
     for (size_t i = stretch.begin; i < stretch.end; i++) {
-        if (!work->skips_clear || vao_material_at(part, i).alpha.factor > 0) {
+        if (!work->skips_clear || vao_material_at(part, i).alpha.factor > 0 ||
+            vao_tints_light(part, i)) {
             work->boxes[end++] = box_of(work->stage, part->first.triangles + i);
         }
     }

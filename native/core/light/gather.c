@@ -1,0 +1,79 @@
+#include "gather.h"
+
+#include "trace/patterns.h"
+
+/* The slope of a grazing ray is mostly noise, so its cosine counts as no less than this. */
+#define LOWEST_COSINE 0.1F
+
+void vao_diffuse_fan(const vao_light *light, const vao_receiver *receiver, uint32_t bits,
+                     vao_fan *fan) {
+    vao_open_fan(receiver, fan);
+    fan->live = VAO_WHOLE_FAN;
+    vao_frame frame = vao_frame_spun(vao_frame_of(receiver->facing), bits);
+    vao_turn(&frame, &light->sequence[bits % VAO_SEQUENCE_FANS], &fan->directions);
+}
+
+static void trace(const vao_light *light, const vao_receiver *receiver, const vao_fan *fan,
+                  const vao_sight *sight, const vao_aim *aim, uint32_t bits, vao_gathered *rays) {
+    rays->fan = fan;
+    vao_find_landings(light->tracer, &light->world, receiver, fan, sight, bits, &rays->found);
+    rays->served =
+        rays->found.landed && light->cache.count > 0
+            ? vao_look_up(light->tracer, &light->cache, receiver, &rays->found, rays->points)
+            : 0;
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        rays->weights[ray] = 1;
+    }
+    if (aim->cell && fan->live) {
+        vao_balance_weights(aim, fan, rays->weights);
+    }
+}
+
+static float weight_of(const vao_gathered *rays, uint32_t some) {
+    float sum = 0;
+    for (; some; some &= some - 1) {
+        sum += rays->weights[vao_first_ray(some)];
+    }
+    return sum;
+}
+
+void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_fan *fan,
+                const vao_sight *sight, const vao_guide_cell *cell, uint32_t bits,
+                vao_gathering *all) {
+    all->aim.cell = NULL;
+    all->aimed_fan.live = all->aimed.found.landed = all->aimed.served = 0;
+    all->aimed.fan = &all->aimed_fan;
+    if (cell) {
+        vao_aim_fan(cell, receiver, mix_bits(1, bits), &all->aim, &all->aimed_fan);
+        trace(light, receiver, &all->aimed_fan, NULL, &all->aim, mix_bits(2, bits), &all->aimed);
+    }
+    trace(light, receiver, fan, sight, &all->aim, bits, &all->diffuse);
+
+    const vao_gathered *diffuse = &all->diffuse;
+    const vao_gathered *aimed = &all->aimed;
+    float landed =
+        weight_of(diffuse, diffuse->found.landed) + weight_of(aimed, aimed->found.landed);
+    float served = weight_of(diffuse, diffuse->served) + weight_of(aimed, aimed->served);
+    /* An aimed ray of little weight tells nothing of a whole diffuse one. */
+    all->stand_in = 1 + (landed - served) / greater(served, 1);
+}
+
+vao_estimate vao_aimed_light(const vao_light *light, const vao_gathering *all) {
+    vao_estimate sum = {0};
+    const vao_fan *fan = &all->aimed_fan;
+    for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
+        int ray = vao_first_ray(rays);
+        vec3 direction = vao_direction(&fan->directions, ray);
+        vec3 part = scaled(vao_radiance_along(light, all, &all->aimed, ray),
+                           all->aimed.weights[ray] / VAO_FAN);
+        sum.light = add(sum.light, part);
+        sum.variance = add(sum.variance, tinted(part, part));
+        vao_add_slopes(&sum, direction,
+                       scaled(part, 1 / greater(dot(direction, fan->facing), LOWEST_COSINE)));
+    }
+    if (fan->live) {
+        sum.variance =
+            along(sum.variance, tinted(sum.light, sum.light), -1 / (float)all->aim.cell->rays);
+    }
+    return sum;
+}
