@@ -6,7 +6,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from vertex_ao.hosts.blender.read.materials import MaterialCache
+from vertex_ao.hosts.blender.data import meshes
+from vertex_ao.hosts.blender.read.materials.reader import MaterialReader
+from vertex_ao.model.settings import Settings
 
 from . import markdown
 from .markdown import megabytes, table, times
@@ -37,9 +39,11 @@ def _read(path: str, output: str) -> Run:
     node = tree.nodes.new("ShaderNodeTexImage")
     node.image = bpy.data.images.load(path)
     tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Alpha"])
-    cache = MaterialCache()
-    run = median_run(1, lambda: cache.reading(material))
-    if cache.reading(material).opaque:
+    reader = MaterialReader(Settings())
+    run = median_run(1, lambda: reader.is_clear(material))
+    source = bpy.data.meshes["Cube"]
+    mesh = meshes.read(source, with_normals=False)
+    if not reader.dressed(mesh, source, [material], source).mesh.materials:
         raise RuntimeError("the map was not read, so the figures would mean nothing")
     return run
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.job import corner_colors
 from ..core.loader import core
-from ..model.geometry import Floats, Mesh
+from ..model.geometry import Coloring, Floats, Mesh
 from ..model.maps import MAPS, packed_maps
 from ..model.settings import Settings
 
@@ -52,8 +52,18 @@ def unlit(
     """What an unlit shader must show: the light times the base colour, and the emission."""
     colors = light * from_corners(corner_colors(mesh))
     if mesh.emission:
-        colors += from_corners(corner_colors(replace(mesh, base_color=mesh.emission)))
+        colors += from_corners(_corner_glow(mesh, mesh.emission))
     return colors
+
+
+def _corner_glow(mesh: Mesh, emission: Coloring) -> Floats:
+    """The core cuts a base colour off at 1, so the emission goes through it scaled down."""
+    peak = max(1.0, *(float(each.texels.max()) for each in emission.slots))
+    peak *= 1.0 if emission.tints is None else max(1.0, float(emission.tints.max()))
+    slots = tuple(replace(each, texels=each.texels / np.float32(peak)) for each in emission.slots)
+    return corner_colors(replace(mesh, base_color=replace(emission, slots=slots))) * np.float32(
+        peak
+    )
 
 
 def _applied(tone: _Tone, values: Floats, neutral: float, mask: Floats | None) -> Floats:

@@ -15,7 +15,7 @@ from ..hosts.blender.copies import switch
 from ..hosts.blender.data.meshes import face_slots
 from ..hosts.blender.data.paint import PAINT_KEPT
 from ..hosts.blender.layout.pairing import Layout
-from ..hosts.blender.read.materials import MaterialCache
+from ..hosts.blender.read.materials.reader import MaterialReader
 from ..hosts.blender.read.reading import DIVERTED
 from ..hosts.blender.select.cutters import without_tools
 from ..hosts.blender.stored.bakes import stored_bakes
@@ -95,12 +95,7 @@ def _is_all_clear(objects: Iterable[Any]) -> bool:
         if obj.type == "MESH" and obj.data.polygons and not is_helper(obj.name):
             slots = [slot.material for slot in obj.material_slots] or [None]
             materials.update(slots[index] for index in np.unique(face_slots(obj.data, len(slots))))
-    cache = MaterialCache()
-    return (
-        bool(materials)
-        and None not in materials
-        and all(cache.reading(each).alpha.is_clear for each in materials)
-    )
+    return bool(materials) and all(map(MaterialReader(Settings()).is_clear, materials))
 
 
 def _without_notes_for_blender(report: Report) -> Report:

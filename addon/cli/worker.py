@@ -7,16 +7,14 @@ file, and the next file starts a new worker.
 from __future__ import annotations
 
 import contextlib
-import json
 import pickle
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO
 
+from ..hosts.process import command_for
 from .outcome import Outcome
 from .work import Work
 
@@ -64,7 +62,10 @@ class Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         process = self._process = subprocess.Popen(
-            _command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+            command_for("cli.worker_loop"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
         )
         assert process.stdout
         if not any(line.endswith(GREETING) for line in process.stdout):
@@ -83,19 +84,6 @@ class Worker:
             except subprocess.TimeoutExpired:
                 process.kill()
         return process.wait()
-
-
-def _command() -> list[str]:
-    """Start the program that we run in, and load this very copy of the package under its name."""
-    package = __name__.removesuffix(".cli.worker")
-    here = Path(__file__).absolute()
-    script = str(here.with_name("worker_start.py"))
-    argument = json.dumps([package, str(here.parents[1]), sys.dont_write_bytecode])
-    bpy = sys.modules.get("bpy")
-    if bpy and bpy.app.binary_path:
-        start = ("--background", "--factory-startup", "--disable-crash-handler")
-        return [bpy.app.binary_path, *start, "--python", script, "--", argument]
-    return [sys.executable, "-P", script, argument]
 
 
 def _describe(status: int) -> str:

@@ -7,18 +7,14 @@ import bpy
 import numpy as np
 
 
-class Shader:
-    """A new material on `obj`, and short ways to add nodes to it."""
+class Nodes:
+    """Short ways to add nodes to a material, a world or a lamp."""
 
-    def __init__(self, obj, name="Leaf"):
-        self.material = bpy.data.materials.new(name)
-        if self.material.node_tree is None:
-            self.material.use_nodes = True
-        obj.data.materials.append(self.material)
-        self.tree = self.material.node_tree
-        self.principled = self.tree.nodes["Principled BSDF"]
-        self.alpha = self.principled.inputs["Alpha"]
-        self.surface = self.tree.nodes["Material Output"].inputs["Surface"]
+    def __init__(self, block):
+        if bpy.app.version < (5, 1) and block.node_tree is None:
+            block.use_nodes = True
+        self.tree = block.node_tree
+        self.surface = self.tree.get_output_node("ALL").inputs["Surface"]
 
     def node(self, kind, *inputs, **properties):
         node = self.tree.nodes.new(kind if kind.startswith("Node") else f"ShaderNode{kind}")
@@ -35,6 +31,17 @@ class Shader:
             self.tree.links.new(value, socket)
         elif value is not None:
             socket.default_value = value
+
+
+class Shader(Nodes):
+    """A new material on `obj`."""
+
+    def __init__(self, obj, name="Leaf"):
+        self.material = bpy.data.materials.new(name)
+        super().__init__(self.material)
+        obj.data.materials.append(self.material)
+        self.principled = self.tree.nodes["Principled BSDF"]
+        self.alpha = self.principled.inputs["Alpha"]
 
     def cut_out(self, alphas, vector=None, **properties):
         """Feed the Principled alpha from a new image."""

@@ -1,4 +1,4 @@
-"""What `materials_of` reads from a node tree, against what Cycles renders of it."""
+"""The opacity that is read from a node tree, against what Cycles renders of it."""
 
 import bpy
 import numpy as np
@@ -6,8 +6,11 @@ import pytest
 import scenes
 from shaders import Shader, image, import_card
 
-from vertex_ao.hosts.blender.read.materials import MaterialCache, materials_of
+from vertex_ao.hosts.blender.read.cycles.runner import answers
+from vertex_ao.hosts.blender.read.materials.filling import Filling, Use
+from vertex_ao.hosts.blender.read.shapes import ShapeReader, matrix_of
 from vertex_ao.model.geometry import Alpha, Wrap
+from vertex_ao.model.settings import Settings
 
 SIDE = 24
 ALPHAS = np.random.default_rng(4).permutation(12).reshape(3, 4) / 11
@@ -15,12 +18,11 @@ REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
 
 
 def read(obj):
-    cache = MaterialCache()
+    """Its materials, and whether they needed Cycles."""
     shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    materials = [slot.material for slot in shown.material_slots]
-    return materials_of(shown.data, materials, cache), [
-        each.text for each in cache.unreadable(materials)
-    ]
+    shape = ShapeReader(Settings()).read(shown)
+    filling = Filling([Use(shape.mesh, shape.gaps, obj, matrix_of(shown), obj.name)])
+    return filling.meshes(answers(filling.requests()))[0].materials, bool(shape.gaps)
 
 
 def texel(coordinate, size, wrap):
@@ -100,7 +102,7 @@ def test_what_the_gltf_importer_builds(case, tmp_path):
     assert_as_rendered(card, tmp_path)
     alpha = read(card)[0].slots[0].alpha
     assert (alpha.image is None and alpha.factor == 1) == ("opaque" in case)
-    assert bool(read(card)[1]) == (case == "vertex colours")
+    assert not read(card)[1]
 
 
 def clipped_and_mapped(shader):
@@ -169,44 +171,46 @@ def test_what_artists_build(build, tmp_path):
     build(Shader(card))
     assert_as_rendered(card, tmp_path)
     assert predicted(card).min() < 0.95
-    assert read(card)[1] == []
+    assert not read(card)[1]
 
 
 def noise(shader):
-    shader.feed(shader.alpha, shader.node("TexNoise"))
+    shader.feed(shader.alpha, shader.node("TexNoise", None, None, 0.5, 0))
 
 
 def two_images(shader):
-    alphas = [shader.cut_out(ALPHAS).outputs["Alpha"] for _ in range(2)]
-    shader.feed(shader.alpha, shader.node("Math", *alphas))
+    alphas = [shader.cut_out(each).outputs["Alpha"] for each in (ALPHAS, ALPHAS[::-1])]
+    shader.feed(shader.alpha, shader.node("Math", *alphas, operation="MULTIPLY"))
 
 
-def missing_image(shader):
-    lost = bpy.data.images.new("Lost", 1, 1)
-    lost.source, lost.filepath = "FILE", "//lost.png"
-    shader.cut_out(ALPHAS, image=lost)
+def two_images_that_repeat(shader):
+    two_images(shader)
+    for each in bpy.data.meshes[0].uv_layers[0].uv:
+        each.vector *= 2
+
+
+def painted_and_not_saved(shader):
+    two_images(shader)
+    bpy.data.images[0].pixels[3] = 1
 
 
 def endless_doubling(shader):
     node = shader.node("Value")
+    node.outputs[0].default_value = 2**-61
     for _ in range(60):
         node = shader.node("Math", node, node)
     shader.feed(shader.alpha, node)
 
 
 @pytest.mark.parametrize(
-    ("build", "cause"),
-    [
-        (noise, "a Noise Texture node"),
-        (two_images, "more than one image or channel"),
-        (missing_image, 'the missing image "Lost"'),
-        (endless_doubling, "too many nodes"),
-    ],
+    "build", [noise, two_images, two_images_that_repeat, painted_and_not_saved, endless_doubling]
 )
-def test_an_unreadable_tree_is_opaque_and_says_why(build, cause):
+def test_what_is_left_to_cycles(build, tmp_path):
     card = scenes.plane()
     build(Shader(card))
-    assert read(card) == (None, [f'Material "Leaf" counts as opaque: its alpha depends on {cause}'])
+    assert_as_rendered(card, tmp_path)
+    assert predicted(card).min() < 0.95
+    assert read(card)[1]
 
 
 def test_opaque_materials_need_no_data_and_no_remark():
@@ -218,7 +222,7 @@ def test_opaque_materials_need_no_data_and_no_remark():
     card.data.materials.append(None)
     Shader(card, "On no face").alpha.default_value = 0.5
     card.data.polygons.foreach_set("material_index", [0, 1, 2, 2])
-    assert read(card) == (None, [])
+    assert read(card) == (None, False)
 
 
 def test_each_face_gets_its_own_material_and_uv_transform():
@@ -245,7 +249,7 @@ def transmissive(weight, metallic=0, alpha=1):
 
 
 def texture(shader):
-    return shader.node("TexImage", image=image(ALPHAS)).outputs["Alpha"]
+    return shader.node("TexImage", image=image(ALPHAS), interpolation="Closest").outputs["Alpha"]
 
 
 def mixed(amount, first, second):
@@ -267,7 +271,10 @@ GLASS = {
     "metal": (transmissive(1, metallic=1), 1),
     "textured": (transmissive(texture), 1 - ALPHAS),
     "in a metal frame": (transmissive(1, metallic=texture), ALPHAS),
-    "with a second image for the metal": (transmissive(texture, metallic=texture), 1 - ALPHAS),
+    "with a second image for the metal": (
+        transmissive(texture, texture),
+        1 - ALPHAS * (1 - ALPHAS),
+    ),
     "with holes": (transmissive(0.5, alpha=texture), ALPHAS / 2),
     "glass shader": (mixed(0.3, "BsdfGlass", "BsdfDiffuse"), 0.3),
     "refraction by an image": (mixed(texture, "BsdfRefraction", "BsdfDiffuse"), ALPHAS),
@@ -283,19 +290,12 @@ def test_glass_lets_light_through(case):
     build, expected = GLASS[case]
     card = scenes.plane()
     build(Shader(card))
-    opacity, remarks = read(card)
+    opacity, _ = read(card)
     alpha = opacity.slots[0].alpha if opacity else Alpha()
     stopped = alpha.factor * (1 if alpha.image is None else alpha.image / 255)
+    if np.shape(stopped) > ALPHAS.shape:  # Cycles has evaluated it, and more finely
+        stopped = stopped.reshape(3, len(stopped) // 3, 4, -1).mean(axis=(1, 3))
     assert stopped == pytest.approx(expected, abs=0.01)
-    assert remarks == []
-
-
-def test_unreadable_transmission_leaves_the_alpha_and_says_why():
-    card = scenes.plane()
-    transmissive(lambda shader: shader.node("TexNoise"), alpha=0.5)(Shader(card))
-    opacity, (remark,) = read(card)
-    assert opacity.slots[0].alpha.factor == 0.5
-    assert remark.endswith("without its transmission, which depends on a Noise Texture node")
 
 
 def test_an_image_is_left_as_it_was_found(tmp_path):

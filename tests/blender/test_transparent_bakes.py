@@ -1,5 +1,6 @@
 """Whole bakes under a ceiling that lets light through."""
 
+import bpy
 import numpy as np
 import pytest
 import scenes
@@ -52,10 +53,36 @@ def test_transparency_can_be_turned_off():
     assert scenes.ao(floor) == pytest.approx(behind(1), abs=0.02)
 
 
-def test_an_unreadable_material_casts_fully_and_is_reported():
+@pytest.mark.parametrize("with_uvs", [True, False])
+def test_a_procedural_alpha_casts_its_shape(with_uvs):
+    floor, leaf = scenes.plane(size=10, cuts=1), scenes.plane("Leaf", 20, location=(0, 0, 0.5))
+    if not with_uvs:
+        leaf.data.uv_layers.remove(leaf.data.uv_layers[0])
+    shader = Shader(leaf)
+    across = shader.node("SeparateXYZ", shader.node("TexCoord").outputs["UV" if with_uvs else 0])
+    shader.feed(shader.alpha, shader.node("Math", across, 0.5, operation="GREATER_THAN"))
+    vertex_ao.bake([floor], distance=1, method="VERTEX")
+    covered = scenes.corner_positions(floor)[:, 0] > 0
+    assert scenes.ao(floor) == pytest.approx(behind(covered), abs=0.03)
+
+
+def test_a_missing_image_casts_fully_and_is_reported():
     floor, ceiling = scenes.floor_and_ceiling()
-    shader = Shader(ceiling)
-    shader.feed(shader.alpha, shader.node("TexNoise"))
+    lost = bpy.data.images.new("Lost", 1, 1)
+    lost.source, lost.filepath = "FILE", "//lost.png"
+    Shader(ceiling).cut_out([[0]], image=lost)
     report = vertex_ao.bake([floor], distance=1)
     assert scenes.ao(floor) == pytest.approx(behind(1), abs=0.02)
-    assert [note.objects for note in report.notes if "Noise Texture" in note.text] == [("Ceiling",)]
+    assert [note.objects for note in report.notes if '"Lost"' in note.text] == [("Ceiling",)]
+
+
+def test_painted_alpha_casts_and_baked_alpha_does_not():
+    floor, ceiling = scenes.floor_and_ceiling()
+    scenes.paint(ceiling, "Paint", (1, 1, 1, 0.4))
+    shader = Shader(ceiling)
+    shader.feed(shader.alpha, shader.node("VertexColor").outputs["Alpha"])
+    vertex_ao.bake([floor], distance=1)
+    assert scenes.ao(floor).mean() == pytest.approx(behind(0.4), abs=0.02)
+    vertex_ao.bake([ceiling], distance=1, channel="A", invert=True)
+    vertex_ao.bake([floor], distance=1)
+    assert scenes.ao(floor).mean() == pytest.approx(behind(1), abs=0.02)

@@ -17,6 +17,7 @@ from ...model.geometry import Doubles
 from .data.view_layer import layer_objects
 from .layout import copies
 from .layout.pairing import Layout
+from .read.materials.attempts import Attempts
 from .stored.bakes import Member, stored_bakes
 from .stored.checking import Checked, check, is_divisible, leftovers
 from .stored.inventory import Cache, Inventory, within
@@ -58,6 +59,7 @@ class Live:
         self._doubted: set[int] = set()
         self._update: Update | None = None
         self._tried: dict[Pass, Hashable] = {}  # what the last of each pass was to mend
+        self._attempts: Attempts[Update] = Attempts()
         self._changed = self._unfinished = True
         self.running: Pass | None = None
 
@@ -73,6 +75,11 @@ class Live:
 
     def step(self, *, still: bool) -> bool:
         """`still` tells that the artist has stopped. Returns whether there is more to do."""
+        try:
+            if self._attempts.is_busy():
+                return True
+        except BakeError:  # Cycles has failed. The objects stay out of date, and Update says why.
+            self._changed = self._unfinished = False
         if self._changed and self.running is not Pass.ROUGH:
             self._changed = False
             self._look(Pass.ROUGH)
@@ -109,7 +116,13 @@ class Live:
         if not (wanted or tidies) or before == self._tried[kind]:
             return False
         planned = [p for each in wanted for p in self._portions(each, kind, inventory)]
-        self._update, self.running = Update(planned, inventory, tidies=tidies), kind
+        update = self._attempts.attempt(lambda: Update(planned, inventory, tidies=tidies))
+        if update is None:  # it is tried again when Cycles has evaluated the nodes
+            del self._tried[kind]
+            return True
+        self._update, self.running, self._attempts = update, kind, Attempts()
+        if kind is Pass.FINAL:
+            self._doubted -= {member.obj.session_uid for each in wanted for member in each.members}
         return True
 
     def _wanted(self, checked: Sequence[Checked], kind: Pass, layout: Layout) -> list[_Wanted]:
@@ -176,8 +189,6 @@ class Live:
         )
         for portion in planned:
             portion.spares_paint = True
-        if kind is Pass.FINAL:
-            self._doubted -= uids
         return planned
 
 

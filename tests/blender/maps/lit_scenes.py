@@ -70,7 +70,7 @@ def cycles_light(obj, bounces=2, samples=4096):
     scene = bpy.context.scene
     scene.render.engine = "CYCLES"
     cycles = scene.cycles
-    cycles.samples, cycles.max_bounces, cycles.diffuse_bounces = samples, bounces, bounces
+    cycles.samples, cycles.diffuse_bounces = samples, bounces
     cycles.sample_clamp_indirect, cycles.use_adaptive_sampling, cycles.use_denoising = (
         0,
         False,

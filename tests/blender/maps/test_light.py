@@ -7,10 +7,12 @@ import levels
 import numpy as np
 import pytest
 import scenes
-from checks import named, near
+from checks import near
 from lit_scenes import cycles_light, image_node, lamp, room, shader, world
+from shaders import Shader
 
 import vertex_ao
+from vertex_ao.hosts.blender.data import shader_group
 
 pytestmark = pytest.mark.usefixtures("registered")
 WARM = (1, 0.7, 0.4)
@@ -164,6 +166,67 @@ def test_a_bake_does_not_feed_on_the_one_before():
     assert np.array_equal(light(walls), first)
 
 
+def _our_group(s):
+    return s.node("Group", node_tree=shader_group.group_for("Light", "RGB"))
+
+
+SHOWN_BAKES = {
+    "color attribute": lambda s: s.node("VertexColor", layer_name="Light"),
+    "attribute": lambda s: s.node("Attribute", attribute_name="Light"),
+    "default attribute": lambda s: s.node("VertexColor"),
+    "our group": _our_group,
+    "through cycles": lambda s: s.node("Gamma", s.node("VertexColor", layer_name="Light"), 0.9),
+    "our group through cycles": lambda s: s.node("Gamma", _our_group(s), 0.9),
+    "default attribute through cycles": lambda s: s.node("Gamma", s.node("VertexColor"), 0.9),
+}
+
+
+@pytest.mark.parametrize("case", SHOWN_BAKES)
+def test_a_material_that_shows_the_bake_lights_no_other(case):
+    box, _ = scenes.cube(size=4, flip=True), lamp("POINT", (0, 0, 0), energy=60)
+    shown = Shader(box)
+    shown.principled.inputs["Specular IOR Level"].default_value = 0
+    first = light(box)
+    shown.feed(shown.surface, SHOWN_BAKES[case](shown))
+    assert light(box) == near(first, 0.005)
+    assert vertex_ao.stale() == []
+    vertex_ao.bake([box], map="LIGHT", attribute="Night")
+    assert scenes.colors(box, "Night")[:, :3] == near(first, 0.005)
+
+
+def test_a_glow_beside_the_shown_bake_still_lights():
+    box = scenes.cube(flip=True)
+    shown = Shader(box)
+    bake = shown.node("VertexColor", layer_name="Light")
+    shown.feed(shown.surface, shown.node("MixRGB", 1, bake, (0.4, 0.4, 0.4, 1), blend_type="ADD"))
+    for _ in range(2):
+        assert light(box, bounces=0) == near(0.4, 0.01)
+
+
+def test_times_the_base_colour_takes_procedural_colours_and_keeps_a_bright_glow():
+    floor, _ = scenes.plane(cuts=2), world(strength=0.5)
+    s = Shader(floor)
+    checker = s.node("TexChecker", None, (1, 0, 0, 1), (0, 1, 0, 1), 2)
+    s.feed(s.principled.inputs["Base Color"], checker)
+    s.principled.inputs["Emission Color"].default_value = (0, 0, 1, 1)
+    s.principled.inputs["Emission Strength"].default_value = 10
+    found = light(floor, times_base_color=True).reshape(4, 4, 3)
+    red, green = (0.5, 0, 10), (0, 0.5, 10)
+    first, second = (red, green) if found[0, 0, 0] > 0.25 else (green, red)
+    assert found == near(np.array([first, second, second, first])[:, None].repeat(4, 1), 0.01)
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="the working space is new in Blender 5")
+def test_bytes_keep_their_channels_apart_in_another_working_space():
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg")
+    floor, ceiling = scenes.floor_and_ceiling()
+    vertex_ao.bake([floor], distance=1, channel="G", data_type="BYTE_COLOR")
+    stored = np.array([each.color_srgb for each in floor.data.color_attributes["AO"].data])
+    assert stored.mean(axis=0) == near((1, 0.537, 1, 1), 0.02)
+    lamp("SUN", energy=math.pi, color=(0.5, 0.4, 0.3)), bpy.data.objects.remove(ceiling)
+    assert light(floor, data_type="BYTE_COLOR").mean(axis=0) == near((0.5, 0.4, 0.3), 0.01)
+
+
 def test_lamps_that_do_not_render_are_left_out_and_instanced_ones_count():
     floor, kit = scenes.plane(), scenes.collection("Kit", linked=False)
     lamp("SUN", energy=9).hide_render = True
@@ -172,30 +235,6 @@ def test_lamps_that_do_not_render_are_left_out_and_instanced_ones_count():
     kit.objects.link(sun)
     levels.instance(kit), levels.instance(kit)
     assert light(floor) == near(0.5, 0.005)
-
-
-def test_blackbody_and_lamp_nodes_match_cycles():
-    floor, sun = scenes.plane(), lamp("SUN", energy=2)
-    if bpy.app.version < (5, 1):
-        sun.data.use_nodes = True
-    tree = sun.data.node_tree
-    heat = tree.nodes.new("ShaderNodeBlackbody")
-    heat.inputs[0].default_value = 3000
-    tree.links.new(heat.outputs[0], tree.nodes["Emission"].inputs[0])
-    assert light(floor) == near(cycles_light(floor, samples=16), 0.02)
-
-
-def test_what_cannot_be_read_is_reported():
-    floor, tree = scenes.plane("Floor"), world()
-    tree.links.new(
-        tree.nodes.new("ShaderNodeTexSky").outputs[0], tree.nodes["Background"].inputs[0]
-    )
-    node = shader(floor)
-    node.id_data.links.new(node.id_data.nodes.new("ShaderNodeTexNoise").outputs[1], node.inputs[0])
-    lamp("SUN").light_linking.receiver_collection = scenes.collection("Lit")
-    notes = vertex_ao.bake([floor], map="LIGHT").notes
-    assert (named(notes, "Noise Texture"), named(notes, "light linking")) == ({"Floor"}, {"SUN"})
-    assert any("world" in each.text and "Sky Texture" in each.text for each in notes)
 
 
 def test_a_dark_scene_says_why():

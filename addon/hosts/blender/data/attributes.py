@@ -10,7 +10,8 @@ from ....model.geometry import Floats
 from ....model.maps import joins_paint, label_of
 from ....model.remarks import Remark
 from ....model.settings import Settings
-from . import meshes
+from ... import srgb
+from . import meshes, working_space
 from .modes import is_edited_here
 
 _LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
@@ -31,6 +32,11 @@ def target_name(mesh: bpy.types.Mesh, settings: Settings) -> str:
 def target_domain(mesh: bpy.types.Mesh, settings: Settings) -> str:
     existing = mesh.color_attributes.get(target_name(mesh, settings))
     return str(existing.domain) if existing else settings.domain
+
+
+def target_type(mesh: bpy.types.Mesh, settings: Settings) -> str:
+    existing = mesh.color_attributes.get(target_name(mesh, settings))
+    return str(existing.data_type) if existing else settings.data_type
 
 
 def why_read_only(mesh: bpy.types.Mesh) -> Remark | None:
@@ -87,12 +93,33 @@ def create(mesh: bpy.types.Mesh, name: str, data_type: str, domain: str, colors:
 
 
 def read(mesh: bpy.types.Mesh, name: str, domain: str | None = None) -> Floats:
-    """Linear colours, (elements, 4), in the attribute's domain unless another is given."""
+    """Linear channels, (elements, 4), in the attribute's domain unless another is given."""
     stored = mesh.color_attributes[name]
-    colors = meshes.column(stored.data, "color", np.float32, 4)
+    if _is_converted(stored):
+        colors = meshes.column(stored.data, "color_srgb", np.float32, 4)
+        colors[:, :3] = srgb.decode(colors[:, :3])
+    else:
+        colors = meshes.column(stored.data, "color", np.float32, 4)
     return meshes.in_domain(colors, mesh, stored.domain, domain or stored.domain)
 
 
+def read_colors(mesh: bpy.types.Mesh, name: str, domain: str) -> Floats:
+    """(elements, 3) in the working space, as a shader sees them."""
+    colors = read(mesh, name, domain)[:, :3]
+    is_converted = _is_converted(mesh.color_attributes[name])
+    return working_space.from_rec709(colors) if is_converted else colors
+
+
 def write(mesh: bpy.types.Mesh, name: str, colors: Floats) -> None:
-    mesh.color_attributes[name].data.foreach_set("color", colors.ravel())
+    stored = mesh.color_attributes[name]
+    if _is_converted(stored):
+        encoded = np.hstack([srgb.encode(colors[:, :3]), colors[:, 3:]]).astype(np.float32)
+        stored.data.foreach_set("color_srgb", encoded.ravel())
+    else:
+        stored.data.foreach_set("color", colors.ravel())
     mesh.update_tag()
+
+
+def _is_converted(attribute: bpy.types.Attribute) -> bool:
+    """Bytes are Rec. 709. In another working space, their `color` mixes the channels."""
+    return attribute.data_type == "BYTE_COLOR" and not working_space.is_rec709()

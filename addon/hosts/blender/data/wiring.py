@@ -22,6 +22,11 @@ def is_ours(node: bpy.types.Node) -> bool:
     return _MARK in node or any(map(shader_group.multiplies, trees))
 
 
+def shades(node: bpy.types.Node) -> bool:
+    """Whether this is the node with which Use in Material multiplies a colour by the bake."""
+    return node.type in {"MIX", "MIX_RGB"} and is_ours(node)
+
+
 def our_nodes(tree: bpy.types.NodeTree | None) -> list[bpy.types.Node]:
     return [node for node in tree.nodes if is_ours(node)] if tree else []
 

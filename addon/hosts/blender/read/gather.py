@@ -20,7 +20,8 @@ from ..data.modes import object_mode
 from ..select.choice import Choice, choose_as_shown
 from ..select.plan import Destination
 from .actions import Actions
-from .lighting import read_lighting
+from .finishing import finished
+from .lighting import Lights
 from .modifiers import tracing
 from .parts import Part
 from .pieces import Piece, placements_of
@@ -68,16 +69,19 @@ def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gat
         involved = reading.involved
         with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
             pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
-            gathered = _gathered(reading, pieces)
-            if is_lit(settings):
-                gathered.lighting = read_lighting(reading.cast.view, settings.pose, reading.notes)
+            view = reading.cast.view
+            lights = Lights(view, settings.pose, reading.notes) if is_lit(settings) else None
+        poses = [pieces]
         if settings.pose == "ANIMATED":
-            gathered.poses += _read_poses(reading, pieces, involved, settings.quality)
+            poses += _read_poses(reading, pieces, involved, settings.quality)
+        (placements, *posed), lighting = finished(poses, lights, view.layout)
+    gathered = _gathered(reading, placements)
+    gathered.poses, gathered.lighting = posed, lighting
     if outlined:
         gathered.notes.add(OUTLINE, *outlined)
     gathered.targets = [
         Target(obj.session_uid, obj.name, baking.selected, part, modes.get(obj), prints.get(obj))
-        for obj, _, _, _, baking, part, _ in pieces
+        for obj, _, _, _, baking, part, *_ in pieces
         if baking
     ]
     gathered.sources = {obj.session_uid: (obj.name, parts) for obj, parts in reading.parts.items()}
@@ -95,12 +99,12 @@ def gather_as_shown(
     """Like `gather`, for overlays: it switches no mode and changes nothing, even for a moment.
 
     Hidden occluders and Solidify outlines are therefore taken as the viewport has them, copies are
-    taken for their sources, and there are no targets.
+    taken for their sources, and there are no targets. What only Cycles can evaluate is opaque.
     """
     settings = dataclasses.replace(settings, only_selected=False, detail="NONE")
     bpy.context.view_layer.update()
     reading = Reading(choose_as_shown(objects, settings, destination), settings, EVERYTHING)
-    return _gathered(reading, reading.read(bpy.context.evaluated_depsgraph_get()))
+    return _gathered(reading, placements_of(reading.read(bpy.context.evaluated_depsgraph_get())))
 
 
 def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) -> job.Survey:
@@ -112,18 +116,18 @@ def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) ->
 
 def _read_poses(
     reading: Reading, rest: Sequence[Piece], involved: Sequence[bpy.types.Object], quality: str
-) -> Iterator[list[Placement]]:
+) -> Iterator[list[Piece]]:
     actions = Actions(reading.baked + reading.copied, quality)
     with staged(involved, "CURRENT"), tracing(reading.baked) as tracer, actions.playing():
         for pose in actions.poses:
             actions.show(pose)
             depsgraph = bpy.context.evaluated_depsgraph_get()
-            yield placements_of(reading.read_pose(rest, depsgraph, tracer))
+            yield reading.read_pose(rest, depsgraph, tracer)
 
 
-def _gathered(reading: Reading, pieces: Sequence[Piece]) -> Gathered:
+def _gathered(reading: Reading, placements: list[Placement]) -> Gathered:
     return Gathered(
-        placements_of(pieces),
+        placements,
         {obj.session_uid: index for index, obj in enumerate(reading.baked)},
         reading.skipped,
         reading.notes,

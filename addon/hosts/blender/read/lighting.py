@@ -3,70 +3,155 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, MutableMapping
-from typing import Any
+from collections.abc import Iterator, Mapping, MutableMapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ....model.geometry import Color, Doubles, Floats
+from ....model.geometry import Color, Doubles, Floats, Wrap
 from ....model.lighting import Lamp, LampKind, Lighting
-from ....model.remarks import Remark, Remarks
+from ....model.remarks import Remarks
+from ..data import id_properties
 from ..data.fingerprint import checksum
 from ..data.roles import role_of
 from ..layout.pairing import View
 from ..select import occluders
 from ..select.plan import may_instance
-from .materials import coordinates
-from .materials.colors import ColorReader, Paint
-from .materials.graph import Socket, tree_of
-from .materials.signals import Unreadable
+from .cycles import worlds
+from .cycles.requests import Answer, Request, Stance
+from .linking import Chain, Links, links_sum
+from .materials.filling import request_of
+from .materials.gaps import stance_of
+from .materials.graph import tree_of
+from .materials.lobes import Lobe, Question
+from .materials.nodes import TreeReader
+from .materials.paint import UNKNOWN, Paint
+from .materials.queries import Query
+from .materials.reader import missing_image, tinted
 from .materials.texels import read_colors
 from .shapes import matrix_of
 from .staging import staged_if_needed
 
-_WORLD_WIDTH = 512  # texels, which keeps a photographed sun under a degree wide
+
+class _Shining(NamedTuple):
+    lamp: Lamp  # without what is left to Cycles
+    chain: Chain
+    request: Request | None
 
 
-def read_lighting(
-    view: View, pose: str, notes: Remarks, images: MutableMapping[int, Floats] | None = None
-) -> Lighting:
-    """`images` are those that have been read before, by session_uid."""
-    lamps = [_lamp(obj, matrix, notes) for obj, matrix in _shining(view, pose)]
-    lamps = [each for each in lamps if np.isfinite([*each.matrix.flat, *each.color]).all()]
-    return Lighting(lamps, _world(bpy.context.scene.world, notes, {} if images is None else images))
+class Lights:
+    """Reading them never starts Cycles. It holds Blender references.
+
+    `images` are those that have been read before, by session_uid.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        pose: str,
+        notes: Remarks,
+        images: MutableMapping[int, Floats] | None = None,
+    ) -> None:
+        self._notes, self._images = notes, {} if images is None else images
+        self._glows: dict[Any, Paint | Query] = {}
+        lamps = (self._shining(chain, matrix) for chain, matrix in _lamp_objects(view, pose))
+        self._lamps = [s for s in lamps if np.isfinite([*s.lamp.matrix.flat, *s.lamp.color]).all()]
+        self._world = self._read_world()
+
+    @property
+    def emitters(self) -> list[Chain]:
+        return [each.chain for each in self._lamps]
+
+    def requests(self) -> list[Request]:
+        found = (self._world, *(each.request for each in self._lamps))
+        return [each for each in found if isinstance(each, Request)]
+
+    def checksum(self) -> int:
+        """A lamp shares its part with its copy, and their order does not count."""
+        total = checksum(self._world.texels) if isinstance(self._world, Color) else 0
+        total += int.from_bytes(self._world.key[:4]) if isinstance(self._world, Request) else 0
+        for lamp, chain, request in self._lamps:
+            numbers = [*lamp.matrix.flat, *lamp.color, lamp.radius, lamp.angle, lamp.blend]
+            numbers += [lamp.solid, lamp.shadowless, lamp.kind]
+            more = links_sum(chain) + (int.from_bytes(request.key[:4]) if request else 0)
+            total += checksum(np.round(numbers, 3) + 0.0) ^ more
+        return total
+
+    def lighting(self, answers: Mapping[bytes, Answer], links: Links) -> Lighting:
+        lamps = [
+            replace(
+                _with_nodes(lamp, answers[request.key]) if request else lamp,
+                links=links.of_emitter(chain),
+            )
+            for lamp, chain, request in self._lamps
+        ]
+        world = self._world
+        return Lighting(lamps, _map(answers[world.key]) if isinstance(world, Request) else world)
+
+    def _glow(self, block: Any, ray: str | None, without_nodes: Paint) -> Paint | Query:
+        """Only a world's can be read with an image."""
+        if block not in self._glows:
+            reader, tree = TreeReader(Question(Lobe.EMISSION, ray)), tree_of(block)
+            paint = ((tree and reader.read(tree)) or without_nodes).over(1.0)
+            is_mapped = paint.picture and (paint.picture.at or block.id_type != "WORLD")
+            glow = Query(block, reader) if paint is UNKNOWN or is_mapped else paint
+            for name in sorted((glow if isinstance(glow, Query) else reader).missing):
+                self._notes.add(missing_image(name))
+            self._glows[block] = glow
+        return self._glows[block]
+
+    def _shining(self, chain: Chain, matrix: Doubles) -> _Shining:
+        obj, light = chain[0], chain[0].data
+        glow = self._glow(light, None, Paint())
+        if isinstance(glow, Paint):
+            return _Shining(_lamp(light, matrix, glow.tint), chain, None)
+        stance = stance_of([glow], obj, matrix, obj.name)
+        is_aimed = bool(glow.uv_maps or "mesh" in glow.needs)
+        if is_aimed and not stance.matrix:  # a scale stretches what the nodes project
+            scale = np.diag([*np.linalg.norm(matrix[:3, :3], axis=0).round(3), 1])
+            stance = stance._replace(matrix=tuple(map(tuple, scale.tolist())))
+        cone = getattr(light, "spot_size", 0) if is_aimed else 0
+        request = request_of(glow, stance, light.type, cone)._replace(is_sharp=is_aimed)
+        return _Shining(_lamp(light, matrix, Paint().tint), chain, request)
+
+    def _read_world(self) -> Color | Request | None:
+        world = bpy.context.view_layer.world_override or bpy.context.scene.world
+        if world is None:
+            return None
+        if not (id_properties.read(world, "cycles_visibility") or {}).get("diffuse", True):
+            return None
+        glow = self._glow(world, Question(Lobe.EMISSION).ray, Paint(tint=tuple(world.color)))
+        if isinstance(glow, Query):
+            return request_of(glow, Stance(), "world")
+        image = np.ones((1, 1, 3), np.float32)
+        if glow.picture:
+            if (uid := glow.picture.image.session_uid) not in self._images:
+                self._images[uid] = read_colors(glow.picture.image, worlds.WIDTH)
+            image = self._images[uid]
+        return tinted(image, glow.tint, (Wrap.REPEAT, Wrap.REPEAT))
 
 
-def lighting_sum(lighting: Lighting) -> int:
-    """A checksum that a lamp shares with its copy, in any order."""
-    world = [] if lighting.world is None else [lighting.world.texels]
-    numbers = (
-        (*lamp.matrix.flat, *lamp.color, *list(vars(lamp).values())[3:], lamp.kind)
-        for lamp in lighting.lamps
-    )
-    return checksum(*world) + sum(checksum(np.round(each, 3) + 0.0) for each in numbers)
-
-
-def _shining(view: View, pose: str) -> Iterator[tuple[bpy.types.Object, Doubles]]:
+def _lamp_objects(view: View, pose: str) -> Iterator[tuple[Chain, Doubles]]:
     owners = {o for o in view.visible & view.rendered if o.type == "LIGHT" or may_instance(o)}
-    withheld = occluders.Withheld(view)
+    withheld = occluders.Withheld(view, lit=True)
     found = []
     with staged_if_needed(owners, pose):
         for each in bpy.context.evaluated_depsgraph_get().object_instances if owners else ():
             if each.object.type == "LIGHT":
                 obj, owner = each.object.original, (each.parent or each.object).original
                 if owner in owners and obj not in withheld.inside(owner):
-                    found.append((obj, matrix_of(each)))
-    return ((obj, at) for obj, at in found if obj.visible_diffuse and role_of(obj) != "IGNORE")
+                    found.append(((obj, owner), matrix_of(each)))
+    return ((c, at) for c, at in found if c[0].visible_diffuse and role_of(c[0]) != "IGNORE")
 
 
-def _lamp(obj: bpy.types.Object, matrix: Doubles, notes: Remarks) -> Lamp:
-    light = obj.data
-    color = _color_of(light, obj.name, notes)
-    if obj.light_linking.receiver_collection or obj.light_linking.blocker_collection:
-        text = "its light linking was not read, so it lights everything"
-        notes.add(Remark("light_linking", text), obj.name)
-    more = {"shadowless": not light.use_shadow}
+def _lamp(light: Any, matrix: Doubles, tint: tuple[float, ...]) -> Lamp:
+    color = np.array(light.color) * light.energy * 2 ** getattr(light, "exposure", 0)
+    if getattr(light, "use_temperature", False):
+        color *= light.temperature_color
+    color *= tint
+    more: dict[str, Any] = {"shadowless": not light.use_shadow}
     if light.type == "SUN":
         kind, area = LampKind.SUN, math.pi * math.sin(light.angle / 2) ** 2
         more |= {"angle": light.angle}
@@ -77,7 +162,7 @@ def _lamp(obj: bpy.types.Object, matrix: Doubles, notes: Remarks) -> Lamp:
         kind = LampKind.ELLIPSE if is_round else LampKind.RECTANGLE
         area = float(np.linalg.norm(np.cross(*matrix[:3, :2].T))) * (math.pi / 4 if is_round else 1)
         more |= {"angle": light.spread}
-        color *= not getattr(getattr(light, "cycles", None), "is_portal", False)
+        color *= not (id_properties.read(light, "cycles") or {}).get("is_portal")
     else:
         kind, area = LampKind[light.type], 4 * math.pi * light.shadow_soft_size**2 or 4
         more |= {"radius": light.shadow_soft_size, "solid": not light.use_soft_falloff}
@@ -88,66 +173,14 @@ def _lamp(obj: bpy.types.Object, matrix: Doubles, notes: Remarks) -> Lamp:
     return Lamp(kind, matrix, tuple(color.tolist()), **more)
 
 
-def _color_of(light: Any, name: str, notes: Remarks) -> Doubles:
-    color: Doubles = np.array(light.color) * light.energy * 2 ** getattr(light, "exposure", 0)
-    if getattr(light, "use_temperature", False):
-        color *= light.temperature_color
-    reader = ColorReader()
-    if (tree := tree_of(light)) and (surface := reader.output(tree)):
-        color *= surface.emission.tint
-        causes = [*reader.guesses, *([] if surface.emission.is_plain else ["an image"])]
-        if causes:
-            text = f"its light is a guess: it depends on {', '.join(causes)}"
-            notes.add(Remark("lamp_guessed", text), name)
-    return color
+def _with_nodes(lamp: Lamp, answer: Answer) -> Lamp:
+    texels = answer.image.reshape(-1, 3)
+    mean = texels.mean(axis=0, dtype=float)
+    lamp = replace(lamp, falloff=answer.falloff, smoothing=answer.smoothing)
+    if lamp.kind is LampKind.SUN or np.allclose(texels, mean, rtol=0.01, atol=0):
+        return replace(lamp, color=tuple((mean * lamp.color).tolist()))
+    return replace(lamp, profile=_map(answer))
 
 
-def _world(world: Any, notes: Remarks, images: MutableMapping[int, Floats]) -> Color | None:
-    if world is None:
-        return None
-    reader, tree = ColorReader(), tree_of(world)
-    surface = tree and reader.output(tree)
-    paint = surface.emission if surface else Paint(tuple(world.color))
-    image = np.ones((1, 1, 3), np.float32)
-    try:
-        if paint.image and paint.mapping is None:
-            raise Unreadable("an image that is no Environment Texture")
-        if paint.image and paint.mapping:
-            if paint.image.session_uid not in images:
-                images[paint.image.session_uid] = read_colors(paint.image, _WORLD_WIDTH)
-            image = images[paint.image.session_uid]
-            image = _turned(image, _directions_matrix(paint.mapping))
-    except Unreadable as cause:
-        reader.guesses[str(cause)] = None
-    if reader.guesses:
-        text = f"The world's light is a guess: it depends on {', '.join(reader.guesses)}"
-        notes.add(Remark("world_guessed", text))
-    texels = np.nan_to_num(image.reshape(-1, 3) * np.array(paint.tint, np.float32), posinf=0)
-    return Color(texels, image.shape[1])
-
-
-def _directions_matrix(vector: Socket) -> Doubles:
-    origin = vector.origin()
-    if not origin.socket.is_output or origin.node.type == "TEX_COORD":
-        return np.eye(3)
-    if origin.node.type != "MAPPING":
-        raise Unreadable(f"a {origin.node.bl_label} node")
-    turn = np.array(coordinates.matrix_of(origin))[:3, :3]
-    return turn @ _directions_matrix(origin.input("Vector"))
-
-
-def _turned(image: Floats, matrix: Doubles) -> Floats:
-    """Each texel's light goes where it shows, so that a small sun keeps all its power."""
-    if np.array_equal(matrix, np.eye(3)):
-        return image
-    height, width, _ = image.shape
-    rows, columns = np.mgrid[0.25:height:0.5, 0.25:width:0.5]  # four points a texel
-    rise, turn = np.pi * (rows / height - 0.5), 2 * np.pi * (0.5 - columns / width)
-    given = np.stack([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)], -1)
-    x, y, z = (given.reshape(-1, 3) @ np.linalg.pinv(matrix).T).T
-    row = ((0.5 + np.arctan2(z, np.hypot(x, y)) / np.pi) * height).astype(int).clip(0, height - 1)
-    column = ((0.5 - np.arctan2(y, x) / (2 * np.pi)) * width).astype(int) % width
-    powers = image[rows.astype(int), columns.astype(int)] * np.cos(rise)[..., None] / 4
-    sums = [np.bincount(row * width + column, p, height * width) for p in powers.reshape(-1, 3).T]
-    sizes = np.cos(np.pi * ((np.arange(height) + 0.5) / height - 0.5))[:, None, None]
-    return (np.stack(sums, -1).reshape(image.shape) / sizes).astype(np.float32)
+def _map(answer: Answer) -> Color:
+    return Color(answer.image.reshape(-1, 3), answer.image.shape[1])

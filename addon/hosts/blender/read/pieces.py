@@ -35,6 +35,11 @@ class Piece(NamedTuple):
     baking: Receiver | None = None
     part: Part | None = None  # set if it is baked to a copy
     owner: Hashable = None  # where that is neither the object nor its level of detail
+    member: bpy.types.Object | None = None  # the object that it repeats, if it is an instance
+
+    @property
+    def chain(self) -> tuple[bpy.types.Object, ...]:
+        return (self.member, self.obj) if self.member else (self.obj,)
 
     @property
     def is_finite(self) -> bool:
@@ -59,5 +64,5 @@ def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
             detail=baking and baking.detail,
             is_refined=baking is not None and baking.is_refined,
         )
-        for obj, shape, matrix, visibility, baking, part, owner in pieces
+        for obj, shape, matrix, visibility, baking, part, owner, _ in pieces
     ]

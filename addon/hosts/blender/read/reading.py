@@ -90,7 +90,7 @@ class Reading:
     def involved(self) -> list[bpy.types.Object]:
         """All that may have to be read."""
         helpers = plan.helpers_of(self.baked + self.copied, self._chosen)
-        others = self._near([*self.cast.casters, *self.cast.emitters])
+        others = self._near(self.cast.casters)
         return list(dict.fromkeys([*self.baked, *self.copied, *helpers, *others]))
 
     def _near(self, objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -144,7 +144,9 @@ class Reading:
         copied = CopiedParts(self.cast, settings, self._shapes, self.skipped, last_family + 1)
         shown = read_parts(self.copied, depsgraph, copied.shape_of, whole=True)
         for owner, parts in shown.items():
-            pieces += copied.pieces(owner, visibilities.pop(owner), parts)
+            for piece in copied.pieces(owner, visibilities.pop(owner), parts):
+                member = parts[piece.part] if piece.part and piece.part.key else None
+                pieces.append(piece._replace(member=member))
         pieces.sort(key=lambda piece: not piece.baking)
         baked = [piece for piece in pieces if piece.baking]
         if not baked:
@@ -276,7 +278,8 @@ class Reading:
                 casting = self.cast.members(owner, parts.values(), copied=False).visibilities
                 for part, member in parts.items():
                     if part.shape and (member == owner or member in casting):
-                        yield Piece(owner, part.shape, part.matrix, visibilities[owner])
+                        visibility = visibilities[owner]
+                        yield Piece(owner, part.shape, part.matrix, visibility, member=member)
 
     def _can_cast(self, piece: Piece) -> bool:
         if not piece.is_finite and not self.skipped.names(piece.obj.name):
@@ -288,26 +291,23 @@ class Reading:
     ) -> list[Piece]:
         """The objects that cast nothing, but may stand in a room or in an outline shell."""
         known = {piece.obj for piece in pieces}.union(self.copied)
-        view, glowing = self.cast.view, self.cast.emitters
+        view = self.cast.view
         others = [o for o in self._near(view.objects) if o in view.visible and o not in known]
-        others = [o for o in others if o.type == "MESH" and (o in glowing or _is_at_hand(o))]
+        others = [o for o in others if o.type == "MESH" and _is_at_hand(o)]
         shapes = {piece.shape.mesh for piece in pieces} if others else ()
         if not any(job.inward_materials(mesh).any() for mesh in shapes):
             others = [
                 obj
                 for obj in others
-                if obj in glowing
-                or (
-                    self._settings.occluders != "SCENE"
-                    and not reach.misses(evaluated_of(obj, depsgraph))
-                )
+                if self._settings.occluders != "SCENE"
+                and not reach.misses(evaluated_of(obj, depsgraph))
             ]
         evaluated = ((obj, evaluated_of(obj, depsgraph)) for obj in others)
         found = (
             Piece(obj, self._shapes.read(each), matrix_of(each), Visibility(Casts.NOBODY))
             for obj, each in evaluated
         )
-        return [p if p.obj in glowing else _dark(p) for p in found if p.is_finite]
+        return [_dark(piece) for piece in found if piece.is_finite]
 
     def _take_remarks(self, pieces: Sequence[Piece]) -> None:
         for obj, shape, _, visibility, baking, *_ in pieces:
@@ -323,9 +323,11 @@ def _is_at_hand(obj: bpy.types.Object) -> bool:
 
 
 def _dark(piece: Piece) -> Piece:
-    if piece.shape.mesh.emission is None:
+    shape = piece.shape
+    if shape.mesh.emission is None and shape.gaps is None:
         return piece
-    return piece._replace(shape=replace(piece.shape, mesh=replace(piece.shape.mesh, emission=None)))
+    mesh = replace(shape.mesh, emission=None)
+    return piece._replace(shape=replace(shape, mesh=mesh, gaps=None))
 
 
 def _on_lost_faces(origin: Origin) -> Remark | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,20 +10,22 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Doubles, Mesh
-from ....model.maps import is_lit, label_of
+from ....model.maps import is_lit, letters_of
 from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import meshes
-from .materials import MaterialCache, materials_of
-from .materials.colorings import Colorings
+from .materials.gaps import Gaps
+from .materials.reader import MaterialReader
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     mesh: Mesh
     finite: bool
-    remarks: tuple[Remark, ...] = ()
     all_smooth: bool = False  # its normals follow from its faces alone
+    gaps: Gaps | None = None  # these three are as in `Dressed`
+    remarks: tuple[Remark, ...] = ()
+    shadowless: bool = False
 
     def is_finite_at(self, matrix: Doubles) -> bool:
         return self.finite and bool(np.isfinite(matrix).all())
@@ -61,11 +62,19 @@ def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
         evaluated.to_mesh_clear()
 
 
+def may_feed_back(settings: Settings) -> bool:
+    """Whether a material could turn what this bake writes into light or opacity."""
+    return is_lit(settings) or "A" in letters_of(settings)
+
+
+def material_override(settings: Settings) -> bpy.types.Material | None:
+    return bpy.context.view_layer.material_override if is_lit(settings) else None
+
+
 class ShapeReader:
     def __init__(self, settings: Settings) -> None:
-        self._materials = MaterialCache(settings.transparency)
-        attribute = settings.attribute or label_of(settings)
-        self._colorings = Colorings(attribute) if is_lit(settings) else None
+        self._materials = MaterialReader(settings, settings if may_feed_back(settings) else None)
+        self._override = material_override(settings)
         self._shapes: dict[tuple[object, ...], Shape] = {}
         self._still: dict[tuple[object, ...], Shape] = {}  # those that no pose can change
 
@@ -74,28 +83,31 @@ class ShapeReader:
 
     def read(self, evaluated: bpy.types.Object, *, baked: bool = False) -> Shape:
         """Read the baked objects first: only they need normals, and the others can share them."""
-        materials = [slot.material for slot in evaluated.material_slots]
+        # Cycles is given the originals, which also hold the values that animation has set.
+        materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+        materials = [self._override] if self._override else materials
         # The number guards against an address that another mesh has taken over.
         key = (evaluated.data.as_pointer(), evaluated.data.original.session_uid, *materials)
         if key not in self._shapes or (baked and self._shapes[key].mesh.normals is None):
-            with shown_mesh(evaluated) as mesh:
-                self._shapes[key] = self._read(mesh, materials, baked)
             original = evaluated.original
+            with shown_mesh(evaluated) as mesh:
+                stored = original.data if original.type == "MESH" else mesh
+                self._shapes[key] = self._read(mesh, stored, materials, baked)
             if original.type == "MESH" and not original.modifiers and not original.data.shape_keys:
                 self._still[key] = self._shapes[key]
         return self._shapes[key]
 
     def _read(
-        self, source: bpy.types.Mesh, materials: list[bpy.types.Material | None], baked: bool
+        self,
+        source: bpy.types.Mesh,
+        stored: bpy.types.Mesh,
+        materials: list[bpy.types.Material | None],
+        baked: bool,
     ) -> Shape:
         mesh = meshes.read(source, with_normals=baked)
         finite = bool(np.isfinite(mesh.positions).all())
         if not finite or not len(mesh.triangles):
             return Shape(mesh, finite)
-        mesh = dataclasses.replace(mesh, materials=materials_of(source, materials, self._materials))
-        remarks = self._materials.unreadable(materials)
-        if self._colorings:
-            mesh = self._colorings.colored(mesh, source, materials)
-            remarks += self._colorings.remarks(materials)
+        dressed = self._materials.dressed(mesh, source, materials, stored)
         all_smooth = baked and source.normals_domain == "POINT" and not source.has_custom_normals
-        return Shape(mesh, finite, tuple(remarks), all_smooth)
+        return Shape(dressed.mesh, finite, all_smooth, *dressed[1:])

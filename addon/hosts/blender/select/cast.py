@@ -5,7 +5,6 @@ A bake and the check for what is out of date both ask this, so they cannot disag
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import bpy
 
 from ....baking import casting
 from ....baking.casting import Visibility
+from ....model.maps import is_lit
 from ....model.settings import Settings
 from ..data.roles import why_never_baked
 from ..layout.described import SceneObject
@@ -37,15 +37,10 @@ class Cast:
     def __init__(
         self, view: View, selected: Sequence[bpy.types.Object], settings: Settings
     ) -> None:
-        self.view, self._settings = view, settings
+        self.view, self._settings, self.is_lit = view, settings, is_lit(settings)
         self.casters = occluders.casters(view, selected, settings)
-        self._withheld = occluders.Withheld(view)
+        self._withheld = occluders.Withheld(view, lit=self.is_lit)
         self._members: dict[object, Members] = {}
-
-    @functools.cached_property
-    def emitters(self) -> set[bpy.types.Object]:
-        """The objects that cast nothing, and whose glow lights the scene all the same."""
-        return set(occluders.mere_emitters(self.view, self._settings))
 
     def visibilities(self, baked: Sequence[bpy.types.Object]) -> Visibilities:
         """Every object that takes part, the baked ones first."""
@@ -66,7 +61,7 @@ class Cast:
                 for each in (ordered if copied else ())
                 if occluders.is_seen(each, unrendered) and not why_never_baked(each)
             ]
-            casters = occluders.casting_members(ordered, unrendered)
+            casters = occluders.casting_members(ordered, unrendered, lit=self.is_lit)
             visibilities = _visibilities(wanted, casters, Settings())
             self._members[key] = Members(set(wanted), unrendered, visibilities)
         return self._members[key]

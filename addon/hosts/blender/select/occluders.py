@@ -24,7 +24,8 @@ class Withheld:
     Blender does not tell by which way an instance came, so a member casts if any way lets it.
     """
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, *, lit: bool) -> None:
+        self._lit = lit
         self._flags_of = view.layout.visibility.flags
         self._known: dict[bpy.types.Collection, _Members] = {}
 
@@ -43,7 +44,10 @@ class Withheld:
             (found.rendered if is_open else found.withheld).add(obj)
             if inner := instanced_collection(obj):
                 ways.append(
-                    (inner, role_of(obj) in ALWAYS_CASTS or (is_open and _role_allows(obj)))
+                    (
+                        inner,
+                        role_of(obj) in ALWAYS_CASTS or (is_open and _role_allows(obj, self._lit)),
+                    )
                 )
         for inner, is_open in ways:
             members = self._members(inner)
@@ -73,37 +77,25 @@ def casters(
         )
         pool += [copy for obj in pool for copy in view.layout.copies_of.get(obj, ())]
         pool = [obj for obj in pool if obj not in view.absent]
+    lit = is_lit(settings)
     if settings.occluders != "COLLECTION":
-        pool = [obj for obj in pool if obj in view.rendered and _is_solid(obj)]
-    found = [obj for obj in pool if _role_allows(obj)]
+        # What is shown as wire and casts no shadow is no cutter, but may be there for its glow.
+        pool = [o for o in pool if o in view.rendered and (_is_solid(o) or not o.visible_shadow)]
+    found = [obj for obj in pool if _role_allows(obj, lit)]
     allowed = set(found)
     found += [obj for obj in view.objects if obj not in allowed and role_of(obj) in ALWAYS_CASTS]
     return [obj for obj in dict.fromkeys(found) if _may_have_faces(obj)]
 
 
-def mere_emitters(view: View, settings: Settings) -> list[bpy.types.Object]:
-    """Of the visible objects that cast nothing, those whose glow lights the scene all the same."""
-    if not is_lit(settings) or settings.occluders != "SCENE":
-        return []
-    return [
-        obj
-        for obj in view.visible & view.rendered
-        if obj.type == "MESH"
-        and obj.visible_diffuse
-        and not obj.visible_shadow
-        and role_of(obj) == "AUTO"
-    ]
-
-
 def casting_members(
-    members: Iterable[bpy.types.Object], unrendered: set[bpy.types.Object]
+    members: Iterable[bpy.types.Object], unrendered: set[bpy.types.Object], *, lit: bool
 ) -> list[bpy.types.Object]:
     # Particles and Geometry Nodes render their source even where that is itself disabled.
     return [
         obj
         for obj in members
         if role_of(obj) in ALWAYS_CASTS
-        or (_role_allows(obj) and _is_solid(obj) and obj not in unrendered)
+        or (_role_allows(obj, lit) and _is_solid(obj) and obj not in unrendered)
     ]
 
 
@@ -141,11 +133,13 @@ def _may_have_faces(obj: bpy.types.Object) -> bool:
     return obj.type in _WITH_FACES or obj.instance_type != "NONE" or bool(obj.modifiers)
 
 
-def _role_allows(obj: bpy.types.Object) -> bool:
+def _role_allows(obj: bpy.types.Object, lit: bool) -> bool:
+    """Under light, an object that casts no shadow still reflects and glows."""
     role = role_of(obj)
     if not may_cast(obj.name, role):
         return False
-    return role != "AUTO" or (obj.visible_shadow and not _is_fog(obj))
+    is_met = obj.visible_shadow or (lit and obj.visible_diffuse)
+    return role != "AUTO" or (is_met and not _is_fog(obj))
 
 
 def _is_fog(obj: bpy.types.Object) -> bool:

@@ -22,9 +22,11 @@ from ..data.fingerprint import checksum
 from ..data.journal import frozen
 from ..data.roles import role_of
 from ..layout.pairing import Layout, View
-from ..read.lighting import lighting_sum, read_lighting
+from ..read.lighting import Lights
+from ..read.linking import links_sum, ray_visibility
+from ..read.materials.surfaces import COLORS
 from ..read.parts import Part, read_parts
-from ..read.shapes import Shape, ShapeReader, matrix_of
+from ..read.shapes import Shape, ShapeReader, material_override, matrix_of, may_feed_back
 from ..read.staging import is_staged, staged_if_needed
 from ..select import plan
 from ..select.cast import Cast
@@ -96,6 +98,7 @@ class Inventory:
         self._shape_sums: dict[Shape, _ShapeSums] = {}
         self._shape_looks: dict[Shape, int] = {}
         self._image_sums: dict[Alpha, int] = {}
+        self._gap_sums: dict[tuple[Shape, int], int] = {}
         self._lightings: dict[Hashable, int] = {}
         hidden = self._cache.hidden.items()  # Blender reports no change to a hidden object
         self._cache.forget(
@@ -120,8 +123,8 @@ class Inventory:
 
     def lighting(self, view: View, pose: str) -> int:
         if (view, pose) not in self._lightings:
-            lighting = read_lighting(view, pose, Remarks(), self._cache.images)
-            self._lightings[view, pose] = lighting_sum(lighting)
+            lights = Lights(view, pose, Remarks(), self._cache.images)
+            self._lightings[view, pose] = lights.checksum()
         return self._lightings[view, pose]
 
     def baked(
@@ -161,7 +164,7 @@ class Inventory:
         return entry
 
     def as_cast(self, obj: bpy.types.Object, entry: Entry, cast: Cast) -> Entry:
-        """The entry without the rows that cast nothing, and with a change of role counted."""
+        """The entry without the rows that cast nothing, and with its role and its rays counted."""
         if entry.members:
             members = cast.members(obj, self.members(entry), copied=False)
             casting = [obj.session_uid, *(each.session_uid for each in members.visibilities)]
@@ -170,9 +173,15 @@ class Inventory:
                 left_out = entry.total - (total := int(terms.sum()))
                 intrinsic = entry.intrinsic and entry.intrinsic - left_out
                 entry = entry._replace(boxes=rows, terms=terms, total=total, intrinsic=intrinsic)
-        if entry.has_materials and role_of(obj) in ALWAYS_CASTS:  # so an outline shell casts
-            entry = entry._replace(terms=entry.terms + 1, total=entry.total + len(entry.terms))
-        return entry
+        # Under a casting role, an outline shell casts.
+        term = int(entry.has_materials and role_of(obj) in ALWAYS_CASTS)
+        for each in (obj, *self.members(entry)) if cast.is_lit else ():
+            shadowless, hidden = ray_visibility([each]).values()
+            term += 2 * shadowless + 4 * hidden + (links_sum([each]) if each.type == "MESH" else 0)
+        if not term:
+            return entry
+        total = entry.total + term * len(entry.terms)
+        return entry._replace(terms=entry.terms + np.uint64(term), total=total)
 
     def members(self, entry: Entry) -> list[bpy.types.Object]:
         return [self.living[uid] for uid in entry.members if uid in self.living]
@@ -216,7 +225,9 @@ class Inventory:
         # Adding 0 turns -0 into 0.
         places = [(matrix + 0.0).tobytes() for _, matrix in shown]
         terms = [zlib.crc32(place, each.casting) for place, each in zip(places, sums, strict=True)]
-        intrinsic = sum(each.shading for each in sums)
+        gaps = [self._gaps_sum(part) for part in solid]
+        terms = [term + more for term, more in zip(terms, gaps, strict=True)]
+        intrinsic = sum(each.shading for each in sums) + sum(gaps)
         intrinsic += sum(terms) if len(shown) != 1 else checksum(shown[0][1][:3, :3] + 0.0)
         rows = _boxes(shown)
         return Entry(
@@ -231,6 +242,14 @@ class Inventory:
             look=sum(map(self._part_look, parts)) if copied else None,
         )
 
+    def _gaps_sum(self, part: Part) -> int:
+        """It stands for what Cycles would answer, so that a check need not start Cycles."""
+        if not (part.shape and part.shape.gaps):
+            return 0
+        if (key := (part.shape, part.member)) not in self._gap_sums:
+            self._gap_sums[key] = part.shape.gaps.checksum(self.living[part.member])
+        return self._gap_sums[key]
+
     def _part_look(self, part: Part) -> int:
         mesh = self._shape_looks[part.shape] if part.shape else 0
         return zlib.crc32((part.matrix + 0.0).tobytes() + part.parent.encode(), mesh)
@@ -243,14 +262,14 @@ class Inventory:
                 slots = [(self._alpha_sum(each.alpha), each.culled) for each in materials.slots]
                 arrays += [np.array(slots, np.int64), materials.triangle_slots]
                 arrays += [] if materials.uvs is None else [materials.uvs]
-            for coloring in filter(None, (mesh.base_color, mesh.emission)):
+            for coloring in filter(None, (getattr(mesh, field) for field in COLORS)):
                 arrays += [each.texels for each in coloring.slots]
                 arrays += [
                     a
                     for a in (coloring.triangle_slots, coloring.uvs, coloring.tints)
                     if a is not None
                 ]
-            casting = checksum(*arrays)
+            casting = checksum(*arrays) ^ shape.shadowless
             # Blender's paint modes leave smooth normals behind that are weighted otherwise.
             normals = 0 if mesh.normals is None or shape.all_smooth else checksum(mesh.normals)
             self._shape_sums[shape] = _ShapeSums(casting, casting + normals)
@@ -274,8 +293,9 @@ def _placed(obj: bpy.types.Object) -> Hashable:
 
 def reading_of(settings: Settings) -> Hashable:
     """A key that is the same for all settings under which objects are read alike."""
-    lit = is_lit(settings) and (settings.attribute or label_of(settings))
-    return settings.pose, settings.transparency, lit
+    written = may_feed_back(settings) and (settings.attribute or label_of(settings))
+    override = getattr(material_override(settings), "session_uid", None)
+    return settings.pose, settings.transparency, is_lit(settings), written, override
 
 
 def rows_of(entries: Mapping[Key, Entry]) -> tuple[Doubles, Checksums]:

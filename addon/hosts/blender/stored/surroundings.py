@@ -42,13 +42,13 @@ class Surroundings:
         size = float(np.linalg.norm(np.ptp(near.reshape(-1, 3), axis=0))) if len(near) else 0
         visibilities = cast.visibilities(subjects)
         taking_part = inventory.casting(
-            [*visibilities, *cast.emitters], settings, near, settings.reach_at(distance or size)
+            visibilities, settings, near, settings.reach_at(distance or size)
         )
         taking_part = {o: inventory.as_cast(o, each, cast) for o, each in taking_part.items()}
         casting = {
             obj: entry
             for obj, entry in taking_part.items()
-            if obj in cast.emitters or visibilities[obj].casts == Casts.EVERYBODY
+            if visibilities[obj].casts == Casts.EVERYBODY
         }
         self.subjects = {
             obj.session_uid: inventory.as_cast(obj, entry, cast)._replace(box=entry.box)

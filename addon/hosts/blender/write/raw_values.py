@@ -8,14 +8,13 @@ import bpy
 import numpy as np
 
 from ....baking.paint import composed
-from ....baking.tone import smoothed, toned
-from ....model.geometry import Floats
-from ....model.maps import letters_of
+from ....baking.tone import smoothed, toned, unlit
+from ....model.geometry import Floats, Mesh
+from ....model.maps import is_lit, letters_of
 from ....model.settings import Settings
-from ..data import attributes, authorship, meshes, paint, records
+from ..data import attributes, authorship, meshes, paint, records, working_space
 from ..data.hidden import HiddenFields
 from ..data.meshes import Flags
-from ..read.materials.colorings import ColoringsByName
 
 
 @dataclass(eq=False)
@@ -79,15 +78,21 @@ class RawValues:
         return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
 
     def apply(
-        self, colors: Floats, obj: bpy.types.Object, settings: Settings, colorings: ColoringsByName
+        self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings, colored: Mesh | None
     ) -> tuple[float, float]:
-        """Put the toned values into `colors`, and return their range."""
-        mesh = obj.data
+        """Put the toned values into `colors`, and return their range.
+
+        `colored` is the mesh with its colours, if the settings multiply by those.
+        """
         where = slice(None) if self.selected is None else self.selected
         mask = None if self.mask is None else self.mask[:, None]
         values = toned(self._smoothed(mesh, settings), settings, mask)
-        if settings.times_base_color:
-            values = colorings.lit(values, obj, self.attribute, self.domain)
+        if colored:
+            values = unlit(
+                values, colored, lambda c: meshes.in_domain(c, mesh, "CORNER", self.domain)
+            )
+        if is_lit(settings) and attributes.target_type(mesh, settings) == "BYTE_COLOR":
+            values = working_space.to_rec709(values)
         name = settings.multiply_by
         factors = attributes.read(mesh, name, self.domain) if name else None
         colors[where] = composed(values, settings, colors, factors)[where]

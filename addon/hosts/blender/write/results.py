@@ -18,7 +18,7 @@ from ..data.meshes import Flags
 from ..data.paint import PAINT_KEPT
 from ..data.records import Record
 from ..data.weights import vertex_weights
-from ..read.materials.colorings import ColoringsByName
+from ..read.materials.colorings import colored_meshes
 from ..select.cutters import cutters_of
 from .raw_values import RawValues
 from .snapshots import keep_colors
@@ -64,10 +64,11 @@ def write(
     groups = _grouped(results, settings)
     sources = [group[0].obj.data for group in groups]
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
-    written, pending, colorings = {}, [], ColoringsByName()
+    firsts = {g[0].obj: terms.member_settings.get(g[0].obj.session_uid, settings) for g in groups}
+    written, pending, colored = {}, [], colored_meshes(firsts)
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
         obj, values, selected, given, _ = group[0]
-        its_settings = terms.member_settings.get(obj.session_uid, settings)
+        its_settings = firsts[obj]
         keep_colors(journal, mesh, attributes.target_name(mesh, its_settings))
         raw = RawValues.on(
             mesh, its_settings, values, selected, weights if given is None else given
@@ -77,7 +78,7 @@ def write(
         if terms.spares_paint:
             raw.spare_paint(mesh, its_settings)
         colors = raw.current(mesh, its_settings)
-        outcome = Written(raw.attribute, raw.apply(colors, obj, its_settings, colorings))
+        outcome = Written(raw.attribute, raw.apply(colors, mesh, its_settings, colored.get(obj)))
         written.update({result.obj: outcome for result in group})
         pending.append((group, its_settings, raw, colors))
 

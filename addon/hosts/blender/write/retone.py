@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import bpy
 
-from ....model.geometry import Floats
+from ....model.geometry import Floats, Mesh
 from ....model.maps import kind_of, letters_of
 from ....model.settings import DECLARATIONS, TONE, Settings
 from ..data import attributes, authorship, records
@@ -15,7 +15,7 @@ from ..data.modes import object_mode
 from ..data.records import Record
 from ..data.weights import vertex_weights
 from ..layout import copies, edits
-from ..read.materials.colorings import ColoringsByName
+from ..read.materials.colorings import colored_meshes
 from ..select import plan
 from .raw_values import RawValues
 
@@ -53,14 +53,15 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
         for record in set(baked.values())
     }
     writable = {o.data: (o, r) for o, r in baked.items() if not plan.why_skipped(o, toned[r])}
-    done, colorings = set(), ColoringsByName()
+    done = set()
     with object_mode(obj for obj, _ in writable.values()), edits.not_counted(writable):
+        colored = colored_meshes({obj: toned[record] for obj, record in writable.values()})
         for mask in {each.mask for each in toned.values()}:
             group = [mesh for mesh, (_, record) in writable.items() if record.settings.mask == mask]
             masks = vertex_weights(group, mask) if mask and group else [None] * len(group)
             for mesh, weights in zip(group, masks, strict=True):
                 obj, record = writable[mesh]
-                if _rewrite(obj, toned[record], weights, colorings):
+                if _rewrite(mesh, toned[record], weights, colored.get(obj)):
                     records.set_record(mesh, record._replace(settings=toned[record]))
                     done.add(mesh)
     return Retoned(
@@ -70,9 +71,8 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
 
 
 def _rewrite(
-    obj: bpy.types.Object, settings: Settings, weights: Floats | None, colorings: ColoringsByName
+    mesh: bpy.types.Mesh, settings: Settings, weights: Floats | None, colored: Mesh | None
 ) -> bool:
-    mesh = obj.data
     raw = RawValues.stored(mesh, settings, weights)
     if raw is None:
         return False
@@ -80,6 +80,6 @@ def _rewrite(
     if (painted if raw.selected is None else painted[raw.selected]).any():
         return False
     colors = raw.current(mesh, settings)
-    raw.apply(colors, obj, settings, colorings)
+    raw.apply(colors, mesh, settings, colored)
     raw.store(colors, mesh, settings)
     return True

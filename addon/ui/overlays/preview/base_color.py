@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ....hosts.blender.read.materials.colors import ColorReader
-from ....hosts.blender.read.materials.graph import tree_of
+from ....hosts.blender.read.materials.graph import Socket, tree_of
+from ....hosts.blender.read.materials.layers import Layers, named_layers
+from ....hosts.blender.read.materials.lobes import Lobe, Question
 from ....hosts.blender.read.materials.nodes import TreeReader
-from ....hosts.blender.read.materials.signals import (
-    ALPHA,
-    Coordinates,
-    Textured,
-    Unreadable,
-    uv_coordinates,
-)
+from ....hosts.blender.read.materials.paint import UNKNOWN, Paint
+from ....hosts.blender.read.materials.signals import ALPHA, Coordinates, Textured, uv_coordinates
 from ....hosts.blender.read.materials.slots import placed_uvs
+from ....hosts.blender.read.materials.surfaces import CAMERA
 from ....model.geometry import Floats
 
 
@@ -37,16 +33,34 @@ class BaseColor(NamedTuple):
 def base_color(material: bpy.types.Material | None) -> BaseColor:
     if material is None:
         return BaseColor(paint="")
-    tree = tree_of(material)
-    surface = tree and ColorReader(from_camera=True).output(tree)
-    if not surface:
-        return BaseColor(tuple(material.diffuse_color)[:3])
-    shown = surface.emission if surface.base.is_black else surface.base
-    color = BaseColor(shown.tint, shown.attribute, shown.image, shown.at, shown.image is not None)
-    with contextlib.suppress(Unreadable):
-        opacity = TreeReader(glass=False).opacity(tree)
-        if isinstance(opacity, Textured):
-            texture = opacity.texture
-            if texture.channels == ALPHA and color.image in (None, texture.image):
-                return color._replace(image=texture.image, at=texture.at, cut_out=True)
+    color, tree = BaseColor(tuple(material.diffuse_color)[:3]), tree_of(material)
+    if not tree or not Question(Lobe.COLOR).output_of(tree):
+        return color
+    layers = Layers(frozenset(name for name, _ in named_layers(tree)))
+    lobes = Lobe.ALPHA, Lobe.COLOR, Lobe.EMISSION
+    readers = [TreeReader(Question(lobe, CAMERA), layers) for lobe in lobes]
+    alpha, base, glow = (reader.read(tree) or UNKNOWN for reader in readers)
+    shown = (glow if base.is_black else base).over(alpha.weight)
+    if shown is UNKNOWN:
+        shown = _likeness(readers[2 if base.is_black else 1])
+    if shown is not UNKNOWN:
+        color = BaseColor(shown.tint, shown.attribute)
+        if shown.picture and (at := shown.picture.at):
+            color = color._replace(image=shown.picture.image, at=at, image_is_color=True)
+    if isinstance(alpha.weight, Textured):
+        (image, at, _), channels = alpha.weight.texture
+        if channels == ALPHA and at and color.image in (None, image):
+            return color._replace(image=image, at=at, cut_out=True)
     return color
+
+
+def _likeness(reader: TreeReader) -> Paint:
+    """Drawing must not start Cycles, so it takes the nearest colour upstream that can be read."""
+    colors = [each for each in reader.sockets if each.socket.type == "RGBA"]
+    while colors:
+        if (paint := reader.color(colors[0]).over(1.0)) is not UNKNOWN:
+            return paint
+        scope, output = colors[0].origin()
+        inputs = (each for each in output.node.inputs if each.type == "RGBA" and each.enabled)
+        colors = [Socket(scope, each) for each in inputs if each.is_linked and output.is_output]
+    return UNKNOWN

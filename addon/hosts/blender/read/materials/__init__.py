@@ -1,6 +1,1 @@
-"""How much light a mesh's materials stop, read from their node trees."""
-
-from .cache import MaterialCache
-from .slots import materials_of
-
-__all__ = ["MaterialCache", "materials_of"]
+"""What materials do to light, read from their node trees or left to Cycles."""

@@ -1,6 +1,6 @@
-"""Reads large opacity maps in steps, so that the interface can cancel between them.
+"""Reads large opacity maps and waits for Cycles in steps, so that the interface can cancel.
 
-A read of the scene gives up when its images take too long, and is tried again with those that are
+A read of the scene gives up when those take too long, and is tried again with the ones that are
 done. So only the images that a bake needs are read, and the code that reads the scene stays plain.
 """
 
@@ -29,6 +29,14 @@ def texels_of(image: Any, weights: tuple[float, ...]) -> Texels:
     return attempts.texels(image, weights) if attempts else read_texels(image, weights)
 
 
+def complete(steps: Iterator[None]) -> None:
+    """Run steps that keep their result where the next attempt will find it."""
+    if attempts := _running.get():
+        attempts.complete(steps)
+    for _ in steps:
+        pass
+
+
 class Attempts(Generic[T]):
     """Holds no reference to Blender's data. `read` must leave the scene as it was if it fails."""
 
@@ -38,7 +46,7 @@ class Attempts(Generic[T]):
         self._started = self._spent = 0.0
 
     def attempt(self, read: Callable[[], T]) -> T | None:
-        """The result of `read`, or None if images are still loading and it must be tried again."""
+        """The result of `read`, or None if steps are left and it must be tried again."""
         if not self._go_on(time.monotonic() + _PATIENCE):
             return None
         self._started, self._spent = time.monotonic(), 0
@@ -50,18 +58,25 @@ class Attempts(Generic[T]):
         finally:
             _running.reset(token)
 
+    def is_busy(self) -> bool:
+        """Take one more step, for a caller that must not hold up the interface."""
+        return not self._go_on(0)
+
     def texels(self, image: Any, weights: tuple[float, ...]) -> Texels:
         key = image.session_uid, weights
         if key not in self._images:
-            now = time.monotonic()
-            # Images get as long as the rest took, so that the repeats at most double the time.
-            allowed = max(_PATIENCE, now - self._started - self._spent) - self._spent
-            self._images[key], self._steps = start_reading(image, weights)
-            if not self._go_on(now + allowed):
-                raise _UnfinishedError
-            self._spent += time.monotonic() - now
+            self._images[key], steps = start_reading(image, weights)
+            self.complete(steps)
         return self._images[key]
 
+    def complete(self, steps: Iterator[None]) -> None:
+        now, self._steps = time.monotonic(), steps
+        # Steps get as long as the rest took, so that the repeats at most double the time.
+        allowed = max(_PATIENCE, now - self._started - self._spent) - self._spent
+        if not self._go_on(now + allowed):
+            raise _UnfinishedError
+        self._spent += time.monotonic() - now
+
     def _go_on(self, deadline: float) -> bool:
-        """Whether the last image is done."""
+        """Whether the last steps are done."""
         return all(time.monotonic() < deadline for _ in self._steps)

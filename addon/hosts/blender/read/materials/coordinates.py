@@ -15,13 +15,17 @@ from .signals import Axis, Coordinates, Signal, Unreadable
 def mapped(coordinates: Coordinates, mapping: Socket) -> Coordinates:
     """The coordinates after a Mapping node."""
     if mapping.node.vector_type == "NORMAL" or any(axis.wrap is not None for axis in coordinates):
-        raise Unreadable("a Mapping node that is set to Normal or follows a wrap")
-    planar = np.array(matrix_of(mapping))[:2, [0, 1, 3]]
+        raise Unreadable
+    planar = np.array(_matrix_of(mapping))[:2, [0, 1, 3]]
     rows = planar @ [coordinates.x.row, coordinates.y.row, (0, 0, 1)]
     return Coordinates(*(Axis(coordinates.x.uv_map, tuple(row)) for row in rows))
 
 
-def matrix_of(mapping: Socket) -> Matrix:
+def is_identity(mapping: Socket) -> bool:
+    return bool(_matrix_of(mapping) == Matrix.Identity(4))
+
+
+def _matrix_of(mapping: Socket) -> Matrix:
     kind = mapping.node.vector_type
     matrix = Matrix.LocRotScale(
         None if kind == "VECTOR" else _vector(mapping.input("Location")),
@@ -40,11 +44,11 @@ def wrapped(axis: Axis, operation: str, limits: Sequence[Signal]) -> Axis:
             return axis._replace(wrap=Wrap.REPEAT)
         if operation == "PINGPONG" and limits == [1]:
             return axis._replace(wrap=Wrap.MIRROR)
-    raise Unreadable("arithmetic on texture coordinates")
+    raise Unreadable
 
 
 def _vector(socket: Socket) -> tuple[float, ...]:
     origin = socket.origin()
     if origin.socket.is_output and origin.node.type != "VALUE":
-        raise Unreadable("a Mapping node that other nodes drive")
+        raise Unreadable
     return tuple(np.resize(origin.socket.default_value, 3))

@@ -1,10 +1,12 @@
-"""Follows links upstream through reroutes, muted nodes and node groups."""
+"""Follows links upstream through reroutes, muted nodes, node groups and our own wiring."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import bpy
+
+from ...data import wiring
 
 
 def tree_of(block: Any) -> Any:
@@ -42,6 +44,7 @@ class TreeUse:
 
     def __init__(self, tree: Any, caller: Socket | None = None) -> None:
         self.caller = caller
+        self._groups: dict[Any, TreeUse] = {}
         # `NodeSocket.links` scans the whole tree each time.
         self.feeds = {
             link.to_socket: link.from_socket
@@ -55,6 +58,8 @@ class TreeUse:
         if node.mute:
             passed = (link.from_socket for link in node.internal_links if link.to_socket == output)
             return next((Socket(self, socket) for socket in passed), None)
+        if wiring.shades(node):
+            return Socket(self, next(s for s in node.inputs if s.enabled and s.type == "RGBA"))
         if node.type == "REROUTE":
             return Socket(self, node.inputs[0])
         if node.type == "GROUP_INPUT" and self.caller:
@@ -62,9 +67,9 @@ class TreeUse:
         if node.type == "GROUP" and node.node_tree:
             for inner in node.node_tree.nodes:
                 if inner.type == "GROUP_OUTPUT" and inner.is_active_output:
-                    return _matching_input(
-                        output, TreeUse(node.node_tree, Socket(self, output)), inner
-                    )
+                    if node not in self._groups:
+                        self._groups[node] = TreeUse(node.node_tree, Socket(self, output))
+                    return _matching_input(output, self._groups[node], inner)
         return None
 
 

@@ -15,7 +15,7 @@ LUMINANCE = (0.2126, 0.7152, 0.0722, 0.0)
 
 
 class Unreadable(Exception):
-    """The message finishes the sentence "It depends on ..."."""
+    """The interpreter cannot read a socket exactly, so Cycles has to."""
 
 
 class Axis(NamedTuple):
@@ -31,13 +31,19 @@ class Coordinates(NamedTuple):
     y: Axis
 
 
-class Texture(NamedTuple):
-    """One number from each texel of an image."""
+class Picture(NamedTuple):
+    """An image, and where it is looked up."""
 
     image: Any
+    at: Coordinates | None  # None for the world's, which is looked up by direction
+    wraps: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
+
+
+class Texture(NamedTuple):
+    """One number from each texel of a picture."""
+
+    picture: Picture
     channels: tuple[float, ...]  # how much of red, green, blue and alpha goes into it
-    at: Coordinates
-    wraps: tuple[Wrap, Wrap]
 
 
 class Textured(NamedTuple):
@@ -58,10 +64,10 @@ def uv_coordinates(uv_map: str = "") -> Coordinates:
 def combined(function: Callable[..., Any], *operands: Signal) -> Number:
     """Apply a numpy function to constants and to functions of one texture."""
     if not all(isinstance(operand, Number) for operand in operands):
-        raise Unreadable("arithmetic on texture coordinates")
+        raise Unreadable
     textures = {operand.texture for operand in operands if isinstance(operand, Textured)}
     if len(textures) > 1:
-        raise Unreadable("more than one image or channel")
+        raise Unreadable
     tables = (operand.table if isinstance(operand, Textured) else operand for operand in operands)
     with np.errstate(all="ignore"):
         # Blender's nodes give 0 where the result is undefined.

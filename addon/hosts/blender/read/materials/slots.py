@@ -1,4 +1,4 @@
-"""Gives each triangle its material, and each corner its place in that material's alpha image."""
+"""Gives each corner its place in the image of its material."""
 
 from __future__ import annotations
 
@@ -7,29 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .....model.geometry import Floats, Indices, Material, Materials
-from ...data import meshes
-from .cache import OPAQUE, MaterialCache
+from .....model.geometry import Floats, Indices
 from .signals import Coordinates
-
-
-def materials_of(mesh: Any, materials: Sequence[Any], cache: MaterialCache) -> Materials | None:
-    """The materials of `mesh.loop_triangles`, or None if all are opaque and two-sided."""
-    readings = [cache.reading(material) for material in materials]
-    culled = [bool(material and material.use_backface_culling) for material in materials]
-    if not any(culled) and all(reading.opaque for reading in readings):
-        return None
-    face_slots = meshes.face_slots(mesh, len(readings))
-    used = np.bincount(face_slots, minlength=len(readings)) > 0
-    readings = [reading if used[slot] else OPAQUE for slot, reading in enumerate(readings)]
-    if not (used & culled).any() and all(reading.opaque for reading in readings):
-        return None
-    sizes, places = meshes.column(mesh.polygons, "loop_total", np.int32), [r.at for r in readings]
-    return Materials(
-        tuple(map(Material, (reading.alpha for reading in readings), culled)),
-        face_slots.repeat(sizes - 2),
-        placed_uvs(mesh, places, face_slots.repeat(sizes)) if any(places) else None,
-    )
 
 
 def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: Indices) -> Floats:
@@ -38,7 +17,7 @@ def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: In
     for slot, at in enumerate(places):
         if at:
             users.setdefault(at, []).append(slot)
-    uv_maps = {name: _uv_map(mesh, name) for name in {at.x.uv_map for at in users}}
+    uv_maps = {name: read_uv_map(mesh, name) for name in {at.x.uv_map for at in users}}
     uvs = np.zeros((len(corner_slots), 2), np.float32)
     for at, slots in users.items():
         corners = np.isin(corner_slots, slots)
@@ -48,7 +27,7 @@ def placed_uvs(mesh: Any, places: Sequence[Coordinates | None], corner_slots: In
     return np.nan_to_num(uvs, copy=False, posinf=0, neginf=0)
 
 
-def _uv_map(mesh: Any, name: str) -> Floats:
+def read_uv_map(mesh: Any, name: str) -> Floats:
     """A UV map that the mesh lacks is all zeros, as in a render."""
     uvs = np.zeros((len(mesh.loops), 2), np.float32)
     for layer in mesh.uv_layers:

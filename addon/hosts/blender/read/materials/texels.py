@@ -5,14 +5,17 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
 from .....model.geometry import Floats
 from .... import srgb
-from .signals import ALPHA, LEVELS, Unreadable
+from ...data import working_space
+from .signals import ALPHA, LEVELS
 
 Texels = NDArray[np.uint8]
 
@@ -34,7 +37,7 @@ def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Itera
         if weights == ALPHA and image.channels < 4:
             return np.full((1, 1), 255, np.uint8), iter(())
         encoded = weights != ALPHA and _is_encoded(image)
-        pixels = _pixels(image)
+        pixels = read_pixels(image)
     flat = pixels.reshape(-1, pixels.shape[2])
     texels = np.empty(len(flat), np.uint8)
 
@@ -47,38 +50,55 @@ def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Itera
 
 
 def read_colors(image: Any, widest: int) -> Floats:
-    """Linear means over blocks of texels, (height, width, 3), at most `widest` either way."""
+    """Means over blocks of texels in the working space, (height, width, 3), `widest` at most."""
     with _loaded(image):
-        encoded, pixels = _is_encoded(image), _pixels(image)
+        encoded, is_converted = _is_encoded(image), image.is_float or _is_data(image)
+        pixels = read_pixels(image)
     rows, columns = (
         np.linspace(0, size, min(size, widest) + 1).astype(int) for size in pixels.shape[:2]
     )
-    means = []
-    for start, end in itertools.pairwise(rows):
+    means = np.empty((len(rows) - 1, len(columns) - 1, 3), np.float32)
+    for row, (start, end) in enumerate(itertools.pairwise(rows)):
         band = pixels[start:end, :, [min(each, pixels.shape[2] - 1) for each in range(3)]]
         band = np.take(_LINEAR, (band * 255 + 0.5).astype(np.uint8)) if encoded else band
-        means.append(np.add.reduceat(band.mean(axis=0), columns[:-1]) / np.diff(columns)[:, None])
-    return np.nan_to_num(np.array(means, np.float32), posinf=0).clip(0)
+        means[row] = np.add.reduceat(band.mean(axis=0), columns[:-1]) / np.diff(columns)[:, None]
+    means = np.nan_to_num(means, copy=False, posinf=0).clip(0)
+    return means if is_converted else working_space.from_rec709(means)
+
+
+def is_readable(image: Any) -> bool:
+    """Whether its pixels are all that Cycles takes from it, in a colour space that we can undo."""
+    is_known = _is_data(image) or image.colorspace_settings.name in {"sRGB", "Linear Rec.709"}
+    return is_known and image.source in {"FILE", "GENERATED"}
+
+
+def is_missing(image: Any) -> bool:
+    """It looks at the file without decoding it."""
+    if image.source != "FILE" or image.packed_file or image.has_data:
+        return False
+    return not Path(bpy.path.abspath(image.filepath, library=image.library)).is_file()
 
 
 @contextmanager
 def _loaded(image: Any) -> Iterator[None]:
-    if image.source == "TILED":
-        raise Unreadable(f'the UDIM image "{image.name}"')
     was_loaded = image.has_data
-    if 0 in image.size[:]:
-        raise Unreadable(f'the missing image "{image.name}"')
     yield
     if not was_loaded:
         image.buffers_free()
+
+
+def _is_data(image: Any) -> bool:
+    return bool(image.colorspace_settings.is_data)
 
 
 def _is_encoded(image: Any) -> bool:
     return not image.is_float and image.colorspace_settings.name == "sRGB"
 
 
-def _pixels(image: Any) -> Floats:
+def read_pixels(image: Any) -> Floats:
     """Blender hands them over only as floats, and all at once: 16 bytes a texel."""
+    if 0 in image.size[:]:  # its file is damaged
+        return np.ones((1, 1, 4), np.float32)
     pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
     return pixels
