@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .geometry import Color, Doubles, LightLinks
 
@@ -35,18 +35,11 @@ class Lamp:
     blend: float = 0
     solid: bool = False
     shadowless: bool = False
-    links: LightLinks = LightLinks()
+    links: LightLinks = field(default_factory=LightLinks)
     # The rest does not count for a sun.
     profile: Color | None = None  # a factor by the direction that light leaves in, as `world` is
     falloff: Falloff = Falloff.QUADRATIC
     smoothing: float = 0  # the Light Falloff node's Smooth
-
-    def __post_init__(self) -> None:
-        # Blender's `lighting_sum` takes all in `vars(lamp)` for numbers, so these two stay on the
-        # class while they have their defaults.
-        for name in ("links", "profile"):
-            if getattr(self, name) is getattr(Lamp, name):
-                del vars(self)[name]
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,14 +78,15 @@ static void gather_at_point(void *context, size_t i) {
     vao_gather(light, &receiver, &fan, NULL, vao_guide_cell_at(&light->guide, &receiver), ~bits,
                &all);
     bounce->unbounced[i] = point->light;
-    link *next = add_rays(&all.diffuse, all.stand_in, &bounce->unbounced[i],
-                          &bounce->links[bounce->starts[i]]);
-    add_rays(&all.aimed, all.stand_in, &bounce->unbounced[i], next);
+    link *next = &bounce->links[bounce->starts[i]];
+    for (uint32_t k = 0; k < all.fan_count; k++) {
+        next = add_rays(&all.fans[k], all.stand_in, &bounce->unbounced[i], next);
+    }
 
     /* The rays of a point that is lit from behind tell nothing of the side that is seen. */
     float shortest = point->place.depth > 0 ? 0 : receiver.viewer->diagonal;
-    for (uint32_t rays = all.diffuse.found.landed; rays; rays &= rays - 1) {
-        vec3 landing = all.diffuse.found.landings[vao_first_ray(rays)].position;
+    for (uint32_t rays = all.fans[0].found.landed; rays; rays &= rays - 1) {
+        vec3 landing = all.fans[0].found.landings[vao_first_ray(rays)].position;
         shortest = lesser(length(subtract(landing, receiver.origin)), shortest);
     }
     bounce->clearances[i] = CLEARANCE * shortest;

@@ -87,6 +87,25 @@ static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiv
     return closest;
 }
 
+/* Through a small window, a receiver sees little but the landing itself. So a point that it cannot
+ * see is tried again from the ray, as far before the landing as the point lies beside it. */
+static bool is_seen_from_ray(const vao_tracer *tracer, const vao_receiver *receiver, vec3 landing,
+                             vec3 point) {
+    const vec3 back = subtract(receiver->origin, landing);
+    const float fraction = length(subtract(point, landing)) / length(back);
+    if (!(fraction < 0.5F)) {
+        return false;
+    }
+    const vec3 from = along(landing, back, fraction);
+    const float ends[VAO_FAN] = {length(subtract(point, from))};
+    vao_fan fan;
+    vao_sight sight;
+    vao_fan_of_one(&fan, from, unit_or(subtract(point, from), receiver->facing), INFINITY);
+    vao_look_for_light(tracer, receiver->viewer, &fan, ends, &(vao_light_filter){.diffuse = true},
+                       &sight);
+    return sight.occlusion[0] <= 1 - VAO_LAST_LIGHT;
+}
+
 uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao_receiver *receiver,
                      const vao_landings *found, uint32_t points[VAO_FAN]) {
     uint64_t keys[VAO_FAN];
@@ -122,7 +141,9 @@ uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao
                        &sight);
     for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
-        if (sight.occlusion[ray] > 1 - VAO_LAST_LIGHT) {
+        if (sight.occlusion[ray] > 1 - VAO_LAST_LIGHT &&
+            !is_seen_from_ray(tracer, receiver, found->landings[ray].position,
+                              cache->points[points[ray]].place.position)) {
             served &= ~vao_ray_bits[ray];
             points[ray] = VAO_NO_POINT;
         }

@@ -1,7 +1,7 @@
 /* The light at points on the casting surfaces, which a ray looks up where it lands.
  *
- * A ray takes a point close to its landing that faces the same way, and only if the fan's origin
- * can see that point. So no light leaks through a wall, however thin it is and however sparse the
+ * A ray takes a point close to its landing that faces the same way, and only if that point can be
+ * seen from the ray. So no light leaks through a wall, however thin it is and however sparse the
  * points are.
  */
 #ifndef VAO_CACHE_H

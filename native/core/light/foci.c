@@ -1,12 +1,17 @@
 /* The votes are halved again and again. Each group then gets one focus, or one for each band of
- * radiance, or those of its two halves: whichever leaves the least noise. The noise that a focus
- * leaves goes with the root of its area times the integral of its squared radiance. */
+ * radiance, or those of its two halves: whichever makes its votes the most likely. The cost of a
+ * focus is its share times the logarithm of the area that each unit of that share is spread over.
+ */
 #include "foci.h"
 
 /* No axis of a focus has less than this fraction of the variance along all three. */
 #define THINNEST 0.002
 /* Each band is this many times as dim as the last. Nested foci suit the wall behind a lamp. */
 #define BAND_RATIO 6.0F
+/* Each further focus costs time, so it must gain this much for each unit of its group's share, */
+#define GAIN_FOR_A_SHARE 0.05
+/* and as much as this many votes would gain by chance. */
+#define GAIN_IN_VOTES 4
 /* A focus whose votes have less variance than this is not worth its rays. */
 #define LEAST_VARIANCE 20.0F
 
@@ -14,7 +19,7 @@ enum { BANDS = 4, MOST_DEPTH = 60 };
 
 /* Sums over votes, each weighted by its share. Positions count from the group's first vote. */
 typedef struct {
-    double share, variance, energy;
+    double share, squared_shares, variance;
     double first[3], second[3][3];
 } moments;
 
@@ -23,7 +28,7 @@ static void add_vote(moments *sums, const vao_vote *vote, vec3 origin) {
     const double at[3] = {offset.x, offset.y, offset.z};
     sums->share += vote->share;
     sums->variance += vote->variance;
-    sums->energy += (double)vote->share * vote->radiance;
+    sums->squared_shares += (double)vote->share * vote->share;
     for (int i = 0; i < 3; i++) {
         sums->first[i] += vote->share * at[i];
         for (int k = 0; k <= i; k++) {
@@ -33,7 +38,7 @@ static void add_vote(moments *sums, const vao_vote *vote, vec3 origin) {
     }
 }
 
-/* Returns the noise that the focus leaves. */
+/* Returns the cost of the focus. */
 static double fit(const moments *sums, vec3 origin, vao_fitted_focus *fitted) {
     double mean[3];
     double covariance[3][3] = {0};
@@ -56,12 +61,7 @@ static double fit(const moments *sums, vec3 origin, vao_fitted_focus *fitted) {
     fitted->area = (float)(4 * VAO_PI * sqrt(minors));
     fitted->share = (float)sums->share;
     fitted->variance = (float)sums->variance;
-    return sqrt(fitted->area * sums->energy);
-}
-
-/* More foci cost time, and fit the noise of the votes. */
-static double penalized(double noise, size_t count) {
-    return noise * sqrt(sqrt(sqrt((double)count)));
+    return sums->share * log(fitted->area / sums->share);
 }
 
 static float coordinate_of(vec3 point, int axis) {
@@ -93,7 +93,8 @@ static size_t halve(vao_vote *votes, size_t begin, size_t end) {
 typedef struct {
     vao_fitted_focus items[BANDS];
     size_t count;
-    double noise;
+    double cost;
+    double penalty; /* for one more focus, if it has only one */
 } nest;
 
 static nest nest_of(const vao_vote *votes, size_t begin, size_t end, int bands) {
@@ -115,38 +116,45 @@ static nest nest_of(const vao_vote *votes, size_t begin, size_t end, int bands) 
         if (sums[band].share > 0) {
             vao_fitted_focus *fitted = &made.items[made.count++];
             *fitted = (vao_fitted_focus){.begin = begin, .end = end};
-            made.noise += fit(&sums[band], votes[begin].position, fitted);
+            made.cost += fit(&sums[band], votes[begin].position, fitted);
+            made.penalty = GAIN_FOR_A_SHARE * sums[band].share +
+                           GAIN_IN_VOTES * sums[band].squared_shares / sums[band].share;
         }
     }
     return made;
 }
 
-/* Appends the best foci for a group, and returns their noise.
+/* Appends the best foci for a group, and returns their cost.
  * NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
 static double add_foci(vao_vote *votes, size_t begin, size_t end, int depth, vao_foci *foci) {
     nest best = nest_of(votes, begin, end, 1);
     const size_t first = foci->count;
     if (best.items[0].variance >= LEAST_VARIANCE && depth < MOST_DEPTH) {
-        const nest nested = nest_of(votes, begin, end, BANDS);
-        best = penalized(nested.noise, nested.count) < best.noise ? nested : best;
+        const double penalty = best.penalty;
+        nest nested = nest_of(votes, begin, end, BANDS);
+        nested.cost += penalty * (double)(nested.count - 1);
+        best = nested.cost < best.cost ? nested : best;
         const size_t middle = halve(votes, begin, end);
         if (middle > begin && middle < end) {
-            double noise = add_foci(votes, begin, middle, depth + 1, foci);
-            noise += add_foci(votes, middle, end, depth + 1, foci);
-            if (penalized(noise, foci->count - first) < penalized(best.noise, best.count)) {
-                return noise;
+            double cost = penalty + add_foci(votes, begin, middle, depth + 1, foci);
+            cost += add_foci(votes, middle, end, depth + 1, foci);
+            if (cost < best.cost) {
+                return cost;
             }
         }
     }
     memcpy(&foci->items[first], best.items, best.count * sizeof *best.items);
     foci->count = first + best.count;
-    return best.noise;
+    return best.cost;
 }
 
-bool vao_fit_foci(vao_task *task, vao_votes *votes, vao_foci *foci) {
+bool vao_fit_foci(vao_task *task, vao_votes *votes, size_t openings, vao_foci *foci) {
     vao_foci all = {VAO_NEW(task, vao_fitted_focus, votes->count), 0};
-    if (all.items && votes->count > 0) {
-        add_foci(votes->votes, 0, votes->count, 0, &all);
+    if (all.items && openings > 0) {
+        add_foci(votes->votes, 0, openings, 0, &all);
+    }
+    if (all.items && votes->count > openings) {
+        add_foci(votes->votes, openings, votes->count, 0, &all);
     }
     *foci = (vao_foci){all.items, 0};
     for (size_t i = 0; i < all.count; i++) {
@@ -174,7 +182,8 @@ static void fan_at_focus(const void *context, size_t number, uint32_t bits, vao_
     from->facing = unit_or(subtract(target->focus.centre, from->origin), from->facing);
     const vao_guide_cell cell = {VAO_FAN, 1, {&target->focus}, {1}};
     vao_aim aim;
-    vao_aim_fan(&cell, from, mix_bits(bits, 0), &aim, fan);
+    vao_take_aim(&cell, from, &aim);
+    vao_aim_fan(&aim, from, 0, mix_bits(bits, 0), fan);
 }
 
 /* Each focus gets points by the root of its share. */

@@ -17,8 +17,8 @@ typedef struct {
     size_t count;
 } vao_foci;
 
-/* Reorders the votes. */
-bool vao_fit_foci(vao_task *task, vao_votes *votes, vao_foci *foci);
+/* The first `openings` votes are fitted apart from the rest, and each kind is reordered. */
+bool vao_fit_foci(vao_task *task, vao_votes *votes, size_t openings, vao_foci *foci);
 
 /* Appends up to about `count` points, where rays that are aimed at the foci land. */
 bool vao_sow_foci(vao_task *task, const vao_light *light, const vao_probes *probes,

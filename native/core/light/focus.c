@@ -32,10 +32,26 @@ vao_lobe vao_lobe_toward(const vao_focus *focus, vec3 origin) {
     return (vao_lobe){focus, unit_or(toward, (vec3){0, 0, 1}), greater(width, LEAST_WIDTH)};
 }
 
+/* `vao_frame_spun` favours some angles by a sixth, which the density would have to know. Here a
+ * series for the tangent makes them even, and is faster than a sine and a cosine. */
+static vec3 sideways_of(vec3 axis, uint32_t turn) {
+    const float angle = (fraction(turn) - 0.5F) * (float)(VAO_PI / 4);
+    const float squared = square(angle);
+    float c = 1;
+    float s = angle * (1 + squared * (1.0F / 3 + squared * (2.0F / 15 + squared * 0.0576F)));
+    for (int doubling = 0; doubling < 3; doubling++) {
+        const float sine = 2 * s * c;
+        c = square(c) - square(s);
+        s = sine;
+    }
+    const vao_frame frame = vao_frame_of(axis);
+    return unit_or(along(scaled(frame.x, c), frame.y, s), frame.x);
+}
+
 /* With `drop` for 1 less the cosine, the density is proportional to 1 / (width + drop)^2. */
 vec3 vao_sample_lobe(const vao_lobe *lobe, float u, uint32_t turn) {
     float drop = lesser(2 * lobe->width * u / (lobe->width + 2 * (1 - u)), 2);
-    vec3 sideways = vao_frame_spun(vao_frame_of(lobe->axis), turn).x;
+    vec3 sideways = sideways_of(lobe->axis, turn);
     vec3 direction = along(scaled(lobe->axis, 1 - drop), sideways, sqrtf(drop * (2 - drop)));
     return unit_or(vao_rows_times(lobe->focus->from_ball, direction), lobe->axis);
 }

@@ -41,37 +41,43 @@ void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_
                 const vao_sight *sight, const vao_guide_cell *cell, uint32_t bits,
                 vao_gathering *all) {
     all->aim.cell = NULL;
-    all->aimed_fan.live = all->aimed.found.landed = all->aimed.served = 0;
-    all->aimed.fan = &all->aimed_fan;
     if (cell) {
-        vao_aim_fan(cell, receiver, mix_bits(1, bits), &all->aim, &all->aimed_fan);
-        trace(light, receiver, &all->aimed_fan, NULL, &all->aim, mix_bits(2, bits), &all->aimed);
+        vao_take_aim(cell, receiver, &all->aim);
     }
-    trace(light, receiver, fan, sight, &all->aim, bits, &all->diffuse);
-
-    const vao_gathered *diffuse = &all->diffuse;
-    const vao_gathered *aimed = &all->aimed;
-    float landed =
-        weight_of(diffuse, diffuse->found.landed) + weight_of(aimed, aimed->found.landed);
-    float served = weight_of(diffuse, diffuse->served) + weight_of(aimed, aimed->served);
+    trace(light, receiver, fan, sight, &all->aim, bits, &all->fans[0]);
+    all->fan_count = 1;
+    for (uint32_t first = 0; cell && first < cell->rays; first += VAO_FAN) {
+        vao_fan *aimed = &all->aimed_fans[first / VAO_FAN];
+        vao_aim_fan(&all->aim, receiver, first, mix_bits(1, bits), aimed);
+        trace(light, receiver, aimed, NULL, &all->aim, mix_bits(2 + first, bits),
+              &all->fans[all->fan_count++]);
+    }
+    float served = 0;
+    float unserved = 0;
+    for (const vao_gathered *rays = all->fans; rays < all->fans + all->fan_count; rays++) {
+        served += weight_of(rays, rays->served);
+        unserved += weight_of(rays, rays->found.landed & ~rays->served);
+    }
     /* An aimed ray of little weight tells nothing of a whole diffuse one. */
-    all->stand_in = 1 + (landed - served) / greater(served, 1);
+    all->stand_in = 1 + unserved / greater(served, 1);
 }
 
 vao_estimate vao_aimed_light(const vao_light *light, const vao_gathering *all) {
     vao_estimate sum = {0};
-    const vao_fan *fan = &all->aimed_fan;
-    for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
-        int ray = vao_first_ray(rays);
-        vec3 direction = vao_direction(&fan->directions, ray);
-        vec3 part = scaled(vao_radiance_along(light, all, &all->aimed, ray),
-                           all->aimed.weights[ray] / VAO_FAN);
-        sum.light = add(sum.light, part);
-        sum.variance = add(sum.variance, tinted(part, part));
-        vao_add_slopes(&sum, direction,
-                       scaled(part, 1 / greater(dot(direction, fan->facing), LOWEST_COSINE)));
+    for (const vao_gathered *aimed = all->fans + 1; aimed < all->fans + all->fan_count; aimed++) {
+        const vao_fan *fan = aimed->fan;
+        for (uint32_t rays = fan->live; rays; rays &= rays - 1) {
+            int ray = vao_first_ray(rays);
+            vec3 direction = vao_direction(&fan->directions, ray);
+            vec3 part =
+                scaled(vao_radiance_along(light, all, aimed, ray), aimed->weights[ray] / VAO_FAN);
+            sum.light = add(sum.light, part);
+            sum.variance = add(sum.variance, tinted(part, part));
+            vao_add_slopes(&sum, direction,
+                           scaled(part, 1 / greater(dot(direction, fan->facing), LOWEST_COSINE)));
+        }
     }
-    if (fan->live) {
+    if (all->aim.cell) {
         sum.variance =
             along(sum.variance, tinted(sum.light, sum.light), -1 / (float)all->aim.cell->rays);
     }

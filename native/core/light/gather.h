@@ -14,9 +14,10 @@ typedef struct {
 } vao_gathered;
 
 typedef struct {
-    vao_fan aimed_fan; /* has no live rays without a cell */
-    vao_aim aim;
-    vao_gathered diffuse, aimed;
+    vao_fan aimed_fans[VAO_MOST_AIMED_FANS];
+    vao_aim aim;                                /* its cell is null if no rays are aimed */
+    vao_gathered fans[1 + VAO_MOST_AIMED_FANS]; /* the diffuse one, and then the aimed ones */
+    uint32_t fan_count;
     /* A landing without a point is taken to be lit as the others are, so they count this much. */
     float stand_in;
 } vao_gathering;

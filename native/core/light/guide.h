@@ -8,11 +8,11 @@
 #include "focus.h"
 #include "receiver.h"
 
-enum { VAO_MOST_FOCI = 32 };
+enum { VAO_MOST_FOCI = 32, VAO_MOST_AIMED_FANS = 2 };
 
 /* The advice for receivers that lie close together and face the same way. */
 typedef struct {
-    uint32_t rays; /* from 0 up to a fan */
+    uint32_t rays; /* up to VAO_MOST_AIMED_FANS fans */
     uint32_t count;
     const vao_focus *foci[VAO_MOST_FOCI];
     float chances[VAO_MOST_FOCI]; /* with a sum of 1 */
@@ -33,12 +33,15 @@ typedef struct {
     vao_lobe lobes[VAO_MOST_FOCI];
 } vao_aim;
 
-/* Fills `aim`, and a fan with those of the cell's rays that go above the horizon. */
-void vao_aim_fan(const vao_guide_cell *cell, const vao_receiver *receiver, uint32_t bits,
-                 vao_aim *aim, vao_fan *fan);
+void vao_take_aim(const vao_guide_cell *cell, const vao_receiver *receiver, vao_aim *aim);
 
-/* The weight of each ray of the aimed fan, or of a whole cosine-weighted one. The light is the sum
- * over both of weight times radiance, divided by the size of a fan. */
+/* Fills a fan with the cell's rays from number `first` on, as far as they go above the horizon. All
+ * the fans of one receiver need the same random `bits`. */
+void vao_aim_fan(const vao_aim *aim, const vao_receiver *receiver, uint32_t first, uint32_t bits,
+                 vao_fan *fan);
+
+/* The weight of each ray of an aimed fan, or of a whole cosine-weighted one. The light is the sum
+ * over all of weight times radiance, divided by the size of a fan. */
 void vao_balance_weights(const vao_aim *aim, const vao_fan *fan, float weights[VAO_FAN]);
 
 #endif

@@ -98,7 +98,7 @@ void vao_find_landings(const vao_tracer *tracer, const vao_world *world,
         rays.tints[ray] = (vec3){1, 1, 1};
     }
     vao_fan rest = *fan;
-    if (sight && !tracer->filters_light) {
+    if (sight && !tracer->has_hidden) {
         rest.live &= sight->crossed;
         for (uint32_t ended = sight->stopped & ~sight->crossed; ended; ended &= ended - 1) {
             meet(&rays, sight, vao_first_ray(ended), false);

@@ -58,9 +58,12 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
     vao_votes votes = {0};
     vao_foci foci;
     if (!vao_probe_stage(task, light, origins, sown, &probes) ||
-        !vao_vote_for_openings(task, light, &probes, &votes) ||
-        (bounces && !vote_with_scouts(task, light, &probes, wanted / PER_SCOUT, sown, &votes)) ||
-        !vao_fit_foci(task, &votes, &foci)) {
+        !vao_vote_for_openings(task, light, &probes, &votes)) {
+        return false;
+    }
+    const size_t openings = votes.count;
+    if ((bounces && !vote_with_scouts(task, light, &probes, wanted / PER_SCOUT, sown, &votes)) ||
+        !vao_fit_foci(task, &votes, openings, &foci)) {
         return false;
     }
     if (foci.count > 0) {

@@ -52,15 +52,15 @@ static void trace_probe(void *context, size_t index) {
     vao_probe_light seen = {.direct = brightness(site->light),
                             .area = vao_point_area(&work->probes->sites, index)};
     for (int ray = 0; ray < VAO_FAN; ray++) {
-        float radiance = brightness(vao_radiance_along(light, &all, &all.diffuse, ray));
+        float radiance = brightness(vao_radiance_along(light, &all, &all.fans[0], ray));
         seen.gathered += radiance / VAO_FAN;
-        const bool landed = all.diffuse.found.landed & vao_ray_bits[ray];
+        const bool landed = all.fans[0].found.landed & vao_ray_bits[ray];
         radiance += landed ? 0 : work->suns;
         if (radiance > seen.radiance) {
             seen.radiance = radiance;
             seen.direction = vao_direction(&fan.directions, ray);
             seen.distance =
-                landed ? length(subtract(all.diffuse.found.landings[ray].position, fan.origin))
+                landed ? length(subtract(all.fans[0].found.landings[ray].position, fan.origin))
                        : INFINITY;
         }
     }

@@ -7,8 +7,10 @@
 #define LEAST_CELL_VARIANCE 1.0F
 /* and it drops a focus that has less than this. */
 #define LEAST_FOCUS_VARIANCE 0.03F
+/* It aims as many rays as bring the variance of their sum down to this. */
+#define AIMED_VARIANCE 0.02F
 
-enum { CHUNK = 4, JUDGES = 4, ROUNDS = 2, LEAST_FANS = 12, LEAST_RAYS = 4 };
+enum { CHUNK = 4, JUDGES = 4, ROUNDS = 2, FANS = 20, STEPS = 8, LEAST_RAYS = 3 };
 
 typedef struct {
     const vao_light *light;
@@ -20,6 +22,7 @@ typedef struct {
 /* What each of a cell's foci gives it, as in `vao_vote` but as means over the cell's probes. */
 typedef struct {
     float shares[VAO_MOST_FOCI], variances[VAO_MOST_FOCI];
+    float residue; /* the variance of the sum of one aimed fan, if it goes by those shares */
 } tally;
 
 /* A focus's share in a probe's light, if it shone evenly all round and nothing were in the way. */
@@ -63,12 +66,10 @@ static void shortlist(const training *work, size_t begin, size_t end, vao_guide_
  * being tried, that goes by the root of the shares, so that a small one is measured too. */
 static void advise(const tally *found, bool trying, vao_guide_cell *cell) {
     uint32_t kept = 0;
-    float share = 0;
     float variance = 0;
     float total = 0;
     for (uint32_t i = 0; i < cell->count; i++) {
         if (found->variances[i] > LEAST_FOCUS_VARIANCE && found->shares[i] > 0) {
-            share += found->shares[i];
             variance += found->variances[i];
             cell->foci[kept] = cell->foci[i];
             total += cell->chances[kept++] = trying ? sqrtf(found->shares[i]) : found->shares[i];
@@ -78,13 +79,22 @@ static void advise(const tally *found, bool trying, vao_guide_cell *cell) {
     for (uint32_t i = 0; i < kept; i++) {
         cell->chances[i] /= total;
     }
-    const float rays = trying ? VAO_FAN : lesser(LEAST_RAYS + 2 * VAO_FAN * share, VAO_FAN);
+    const float rays = trying ? VAO_FAN
+                              : lesser(LEAST_RAYS + VAO_FAN * found->residue / AIMED_VARIANCE,
+                                       VAO_MOST_AIMED_FANS * VAO_FAN);
     cell->rays = variance > LEAST_CELL_VARIANCE ? (uint32_t)rays : 0;
 }
 
-/* Credits each focus with the outliers among the aimed rays, as far as it accounts for them. */
-static void try_foci(const training *work, const vao_guide_cell *cell, size_t probe, float usual,
-                     float weight, uint32_t bits, tally *found) {
+/* An aimed ray that stood out. */
+typedef struct {
+    float share, ratio;
+    float diffuse_density;          /* that of the cosine-weighted rays in its direction */
+    float densities[VAO_MOST_FOCI]; /* that of each focus, if it got all the aimed rays */
+} outlier;
+
+/* Appends the outliers of one aimed fan, and returns the end of the list. */
+static outlier *try_foci(const training *work, const vao_guide_cell *cell, size_t probe,
+                         float usual, uint32_t bits, outlier *next) {
     const vao_light *light = work->light;
     const vao_receiver receiver =
         vao_receiver_of(light->tracer->stage, &work->probes->sites.points[probe]);
@@ -96,28 +106,53 @@ static void try_foci(const training *work, const vao_guide_cell *cell, size_t pr
     const float direct = work->probes->lights[probe].direct;
     const float total = greater(direct + brightness(vao_aimed_light(light, &all).light), usual);
 
+    const vao_directions *directions = &all.aimed_fans[0].directions;
     float densities[VAO_MOST_FOCI][VAO_FAN] = {0};
     for (uint32_t i = 0; i < cell->count; i++) {
-        vao_add_lobe_density(&all.aim.lobes[i], cell->chances[i], &all.aimed_fan.directions,
-                             densities[i]);
+        vao_add_lobe_density(&all.aim.lobes[i], 1, directions, densities[i]);
     }
-    for (uint32_t rays = all.aimed_fan.live; rays; rays &= rays - 1) {
+    for (uint32_t rays = all.aimed_fans[0].live; rays; rays &= rays - 1) {
         const int ray = vao_first_ray(rays);
-        const float ratio = brightness(vao_radiance_along(light, &all, &all.aimed, ray)) / total;
-        if (!(ratio > VAO_OUTLIER_RATIO)) {
-            continue;
-        }
-        float density = 1e-30F;
+        next->ratio = brightness(vao_radiance_along(light, &all, &all.fans[1], ray)) / total;
+        next->share = all.fans[1].weights[ray] * next->ratio / (VAO_FAN * FANS);
+        next->diffuse_density =
+            dot(vao_direction(directions, ray), receiver.facing) / (float)VAO_PI;
         for (uint32_t i = 0; i < cell->count; i++) {
-            density += densities[i][ray];
+            next->densities[i] = densities[i][ray];
         }
-        const float share = weight * all.aimed.weights[ray] * ratio / VAO_FAN;
+        next += next->ratio > VAO_OUTLIER_RATIO;
+    }
+    return next;
+}
+
+/* Credits each focus with the outliers, as far as it accounts for them. Repeating that with the
+ * credits for chances is expectation maximization: where foci overlap, the one that wastes the
+ * fewest rays wins. */
+static tally credit(const outlier *first, const outlier *end, const vao_guide_cell *cell) {
+    tally found = {0};
+    memcpy(found.shares, cell->chances, sizeof found.shares);
+    for (int step = 0; step < STEPS; step++) {
+        const tally before = found;
+        float total = 1e-30F;
         for (uint32_t i = 0; i < cell->count; i++) {
-            found->shares[i] += share * (densities[i][ray] / density);
-            found->variances[i] +=
-                share * (densities[i][ray] / density) * (ratio - VAO_OUTLIER_RATIO);
+            total += before.shares[i];
+        }
+        found = (tally){0};
+        for (const outlier *ray = first; ray < end; ray++) {
+            float density = total * ray->diffuse_density + 1e-30F;
+            for (uint32_t i = 0; i < cell->count; i++) {
+                density += before.shares[i] * ray->densities[i];
+            }
+            found.residue +=
+                ray->share * ray->ratio * (total * ray->diffuse_density / density) / VAO_FAN;
+            for (uint32_t i = 0; i < cell->count; i++) {
+                const float share = ray->share * (before.shares[i] * ray->densities[i] / density);
+                found.shares[i] += share;
+                found.variances[i] += share * (ray->ratio - VAO_OUTLIER_RATIO);
+            }
         }
     }
+    return found;
 }
 
 static void train_cell(void *context, size_t index) {
@@ -129,16 +164,18 @@ static void train_cell(void *context, size_t index) {
     tally found = {0};
     shortlist(work, begin, end, cell, &found);
     advise(&found, true, cell);
-    const size_t fans = end - begin > LEAST_FANS ? end - begin : LEAST_FANS;
-    for (uint32_t round = 0; round < ROUNDS && cell->rays > 0; round++) {
-        found = (tally){0};
-        for (size_t fan = 0; fan < fans; fan++) {
-            const size_t probe = begin + fan % (end - begin);
-            const uint32_t bits =
-                mix_bits(mix_bits(work->light->seed + 4 + round, (uint32_t)index), (uint32_t)fan);
-            try_foci(work, cell, probe, vao_usual_light(probes, probe, probes->cell_means[index]),
-                     1 / (float)fans, bits, &found);
+    uint32_t bits = mix_bits(work->light->seed + 4, (uint32_t)index);
+    for (size_t round = 0; round < ROUNDS && cell->rays > 0; round++) {
+        outlier outliers[FANS * VAO_FAN];
+        outlier *next = outliers;
+        for (size_t fan = 0; fan < FANS; fan++) {
+            const size_t probe =
+                begin + (end - begin) * (ROUNDS * fan + round) / ((size_t)ROUNDS * FANS);
+            bits = mix_bits(bits, 0);
+            next = try_foci(work, cell, probe,
+                            vao_usual_light(probes, probe, probes->cell_means[index]), bits, next);
         }
+        found = credit(outliers, next, cell);
         advise(&found, round + 1 < ROUNDS, cell);
     }
 }

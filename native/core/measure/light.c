@@ -68,7 +68,7 @@ static void add_light(const vao_measure *measure, const vao_probe *probe, vao_re
         const int ray = vao_first_ray(live);
         smooth[ray] =
             along(add(aimed.light, direct.soft.light),
-                  vao_radiance_along(light, &all, &all.diffuse, ray), all.diffuse.weights[ray]);
+                  vao_radiance_along(light, &all, &all.fans[0], ray), all.fans[0].weights[ray]);
     }
     const float rays = (float)vao_ray_count(fan->live);
     for (uint32_t channel = 0; channel < measure->channels; channel++) {

@@ -92,11 +92,16 @@ static void fill_packet(const search *state, int first, uint32_t live, lanes *va
     }
 }
 
+/* Otherwise Embree calls the filter only for the parts that are not opaque. */
+static bool filters_all(const vao_query *query) {
+    return query->filter && query->filter->removes;
+}
+
 static void find_any(const search *state, int first, uint32_t live) {
     struct RTCOccludedArguments arguments;
     rtcInitOccludedArguments(&arguments);
     arguments.filter = filter;
-    if (state->query->filter) {
+    if (filters_all(state->query)) {
         arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
     }
     lanes valid;
@@ -113,7 +118,7 @@ static void find_nearest(const search *state, int first, uint32_t live) {
     struct RTCIntersectArguments arguments;
     rtcInitIntersectArguments(&arguments);
     arguments.filter = filter;
-    if (state->aim == FIND_TIES || state->query->filter) {
+    if (state->aim == FIND_TIES || filters_all(state->query)) {
         arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
     }
     lanes valid;

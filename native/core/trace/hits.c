@@ -124,7 +124,9 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     }
     const vao_material material = vao_material_at(part, surface.triangle);
     float opacity = opacity_of(query, ray, surface, &material.alpha);
-    if (opacity == 0 && !(query->filter && vao_tints_light(part, surface.triangle))) {
+    /* A survey takes all that it meets for solid, so it must not meet a clear pane. */
+    if (opacity == 0 &&
+        !((query->filter || !query->solid) && vao_tints_light(part, surface.triangle))) {
         return;
     }
     opacity = query->solid ? 1 : opacity;
@@ -132,7 +134,7 @@ void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, b
     uint32_t count = query->crossed >> ray & 1 ? query->counts[ray] : 0;
     count = enter(query, list, count,
                   (vao_crossing){distance, opacity, surface, back && opacity == 1 && !material.thin,
-                                 !vao_is_plain(material)});
+                                 opacity > 0 && !vao_is_plain(material)});
     uint32_t needed = crossings_to_stop(list, count);
     query->crossed |= 1U << ray;
     query->counts[ray] = count = needed ? needed : count;

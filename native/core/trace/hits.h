@@ -6,8 +6,8 @@
  *    and the lowest triangle.
  * 3. The ray crosses what is left, nearest first, until next to no light remains.
  *
- * Rays of light may have a filter. It takes away the surfaces that they ignore, and gives back the
- * clear ones that tint them.
+ * Rays of light have a filter, which takes away the surfaces that they ignore. A clear surface that
+ * tints light is crossed, and stops nothing.
  *
  * A tracer finds candidates in any order, and offers them to a query. It may instead enter an
  * opaque surface straight into `ends`, if the query does not ask what was hit.
@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     bool diffuse;                        /* they are diffuse rays, and not shadow rays */
     uint64_t excluded_blockers[VAO_FAN]; /* as in `vao_light_links` */
+    bool removes;        /* the tracer sets this if it may take away an opaque surface */
     vec3 tints[VAO_FAN]; /* output: the product of the transmittances that each ray has crossed */
 } vao_light_filter;
 
@@ -55,7 +56,7 @@ typedef struct {
     const vao_stage *stage;
     const vao_placement *viewer;
     const vao_fan *fan;
-    vao_light_filter *filter; /* null for none; it needs `identifies` */
+    vao_light_filter *filter; /* null for none */
     float tolerance;          /* at the origin */
     bool identifies;          /* every candidate must be offered */
     bool solid;               /* whatever is not clear counts as opaque */

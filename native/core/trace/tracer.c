@@ -2,6 +2,7 @@
 
 #include "base/simd.h"
 #include "geometry/coloring.h"
+#include "geometry/opacity.h"
 
 bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options *options,
                       vao_tracer *tracer) {
@@ -15,8 +16,8 @@ bool vao_tracer_build(vao_task *task, const vao_stage *stage, const vao_options 
     for (size_t part = 0; part < stage->part_count; part++) {
         const vao_placement *placement = stage->parts[part].placement;
         tree &= !stage->parts[part].instanced;
-        tracer->filters_light |= placement->shadowless || placement->hidden_from_diffuse ||
-                                 placement->mesh->transmittance.slot_count > 0;
+        tracer->has_shadowless |= placement->shadowless;
+        tracer->has_hidden |= placement->hidden_from_diffuse;
     }
     task->statistics.tracers++;
     if (tree) {
@@ -100,7 +101,8 @@ static void run_query(const vao_tracer *tracer, const vao_part *viewer, const va
         query->ends[ray] = query->limits[ray] = lesser(asked->ends[ray], query->ends[ray]);
     }
     query->filter = asked->filter;
-    query->identifies = asked->looking != VAO_LOOK_DISTANCES || asked->filter;
+    query->identifies =
+        asked->looking != VAO_LOOK_DISTANCES || (asked->filter && asked->filter->removes);
     query->solid = asked->looking == VAO_LOOK_FIRST_SURFACES;
     if (tracer->ground) {
         enter_ground(query);
@@ -118,6 +120,9 @@ typedef struct {
 } passage;
 
 static void tint_ray(const vao_query *query, int ray, vao_surface surface) {
+    if (!vao_tints_light(&query->stage->parts[surface.part], surface.triangle)) {
+        return;
+    }
     const vao_hit hit = vao_hit_on(query->stage, query->fan, ray, surface);
     const vao_mesh *mesh = hit.part->placement->mesh;
     vec3 *tint = &query->filter->tints[ray];
@@ -137,6 +142,7 @@ static bool pass_crossings(const vao_query *query, int ray, float fading, passag
         if (sight->stopped & bit && crossing->distance + lag > query->ends[ray]) {
             break;
         }
+        sight->crossed |= crossing->opacity < 1 ? bit : 0;
         bool stops = way->light * (1 - crossing->opacity) < VAO_LAST_LIGHT;
         float lost = stops ? way->light : way->light * crossing->opacity;
         way->occlusion += lost * clamp01(1 - fading * (crossing->distance - way->start));
@@ -168,7 +174,7 @@ static void look(const vao_tracer *tracer, const vao_part *viewer, const vao_fan
     vao_query query;
     run_query(tracer, viewer, fan, asked, &query);
     tracer->walks.read_ends(&query, fading, sight);
-    sight->crossed = query.crossed;
+    sight->crossed = 0;
     for (int ray = 0; query.identifies && ray < VAO_FAN; ray++) {
         sight->surfaces[ray] = (vao_surface){VAO_NO_PART, VAO_NO_PART};
     }
@@ -211,15 +217,14 @@ void vao_look_for_occlusion(const vao_tracer *tracer, const vao_part *viewer, co
 
 void vao_look_for_light(const vao_tracer *tracer, const vao_part *viewer, const vao_fan *fan,
                         const float ends[VAO_FAN], vao_light_filter *filter, vao_sight *sight) {
-    /* A filter must be offered every hit, which is slower. So it is used only where it matters. */
-    bool matters = tracer->filters_light;
+    filter->removes = filter->diffuse ? tracer->has_hidden : tracer->has_shadowless;
     for (int ray = 0; ray < VAO_FAN; ray++) {
-        matters |= filter->excluded_blockers[ray] != 0;
+        filter->removes |= filter->excluded_blockers[ray] != 0;
         filter->tints[ray] = (vec3){1, 1, 1};
     }
     if (fan->live) {
         const request asked = {ends ? VAO_LOOK_DISTANCES : VAO_LOOK_FIRST_SURFACES, ends != NULL,
-                               ends, matters ? filter : NULL};
+                               ends, filter};
         look(tracer, viewer, fan, &asked, sight);
     } else {
         *sight = (vao_sight){0};

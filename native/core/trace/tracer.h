@@ -12,8 +12,8 @@ typedef struct vao_tracer {
     vao_walks walks;
     float falloff;
     bool ground;
-    bool filters_light;        /* some part tints light, or is hidden from some of its rays */
-    struct vao_tracer *solids; /* null until `vao_tracer_add_solids` */
+    bool has_shadowless, has_hidden; /* some part is `shadowless`, or `hidden_from_diffuse` */
+    struct vao_tracer *solids;       /* null until `vao_tracer_add_solids` */
 } vao_tracer;
 
 typedef enum {
