@@ -10,6 +10,8 @@ LUMENS = 683  # in a watt
 DOWN = [-np.sqrt(0.5), 0, 0, np.sqrt(0.5)]  # turns a light's -Z to -Y
 FACING_DOWN = QUAD[::-1].copy()
 LIGHTS = "KHR_lights_punctual"
+GLASS = "KHR_materials_transmission"
+PAPER = "KHR_materials_diffuse_transmission"
 
 
 def with_lamp(model, light, **node):
@@ -95,6 +97,25 @@ def test_a_ceiling_glows_by_its_factor_strength_and_transformed_texture(tmp_path
     model.node("Ceiling", mesh=ceiling)
     result = lit(model, tmp_path, bounces=0, objects=["Floor"], quality="HIGH")
     assert result.values()[:, :3].mean(axis=0) == near((0.8, 0.4, 0.2), 0.03)  # sRGB 188 is 0.5
+
+
+@pytest.mark.parametrize(
+    ("material", "expected"),
+    [
+        ({"extensions": {GLASS: {"transmissionFactor": 1}}}, (0.8, 0.4, 0)),
+        ({"extensions": {GLASS: {"transmissionFactor": 0.5}}}, (0.4, 0.2, 0)),
+        ({"extensions": {GLASS: {"transmissionFactor": 1}}, "alphaMode": "BLEND"}, (0.9, 0.7, 0.5)),
+        ({"alphaMode": "BLEND"}, (0.5, 0.5, 0.5)),
+        ({"extensions": {PAPER: {"diffuseTransmissionFactor": 0.3}}}, (0.3, 0.3, 0.3)),
+    ],
+)
+def test_a_roof_lets_through_the_light_that_its_material_says(tmp_path, material, expected):
+    model = with_lamp(speck(), sun(LUMENS * np.pi))
+    surface = {"baseColorFactor": [0.8, 0.4, 0, 0.5], "metallicFactor": 0}
+    index = model.add("materials", pbrMetallicRoughness=surface, **material)
+    model.node("Roof", mesh=model.mesh(square(50, 1), material=index))
+    result = lit(model, tmp_path, bounces=1, objects=["Floor"])
+    assert result.values()[:, :3].mean(axis=0) == near(expected, 0.02)
 
 
 def under_a_speck(paint):

@@ -1,4 +1,4 @@
-"""Gives a mesh the colours that light needs: what each spot reflects, and what it emits."""
+"""Gives a mesh the colours that light needs: what each spot reflects, emits and lets through."""
 
 from __future__ import annotations
 
@@ -29,12 +29,19 @@ class _Layer(NamedTuple):
     reference: Json | None  # to the texture, if the colour has several texels
 
 
+class _Layers(NamedTuple):
+    base: _Layer
+    glow: _Layer
+    translucency: _Layer
+    transmittance: _Layer
+
+
 class ColoringReader:
     """Reads each material and each image once."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._materials: dict[int | None, tuple[_Layer, _Layer]] = {}
+        self._materials: dict[int | None, _Layers] = {}
         self._images: dict[int | None, Floats] = {None: _WHITE}
 
     def colored(self, mesh: Mesh, primitives: Sequence[Primitive], slots: Indices) -> Mesh:
@@ -47,10 +54,19 @@ class ColoringReader:
             return Coloring(tuple(each.color for each in layers), slots, joined, tints)
 
         materials = [self._material(each.entry.get("material")) for each in primitives]
-        bases, glows = zip(*materials, strict=True)
-        emission = coloring(glows) if any(each.color.texels.any() for each in glows) else None
-        base = coloring(bases, self._tints(primitives))
-        return dataclasses.replace(mesh, base_color=base, emission=emission)
+        bases, glows, translucencies, transmittances = zip(*materials, strict=True)
+
+        def unless_all(plain: float, layers: Sequence[_Layer]) -> Coloring | None:
+            differs = any((each.color.texels != plain).any() for each in layers)
+            return coloring(layers) if differs else None
+
+        return dataclasses.replace(
+            mesh,
+            base_color=coloring(bases, self._tints(primitives)),
+            emission=unless_all(0, glows),
+            translucency=unless_all(0, translucencies),
+            transmittance=unless_all(1, transmittances),
+        )
 
     def _tints(self, primitives: Sequence[Primitive]) -> Floats | None:
         """The paint multiplies the base colour. An earlier bake does not, or it would feed back."""
@@ -62,18 +78,39 @@ class ColoringReader:
         tints: Floats = np.concatenate(parts).clip(0, 1)
         return None if paint.is_unused(tints) or (tints == 1).all() else tints
 
-    def _material(self, index: int | None) -> tuple[_Layer, _Layer]:
+    def _material(self, index: int | None) -> _Layers:
         if index not in self._materials:
             with reading(f"material {index}"):
                 entry = _NO_MATERIAL if index is None else self._document.entry("materials", index)
                 self._materials[index] = self._read(entry)
         return self._materials[index]
 
-    def _read(self, entry: Json) -> tuple[_Layer, _Layer]:
+    def _read(self, entry: Json) -> _Layers:
         factors, reference = textures.base_color_of(entry)
         strength = extension(entry, "KHR_materials_emissive_strength").get("emissiveStrength", 1)
         glow = [strength * each for each in entry.get("emissiveFactor", (0, 0, 0))]
-        return self._layer(factors[:3], reference), self._layer(glow, entry.get("emissiveTexture"))
+        diffuse = extension(entry, "KHR_materials_diffuse_transmission")
+        through = _fraction(diffuse.get("diffuseTransmissionFactor", 0))
+        shown = [
+            through * each for each in diffuse.get("diffuseTransmissionColorFactor", (1, 1, 1))
+        ]
+        return _Layers(
+            self._layer([(1 - through) * each for each in factors[:3]], reference),
+            self._layer(glow, entry.get("emissiveTexture")),
+            self._layer(shown, diffuse.get("diffuseTransmissionColorTexture")),
+            self._transmittance(entry),
+        )
+
+    def _transmittance(self, entry: Json) -> _Layer:
+        """What passes through glass takes its base colour. What its alpha lets pass stays white."""
+        factors, reference = textures.base_color_of(entry)
+        alpha = _fraction(factors[3]) if entry.get("alphaMode") == "BLEND" else 1
+        weight = extension(entry, "KHR_materials_transmission").get("transmissionFactor", 0)
+        if not (glass := alpha * _fraction(weight)):
+            return self._layer((1, 1, 1), None)
+        color, reference = self._layer(factors[:3], reference)
+        texels = 1 + (color.texels - 1) * np.float32(glass / (glass + 1 - alpha))
+        return _Layer(dataclasses.replace(color, texels=texels), reference)
 
     def _layer(self, factors: Sequence[float], reference: Json | None) -> _Layer:
         image = self._image(textures.image_of(self._document, reference) if any(factors) else None)
@@ -95,6 +132,10 @@ class ColoringReader:
                 self._document.warnings.append(Remark("color_guessed", text))
                 self._images[index] = _WHITE
         return self._images[index]
+
+
+def _fraction(number: float) -> float:
+    return min(1.0, max(0.0, float(number)))
 
 
 def _shrunk(levels: np.ndarray) -> Floats:
