@@ -166,6 +166,22 @@ def add_texture(material, color, side=2):
     tree.links.new(node.outputs["Alpha"], tree.nodes["Principled BSDF"].inputs["Alpha"])
 
 
+def add_sky_and_veil():
+    """A Sky Texture, over a ceiling with a procedural alpha. Only Cycles can evaluate either."""
+    world = C.scene.world = bpy.data.worlds.new("World")
+    if bpy.app.version < (5, 0):
+        world.use_nodes = True
+    veil = bpy.data.materials[add_material((0, 0, 0, 1), "Ceiling")]
+    for block, kind, shader, socket in (
+        (world, "ShaderNodeTexSky", "Background", "Color"),
+        (veil, "ShaderNodeTexNoise", "Principled BSDF", "Alpha"),
+    ):
+        tree = block.node_tree
+        tree.links.new(tree.nodes.new(kind).outputs[0], tree.nodes[shader].inputs[socket])
+    C.scene.vertex_ao.map = "LIGHT"
+    bpy.ops.ed.undo_push(message="Sky")
+
+
 def paint(color, name="AO", obj="Floor"):
     colors = bpy.data.objects[obj].data.color_attributes
     data = (colors.get(name) or colors.new(name, "FLOAT_COLOR", "CORNER")).data

@@ -6,6 +6,7 @@ from real_window import SPOT, displayed
 OLD = (0.9, 0.1, 0.5, 0.7)
 BAKED = pytest.approx((0.25, 0.25, 0.25, 0.7), abs=0.02)
 START = "bpy.ops.object.bake_vertex_ao('INVOKE_DEFAULT')"
+RUNNER = "module('hosts.blender.read.cycles.runner')"
 IDLE = "not session().running and not window().modal_operators"
 
 
@@ -84,6 +85,27 @@ def test_a_map_that_is_read_in_steps_shades_the_objects_that_were_selected(readi
     window.press_in_viewport("A", alt=True)
     window.until(IDLE)
     assert window("mean_color()[0]") == pytest.approx(1 - 0.75 * 0.4, abs=0.02)
+
+
+def test_cycles_serves_the_button_and_live_and_leaves_no_step_to_undo(window):
+    light, blocks = "mean_color('Light')", "sorted(each.name for each in bpy.data.user_map())"
+    window("add_sky_and_veil()")
+    before = window(blocks)
+    window(f"{START}; None")
+    window.press("ESC")
+    assert window(IDLE)
+    assert not window(f"[*{RUNNER}.Path({RUNNER}.tempfile.tempdir).glob('vertex_ao_*/order')]")
+    window.bake()
+    first = window(light)[0]
+    assert first > 2
+    assert window(blocks) == before
+    window.undo()
+    assert (window(light), window("C.scene.vertex_ao.map")) == (None, "LIGHT")
+    window.press("Z", ctrl=True, shift=True)
+    window("C.window_manager.vertex_ao.live = True")
+    window("C.scene.world.node_tree.nodes['Background'].inputs[1].default_value = 0.5")
+    window.until("not module('ui.live').is_working()")
+    assert window(light)[0] == pytest.approx(first / 2, rel=0.05)
 
 
 def test_the_cancel_button_cancels(window):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import scenes
 from checks import near
+from light_cases import CASES
 from lit_scenes import cycles_light, image_node, lamp, room, shader, world
 from shaders import Shader
 
@@ -100,6 +101,19 @@ def test_each_kind_of_light_matches_cycles(source):
     expected = cycles_light(floor, samples=1024)
     assert expected.max() > 0.3
     assert np.sqrt(np.mean((light(floor) - expected) ** 2)) < 0.02
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_however_a_scene_is_shaded_its_light_matches_cycles(case):
+    floor = scenes.plane("Floor", 2, 9)
+    shader(floor)
+    CASES[case]()
+    ours, expected = light(floor), cycles_light(floor, samples=256)
+    assert expected.max() > 0.1
+    x, y, _ = scenes.corner_positions(floor).T
+    for quarter in (2 * (x > 0) + (y > 0) == each for each in range(4)):
+        wanted = pytest.approx(expected[quarter].mean(axis=0), rel=0.12, abs=0.01)
+        assert ours[quarter].mean(axis=0) == wanted
 
 
 @pytest.mark.parametrize("bounces", [0, 2, 8])

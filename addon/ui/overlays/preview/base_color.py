@@ -37,10 +37,10 @@ def base_color(material: bpy.types.Material | None) -> BaseColor:
     if not tree or not Question(Lobe.COLOR).output_of(tree):
         return color
     layers = Layers(frozenset(name for name, _ in named_layers(tree)))
-    lobes = Lobe.ALPHA, Lobe.COLOR, Lobe.EMISSION
+    lobes = Lobe.ALPHA, Lobe.COLOR, Lobe.EMISSION, Lobe.COVER
     readers = [TreeReader(Question(lobe, CAMERA), layers) for lobe in lobes]
-    alpha, base, glow = (reader.read(tree) or UNKNOWN for reader in readers)
-    shown = (glow if base.is_black else base).over(alpha.weight)
+    alpha, base, glow, cover = (reader.read(tree) or UNKNOWN for reader in readers)
+    shown = glow.over(alpha.weight) if base.is_black else base.over(cover.weight)
     if shown is UNKNOWN:
         shown = _likeness(readers[2 if base.is_black else 1])
     if shown is not UNKNOWN:
@@ -48,7 +48,7 @@ def base_color(material: bpy.types.Material | None) -> BaseColor:
         if shown.picture and (at := shown.picture.at):
             color = color._replace(image=shown.picture.image, at=at, image_is_color=True)
     if isinstance(alpha.weight, Textured):
-        (image, at, _), channels = alpha.weight.texture
+        (image, at, *_), channels = alpha.weight.texture
         if channels == ALPHA and at and color.image in (None, image):
             return color._replace(image=image, at=at, cut_out=True)
     return color

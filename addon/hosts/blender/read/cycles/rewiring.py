@@ -67,12 +67,21 @@ def _settle(node: Any, question: Question) -> None:
     elif node.type == "ATTRIBUTE" and node.attribute_type != "GEOMETRY":
         node.attribute_type = "OBJECT"  # a `Stance` has the scene's properties too
     elif node.type in {"TEX_IMAGE", "TEX_ENVIRONMENT"}:
-        for output in node.outputs if not node.image or is_missing(node.image) else ():
-            _replace(output, 1.0)
+        _settle_image(node, node.image)
     elif node.type == "TEX_SKY":
         node.sun_size = max(node.sun_size, _SMALLEST_SUN)
     elif node.type == "AMBIENT_OCCLUSION":
         node.only_local = True  # the other objects are those that happen to share the render
+
+
+def _settle_image(node: Any, image: Any) -> None:
+    if not image or is_missing(image):
+        for output in node.outputs:
+            _replace(output, 1.0)
+        return
+    is_cut_out = node.type == "TEX_IMAGE" and node.outputs["Alpha"].is_linked
+    if is_cut_out and image.alpha_mode == "STRAIGHT" and not image.is_dirty:
+        image.alpha_mode = "CHANNEL_PACKED"  # or a lobe without the alpha would be premultiplied
 
 
 @dataclass

@@ -32,7 +32,7 @@ def texels_of(image: Any, weights: tuple[float, ...]) -> Texels:
 def complete(steps: Iterator[None]) -> None:
     """Run steps that keep their result where the next attempt will find it."""
     if attempts := _running.get():
-        attempts.complete(steps)
+        attempts.complete(steps, time.monotonic())
     for _ in steps:
         pass
 
@@ -65,17 +65,18 @@ class Attempts(Generic[T]):
     def texels(self, image: Any, weights: tuple[float, ...]) -> Texels:
         key = image.session_uid, weights
         if key not in self._images:
+            started = time.monotonic()
             self._images[key], steps = start_reading(image, weights)
-            self.complete(steps)
+            self.complete(steps, started)
         return self._images[key]
 
-    def complete(self, steps: Iterator[None]) -> None:
-        now, self._steps = time.monotonic(), steps
+    def complete(self, steps: Iterator[None], began: float) -> None:
+        self._steps = steps
         # Steps get as long as the rest took, so that the repeats at most double the time.
-        allowed = max(_PATIENCE, now - self._started - self._spent) - self._spent
-        if not self._go_on(now + allowed):
+        allowed = max(_PATIENCE, began - self._started - self._spent) - self._spent
+        if not self._go_on(began + allowed):
             raise _UnfinishedError
-        self._spent += time.monotonic() - now
+        self._spent += time.monotonic() - began
 
     def _go_on(self, deadline: float) -> bool:
         """Whether the last steps are done."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,13 @@ def colored_meshes(objects: Mapping[Any, Settings]) -> dict[Any, Mesh]:
     uses = []
     for obj, settings in objects.items():
         if settings.times_base_color:
-            reader = readers.setdefault(settings, MaterialReader(settings, settings, CAMERA))
+            if settings not in readers:
+                solid = replace(settings, transparency=False)
+                readers[settings] = MaterialReader(solid, settings, CAMERA)
             mesh = meshes.read(obj.data, with_normals=False)
             materials = [slot.material for slot in obj.material_slots]
-            mesh, gaps, *_ = reader.dressed(mesh, obj.data, materials, obj.data)
+            mesh, gaps, *_ = readers[settings].dressed(mesh, obj.data, materials, obj.data)
+            gaps = gaps and replace(gaps, reduced=[])  # a corner shows only their means
             uses.append(Use(mesh, gaps, obj, np.array(obj.matrix_world), obj.name))
     filling = Filling(uses)
     filled = filling.meshes(answers(filling.requests()))

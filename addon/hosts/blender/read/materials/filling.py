@@ -139,7 +139,7 @@ class Filling:
         assert mesh.emission
         wraps = mesh.emission.slots[reduced.slot].wrap
         if (key := (*reduced[1:], wraps)) not in self._images:
-            image = read_colors(reduced.image.find(), _WIDEST_GLOW)
+            image = read_colors(reduced.image.find(), _WIDEST_GLOW, reduced.is_straight)
             self._images[key] = tinted(image, reduced.tint, wraps)
         color: Color = self._images[key]
         return color

@@ -14,7 +14,6 @@ from ...data import attribute_arrays, meshes
 from ...data.fingerprint import checksum
 from ...data.journal import frozen
 from ..cycles.requests import Block, Geometry, Stance, Tiles
-from .lobes import USUAL_GLOSS
 from .queries import Query, digest_of
 from .signals import Axis, Coordinates
 from .slots import read_uv_map
@@ -54,6 +53,7 @@ class Reduced(NamedTuple):
 
     slot: int
     image: Block
+    is_straight: bool
     tint: tuple[float, ...]
 
 
@@ -63,18 +63,17 @@ class Gaps:
 
     gaps: list[Gap]
     reduced: list[Reduced]
-    glosses: dict[int, float]  # by slot. The base colour lacks them, as stored digests do.
+    glosses: dict[int, float]  # by slot. They are too faint to outdate a bake.
     geometry: Geometry | None  # if a gap has no tiles
 
     def checksum(self, obj: bpy.types.Object) -> int:
-        """Of all that fills them, but for the object's place and what the mesh has a copy of."""
-        glosses = {s: round(g, 4) for s, g in self.glosses.items() if abs(g - USUAL_GLOSS) > 1e-4}
-        if not self.gaps and not glosses:
+        """Of all that Cycles' answers depend on, but for the object's place."""
+        if not self.gaps:
             return 0
         queries = [query for gap in self.gaps for query in gap.queries]
         parts = [(g.field, g.slot, g.tiles, *map(repr, g.quotient)) for g in self.gaps]
         stance = stance_of(queries, obj, np.eye(4), obj.name)
-        return int.from_bytes(digest_of([parts, glosses, self.geometry, stance])[:4])
+        return int.from_bytes(digest_of([parts, self.geometry, stance])[:4])
 
 
 def gap_of(field: str, slot: int, quotient: Quotient, source: Any, corner_slots: Indices) -> Gap:

@@ -9,17 +9,18 @@ from .....model.glass import glass_opacity
 
 _GLASS = frozenset({"BSDF_GLASS", "BSDF_REFRACTION"})
 _GLOWING = frozenset({"EMISSION", "BACKGROUND"})
-_UNREFLECTED = 0.92  # the fraction of diffuse light that enters a face of glass
+_UNREFLECTED = 0.95  # for each face of glass, since a pane passes 0.9 of diffuse light in Cycles
 # The fraction of its head-on reflectance that a specular layer was measured to bounce in Cycles.
 _BOUNCED_GLOSS = 0.7
 USUAL_GLOSS = 0.04 * _BOUNCED_GLOSS
 
 
 class Lobe(enum.Enum):
-    """The colours are fractions of all the light that meets a spot, so alpha is part of them."""
+    """But for COLOR, a colour is a fraction of all the light that meets a spot, alpha included."""
 
     ALPHA = enum.auto()  # the opacity that a viewer sees, in which glass is solid
-    COLOR = enum.auto()  # the base colour that goes with that
+    COVER = enum.auto()  # the part of the shaders that are not transparent, whatever their alpha
+    COLOR = enum.auto()  # the base colour of those
     SHADE = enum.auto()  # the opacity for every map but light, in which a tint counts as its grey
     OPACITY = enum.auto()  # the opacity for light, which leaves the tint to ABSORPTION
     ABSORPTION = enum.auto()  # what a tint takes from the light that goes straight on
@@ -30,7 +31,7 @@ class Lobe(enum.Enum):
 
     @property
     def is_opacity(self) -> bool:
-        return self in {Lobe.ALPHA, Lobe.SHADE, Lobe.OPACITY}
+        return self in {Lobe.ALPHA, Lobe.COVER, Lobe.SHADE, Lobe.OPACITY}
 
 
 class Question(NamedTuple):
@@ -67,7 +68,7 @@ def lobe_of(node: Any, lobe: Lobe, inputs: Inputs) -> Any:
         if lobe in {Lobe.ALPHA, Lobe.SHADE}:
             return 1 - inputs.fraction("Color")
         return 1 - inputs.color("Color") if lobe is Lobe.ABSORPTION else 0.0
-    if node.type in _GLASS and lobe not in {Lobe.ALPHA, Lobe.COLOR}:
+    if node.type in _GLASS and lobe not in {Lobe.ALPHA, Lobe.COVER, Lobe.COLOR}:
         return 1 - _UNREFLECTED * inputs.color("Color") if lobe is Lobe.ABSORPTION else 0.0
     if lobe.is_opacity:
         return 1.0
@@ -79,11 +80,11 @@ def lobe_of(node: Any, lobe: Lobe, inputs: Inputs) -> Any:
 
 
 def _principled(node: Any, lobe: Lobe, inputs: Inputs) -> Any:
+    if lobe in {Lobe.COVER, Lobe.COLOR}:
+        return inputs.color("Base Color") if lobe is Lobe.COLOR else 1.0
     alpha = inputs.fraction("Alpha")
     if lobe is Lobe.ALPHA:
         return alpha
-    if lobe is Lobe.COLOR:
-        return alpha * inputs.color("Base Color")
     if lobe is Lobe.TRANSLUCENCY:
         return 0.0
     if lobe is Lobe.EMISSION:

@@ -238,7 +238,7 @@ class TreeReader:
             raise Unreadable
         at = self._coordinates(vector) if is_placed else uv_coordinates()
         x, y = (Wrap[node.extension] if axis.wrap is None else axis.wrap for axis in at)
-        return Picture(image, at, (x, y))
+        return Picture(image, at, (x, y), node.outputs["Alpha"].is_linked)
 
 
 class _Inputs(NamedTuple):

@@ -111,6 +111,8 @@ class Query:
             self.properties.add(node.attribute_name)
         elif node.type in {"TEX_IES", "SCRIPT"} and node.mode == "EXTERNAL":
             found.append(_file_sum(bpy.path.abspath(node.filepath, library=block.library)))
+        elif node.type == "TEX_IMAGE":
+            found.append(node.outputs["Alpha"].is_linked)
         if hasattr(node, "image_user") and node.image and node.image.source in _MOVING:
             found += [bpy.context.scene.frame_current, contents.of_struct(node.image_user, {})]
         return found

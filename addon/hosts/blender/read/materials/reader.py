@@ -29,7 +29,7 @@ from .gaps import Gap, Gaps, Reduced, gap_of, geometry_of
 from .graph import tree_of
 from .layers import NO_LAYERS, Layers, layers_of, named_layers
 from .paint import Paint
-from .signals import Coordinates, Number, Textured
+from .signals import Coordinates, Number, Picture, Textured
 from .slots import placed_uvs
 from .surfaces import COLORS, DIFFUSE, SHADOW, Quotient, Surface, SurfaceReader
 from .texels import Texels, read_colors
@@ -52,7 +52,7 @@ def missing_image(name: str) -> Remark:
 class MaterialReader:
     """Reads each material and each image once. It holds Blender references.
 
-    Colours are read as `ray` sees them. `writing` is a bake whose attribute may have no record yet.
+    Without transparency, `ray` sees the colours. `writing` is a bake that may have no record yet.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class MaterialReader:
         self._shadowless: dict[tuple[Any, Layers], bool] = {}
         self._texels: dict[tuple[Any, ...], Texels] = {}
         self._opacities: dict[tuple[int, bytes], Texels] = {}
-        self._images: dict[Any, Floats] = {None: np.ones((1, 1, 3), np.float32)}
+        self._images: dict[Any, Floats] = {(None, False): np.ones((1, 1, 3), np.float32)}
         self._colors: dict[tuple[Any, ...], Color] = {}
 
     def is_clear(self, material: Any) -> bool:
@@ -98,10 +98,10 @@ class MaterialReader:
         mesh = dataclasses.replace(mesh, **fields)
         glows = ((slot, surfaces[slot].emission) for slot in slots.used)
         reduced = [
-            Reduced(slot, block_of(paint.picture.image), paint.tint)
+            Reduced(slot, block_of(paint.picture.image), paint.picture.is_straight, paint.tint)
             for slot, paint in glows
             if isinstance(paint, Paint) and paint.picture and not paint.is_black
-            if _WIDEST in self._images[paint.picture.image].shape
+            if _WIDEST in self._images[paint.picture.image, paint.picture.is_straight].shape
         ]
         on_faces = [gap for gap in gaps if not gap.tiles]
         geometry = geometry_of(mesh, source, slots.of_faces, on_faces) if on_faces else None
@@ -118,13 +118,12 @@ class MaterialReader:
     def _surface(self, material: Any, layers: Layers, opacity_ray: str) -> Surface:
         if (key := (material, layers, opacity_ray)) not in self._surfaces:
             reader = SurfaceReader(material, layers)
-            if self._is_lit:
-                surface = reader.light(self._ray, opacity_ray)
+            if not self._is_lit:
+                self._surfaces[key] = reader.shade() if self._transparency else Surface()
+            elif self._transparency:
+                self._surfaces[key] = reader.light(opacity_ray)
             else:
-                surface = reader.shade() if self._transparency else Surface()
-            if not self._transparency:
-                surface = surface._replace(opacity=1.0, transmittance=Paint())
-            self._surfaces[key] = surface
+                self._surfaces[key] = reader.solid(self._ray)
         return self._surfaces[key]
 
     def _is_shadowless(self, material: Any, layers: Layers) -> bool:
@@ -150,7 +149,7 @@ class MaterialReader:
     def _alpha(self, opacity: Number) -> Alpha:
         if isinstance(opacity, float):
             return _OPAQUE if opacity == 1 else Alpha(opacity)
-        (image, _, wraps), channels = opacity.texture
+        (image, _, wraps, _), channels = opacity.texture
         if (image, channels) not in self._texels:
             self._texels[image, channels] = texels_of(image, channels)
         texels = self._texels[image, channels]
@@ -186,11 +185,11 @@ class MaterialReader:
         return Coloring(colors_of_slots, slots.of_triangles, slots.uvs(places), tints)
 
     def _color(self, paint: Paint) -> Color:
-        image, _, wraps = paint.picture or (None, None, (Wrap.REPEAT, Wrap.REPEAT))
-        if image not in self._images:
-            self._images[image] = read_colors(image, _WIDEST)
-        if (key := (image, wraps, paint.tint)) not in self._colors:
-            self._colors[key] = tinted(self._images[image], paint.tint, wraps)
+        image, _, wraps, is_straight = paint.picture or Picture(None, None)
+        if (image, is_straight) not in self._images:
+            self._images[image, is_straight] = read_colors(image, _WIDEST, is_straight)
+        if (key := (image, is_straight, wraps, paint.tint)) not in self._colors:
+            self._colors[key] = tinted(self._images[image, is_straight], paint.tint, wraps)
         return self._colors[key]
 
 

@@ -37,6 +37,7 @@ class Picture(NamedTuple):
     image: Any
     at: Coordinates | None  # None for the world's, which is looked up by direction
     wraps: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
+    is_straight: bool = False  # its colours are not multiplied by its alpha
 
 
 class Texture(NamedTuple):

@@ -70,56 +70,78 @@ class SurfaceReader:
         is_untinted = self._read(Lobe.ABSORPTION, SHADOW).paint.is_black
         return is_untinted and not self._read(Lobe.OPACITY, DIFFUSE).paint.is_black
 
-    def light(self, color_ray: str, opacity_ray: str) -> Surface:
-        """For a camera, glass and translucent shaders are solid and have a base colour."""
+    def solid(self, ray: str) -> Surface:
+        """Its colours where nothing is let through, as on an unlit mesh or without transparency."""
         if not self._has_output():
-            shown = self._material.diffuse_color if self._material else (GRAY,) * 3
-            return Surface(base_color=Paint(tint=tuple(shown)[:3]))
-        is_seen = color_ray == CAMERA
-        stopped = self._read(*(Lobe.ALPHA, CAMERA) if is_seen else (Lobe.OPACITY, opacity_ray))
-        glow = self._read(Lobe.EMISSION, color_ray, bake=0)
-        solid = _number(stopped.paint)
-        # Only these two can glow where the surface is clear.
-        is_apart = "ADD_SHADER" in glow.reader.shaders or (
-            glow.reader.read_light_path or stopped.reader.read_light_path
-        )
-        least = _LEAST_GLOWING_OPACITY if is_apart and not glow.paint.is_black else 0.0
-        opacity = self._opacity(stopped, least)
-        divisor = None if isinstance(opacity, Quotient) else opacity
-
-        def quotient(reading: _Reading, ceiling: float) -> Quotient:
-            below = solid if isinstance(solid, float) else self._query(stopped)
-            return Quotient(self._query(reading), below, least, ceiling)
-
-        def color(reading: _Reading, ceiling: float = np.inf) -> Paint | Quotient:
-            paint = reading.paint.over(divisor)
-            if paint is UNKNOWN or (paint.picture and paint.picture.at is None):
-                return quotient(reading, ceiling)
-            return replace(paint, tint=tuple(np.clip(paint.tint, 0, ceiling).tolist()))
-
-        base, ceiling = self._read(Lobe.COLOR if is_seen else Lobe.REFLECTION, color_ray), np.inf
-        if base.paint.is_black and self._layers.bakes:
-            # A material that glows with a bake is an unlit one, and stands for a plain surface.
-            shown = self._read(Lobe.EMISSION, color_ray)
-            if glow.paint.is_black or (glow.paint is UNKNOWN and shown.paint is UNKNOWN):
-                base, ceiling = shown, GRAY
-        if is_seen:
-            return Surface(1.0, color(base, ceiling), color(glow))
-        absorbed = self._read(Lobe.ABSORPTION, opacity_ray)
-        tint = 1 - absorbed.paint.over(None if solid is None else combined(np.subtract, 1.0, solid))
+            return self._without_nodes()
+        glow = self._read(Lobe.EMISSION, ray, bake=0)
+        base, ceiling = self._base(Lobe.COLOR, ray, glow)
         return Surface(
-            opacity,
-            color(base, ceiling),
-            color(glow),
-            color(self._read(Lobe.TRANSLUCENCY, color_ray)),
-            tint.over(1.0) if tint.is_plain else quotient(absorbed, 1),
-            self._gloss(color_ray, divisor),
+            base_color=self._color(base, self._read(Lobe.COVER, ray), ceiling=ceiling),
+            emission=self._color(glow, self._read(Lobe.ALPHA, ray)),
+            missing=frozenset(self._missing),
+        )
+
+    def light(self, opacity_ray: str) -> Surface:
+        if not self._has_output():
+            return self._without_nodes()
+        stopped = self._read(Lobe.OPACITY, opacity_ray)
+        glow = self._read(Lobe.EMISSION, DIFFUSE, bake=0)
+        # Only these nodes can make a surface glow where it is clear.
+        is_apart = any(r.read_light_path or "ADD_SHADER" in r.shaders for _, r in (stopped, glow))
+        least = _LEAST_GLOWING_OPACITY if is_apart and not glow.paint.is_black else 0.0
+        base, ceiling = self._base(Lobe.REFLECTION, DIFFUSE, glow)
+        return Surface(
+            self._opacity(stopped, least),
+            self._color(base, stopped, least, ceiling),
+            self._color(glow, stopped, least),
+            self._color(self._read(Lobe.TRANSLUCENCY, DIFFUSE), stopped, least),
+            self._transmittance(self._read(Lobe.ABSORPTION, opacity_ray), stopped),
+            self._gloss(_number(stopped.paint)),
             frozenset(self._missing),
         )
 
-    def _gloss(self, ray: str, opacity: Number | None) -> float:
+    def _without_nodes(self) -> Surface:
+        shown = self._material.diffuse_color if self._material else (GRAY,) * 3
+        return Surface(base_color=Paint(tint=tuple(shown)[:3]))
+
+    def _base(self, lobe: Lobe, ray: str, glow: _Reading) -> tuple[_Reading, float]:
+        """With its ceiling. A material that only glows with a bake stands for a plain surface."""
+        base = self._read(lobe, ray)
+        if base.paint.is_black and self._layers.bakes:
+            shown = self._read(Lobe.EMISSION, ray)
+            if glow.paint.is_black or (glow.paint is UNKNOWN and shown.paint is UNKNOWN):
+                return shown, GRAY
+        return base, np.inf
+
+    def _color(
+        self, reading: _Reading, stopped: _Reading, least: float = 0.0, ceiling: float = np.inf
+    ) -> Paint | Quotient:
+        """The lobe over the opacity, which the core multiplies it by."""
+        opacity = _number(stopped.paint)
+        paint = reading.paint.over(
+            None if opacity is None else combined(np.maximum, opacity, least)
+        )
+        if paint is UNKNOWN or (paint.picture and paint.picture.at is None):
+            return self._quotient(reading, stopped, least, ceiling)
+        return replace(paint, tint=tuple(np.clip(paint.tint, 0, ceiling).tolist()))
+
+    def _transmittance(self, absorbed: _Reading, stopped: _Reading) -> Paint | Quotient:
+        opacity = _number(stopped.paint)
+        passed = None if opacity is None else combined(np.subtract, 1.0, opacity)
+        tint = 1 - absorbed.paint.over(passed)
+        return tint.over(1.0) if tint.is_plain else self._quotient(absorbed, stopped, 0.0, 1.0)
+
+    def _quotient(
+        self, reading: _Reading, stopped: _Reading, least: float, ceiling: float
+    ) -> Quotient:
+        opacity = _number(stopped.paint)
+        below = opacity if isinstance(opacity, float) else self._query(stopped)
+        return Quotient(self._query(reading), below, least, ceiling)
+
+    def _gloss(self, opacity: Number | None) -> float:
         """It is too faint to be worth asking Cycles, so one that varies is Blender's default."""
-        gloss = self._read(Lobe.GLOSS, ray).paint.over(opacity)
+        gloss = self._read(Lobe.GLOSS, DIFFUSE).paint.over(opacity)
         return USUAL_GLOSS if gloss is UNKNOWN else min(gloss.tint[0], 1.0)
 
     def _has_output(self) -> bool:

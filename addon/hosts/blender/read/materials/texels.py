@@ -49,10 +49,15 @@ def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Itera
     return texels.reshape(pixels.shape[:2]), steps()
 
 
-def read_colors(image: Any, widest: int) -> Floats:
-    """Means over blocks of texels in the working space, (height, width, 3), `widest` at most."""
+def read_colors(image: Any, widest: int, is_straight: bool = False) -> Floats:
+    """Means over blocks of texels in the working space, (height, width, 3), `widest` at most.
+
+    An Image Texture gives straight colours if its alpha is linked, and premultiplied ones if not.
+    """
     with _loaded(image):
         encoded, is_converted = _is_encoded(image), image.is_float or _is_data(image)
+        has_alpha = image.alpha_mode in {"STRAIGHT", "PREMUL"} and not _is_data(image)
+        power = has_alpha * ((not image.is_float) - is_straight)  # floats are held premultiplied
         pixels = read_pixels(image)
     rows, columns = (
         np.linspace(0, size, min(size, widest) + 1).astype(int) for size in pixels.shape[:2]
@@ -60,6 +65,8 @@ def read_colors(image: Any, widest: int) -> Floats:
     means = np.empty((len(rows) - 1, len(columns) - 1, 3), np.float32)
     for row, (start, end) in enumerate(itertools.pairwise(rows)):
         band = pixels[start:end, :, [min(each, pixels.shape[2] - 1) for each in range(3)]]
+        if power and (alphas := pixels[start:end, :, 3:]).min(initial=1) < 1:
+            band *= alphas if power > 0 else 1 / np.where(alphas > 0, alphas, 1)
         band = np.take(_LINEAR, (band * 255 + 0.5).astype(np.uint8)) if encoded else band
         means[row] = np.add.reduceat(band.mean(axis=0), columns[:-1]) / np.diff(columns)[:, None]
     means = np.nan_to_num(means, copy=False, posinf=0).clip(0)
