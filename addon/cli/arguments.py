@@ -7,6 +7,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
+from ..core.loader import version
 from ..hosts.request import MODES
 from ..model.declaration import Declaration
 from ..model.maps import GRAY_MAPS, kind_of
@@ -67,6 +68,7 @@ def make_parser(program: str) -> argparse.ArgumentParser:
     add("--skip-existing", action="store_true", help="leave out inputs whose output exists")
     add("--report", type=Path, metavar="FILE.json", help="write what happened to each file")
     add("--verbose", action="store_true", help="show all that Blender prints")
+    add("--version", action="version", version=f"Vertex AO {version()}")
 
     sections = dict.fromkeys(declaration.section for declaration in DECLARATIONS.values())
     groups = {name: parser.add_argument_group(f"{name.lower()} settings") for name in sections}

@@ -11,6 +11,7 @@ from ..hosts.gltf.container import Container
 from ..hosts.ply.colors import MARK
 from ..hosts.ply.file import PlyFile
 from ..hosts.ply.header import Header
+from .tasks import GLTF
 
 CREDIT_WORDS = re.compile(
     r"copyright|©|\(c\)|licen[cs]|author|credit|creator|\brights\b|\bCC[- ]?(BY|0)"
@@ -25,7 +26,7 @@ _STL_HEAD_BYTES = 80
 def read_credits(data: bytes, ending: str) -> str:
     """Empty where the file says nothing of the kind."""
     lines: Iterable[str] = ()
-    if ending in (".glb", ".gltf"):
+    if ending in GLTF:
         lines = _from_gltf(Container.parse(data).tree)
     elif ending == ".fbx":
         lines = _from_fbx(data)
@@ -76,7 +77,7 @@ def _fields(name: str, value: Any) -> Iterator[str]:
 def _from_fbx(data: bytes) -> Iterator[str]:
     if is_binary(data):
         records = _fbx_metadata(FbxFile(data))
-        fields = [(n, each.value_of(n.encode(), b"")) for each in records for n in _FBX_FIELDS]
+        fields = [(n, each.text_of(n.encode())) for each in records for n in _FBX_FIELDS]
     else:
         block = re.search(rb'MetaData:\s*\{(("[^"]*"|[^"}])*)', data)
         found = re.findall(rb'(\w+):\s*"([^"]*)"', block[1]) if block else []

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import glob
+import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-GLTF = (".glb", ".gltf")
+VRM = ".vrm"  # a GLB with extensions for an avatar
+GLTF = (".glb", ".gltf", VRM)
 WRITABLE = (".blend", *GLTF, ".fbx", ".ply")
 READABLE = (*WRITABLE, ".obj", ".stl")
 
@@ -34,8 +36,8 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
         _check_writable(options.format)
     if options.report and (ending(options.report) != ".json" or options.report.is_dir()):
         raise ValueError(f"--report takes the name of a .json file, not {options.report}")
-    inputs = list({path.resolve(): path for path in _files(options.inputs)}.values())
-    tasks = [Task(path, _output(path, options, len(inputs))) for path in inputs]
+    inputs = _inputs(options.inputs, Path(options.output) if options.output else None)
+    tasks = [Task(path, _output(path, below, options, len(inputs))) for path, below in inputs]
     # An input that is no model writes nothing: it fails in its turn, and the batch goes on.
     models = [task for task in tasks if ending(task.input) in READABLE]
     _check_overwrites(models, options)
@@ -47,25 +49,68 @@ def plan_tasks(options: argparse.Namespace) -> list[Task]:
     return tasks
 
 
-def _files(names: Iterable[str]) -> Iterable[Path]:
-    for path in (match for name in names for match in _expanded(name)):
-        if not path.is_dir():
-            yield path
-            continue
-        visible = sorted(path.glob("[!.]*"))
-        if not (models := [each for each in visible if ending(each) in READABLE]):
-            raise ValueError(f"there is no model file in {path}")
-        yield from models
+def _inputs(names: Sequence[str], output: Path | None) -> list[tuple[Path, Path]]:
+    """Each file once, with its folder as seen from the one that holds all that the call names."""
+    found: dict[str, tuple[Path, Path]] = {}
+    for name in names:
+        for path, root in _named(name, output):
+            found.setdefault(os.path.realpath(path), (path, _absolute(root)))
+    # A name that leads to no model must not move the outputs of the others.
+    roots = {root for path, root in found.values() if ending(path) in READABLE and path.exists()}
+    levels = zip(*(root.parts for root in roots), strict=False)
+    common = [parts[0] for parts in itertools.takewhile(lambda each: len(set(each)) == 1, levels)]
+    is_tree = len(common) > 1  # folders that have only the drive in common are unrelated
+    tops = dict.fromkeys(roots, Path(*common)) if is_tree else {}
+    return [
+        (path, _absolute(path.parent).relative_to(tops.get(root, root)))
+        for path, root in found.values()
+    ]
 
 
-def _expanded(name: str) -> list[Path]:
+def _absolute(path: Path) -> Path:
+    """With no "..", and with its links as they are named."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _named(name: str, output: Path | None) -> Iterator[tuple[Path, Path]]:
+    """The files that one argument stands for, each with the folder at which its tree starts."""
+    given = Path(name)
+    if given.is_dir():
+        if not (models := _models_in(given, output)):
+            raise ValueError(f"there is no model file in {given}")
+        yield from ((each, given) for each in models)
+    elif not os.path.lexists(name) and (models := _matches(name)):
+        fixed = Path(*itertools.takewhile(lambda part: not {"*", "?"} & set(part), given.parts))
+        for each in models:
+            inside = _absolute(each).is_relative_to(_absolute(fixed))  # unless ".." leads out
+            if not _is_output(each, fixed, output):
+                yield each, fixed if inside else each.parent
+    else:
+        yield given, given.parent
+
+
+def _models_in(folder: Path, output: Path | None) -> list[Path]:
+    """Subfolders count only where the output mirrors them, since they often hold the backups."""
+    models = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [each for each in subfolders if output and not each.startswith(".")]
+        models += [Path(parent, each) for each in names if not each.startswith(".")]
+    return sorted(p for p in models if ending(p) in READABLE and not _is_output(p, folder, output))
+
+
+def _matches(pattern: str) -> list[Path]:
     """What a name with wildcards stands for, since the shells of Windows leave that to us."""
-    if os.path.lexists(name):
-        return [Path(name)]
     # Brackets are no wildcards on Windows, and are common in the names of folders.
-    matches = map(Path, sorted(glob.glob(name.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
-    models = [path for path in matches if ending(path) in READABLE and not path.is_dir()]
-    return models or [Path(name)]
+    matches = map(Path, sorted(glob.glob(pattern.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
+    return [path for path in matches if ending(path) in READABLE and not path.is_dir()]
+
+
+def _is_output(path: Path, root: Path, output: Path | None) -> bool:
+    """An output folder inside a tree of inputs holds the results of earlier runs."""
+    if output is None or not output.is_dir():
+        return False
+    folder = output.resolve()
+    return path.parent.resolve().is_relative_to(folder) and root.resolve() in folder.parents
 
 
 def _check_writable(wanted: str) -> None:
@@ -74,7 +119,8 @@ def _check_writable(wanted: str) -> None:
         raise ValueError(f"{wanted} files {fault}; choose from {', '.join(WRITABLE)}")
 
 
-def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path:
+def _output(source: Path, below: Path, options: argparse.Namespace, input_count: int) -> Path:
+    """`below` is the subfolder that the file takes in an output folder."""
     given = ending(source)
     if not options.output:
         if not options.in_place:
@@ -87,7 +133,8 @@ def _output(source: Path, options: argparse.Namespace, input_count: int) -> Path
     if output.is_dir() or options.output.endswith(("/", os.sep)) or not output.suffix:
         if output.is_file():
             raise ValueError(f"{output} is a file, not a folder")
-        return output / (source.stem + (options.format or (given if given in WRITABLE else ".glb")))
+        written = options.format or (given if given in WRITABLE else ".glb")
+        return output / below / (source.stem + written)
     if ending(output) not in READABLE:
         raise ValueError(
             f"--output must end in {', '.join(WRITABLE)}; if {output.name} is a folder, add a slash"

@@ -16,10 +16,11 @@ from typing import IO
 
 from ..hosts.process import command_for
 from .outcome import Outcome
-from .work import Work
+from .work import IMPORTING, Work
 
 GREETING = b"Vertex AO worker\n"  # Blender prints other lines before it
 _SECONDS_TO_STOP = 5
+_KILLED = -9  # the status after SIGKILL, for which Windows has no name
 
 
 class CannotBake(RuntimeError):
@@ -34,15 +35,14 @@ class Worker:
     def bake(self, work: Work, show: Callable[[str], None]) -> Outcome:
         process = self._process or self._start()
         assert process.stdin and process.stdout
+        stage = "starting"
         try:
             pickle.dump(work, process.stdin)
             process.stdin.flush()
             while isinstance(message := pickle.load(process.stdout), str):
-                show(message)
+                show(stage := message)
         except (EOFError, OSError, pickle.UnpicklingError):
-            how = _describe(self._stop())
-            error = f"The process that read it ended with {how}. It is damaged, or too large"
-            return Outcome(work.task, "failed", error)
+            return Outcome(work.task, "failed", _crash(self._stop(), stage))
         assert isinstance(message, Outcome)
         return message
 
@@ -84,6 +84,19 @@ class Worker:
             except subprocess.TimeoutExpired:
                 process.kill()
         return process.wait()
+
+
+def _crash(status: int, stage: str) -> str:
+    """Why a file failed whose worker ended in this stage."""
+    how = _describe(status)
+    if status == _KILLED:
+        return f"The process ended with {how} while {stage}, as it does when the memory runs out"
+    if stage == IMPORTING:
+        return (
+            f"Blender's importer crashed on it, with {how}. "
+            "The file may be sound: try another version of Blender, or another format"
+        )
+    return f"The process crashed while {stage}, with {how}"
 
 
 def _describe(status: int) -> str:

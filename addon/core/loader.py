@@ -32,10 +32,14 @@ def core() -> ModuleType:
             f"so install the one for {this_platform()}."
         ) from error
     # A process keeps a native module until it ends, even once the file has been replaced.
-    if tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["version"] != module.VERSION:
+    if version() != module.VERSION:
         program = "Blender" if _in_blender() else "Python"
         raise ImportError(f"Restart {program} to finish updating Vertex AO.")
     return module
+
+
+def version() -> str:
+    return str(tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["version"])
 
 
 def problem() -> str | None:

@@ -1,5 +1,6 @@
 """Patched files as other programs read them, and compressed files that other programs wrote."""
 
+import json
 import shutil
 import subprocess
 
@@ -118,18 +119,60 @@ def draco_porch(damaged=False):
     return model, decoded.points, ids
 
 
-def test_draco_stays_compressed_with_its_paint(tmp_path):
-    model, points, ids = draco_porch()
-    source = model.save(tmp_path / "in.gltf")
-    result = bake(source, tmp_path / "out.glb")
-    assert_only_colors_added(source, result.path)
+def test_a_draco_primitive_is_written_decoded_with_its_paint(tmp_path):
+    model, points, _ = draco_porch()
+    model.tree["extensionsUsed"], model.tree["extensionsRequired"] = [DRACO], [DRACO]
+    result = bake(model.save(tmp_path / "in.gltf"), tmp_path / "out.glb")
+    assert DRACO not in str(result.tree)
+    assert (result.values("POSITION") == points).all()
+    assert result.primitive()["attributes"]["POSITION"] == 0
     assert result.values() == near(np.where(points[:, 1:2] < 0.2, SHADED, PAINT[0]))
-    assert result.primitive()["extensions"][DRACO]["attributes"] == {
-        "POSITION": ids[0],
-        "COLOR_1": ids[2],
-    }
+    assert result.values("COLOR_1") - PAINT[0] == near(0, 1e-6)
+    size = result.tree["buffers"][0]["byteLength"]
+    assert f"from {len(model.data):,} to {size:,} bytes" in result.warnings
+    assert len(imported(result.path)["Floor"].data.polygons) == 4
     once = result.path.read_bytes()
-    assert bake(result.path).path.read_bytes() == once
+    assert "Draco" not in bake(result.path).warnings and result.path.read_bytes() == once
+
+
+def test_a_bake_beside_a_draco_stream_is_baked_again_from_the_paint_inside(tmp_path):
+    """Release 0.2.0 wrote its files so."""
+    model, points, _ = draco_porch()
+    (primitive,) = model.tree["meshes"][0]["primitives"]
+    for names in (primitive["attributes"], primitive["extensions"][DRACO]["attributes"]):
+        names["COLOR_1"] = names.pop("COLOR_0")
+    mark = {"vertex_ao": {"paint": "COLOR_1"}}
+    primitive["attributes"]["COLOR_0"] = model.accessor(np.zeros((8, 4), "f4"), extras=mark)
+    result = bake(model.save(tmp_path / "in.gltf"))
+    assert DRACO not in str(result.tree)
+    assert result.values()[:, :3] == near(np.where(points[:, 1:2] < 0.2, SHADED, PAINT[0])[:, :3])
+
+
+@pytest.mark.parametrize("mode", ["COLOR", "OCCLUSION_MAP"])
+def test_decoded_geometry_stays_shared_and_an_unbaked_mesh_stays_draco(tmp_path, mode):
+    model, points, _ = draco_porch()
+    for name in ("Floor Twin", "Other"):
+        copy = json.loads(json.dumps(model.tree["meshes"][0]))
+        model.node(name, mesh=model.add("meshes", **copy), translation=[20 * len(name), 0, 0])
+    model.node("Floor User", mesh=0, translation=[-20, 0, 0])
+    source = model.save(tmp_path / "in.gltf")
+    result = bake(source, tmp_path / "out.glb", objects=["Floor*"], shared="SPLIT", mode=mode)
+    baked = [result.primitive(name) for name in ("Floor", "Floor Twin", "Floor User")]
+    assert len({(each["attributes"]["POSITION"], each["indices"]) for each in baked}) == 1
+    assert DRACO not in str(baked) and (result.values("POSITION") == points).all()
+    assert result.primitive("Other") == model.tree["meshes"][2]["primitives"][0]
+    assert result.view(0) == Result(source).view(0)
+    assert result.tree["accessors"][:3] == model.tree["accessors"]
+
+
+def test_a_conversion_names_the_library_that_blender_lacks(tmp_path):
+    pytest.importorskip("bpy")
+    if blender_decoders.BlenderDecoders().draco_library:
+        pytest.skip("this Blender has a Draco library")
+    model = draco_porch()[0]
+    model.tree["extensionsUsed"] = [DRACO]
+    outcome = run(model.save(tmp_path / "a.gltf"), tmp_path / "a.fbx")
+    assert "this build of Blender has no Draco library" in outcome.error
 
 
 def test_blenders_draco_library_agrees_with_the_python_package():

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import bpy
 import pytest
-from models import ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, save
+from models import ENVIRONMENT, REACH, assert_baked, entries, roofed_floor, run, run_here, save
 
 from vertex_ao.cli import arguments
+from vertex_ao.core import loader
 from vertex_ao.model.settings import DECLARATIONS, Settings
 
 
@@ -164,3 +165,39 @@ def test_skip_existing_resumes_a_folder(folder):
     assert [each["status"] for each in entries(Path("r.json"))] == ["skipped", "baked"]
     assert Path("out/a.glb").read_text() == "done earlier"
     assert_baked(folder / "out" / "b.glb")
+
+
+@pytest.mark.parametrize(
+    "inputs", ["in", "in/**/*.glb", "in/top.glb in/x/a.glb in/y/z/a.glb", "in/x in/y in/top.glb"]
+)
+def test_a_tree_of_folders_is_mirrored(folder, inputs):
+    models = {"top.glb", "x/a.glb", "y/z/a.glb"}
+    for name in (*models, ".trash/a.glb", "out/old.glb"):
+        (path := folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(Path("a.glb").read_bytes())
+    assert run_here(*inputs.split(), "-o", "in/out", *REACH) == 0
+    written = {each.relative_to("in/out").as_posix() for each in Path("in/out").rglob("*.glb")}
+    assert written == models | {"old.glb"}
+    assert_baked(folder / "in/out/y/z/a.glb")
+
+
+def test_inputs_from_unrelated_folders_go_side_by_side(folder, shared_folder):
+    other = shared_folder.resolve() / "files" / "kit_wall.glb"
+    if other.parts[1] == folder.parts[1]:
+        pytest.skip("the two folders are in one tree")
+    assert run_here("a.glb", other, "-o", "out", "--quality", "DRAFT") == 0
+    assert {each.name for each in Path("out").iterdir()} == {"a.glb", "kit_wall.glb"}
+
+
+def test_in_place_enters_no_subfolder(folder):
+    Path("a.obj").unlink()
+    Path("backup").mkdir()
+    before = Path("b.glb").rename("backup/b.glb").read_bytes()
+    assert run_here(".", "--in-place", *REACH) == 0
+    assert Path("backup/b.glb").read_bytes() == before
+    assert_baked(folder / "a.glb")
+
+
+def test_the_version_is_that_of_the_core(capfd):
+    assert run("--version") == 0
+    assert capfd.readouterr().out == f"Vertex AO {loader.core().VERSION}\n"

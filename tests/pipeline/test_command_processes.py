@@ -1,5 +1,6 @@
 """The command line as real processes: both ways in, split, stopped, and on a terminal."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -14,6 +15,9 @@ from models import ENVIRONMENT, REACH, assert_baked, entries, load, roofed_floor
 
 from tools import ROOT
 from tools.blender import run_inside
+from vertex_ao.cli.tasks import Task
+from vertex_ao.cli.work import Work
+from vertex_ao.cli.worker import Worker
 
 
 def examples(page, language):
@@ -70,6 +74,23 @@ def test_progress_shows_and_a_stopped_run_leaves_no_part(tmp_path, wheel_python,
     assert not (tmp_path / "out").exists()
     if name != "SIGKILL":
         assert entries(tmp_path / "r.json")[0]["status"] == "unfinished"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+@pytest.mark.parametrize(
+    ("name", "cause"), [("SIGABRT", "Blender's importer crashed"), ("SIGKILL", "memory runs out")]
+)
+@pytest.mark.usefixtures("wheel_python")
+def test_a_crash_inside_an_importer_is_named(tmp_path, name, cause):
+    (source := tmp_path / "a.obj").write_text("mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    os.mkfifo(tmp_path / "a.mtl")  # the importer waits for it
+
+    def crash(stage):
+        if stage == "importing":
+            worker._process.send_signal(getattr(signal, name))
+
+    with contextlib.closing(Worker()) as worker:
+        assert cause in worker.bake(Work(Task(source, tmp_path / "a.glb"), {}), crash).error
 
 
 def test_the_script_examples_in_the_bpy_package(tmp_path, wheel_python):

@@ -10,14 +10,16 @@ from pathlib import Path
 import bpy
 
 from ...baking.levels import GROUP_PROPERTY, GROUP_TYPE
+from ...hosts.blender.decoders import BlenderDecoders
 from ...hosts.blender.select.plan import may_instance
 from ...hosts.fbx.lod_groups import lod_group_names
 from ...hosts.fbx.records import can_patch
 from ...hosts.files import naming_a_full_disk
+from ...hosts.gltf.container import Container
 from ...model.remarks import Remark
 from .. import importer_log
-from ..tasks import ending
-from ..work import LoadError, Work
+from ..tasks import GLTF, ending
+from ..work import IMPORTING, LoadError, Work
 from . import copies
 from .frame_rate import frame_rate
 from .misread import readable_contents
@@ -34,6 +36,7 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
     source = work.task.input.absolute()
     contents = {source: content} if content else readable_contents(source)
     unreadable = f"Blender cannot read this as a {ending(source)} file"
+    work.show(IMPORTING)
     try:
         with importer_log.complaints() as complaints:
             if contents:
@@ -41,7 +44,9 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
             else:
                 _open(work, fbx_colors, source)
     except RuntimeError as error:
-        raise LoadError(f"{unreadable}: {importer_log.cause(error)}") from error
+        cause = _lacking_library(source) or f"{unreadable}: {importer_log.cause(error)}"
+        raise LoadError(cause) from error
+    work.show("reading")
     complaints = [text for text in complaints if not _IGNORED.search(text)]
     if any(map(_LOST_FACES.search, complaints)):
         raise LoadError(f"{unreadable} without losing faces: {complaints[0]}")
@@ -51,6 +56,23 @@ def load(work: Work, content: bytes | None = None, fbx_colors: str = "SRGB") -> 
         work.warn(Remark("importer", text))
     for _, path in copies.missing_images():
         work.warn(Remark("texture_missing", f"The texture {path} is missing"))
+
+
+def _lacking_library(source: Path) -> str | None:
+    """Blender's glTF importer blames the file where it lacks the library for its compression."""
+    if ending(source) not in GLTF:
+        return None
+    used, decoders = (
+        Container.parse(source.read_bytes()).tree.get("extensionsUsed"),
+        BlenderDecoders(),
+    )
+    for name, library in (("Draco", decoders.draco_library), ("meshopt", decoders.meshopt_library)):
+        if library is None and f"_{name.lower()}_" in str(used):
+            return (
+                f"It is compressed with {name}, and this build of Blender has no {name} library. "
+                "Keep it a glTF, or convert it with a current Blender from blender.org"
+            )
+    return None
 
 
 def _open_copy(work: Work, fbx_colors: str, source: Path, contents: Mapping[Path, bytes]) -> None:

@@ -1,4 +1,4 @@
-"""The forms of OBJ, STL and PLY that Blender's importers would misread."""
+"""The forms of OBJ, STL, PLY and text FBX that Blender's importers would misread."""
 
 from __future__ import annotations
 
@@ -14,6 +14,11 @@ from ..work import LoadError
 
 _DECIMAL_COMMA = re.compile(rb"^[ \t]*(v|vertex)\s[^#\n]*\d,\d", re.MULTILINE)
 _LIBRARY = re.compile(rb'^[ \t]*mtllib[ \t]+"?([^"\r\n]*[^"\s])', re.MULTILINE)
+# Most exporters write a white filter for every opaque material, and Blender makes glass of it.
+_WHITE_FILTER = re.compile(
+    rb"^[ \t]*Tf([ \t]+1(\.0*)?(e[-+]?0+)?)+[ \t]*(?=[#\r\n]|\Z)", re.M | re.I
+)
+_STL_WORD = re.compile(rb"\bend ?solid.*|\bsolid\b|\bfacet\b")
 _STL_COUNT, _STL_TRIANGLE_BYTES = slice(80, 84), 50
 
 
@@ -22,12 +27,15 @@ def readable_contents(source: Path) -> dict[Path, bytes]:
 
     Raises LoadError or FormatError where no such thing can be made.
     """
-    if ending(source) not in (".obj", ".stl", ".ply"):
+    if ending(source) not in (".obj", ".stl", ".ply", ".fbx"):
         return {}
     data = source.read_bytes()
     if ending(source) == ".ply":
         read_faces(PlyFile(data))  # the importer trusts the header's counts
         return {}
+    if ending(source) == ".fbx":
+        text = data if data.startswith(b"Kaydara FBX Binary") else _plain(data)
+        return {} if text == data else {source: text}
     stored = {source: data}
     contents = {source: _stl(data) if ending(source) == ".stl" else _model_text(data)}
     if ending(source) == ".obj":
@@ -35,7 +43,7 @@ def readable_contents(source: Path) -> dict[Path, bytes]:
         libraries = [*(source.parent / name for name in names), source.with_suffix(".mtl")]
         for library in filter(os.path.isfile, libraries):
             stored[library] = library.read_bytes()
-            contents[library] = _plain(stored[library])
+            contents[library] = _WHITE_FILTER.sub(b"", _plain(stored[library]))
     return {} if contents == stored else contents
 
 
@@ -51,6 +59,9 @@ def _stl(data: bytes) -> bytes:
             raise LoadError(
                 f"It is cut short or damaged: its {corners:,} corners make no triangles"
             )
+        last_words = _STL_WORD.findall(text.rpartition(b"endloop")[2])
+        if not last_words or not last_words[-1].startswith(b"end"):
+            raise LoadError('It is cut short: it does not end with "endsolid"')
         if not corners:
             raise LoadError("It holds no triangles")
         return text

@@ -11,10 +11,10 @@ from importlib import import_module
 
 from ...model.maps import is_lit
 from ...model.settings import Settings
-from ..tasks import READABLE, ending
+from ..tasks import GLTF, READABLE, VRM, ending
 from ..work import LoadError, Work
 
-_PATCHERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx", ".ply": "ply"}
+_PATCHERS = dict.fromkeys(GLTF, "gltf") | {".fbx": "fbx", ".ply": "ply"}
 
 
 def _refuse(settings: Settings, kind: str, route: str) -> None:
@@ -70,6 +70,8 @@ def bake_file(work: Work) -> None:
         route = "blender"
     elif work.copies:
         work.settings = dataclasses.replace(work.settings, shared="SPLIT")
+    if route == "blender" and ending(work.task.output) == VRM:
+        raise LoadError("A conversion cannot write the extensions of a .vrm file. Use --format glb")
     _refuse(work.settings, ending(source), route)
     try:
         import_module(f".{route}", __name__).bake_file(work)

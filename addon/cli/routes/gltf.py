@@ -10,7 +10,7 @@ from ...baking.files import bake_scenes, find_detail
 from ...baking.objects import FileObject
 from ...hosts.blender.decoders import BlenderDecoders
 from ...hosts.files import deliver
-from ...hosts.gltf import colors, detail, marks, occlusion_map
+from ...hosts.gltf import colors, detail, draco, marks, occlusion_map
 from ...hosts.gltf.decoders import Decoders
 from ...hosts.gltf.document import Document, reading
 from ...hosts.gltf.scenes import Scenes
@@ -28,9 +28,11 @@ def bake_file(work: Work) -> None:
     colors.check(settings)
     with work.stage("read"):
         decoders = BlenderDecoders() if "bpy" in sys.modules else Decoders()
-        binary = ending(task.output) == ".glb"
+        binary = ending(task.output) != ".gltf"
         document = Document(task.input, decoders, binary=binary, keep_links=task.in_place)
         scenes = Scenes(document, settings)
+        with reading("a mesh or a buffer"):
+            packed, size = draco.primitive_count(document), document.buffer_bytes
     with work.stage("bake"):
         added = _add_detail(scenes, work) if settings.adds_detail else None
         if added is not None:
@@ -50,6 +52,8 @@ def bake_file(work: Work) -> None:
         with reading("a mesh or its material"):
             targets = [*targets_of(scenes, baked, settings.shared == "SPLIT")]
             warnings.extend(_write(document, targets, work))
+            if draco.primitive_count(document) < packed:
+                warnings.add(draco.growth(size, document.buffer_bytes))
         deliver(task.output, document.to_bytes())
     warnings.extend(document.warnings)
     work.warn(*warnings.frozen())

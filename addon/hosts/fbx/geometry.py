@@ -23,7 +23,7 @@ class Geometry:
     @cached_property
     def _indices(self) -> NDArray[np.int64]:
         """The vertex at each corner. A face's last has all its bits flipped."""
-        return np.atleast_1d(self._record.value_of(b"PolygonVertexIndex", ())).astype(np.int64)
+        return self._record.array_of(b"PolygonVertexIndex").astype(np.int64)
 
     @cached_property
     def corner_vertices(self) -> NDArray[np.int64]:
@@ -41,7 +41,7 @@ class Geometry:
     def colors(self, layer: FbxRecord) -> Doubles:
         """A layer's numbers at each corner, (corners, 4). Where it has none, it is white."""
         count = len(self.corner_vertices)
-        mapping = layer.value_of(b"MappingInformationType")
+        mapping = layer.text_of(b"MappingInformationType")
         places = {
             b"ByPolygonVertex": np.arange(count),
             b"ByVertice": self.corner_vertices,
@@ -50,10 +50,9 @@ class Geometry:
             b"ByPolygon": self.corner_faces,
             b"AllSame": np.zeros(count, np.int64),
         }.get(mapping, np.full(count, -1))
-        indices = layer.value_of(b"ColorIndex")
-        if indices is not None and layer.value_of(b"ReferenceInformationType") != b"Direct":
-            places = _looked_up(np.atleast_1d(indices), places, -1)
-        colors = np.atleast_1d(layer.value_of(b"Colors", ())).astype(np.float64)
+        if layer.all(b"ColorIndex") and layer.text_of(b"ReferenceInformationType") != b"Direct":
+            places = _looked_up(layer.array_of(b"ColorIndex").astype(np.int64), places, -1)
+        colors = layer.array_of(b"Colors").astype(np.float64)
         if len(colors) % 4:
             raise FormatError(f'The colour layer "{layer_name(layer)}" is damaged')
         return _looked_up(colors.reshape(-1, 4), places, 1)
@@ -71,14 +70,14 @@ class Geometry:
         children[place:] = numbered + [each for each in children[place:] if each.name != _COLOR]
 
         # A `Layer` record lists the elements that belong together, at most one of each kind.
-        groups = {each.values()[0]: each for each in self._record.all(b"Layer") if each.count}
+        groups = {each.number(): each for each in self._record.all(b"Layer") if each.count}
         for number in sorted({*groups, *range(len(layers))}):
             if number not in groups:
                 version = FbxRecord.of(b"Version", _LAYER_VERSION)
                 groups[number] = FbxRecord.of(b"Layer", number, children=[version])
                 children.append(groups[number])
             entries = groups[number].children
-            entries[:] = [each for each in entries if each.value_of(b"Type") != _COLOR]
+            entries[:] = [each for each in entries if each.text_of(b"Type") != _COLOR]
             if number in range(len(layers)):
                 entry = [FbxRecord.of(b"Type", _COLOR), FbxRecord.of(b"TypedIndex", number)]
                 entries.append(FbxRecord(b"LayerElement", children=entry))
@@ -104,7 +103,7 @@ def color_layer(name: str, colors: Doubles, *more: FbxRecord) -> FbxRecord:
 
 
 def layer_name(layer: FbxRecord) -> str:
-    return bytes(layer.value_of(b"Name", b"")).decode(errors="surrogateescape")
+    return layer.text_of(b"Name").decode(errors="surrogateescape")
 
 
 def _looked_up(table: NDArray[Any], places: NDArray[Any], missing: int) -> NDArray[Any]:

@@ -15,9 +15,8 @@ def lod_group_names(data: bytes) -> set[str]:
     if is_binary(data):
         lists = FbxFile(data).root.all(b"Objects")
         models = (each.values() for objects in lists for each in objects.all(b"Model"))
-        names = [
-            model[-2].partition(b"\0")[0] for model in models if model[1:][-1:] == [b"LodGroup"]
-        ]
+        texts = ([each for each in model if isinstance(each, bytes)] for model in models)
+        names = [each[-2].partition(b"\0")[0] for each in texts if each[1:][-1:] == [b"LodGroup"]]
     else:
         names = _IN_TEXT.findall(data)
     return {name.decode(errors="replace") for name in names}

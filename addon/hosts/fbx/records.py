@@ -53,6 +53,24 @@ class FbxRecord:
         found = next((each for each in self.all(name) if each.count), None)
         return found.values()[0] if found else default
 
+    def number(self) -> int:
+        """The first property, which must be a whole number."""
+        if not isinstance(value := self.values()[0], int):
+            raise _damaged(self.name)
+        return value
+
+    def text_of(self, name: bytes) -> bytes:
+        """The string that the first child with this name holds, or an empty one."""
+        if not isinstance(value := self.value_of(name, b""), bytes):
+            raise _damaged(name)
+        return value
+
+    def array_of(self, name: bytes) -> NDArray[Any]:
+        """The numbers that the first child with this name holds, or none."""
+        if isinstance(value := self.value_of(name, ()), bytes):
+            raise _damaged(name)
+        return np.atleast_1d(value)
+
     def values(self) -> list[Any]:
         values, place = [], 0
         try:
@@ -60,9 +78,13 @@ class FbxRecord:
                 value, place = _decode(self.properties, place)
                 values.append(value)
         except (LookupError, ValueError, struct.error, zlib.error) as error:
-            name = self.name.decode(errors="replace")
-            raise FormatError(f'The FBX record "{name}" is damaged') from error
+            raise _damaged(self.name) from error
         return values
+
+
+def _damaged(name: bytes) -> FormatError:
+    shown = name.decode(errors="replace")
+    return FormatError(f'The FBX record "{shown}" is damaged')
 
 
 def is_binary(data: bytes) -> bool:

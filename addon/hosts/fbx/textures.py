@@ -14,10 +14,10 @@ def embed_textures(file: FbxFile, folder: Path, images: Collection[Path]) -> Non
     """`folder` is where the file lies. Only `images` are read, whatever else it names."""
     left = {os.path.realpath(path) for path in images}
     for video in (each for objects in file.root.all(b"Objects") for each in objects.all(b"Video")):
-        if video.value_of(b"Content"):
+        if video.text_of(b"Content"):
             continue
         links = [
-            folder / video.value_of(name, b"").decode(errors="replace").replace("\\", "/")
+            folder / video.text_of(name).decode(errors="replace").replace("\\", "/")
             for name in (b"RelativeFilename", b"Filename", b"FileName")
         ]
         places = [*links, *(folder / link.name for link in links)]

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from .accessors import encoded
 from .container import Json
-from .document import Document, extension
+from .document import Document
 from .marks import MARK, mark_of
-from .primitives import DRACO, Primitive
+from .primitives import Primitive
 
 
 class Attribute(NamedTuple):
@@ -50,9 +50,7 @@ def free_set(primitive: Json, kind: str) -> int:
 
 
 def rename(primitive: Json, old: str, new: str) -> None:
-    for names in _name_tables(primitive):
-        if old in names:
-            names[new] = names.pop(old)
+    primitive["attributes"][new] = primitive["attributes"].pop(old)
 
 
 def all_primitives(document: Document) -> Iterator[Json]:
@@ -64,8 +62,7 @@ def store(document: Document, attributes: Iterable[Attribute]) -> None:
     columns = _columns(attributes)
     for column in columns:
         for user in column.users:
-            for names in _name_tables(user.entry):
-                names.pop(user.name, None)
+            user.entry["attributes"].pop(user.name, None)
     spare = _spare_accessors(document)
     for column in columns:
         index = _write(document, column, spare)
@@ -79,10 +76,6 @@ def _insert(names: Json, name: str, index: int) -> None:
     kind = name.rpartition("_")[0]
     for each in sorted((n for n in names if n.startswith(f"{kind}_")), key=lambda n: (len(n), n)):
         names[each] = names.pop(each)
-
-
-def _name_tables(primitive: Json) -> tuple[Json, Json]:
-    return primitive["attributes"], extension(primitive, DRACO).get("attributes", {})
 
 
 def _columns(attributes: Iterable[Attribute]) -> list[_Column]:

@@ -117,6 +117,10 @@ class Document:
             )
         return memoryview(self._decoded[index])
 
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(whole_number(each, "byteLength") for each in self.tree.get("buffers", ()))
+
     def image(self, index: int) -> bytes:
         image = self.entry("images", index)
         if "bufferView" in image:

@@ -31,7 +31,7 @@ class Primitive:
     def __init__(self, document: Document, entry: Json, place: int) -> None:
         self._document = document
         self.entry, self.place = entry, place  # `place` is its index in the mesh
-        self._decoded: dict[str, NDArray[Any]] = {}
+        self.decoded: dict[str, NDArray[Any]] = {}  # what Draco's stream holds, by attribute
         self.count = 0  # the number of stored vertices
         for name in entry["attributes"]:
             self.accessor(name)  # checks the index, which could else mean an appended accessor
@@ -48,11 +48,13 @@ class Primitive:
         self.used, self.triangles = _compacted(_triangles(indices.astype(np.uint32), mode))
 
     def _decode(self, packed: Json) -> NDArray[Any]:
+        if "indices" in self.entry:
+            self._document.entry("accessors", self.entry["indices"])  # it takes the decoded ones
         ids = {name: key for name, key in packed["attributes"].items() if self.has(name)}
         wanted = {key: self.accessor(name) for name, key in ids.items()}
         data = bytes(self._document.view(packed["bufferView"]))
         mesh = self._document.decoders.draco(data, wanted)
-        self._decoded = {name: mesh.attributes[key] for name, key in ids.items()}
+        self.decoded = {name: mesh.attributes[key] for name, key in ids.items()}
         return mesh.indices
 
     def _check_stored(self) -> None:
@@ -75,8 +77,8 @@ class Primitive:
         return self.entry["attributes"] if target is None else self.entry["targets"][target]
 
     def _stored(self, name: str, target: int | None = None) -> NDArray[Any]:
-        if target is None and name in self._decoded:
-            return self._decoded[name]
+        if target is None and name in self.decoded:
+            return self.decoded[name]
         return accessors.read(self._document, self._table(target)[name], self.count)
 
     @cached_property

@@ -27,30 +27,34 @@ class NewGeometry(NamedTuple):
     entry: Json  # the primitive to change
     streams: Mapping[tuple[int | None, str], Stream]  # by morph target, or None, and name
     triangles: Indices
+    twins: Sequence[Json] = ()  # primitives that get the same attributes and triangles
 
 
 def rewrite(document: Document, geometries: Sequence[NewGeometry]) -> None:
     accessors_before = _used_accessors(document)
     views_before = _used_views(document, ())
     places: list[tuple[Json, str, Stream]] = []  # a table and its key, for each new accessor
-    for entry, streams, triangles in geometries:
+    for entry, streams, triangles, twins in geometries:
         for (target, name), stream in streams.items():
             table = entry["attributes"] if target is None else entry["targets"][target]
             places.append((table, name, stream))
         # The largest number of its type is no valid index.
         indices = triangles.reshape(-1, 1).astype("<u2" if triangles.max() < 2**16 - 1 else "<u4")
         places.append((entry, "indices", Stream(indices, {})))
-        entry.pop("mode", None)
-        if entry.get("extensions", {}).pop(DRACO, None) and not entry["extensions"]:
-            del entry["extensions"]
+        for each in (entry, *twins):
+            each.pop("mode", None)
+            if each.get("extensions", {}).pop(DRACO, None) and not each["extensions"]:
+                del each["extensions"]
+    former = [table.get(key) for table, key, _ in places]
     for table, key, _ in places:
         table[key] = None
-    free_accessors = sorted(accessors_before - _used_accessors(document), reverse=True)
-    free_views = views_before - _used_views(document, set(free_accessors))
+    _copy_to_twins(geometries)
+    free_accessors = accessors_before - _used_accessors(document)
+    free_views = views_before - _used_views(document, free_accessors)
     reusable = sorted(free_views & document.replaceable_views(), reverse=True)
 
     contents = {}
-    for table, key, (values, fields) in places:
+    for (table, key, (values, fields)), index in zip(places, former, strict=True):
         accessor, layout, data = accessors.encoded(values, are_indices=key == "indices")
         if key == "POSITION":
             accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
@@ -60,11 +64,19 @@ def rewrite(document: Document, geometries: Sequence[NewGeometry]) -> None:
         else:
             view = document.add_view(data)
         document.entry("bufferViews", view).update(layout)
-        table[key] = free_accessors.pop() if free_accessors else document.add("accessors", {})
+        table[key] = index if index in free_accessors else document.add("accessors", {})
+        free_accessors.discard(index)
         document.tree["accessors"][int(table[key])] = {"bufferView": view} | accessor | fields
+    _copy_to_twins(geometries)
     document.replace_views(contents)
     if not any(extension(each, DRACO) for each in all_primitives(document)):
         _forget_extension(document.tree, DRACO)
+
+
+def _copy_to_twins(geometries: Sequence[NewGeometry]) -> None:
+    for entry, _, _, twins in geometries:
+        for twin in twins:
+            twin.update(attributes=dict(entry["attributes"]), indices=entry["indices"])
 
 
 def _used_accessors(document: Document) -> set[int]:

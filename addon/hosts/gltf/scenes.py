@@ -19,6 +19,7 @@ from .animations import animated_nodes, posed_nodes
 from .container import Json
 from .document import Document, extension, reading
 from .lamps import lamp_of
+from .lods import Levels, lod_group, lower_levels, placed_nodes
 from .meshes import Meshes
 from .transforms import Z_UP, Transforms
 
@@ -31,17 +32,23 @@ class Scenes:
         self._reads_lamps = is_lit(settings)
         self._names = _Names()
         self._objects: dict[int | None, FileObject] = {}
+        self._groups: dict[int, list[FileObject]] = {}  # by the node of the highest level
+        self._holders: dict[int, FileObject] = {}  # the parent of each level, by its node
         with reading("an animation or its skin"), np.errstate(all="ignore"):
             resting = _resting_skins(document, settings.pose)
             posed = posed_nodes(document, settings.quality) if settings.pose == "ANIMATED" else []
         with reading("a node"), np.errstate(all="ignore"):
-            self._parents = _parents(document)
+            self._levels = lower_levels(document)
+            self._parents = _parents(document, self._levels)
             states = [
                 (document.tree.get("nodes", []), resting),
                 *((nodes, set()) for nodes in posed),
             ]
             self._states = [
-                (nodes, Transforms(document, nodes, self._parents, skins))
+                (
+                    nodes,
+                    Transforms(document, placed_nodes(nodes, self._levels), self._parents, skins),
+                )
                 for nodes, skins in states
             ]
             names = [self._name(*each) for each in enumerate(document.tree.get("nodes", ()))]
@@ -71,11 +78,17 @@ class Scenes:
         node, parent = self.document.entry("nodes", index), self._objects.get(self._parents[index])
         extras = node["extras"] if isinstance(node.get("extras"), dict) else {}
         shown = extension(node, "KHR_node_visibility").get("visible", True)
+        parent = self._holders.get(index, parent)
+        visible = shown and (parent is None or parent.visible)
+        if lowers := self._levels.get(index):
+            group = self._groups[index] = lod_group(name, 1 + len(lowers), parent, visible)
+            parent = group[1]
+            self._holders.update(zip(lowers, group[2:], strict=True))
         common: Json = {
             "parent": parent,
             "role": stored_role(extras.get(PROPERTY)),
             "is_lod_group": extras.get(GROUP_PROPERTY) == GROUP_TYPE,
-            "visible": shown and (parent is None or parent.visible),
+            "visible": visible,
         }
         if self._reads_lamps:
             common["lamp"] = lamp_of(self.document, node, name, self._states[0][1].of_node(index))
@@ -91,8 +104,10 @@ class Scenes:
         return FileObject(name, *still, int(node["mesh"]), poses=tuple(poses), **common)
 
     def _scenes(self) -> list[list[FileObject]]:
-        """What no scene shows, such as the levels of MSFT_lod, is baked as a separate scene."""
-        roots = [index for index, parent in self._parents.items() if parent is None]
+        """What no scene shows is baked as a separate scene."""
+        roots = [
+            i for i, above in self._parents.items() if above is None and i not in self._holders
+        ]
         listed = [scene.get("nodes", ()) for scene in self.document.tree.get("scenes", ())]
         scenes = [self._below(nodes) for nodes in listed or [roots]]
         shown = {obj.source for scene in scenes for obj in scene}
@@ -106,7 +121,8 @@ class Scenes:
         return [scene for scene in scenes if scene]
 
     def _below(self, roots: Iterable[int]) -> list[FileObject]:
-        return [self._objects[i] for i in sorted({i for i, _ in _walk(self.document, roots)})]
+        nodes = sorted({index for index, _ in _walk(self.document, roots, self._levels)})
+        return [obj for i in nodes for obj in (*self._groups.get(i, ()), self._objects[i])]
 
 
 class _Names:
@@ -134,23 +150,27 @@ def _resting_skins(document: Document, pose: str) -> set[int]:
     return {index for index, joints in enumerate(skins) if joints & moving}
 
 
-def _walk(document: Document, roots: Iterable[int]) -> Iterator[tuple[int, int | None]]:
-    """Each node below these with its parent, level by level."""
+def _walk(
+    document: Document, roots: Iterable[int], levels: Levels
+) -> Iterator[tuple[int, int | None]]:
+    """Each node below these with its parent. A lower level shares the parent of the highest."""
     found: list[tuple[int, int | None]] = [(root, None) for root in dict.fromkeys(roots)]
     for index, parent in found:
         children = document.entry("nodes", index).get("children", ())
         yield index, parent
         found += [(child, index) for child in dict.fromkeys(children)]
+        found += [(lower, parent) for lower in levels.get(index, ())]
 
 
-def _parents(document: Document) -> dict[int, int | None]:
+def _parents(document: Document, levels: Levels) -> dict[int, int | None]:
     nodes = document.tree.get("nodes", ())
     children: dict[int, int] = {}
     for index, node in enumerate(nodes):
         for child in node.get("children", ()):
             if children.setdefault(child, index) != index:
                 raise FormatError(f"Node {child} has two parents")
-    parents = dict(_walk(document, (i for i in range(len(nodes)) if i not in children)))
+    placed = {*children, *itertools.chain(*levels.values())}
+    parents = dict(_walk(document, (i for i in range(len(nodes)) if i not in placed), levels))
     if len(parents) < len(nodes):
         raise FormatError("Some of its nodes are their own ancestors")
     return parents

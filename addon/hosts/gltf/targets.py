@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...baking.objects import BakedMesh
 from ...model.geometry import Floats
 from ...model.remarks import quoted
+from . import draco
 from .container import Json
 from .document import Document
 from .primitives import Primitive
@@ -23,7 +24,11 @@ class BakedPrimitive(NamedTuple):
 
 
 def targets_of(scenes: Scenes, baked: Sequence[BakedMesh], split: bool) -> Iterator[BakedPrimitive]:
-    """With `split`, a baked node whose mesh has other users gets a copy of that mesh's entry."""
+    """Each is ready for one more attribute, and so is no longer compressed with Draco.
+
+    With `split`, a baked node whose mesh has other users gets a copy of that mesh's entry.
+    """
+    draco.decode(scenes.document, (p for m in baked for p in scenes.meshes.primitives(m.source)))
     for mesh in baked:
         entry = scenes.document.entry("meshes", mesh.source)
         entries = (scenes.single_user_mesh(mesh.users[0]) if split else entry)["primitives"]

@@ -11,6 +11,7 @@ import numpy as np
 from .. import FormatError
 
 _START = re.compile(rb"(\xef\xbb\xbf)?\s*ply[ \t]*(?P<newline>\r\n|\n|\r)", re.IGNORECASE)
+_WIDE_START = re.compile(rb"[\0\xfe\xff\s]*p\0+l\0+y", re.IGNORECASE)
 _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r|\Z)")
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _CLASSIC_TYPES = {
@@ -42,6 +43,8 @@ class Element:
 class Header:
     def __init__(self, data: bytes) -> None:
         start, end = _START.match(data), _END.search(data)
+        if not start and _WIDE_START.match(data):
+            raise FormatError("It is saved as UTF-16 or UTF-32 text. Save it as ASCII or UTF-8")
         if not start:
             raise FormatError('This is no PLY file: it does not begin with "ply"')
         if not end:
@@ -55,6 +58,8 @@ class Header:
             text = line.decode(errors="replace").strip()
             try:
                 self._read_line(text, number)
+            except FormatError:
+                raise
             except (LookupError, ValueError):
                 raise FormatError(f"Line {number + 1} cannot be read: {text[:80]}") from None
         if not self.byte_order:
@@ -86,6 +91,8 @@ class Header:
         element.properties[name], element.last_line = declared, line
 
     def _type(self, name: str) -> np.dtype[Any]:
+        if not self.byte_order:
+            raise FormatError("The header names no format before its properties")
         return np.dtype(_TYPES[name]).newbyteorder(self.byte_order)
 
 
