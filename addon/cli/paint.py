@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import bpy
@@ -12,65 +11,67 @@ from ..baking import paint
 from ..hosts.blender.data import attributes, authorship
 from ..hosts.blender.data.hidden import HiddenFields
 from ..hosts.blender.layout.copies import sources_of
-from ..hosts.fbx import colors as fbx
-from ..hosts.gltf import marks as gltf
-from ..hosts.gltf.container import Container
 from ..hosts.ply import colors as ply
-from ..hosts.ply.header import Header
 from ..model.maps import CHANNELS, letters_of
-from .tasks import GLTF, ending
+from .tasks import ending
 from .work import Work
 
 
-class ImportedPaint(NamedTuple):
-    attribute: str
+class ImportedColors(NamedTuple):
+    paint: str  # the first attribute that neither holds a bake nor takes this one, or empty
     has_target: bool  # the attribute that takes the bake was imported too
+    had_bake: bool  # that attribute held an earlier bake
 
 
-def find_paint(work: Work) -> dict[Any, ImportedPaint]:
-    """Each object's first colours, other than those that the bake is written into.
-
-    Call it before the bake, whose attribute Blender may list ahead of those that were imported.
-    """
-    source = work.task.input
+def find_paint(work: Work) -> dict[Any, ImportedColors]:
+    """Call it before the bake, whose attribute Blender may list ahead of the imported ones."""
     # In a .blend, a colour attribute shows only where a material reads it.
-    if ending(source) == ".blend" or work.mode != "COLOR":
+    if ending(work.task.input) == ".blend":
         return {}
-    first, found = int(_starts_with_a_bake(source)), {}
+    found = {}
     for obj in (each for each in bpy.context.scene.objects if each.type == "MESH"):
         names = obj.data.color_attributes.keys()
         target = attributes.target_name(obj.data, work.settings)
-        if others := [each for each in names[first:] if each != target]:
-            found[obj] = ImportedPaint(others[0], target in names)
+        letters = {n: authorship.mostly_baked_channels(HiddenFields(obj.data, n)) for n in names}
+        painted = next((n for n in names if n != target and letters[n] in ("", "A")), "")
+        found[obj] = ImportedColors(painted, target in names, bool(letters.get(target)))
     return found
 
 
-def show_paint(work: Work, baked: Iterable[Any], paints: Mapping[Any, ImportedPaint]) -> None:
-    models = {obj: next(iter(sources_of(obj)), obj) for obj in baked}
-    letters = letters_of(work.settings)
-    for mesh, found in {o.data: paints[m] for o, m in models.items() if m in paints}.items():
-        name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
-        if found.attribute not in sets or (found.has_target and not work.tints_paint):
-            continue
-        colors = attributes.read(mesh, name)
+def show_paint(
+    work: Work, kept: Iterable[Any], baked: Collection[Any], imported: Mapping[Any, ImportedColors]
+) -> dict[Any, str]:
+    """Returns the attribute that holds each object's paint, or an empty name."""
+    models = {obj: next(iter(sources_of(obj)), obj) for obj in kept}
+    found = {obj.data: imported[model] for obj, model in models.items() if model in imported}
+    composed = {obj.data for obj in baked} if work.mode == "COLOR" else set()
+    paints = {mesh: _arrange(work, mesh, each, mesh in composed) for mesh, each in found.items()}
+    return {obj: paints.get(obj.data, "") for obj in models}
+
+
+def _arrange(work: Work, mesh: Any, found: ImportedColors, is_baked: bool) -> str:
+    name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
+    if found.paint not in sets or name not in sets:
+        return ""
+    painted = attributes.read(mesh, found.paint, sets[name].domain)
+    if found.had_bake:
+        sets.default_color_name = sets.active_color_name = name  # also where no new bake went
+        if not paint.must_be_kept(painted):  # white stood in for the bake in the materials
+            sets.remove(sets[found.paint])
+            return ""
+    if is_baked and (work.tints_paint or not found.has_target):
+        letters, colors = letters_of(work.settings), attributes.read(mesh, name)
         colors, _ = paint.first_colors(
             colors[:, CHANNELS[letters]],
             work.settings,
             tint=work.tints_paint,
             current=colors if found.has_target else None,
-            paint=attributes.read(mesh, found.attribute, sets[name].domain),
+            paint=painted,
             named=None,  # the bake has multiplied by that already
         )
         attributes.write(mesh, name, colors)
         authorship.mark(HiddenFields(mesh, name), letters)
-        if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
-            sets[found.attribute].name = ply.PAINT  # where a later bake of the file looks for it
-
-
-def _starts_with_a_bake(source: Path) -> bool:
-    """Whether the file's first colours hold AO already, which must not darken them twice."""
-    if ending(source) in GLTF:
-        return gltf.has_bake(Container.parse(source.read_bytes()).tree)
-    if ending(source) == ".ply":
-        return any(each.startswith(ply.MARK) for each in Header(source.read_bytes()).comments)
-    return ending(source) == ".fbx" and fbx.MARK in source.read_bytes()
+    if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
+        sets[found.paint].name = ply.PAINT  # where a later bake of the file looks for it
+        return ply.PAINT
+    return found.paint

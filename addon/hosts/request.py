@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.declaration import EnumItem
@@ -35,6 +36,8 @@ class Request:
     all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
     ply_colors: str = "SRGB"  # or "LINEAR"
     byte_colors: bool = False  # in glTF
+    # For each object of an imported model, the colour attribute that holds the file's paint.
+    paints: Mapping[Any, str] = field(default_factory=dict)
 
 
 def is_our_property(name: str) -> bool:

@@ -13,7 +13,7 @@ from ...hosts.blender.select.plan import Destination
 from ...hosts.files import deliver, replacing
 from ...hosts.request import ExportError, Request
 from ..credits import CREDIT_WORDS, read_credits, with_credits
-from ..importing import load
+from ..importing.earlier_bakes import load_with_bakes
 from ..open_scene import bake_scene, update_scene
 from ..paint import find_paint, show_paint
 from ..tasks import GLTF, ending
@@ -23,8 +23,8 @@ from ..work import Work
 def bake_file(work: Work) -> None:
     source, output = work.task.input, work.task.output
     with work.stage("read"):
-        load(work)
-        credits, paints = _credits(source), find_paint(work)
+        load_with_bakes(work)
+        credits, imported = _credits(source), find_paint(work)
     with work.stage("bake"):
         if work.update:
             report, kept, names = update_scene(work)
@@ -40,7 +40,6 @@ def bake_file(work: Work) -> None:
             _save(output)
             return
         baked = frozenset(each for each in kept if each.name in names)
-        show_paint(work, baked, paints)
         from_gltf = ending(source) in GLTF
         request = Request(
             baked,
@@ -49,6 +48,7 @@ def bake_file(work: Work) -> None:
             all_influences=from_gltf,
             ply_colors=work.ply_colors,
             byte_colors=work.settings.data_type == "BYTE_COLOR",
+            paints=show_paint(work, kept, baked, imported),
         )
         with tempfile.TemporaryDirectory() as scratch:
             draft = Path(scratch, f"draft{ending(output)}")

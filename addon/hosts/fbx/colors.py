@@ -1,7 +1,8 @@
 """Puts AO into a geometry's first colour layer, which is the one that engines read.
 
 The other layers follow unchanged. An extra record, which readers skip, names the channels of
-a layer that a bake wrote, or marks a layer as the paint that a bake replaced.
+a layer that a bake wrote, marks a layer as the paint that a bake replaced, or says that an export
+wrote a layer's paint as sRGB.
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ import itertools
 from typing import NamedTuple
 
 from ...baking import paint
-from ...model.geometry import Floats
+from ...model.geometry import Doubles, Floats
 from ...model.maps import CHANNELS, joins_paint, label_of, letters_of
 from ...model.settings import Settings
-from .. import FormatError
-from .geometry import Geometry, color_layer, layer_name
-from .records import FbxRecord
+from .. import FormatError, srgb
+from .geometry import Geometry, color_layer, geometries, layer_name
+from .records import FbxFile, FbxRecord
 
-MARK, _REPLACED = b"VertexAOChannels", b"VertexAOReplaced"
+_MARK, _REPLACED, _SRGB = b"VertexAOChannels", b"VertexAOReplaced", b"VertexAOSrgb"
 
 
 class BakedLayer(NamedTuple):
@@ -45,21 +46,45 @@ def write_occlusion(
     if old and paint.must_be_kept(geometry.colors(old)[:, unbaked]):
         others.append(_renamed(old, next(n for n in _paint_names(name) if n not in names)))
     painted = [] if joins_paint(settings) else [each for each in others if _is_paint(each)]
-    current, first, factors = (
-        geometry.colors(each) if each else None for each in (old, next(iter(painted), None), named)
-    )
+    current = geometry.colors(old) if old else None
+    first, factors = (_factors(geometry, each) for each in (next(iter(painted), None), named))
     colors, hides_paint = paint.first_colors(
         values, settings, tint=tint, current=current, paint=first, named=factors
     )
-    mark = FbxRecord.of(MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
+    mark = FbxRecord.of(_MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hidden = painted[:1] if hides_paint else []
     hidden += [e for e in others if e.all(_REPLACED) and layer_name(e).startswith(f"{name} paint")]
     return BakedLayer(name, [*map(layer_name, hidden)])
 
 
+def mark_exported(layer: FbxRecord, letters: str) -> None:
+    """`letters` name the channels that hold a bake. An export writes the others as sRGB."""
+    layer.children.append(FbxRecord.of(_SRGB, 1))
+    if letters:
+        layer.children.append(FbxRecord.of(_MARK, letters.encode()))
+
+
+def baked_layers(file: FbxFile) -> dict[str, str]:
+    """The letters of the baked channels, by the name of their layer."""
+    layers = (each for geometry in geometries(file) for each in geometry.color_layers)
+    return {layer_name(each): letters for each in layers if (letters := _baked_letters(each))}
+
+
+def _factors(geometry: Geometry, layer: FbxRecord | None) -> Doubles | None:
+    """Paint that an export encoded is decoded, so that a patch gives the product that it gave."""
+    if layer is None:
+        return None
+    colors = geometry.colors(layer)
+    if layer.all(_SRGB):
+        painted = [i for i, letter in enumerate("RGB") if letter not in _baked_letters(layer)]
+        colors[:, painted] = srgb.decode(colors[:, painted])
+    return colors
+
+
 def _baked_letters(layer: FbxRecord) -> str:
-    return bytes(layer.value_of(MARK, b"")).decode()
+    marked = layer.text_of(_MARK).decode(errors="replace")
+    return "".join(letter for letter in "RGBA" if letter in marked)
 
 
 def _is_paint(layer: FbxRecord) -> bool:

@@ -26,9 +26,7 @@ def mark_of(accessor: Json) -> Json | None:
 
 
 def has_bake(tree: Json) -> bool:
-    meshes = tree.get("meshes", ())
-    firsts = (each["attributes"].get(FIRST) for mesh in meshes for each in mesh["primitives"])
-    return any(_bake_mark(tree["accessors"][i]) is not None for i in firsts if i is not None)
+    return any(_bake_mark(each) is not None for each in tree.get("accessors", ()))
 
 
 def holds_bake(document: Document, primitive: Json) -> bool:

@@ -84,6 +84,19 @@ def marked(file: PlyFile, channel: str) -> bytes:
     return file.with_comments([MARK.encode() + _listed(marks)])
 
 
+def baked_letters(file: PlyFile) -> str:
+    """Those of the colour properties that still hold what a bake wrote."""
+    marks, names = _read_marks(file), color_names(file, VERTEX)
+    return "".join(letter for letter, name in names.items() if _is_bake(file, name, marks))
+
+
+def _is_bake(file: PlyFile, name: str, marks: dict[str, str]) -> bool:
+    declared = file.elements[VERTEX].properties
+    if name not in declared or name not in marks:
+        return False
+    return marks[name] == _checksum(file.values(VERTEX, name), declared[name].type)
+
+
 def _listed(marks: dict[str, str]) -> bytes:
     return "".join(f" {name}={checksum}" for name, checksum in marks.items()).encode()
 
@@ -100,8 +113,7 @@ def _paint_to_keep(file: PlyFile, names: dict[str, str], marks: dict[str, str]) 
         if name not in declared:
             continue
         kind, numbers = declared[name].type, _normalized(file, name)
-        is_bake = marks.get(name) == _checksum(file.values(VERTEX, name), kind)
-        if not is_bake and paint.must_be_kept(numbers):
+        if not _is_bake(file, name, marks) and paint.must_be_kept(numbers):
             stems = itertools.chain([PAINT], (f"{PAINT}{n}" for n in itertools.count(2)))
             free = next(s for s in stems if _kept_name(s, letter) not in declared)
             kept[_kept_name(free, letter)] = numbers.astype("f8" if kind.itemsize == 8 else "f4")

@@ -28,6 +28,7 @@ class ColorSet:
     colors: Floats  # (elements, 4), linear
     baked: str = ""  # the letters of the channels that hold a bake
     map: str = ""  # the stored bake's map, if that fills RGB with a colour
+    factor: str | None = None  # what its stored bakes multiply by; None if it has none
 
     @property
     def brightest(self) -> float:
@@ -45,6 +46,13 @@ class ColorSet:
 
     def is_white(self, columns: slice | list[int] = slice(None)) -> bool:
         return bool(np.all(np.abs(self.colors[:, columns] - 1) < TOLERANCE / 2))
+
+    def holds_no_paint(self) -> bool:
+        """Whether red, green and blue are bakes alone, or bakes beside a plain fill."""
+        if set("RGB") <= set(self.baked) and self.is_gray():
+            return True
+        others = self.colors[:, [i for i, letter in enumerate("RGB") if letter not in self.baked]]
+        return self.factor == "" and bool(((others == 0) | (others == 1)).all())
 
     def is_gray(self) -> bool:
         return bool(np.all(np.ptp(self.colors[:, :3], axis=1) <= TOLERANCE))
@@ -69,6 +77,7 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
     color_sets = []
     stored = ((each.attribute, each.settings.map) for each in records_of(original))
     maps = {attribute: kind for attribute, kind in stored if MAPS[kind].is_color}
+    factors = {each.attribute: each.settings.multiply_by for each in records_of(original)}
     for each in mesh.color_attributes:
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])
@@ -76,7 +85,10 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
         kind = maps.get(each.name, "")
         # The Bevel modifier extrapolates colours past 0 and 1.
         colors[:, baked] = colors[:, baked].clip(0, None if kind in LIT_MAPS else 1)
-        color_sets.append(ColorSet(each.name, each.domain, each.data_type, colors, letters, kind))
+        factor = factors.get(each.name)
+        color_sets.append(
+            ColorSet(each.name, each.domain, each.data_type, colors, letters, kind, factor)
+        )
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
 

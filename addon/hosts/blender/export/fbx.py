@@ -6,6 +6,7 @@ A bake is linear, as shaders want it. Other colours are sRGB, as that exporter w
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from ....model.remarks import Remark
 from ... import srgb
+from ...fbx.colors import mark_exported
 from ...fbx.geometry import Geometry
 from ...fbx.records import FbxFile, FbxRecord
 from ...request import Request
@@ -44,6 +46,11 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
         bake_anim_use_all_actions=not one_take,
         bake_anim_use_nla_strips=not one_take,
     )
+    file = FbxFile(path.read_bytes())
+    for copy, geometry in dict.fromkeys(verify.paired(copies, _geometries(file))):
+        for layer, color_set in zip(geometry.color_layers, copy.color_sets, strict=False):
+            mark_exported(layer, color_set.baked)
+    path.write_bytes(file.to_bytes())
 
 
 def _as_stored(color_set: ColorSet) -> ColorSet:
@@ -73,7 +80,7 @@ def _plays_as_one() -> bool:
 
 
 def check(path: Path, copies: Sequence[ExportMesh], _request: Request) -> Iterator[Remark]:
-    for copy, geometry in verify.paired(copies, _geometries(path)):
+    for copy, geometry in verify.paired(copies, _geometries(FbxFile(path.read_bytes()))):
         vertices = corner_vertices(copy.mesh)
         verify.compare_sets(
             copy,
@@ -84,13 +91,13 @@ def check(path: Path, copies: Sequence[ExportMesh], _request: Request) -> Iterat
     return iter(())
 
 
-def _geometries(path: Path) -> Iterator[tuple[str, str, Geometry]]:
-    root = FbxFile(path.read_bytes()).root
+def _geometries(file: FbxFile) -> Iterator[tuple[str, str, Geometry]]:
+    root, geometry_of = file.root, functools.cache(Geometry)
     records = {each.values()[0]: each for each in root.all(b"Objects")[0].children}
     for link in root.all(b"Connections")[0].children:
         child, parent = map(records.get, link.values()[1:3])
         if child and parent and (child.name, parent.name) == (b"Geometry", b"Model"):
-            yield _name(parent), _name(child), Geometry(child)
+            yield _name(parent), _name(child), geometry_of(child)
 
 
 def _name(record: FbxRecord) -> str:

@@ -16,7 +16,6 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.maps import LIT_MAPS
 from ....model.remarks import Remark
 from ...gltf import accessors, colors, marks, ramp
 from ...gltf import occlusion_map as patched_map
@@ -65,7 +64,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             name.removeprefix(_CUSTOM_PREFIX): accessor
             for name, accessor in primitive["attributes"].items()
         }
-    _name_bakes(file, meshes)
+    _name_bakes(file, meshes, request)
     if request.byte_colors:
         _store_colors_as_bytes(file)
     _drop_our_extras(file)
@@ -73,23 +72,25 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
     path.write_bytes(file.to_bytes())
 
 
-def _name_bakes(file: Document, meshes: Sequence[tuple[ExportMesh, int]]) -> None:
+def _name_bakes(file: Document, meshes: Sequence[tuple[ExportMesh, int]], request: Request) -> None:
     """Name the bake's accessors, or a later bake would take them for paint and darken it."""
     for copy, index in meshes:
-        if (name := _bake_name(copy)) is not None:
+        if (name := _bake_name(copy, request)) is not None:
             for primitive in file.tree["meshes"][index]["primitives"]:
                 if marks.FIRST in primitive["attributes"]:
                     file.tree["accessors"][primitive["attributes"][marks.FIRST]]["name"] = name
 
 
-def _bake_name(copy: ExportMesh) -> str | None:
-    """None unless the first set is a shade alone, or a shade times another set."""
-    if not copy.color_sets or not set("RGB") <= set(copy.color_sets[0].baked):
+def _bake_name(copy: ExportMesh, request: Request) -> str | None:
+    """None if the first set has no bake in its colours, or is all that is left of the paint."""
+    sets = copy.color_sets
+    if not sets or not set("RGB") & set(sets[0].baked):
         return None
-    if (paint := multiplied_set(copy.color_sets, corner_vertices(copy.mesh))) is not None:
+    paints = {sets[0].factor, request.paints.get(copy.objects[0])}
+    paint = next((place for place, each in enumerate(sets) if place and each.name in paints), None)
+    if paint := paint or multiplied_set(sets, corner_vertices(copy.mesh)):
         return marks.exported_name(f"COLOR_{paint}")
-    first = copy.color_sets[0]
-    return marks.exported_name("") if first.is_gray() or first.map in LIT_MAPS else None
+    return marks.exported_name("") if sets[0].holds_no_paint() else None
 
 
 def _store_colors_as_bytes(file: Document) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ....model.maps import letters_of
 from ....model.remarks import Remark, quoted
 from ... import srgb
 from ...ply.colors import marked
@@ -40,7 +39,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             export_colors="LINEAR",
             export_normals=mesh.has_custom_normals,
         )
-    path.write_bytes(marked(PlyFile(path.read_bytes()), letters_of(request.settings)))
+    path.write_bytes(marked(PlyFile(path.read_bytes()), copies[0].color_sets[0].baked))
 
 
 def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> ColorSet:
