@@ -230,6 +230,16 @@ def test_times_the_base_colour_takes_procedural_colours_and_keeps_a_bright_glow(
     assert found == near(np.array([first, second, second, first])[:, None].repeat(4, 1), 0.01)
 
 
+def test_copies_of_one_mesh_are_multiplied_by_the_colours_of_their_own_places():
+    left, _ = scenes.plane("Left", location=(-5, 0, 0)), world()
+    right, s = scenes.link("Right", left.data, (5, 0, 0)), Shader(left)
+    across = s.node("SeparateXYZ", s.node("NewGeometry"))
+    s.feed(s.principled.inputs["Base Color"], s.node("MapRange", across, -10, 10))
+    report = vertex_ao.bake_to_copy([left, right], map="LIGHT", times_base_color=True)
+    means = [scenes.ao(bpy.data.objects[name], "Light").mean() for name in sorted(report.copies)]
+    assert means == near([0.25, 0.75], 0.01)
+
+
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="the working space is new in Blender 5")
 def test_bytes_keep_their_channels_apart_in_another_working_space():
     bpy.ops.wm.set_working_color_space(working_space="ACEScg")

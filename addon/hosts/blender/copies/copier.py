@@ -229,7 +229,7 @@ class Copier:
         split = self._settings.shared == "SPLIT"
         shaded = []
         tones = [old and member_settings.get(old.session_uid) for old in map(self._reused, made)]
-        alike = list(zip(starts, tones, strict=True))
+        alike = list(zip(starts, tones, map(self._own_colors, made), strict=True))
         groups = agreeing(range(len(made)) if split else alike, values)
         # The last group to need a new mesh takes it as it is, since a deletion is slow.
         last = {starts[group[0]]: group[0] for group in groups}
@@ -242,9 +242,16 @@ class Copier:
                 made[index].data = mesh
             self._attach(made[first])
             target, shading, *_ = baked[first]
-            result = MeshValues(made[first].obj, values[first], target.selected, is_copy=True)
+            copy = made[first]
+            model = (copy.model, copy.part.matrix) if copy.part else None
+            result = MeshValues(copy.obj, values[first], target.selected, is_copy=True, model=model)
             shaded.append(Shaded(result, [made[i] for i in group], shading.errors))
         return shaded
+
+    def _own_colors(self, copy: Copy) -> Copy | None:
+        """The copy, if it is multiplied by colours that other users of its mesh do not have."""
+        gaps = copy.part and copy.part.shape and copy.part.shape.gaps
+        return copy if self._settings.times_base_color and gaps and gaps.tell_users_apart else None
 
     def _join(self, joining: Mapping[Copy, Baked]) -> list[Shaded]:
         parts, mask = list(joining), self._settings.mask

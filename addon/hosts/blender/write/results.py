@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ....model.geometry import Floats
+from ....model.geometry import Doubles, Floats
 from ....model.remarks import AVERAGED, OTHER_USER, Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, records
@@ -41,6 +41,7 @@ class MeshValues(NamedTuple):
     selected: Flags | None
     weights: Floats | None = None  # of the mask, where the mesh has no vertex groups
     is_copy: bool = False  # only copies that get the same values share its mesh
+    model: tuple[bpy.types.Object, Doubles] | None = None  # of a new copy, with its matrix
 
 
 class Written(NamedTuple):
@@ -65,9 +66,10 @@ def write(
     sources = [group[0].obj.data for group in groups]
     masks = vertex_weights(sources, settings.mask) if settings.mask else [None] * len(sources)
     firsts = {g[0].obj: terms.member_settings.get(g[0].obj.session_uid, settings) for g in groups}
-    written, pending, colored = {}, [], colored_meshes(firsts)
+    colored = colored_meshes(firsts, {each.obj: each.model for each in results if each.model})
+    written, pending = {}, []
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
-        obj, values, selected, given, _ = group[0]
+        obj, values, selected, given, *_ = group[0]
         its_settings = firsts[obj]
         keep_colors(journal, mesh, attributes.target_name(mesh, its_settings))
         raw = RawValues.on(

@@ -55,7 +55,7 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
     writable = {o.data: (o, r) for o, r in baked.items() if not plan.why_skipped(o, toned[r])}
     done = set()
     with object_mode(obj for obj, _ in writable.values()), edits.not_counted(writable):
-        colored = colored_meshes({obj: toned[record] for obj, record in writable.values()})
+        colored = colored_meshes({obj: toned[record] for obj, record in writable.values()}, {})
         for mask in {each.mask for each in toned.values()}:
             group = [mesh for mesh, (_, record) in writable.items() if record.settings.mask == mask]
             masks = vertex_weights(group, mask) if mask and group else [None] * len(group)

@@ -62,6 +62,9 @@ def _settle(node: Any, question: Question) -> None:
     elif node.type == "LIGHT_PATH" and question.ray:
         for output in node.outputs:
             _replace(output, question.light_path(output.identifier))
+    elif node.type == "LIGHT_FALLOFF" and question.ray:  # only a lamp can have another falloff
+        for output in node.outputs:
+            _replace(output, _source_of(node.inputs["Strength"]))
     elif node.type == "ATTRIBUTE" and node.attribute_name == MESH_MARK:
         _replace(node.outputs[2], 1.0)
     elif node.type == "ATTRIBUTE" and node.attribute_type != "GEOMETRY":

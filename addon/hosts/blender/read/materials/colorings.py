@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .....model.geometry import Mesh
+from .....model.geometry import Doubles, Mesh
 from .....model.settings import Settings
 from ...data import meshes
 from ..cycles.runner import answers
@@ -17,10 +17,15 @@ from .reader import MaterialReader
 from .surfaces import CAMERA
 
 
-def colored_meshes(objects: Mapping[Any, Settings]) -> dict[Any, Mesh]:
-    """The mesh of each object whose settings multiply by the base colour."""
+def colored_meshes(
+    objects: Mapping[Any, Settings], models: Mapping[Any, tuple[Any, Doubles]]
+) -> dict[Any, Mesh]:
+    """The mesh of each object whose settings multiply by the base colour.
+
+    `models` has the original and the matrix of each copy that is not yet in its place.
+    """
     readers: dict[Settings, MaterialReader] = {}
-    uses = []
+    uses = {}
     for obj, settings in objects.items():
         if settings.times_base_color:
             if settings not in readers:
@@ -30,7 +35,8 @@ def colored_meshes(objects: Mapping[Any, Settings]) -> dict[Any, Mesh]:
             materials = [slot.material for slot in obj.material_slots]
             mesh, gaps, *_ = readers[settings].dressed(mesh, obj.data, materials, obj.data)
             gaps = gaps and replace(gaps, reduced=[])  # a corner shows only their means
-            uses.append(Use(mesh, gaps, obj, np.array(obj.matrix_world), obj.name))
-    filling = Filling(uses)
+            model, matrix = models.get(obj) or (obj, np.array(obj.matrix_world))
+            uses[obj] = Use(mesh, gaps, model, matrix, model.name)
+    filling = Filling(list(uses.values()))
     filled = filling.meshes(answers(filling.requests()))
-    return {use.obj: mesh for use, mesh in zip(uses, filled, strict=True)}
+    return dict(zip(uses, filled, strict=True))

@@ -66,6 +66,11 @@ class Gaps:
     glosses: dict[int, float]  # by slot. They are too faint to outdate a bake.
     geometry: Geometry | None  # if a gap has no tiles
 
+    @property
+    def tell_users_apart(self) -> bool:
+        queries = (query for gap in self.gaps for query in gap.queries)
+        return any(query.properties or query.needs - {"mesh"} for query in queries)
+
     def checksum(self, obj: bpy.types.Object) -> int:
         """Of all that Cycles' answers depend on, but for the object's place."""
         if not self.gaps:

@@ -93,8 +93,10 @@ def _principled(node: Any, lobe: Lobe, inputs: Inputs) -> Any:
     if (weight := node.inputs["Transmission Weight"]).is_linked or weight.default_value:
         solid = glass_opacity(1, inputs.fraction(weight.name), inputs.fraction("Metallic"))
     if lobe is Lobe.GLOSS:
-        ior, level = (node.inputs[name].default_value for name in ("IOR", "Specular IOR Level"))
-        return alpha * solid * (_BOUNCED_GLOSS * 2 * level * ((ior - 1) / (ior + 1)) ** 2)
+        names = "IOR", "Specular IOR Level", "Metallic"
+        ior, level, metallic = (node.inputs[name].default_value for name in names)
+        head_on = 2 * level * ((ior - 1) / (ior + 1)) ** 2 * max(1 - metallic, 0)
+        return alpha * solid * (_BOUNCED_GLOSS * head_on)
     if lobe is Lobe.ABSORPTION:  # the two faces of a pane give the base colour together
         return alpha * (1 - solid) * (1 - _UNREFLECTED * inputs.color("Base Color") ** 0.5)
     return alpha * solid if lobe.is_opacity else alpha * solid * inputs.color("Base Color")
