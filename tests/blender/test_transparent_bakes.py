@@ -76,11 +76,13 @@ def test_a_missing_image_casts_fully_and_is_reported():
     assert [note.objects for note in report.notes if '"Lost"' in note.text] == [("Ceiling",)]
 
 
-def test_painted_alpha_casts_and_baked_alpha_does_not():
+@pytest.mark.parametrize("needs_cycles", [False, True])
+def test_painted_alpha_casts_and_baked_alpha_does_not(needs_cycles):
     floor, ceiling = scenes.floor_and_ceiling()
     scenes.paint(ceiling, "Paint", (1, 1, 1, 0.4))
     shader = Shader(ceiling)
-    shader.feed(shader.alpha, shader.node("VertexColor").outputs["Alpha"])
+    alpha = shader.node("VertexColor").outputs["Alpha"]
+    shader.feed(shader.alpha, shader.node("MapRange", alpha) if needs_cycles else alpha)
     vertex_ao.bake([floor], distance=1)
     assert scenes.ao(floor).mean() == pytest.approx(behind(0.4), abs=0.02)
     vertex_ao.bake([ceiling], distance=1, channel="A", invert=True)

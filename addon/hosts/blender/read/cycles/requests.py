@@ -78,11 +78,18 @@ class Faces(NamedTuple):
     texels: int  # as many as their area calls for
 
 
+class Constant(NamedTuple):
+    """The colour or the alpha of an attribute, which is to read as 1."""
+
+    attribute: str  # empty for the one that renders
+    is_alpha: bool
+
+
 class Request(NamedTuple):
     block: Block  # a material, a world or a lamp
     question: Question
     key: bytes  # the same for all requests that have the same answer
-    bakes: frozenset[str] = frozenset()  # the attributes that read as `Question.bake`
+    constants: frozenset[Constant] = frozenset()
     images: frozenset[Block] = frozenset()
     stance: Stance = Stance()
     surface: Tiles | Faces | None = None  # for a material

@@ -164,18 +164,17 @@ def _dress(mesh: Any, request: Request, slot: int) -> None:
     if not mesh.materials:
         mesh.materials.append(None)
     mesh.materials[slot] = material
-    for name in request.bakes:
-        given = name or mesh.color_attributes.default_color_name or "Bake"
-        if given in mesh.attributes:
-            layer = mesh.attributes[given]
-            colors, domain = attribute_arrays.read(layer), layer.domain
-            mesh.attributes.remove(layer)
-        else:
-            colors, domain = np.ones((len(mesh.vertices), 4)), "POINT"
-        colors[:, :3] = request.question.bake
-        attribute_arrays.add(mesh, given, "FLOAT_COLOR", domain, colors)
-        if not name:
-            mesh.color_attributes.default_color_name = given
+    for name, is_alpha in request.constants:
+        rendered = mesh.color_attributes.default_color_name
+        given = name or rendered or "Rendered"
+        if given not in mesh.attributes:
+            mesh.color_attributes.new(given, "FLOAT_COLOR", "POINT")
+            attribute_arrays.write(mesh.attributes[given], np.zeros((len(mesh.vertices), 4)))
+            mesh.color_attributes.default_color_name = rendered if name else given
+        if layer := mesh.color_attributes.get(given):
+            colors = attribute_arrays.read(layer)
+            colors[:, 3 if is_alpha else slice(3)] = 1
+            attribute_arrays.write(layer, colors)
 
 
 def _largest(request: Request) -> tuple[int, int]:

@@ -148,9 +148,8 @@ class Filling:
 def request_of(query: Query, stance: Stance, *more: Any) -> Request:
     """`more` is whatever else decides the answer."""
     key = digest_of([query, stance, more])
-    return Request(
-        query.block, query.question, key, query.layers.bakes, frozenset(query.images), stance
-    )
+    constants, images = frozenset(query.constants), frozenset(query.images)
+    return Request(query.block, query.question, key, constants, images, stance)
 
 
 def _requests(gap: Gap, use: Use, stance: Stance, areas: Doubles | None) -> list[Request]:

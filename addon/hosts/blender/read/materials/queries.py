@@ -15,7 +15,7 @@ from ...data.fingerprint import checksum
 from ...data.journal import frozen
 from ...data.shader_group import MESH_MARK
 from ...layout import contents
-from ..cycles.requests import Block, block_of
+from ..cycles.requests import Block, Constant, block_of
 from .graph import Socket
 from .layers import layer_name
 from .nodes import TreeReader
@@ -45,10 +45,11 @@ class Query:
     """Walks the nodes that feed what a reader has used. It holds none of Blender's data."""
 
     def __init__(self, block: Any, reader: TreeReader) -> None:
-        self.block, self.question, self.layers = block_of(block), reader.question, reader.layers
+        self.block, self.question, self._layers = block_of(block), reader.question, reader.layers
         self.needs: set[str] = set()
         self.uv_maps: set[str] = set()
         self.attributes: set[str] = set()  # of the mesh
+        self.constants: set[Constant] = set()
         self.properties: set[str] = set()  # of the object, or of the scene
         self.images: set[Block] = set()
         self.missing = set(reader.missing)
@@ -105,8 +106,11 @@ class Query:
         elif name == "Material Index":
             found.append(getattr(block, "pass_index", 0))
         elif (layer := layer_name(node)) is not None:
-            found.append(self.layers.constant(output, self.question.bake))
-            self.attributes.update([layer] if found[-1] is None else [])
+            found.append(value := self._layers.constant(output, self.question.bake))
+            if value is None:
+                self.attributes.add(layer)
+            elif value:  # an attribute that a mesh lacks is 0 anyway
+                self.constants.add(Constant(layer, name == "Alpha"))
         elif node.type == "ATTRIBUTE" and node.attribute_name != MESH_MARK:
             self.properties.add(node.attribute_name)
         elif node.type in {"TEX_IES", "SCRIPT"} and node.mode == "EXTERNAL":
