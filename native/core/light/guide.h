@@ -8,7 +8,7 @@
 #include "focus.h"
 #include "receiver.h"
 
-enum { VAO_MOST_FOCI = 32, VAO_MOST_AIMED_FANS = 2 };
+enum { VAO_MOST_FOCI = 64, VAO_MOST_AIMED_FANS = 2 };
 
 /* The advice for receivers that lie close together and face the same way. */
 typedef struct {

@@ -14,6 +14,21 @@
 /* How many of those points there are for each origin, each scout and each point at a focus. */
 enum { PER_ORIGIN = 4, PER_SCOUT = 4, PER_FOCUS_POINT = 2, MOST_ORIGINS = 1 << 16 };
 
+/* With many lamps, each still gets so many scouts, and each focus so many points, up to a limit. */
+enum { LAMP_SCOUTS = 256, FOCUS_POINTS = 192, MOST_GROWTH = 8 };
+
+static size_t grown(size_t usual, size_t needed) {
+    return needed > usual ? fewer(needed, MOST_GROWTH * usual) : usual;
+}
+
+static size_t count_lamps(const vao_emitters *local) {
+    size_t count = 0;
+    for (size_t i = 0; i < local->count; i++) {
+        count += local->items[i].lamp != NULL;
+    }
+    return count;
+}
+
 static size_t first_point_count(const vao_stage *stage, vao_quality quality) {
     static const float factors[] = {
         [VAO_QUALITY_DRAFT] = 0.3F, [VAO_QUALITY_NORMAL] = 1, [VAO_QUALITY_HIGH] = 6};
@@ -62,13 +77,13 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
         return false;
     }
     const size_t openings = votes.count;
-    if ((bounces && !vote_with_scouts(task, light, &probes, wanted / PER_SCOUT, sown, &votes)) ||
+    if ((bounces && !vote_with_scouts(task, light, &probes, grown(wanted / PER_SCOUT, LAMP_SCOUTS * count_lamps(&light->local)), sown, &votes)) ||
         !vao_fit_foci(task, &votes, openings, &foci)) {
         return false;
     }
     if (foci.count > 0) {
         if (bounces &&
-            !(vao_sow_foci(task, light, &probes, &votes, &foci, wanted / PER_FOCUS_POINT, sown) &&
+            !(vao_sow_foci(task, light, &probes, &votes, &foci, grown(wanted / PER_FOCUS_POINT, FOCUS_POINTS * foci.count), sown) &&
               fill_cache(task, sown, light))) {
             return false;
         }

@@ -6,11 +6,11 @@
  * An evenly lit room has about 0.5. A cell aims no rays unless its foci together have this much, */
 #define LEAST_CELL_VARIANCE 1.0F
 /* and it drops a focus that has less than this. */
-#define LEAST_FOCUS_VARIANCE 0.03F
+#define LEAST_FOCUS_VARIANCE 0.005F
 /* It aims as many rays as bring the variance of their sum down to this. */
 #define AIMED_VARIANCE 0.02F
 
-enum { CHUNK = 4, JUDGES = 4, ROUNDS = 2, FANS = 20, STEPS = 8, LEAST_RAYS = 3 };
+enum { CHUNK = 4, JUDGES = 4, ROUNDS = 2, LEAST_FANS = 16, MOST_FANS = LEAST_FANS + VAO_MOST_FOCI, STEPS = 8, LEAST_RAYS = 3 };
 
 typedef struct {
     const vao_light *light;
@@ -94,7 +94,7 @@ typedef struct {
 
 /* Appends the outliers of one aimed fan, and returns the end of the list. */
 static outlier *try_foci(const training *work, const vao_guide_cell *cell, size_t probe,
-                         float usual, uint32_t bits, outlier *next) {
+                         float usual, size_t fans, uint32_t bits, outlier *next) {
     const vao_light *light = work->light;
     const vao_receiver receiver =
         vao_receiver_of(light->tracer->stage, &work->probes->sites.points[probe]);
@@ -114,7 +114,7 @@ static outlier *try_foci(const training *work, const vao_guide_cell *cell, size_
     for (uint32_t rays = all.aimed_fans[0].live; rays; rays &= rays - 1) {
         const int ray = vao_first_ray(rays);
         next->ratio = brightness(vao_radiance_along(light, &all, &all.fans[1], ray)) / total;
-        next->share = all.fans[1].weights[ray] * next->ratio / (VAO_FAN * FANS);
+        next->share = all.fans[1].weights[ray] * next->ratio / (float)(VAO_FAN * fans);
         next->diffuse_density =
             dot(vao_direction(directions, ray), receiver.facing) / (float)VAO_PI;
         for (uint32_t i = 0; i < cell->count; i++) {
@@ -166,14 +166,15 @@ static void train_cell(void *context, size_t index) {
     advise(&found, true, cell);
     uint32_t bits = mix_bits(work->light->seed + 4, (uint32_t)index);
     for (size_t round = 0; round < ROUNDS && cell->rays > 0; round++) {
-        outlier outliers[FANS * VAO_FAN];
+        outlier outliers[MOST_FANS * VAO_FAN];
+ const size_t fans = LEAST_FANS + cell->count;
         outlier *next = outliers;
-        for (size_t fan = 0; fan < FANS; fan++) {
+        for (size_t fan = 0; fan < fans; fan++) {
             const size_t probe =
-                begin + (end - begin) * (ROUNDS * fan + round) / ((size_t)ROUNDS * FANS);
+                begin + (end - begin) * (ROUNDS * fan + round) / (ROUNDS * fans);
             bits = mix_bits(bits, 0);
             next = try_foci(work, cell, probe,
-                            vao_usual_light(probes, probe, probes->cell_means[index]), bits, next);
+                            vao_usual_light(probes, probe, probes->cell_means[index]), fans, bits, next);
         }
         found = credit(outliers, next, cell);
         advise(&found, round + 1 < ROUNDS, cell);
