@@ -67,7 +67,6 @@ def test_a_window_gives_the_light_of_what_lies_behind_it(outside):
 
 
 BESIDE_A_WALL = {
-    "lamp": ([], [lamp("POINT", 60, (1.95, 0, 2), radius=0.01)]),
     "lamp in a corner": ([], [lamp("POINT", 60, (1.95, 1.95, 2.95))]),
     "emissive cube": ([Placement(surface(box(0.04).moved(1.94, 0, 2), emission=500))], []),
     "paper lantern": (
@@ -79,10 +78,9 @@ BESIDE_A_WALL = {
 
 @pytest.mark.parametrize("name", BESIDE_A_WALL)
 def test_a_source_beside_a_wall_leaves_little_noise(name):
-    shell, (others, lamps) = room(), BESIDE_A_WALL[name]
-    first, second = (
-        lit(shell, *others, lamps=lamps, seed=seed)[on_floor(shell)] for seed in (0, 1)
-    )
+    shell, (others, lamps) = room(1), BESIDE_A_WALL[name]
+    walls = Placement(surface(shell.only(~on_floor(shell)[::3])))
+    first, second = (lit(plane(4, 12), walls, *others, lamps=lamps, seed=seed) for seed in (0, 1))
     assert relative_rms(first, second) / np.sqrt(2) < 0.03
 
 

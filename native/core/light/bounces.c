@@ -45,14 +45,15 @@ static vec3 unpacked(uint32_t bits) {
 }
 
 /* Adds the light that the rays find by themselves, and returns the end of their links. */
-static link *add_rays(const vao_gathered *rays, float stand_in, vec3 *sum, link *next) {
+static link *add_rays(const vao_gathered *rays, vec3 stand_in, vec3 *sum, link *next) {
     for (uint32_t live = rays->fan->live; live; live &= live - 1) {
         const int ray = vao_first_ray(live);
         const float weight = rays->weights[ray] / VAO_FAN;
         *sum = along(*sum, rays->found.lights[ray], weight);
         if (rays->served & vao_ray_bits[ray]) {
-            *next++ = (link){rays->points[ray],
-                             packed(scaled(rays->found.landings[ray].color, weight * stand_in))};
+            *next++ =
+                (link){rays->points[ray],
+                       packed(scaled(add(rays->found.landings[ray].color, stand_in), weight))};
         }
     }
     return next;

@@ -107,7 +107,7 @@ static bool is_seen_from_ray(const vao_tracer *tracer, const vao_receiver *recei
 }
 
 uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao_receiver *receiver,
-                     const vao_landings *found, uint32_t points[VAO_FAN]) {
+                     const vao_landings *found, bool persistent, uint32_t points[VAO_FAN]) {
     uint64_t keys[VAO_FAN];
     for (int ray = 0; ray < VAO_FAN; ray++) {
         keys[ray] = found->landed & vao_ray_bits[ray] ? key_of(&found->landings[ray]) : 0;
@@ -142,8 +142,8 @@ uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao
     for (uint32_t rays = fan.live; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
         if (sight.occlusion[ray] > 1 - VAO_LAST_LIGHT &&
-            !is_seen_from_ray(tracer, receiver, found->landings[ray].position,
-                              cache->points[points[ray]].place.position)) {
+            !(persistent && is_seen_from_ray(tracer, receiver, found->landings[ray].position,
+                                             cache->points[points[ray]].place.position))) {
             served &= ~vao_ray_bits[ray];
             points[ray] = VAO_NO_POINT;
         }

@@ -28,9 +28,10 @@ typedef struct {
 bool vao_cache_build(vao_task *task, const vao_cache_point *points, size_t count, vao_cache *cache);
 void vao_cache_free(vao_task *task, vao_cache *cache);
 
-/* Fills a point, or VAO_NO_POINT, for each ray that landed. Returns the rays that have one. */
+/* Fills a point, or VAO_NO_POINT, for each ray that landed. Returns the rays that have one.
+ * `persistent` is for rays that may have passed a small opening, and costs more. */
 uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao_receiver *receiver,
-                     const vao_landings *found, uint32_t points[VAO_FAN]);
+                     const vao_landings *found, bool persistent, uint32_t points[VAO_FAN]);
 
 /* The last of the sorted keys that is no higher than `key`, or else the first. */
 size_t vao_place_of_key(const uint64_t *keys, size_t count, uint64_t key);

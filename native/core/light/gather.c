@@ -14,27 +14,38 @@ void vao_diffuse_fan(const vao_light *light, const vao_receiver *receiver, uint3
 }
 
 static void trace(const vao_light *light, const vao_receiver *receiver, const vao_fan *fan,
-                  const vao_sight *sight, const vao_aim *aim, uint32_t bits, vao_gathered *rays) {
+                  const vao_sight *sight, uint32_t bits, vao_gathering *all) {
+    const bool aimed = all->fan_count > 0;
+    vao_gathered *rays = &all->fans[all->fan_count++];
     rays->fan = fan;
     vao_find_landings(light->tracer, &light->world, receiver, fan, sight, bits, &rays->found);
     rays->served =
         rays->found.landed && light->cache.count > 0
-            ? vao_look_up(light->tracer, &light->cache, receiver, &rays->found, rays->points)
+            ? vao_look_up(light->tracer, &light->cache, receiver, &rays->found, aimed, rays->points)
             : 0;
     for (int ray = 0; ray < VAO_FAN; ray++) {
         rays->weights[ray] = 1;
     }
-    if (aim->cell && fan->live) {
-        vao_balance_weights(aim, fan, rays->weights);
+    if (all->aim.cell && fan->live) {
+        vao_balance_weights(&all->aim, fan, rays->weights);
     }
 }
 
-static float weight_of(const vao_gathered *rays, uint32_t some) {
-    float sum = 0;
-    for (; some; some &= some - 1) {
-        sum += rays->weights[vao_first_ray(some)];
+static vec3 stand_in_for(const vao_gathering *all) {
+    float served = 0;
+    vec3 unserved = {0};
+    for (const vao_gathered *rays = all->fans; rays < all->fans + all->fan_count; rays++) {
+        for (uint32_t landed = rays->found.landed; landed; landed &= landed - 1) {
+            const int ray = vao_first_ray(landed);
+            if (rays->served & vao_ray_bits[ray]) {
+                served += rays->weights[ray];
+            } else {
+                unserved = along(unserved, rays->found.landings[ray].color, rays->weights[ray]);
+            }
+        }
     }
-    return sum;
+    /* An aimed ray of little weight tells nothing of a whole diffuse one. */
+    return scaled(unserved, 1 / greater(served, 1));
 }
 
 void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_fan *fan,
@@ -44,22 +55,14 @@ void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_
     if (cell) {
         vao_take_aim(cell, receiver, &all->aim);
     }
-    trace(light, receiver, fan, sight, &all->aim, bits, &all->fans[0]);
-    all->fan_count = 1;
+    all->fan_count = 0;
+    trace(light, receiver, fan, sight, bits, all);
     for (uint32_t first = 0; cell && first < cell->rays; first += VAO_FAN) {
         vao_fan *aimed = &all->aimed_fans[first / VAO_FAN];
         vao_aim_fan(&all->aim, receiver, first, mix_bits(1, bits), aimed);
-        trace(light, receiver, aimed, NULL, &all->aim, mix_bits(2 + first, bits),
-              &all->fans[all->fan_count++]);
+        trace(light, receiver, aimed, NULL, mix_bits(2 + first, bits), all);
     }
-    float served = 0;
-    float unserved = 0;
-    for (const vao_gathered *rays = all->fans; rays < all->fans + all->fan_count; rays++) {
-        served += weight_of(rays, rays->served);
-        unserved += weight_of(rays, rays->found.landed & ~rays->served);
-    }
-    /* An aimed ray of little weight tells nothing of a whole diffuse one. */
-    all->stand_in = 1 + unserved / greater(served, 1);
+    all->stand_in = stand_in_for(all);
 }
 
 vao_estimate vao_aimed_light(const vao_light *light, const vao_gathering *all) {

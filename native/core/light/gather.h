@@ -18,8 +18,9 @@ typedef struct {
     vao_aim aim;                                /* its cell is null if no rays are aimed */
     vao_gathered fans[1 + VAO_MOST_AIMED_FANS]; /* the diffuse one, and then the aimed ones */
     uint32_t fan_count;
-    /* A landing without a point is taken to be lit as the others are, so they count this much. */
-    float stand_in;
+    /* A landing without a point is taken to be lit as the others are. So each of those adds this to
+     * its own colour. */
+    vec3 stand_in;
 } vao_gathering;
 
 /* A whole cosine-weighted fan. `bits` are random, here and below. */
@@ -38,10 +39,9 @@ static inline vec3 vao_radiance_along(const vao_light *light, const vao_gatherin
     if (!(rays->served & vao_ray_bits[ray])) {
         return rays->found.lights[ray];
     }
-    return along(
-        rays->found.lights[ray],
-        tinted(light->cache.points[rays->points[ray]].light, rays->found.landings[ray].color),
-        all->stand_in);
+    return add(rays->found.lights[ray],
+               tinted(light->cache.points[rays->points[ray]].light,
+                      add(rays->found.landings[ray].color, all->stand_in)));
 }
 
 /* What the aimed rays add to the mean of the weighted diffuse ones. */

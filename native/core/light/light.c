@@ -77,13 +77,17 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
         return false;
     }
     const size_t openings = votes.count;
-    if ((bounces && !vote_with_scouts(task, light, &probes, grown(wanted / PER_SCOUT, LAMP_SCOUTS * count_lamps(&light->local)), sown, &votes)) ||
+    if ((bounces &&
+         !vote_with_scouts(task, light, &probes,
+                           grown(wanted / PER_SCOUT, LAMP_SCOUTS * count_lamps(&light->local)),
+                           sown, &votes)) ||
         !vao_fit_foci(task, &votes, openings, &foci)) {
         return false;
     }
     if (foci.count > 0) {
         if (bounces &&
-            !(vao_sow_foci(task, light, &probes, &votes, &foci, grown(wanted / PER_FOCUS_POINT, FOCUS_POINTS * foci.count), sown) &&
+            !(vao_sow_foci(task, light, &probes, &votes, &foci,
+                           grown(wanted / PER_FOCUS_POINT, FOCUS_POINTS * foci.count), sown) &&
               fill_cache(task, sown, light))) {
             return false;
         }

@@ -3,14 +3,26 @@
 #include "gather.h"
 
 /* Variances are those of one cosine-weighted ray, relative to the square of the receiver's light.
- * An evenly lit room has about 0.5. A cell aims no rays unless its foci together have this much, */
-#define LEAST_CELL_VARIANCE 1.0F
-/* and it drops a focus that has less than this. */
+ * This much stands for the error of a sample that aimed rays cannot take away, */
+#define OTHER_VARIANCE 1.0F
+/* and so many aimed rays cost as much as the rest of the sample, and as the start of a fan. */
+#define OTHER_COST 32
+#define FAN_COST 6
+/* A probe counts as having this fraction of its cell's gathered light at least. Otherwise the few
+ * that lie in dark cracks would decide for all. */
+#define LEAST_OF_CELL 0.5F
+/* A cell drops a focus that has less variance than this. */
 #define LEAST_FOCUS_VARIANCE 0.005F
-/* It aims as many rays as bring the variance of their sum down to this. */
-#define AIMED_VARIANCE 0.02F
 
-enum { CHUNK = 4, JUDGES = 4, ROUNDS = 2, LEAST_FANS = 16, MOST_FANS = LEAST_FANS + VAO_MOST_FOCI, STEPS = 8, LEAST_RAYS = 3 };
+enum {
+    CHUNK = 4,
+    JUDGES = 4,
+    ROUNDS = 2,
+    LEAST_FANS = 16,
+    MOST_FANS = LEAST_FANS + VAO_MOST_FOCI,
+    STEPS = 8,
+    RAY_STEP = 4
+};
 
 typedef struct {
     const vao_light *light;
@@ -22,7 +34,6 @@ typedef struct {
 /* What each of a cell's foci gives it, as in `vao_vote` but as means over the cell's probes. */
 typedef struct {
     float shares[VAO_MOST_FOCI], variances[VAO_MOST_FOCI];
-    float residue; /* the variance of the sum of one aimed fan, if it goes by those shares */
 } tally;
 
 /* A focus's share in a probe's light, if it shone evenly all round and nothing were in the way. */
@@ -79,10 +90,7 @@ static void advise(const tally *found, bool trying, vao_guide_cell *cell) {
     for (uint32_t i = 0; i < kept; i++) {
         cell->chances[i] /= total;
     }
-    const float rays = trying ? VAO_FAN
-                              : lesser(LEAST_RAYS + VAO_FAN * found->residue / AIMED_VARIANCE,
-                                       VAO_MOST_AIMED_FANS * VAO_FAN);
-    cell->rays = variance > LEAST_CELL_VARIANCE ? (uint32_t)rays : 0;
+    cell->rays = variance > OTHER_VARIANCE * (FAN_COST + RAY_STEP) / OTHER_COST ? VAO_FAN : 0;
 }
 
 /* An aimed ray that stood out. */
@@ -102,7 +110,7 @@ static outlier *try_foci(const training *work, const vao_guide_cell *cell, size_
     vao_gathering all;
     vao_open_fan(&receiver, &no_rays);
     vao_gather(light, &receiver, &no_rays, NULL, cell, bits, &all);
-    all.stand_in = 1;
+    all.stand_in = (vec3){0};
     const float direct = work->probes->lights[probe].direct;
     const float total = greater(direct + brightness(vao_aimed_light(light, &all).light), usual);
 
@@ -143,8 +151,6 @@ static tally credit(const outlier *first, const outlier *end, const vao_guide_ce
             for (uint32_t i = 0; i < cell->count; i++) {
                 density += before.shares[i] * ray->densities[i];
             }
-            found.residue +=
-                ray->share * ray->ratio * (total * ray->diffuse_density / density) / VAO_FAN;
             for (uint32_t i = 0; i < cell->count; i++) {
                 const float share = ray->share * (before.shares[i] * ray->densities[i] / density);
                 found.shares[i] += share;
@@ -153,6 +159,37 @@ static tally credit(const outlier *first, const outlier *end, const vao_guide_ce
         }
     }
     return found;
+}
+
+/* The number of rays for which the variance of a sample times its cost is least. */
+static uint32_t best_ray_count(const outlier *first, const outlier *end, const float *shares,
+                               uint32_t count) {
+    enum { CHOICES = VAO_MOST_AIMED_FANS * VAO_FAN / RAY_STEP + 1 };
+    float total = 1e-30F;
+    for (uint32_t i = 0; i < count; i++) {
+        total += shares[i];
+    }
+    float variances[CHOICES] = {0};
+    for (const outlier *ray = first; ray < end; ray++) {
+        float density = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            density += shares[i] / total * ray->densities[i];
+        }
+        const float gain = density / greater(ray->diffuse_density, 1e-9F) * RAY_STEP / VAO_FAN;
+        for (int choice = 0; choice < CHOICES; choice++) {
+            variances[choice] += ray->share * ray->ratio / (1 + (float)choice * gain);
+        }
+    }
+    uint32_t best = 0;
+    float least = INFINITY;
+    for (uint32_t choice = 0; choice < CHOICES; choice++) {
+        const uint32_t rays = RAY_STEP * choice;
+        const uint32_t cost = OTHER_COST + rays + FAN_COST * ((rays + VAO_FAN - 1) / VAO_FAN);
+        const float waste = (OTHER_VARIANCE + variances[choice]) * (float)cost;
+        best = waste < least ? rays : best;
+        least = lesser(waste, least);
+    }
+    return best;
 }
 
 static void train_cell(void *context, size_t index) {
@@ -164,20 +201,24 @@ static void train_cell(void *context, size_t index) {
     tally found = {0};
     shortlist(work, begin, end, cell, &found);
     advise(&found, true, cell);
+    const float least = LEAST_OF_CELL * probes->cell_means[index];
     uint32_t bits = mix_bits(work->light->seed + 4, (uint32_t)index);
     for (size_t round = 0; round < ROUNDS && cell->rays > 0; round++) {
         outlier outliers[MOST_FANS * VAO_FAN];
- const size_t fans = LEAST_FANS + cell->count;
+        const size_t fans = LEAST_FANS + cell->count;
         outlier *next = outliers;
         for (size_t fan = 0; fan < fans; fan++) {
-            const size_t probe =
-                begin + (end - begin) * (ROUNDS * fan + round) / (ROUNDS * fans);
+            const size_t probe = begin + (end - begin) * (ROUNDS * fan + round) / (ROUNDS * fans);
+            const float usual =
+                greater(vao_usual_light(probes, probe, probes->cell_means[index]), least);
             bits = mix_bits(bits, 0);
-            next = try_foci(work, cell, probe,
-                            vao_usual_light(probes, probe, probes->cell_means[index]), fans, bits, next);
+            next = try_foci(work, cell, probe, usual, fans, bits, next);
         }
         found = credit(outliers, next, cell);
-        advise(&found, round + 1 < ROUNDS, cell);
+        const uint32_t rays = best_ray_count(outliers, next, found.shares, cell->count);
+        const bool trying = round + 1 < ROUNDS;
+        advise(&found, trying, cell);
+        cell->rays = trying || cell->rays == 0 ? cell->rays : rays;
     }
 }
 
