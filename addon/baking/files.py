@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -14,10 +13,11 @@ from ..model.errors import BakeError, nothing_to_bake
 from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
 from ..model.lighting import Lighting
 from ..model.maps import common_values, is_lit
-from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remark, Remarks
+from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remarks
 from ..model.report import Report
 from ..model.scene import Result, Scene
 from ..model.settings import Settings
+from .brightness import LitSurface, lit_surface, too_bright
 from .casting import Placer, Visibility
 from .choice import choose, named
 from .driver import Driver
@@ -28,15 +28,6 @@ _MOST_BAKED_INSTANCES = 256  # of one object. They get one result, so a sample s
 
 Wait = Callable[[Driver], None]
 Limits = Callable[[FileObject], DetailLimits | None]
-
-
-def clipped(brightest: float) -> Remark:
-    """The remark on light that is too bright for a format with values from 0 to 1."""
-    return Remark(
-        "clipped",
-        f"its light goes up to {brightest:.3g}, and this format cuts it off at 1",
-        f"Lower the exposure by {math.log2(brightest):.1f} to keep it all",
-    )
 
 
 def find_detail(
@@ -85,7 +76,8 @@ def bake_scenes(
     if not results:
         raise nothing_to_bake(skipped) if skipped.frozen() else BakeError("It holds no mesh")
 
-    found = _by_mesh(results, settings)
+    found, surfaces = _by_mesh(results, settings)
+    notes.extend(too_bright(surfaces))
     if settings.shared != "SPLIT":
         _note_sharing(found, (obj for scene in scenes for obj in scene), settings, notes)
     ranges = {
@@ -93,8 +85,6 @@ def bake_scenes(
         for mesh in found
         for obj in mesh.users
     }
-    if bright := {name: high for name, (_, high) in ranges.items() if high > 1 + 1e-4}:
-        notes.add(clipped(max(bright.values())), *bright)
     return found, Report(
         baked=tuple(obj.name for obj in results),
         skipped=skipped.frozen(),
@@ -213,20 +203,27 @@ def merged(results: Sequence[Floats], settings: Settings) -> Floats:
     return values.astype(np.float32)
 
 
-def _by_mesh(results: Mapping[FileObject, list[Floats]], settings: Settings) -> list[BakedMesh]:
+def _by_mesh(
+    results: Mapping[FileObject, list[Floats]], settings: Settings
+) -> tuple[list[BakedMesh], list[LitSurface]]:
     groups: dict[Hashable, list[FileObject]] = defaultdict(list)
     for obj in results:
         groups[_result_of(obj, settings)].append(obj)
-    found = []
+    found, surfaces = [], []
     for users in groups.values():
         values = merged([each for obj in users for each in results[obj]], settings)
         mesh = users[0].mesh
         assert mesh
+        if is_lit(settings):
+            light = unlit(values, mesh, exposure=0) if settings.times_base_color else values
+            for obj in users:
+                surface = lit_surface(obj.name, light, mesh, obj.matrices[0], settings.exposure)
+                surfaces.append(surface._replace(areas=surface.areas * len(obj.matrices)))
         values = toned(smoothed(values, mesh, settings), settings)
         if settings.times_base_color:
-            values = unlit(values, mesh)
+            values = unlit(values, mesh, settings.exposure)
         found.append(BakedMesh(users[0].source, users, values))
-    return found
+    return found, surfaces
 
 
 def _note_sharing(

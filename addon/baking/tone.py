@@ -47,12 +47,18 @@ def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Flo
 
 
 def unlit(
-    light: Floats, mesh: Mesh, from_corners: Callable[[Floats], Floats] = np.asarray
+    light: Floats,
+    mesh: Mesh,
+    exposure: float,
+    from_corners: Callable[[Floats], Floats] = np.asarray,
 ) -> Floats:
-    """What an unlit shader must show: the light times the base colour, and the emission."""
+    """What an unlit shader must show: the light times the base colour, and the emission.
+
+    The light has the exposure already. The glow gets it too, so that one factor takes it back.
+    """
     colors = light * from_corners(corner_colors(mesh))
     if mesh.emission:
-        colors += from_corners(_corner_glow(mesh, mesh.emission))
+        colors += from_corners(_corner_glow(mesh, mesh.emission)) * np.float32(2**exposure)
     return colors
 
 

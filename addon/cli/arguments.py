@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.loader import version
-from ..hosts.request import MODES
+from ..hosts.request import MODES, UNLIT, UNLIT_IGNORES_MAP
 from ..model.declaration import Declaration
 from ..model.maps import GRAY_MAPS, kind_of
 from ..model.presets import read_preset
@@ -40,6 +40,13 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         choices=[mode.name for mode in MODES],
         default=MODES[0].name,
         help="hold the AO as vertex colors (the default), or as a glTF occlusion texture",
+    )
+    add(
+        "--unlit",
+        type=_choice_name,
+        choices=[each.name for each in UNLIT],
+        default=UNLIT[0].name,
+        help="write unlit glTF materials (default: AUTO, for a bake of all the light)",
     )
     add(
         "--ply-colors",
@@ -91,6 +98,8 @@ def chosen_settings(options: argparse.Namespace) -> dict[str, Any]:
     values = {name: getattr(settings, name) for name in values | flags}
     if options.mode == "OCCLUSION_MAP" and kind_of(settings) not in GRAY_MAPS:
         raise ValueError("an occlusion map holds one gray map, and no colors or packed channels")
+    if options.mode == "OCCLUSION_MAP" and options.unlit == "ON":
+        raise ValueError(UNLIT_IGNORES_MAP)
     if options.update and (
         values.keys() - {"attribute", "channel"} or options.objects or options.copies
     ):

@@ -19,7 +19,14 @@ from .tasks import Task
 from .work import Work
 from .worker import CannotBake, Worker
 
-_OPTIONS = ("mode", "objects", "ply_colors", "copies", "update")  # that `Work` has as fields
+_OPTIONS = (
+    "mode",
+    "objects",
+    "ply_colors",
+    "unlit",
+    "copies",
+    "update",
+)  # that `Work` has as fields
 _SIGNALLED = 128  # by the shells' custom, plus the signal's number
 
 

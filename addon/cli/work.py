@@ -37,6 +37,7 @@ class Work:
     mode: str = "COLOR"
     objects: Sequence[str] | None = None  # patterns of the names to bake
     ply_colors: str = "SRGB"
+    unlit: str = "AUTO"
     copies: bool = False
     update: bool = False
     show: Callable[[str], None] = print

@@ -22,6 +22,14 @@ MODES = (
         "Stock shaders then darken only indirect light",
     ),
 )
+UNLIT = (
+    EnumItem(
+        "AUTO", 0, "Automatic", "For a bake of all the light, which engines must not light again"
+    ),
+    EnumItem("ON", 1, "On", "For any bake"),
+    EnumItem("OFF", 2, "Off", "Keep the materials as they are"),
+)
+UNLIT_IGNORES_MAP = "An unlit material ignores an occlusion map. Choose one of the two"
 
 
 class ExportError(Refusal):
@@ -33,6 +41,8 @@ class Request:
     baked: frozenset[Any]  # the objects that must hold the bake; any others just come along
     settings: Settings  # for `attribute` and `channel`
     mode: str = "COLOR"
+    unlit: str = "AUTO"  # in glTF
+    keeps_lit_materials: bool = False  # inside the unlit ones, for a later bake of the file
     all_influences: bool = False  # in glTF, more than the four bones a vertex that engines expect
     ply_colors: str = "SRGB"  # or "LINEAR"
     byte_colors: bool = False  # in glTF

@@ -102,6 +102,11 @@ def is_lit(settings: Any) -> bool:
     return kind_of(settings) in LIT_MAPS
 
 
+def holds_all_light(settings: Any) -> bool:
+    """Whether the bake leaves no light for an engine to add."""
+    return is_lit(settings)
+
+
 def is_direction(settings: Any) -> bool:
     return any(each.is_direction for each in traits_of(settings))
 

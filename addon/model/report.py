@@ -21,6 +21,7 @@ class Report:
     ranges: Mapping[str, tuple[float, float]]  # object name to its lowest and highest value
     copies: tuple[str, ...] = ()  # names of the copies made or updated, Empties and lights too
     triangles: tuple[int, int] = (0, 0)  # of what was baked, before and after detail was added
+    exported: str = ""  # what was written, if this is the report of an export
 
     @property
     def detail_text(self) -> str:

@@ -7,11 +7,21 @@ import re
 import bpy
 
 from . import command, events, properties
-from .operators import automatic, baking, copies, distance, export, materials, report, stored
+from .operators import (
+    automatic,
+    baking,
+    copies,
+    distance,
+    export,
+    exposure,
+    materials,
+    report,
+    stored,
+)
 from .panels import menus, pack, presets, progress, sections
 from .panels import stored as stored_panel
 
-_OPERATORS = (automatic, baking, copies, distance, export, materials, report, stored)
+_OPERATORS = (automatic, baking, copies, distance, export, exposure, materials, report, stored)
 # Blender's way of naming tells the classes to register from their bases. Panels show in this order.
 _CLASSES = [
     each

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import bpy
@@ -27,6 +29,15 @@ class Session:
     untoned: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
     preview_offered: bool = False
     loading_settings: bool = False  # into the panel, which must not change the tone of anything
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """What the block puts into the panel changes the tone of nothing."""
+        self.loading_settings = True
+        try:
+            yield
+        finally:
+            self.loading_settings = False
 
     def cancel(self) -> None:
         """Stop the running bake. Its operator ends on the next event."""

@@ -145,14 +145,14 @@ def test_times_base_color_counts_the_paint_once_and_adds_the_glow(tmp_path):
     assert result.values()[0, :3] == near((0.4, 0.4, 0.5), 0.02)
 
 
-def test_warnings_name_a_range_an_unread_image_and_light_that_is_cut_off(tmp_path):
+def test_warnings_name_a_range_an_unread_image_and_light_that_is_dimmed(tmp_path):
     model = speck(material=0)
     model.textured({"uri": inline(b"\xabKTX 20\xbb", "image/ktx2")})
     point = {"type": "point", "intensity": 4 * np.pi * LUMENS, "range": 9}
     result = lit(with_lamp(model, point, translation=[0, 1, 0]), tmp_path)
     codes = {each.code for each in result.outcome.warnings}
     assert codes == {"lamp_range", "color_guessed", "clipped"}
-    assert "exposure by 2.0" in result.warnings and result.ao() == near(1, 0)
+    assert "exposure of -2.0" in result.warnings and result.ao() == near(1, 0)
 
 
 @pytest.mark.parametrize("light", [{"type": "area"}, sun("bright"), sun(1) | {"color": [1]}, {}])

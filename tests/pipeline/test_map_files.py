@@ -71,21 +71,6 @@ def test_the_packed_preset_fills_four_channels(tmp_path, given, made):
     assert colors.mean(axis=0) == pytest.approx([0, 0.75, 1 / 3, 0.5], abs=0.02)
 
 
-def test_bright_light_is_kept_in_fbx_and_cut_off_with_a_warning_in_gltf(tmp_path, capfd):
-    bpy.ops.mesh.primitive_plane_add()
-    floor = bpy.context.object
-    bpy.ops.object.light_add(type="SUN")
-    bpy.context.object.data.energy = 4 * np.pi
-    vertex_ao.bake([floor], map="LIGHT")
-    file = Gltf(export(tmp_path / "floor.glb", floor, map="LIGHT", byte_colors=True))
-    assert (file.primitives("Plane")[0].colors[0] == 1).all()
-    assert "Lower the exposure by 2.0" in capfd.readouterr().out
-    export(tmp_path / "floor.fbx", floor, map="LIGHT")
-    assert "exposure" not in capfd.readouterr().out
-    bpy.ops.import_scene.fbx(filepath=str(tmp_path / "floor.fbx"), colors_type="LINEAR")
-    assert bpy.context.selected_objects[0].data.color_attributes[0].data[0].color[0] >= 1
-
-
 def test_light_for_a_gltf_comes_from_its_own_lamps(tmp_path):
     bpy.ops.mesh.primitive_plane_add()
     bpy.ops.object.light_add(type="SUN")

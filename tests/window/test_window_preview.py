@@ -198,3 +198,5 @@ def test_the_preview_shows_light_in_colour_and_the_panel_its_settings(window):
     shown = dict(window.buttons()).keys()
     assert "bounces" in shown
     assert not {"channel", "distance"} & shown
+    window("C.scene.vertex_ao.exposure = 3")
+    assert window.pixel(SPOT) == displayed(1, 0.5, 0.125)

@@ -19,7 +19,7 @@ from ...hosts.blender.data.meshes import column
 from ...hosts.blender.export.color_sets import TOLERANCE
 from ...hosts.fbx.colors import baked_layers
 from ...hosts.fbx.records import FbxFile, can_patch
-from ...hosts.gltf import marks
+from ...hosts.gltf import marks, unlit
 from ...hosts.gltf.container import Container
 from ...hosts.gltf.decoders import Decoders
 from ...hosts.gltf.document import Document, reading
@@ -60,6 +60,7 @@ def _tagged_gltf(work: Work) -> bytes | None:
         if not marks.has_bake(Container.parse(work.task.input.read_bytes()).tree):
             return None
         document = Document(work.task.input, Decoders(), binary=True, keep_links=False)
+        unlit.Materials(document)  # it puts back those that a bake has replaced
         for mesh in document.tree.get("meshes", ()):
             baked = (each for each in mesh["primitives"] if marks.holds_bake(document, each))
             paints = {marks.paint_set(document, each) for each in baked} - {marks.FIRST}

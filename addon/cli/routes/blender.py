@@ -45,6 +45,8 @@ def bake_file(work: Work) -> None:
             baked,
             work.settings,
             work.mode,
+            work.unlit,
+            keeps_lit_materials=ending(source) != ".blend",
             all_influences=from_gltf,
             ply_colors=work.ply_colors,
             byte_colors=work.settings.data_type == "BYTE_COLOR",

@@ -11,17 +11,20 @@ import bpy
 import numpy as np
 
 from ...baking import paint
+from ...baking.brightness import too_bright
 from ...baking.files import merged
 from ...hosts.blender.data import attributes, meshes
 from ...hosts.blender.select.plan import Destination
+from ...hosts.blender.write.exposure import lit_surfaces, stored_light
 from ...hosts.fbx.colors import write_occlusion
 from ...hosts.fbx.geometry import Geometry
+from ...hosts.fbx.light_scale import record_scales
 from ...hosts.fbx.records import FbxFile, can_patch
 from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
 from ...model.errors import BakeError
 from ...model.geometry import Floats
-from ...model.maps import CHANNELS, MAPS, letters_of
+from ...model.maps import CHANNELS, MAPS, is_lit, letters_of
 from ...model.remarks import Remark, Remarks, quoted
 from ...model.settings import Settings
 from ..importing.copies import linked_images
@@ -62,8 +65,13 @@ def _patch(work: Work) -> None:
     layer_names: dict[str, str] = {}
     if work.settings.shared == "SPLIT":
         notes.add(_NOT_SPLIT)
+    notes.extend(too_bright(lit_surfaces(stored_light(bpy.context.scene.objects, for_values))))
     with work.stage("write"):
-        for geometry, users in _users(set(report.baked), origins).items():
+        baked = _users(set(report.baked), origins)
+        if set("RGB") <= set(letters_of(work.settings)):
+            exposure = work.settings.exposure if is_lit(work.settings) else None
+            record_scales(file, dict.fromkeys(baked, exposure))
+        for geometry, users in baked.items():
             values = _values(users, origins, for_values)
             written = write_occlusion(geometry, values, work.settings, tint=work.tints_paint)
             names = [each.name for each in users]

@@ -10,7 +10,7 @@ from ...baking.files import bake_scenes, find_detail
 from ...baking.objects import FileObject
 from ...hosts.blender.decoders import BlenderDecoders
 from ...hosts.files import deliver
-from ...hosts.gltf import colors, detail, draco, marks, occlusion_map
+from ...hosts.gltf import colors, detail, draco, marks, occlusion_map, unlit
 from ...hosts.gltf.decoders import Decoders
 from ...hosts.gltf.document import Document, reading
 from ...hosts.gltf.scenes import Scenes
@@ -30,6 +30,8 @@ def bake_file(work: Work) -> None:
         decoders = BlenderDecoders() if "bpy" in sys.modules else Decoders()
         binary = ending(task.output) != ".gltf"
         document = Document(task.input, decoders, binary=binary, keep_links=task.in_place)
+        with reading("a material"):
+            materials = unlit.Materials(document)
         scenes = Scenes(document, settings)
         with reading("a mesh or a buffer"):
             packed, size = draco.primitive_count(document), document.buffer_bytes
@@ -51,7 +53,7 @@ def bake_file(work: Work) -> None:
     with work.stage("write"):
         with reading("a mesh or its material"):
             targets = [*targets_of(scenes, baked, settings.shared == "SPLIT")]
-            warnings.extend(_write(document, targets, work))
+            warnings.extend(_write(document, targets, materials, work))
             if draco.primitive_count(document) < packed:
                 warnings.add(draco.growth(size, document.buffer_bytes))
         deliver(task.output, document.to_bytes())
@@ -78,7 +80,9 @@ def _add_detail(scenes: Scenes, work: Work) -> int | None:
     return sum(each.added for each in details.values())
 
 
-def _write(document: Document, targets: Sequence[BakedPrimitive], work: Work) -> Iterator[Remark]:
+def _write(
+    document: Document, targets: Sequence[BakedPrimitive], materials: unlit.Materials, work: Work
+) -> Iterator[Remark]:
     mapped = work.mode == "OCCLUSION_MAP"
     holds_other = marks.holds_bake if mapped else occlusion_map.holds_bake
     text = "it keeps an earlier bake in the other --mode, so it may be darkened twice"
@@ -86,6 +90,8 @@ def _write(document: Document, targets: Sequence[BakedPrimitive], work: Work) ->
         if holds_other(document, target.entry):
             yield Remark("other_mode", text).about(*target.objects)
     if mapped:
+        materials.apply({})
         yield from occlusion_map.write(document, targets)
     else:
-        yield from colors.write(document, targets, work.settings, work.tints_paint)
+        look = unlit.look_of(work.settings, work.unlit)
+        yield from colors.write(document, targets, work.settings, work.tints_paint, materials, look)

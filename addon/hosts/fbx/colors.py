@@ -11,6 +11,7 @@ import itertools
 from typing import NamedTuple
 
 from ...baking import paint
+from ...baking.brightness import fitted
 from ...model.geometry import Doubles, Floats
 from ...model.maps import CHANNELS, joins_paint, label_of, letters_of
 from ...model.settings import Settings
@@ -51,6 +52,8 @@ def write_occlusion(
     colors, hides_paint = paint.first_colors(
         values, settings, tint=tint, current=current, paint=first, named=factors
     )
+    if letters == "RGB":  # Unreal wraps a value above 1 round
+        colors[:, :3] = fitted(colors[:, :3])
     mark = FbxRecord.of(_MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hidden = painted[:1] if hides_paint else []

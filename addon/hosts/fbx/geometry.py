@@ -20,6 +20,10 @@ class Geometry:
     def __init__(self, record: FbxRecord) -> None:
         self._record = record
 
+    @property
+    def identifier(self) -> int:
+        return self._record.number()
+
     @cached_property
     def _indices(self) -> NDArray[np.int64]:
         """The vertex at each corner. A face's last has all its bits flipped."""

@@ -42,7 +42,7 @@ class FbxRecord:
 
     @classmethod
     def of(cls, name: bytes, *values: Any, children: list[FbxRecord] | None = None) -> FbxRecord:
-        """From whole numbers of 32 bits, strings, and arrays of int32 or float64."""
+        """From whole numbers of 32 bits, doubles, strings, and arrays of int32 or float64."""
         return cls(name, len(values), b"".join(map(_encode, values)), children or [])
 
     def all(self, name: bytes) -> list[FbxRecord]:
@@ -170,7 +170,9 @@ def _decode(data: bytes | memoryview, place: int) -> tuple[Any, int]:
     return np.frombuffer(items, kind, count), place + size
 
 
-def _encode(value: int | bytes | NDArray[Any]) -> bytes:
+def _encode(value: float | bytes | NDArray[Any]) -> bytes:
+    if isinstance(value, float):
+        return struct.pack("<cd", b"D", value)
     if isinstance(value, int):
         return struct.pack("<ci", b"I", value)
     if isinstance(value, bytes):

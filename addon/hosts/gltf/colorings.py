@@ -16,6 +16,7 @@ from . import marks, textures
 from .container import Json
 from .document import Document, extension, reading
 from .primitives import Primitive
+from .unlit_colors import glow_of
 
 _WIDEST = 256  # texels; a bounce or a vertex shows no more
 _WHITE = np.ones((1, 1, 3), np.float32)
@@ -87,8 +88,6 @@ class ColoringReader:
 
     def _read(self, entry: Json) -> _Layers:
         factors, reference = textures.base_color_of(entry)
-        strength = extension(entry, "KHR_materials_emissive_strength").get("emissiveStrength", 1)
-        glow = [strength * each for each in entry.get("emissiveFactor", (0, 0, 0))]
         diffuse = extension(entry, "KHR_materials_diffuse_transmission")
         through = _fraction(diffuse.get("diffuseTransmissionFactor", 0))
         shown = [
@@ -96,7 +95,7 @@ class ColoringReader:
         ]
         return _Layers(
             self._layer([(1 - through) * each for each in factors[:3]], reference),
-            self._layer(glow, entry.get("emissiveTexture")),
+            self._layer(glow_of(entry), entry.get("emissiveTexture")),
             self._layer(shown, diffuse.get("diffuseTransmissionColorTexture")),
             self._transmittance(entry),
         )

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...baking import paint
+from ...baking.brightness import fitted
 from ...model.geometry import Floats
-from ...model.maps import letters_of
+from ...model.maps import is_lit, letters_of
 from ...model.remarks import Remark
 from ...model.settings import Settings
 from .. import FormatError
-from . import attributes, marks
+from . import attributes, marks, unlit
 from .attributes import Attribute
 from .container import Json
 from .document import Document
@@ -40,7 +41,12 @@ def material_warnings(materials: Sequence[Json], settings: Settings) -> Iterator
 
 
 def write(
-    document: Document, targets: Sequence[BakedPrimitive], settings: Settings, tint: bool
+    document: Document,
+    targets: Sequence[BakedPrimitive],
+    settings: Settings,
+    tint: bool,
+    materials: unlit.Materials,
+    look: unlit.Look,
 ) -> Iterator[Remark]:
     """Yields warnings. With `tint`, the paint is multiplied by the bake."""
     if settings.multiply_by:
@@ -61,12 +67,21 @@ def write(
         if (painted := marks.paint_set(document, target.entry)) == FIRST:
             painted = f"COLOR_{attributes.free_set(target.entry, 'COLOR')}"
             attributes.rename(target.entry, FIRST, painted)
+        values = materials.vertex_colors(target.primitive, look, values)
+        if settings.data_type == "BYTE_COLOR":
+            values = (values * 255).round().astype(np.uint8)
         mark = {"paint": painted} if painted else {}
         new.append(Attribute(target.primitive, target.entry, FIRST, values, mark))
         warnings = [paint.hidden(painted)] if hides_paint and painted else []
         warnings += material_warnings(materials_of(document, target.entry), settings)
+        warnings += [unlit.COLORED_TWICE] if look.has_base_color and not look.is_unlit else []
         yield from (each.about(*target.objects) for each in warnings)
     attributes.store(document, new)
+    # A bake into fewer channels leaves earlier light in the others, and so leaves its materials.
+    replaces = set("RGB") <= set(letters_of(settings))
+    for target in targets if replaces else ():
+        unlit.record_scale(target.mesh, settings.exposure if is_lit(settings) else None)
+    materials.apply({id(each.entry): look for each in targets if replaces or look.is_unlit})
 
 
 def _set_name(name: str) -> str:
@@ -98,8 +113,6 @@ def _colors(
         paint=joined([marks.paint_set(document, each.entry) for each in mesh]),
         named=joined([_factor_set(document, each, settings) for each in mesh]),
     )
-    colors.clip(0, 1, out=colors)  # glTF allows nothing else in COLOR_0
-    if settings.data_type == "BYTE_COLOR":
-        colors = (colors * 255).round().astype(np.uint8)
+    colors = fitted(colors)  # glTF allows nothing else in COLOR_0
     starts = np.cumsum([len(each.values) for each in mesh[:-1]], dtype=int)
     return [paint.Composition(each, hides_paint) for each in np.split(colors, starts)]

@@ -6,8 +6,6 @@ Coordinates interpolate across a triangle just as colours do, so the result is t
 
 from __future__ import annotations
 
-import struct
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +15,8 @@ from numpy.typing import NDArray
 from . import textures
 from .container import Json
 from .document import Document
+from .material_uses import reassign
+from .png import encoded
 
 IMAGE_NAME = "vertex_ao_ramp"
 _HEIGHT = 4  # engines compress textures in blocks of 4 x 4
@@ -47,38 +47,16 @@ def is_current(document: Document, reference: Json) -> bool:
     return index is not None and document.image(index) == png()
 
 
-def material_users(primitive: Json) -> list[Json]:
-    """The primitive and its variants, each of which may name a material."""
-    variants = primitive.get("extensions", {}).get("KHR_materials_variants", {})
-    return [primitive, *variants.get("mappings", ())]
-
-
 def attach(file: Document, uses: Sequence[Use], plain_material: Json) -> None:
     """Give the materials the ramp. `uses` has every primitive, so that the others keep theirs."""
-    originals = list(file.tree.get("materials", ()))
-    users = [
-        (user, uv_set)
-        for primitive, uv_set in uses
-        for user in material_users(primitive)
-        if "material" in user or uv_set is not None
-    ]
-    wanted = dict.fromkeys((user.get("material"), uv_set) for user, uv_set in users)
-
-    # A material names one UV set. Its first use keeps its place, and each other gets a copy.
     texture = _add_texture(file)
-    unused = set(range(len(originals)))
-    for index, uv_set in wanted:
-        material = dict(plain_material if index is None else originals[index])
-        if uv_set is not None:
-            material["occlusionTexture"] = {"index": texture, "texCoord": uv_set}
-        if index in unused:
-            unused.remove(index)
-            file.tree["materials"][index] = material
-            wanted[index, uv_set] = index
-        else:
-            wanted[index, uv_set] = file.add("materials", material)
-    for user, uv_set in users:
-        user["material"] = wanted[user.get("material"), uv_set]
+
+    def changed(index: int | None, uv_set: int | None) -> Json:
+        material = plain_material if index is None else file.entry("materials", index)
+        ramp = {"occlusionTexture": {"index": texture, "texCoord": uv_set}}
+        return material if uv_set is None else material | ramp
+
+    reassign(file, uses, changed)
 
 
 def _add_texture(file: Document) -> int:
@@ -94,15 +72,5 @@ def _add_texture(file: Document) -> int:
 
 
 def png() -> bytes:
-    """Written here since Blender's PNGs carry an sRGB tag, which tempts importers to convert."""
-
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
-
-    row = b"\0" + np.pad(np.arange(256, dtype=np.uint8), _PADDING, "edge").repeat(3).tobytes()
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", struct.pack(">IIBBBBB", _WIDTH, _HEIGHT, 8, 2, 0, 0, 0))  # 8-bit RGB
-        + chunk(b"IDAT", zlib.compress(row * _HEIGHT))
-        + chunk(b"IEND", b"")
-    )
+    row = np.pad(np.arange(256, dtype=np.uint8), _PADDING, "edge")
+    return encoded(np.tile(row[:, None], (_HEIGHT, 1, 3)))

@@ -11,8 +11,8 @@ from ...model.remarks import quoted
 from . import draco
 from .container import Json
 from .document import Document
+from .material_uses import material_users
 from .primitives import Primitive
-from .ramp import material_users
 from .scenes import Scenes
 
 
@@ -21,6 +21,7 @@ class BakedPrimitive(NamedTuple):
     entry: Json  # the primitive to change: the entry that was read, or a copy of it
     values: Floats  # (used vertices, channels) toned
     objects: tuple[str, ...]
+    mesh: Json  # the entry that holds `entry`
 
 
 def targets_of(scenes: Scenes, baked: Sequence[BakedMesh], split: bool) -> Iterator[BakedPrimitive]:
@@ -31,10 +32,12 @@ def targets_of(scenes: Scenes, baked: Sequence[BakedMesh], split: bool) -> Itera
     draco.decode(scenes.document, (p for m in baked for p in scenes.meshes.primitives(m.source)))
     for mesh in baked:
         entry = scenes.document.entry("meshes", mesh.source)
-        entries = (scenes.single_user_mesh(mesh.users[0]) if split else entry)["primitives"]
+        entry = scenes.single_user_mesh(mesh.users[0]) if split else entry
         names = tuple(obj.name for obj in mesh.users)
         for primitive, values in scenes.meshes.vertex_values(mesh.source, mesh.values):
-            yield BakedPrimitive(primitive, entries[primitive.place], values, names)
+            yield BakedPrimitive(
+                primitive, entry["primitives"][primitive.place], values, names, entry
+            )
 
 
 def names_of(materials: Sequence[Json]) -> str:

@@ -76,12 +76,12 @@ def with_occlusion(
     return Patched(data, [_kept_name(stem, each) for each in sources if hides_paint] + later)
 
 
-def marked(file: PlyFile, channel: str) -> bytes:
+def marked(file: PlyFile, channel: str, comments: list[bytes]) -> bytes:
     """An exported file with the comment that tells a later bake which properties are baked."""
     declared = file.elements[VERTEX].properties
     names = (name for letter, name in color_names(file, VERTEX).items() if letter in channel)
     marks = {name: _checksum(file.values(VERTEX, name), declared[name].type) for name in names}
-    return file.with_comments([MARK.encode() + _listed(marks)])
+    return file.with_comments([MARK.encode() + _listed(marks), *comments])
 
 
 def baked_letters(file: PlyFile) -> str:

@@ -14,13 +14,15 @@ from ...hosts.blender.export.selection import file_for_each, find_baked
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.select.plan import chosen
 from ...hosts.blender.update import stale, start_update
-from ...hosts.request import MODES, ExportError, Request
+from ...hosts.request import MODES, UNLIT, ExportError, Request
 from ...model.declaration import EnumItem
 from ...model.errors import BakeError
 from ...model.maps import MAPS, label_of
 from ...model.remarks import quoted
+from ...model.report import Report
 from ...model.settings import DECLARATIONS, Settings
 from ..declared import as_property, enum_items
+from ..session import session
 
 _FORMATS = (
     EnumItem("GLB", 0, "glTF Binary (.glb)", "One compact file"),
@@ -56,6 +58,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
         ),
         "file_format": _enum("Format", _FORMATS, "Format of a file whose name has no ending"),
         "mode": _enum("AO As", MODES, "How the file holds the AO"),
+        "unlit": _enum("Unlit", UNLIT, "In glTF, whether the baked objects get unlit materials"),
         **{
             name: as_property(replace(DECLARATIONS[name], description=text), options={"SKIP_SAVE"})
             for name, text in _FROM_PANEL.items()
@@ -112,6 +115,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             self.layout.prop(self, name)
         for name, applies in (
             ("at_origin", self.per_object),
+            ("unlit", self.file_format != "FBX"),
             ("byte_colors", self.file_format != "FBX"),
         ):
             row = self.layout.row()
@@ -135,13 +139,21 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
                 files = {path: objects}
                 if self.per_object:
                     files = file_for_each(selected, objects, baked, path)
-                request = Request(baked, settings, self.mode, byte_colors=self.byte_colors)
+                request = Request(
+                    baked, settings, self.mode, self.unlit, byte_colors=self.byte_colors
+                )
                 warnings = export(files, request, at_origin=self.per_object and self.at_origin)
         except (BakeError, ExportError, OSError) as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         written = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         self.report({"INFO"}, f"Exported and checked {written}")
+        if any(each.fixes for each in warnings):  # the panel has room for their buttons
+            names = tuple(sorted(each.name for each in baked))
+            settings = replace(settings, attribute=settings.attribute or label_of(settings))
+            session.report = Report(names, (), warnings, 0, 0, settings, {}, {}, exported=written)
+        elif session.report and session.report.exported:
+            session.report = None
         for warning in warnings:
             self.report({"WARNING"}, str(warning))
         if outdated:

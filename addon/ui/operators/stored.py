@@ -77,10 +77,7 @@ class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
         if (bake := _named(self)) is None:
             self.report({"WARNING"}, "This bake is gone")
             return {"CANCELLED"}
-        session.loading_settings = True
-        try:
+        with session.loading():
             for name in DECLARATIONS:
                 setattr(context.scene.vertex_ao, name, getattr(bake.settings, name))
-        finally:
-            session.loading_settings = False
         return {"FINISHED"}

@@ -22,6 +22,8 @@ def _brief(remark: Remark) -> str:
 
 
 def _summary(scene: bpy.types.Scene, report: Report) -> str:
+    if report.exported:
+        return f"Exported and checked {report.exported}"
     if not report.baked:
         return "Everything is up to date"
     count = f"Baked {counted(len(report.baked), 'object')}"

@@ -9,11 +9,11 @@ import bpy
 from ...core import loader
 from ...hosts.blender.data import attributes
 from ...model import roles
-from ...model.maps import label_of
+from ...model.maps import is_lit, label_of
 from ...model.remarks import listed
 from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import tone
-from ..operators import distance
+from ..operators import distance, exposure
 from ..operators.baking import why_not_ready
 from ..overlays import rays
 from ..session import session
@@ -123,6 +123,8 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         column = _draw_section(self.layout, context.scene.vertex_ao, "Tone")
         column.enabled = not session.running
+        if is_lit(context.scene.vertex_ao):
+            column.operator(exposure.OBJECT_OT_fit_vertex_ao_exposure.bl_idname)
         if not tone.is_live(context):
             paragraph(self.layout, "Bake to apply these", "INFO", dim=True)
         elif session.untoned:

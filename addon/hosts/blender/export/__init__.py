@@ -11,13 +11,14 @@ from typing import Any
 import bpy
 
 from ....baking import paint
-from ....baking.files import clipped
+from ....baking.brightness import too_bright
 from ....model.maps import CHANNELS, letters_of
 from ....model.remarks import Remark, Remarks
 from ...files import deliver, naming_a_full_disk
-from ...request import ExportError, Request
+from ...request import UNLIT_IGNORES_MAP, ExportError, Request
 from ..data.meshes import corner_vertices
-from . import fbx, gltf, ply
+from ..write.exposure import lit_surfaces, stored_light
+from . import fbx, gltf, ply, unlit
 from .animation import keep_unkeyed_values
 from .changes import ExportChanges
 from .color_sets import multiplied_set
@@ -59,6 +60,8 @@ def _usable_format(ending: str, request: Request) -> ModuleType:
     file_format = _FORMATS[ending]
     if request.mode == "OCCLUSION_MAP" and file_format is not gltf:
         raise ExportError("Only glTF and GLB files can hold an occlusion map")
+    if request.mode == "OCCLUSION_MAP" and request.unlit == "ON":
+        raise ExportError(UNLIT_IGNORES_MAP)
     if (add_on := _ADD_ONS.get(file_format)) and add_on not in bpy.context.preferences.addons:
         raise ExportError(f"Enable Blender's own {ending} add-on in the preferences")
     return file_format
@@ -81,6 +84,8 @@ def _write_checked(
         text = "instances from Geometry Nodes or particles were left out"
         yield Remark("instances_left_out", text, "{copy} keeps them").about(*instances.scatterers)
     everything = instances.with_sources(everything)
+    baked = (each for each in everything if each in request.baked)
+    yield from too_bright(lit_surfaces(stored_light(baked, request.settings)))
     copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
     hide_our_additions(everything, changes)
     scene = isolate(files.values(), changes) if file_format is gltf else None
@@ -94,21 +99,17 @@ def _write_checked(
                 move_to_origin(objects[0], objects, moves)
             file_format.write(path, copies, request)
             yield from list(file_format.check(path, copies, request))
-        yield from _color_warnings(
-            [each for each in copies if each.baked], request, clips=file_format is not fbx
-        )
+        if file_format is gltf:
+            yield from unlit.write_checked(path, copies, request)
+        yield from _color_warnings([each for each in copies if each.baked], request)
 
 
-def _color_warnings(
-    baked: Sequence[ExportMesh], request: Request, *, clips: bool
-) -> Iterator[Remark]:
+def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
     channel = letters_of(request.settings)
-    if all((each.occlusion or each.color_sets[0]).is_white(CHANNELS[channel]) for each in baked):
+    bakes = [each.occlusion or each.color_sets[0] for each in baked]
+    if all(each.is_white(CHANNELS[channel]) and not each.light for each in bakes):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark("all_white", text)
-    bright = {c: c.color_sets[0].brightest for c in baked if clips and c.color_sets}
-    if names := [user.name for copy in bright if bright[copy] > 1 for user in copy.objects]:
-        yield clipped(max(bright.values())).about(*names)
     for each in baked:
         if request.mode == "COLOR" and _hides_paint(each):
             text = (
@@ -119,6 +120,8 @@ def _color_warnings(
 
 
 def _hides_paint(copy: ExportMesh) -> bool:
+    if copy.light and copy.light.times_base_color:  # paint that shows is part of the base colour
+        return False
     others = (each for each in copy.color_sets[1:] if not set(each.baked) >= set("RGB"))
     if all(each.is_white() or paint.is_unused(each.colors) for each in others):
         return False

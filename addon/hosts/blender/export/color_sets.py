@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ....baking.brightness import fitted
 from ....model.geometry import Doubles, Floats, Indices
-from ....model.maps import CHANNELS, LIT_MAPS, MAPS, turned_normals
+from ....model.maps import CHANNELS, MAPS, is_lit, turned_normals
+from ....model.settings import Settings
 from ...request import ExportError
 from ..data import authorship
 from ..data.hidden import HiddenFields
@@ -29,10 +31,13 @@ class ColorSet:
     baked: str = ""  # the letters of the channels that hold a bake
     map: str = ""  # the stored bake's map, if that fills RGB with a colour
     factor: str | None = None  # what its stored bakes multiply by; None if it has none
+    light: Settings | None = None  # of the stored bake, if that is light
 
-    @property
-    def brightest(self) -> float:
-        return float(self.colors[:, :3].max()) if self.map in LIT_MAPS else 1
+    def fitted(self) -> ColorSet:
+        """From 0 to 1. A colour keeps its hue, unless a bake is in some of its channels alone."""
+        is_color = len(set("RGB") & set(self.baked)) in (0, 3)
+        colors = fitted(self.colors) if is_color else self.colors.clip(0, 1)
+        return dataclasses.replace(self, colors=colors)
 
     def turned(self, matrix: Doubles) -> ColorSet:
         """For a file that holds the mesh as `matrix` transforms it."""
@@ -78,16 +83,19 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
     stored = ((each.attribute, each.settings.map) for each in records_of(original))
     maps = {attribute: kind for attribute, kind in stored if MAPS[kind].is_color}
     factors = {each.attribute: each.settings.multiply_by for each in records_of(original)}
+    lights = {r.attribute: r.settings for r in records_of(original) if is_lit(r.settings)}
     for each in mesh.color_attributes:
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])
         colors = column(each.data, "color", np.float32, 4)
         kind = maps.get(each.name, "")
+        if (light := lights.get(each.name)) or (factors.get(each.name) and baked[:3].all()):
+            colors[:, :3] = fitted(colors[:, :3])
         # The Bevel modifier extrapolates colours past 0 and 1.
-        colors[:, baked] = colors[:, baked].clip(0, None if kind in LIT_MAPS else 1)
+        colors[:, baked] = colors[:, baked].clip(0, 1)
         factor = factors.get(each.name)
         color_sets.append(
-            ColorSet(each.name, each.domain, each.data_type, colors, letters, kind, factor)
+            ColorSet(each.name, each.domain, each.data_type, colors, letters, kind, factor, light)
         )
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
@@ -121,6 +129,6 @@ def take_occlusion(color_sets: list[ColorSet], channel: str) -> tuple[ColorSet, 
             "Choose the channel that was baked, or bake without Multiply By"
         )
     occlusion = dataclasses.replace(baked, colors=np.repeat(values[:, :1], 4, axis=1))
-    rest = dataclasses.replace(baked, colors=baked.colors.copy())
+    rest = dataclasses.replace(baked, colors=baked.colors.copy(), light=None)
     rest.colors[:, CHANNELS[channel]] = 1
     return occlusion, painted if rest.is_white() else [rest, *painted]

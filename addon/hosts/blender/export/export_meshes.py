@@ -14,6 +14,7 @@ import bpy
 
 from ....model.maps import letters_of
 from ....model.remarks import Remark, quoted
+from ....model.settings import Settings
 from ...request import ExportError, Request
 from ..data.attributes import read, target_name
 from . import applied
@@ -29,10 +30,16 @@ class ExportMesh:
     baked: bool
     color_sets: list[ColorSet]  # what the file's colour sets must hold
     occlusion: ColorSet | None  # what its occlusion map must give
+    render_colors: str = ""  # the attribute that a material reads if it names none
 
     @property
     def name(self) -> str:
         return self.objects[0].name
+
+    @property
+    def light(self) -> Settings | None:
+        """The settings of the bake of light that the first colour set holds."""
+        return self.color_sets[0].light if self.color_sets else None
 
 
 def swap_in_copies(
@@ -136,7 +143,8 @@ def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportM
         raise ExportError(Remark("black_faces", text, "Use {copy}"))
     color_sets = read_color_sets(mesh, objects[0].data, name, letters_of(request.settings))
     if request.mode == "COLOR":
-        return ExportMesh(mesh, objects, True, color_sets, None)
+        render = mesh.color_attributes.default_color_name
+        return ExportMesh(mesh, objects, True, color_sets, None, render)
     try:
         occlusion, painted = take_occlusion(color_sets, letters_of(request.settings))
     except ExportError as error:

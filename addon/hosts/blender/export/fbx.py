@@ -17,6 +17,7 @@ from ....model.remarks import Remark
 from ... import srgb
 from ...fbx.colors import mark_exported
 from ...fbx.geometry import Geometry
+from ...fbx.light_scale import record_scales
 from ...fbx.records import FbxFile, FbxRecord
 from ...request import Request
 from ..data.meshes import corner_vertices
@@ -47,9 +48,11 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
         bake_anim_use_nla_strips=not one_take,
     )
     file = FbxFile(path.read_bytes())
-    for copy, geometry in dict.fromkeys(verify.paired(copies, _geometries(file))):
+    pairs = dict.fromkeys(verify.paired(copies, _geometries(file)))
+    for copy, geometry in pairs:
         for layer, color_set in zip(geometry.color_layers, copy.color_sets, strict=False):
             mark_exported(layer, color_set.baked)
+    record_scales(file, {geometry: copy.light.exposure for copy, geometry in pairs if copy.light})
     path.write_bytes(file.to_bytes())
 
 

@@ -22,6 +22,7 @@ from ...gltf import occlusion_map as patched_map
 from ...gltf.attributes import all_primitives
 from ...gltf.decoders import Decoders
 from ...gltf.document import Document
+from ...gltf.unlit import record_scale
 from ...request import ExportError, Request, is_our_property
 from ..data import attribute_arrays
 from ..data.meshes import column, corner_vertices, triangle_slots
@@ -54,7 +55,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         export_all_influences=request.all_influences,
     )
     file = Document(binary, Decoders(), binary=path.suffix == ".glb", keep_links=False)
-    meshes = _mesh_indices(file, copies)
+    meshes = verify.mesh_indices(file, copies)
     if ramp_sets := {i: len(copy.mesh.uv_layers) - 1 for copy, i in meshes if copy.occlusion}:
         occlusion_map.attach(file, ramp_sets)
     for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
@@ -68,6 +69,8 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
     if request.byte_colors:
         _store_colors_as_bytes(file)
     _drop_our_extras(file)
+    for copy, index in meshes:
+        record_scale(file.tree["meshes"][index], copy.light.exposure if copy.light else None)
     _mend_uv_set_numbers(file.tree.get("materials", []))
     path.write_bytes(file.to_bytes())
 
@@ -143,7 +146,7 @@ def _as_stored(copy: ExportMesh) -> list[ColorSet]:
     skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
     space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
     sets = [each.turned(space) for each in copy.color_sets]
-    sets[:1] = [dataclasses.replace(each, colors=each.colors.clip(0, 1)) for each in sets[:1]]
+    sets[:1] = [each.fitted() for each in sets[:1]]
     return sets
 
 
@@ -158,21 +161,12 @@ def _add_attributes(copy: ExportMesh) -> None:
         attribute_arrays.add(copy.mesh, "Vertex AO Ramp", "FLOAT2", "CORNER", uvs)
 
 
-def _mesh_indices(file: Document, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
-    parts = [
-        (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
-        for node in file.tree.get("nodes", ())
-        if "mesh" in node
-    ]
-    return list(dict.fromkeys(verify.paired(copies, parts)))
-
-
 def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
     if not _can_apply(copies) and (curves := _modified_curves()):
         text = "its modifiers were left out to keep shape keys"
         yield Remark("modifiers_left_out", text, "Convert it to a mesh").about(*curves)
     file = Document(path, Decoders(), binary=True, keep_links=True)
-    for copy, index in _mesh_indices(file, copies):
+    for copy, index in verify.mesh_indices(file, copies):
         primitives = file.tree["meshes"][index]["primitives"]
         _check_mesh(file, primitives, copy)
         if copy.baked:

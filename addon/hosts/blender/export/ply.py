@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ....baking.brightness import SCALE, light_scale
 from ....model.remarks import Remark, quoted
 from ... import srgb
 from ...ply.colors import marked
@@ -29,7 +30,7 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
     mesh = copies[0].mesh
     color_sets = [_as_stored(color_set, copies[0], request) for color_set in copies[0].color_sets]
     # The exporter rounds down, which would darken every colour by half a step.
-    color_sets[0].colors[:] = (np.rint(color_sets[0].colors.clip(0, 1) * 255) + 0.25) / 255
+    color_sets[0].colors[:] = (np.rint(color_sets[0].colors * 255) + 0.25) / 255
     replace_color_sets(mesh, color_sets)
     with ExportChanges() as changes:
         changes.select_only(objects)
@@ -39,12 +40,15 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
             export_colors="LINEAR",
             export_normals=mesh.has_custom_normals,
         )
-    path.write_bytes(marked(PlyFile(path.read_bytes()), copies[0].color_sets[0].baked))
+    light = copies[0].light
+    notes = [f"{SCALE} {light_scale(light.exposure)}".encode()] if light else []
+    path.write_bytes(marked(PlyFile(path.read_bytes()), copies[0].color_sets[0].baked, notes))
 
 
 def _as_stored(color_set: ColorSet, copy: ExportMesh, request: Request) -> ColorSet:
+    is_first = color_set is copy.color_sets[0]
     color_set = color_set.turned(np.array(copy.objects[0].matrix_world))
-    colors = color_set.colors.clip(0, 1) if color_set.map else color_set.colors.copy()
+    colors = color_set.fitted().colors if is_first else color_set.colors.copy()
     if color_set.domain == "CORNER":
         vertices, corners = corner_vertices(copy.mesh), colors
         colors = np.ones((len(copy.mesh.vertices), 4), np.float32)

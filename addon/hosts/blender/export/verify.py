@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ....model.remarks import quoted
 from ... import srgb
+from ...gltf.document import Document
 from ...request import ExportError
 from .color_sets import TOLERANCE
 from .export_meshes import ExportMesh
@@ -35,6 +36,16 @@ def paired(
             yield copy, part
     if missing := [copy.name for copy in copies if copy not in seen]:
         raise ExportError(f"Blender's exporter left out {quoted(missing)}")
+
+
+def mesh_indices(file: Document, copies: Sequence[ExportMesh]) -> list[tuple[ExportMesh, int]]:
+    """Each mesh of a glTF, with the copy that it was made of."""
+    parts = [
+        (node["name"], file.tree["meshes"][node["mesh"]]["name"], node["mesh"])
+        for node in file.tree.get("nodes", ())
+        if "mesh" in node
+    ]
+    return list(dict.fromkeys(paired(copies, parts)))
 
 
 def compare_sets(

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
+from ....baking.brightness import fitted
 from ....baking.paint import composed
 from ....baking.tone import smoothed, toned, unlit
 from ....model.geometry import Floats, Mesh
 from ....model.maps import is_lit, letters_of
 from ....model.settings import Settings
 from ..data import attributes, authorship, meshes, paint, records, working_space
+from ..data.file_vertices import file_vertices
 from ..data.hidden import HiddenFields
 from ..data.meshes import Flags
 
@@ -88,14 +91,14 @@ class RawValues:
         mask = None if self.mask is None else self.mask[:, None]
         values = toned(self._smoothed(mesh, settings), settings, mask)
         if colored:
-            values = unlit(
-                values, colored, lambda c: meshes.in_domain(c, mesh, "CORNER", self.domain)
-            )
-        if is_lit(settings) and attributes.target_type(mesh, settings) == "BYTE_COLOR":
+            values = unlit(values, colored, settings.exposure, self._from_corners(mesh, colored))
+        in_bytes = attributes.target_type(mesh, settings) == "BYTE_COLOR"
+        if in_bytes and is_lit(settings):
             values = working_space.to_rec709(values)
         name = settings.multiply_by
         factors = attributes.read(mesh, name, self.domain) if name else None
-        colors[where] = composed(values, settings, colors, factors)[where]
+        new = composed(values, settings, colors, factors)[where]
+        colors[where] = fitted(new) if in_bytes else new
         values = values[where]
         return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
 
@@ -108,6 +111,15 @@ class RawValues:
         attributes.create(mesh, self.attribute, settings.data_type, settings.domain, colors)
         authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
         return False
+
+    def _from_corners(self, mesh: bpy.types.Mesh, colored: Mesh) -> Callable[[Floats], Floats]:
+        """Corners that a file can hold as one vertex get one colour, so that they stay one."""
+        if self.domain == "POINT":
+            return lambda colors: meshes.in_domain(colors, mesh, "CORNER", "POINT")
+        colorings = filter(None, (colored.base_color, colored.emission))
+        shared = file_vertices(mesh, [each.tints for each in colorings if each.tints is not None])
+        count = int(shared.max(initial=0)) + 1
+        return lambda colors: meshes.vertex_means(colors, shared, count)[shared]
 
     def _smoothed(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
         if not settings.smoothing:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import bpy
 
@@ -48,6 +49,11 @@ def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
     # A copy shows the bakes of its source too, and would lose their tone when it is made again.
     heirs = [o for o, record in baked.items() if record.bake not in records.states_of(o)]
     baked |= stored_tones(settings, copies.all_sources(heirs)) if heirs else {}
+    return set_tone(baked, tone)
+
+
+def set_tone(baked: Mapping[bpy.types.Object, Record], tone: Mapping[str, Any]) -> Retoned:
+    """Change these settings of the stored bakes, which keep their others."""
     toned = {
         record: replace(record.settings, attribute=record.attribute, **tone)
         for record in set(baked.values())

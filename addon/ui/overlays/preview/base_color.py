@@ -25,6 +25,8 @@ class BaseColor(NamedTuple):
     at: Coordinates = uv_coordinates()
     image_is_color: bool = False
     cut_out: bool = False  # the image's alpha makes holes
+    glow: tuple[float, ...] = (0.0, 0.0, 0.0)  # beside the base colour, where it is plain
+    only_glows: bool = False  # the colour is that of its emission
 
     def image_coordinates(self, mesh: bpy.types.Mesh) -> Floats:
         return placed_uvs(mesh, [self.at], np.zeros(len(mesh.loops), np.uint32))
@@ -44,7 +46,10 @@ def base_color(material: bpy.types.Material | None) -> BaseColor:
     if shown is UNKNOWN:
         shown = _likeness(readers[2 if base.is_black else 1])
     if shown is not UNKNOWN:
-        color = BaseColor(shown.tint, shown.attribute)
+        color = BaseColor(shown.tint, shown.attribute, only_glows=base.is_black)
+        plain = glow.over(alpha.weight)
+        if not (base.is_black or plain is UNKNOWN or plain.picture or plain.attribute is not None):
+            color = color._replace(glow=plain.tint)
         if shown.picture and (at := shown.picture.at):
             color = color._replace(image=shown.picture.image, at=at, image_is_color=True)
     if isinstance(alpha.weight, Textured):

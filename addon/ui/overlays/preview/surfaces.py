@@ -11,14 +11,15 @@ import bpy
 import gpu
 import numpy as np
 
+from ....baking.brightness import fitted
 from ....core.job import inward_materials
 from ....hosts.blender.captures.uploads import vertex_buffer
-from ....hosts.blender.data import attribute_arrays, attributes, meshes
+from ....hosts.blender.data import attribute_arrays, attributes, meshes, records
 from ....hosts.blender.data.meshes import ADDED_EDGES
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
-from ....model.maps import CHANNELS
+from ....model.maps import CHANNELS, is_lit
 from ...session import session
 from .base_color import BaseColor, base_color
 from .drawing import Drawable, SlotBatch, batch
@@ -69,15 +70,22 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
             return None
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
+        stored = records.records_of(obj.original.data) if obj.original.type == "MESH" else ()
+        lights = (each.settings for each in stored if each.attribute == target)
+        light = next(filter(is_lit, lights), None) if style.channel == "RGB" else None
         colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
+        colored &= not (light and light.times_base_color)  # that bake holds the colours already
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
         baked = attributes.read(mesh, target, "CORNER")[:, CHANNELS[style.channel]]
+        baked = fitted(baked) if light else baked
         base = np.ones((len(baked), 3), np.float32)
         if colored:
             # The material may already multiply by the very channels that were baked.
             _fill_base(base, mesh, groups, "" if style.channel == "A" else target)
         columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
+        if light and colored:
+            _add_glow(columns["shaded"], base, mesh, groups, target, 2**light.exposure)
         if style.look == "COARSE" and kind != "DARKEN":
             _tint_errors(columns["shaded"], obj, geometry)
         edges = _added_edges(mesh) if style.look == "EDGES" and kind != "DARKEN" else []
@@ -172,6 +180,23 @@ def _fill_base(
         paint = _paint_name(mesh, color)
         if paint != ignored and paint in mesh.color_attributes:
             base[corners] *= attributes.read(mesh, paint, "CORNER")[corners, :3]
+
+
+def _add_glow(
+    shaded: Floats,
+    base: Floats,
+    mesh: bpy.types.Mesh,
+    groups: list[_MaterialFaces],
+    target: str,
+    gain: float,
+) -> None:
+    """As an unlit export does. A material that shows the bake does not glow with it."""
+    for triangles, color, *_ in groups:
+        corners = np.unique(triangles)
+        if color.only_glows and _paint_name(mesh, color) != target:
+            shaded[corners] = fitted(base[corners] * gain)
+        elif any(color.glow):
+            shaded[corners] = fitted(shaded[corners] + np.array(color.glow) * gain)
 
 
 def _paint_name(mesh: bpy.types.Mesh, color: BaseColor) -> str:

@@ -1,0 +1,187 @@
+"""Unlit materials, for primitives whose first colours hold all of their light.
+
+Each keeps the material that it replaces in its extras, where a later bake finds its colours.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...baking.brightness import SCALE, light_scale
+from ...model.geometry import Floats
+from ...model.glass import glass_opacity
+from ...model.maps import holds_all_light
+from ...model.remarks import Remark
+from ...model.settings import Settings
+from . import png, textures
+from .attributes import all_primitives
+from .container import Json
+from .document import Document, extension
+from .material_uses import reassign
+from .primitives import Primitive
+from .unlit_colors import Glow, channels, glow_of, resized
+
+UNLIT = "KHR_materials_unlit"
+REPLACED = "vertex_ao_replaced"  # a key in an unlit material's extras
+IMAGE_NAME = "vertex_ao_unlit"
+COLORED_TWICE = Remark(
+    "colored_twice",
+    "Times Base Color has put the base color into the bake, and its lit materials apply it again",
+    "Write unlit materials, or bake without Times Base Color",
+)
+_PLAIN = {
+    "name": "Vertex AO",
+    "pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.8, 0.8, 1], "metallicFactor": 0},
+}
+
+
+class Look(NamedTuple):
+    """How a primitive's material must show its first colours."""
+
+    is_unlit: bool
+    has_base_color: bool = False  # the colours hold the base colour and the glow already
+    exposure: float = 0
+
+
+def look_of(settings: Settings, choice: str) -> Look:
+    """`choice` is AUTO, ON or OFF."""
+    is_unlit = choice == "ON" or (choice == "AUTO" and holds_all_light(settings))
+    return Look(is_unlit, settings.times_base_color, settings.exposure)
+
+
+def record_scale(mesh: Json, exposure: float | None) -> None:
+    """Say in a mesh's extras what gives its light back. None is for a mesh that holds no light."""
+    if not isinstance(extras := mesh.get("extras", {}), dict):
+        return
+    if exposure is not None:
+        mesh["extras"] = extras | {SCALE: light_scale(exposure)}
+    elif extras.pop(SCALE, None) and not extras:
+        del mesh["extras"]
+
+
+def texture_references(value: Any) -> Iterator[Json]:
+    """Those of a material and of its extensions."""
+    for key, each in value.items() if isinstance(value, dict) else ():
+        if key.endswith("Texture") and isinstance(each, dict) and "index" in each:
+            yield each
+        elif key != "extras":
+            yield from texture_references(each)
+
+
+class Materials:
+    """A document's materials. Those that an earlier bake replaced are back until `apply`."""
+
+    def __init__(self, document: Document, *, double_sided: bool = False) -> None:
+        """`double_sided` is for the material of a primitive that has none."""
+        self._document = document
+        self._plain = _PLAIN | ({"doubleSided": True} if double_sided else {})
+        self._glows: dict[tuple[int | None, Look], Glow | None] = {}
+        self._earlier: dict[int | None, Json] = {}
+        for index, entry in enumerate(document.tree.get("materials", ())):
+            extras = entry.get("extras")
+            kept = extras.get(REPLACED) if isinstance(extras, dict) else None
+            # Another program may have renumbered the textures, and would not have looked here.
+            if kept and kept == self._kept(kept["material"]):
+                self._earlier[index], document.tree["materials"][index] = entry, kept["material"]
+
+    def vertex_colors(self, primitive: Primitive, look: Look, colors: Floats) -> Floats:
+        """The first colours that an unlit material needs. They differ only where it glows."""
+        if not (glow := self._glow(primitive.entry.get("material"), look)):
+            return colors
+        return np.hstack([glow.vertex_colors(primitive, colors[:, :3]), colors[:, 3:]])
+
+    def glows(self, primitive: Json, look: Look) -> bool:
+        return self._glow(primitive.get("material"), look) is not None
+
+    def apply(self, looks: Mapping[int, Look]) -> None:
+        """`looks` are by the `id` of a primitive. Any other stays as the file had it."""
+        if not self._earlier and not any(each.is_unlit for each in looks.values()):
+            return
+        uses = []
+        for primitive in all_primitives(self._document):
+            look = looks.get(id(primitive))
+            is_plain = look and not look.is_unlit and primitive.get("material") not in self._earlier
+            uses.append((primitive, None if is_plain else look))
+        reassign(self._document, uses, self._changed)
+        tree = self._document.tree
+        is_used = any(UNLIT in each.get("extensions", ()) for each in tree["materials"])
+        if is_used and UNLIT not in tree.setdefault("extensionsUsed", []):
+            tree["extensionsUsed"].append(UNLIT)
+
+    def _entry(self, index: int | None) -> Json:
+        return self._plain if index is None else self._document.entry("materials", index)
+
+    def _kept(self, material: Json) -> Json:
+        present = dict(enumerate(self._document.tree.get("textures", ())))
+        used = [present.get(each["index"]) for each in texture_references(material)]
+        return {"material": material, "textures": used}
+
+    def _glow(self, index: int | None, look: Look) -> Glow | None:
+        if (index, look) not in self._glows:
+            entry = self._entry(index)
+            glows = look.is_unlit and not look.has_base_color and any(glow_of(entry))
+            self._glows[index, look] = Glow(self._document, entry, look.exposure) if glows else None
+        return self._glows[index, look]
+
+    def _changed(self, index: int | None, look: Look | None) -> Json:
+        entry = self._entry(index)
+        if look is None or not look.is_unlit:
+            return entry if look else self._earlier.get(index, entry)
+        same = ("name", "doubleSided", "alphaMode", "alphaCutoff")
+        made = {key: entry[key] for key in same if key in entry}
+        color, reference = self._base_color(entry, self._glow(index, look), look)
+        is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
+        alpha = textures.base_color_of(entry)[0][3]
+        metal = entry.get("pbrMetallicRoughness", {}).get("metallicFactor", 1)
+        # An unlit material has no transmission, so glass lets through as much by its alpha.
+        if glass := extension(entry, "KHR_materials_transmission").get("transmissionFactor"):
+            alpha = float(glass_opacity(1 if is_opaque else alpha, glass, metal))
+            made["alphaMode"] = "BLEND"
+            made.pop("alphaCutoff", None)
+        # A reader that does not know the extension falls back on a matte surface.
+        surface = {"baseColorFactor": [*color, alpha], "metallicFactor": 0, "roughnessFactor": 1}
+        made["pbrMetallicRoughness"] = surface | (
+            {"baseColorTexture": reference} if reference else {}
+        )
+        extras = entry["extras"] if isinstance(entry.get("extras"), dict) else {}
+        return made | {"extensions": {UNLIT: {}}, "extras": extras | {REPLACED: self._kept(entry)}}
+
+    def _base_color(
+        self, entry: Json, glow: Glow | None, look: Look
+    ) -> tuple[list[float], Json | None]:
+        factors, reference = textures.base_color_of(entry)
+        if not look.has_base_color and (glow is None or glow.is_base):
+            return factors[:3], reference
+        is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
+        alpha = None if is_opaque else channels(self._document, reference, "A")
+        if alpha is None and reference and not is_opaque and not glow:
+            return [1, 1, 1], reference  # it cannot be decoded, so the bake took it for white
+        color = glow.shown.factor.tolist() if glow else [1, 1, 1]
+        levels = glow.shown.levels if glow else np.full((1, 1, 3), 255, np.uint8)
+        if alpha is not None and reference and (alpha < 255).any():
+            shape = tuple(np.maximum(levels.shape, alpha.shape))
+            return color, self._like(
+                reference, np.dstack([resized(each, shape) for each in (levels, alpha)])
+            )
+        if glow and glow.shown.reference:
+            return color, self._like(glow.shown.reference, levels)
+        return color, None
+
+    def _like(self, reference: Json, pixels: NDArray[np.uint8]) -> Json:
+        """A reference to these pixels, which lie and wrap as the given texture does."""
+        file, data = self._document, png.encoded(pixels)
+        images = enumerate(file.tree.get("images", ()))
+        found = (
+            i for i, each in images if each.get("name") == IMAGE_NAME and file.image(i) == data
+        )
+        if (source := next(found, None)) is None:
+            image = {"name": IMAGE_NAME, "mimeType": "image/png", "bufferView": file.add_view(data)}
+            source = file.add("images", image)
+        model, known = file.entry("textures", reference["index"]), file.tree["textures"]
+        texture = {"source": source} | ({"sampler": model["sampler"]} if "sampler" in model else {})
+        index = known.index(texture) if texture in known else file.add("textures", texture)
+        return reference | {"index": index}

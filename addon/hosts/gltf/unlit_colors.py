@@ -1,0 +1,120 @@
+"""The colours of an unlit material, which shows its base colour times COLOR_0 and nothing else.
+
+A surface should show its base colour times the light, plus its glow. So the unlit material takes
+the base colour plus the glow, and COLOR_0 dims that to what each vertex should show.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...baking.brightness import fitted
+from ...model.geometry import Floats, Wrap
+from .. import FormatError, srgb
+from . import textures
+from .container import Json
+from .document import Document, extension
+from .primitives import Primitive
+
+_LINEAR = srgb.decode(np.linspace(0, 1, 256)).astype(np.float32)
+_WHITE = np.full((1, 1, 3), 255, np.uint8)
+# The weights of a corner and of the two after it, at the spots that stand for that corner.
+_TAPS = np.array([(10, 1, 1), (8, 2, 2), (7, 4, 1), (7, 1, 4)], np.float32) / 12
+
+
+class Layer(NamedTuple):
+    """A factor times a texture."""
+
+    factor: Floats
+    reference: Json | None = None
+    levels: NDArray[np.uint8] = _WHITE  # (height, width, RGB) in sRGB
+
+    def texels(self, shape: tuple[int, ...]) -> Floats:
+        texels: Floats = _LINEAR[resized(self.levels, shape)] * self.factor
+        return texels
+
+
+def resized(levels: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    rows, columns = (np.arange(shape[k]) * levels.shape[k] // shape[k] for k in (0, 1))
+    return levels[np.ix_(rows, columns)]
+
+
+def glow_of(material: Json) -> list[float]:
+    strength = extension(material, "KHR_materials_emissive_strength").get("emissiveStrength", 1)
+    return [strength * each for each in material.get("emissiveFactor", (0, 0, 0))]
+
+
+def channels(document: Document, reference: Json | None, letters: str) -> NDArray[np.uint8] | None:
+    """None if there is no texture, or none that can be decoded."""
+    try:
+        index = textures.image_of(document, reference)
+        return None if index is None else document.decoders.channels(document.image(index), letters)
+    except FormatError:
+        return None
+
+
+class Glow:
+    """The colours of one material that glows."""
+
+    def __init__(self, document: Document, material: Json, exposure: float) -> None:
+        self._document = document
+        factors, reference = textures.base_color_of(material)
+        glow = [2**exposure * each for each in glow_of(material)]
+        self._base = base = self._layer(factors[:3], reference)
+        self._glow = self._layer(glow, material.get("emissiveTexture"))
+        self.shown = base  # two textures that lie differently cannot be made one
+        references = [each.reference for each in (base, self._glow) if each.reference]
+        if not references:
+            self.shown = Layer(fitted(base.factor + self._glow.factor))
+        elif _placement(references[0]) == _placement(references[-1]):
+            shape = tuple(np.maximum(base.levels.shape, self._glow.levels.shape))
+            texels = fitted(base.texels(shape) + self._glow.texels(shape))
+            levels = np.rint(srgb.encode(texels) * 255).astype(np.uint8)
+            self.shown = Layer(np.ones(3, np.float32), references[0], levels)
+        self.is_base = self.shown is base
+
+    def vertex_colors(self, primitive: Primitive, light: Floats) -> Floats:
+        """Both have a row of RGB for each used vertex."""
+        base, glow, shown = (
+            self._means(primitive, each) for each in (self._base, self._glow, self.shown)
+        )
+        wanted = fitted(base * light + glow)
+        ratios = np.divide(
+            wanted, shown, out=np.array(light), where=(shown > 0) & (glow > 0).any(1)[:, None]
+        )
+        return fitted(ratios)
+
+    def _layer(self, factors: list[float], reference: Json | None) -> Layer:
+        factor = np.array(factors, np.float32).clip(0)
+        levels = channels(self._document, reference, "RGB") if factor.any() else None
+        return Layer(factor) if levels is None else Layer(factor, reference, levels)
+
+    def _means(self, primitive: Primitive, layer: Layer) -> Floats:
+        """The layer's mean colour round each used vertex."""
+        count, vertices = len(primitive.used), primitive.corner_vertices
+        if layer.reference is None:
+            return np.tile(layer.factor, (count, 1))
+        uvs = textures.uvs_of(primitive, layer.reference).reshape(-1, 3, 2)
+        turns = np.stack([np.roll(uvs, -k, axis=1).reshape(-1, 2) for k in range(3)])
+        spots = np.tensordot(_TAPS, turns, 1)
+        along_u, along_v = textures.wraps_of(self._document, layer.reference)
+        rows = _wrapped(spots[..., 1], layer.levels.shape[0], along_v)
+        columns = _wrapped(spots[..., 0], layer.levels.shape[1], along_u)
+        colors = _LINEAR[layer.levels[rows, columns]].mean(axis=0) * layer.factor
+        sums = np.stack([np.bincount(vertices, each, count) for each in colors.T], axis=1)
+        return (sums / np.bincount(vertices, minlength=count)[:, None]).astype(np.float32)
+
+
+def _placement(reference: Json) -> tuple[int, Json]:
+    return reference.get("texCoord", 0), extension(reference, "KHR_texture_transform")
+
+
+def _wrapped(coordinates: NDArray[Any], size: int, wrap: Wrap) -> NDArray[np.intp]:
+    if wrap == Wrap.MIRROR:
+        coordinates = 1 - np.abs(coordinates % 2 - 1)
+    elif wrap == Wrap.REPEAT:
+        coordinates = coordinates % 1
+    return (coordinates * size).clip(0, size - 1).astype(np.intp)
