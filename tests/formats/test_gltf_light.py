@@ -145,6 +145,15 @@ def test_times_base_color_counts_the_paint_once_and_adds_the_glow(tmp_path):
     assert result.values()[0, :3] == near((0.4, 0.4, 0.5), 0.02)
 
 
+def test_a_glow_reaches_the_unlit_colors_of_a_mesh_without_normals(tmp_path):
+    model = speck(material=0, TEXCOORD_0=np.float32([(0.2, 0.5)] * 4))
+    model.textured(picture([[(255, 0, 0), (0, 0, 0)]]))
+    material = model.tree["materials"][0]
+    material["emissiveTexture"] = material.pop("pbrMetallicRoughness")["baseColorTexture"]
+    material["emissiveFactor"] = [1, 1, 1]
+    assert lit(model, tmp_path).values()[:, 0] == near(1, 0.01)
+
+
 def test_warnings_name_a_range_an_unread_image_and_light_that_is_dimmed(tmp_path):
     model = speck(material=0)
     model.textured({"uri": inline(b"\xabKTX 20\xbb", "image/ktx2")})

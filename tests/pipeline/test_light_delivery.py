@@ -155,6 +155,26 @@ def test_an_unlit_file_shows_color_times_light_plus_glow(
         assert len(file.tree.images) == (not times_base_color and list in map(type, (base, glow)))
 
 
+@pytest.mark.parametrize("route", ["export", "patch"])
+@pytest.mark.parametrize("has_bright_twin", [False, True])
+def test_a_window_in_a_large_dark_face_glows_or_is_reported(
+    tmp_path, capfd, route, has_bright_twin
+):
+    surface(obj := floor(1), GRAY, [BLACK, BLACK, RED, BLACK, BLACK])
+    sun(0.1)
+    if has_bright_twin:
+        twin = floor(1, location=(0, 0, -50), rotation=(np.pi, 0, 0))
+        twin.data.materials.append(obj.data.materials[0])
+        sun(1)
+        bpy.context.object.rotation_euler.x = np.pi
+        twin.parent = obj
+    path = delivered(route, tmp_path, obj)
+    assert ("finer than its faces" in "".join(capfd.readouterr())) == has_bright_twin
+    if not has_bright_twin:
+        assert shown(path, 0.1) == near((0.05, 0.05, 0.05, 1))
+        assert shown(path, 0.5) == near((0.65, 0.05, 0.05, 1))
+
+
 @pytest.mark.parametrize("route", ROUTES)
 def test_times_base_color_keeps_the_alpha_of_a_texture(tmp_path, route):
     surface(obj := floor(), [GRAY, (0.5, 0.5, 0.5, 0.4)])

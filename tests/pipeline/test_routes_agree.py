@@ -137,6 +137,7 @@ def test_an_exported_scene_has_the_light_that_it_has_in_blender(tmp_path):
         light.energy, light.color, light.shadow_soft_size = watts, (1, 0.9, 0.6), 0
     bpy.data.lights["Sun"].angle, light.spot_blend = 0, 0.6
     flags = "--map", "LIGHT", "--quality", "HIGH", "--exposure", "-0.5"  # a glTF ends at 1
+    flags += "--unlit", "OFF"  # or the colours of the ball would hold its glow beside its light
     assert_routes_agree(tmp_path, ["blend", "glb"], *flags, tolerance=0.01)
 
 

@@ -62,12 +62,15 @@ def write(
     # Everything is read before anything is renamed, since split meshes are read from one entry.
     meshes = (list(group) for _, group in itertools.groupby(targets, lambda each: each.objects))
     colors = [each for mesh in meshes for each in _colors(document, mesh, settings, tint)]
+    pairs = zip(targets, colors, strict=True)
+    yield from materials.add_glow(
+        [unlit.LitPrimitive(each.primitive, look, own.colors, each.objects) for each, own in pairs]
+    )
     new = []
     for target, (values, hides_paint) in zip(targets, colors, strict=True):
         if (painted := marks.paint_set(document, target.entry)) == FIRST:
             painted = f"COLOR_{attributes.free_set(target.entry, 'COLOR')}"
             attributes.rename(target.entry, FIRST, painted)
-        values = materials.vertex_colors(target.primitive, look, values)
         if settings.data_type == "BYTE_COLOR":
             values = (values * 255).round().astype(np.uint8)
         mark = {"paint": painted} if painted else {}
@@ -113,6 +116,7 @@ def _colors(
         paint=joined([marks.paint_set(document, each.entry) for each in mesh]),
         named=joined([_factor_set(document, each, settings) for each in mesh]),
     )
-    colors = fitted(colors)  # glTF allows nothing else in COLOR_0
+    # Only light is above 1 by right. Such paint is a fault of the file, which glTF forbids.
+    colors = fitted(colors) if is_lit(settings) else colors.clip(0, 1)
     starts = np.cumsum([len(each.values) for each in mesh[:-1]], dtype=int)
     return [paint.Composition(each, hides_paint) for each in np.split(colors, starts)]

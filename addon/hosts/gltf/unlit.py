@@ -5,7 +5,7 @@ Each keeps the material that it replaces in its extras, where a later bake finds
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,12 @@ COLORED_TWICE = Remark(
     "Times Base Color has put the base color into the bake, and its lit materials apply it again",
     "Write unlit materials, or bake without Times Base Color",
 )
+_DIM_GLOW = Remark(
+    "dim_glow",
+    "its glow is finer than its faces, so an unlit material shows less than half of it",
+    "Give the glowing parts faces of their own",
+)
+_FULL_LIGHT = np.ones(3, np.float32)
 _PLAIN = {
     "name": "Vertex AO",
     "pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.8, 0.8, 1], "metallicFactor": 0},
@@ -45,6 +51,13 @@ class Look(NamedTuple):
     is_unlit: bool
     has_base_color: bool = False  # the colours hold the base colour and the glow already
     exposure: float = 0
+
+
+class LitPrimitive(NamedTuple):
+    primitive: Primitive
+    look: Look
+    colors: Floats  # RGBA for each used vertex
+    objects: tuple[str, ...]
 
 
 def look_of(settings: Settings, choice: str) -> Look:
@@ -79,7 +92,7 @@ class Materials:
         """`double_sided` is for the material of a primitive that has none."""
         self._document = document
         self._plain = _PLAIN | ({"doubleSided": True} if double_sided else {})
-        self._glows: dict[tuple[int | None, Look], Glow | None] = {}
+        self._glows: dict[tuple[int | None, Look], Glow] = {}
         self._earlier: dict[int | None, Json] = {}
         for index, entry in enumerate(document.tree.get("materials", ())):
             extras = entry.get("extras")
@@ -88,14 +101,24 @@ class Materials:
             if kept and kept == self._kept(kept["material"]):
                 self._earlier[index], document.tree["materials"][index] = entry, kept["material"]
 
-    def vertex_colors(self, primitive: Primitive, look: Look, colors: Floats) -> Floats:
-        """The first colours that an unlit material needs. They differ only where it glows."""
-        if not (glow := self._glow(primitive.entry.get("material"), look)):
-            return colors
-        return np.hstack([glow.vertex_colors(primitive, colors[:, :3]), colors[:, 3:]])
+    def glows(self, index: int | None, look: Look) -> bool:
+        """Whether the material's glow must go into the colours of its primitives."""
+        return look.is_unlit and not look.has_base_color and any(glow_of(self._entry(index)))
 
-    def glows(self, primitive: Json, look: Look) -> bool:
-        return self._glow(primitive.get("material"), look) is not None
+    def add_glow(self, primitives: Sequence[LitPrimitive]) -> list[Remark]:
+        """Change the `colors` of those that glow. Call it once, before `apply`."""
+        groups: dict[tuple[int | None, Look], list[LitPrimitive]] = {}
+        for each in primitives:
+            if self.glows(index := each.primitive.entry.get("material"), each.look):
+                groups.setdefault((index, each.look), []).append(each)
+        warnings = []
+        for (index, look), group in groups.items():
+            brightest = np.max([each.colors[:, :3].max(axis=0, initial=0) for each in group], 0)
+            glow = self._glow(index, look, brightest)
+            for primitive, _, colors, objects in group:
+                colors[:, :3], kept = glow.vertex_colors(primitive, colors[:, :3])
+                warnings += [_DIM_GLOW.about(*objects)] if kept < 0.5 else []
+        return warnings
 
     def apply(self, looks: Mapping[int, Look]) -> None:
         """`looks` are by the `id` of a primitive. Any other stays as the file had it."""
@@ -120,11 +143,10 @@ class Materials:
         used = [present.get(each["index"]) for each in texture_references(material)]
         return {"material": material, "textures": used}
 
-    def _glow(self, index: int | None, look: Look) -> Glow | None:
+    def _glow(self, index: int | None, look: Look, brightest: Floats = _FULL_LIGHT) -> Glow:
         if (index, look) not in self._glows:
             entry = self._entry(index)
-            glows = look.is_unlit and not look.has_base_color and any(glow_of(entry))
-            self._glows[index, look] = Glow(self._document, entry, look.exposure) if glows else None
+            self._glows[index, look] = Glow(self._document, entry, look.exposure, brightest)
         return self._glows[index, look]
 
     def _changed(self, index: int | None, look: Look | None) -> Json:
@@ -133,7 +155,8 @@ class Materials:
             return entry if look else self._earlier.get(index, entry)
         same = ("name", "doubleSided", "alphaMode", "alphaCutoff")
         made = {key: entry[key] for key in same if key in entry}
-        color, reference = self._base_color(entry, self._glow(index, look), look)
+        glow = self._glow(index, look) if self.glows(index, look) else None
+        color, reference = self._base_color(entry, glow, look)
         is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
         alpha = textures.base_color_of(entry)[0][3]
         metal = entry.get("pbrMetallicRoughness", {}).get("metallicFactor", 1)

@@ -1,7 +1,7 @@
 """The colours of an unlit material, which shows its base colour times COLOR_0 and nothing else.
 
 A surface should show its base colour times the light, plus its glow. So the unlit material takes
-the base colour plus the glow, and COLOR_0 dims that to what each vertex should show.
+that sum under its brightest light, and COLOR_0 dims it to what each vertex should show.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from .primitives import Primitive
 
 _LINEAR = srgb.decode(np.linspace(0, 1, 256)).astype(np.float32)
 _WHITE = np.full((1, 1, 3), 255, np.uint8)
+_LEAST_LIGHT = 0.02  # a darker texture would have too few levels
 # The weights of a corner and of the two after it, at the spots that stand for that corner.
 _TAPS = np.array([(10, 1, 1), (8, 2, 2), (7, 4, 1), (7, 1, 4)], np.float32) / 12
 
@@ -59,7 +60,10 @@ def channels(document: Document, reference: Json | None, letters: str) -> NDArra
 class Glow:
     """The colours of one material that glows."""
 
-    def __init__(self, document: Document, material: Json, exposure: float) -> None:
+    def __init__(
+        self, document: Document, material: Json, exposure: float, brightest: Floats
+    ) -> None:
+        """`brightest` is the most light that it gets, in each channel."""
         self._document = document
         factors, reference = textures.base_color_of(material)
         glow = [2**exposure * each for each in glow_of(material)]
@@ -67,25 +71,25 @@ class Glow:
         self._glow = self._layer(glow, material.get("emissiveTexture"))
         self.shown = base  # two textures that lie differently cannot be made one
         references = [each.reference for each in (base, self._glow) if each.reference]
+        lit = base._replace(factor=base.factor * brightest.clip(_LEAST_LIGHT))
         if not references:
-            self.shown = Layer(fitted(base.factor + self._glow.factor))
+            self.shown = Layer(fitted(lit.factor + self._glow.factor))
         elif _placement(references[0]) == _placement(references[-1]):
             shape = tuple(np.maximum(base.levels.shape, self._glow.levels.shape))
-            texels = fitted(base.texels(shape) + self._glow.texels(shape))
+            texels = fitted(lit.texels(shape) + self._glow.texels(shape))
             levels = np.rint(srgb.encode(texels) * 255).astype(np.uint8)
             self.shown = Layer(np.ones(3, np.float32), references[0], levels)
         self.is_base = self.shown is base
 
-    def vertex_colors(self, primitive: Primitive, light: Floats) -> Floats:
-        """Both have a row of RGB for each used vertex."""
+    def vertex_colors(self, primitive: Primitive, light: Floats) -> tuple[Floats, float]:
+        """RGB for each used vertex, from its light. And the share of the glow that still shows."""
         base, glow, shown = (
             self._means(primitive, each) for each in (self._base, self._glow, self.shown)
         )
         wanted = fitted(base * light + glow)
-        ratios = np.divide(
-            wanted, shown, out=np.array(light), where=(shown > 0) & (glow > 0).any(1)[:, None]
-        )
-        return fitted(ratios)
+        colors = fitted(np.divide(wanted, shown, out=np.array(light), where=shown > 0))
+        kept = (fitted(glow) * colors).sum() / total if (total := fitted(glow).sum()) else 1
+        return colors, float(kept)
 
     def _layer(self, factors: list[float], reference: Json | None) -> Layer:
         factor = np.array(factors, np.float32).clip(0)
@@ -94,10 +98,12 @@ class Glow:
 
     def _means(self, primitive: Primitive, layer: Layer) -> Floats:
         """The layer's mean colour round each used vertex."""
-        count, vertices = len(primitive.used), primitive.corner_vertices
+        count, vertices = len(primitive.used), primitive.triangles.ravel()
         if layer.reference is None:
             return np.tile(layer.factor, (count, 1))
-        uvs = textures.uvs_of(primitive, layer.reference).reshape(-1, 3, 2)
+        at_vertices = np.empty((count, 2), np.float32)
+        at_vertices[primitive.corner_vertices] = textures.uvs_of(primitive, layer.reference)
+        uvs = at_vertices[primitive.triangles]
         turns = np.stack([np.roll(uvs, -k, axis=1).reshape(-1, 2) for k in range(3)])
         spots = np.tensordot(_TAPS, turns, 1)
         along_u, along_v = textures.wraps_of(self._document, layer.reference)

@@ -34,7 +34,8 @@ def write_checked(path: Path, copies: Sequence[ExportMesh], request: Request) ->
         return
     file = Document(path, BlenderDecoders(), binary=path.suffix == ".glb", keep_links=False)
     meshes = [each for each in verify.mesh_indices(file, copies) if looks[each[0]].is_unlit]
-    wanted = _make_unlit(file, meshes, looks, request)
+    wanted, warnings = _make_unlit(file, meshes, looks, request)
+    yield from warnings
     path.write_bytes(file.to_bytes())
     file = Document(path, BlenderDecoders(), binary=True, keep_links=True)
     passed = set()
@@ -61,31 +62,35 @@ def _make_unlit(
     meshes: Sequence[tuple[ExportMesh, int]],
     looks: Mapping[ExportMesh, unlit.Look],
     request: Request,
-) -> dict[int, list[Floats]]:
-    """Returns the first colours that each primitive must have, by the index of its mesh."""
+) -> tuple[dict[int, list[Floats]], list[Remark]]:
+    """Returns the first colours that each primitive must have, by its mesh, and warnings."""
     for copy, index in meshes:
         for primitive in file.tree["meshes"][index]["primitives"]:
             if "material" in primitive:
                 _tell_glow_from_color(file.entry("materials", primitive["material"]), copy)
     materials = unlit.Materials(file, double_sided=True)
     wanted: dict[int, list[Floats]] = {}
-    by_primitive = {}
+    by_primitive, glowing = {}, []
     for copy, index in meshes:
+        names = tuple(each.name for each in copy.objects)
         for place, entry in enumerate(file.tree["meshes"][index]["primitives"]):
             look = by_primitive[id(entry)] = looks[copy]
             colors = accessors.read_floats(file, entry["attributes"][FIRST])
-            if materials.glows(entry, look):
-                used = (primitive := Primitive(file, entry, place)).used
-                colors[used] = materials.vertex_colors(primitive, look, colors[used])
-                _replace_colors(file, entry, colors)
             wanted.setdefault(index, []).append(colors)
+            if materials.glows(entry.get("material"), look):  # the exporter uses every vertex
+                glowing.append(
+                    unlit.LitPrimitive(Primitive(file, entry, place), look, colors, names)
+                )
+    warnings = materials.add_glow(glowing)
+    for each in glowing:
+        _replace_colors(file, each.primitive.entry, each.colors)
     materials.apply(by_primitive)
     if not request.keeps_lit_materials:
         for material in file.tree["materials"]:
             if material.get("extras", {}).pop(unlit.REPLACED, None) and not material["extras"]:
                 del material["extras"]
         pruning.drop_unused_textures(file)
-    return wanted
+    return wanted, warnings
 
 
 def _tell_glow_from_color(entry: Json, copy: ExportMesh) -> None:
