@@ -224,6 +224,12 @@ def test_times_the_base_colour_takes_procedural_colours_and_keeps_a_bright_glow(
     s.feed(s.principled.inputs["Base Color"], checker)
     s.principled.inputs["Emission Color"].default_value = (0, 0, 1, 1)
     s.principled.inputs["Emission Strength"].default_value = 10
+    middle = [each.index for each in floor.data.loops if each.vertex_index == 4]
+    assert light(floor, times_base_color=True)[middle] == near(
+        np.tile((0.25, 0.25, 10), (4, 1)), 0.01
+    )
+    for corner in floor.data.loops:  # with a seam round each face, no two corners share a colour
+        floor.data.uv_layers[0].uv[corner.index].vector.x += corner.index // 4
     found = light(floor, times_base_color=True).reshape(4, 4, 3)
     red, green = (0.5, 0, 10), (0, 0.5, 10)
     first, second = (red, green) if found[0, 0, 0] > 0.25 else (green, red)
