@@ -242,3 +242,16 @@ def test_the_check_refuses_a_texture_that_is_applied_twice(tmp_path, monkeypatch
     with pytest.raises(RuntimeError, match="base color a second time"):
         delivered("export", tmp_path, obj, times_base_color=True)
     assert not (tmp_path / "out.glb").exists()
+
+
+@pytest.mark.parametrize("join", [False, True])
+def test_the_exposure_of_baked_copies_outlasts_an_update(tmp_path, whole_addon, join):
+    surface(first := floor(), [GRAY, RED])
+    (second := floor(location=(3, 0, 0))).data = first.data
+    sun(4)
+    vertex_ao.bake_to_copy([first, second], map="LIGHT", times_base_color=True, join=join)
+    assert bpy.ops.object.fit_vertex_ao_exposure() == {"FINISHED"}
+    assert bpy.ops.object.rebake_vertex_ao(only_stale=False) == {"FINISHED"}
+    file = Gltf(export(tmp_path / "a.glb", *bpy.context.visible_objects, map="LIGHT"))
+    assert file.tree.meshes and not file.tree.images
+    assert all(2.3 < each.extras[SCALE] < 2.6 for each in file.tree.meshes)

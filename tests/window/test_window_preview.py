@@ -200,3 +200,23 @@ def test_the_preview_shows_light_in_colour_and_the_panel_its_settings(window):
     assert not {"channel", "distance"} & shown
     window("C.scene.vertex_ao.exposure = 3")
     assert window.pixel(SPOT) == displayed(1, 0.5, 0.125)
+
+
+def test_the_unlit_look_shows_light_as_an_export_delivers_it(window, tmp_path):
+    window("bpy.data.objects['Ceiling'].hide_render = True; C.scene.vertex_ao.map = 'LIGHT'")
+    window("sun = bpy.data.lights.new('Sun', 'SUN'); sun.energy = np.pi / 2; C.scene.world = None")
+    window("C.scene.collection.objects.link(bpy.data.objects.new('Sun', sun))")
+    window("glow = bpy.data.materials.new('Glow'); glow.use_nodes = True")
+    window("inputs = glow.node_tree.nodes['Principled BSDF'].inputs")
+    window("inputs['Base Color'].default_value = 0.4, 0.8, 0.2, 1")
+    window("inputs['Emission Color'].default_value = 0.5, 0, 0, 1")
+    window("inputs['Emission Strength'].default_value = 1; C.object.data.materials.append(glow)")
+    window.bake()
+    window("C.scene.vertex_ao_display.look = 'UNLIT'")
+    for times_base_color in (False, True):
+        window(f"C.scene.vertex_ao.times_base_color = {times_base_color}")
+        assert window.pixel(SPOT) == displayed(0.7, 0.4, 0.1)
+
+    window("C.scene.vertex_ao.exposure = 3")
+    window(f"bpy.ops.export_scene.vertex_ao(filepath={str(tmp_path / 'a.glb')!r})")
+    assert "object.apply_vertex_ao_fix" in dict(window.buttons())
