@@ -12,7 +12,7 @@ import numpy as np
 from ..model.errors import BakeError, nothing_to_bake
 from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
 from ..model.lighting import Lighting
-from ..model.maps import common_values, is_lit
+from ..model.maps import is_lit, shared_values
 from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remarks
 from ..model.report import Report
 from ..model.scene import Result, Scene
@@ -195,14 +195,6 @@ def _result_of(obj: FileObject, settings: Settings) -> Hashable:
     return obj if settings.shared == "SPLIT" else obj.source
 
 
-def merged(results: Sequence[Floats], settings: Settings) -> Floats:
-    """One result for a mesh whose users could not be baked together."""
-    values = (
-        np.mean(results, 0) if settings.shared == "AVERAGE" else common_values(results, settings)
-    )
-    return values.astype(np.float32)
-
-
 def _by_mesh(
     results: Mapping[FileObject, list[Floats]], settings: Settings
 ) -> tuple[list[BakedMesh], list[LitSurface]]:
@@ -211,7 +203,7 @@ def _by_mesh(
         groups[_result_of(obj, settings)].append(obj)
     found, surfaces = [], []
     for users in groups.values():
-        values = merged([each for obj in users for each in results[obj]], settings)
+        values = shared_values([each for obj in users for each in results[obj]], settings)
         mesh = users[0].mesh
         assert mesh
         if is_lit(settings):

@@ -21,7 +21,7 @@ _TURNED_CARDS = Remark(
 _LEVEL = Remark("level_of_detail", "baked without the other levels of detail")
 _USERS_DIFFER = Remark(
     "users_differ",
-    "they share a mesh, which shows only the shadows that all of them have",
+    "they share a mesh, which shows only the shadows or the light that all of them have",
     "{copy} gives each its own",
     (Fix("Give Each Its Own Shadows", TO_COPY.operator, on_all=True),),
 )

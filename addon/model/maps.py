@@ -136,9 +136,16 @@ def joins_paint(settings: Any) -> bool:
 
 
 def common_values(results: Sequence[Floats], settings: Any) -> Floats:
-    """Merge several results for one mesh: the lightest shade, or the mean of any other map."""
+    """Merge the results of a mesh's poses: the lightest shade, or the mean of any other map."""
     is_shade = [each.is_shade for each in traits_of(settings)]
     return np.where(is_shade, np.max(results, 0), np.mean(results, 0))
+
+
+def shared_values(results: Sequence[Floats], settings: Any) -> Floats:
+    """Merge the results of a mesh's users. None of them may show the lamp of another."""
+    if settings.shared == "AVERAGE":
+        return np.mean(results, 0, np.float32)
+    return np.min(results, 0) if is_lit(settings) else common_values(results, settings)
 
 
 def turned_normals(values: Floats, matrix: Doubles) -> Floats:

@@ -12,7 +12,6 @@ import numpy as np
 
 from ...baking import paint
 from ...baking.brightness import too_bright
-from ...baking.files import merged
 from ...hosts.blender.data import attributes, meshes
 from ...hosts.blender.select.plan import Destination
 from ...hosts.blender.write.exposure import lit_surfaces, stored_light
@@ -24,7 +23,7 @@ from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
 from ...model.errors import BakeError
 from ...model.geometry import Floats
-from ...model.maps import CHANNELS, MAPS, is_lit, letters_of
+from ...model.maps import CHANNELS, MAPS, is_lit, letters_of, shared_values
 from ...model.remarks import Remark, Remarks, quoted
 from ...model.settings import Settings
 from ..importing.copies import linked_images
@@ -123,7 +122,7 @@ def _values(users: Sequence[Any], origins: Mapping[Any, FileCorners], settings: 
     # The shade that all users have is the lightest, and so the lowest where it is inverted.
     inverted = np.take(settings.pack_invert, columns) | settings.invert
     shades = [np.where(inverted, 1 - results[each.data], results[each.data]) for each in users]
-    common = merged(shades, settings)
+    common = shared_values(shades, settings)
     return np.where(inverted, 1 - common, common)
 
 

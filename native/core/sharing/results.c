@@ -1,5 +1,6 @@
 #include "results.h"
 
+#include "fit/solver.h"
 #include "geometry/twins.h"
 #include "geometry/weld.h"
 
@@ -16,8 +17,8 @@ typedef struct vao_shared_result {
     const vao_mesh *mesh;  /* the mesh whose corners the result is for */
     const uint32_t *sites; /* one for each vertex */
     vao_tally *tallies;    /* the channels of each corner */
-    float *darkest; /* for each corner, its least first channel among the users in which it shows */
-    bool *exposed;  /* for each site, whether it is in the open in some user */
+    vao_range *ranges; /* for each corner, its first channel among the users in which it shows */
+    bool *exposed;     /* for each site, whether it is in the open in some user */
     bool differs;
 } shared_result;
 
@@ -42,10 +43,10 @@ static shared_result *new_shared_result(vao_task *task, const vao_layout *layout
     *result = (shared_result){.mesh = mesh,
                               .sites = sites ? sites : vao_weld_mesh(task, mesh),
                               .tallies = VAO_ZEROS(task, vao_tally, channels * mesh->corner_count),
-                              .darkest = VAO_NEW(task, float, mesh->corner_count),
+                              .ranges = VAO_NEW(task, vao_range, mesh->corner_count),
                               .exposed = VAO_ZEROS(task, bool, mesh->vertex_count)};
-    for (size_t corner = 0; result->darkest && corner < mesh->corner_count; corner++) {
-        result->darkest[corner] = INFINITY;
+    for (size_t corner = 0; result->ranges && corner < mesh->corner_count; corner++) {
+        result->ranges[corner] = (vao_range){INFINITY, 0};
     }
     return result;
 }
@@ -93,7 +94,7 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_layout *
                              .shared = (shared_result **)VAO_ZEROS(task, shared_result *, count)};
     for (size_t channel = 0; channel < results->channels; channel++) {
         results->rules[channel] = vao_common_rule(options, channel);
-        results->rules[channel].lightest &= common;
+        results->rules[channel].winner = common ? results->rules[channel].winner : VAO_MEAN;
     }
     for (size_t i = 0; placements && i < count; i++) {
         placements[i] = scene->placements[i];
@@ -150,7 +151,8 @@ static void count_corner(void *context, size_t corner) {
     const float *values = &vote->values[channels * corner];
     uint32_t site = site_of(result, corner);
     if (vote->corners[corner]) {
-        result->darkest[corner] = lesser(values[0], result->darkest[corner]);
+        vao_range *range = &result->ranges[corner];
+        *range = (vao_range){lesser(values[0], range->least), greater(values[0], range->most)};
     }
     if (vote->results->common && vote->sites[site] != result->exposed[site]) {
         if (result->exposed[site]) {
@@ -232,8 +234,8 @@ static void fill_values(const vao_results *results, shared_result *result, float
     }
     size_t differing = 0;
     for (size_t corner = 0; corner < corners; corner++) {
-        float lightest = result->tallies[channels * corner].lightest;
-        float darkest = lesser(result->darkest[corner], lightest);
+        float lightest = result->ranges[corner].most;
+        float darkest = lesser(result->ranges[corner].least, lightest);
         float noise = vao_noise_at(results->rules, (lightest + darkest) / 2);
         differing +=
             lightest - darkest > CLEAR_DIFFERENCE * results->rules->scale + NOISE_RANGE * noise;

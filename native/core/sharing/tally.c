@@ -1,12 +1,13 @@
 /* The lightest of many noisy values is too light, and more so with each further vote. So the votes
  * are averaged, with a weight that falls steeply below the lightest. Thousands of dark votes could
- * still outweigh one light one, so the result is also kept as near to it as noise can explain. */
+ * still outweigh one light one, so the result is also kept as near to it as noise can explain. The
+ * same holds for the darkest, the other way round. */
 #include "tally.h"
 
 #include "trace/patterns.h"
 
-/* A vote that is this many standard deviations darker has 1/e of the weight. Votes that differ only
- * by noise then come out too light by at most one deviation over this number. */
+/* A vote that is this many standard deviations behind has 1/e of the weight. Votes that differ only
+ * by noise then are biased by at most one deviation over this number. */
 #define SOFTNESS 2.0F
 
 /* Returns the standard deviation of a finished value of one half. The figures were measured between
@@ -21,8 +22,11 @@ static float noise_of(const vao_options *options) {
 
 vao_tally_rule vao_common_rule(const vao_options *options, size_t channel) {
     const vao_measure measure = vao_measure_of(options);
-    return (vao_tally_rule){measure.shades >> channel & 1, measure.most == measure.scale,
-                            measure.scale, noise_of(options)};
+    const vao_winner winner = measure.needs_lighting          ? VAO_DARKEST
+                              : measure.shades >> channel & 1 ? VAO_LIGHTEST
+                                                              : VAO_MEAN;
+    return (vao_tally_rule){winner, measure.most == measure.scale, measure.scale,
+                            noise_of(options)};
 }
 
 float vao_noise_at(const vao_tally_rule *rule, float value) {
@@ -39,23 +43,26 @@ static float in_deviations(const vao_tally_rule *rule, float value) {
 }
 
 void vao_tally_add(const vao_tally_rule *rule, vao_tally *tally, float value) {
+    const bool leads = tally->votes == 0 || (float)rule->winner * (value - tally->leader) > 0;
     float weight = 1;
-    if (rule->lightest && tally->votes > 0 && value != tally->lightest) {
-        float apart = in_deviations(rule, value) - in_deviations(rule, tally->lightest);
-        *(value > tally->lightest ? &tally->weight : &weight) *= expf(-fabsf(apart) / SOFTNESS);
+    if (rule->winner != VAO_MEAN && tally->votes > 0 && value != tally->leader) {
+        float apart = in_deviations(rule, value) - in_deviations(rule, tally->leader);
+        *(leads ? &tally->weight : &weight) *= expf(-fabsf(apart) / SOFTNESS);
     }
-    tally->lightest = greater(value, tally->lightest);
+    tally->leader = leads ? value : tally->leader;
     tally->weight += weight;
     tally->mean += (value - tally->mean) * (weight / tally->weight);
     tally->votes++;
 }
 
 float vao_tally_value(const vao_tally_rule *rule, const vao_tally *tally) {
-    if (!rule->lightest || tally->votes < 2) {
+    if (rule->winner == VAO_MEAN || tally->votes < 2) {
         return tally->mean;
     }
     /* The largest of so many normal deviates is expected to stray this far at most. */
-    float stray = sqrtf(2 * logf((float)tally->votes));
-    float least = tally->lightest - stray * vao_noise_at(rule, tally->lightest);
-    return lesser(greater(tally->mean, least), tally->lightest);
+    const float stray = sqrtf(2 * logf((float)tally->votes));
+    const float farthest =
+        tally->leader - (float)rule->winner * stray * vao_noise_at(rule, tally->leader);
+    return lesser(greater(tally->mean, lesser(farthest, tally->leader)),
+                  greater(farthest, tally->leader));
 }

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 import bpy
 
 from ....baking.choice import descendants
+from ....model.maps import is_lit
 from ....model.remarks import TO_COPY, Remark, Remarks
 from ....model.roles import is_helper
 from ....model.settings import Settings
@@ -67,12 +68,16 @@ def routes(
 ) -> Routes:
     """Where the result of each chosen object goes."""
     found = Routes([], [])
+    lit_apart = _lit_apart(settings) if destination is Destination.AUTO else set()
     for obj in objects:
         instancer = destination is not Destination.IN_PLACE and may_instance(obj)
         if obj.type != "MESH" and obj.type not in CONVERTIBLE and not instancer:
             continue  # an Empty or a light in the selection is not worth a remark
         to_copy = destination is not Destination.IN_PLACE and (
-            destination is not Destination.AUTO or obj in has_copies or not _holds_colors(obj)
+            destination is not Destination.AUTO
+            or obj in has_copies
+            or not _holds_colors(obj)
+            or obj.data in lit_apart
         )
         reason = why_never_baked(obj)
         if not reason and not to_copy:
@@ -112,6 +117,14 @@ def skip_instancers(
         members = (o for o in collection.all_objects if o.type == "MESH" or may_instance(o))
         if any(o.data not in written and not why_never_baked(o) for o in members):
             skipped.add(_INSTANCER, *names)
+
+
+def _lit_apart(settings: Settings) -> set[bpy.types.Mesh]:
+    """The meshes of linked duplicates. They have much shade in common, but little light."""
+    if not is_lit(settings) or settings.shared != "COMMON":
+        return set()
+    users = Counter(obj.data for obj in bpy.context.scene.objects if obj.type == "MESH")
+    return {mesh for mesh, count in users.items() if count > 1}
 
 
 def _holds_colors(obj: bpy.types.Object) -> bool:
