@@ -1,4 +1,4 @@
-"""Bake a blockout without and with Add Detail, and leave a .blend and a picture. Needs bpy."""
+"""Bake a blockout's AO and its light, and leave a .blend and a picture of each. Needs bpy."""
 
 import argparse
 from pathlib import Path
@@ -38,11 +38,33 @@ def _block(name: str, colour: Vector, centre: Vector, size: Vector) -> None:
     block.data.transform(Matrix.Diagonal((*size, 1)))
 
 
-def _unlit_material() -> Any:
-    """A material that traces no light, as in a mobile game."""
-    material = bpy.data.materials.new("Unlit")
+def _light_scene(objects: list[Any]) -> None:
+    """An evening sun, a blue sky and a lamp in the gateway."""
+    for block in objects:
+        material = _new_material(block.name)
+        material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = block.color
+        block.data.materials.append(material)
+    bpy.ops.object.light_add(type="SUN", rotation=(1.15, 0, 1.9))
+    sun = bpy.context.object.data
+    sun.energy, sun.color = 3, (1, 0.8, 0.6)
+    bpy.ops.object.light_add(type="POINT", location=(-0.85, 2.3, 2.3), radius=0.05)
+    lamp = bpy.context.object.data
+    lamp.energy, lamp.color = 90, (1, 0.6, 0.25)
+    bpy.context.scene.world.color = (0.1, 0.15, 0.3)
+    if tree := bpy.context.scene.world.node_tree:
+        tree.nodes["Background"].inputs["Color"].default_value[:3] = bpy.context.scene.world.color
+
+
+def _new_material(name: str) -> Any:
+    material = bpy.data.materials.new(name)
     if not material.node_tree:  # before Blender 5
         material.use_nodes = True
+    return material
+
+
+def _unlit_material(attribute: str) -> Any:
+    """A material that traces no light, as in a mobile game."""
+    material = _new_material("Unlit")
     nodes, links = material.node_tree.nodes, material.node_tree.links
 
     def add(kind: str, *inputs: Any, **properties: Any) -> Any:
@@ -57,11 +79,12 @@ def _unlit_material() -> Any:
                 socket.default_value = value
         return node.outputs
 
-    normal = add("NewGeometry")["Normal"]
-    facing = add("VectorMath", normal, (0.1, -0.45, 0.9), operation="DOT_PRODUCT")["Value"]
-    light = add("Math", facing, 0.35, 0.62, operation="MULTIPLY_ADD")[0]
-    colour, occlusion = add("ObjectInfo")["Color"], add("VertexColor", layer_name="AO")["Color"]
-    mixed = add("MixRGB", 1.0, colour, occlusion, blend_type="MULTIPLY")[0]
+    colour, baked = add("ObjectInfo")["Color"], add("VertexColor", layer_name=attribute)["Color"]
+    mixed, light = add("MixRGB", 1.0, colour, baked, blend_type="MULTIPLY")[0], 1.0
+    if attribute == "AO":
+        normal = add("NewGeometry")["Normal"]
+        facing = add("VectorMath", normal, (0.1, -0.45, 0.9), operation="DOT_PRODUCT")["Value"]
+        light = add("Math", facing, 0.35, 0.62, operation="MULTIPLY_ADD")[0]
     links.new(add("Emission", mixed, light)[0], nodes["Material Output"].inputs["Surface"])
     nodes.remove(nodes["Principled BSDF"])
     return material
@@ -86,22 +109,20 @@ def _render(path: Path) -> Any:
     return pixels.reshape(HEIGHT, WIDTH, 4)
 
 
-def main(folder: Path) -> None:
-    objects = build_scene()
-    material = _unlit_material()
+def _show(objects: list[Any], attribute: str) -> None:
+    material = _unlit_material(attribute)
     for item in objects:
         item.data.materials.clear()
         item.data.materials.append(material)
-    _set_up_camera(bpy.context.scene)
-    folder.mkdir(parents=True, exist_ok=True)
-    blend, png = folder / "demo.blend", folder / "before-and-after.png"
-    vertex_ao.bake(objects, distance=2)
-    before = _render(png)
-    print(
-        *vertex_ao.bake_to_copy(objects, distance=2, detail="AUTO", quality="HIGH").lines(),
-        sep="\n",
-    )
 
+
+def _bake_with_detail(objects: list[Any], **settings: Any) -> list[Any]:
+    report = vertex_ao.bake_to_copy(objects, detail="AUTO", quality="HIGH", **settings)
+    print(*report.lines(), sep="\n")
+    return [bpy.data.objects[name] for name in report.baked]
+
+
+def _save(blend: Path) -> None:
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":
@@ -110,10 +131,35 @@ def main(folder: Path) -> None:
     files.file_preview_type, files.save_version = "NONE", 0  # no thumbnail, no .blend1
     bpy.ops.wm.save_as_mainfile(filepath=str(blend))
 
+
+def _shade(blend: Path, png: Path) -> None:
+    objects = build_scene()
+    _show(objects, "AO")
+    _set_up_camera(bpy.context.scene)
+    vertex_ao.bake(objects, distance=2)
+    before = _render(png)
+    _bake_with_detail(objects, distance=2)
+    _save(blend)
     picture = bpy.data.images.new("Before and after", 2 * WIDTH, HEIGHT)
     picture.pixels.foreach_set(np.hstack([before, _render(png)]).ravel())
     picture.save(filepath=str(png))
-    print(f"Wrote {blend} and {png}")
+
+
+def _light(blend: Path, png: Path) -> None:
+    objects = build_scene()
+    _set_up_camera(bpy.context.scene)
+    _light_scene(objects)
+    _show(_bake_with_detail(objects, map="LIGHT"), "Light")
+    _save(blend)
+    _render(png)
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for make, blend, png in ((_shade, "demo", "before-and-after"), (_light, "lit", "lit")):
+        paths = folder / f"{blend}.blend", folder / f"{png}.png"
+        make(*paths)
+        print("Wrote", " and ".join(map(str, paths)))
 
 
 if __name__ == "__main__":
