@@ -42,7 +42,7 @@ def find_detail(
     for objects, scene in _prepared(scenes, settings, patterns, Remarks(), Remarks()):
         placements = [
             dataclasses.replace(each, detail=limits(obj))
-            if each.baked and obj not in details
+            if each.baked and obj.takes_detail and obj not in details
             else each
             for obj, each in zip(objects, scene.placements, strict=True)
         ]
@@ -116,7 +116,8 @@ def _prepared(
         placed = _placed(visibilities, len(baked), meshes, settings)
         if is_lit(settings):
             lamps = [o.lamp for o in scene if o.lamp and o.visible and o.role != "IGNORE"]
-            placed = dataclasses.replace(placed, lighting=Lighting(lamps))
+            cameras = np.array([o.camera for o in scene if o.camera is not None]).reshape(-1, 3)
+            placed = dataclasses.replace(placed, lighting=Lighting(lamps, cameras=cameras))
         yield [obj for obj in visibilities for _ in obj.matrices], placed
 
 

@@ -28,10 +28,12 @@ class FileObject:
     source: Hashable = None
     parent: FileObject | None = None
     role: str = "AUTO"
+    takes_detail: bool = True
     visible: bool = True
     poses: tuple[Pose, ...] = ()  # under `pose=ANIMATED`; all objects with a mesh have as many
     is_lod_group: bool = False
     lamp: Lamp | None = None
+    camera: Doubles | None = None  # where it stands, if it is one
 
     @property
     def face_count(self) -> int:

@@ -6,6 +6,8 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from .geometry import Color, Doubles, LightLinks
 
 
@@ -46,3 +48,4 @@ class Lamp:
 class Lighting:
     lamps: Sequence[Lamp] = ()
     world: Color | None = None  # by longitude and latitude
+    cameras: Doubles = field(default_factory=lambda: np.empty((0, 3)))  # where viewers stand

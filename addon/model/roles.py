@@ -8,6 +8,7 @@ from .declaration import EnumItem
 from .remarks import Remark
 
 PROPERTY = "vertex_ao_role"  # an enum on Blender's objects, and a custom property in model files
+NO_DETAIL = "vertex_ao_no_detail"  # likewise, a flag: Add Detail leaves the object as it is
 ROLES = (
     EnumItem("AUTO", 0, "Automatic", "Decide from the object's name, visibility and materials"),
     EnumItem("BAKE_AND_CAST", 1, "Bake and Cast", "Baked when selected, and always shades others"),

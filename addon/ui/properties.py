@@ -174,6 +174,11 @@ def register() -> None:
         items=enum_items(roles.ROLES),
         options=set(),
     )
+    bpy.types.Object.vertex_ao_no_detail = BoolProperty(
+        name="No Detail",
+        description="Add Detail bakes this object without adding triangles to it",
+        options=set(),
+    )
     for owner, name in _RECORDS:
         setattr(owner, name, BoolProperty(get=lambda _: False, options={"HIDDEN"}))
 
@@ -181,6 +186,7 @@ def register() -> None:
 def unregister() -> None:
     for owner, name in _RECORDS:
         delattr(owner, name)
+    del bpy.types.Object.vertex_ao_no_detail
     del bpy.types.Object.vertex_ao_role
     del bpy.types.WindowManager.vertex_ao
     del bpy.types.Scene.vertex_ao_display

@@ -74,6 +74,8 @@ vao_lighting read_lighting(PyObject *source, PyObject *keep) {
     PyObject *world = optional_field(source, "world", keep);
     lighting.lamps = lamps;
     lighting.world = world ? read_color(world, keep) : (vao_color){0};
+    lighting.cameras = read_array(source, "cameras", NPY_DOUBLE, ANY_LENGTH, 3, keep);
+    lighting.camera_count = (size_t)last_length(keep, 0);
     for (size_t i = 0; i < lighting.lamp_count && !failed(); i++) {
         read_lamp(PyTuple_GetItem(items, (Py_ssize_t)i), &lamps[i], keep);
     }

@@ -286,6 +286,9 @@ typedef struct {
     /* The radiance from each direction, or no image for black. The rows go from -Z up to +Z. The
      * columns start at -X and pass +Y, +X and -Y. */
     vao_color world;
+    /* 3 * camera_count coordinates. If all stand indoors, little detail is spent outdoors. */
+    const double *cameras;
+    size_t camera_count;
 } vao_lighting;
 
 /* Options -------------------------------------------------------------------------------------- */

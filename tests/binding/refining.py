@@ -13,12 +13,12 @@ def detailed(shape, attributes=None, **fields):
     return baked(shape, detail=DetailLimits(none if attributes is None else attributes), **fields)
 
 
-def refine(*placements, budget=None, distance=1, **settings):
+def refine(*placements, budget=None, distance=1, lighting=None, **settings):
     """For each baked placement, its shape in the world and the value of each corner of that."""
     detail = (
         {"detail": "AUTO"} if budget is None else {"detail": "BUDGET", "detail_triangles": budget}
     )
-    shadings = Job(placements, Settings(distance=distance, **detail, **settings)).result()
+    shadings = Job(placements, Settings(distance=distance, **detail, **settings), lighting).result()
     found = []
     for placement, shading in zip(placements, shadings, strict=False):
         mesh, added = placement.mesh, shading.detail

@@ -196,6 +196,13 @@ def test_each_baked_user_of_a_mesh_gets_its_triangles(tmp_path):
     assert result.primitive("Other") == model.tree["meshes"][0]["primitives"][0]
 
 
+def test_a_node_can_opt_out_of_detail(tmp_path):
+    model = table()
+    model.tree["nodes"][0]["extras"] = {"vertex_ao_no_detail": True}
+    result = refine(model, tmp_path)
+    assert len(triangles(result)) == 2 and result.ao().min() < 0.99
+
+
 @pytest.mark.parametrize("output", ["b.glb", "b.gltf", None])
 @pytest.mark.parametrize(
     "settings",

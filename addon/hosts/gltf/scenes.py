@@ -12,7 +12,7 @@ import numpy as np
 from ...baking.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...baking.objects import FileObject, Pose
 from ...model.maps import is_lit
-from ...model.roles import PROPERTY, stored_role
+from ...model.roles import NO_DETAIL, PROPERTY, stored_role
 from ...model.settings import Settings
 from .. import FormatError
 from .animations import animated_nodes, posed_nodes
@@ -87,11 +87,14 @@ class Scenes:
         common: Json = {
             "parent": parent,
             "role": stored_role(extras.get(PROPERTY)),
+            "takes_detail": not extras.get(NO_DETAIL),
             "is_lod_group": extras.get(GROUP_PROPERTY) == GROUP_TYPE,
             "visible": visible,
         }
         if self._reads_lamps:
             common["lamp"] = lamp_of(self.document, node, name, self._states[0][1].of_node(index))
+        if "camera" in node:
+            common["camera"] = self._states[0][1].of_node(index)[:3, 3]
         if "mesh" not in node:
             return FileObject(name, **common)
         still, *poses = (

@@ -163,6 +163,7 @@ class VERTEX_AO_PT_scene(SubPanel, bpy.types.Panel):
             column.separator()
             column.label(text=obj.name, icon="OBJECT_DATA", translate=False)
             column.prop(obj, roles.PROPERTY)
+            column.prop(obj, roles.NO_DETAIL)
 
 
 class VERTEX_AO_PT_sampling(SubPanel, bpy.types.Panel):

@@ -238,6 +238,30 @@
 /* A part is reported as overlapped if this fraction of its triangles lie in others. */
 #define VAO_OVERLAP 0.4F
 
+/* The display curve: see `vao_scale_round`. Levels are multiples of the measure's scale -------- */
+
+/* Light that is darker than this shows as black. Less spends more on dim rooms. */
+#define VAO_BLACK_LEVEL 0.01F
+/* Light above this level rolls off to white. Less spends fewer triangles beside a lamp, and blurs
+ * the light on dark materials. */
+#define VAO_WHITE_LEVEL 4.0F
+/* The curve is scaled by this, so that a middle gray has about the scale of AO. */
+#define VAO_GRAY_SCALE 1.4F
+
+/* Where viewers can be: see surface/viewers.c ---------------------------------------------------
+ */
+
+/* Nobody looks up from the void at an angle whose sine is above this. */
+#define VAO_STEEPEST_VIEW 0.25F
+/* A view from there keeps this weight, and so does one from outside when all cameras are indoors.
+ * It leaves a garden coarse shadows, in case a player walks out. */
+#define VAO_UNLIKELY_VIEW 0.04F
+/* A camera is indoors if it sees less than this fraction of the sky. A spot that sees over twice as
+ * much is outdoors. More takes a porch for a room. */
+#define VAO_INDOOR_SKY 0.12F
+/* A camera that is farther off than this, in diagonals of the baked faces, is outdoors. */
+#define VAO_FARTHEST_CAMERA 1e3F
+
 /* The fit. A stiffness is the weight of a penalty on a step or a bend in the values ------------ */
 
 /* An edge has this stiffness, as a fraction of its triangle's weight. A twelfth would blur as much
@@ -259,6 +283,9 @@
  * fold, as 1 less the cosine, sum to this. More removes mottling from a floor, and flattens a
  * sculpt. */
 #define VAO_FINE 0.001F
+/* A smooth layer is this many times as stiff. More removes mottling from bounced light, and blurs
+ * its contact shadows. */
+#define VAO_SMOOTH_LAYER_STIFFNESS 3.0F
 /* A bend of this many times the noise is taken to be half real. More removes mottling, and loses
  * faint detail. */
 #define VAO_BEND_IN_NOISE 1.3F

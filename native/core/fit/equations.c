@@ -17,8 +17,8 @@ static void add_samples(const vao_system *system, size_t triangle, uint32_t i, f
                         vao_row *to) {
     const vao_triangle_summary *summary = &system->triangles[triangle];
     const vao_moments *moments = &system->evidence->triangles[triangle];
-    float linear = i < 3 ? summary->scale : 0;
-    float bump = summary->scale * summary->twist.of[i];
+    float linear = i < 3 ? summary->factor : 0;
+    float bump = summary->factor * summary->twist.of[i];
     float by_basis[4];
     for (uint32_t j = 0; j < 4; j++) {
         by_basis[j] = linear * vao_product(moments, i, j) + bump * vao_product(moments, 3, j);

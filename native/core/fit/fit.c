@@ -15,22 +15,24 @@ static void add_cluster_value(void *context, size_t unknown) {
     }
 }
 
+typedef struct {
+    const vao_system *system;
+    const float *lost; /* null, or the variance that each triangle has lost with the smooth layer */
+} measuring;
+
 static void measure_errors(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
-    const vao_system *system = context;
-    const size_t channels = system->channels;
+    const measuring *measure = context;
+    const vao_system *system = measure->system;
     const vao_part *part = vao_part_of_triangle(system->elements->stage, begin);
     for (size_t triangle = begin; triangle < end; triangle++) {
         float values[3 * VAO_MAX_CHANNELS];
-        for (size_t k = 0; k < 3; k++) {
-            size_t unknown = system->elements->topology.triangle_unknowns[triangle].of[k];
-            for (size_t channel = 0; channel < channels; channel++) {
-                values[channels * k + channel] = system->offsets[channels * unknown + channel];
-            }
-        }
+        vao_corner_values(system, triangle, values);
+        float variance = vao_remaining_variance(system, triangle, values) +
+                         (measure->lost ? measure->lost[triangle] : 0);
         part = vao_part_from(part, triangle);
         part->placement->shading.errors[triangle - part->first.triangles] =
-            lesser(sqrtf(vao_remaining_variance(system, triangle, values)), system->measure->most);
+            lesser(sqrtf(variance), system->measure->most);
     }
 }
 
@@ -41,41 +43,53 @@ static void find_coarse_parts(const vao_system *system) {
         bool coarse = false;
         const float least = VAO_COARSE_ERROR * square(vao_part_scale(part));
         for (size_t i = 0; !coarse && i < part->placement->mesh->triangle_count; i++) {
-            float error = part->placement->shading.errors[i] / system->measure->scale;
+            const vao_triangle_summary *summary = &system->triangles[part->first.triangles + i];
+            float area = summary->weight * (summary->scale / system->measure->scale);
+            float error = part->placement->shading.errors[i] / summary->scale;
             float loss = square(error) * greater(square(error / VAO_GLARING_ERROR), 1);
-            coarse = error > VAO_VISIBLE_ERROR &&
-                     loss * system->triangles[part->first.triangles + i].weight > least;
+            coarse = error > VAO_VISIBLE_ERROR && loss * area > least;
         }
         part->placement->findings->coarse = coarse;
     }
 }
 
-bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *evidence,
-             const vao_measure *measure) {
-    const vao_stage *stage = elements->stage;
-    assert(stage->channels == measure->channels);
-    vao_system system = {.elements = elements,
-                         .evidence = evidence,
-                         .measure = measure,
-                         .channels = stage->channels};
-    void *mark = vao_mark(task);
-    if (!vao_map_unknowns(task, elements, &system.unknowns) ||
-        !vao_summarise_triangles(task, &system)) {
+bool vao_solve_system(vao_task *task, vao_system *system) {
+    const vao_evidence *evidence = system->evidence;
+    if (!vao_summarise_triangles(task, system)) {
         return false;
     }
     vao_evidence levelled = *evidence;
-    levelled.channels = vao_level_polygons(task, &system);
-    system.evidence = &levelled;
-    if (!levelled.channels || !vao_summarise_clusters(task, &system) ||
-        !vao_choose_priors(task, &system) || !vao_solve_clusters(task, &system) ||
-        !vao_settle_hanging_nodes(task, &system.unknowns, HANGING_PASSES, system.channels,
-                                  system.values) ||
-        !vao_for_each(task, elements->topology.unknown_count, CHUNK, add_cluster_value, &system)) {
+    levelled.channels = vao_level_polygons(task, system);
+    system->evidence = &levelled;
+    bool solved = levelled.channels && vao_summarise_clusters(task, system) &&
+                  vao_choose_priors(task, system) && vao_solve_clusters(task, system) &&
+                  vao_settle_hanging_nodes(task, &system->unknowns, HANGING_PASSES,
+                                           system->channels, system->values) &&
+                  vao_for_each(task, system->elements->topology.unknown_count, CHUNK,
+                               add_cluster_value, system);
+    system->evidence = evidence;
+    return solved;
+}
+
+bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *layers,
+             const vao_measure *measure) {
+    const vao_stage *stage = elements->stage;
+    assert(stage->channels == measure->channels);
+    vao_evidence evidence = layers[VAO_SHARP_LAYER];
+    vao_system system = {.elements = elements,
+                         .evidence = &evidence,
+                         .measure = measure,
+                         .channels = stage->channels};
+    void *mark = vao_mark(task);
+    float *lost = measure->has_smooth_layer ? VAO_NEW(task, float, stage->baked.triangles) : NULL;
+    if (!vao_map_unknowns(task, elements, &system.unknowns) ||
+        (lost && !vao_merge_layers(task, &system, layers, &evidence, lost)) ||
+        !vao_solve_system(task, &system)) {
         return false;
     }
     vao_stage_deliver(task, stage, system.offsets, elements->topology.corner_unknowns);
-    system.evidence = evidence;
-    if (vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors, &system)) {
+    if (vao_parallel(task, stage->baked.triangles, CHUNK, measure_errors,
+                     &(measuring){&system, lost})) {
         find_coarse_parts(&system);
     }
     vao_free_since(task, mark);

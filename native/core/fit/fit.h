@@ -2,12 +2,11 @@
 #ifndef VAO_FIT_H
 #define VAO_FIT_H
 
-#include "measure/measure.h"
 #include "moments.h"
 
-/* Fills the `values` and `errors` of the stage's shadings. It uses the measure only for its range,
- * its scale, and the values of a corner that no sample reaches. */
-bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *evidence,
+/* Fills the `values` and `errors` of the stage's shadings, from the evidence of each of the
+ * measure's layers. */
+bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *layers,
              const vao_measure *measure);
 
 #endif

@@ -3,10 +3,14 @@
 #define VAO_MOMENTS_H
 
 #include "elements.h"
+#include "measure/measure.h"
 
 /* Well-spread rays have the variance of random ones, times this number over one ray's deviation. A
  * lower number leaves mottling, and lets triangles chase noise. A higher one blurs faint shade. */
 #define VAO_SPREAD_DEVIATION 0.11F
+/* In light, a few rays carry far more than the rest, so spreading them well keeps this fraction of
+ * the variance. Less lets Add Detail chase noise over plain walls. */
+#define VAO_LIGHT_NOISE 0.8F
 
 /* A sample has four basis functions: its three barycentric coordinates, and the bump along the
  * diagonal of the triangle's quad. */
@@ -24,12 +28,23 @@ typedef struct {
     vec3 slope;
 } vao_channel_moments;
 
-/* The evidence holds the moments of all the baked triangles. It starts as zeros. */
+/* The evidence holds the moments of all the baked triangles, for one layer of the measure. */
 typedef struct {
     vao_moments *triangles;
     vao_channel_moments *channels; /* the stage's channels for each triangle */
+    /* Laid out as `channels`: the lowest value of an exposed sample, or infinity. It is null unless
+     * the measure has a display curve, under which an undershoot shows as a black corner. */
+    float *lowest;
     uint32_t sample_rays;
+    float least_noise; /* the floor of `vao_noise_fraction`, before it is divided by the rays */
 } vao_evidence;
+
+/* Opens empty evidence for each of the measure's layers. */
+bool vao_evidence_open(vao_task *task, const vao_stage *stage, const vao_measure *measure,
+                       uint32_t sample_rays, vao_evidence *layers);
+
+/* The weighted sum of a triangle's samples, as a mean over the channels. */
+float vao_level_sum(const vao_evidence *evidence, size_t channels, size_t triangle);
 
 /* What a sample read in one channel. */
 typedef struct {
@@ -43,7 +58,8 @@ typedef struct {
 static inline float vao_noise_fraction(const vao_evidence *evidence, float scale,
                                        float ray_variance) {
     float deviation = sqrtf(ray_variance / square(scale) + 1e-9F);
-    return lesser(VAO_SPREAD_DEVIATION / deviation, 1) / (float)evidence->sample_rays;
+    return greater(lesser(VAO_SPREAD_DEVIATION / deviation, 1), evidence->least_noise) /
+           (float)evidence->sample_rays;
 }
 
 static inline float vao_product(const vao_moments *moments, uint32_t i, uint32_t j) {
@@ -82,6 +98,10 @@ static inline void vao_add_sample(const vao_elements *elements, const vao_eviden
         }
         sums->square += load * values[channel].value;
         sums->slope = along(sums->slope, values[channel].slope, weight);
+    }
+    for (size_t channel = 0; evidence->lowest && weight > 0.5F && channel < channels; channel++) {
+        float *lowest = &evidence->lowest[channels * triangle + channel];
+        *lowest = lesser(values[channel].value, *lowest);
     }
 }
 

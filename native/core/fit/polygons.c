@@ -83,14 +83,14 @@ static bool fit_gradient(const face *polygon, size_t channel, terms *gradient) {
     for (const uint32_t *next = polygon->first; next < polygon->end; next++) {
         const vao_moments *moments = &system->evidence->triangles[*next];
         const float *loads = system->evidence->channels[system->channels * *next + channel].loads;
-        double scale = system->triangles[*next].scale;
+        double factor = system->triangles[*next].factor;
         const terms at[3] = {terms_at(polygon, 3 * *next), terms_at(polygon, 3 * *next + 1),
                              terms_at(polygon, 3 * *next + 2)};
         for (uint32_t i = 0; i < 3; i++) {
             for (int row = 0; row < 3; row++) {
-                matrix[row][3] += scale * loads[i] * at[i].of[row];
+                matrix[row][3] += factor * loads[i] * at[i].of[row];
                 for (uint32_t j = 0; j < 9; j++) {
-                    matrix[row][j % 3] += scale * vao_product(moments, i, j / 3) * at[i].of[row] *
+                    matrix[row][j % 3] += factor * vao_product(moments, i, j / 3) * at[i].of[row] *
                                           at[j / 3].of[j % 3];
                 }
             }

@@ -40,8 +40,8 @@ static float edge_stiffness(const vao_system *system, uint32_t edge) {
     const uint32_t ends[2] = {system->elements->clusters[vao_next_corner(edge, 1)],
                               system->elements->clusters[vao_next_corner(edge, 2)]};
     float step = squared_sum(system, ends, (const float[]){1, -1}, 2);
-    float allowed = square(bluntness_at(system, edge)) *
-                    (square(VAO_EDGE_STEP * system->measure->scale) + step);
+    float allowed =
+        square(bluntness_at(system, edge)) * (square(VAO_EDGE_STEP * summary->scale) + step);
     return summary->weight *
            (VAO_EDGE_STIFFNESS + VAO_EDGE_STIFFNESS_BY_NOISE * summary->noise / allowed);
 }
@@ -56,7 +56,7 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     /* The means of a quad show less than half of its twist. */
     bool is_diagonal = system->elements->diagonals[edge / 3] == edge % 3;
     float bend = squared_sum(system, clusters, hinge.of, 4) * (is_diagonal ? 4.0F : 1.0F);
-    float noise = square(1e-6F * system->measure->scale);
+    float noise = square(1e-6F * summary->scale);
     for (int i = 0; i < 4; i++) {
         noise += square(hinge.of[i]) * system->clusters[clusters[i]].noise;
     }
@@ -65,11 +65,12 @@ static vao_hinge stiffened_hinge(const vao_system *system, uint32_t edge) {
     float stiffness = (VAO_COARSE_BEND_STIFFNESS +
                        VAO_FINE_BEND_STIFFNESS / (1 + square(coarseness / VAO_FINE))) /
                       (1 + square(bend / (square(VAO_BEND_IN_NOISE) * noise)));
+    stiffness *= system->sharp_layer ? VAO_SMOOTH_LAYER_STIFFNESS : 1;
     float misfit = (summary->misfit + other->misfit) / 2;
     /* A quad's diagonal is left out, since its twist is the same whichever way it is split. */
     if (fold >= VAO_FLAT && !is_diagonal) {
-        stiffness += VAO_MISFIT_STIFFNESS * misfit /
-                     (misfit + bend + square(0.01F * system->measure->scale));
+        stiffness +=
+            VAO_MISFIT_STIFFNESS * misfit / (misfit + bend + square(0.01F * summary->scale));
     }
     /* The triangle with less weight decides. Otherwise a sliver or a buried triangle would stiffen
      * its whole neighbour. */

@@ -29,8 +29,8 @@ float vao_remaining_variance(const vao_system *system, size_t triangle, const fl
     }
     float weight = moments->weight + 1e-30F;
     float variance = moments->variance / weight;
-    return greater(sum / weight - variance * vao_noise_fraction(system->evidence,
-                                                                system->measure->scale, variance),
+    float scale = system->triangles[triangle].scale;
+    return greater(sum / weight - variance * vao_noise_fraction(system->evidence, scale, variance),
                    0);
 }
 
@@ -76,10 +76,32 @@ static void measure_bluntness(const vec3 points[3], vao_triangle_summary *summar
     summary->bluntness = lesser(greater(ratio, VAO_THINNEST_SLIVER) / VAO_SLIVER, 1);
 }
 
+/* The mean of all layers. The halves of a quad have one, so that its diagonal does not show. */
+static float level_of(const vao_system *system, size_t triangle) {
+    const uint32_t diagonal = system->elements->diagonals[triangle];
+    const size_t halves[2] = {
+        triangle, diagonal == VAO_NO_DIAGONAL
+                      ? triangle
+                      : vao_quad_partner(system->elements, 3 * (uint32_t)triangle + diagonal)};
+    float sum = 0;
+    float weight = 1e-30F;
+    for (int i = 0; i < 2; i++) {
+        const vao_moments *moments = &system->evidence->triangles[halves[i]];
+        const float per_sample = 1 / greater((float)moments->count, 1);
+        float level = vao_level_sum(system->evidence, system->channels, halves[i]);
+        level += system->sharp_layer
+                     ? vao_level_sum(system->sharp_layer, system->channels, halves[i])
+                     : 0;
+        sum += per_sample * level;
+        weight += per_sample * moments->weight;
+    }
+    return sum / weight;
+}
+
 static void summarise_triangles(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const vao_system *system = context;
-    const float scale = system->measure->scale;
+    const vao_measure *measure = system->measure;
     const vao_part *part = vao_part_of_triangle(system->elements->stage, begin);
     for (size_t triangle = begin; triangle < end; triangle++) {
         part = vao_part_from(part, triangle);
@@ -92,6 +114,8 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
                                                         (2 * square(vao_part_scale(part)) + 1e-36F),
                                           .normal = unit_or(normal, (vec3){0})};
         measure_bluntness(points, summary);
+        const float scale = summary->scale =
+            vao_scale_round(measure, measure->has_display_curve ? level_of(system, triangle) : 0);
         uint32_t diagonal = system->elements->diagonals[triangle];
         if (diagonal != VAO_NO_DIAGONAL) {
             summary->twist = vao_hinge_at(system->elements, 3 * (uint32_t)triangle + diagonal);
@@ -100,8 +124,9 @@ static void summarise_triangles(void *context, size_t begin, size_t end, uint32_
             continue;
         }
         /* A face without area still gives its corners values, where nothing else does. */
-        summary->scale = greater(length(normal) / 2, 1e-20F) / (float)moments->count;
-        summary->weight = summary->scale * moments->weight;
+        summary->factor =
+            greater(length(normal) / 2, 1e-20F) / (float)moments->count * (measure->scale / scale);
+        summary->weight = summary->factor * moments->weight;
         /* A few rays that all agree may just have been lucky, so the variance counts one that
          * differs. */
         float rays = rays_behind(system, moments);
@@ -126,8 +151,8 @@ typedef struct {
 static void add_to_mean(const vao_system *system, size_t triangle, uint32_t i, surroundings *sums) {
     const vao_triangle_summary *summary = &system->triangles[triangle];
     const vao_moments *moments = &system->evidence->triangles[triangle];
-    float linear = i < 3 ? summary->scale : 0;
-    float bump = summary->scale * summary->twist.of[i];
+    float linear = i < 3 ? summary->factor : 0;
+    float bump = summary->factor * summary->twist.of[i];
     sums->weight += linear * basis_sum(moments, i) + bump * basis_sum(moments, 3);
     for (size_t channel = 0; channel < system->channels; channel++) {
         const float *loads = channels_of(system, triangle)[channel].loads;
@@ -153,7 +178,8 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
             relief = greater(fabsf(rise_to_corner(moments, channel_sums, k)), relief);
         }
         float room =
-            unsure ? INFINITY : VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->measure->scale;
+            unsure ? INFINITY
+                   : VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->triangles[triangle].scale;
         /* Equal means are common, and the order of the triangles must not decide. */
         vao_range *range = &ranges[channel];
         if (mean <= sums->lowest[channel]) {
@@ -165,6 +191,33 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
             float other = mean == sums->highest[channel] ? range->most : 0;
             range->most = greater(lesser(mean + room, system->measure->most), other);
             sums->highest[channel] = mean;
+        }
+    }
+}
+
+/* The darkest spot of a triangle may lie between its samples. That leaves the more room, the fewer
+ * they are and the more they differ. */
+static float least_on(const vao_system *system, size_t triangle, size_t channel) {
+    const vao_moments *moments = &system->evidence->triangles[triangle];
+    const float lowest = system->evidence->lowest[system->channels * triangle + channel];
+    const float by_count = lowest * (1 - 1 / sqrtf((float)moments->count + 2));
+    if (moments->count < 2 || lowest == INFINITY) {
+        return by_count;
+    }
+    const float mean = vao_load_sum(&channels_of(system, triangle)[channel]) / moments->weight;
+    return greater(lowest - 3 * fabsf(mean - lowest), by_count);
+}
+
+/* No corner is darker than all the light on its faces. */
+static void raise_ranges(const vao_system *system, size_t cluster, vao_range *ranges) {
+    const vao_members corners = vao_members_of(&system->elements->neighbours.corners, cluster);
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        float least = INFINITY;
+        for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+            least = lesser(least_on(system, *corner / 3, channel), least);
+        }
+        if (least < ranges[channel].most) {
+            ranges[channel].least = greater(least, ranges[channel].least);
         }
     }
 }
@@ -235,8 +288,11 @@ static void summarise_cluster(void *context, size_t cluster) {
         for (size_t channel = 0; channel < channels; channel++) {
             sums.slopes[channel] =
                 along(sums.slopes[channel], channels_of(system, corner / 3)[channel].slope,
-                      summary->scale);
+                      summary->factor);
         }
+    }
+    if (system->evidence->lowest) {
+        raise_ranges(system, cluster, ranges);
     }
     system->clusters[cluster] = (vao_cluster_summary){sums.area / 3, sums.noise};
     for (size_t channel = 0; channel < channels; channel++) {

@@ -16,8 +16,12 @@
 
 /* A summary holds what the samples say about one triangle, without its neighbours. */
 typedef struct {
-    float scale;       /* turns its moments into integrals over its area */
-    float weight;      /* its area, times how much of it is exposed */
+    /* The factor turns its moments into integrals over its area. The weight is that area, times how
+     * much of it is exposed. Both are divided by `scale` over the measure's, so that a dim triangle
+     * has more say than a bright one. The square of that would eat into the edges of lit patches.
+     */
+    float factor, weight;
+    float scale;       /* that of the measure round its mean */
     float noise;       /* the variance of its mean */
     float misfit;      /* the variance, beyond noise, that no values at its corners can follow */
     float coarseness;  /* its area, in squares of its part's scale */
@@ -35,6 +39,7 @@ typedef struct {
 typedef struct {
     const vao_elements *elements;
     const vao_evidence *evidence;
+    const vao_evidence *sharp_layer; /* null, unless `evidence` is a smooth layer */
     const vao_measure *measure;
     size_t channels;
     vao_unknowns unknowns;
@@ -58,6 +63,15 @@ bool vao_summarise_clusters(vao_task *task, vao_system *system);
  * `values` has the channels of each corner in turn. */
 float vao_remaining_variance(const vao_system *system, size_t triangle, const float *values);
 
+/* fit.c. Takes the system from its evidence and its unknowns to the values, which it leaves in
+ * `offsets`. */
+bool vao_solve_system(vao_task *task, vao_system *system);
+
+/* layers.c. Fits the smooth layer, and fills `merged` with the sharp layer's evidence plus those
+ * values, which have no noise. `lost` gets, for each triangle, the variance that they miss. */
+bool vao_merge_layers(vao_task *task, const vao_system *system, const vao_evidence *layers,
+                      vao_evidence *merged, float *lost);
+
 /* polygons.c. Returns the channels of the evidence as the fit should see them, or null. */
 vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system);
 
@@ -66,6 +80,15 @@ bool vao_choose_priors(vao_task *task, vao_system *system);
 
 /* equations.c. Takes `values` from the means to the fit. */
 bool vao_solve_clusters(vao_task *task, vao_system *system);
+
+/* Gathers the solved values at a triangle's corners: the channels of each corner in turn. */
+static inline void vao_corner_values(const vao_system *system, size_t triangle, float *values) {
+    for (size_t k = 0; k < 3; k++) {
+        size_t unknown = system->elements->topology.triangle_unknowns[triangle].of[k];
+        memcpy(&values[system->channels * k], &system->offsets[system->channels * unknown],
+               system->channels * sizeof *values);
+    }
+}
 
 /* Returns whether an edge has a neighbour that does not lie in its triangle's plane. */
 static inline bool vao_is_folded(const vao_system *system, uint32_t edge) {

@@ -124,6 +124,7 @@ static bool check_lighting(const vao_options *options, vao_outcome *outcome) {
     const vao_lighting *lighting = &options->lighting;
     bool sound = within("bounces", options->bounces, 0, VAO_MAX_BOUNCES, outcome) &&
                  present("lamps", lighting->lamps, lighting->lamp_count, outcome) &&
+                 present("cameras", lighting->cameras, lighting->camera_count, outcome) &&
                  (!lighting->world.image || check_color(&lighting->world, outcome));
     for (size_t i = 0; sound && i < lighting->lamp_count; i++) {
         sound = check_lamp(&lighting->lamps[i], outcome);

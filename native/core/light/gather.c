@@ -1,5 +1,6 @@
 #include "gather.h"
 
+#include "base/tuning.h"
 #include "trace/patterns.h"
 
 /* The slope of a grazing ray is mostly noise, so its cosine counts as no less than this. */
@@ -28,6 +29,35 @@ static void trace(const vao_light *light, const vao_receiver *receiver, const va
     }
     if (all->aim.cell && fan->live) {
         vao_balance_weights(&all->aim, fan, rays->weights);
+    }
+}
+
+/* The rays are drawn by their cosine with the face, and a smooth surface weighs them by that with
+ * its shading normal. Returns the sum of the factors. */
+static float tilt_weights(const vao_receiver *receiver, vao_gathered *rays) {
+    const vec3 tilt = subtract(receiver->normal, receiver->facing);
+    float sum = 0;
+    for (uint32_t live = rays->fan->live; live; live &= live - 1) {
+        const int ray = vao_first_ray(live);
+        const vec3 direction = vao_direction(&rays->fan->directions, ray);
+        const float cosine = greater(dot(direction, receiver->facing), LOWEST_COSINE);
+        const float factor = greater(1 + dot(direction, tilt) / cosine, 0);
+        rays->weights[ray] *= factor;
+        sum += factor;
+    }
+    return sum;
+}
+
+/* The diffuse fan's factors are scaled to their known mean, so that they add no noise under an even
+ * sky. That mean is below 1, since the face hides some of what the shading normal looks at. */
+static void follow_shading_normal(const vao_receiver *receiver, vao_gathering *all) {
+    const float cosine = dot(receiver->normal, receiver->facing);
+    for (size_t i = 0; cosine < VAO_SAME_NORMAL && i < all->fan_count; i++) {
+        const float sum = tilt_weights(receiver, &all->fans[i]);
+        const float expected = (1 + cosine) / 2 * (float)vao_ray_count(all->fans[i].fan->live);
+        for (int ray = 0; i == 0 && sum > 0 && ray < VAO_FAN; ray++) {
+            all->fans[i].weights[ray] *= expected / sum;
+        }
     }
 }
 
@@ -62,6 +92,7 @@ void vao_gather(const vao_light *light, const vao_receiver *receiver, const vao_
         vao_aim_fan(&all->aim, receiver, first, mix_bits(1, bits), aimed);
         trace(light, receiver, aimed, NULL, mix_bits(2 + first, bits), all);
     }
+    follow_shading_normal(receiver, all);
     all->stand_in = stand_in_for(all);
 }
 

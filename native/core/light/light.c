@@ -10,6 +10,9 @@
 #define LEAST_POINTS 16384
 #define POINTS_FOR_A_TRIANGLE 0.5F
 #define MOST_POINTS 250000
+/* Added triangles show the light in grooves, which only a denser cache has right. */
+#define DETAIL_FACTOR 3
+#define KEPT_SCOUTS 8192
 
 /* How many of those points there are for each origin, each scout and each point at a focus. */
 enum { PER_ORIGIN = 4, PER_SCOUT = 4, PER_FOCUS_POINT = 2, MOST_ORIGINS = 1 << 16 };
@@ -56,6 +59,16 @@ static bool vote_with_scouts(vao_task *task, const vao_light *light, const vao_p
     return voted;
 }
 
+/* Before any patch is voted for, the votes are the openings. */
+static bool keep_scouts(vao_task *task, const vao_probes *probes, const vao_votes *openings,
+                        vao_light *light) {
+    vao_sown scouts = {0};
+    bool kept = vao_sow_scouts(task, light, probes, openings, KEPT_SCOUTS, &scouts) &&
+                vao_cache_build(task, scouts.points, scouts.count, &light->scouts);
+    vao_free(task, scouts.points);
+    return kept;
+}
+
 /* The probes' means stand in for the sky and the bounces, which the cache does not have yet. */
 static void add_rough_bounces(const vao_probes *probes, vao_light *light) {
     for (size_t i = 0; i < light->cache.count; i++) {
@@ -73,7 +86,8 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
     vao_votes votes = {0};
     vao_foci foci;
     if (!vao_probe_stage(task, light, origins, sown, &probes) ||
-        !vao_vote_for_openings(task, light, &probes, &votes)) {
+        !vao_vote_for_openings(task, light, &probes, &votes) ||
+        (light->adds_detail && !keep_scouts(task, &probes, &votes, light))) {
         return false;
     }
     const size_t openings = votes.count;
@@ -104,7 +118,8 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
 }
 
 static bool prepare_diffuse_rays(vao_task *task, const vao_options *options, vao_light *light) {
-    const size_t wanted = first_point_count(light->tracer->stage, options->quality);
+    const size_t wanted = (light->adds_detail ? DETAIL_FACTOR : 1) *
+                          first_point_count(light->tracer->stage, options->quality);
     vao_sown origins = {0};
     vao_sown sown = {0};
     bool prepared =
@@ -127,6 +142,7 @@ const vao_light *vao_light_prepare(vao_task *task, const vao_tracer *tracer,
     *light = (vao_light){.tracer = tracer,
                          .sequence = sequence,
                          .world = vao_world_of(&options->lighting.world),
+                         .adds_detail = options->detail != VAO_DETAIL_NONE,
                          .seed = options->seed};
     const vao_stage *stage = tracer->stage;
     if (!vao_list_emitters(task, stage, &options->lighting, &light->world, &light->distant,

@@ -8,8 +8,20 @@ static float channel_of(vec3 color, uint32_t channel) {
 
 static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options *options,
                           vao_measure *measure) {
-    measure->context = vao_light_prepare(task, tracer, options);
-    return measure->context != NULL;
+    const vao_light *light = vao_light_prepare(task, tracer, options);
+    vao_beacon *beacons = light ? VAO_NEW(task, vao_beacon, light->scouts.count) : NULL;
+    if (!beacons) {
+        return false;
+    }
+    for (size_t i = 0; i < light->scouts.count; i++) {
+        const vao_cache_point *scout = &light->scouts.points[i];
+        beacons[i] = (vao_beacon){scout->place.position, scout->place.normal,
+                                  &tracer->stage->parts[scout->viewer]};
+    }
+    measure->context = light;
+    measure->beacons = beacons;
+    measure->beacon_count = light->scouts.count;
+    return true;
 }
 
 /* The spot as a renderer would shade it. Its bulge reaches up to the planes that its corners'
@@ -97,5 +109,6 @@ const vao_measure vao_baked_light = {.name = "LIGHT",
                                      .distance_factor = 1,
                                      .needs_lighting = true,
                                      .has_smooth_layer = true,
+                                     .has_display_curve = true,
                                      .prepare = prepare_light,
                                      .add = add_light};

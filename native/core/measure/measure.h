@@ -7,6 +7,7 @@
 #ifndef VAO_MEASURE_H
 #define VAO_MEASURE_H
 
+#include "base/tuning.h"
 #include "trace/tracer.h"
 
 /* One fan from one point of a baked part. */
@@ -36,13 +37,19 @@ typedef struct {
  * noise, and one that is smooth and noisy. A measure with one layer has only the first. */
 enum { VAO_SHARP_LAYER, VAO_SMOOTH_LAYER, VAO_MAX_LAYERS };
 
+/* A spot just off a surface, where the sharp layer may be bright over a small area. */
+typedef struct {
+    vec3 position, normal;
+    const vao_part *viewer; /* a baked part that sees the surface */
+} vao_beacon;
+
 typedef struct vao_measure vao_measure;
 struct vao_measure {
     const char *name;
     uint32_t channels;
     float most; /* values lie from 0 to this, which may be infinite */
-    /* The value that shows as white. Every threshold on values is a multiple of it, and every
-     * threshold on variances a multiple of its square. */
+    /* The value that shows as white. Every threshold on values is a multiple of `vao_scale_round`,
+     * and every threshold on variances a multiple of its square. */
     float scale;
     float neutral;                  /* the value that a strength of 0 leaves */
     float unseen[VAO_MAX_CHANNELS]; /* the values of a corner that has no surface to measure from */
@@ -56,6 +63,7 @@ struct vao_measure {
     bool from_views;                /* it is the fraction of depth captures that see a point */
     bool needs_lighting;
     bool has_smooth_layer;
+    bool has_display_curve; /* see `vao_scale_round` */
     /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
     bool (*prepare)(vao_task *task, vao_tracer *tracer, const vao_options *options,
                     vao_measure *measure);
@@ -63,6 +71,8 @@ struct vao_measure {
     void (*add)(const vao_measure *measure, const vao_probe *probe, vao_reading *sums);
     void (*finish)(float *values); /* null, or changes the means of one point */
     const void *context;
+    const vao_beacon *beacons; /* `prepare` may set these too */
+    size_t beacon_count;
 };
 
 extern const vao_measure vao_ambient_occlusion, vao_curvature, vao_thickness, vao_height, vao_sky,
@@ -70,6 +80,18 @@ extern const vao_measure vao_ambient_occlusion, vao_curvature, vao_thickness, va
 
 static inline uint32_t vao_layer_count(const vao_measure *measure) {
     return measure->has_smooth_layer ? VAO_MAX_LAYERS : 1;
+}
+
+/* The scale of the differences that a viewer sees round a level, which is a value's mean over its
+ * channels. Light spans orders of magnitude, and a display shows about its root, rolled off toward
+ * white. So its scale is 1 over the slope of that curve. */
+static inline float vao_scale_round(const vao_measure *measure, float level) {
+    if (!measure->has_display_curve) {
+        return measure->scale;
+    }
+    level = lesser(greater(level / measure->scale, 0), 100 * VAO_WHITE_LEVEL);
+    return VAO_GRAY_SCALE * measure->scale * sqrtf(level + VAO_BLACK_LEVEL) *
+           (1 + level / VAO_WHITE_LEVEL);
 }
 
 const vao_measure *vao_measure_of_map(vao_map map);

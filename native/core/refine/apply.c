@@ -83,6 +83,18 @@ static void refit(const vao_refiner *refiner, const uint32_t *triangles, uint32_
     }
 }
 
+/* Starts the inverse of a change. It lacks the numbers that the new triangles will get. */
+static vao_change *note_inverse(vao_refiner *refiner, const vao_change *change) {
+    vao_change *inverse = &refiner->undoing[refiner->undo_count++];
+    *inverse = (vao_change){change->count, change->old_count, .moved_site = change->moved_site,
+                            .first_new_site = VAO_NONE};
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        inverse->triangles[i] = refiner->mesh.triangles[change->old[i]];
+        vao_points_of(&refiner->mesh, change->old[i], inverse->points[i]);
+    }
+    return inverse;
+}
+
 bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     vao_triangulation *mesh = &refiner->mesh;
     size_t total = 0;
@@ -92,6 +104,8 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     if (!vao_make_room(refiner, 0, 2 * total)) {
         return false;
     }
+    uint32_t numbers[VAO_MOST_CHANGED];
+    uint32_t *places = refiner->undoing ? note_inverse(refiner, change)->old : numbers;
     vao_shade shades[VAO_MOST_CHANGED] = {0};
     hand_on_samples(refiner, change, total, shades);
     for (uint32_t i = change->old_count; i-- > 0;) {
@@ -106,7 +120,6 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
         mesh->sites[mesh->site_count++] =
             (vao_site){VAO_NONE, 0, change->first_new_site + i % change->new_sites};
     }
-    uint32_t places[VAO_MOST_CHANGED];
     for (uint32_t i = 0; i < change->count; i++) {
         places[i] = refiner->unused_count ? refiner->unused[--refiner->unused_count]
                                           : mesh->triangle_count++;
@@ -123,8 +136,8 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     return true;
 }
 
-bool vao_try_edit(vao_refiner *refiner, vao_edit edit, bool any_shape) {
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit, vao_shapes shapes) {
     vao_change change;
-    return (any_shape ? vao_plan_any_shape : vao_plan)(&refiner->mesh, &edit, &change) &&
-           vao_fits_budget(refiner, &change) && vao_apply(refiner, &change);
+    return vao_plan(&refiner->mesh, &edit, shapes, &change) && vao_fits_budget(refiner, &change) &&
+           vao_apply(refiner, &change);
 }

@@ -254,13 +254,13 @@ static float least_aspect_of(const vao_triangulation *mesh, const vao_triangle *
     return least;
 }
 
-/* A new triangle may be thinner than the limit only if it replaces one that was thinner still. */
-static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *change) {
+/* A sound triangle may be thinner than the limit only if it replaces one that was thinner still. */
+static bool has_shapes(const vao_triangulation *mesh, const vao_change *change, vao_shapes shapes) {
     for (uint32_t i = 0; i < change->count; i++) {
         const vao_triangle *triangle = &change->triangles[i];
         const vao_source_triangle *patch = &mesh->source[triangle->patch];
         const vao_part *part = &mesh->stage->parts[patch->part];
-        float least = least_aspect_of(mesh, triangle);
+        float least = shapes == VAO_SOUND_SHAPES ? least_aspect_of(mesh, triangle) : 0;
         for (uint32_t k = 0; k < 3; k++) {
             if (vao_places_site(change, triangle->corners[k].site) &&
                 shortest_edge_at(change->points[i], k) < VAO_SHORTEST_EDGE * vao_part_scale(part)) {
@@ -282,7 +282,8 @@ static bool has_sound_shapes(const vao_triangulation *mesh, const vao_change *ch
     return true;
 }
 
-bool vao_plan_any_shape(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
+bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_shapes shapes,
+              vao_change *change) {
     static bool (*const planners[])(const vao_triangulation *, const vao_edit *, vao_change *) = {
         [VAO_SPLIT] = plan_split, [VAO_INSERT] = plan_insert,     [VAO_FLIP] = plan_flip,
         [VAO_MOVE] = plan_move,   [VAO_COLLAPSE] = plan_collapse,
@@ -291,11 +292,8 @@ bool vao_plan_any_shape(const vao_triangulation *mesh, const vao_edit *edit, vao
     change->new_vertices = change->new_unknowns = change->new_sites = 0;
     change->moved_site = VAO_NONE;
     change->first_new_site = mesh->site_count;
-    return planners[edit->action](mesh, edit, change);
-}
-
-bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change) {
-    return vao_plan_any_shape(mesh, edit, change) && has_sound_shapes(mesh, change);
+    return planners[edit->action](mesh, edit, change) &&
+           (shapes == VAO_ANY_SHAPES || has_shapes(mesh, change, shapes));
 }
 
 /* Returns 1 for an equilateral triangle, and more for any other. */
@@ -306,25 +304,25 @@ static double thinness(const vec3 points[3]) {
     return squares / (2 * sqrtf(3) * length(vao_area_normal(points)) + 1e-6F * squares + 1e-36F);
 }
 
-/* A split at a junction may leave a triangle that is thinner than the limit. */
-static bool is_needle(const vao_triangulation *mesh, const vao_triangle *triangle,
-                      const vec3 points[3]) {
-    return mesh->junctions && vao_aspect(points, mesh->source[triangle->patch].normal) <
-                                  least_aspect_of(mesh, triangle);
+bool vao_is_needle(const vao_triangulation *mesh, const vao_triangle *triangle,
+                   const vec3 points[3]) {
+    return vao_aspect(points, mesh->source[triangle->patch].normal) <
+           least_aspect_of(mesh, triangle);
 }
 
+/* Only a split at a junction leaves needles. */
 float vao_added_thinness(const vao_triangulation *mesh, const vao_change *change) {
     double ratio = 1;
     int needles = 0;
     for (uint32_t i = 0; i < change->count; i++) {
         ratio *= thinness(change->points[i]);
-        needles += is_needle(mesh, &change->triangles[i], change->points[i]);
+        needles += mesh->junctions && vao_is_needle(mesh, &change->triangles[i], change->points[i]);
     }
     for (uint32_t i = 0; i < change->old_count; i++) {
         vec3 points[3];
         vao_points_of(mesh, change->old[i], points);
         ratio /= thinness(points);
-        needles -= is_needle(mesh, &mesh->triangles[change->old[i]], points);
+        needles -= mesh->junctions && vao_is_needle(mesh, &mesh->triangles[change->old[i]], points);
     }
     return (float)log(ratio) + VAO_NEEDLE_THINNESS * (float)needles;
 }

@@ -39,10 +39,19 @@ static inline bool vao_places_site(const vao_change *change, uint32_t site) {
     return site >= change->first_new_site || site == change->moved_site;
 }
 
-/* Returns false if the edit would change the surface, open a crack or make a needle. */
-bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);
-/* Does the same, but allows needles. It is for a split or an insertion that prevents a seam. */
-bool vao_plan_any_shape(const vao_triangulation *mesh, const vao_edit *edit, vao_change *change);
+typedef enum {
+    VAO_SOUND_SHAPES,
+    VAO_THIN_SHAPES, /* needles, which an attempt will mend, but no edge that is too short */
+    VAO_ANY_SHAPES   /* for a split or an insertion that prevents a seam */
+} vao_shapes;
+
+/* Returns false if the edit would change the surface, open a crack or make other shapes. */
+bool vao_plan(const vao_triangulation *mesh, const vao_edit *edit, vao_shapes shapes,
+              vao_change *change);
+
+/* Returns whether a triangle is thinner than the limit. */
+bool vao_is_needle(const vao_triangulation *mesh, const vao_triangle *triangle,
+                   const vec3 points[3]);
 
 /* Returns how much thinner the change makes the triangles. It is a sum of logarithms, in which an
  * equilateral triangle counts 0. */

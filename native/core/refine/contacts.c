@@ -200,7 +200,7 @@ static vao_contact contact_of(const vao_refiner *refiner, const footing *foot) {
     line.worth = span < VAO_SHORTEST_CONTACT * scale
                      ? 0
                      : VAO_CONTACT_WORTH * (line.parting ? VAO_PARTING_WORTH : 1) * span *
-                           lesser(foot->height, scale) * square(refiner->sampling->measure->scale);
+                           lesser(foot->height, scale);
     return line;
 }
 

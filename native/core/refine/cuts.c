@@ -9,13 +9,13 @@ typedef struct {
     vao_refiner *refiner;
     const vao_contact *line;
     uint32_t patch;
-    float snap;     /* a vertex or an edge this near the line is on it */
-    bool any_shape; /* whether a new vertex may make needles */
+    float snap;        /* a vertex or an edge this near the line is on it */
+    vao_shapes shapes; /* that a new vertex may make */
 } cutting;
 
 static uint32_t add_site(const cutting *cut, vao_edit edit) {
     uint32_t site = cut->refiner->mesh.site_count;
-    return vao_try_edit(cut->refiner, edit, cut->any_shape) ? site : VAO_NONE;
+    return vao_try_edit(cut->refiner, edit, cut->shapes) ? site : VAO_NONE;
 }
 
 /* Finds the triangle at a point by walking to it from a corner of the contact's source triangle. */
@@ -76,7 +76,7 @@ static bool pull_onto_line(const cutting *cut, uint32_t corner, vec3 left) {
     vec3 point = vao_point_after(mesh, corner, 0);
     point = along(point, left, dot(subtract(cut->line->ends[1], point), left));
     return vao_leeway_of(mesh, vao_site_after(mesh, corner, 0)).freedom == VAO_ROAMS &&
-           vao_try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point}, false);
+           vao_try_edit(cut->refiner, (vao_edit){VAO_MOVE, corner, 0, point}, VAO_SOUND_SHAPES);
 }
 
 /* Takes one step toward the line's far end, and returns the next site. After a flip or a move that
@@ -113,8 +113,8 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
     if (dot(subtract(goal, crossing), direction) < cut->snap) {
         return site_at(cut, facing / 3, goal);
     }
-    if (may_flip &&
-        vao_try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing}, false)) {
+    if (may_flip && vao_try_edit(cut->refiner, (vao_edit){.action = VAO_FLIP, .corner = facing},
+                                 VAO_SOUND_SHAPES)) {
         return site;
     }
     uint32_t added = add_site(cut, (vao_edit){VAO_SPLIT, facing, 0, crossing});
@@ -125,10 +125,10 @@ static uint32_t advance(const cutting *cut, uint32_t site, bool may_flip) {
 }
 
 /* Returns whether it got to the far end. */
-static bool cut_along(vao_refiner *refiner, const vao_contact *line, bool any_shape) {
+static bool cut_along(vao_refiner *refiner, const vao_contact *line, vao_shapes shapes) {
     const vao_triangulation *mesh = &refiner->mesh;
     const cutting cut = {refiner, line, refiner->source.triangles[line->home].patch,
-                         VAO_SHORTEST_EDGE * vao_scale_at(&refiner->source, line->home), any_shape};
+                         VAO_SHORTEST_EDGE * vao_scale_at(&refiner->source, line->home), shapes};
     uint32_t triangle = triangle_at(&cut, line->ends[0]);
     uint32_t site = triangle == VAO_NONE ? VAO_NONE : site_at(&cut, triangle, line->ends[0]);
     for (int step = 0, flips = 0; site != VAO_NONE && step < MOST_STEPS; step++) {
@@ -155,7 +155,7 @@ bool vao_cut_contacts(vao_refiner *refiner, const vao_contacts *contacts) {
          line++) {
         float price = vao_price_in(refiner, vao_part_of(&refiner->source, line->home));
         if (!line->is_cut && line->tries < MOST_TRIES && line->worth >= USUAL_TRIANGLES * price) {
-            line->is_cut = cut_along(refiner, line, false);
+            line->is_cut = cut_along(refiner, line, VAO_SOUND_SHAPES);
             line->tries++;
         }
     }
@@ -167,7 +167,7 @@ bool vao_finish_partings(vao_refiner *refiner, const vao_contacts *contacts) {
          line++) {
         if (line->parting && line->tries > 0 && !line->is_cut &&
             vao_task_continues(refiner->task)) {
-            cut_along(refiner, line, true);
+            cut_along(refiner, line, VAO_ANY_SHAPES);
         }
     }
     return vao_task_continues(refiner->task);

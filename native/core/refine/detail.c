@@ -1,5 +1,6 @@
 #include "detail.h"
 
+#include "beacons.h"
 #include "output.h"
 #include "rounds.h"
 #include "surface/surface.h"
@@ -18,14 +19,15 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     if (!vao_elements_build(task, tracer->stage, &elements) || !vao_task_lap(task, VAO_STEP_WELD) ||
         !vao_sampling_open(task, tracer, &elements, measure, options, &sampling) ||
         !vao_keep_samples(task, &sampling, &refiner) ||
-        !vao_sample_surface(task, &sampling, options->quality) ||
+        !vao_sample_surface(task, &sampling, options->quality) || !vao_sample_beacons(&refiner) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {
         return false;
     }
     refiner.spare = *budget;
     refiner.least_samples = (uint32_t)least_samples[options->quality];
-    refiner.least_price = square(measure->scale) *
-                          (options->detail == VAO_DETAIL_AUTO ? VAO_AUTO_PRICE : VAO_LEAST_PRICE);
+    refiner.least_price = options->detail != VAO_DETAIL_AUTO ? VAO_LEAST_PRICE
+                          : measure->needs_lighting          ? VAO_AUTO_LIGHT_PRICE
+                                                             : VAO_AUTO_PRICE;
     vao_task_span(task, middle, end);
     if (!vao_refiner_open(&refiner) || !vao_refine_in_rounds(&refiner, 0.9F) ||
         !vao_describe_details(&refiner, &added) || !vao_task_lap(task, VAO_STEP_REFINE)) {

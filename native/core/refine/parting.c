@@ -54,7 +54,7 @@ void vao_part_corners(vao_refiner *refiner, uint32_t site) {
 }
 
 static bool is_exposed(const vao_refiner *refiner, uint32_t triangle) {
-    const vao_moments *moments = &refiner->sampling->evidence.triangles[triangle];
+    const vao_moments *moments = &refiner->sampling->evidence->triangles[triangle];
     return moments->weight > 0.5F * (float)moments->count;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     const vao_refiner *refiner;
     vao_trial trial;
     bool is_open;
+    bool may_mend; /* a split may make needles, which an attempt must then mend */
     float price;
     float hope; /* the merit that an edit which was not tried may have */
     vao_proposal best;
@@ -27,10 +28,22 @@ static void open_contest(contest *rivals, const vao_refiner *refiner, uint32_t t
     rivals->is_open = false;
     rivals->hope = 0;
     rivals->price = vao_price_at(refiner, triangle);
+    rivals->may_mend = !refiner->shades[triangle].is_unmendable &&
+                       refiner->errors[triangle] > VAO_MENDING_TRIANGLES * rivals->price;
     rivals->best = (vao_proposal){0};
 }
 
-static float merit_of(const contest *rivals, const vao_change *change) {
+/* Where two kit pieces meet, an edge also has their hidden sides. If those counted in its cost, the
+ * edge would stay whole, and show as a streak across each shadow. */
+static float exposed_fraction(const vao_triangulation *mesh, const vao_change *change) {
+    uint32_t exposed = 0;
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        exposed += !mesh->source[mesh->triangles[change->old[i]].corners[0].home].is_hidden;
+    }
+    return greater((float)exposed / (float)change->old_count, 0.5F);
+}
+
+static float merit_of(const contest *rivals, const vao_change *change, vao_shapes shapes) {
     const vao_refiner *refiner = rivals->refiner;
     float gain = vao_trial_gain(&rivals->trial, change);
     float added = (float)change->count - (float)change->old_count;
@@ -38,16 +51,18 @@ static float merit_of(const contest *rivals, const vao_change *change) {
     if (added == 0) {
         return gain - rivals->trial.noise - rivals->price * (shape + LEAST_GAIN);
     }
+    const float exposed = exposed_fraction(&refiner->mesh, change);
     float error = 0;
     for (uint32_t i = 0; i < change->old_count; i++) {
         error += refiner->errors[change->old[i]];
     }
     if (added > 0) {
+        added += shapes == VAO_THIN_SHAPES ? VAO_MENDING_TRIANGLES : 0;
         return (gain - CHANCE_DISCOUNT * rivals->trial.noise + VAO_FORESIGHT * error) /
-               greater(added + shape, added / 2);
+               (exposed * greater(added + shape, added / 2));
     }
     return gain + rivals->trial.noise - VAO_FORESIGHT * (error - gain) -
-           rivals->price * (VAO_REMOVAL_PRICE * added + shape);
+           rivals->price * exposed * (VAO_REMOVAL_PRICE * added + shape);
 }
 
 /* Returns whether the edit puts a vertex deep within buried surface, going by the samples. A vertex
@@ -79,17 +94,22 @@ static float enter(contest *rivals, vao_edit edit) {
     if (edit.action == VAO_SPLIT) {
         vao_snap_to_junction(&rivals->refiner->mesh, edit.corner, &edit.point);
     }
-    if (!vao_plan(&rivals->refiner->mesh, &edit, &change) ||
-        !vao_fits_budget(rivals->refiner, &change)) {
+    vao_shapes shapes = VAO_SOUND_SHAPES;
+    bool allowed = vao_plan(&rivals->refiner->mesh, &edit, shapes, &change);
+    if (!allowed && edit.action == VAO_SPLIT && rivals->may_mend) {
+        shapes = VAO_THIN_SHAPES;
+        allowed = vao_plan(&rivals->refiner->mesh, &edit, shapes, &change);
+    }
+    if (!allowed || !vao_fits_budget(rivals->refiner, &change)) {
         return -INFINITY;
     }
     if (!rivals->is_open) {
         vao_trial_open(rivals->refiner, &change, &rivals->trial);
         rivals->is_open = true;
     }
-    float merit = merit_of(rivals, &change);
+    float merit = merit_of(rivals, &change, shapes);
     if (merit > rivals->best.merit && !buries_vertex(rivals->refiner, &edit, &change)) {
-        rivals->best = (vao_proposal){edit, merit};
+        rivals->best = (vao_proposal){edit, merit, shapes};
     }
     return merit;
 }
@@ -154,7 +174,7 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
             }
             squared += square(residual);
         }
-        double weight = (double)vao_sample_weight(sample) * square(squared);
+        double weight = (double)vao_sample_weight(refiner, shade, sample) * square(squared);
         total += weight;
         middle = along(middle, subtract(sample->position, middle), (float)(weight / total));
     }

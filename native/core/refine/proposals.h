@@ -10,6 +10,7 @@ typedef struct {
     /* The merit is above 0 if the edit is worth considering. For a new vertex it is the error that
      * each added triangle removes, which the caller compares with the price. */
     float merit;
+    vao_shapes shapes; /* that it makes */
 } vao_proposal;
 
 /* `since` is the pass that last asked. A place that has not changed from then on gets no

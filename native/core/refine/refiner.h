@@ -12,13 +12,19 @@
 #include "surface/samples.h"
 #include "tuning.h"
 
+/* Its values and its variance are the sums of all layers. */
 typedef struct {
     vec3 position;
-    float area;     /* of the surface that it stands for */
-    float exposure; /* the weight that the fit gives it */
-    float variance; /* of a single ray */
+    float area;       /* of the surface that it stands for */
+    float exposure;   /* the weight that the fit gives it */
+    float prominence; /* see surface/viewers.h */
+    float variance;   /* of a single ray */
     float values[VAO_MAX_CHANNELS];
 } vao_kept_sample;
+
+typedef struct {
+    float variance, values[VAO_MAX_CHANNELS];
+} vao_kept_layer;
 
 /* These integrals run over a triangle's exposed surface. */
 typedef struct {
@@ -30,18 +36,22 @@ typedef struct {
 
 typedef struct {
     vao_integrals integrals;
+    float level; /* the mean of its samples, if the measure has a display curve */
     uint32_t first_sample, sample_count; /* in the refiner's `members` */
     uint32_t changed;                    /* the pass that last changed it; 0 if none has */
     /* The best new vertex had this merit when it was judged by this many samples. Both start as
      * 0. */
     float merit;
     uint32_t judged_by;
+    bool is_unmendable; /* an attempt on it was taken back, so it proposes only sound edits */
 } vao_shade;
 
 typedef struct {
     float values[VAO_MAX_CHANNELS];
     bool pinned;
 } vao_unknown;
+
+enum { VAO_MOST_UNDONE = 24 };
 
 typedef struct {
     vao_task *task;
@@ -54,13 +64,17 @@ typedef struct {
     size_t room; /* how many more of each element fit in the arrays than the source has */
 
     vao_kept_sample *samples;
-    uint32_t *members; /* the numbers of the samples, triangle by triangle, with gaps */
+    vao_kept_layer *smooth_layers; /* one for each sample, if the measure has that layer */
+    uint32_t *members;             /* the numbers of the samples, triangle by triangle, with gaps */
     size_t sample_count, sample_room, member_count, member_room;
     uint32_t least_samples;
 
     uint32_t *unused; /* the numbers of triangles that are gone, for new ones to take */
     uint32_t unused_count;
     int64_t spare; /* what is left of the budget */
+    /* Null, or the inverse of each change since an attempt began. See attempts.h. */
+    vao_change *undoing;
+    uint32_t undo_count;
     uint32_t pass;
     float price;       /* the error that a triangle must remove */
     float least_price; /* the floor of the price, in squares of a part's scale */
@@ -71,25 +85,47 @@ static inline const vao_kept_sample *vao_sample_of(const vao_refiner *refiner,
     return &refiner->samples[refiner->members[shade->first_sample + index]];
 }
 
-/* Converts a sample that was traced on the triangle with these points. It leaves the area at 0. */
-static inline vao_kept_sample vao_keep_sample(const vec3 points[3], const vao_sample *sample,
-                                              const vao_sample_value *values, size_t channels) {
-    vec3 step = along(scaled(subtract(points[1], points[0]), sample->barycentric[1]),
-                      subtract(points[2], points[0]), sample->barycentric[2]);
-    vao_kept_sample kept = {add(points[0], step), 0, sample->weight, sample->variance, {0}};
-    for (size_t channel = 0; channel < channels; channel++) {
-        kept.values[channel] = values[channel].value;
+static inline vao_kept_layer vao_layer_of(const vao_refiner *refiner, uint32_t index,
+                                          size_t layer) {
+    const vao_kept_sample *sample = &refiner->samples[index];
+    vao_kept_layer kept =
+        refiner->smooth_layers ? refiner->smooth_layers[index] : (vao_kept_layer){0};
+    if (layer == VAO_SHARP_LAYER) {
+        kept.variance = sample->variance - kept.variance;
+        for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
+            kept.values[channel] = sample->values[channel] - kept.values[channel];
+        }
     }
     return kept;
 }
 
-static inline float vao_sample_weight(const vao_kept_sample *sample) {
+static inline float vao_exposed_area(const vao_kept_sample *sample) {
     return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
 }
 
-static inline float vao_noise_in(const vao_refiner *refiner, float ray_variance) {
+static inline float vao_sample_level(const vao_refiner *refiner, const vao_kept_sample *sample) {
+    return (sample->values[0] + sample->values[1] + sample->values[2] + sample->values[3]) /
+           (float)refiner->channels;
+}
+
+/* Turns a sample's squared error into one that a viewer sees. That error lies between the sample
+ * and its triangle's mean, so the display curve counts by its slope at a level between them. */
+static inline float vao_sample_weight(const vao_refiner *refiner, const vao_shade *shade,
+                                      const vao_kept_sample *sample) {
+    const vao_measure *measure = refiner->sampling->measure;
+    if (!measure->has_display_curve) {
+        return vao_exposed_area(sample) / square(measure->scale);
+    }
+    float level =
+        shade->level + VAO_TOWARD_SAMPLE * (vao_sample_level(refiner, sample) - shade->level);
+    return sample->prominence * vao_exposed_area(sample) / square(vao_scale_round(measure, level));
+}
+
+static inline float vao_noise_in(const vao_refiner *refiner, const vao_shade *shade,
+                                 float ray_variance) {
     const vao_sampling *sampling = refiner->sampling;
-    return vao_noise_fraction(&sampling->evidence, sampling->measure->scale, ray_variance);
+    return vao_noise_fraction(sampling->evidence, vao_scale_round(sampling->measure, shade->level),
+                              ray_variance);
 }
 
 static inline float vao_price_in(const vao_refiner *refiner, const vao_part *part) {
@@ -118,13 +154,18 @@ static inline uint32_t vao_place_in(uint32_t *list, uint32_t *count, uint32_t it
 }
 
 static inline bool vao_fits_budget(const vao_refiner *refiner, const vao_change *change) {
-    return (int64_t)change->count - change->old_count <= refiner->spare;
+    return (int64_t)change->count - change->old_count <= refiner->spare &&
+           refiner->undo_count < VAO_MOST_UNDONE;
 }
 
 /* storage.c ------------------------------------------------------------------------------------ */
 
 /* Returns room for `count` items that starts with a copy of `used` items, or null on failure. */
 void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size);
+
+/* Stores a sample that was traced on the triangle with these points. It leaves the area at 0. */
+void vao_keep_sample(const vao_refiner *refiner, size_t index, const vec3 points[3],
+                     const vao_sample *sample, const vao_sample_value *values);
 
 /* Starts a refiner, and has the sampling hand it each sample that it traces. */
 bool vao_keep_samples(vao_task *task, vao_sampling *sampling, vao_refiner *refiner);
@@ -169,10 +210,11 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes);
 
 /* apply.c -------------------------------------------------------------------------------------- */
 
-/* Makes a planned change, hands on the samples and updates the fit. */
+/* Makes a planned change, hands on the samples and updates the fit. Within an attempt, it notes how
+ * to take the change back. */
 bool vao_apply(vao_refiner *refiner, const vao_change *change);
 /* Plans and makes an edit. Returns false if it is not allowed, or the budget cannot pay for it. */
-bool vao_try_edit(vao_refiner *refiner, vao_edit edit, bool any_shape);
+bool vao_try_edit(vao_refiner *refiner, vao_edit edit, vao_shapes shapes);
 
 /* Returns the change's triangle that a point of a patch falls in, and its coordinates there. The
  * triangle `guess` is tried first. */

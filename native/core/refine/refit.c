@@ -16,7 +16,7 @@ typedef struct {
     vao_stage stage;
     lineage *lineages;
     vao_elements elements;
-    vao_evidence evidence;
+    vao_evidence evidence[VAO_MAX_LAYERS];
 } refitting;
 
 /* Gives a placement arrays for all the corners and triangles of its refined mesh. */
@@ -104,9 +104,9 @@ static bool is_source_quad(const refitting *refit, size_t triangle) {
 }
 
 /* Slopes are not kept with the samples, so each takes its source triangle's mean. */
-static void sum_up_samples(const refitting *refit, size_t triangle) {
+static void sum_up_samples(const refitting *refit, size_t triangle, size_t layer) {
     const vao_refiner *refiner = refit->refiner;
-    const vao_evidence *old = &refiner->sampling->evidence;
+    const vao_evidence *old = &refiner->sampling->evidence[layer];
     const uint32_t refined = refit->lineages[triangle].refined;
     const uint32_t home = refiner->mesh.triangles[refined].corners[0].home;
     const vao_shade *shade = &refiner->shades[refined];
@@ -118,32 +118,42 @@ static void sum_up_samples(const refitting *refit, size_t triangle) {
     }
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
+        const vao_kept_layer kept =
+            vao_layer_of(refiner, refiner->members[shade->first_sample + i], layer);
         float barycentric[3];
         vao_barycentric_at(&in, sample->position, barycentric);
         for (size_t channel = 0; channel < refiner->channels; channel++) {
-            values[channel].value = sample->values[channel];
+            values[channel].value = kept.values[channel];
         }
-        vao_add_sample(&refit->elements, &refit->evidence, triangle, barycentric, values,
-                       sample->variance, sample->exposure);
+        vao_add_sample(&refit->elements, &refit->evidence[layer], triangle, barycentric, values,
+                       kept.variance, sample->exposure);
     }
-    refit->evidence.triangles[triangle].count = shade->sample_count;
+    refit->evidence[layer].triangles[triangle].count = shade->sample_count;
+}
+
+static void copy_evidence(const refitting *refit, size_t triangle, size_t layer) {
+    const vao_evidence *old = &refit->refiner->sampling->evidence[layer];
+    const vao_evidence *copy = &refit->evidence[layer];
+    const size_t channels = refit->refiner->channels;
+    const size_t source = refit->lineages[triangle].source;
+    copy->triangles[triangle] = old->triangles[source];
+    memcpy(&copy->channels[channels * triangle], &old->channels[channels * source],
+           channels * sizeof *old->channels);
+    if (old->lowest) {
+        memcpy(&copy->lowest[channels * triangle], &old->lowest[channels * source],
+               channels * sizeof *old->lowest);
+    }
 }
 
 static void gather_evidence(void *context, size_t triangle) {
     const refitting *refit = context;
-    const vao_evidence *old = &refit->refiner->sampling->evidence;
-    const size_t channels = refit->refiner->channels;
-    size_t source = refit->lineages[triangle].source;
     if (refit->elements.diagonals[triangle] != VAO_NO_DIAGONAL &&
         !is_source_quad(refit, triangle)) {
         refit->elements.diagonals[triangle] = VAO_NO_DIAGONAL;
     }
-    if (source == VAO_NONE) {
-        sum_up_samples(refit, triangle);
-    } else {
-        refit->evidence.triangles[triangle] = old->triangles[source];
-        memcpy(&refit->evidence.channels[channels * triangle], &old->channels[channels * source],
-               channels * sizeof *old->channels);
+    for (size_t layer = 0; layer < vao_layer_count(refit->refiner->sampling->measure); layer++) {
+        (refit->lineages[triangle].source == VAO_NONE ? sum_up_samples
+                                                      : copy_evidence)(refit, triangle, layer);
     }
 }
 
@@ -169,12 +179,11 @@ bool vao_refit(const vao_refiner *refiner, const vao_groups *added) {
         !vao_elements_build(task, stage, &refit.elements)) {
         return false;
     }
-    refit.evidence = (vao_evidence){
-        VAO_ZEROS(task, vao_moments, stage->baked.triangles),
-        VAO_ZEROS(task, vao_channel_moments, stage->channels * stage->baked.triangles),
-        refiner->sampling->evidence.sample_rays};
-    if (!vao_for_each(task, stage->baked.triangles, 1024, gather_evidence, &refit) ||
-        !vao_fit(task, &refit.elements, &refit.evidence, refiner->sampling->measure)) {
+    const vao_sampling *sampling = refiner->sampling;
+    if (!vao_evidence_open(task, stage, sampling->measure, sampling->evidence->sample_rays,
+                           refit.evidence) ||
+        !vao_for_each(task, stage->baked.triangles, 1024, gather_evidence, &refit) ||
+        !vao_fit(task, &refit.elements, refit.evidence, sampling->measure)) {
         return false;
     }
     for (size_t i = 0; i < stage->baked_part_count; i++) {

@@ -44,15 +44,15 @@ static void fill_order(void *context, size_t number) {
     const uint32_t home = refiner->mesh.triangles[request->triangle].corners[0].home;
     for (uint32_t done = 0; done < request->count; done += BATCH) {
         vao_sample samples[BATCH];
-        vao_sample_value values[BATCH * VAO_MAX_CHANNELS];
+        vao_sample_value values[BATCH * VAO_MAX_SAMPLE_VALUES];
         uint32_t count = (uint32_t)fewer(request->count - done, BATCH);
         vao_trace_within(refiner->sampling, home, points, refiner->pass, done, count, samples,
                          values);
         for (uint32_t i = 0; i < count; i++) {
             uint32_t index = members[shade->sample_count + done + i] =
                 request->first_sample + done + i;
-            refiner->samples[index] = vao_keep_sample(
-                points, &samples[i], &values[refiner->channels * i], refiner->channels);
+            vao_keep_sample(refiner, index, points, &samples[i],
+                            &values[vao_values_per_sample(refiner->sampling->measure) * i]);
             refiner->samples[index].area = area;
         }
     }
@@ -76,7 +76,7 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
             members += more + refiner->shades[triangle].sample_count;
         }
     }
-    task->statistics.rays += samples * refiner->sampling->evidence.sample_rays;
+    task->statistics.rays += samples * refiner->sampling->evidence->sample_rays;
     if (!orders || !vao_rays_allowed(task, (double)task->statistics.rays) ||
         !vao_make_room(refiner, samples, members) || !vao_task_lap(task, VAO_STEP_REFINE)) {
         return false;

@@ -2,6 +2,7 @@
  * passes over any that an earlier one has disturbed. So the threads do not affect the result. */
 #include "rounds.h"
 
+#include "attempts.h"
 #include "contacts.h"
 #include "parting.h"
 #include "proposals.h"
@@ -38,17 +39,30 @@ static int by_merit(const void *first, const void *second) {
                : (a->edit.corner > b->edit.corner) - (a->edit.corner < b->edit.corner);
 }
 
-static bool is_undisturbed(const vao_refiner *refiner, const vao_edit *edit, vao_change *change) {
+static bool is_undisturbed(const vao_refiner *refiner, const vao_proposal *proposal,
+                           vao_change *change) {
+    const vao_edit *edit = &proposal->edit;
     bool undisturbed =
         refiner->shades[edit->corner / 3].changed < refiner->pass &&
         (edit->action != VAO_MOVE ||
          vao_leeway_of(&refiner->mesh, vao_site_after(&refiner->mesh, edit->corner, 0)).freedom !=
              VAO_FIXED) &&
-        vao_plan(&refiner->mesh, edit, change);
+        vao_plan(&refiner->mesh, edit, proposal->shapes, change);
     for (uint32_t i = 0; undisturbed && i < change->old_count; i++) {
         undisturbed = refiner->shades[change->old[i]].changed < refiner->pass;
     }
     return undisturbed;
+}
+
+static bool make(vao_refiner *refiner, const vao_proposal *proposal, const vao_change *change) {
+    if (proposal->shapes == VAO_SOUND_SHAPES) {
+        return vao_apply(refiner, change);
+    }
+    vao_change room[VAO_MOST_UNDONE];
+    vao_begin_attempt(refiner, room);
+    const bool made = vao_end_attempt(refiner, vao_apply(refiner, change));
+    refiner->shades[proposal->edit.corner / 3].is_unmendable = !made;
+    return made;
 }
 
 static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
@@ -73,20 +87,20 @@ static bool run_pass(vao_refiner *refiner, pass_kind *kind) {
     for (size_t i = 0; i < count; i++) {
         const vao_proposal *proposal = &proposals[i];
         vao_change change;
-        if (!is_undisturbed(refiner, &proposal->edit, &change)) {
+        if (!is_undisturbed(refiner, proposal, &change)) {
             continue;
         }
         if (change.count > change.old_count &&
             (proposal->merit < vao_price_at(refiner, proposal->edit.corner / 3) ||
              !vao_fits_budget(refiner, &change))) {
             kind->unmade = greater(proposal->merit, kind->unmade);
-        } else if (!vao_apply(refiner, &change) ||
-                   (++kind->made % CANCEL_INTERVAL == 0 && !vao_task_continues(task))) {
+        } else if (make(refiner, proposal, &change) && ++kind->made % CANCEL_INTERVAL == 0 &&
+                   !vao_task_continues(task)) {
             return false;
         }
     }
     vao_free(task, proposals);
-    return true;
+    return vao_task_continues(task);
 }
 
 typedef struct {
@@ -103,6 +117,13 @@ static bool polish(schedule *plan) {
 
 static bool add_vertices(schedule *plan) {
     return vao_add_samples(plan->refiner, true) && run_pass(plan->refiner, &plan->vertices);
+}
+
+/* On its way to a sharp edge, the refiner leaves rows of vertices on both sides. Taking them out at
+ * once lets the rest move onto the edge, which halves the error there. Soft shade gains nothing. */
+static bool clear_edges(schedule *plan) {
+    return !plan->refiner->sampling->measure->has_smooth_layer ||
+           run_pass(plan->refiner, &plan->removals);
 }
 
 /* Takes out the vertices that no longer pay, and spends their triangles elsewhere. */
@@ -132,7 +153,7 @@ static bool conform_to_junctions(vao_refiner *refiner) {
                 const vao_segment segment = vao_segment_of(mesh, edge);
                 vao_edit edit = {VAO_SPLIT, edge, 0, along(segment.start, segment.span, 0.5F)};
                 made |= vao_snap_to_junction(mesh, edge, &edit.point) &&
-                        vao_try_edit(refiner, edit, true);
+                        vao_try_edit(refiner, edit, VAO_ANY_SHAPES);
             }
         }
     }
@@ -177,7 +198,8 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
     }
     const float highest = refiner->price;
     for (int round = 0; round < MOST_ROUNDS && refiner->spare > 1; round++) {
-        if (!vao_cut_contacts(refiner, &plan.contacts) || !add_vertices(&plan) || !polish(&plan)) {
+        if (!vao_cut_contacts(refiner, &plan.contacts) || !add_vertices(&plan) || !polish(&plan) ||
+            !clear_edges(&plan)) {
             return false;
         }
         float spent = 1 - (float)refiner->spare / budget;

@@ -17,14 +17,26 @@ void vao_add_stiffness(float products[3][3]) {
     }
 }
 
+static float mean_level(const vao_refiner *refiner, const vao_shade *shade) {
+    float sum = 0;
+    float area = 1e-36F;
+    for (size_t i = 0; i < shade->sample_count; i++) {
+        const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
+        sum += vao_exposed_area(sample) * vao_sample_level(refiner, sample);
+        area += vao_exposed_area(sample);
+    }
+    return sum / area;
+}
+
 void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
     vao_shade *shade = &refiner->shades[triangle];
+    shade->level = refiner->sampling->measure->has_display_curve ? mean_level(refiner, shade) : 0;
     vao_integrals sums = {0};
     float weights = 1e-36F;
     vao_barycentric in = vao_barycentric_in(&refiner->mesh, triangle);
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
-        float weight = vao_sample_weight(sample);
+        float weight = vao_sample_weight(refiner, shade, sample);
         float barycentric[3];
         vao_barycentric_at(&in, sample->position, barycentric);
         for (int k = 0; k < 3; k++) {
@@ -41,7 +53,7 @@ void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
         weights += weight;
         sums.noise += weight * sample->variance;
     }
-    sums.noise *= vao_noise_in(refiner, sums.noise / weights);
+    sums.noise *= vao_noise_in(refiner, shade, sums.noise / weights);
     vao_add_stiffness(sums.products);
     shade->integrals = sums;
 }

@@ -71,8 +71,8 @@ static void copy_triangles(const vao_elements *elements, const uint32_t *sites,
         vec3 normal = vao_triangle_normal(stage, triangle);
         float least_aspect =
             lesser(VAO_INHERITED_ASPECT * vao_aspect(points, normal), VAO_LEAST_ASPECT);
-        mesh->source[triangle] =
-            (vao_source_triangle){normal, least_aspect, (uint32_t)(part - stage->parts), 0, 0};
+        mesh->source[triangle] = (vao_source_triangle){
+            normal, least_aspect, (uint32_t)(part - stage->parts), 0, 0, false};
         vao_link_triangle(mesh, triangle);
     }
 }

@@ -37,7 +37,10 @@ static bool make_sample_room(vao_refiner *refiner, size_t more) {
     refiner->sample_room = needed + needed / 2;
     return (needed < UINT32_MAX / 4 || vao_fail(&refiner->task->outcome, VAO_TOO_LARGE,
                                                 "there are too many triangles to add detail to")) &&
-           RESIZE(refiner->task, refiner->samples, refiner->sample_count, refiner->sample_room);
+           RESIZE(refiner->task, refiner->samples, refiner->sample_count, refiner->sample_room) &&
+           (!refiner->sampling->measure->has_smooth_layer ||
+            RESIZE(refiner->task, refiner->smooth_layers, refiner->sample_count,
+                   refiner->sample_room));
 }
 
 /* Makes room by copying the members without the gaps that changes have left. */
@@ -64,6 +67,29 @@ static bool make_member_room(vao_refiner *refiner, size_t triangles, size_t more
     return true;
 }
 
+void vao_keep_sample(const vao_refiner *refiner, size_t index, const vec3 points[3],
+                     const vao_sample *sample, const vao_sample_value *values) {
+    vec3 step = along(scaled(subtract(points[1], points[0]), sample->barycentric[1]),
+                      subtract(points[2], points[0]), sample->barycentric[2]);
+    vao_kept_layer smooth = {0};
+    if (refiner->smooth_layers) {
+        smooth.variance = sample->variances[VAO_SMOOTH_LAYER];
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            smooth.values[channel] = values[refiner->channels + channel].value;
+        }
+        refiner->smooth_layers[index] = smooth;
+    }
+    vao_kept_sample *kept = &refiner->samples[index];
+    *kept = (vao_kept_sample){add(points[0], step),
+                              .exposure = sample->weight,
+                              sample->prominence,
+                              sample->variances[VAO_SHARP_LAYER] + smooth.variance,
+                              {0}};
+    for (size_t channel = 0; channel < refiner->channels; channel++) {
+        kept->values[channel] = values[channel].value + smooth.values[channel];
+    }
+}
+
 static bool keep_triangle(void *context, const vao_traced *traced) {
     vao_refiner *refiner = context;
     const vao_stage *stage = refiner->sampling->rays.stage;
@@ -84,8 +110,8 @@ static bool keep_triangle(void *context, const vao_traced *traced) {
     vao_triangle_points(stage, traced->triangle, points);
     for (size_t i = 0; i < count; i++) {
         members[earlier + i] = (uint32_t)refiner->sample_count;
-        refiner->samples[refiner->sample_count++] = vao_keep_sample(
-            points, &traced->samples[i], &traced->values[refiner->channels * i], refiner->channels);
+        vao_keep_sample(refiner, refiner->sample_count++, points, &traced->samples[i],
+                        &traced->values[vao_values_per_sample(refiner->sampling->measure) * i]);
     }
     return true;
 }
@@ -145,6 +171,14 @@ static void weigh_samples(void *context, size_t index) {
             area / (float)shade->sample_count;
     }
     vao_integrate(refiner, triangle);
+    /* The hidden side of a kit piece is often a sliver. Its needles would never show, and refusing
+     * them would keep the seam above it from being cut. */
+    const vao_moments *moments = &refiner->sampling->evidence->triangles[triangle];
+    vao_source_triangle *source = &refiner->source.source[triangle];
+    source->is_hidden = moments->weight < VAO_HIDDEN_EXPOSURE * (float)moments->count;
+    if (source->is_hidden && source->least_aspect < VAO_LEAST_ASPECT) {
+        source->least_aspect = 0;
+    }
 }
 
 bool vao_refiner_open(vao_refiner *refiner) {

@@ -141,7 +141,7 @@ static double take_samples(vao_trial *trial, uint32_t place, float *weights, flo
     for (size_t i = 0; i < count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, (size_t)((float)i * scale));
         taken->position = sample->position;
-        taken->weight = scale * vao_sample_weight(sample);
+        taken->weight = scale * vao_sample_weight(refiner, shade, sample);
         for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
             taken->values[channel] = sample->values[channel] - level_of(trial)[channel];
         }
@@ -176,7 +176,8 @@ void vao_trial_open(const vao_refiner *refiner, const vao_change *change, vao_tr
         }
         noise += take_samples(trial, i, &weight, &variances);
     }
-    trial->noise = vao_noise_in(refiner, variances / weight) * (float)(noise / weight);
+    trial->noise = vao_noise_in(refiner, &refiner->shades[change->old[0]], variances / weight) *
+                   (float)(noise / weight);
     trial->error = error_after(trial, &unchanged);
 }
 

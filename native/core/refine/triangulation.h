@@ -47,6 +47,7 @@ typedef struct {
     float least_aspect; /* the limit on the shape of a triangle that is cut from it */
     uint32_t part;      /* of the stage */
     uint8_t locked_edges, parting_edges; /* one bit for each edge */
+    bool is_hidden;                      /* nearly all of it is buried */
 } vao_source_triangle;
 
 typedef struct {

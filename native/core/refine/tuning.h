@@ -1,6 +1,6 @@
 /* These are the tuned constants of Add Detail. Each comment says what is lost by changing it.
  *
- * 1. An error is a squared difference in shade, in the measure's scale, times an area.
+ * 1. An error is a squared difference in shade, in the measure's scale round it, times an area.
  * 2. The price is the error that one more triangle must remove.
  * 3. Lengths are multiples of a part's scale, which is its reach, or its diagonal if that is less.
  *    Areas are multiples of the square of that. Nothing is in world units.
@@ -15,6 +15,8 @@
  * budget may go on to the second, where the gain is far too small to see. */
 #define VAO_AUTO_PRICE 4e-6F
 #define VAO_LEAST_PRICE 2e-8F
+/* This takes the place of the first for light, whose errors count only by their prominence. */
+#define VAO_AUTO_LIGHT_PRICE 1.7e-6F
 /* The price falls by this factor each round. A lower one is faster, with more surface error. */
 #define VAO_PRICE_STEP 0.55F
 /* An added vertex is removed if that loses less than this fraction of the price for each triangle.
@@ -24,6 +26,9 @@
  * face seldom reaches a small shadow. A lower one misses such shadows, and a higher one wastes
  * triangles. */
 #define VAO_FORESIGHT 0.08F
+/* A split that makes needles is taken to cost this many more triangles, which mend them. More
+ * leaves streaks along thin triangles, and fewer wastes time on splits that must be taken back. */
+#define VAO_MENDING_TRIANGLES 2.0F
 /* A thin triangle costs this many prices more for each factor of e in its thinness. A lower cost
  * leaves streaks in the shade, and a higher one more surface error. */
 #define VAO_SHAPE_COST 0.3F
@@ -53,6 +58,8 @@
  * of that triangle's aspect, or a long strip could never be cut across. */
 #define VAO_LEAST_ASPECT 0.04F
 #define VAO_INHERITED_ASPECT 0.3F
+/* A source triangle with less exposure than this is hidden. More allows needles where they show. */
+#define VAO_HIDDEN_EXPOSURE 0.2F
 /* No new edge is shorter than this. */
 #define VAO_SHORTEST_EDGE 0.004F
 
@@ -73,6 +80,9 @@
  * lower one is faster, but leaves facets round a plain box, where the rays have less noise than
  * usual. */
 #define VAO_DOUBT 0.2F
+/* A sample is weighed at a level this fraction of the way from its triangle's mean to its own. More
+ * eats into the bright side of a shadow's edge, and less lets light spill onto the dark side. */
+#define VAO_TOWARD_SAMPLE 0.25F
 /* A sample with less exposure than this counts as buried, and has no say in where triangles go. */
 #define VAO_LEAST_EXPOSURE 0.01F
 /* A new vertex may be nearer to a buried sample than to any exposed one by at most this length. A

@@ -139,13 +139,18 @@ static void add_tally(tally *sums, const tally *more) {
 
 static tally tally_of(const vao_sampling *sampling, size_t triangle) {
     const size_t channels = sampling->measure->channels;
-    const vao_moments *moments = &sampling->evidence.triangles[triangle];
-    tally pilot = {(float)moments->count, moments->weight, moments->variance, 0, {0}};
-    for (size_t channel = 0; channel < channels; channel++) {
-        const vao_channel_moments *sums =
-            &sampling->evidence.channels[channels * triangle + channel];
-        pilot.squares += sums->square;
-        pilot.values[channel] = vao_load_sum(sums);
+    const vao_moments *moments = &sampling->evidence->triangles[triangle];
+    tally pilot = {.samples = (float)moments->count, .weight = moments->weight};
+    for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
+        const vao_evidence *evidence = &sampling->evidence[layer];
+        pilot.variance += evidence->triangles[triangle].variance;
+        for (size_t channel = 0; channel < channels; channel++) {
+            const vao_channel_moments *sums = &evidence->channels[channels * triangle + channel];
+            /* The layers are taken to vary independently within the triangle. */
+            pilot.squares += sums->square + 2 * pilot.values[channel] *
+                                                (vao_load_sum(sums) / (pilot.weight + 1e-30F));
+            pilot.values[channel] += vao_load_sum(sums);
+        }
     }
     return pilot;
 }
@@ -169,12 +174,15 @@ static float spread_of(const planning *plan, size_t triangle) {
         add_tally(&sums, &plan->around[plan->budget->elements->clusters[corner]]);
     }
     float over_places = sums.squares / sums.weight;
+    const vao_measure *measure = plan->sampling->measure;
+    float level = 0;
     for (int channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
         over_places -= square(sums.values[channel] / sums.weight);
+        level += sums.values[channel] / sums.weight / (float)measure->channels;
     }
     float variance = (VAO_BY_DIRECTIONS * sums.variance / sums.weight +
                       VAO_BY_PLACES * greater(over_places, 0)) /
-                         square(plan->sampling->measure->scale) +
+                         square(vao_scale_round(measure, level)) +
                      VAO_LEAST_VARIANCE;
     float exposure = clamp01(sums.weight / sums.samples);
     return lesser(sqrtf(variance + 4 * exposure * (1 - exposure)), VAO_MOST_SPREAD) *
@@ -221,7 +229,7 @@ static void plan_stretch(void *context, vao_stretch stretch) {
             lesser(allowance, VAO_MOST_RAISE + lesser(VAO_RAISE_BY_PATCH * patches, for_large));
         raise = is_in_doubt(spread) ? budget->effort * raise : 0;
         uint32_t wanted = rounded_samples(spread * (budget->demands[triangle] + raise));
-        uint32_t traced = plan->sampling->evidence.triangles[triangle].count;
+        uint32_t traced = plan->sampling->evidence->triangles[triangle].count;
         budget->counts[triangle] = wanted > traced ? wanted - traced : 0;
     }
 }

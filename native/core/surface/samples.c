@@ -15,7 +15,7 @@ typedef struct {
     size_t triangle_count;
     uint32_t *starts;
     vao_sample *samples;
-    vao_sample_value *values; /* the measure's channels for each sample */
+    vao_sample_value *values; /* `vao_values_per_sample` for each */
 } round_of_samples;
 
 /* A triangle that is being sampled. */
@@ -56,13 +56,13 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
         .tracer = tracer,
         .elements = elements,
         .measure = measure,
+        .viewers = measure->needs_lighting ? vao_find_viewers(tracer, &options->lighting)
+                                           : (vao_viewers){0},
         .measures_slopes = options->spread == 1 &&
                            elements->topology.unknown_count > elements->topology.cluster_count,
-        .evidence = {VAO_ZEROS(task, vao_moments, triangles),
-                     VAO_ZEROS(task, vao_channel_moments, stage->channels * triangles),
-                     vao_sample_fans(options) * VAO_FAN},
         .surroundings = VAO_ZEROS(task, vao_surroundings, triangles)};
-    return vao_task_continues(task) &&
+    return vao_evidence_open(task, stage, measure, vao_sample_fans(options) * VAO_FAN,
+                             sampling->evidence) &&
            vao_surface_rays_open(task, stage, options, &sampling->rays) &&
            vao_stagger_fans(task, &sampling->rays) &&
            vao_parallel(task, triangles, CHUNK_TRIANGLES, find_indoors, sampling);
@@ -86,7 +86,7 @@ static bool is_traced(const vao_sampling *sampling, size_t triangle) {
     if (sampling->measure->needs_rays || sampling->measure->linear) {
         return sampling->measure->needs_rays;
     }
-    if (sampling->evidence.triangles[triangle].count > 0 &&
+    if (sampling->evidence->triangles[triangle].count > 0 &&
         !sampling->surroundings[triangle].buried) {
         return false;
     }
@@ -104,7 +104,7 @@ static target target_of(const vao_sampling *sampling, const vao_part *part, size
     /* Add Detail can part a slit from what shows, and a viewer may stoop to see its shadow. */
     on.edge = part->placement->detail ? 0 : vao_longest_edge(on.facet.points);
     on.burial.large = on.facet.area > VAO_LARGE_AREA * square(part->reach);
-    if (on.traced && sampling->evidence.triangles[triangle].count == 0 &&
+    if (on.traced && sampling->evidence->triangles[triangle].count == 0 &&
         shares_values_round_corners(sampling->rays.stage, &on.facet, triangle)) {
         vao_fan fan;
         vao_sample_fan(&sampling->rays, &on.facet, 0, &fan);
@@ -157,6 +157,37 @@ static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, s
     return buried;
 }
 
+/* Fills a layer's values, and returns the variance of one ray. */
+static float average_rays(const vao_measure *measure, const vao_facet *facet,
+                          const vao_reading *sums, uint32_t fans, vao_sample_value *values) {
+    const float per_ray = 1 / (float)(fans * VAO_FAN);
+    const vec3 normal = facet->frame.z;
+    float means[VAO_MAX_CHANNELS];
+    float variance = 0;
+    for (size_t channel = 0; channel < measure->channels; channel++) {
+        means[channel] = facet->usable ? sums->values[channel] * per_ray : measure->unseen[channel];
+        variance += greater(sums->squares[channel] * per_ray - square(means[channel]), 0);
+    }
+    if (measure->finish) {
+        measure->finish(means);
+    }
+    for (size_t channel = 0; channel < measure->channels; channel++) {
+        vec3 slope = sums->slopes[channel];
+        values[channel] = (vao_sample_value){
+            means[channel], scaled(along(slope, normal, -dot(slope, normal)), per_ray)};
+    }
+    return variance;
+}
+
+static void add_to_evidence(const vao_sampling *sampling, size_t triangle, const vao_sample *sample,
+                            const vao_sample_value *values) {
+    for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
+        vao_add_sample(sampling->elements, &sampling->evidence[layer], triangle,
+                       sample->barycentric, &values[layer * sampling->measure->channels],
+                       sample->variances[layer], sample->weight);
+    }
+}
+
 /* Reads `fans` fans at the sample's position, from number `first_fan` of the triangle's sequence
  * on. */
 static void trace_sample(const vao_sampling *sampling, target *on, uint32_t first_fan,
@@ -167,6 +198,7 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     vao_reading layers[VAO_MAX_LAYERS] = {0};
     float buried = 0;
     float open = 0;
+    sample->prominence = 1;
     for (uint32_t number = first_fan; number < first_fan + fans; number++) {
         vao_fan fan;
         sights seen;
@@ -175,6 +207,9 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
         vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
         buried += look_from(sampling, on, &fan, &seen);
         open += vao_slit_exposure(&fan, &seen.close, on->edge);
+        if (measure->needs_lighting && sampling->keep && number == first_fan) {
+            sample->prominence = vao_prominence(&sampling->viewers, part, &fan, &seen.far);
+        }
         fan.end = measure->endless ? INFINITY : fan.end;
         const vao_probe probe = {tracer,
                                  part,
@@ -185,31 +220,9 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
                                  position};
         measure->add(measure, &probe, layers);
     }
-    vao_reading sums = layers[VAO_SHARP_LAYER];
-    for (size_t channel = 0; measure->has_smooth_layer && channel < measure->channels; channel++) {
-        const vao_reading *smooth = &layers[VAO_SMOOTH_LAYER];
-        sums.squares[channel] += smooth->squares[channel] + 2 * smooth->values[channel] *
-                                                                sums.values[channel] /
-                                                                (float)(fans * VAO_FAN);
-        sums.values[channel] += smooth->values[channel];
-        sums.slopes[channel] = add(sums.slopes[channel], smooth->slopes[channel]);
-    }
-    float per_ray = 1 / (float)(fans * VAO_FAN);
-    vec3 normal = on->facet.frame.z;
-    float means[VAO_MAX_CHANNELS];
-    sample->variance = 0;
-    for (size_t channel = 0; channel < measure->channels; channel++) {
-        means[channel] =
-            on->facet.usable ? sums.values[channel] * per_ray : measure->unseen[channel];
-        sample->variance += greater(sums.squares[channel] * per_ray - square(means[channel]), 0);
-    }
-    if (measure->finish) {
-        measure->finish(means);
-    }
-    for (size_t channel = 0; channel < measure->channels; channel++) {
-        vec3 slope = sums.slopes[channel];
-        values[channel] = (vao_sample_value){
-            means[channel], scaled(along(slope, normal, -dot(slope, normal)), per_ray)};
+    for (size_t layer = 0; layer < vao_layer_count(measure); layer++) {
+        sample->variances[layer] = average_rays(measure, &on->facet, &layers[layer], fans,
+                                                &values[layer * measure->channels]);
     }
     sample->buried = buried > 0 || open < (float)fans;
     sample->burial = on->burial;
@@ -244,11 +257,11 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         part = vao_part_from(part, triangle);
         target on = target_of(sampling, part, triangle);
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
-            uint32_t number = sampling->evidence.triangles[triangle].count + (uint32_t)index -
+            uint32_t number = sampling->evidence->triangles[triangle].count + (uint32_t)index -
                               round->starts[place];
             vao_place_sample(on.facet.scatter, number, round->samples[index].barycentric);
             trace_sample(sampling, &on, number * fans, fans, &round->samples[index],
-                         &round->values[sampling->measure->channels * index]);
+                         &round->values[vao_values_per_sample(sampling->measure) * index]);
         }
     }
 }
@@ -260,14 +273,16 @@ static void sum_up_triangle(void *context, size_t place) {
     vao_surroundings *seen = &sampling->surroundings[triangle];
     for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
         const vao_sample *sample = &round->samples[index];
-        vao_add_sample(sampling->elements, &sampling->evidence, triangle, sample->barycentric,
-                       &round->values[sampling->measure->channels * index], sample->variance,
-                       sample->weight);
-        sampling->evidence.triangles[triangle].count++;
+        add_to_evidence(sampling, triangle, sample,
+                        &round->values[vao_values_per_sample(sampling->measure) * index]);
         seen->buried |= sample->buried;
         seen->may_be_covered = sample->may_be_covered;
         seen->burial.closed_in |= sample->burial.closed_in;
         seen->burial.open_backs = sample->burial.open_backs;
+    }
+    for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
+        sampling->evidence[layer].triangles[triangle].count +=
+            round->starts[place + 1] - round->starts[place];
     }
 }
 
@@ -279,9 +294,9 @@ static void hand_to_keeper(const round_of_samples *round, double all) {
         vao_traced traced = {triangle,
                              round->starts[place + 1] - first,
                              all,
-                             sampling->evidence.triangles[triangle].count == 0,
+                             sampling->evidence->triangles[triangle].count == 0,
                              &round->samples[first],
-                             &round->values[sampling->measure->channels * first]};
+                             &round->values[vao_values_per_sample(sampling->measure) * first]};
         if (traced.count > 0 && !sampling->keep(sampling->keeper, &traced)) {
             return;
         }
@@ -312,8 +327,9 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         round.triangle_count = place;
         size_t count = round.starts[place];
         round.samples = VAO_NEW(task, vao_sample, count);
-        round.values = VAO_NEW(task, vao_sample_value, sampling->measure->channels * count);
-        task->statistics.rays += traced * sampling->evidence.sample_rays;
+        round.values =
+            VAO_NEW(task, vao_sample_value, vao_values_per_sample(sampling->measure) * count);
+        task->statistics.rays += traced * sampling->evidence->sample_rays;
         vao_task_approach(task, progress, (float)((double)count / left));
         left -= (double)count;
         if (vao_parallel(task, count, CHUNK_FANS / sampling->rays.sample_fans + 1, trace_samples,
@@ -338,7 +354,7 @@ void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 
     for (uint32_t i = 0; i < count; i++) {
         vao_place_sample(on.facet.scatter, first + i, samples[i].barycentric);
         trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
-                     &values[(size_t)sampling->measure->channels * i]);
+                     &values[vao_values_per_sample(sampling->measure) * i]);
     }
 }
 
@@ -356,7 +372,7 @@ static void choose_tip(void *context, size_t cluster) {
     const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
     bool buried = first < last;
     for (const uint32_t *corner = first; buried && corner < last; corner++) {
-        const vao_moments *moments = &search->sampling->evidence.triangles[*corner / 3];
+        const vao_moments *moments = &search->sampling->evidence->triangles[*corner / 3];
         buried = moments->weight < lesser(0.05F * (float)moments->count, 1);
     }
     float longest = 0;
@@ -387,12 +403,15 @@ static void trace_tips(void *context, size_t triangle) {
         on.burial.large = true;
         vao_sample tip = {.barycentric = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
         tip.barycentric[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
-        vao_sample_value values[VAO_MAX_CHANNELS];
+        vao_sample_value values[VAO_MAX_SAMPLE_VALUES];
         trace_sample(sampling, &on, 0, 1, &tip, values);
         if (tip.weight > 100 * VAO_BURIED_WEIGHT) {
             trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
-            vao_add_sample(sampling->elements, &sampling->evidence, triangle, tip.barycentric,
-                           values, tip.variance / TIP_FANS, tip.weight / 2);
+            for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
+                tip.variances[layer] /= TIP_FANS;
+            }
+            tip.weight /= 2;
+            add_to_evidence(sampling, triangle, &tip, values);
         }
     }
 }

@@ -5,6 +5,7 @@
 #include "fit/moments.h"
 #include "measure/measure.h"
 #include "survey/burial.h"
+#include "viewers.h"
 
 /* What a triangle's samples have seen, whatever the measure. */
 typedef struct {
@@ -15,7 +16,9 @@ typedef struct {
 
 typedef struct {
     float barycentric[3];
-    float weight, variance;
+    float weight;
+    float prominence; /* see viewers.h. It is 1, except for light that gets detail. */
+    float variances[VAO_MAX_LAYERS]; /* of a single ray */
     bool buried, may_be_covered;
     vao_burial burial;
 } vao_sample;
@@ -26,7 +29,7 @@ typedef struct {
     double in_all; /* the samples of all triangles in this call */
     bool is_first; /* any earlier samples of the triangle are void */
     const vao_sample *samples;
-    const vao_sample_value *values; /* the measure's channels for each */
+    const vao_sample_value *values; /* `vao_values_per_sample` for each */
 } vao_traced;
 
 typedef struct {
@@ -34,14 +37,21 @@ typedef struct {
     const vao_elements *elements;
     const vao_measure *measure;
     vao_surface_rays rays;
-    bool measures_slopes; /* slopes are valid only for a whole hemisphere */
-    vao_evidence evidence;
-    vao_surroundings *surroundings; /* one per triangle */
+    vao_viewers viewers;
+    bool measures_slopes;                  /* slopes are valid only for a whole hemisphere */
+    vao_evidence evidence[VAO_MAX_LAYERS]; /* the weights and counts are the same in each */
+    vao_surroundings *surroundings;        /* one per triangle */
     /* If this is not null it gets the samples before they are dropped. It returns false on
      * failure. */
     bool (*keep)(void *keeper, const vao_traced *traced);
     void *keeper;
 } vao_sampling;
+
+/* A sample has the channels of each layer in turn. */
+enum { VAO_MAX_SAMPLE_VALUES = VAO_MAX_LAYERS * VAO_MAX_CHANNELS };
+static inline size_t vao_values_per_sample(const vao_measure *measure) {
+    return (size_t)vao_layer_count(measure) * measure->channels;
+}
 
 bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_elements *elements,
                        const vao_measure *measure, const vao_options *options,

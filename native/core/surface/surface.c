@@ -21,7 +21,7 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
     vao_budget budget;
     if (!vao_budget_open(task, sampling->elements, quality, &budget) ||
         !vao_rays_allowed(task,
-                          vao_budget_most_samples(&budget) * sampling->evidence.sample_rays)) {
+                          vao_budget_most_samples(&budget) * sampling->evidence->sample_rays)) {
         return false;
     }
     vao_plan_pilot(&budget);
@@ -32,7 +32,7 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
         return false;
     }
     if (sampling->measure->needs_rays) {
-        report_exposure(sampling->elements->stage, sampling->evidence.triangles);
+        report_exposure(sampling->elements->stage, sampling->evidence->triangles);
     }
     return true;
 }
@@ -50,5 +50,5 @@ bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_measure *mea
     vao_tracer_release(task, tracer);
     vao_task_aim(task, 0.95F);
     return vao_task_lap(task, VAO_STEP_TRACE) &&
-           vao_fit(task, &elements, &sampling.evidence, sampling.measure);
+           vao_fit(task, &elements, sampling.evidence, sampling.measure);
 }

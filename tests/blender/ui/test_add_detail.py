@@ -1,6 +1,7 @@
 """Add Detail builds copies that carry all of the mesh's data."""
 
 import bpy
+import levels
 import numpy as np
 import pytest
 import scenes
@@ -42,6 +43,29 @@ def test_the_report_offers_the_button_and_counts_the_triangles(floor):
 def test_a_fine_mesh_gets_no_such_advice():
     scenes.ball(radius=0.4, location=(0, 0, 0.45))
     assert not vertex_ao.bake([scenes.plane(size=4, cuts=24)], distance=1).notes
+
+
+@pytest.mark.parametrize("instanced", [False, True])
+def test_an_object_can_opt_out_and_an_update_follows(floor, instanced):
+    other = scenes.plane("Other", 4, location=(20, 0, 0))
+    scenes.ball(radius=0.4, location=(20, 0, 0.45))
+    if instanced:
+        kit = scenes.collection("Kit", linked=False)
+        kit.objects.link(floor)
+        bpy.context.scene.collection.objects.unlink(floor)
+    report = with_detail(levels.instance(kit) if instanced else floor, other)[1]
+
+    def gains():
+        copies = (bpy.data.objects[name].data for name in report.baked)
+        return [len(mesh.polygons) > 9 for mesh in copies]
+
+    assert gains() == [True, True]
+    for opted_out in (True, False):
+        floor.vertex_ao_no_detail = opted_out
+        assert vertex_ao.stale()
+        bpy.ops.object.rebake_vertex_ao()
+        assert gains() == [not opted_out, True]
+        assert not vertex_ao.stale()
 
 
 def test_detail_is_never_added_in_place(floor):

@@ -13,7 +13,7 @@ from ....model.geometry import Casts
 from ....model.remarks import NOT_FINITE, Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, meshes
-from ..data.roles import why_never_baked
+from ..data.roles import takes_detail, why_never_baked
 from ..select import plan
 from ..select.cast import Cast
 from .detail import detail_limits
@@ -59,6 +59,8 @@ class CopiedParts:
             if isinstance(baking, Remark):
                 self._skipped.add(baking, member.name)
                 baking = None
+            if baking and baking.detail and not (takes_detail(owner) and takes_detail(member)):
+                baking = baking._replace(detail=None)
             piece = Piece(
                 owner, part.shape, part.matrix, of_owner, baking, part if baking else None
             )

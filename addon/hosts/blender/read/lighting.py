@@ -16,6 +16,7 @@ from ....model.remarks import Remarks
 from ..data import id_properties
 from ..data.fingerprint import checksum
 from ..data.roles import role_of
+from ..data.view_layer import layer_objects
 from ..layout.pairing import View
 from ..select import occluders
 from ..select.plan import may_instance
@@ -87,8 +88,8 @@ class Lights:
             )
             for lamp, chain, request in self._lamps
         ]
-        world = self._world
-        return Lighting(lamps, _map(answers[world.key]) if isinstance(world, Request) else world)
+        world = _map(answers[self._world.key]) if isinstance(self._world, Request) else self._world
+        return Lighting(lamps, world, _cameras())
 
     def _glow(self, block: Any, ray: str | None, without_nodes: Paint) -> Paint | Query:
         """Only a world's can be read with an image."""
@@ -144,6 +145,13 @@ def _lamp_objects(view: View, pose: str) -> Iterator[tuple[Chain, Doubles]]:
                 if owner in owners and obj not in withheld.inside(owner):
                     found.append(((obj, owner), matrix_of(each)))
     return ((c, at) for c, at in found if c[0].visible_diffuse and role_of(c[0]) != "IGNORE")
+
+
+def _cameras() -> Doubles:
+    """They only steer Add Detail, so moving one outdates no bake."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    cameras = (obj.evaluated_get(depsgraph) for obj in layer_objects() if obj.type == "CAMERA")
+    return np.array([matrix_of(each)[:3, 3] for each in cameras]).reshape(-1, 3)
 
 
 def _lamp(light: Any, matrix: Doubles, tint: tuple[float, ...]) -> Lamp:

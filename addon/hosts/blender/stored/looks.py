@@ -15,12 +15,14 @@ from typing import Any
 import bpy
 
 from ....model.maps import CHANNELS, letters_of
+from ....model.roles import NO_DETAIL
 from ..data import attributes, records
 from ..data.fingerprint import checksum
 from ..data.hidden import is_hidden_field
 from ..data.journal import frozen
 from ..data.poses import armature_modifiers
 from ..data.records import Record
+from ..data.roles import takes_detail
 from ..layout import contents
 from ..layout.contents import Fields, Links
 from ..layout.copies import COPY
@@ -59,6 +61,8 @@ def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     # These count even at their defaults, which Blender declares otherwise from version to version.
     fields |= {name: frozen(getattr(obj, name)) for name in (*FOLLOWED, "parent_type")}
     fields = {name: value for name, value in fields.items() if name not in animated}
+    if not takes_detail(obj):
+        fields[NO_DETAIL] = True
     live = (*armature_modifiers(obj), *outline_modifiers(obj))
     modifiers = [contents.of_struct(each, links) for each in live]
     if obj.type == "MESH":
