@@ -2,7 +2,7 @@
 
 #include "geometry/opacity.h"
 
-enum { MOST_TAPS = 256, CORNER_TAPS = 32, CHUNK = 2048 };
+enum { CORNER_TAPS = 32 };
 
 vec3 vao_base_color(const vao_mesh *mesh, size_t triangle, float u, float v) {
     return vao_fraction_at(&mesh->base_color, VAO_PLAIN_GRAY, mesh, triangle, u, v);
@@ -14,36 +14,10 @@ vec3 vao_emission(const vao_mesh *mesh, size_t triangle, float u, float v) {
                                 : (vec3){0};
 }
 
-/* Spreads any number of taps evenly over a triangle, and returns one's barycentric coordinates. */
-static vec3 place_tap(uint32_t tap, uint32_t count) {
+vec3 vao_place_tap(uint32_t tap, uint32_t count) {
     float from_first = sqrtf(((float)tap + 0.5F) / (float)count);
     float across = fraction(0x80000000U + tap * 0x9E3779B9U);
     return (vec3){1 - from_first, from_first * (1 - across), from_first * across};
-}
-
-/* About one for each texel that the triangle covers, so that a small bright mark is found. */
-static uint32_t taps_for_emission(const vao_mesh *mesh, size_t triangle) {
-    const vao_color *color = &mesh->emission.slots[mesh->emission.triangle_slots[triangle]];
-    float texels = (float)color->width * (float)color->height;
-    if (texels == 1) {
-        return mesh->emission.tints || vao_material_of(mesh, triangle)->alpha.image ? 16 : 1;
-    }
-    vec3 points[3];
-    for (size_t k = 0; k < 3; k++) {
-        const float *uv = &mesh->emission.uvs[2 * (size_t)mesh->triangles[3 * triangle + k]];
-        points[k] = (vec3){uv[0], uv[1], 0};
-    }
-    return (uint32_t)lesser(4 + length(vao_area_normal(points)) / 2 * texels, MOST_TAPS);
-}
-
-float vao_mean_emission(const vao_mesh *mesh, size_t triangle) {
-    uint32_t count = taps_for_emission(mesh, triangle);
-    float sum = 0;
-    for (uint32_t tap = 0; tap < count; tap++) {
-        vec3 barycentric = place_tap(tap, count);
-        sum += brightness(vao_emission(mesh, triangle, barycentric.y, barycentric.z));
-    }
-    return sum / (float)count;
 }
 
 bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors) {
@@ -55,7 +29,7 @@ bool vao_average_base_colors(vao_task *task, const vao_mesh *mesh, float *colors
         vao_mesh_points(mesh, triangle, points);
         float area = length(vao_area_normal(points)) + 1e-30F;
         for (uint32_t tap = 0; tap < CORNER_TAPS; tap++) {
-            vec3 at = place_tap(tap, CORNER_TAPS);
+            vec3 at = vao_place_tap(tap, CORNER_TAPS);
             vec3 color = vao_base_color(mesh, triangle, at.y, at.z);
             const float barycentric[3] = {at.x, at.y, at.z};
             for (size_t k = 0; k < 3; k++) {

@@ -5,8 +5,6 @@
 /* A patch of the world counts as a sun from this many times the ceiling of the even part. */
 #define SUN_CONTRAST 16
 
-enum { CHUNK = 1024 };
-
 static vao_emitter distant_emitter(vec3 direction, float sine, vec3 irradiance) {
     vec3 color = scaled(irradiance, 1 / PI);
     return (vao_emitter){VAO_EMITTER_DISTANT, direction, sine, brightness(color),
@@ -132,39 +130,26 @@ static size_t add_sky_patches(const vao_world *world, vao_emitters *distant) {
     return count;
 }
 
-typedef struct {
-    const vao_mesh *mesh;
-    float *means; /* one per triangle: the brightness of its emission */
-    size_t count; /* how many of those are above 0 */
-} glow;
-
-static void measure_triangle(void *context, size_t triangle) {
-    const glow *glowing = context;
-    glowing->means[triangle] = vao_mean_emission(glowing->mesh, triangle);
-}
-
-static bool measure_glow(vao_task *task, const vao_mesh *mesh, glow *glowing) {
-    *glowing = (glow){mesh, VAO_NEW(task, float, mesh->triangle_count), 0};
-    bool measured = vao_for_each(task, mesh->triangle_count, CHUNK, measure_triangle, glowing);
-    for (size_t triangle = 0; measured && triangle < mesh->triangle_count; triangle++) {
-        glowing->count += glowing->means[triangle] > 0;
-    }
-    return measured;
-}
-
 static void add_triangles(const vao_stage *stage, const vao_placement *placement,
-                          const glow *glowing, vao_emitters *local) {
+                          const vao_glow *glow, vao_emitters *local) {
     const vao_mesh *mesh = placement->mesh;
     const vao_transform transform = vao_stage_transform(stage, placement->matrix);
     const uint8_t *flags = stage->shapes[mesh - stage->scene->meshes].flags;
-    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        if (!(glowing->means[triangle] > 0) ||
-            (flags && vao_flags_for(placement, flags[triangle]) & VAO_OUTLINE)) {
+    for (size_t i = 0; i < glow->count; i++) {
+        const vao_glow_patch *patch = &glow->patches[i];
+        const uint32_t triangle = patch->triangle;
+        if (flags && vao_flags_for(placement, flags[triangle]) & VAO_OUTLINE) {
             continue;
         }
         vec3 points[3];
         for (size_t k = 0; k < 3; k++) {
             points[k] = vao_transformed(&transform, vao_mesh_point(mesh, triangle, k));
+        }
+        if (patch->size != 1) {
+            const vec3 sides[2] = {subtract(points[1], points[0]), subtract(points[2], points[0])};
+            points[0] = along(along(points[0], sides[0], patch->u), sides[1], patch->v);
+            points[1] = along(points[0], sides[0], patch->size);
+            points[2] = along(points[0], sides[1], patch->size);
         }
         vec3 centre = scaled(add(add(points[0], points[1]), points[2]), 1.0F / 3);
         float radius = 0;
@@ -173,8 +158,8 @@ static void add_triangles(const vao_stage *stage, const vao_placement *placement
         }
         vec3 normal = vao_area_normal(points);
         float area = length(normal) / 2;
-        append(local, (vao_emitter){VAO_EMITTER_TRIANGLE, centre, radius,
-                                    glowing->means[triangle] * area / PI, .links = placement->links,
+        append(local, (vao_emitter){VAO_EMITTER_TRIANGLE, centre, radius, patch->mean * area / PI,
+                                    .links = placement->links,
                                     .flat = {.corner = points[0],
                                              .sides = {subtract(points[1], points[0]),
                                                        subtract(points[2], points[0])},
@@ -183,7 +168,7 @@ static void add_triangles(const vao_stage *stage, const vao_placement *placement
                                              .spread = INFINITY,
                                              .gain = 1,
                                              .placement = placement,
-                                             .triangle = triangle}});
+                                             .patch = patch}});
     }
 }
 
@@ -210,13 +195,18 @@ bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lightin
                        const vao_world *world, vao_emitters *distant, vao_emitters *local) {
     const vao_scene *scene = stage->scene;
     const bool *listed = find_listed(task, stage);
-    glow *glows = VAO_ZEROS(task, glow, scene->mesh_count);
+    vao_glow *glows = VAO_ZEROS(task, vao_glow, scene->mesh_count);
+    size_t emissive = 0;
+    for (size_t i = 0; i < scene->mesh_count; i++) {
+        emissive += vao_mesh_emits(&scene->meshes[i]);
+    }
     size_t triangles = 0;
     for (size_t i = 0; i < scene->placement_count && vao_task_continues(task); i++) {
         const vao_mesh *mesh = scene->placements[i].mesh;
-        glow *glowing = &glows[mesh - scene->meshes];
-        triangles +=
-            listed[i] && (glowing->mesh || measure_glow(task, mesh, glowing)) ? glowing->count : 0;
+        vao_glow *glow = &glows[mesh - scene->meshes];
+        if (listed[i] && (glow->patches || vao_find_glow(task, mesh, emissive, glow))) {
+            triangles += glow->count;
+        }
     }
     if (triangles > VAO_MAX_EMISSIVE_TRIANGLES) {
         return vao_fail(&task->outcome, VAO_TOO_LARGE,

@@ -4,6 +4,7 @@
 #define VAO_EMITTERS_H
 
 #include "geometry/stage.h"
+#include "glow.h"
 #include "world.h"
 
 typedef enum {
@@ -42,7 +43,7 @@ typedef struct {
             float spread, gain; /* `spread` is the tangent of half the beam's angle, or infinite.
                                    `gain` keeps the power the same. */
             const vao_placement *placement; /* only for a triangle */
-            uint32_t triangle;
+            const vao_glow_patch *patch;
         } flat;
     };
 } vao_emitter;

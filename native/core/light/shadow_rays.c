@@ -146,7 +146,9 @@ static flat_point point_in_beam(const vao_emitter *flat, vec3 origin, float radi
 
 static vec3 radiance_at(const vao_emitter *flat, flat_point point, vec3 direction) {
     if (flat->kind == VAO_EMITTER_TRIANGLE) {
-        return vao_emission(flat->flat.placement->mesh, flat->flat.triangle, point.s, point.t);
+        const vao_glow_patch *patch = flat->flat.patch;
+        return vao_emission(flat->flat.placement->mesh, patch->triangle,
+                            patch->u + patch->size * point.s, patch->v + patch->size * point.t);
     }
     if (flat->kind == VAO_EMITTER_ELLIPSE &&
         square(point.s - 0.5F) + square(point.t - 0.5F) > 0.25F) {

@@ -286,3 +286,18 @@ def test_lamps_the_world_and_colours_outdate_a_bake():
         assert vertex_ao.stale() == ["Floor"]
         bpy.ops.object.rebake_vertex_ao()
         assert scenes.ao(floor, "Light") == near(expected, 0.01)
+
+
+@pytest.mark.parametrize(("side", "size"), [(64, 2), (1024, 1), (2048, 8)])
+def test_a_small_mark_in_a_map_of_emission_keeps_its_power_and_its_place(side, size):
+    floor, s = scenes.plane("Floor", 2, 16), Shader(scenes.plane(location=(0, 0, 1)))
+    pixels, start = np.zeros((side, side, 3), np.float32), side // 5
+    pixels[start : start + size, start : start + size] = 1
+    emission = s.node("Emission", None, (side / size) ** 2)
+    image_node(s.tree, "ShaderNodeTexImage", pixels, emission.inputs[0])
+    s.feed(s.surface, emission)
+    spot = 2 * (start + size / 2) / side - 1
+    squares = np.square(scenes.corner_positions(floor) - (spot, spot, 1)).sum(axis=1)
+    ratios = light(floor, bounces=0)[:, 0] / (4 / math.pi / squares**2)
+    assert ratios.mean() == near(1, 0.02)
+    assert ratios.std() < 0.05
