@@ -222,8 +222,9 @@ def test_no_light_leaks_under_a_thin_wall_when_a_refined_mesh_is_baked_again(bud
 
 
 def test_a_refined_mesh_gains_little_for_the_same_shadow():
-    ((once, _),) = refine(detailed(plane(6)), BALL)
-    ((twice, _),) = refine(detailed(once), BALL, seed=1)
+    """At a lower quality, the second bake also gains from having more samples than the first."""
+    ((once, _),) = refine(detailed(plane(6)), BALL, quality="HIGH")
+    ((twice, _),) = refine(detailed(once), BALL, quality="HIGH", seed=1)
     assert len(twice.faces) < 1.2 * len(once.faces)
 
 
