@@ -73,10 +73,13 @@ test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
 test-sequences:
 	VERTEX_AO_MINUTES=$(MINUTES) $(MAKE) test-python TESTS="tests/blender/sequences -k many_days -rP"
 
-# What depends on Blender's version, without the slow comparisons, which do not.
+# What depends on Blender's version, without the slow comparisons, which do not. The simulations
+# get a process of their own, since Blender 5.3 can crash on a rigid body late in a long one.
 test-versions:
-	for version in $(OTHER_BPYS); do $(MAKE) test-python BPY=$$version TESTS="tests/blender \
-		tests/pipeline tests/formats -k 'not test_judge and not test_light.py and not sequences'" || exit; done
+	for version in $(OTHER_BPYS); do \
+		$(MAKE) test-python BPY=$$version TESTS=tests/blender/test_simulations.py && \
+		$(MAKE) test-python BPY=$$version TESTS="tests/blender tests/pipeline tests/formats \
+		-k 'not (test_judge or test_light.py or sequences or test_simulations)'" || exit; done
 
 sanitize: $(ENV)/build.done
 	$(CMAKE) -B build/address -DVAO_MODULE=OFF -DVAO_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug

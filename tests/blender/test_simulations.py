@@ -18,13 +18,13 @@ FRAMES = range(1, 13)
 def falling(kind):
     """An object that falls towards a floor, and its point cache."""
     floor = scenes.plane("Floor", 6, cuts=2)
-    floor.modifiers.new("Collision", "COLLISION")
     obj = scenes.plane("Falling", cuts=4, location=(0, 0, 0.5))
     if kind == "RIGID_BODY":
         for each, role in ((floor, "PASSIVE"), (obj, "ACTIVE")):
             scenes.select(each)
             bpy.ops.rigidbody.object_add(type=role)
         return obj, floor, bpy.context.scene.rigidbody_world.point_cache
+    floor.modifiers.new("Collision", "COLLISION")
     modifier = obj.modifiers.new("Simulation", kind)
     if kind == "DYNAMIC_PAINT":  # waves, from a ball that stands in it
         brush = scenes.ball(radius=0.7, location=(0.1, 0.05, 0.9))
