@@ -61,9 +61,9 @@ def remarks_on(
     for placement, findings in named:
         for remark in _on_placement(placement, findings):
             notes.add(remark, placement.name)
-    # One object inside another is ordinary, as an eye in a head is.
+    # One object inside another is ordinary, as an eye in a head is. Nor is light baked alone.
     overlapped = dict.fromkeys(each.name for each, findings in named if findings.overlapped)
-    if len(overlapped) > 1:
+    if len(overlapped) > 1 and not scene.lighting:
         notes.add(_OVERLAPPED, *overlapped)
     if not has_detail and (coarse := [each.name for each, findings in named if findings.coarse]):
         notes.add(_COARSE, *coarse)

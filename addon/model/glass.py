@@ -8,6 +8,6 @@ from typing import Any
 def glass_opacity(alpha: Any, transmission: Any, metallic: Any) -> Any:
     """Each is a number or an array, from 0 to 1. Metal transmits nothing.
 
-    The tint is left out, so that a grey or coloured pane darkens nothing behind it.
+    The tint is read apart, and only for light. So a coloured pane casts no AO.
     """
     return alpha * (1 - transmission * (1 - metallic))

@@ -17,6 +17,8 @@ from bpy.props import (
 
 from ..hosts.blender.data import records
 from ..hosts.blender.layout import copies
+from ..hosts.blender.layout.copies import is_copy
+from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.select import plan
 from ..model import roles
 from ..model.settings import DECLARATIONS, TONE
@@ -164,6 +166,13 @@ _RECORDS = (
 )
 
 
+def _pass_no_detail_to_sources(obj: bpy.types.Object, _context: bpy.types.Context) -> None:
+    """After Add Detail the artist sees the copies, while the bake reads their sources."""
+    for source in Layout().sources_of.get(obj, ()) if is_copy(obj) else ():
+        if source.is_editable:
+            source.vertex_ao_no_detail = obj.vertex_ao_no_detail
+
+
 def register() -> None:
     bpy.types.Scene.vertex_ao = PointerProperty(type=VertexAOSettings, name="Vertex AO")
     bpy.types.Scene.vertex_ao_display = PointerProperty(type=VertexAODisplay)
@@ -178,6 +187,7 @@ def register() -> None:
         name="No Detail",
         description="Add Detail bakes this object without adding triangles to it",
         options=set(),
+        update=_pass_no_detail_to_sources,
     )
     for owner, name in _RECORDS:
         setattr(owner, name, BoolProperty(get=lambda _: False, options={"HIDDEN"}))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from refining import aspects, detailed, refine, value_at
+from rooms import light, room
 from solids import Shape, baked, box, caster, joined, plane, rms, transform
 
 from vertex_ao.core.job import Job
@@ -71,11 +72,33 @@ def test_no_spot_is_missed_on_a_wide_floor(width):
 
 
 def test_light_that_shows_as_white_takes_few_triangles():
-    def triangles(ambient):
-        world = Color(np.full((1, 3), ambient, np.float32))
-        return len(lit(detailed(plane(8)), bars(0.3), lamps=[sun()], world=world)[0][0].faces)
+    """A sun's shadows fall into the pool of a spot, on a floor that is dim elsewhere."""
 
-    assert triangles(0.01) > 4 * triangles(12)
+    def triangles(watts):
+        glare = point(watts, (0, 0, 10), LampKind.SPOT, angle=0.45, shadowless=True)
+        shape = lit(detailed(plane(30)), bars(0.3), lamps=[sun(1), glare], world=SKY)[0][0]
+        return (np.linalg.norm(shape.points[shape.faces].mean(axis=1), axis=1) < 1.9).sum()
+
+    assert triangles(0) > 4 * triangles(6e4)
+
+
+@pytest.mark.parametrize("power", [1e-6, 1e4])
+def test_light_that_is_not_yet_exposed_gets_its_detail(power):
+    world = Color(SKY.texels * np.float32(power))
+    (floor,) = lit(detailed(plane(8)), bars(0), lamps=[sun(np.pi * power)], world=world)
+    found = [value_at(*floor, x, 0) / power for x in (-0.36, -0.44, 0.14, 0.26)]
+    assert found == pytest.approx([0.1, 1.1, 1.1, 0.1], abs=0.12)
+
+
+def test_a_patch_of_sun_on_a_coarse_floor_hardly_depends_on_the_seed():
+    shell = room(window=0.34)
+    on_floor = shell.area_normals.repeat(3, axis=0)[:, 2] > 0
+    first, second = (
+        light([baked(shell)], [sun(30, (0, 0.8, 0.2))], seed=seed)[on_floor] for seed in (0, 1)
+    )
+    in_patch = first[:, 0] > 1
+    assert in_patch.any()
+    assert rms(first[in_patch] / second[in_patch] - 1) < 0.02
 
 
 def test_a_dim_shadow_gets_detail_beside_a_bright_lamp():

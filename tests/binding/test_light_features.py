@@ -138,3 +138,11 @@ def test_a_coarse_ball_has_a_smooth_terminator_unless_it_is_boxed_in():
 def test_a_set_or_a_mask_out_of_range_is_refused(fields):
     with pytest.raises(ValueError, match="must be"):
         light([replace(FLOOR, **fields)], [SUN])
+
+
+@pytest.mark.parametrize("method", ["SURFACE", "VERTEX"])
+def test_a_translucent_surface_shows_the_light_on_its_back(mean_light, method):
+    shade = Placement(surface(plane(0.01), base_color=0.1, translucency=RED), baked=True)
+    lamps = [SUN, lamp("POINT", 3 * 4 * np.pi**2, (0, 0, -1))]
+    found = mean_light(floor=shade, lamps=lamps, bounces=0, method=method)
+    assert found == near((0.1 * 1 + RED * 3) / (0.1 + RED))

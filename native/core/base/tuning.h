@@ -193,6 +193,14 @@
  * leaves more noise on what seldom shows. */
 #define VAO_BURIED_INTEREST 0.3F
 
+/* A triangle on the edge of a sharp shadow gets up to the first number of samples, or the second
+ * for each squared reach of its area, but at most the third times what it has. It gets fewer if its
+ * contrast is below the fourth. More steadies the rim of a patch of sun, and takes time. */
+#define VAO_EDGE_SAMPLES 1200
+#define VAO_EDGE_SAMPLES_BY_AREA 8000
+#define VAO_MOST_EDGE_GROWTH 128
+#define VAO_EDGE_CONTRAST 0.3F
+
 /* Buried surface, which lies inside a solid and so sees back faces ----------------------------- */
 
 /* A wholly buried sample has this weight in the fit. It is above 0 so that hidden faces get values,

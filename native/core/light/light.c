@@ -86,6 +86,7 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
     vao_votes votes = {0};
     vao_foci foci;
     if (!vao_probe_stage(task, light, origins, sown, &probes) ||
+        !vao_find_levels(task, &probes, &light->dim, &light->bright) ||
         !vao_vote_for_openings(task, light, &probes, &votes) ||
         (light->adds_detail && !keep_scouts(task, &probes, &votes, light))) {
         return false;

@@ -14,7 +14,8 @@ typedef struct {
     vao_emitter_forest forest;
     vao_cache cache; /* holds all bounces but the last; empty if there are none */
     vao_guide guide;
-    vao_cache scouts; /* with Add Detail, spots that the lamps shine on, and otherwise empty */
+    vao_cache scouts;  /* with Add Detail, spots that the lamps shine on, and otherwise empty */
+    float dim, bright; /* see `vao_find_levels` */
     bool adds_detail;
     uint32_t seed;
 } vao_light;

@@ -3,6 +3,8 @@
 #include "gather.h"
 #include "geometry/morton.h"
 
+#include <stdlib.h>
+
 /* In means over all probes. */
 #define DARKNESS 1e-3F
 
@@ -113,6 +115,31 @@ bool vao_probe_stage(vao_task *task, const vao_light *light, const vao_sown *ori
         sum += probes->lights[i].direct + probes->lights[i].gathered;
     }
     probes->darkness = DARKNESS * (float)(sum / (double)count);
+    return true;
+}
+
+static int by_level(const void *first, const void *second) {
+    const float a = *(const float *)first;
+    const float b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+bool vao_find_levels(vao_task *task, const vao_probes *probes, float *dim, float *bright) {
+    float *levels = VAO_ZEROS(task, float, probes->sites.count + 1);
+    if (!levels) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < probes->sites.count; i++) {
+        const float level = probes->lights[i].direct + probes->lights[i].gathered;
+        if (level > probes->darkness) {
+            levels[count++] = level;
+        }
+    }
+    qsort(levels, count, sizeof *levels, by_level);
+    *dim = levels[count / 4];
+    *bright = levels[9 * count / 10];
+    vao_free(task, levels);
     return true;
 }
 

@@ -32,6 +32,10 @@ typedef struct {
 bool vao_probe_stage(vao_task *task, const vao_light *light, const vao_sown *origins,
                      const vao_sown *points, vao_probes *probes);
 
+/* The light that a quarter of the lit probes lie below, and that which a tenth lie above. Both are
+ * 0 if none is lit. */
+bool vao_find_levels(vao_task *task, const vao_probes *probes, float *dim, float *bright);
+
 /* The mean gathered light of the cell that a spot lies in. */
 float vao_gathered_near(const vao_probes *probes, const vao_receiver *receiver);
 

@@ -18,6 +18,12 @@ static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options 
         beacons[i] = (vao_beacon){scout->place.position, scout->place.normal,
                                   &tracer->stage->parts[scout->viewer]};
     }
+    /* Artists often bake first and expose afterwards. So an exposure under which nearly all would
+     * be white, or nearly black, is taken to be about to change. */
+    if (light->bright > 0) {
+        measure->scale =
+            vao_bounded_scale(lesser(greater(measure->scale, 2 * light->dim), 8 * light->bright));
+    }
     measure->context = light;
     measure->beacons = beacons;
     measure->beacon_count = light->scouts.count;
@@ -25,13 +31,12 @@ static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options 
 }
 
 /* The spot as a renderer would shade it. Its bulge reaches up to the planes that its corners'
- * normals stand on. */
-static vao_receiver receiver_of(const vao_probe *probe) {
+ * normals stand on. This also fills the spot's barycentric coordinates. */
+static vao_receiver receiver_of(const vao_probe *probe, float barycentric[3]) {
     const vao_stage *stage = probe->tracer->stage;
     const vec3 facing = probe->fan->facing;
     vec3 points[3];
     vao_triangle_points(stage, probe->triangle, points);
-    float barycentric[3];
     const vao_barycentric plane = vao_barycentric_of(points);
     vao_barycentric_at(&plane, probe->position, barycentric);
     vec3 normal = {0};
@@ -60,40 +65,102 @@ static void add_estimate(const vao_estimate *estimate, float rays, uint32_t chan
     sums->slopes[channel] = along(sums->slopes[channel], estimate->slopes[channel], rays);
 }
 
+/* The light on one side of a surface. */
+typedef struct {
+    vec3 rays[VAO_FAN]; /* what each diffuse ray brings */
+    vao_estimate aimed;
+    vao_direct direct;
+} side_light;
+
+static side_light light_side(const vao_light *light, const vao_receiver *receiver,
+                             const vao_fan *fan, const vao_sight *sight, uint32_t bits) {
+    vao_gathering all;
+    vao_gather(light, receiver, fan, sight, vao_guide_cell_at(&light->guide, receiver), bits, &all);
+    side_light side = {.aimed = vao_aimed_light(light, &all),
+                       .direct = vao_direct_light(light->tracer, &light->forest, receiver, ~bits)};
+    for (uint32_t live = fan->live; live; live &= live - 1) {
+        const int ray = vao_first_ray(live);
+        side.rays[ray] =
+            scaled(vao_radiance_along(light, &all, &all.fans[0], ray), all.fans[0].weights[ray]);
+    }
+    return side;
+}
+
+/* For each channel, the fraction of a surface's colour that is translucent. */
+static vec3 translucent_fraction(const vao_probe *probe, const float barycentric[3]) {
+    const vao_part *part = probe->part;
+    const vao_mesh *mesh = part->placement->mesh;
+    if (mesh->translucency.slot_count == 0) {
+        return (vec3){0};
+    }
+    const size_t triangle = probe->triangle - part->first.triangles;
+    const float u = clamp01(barycentric[vao_mesh_corner(part, 1)]);
+    const float v = clamp01(barycentric[vao_mesh_corner(part, 2)]);
+    const vec3 through = vao_fraction_at(&mesh->translucency, 0, mesh, triangle, u, v);
+    const vec3 both = add(through, vao_base_color(mesh, triangle, u, v));
+    return (vec3){through.x / (both.x + 1e-9F), through.y / (both.y + 1e-9F),
+                  through.z / (both.z + 1e-9F)};
+}
+
+static vec3 mixed(vec3 front, vec3 back, vec3 fraction) {
+    return add(front, tinted(subtract(back, front), fraction));
+}
+
+/* The slopes stay those of the front, since they only set the step at a gentle fold. */
+static void mix_estimates(vao_estimate *front, const vao_estimate *back, vec3 fraction) {
+    front->light = mixed(front->light, back->light, fraction);
+    front->variance = mixed(front->variance, back->variance, fraction);
+}
+
+/* As in Cycles' Diffuse bake, a translucent surface also shows the light that falls on its back. */
+static void add_back(const vao_light *light, const vao_probe *probe, vao_receiver receiver,
+                     vec3 fraction, uint32_t bits, side_light *side) {
+    const float lift = dot(subtract(receiver.origin, probe->position), receiver.facing);
+    receiver.origin = along(probe->position, receiver.facing, -lift);
+    receiver.facing = scaled(receiver.facing, -1);
+    receiver.normal = scaled(receiver.normal, -1);
+    receiver.bulge = (vec3){0};
+    vao_fan fan;
+    vao_diffuse_fan(light, &receiver, bits, &fan);
+    const side_light back = light_side(light, &receiver, &fan, NULL, mix_bits(bits, 1));
+    for (int ray = 0; ray < VAO_FAN; ray++) {
+        side->rays[ray] = mixed(side->rays[ray], back.rays[ray], fraction);
+    }
+    mix_estimates(&side->aimed, &back.aimed, fraction);
+    mix_estimates(&side->direct.soft, &back.direct.soft, fraction);
+    mix_estimates(&side->direct.sharp, &back.direct.sharp, fraction);
+}
+
 static void add_light(const vao_measure *measure, const vao_probe *probe, vao_reading *sums) {
     const vao_light *light = measure->context;
     const vao_fan *fan = probe->fan;
     if (!fan->live) {
         return;
     }
-    const vao_receiver receiver = receiver_of(probe);
+    float barycentric[3];
+    const vao_receiver receiver = receiver_of(probe, barycentric);
     uint32_t bits = mix_bits(hash_point(fan->origin) + light->seed,
                              hash_point(vao_direction(&fan->directions, 0)));
-    vao_gathering all;
-    vao_gather(light, &receiver, fan, probe->sight, vao_guide_cell_at(&light->guide, &receiver),
-               bits, &all);
-    const vao_estimate aimed = vao_aimed_light(light, &all);
-    const vao_direct direct = vao_direct_light(probe->tracer, &light->forest, &receiver, ~bits);
-
-    vec3 smooth[VAO_FAN] = {0};
-    for (uint32_t live = fan->live; live; live &= live - 1) {
-        const int ray = vao_first_ray(live);
-        smooth[ray] =
-            along(add(aimed.light, direct.soft.light),
-                  vao_radiance_along(light, &all, &all.fans[0], ray), all.fans[0].weights[ray]);
+    side_light side = light_side(light, &receiver, fan, probe->sight, bits);
+    const vec3 translucent = translucent_fraction(probe, barycentric);
+    if (brightness(translucent) > 0) {
+        add_back(light, probe, receiver, translucent, mix_bits(bits, 0), &side);
     }
+
+    const vec3 even = add(side.aimed.light, side.direct.soft.light);
     const float rays = (float)vao_ray_count(fan->live);
     for (uint32_t channel = 0; channel < measure->channels; channel++) {
         float values[VAO_FAN];
         for (int ray = 0; ray < VAO_FAN; ray++) {
-            values[ray] = channel_of(smooth[ray], channel);
+            values[ray] =
+                fan->live & vao_ray_bits[ray] ? channel_of(add(even, side.rays[ray]), channel) : 0;
         }
         vao_add_rays(probe, values, channel, &sums[VAO_SMOOTH_LAYER]);
-        add_estimate(&aimed, rays, channel, &sums[VAO_SMOOTH_LAYER]);
-        add_estimate(&direct.soft, rays, channel, &sums[VAO_SMOOTH_LAYER]);
-        vao_add_to_all(probe, channel_of(direct.sharp.light, channel), channel,
+        add_estimate(&side.aimed, rays, channel, &sums[VAO_SMOOTH_LAYER]);
+        add_estimate(&side.direct.soft, rays, channel, &sums[VAO_SMOOTH_LAYER]);
+        vao_add_to_all(probe, channel_of(side.direct.sharp.light, channel), channel,
                        &sums[VAO_SHARP_LAYER]);
-        add_estimate(&direct.sharp, rays, channel, &sums[VAO_SHARP_LAYER]);
+        add_estimate(&side.direct.sharp, rays, channel, &sums[VAO_SHARP_LAYER]);
     }
 }
 

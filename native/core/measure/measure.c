@@ -4,8 +4,6 @@
 
 /* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias. */
 #define LOWEST_COSINE 0.15F
-/* A larger exposure counts as this, so that single precision can hold the scale's square. */
-#define MOST_STOPS 24
 
 static const vao_measure *const measures[VAO_MAP_COUNT] = {
     [VAO_MAP_AO] = &vao_ambient_occlusion,
@@ -26,7 +24,7 @@ vao_measure vao_measure_of(const vao_options *options) {
     vao_measure measure =
         options->pack_count ? vao_pack_of(options) : *vao_measure_of_map(options->map);
     if (measure.needs_lighting) {
-        measure.scale *= (float)exp2(-fmin(fmax(options->exposure, -MOST_STOPS), MOST_STOPS));
+        measure.scale = vao_bounded_scale(measure.scale * exp2(-options->exposure));
     }
     return measure;
 }

@@ -82,6 +82,11 @@ static inline uint32_t vao_layer_count(const vao_measure *measure) {
     return measure->has_smooth_layer ? VAO_MAX_LAYERS : 1;
 }
 
+/* Keeps a scale within 24 stops of 1, so that single precision can hold its square. */
+static inline float vao_bounded_scale(double scale) {
+    return (float)fmin(fmax(scale, 0x1p-24), 0x1p24);
+}
+
 /* The scale of the differences that a viewer sees round a level, which is a value's mean over its
  * channels. Light spans orders of magnitude, and a display shows about its root, rolled off toward
  * white. So its scale is 1 over the slope of that curve. */

@@ -145,6 +145,9 @@ static bool grow(vao_refiner *refiner, size_t room) {
 }
 
 bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members) {
+    if (refiner->task->outcome.status != VAO_OK) { /* The room may be less than it says. */
+        return false;
+    }
     const vao_triangulation *mesh = &refiner->mesh;
     const vao_triangulation *source = &refiner->source;
     /* A new site comes with a new vertex, so the sites need no count of their own. */
@@ -176,7 +179,7 @@ static void weigh_samples(void *context, size_t index) {
     const vao_moments *moments = &refiner->sampling->evidence->triangles[triangle];
     vao_source_triangle *source = &refiner->source.source[triangle];
     source->is_hidden = moments->weight < VAO_HIDDEN_EXPOSURE * (float)moments->count;
-    if (source->is_hidden && source->least_aspect < VAO_LEAST_ASPECT) {
+    if (source->is_hidden && source->least_aspect < VAO_INHERITED_ASPECT * VAO_LEAST_ASPECT) {
         source->least_aspect = 0;
     }
 }

@@ -249,3 +249,53 @@ bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling 
     vao_free(task, plan.spreads);
     return planned;
 }
+
+/* The deviation of the sharp layer over a triangle, without the rays' noise, in the scale there. */
+static float sharp_contrast(const vao_sampling *sampling, size_t triangle) {
+    const vao_evidence *sharp = &sampling->evidence[VAO_SHARP_LAYER];
+    const vao_moments *moments = &sharp->triangles[triangle];
+    const size_t channels = sampling->measure->channels;
+    const float per_weight = 1 / (moments->weight + 1e-30F);
+    float variance = -moments->variance * per_weight / (float)sharp->sample_rays;
+    for (size_t channel = 0; channel < channels; channel++) {
+        const vao_channel_moments *sums = &sharp->channels[channels * triangle + channel];
+        variance += sums->square * per_weight - square(vao_load_sum(sums) * per_weight);
+    }
+    const float level = vao_level_sum(sharp, channels, triangle) +
+                        vao_level_sum(&sampling->evidence[VAO_SMOOTH_LAYER], channels, triangle);
+    return sqrtf(greater(variance, 0) / (float)channels) /
+           vao_scale_round(sampling->measure, level * per_weight);
+}
+
+/* An edge may cut off a corner in which no sample fell, so the neighbours' contrast counts too. */
+static void plan_edge(void *context, size_t triangle) {
+    const planning *plan = context;
+    const vao_budget *budget = plan->budget;
+    const vao_stage *stage = budget->elements->stage;
+    const vao_part *part = vao_part_of_triangle(stage, triangle);
+    const vao_moments *moments = &plan->sampling->evidence->triangles[triangle];
+    float contrast = sharp_contrast(plan->sampling, triangle);
+    for (size_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+        const uint32_t other = budget->elements->neighbours.opposite[edge];
+        contrast = vao_has_neighbour(other)
+                       ? greater(sharp_contrast(plan->sampling, other / 3) / 2, contrast)
+                       : contrast;
+    }
+    vec3 points[3];
+    vao_triangle_points(stage, triangle, points);
+    const float size = vao_area(points) / square(lesser(part->reach, 1));
+    const float wanted = lesser(budget->effort, 4) *
+                         lesser(square(contrast / VAO_EDGE_CONTRAST), 1) *
+                         lesser(VAO_EDGE_SAMPLES_BY_AREA * size, VAO_EDGE_SAMPLES) *
+                         moments->weight / greater((float)moments->count, 1);
+    const bool is_due = !part->placement->detail && wanted > 2 * (float)moments->count;
+    budget->counts[triangle] =
+        is_due ? (uint32_t)fewer((size_t)wanted, VAO_MOST_EDGE_GROWTH * (size_t)moments->count) -
+                     moments->count
+               : 0;
+}
+
+bool vao_plan_edges(vao_task *task, const vao_budget *budget, const vao_sampling *sampling) {
+    return vao_for_each(task, budget->elements->stage->baked.triangles, CHUNK, plan_edge,
+                        &(planning){.budget = budget, .sampling = sampling});
+}

@@ -14,7 +14,7 @@ typedef struct {
 bool vao_budget_open(vao_task *task, const vao_elements *elements, vao_quality quality,
                      vao_budget *budget);
 
-/* The most samples that both rounds can come to. */
+/* The most samples that the pilot and the rest can come to. */
 double vao_budget_most_samples(const vao_budget *budget);
 
 /* At least one sample for every triangle, and enough on a large one to find what shades it. */
@@ -22,5 +22,9 @@ void vao_plan_pilot(const vao_budget *budget);
 
 /* Plans further samples where the pilot round has left doubt. */
 bool vao_plan_rest(vao_task *task, const vao_budget *budget, const vao_sampling *sampling);
+
+/* Plans further samples on the triangles that the edge of a sharp shadow crosses. Where that edge
+ * lies decides their values, and the few samples beside it would leave that to chance. */
+bool vao_plan_edges(vao_task *task, const vao_budget *budget, const vao_sampling *sampling);
 
 #endif

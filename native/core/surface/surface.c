@@ -5,6 +5,7 @@
 
 #define PILOT_PROGRESS 0.35F
 #define TRACED_PROGRESS 0.92F
+#define EDGES_PROGRESS 0.94F
 
 static void report_exposure(const vao_stage *stage, const vao_moments *moments) {
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
@@ -28,6 +29,9 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
     if (!vao_trace_samples(task, sampling, budget.counts, PILOT_PROGRESS) ||
         !vao_plan_rest(task, &budget, sampling) ||
         !vao_trace_samples(task, sampling, budget.counts, TRACED_PROGRESS) ||
+        (sampling->measure->has_smooth_layer &&
+         !(vao_plan_edges(task, &budget, sampling) &&
+           vao_trace_samples(task, sampling, budget.counts, EDGES_PROGRESS))) ||
         !vao_trace_tips(task, sampling)) {
         return false;
     }

@@ -61,7 +61,8 @@ def test_an_object_can_opt_out_and_an_update_follows(floor, instanced):
 
     assert gains() == [True, True]
     for opted_out in (True, False):
-        floor.vertex_ao_no_detail = opted_out
+        ticked = floor if instanced else bpy.data.objects[report.baked[0]]
+        ticked.vertex_ao_no_detail = opted_out
         assert vertex_ao.stale()
         bpy.ops.object.rebake_vertex_ao()
         assert gains() == [not opted_out, True]

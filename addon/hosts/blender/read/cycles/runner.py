@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import subprocess
 import tempfile
@@ -76,7 +77,11 @@ def _write_order(requests: Sequence[Request], folder: Path) -> None:
 def _run(folder: Path) -> Iterator[None]:
     command = command_for("hosts.blender.read.cycles.worker", str(folder))
     with (folder / LOG).open("wb") as log:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        # The process exits without tidying up, so its temporary files go into the folder.
+        environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(folder))
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+        )
     try:
         while process.poll() is None:
             yield
