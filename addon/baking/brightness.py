@@ -15,6 +15,9 @@ from ..model.settings import DECLARATIONS
 
 SCALE = "vertex_ao_light_scale"  # under this name, a file records the result of `light_scale`
 _HIGHLIGHTS = 0.02  # the share of the lit surface that may stay above 1, as beside a torch
+# Rooms are about this share of a building's lit surface, or more. Outdoors, less is in deep shade.
+_DIM_SHARE = 0.4
+_READABLE = 0.08  # no exposure takes the brightest of that dim share below this
 _DARK = 1e-3  # of the mean light. The outside of a dungeon is darker, and does not count.
 _SLACK = 0.005  # in steps of exposure, and less than a byte shows
 _FIT = Fix("Fit Exposure", "object.fit_vertex_ao_exposure")
@@ -52,26 +55,34 @@ def lit_surface(
 
 
 def fitting_exposure(surfaces: Sequence[LitSurface]) -> float | None:
-    """The highest exposure, in tenths, at which all but the highlights fit. None in the dark."""
+    """The highest exposure, in tenths, at which all but the highlights fit. None in the dark.
+
+    It falls below 0 only while the dim part stays readable, so a sunlit roof blackens no room.
+    """
     peaks, shares = _lit([each.peaks for each in surfaces], surfaces)
     if not len(peaks):
         return None
     order = np.argsort(peaks)
-    level = peaks[order[np.searchsorted(shares[order].cumsum(), 1 - _HIGHLIGHTS)]]
+    places = np.searchsorted(shares[order].cumsum(), (_DIM_SHARE, 1 - _HIGHLIGHTS))
+    dim, bright = peaks[order[places]]
+    level = min(bright, max(dim / _READABLE, 1))
     tenths = math.floor(10 * (_SLACK - math.log2(level)))
     return float(max(tenths / 10, DECLARATIONS["exposure"].minimum))
 
 
 def too_bright(surfaces: Sequence[LitSurface]) -> list[Remark]:
-    """One remark for all of them, if more than the highlights had to be dimmed."""
+    """One remark for all of them, if more than the highlights had to be dimmed needlessly."""
     exposed = [each.peaks * 2 ** (each.exposure - 2 * _SLACK) for each in surfaces]
     peaks, shares = _lit(exposed, surfaces)
     if (share := shares[peaks > 1].sum()) <= _HIGHLIGHTS:
         return []
+    exposure = fitting_exposure(surfaces)
+    if exposure is None or exposure > max(each.exposure for each in surfaces) - _SLACK:
+        return []
     remark = Remark(
         "clipped",
         f"{share:.0%} of the lit surface is brighter than 1, and was dimmed in its own hue",
-        f"An exposure of {fitting_exposure(surfaces):.1f} fits all but the highlights",
+        f"An exposure of {exposure:.1f} suits it",
         (_FIT,),
     )
     names = (each.name for each, light in zip(surfaces, exposed, strict=True) if (light > 1).any())

@@ -255,3 +255,17 @@ def test_the_exposure_of_baked_copies_outlasts_an_update(tmp_path, whole_addon, 
     file = Gltf(export(tmp_path / "a.glb", *bpy.context.visible_objects, map="LIGHT"))
     assert file.tree.meshes and not file.tree.images
     assert all(2.3 < each.extras[SCALE] < 2.6 for each in file.tree.meshes)
+
+
+@pytest.mark.parametrize(("rooms", "expected"), [(2, -2), (1, -5)])
+def test_a_sunlit_roof_does_not_blacken_the_rooms(tmp_path, whole_addon, rooms, expected):
+    floors = [floor(1, location=(3 * x, 0, 0)) for x in range(4)]
+    for each in floors[:rooms]:
+        each.rotation_euler.x = np.pi
+    sun(31.5), sun(0.315)
+    bpy.context.object.rotation_euler.x = np.pi
+    vertex_ao.bake(floors, map="LIGHT", quality="DRAFT")
+    assert bpy.ops.object.fit_vertex_ao_exposure() == {"FINISHED"}
+    assert bpy.context.scene.vertex_ao.exposure == pytest.approx(expected, abs=0.11)
+    export(tmp_path / "a.glb", *floors, map="LIGHT")
+    assert session.report is None
