@@ -269,3 +269,17 @@ def test_a_sunlit_roof_does_not_blacken_the_rooms(tmp_path, whole_addon, rooms, 
     assert bpy.context.scene.vertex_ao.exposure == pytest.approx(expected, abs=0.11)
     export(tmp_path / "a.glb", *floors, map="LIGHT")
     assert session.report is None
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="It has one working space")
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_bytes_keep_their_channels_apart_in_acescg(tmp_path, ending):
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg")
+    colors = (obj := floor(1)).data.color_attributes.new("Masks", "BYTE_COLOR", "CORNER")
+    colors.data.foreach_set("color_srgb", [0, 0, 1, 1] * 4)
+    vertex_ao.bake([obj], attribute="Masks", channel="R")
+    path = export(tmp_path / f"a.{ending}", obj, attribute="Masks", channel="R")
+    bpy.ops.wm.set_working_color_space(working_space="Linear Rec.709")
+    load(path)
+    (obj,) = (each for each in bpy.data.objects if each.type == "MESH")
+    assert obj.data.color_attributes[0].data[0].color[:3] == near((1, 0, 1))

@@ -12,9 +12,9 @@ from ....model.geometry import Doubles, Floats, Indices
 from ....model.maps import CHANNELS, MAPS, is_lit, turned_normals
 from ....model.settings import Settings
 from ...request import ExportError
-from ..data import authorship
+from ..data import authorship, working_space
+from ..data.attributes import read
 from ..data.hidden import HiddenFields
-from ..data.meshes import column
 from ..data.records import records_of
 
 TOLERANCE = 1 / 255
@@ -87,7 +87,7 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
     for each in mesh.color_attributes:
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])
-        colors = column(each.data, "color", np.float32, 4)
+        colors = read(mesh, each.name)
         kind = maps.get(each.name, "")
         if (light := lights.get(each.name)) or (factors.get(each.name) and baked[:3].all()):
             colors[:, :3] = fitted(colors[:, :3])
@@ -113,7 +113,9 @@ def replace_color_sets(mesh: Any, color_sets: list[ColorSet]) -> None:
     for name in attributes.keys():  # noqa: SIM118 (iterating gives attributes, which go stale)
         attributes.remove(attributes[name])
     for color_set in color_sets:
-        attribute = attributes.new(color_set.name, color_set.data_type, color_set.domain)
+        # In another working space, an exporter would mix the channels of bytes as it reads them.
+        data_type = color_set.data_type if working_space.is_rec709() else "FLOAT_COLOR"
+        attribute = attributes.new(color_set.name, data_type, color_set.domain)
         attribute.data.foreach_set("color", color_set.colors.ravel())
     if color_sets:
         attributes.default_color_name = attributes.active_color_name = color_sets[0].name
