@@ -23,9 +23,10 @@ from .container import Json
 from .document import Document, extension
 from .material_uses import reassign
 from .primitives import Primitive
-from .unlit_colors import Glow, channels, glow_of, resized
+from .unlit_colors import Glow, channels, glow_of, mean_base_color, resized
 
 UNLIT = "KHR_materials_unlit"
+TRANSMISSION = "KHR_materials_transmission"
 REPLACED = "vertex_ao_replaced"  # a key in an unlit material's extras
 IMAGE_NAME = "vertex_ao_unlit"
 COLORED_TWICE = Remark(
@@ -38,6 +39,7 @@ _DIM_GLOW = Remark(
     "its glow is finer than its faces, so an unlit material shows less than half of it",
     "Give the glowing parts faces of their own",
 )
+_PANE = 0.1, 0.8  # the least and the most opacity of glass, so that it shows and is seen through
 _FULL_LIGHT = np.ones(3, np.float32)
 _PLAIN = {
     "name": "Vertex AO",
@@ -160,9 +162,10 @@ class Materials:
         is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
         alpha = textures.base_color_of(entry)[0][3]
         metal = entry.get("pbrMetallicRoughness", {}).get("metallicFactor", 1)
-        # An unlit material has no transmission, so glass lets through as much by its alpha.
-        if glass := extension(entry, "KHR_materials_transmission").get("transmissionFactor"):
-            alpha = float(glass_opacity(1 if is_opaque else alpha, glass, metal))
+        # An unlit material has no transmission, so glass covers as much as its tint absorbs.
+        if glass := extension(entry, TRANSMISSION).get("transmissionFactor"):
+            pane = np.clip(1 - mean_base_color(self._document, entry), *_PANE)
+            alpha = float(glass_opacity(1 if is_opaque else alpha, glass * (1 - pane), metal))
             made["alphaMode"] = "BLEND"
             made.pop("alphaCutoff", None)
         # A reader that does not know the extension falls back on a matte surface.

@@ -57,6 +57,13 @@ def channels(document: Document, reference: Json | None, letters: str) -> NDArra
         return None
 
 
+def mean_base_color(document: Document, material: Json) -> float:
+    """Over its texels and its channels."""
+    factors, reference = textures.base_color_of(material)
+    levels = channels(document, reference, "RGB")
+    return float((_LINEAR[_WHITE if levels is None else levels].mean((0, 1)) * factors[:3]).mean())
+
+
 class Glow:
     """The colours of one material that glows."""
 
@@ -74,7 +81,7 @@ class Glow:
         lit = base._replace(factor=base.factor * brightest.clip(_LEAST_LIGHT))
         if not references:
             self.shown = Layer(fitted(lit.factor + self._glow.factor))
-        elif _placement(references[0]) == _placement(references[-1]):
+        elif placement(references[0]) == placement(references[-1]):
             shape = tuple(np.maximum(base.levels.shape, self._glow.levels.shape))
             texels = fitted(lit.texels(shape) + self._glow.texels(shape))
             levels = np.rint(srgb.encode(texels) * 255).astype(np.uint8)
@@ -114,7 +121,7 @@ class Glow:
         return (sums / np.bincount(vertices, minlength=count)[:, None]).astype(np.float32)
 
 
-def _placement(reference: Json) -> tuple[int, Json]:
+def placement(reference: Json) -> tuple[int, Json]:
     return reference.get("texCoord", 0), extension(reference, "KHR_texture_transform")
 
 

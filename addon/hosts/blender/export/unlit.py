@@ -20,7 +20,7 @@ from ...request import ExportError, Request
 from ..decoders import BlenderDecoders
 from ..read.materials.graph import tree_of
 from ..read.materials.layers import named_layers
-from . import verify
+from . import shaders, verify
 from .export_meshes import ExportMesh
 
 
@@ -64,10 +64,13 @@ def _make_unlit(
     request: Request,
 ) -> tuple[dict[int, list[Floats]], list[Remark]]:
     """Returns the first colours that each primitive must have, by its mesh, and warnings."""
+    users: dict[int, list[ExportMesh]] = {}
     for copy, index in meshes:
         for primitive in file.tree["meshes"][index]["primitives"]:
             if "material" in primitive:
                 _tell_glow_from_color(file.entry("materials", primitive["material"]), copy)
+                users.setdefault(primitive["material"], []).append(copy)
+    warnings = list(shaders.complete(file, list(_written(file, users, looks))))
     materials = unlit.Materials(file, double_sided=True)
     wanted: dict[int, list[Floats]] = {}
     by_primitive, glowing = {}, []
@@ -81,7 +84,7 @@ def _make_unlit(
                 glowing.append(
                     unlit.LitPrimitive(Primitive(file, entry, place), look, colors, names)
                 )
-    warnings = materials.add_glow(glowing)
+    warnings += materials.add_glow(glowing)
     for each in glowing:
         _replace_colors(file, each.primitive.entry, each.colors)
     materials.apply(by_primitive)
@@ -93,12 +96,27 @@ def _make_unlit(
     return wanted, warnings
 
 
-def _tell_glow_from_color(entry: Json, copy: ExportMesh) -> None:
-    """Blender's unlit materials glow, unless they show the bake. The exporter writes both alike."""
-    material = bpy.data.materials.get(entry.get("name", ""))
+def _written(
+    file: Document, users: Mapping[int, list[ExportMesh]], looks: Mapping[ExportMesh, unlit.Look]
+) -> Iterator[shaders.Written]:
+    """A material that shows the bake is left as it is, since its nodes would apply that twice."""
+    for index, copies in users.items():
+        entry = file.entry("materials", index)
+        material = copies[0].mesh.materials.get(entry.get("name", ""))
+        if material and not any(_shows_bake(material, each) for each in copies):
+            needs_colors = not all(looks[each].has_base_color for each in copies)
+            yield shaders.Written(entry, material, copies, needs_colors)
+
+
+def _shows_bake(material: bpy.types.Material | None, copy: ExportMesh) -> bool:
     tree = tree_of(material) if material else None
     names = {name for name, _ in named_layers(tree)} if tree else set()
-    shows_bake = copy.color_sets[0].name in {name or copy.render_colors for name in names}
+    return copy.color_sets[0].name in {name or copy.render_colors for name in names}
+
+
+def _tell_glow_from_color(entry: Json, copy: ExportMesh) -> None:
+    """Blender's unlit materials glow, unless they show the bake. The exporter writes both alike."""
+    shows_bake = _shows_bake(bpy.data.materials.get(entry.get("name", "")), copy)
     factors, reference = textures.base_color_of(entry)
     surface = entry.setdefault("pbrMetallicRoughness", {})
     if shows_bake and any(glow := glow_of(entry)) and not any(factors[:3]):

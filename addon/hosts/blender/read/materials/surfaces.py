@@ -70,14 +70,28 @@ class SurfaceReader:
         is_untinted = self._read(Lobe.ABSORPTION, SHADOW).paint.is_black
         return is_untinted and not self._read(Lobe.OPACITY, DIFFUSE).paint.is_black
 
+    def seen_through(self) -> tuple[float | Quotient, Paint]:
+        """Its opacity for a camera that looks through glass, and what its tint absorbs."""
+        if not self._has_output():
+            return 1.0, BLACK
+        stopped = self._read(Lobe.OPACITY, CAMERA)
+        number = _number(stopped.paint)
+        opacity = number if isinstance(number, float) else Quotient(self._query(stopped), 1.0)
+        return opacity, self._read(Lobe.ABSORPTION, CAMERA).paint
+
     def solid(self, ray: str) -> Surface:
         """Its colours where nothing is let through, as on an unlit mesh or without transparency."""
         if not self._has_output():
             return self._without_nodes()
         glow = self._read(Lobe.EMISSION, ray, bake=0)
         base, ceiling = self._base(Lobe.COLOR, ray, glow)
+        cover = self._read(Lobe.COVER, ray)
+        color = self._color(base, cover, ceiling=ceiling)
+        if ray == CAMERA and cover.paint.is_black:  # a transparent pane shows in its tint
+            tint = (1 - self._read(Lobe.ABSORPTION, ray).paint).over(1.0)
+            color = tint if tint.is_plain else Paint()
         return Surface(
-            base_color=self._color(base, self._read(Lobe.COVER, ray), ceiling=ceiling),
+            base_color=color,
             emission=self._color(glow, self._read(Lobe.ALPHA, ray)),
             missing=frozenset(self._missing),
         )

@@ -1,0 +1,75 @@
+"""Shaders that Blender's glTF exporter cannot read, in an unlit file."""
+
+import pytest
+from readers import Gltf
+from test_light_delivery import BLACK, GRAY, RED, delivered, floor, near, shown, sun, surface
+
+WHITE, GREEN = (1, 1, 1, 1), (0.2, 0.9, 0.4, 1)
+
+
+def output(tree, kind):
+    node = tree.nodes.new(kind)
+    tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs[0])
+    return node
+
+
+@pytest.mark.parametrize("times_base_color", [False, True])
+@pytest.mark.parametrize("kind", ["Principled", "Glass", "Transparent"])
+def test_glass_is_a_tinted_pane(tmp_path, kind, times_base_color):
+    shader = output(surface(obj := floor(2), GRAY).node_tree, f"ShaderNodeBsdf{kind}")
+    shader.inputs[0].default_value = GREEN
+    if kind == "Principled":
+        shader.inputs["Transmission Weight"].default_value = 1
+    sun(1)
+    path = delivered("export", tmp_path, obj, times_base_color=times_base_color)
+    assert shown(path, 0.5) == near((*GREEN[:3], 0.5))
+    assert Gltf(path).primitives("Grid")[0].material.alphaMode == "BLEND"
+
+
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_a_glow_keeps_its_mask(tmp_path, capfd, is_mixed):
+    tree = surface(obj := floor(), GRAY, [BLACK, WHITE], strength=0).node_tree
+    shader, mask = tree.nodes["Principled BSDF"], tree.nodes["Image Texture"].outputs[0]
+    tree.links.remove(mask.links[0])
+    if is_mixed:
+        mix, glow = output(tree, "ShaderNodeMixShader"), tree.nodes.new("ShaderNodeEmission")
+        glow.inputs[0].default_value = RED
+        for given, socket in zip(
+            (mask, shader.outputs[0], glow.outputs[0]), mix.inputs, strict=True
+        ):
+            tree.links.new(given, socket)
+    else:
+        shader.inputs["Emission Color"].default_value = RED
+        tree.links.new(mask, shader.inputs["Emission Strength"])
+    sun(0.2)
+    path = delivered("export", tmp_path, obj)
+    assert shown(path, 0.25) == near((0.1, 0.1, 0.1, 1))
+    assert shown(path, 0.75) == near(RED if is_mixed else (0.7, 0.1, 0.1, 1))
+    assert "Warning" not in "".join(capfd.readouterr())
+    delivered("export", tmp_path, obj, times_base_color=True)
+    assert 'blurs the glow of "Surface"' in "".join(capfd.readouterr())
+
+
+@pytest.mark.parametrize("times_base_color", [False, True])
+def test_a_glow_on_a_clear_sheet_is_cut_out(tmp_path, times_base_color):
+    tree = surface(obj := floor(), [BLACK, WHITE]).node_tree
+    mix, glow = output(tree, "ShaderNodeMixShader"), tree.nodes.new("ShaderNodeEmission")
+    glow.inputs[0].default_value = RED
+    sources = tree.nodes["Image Texture"], tree.nodes.new("ShaderNodeBsdfTransparent"), glow
+    for given, socket in zip(sources, mix.inputs, strict=True):
+        tree.links.new(given.outputs[0], socket)
+    sun(0.2)
+    path = delivered("export", tmp_path, obj, times_base_color=times_base_color)
+    assert shown(path, 0.25)[3] == 0
+    assert shown(path, 0.75) == near(RED)
+    assert Gltf(path).primitives("Grid")[0].material.alphaMode == "BLEND"
+
+
+@pytest.mark.parametrize("times_base_color", [False, True])
+def test_a_color_that_no_texture_can_hold_is_reported(tmp_path, capfd, times_base_color):
+    tree = surface(obj := floor(2), GRAY).node_tree
+    checker = tree.nodes.new("ShaderNodeTexChecker")
+    tree.links.new(checker.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    sun(1)
+    delivered("export", tmp_path, obj, times_base_color=times_base_color)
+    assert ('the nodes of "Surface"' in "".join(capfd.readouterr())) != times_base_color
