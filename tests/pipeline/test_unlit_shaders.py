@@ -1,5 +1,6 @@
 """Shaders that Blender's glTF exporter cannot read, in an unlit file."""
 
+import bpy
 import pytest
 from readers import Gltf
 from test_light_delivery import BLACK, GRAY, RED, delivered, floor, near, shown, sun, surface
@@ -73,3 +74,17 @@ def test_a_color_that_no_texture_can_hold_is_reported(tmp_path, capfd, times_bas
     sun(1)
     delivered("export", tmp_path, obj, times_base_color=times_base_color)
     assert ('the nodes of "Surface"' in "".join(capfd.readouterr())) != times_base_color
+
+
+def test_light_that_a_material_shows_stays_out_of_the_file(tmp_path, whole_addon):
+    tree = surface(obj := floor(), GRAY, [BLACK, WHITE], strength=0).node_tree
+    shader, mask = tree.nodes["Principled BSDF"], tree.nodes["Image Texture"].outputs[0]
+    tree.links.new(mask, shader.inputs["Emission Strength"])
+    sun(0.2)
+    delivered("export", tmp_path, obj)
+    assert bpy.ops.object.use_vertex_ao_in_material(map="LIGHT") == {"FINISHED"}
+    links = len(tree.links)
+    path = delivered("export", tmp_path, obj)
+    assert shown(path, 0.25) == near((0.1, 0.1, 0.1, 1))
+    assert shown(path, 0.75) == near(WHITE)
+    assert len(tree.links) == links

@@ -19,7 +19,8 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
     bl_idname = "object.use_vertex_ao_in_material"
     bl_label = "Use Vertex AO in Material"
     bl_description = (
-        "Add nodes that multiply the base color by the baked channel in EEVEE and Cycles"
+        "Add nodes that multiply the base color by the baked channel in EEVEE and Cycles. "
+        "Baked light shows unlit"
     )
     __annotations__ = operator_properties(("map", "attribute", "channel"))
 
@@ -30,7 +31,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
         objects = plan.chosen(chosen_objects(context), settings)
         with caches_kept(), edits.not_counted({obj.data for obj in objects}):
             count, skipped = shader_nodes.add(objects, settings)
-        self.report({"INFO"}, f"The AO is in {counted(count, 'material')}")
+        self.report({"INFO"}, f"The bake is in {counted(count, 'material')}")
         for remark in skipped:
             self.report({"WARNING"}, f"Skipped {remark}")
 
@@ -38,11 +39,11 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
 class OBJECT_OT_remove_vertex_ao_from_material(MeshOperator):
     bl_idname = "object.remove_vertex_ao_from_material"
     bl_label = "Remove Vertex AO from Material"
-    bl_description = "Take the AO out of the selected objects' materials, and restore links"
+    bl_description = "Take the bake out of the selected objects' materials, and restore links"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         objects = plan.chosen(chosen_objects(context), context.scene.vertex_ao)
         with edits.not_counted({mesh for mesh in bpy.data.meshes if MESH_MARK in mesh}):
             count = shader_nodes.remove(objects)
-        self.report({"INFO"}, f"Removed the AO from {counted(count, 'material')}")
+        self.report({"INFO"}, f"Removed the bake from {counted(count, 'material')}")
         return {"FINISHED" if count else "CANCELLED"}

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import scenes
 
+import vertex_ao
+
 pytestmark = pytest.mark.usefixtures("registered")
 use = bpy.ops.object.use_vertex_ao_in_material
 remove = bpy.ops.object.remove_vertex_ao_from_material
@@ -135,4 +137,28 @@ def test_the_wiring_of_the_first_release_comes_out(shared_folder, rewired):
     color = head.active_material.node_tree.nodes["Principled BSDF"].inputs["Base Color"]
     assert not color.is_linked
     assert color.default_value[:] == pytest.approx((0.8, 0.05, 0.05, 1))
+    assert not bpy.data.node_groups
+
+
+@pytest.mark.parametrize("times_base_color", [False, True])
+def test_baked_light_shows_unlit_and_can_be_removed(rendered, times_base_color):
+    plane = scenes.plane()
+    plane.active_material = material = new_material("Lit")
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = (*BASE, 1)
+    inputs["Emission Color"].default_value = 0, 0, 1, 1
+    inputs["Emission Strength"].default_value = 0.3
+    sun = scenes.link("Sun", bpy.data.lights.new("Sun", "SUN"), (0, 0, 3))
+    sun.data.energy = np.pi / 2
+    vertex_ao.bake([plane], map="LIGHT", exposure=-1, times_base_color=times_base_color)
+    before = wiring(material)
+    scenes.select(plane)
+    use(map="LIGHT")
+    use(map="LIGHT")
+    assert vertex_ao.stale() == []
+    sun.data.energy = 50
+    assert tuple(BASE / 2 + (0, 0, 0.3)) == rendered(0)
+    scenes.select(plane)
+    remove()
+    assert wiring(material) == before
     assert not bpy.data.node_groups

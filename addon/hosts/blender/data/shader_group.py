@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import bpy
@@ -14,6 +15,16 @@ MESH_MARK = "vertex_ao_in_material"
 _MARK = "vertex_ao_factor"  # the channel and attribute that a group reads
 _INNER = "inner"  # the mark of a group inside one of those
 _MARK_0_1 = "vertex_ao_source"  # the group of release 0.1.0, which multiplies a colour itself
+UNLIT = "Unlit"  # in place of a channel, for the group that shows a bake of all the light
+# All but the first two have the names that they have in a Principled BSDF.
+UNLIT_INPUTS = {
+    "Color": (1.0, 1.0, 1.0, 1.0),
+    "Light Scale": 1.0,
+    "Emission Color": (0.0, 0.0, 0.0, 1.0),
+    "Emission Strength": 0.0,
+    "Alpha": 1.0,
+    "Transmission Weight": 0.0,
+}
 
 
 def group_for(attribute: str, channel: str) -> bpy.types.NodeTree:
@@ -24,8 +35,15 @@ def group_for(attribute: str, channel: str) -> bpy.types.NodeTree:
             return group
     group = bpy.data.node_groups.new(NAME, "ShaderNodeTree")
     group[_MARK] = source
-    _build(group, attribute, channel)
+    if channel == UNLIT:
+        _build_unlit(group, attribute)
+    else:
+        _build(group, attribute, channel)
     return group
+
+
+def is_unlit(tree: bpy.types.NodeTree | None) -> bool:
+    return tree is not None and tree.get(_MARK, "").startswith(UNLIT)
 
 
 def multiplies(tree: bpy.types.NodeTree | None) -> bool:
@@ -49,13 +67,7 @@ def _gltf_settings() -> bpy.types.NodeTree:
 
 
 def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
-    def node(kind: str, column: int, row: int, **values: Any) -> bpy.types.Node:
-        made = group.nodes.new(kind)
-        made.location = 200 * column, -180 * row
-        for name, value in values.items():
-            setattr(made, name, value)
-        return made
-
+    node = functools.partial(_node, group)
     group.interface.new_socket("AO", in_out="OUTPUT", socket_type="NodeSocketColor")
     baked = node("ShaderNodeVertexColor", -1, 2, layer_name=attribute)
     value = baked.outputs["Alpha" if channel == "A" else "Color"]
@@ -76,3 +88,43 @@ def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
     group.links.new(value, sockets["B_Color"])
     output = node("NodeGroupOutput", 2, 0, is_active_output=True)
     group.links.new(sockets["Result_Color"], output.inputs[0])
+
+
+def _build_unlit(group: bpy.types.NodeTree, attribute: str) -> None:
+    node, link = functools.partial(_node, group), group.links.new
+    for name, default in UNLIT_INPUTS.items():
+        kind = "NodeSocketColor" if isinstance(default, tuple) else "NodeSocketFloat"
+        group.interface.new_socket(name, socket_type=kind).default_value = default
+    group.interface.new_socket("Factor", in_out="OUTPUT", socket_type="NodeSocketFloat")
+    group.interface.new_socket("Unlit", in_out="OUTPUT", socket_type="NodeSocketShader")
+
+    def joined(kind: str, column: int, row: int, *sources: Any, **values: Any) -> Any:
+        made = node(f"ShaderNode{kind}", column, row, **values)
+        for source, socket in zip(sources, made.inputs, strict=False):
+            link(source, socket)
+        return made.outputs[0]
+
+    given, times = node("NodeGroupInput", 0, 2).outputs, {"operation": "MULTIPLY"}
+    marked = node("ShaderNodeAttribute", 0, 0, attribute_type="OBJECT", attribute_name=MESH_MARK)
+    # Other rays meet the material as it was, so the shown light lights nothing.
+    seen = joined("Math", 1, 0, marked.outputs[2], joined("LightPath", -1, 0), **times)
+    clear = joined("Math", 2, 1, seen, given["Transmission Weight"], **times)
+    factor = joined("Math", 3, 0, seen, clear, operation="SUBTRACT")
+    baked = joined("VertexColor", 0, 4, layer_name=attribute)
+    color = joined("VectorMath", 1, 2, baked, given["Color"], **times)
+    light = joined("Emission", 2, 2, color, given["Light Scale"])
+    glow = joined("Emission", 2, 3, given["Emission Color"], given["Emission Strength"])
+    layers = joined("BsdfTransparent", 3, 1), joined("AddShader", 3, 2, light, glow)
+    output = node("NodeGroupOutput", 5, 0)
+    link(factor, output.inputs["Factor"])
+    link(joined("MixShader", 4, 2, given["Alpha"], *layers), output.inputs["Unlit"])
+
+
+def _node(
+    group: bpy.types.NodeTree, kind: str, column: int, row: int, **values: Any
+) -> bpy.types.Node:
+    made = group.nodes.new(kind)
+    made.location = 200 * column, -180 * row
+    for name, value in values.items():
+        setattr(made, name, value)
+    return made

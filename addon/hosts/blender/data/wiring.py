@@ -1,5 +1,6 @@
 """Multiplies the colour of a material's shaders by the AO, in a form that exporters understand.
 
+A bake of all the light is mixed in as an unlit shader instead, which only a camera sees.
 Every node that is added carries a custom property, since users may rename it.
 """
 
@@ -14,6 +15,8 @@ import bpy
 from . import shader_group
 
 _MARK = "vertex_ao_node"
+_GLASS = frozenset({"BSDF_GLASS", "BSDF_REFRACTION"})
+_GLOWING = frozenset({"EMISSION", "BACKGROUND"})
 
 
 def is_ours(node: bpy.types.Node) -> bool:
@@ -23,8 +26,8 @@ def is_ours(node: bpy.types.Node) -> bool:
 
 
 def shades(node: bpy.types.Node) -> bool:
-    """Whether this is the node with which Use in Material multiplies a colour by the bake."""
-    return node.type in {"MIX", "MIX_RGB"} and is_ours(node)
+    """Whether this is the node with which Use in Material mixes the bake in."""
+    return node.type in {"MIX", "MIX_RGB", "MIX_SHADER"} and is_ours(node)
 
 
 def our_nodes(tree: bpy.types.NodeTree | None) -> list[bpy.types.Node]:
@@ -59,6 +62,37 @@ def wire(tree: bpy.types.NodeTree, group: bpy.types.NodeTree, channel: str) -> N
         tree.links.new(source.outputs[0], sockets["B_Color"])
 
 
+def wire_unlit(
+    tree: bpy.types.NodeTree, group: bpy.types.NodeTree, scale: float, has_base_color: bool
+) -> None:
+    """Replaces any earlier wiring. The bake times `scale` is the light of the scene."""
+    unwire(tree)
+    for color in color_inputs(tree):
+        shader = color.node
+        if shader.type in _GLASS or (shader.type in _GLOWING and not has_base_color):
+            continue
+        output = next(each for each in shader.outputs if each.type == "SHADER" and each.is_linked)
+        users = [link.to_socket for link in output.links]
+        source = _add(shader, "ShaderNodeGroup", (0, 260), node_tree=group, name=shader_group.NAME)
+        # With the colours in it, the bake stands for both of two shaders that are added.
+        is_half = has_base_color and users[0].node.type == "ADD_SHADER"
+        source.inputs["Light Scale"].default_value = scale / 2 if is_half else scale
+        taken = {} if has_base_color else {"Color": color}
+        if shader.type == "BSDF_PRINCIPLED":
+            glow = () if has_base_color else ("Emission Color", "Emission Strength")
+            taken |= {name: shader.inputs[name] for name in (*glow, "Alpha", "Transmission Weight")}
+        for name, given in taken.items():
+            source.inputs[name].default_value = given.default_value
+            if given.is_linked:
+                tree.links.new(given.links[0].from_socket, source.inputs[name])
+        mix = _add(source, "ShaderNodeMixShader", (180, 0), label=shader_group.NAME)
+        feeds = source.outputs["Factor"], output, source.outputs["Unlit"]
+        for feed, socket in zip(feeds, mix.inputs, strict=True):
+            tree.links.new(feed, socket)
+        for socket in users:
+            tree.links.new(mix.outputs[0], socket)
+
+
 def unwire(tree: bpy.types.NodeTree) -> None:
     """Remove our nodes, and join what they stood between."""
     nodes = our_nodes(tree)
@@ -85,6 +119,8 @@ def _bridge(node: bpy.types.Node, undo: ExitStack) -> None:
     """Link round a node that passes something on."""
     if node.type == "MIX":
         given, result = (_sockets(node)[name] for name in ("A_Color", "Result_Color"))
+    elif node.type == "MIX_SHADER":
+        given, result = node.inputs[1], node.outputs[0]
     elif node.type == "REROUTE" or shader_group.multiplies(getattr(node, "node_tree", None)):
         given, result = node.inputs[0], node.outputs[0]
     else:

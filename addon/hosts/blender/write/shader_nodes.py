@@ -6,20 +6,22 @@ from collections.abc import Iterable
 
 import bpy
 
+from ....baking.brightness import light_scale
 from ....model.errors import BakeError
-from ....model.maps import joins_paint
+from ....model.maps import holds_all_light, joins_paint
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, shader_group, wiring
-from ..data.shader_group import MESH_MARK
+from ..data.shader_group import MESH_MARK, UNLIT
 from ..layout.copies import is_linked
 from ..read.materials.graph import tree_of
+from .exposure import stored_light
 
 
 def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, tuple[Remark, ...]]:
-    """Return how many materials now apply the AO, and what was skipped. Adding twice adds once."""
+    """Return how many materials apply the bake, and what was skipped. Adding twice adds once."""
     skipped = Remarks()
-    read_by: dict[bpy.types.Material, str] = {}
+    read_by: dict[bpy.types.Material, tuple[str, Settings]] = {}
     plain = None
     for obj in objects:
         if obj.type != "MESH":
@@ -36,23 +38,28 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
         if not _materials([obj]):
             plain = obj.active_material = plain or _plain_material()
         automatic = joins_paint(settings)
+        record = stored_light([obj], settings).get(obj) if settings.channel == "RGB" else None
         for material in _materials([obj]):
             if cause := _why_unusable(material):
                 skipped.add(
                     Remark("material_unfit", f'material "{material.name}" {cause}'), obj.name
                 )
             else:
-                read_by[material] = "" if automatic else name
+                read_by[material] = (
+                    "" if automatic else name,
+                    record.settings if record else settings,
+                )
                 mesh[MESH_MARK] = 1.0
                 obj.update_tag()
     if not read_by:
         raise BakeError("No material was changed", *skipped.frozen() or ["Select a mesh object"])
-    groups = {
-        attribute: shader_group.group_for(attribute, settings.channel)
-        for attribute in set(read_by.values())
-    }
-    for material, attribute in read_by.items():
-        wiring.wire(material.node_tree, groups[attribute], settings.channel)
+    for material, (attribute, baked) in read_by.items():
+        if holds_all_light(baked):
+            group, scale = shader_group.group_for(attribute, UNLIT), light_scale(baked.exposure)
+            wiring.wire_unlit(material.node_tree, group, scale, baked.times_base_color)
+        else:
+            group = shader_group.group_for(attribute, settings.channel)
+            wiring.wire(material.node_tree, group, settings.channel)
     shader_group.drop_unused()
     return len(read_by), skipped.frozen()
 

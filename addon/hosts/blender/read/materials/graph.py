@@ -59,7 +59,8 @@ class TreeUse:
             passed = (link.from_socket for link in node.internal_links if link.to_socket == output)
             return next((Socket(self, socket) for socket in passed), None)
         if wiring.shades(node):
-            return Socket(self, next(s for s in node.inputs if s.enabled and s.type == "RGBA"))
+            mixed = (s for s in node.inputs if s.enabled and s.type in {"RGBA", "SHADER"})
+            return Socket(self, next(mixed))
         if node.type == "REROUTE":
             return Socket(self, node.inputs[0])
         if node.type == "GROUP_INPUT" and self.caller:

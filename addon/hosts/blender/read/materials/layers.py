@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .....model.maps import letters_of, traits_of
 from .....model.settings import Settings
-from ...data import attributes, records
+from ...data import attributes, records, shader_group
 from .graph import Socket
 
 
@@ -38,7 +38,10 @@ def layer_name(node: Any) -> str | None:
 
 
 def named_layers(tree: Any) -> Iterator[tuple[str, bool]]:
-    """Each attribute that a tree reads, and whether it reads the alpha."""
+    """Each attribute that a tree reads, and whether it reads the alpha.
+
+    The light that Use in Material shows does not count, since no reader follows it.
+    """
     waiting, seen = [tree], {None, tree}
     while waiting:
         for node in waiting.pop().nodes:
@@ -46,7 +49,7 @@ def named_layers(tree: Any) -> Iterator[tuple[str, bool]]:
                 yield name, node.outputs["Alpha"].is_linked
             elif node.type == "GROUP" and node.node_tree not in seen:
                 seen.add(node.node_tree)
-                waiting.append(node.node_tree)
+                waiting += [] if shader_group.is_unlit(node.node_tree) else [node.node_tree]
 
 
 def layers_of(
