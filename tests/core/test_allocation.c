@@ -188,7 +188,8 @@ static void check_maps(void) {
 
     vao_options lit = quick_options(VAO_METHOD_VERTEX);
     lit.map = VAO_MAP_LIGHT;
-    lit.lighting = (vao_lighting){.lamps = &lamp, .lamp_count = 1, .world = {.image = sky, .width = 4, .height = 2}};
+    lit.lighting = (vao_lighting){
+        .lamps = &lamp, .lamp_count = 1, .world = {.image = sky, .width = 4, .height = 2}};
     vao_options packed = quick_options(VAO_METHOD_SURFACE);
     for (; packed.pack_count < VAO_MAX_CHANNELS; packed.pack_count++) {
         packed.pack[packed.pack_count].map = (vao_map)(VAO_MAP_CURVATURE + packed.pack_count);
