@@ -77,7 +77,9 @@ def test_the_unit_of_light_decides_neither_the_samples_nor_the_fit(stops):
     exposed, exposed_rays = run(*scene, **other, exposure=-stops)
     assert exposed_rays == rays
     assert rms(exposed / 2.0**stops - values) < 1e-4
-    assert run(*scene, **other)[1] != rays
+    assert run(*scene, **other, exposure=-stops - 2)[1] != rays
+    # Without the exposure, the bake follows the scene's own brightness.
+    assert rms(run(*scene, **other)[0] / 2.0**stops - values) < 0.02
 
 
 def test_smoothing_tells_a_hard_edge_by_the_scale():

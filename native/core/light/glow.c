@@ -42,7 +42,7 @@ static float wanted_taps(const vao_mesh *mesh, size_t triangle) {
         points[k] = (vec3){uv[0], uv[1], 0};
     }
     float covered = length(vao_area_normal(points)) / 2 * texels;
-    return lesser(4 + TAPS_FOR_A_TEXEL * covered, SHARED_TAPS);
+    return lesser(4 + TAPS_FOR_A_TEXEL * covered, (float)SHARED_TAPS);
 }
 
 static moments tapped(const vao_mesh *mesh, vao_glow_patch patch, uint32_t count) {
