@@ -1,6 +1,8 @@
 """How long the user waits after Esc, and after a step of a tone slider."""
 
+import math
 import time
+from pathlib import Path
 
 import bpy
 
@@ -15,6 +17,11 @@ MOMENTS = (0.01, 0.04, 0.1, 0.2, 0.5, 0.9)  # as shares of the whole job's time
 SLIDER_STEPS = 15
 
 
+def _thread_count() -> int:
+    """0 on a system other than Linux."""
+    return len(list(Path("/proc/self/task").glob("*")))
+
+
 def cancelling(triangles: int) -> dict[float, float | None]:
     """Seconds to stop, by the seconds that the job had run; None if it had finished."""
     bakers.start()
@@ -25,6 +32,8 @@ def cancelling(triangles: int) -> dict[float, float | None]:
         time.sleep(0.005)
     whole = time.perf_counter() - started
 
+    del bake
+    idle = _thread_count()
     stops: dict[float, float | None] = {}
     for moment in (share * whole for share in MOMENTS):
         bake = Bake(objects, Settings())
@@ -35,7 +44,9 @@ def cancelling(triangles: int) -> dict[float, float | None]:
             bake.finish()
             stops[moment] = None
         except Cancelled:
-            stops[moment] = time.perf_counter() - started
+            while _thread_count() > idle:  # a cancelled bake does not wait for them
+                time.sleep(0.0002)
+            stops[moment] = time.perf_counter() - started if idle else math.nan
     return stops
 
 
