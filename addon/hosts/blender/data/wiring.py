@@ -15,8 +15,8 @@ import bpy
 from . import shader_group
 
 _MARK = "vertex_ao_node"
-_GLASS = frozenset({"BSDF_GLASS", "BSDF_REFRACTION"})
-_GLOWING = frozenset({"EMISSION", "BACKGROUND"})
+GLASS = frozenset({"BSDF_GLASS", "BSDF_REFRACTION"})
+GLOWING = frozenset({"EMISSION", "BACKGROUND"})
 
 
 def is_ours(node: bpy.types.Node) -> bool:
@@ -69,7 +69,7 @@ def wire_unlit(
     unwire(tree)
     for color in color_inputs(tree):
         shader = color.node
-        if shader.type in _GLASS or (shader.type in _GLOWING and not has_base_color):
+        if shader.type in GLASS or (shader.type in GLOWING and not has_base_color):
             continue
         output = next(each for each in shader.outputs if each.type == "SHADER" and each.is_linked)
         users = [link.to_socket for link in output.links]

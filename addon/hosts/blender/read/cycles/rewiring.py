@@ -51,7 +51,7 @@ def _rewire_tree(tree: Any, question: Question) -> None:
         if node.outputs and node.outputs[0].type == "SHADER" and node.outputs[0].is_linked:
             value = lobe_of(node, question.lobe, _Inputs(node))
             value = 1 - value if question.lobe.is_opacity else value
-            if node.type not in {"EMISSION", "BACKGROUND"} or question.lobe is not Lobe.EMISSION:
+            if node.type not in wiring.GLOWING or question.lobe is not Lobe.EMISSION:
                 _replace(node.outputs[0], _emitted(tree, getattr(value, "socket", value)))
 
 

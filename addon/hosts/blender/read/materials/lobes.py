@@ -6,9 +6,8 @@ import enum
 from typing import Any, NamedTuple, Protocol
 
 from .....model.glass import glass_opacity
+from ...data.wiring import GLASS, GLOWING
 
-_GLASS = frozenset({"BSDF_GLASS", "BSDF_REFRACTION"})
-_GLOWING = frozenset({"EMISSION", "BACKGROUND"})
 _UNREFLECTED = 0.95  # for each face of glass, since a pane passes 0.9 of diffuse light in Cycles
 # The fraction of its head-on reflectance that a specular layer was measured to bounce in Cycles.
 _BOUNCED_GLOSS = 0.7
@@ -68,11 +67,11 @@ def lobe_of(node: Any, lobe: Lobe, inputs: Inputs) -> Any:
         if lobe in {Lobe.ALPHA, Lobe.SHADE}:
             return 1 - inputs.fraction("Color")
         return 1 - inputs.color("Color") if lobe is Lobe.ABSORPTION else 0.0
-    if node.type in _GLASS and lobe not in {Lobe.ALPHA, Lobe.COVER, Lobe.COLOR}:
+    if node.type in GLASS and lobe not in {Lobe.ALPHA, Lobe.COVER, Lobe.COLOR}:
         return 1 - _UNREFLECTED * inputs.color("Color") if lobe is Lobe.ABSORPTION else 0.0
     if lobe.is_opacity:
         return 1.0
-    if node.type in _GLOWING:
+    if node.type in GLOWING:
         return inputs.color("Color") * inputs.number("Strength") if lobe is Lobe.EMISSION else 0.0
     scatters = Lobe.TRANSLUCENCY if node.type == "BSDF_TRANSLUCENT" else Lobe.REFLECTION
     colors = [each.name for each in node.inputs if each.type == "RGBA" and each.enabled]
