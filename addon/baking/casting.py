@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..model.geometry import Casts, Doubles, Mesh, Placement
+from ..model.maps import occluders_of
 from ..model.roles import ALWAYS_CASTS
 from ..model.settings import Settings
 from .levels import Object, lod_families
@@ -56,7 +57,7 @@ def visibilities(
 ) -> dict[Object, Visibility]:
     """Every object that takes part, the baked ones first."""
     # A collection stands in for the baked objects outside it, even for their own shade.
-    alone = Casts.NOBODY if settings.occluders == "COLLECTION" else Casts.OWNER
+    alone = Casts.NOBODY if occluders_of(settings) == "COLLECTION" else Casts.OWNER
     found = {obj: Visibility(alone) for obj in baked}
     found.update(dict.fromkeys(casting, Visibility(Casts.EVERYBODY)))
     members = [obj for obj, visibility in found.items() if visibility.casts != Casts.NOBODY]

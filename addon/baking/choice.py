@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..model.errors import BakeError
+from ..model.maps import occluders_of
 from ..model.remarks import NO_FACES, NOT_FINITE, Remark, Remarks
 from ..model.roles import ALWAYS_CASTS, may_cast, why_not_baked
 from ..model.settings import Settings
@@ -58,10 +59,10 @@ def choose(
             baked.append(obj)
 
     def casts(obj: FileObject) -> bool:
-        in_pool = obj in chosen if settings.occluders == "SELECTED" else obj.visible
+        in_pool = obj in chosen if occluders_of(settings) == "SELECTED" else obj.visible
         return obj.role in ALWAYS_CASTS or (in_pool and may_cast(obj.name, obj.role))
 
-    casting = () if settings.occluders == "SELF" else filter(casts, solid)
+    casting = () if occluders_of(settings) == "SELF" else filter(casts, solid)
     return baked, visibilities(baked, casting, settings)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..model.errors import BakeError, nothing_to_bake
 from ..model.geometry import Detail, DetailLimits, Floats, Material, Materials, Mesh
 from ..model.lighting import Lighting
-from ..model.maps import is_lit, shared_values
+from ..model.maps import is_light, needs_lamps, shared_values
 from ..model.remarks import ALL_CLEAR, AVERAGED, OTHER_USER, Remarks
 from ..model.report import Report
 from ..model.scene import Result, Scene
@@ -114,7 +114,7 @@ def _prepared(
         if not baked:
             continue
         placed = _placed(visibilities, len(baked), meshes, settings)
-        if is_lit(settings):
+        if needs_lamps(settings):
             lamps = [o.lamp for o in scene if o.lamp and o.visible and o.role != "IGNORE"]
             cameras = np.array([o.camera for o in scene if o.camera is not None]).reshape(-1, 3)
             placed = dataclasses.replace(placed, lighting=Lighting(lamps, cameras=cameras))
@@ -207,14 +207,15 @@ def _by_mesh(
         values = shared_values([each for obj in users for each in results[obj]], settings)
         mesh = users[0].mesh
         assert mesh
-        if is_lit(settings):
-            light = unlit(values, mesh, exposure=0) if settings.times_base_color else values
+        if is_light(settings):
+            unexposed = dataclasses.replace(settings, exposure=0)
+            light = unlit(values, mesh, unexposed) if settings.times_base_color else values
             for obj in users:
                 surface = lit_surface(obj.name, light, mesh, obj.matrices[0], settings.exposure)
                 surfaces.append(surface._replace(areas=surface.areas * len(obj.matrices)))
         values = toned(smoothed(values, mesh, settings), settings)
         if settings.times_base_color:
-            values = unlit(values, mesh, settings.exposure)
+            values = unlit(values, mesh, settings)
         found.append(BakedMesh(users[0].source, users, values))
     return found, surfaces
 

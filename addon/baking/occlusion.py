@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.job import Job
 from ..model.geometry import Doubles, Floats, Indices, Mesh, Placement
-from ..model.maps import is_lit
+from ..model.maps import MAPS, maps_of
 from ..model.settings import Settings
 from .tone import smoothed, toned
 
@@ -26,8 +26,10 @@ def occlusion(
     Bent normals have three columns, and a pack has one for each of its maps.
     """
     checked = Settings(**settings)
-    if is_lit(checked):
-        raise ValueError(f"the map {checked.map} needs a scene with lamps, so bake it in Blender")
+    for name in maps_of(checked):
+        if MAPS[name].needs_lamps or MAPS[name].colorings:
+            needed = "lamps" if MAPS[name].needs_lamps else "materials"
+            raise ValueError(f"the map {name} needs a scene with {needed}, so bake it in Blender")
     points = _vectors("positions", positions)
     faces = _vertex_indices(triangles, len(points))
     directions = None if normals is None else _unit(_vectors("normals", normals)).astype(np.float32)

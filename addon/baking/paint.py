@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.maps import CHANNELS, SHADES, kind_of, letters_of
+from ..model.maps import CHANNELS, SHADES, holds_base_color, kind_of, letters_of
 from ..model.remarks import Remark
 from ..model.settings import Settings
 
@@ -26,7 +26,7 @@ class Composition(NamedTuple):
 def shows_through(settings: Settings, *, channel_given: bool) -> bool:
     """Whether a model file's paint is multiplied by the bake, so that both show."""
     # Times Base Color has multiplied by the paint already, since it is part of the base colour.
-    decided = channel_given or settings.multiply_by or settings.times_base_color
+    decided = channel_given or settings.multiply_by or holds_base_color(settings)
     return kind_of(settings) in SHADES and not decided
 
 
@@ -70,7 +70,7 @@ def first_colors(
     None where the mesh lacks it. `tint` is the answer of `shows_through`.
     """
     current = paint if current is None else current
-    if paint is None or is_unused(paint) or settings.multiply_by or settings.times_base_color:
+    if paint is None or is_unused(paint) or settings.multiply_by or holds_base_color(settings):
         return Composition(composed(values, settings, current, named), hides_paint=False)
     hides = not tint and must_be_kept(paint[:, CHANNELS[letters_of(settings)]])
     return Composition(composed(values, settings, current, paint if tint else None), hides)

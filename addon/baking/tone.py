@@ -49,16 +49,17 @@ def toned(values: Floats, settings: Settings, mask: Floats | None = None) -> Flo
 def unlit(
     light: Floats,
     mesh: Mesh,
-    exposure: float,
+    settings: Settings,
     from_corners: Callable[[Floats], Floats] = np.asarray,
 ) -> Floats:
     """What an unlit shader must show: the light times the base colour, and the emission.
 
     The light has the exposure already. The glow gets it too, so that one factor takes it back.
+    The glow counts as direct light, so that the passes add up.
     """
     colors = light * from_corners(corner_colors(mesh))
-    if mesh.emission:
-        colors += from_corners(_corner_glow(mesh, mesh.emission)) * np.float32(2**exposure)
+    if mesh.emission and settings.light_pass != "INDIRECT":
+        colors += from_corners(_corner_glow(mesh, mesh.emission)) * np.float32(2**settings.exposure)
     return colors
 
 

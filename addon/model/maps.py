@@ -15,7 +15,7 @@ from .geometry import Doubles, Floats
 
 
 class Map(NamedTuple):
-    """The core declares the traits down to `needs_lighting`, and a test holds these to them.
+    """The core declares the traits down to `needs_lamps`, and a test holds these to them.
 
     They stand here too, since the panel must register even where the core cannot be loaded.
     """
@@ -28,14 +28,18 @@ class Map(NamedTuple):
     is_shade: bool = False  # it is made to be multiplied with a colour; other maps are data
     uses_distance: bool = False
     endless: bool = False  # all in the scene counts, however far off
-    needs_lighting: bool = False
+    needs_lamps: bool = False
+    colorings: tuple[str, ...] = ()  # the fields of a `Mesh` that it needs from the materials
+    is_color: bool = False  # it is in the working colour space, and has a hue to keep
+    is_light: bool = False  # it has no upper limit, and so an exposure and a scale
+    is_intrinsic: bool = False  # an object's values depend on no other object
     is_direction: bool = False  # it turns with the space that it is given in
     uses_heights: bool = False  # it depends on the lowest and the highest point of the whole bake
 
     @property
-    def is_color(self) -> bool:
-        """Whether it fills red, green and blue with three different numbers."""
-        return self.channels == 3
+    def is_gray(self) -> bool:
+        """Whether it is one number, which can go into any channel. Other maps fill RGB."""
+        return self.channels == 1
 
 
 # fmt: off
@@ -59,11 +63,20 @@ MAPS = {
         channels=3, uses_distance=True, is_direction=True),
     "LIGHT": Map(
         6, "Light", "The light of lamps, the world and their bounces",
-        channels=3, is_shade=True, endless=True, needs_lighting=True),
+        channels=3, is_shade=True, endless=True, needs_lamps=True, is_color=True, is_light=True,
+        colorings=("base_color", "emission", "translucency", "transmittance")),
+    "BASE_COLOR": Map(
+        7, "Base Color", "The color of the materials, with their textures and nodes",
+        channels=3, colorings=("base_color",), is_color=True, is_intrinsic=True),
+    "SHADOW": Map(
+        8, "Shadow", "The share of the lamps' direct light that nothing blocks",
+        is_shade=True, endless=True, needs_lamps=True, colorings=("transmittance",)),
 }
 # fmt: on
-GRAY_MAPS = tuple(name for name, each in MAPS.items() if not each.is_color)
-LIT_MAPS = tuple(name for name, each in MAPS.items() if each.needs_lighting)
+GRAY_MAPS = tuple(name for name, each in MAPS.items() if each.is_gray)
+LAMP_MAPS = tuple(name for name, each in MAPS.items() if each.needs_lamps)
+LIGHT_MAPS = tuple(name for name, each in MAPS.items() if each.is_light)
+COLOR_MAPS = tuple(name for name, each in MAPS.items() if each.is_color)
 SHADES = tuple(name for name, each in MAPS.items() if each.is_shade)
 
 PACKED = "PACKED"  # stands in for the name of a map while `pack` is on
@@ -97,14 +110,41 @@ def traits_of(settings: Any) -> list[Map]:
     return [MAPS[name] for name in maps_of(settings)]
 
 
-def is_lit(settings: Any) -> bool:
-    """Whether the bake needs the scene's lamps and colours."""
-    return kind_of(settings) in LIT_MAPS
+def needs_lamps(settings: Any) -> bool:
+    """Whether the bake reads the lamps, and follows ray visibility and light linking."""
+    return any(each.needs_lamps for each in traits_of(settings))
+
+
+def colorings_of(settings: Any) -> tuple[str, ...]:
+    """The fields of a `Mesh` that the bake needs from the materials, besides their opacity."""
+    return tuple(dict.fromkeys(name for each in traits_of(settings) for name in each.colorings))
+
+
+def is_light(settings: Any) -> bool:
+    return kind_of(settings) in LIGHT_MAPS
+
+
+def is_color(settings: Any) -> bool:
+    return kind_of(settings) in COLOR_MAPS
+
+
+def is_intrinsic(settings: Any) -> bool:
+    return not settings.pack and MAPS[settings.map].is_intrinsic
 
 
 def holds_all_light(settings: Any) -> bool:
     """Whether the bake leaves no light for an engine to add."""
-    return is_lit(settings)
+    return is_light(settings) and bool(settings.light_pass == "ALL")
+
+
+def holds_base_color(settings: Any) -> bool:
+    """Whether the bake has the materials' colour in it, so that they must not apply that again."""
+    return bool(settings.times_base_color) if is_light(settings) else is_color(settings)
+
+
+def occluders_of(settings: Any) -> str:
+    """The setting `occluders` as it takes effect."""
+    return "SELF" if is_intrinsic(settings) else str(settings.occluders)
 
 
 def is_direction(settings: Any) -> bool:
@@ -119,7 +159,7 @@ def letters_of(settings: Any) -> str:
     """The channels that a bake writes, in the order of RGBA."""
     if settings.pack:
         return "".join(packed_maps(settings))
-    return "RGB" if MAPS[settings.map].is_color else str(settings.channel)
+    return str(settings.channel) if MAPS[settings.map].is_gray else "RGB"
 
 
 def label_of(settings: Any) -> str:
@@ -145,7 +185,7 @@ def shared_values(results: Sequence[Floats], settings: Any) -> Floats:
     """Merge the results of a mesh's users. None of them may show the lamp of another."""
     if settings.shared == "AVERAGE":
         return np.mean(results, 0, np.float32)
-    return np.min(results, 0) if is_lit(settings) else common_values(results, settings)
+    return np.min(results, 0) if is_light(settings) else common_values(results, settings)
 
 
 def turned_normals(values: Floats, matrix: Doubles) -> Floats:

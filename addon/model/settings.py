@@ -10,20 +10,24 @@ from typing import Any
 
 from .declaration import Declaration, EnumItem, OutOfRange, setting
 from .maps import (
+    COLOR_MAPS,
     GRAY_MAPS,
-    LIT_MAPS,
+    LAMP_MAPS,
+    LIGHT_MAPS,
     MAPS,
     PACKED,
     UNPACKED,
     Map,
     kind_of,
+    needs_lamps,
+    occluders_of,
     packed_maps,
     traits_of,
 )
 
 UNLIMITED = 1e30  # a distance from here on has no limit
 
-_TONED = (*GRAY_MAPS, *LIT_MAPS)
+_TONED = (*GRAY_MAPS, *COLOR_MAPS)
 _MAP_CHOICES = tuple(EnumItem(name, *each[:3]) for name, each in MAPS.items())
 
 
@@ -103,8 +107,15 @@ class Settings:
         "How far away a surface still shades. 0: to suit the objects and their rooms. "
         "1e30 or more: unlimited",
         subtype="DISTANCE", condition=_has_distance)
+    light_pass: str = setting(
+        "ALL", "Main", "Pass", "Which part of the light is baked", maps=LIGHT_MAPS,
+        choices=(
+            EnumItem("ALL", 0, "All", "Direct and indirect light"),
+            EnumItem("DIRECT", 1, "Direct", "Straight from lamps, the world and glowing surfaces"),
+            EnumItem("INDIRECT", 2, "Indirect", "Only the bounces, for lamps that stay live")))
     bounces: int = setting(
-        2, "Main", "Bounces", "How often light bounces on its way", maximum=8, maps=LIT_MAPS)
+        2, "Main", "Bounces", "How often light bounces on its way", maximum=8, maps=LIGHT_MAPS,
+        condition=lambda settings: settings.light_pass != "DIRECT")
 
     pack: bool = setting(
         False, "Pack", "Pack Channels", "Bake a map of its own into each of the four channels")
@@ -171,11 +182,11 @@ class Settings:
 
     exposure: float = setting(
         0.0, "Tone", "Exposure", "Each step doubles the light", minimum=-20, maximum=20,
-        maps=LIT_MAPS)
+        maps=LIGHT_MAPS)
     times_base_color: bool = setting(
         False, "Tone", "Times Base Color",
         "Multiply the light by the base color and add the emission, for an unlit shader",
-        maps=LIT_MAPS)
+        maps=LIGHT_MAPS)
     strength: float = setting(
         1.0, "Tone", "Strength", "How much the map shows. 0 leaves white, or gray for curvature",
         maximum=1, subtype="FACTOR", maps=_TONED)
@@ -235,11 +246,13 @@ class Settings:
     tile: tuple[bool, bool, bool] = setting(
         (False, False, False), "Scene", "Tile",
         "Bake a piece as if it repeated along these of its own axes, so that its borders match",
-        subtype="XYZ", maps=(*(name for name in MAPS if name not in LIT_MAPS), PACKED))
+        subtype="XYZ", maps=(*(name for name in MAPS if name not in LAMP_MAPS), PACKED),
+        condition=lambda settings: not needs_lamps(settings))
     tile_size: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0), "Scene", "Tile Size",
         "Distance from one repeat to the next along each axis. 0: the size of the baked faces",
-        maximum=1e9, subtype="XYZ_LENGTH", condition=lambda settings: any(settings.tile))
+        maximum=1e9, subtype="XYZ_LENGTH",
+        condition=lambda settings: any(settings.tile) and not needs_lamps(settings))
 
     method: str = setting(
         "SURFACE", "Sampling", "Method", "How the map is measured",
@@ -313,7 +326,7 @@ class Settings:
     @property
     def has_automatic_distance(self) -> bool:
         """One for all the objects. Where each shades only itself, each finds its own."""
-        return not self.distance and self.occluders != "SELF"
+        return not self.distance and occluders_of(self) != "SELF"
 
     def check_in_place(self) -> None:
         if self.adds_detail:
@@ -335,7 +348,7 @@ class Settings:
             stored = {**stored, "pack": False}
         merged = SimpleNamespace(**vars(cls()) | dict(stored) | given)
         kept = {n: v for n, v in stored.items() if DECLARATIONS[n].suits(v, kind_of(merged))}
-        for name in ("distance", "occluders", "ground") if kind_of(merged) != "AO" else ():
+        for name in ("distance", "occluders", "ground", "tile") if kind_of(merged) != "AO" else ():
             if not DECLARATIONS[name].applies(merged):  # harmless from a script, but not unseen
                 kept.pop(name, None)
         if merged.method == "VIEWPOINT":
@@ -366,6 +379,8 @@ class Settings:
                 raise ValueError(f"{name}={value!r} does not suit {what}. {hint}")
         if self.pack and not packed_maps(self):
             raise ValueError("pack has no channel to bake. Choose a map for one at least")
+        if any(self.tile) and needs_lamps(self):
+            raise ValueError("tile does not suit a pack with the map SHADOW. Leave it out")
         measured = packed_maps(self) if self.pack else {"R": self.map}
         for letter, name in measured.items():
             distance = self.pack_distance["RGBA".index(letter)] or self.distance

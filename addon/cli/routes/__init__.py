@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 from importlib import import_module
 
-from ...model.maps import is_lit
+from ...model.maps import MAPS, maps_of
 from ...model.settings import Settings
 from ..tasks import GLTF, READABLE, VRM, ending
 from ..work import LoadError, Work
@@ -19,11 +19,13 @@ _PATCHERS = dict.fromkeys(GLTF, "gltf") | {".fbx": "fbx", ".ply": "ply"}
 
 def _refuse(settings: Settings, kind: str, route: str) -> None:
     """Raise an error for settings that need something which this file or this route lacks."""
-    if is_lit(settings) and kind in (".ply", ".stl"):
-        raise LoadError(
-            f"--map {settings.map} needs lamps or emission, and a {kind} file has neither. "
-            "Light the model in Blender and bake the .blend"
-        )
+    for name in maps_of(settings) if kind in (".ply", ".stl") else ():
+        if MAPS[name].needs_lamps or MAPS[name].colorings:
+            needed = "lamps" if MAPS[name].needs_lamps else "materials"
+            raise LoadError(
+                f"--map {name} needs {needed}, and a {kind} file has none. "
+                "Add them in Blender and bake the .blend"
+            )
     needs_blender = {
         "--mask names a vertex group": settings.mask,
         "--only-selected needs selected faces": settings.only_selected,

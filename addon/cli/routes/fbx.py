@@ -23,7 +23,7 @@ from ...hosts.fbx.textures import embed_textures
 from ...hosts.files import deliver
 from ...model.errors import BakeError
 from ...model.geometry import Floats
-from ...model.maps import CHANNELS, MAPS, is_lit, letters_of, shared_values
+from ...model.maps import CHANNELS, MAPS, is_light, letters_of, shared_values
 from ...model.remarks import Remark, Remarks, quoted
 from ...model.settings import Settings
 from ..importing.copies import linked_images
@@ -68,7 +68,7 @@ def _patch(work: Work) -> None:
     with work.stage("write"):
         baked = _users(set(report.baked), origins)
         if set("RGB") <= set(letters_of(work.settings)):
-            exposure = work.settings.exposure if is_lit(work.settings) else None
+            exposure = work.settings.exposure if is_light(work.settings) else None
             record_scales(file, dict.fromkeys(baked, exposure))
         for geometry, users in baked.items():
             values = _values(users, origins, for_values)
@@ -112,7 +112,7 @@ def _users(baked: set[str], origins: Mapping[Any, FileCorners]) -> dict[Geometry
 def _values(users: Sequence[Any], origins: Mapping[Any, FileCorners], settings: Settings) -> Floats:
     """A row for each corner in the file. An importer may have made several meshes of one."""
     columns = CHANNELS[letters_of(settings)]
-    if not settings.pack and not MAPS[settings.map].is_color:
+    if not settings.pack and MAPS[settings.map].is_gray:
         columns = columns[:1]
     results = {
         mesh: _at_file_corners(mesh, origins[mesh])[:, columns] for mesh in {o.data for o in users}

@@ -11,7 +11,7 @@ import numpy as np
 from ...baking import paint
 from ...baking.brightness import fitted
 from ...model.geometry import Floats
-from ...model.maps import is_lit, letters_of
+from ...model.maps import is_light, letters_of
 from ...model.remarks import Remark
 from ...model.settings import Settings
 from .. import FormatError
@@ -83,7 +83,7 @@ def write(
     # A bake into fewer channels leaves earlier light in the others, and so leaves its materials.
     replaces = set("RGB") <= set(letters_of(settings))
     for target in targets if replaces else ():
-        unlit.record_scale(target.mesh, settings.exposure if is_lit(settings) else None)
+        unlit.record_scale(target.mesh, settings.exposure if is_light(settings) else None)
     materials.apply({id(each.entry): look for each in targets if replaces or look.is_unlit})
 
 
@@ -117,6 +117,6 @@ def _colors(
         named=joined([_factor_set(document, each, settings) for each in mesh]),
     )
     # Only light is above 1 by right. Such paint is a fault of the file, which glTF forbids.
-    colors = fitted(colors) if is_lit(settings) else colors.clip(0, 1)
+    colors = fitted(colors) if is_light(settings) else colors.clip(0, 1)
     starts = np.cumsum([len(each.values) for each in mesh[:-1]], dtype=int)
     return [paint.Composition(each, hides_paint) for each in np.split(colors, starts)]

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 
 from ...model.geometry import Doubles, Floats, Materials, Mesh
-from ...model.maps import is_lit
+from ...model.maps import colorings_of
 from ...model.settings import Settings
 from . import skinning, textures
 from .colorings import ColoringReader
@@ -22,7 +22,7 @@ class Meshes:
     def __init__(self, document: Document, settings: Settings) -> None:
         self._document = document
         self._materials = MaterialReader(document, settings.transparency)
-        self._colorings = ColoringReader(document) if is_lit(settings) else None
+        self._colorings = ColoringReader(document) if colorings_of(settings) else None
         self._primitives: dict[Hashable, list[Primitive]] = {}
         self._shapes: dict[tuple[int, tuple[float, ...], bytes], Mesh] = {}
 

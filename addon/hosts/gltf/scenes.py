@@ -11,7 +11,7 @@ import numpy as np
 
 from ...baking.levels import GROUP_PROPERTY, GROUP_TYPE
 from ...baking.objects import FileObject, Pose
-from ...model.maps import is_lit
+from ...model.maps import needs_lamps
 from ...model.roles import NO_DETAIL, PROPERTY, stored_role
 from ...model.settings import Settings
 from .. import FormatError
@@ -29,7 +29,7 @@ class Scenes:
 
     def __init__(self, document: Document, settings: Settings) -> None:
         self.document, self.meshes = document, Meshes(document, settings)
-        self._reads_lamps = is_lit(settings)
+        self._reads_lamps = needs_lamps(settings)
         self._names = _Names()
         self._objects: dict[int | None, FileObject] = {}
         self._groups: dict[int, list[FileObject]] = {}  # by the node of the highest level

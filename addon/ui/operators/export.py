@@ -176,7 +176,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             channel = found["channel"] if self.properties.is_property_set("channel") else "RGB"
             found |= {"map": "AO", "channel": channel}
             found["attribute"] = found["attribute"] or label_of(panel)
-        return found | ({"channel": "RGB"} if MAPS[found["map"]].is_color else {})
+        return found | ({} if MAPS[found["map"]].is_gray else {"channel": "RGB"})
 
     def _ending(self) -> str:
         return f".{self.file_format.lower()}"

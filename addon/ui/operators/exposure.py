@@ -8,7 +8,7 @@ import bpy
 
 from ...hosts.blender.write.exposure import fit_exposure
 from ...model.errors import BakeError
-from ...model.maps import is_lit
+from ...model.maps import is_light
 from ...model.remarks import quoted
 from ...model.settings import DECLARATIONS, Settings
 from ..declared import as_property
@@ -36,7 +36,7 @@ class OBJECT_OT_fit_vertex_ao_exposure(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         panel = context.scene.vertex_ao
-        is_given = self.properties.is_property_set("attribute") or not is_lit(panel)
+        is_given = self.properties.is_property_set("attribute") or not is_light(panel)
         name = self.attribute if is_given else panel.attribute
         try:
             exposure, toned = fit_exposure(Settings(map="LIGHT", attribute=name))

@@ -9,7 +9,7 @@ import bpy
 from ...core import loader
 from ...hosts.blender.data import attributes
 from ...model import roles
-from ...model.maps import is_lit, label_of
+from ...model.maps import is_light, label_of
 from ...model.remarks import listed
 from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import tone
@@ -74,7 +74,7 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             column.prop(panel, "map")
         automatic = "" if panel.attribute else _automatic_attribute(context, panel)
         column.prop(panel, "attribute", icon="GROUP_VCOL", placeholder=automatic)
-        for name in ("channel", "quality", "bounces"):
+        for name in ("channel", "quality", "light_pass", "bounces"):
             if DECLARATIONS[name].applies(panel):
                 column.prop(panel, name)
         if not DECLARATIONS["distance"].applies(panel):
@@ -123,7 +123,7 @@ class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         column = _draw_section(self.layout, context.scene.vertex_ao, "Tone")
         column.enabled = not session.running
-        if is_lit(context.scene.vertex_ao):
+        if is_light(context.scene.vertex_ao):
             column.operator(exposure.OBJECT_OT_fit_vertex_ao_exposure.bl_idname)
         if not tone.is_live(context):
             paragraph(self.layout, "Bake to apply these", "INFO", dim=True)

@@ -148,7 +148,7 @@ def raw_values(fields: HiddenFields, settings: Settings) -> Floats | None:
     """A row for each element of the attribute, which is NaN where the bake gave no value."""
     letters = letters_of(settings)
     # A grey bake has one field. A joined mesh may have brought those of other bakes along.
-    letters = letters if settings.pack or MAPS[settings.map].is_color else letters[0]
+    letters = letters if settings.pack or not MAPS[settings.map].is_gray else letters[0]
     columns = [each for letter in letters if (each := fields.read(_FIELD + letter)) is not None]
     if len(columns) < len(letters):
         return None

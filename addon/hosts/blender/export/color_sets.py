@@ -9,7 +9,7 @@ import numpy as np
 
 from ....baking.brightness import fitted
 from ....model.geometry import Doubles, Floats, Indices
-from ....model.maps import CHANNELS, MAPS, is_lit, turned_normals
+from ....model.maps import CHANNELS, MAPS, is_light, turned_normals
 from ....model.settings import Settings
 from ...request import ExportError
 from ..data import authorship, working_space
@@ -81,9 +81,9 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
     """
     color_sets = []
     stored = ((each.attribute, each.settings.map) for each in records_of(original))
-    maps = {attribute: kind for attribute, kind in stored if MAPS[kind].is_color}
+    maps = {attribute: kind for attribute, kind in stored if not MAPS[kind].is_gray}
     factors = {each.attribute: each.settings.multiply_by for each in records_of(original)}
-    lights = {r.attribute: r.settings for r in records_of(original) if is_lit(r.settings)}
+    lights = {r.attribute: r.settings for r in records_of(original) if is_light(r.settings)}
     for each in mesh.color_attributes:
         letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
         baked = np.array([letter in letters for letter in "RGBA"])

@@ -13,6 +13,7 @@ from ....baking.casting import Visibility
 from ....core import job
 from ....model.errors import BakeError, nothing_to_bake
 from ....model.geometry import Casts, Origin
+from ....model.maps import occluders_of
 from ....model.remarks import NO_FACES, NOT_FINITE, TO_COPY, Remark
 from ....model.settings import Settings
 from ..data import attributes, meshes
@@ -299,7 +300,7 @@ class Reading:
             others = [
                 obj
                 for obj in others
-                if self._settings.occluders != "SCENE"
+                if occluders_of(self._settings) != "SCENE"
                 and not reach.misses(evaluated_of(obj, depsgraph))
             ]
         evaluated = ((obj, evaluated_of(obj, depsgraph)) for obj in others)

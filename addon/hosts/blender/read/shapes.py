@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Doubles, Mesh
-from ....model.maps import is_lit, letters_of
+from ....model.maps import colorings_of, letters_of
 from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import meshes
@@ -63,12 +63,12 @@ def shown_mesh(evaluated: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
 
 
 def may_feed_back(settings: Settings) -> bool:
-    """Whether a material could turn what this bake writes into light or opacity."""
-    return is_lit(settings) or "A" in letters_of(settings)
+    """Whether a material could turn what this bake writes into colour or opacity."""
+    return bool(colorings_of(settings)) or "A" in letters_of(settings)
 
 
 def material_override(settings: Settings) -> bpy.types.Material | None:
-    return bpy.context.view_layer.material_override if is_lit(settings) else None
+    return bpy.context.view_layer.material_override if colorings_of(settings) else None
 
 
 class ShapeReader:

@@ -13,7 +13,7 @@ import bpy
 
 from ....baking import casting
 from ....baking.casting import Visibility
-from ....model.maps import is_lit
+from ....model.maps import needs_lamps
 from ....model.settings import Settings
 from ..data.roles import why_never_baked
 from ..layout.described import SceneObject
@@ -37,9 +37,9 @@ class Cast:
     def __init__(
         self, view: View, selected: Sequence[bpy.types.Object], settings: Settings
     ) -> None:
-        self.view, self._settings, self.is_lit = view, settings, is_lit(settings)
+        self.view, self._settings, self.needs_lamps = view, settings, needs_lamps(settings)
         self.casters = occluders.casters(view, selected, settings)
-        self._withheld = occluders.Withheld(view, lit=self.is_lit)
+        self._withheld = occluders.Withheld(view, lit=self.needs_lamps)
         self._members: dict[object, Members] = {}
 
     def visibilities(self, baked: Sequence[bpy.types.Object]) -> Visibilities:
@@ -61,7 +61,7 @@ class Cast:
                 for each in (ordered if copied else ())
                 if occluders.is_seen(each, unrendered) and not why_never_baked(each)
             ]
-            casters = occluders.casting_members(ordered, unrendered, lit=self.is_lit)
+            casters = occluders.casting_members(ordered, unrendered, lit=self.needs_lamps)
             visibilities = _visibilities(wanted, casters, Settings())
             self._members[key] = Members(set(wanted), unrendered, visibilities)
         return self._members[key]

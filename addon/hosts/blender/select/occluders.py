@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from ....model.errors import BakeError
-from ....model.maps import is_lit
+from ....model.maps import needs_lamps, occluders_of
 from ....model.roles import ALWAYS_CASTS, may_cast
 from ....model.settings import Settings
 from ..data.meshes import CONVERTIBLE
@@ -66,19 +66,19 @@ def casters(
     view: View, selected: Sequence[bpy.types.Object], settings: Settings
 ) -> list[bpy.types.Object]:
     """The objects that shade others. They may be hidden, or not in the scene at all."""
-    if settings.occluders == "SELF":
+    if occluders_of(settings) == "SELF":
         return []
-    if settings.occluders == "SCENE":
+    if occluders_of(settings) == "SCENE":
         pool = [obj for obj in view.objects if obj in view.visible]
     else:
-        by_name = settings.occluders == "COLLECTION"
+        by_name = occluders_of(settings) == "COLLECTION"
         pool = list(
             _named_collection(settings.occluder_collection).all_objects if by_name else selected
         )
         pool += [copy for obj in pool for copy in view.layout.copies_of.get(obj, ())]
         pool = [obj for obj in pool if obj not in view.absent]
-    lit = is_lit(settings)
-    if settings.occluders != "COLLECTION":
+    lit = needs_lamps(settings)
+    if occluders_of(settings) != "COLLECTION":
         # What is shown as wire and casts no shadow is no cutter, but may be there for its glow.
         pool = [o for o in pool if o in view.rendered and (_is_solid(o) or not o.visible_shadow)]
     found = [obj for obj in pool if _role_allows(obj, lit)]

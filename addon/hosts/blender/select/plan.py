@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bpy
 
 from ....baking.choice import descendants
-from ....model.maps import is_lit
+from ....model.maps import needs_lamps
 from ....model.remarks import TO_COPY, Remark, Remarks
 from ....model.roles import is_helper
 from ....model.settings import Settings
@@ -121,7 +121,7 @@ def skip_instancers(
 
 def _lit_apart(settings: Settings) -> set[bpy.types.Mesh]:
     """The meshes of linked duplicates. They have much shade in common, but little light."""
-    if not is_lit(settings) or settings.shared != "COMMON":
+    if not needs_lamps(settings) or settings.shared != "COMMON":
         return set()
     users = Counter(obj.data for obj in bpy.context.scene.objects if obj.type == "MESH")
     return {mesh for mesh, count in users.items() if count > 1}

@@ -14,7 +14,7 @@ import numpy as np
 from ....core import boxes, job
 from ....core.boxes import NO_BOXES, Checksums
 from ....model.geometry import Alpha, Doubles, Floats
-from ....model.maps import is_lit, kind_of, label_of
+from ....model.maps import colorings_of, label_of, maps_of
 from ....model.remarks import Remarks
 from ....model.roles import ALWAYS_CASTS
 from ....model.settings import Settings
@@ -116,7 +116,7 @@ class Inventory:
 
     def cast(self, view: View, selected: Sequence[bpy.types.Object], settings: Settings) -> Cast:
         chosen = tuple(selected) if settings.occluders == "SELECTED" else ()
-        key = view, settings.occluders, settings.occluder_collection, chosen, kind_of(settings)
+        key = view, settings.occluders, settings.occluder_collection, chosen, *maps_of(settings)
         if key not in self._casts:
             self._casts[key] = Cast(view, chosen, settings)
         return self._casts[key]
@@ -175,7 +175,7 @@ class Inventory:
                 entry = entry._replace(boxes=rows, terms=terms, total=total, intrinsic=intrinsic)
         # Under a casting role, an outline shell casts.
         term = int(entry.has_materials and role_of(obj) in ALWAYS_CASTS)
-        for each in (obj, *self.members(entry)) if cast.is_lit else ():
+        for each in (obj, *self.members(entry)) if cast.needs_lamps else ():
             shadowless, hidden = ray_visibility([each]).values()
             term += 2 * shadowless + 4 * hidden + (links_sum([each]) if each.type == "MESH" else 0)
         if not term:
@@ -295,7 +295,7 @@ def reading_of(settings: Settings) -> Hashable:
     """A key that is the same for all settings under which objects are read alike."""
     written = may_feed_back(settings) and (settings.attribute or label_of(settings))
     override = getattr(material_override(settings), "session_uid", None)
-    return settings.pose, settings.transparency, is_lit(settings), written, override
+    return settings.pose, settings.transparency, colorings_of(settings), written, override
 
 
 def rows_of(entries: Mapping[Key, Entry]) -> tuple[Doubles, Checksums]:

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import bpy
 
 from ....model.geometry import Doubles
+from ....model.maps import occluders_of
 from ....model.settings import Settings
 from . import portion as portions
 from .bakes import Member, StoredBake, settings_of
@@ -101,8 +102,8 @@ def _portion(
         if (window := window_on(each, changes[uid], settings, inventory))
     }
     portions.join(portion, bake, members, inventory, newcomers)
-    portion.selected = bake.selected if settings.occluders == "SELECTED" else ()
-    if settings.occluders == "SCENE" and is_divisible(settings):
+    portion.selected = bake.selected if occluders_of(settings) == "SELECTED" else ()
+    if occluders_of(settings) == "SCENE" and is_divisible(settings):
         reach = settings.reach_at(max(each.state.distance for each in (*models, *members)))
         near = within(checked.surroundings.taking_part, portion.boxes, reach + settings.offset)
         # Where a copy is baked in place, the other copies of its source cast for that source.

@@ -13,7 +13,7 @@ import numpy as np
 from ....core import boxes
 from ....core.boxes import NO_BOXES
 from ....model.geometry import Doubles
-from ....model.maps import kind_of, letters_of, traits_of, uses_heights
+from ....model.maps import kind_of, letters_of, occluders_of, traits_of, uses_heights
 from ....model.settings import DECLARATIONS, TONE, Settings
 from ..data import attributes
 from ..layout import copies
@@ -179,7 +179,7 @@ def _mostly_part_of(
 ) -> tuple[StoredBake | None, list[Member]]:
     """The stored bake that has most of these objects and others too, and those members."""
     # With the occluders SELECTED, another selection is another scene.
-    if not is_divisible(settings) or settings.occluders in {"SELECTED", "SELF"}:
+    if not is_divisible(settings) or occluders_of(settings) in {"SELECTED", "SELF"}:
         return None, []
     inside = set(chosen)
     if destination is not Destination.IN_PLACE:  # a source's result goes to its copies

@@ -12,7 +12,7 @@ from ....baking.casting import Visibility
 from ....core import boxes
 from ....core.boxes import NO_BOXES
 from ....model.geometry import Casts, Doubles
-from ....model.maps import is_lit, uses_heights
+from ....model.maps import needs_lamps, occluders_of, uses_heights
 from ....model.settings import Settings
 from ..data import attributes
 from ..data.fingerprint import checksum
@@ -61,9 +61,11 @@ class Surroundings:
         self._reach_at = settings.reach_at
         # An object that shades only itself keeps its values when it is moved, unless they depend on
         # its height or on the lamps.
-        placed = settings.ground or uses_heights(settings) or is_lit(settings)
-        self._is_alone = settings.occluders == "SELF" and not placed
-        self._lighting = inventory.lighting(cast.view, settings.pose) if is_lit(settings) else 0
+        placed = settings.ground or uses_heights(settings) or needs_lamps(settings)
+        self._is_alone = occluders_of(settings) == "SELF" and not placed
+        self._lighting = (
+            inventory.lighting(cast.view, settings.pose) if needs_lamps(settings) else 0
+        )
 
     def heights(self, subjects: Iterable[int]) -> Heights:
         box = boxes.union(np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)]))

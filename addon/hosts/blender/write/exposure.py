@@ -11,7 +11,7 @@ import numpy as np
 from ....baking.brightness import LitSurface, fitting_exposure, lit_surface
 from ....baking.tone import unlit
 from ....model.errors import BakeError
-from ....model.maps import is_lit
+from ....model.maps import is_light
 from ....model.settings import Settings
 from ..data import attributes, meshes, records
 from ..data.modes import object_mode
@@ -31,7 +31,7 @@ def stored_light(
         for obj in objects
         if obj.type == "MESH"
         for record in records.records_of(obj.data)
-        if is_lit(record.settings)
+        if is_light(record.settings)
         and record.attribute == attributes.target_name(obj.data, settings)
     }
 
@@ -44,7 +44,8 @@ def lit_surfaces(baked: Mapping[bpy.types.Object, Record]) -> list[LitSurface]:
         settings = replace(record.settings, attribute=record.attribute)
         if raw := RawValues.stored(obj.data, settings, None):
             light = meshes.in_domain(raw.values, obj.data, raw.domain, "CORNER")
-            light = unlit(light, colored[obj], exposure=0) if obj in colored else light
+            if obj in colored:
+                light = unlit(light, colored[obj], replace(settings, exposure=0))
             mesh, matrix = meshes.read(obj.data, with_normals=False), np.array(obj.matrix_world)
             surfaces.append(lit_surface(obj.name, light, mesh, matrix, settings.exposure))
     return surfaces

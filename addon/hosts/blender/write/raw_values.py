@@ -12,7 +12,7 @@ from ....baking.brightness import fitted
 from ....baking.paint import composed
 from ....baking.tone import smoothed, toned, unlit
 from ....model.geometry import Floats, Mesh
-from ....model.maps import is_lit, letters_of
+from ....model.maps import is_color, letters_of
 from ....model.settings import Settings
 from ..data import attributes, authorship, meshes, paint, records, working_space
 from ..data.file_vertices import file_vertices
@@ -91,9 +91,9 @@ class RawValues:
         mask = None if self.mask is None else self.mask[:, None]
         values = toned(self._smoothed(mesh, settings), settings, mask)
         if colored:
-            values = unlit(values, colored, settings.exposure, self._from_corners(mesh, colored))
+            values = unlit(values, colored, settings, self._from_corners(mesh, colored))
         in_bytes = attributes.target_type(mesh, settings) == "BYTE_COLOR"
-        if in_bytes and is_lit(settings):
+        if in_bytes and is_color(settings):
             values = working_space.to_rec709(values)
         name = settings.multiply_by
         factors = attributes.read(mesh, name, self.domain) if name else None

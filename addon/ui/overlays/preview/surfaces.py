@@ -19,7 +19,7 @@ from ....hosts.blender.data.meshes import ADDED_EDGES
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
-from ....model.maps import CHANNELS, is_lit
+from ....model.maps import CHANNELS, holds_base_color, is_color, is_light
 from ...session import session
 from .base_color import BaseColor, base_color
 from .drawing import Drawable, SlotBatch, batch
@@ -71,10 +71,11 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
         stored = records.records_of(obj.original.data) if obj.original.type == "MESH" else ()
-        lights = (each.settings for each in stored if each.attribute == target)
-        light = next(filter(is_lit, lights), None) if style.channel == "RGB" else None
+        bakes = (each.settings for each in stored if each.attribute == target)
+        color_bake = next(filter(is_color, bakes), None) if style.channel == "RGB" else None
+        light = color_bake if color_bake and is_light(color_bake) else None
         colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
-        colored &= not (light and light.times_base_color)  # that bake holds the colours already
+        colored &= not (color_bake and holds_base_color(color_bake))
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
         baked = attributes.read(mesh, target, "CORNER")[:, CHANNELS[style.channel]]

@@ -19,7 +19,7 @@ from .....model.geometry import (
     Mesh,
     Wrap,
 )
-from .....model.maps import is_lit
+from .....model.maps import colorings_of
 from .....model.remarks import Remark
 from .....model.settings import Settings
 from ...data import attributes, meshes
@@ -58,7 +58,7 @@ class MaterialReader:
     def __init__(
         self, settings: Settings, writing: Settings | None = None, ray: str = DIFFUSE
     ) -> None:
-        self._is_lit, self._transparency = is_lit(settings), settings.transparency
+        self._is_lit, self._transparency = bool(colorings_of(settings)), settings.transparency
         self._writing, self._ray = writing, ray
         self._named: dict[Any, set[tuple[str, bool]]] = {None: set()}
         self._surfaces: dict[tuple[Any, ...], Surface] = {}
