@@ -46,9 +46,9 @@ def bake_to_copy(objects: Iterable[bpy.types.Object], **settings: Any) -> Report
 
     Objects that have copies, and the copies themselves, have those updated.
     """
-    from .hosts.blender.bake import Bake, Destination
+    from .hosts.blender.bake import Bake, Recipient
 
-    return Bake(objects, Settings(**settings), Destination.COPIES).finish(check=False)
+    return Bake(objects, Settings(**settings), Recipient.COPIES).finish(check=False)
 
 
 def stale() -> list[str]:

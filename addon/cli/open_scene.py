@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..baking.choice import named
-from ..hosts.blender.bake import Bake, Destination
+from ..hosts.blender.bake import Bake, Recipient
 from ..hosts.blender.copies import switch
 from ..hosts.blender.data.meshes import face_slots
 from ..hosts.blender.data.paint import PAINT_KEPT
@@ -37,9 +37,7 @@ _HIDDEN = Remark(
 )
 
 
-def bake_scene(
-    work: Work, settings: Settings, destination: Destination
-) -> tuple[Report, list[Any]]:
+def bake_scene(work: Work, settings: Settings, recipient: Recipient) -> tuple[Report, list[Any]]:
     """The report, and the objects that belong in an exported file."""
     everything = list(bpy.context.scene.objects)
     # What an artist hid is a cutter or a draft, which would shade the rest if it were baked.
@@ -50,9 +48,9 @@ def bake_scene(
 
     if settings.transparency and _is_all_clear(shown):
         work.warn(ALL_CLEAR)
-        bake = Bake(wanted, dataclasses.replace(settings, transparency=False), destination)
+        bake = Bake(wanted, dataclasses.replace(settings, transparency=False), recipient)
     else:
-        bake = Bake(wanted, settings, destination)
+        bake = Bake(wanted, settings, recipient)
     work.wait(bake)
     report = dataclasses.replace(bake.finish(check=False), settings=settings)
     if ending(work.task.output) != ".blend":

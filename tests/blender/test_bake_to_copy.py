@@ -9,7 +9,7 @@ import scenes
 from checks import near
 from scenes import UNDER_CEILING, ao
 
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.write.retone import retone
 from vertex_ao.model.settings import Settings
 
@@ -17,7 +17,7 @@ SETTINGS = Settings(distance=1)
 
 
 def _copies(objects, **settings):
-    report = Bake(objects, dataclasses.replace(SETTINGS, **settings), Destination.COPIES).finish()
+    report = Bake(objects, dataclasses.replace(SETTINGS, **settings), Recipient.COPIES).finish()
     return [bpy.data.objects[name] for name in report.baked]
 
 
@@ -32,7 +32,7 @@ def tiles():
 
 def test_each_array_copy_gets_its_own_values(tiles):
     scenes.material(tiles)
-    bake = Bake([tiles], SETTINGS, Destination.COPIES)
+    bake = Bake([tiles], SETTINGS, Recipient.COPIES)
     assert len(bpy.data.objects) == 2  # so a cancelled bake leaves nothing
     copy = bpy.data.objects[bake.finish().baked[0]]
     assert ao(copy) == near([UNDER_CEILING] * 4 + [1] * 4)
@@ -98,7 +98,7 @@ def test_a_linked_object_with_an_outline(tmp_path):
         loaded.objects = ["Linked"]
     bpy.context.scene.collection.objects.link(loaded.objects[0])
     scenes.ceiling()
-    Bake(loaded.objects, SETTINGS, Destination.COPIES).finish()
+    Bake(loaded.objects, SETTINGS, Recipient.COPIES).finish()
     copy = bpy.data.objects["Linked_AO"]
     assert copy.data.library is None
     assert ao(copy) == near(UNDER_CEILING)

@@ -10,7 +10,7 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 from vertex_ao import BakeError, bake, bake_to_copy
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.select import limits
 from vertex_ao.model.settings import Settings
 
@@ -18,7 +18,7 @@ OWN_SHADE = {0: [near(UNDER_CEILING)], 40: [near(1)]}
 
 
 def from_button(objects, **settings):
-    return Bake(objects, Settings(distance=1, **settings), Destination.AUTO).finish()
+    return Bake(objects, Settings(distance=1, **settings), Recipient.AUTO).finish()
 
 
 def objects_of(report):

@@ -11,7 +11,7 @@ from vertex_ao.hosts.blender.data.view_layer import layer_objects
 from vertex_ao.hosts.blender.layout.pairing import Layout
 from vertex_ao.hosts.blender.read.gather import gather, gather_as_shown
 from vertex_ao.hosts.blender.select.choice import choose
-from vertex_ao.hosts.blender.select.plan import Destination
+from vertex_ao.hosts.blender.select.plan import Recipient
 from vertex_ao.model.settings import Settings
 
 SHADED, OPEN = near(UNDER_CEILING), near(1)
@@ -234,7 +234,7 @@ def test_geometry_nodes_instances_cast_and_share_one_mesh():
     assert floor_reads() == SHADED
     bpy.context.view_layer.update()
     settings = Settings(distance=1e30)
-    choice = choose(Layout(), [bpy.data.objects["Floor"]], settings, Destination.IN_PLACE)
+    choice = choose(Layout(), [bpy.data.objects["Floor"]], settings, Recipient.IN_PLACE)
     placements = gather(choice, settings).placements
     assert len(placements) == 101
     assert len({id(placement.mesh) for placement in placements}) == 2

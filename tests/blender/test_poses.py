@@ -8,7 +8,7 @@ from checks import named, near
 from scenes import ao
 
 from vertex_ao import bake
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.model.settings import Settings
 
 
@@ -57,7 +57,7 @@ def test_a_pose_is_no_change_during_the_bake_and_a_copy_is_at_rest(pose):
     ceiling.modifiers.new("Cuts", "SUBSURF").subdivision_type = "SIMPLE"
     settings = Settings(distance=1, pose=pose)
     assert not Bake([floor, ceiling], settings).finish().skipped
-    copy = bpy.data.objects[Bake([ceiling], settings, Destination.COPIES).finish().baked[0]]
+    copy = bpy.data.objects[Bake([ceiling], settings, Recipient.COPIES).finish().baked[0]]
     assert scenes.corner_positions(copy)[:, 2] == pytest.approx(0.5)
 
 

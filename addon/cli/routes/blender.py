@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ...hosts.blender.export import export
-from ...hosts.blender.select.plan import Destination
+from ...hosts.blender.select.plan import Recipient
 from ...hosts.files import deliver, replacing
 from ...hosts.request import ExportError, Request
 from ..credits import CREDIT_WORDS, read_credits, with_credits
@@ -29,7 +29,7 @@ def bake_file(work: Work) -> None:
         if work.update:
             report, kept, names = update_scene(work)
         else:
-            report, kept = bake_scene(work, work.settings, _destination(work))
+            report, kept = bake_scene(work, work.settings, _recipient(work))
             names = set(report.baked)
     work.record(report)
 
@@ -59,11 +59,11 @@ def bake_file(work: Work) -> None:
         deliver(output, with_credits(data, ending(output), credits) if credits else data)
 
 
-def _destination(work: Work) -> Destination:
+def _recipient(work: Work) -> Recipient:
     """A .blend gets copies only on request. An export may use them, since it keeps no layout."""
     if work.copies:
-        return Destination.COPIES
-    return Destination.IN_PLACE if ending(work.task.output) == ".blend" else Destination.AUTO
+        return Recipient.COPIES
+    return Recipient.IN_PLACE if ending(work.task.output) == ".blend" else Recipient.AUTO
 
 
 def _credits(source: Path) -> str:

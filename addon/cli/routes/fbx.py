@@ -13,7 +13,7 @@ import numpy as np
 from ...baking import paint
 from ...baking.brightness import too_bright
 from ...hosts.blender.data import attributes, meshes
-from ...hosts.blender.select.plan import Destination
+from ...hosts.blender.select.plan import Recipient
 from ...hosts.blender.write.exposure import lit_surfaces, stored_light
 from ...hosts.fbx.colors import write_occlusion
 from ...hosts.fbx.geometry import Geometry
@@ -58,7 +58,7 @@ def _patch(work: Work) -> None:
         origins = load_with_origins(work, file)
     with work.stage("bake"):
         for_values = _for_values_alone(work.settings)
-        report, _ = bake_scene(work, for_values, Destination.IN_PLACE)
+        report, _ = bake_scene(work, for_values, Recipient.IN_PLACE)
 
     notes = Remarks()
     layer_names: dict[str, str] = {}

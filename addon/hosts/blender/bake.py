@@ -11,7 +11,7 @@ from .batch import Batch
 from .copies import switch
 from .portion_bake import PortionBake
 from .select.choice import choose
-from .select.plan import Destination as Destination
+from .select.plan import Recipient as Recipient
 from .stored.inventory import Inventory
 from .stored.portion import continued
 
@@ -23,18 +23,18 @@ class Bake(Batch):
         self,
         objects: Iterable[bpy.types.Object],
         settings: Settings,
-        destination: Destination = Destination.IN_PLACE,
+        recipient: Recipient = Recipient.IN_PLACE,
     ) -> None:
         super().__init__()
-        if destination is Destination.IN_PLACE:
+        if recipient is Recipient.IN_PLACE:
             settings.check_in_place()
         layout = switch.settled_layout()
         inventory = Inventory(layout)
-        portion = continued(objects, settings, destination, inventory)
+        portion = continued(objects, settings, recipient, inventory)
         choice = choose(
-            layout, portion.objects, portion.settings, destination, of_copies=portion.of_copies
+            layout, portion.objects, portion.settings, recipient, of_copies=portion.of_copies
         )
         self._bakes.append(PortionBake(portion, choice, inventory, starts=True))
-        self._shows_copies = destination is not Destination.IN_PLACE
+        self._shows_copies = recipient is not Recipient.IN_PLACE
         if choice.copied:
             self._lapsed = {copy.session_uid for copy in layout.lapsed}

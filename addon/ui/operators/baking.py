@@ -8,7 +8,7 @@ import time
 import bpy
 
 from ...core import loader
-from ...hosts.blender.bake import Bake, Destination
+from ...hosts.blender.bake import Bake, Recipient
 from ...hosts.blender.batch import Batch
 from ...hosts.blender.data.paint import restore
 from ...hosts.blender.read.materials.attempts import Attempts
@@ -70,7 +70,7 @@ class MeshOperator(bpy.types.Operator):
 class Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
-    from_script = from_button = Destination.IN_PLACE
+    from_script = from_button = Recipient.IN_PLACE
     selects_copies = True
 
     def _run(self, context: bpy.types.Context) -> None:
@@ -133,8 +133,8 @@ class Baking(MeshOperator):
         self._running.started = time.monotonic()
         return {"RUNNING_MODAL"}
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
-        return Bake(chosen_objects(context), operator_settings(self, context.scene), destination)
+    def _start(self, context: bpy.types.Context, recipient: Recipient) -> Batch:
+        return Bake(chosen_objects(context), operator_settings(self, context.scene), recipient)
 
     def _finish(self, bake: Batch, *, check: bool) -> None:
         report = bake.finish(check=check)
@@ -158,13 +158,13 @@ class OBJECT_OT_bake_vertex_ao(Baking):
         "Bake ambient occlusion, or another map, into a color attribute of the selected objects"
     )
     __annotations__ = operator_properties(DECLARATIONS)
-    from_button = Destination.AUTO
+    from_button = Recipient.AUTO
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
+    def _start(self, context: bpy.types.Context, recipient: Recipient) -> Batch:
         settings = operator_settings(self, context.scene)
-        if destination is Destination.IN_PLACE and self.detail == "NONE":
+        if recipient is Recipient.IN_PLACE and self.detail == "NONE":
             settings = dataclasses.replace(settings, detail="NONE")  # the panel's is for copies
-        return Bake(chosen_objects(context), settings, destination)
+        return Bake(chosen_objects(context), settings, recipient)
 
 
 class OBJECT_OT_bake_vertex_ao_to_copy(Baking):
@@ -175,7 +175,7 @@ class OBJECT_OT_bake_vertex_ao_to_copy(Baking):
         "The layout stays as it is, and one toggle brings it back"
     )
     __annotations__ = operator_properties(DECLARATIONS)
-    from_script = from_button = Destination.COPIES
+    from_script = from_button = Recipient.COPIES
 
 
 class OBJECT_OT_add_vertex_ao_detail(Baking):
@@ -186,13 +186,13 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
         "Your own meshes stay as they are"
     )
     __annotations__ = operator_properties(DECLARATIONS)
-    from_script = from_button = Destination.COPIES
+    from_script = from_button = Recipient.COPIES
 
-    def _start(self, context: bpy.types.Context, destination: Destination) -> Batch:
+    def _start(self, context: bpy.types.Context, recipient: Recipient) -> Batch:
         settings = operator_settings(self, context.scene)
         if not settings.adds_detail:
             settings = dataclasses.replace(settings, detail="AUTO")
-        return Bake(chosen_objects(context), settings, destination)
+        return Bake(chosen_objects(context), settings, recipient)
 
     def _finish(self, bake: Batch, *, check: bool) -> None:
         super()._finish(bake, check=check)
@@ -205,7 +205,7 @@ class OBJECT_OT_replace_vertex_ao_copies(Baking):
     bl_label = "Replace with Fresh Copies"
     bl_description = "Make the selected copies anew from the layout, and drop your edits to them"
     __annotations__ = operator_properties(DECLARATIONS)
-    from_script = from_button = Destination.FRESH_COPIES
+    from_script = from_button = Recipient.FRESH_COPIES
 
 
 class OBJECT_OT_cancel_vertex_ao(bpy.types.Operator):

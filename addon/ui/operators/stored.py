@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...core import loader
-from ...hosts.blender.bake import Destination
+from ...hosts.blender.bake import Recipient
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.stored.bakes import StoredBake, stored_bakes
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
@@ -50,7 +50,7 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
             cls.poll_message_set(reason)
         return not reason
 
-    def _start(self, _context: bpy.types.Context, _destination: Destination) -> Update:
+    def _start(self, _context: bpy.types.Context, _recipient: Recipient) -> Update:
         if not has_stored_bakes():
             raise BakeError("There is no stored bake to update. Bake first")
         return start_update(only_stale=self.only_stale)

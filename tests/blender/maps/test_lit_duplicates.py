@@ -7,7 +7,7 @@ import scenes
 
 import vertex_ao
 from vertex_ao.hosts.blender.bake import Bake
-from vertex_ao.hosts.blender.select.plan import Destination
+from vertex_ao.hosts.blender.select.plan import Recipient
 from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -23,7 +23,7 @@ def tiles():
 
 
 def from_button(objects, **settings):
-    return Bake(objects, Settings(**{"map": "LIGHT"} | settings), Destination.AUTO).finish()
+    return Bake(objects, Settings(**{"map": "LIGHT"} | settings), Recipient.AUTO).finish()
 
 
 def brightest(name):

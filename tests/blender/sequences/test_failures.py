@@ -13,7 +13,7 @@ import workshop
 from workshop import DISTANCE
 
 import vertex_ao
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.copies import removal, switch
 from vertex_ao.hosts.blender.update import start_update
 from vertex_ao.model.settings import Settings
@@ -118,7 +118,7 @@ def first_bake():
     scenes.paint(objects("Shelf")[0], "AO")
     return lambda: (
         Bake(
-            workshop.shown(), Settings(quality="DRAFT", distance=DISTANCE), Destination.COPIES
+            workshop.shown(), Settings(quality="DRAFT", distance=DISTANCE), Recipient.COPIES
         ).finish
     )
 
@@ -161,7 +161,7 @@ def update():
 def join():
     vertex_ao.bake_to_copy(workshop.shown(), distance=DISTANCE)
     settings = Settings(quality="DRAFT", distance=DISTANCE, join=True, channel="A")
-    return lambda: Bake(workshop.shown(), settings, Destination.COPIES).finish
+    return lambda: Bake(workshop.shown(), settings, Recipient.COPIES).finish
 
 
 def toggle():

@@ -30,7 +30,7 @@ from hypothesis.stateful import (
 from workshop import COPY, COPY_EDITS, DISTANCE, SLOTS, SOURCE_EDITS, shown, sources_of
 
 import vertex_ao
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -130,7 +130,7 @@ class Day(RuleBasedStateMachine):
         self.select(subset)
         settings = panel_settings(bpy.context.scene, distance=DISTANCE, **output)
         with self.sparing_the_layout(), contextlib.suppress(vertex_ao.BakeError):
-            Bake(bpy.context.selected_objects, settings, Destination.AUTO).finish()
+            Bake(bpy.context.selected_objects, settings, Recipient.AUTO).finish()
 
     @rule(everything=st.sampled_from([False, False, False, True]))
     def update(self, everything):

@@ -9,7 +9,7 @@ from levels import shown_shade
 from scenes import UNDER_CEILING, ao
 
 import vertex_ao
-from vertex_ao.hosts.blender.bake import Bake, Destination
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.layout.pairing import Layout
 from vertex_ao.model.settings import Settings
 
@@ -55,7 +55,7 @@ def test_a_join_that_changes_during_a_bake_stays_whole(change):
     vertex_ao.bake_to_copy(layout, distance=1, join=True)
     layout[2].hide_set(True)
     scenes.material(new := scenes.cube("New", location=(0, 9, 0)), "Other")
-    bake = Bake([*layout[:2], new], Settings(distance=1, join=True), Destination.COPIES)
+    bake = Bake([*layout[:2], new], Settings(distance=1, join=True), Recipient.COPIES)
     if change == "edit":
         named("Joined_AO")["note"] = 1
     else:
@@ -68,7 +68,7 @@ def test_a_source_that_is_deleted_during_a_bake_gets_no_copy():
     layout = levels.linked()
     vertex_ao.bake_to_copy(layout, distance=1)
     ops.toggle_vertex_ao_copies()
-    bake = Bake(layout, Settings(distance=1), Destination.COPIES)
+    bake = Bake(layout, Settings(distance=1), Recipient.COPIES)
     scenes.select(layout[0])
     ops.delete()
     assert bake.finish().baked == ("Tile_AO.001",)

@@ -13,7 +13,7 @@ from ....model.settings import Settings
 from ...files import safe_stem
 from ...request import ExportError
 from ..data.attributes import target_name
-from ..select.plan import Destination, routes, why_skipped
+from ..select.plan import Recipient, routes, why_skipped
 
 
 def with_rigs(files: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
@@ -58,7 +58,7 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
         each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
     }
     missing = [each for each in meshes if each not in baked and each.data.polygons]
-    missing = routes(missing, settings, Destination.COPIES, (), Remarks()).copied
+    missing = routes(missing, settings, Recipient.COPIES, (), Remarks()).copied
     missing = [each for each in missing if not why_skipped(each, settings, in_place=False)]
     if missing:
         name = target_name(missing[0].data, settings)

@@ -18,7 +18,7 @@ from ..data.fingerprint import Fingerprint, fingerprint
 from ..data.meshes import Flags
 from ..data.modes import object_mode
 from ..select.choice import Choice, choose_as_shown
-from ..select.plan import Destination
+from ..select.plan import Recipient
 from .actions import Actions
 from .finishing import finished
 from .lighting import Lights
@@ -94,7 +94,7 @@ def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gat
 def gather_as_shown(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
-    destination: Destination = Destination.IN_PLACE,
+    recipient: Recipient = Recipient.IN_PLACE,
 ) -> Gathered:
     """Like `gather`, for overlays: it switches no mode and changes nothing, even for a moment.
 
@@ -103,7 +103,7 @@ def gather_as_shown(
     """
     settings = dataclasses.replace(settings, only_selected=False, detail="NONE")
     bpy.context.view_layer.update()
-    reading = Reading(choose_as_shown(objects, settings, destination), settings, EVERYTHING)
+    reading = Reading(choose_as_shown(objects, settings, recipient), settings, EVERYTHING)
     return _gathered(reading, placements_of(reading.read(bpy.context.evaluated_depsgraph_get())))
 
 
@@ -111,7 +111,7 @@ def survey_distances(objects: Iterable[bpy.types.Object], settings: Settings) ->
     """Start to find the distances that a bake would choose. It changes nothing either."""
     method = "VERTEX" if settings.method == "VERTEX" else "SURFACE"
     settings = dataclasses.replace(settings, method=method, distance=0)
-    return job.Survey(gather_as_shown(objects, settings, Destination.AUTO).placements, settings)
+    return job.Survey(gather_as_shown(objects, settings, Recipient.AUTO).placements, settings)
 
 
 def _read_poses(

@@ -22,7 +22,7 @@ from ..layout.pairing import View
 from ..select import limits, occluders, plan
 from ..select.cast import Cast
 from ..select.choice import Choice
-from ..select.plan import Destination
+from ..select.plan import Recipient
 from .copied import CopiedParts
 from .modifiers import Tracer
 from .parts import Part, Shown, count_instances, read_parts
@@ -77,7 +77,7 @@ class Reading:
     """Reads the objects that a `Choice` names, and adds to its remarks."""
 
     def __init__(self, choice: Choice, settings: Settings, scope: Scope) -> None:
-        self._settings, self._destination, self._scope = settings, choice.destination, scope
+        self._settings, self._recipient, self._scope = settings, choice.recipient, scope
         self._chosen, self._has_copies = choice.chosen, choice.view.layout.copies_of
         self.skipped, self.notes = choice.skipped, choice.notes
         self._shapes = scope.shapes or ShapeReader(settings)
@@ -166,12 +166,12 @@ class Reading:
         """Only the evaluated scene tells which meshes scatter others, and how many."""
         candidates = set(filter(plan.may_instance, self.baked + self.copied))
         counts = count_instances(depsgraph, candidates) if candidates else Counter()
-        if self._destination is Destination.IN_PLACE:
+        if self._recipient is Recipient.IN_PLACE:
             for obj in self.baked:
                 if counts.pop(obj, 0) and obj.instance_type != "COLLECTION":
                     self.skipped.add(_INSTANCES, obj.name)
         refused, reason = limits.too_many_instances(counts, self._settings)
-        if refused and self._destination is not Destination.AUTO:
+        if refused and self._recipient is not Recipient.AUTO:
             raise BakeError("Nothing was baked", reason.about(refused[0].name))
         for obj in refused:
             self.skipped.add(
@@ -192,7 +192,7 @@ class Reading:
                 self.skipped.add(reason, obj.name)
 
     def _may_divert(self, obj: bpy.types.Object) -> bool:
-        return self._destination is Destination.AUTO and copies.COPY not in obj
+        return self._recipient is Recipient.AUTO and copies.COPY not in obj
 
     def _is_sound(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
         evaluated = evaluated_of(obj, depsgraph)
@@ -253,7 +253,7 @@ class Reading:
             self.parts[owner] = parts
         elif is_empty and owner.type != "EMPTY" and occluders.shows_itself(owner):
             self._skip_faceless(owner)
-        if is_baked and self._destination is Destination.AUTO and not had_copies:
+        if is_baked and self._recipient is Recipient.AUTO and not had_copies:
             self.notes.add(DIVERTED, owner.name)
 
     def _occluders(

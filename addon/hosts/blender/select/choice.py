@@ -13,7 +13,7 @@ from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, Objects, View
 from . import plan
-from .plan import Destination
+from .plan import Recipient
 
 _EDITED = Remark(
     "edited",
@@ -34,7 +34,7 @@ _EDITED_SIBLING = Remark(
 
 @dataclass(eq=False)
 class Choice:
-    destination: Destination
+    recipient: Recipient
     chosen: list[bpy.types.Object]  # baked or not
     view: View  # in which the objects are read
     outcome: View  # in which they will be checked afterwards
@@ -52,19 +52,19 @@ def choose(
     layout: Layout,
     objects: Iterable[bpy.types.Object],
     settings: Settings,
-    destination: Destination,
+    recipient: Recipient,
     *,
     of_copies: bool = False,
 ) -> Choice:
     """For a bake that the artist asks for. `of_copies` is that of `Layout.side`."""
     chosen = plan.chosen(objects, settings, layout.is_visible)
     skipped, given = Remarks(), set(chosen)
-    if destination is Destination.IN_PLACE:
-        in_place = plan.routes(chosen, settings, destination, (), skipped).in_place
+    if recipient is Recipient.IN_PLACE:
+        in_place = plan.routes(chosen, settings, recipient, (), skipped).in_place
         plan.skip_instancers(chosen, in_place, skipped)
-        return _choice(layout, destination, chosen, in_place, [], skipped, of_copies=of_copies)
+        return _choice(layout, recipient, chosen, in_place, [], skipped, of_copies=of_copies)
     replaced: Objects = frozenset()
-    if destination is Destination.FRESH_COPIES:
+    if recipient is Recipient.FRESH_COPIES:
         replaced = layout.bound_to(given.intersection(layout.sources_of))
         for copy in (each for each in replaced - given if layout.is_edited(each)):
             spared = layout.bound_to([copy])
@@ -85,9 +85,9 @@ def choose(
     free = [obj for obj in chosen if obj not in spoken_for]
     chosen = [obj for obj in chosen if obj not in spoken_for or not layout.is_helper(obj)]
     has_copies = layout.copies_of.keys() | added
-    in_place, copied = plan.routes(free, settings, destination, has_copies, skipped)
-    in_place += plan.routes(standing, settings, Destination.IN_PLACE, (), Remarks()).in_place
-    choice = _choice(layout, destination, chosen, in_place, copied, skipped, of_copies=of_copies)
+    in_place, copied = plan.routes(free, settings, recipient, has_copies, skipped)
+    in_place += plan.routes(standing, settings, Recipient.IN_PLACE, (), Remarks()).in_place
+    choice = _choice(layout, recipient, chosen, in_place, copied, skipped, of_copies=of_copies)
     choice.replaced, choice.models = replaced, added
     if replaced and (missing := sorted(obj.name for obj in layout.dropped.difference(copied))):
         choice.notes.add(_DROPPED, *missing)
@@ -109,29 +109,29 @@ def choose_stored(
     sources, leaving = _with_joined([s for s in sources if layout.is_visible(s)], layout)
     sources = [source for source in sources if source not in emptied]
     chosen = [*in_place, *sources]
-    written = plan.routes(in_place, settings, Destination.IN_PLACE, (), skipped).in_place
+    written = plan.routes(in_place, settings, Recipient.IN_PLACE, (), skipped).in_place
     bakeable = [source for source in sources if not layout.is_helper(source)]
-    copied = plan.routes(bakeable, settings, Destination.COPIES, (), skipped).copied
+    copied = plan.routes(bakeable, settings, Recipient.COPIES, (), skipped).copied
     choice = _choice(
-        layout, Destination.IN_PLACE, chosen, written, copied, skipped, of_copies=of_copies
+        layout, Recipient.IN_PLACE, chosen, written, copied, skipped, of_copies=of_copies
     )
     choice.leaving = [*leaving, *emptied]
     return choice
 
 
 def choose_as_shown(
-    objects: Iterable[bpy.types.Object], settings: Settings, destination: Destination
+    objects: Iterable[bpy.types.Object], settings: Settings, recipient: Recipient
 ) -> Choice:
     """For an overlay, which takes a copy for an object like any other."""
     view, chosen = Layout().view_as_shown(), plan.chosen(objects, settings)
-    choice = Choice(destination, chosen, view, view)
-    choice.in_place, choice.copied = plan.routes(chosen, settings, destination, (), choice.skipped)
+    choice = Choice(recipient, chosen, view, view)
+    choice.in_place, choice.copied = plan.routes(chosen, settings, recipient, (), choice.skipped)
     return choice
 
 
 def _choice(
     layout: Layout,
-    destination: Destination,
+    recipient: Recipient,
     chosen: list[bpy.types.Object],
     in_place: list[bpy.types.Object],
     copied: list[bpy.types.Object],
@@ -150,7 +150,7 @@ def _choice(
     view = layout.view(
         stand_ins | layout.bound_to(written_copies), of_copies=of_copies, present=back
     )
-    choice = Choice(destination, chosen, view, outcome, in_place, copied, skipped=skipped)
+    choice = Choice(recipient, chosen, view, outcome, in_place, copied, skipped=skipped)
     if edited := layout.bound_to(layout.edited) if written_copies else ():
         names = [copy.name for copy in written_copies if copy in edited]
         if names:

@@ -30,7 +30,7 @@ _INSTANCER = Remark(
 )
 
 
-class Destination(enum.Enum):
+class Recipient(enum.Enum):
     IN_PLACE = enum.auto()  # what cannot hold its own result is skipped
     COPIES = enum.auto()
     FRESH_COPIES = enum.auto()  # and those among the objects lose the user's edits
@@ -62,19 +62,19 @@ class Routes(NamedTuple):
 def routes(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
-    destination: Destination,
+    recipient: Recipient,
     has_copies: Container[bpy.types.Object],
     skipped: Remarks,
 ) -> Routes:
     """Where the result of each chosen object goes."""
     found = Routes([], [])
-    lit_apart = _lit_apart(settings) if destination is Destination.AUTO else set()
+    lit_apart = _lit_apart(settings) if recipient is Recipient.AUTO else set()
     for obj in objects:
-        instancer = destination is not Destination.IN_PLACE and may_instance(obj)
+        instancer = recipient is not Recipient.IN_PLACE and may_instance(obj)
         if obj.type != "MESH" and obj.type not in CONVERTIBLE and not instancer:
             continue  # an Empty or a light in the selection is not worth a remark
-        to_copy = destination is not Destination.IN_PLACE and (
-            destination is not Destination.AUTO
+        to_copy = recipient is not Recipient.IN_PLACE and (
+            recipient is not Recipient.AUTO
             or obj in has_copies
             or not _holds_colors(obj)
             or obj.data in lit_apart

@@ -19,7 +19,7 @@ from ..data import attributes
 from ..layout import copies
 from ..layout.pairing import Layout
 from ..select import plan
-from ..select.plan import Destination
+from ..select.plan import Recipient
 from .bakes import Member, StoredBake, settings_of, stored_bakes
 from .checking import check, is_divisible
 from .inventory import Inventory, gap_of, rows_of, within
@@ -79,14 +79,14 @@ def is_local(settings: Settings) -> bool:
 def continued(
     objects: Iterable[bpy.types.Object],
     settings: Settings,
-    destination: Destination,
+    recipient: Recipient,
     inventory: Inventory,
 ) -> Portion:
     """The portion that bakes these objects. It continues a stored bake that they are part of."""
     objects = list(objects)
     portion = Portion(objects, settings)
     chosen = plan.chosen(objects, settings, inventory.layout.is_visible)
-    bake, members = _mostly_part_of(chosen, settings, destination, inventory.layout)
+    bake, members = _mostly_part_of(chosen, settings, recipient, inventory.layout)
     if bake is None:
         return portion
     distance = members[0].state.distance
@@ -109,7 +109,7 @@ def continued(
 def kept_distance(objects: Iterable[bpy.types.Object], settings: Settings) -> float:
     """The automatic distance that a bake would take over from a stored one, or else 0."""
     bake, members = _mostly_part_of(
-        plan.chosen(objects, settings), settings, Destination.AUTO, Layout()
+        plan.chosen(objects, settings), settings, Recipient.AUTO, Layout()
     )
     return members[0].state.distance if bake and settings.has_automatic_distance else 0
 
@@ -174,7 +174,7 @@ def boxes_of(
 def _mostly_part_of(
     chosen: Collection[bpy.types.Object],
     settings: Settings,
-    destination: Destination,
+    recipient: Recipient,
     layout: Layout,
 ) -> tuple[StoredBake | None, list[Member]]:
     """The stored bake that has most of these objects and others too, and those members."""
@@ -182,7 +182,7 @@ def _mostly_part_of(
     if not is_divisible(settings) or occluders_of(settings) in {"SELECTED", "SELF"}:
         return None, []
     inside = set(chosen)
-    if destination is not Destination.IN_PLACE:  # a source's result goes to its copies
+    if recipient is not Recipient.IN_PLACE:  # a source's result goes to its copies
         sources = layout.with_joined(s for obj in chosen for s in layout.sources_of.get(obj, [obj]))
         inside = {copy for obj in sources for copy in layout.copies_of.get(obj, [obj])}
     best: tuple[StoredBake | None, list[Member]] = None, []
