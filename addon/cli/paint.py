@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..baking import paint
+from ..hosts import encoding
 from ..hosts.blender.data import attributes, authorship
 from ..hosts.blender.data.hidden import HiddenFields
 from ..hosts.blender.layout.copies import sources_of
@@ -60,7 +61,8 @@ def _arrange(work: Work, mesh: Any, found: ImportedColors, is_baked: bool) -> st
             sets.remove(sets[found.paint])
             return ""
     if is_baked and (work.tints_paint or not found.has_target):
-        letters, colors = letters_of(work.settings), attributes.read(mesh, name)
+        letters = letters_of(work.settings)
+        colors = encoding.out_of_blender(attributes.read(mesh, name), [work.settings])
         colors, _ = paint.first_colors(
             colors[:, CHANNELS[letters]],
             work.settings,
@@ -69,7 +71,7 @@ def _arrange(work: Work, mesh: Any, found: ImportedColors, is_baked: bool) -> st
             paint=painted,
             named=None,  # the bake has multiplied by that already
         )
-        attributes.write(mesh, name, colors)
+        attributes.write(mesh, name, encoding.into_blender(colors, [work.settings]))
         authorship.mark(HiddenFields(mesh, name), letters)
     if ending(work.task.output) == ".ply" and ply.PAINT not in mesh.attributes:
         sets[found.paint].name = ply.PAINT  # where a later bake of the file looks for it

@@ -45,6 +45,9 @@ class Work:
     def __post_init__(self) -> None:
         defaults: dict[str, Any] = {"domain": "POINT"} if ending(self.task.output) == ".ply" else {}
         self.settings = Settings(**{**defaults, **self.given})
+        # A PLY's colours are bytes, which are sRGB unless the encoding makes them the value.
+        by_encoding = {"SRGB": "SRGB", "BYTES": "LINEAR"}
+        self.ply_colors = by_encoding.get(self.settings.encoding, self.ply_colors)
         self.copies |= self.settings.adds_detail
         self.outcome = Outcome(self.task)
 

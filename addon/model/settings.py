@@ -151,6 +151,13 @@ class Settings:
         choices=(
             EnumItem("FLOAT_COLOR", 0, "Color", "32 bits a channel"),
             EnumItem("BYTE_COLOR", 1, "Byte Color", "8 bits a channel")))
+    encoding: str = setting(
+        "LINEAR", "Output", "Encoding", "The numbers that stand for a value in red, green and blue",
+        choices=(
+            EnumItem("LINEAR", 0, "Linear", "The value itself"),
+            EnumItem("SRGB", 1, "sRGB", "Its sRGB form, for engines that shade in gamma space"),
+            EnumItem("BYTES", 2, "Bytes",
+                     "The stored byte is 255 times the value, for exporters that pass bytes on")))
     fill: tuple[float, float, float, float] = setting(
         (1.0, 1.0, 1.0, 1.0), "Output", "Fill", "Starting color of a new attribute",
         maximum=1, subtype="COLOR")

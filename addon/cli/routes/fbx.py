@@ -94,6 +94,7 @@ def _for_values_alone(settings: Settings) -> Settings:
         attribute=_VALUES,
         channel=Settings.channel,
         data_type="FLOAT_COLOR",
+        encoding="LINEAR",
         multiply_by="",
         shared=Settings.shared if settings.shared == "SPLIT" else settings.shared,
     )

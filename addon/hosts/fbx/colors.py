@@ -15,7 +15,7 @@ from ...baking.brightness import fitted
 from ...model.geometry import Doubles, Floats
 from ...model.maps import CHANNELS, joins_paint, label_of, letters_of
 from ...model.settings import Settings
-from .. import FormatError, srgb
+from .. import FormatError, encoding, srgb
 from .geometry import Geometry, color_layer, geometries, layer_name
 from .records import FbxFile, FbxRecord
 
@@ -54,6 +54,7 @@ def write_occlusion(
     )
     if letters == "RGB":  # Unreal wraps a value above 1 round
         colors[:, :3] = fitted(colors[:, :3])
+    colors = encoding.into_file(colors, [settings])
     mark = FbxRecord.of(_MARK, "".join(c for c in "RGBA" if c in baked + letters).encode())
     geometry.set_color_layers([color_layer(name, colors, mark), *others])
     hidden = painted[:1] if hides_paint else []

@@ -14,7 +14,7 @@ from ...model.geometry import Floats
 from ...model.maps import is_light, letters_of
 from ...model.remarks import Remark
 from ...model.settings import Settings
-from .. import FormatError
+from .. import FormatError, encoding
 from . import attributes, marks, unlit
 from .attributes import Attribute
 from .container import Json
@@ -71,6 +71,7 @@ def write(
         if (painted := marks.paint_set(document, target.entry)) == FIRST:
             painted = f"COLOR_{attributes.free_set(target.entry, 'COLOR')}"
             attributes.rename(target.entry, FIRST, painted)
+        values = encoding.into_file(values, [settings])
         if settings.data_type == "BYTE_COLOR":
             values = (values * 255).round().astype(np.uint8)
         mark = {"paint": painted} if painted else {}

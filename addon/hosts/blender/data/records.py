@@ -62,6 +62,11 @@ def records_of(mesh: bpy.types.Mesh) -> list[Record]:
     return found
 
 
+def bakes_in(mesh: bpy.types.Mesh, attribute: str) -> list[Settings]:
+    """The settings of the stored bakes that have channels of this attribute."""
+    return [each.settings for each in records_of(mesh) if each.attribute == attribute]
+
+
 def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
     """Add a record to the mesh, in place of those that had any of its channels."""
     others = _apart_from(mesh, record.attribute, letters_of(record.settings))

@@ -9,13 +9,14 @@ import numpy as np
 
 from ....baking.brightness import fitted
 from ....model.geometry import Doubles, Floats, Indices
-from ....model.maps import CHANNELS, MAPS, is_light, turned_normals
+from ....model.maps import CHANNELS, is_direction, is_light, turned_normals
 from ....model.settings import Settings
+from ... import encoding
 from ...request import ExportError
 from ..data import authorship, working_space
 from ..data.attributes import read
 from ..data.hidden import HiddenFields
-from ..data.records import records_of
+from ..data.records import bakes_in
 
 TOLERANCE = 1 / 255
 
@@ -29,9 +30,24 @@ class ColorSet:
     data_type: str
     colors: Floats  # (elements, 4), linear
     baked: str = ""  # the letters of the channels that hold a bake
-    map: str = ""  # the stored bake's map, if that fills RGB with a colour
-    factor: str | None = None  # what its stored bakes multiply by; None if it has none
-    light: Settings | None = None  # of the stored bake, if that is light
+    bakes: tuple[Settings, ...] = ()  # those of them that are stored
+
+    @property
+    def factor(self) -> str | None:
+        """What its latest stored bake multiplies by. None if it has no stored bake."""
+        return self.bakes[-1].multiply_by if self.bakes else None
+
+    @property
+    def light(self) -> Settings | None:
+        return next(filter(is_light, self.bakes), None)
+
+    def encoded(self) -> ColorSet:
+        """With the numbers that a file holds for these values."""
+        colors = encoding.into_file(self.colors, self.bakes)
+        # Blender's bytes hold the sRGB form of a number, and would round any other a second time.
+        is_plain = all(each.encoding == "LINEAR" for each in self.bakes)
+        data_type = self.data_type if is_plain else "FLOAT_COLOR"
+        return dataclasses.replace(self, colors=colors, data_type=data_type)
 
     def fitted(self) -> ColorSet:
         """From 0 to 1. A colour keeps its hue, unless a bake is in some of its channels alone."""
@@ -41,7 +57,7 @@ class ColorSet:
 
     def turned(self, matrix: Doubles) -> ColorSet:
         """For a file that holds the mesh as `matrix` transforms it."""
-        if not (self.map and MAPS[self.map].is_direction):
+        if not any(map(is_direction, self.bakes)):
             return self
         turned = turned_normals(self.colors[:, :3], matrix)
         return dataclasses.replace(self, colors=np.hstack([turned, self.colors[:, 3:]]))
@@ -79,26 +95,25 @@ def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "")
 
     `mesh` is `original` with its modifiers applied. That attribute holds a bake in `channel`.
     """
-    color_sets = []
-    stored = ((each.attribute, each.settings.map) for each in records_of(original))
-    maps = {attribute: kind for attribute, kind in stored if not MAPS[kind].is_gray}
-    factors = {each.attribute: each.settings.multiply_by for each in records_of(original)}
-    lights = {r.attribute: r.settings for r in records_of(original) if is_light(r.settings)}
-    for each in mesh.color_attributes:
-        letters = _baked_channels(original, each.name) + (channel if each.name == name else "")
-        baked = np.array([letter in letters for letter in "RGBA"])
-        colors = read(mesh, each.name)
-        kind = maps.get(each.name, "")
-        if (light := lights.get(each.name)) or (factors.get(each.name) and baked[:3].all()):
-            colors[:, :3] = fitted(colors[:, :3])
-        # The Bevel modifier extrapolates colours past 0 and 1.
-        colors[:, baked] = colors[:, baked].clip(0, 1)
-        factor = factors.get(each.name)
-        color_sets.append(
-            ColorSet(each.name, each.domain, each.data_type, colors, letters, kind, factor, light)
-        )
+    color_sets = [
+        _read_color_set(mesh, original, each, channel if each == name else "")
+        for each in mesh.color_attributes.keys()  # noqa: SIM118 (iterating gives attributes)
+    ]
     render_name = mesh.color_attributes.default_color_name
     return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
+
+
+def _read_color_set(mesh: Any, original: Any, name: str, channel: str) -> ColorSet:
+    attribute, bakes = mesh.color_attributes[name], tuple(bakes_in(original, name))
+    letters = _baked_channels(original, name) + channel
+    baked = np.array([letter in letters for letter in "RGBA"])
+    colors = encoding.out_of_blender(read(mesh, name), bakes)
+    color_set = ColorSet(name, attribute.domain, attribute.data_type, colors, letters, bakes)
+    if color_set.light or (color_set.factor and baked[:3].all()):
+        colors[:, :3] = fitted(colors[:, :3])
+    # The Bevel modifier extrapolates colours past 0 and 1.
+    colors[:, baked] = colors[:, baked].clip(0, 1)
+    return color_set
 
 
 def _baked_channels(mesh: Any, name: str) -> str:
@@ -131,6 +146,7 @@ def take_occlusion(color_sets: list[ColorSet], channel: str) -> tuple[ColorSet, 
             "Choose the channel that was baked, or bake without Multiply By"
         )
     occlusion = dataclasses.replace(baked, colors=np.repeat(values[:, :1], 4, axis=1))
-    rest = dataclasses.replace(baked, colors=baked.colors.copy(), light=None)
+    others = tuple(each for each in baked.bakes if not is_light(each))
+    rest = dataclasses.replace(baked, colors=baked.colors.copy(), bakes=others)
     rest.colors[:, CHANNELS[channel]] = 1
     return occlusion, painted if rest.is_white() else [rest, *painted]

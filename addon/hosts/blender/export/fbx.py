@@ -57,7 +57,7 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
 
 
 def _as_stored(color_set: ColorSet) -> ColorSet:
-    colors = color_set.colors.copy()
+    colors = color_set.encoded().colors.copy()
     painted = [index for index, letter in enumerate("RGB") if letter not in color_set.baked]
     colors[:, painted] = srgb.encode(colors[:, painted].clip(0))
     if color_set.data_type == "BYTE_COLOR":

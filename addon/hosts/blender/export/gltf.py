@@ -147,7 +147,7 @@ def _as_stored(copy: ExportMesh) -> list[ColorSet]:
     space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
     sets = [each.turned(space) for each in copy.color_sets]
     sets[:1] = [each.fitted() for each in sets[:1]]
-    return sets
+    return [each.encoded() for each in sets]
 
 
 def _add_attributes(copy: ExportMesh) -> None:

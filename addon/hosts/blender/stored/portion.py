@@ -33,6 +33,7 @@ _PER_MEMBER = {
     "distance",
     "domain",
     "data_type",
+    "encoding",
     "fill",
     "only_selected",
     "children",

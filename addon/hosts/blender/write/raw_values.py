@@ -12,8 +12,9 @@ from ....baking.brightness import fitted
 from ....baking.paint import composed
 from ....baking.tone import smoothed, toned, unlit
 from ....model.geometry import Floats, Mesh
-from ....model.maps import is_color, letters_of
+from ....model.maps import CHANNELS, is_color, letters_of
 from ....model.settings import Settings
+from ... import encoding
 from ..data import attributes, authorship, meshes, paint, records, working_space
 from ..data.file_vertices import file_vertices
 from ..data.hidden import HiddenFields
@@ -96,9 +97,13 @@ class RawValues:
         if in_bytes and is_color(settings):
             values = working_space.to_rec709(values)
         name = settings.multiply_by
-        factors = attributes.read(mesh, name, self.domain) if name else None
+        factors = self._factors(mesh, name) if name else None
         new = composed(values, settings, colors, factors)[where]
-        colors[where] = fitted(new) if in_bytes else new
+        new = fitted(new) if in_bytes else new
+        if in_bytes and settings.encoding == "BYTES":  # Blender's own rounding can be a step off
+            columns = CHANNELS[letters_of(settings)]
+            new[:, columns] = np.rint(new[:, columns] * 255) / 255
+        colors[where] = encoding.into_blender(new, [settings])
         values = values[where]
         return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
 
@@ -111,6 +116,10 @@ class RawValues:
         attributes.create(mesh, self.attribute, settings.data_type, settings.domain, colors)
         authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
         return False
+
+    def _factors(self, mesh: bpy.types.Mesh, name: str) -> Floats:
+        colors = attributes.read(mesh, name, self.domain)
+        return encoding.out_of_blender(colors, records.bakes_in(mesh, name))
 
     def _from_corners(self, mesh: bpy.types.Mesh, colored: Mesh) -> Callable[[Floats], Floats]:
         """Corners that a file can hold as one vertex get one colour, so that they stay one."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from ....baking.brightness import fitted
 from ....core.job import inward_materials
+from ....hosts import encoding
 from ....hosts.blender.captures.uploads import vertex_buffer
 from ....hosts.blender.data import attribute_arrays, attributes, meshes, records
 from ....hosts.blender.data.meshes import ADDED_EDGES
@@ -70,15 +71,15 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
             return None
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
-        stored = records.records_of(obj.original.data) if obj.original.type == "MESH" else ()
-        bakes = (each.settings for each in stored if each.attribute == target)
+        bakes = records.bakes_in(obj.original.data, target) if obj.original.type == "MESH" else ()
         color_bake = next(filter(is_color, bakes), None) if style.channel == "RGB" else None
         light = color_bake if color_bake and is_light(color_bake) else None
         colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
         colored &= not (color_bake and holds_base_color(color_bake))
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
         groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
-        baked = attributes.read(mesh, target, "CORNER")[:, CHANNELS[style.channel]]
+        stored = attributes.read(mesh, target, "CORNER")
+        baked = encoding.out_of_blender(stored, bakes)[:, CHANNELS[style.channel]]
         baked = fitted(baked) if light else baked
         base = np.ones((len(baked), 3), np.float32)
         if colored:
