@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.geometry import (
+    COLORINGS,
     NO_VERTEX,
     Coloring,
     Detail,
@@ -59,13 +60,14 @@ def edges_under(detail: Detail, mesh: Mesh, ends: NDArray[Any]) -> Indices:
 def refined(placement: Placement, detail: Detail) -> Placement:
     """The placement with a detail applied. The detail may have been made in another pose."""
     mesh, sources = placement.mesh, triangle_sources(detail)
+    layers = {name: getattr(mesh, name) for name in ("materials", *COLORINGS)}
     finer = Mesh(
         at_vertices(detail, mesh, mesh.positions),
         np.concatenate([mesh.corner_vertices, detail.corner_vertices]),
         np.concatenate([mesh.triangles[~detail.replaced], detail.triangles]),
         None if mesh.normals is None else at_corners(detail, mesh.normals),
-        mesh.materials and _refined_layers(mesh.materials, detail, sources),
-        *(each and _refined_layers(each, detail, sources) for each in mesh.colorings),
+        seam_keys=None if mesh.seam_keys is None else at_corners(detail, mesh.seam_keys),
+        **{name: each and _refined_layers(each, detail, sources) for name, each in layers.items()},
     )
     limits = placement.detail and _refined_limits(placement.detail, detail, finer)
     return replace(placement, mesh=finer, detail=limits, is_refined=True)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.job import corner_colors
 from ..core.loader import core
-from ..model.geometry import Coloring, Floats, Mesh
+from ..model.geometry import Floats, Mesh
 from ..model.maps import MAPS, packed_maps
 from ..model.settings import Settings
 
@@ -57,20 +56,11 @@ def unlit(
     The light has the exposure already. The glow gets it too, so that one factor takes it back.
     The glow counts as direct light, so that the passes add up.
     """
-    colors = light * from_corners(corner_colors(mesh))
+    base_colors, emissions = corner_colors(mesh)
+    colors = light * from_corners(base_colors)
     if mesh.emission and settings.light_pass != "INDIRECT":
-        colors += from_corners(_corner_glow(mesh, mesh.emission)) * np.float32(2**settings.exposure)
+        colors += from_corners(emissions) * np.float32(2**settings.exposure)
     return colors
-
-
-def _corner_glow(mesh: Mesh, emission: Coloring) -> Floats:
-    """The core cuts a base colour off at 1, so the emission goes through it scaled down."""
-    peak = max(1.0, *(float(each.texels.max()) for each in emission.slots))
-    peak *= 1.0 if emission.tints is None else max(1.0, float(emission.tints.max()))
-    slots = tuple(replace(each, texels=each.texels / np.float32(peak)) for each in emission.slots)
-    return corner_colors(replace(mesh, base_color=replace(emission, slots=slots))) * np.float32(
-        peak
-    )
 
 
 def _applied(tone: _Tone, values: Floats, neutral: float, mask: Floats | None) -> Floats:

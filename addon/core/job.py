@@ -86,9 +86,10 @@ def bounds(mesh: Mesh, matrix: Doubles) -> Doubles:
     return core().bounds(mesh, matrix)
 
 
-def corner_colors(mesh: Mesh) -> Floats:
-    """The mean base colour round each corner, on its own faces."""
-    return core().corner_colors(mesh)
+def corner_colors(mesh: Mesh) -> tuple[Floats, Floats]:
+    """The mean base colour and the mean emission round each corner, on its own faces."""
+    base_colors, emissions = np.split(core().corner_colors(mesh), 2)
+    return base_colors, emissions
 
 
 def inward_materials(mesh: Mesh) -> NDArray[np.bool_]:

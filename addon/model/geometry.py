@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,11 +62,18 @@ class Materials:
 
 @dataclass(frozen=True, eq=False)
 class Color:
-    """An image's nearest texel. A plain colour has one."""
+    """An image. A plain colour has one texel."""
 
-    texels: Floats  # (height * width, 3), linear, bottom row first
+    texels: NDArray[Any]  # (height * width, 3), bottom row first: linear, or bytes for `table`
     width: int = 1
     wrap: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
+    smooth: bool = False  # texels are blended, where otherwise the nearest counts
+    table: Floats | None = None  # (768, 3): what each level of red, of green and of blue adds
+
+
+def level_table(linear: Floats, primaries: Floats) -> Floats:
+    """From the value of each of 256 levels, and a row for the colour of each channel in full."""
+    return (primaries[:, None] * linear[:, None]).reshape(-1, 3).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +99,10 @@ class Mesh:
     emission: Coloring | None = None  # None emits nothing
     translucency: Coloring | None = None  # scattered out of the other side; None is 0
     transmittance: Coloring | None = None  # tints the light that goes straight on; None is 1
+    seam_keys: Floats | None = None  # (corners, 3); only corners with one key can share a value
 
-    @property
-    def colorings(self) -> tuple[Coloring | None, ...]:
-        """The last four fields, in their order."""
-        return self.base_color, self.emission, self.translucency, self.transmittance
+
+COLORINGS = ("base_color", "emission", "translucency", "transmittance")  # fields of a `Mesh`
 
 
 @dataclass(frozen=True, eq=False)

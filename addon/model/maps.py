@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .geometry import Doubles, Floats
+from .geometry import COLORINGS, Doubles, Floats
 
 
 class Map(NamedTuple):
-    """The core declares the traits down to `needs_lamps`, and a test holds these to them.
+    """The core declares the traits down to `is_intrinsic`, and a test holds these to them.
 
     They stand here too, since the panel must register even where the core cannot be loaded.
     """
@@ -29,10 +29,10 @@ class Map(NamedTuple):
     uses_distance: bool = False
     endless: bool = False  # all in the scene counts, however far off
     needs_lamps: bool = False
-    colorings: tuple[str, ...] = ()  # the fields of a `Mesh` that it needs from the materials
-    is_color: bool = False  # it is in the working colour space, and has a hue to keep
     is_light: bool = False  # it has no upper limit, and so an exposure and a scale
     is_intrinsic: bool = False  # an object's values depend on no other object
+    colorings: tuple[str, ...] = ()  # the fields of a `Mesh` that it needs from the materials
+    is_color: bool = False  # it is in the working colour space, and has a hue to keep
     is_direction: bool = False  # it turns with the space that it is given in
     uses_heights: bool = False  # it depends on the lowest and the highest point of the whole bake
 
@@ -64,7 +64,7 @@ MAPS = {
     "LIGHT": Map(
         6, "Light", "The light of lamps, the world and their bounces",
         channels=3, is_shade=True, endless=True, needs_lamps=True, is_color=True, is_light=True,
-        colorings=("base_color", "emission", "translucency", "transmittance")),
+        colorings=COLORINGS),
     "BASE_COLOR": Map(
         7, "Base Color", "The color of the materials, with their textures and nodes",
         channels=3, colorings=("base_color",), is_color=True, is_intrinsic=True),

@@ -45,6 +45,8 @@ vao_mesh read_mesh(PyObject *source, PyObject *keep) {
     mesh.triangle_count = (size_t)last_length(keep, 0);
     mesh.normals =
         read_optional_array(source, "normals", NPY_FLOAT, (npy_intp)mesh.corner_count, 3, keep);
+    mesh.seam_keys =
+        read_optional_array(source, "seam_keys", NPY_FLOAT, (npy_intp)mesh.corner_count, 3, keep);
     PyObject *materials = optional_field(source, "materials", keep);
     if (materials) {
         read_materials(materials, &mesh, keep);

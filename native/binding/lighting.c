@@ -4,7 +4,13 @@
 static vao_color read_color(PyObject *source, PyObject *keep) {
     vao_color color = {.width = read_count(source, "width")};
     read_wraps(source, color.wraps, keep);
-    color.image = read_array(source, "texels", NPY_FLOAT, ANY_LENGTH, 3, keep);
+    color.smooth = read_flag(source, "smooth");
+    color.image = read_optional_array(source, "table", NPY_FLOAT, VAO_TABLE_COLORS, 3, keep);
+    if (color.image) {
+        color.levels = read_array(source, "texels", NPY_UINT8, ANY_LENGTH, 3, keep);
+    } else {
+        color.image = read_array(source, "texels", NPY_FLOAT, ANY_LENGTH, 3, keep);
+    }
     color.height =
         color.width ? (uint32_t)Py_MIN(last_length(keep, 0) / color.width, INT32_MAX) : 0;
     return color;

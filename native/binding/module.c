@@ -23,9 +23,10 @@ static PyObject *describe_maps(void) {
     for (int map = 0; maps && map < VAO_MAP_COUNT; map++) {
         const vao_map_traits traits = vao_traits_of_map((vao_map)map);
 #define FLAG(field) #field, traits.field ? Py_True : Py_False
-        PyObject *row = Py_BuildValue("{sI sd sOsOsOsOsO}", "channels", traits.channels, "neutral",
-                                      (double)traits.neutral, FLAG(is_shade), FLAG(uses_distance),
-                                      FLAG(endless), FLAG(needs_lighting), FLAG(needs_rays));
+        PyObject *row = Py_BuildValue("{sI sd sOsOsOsOsOsOsO}", "channels", traits.channels,
+                                      "neutral", (double)traits.neutral, FLAG(is_shade),
+                                      FLAG(uses_distance), FLAG(endless), FLAG(needs_lamps),
+                                      FLAG(is_light), FLAG(is_intrinsic), FLAG(needs_rays));
 #undef FLAG
         if (!row || PyDict_SetItemString(maps, traits.name, row) < 0) {
             Py_CLEAR(maps);

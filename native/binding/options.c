@@ -31,7 +31,9 @@ vao_options read_options(PyObject *settings, PyObject *keep) {
     options.sides = (vao_sides)CHOICE("sides", "AUTO", "FRONT");
     options.detail = (vao_detail_mode)CHOICE("detail", "NONE", "AUTO", "BUDGET");
     options.distance_per_owner =
-        CHOICE("occluders", "SELF", "SCENE", "SELECTED", "COLLECTION") == 0;
+        CHOICE("occluders", "SELF", "SCENE", "SELECTED", "COLLECTION") == 0 ||
+        (options.pack_count == 0 && vao_traits_of_map(options.map).is_intrinsic);
+    options.light_pass = (vao_light_pass)CHOICE("light_pass", "ALL", "DIRECT", "INDIRECT");
     /* What a split cannot part, such as the instances of one node, has its shade in common. */
     bool average = CHOICE("shared", "COMMON", "AVERAGE", "SPLIT") == VAO_SHARED_AVERAGE;
     options.shared = average ? VAO_SHARED_AVERAGE : VAO_SHARED_COMMON;

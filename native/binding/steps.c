@@ -21,8 +21,8 @@ static bool inward_materials(PyObject *const *given, PyObject *keep) {
 
 static bool corner_colors(PyObject *const *given, PyObject *keep) {
     const vao_mesh mesh = read_mesh(given[0], keep);
-    float *colors = new_array(keep, NPY_FLOAT, (npy_intp)mesh.corner_count, 3);
-    return colors && succeeded(vao_corner_colors(&mesh, colors));
+    float *colors = new_array(keep, NPY_FLOAT, 2 * (npy_intp)mesh.corner_count, 3);
+    return colors && succeeded(vao_corner_colors(&mesh, colors, colors + 3 * mesh.corner_count));
 }
 
 static bool reach_bounds(PyObject *const *given, PyObject *keep) {

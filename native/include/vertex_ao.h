@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Rises whenever a declaration in this header changes. */
-#define VAO_API_VERSION 8
+#define VAO_API_VERSION 9
 
 /* Triangles that are baked or stored in world space; those of an instanced mesh count once. */
 #define VAO_MAX_TRIANGLES 200000000
@@ -66,11 +66,18 @@ typedef struct {
     bool thin; /* its faces have no inside, so they bury nothing. A bake finds most cards itself. */
 } vao_material;
 
-/* Linear red, green and blue: an image's nearest texel. A plain colour is an image of one texel. */
+#define VAO_TABLE_COLORS 768
+
+/* Linear red, green and blue from an image. A plain colour is an image of one texel. */
 typedef struct {
     const float *image; /* 3 * width * height, finite. The bottom row is first. */
     uint32_t width, height;
     vao_wrap wraps[2];
+    /* Only a `vao_coloring` may use the rest. */
+    bool smooth; /* the four texels round a spot are blended, where otherwise the nearest counts */
+    /* Null, or 3 * width * height bytes that stand for the texels, in a quarter of the memory.
+     * `image` then has VAO_TABLE_COLORS: what each level of red, of green and of blue adds. */
+    const uint8_t *levels;
 } vao_color;
 
 /* A colour at each spot of a mesh. All zeros stand for none. */
@@ -101,15 +108,19 @@ typedef struct {
     const uint32_t *triangle_slots;
     /* 2 * corner_count, if a material has an image. */
     const float *uvs;
-    /* The rest counts for VAO_MAP_LIGHT. A material's alpha splits the light that meets a spot. Of
+    /* 3 * corner_count, or null. Corners get one value only if their keys are the same, so values
+     * may step at the border of a material or at a UV seam. Keys are linear along an edge. */
+    const float *seam_keys;
+    /* The rest counts for light, shadows and the base colour. The alpha splits the light. Of
      * the part that is stopped, `base_color` is scattered back (none: 0.8) and `translucency` is
      * scattered out of the other side (none: 0). The other part goes straight on, times
      * `transmittance` (none: 1). The emission is the radiance of both sides, times the alpha. */
     vao_coloring base_color, emission, translucency, transmittance;
 } vao_mesh;
 
-/* Fills 3 * corner_count numbers: the mean base colour round each corner, on its own faces. */
-vao_outcome vao_corner_colors(const vao_mesh *mesh, float *colors);
+/* Fills 3 * corner_count numbers in each: the mean base colour and the mean emission round each
+ * corner, on its own faces and whatever their alpha. */
+vao_outcome vao_corner_colors(const vao_mesh *mesh, float *base_colors, float *emissions);
 
 /* Exact bounds of a mesh's triangles in world space: the lowest corner, then the highest. They are
  * NaN if a coordinate is not finite, and inverted infinities if there are no triangles. */
@@ -214,7 +225,7 @@ typedef struct {
     bool always_casts; /* it is never taken for a toon outline shell */
     vao_findings *findings; /* 1, or null */
 
-    /* These count for VAO_MAP_LIGHT, and follow the ray visibility of Cycles. */
+    /* These count for a map that needs lamps, and follow the ray visibility of Cycles. */
     bool shadowless;          /* it blocks no lamp, no emitter and no sun in the world's image */
     bool hidden_from_diffuse; /* it neither reflects nor emits, and blocks only those */
     uint32_t receiver_set, blocker_set; /* below VAO_MAX_LINK_SETS */
@@ -302,20 +313,25 @@ typedef enum {
     VAO_MAP_SKY,
     VAO_MAP_BENT_NORMAL,
     VAO_MAP_LIGHT,
+    VAO_MAP_BASE_COLOR,
+    VAO_MAP_SHADOW,
     VAO_MAP_COUNT
 } vao_map;
 
 typedef struct {
     const char *name; /* as in the settings, such as "AO" */
     uint32_t channels;
-    float neutral;       /* the value that a strength of 0 leaves */
-    bool is_shade;       /* it tells how much light arrives, and is made to multiply a colour */
-    bool uses_distance;  /* its values depend on the option `distance` */
-    bool endless;        /* its rays have no limit, so all in the scene counts */
-    bool needs_lighting; /* it reads the options `lighting`, `bounces` and `exposure` */
-    bool needs_rays;     /* without rays, it follows from the baked surface alone */
-    bool packs;          /* it can be one channel of a packed bake */
-    bool from_views;     /* method VIEWPOINT can bake it */
+    float neutral;      /* the value that a strength of 0 leaves */
+    bool is_shade;      /* it tells how much light arrives, and is made to multiply a colour */
+    bool uses_distance; /* its values depend on the option `distance` */
+    bool endless;       /* its rays have no limit, so all in the scene counts */
+    bool needs_lamps;   /* it reads the lamps of the option `lighting` */
+    bool is_light;      /* it also reads the world, `light_pass`, `bounces` and `exposure` */
+    bool is_intrinsic; /* it tells of the surface itself, so a placement need cast only on its owner
+                        */
+    bool needs_rays;   /* without rays, it follows from the baked surface alone */
+    bool packs;        /* it can be one channel of a packed bake */
+    bool from_views;   /* method VIEWPOINT can bake it */
 } vao_map_traits;
 
 /* The name is null for a map that does not exist. */
@@ -326,6 +342,9 @@ typedef struct {
     vao_map map;     /* one with the trait `packs` */
     double distance; /* 0: that of the options, or for curvature an eighth of it */
 } vao_packed_map;
+
+/* Direct light comes straight from a lamp, the world or an emitter. Indirect light has bounced. */
+typedef enum { VAO_PASS_ALL, VAO_PASS_DIRECT, VAO_PASS_INDIRECT } vao_light_pass;
 
 typedef enum { VAO_METHOD_SURFACE, VAO_METHOD_VERTEX, VAO_METHOD_VIEWPOINT } vao_method;
 typedef enum { VAO_QUALITY_NORMAL, VAO_QUALITY_DRAFT, VAO_QUALITY_HIGH } vao_quality;
@@ -367,6 +386,7 @@ typedef struct {
     uint32_t pack_count; /* above 0, so many of `pack` are baked in place of `map` */
     vao_packed_map pack[VAO_MAX_CHANNELS];
     vao_lighting lighting;
+    vao_light_pass light_pass;
     uint32_t bounces;
     /* The light will be shown times 2 to this power. That tells which errors can be seen, and the
      * values are not multiplied by it. */

@@ -39,14 +39,17 @@ def test_python_declares_the_same_maps():
 
 @pytest.mark.parametrize("name", TRAITS)
 def test_the_traits_tell_what_changes_a_bake(name):
-    ball, roof = baked(lumpy_ball(6)), caster(box(8).moved(z=9))
+    ball, roof = baked(lumpy_ball(6)), caster(box(16).moved(z=13))
     plain = {"map": name, "method": "VERTEX", "distance": 0.5}
     values, rays = run(ball, **plain)
     found = {
         "uses_distance": run(ball, **plain | {"distance": 2})[0],
         "endless": run(ball, roof, **plain)[0],
-        "needs_lighting": run(ball, lighting=sun(6), **plain)[0],
+        "is_light": run(ball, lighting=sun(6), **plain)[0],
     }
+    lid = caster(box(2).moved(z=2.5))
+    lit, unlit = (run(ball, lid, lighting=each, **plain)[0] for each in (sun(3), Lighting([])))
+    assert (rms(lit - unlit) > 0.005) == TRAITS[name]["needs_lamps"]
     for trait, other in found.items():
         assert (rms(other - values) > 0.005) == TRAITS[name][trait], trait
     assert (rays > 0) == TRAITS[name]["needs_rays"]

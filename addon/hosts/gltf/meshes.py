@@ -22,7 +22,7 @@ class Meshes:
     def __init__(self, document: Document, settings: Settings) -> None:
         self._document = document
         self._materials = MaterialReader(document, settings.transparency)
-        self._colorings = ColoringReader(document) if colorings_of(settings) else None
+        self._colorings = ColoringReader(document, settings) if colorings_of(settings) else None
         self._primitives: dict[Hashable, list[Primitive]] = {}
         self._shapes: dict[tuple[int, tuple[float, ...], bytes], Mesh] = {}
 

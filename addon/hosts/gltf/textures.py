@@ -11,6 +11,7 @@ from .container import Json
 from .document import Document, extension
 from .primitives import Primitive
 
+_NEAREST = 9728
 _WRAPS = {33071: Wrap.EXTEND, 33648: Wrap.MIRROR}
 _OTHER_SOURCES = ("EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds", "KHR_texture_basisu")
 
@@ -21,10 +22,18 @@ def image_of(document: Document, reference: Json | None) -> int | None:
 
 
 def wraps_of(document: Document, reference: Json) -> tuple[Wrap, Wrap]:
-    texture = document.entry("textures", reference["index"])
-    sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
+    sampler = _sampler(document, reference)
     along_u, along_v = (_WRAPS.get(sampler.get(key, 0), Wrap.REPEAT) for key in ("wrapS", "wrapT"))
     return along_u, along_v
+
+
+def is_smooth(document: Document, reference: Json) -> bool:
+    return bool(_sampler(document, reference).get("magFilter") != _NEAREST)
+
+
+def _sampler(document: Document, reference: Json) -> Json:
+    texture = document.entry("textures", reference["index"])
+    return document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
 
 
 def uvs_of(primitive: Primitive, reference: Json | None) -> Floats:

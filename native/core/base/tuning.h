@@ -206,6 +206,8 @@
 /* A wholly buried sample has this weight in the fit. It is above 0 so that hidden faces get values,
  * and any more would darken the exposed tip of a mostly buried face. */
 #define VAO_BURIED_WEIGHT 1e-4F
+/* A sample whose value will not show has this weight. More lets light into the rim of a shadow. */
+#define VAO_MOOT_WEIGHT 0.01F
 /* A triangle with more than this area, in squared reaches, may lie both in the open and so deep in
  * a solid that no back face is within reach. So all its samples look farther, which takes time. */
 #define VAO_LARGE_AREA 0.5F

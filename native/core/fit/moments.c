@@ -7,7 +7,7 @@ bool vao_evidence_open(vao_task *task, const vao_stage *stage, const vao_measure
         *layer = (vao_evidence){VAO_ZEROS(task, vao_moments, stage->baked.triangles),
                                 VAO_ZEROS(task, vao_channel_moments, numbers),
                                 measure->has_display_curve ? VAO_NEW(task, float, numbers) : NULL,
-                                sample_rays, measure->needs_lighting ? VAO_LIGHT_NOISE : 0};
+                                sample_rays, measure->is_light ? VAO_LIGHT_NOISE : 0};
         for (size_t i = 0; layer->lowest && i < numbers; i++) {
             layer->lowest[i] = INFINITY;
         }

@@ -1,5 +1,6 @@
 #include "unknowns.h"
 
+#include "geometry/seam_keys.h"
 #include "geometry/weld.h"
 
 #define PARALLEL 0.999F /* the least cosine between edges that run along each other */
@@ -70,6 +71,7 @@ static bool hangs_on(const searching *search, uint32_t corner, const vao_edge_se
                                  (on->in_repeat || clusters[corner] != clusters[on->edge]);
     const vao_part *part = hangs ? vao_part_of_triangle(on->stage, corner / 3) : NULL;
     return hangs && (part == on->part || !(vao_stands_alone(part) || vao_stands_alone(on->part))) &&
+           (on->in_repeat || !vao_seam_parts(on->stage, corner, on->edge, fraction)) &&
            continues_face(search->elements, clusters[corner], on, fraction);
 }
 

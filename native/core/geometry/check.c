@@ -96,8 +96,16 @@ static bool check_image(uint32_t width, uint32_t height, const vao_wrap wraps[2]
 }
 
 static bool check_color(const vao_color *color, vao_outcome *outcome) {
+    const size_t colors = color->levels ? VAO_TABLE_COLORS : (size_t)color->width * color->height;
     return check_image(color->width, color->height, color->wraps, outcome) &&
-           all_finite("image", color->image, 3 * (size_t)color->width * color->height, outcome);
+           all_finite("image", color->image, 3 * colors, outcome);
+}
+
+/* The world's image, or a lamp's profile. */
+static bool check_panorama(const vao_color *color, vao_outcome *outcome) {
+    return !color->image ||
+           ((!color->levels || vao_fail(outcome, VAO_INVALID, "only a coloring can have levels")) &&
+            check_color(color, outcome));
 }
 
 static bool check_matrix(const char *name, const double matrix[3][4], vao_outcome *outcome) {
@@ -116,16 +124,17 @@ static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
            within("a lamp's blend", lamp->blend, 0, 1, outcome) &&
            within("a lamp's falloff", lamp->falloff, 0, VAO_FALLOFF_CONSTANT, outcome) &&
            within("a lamp's smoothing", lamp->smoothing, 0, VAO_UNLIMITED, outcome) &&
-           (!lamp->profile.image || check_color(&lamp->profile, outcome)) &&
+           check_panorama(&lamp->profile, outcome) &&
            check_matrix("a lamp's matrix", lamp->matrix, outcome);
 }
 
 static bool check_lighting(const vao_options *options, vao_outcome *outcome) {
     const vao_lighting *lighting = &options->lighting;
     bool sound = within("bounces", options->bounces, 0, VAO_MAX_BOUNCES, outcome) &&
+                 within("light_pass", options->light_pass, 0, VAO_PASS_INDIRECT, outcome) &&
                  present("lamps", lighting->lamps, lighting->lamp_count, outcome) &&
                  present("cameras", lighting->cameras, lighting->camera_count, outcome) &&
-                 (!lighting->world.image || check_color(&lighting->world, outcome));
+                 check_panorama(&lighting->world, outcome);
     for (size_t i = 0; sound && i < lighting->lamp_count; i++) {
         sound = check_lamp(&lighting->lamps[i], outcome);
     }
@@ -210,6 +219,8 @@ bool vao_check_mesh(const vao_mesh *mesh, vao_outcome *outcome) {
            check_coloring(mesh, &mesh->emission, outcome) &&
            check_coloring(mesh, &mesh->translucency, outcome) &&
            check_coloring(mesh, &mesh->transmittance, outcome) &&
+           all_finite("seam_keys", mesh->seam_keys, mesh->seam_keys ? 3 * mesh->corner_count : 0,
+                      outcome) &&
            all_finite("positions", mesh->positions, 3 * mesh->vertex_count, outcome) &&
            indices_below("triangle_slots", mesh->triangle_slots,
                          mesh->material_count ? mesh->triangle_count : 0, mesh->material_count,

@@ -1,6 +1,7 @@
 #include "topology.h"
 
 #include "base/grouping.h"
+#include "seam_keys.h"
 #include "weld.h"
 
 enum { CHUNK = 1024, MOST_COMPARISONS = 512 };
@@ -159,7 +160,8 @@ static uint32_t *mark_whole_vertices(vao_task *task, const vao_stage *stage) {
     return marks;
 }
 
-static bool group_corners(vao_task *task, building *build, size_t *site_count) {
+static bool group_corners(vao_task *task, building *build, bool whole_vertices,
+                          size_t *site_count) {
     const vao_stage *stage = build->stage;
     if (stage->corner_sites) {
         *site_count = stage->site_count;
@@ -176,7 +178,8 @@ static bool group_corners(vao_task *task, building *build, size_t *site_count) {
         corner_sites[corner] = vertex_sites[stage->corner_vertices[corner]];
     }
     vao_free(task, vertex_sites);
-    return vao_group_by_key(task, corner_sites, stage->baked.corners, *site_count,
+    return vao_part_at_seams(task, stage, whole_vertices, corner_sites, site_count) &&
+           vao_group_by_key(task, corner_sites, stage->baked.corners, *site_count,
                             &build->site_corners);
 }
 
@@ -186,7 +189,7 @@ bool vao_topology_build(vao_task *task, const vao_stage *stage, bool whole_verti
     size_t sites = 0;
     building build = {.stage = stage, .topology = topology};
     *topology = (vao_topology){.corner_unknowns = VAO_NEW(task, uint32_t, corners)};
-    if (!topology->corner_unknowns || !group_corners(task, &build, &sites)) {
+    if (!topology->corner_unknowns || !group_corners(task, &build, whole_vertices, &sites)) {
         return false;
     }
     build.twins = VAO_NEW(task, uint32_t, corners);

@@ -77,8 +77,8 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
         layout->placements[i].findings->distance = layout->placements[i].baked ? longest : 0;
     }
     layout->surveys_apart = must_survey_apart(task, scene, layout, options);
-    const vao_lighting *lighting = measure.needs_lighting ? &options->lighting : NULL;
-    const float world = lighting ? vao_world_of(&lighting->world).ceiling : 0;
+    const vao_lighting *lighting = measure.needs_lamps ? &options->lighting : NULL;
+    const float world = measure.is_light ? vao_world_of(&lighting->world).ceiling : 0;
     if (!weld_meshes(task, layout, turns, options->method == VAO_METHOD_SURFACE || automatic) ||
         !vao_find_outlines(task, layout, options) ||
         (turns && !vao_choose_sides(task, layout, longest, lighting, world, options)) ||

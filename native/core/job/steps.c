@@ -52,11 +52,11 @@ vao_outcome vao_carry_back(const vao_placement *shown, const vao_options *option
     return task.outcome;
 }
 
-vao_outcome vao_corner_colors(const vao_mesh *mesh, float *colors) {
+vao_outcome vao_corner_colors(const vao_mesh *mesh, float *base_colors, float *emissions) {
     vao_task task;
     vao_task_open(&task, 1, (vao_allocator){0});
     if (vao_check_mesh(mesh, &task.outcome)) {
-        vao_average_base_colors(&task, mesh, colors);
+        vao_average_colors(&task, mesh, base_colors, emissions);
     }
     vao_task_close(&task);
     return task.outcome;

@@ -10,6 +10,8 @@ typedef struct {
     vec3 lights[VAO_FAN]; /* as in `vao_shadow_ray`, times the weight of its choice */
     uint32_t sunken;      /* rays that only the shading normal faces; the fan leaves them out */
     int count;
+    vao_choice choices[VAO_FAN];
+    size_t choice_count;
 } shadow_fan;
 
 /* The rays at one emitter are a lattice, shifted by chance. */
@@ -96,27 +98,78 @@ static void add_choice(const vao_choice *choice, const shadow_fan *shadows, int 
     sum->variance = along(sum->variance, squared, 1 - 1 / choice->weight);
 }
 
+/* Returns false if no emitter can shine on the receiver. */
+static bool aim_shadow_fan(const vao_emitter_forest *forest, const vao_receiver *receiver,
+                           uint32_t bits, shadow_fan *shadows) {
+    *shadows = (shadow_fan){0};
+    shadows->choice_count = vao_choose_emitters(forest, receiver, bits, shadows->choices);
+    vao_open_fan(receiver, &shadows->fan);
+    for (uint32_t i = 0; i < shadows->choice_count; i++) {
+        add_rays(&shadows->choices[i], receiver, mix_bits(i, bits), shadows);
+    }
+    return shadows->choice_count > 0;
+}
+
+static void cast_shadow_fan(const vao_tracer *tracer, const vao_receiver *receiver,
+                            shadow_fan *shadows) {
+    cast_shadows(tracer, receiver->viewer, &shadows->fan, shadows);
+    if (shadows->sunken) {
+        cast_sunken_shadows(tracer, receiver, shadows);
+    }
+}
+
 vao_direct vao_direct_light(const vao_tracer *tracer, const vao_emitter_forest *forest,
                             const vao_receiver *receiver, uint32_t bits) {
     vao_direct direct = {0};
-    vao_choice choices[VAO_FAN];
-    size_t count = vao_choose_emitters(forest, receiver, bits, choices);
-    if (count == 0) {
+    shadow_fan shadows;
+    if (!aim_shadow_fan(forest, receiver, bits, &shadows)) {
         return direct;
     }
-    shadow_fan shadows = {0};
-    vao_open_fan(receiver, &shadows.fan);
-    for (uint32_t i = 0; i < count; i++) {
-        add_rays(&choices[i], receiver, mix_bits(i, bits), &shadows);
-    }
-    cast_shadows(tracer, receiver->viewer, &shadows.fan, &shadows);
-    if (shadows.sunken) {
-        cast_sunken_shadows(tracer, receiver, &shadows);
-    }
+    cast_shadow_fan(tracer, receiver, &shadows);
+    const vao_choice *choices = shadows.choices;
     int first = 0;
-    for (size_t i = 0; i < count; first += (int)choices[i++].rays) {
+    for (size_t i = 0; i < shadows.choice_count; first += (int)choices[i++].rays) {
         add_choice(&choices[i], &shadows, first, receiver->normal,
                    choices[i].emitter->soft ? &direct.soft : &direct.sharp);
     }
     return direct;
+}
+
+vao_visibility vao_lamp_visibility(const vao_tracer *tracer, const vao_emitter_forest *forest,
+                                   const vao_receiver *receiver, uint32_t bits) {
+    const vao_visibility unlit = {.share = 1};
+    shadow_fan shadows;
+    if (!aim_shadow_fan(forest, receiver, bits, &shadows)) {
+        return unlit;
+    }
+    float unblocked[VAO_FAN] = {0};
+    for (int ray = 0; ray < shadows.count; ray++) {
+        unblocked[ray] = brightness(shadows.lights[ray]);
+    }
+    cast_shadow_fan(tracer, receiver, &shadows);
+    float facing = 0;
+    float total = 0;
+    float arrived = 0;
+    float factors[VAO_FAN] = {0};
+    float chances[VAO_FAN] = {0}; /* 0 for a ray that is certain to be cast just so */
+    const vao_choice *choice = shadows.choices;
+    for (int ray = 0; ray < shadows.count; choice++) {
+        for (const int end = ray + (int)choice->rays; ray < end; ray++) {
+            const vec3 direction = vao_direction(&shadows.fan.directions, ray);
+            factors[ray] = dot(direction, receiver->normal) / (float)choice->rays;
+            chances[ray] = 1 - (choice->rays == 1 ? 1 / choice->weight : 0);
+            facing += unblocked[ray] / (float)choice->rays;
+            total += unblocked[ray] * factors[ray];
+            arrived += brightness(shadows.lights[ray]) * factors[ray];
+        }
+    }
+    if (!(total > 0 && total < INFINITY)) {
+        return unlit;
+    }
+    vao_visibility seen = {clamp01(arrived / total), 0, total / facing};
+    for (int ray = 0; ray < shadows.count; ray++) {
+        const float miss = brightness(shadows.lights[ray]) - seen.share * unblocked[ray];
+        seen.variance += chances[ray] * square(miss * factors[ray] / total);
+    }
+    return seen;
 }

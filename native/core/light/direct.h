@@ -19,6 +19,15 @@ typedef struct {
 vao_direct vao_direct_light(const vao_tracer *tracer, const vao_emitter_forest *forest,
                             const vao_receiver *receiver, uint32_t bits);
 
+typedef struct {
+    float share;    /* of the emitters' light that nothing blocks; 1 if they would give none */
+    float variance; /* of that estimate */
+    float cosine;   /* the mean at which that light meets the surface; 0 if there is none */
+} vao_visibility;
+
+vao_visibility vao_lamp_visibility(const vao_tracer *tracer, const vao_emitter_forest *forest,
+                                   const vao_receiver *receiver, uint32_t bits);
+
 static inline vec3 vao_all_direct(vao_direct direct) {
     return add(direct.sharp.light, direct.soft.light);
 }

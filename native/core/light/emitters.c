@@ -191,6 +191,16 @@ static bool *find_listed(vao_task *task, const vao_stage *stage) {
     return listed;
 }
 
+bool vao_list_lamps(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,
+                    vao_emitters *distant, vao_emitters *local) {
+    *distant = (vao_emitters){VAO_NEW(task, vao_emitter, lighting->lamp_count), 0};
+    *local = (vao_emitters){VAO_NEW(task, vao_emitter, lighting->lamp_count), 0};
+    if (vao_task_continues(task)) {
+        add_lamps(stage, lighting, distant, local);
+    }
+    return vao_task_continues(task);
+}
+
 bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,
                        const vao_world *world, vao_emitters *distant, vao_emitters *local) {
     const vao_scene *scene = stage->scene;

@@ -61,6 +61,10 @@ static inline vec3 column_of(const double rows[3][4], int column) {
 bool vao_list_emitters(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,
                        const vao_world *world, vao_emitters *distant, vao_emitters *local);
 
+/* The same for the lamps alone. */
+bool vao_list_lamps(vao_task *task, const vao_stage *stage, const vao_lighting *lighting,
+                    vao_emitters *distant, vao_emitters *local);
+
 /* The emission of an instanced part is left to the rays that hit it: there is too much to list. */
 static inline bool vao_emission_is_listed(const vao_part *part) {
     return !part->instanced;

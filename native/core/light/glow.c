@@ -32,16 +32,10 @@ typedef struct {
 
 static float wanted_taps(const vao_mesh *mesh, size_t triangle) {
     const vao_color *color = &mesh->emission.slots[mesh->emission.triangle_slots[triangle]];
-    float texels = (float)color->width * (float)color->height;
-    if (texels == 1) {
+    if (color->width + color->height == 2) {
         return mesh->emission.tints || vao_material_of(mesh, triangle)->alpha.image ? 16 : 1;
     }
-    vec3 points[3];
-    for (size_t k = 0; k < 3; k++) {
-        const float *uv = &mesh->emission.uvs[2 * (size_t)mesh->triangles[3 * triangle + k]];
-        points[k] = (vec3){uv[0], uv[1], 0};
-    }
-    float covered = length(vao_area_normal(points)) / 2 * texels;
+    const float covered = vao_covered_texels(&mesh->emission, mesh, triangle);
     return lesser(4 + TAPS_FOR_A_TEXEL * covered, (float)SHARED_TAPS);
 }
 

@@ -88,7 +88,7 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
     if (!vao_probe_stage(task, light, origins, sown, &probes) ||
         !vao_find_levels(task, &probes, &light->dim, &light->bright) ||
         !vao_vote_for_openings(task, light, &probes, &votes) ||
-        (light->adds_detail && !keep_scouts(task, &probes, &votes, light))) {
+        (light->keeps_scouts && !keep_scouts(task, &probes, &votes, light))) {
         return false;
     }
     const size_t openings = votes.count;
@@ -119,18 +119,29 @@ static bool learn_guide(vao_task *task, const vao_sown *origins, size_t wanted, 
 }
 
 static bool prepare_diffuse_rays(vao_task *task, const vao_options *options, vao_light *light) {
-    const size_t wanted = (light->adds_detail ? DETAIL_FACTOR : 1) *
+    const uint32_t bounces = light->pass == VAO_PASS_DIRECT ? 0 : options->bounces;
+    const size_t wanted = (options->detail != VAO_DETAIL_NONE ? DETAIL_FACTOR : 1) *
                           first_point_count(light->tracer->stage, options->quality);
     vao_sown origins = {0};
     vao_sown sown = {0};
     bool prepared =
         vao_sow_baked(task, light, fewer(wanted / PER_ORIGIN, MOST_ORIGINS), &origins) &&
-        vao_sow_bounces(task, light, &origins, wanted, options->bounces, &sown) &&
+        vao_sow_bounces(task, light, &origins, wanted, bounces, &sown) &&
         fill_cache(task, &sown, light) &&
-        learn_guide(task, &origins, wanted, options->bounces > 0, &sown, light);
+        learn_guide(task, &origins, wanted, bounces > 0, &sown, light);
     vao_free(task, origins.points);
     vao_free(task, sown.points);
-    return prepared && vao_bounce_light(task, light, options->bounces);
+    return prepared && vao_bounce_light(task, light, bounces);
+}
+
+/* Whether diffuse rays can find light that has not bounced. Shadow rays find the rest of that. */
+static bool has_unlisted_light(const vao_light *light) {
+    const vao_stage *stage = light->tracer->stage;
+    bool found = light->world.ceiling > 0;
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->part_count; part++) {
+        found |= !vao_emission_is_listed(part) && vao_mesh_emits(part->placement->mesh);
+    }
+    return found;
 }
 
 const vao_light *vao_light_prepare(vao_task *task, const vao_tracer *tracer,
@@ -143,7 +154,9 @@ const vao_light *vao_light_prepare(vao_task *task, const vao_tracer *tracer,
     *light = (vao_light){.tracer = tracer,
                          .sequence = sequence,
                          .world = vao_world_of(&options->lighting.world),
-                         .adds_detail = options->detail != VAO_DETAIL_NONE,
+                         .pass = options->light_pass,
+                         .keeps_scouts = options->detail != VAO_DETAIL_NONE &&
+                                         options->light_pass != VAO_PASS_INDIRECT,
                          .seed = options->seed};
     const vao_stage *stage = tracer->stage;
     if (!vao_list_emitters(task, stage, &options->lighting, &light->world, &light->distant,
@@ -152,6 +165,8 @@ const vao_light *vao_light_prepare(vao_task *task, const vao_tracer *tracer,
         (stage->baked.triangles > 0 && !prepare_diffuse_rays(task, options, light))) {
         return NULL;
     }
+    light->gathers =
+        light->cache.count > 0 || (light->pass != VAO_PASS_INDIRECT && has_unlisted_light(light));
     /* The guide's weights hold only against cosine-weighted rays over a whole hemisphere. */
     if (options->spread < 1 ||
         (options->method == VAO_METHOD_VERTEX && options->pattern != VAO_PATTERN_COSINE)) {

@@ -16,7 +16,9 @@ typedef struct {
     vao_guide guide;
     vao_cache scouts;  /* with Add Detail, spots that the lamps shine on, and otherwise empty */
     float dim, bright; /* see `vao_find_levels` */
-    bool adds_detail;
+    vao_light_pass pass;
+    bool gathers; /* diffuse rays can find some light of that pass */
+    bool keeps_scouts;
     uint32_t seed;
 } vao_light;
 

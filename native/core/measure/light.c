@@ -1,6 +1,6 @@
 /* Light: the irradiance over pi, which is how bright a white diffuse surface would be. */
 #include "light/gather.h"
-#include "measure.h"
+#include "spots.h"
 
 static float channel_of(vec3 color, uint32_t channel) {
     return channel == 0 ? color.x : channel == 1 ? color.y : color.z;
@@ -30,33 +30,6 @@ static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options 
     return true;
 }
 
-/* The spot as a renderer would shade it. Its bulge reaches up to the planes that its corners'
- * normals stand on. This also fills the spot's barycentric coordinates. */
-static vao_receiver receiver_of(const vao_probe *probe, float barycentric[3]) {
-    const vao_stage *stage = probe->tracer->stage;
-    const vec3 facing = probe->fan->facing;
-    vec3 points[3];
-    vao_triangle_points(stage, probe->triangle, points);
-    const vao_barycentric plane = vao_barycentric_of(points);
-    vao_barycentric_at(&plane, probe->position, barycentric);
-    vec3 normal = {0};
-    vec3 bulge = {0};
-    for (int k = 0; k < 3; k++) {
-        const vec3 corner = stage->normals[stage->triangle_corners[probe->triangle].of[k]];
-        const float depth = greater(dot(subtract(points[k], probe->position), corner), 0);
-        normal = along(normal, corner, clamp01(barycentric[k]));
-        bulge = along(bulge, corner, clamp01(barycentric[k]) * depth);
-    }
-    normal = unit_or(normal, facing);
-    return (vao_receiver){stage,
-                          probe->part,
-                          probe->fan->origin,
-                          facing,
-                          dot(normal, facing) > 0 ? normal : facing,
-                          dot(bulge, facing) > 0 ? bulge : (vec3){0},
-                          probe->part->placement->receiver_set};
-}
-
 /* An estimate counts for each of the fan's rays, so that it weighs as much as they all do. This
  * adds its noise and its slopes, and leaves its value to the caller. */
 static void add_estimate(const vao_estimate *estimate, float rays, uint32_t channel,
@@ -74,10 +47,20 @@ typedef struct {
 
 static side_light light_side(const vao_light *light, const vao_receiver *receiver,
                              const vao_fan *fan, const vao_sight *sight, uint32_t bits) {
+    side_light side = {0};
+    if (light->pass != VAO_PASS_INDIRECT) {
+        side.direct = vao_direct_light(light->tracer, &light->forest, receiver, ~bits);
+    }
+    if (!light->gathers) {
+        return side;
+    }
     vao_gathering all;
     vao_gather(light, receiver, fan, sight, vao_guide_cell_at(&light->guide, receiver), bits, &all);
-    side_light side = {.aimed = vao_aimed_light(light, &all),
-                       .direct = vao_direct_light(light->tracer, &light->forest, receiver, ~bits)};
+    /* What the rays find without the cache has not bounced. */
+    for (uint32_t i = 0; light->pass == VAO_PASS_INDIRECT && i < all.fan_count; i++) {
+        memset(all.fans[i].found.lights, 0, sizeof all.fans[i].found.lights);
+    }
+    side.aimed = vao_aimed_light(light, &all);
     for (uint32_t live = fan->live; live; live &= live - 1) {
         const int ray = vao_first_ray(live);
         side.rays[ray] =
@@ -88,16 +71,13 @@ static side_light light_side(const vao_light *light, const vao_receiver *receive
 
 /* For each channel, the fraction of a surface's colour that is translucent. */
 static vec3 translucent_fraction(const vao_probe *probe, const float barycentric[3]) {
-    const vao_part *part = probe->part;
-    const vao_mesh *mesh = part->placement->mesh;
-    if (mesh->translucency.slot_count == 0) {
+    const vao_mesh_spot at = vao_mesh_spot_of(probe, barycentric);
+    if (at.mesh->translucency.slot_count == 0) {
         return (vec3){0};
     }
-    const size_t triangle = probe->triangle - part->first.triangles;
-    const float u = clamp01(barycentric[vao_mesh_corner(part, 1)]);
-    const float v = clamp01(barycentric[vao_mesh_corner(part, 2)]);
-    const vec3 through = vao_fraction_at(&mesh->translucency, 0, mesh, triangle, u, v);
-    const vec3 both = add(through, vao_base_color(mesh, triangle, u, v));
+    const vec3 through =
+        vao_fraction_at(&at.mesh->translucency, 0, at.mesh, at.triangle, at.u, at.v);
+    const vec3 both = add(through, vao_base_color(at.mesh, at.triangle, at.u, at.v));
     return (vec3){through.x / (both.x + 1e-9F), through.y / (both.y + 1e-9F),
                   through.z / (both.z + 1e-9F)};
 }
@@ -138,9 +118,9 @@ static void add_light(const vao_measure *measure, const vao_probe *probe, vao_re
         return;
     }
     float barycentric[3];
-    const vao_receiver receiver = receiver_of(probe, barycentric);
-    uint32_t bits = mix_bits(hash_point(fan->origin) + light->seed,
-                             hash_point(vao_direction(&fan->directions, 0)));
+    vao_locate_probe(probe, barycentric);
+    const vao_receiver receiver = vao_receiver_of_probe(probe, barycentric);
+    const uint32_t bits = vao_probe_bits(probe, light->seed);
     side_light side = light_side(light, &receiver, fan, probe->sight, bits);
     const vec3 translucent = translucent_fraction(probe, barycentric);
     if (brightness(translucent) > 0) {
@@ -174,7 +154,9 @@ const vao_measure vao_baked_light = {.name = "LIGHT",
                                      .looking = VAO_LOOK_SURFACES,
                                      .endless = true,
                                      .distance_factor = 1,
-                                     .needs_lighting = true,
+                                     .needs_lamps = true,
+                                     .is_light = true,
+                                     .has_sharp_edges = true,
                                      .has_smooth_layer = true,
                                      .has_display_curve = true,
                                      .prepare = prepare_light,

@@ -3,7 +3,7 @@
 #include "pack.h"
 
 /* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias. */
-#define LOWEST_COSINE 0.15F
+#define LOWEST_SLOPE_COSINE 0.15F
 
 static const vao_measure *const measures[VAO_MAP_COUNT] = {
     [VAO_MAP_AO] = &vao_ambient_occlusion,
@@ -13,6 +13,8 @@ static const vao_measure *const measures[VAO_MAP_COUNT] = {
     [VAO_MAP_SKY] = &vao_sky,
     [VAO_MAP_BENT_NORMAL] = &vao_bent_normal,
     [VAO_MAP_LIGHT] = &vao_baked_light,
+    [VAO_MAP_BASE_COLOR] = &vao_surface_color,
+    [VAO_MAP_SHADOW] = &vao_lamp_shadow,
 };
 
 const vao_measure *vao_measure_of_map(vao_map map) {
@@ -23,7 +25,7 @@ const vao_measure *vao_measure_of_map(vao_map map) {
 vao_measure vao_measure_of(const vao_options *options) {
     vao_measure measure =
         options->pack_count ? vao_pack_of(options) : *vao_measure_of_map(options->map);
-    if (measure.needs_lighting) {
+    if (measure.is_light) {
         measure.scale = vao_bounded_scale(measure.scale * exp2(-options->exposure));
     }
     return measure;
@@ -36,11 +38,18 @@ vao_map_traits vao_traits_of_map(vao_map map) {
     const vao_measure *measure = measures[map];
     /* The channels of a pack share one range, one scale and one way of looking. */
     const bool packs = measure->channels == 1 && measure->most == 1 && measure->scale == 1 &&
-                       measure->looking == vao_ambient_occlusion.looking &&
-                       !measure->needs_lighting;
-    return (vao_map_traits){measure->name,           measure->channels,      measure->neutral,
-                            measure->shades != 0,    measure->uses_distance, measure->endless,
-                            measure->needs_lighting, measure->needs_rays,    packs,
+                       measure->looking == vao_ambient_occlusion.looking;
+    return (vao_map_traits){measure->name,
+                            measure->channels,
+                            measure->neutral,
+                            measure->shades != 0,
+                            measure->uses_distance,
+                            measure->endless,
+                            measure->needs_lamps,
+                            measure->is_light,
+                            measure->is_intrinsic,
+                            measure->needs_rays,
+                            packs,
                             measure->from_views};
 }
 
@@ -96,7 +105,8 @@ void vao_add_rays(const vao_probe *probe, const float values[VAO_FAN], uint32_t 
      * those directions without the cosine that the rays are drawn by. The mean adds only noise. */
     float pulls[VAO_FAN];
     for (int ray = 0; ray < VAO_FAN; ray++) {
-        pulls[ray] = (values[ray] - sum / VAO_FAN) / greater(probe->cosines[ray], LOWEST_COSINE);
+        pulls[ray] =
+            (values[ray] - sum / VAO_FAN) / greater(probe->cosines[ray], LOWEST_SLOPE_COSINE);
     }
     const vao_directions *directions = &probe->fan->directions;
     sums->slopes[channel] = add(sums->slopes[channel],

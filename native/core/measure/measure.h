@@ -31,6 +31,9 @@ typedef struct {
     float squares[VAO_MAX_CHANNELS];
     /* How a value changes as the normal tilts, which sets the step at a fold. It may stay zero. */
     vec3 slopes[VAO_MAX_CHANNELS];
+    /* The rays whose value will not show, such as a shadow's where no lamp shines. The fit keeps
+     * those from spoiling the values beside them. It counts in the first layer. */
+    float moot;
 } vao_reading;
 
 /* A value may be the sum of two layers, which are fitted apart: one that has sharp edges and little
@@ -61,7 +64,11 @@ struct vao_measure {
     float distance_factor;          /* the multiple of the automatic distance that suits it */
     bool linear;                    /* its values are linear over any triangle */
     bool from_views;                /* it is the fraction of depth captures that see a point */
-    bool needs_lighting;
+    bool needs_lamps;
+    bool is_light;        /* it has an exposure, and the world and glowing surfaces add to it */
+    bool is_intrinsic;    /* it tells of the surface itself, whatever stands round that */
+    bool aims_own_rays;   /* `add` takes only its origin from the fan */
+    bool has_sharp_edges; /* its values may jump in the middle of a face */
     bool has_smooth_layer;
     bool has_display_curve; /* see `vao_scale_round` */
     /* Null, or works out what `add` needs of a whole stage, and sets `context` to that. */
@@ -76,7 +83,7 @@ struct vao_measure {
 };
 
 extern const vao_measure vao_ambient_occlusion, vao_curvature, vao_thickness, vao_height, vao_sky,
-    vao_bent_normal, vao_baked_light;
+    vao_bent_normal, vao_baked_light, vao_surface_color, vao_lamp_shadow;
 
 static inline uint32_t vao_layer_count(const vao_measure *measure) {
     return measure->has_smooth_layer ? VAO_MAX_LAYERS : 1;

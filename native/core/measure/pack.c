@@ -62,6 +62,8 @@ vao_measure vao_pack_of(const vao_options *options) {
         pack.unseen[channel] = packed->unseen[0];
         pack.shades |= packed->shades << channel;
         pack.needs_rays |= packed->needs_rays;
+        pack.needs_lamps |= packed->needs_lamps;
+        pack.has_sharp_edges |= packed->has_sharp_edges;
         pack.linear &= packed->linear;
     }
     return pack;

@@ -26,7 +26,7 @@ bool vao_bake_with_detail(vao_task *task, vao_tracer *tracer, const vao_measure 
     refiner.spare = *budget;
     refiner.least_samples = (uint32_t)least_samples[options->quality];
     refiner.least_price = options->detail != VAO_DETAIL_AUTO ? VAO_LEAST_PRICE
-                          : measure->needs_lighting          ? VAO_AUTO_LIGHT_PRICE
+                          : measure->is_light                ? VAO_AUTO_LIGHT_PRICE
                                                              : VAO_AUTO_PRICE;
     vao_task_span(task, middle, end);
     if (!vao_refiner_open(&refiner) || !vao_refine_in_rounds(&refiner, 0.9F) ||

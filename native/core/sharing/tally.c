@@ -22,7 +22,7 @@ static float noise_of(const vao_options *options) {
 
 vao_tally_rule vao_common_rule(const vao_options *options, size_t channel) {
     const vao_measure measure = vao_measure_of(options);
-    const vao_winner winner = measure.needs_lighting          ? VAO_DARKEST
+    const vao_winner winner = measure.is_light                ? VAO_DARKEST
                               : measure.shades >> channel & 1 ? VAO_LIGHTEST
                                                               : VAO_MEAN;
     return (vao_tally_rule){winner, measure.most == measure.scale, measure.scale,

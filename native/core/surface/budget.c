@@ -261,8 +261,10 @@ static float sharp_contrast(const vao_sampling *sampling, size_t triangle) {
         const vao_channel_moments *sums = &sharp->channels[channels * triangle + channel];
         variance += sums->square * per_weight - square(vao_load_sum(sums) * per_weight);
     }
-    const float level = vao_level_sum(sharp, channels, triangle) +
-                        vao_level_sum(&sampling->evidence[VAO_SMOOTH_LAYER], channels, triangle);
+    float level = 0;
+    for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
+        level += vao_level_sum(&sampling->evidence[layer], channels, triangle);
+    }
     return sqrtf(greater(variance, 0) / (float)channels) /
            vao_scale_round(sampling->measure, level * per_weight);
 }

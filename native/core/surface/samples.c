@@ -56,8 +56,8 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
         .tracer = tracer,
         .elements = elements,
         .measure = measure,
-        .viewers = measure->needs_lighting ? vao_find_viewers(tracer, &options->lighting)
-                                           : (vao_viewers){0},
+        .viewers =
+            measure->is_light ? vao_find_viewers(tracer, &options->lighting) : (vao_viewers){0},
         .measures_slopes = options->spread == 1 &&
                            elements->topology.unknown_count > elements->topology.cluster_count,
         .surroundings = VAO_ZEROS(task, vao_surroundings, triangles)};
@@ -118,9 +118,13 @@ typedef struct {
     vao_sight close, far;
 } sights;
 
+static bool looks_far(const vao_measure *measure) {
+    return measure->endless && !measure->aims_own_rays;
+}
+
 static void look(const vao_sampling *sampling, const vao_part *part, vao_fan *fan, sights *seen) {
     const vao_measure *measure = sampling->measure;
-    if (!measure->endless) {
+    if (!looks_far(measure)) {
         vao_look(sampling->tracer, part, fan, measure->looking, &seen->close);
         return;
     }
@@ -207,14 +211,14 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
         vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
         buried += look_from(sampling, on, &fan, &seen);
         open += vao_slit_exposure(&fan, &seen.close, on->edge);
-        if (measure->needs_lighting && sampling->keep && number == first_fan) {
+        if (measure->is_light && sampling->keep && number == first_fan) {
             sample->prominence = vao_prominence(&sampling->viewers, part, &fan, &seen.far);
         }
         fan.end = measure->endless ? INFINITY : fan.end;
         const vao_probe probe = {tracer,
                                  part,
                                  &fan,
-                                 measure->endless ? &seen.far : &seen.close,
+                                 looks_far(measure) ? &seen.far : &seen.close,
                                  sampling->measures_slopes ? local->z : NULL,
                                  on->triangle,
                                  position};
@@ -227,8 +231,10 @@ static void trace_sample(const vao_sampling *sampling, target *on, uint32_t firs
     sample->buried = buried > 0 || open < (float)fans;
     sample->burial = on->burial;
     sample->may_be_covered = on->may_be_covered;
-    sample->weight =
+    sample->exposure =
         greater(vao_exposure(buried / (float)fans) * open / (float)fans, VAO_BURIED_WEIGHT);
+    const float shown = greater(1 - layers->moot / (float)(fans * VAO_FAN), VAO_MOOT_WEIGHT);
+    sample->weight = greater(sample->exposure * shown, VAO_BURIED_WEIGHT);
 }
 
 static size_t place_of_sample(const round_of_samples *round, size_t index) {
@@ -275,6 +281,7 @@ static void sum_up_triangle(void *context, size_t place) {
         const vao_sample *sample = &round->samples[index];
         add_to_evidence(sampling, triangle, sample,
                         &round->values[vao_values_per_sample(sampling->measure) * index]);
+        seen->exposure += sample->exposure;
         seen->buried |= sample->buried;
         seen->may_be_covered = sample->may_be_covered;
         seen->burial.closed_in |= sample->burial.closed_in;
@@ -372,8 +379,9 @@ static void choose_tip(void *context, size_t cluster) {
     const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
     bool buried = first < last;
     for (const uint32_t *corner = first; buried && corner < last; corner++) {
-        const vao_moments *moments = &search->sampling->evidence->triangles[*corner / 3];
-        buried = moments->weight < lesser(0.05F * (float)moments->count, 1);
+        const uint32_t count = search->sampling->evidence->triangles[*corner / 3].count;
+        buried =
+            search->sampling->surroundings[*corner / 3].exposure < lesser(0.05F * (float)count, 1);
     }
     float longest = 0;
     uint32_t tip = 0;
@@ -405,12 +413,13 @@ static void trace_tips(void *context, size_t triangle) {
         tip.barycentric[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
         vao_sample_value values[VAO_MAX_SAMPLE_VALUES];
         trace_sample(sampling, &on, 0, 1, &tip, values);
-        if (tip.weight > 100 * VAO_BURIED_WEIGHT) {
+        if (tip.exposure > 100 * VAO_BURIED_WEIGHT) {
             trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
             for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
                 tip.variances[layer] /= TIP_FANS;
             }
             tip.weight /= 2;
+            sampling->surroundings[triangle].exposure += tip.exposure / 2;
             add_to_evidence(sampling, triangle, &tip, values);
         }
     }

@@ -12,11 +12,13 @@ typedef struct {
     bool buried;         /* some sample is buried, at least in part */
     bool may_be_covered; /* a surface may lie flush against it */
     vao_burial burial;
+    float exposure; /* the sum over the samples */
 } vao_surroundings;
 
 typedef struct {
     float barycentric[3];
-    float weight;
+    float exposure;
+    float weight;     /* the exposure, or less where the value will not show */
     float prominence; /* see viewers.h. It is 1, except for light that gets detail. */
     float variances[VAO_MAX_LAYERS]; /* of a single ray */
     bool buried, may_be_covered;

@@ -7,13 +7,14 @@
 #define TRACED_PROGRESS 0.92F
 #define EDGES_PROGRESS 0.94F
 
-static void report_exposure(const vao_stage *stage, const vao_moments *moments) {
+static void report_exposure(const vao_stage *stage, const vao_sampling *sampling) {
     for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
          part++) {
         for (size_t i = 0; i < part->placement->mesh->triangle_count; i++) {
-            const vao_moments *sums = &moments[part->first.triangles + i];
+            const size_t triangle = part->first.triangles + i;
+            const uint32_t count = sampling->evidence->triangles[triangle].count;
             part->placement->shading.exposure[i] =
-                sums->count ? clamp01(sums->weight / (float)sums->count) : 1;
+                count ? clamp01(sampling->surroundings[triangle].exposure / (float)count) : 1;
         }
     }
 }
@@ -29,14 +30,14 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
     if (!vao_trace_samples(task, sampling, budget.counts, PILOT_PROGRESS) ||
         !vao_plan_rest(task, &budget, sampling) ||
         !vao_trace_samples(task, sampling, budget.counts, TRACED_PROGRESS) ||
-        (sampling->measure->has_smooth_layer &&
+        (sampling->measure->has_sharp_edges &&
          !(vao_plan_edges(task, &budget, sampling) &&
            vao_trace_samples(task, sampling, budget.counts, EDGES_PROGRESS))) ||
         !vao_trace_tips(task, sampling)) {
         return false;
     }
     if (sampling->measure->needs_rays) {
-        report_exposure(sampling->elements->stage, sampling->evidence->triangles);
+        report_exposure(sampling->elements->stage, sampling);
     }
     return true;
 }

@@ -65,8 +65,8 @@ def room(cuts=20):
     return walls
 
 
-def cycles_light(obj, bounces=2, samples=4096):
-    """Diffuse, direct and indirect, without colour; for each vertex."""
+def cycles_light(obj, bounces=2, samples=4096, passes=("DIRECT", "INDIRECT")):
+    """Those passes of the Diffuse bake, taken at the vertices; a row for each corner."""
     scene = bpy.context.scene
     scene.render.engine = "CYCLES"
     cycles = scene.cycles
@@ -77,7 +77,9 @@ def cycles_light(obj, bounces=2, samples=4096):
         False,
     )
     attributes = obj.data.color_attributes
+    if "Cycles" in attributes:
+        attributes.remove(attributes["Cycles"])
     attributes.active_color = attributes.new("Cycles", "FLOAT_COLOR", "POINT")
     scenes.select(obj)
-    bpy.ops.object.bake(type="DIFFUSE", pass_filter={"DIRECT", "INDIRECT"}, target="VERTEX_COLORS")
+    bpy.ops.object.bake(type="DIFFUSE", pass_filter=set(passes), target="VERTEX_COLORS")
     return scenes.colors(obj, "Cycles")[[each.vertex_index for each in obj.data.loops], :3]

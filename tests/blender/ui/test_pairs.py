@@ -59,6 +59,11 @@ def build():
     bpy.ops.object.convert(target="MESH")
     scenes.join(tile, slab)
     tile.location.x = -1
+    for shade in (0.2, 0.7):
+        shader = scenes.material(tile).node_tree.nodes["Principled BSDF"]
+        shader.inputs["Base Color"].default_value = (shade, 0.5, 0.4, 1)
+    for face in tile.data.polygons:
+        face.material_index = face.center.z > 0.1
     other = scenes.link("Right", tile.data, (1, 0, 0))
     scenes.link("Sun", bpy.data.lights.new("Sun", "SUN")).data.energy = 2
     mover = scenes.link("Mover", location=(0, 0, -5))
@@ -132,5 +137,5 @@ def test_a_pair(pair, tmp_path):
     if pair == {"map": "BENT_NORMAL", "host": "glb"}:  # in the file's axes, where Y is up
         expected = np.column_stack([expected[:, 0], expected[:, 2], 1 - expected[:, 1]])
     assert np.sqrt(np.mean((found - expected) ** 2)) < 0.03
-    if pair.get("detail") == "BUDGET":  # height is linear over a face, so it needs no triangles
-        assert (after > triangles) == (pair.get("map") != "HEIGHT")
+    if pair.get("detail") == "BUDGET":  # a map that is linear over each face needs no triangles
+        assert (after > triangles) == (pair.get("map") not in {"HEIGHT", "BASE_COLOR"})

@@ -49,17 +49,34 @@ def wire(tree: bpy.types.NodeTree, group: bpy.types.NodeTree, channel: str) -> N
     unwire(tree)
     for color in color_inputs(tree):
         _copy_for_fbx(color.node)
-        socket = _behind_factors(color, channel)
-        mix = _add(socket.node, "ShaderNodeMix", (-180, 250), label=shader_group.NAME)
-        mix.data_type, mix.blend_type = "RGBA", "MULTIPLY"
-        sockets = _sockets(mix)
-        sockets["Factor_Float"].default_value = 1
-        sockets["A_Color"].default_value = socket.default_value
-        if socket.is_linked:
-            tree.links.new(socket.links[0].from_socket, sockets["A_Color"])
-        tree.links.new(sockets["Result_Color"], socket)
-        source = _add(mix, "ShaderNodeGroup", (-180, -120), node_tree=group, name=shader_group.NAME)
-        tree.links.new(source.outputs[0], sockets["B_Color"])
+        _mix_in(_behind_factors(color, channel), group, "MULTIPLY")
+
+
+def wire_base_color(tree: bpy.types.NodeTree, group: bpy.types.NodeTree) -> None:
+    """Replaces any earlier wiring. The bake takes the colour's place on the meshes that have it."""
+    unwire(tree)
+    for color in color_inputs(tree):
+        if color.node.type not in GLOWING:
+            _copy_for_fbx(color.node)
+            mix = _mix_in(color, group, "MIX")
+            mark = {"attribute_type": "OBJECT", "attribute_name": shader_group.MESH_MARK}
+            marked = _add(mix, "ShaderNodeAttribute", (-180, 80), **mark)
+            tree.links.new(marked.outputs[2], _sockets(mix)["Factor_Float"])
+
+
+def _mix_in(socket: bpy.types.NodeSocket, group: bpy.types.NodeTree, blend: str) -> bpy.types.Node:
+    links = socket.id_data.links
+    mix = _add(socket.node, "ShaderNodeMix", (-180, 250), label=shader_group.NAME)
+    mix.data_type, mix.blend_type = "RGBA", blend
+    sockets = _sockets(mix)
+    sockets["Factor_Float"].default_value = 1
+    sockets["A_Color"].default_value = socket.default_value
+    if socket.is_linked:
+        links.new(socket.links[0].from_socket, sockets["A_Color"])
+    links.new(sockets["Result_Color"], socket)
+    source = _add(mix, "ShaderNodeGroup", (-180, -120), node_tree=group, name=shader_group.NAME)
+    links.new(source.outputs[0], sockets["B_Color"])
+    return mix
 
 
 def wire_unlit(

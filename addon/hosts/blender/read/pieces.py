@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import bpy
@@ -12,6 +13,7 @@ from ....model.geometry import DetailLimits, Doubles, Origin, Placement
 from ....model.remarks import Remark
 from ..data.meshes import Flags
 from ..data.roles import role_of
+from .materials.seams import keys_of
 from .parts import Part
 from .shapes import Shape
 
@@ -59,10 +61,17 @@ def placements_of(pieces: Sequence[Piece]) -> list[Placement]:
             key=(obj.session_uid, part and part.key) if baking else None,
             baked=baking is not None,
             per_vertex=baking is not None and baking.per_vertex,
-            origin=baking and baking.origin,
+            origin=baking and baking.origin and _with_seams(baking.origin, obj, shape),
             result=baking and baking.result,
             detail=baking and baking.detail,
             is_refined=baking is not None and baking.is_refined,
         )
         for obj, shape, matrix, visibility, baking, part, owner, _ in pieces
     ]
+
+
+def _with_seams(origin: Origin, obj: bpy.types.Object, shape: Shape) -> Origin:
+    """Or the values would be blended across the seams on their way back through the modifiers."""
+    if not shape.seams:
+        return origin
+    return replace(origin, source=replace(origin.source, seam_keys=keys_of(obj.data, shape.seams)))

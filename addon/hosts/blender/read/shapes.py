@@ -16,6 +16,7 @@ from ....model.settings import Settings
 from ..data import meshes
 from .materials.gaps import Gaps
 from .materials.reader import MaterialReader
+from .materials.seams import Seams
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,10 @@ class Shape:
     mesh: Mesh
     finite: bool
     all_smooth: bool = False  # its normals follow from its faces alone
-    gaps: Gaps | None = None  # these three are as in `Dressed`
+    gaps: Gaps | None = None  # these four are as in `Dressed`
     remarks: tuple[Remark, ...] = ()
     shadowless: bool = False
+    seams: tuple[Seams, ...] = ()
 
     def is_finite_at(self, matrix: Doubles) -> bool:
         return self.finite and bool(np.isfinite(matrix).all())

@@ -8,14 +8,13 @@ import bpy
 
 from ....baking.brightness import light_scale
 from ....model.errors import BakeError
-from ....model.maps import holds_all_light, joins_paint
+from ....model.maps import holds_all_light, holds_base_color, is_color, joins_paint
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, shader_group, wiring
+from ..data import attributes, records, shader_group, wiring
 from ..data.shader_group import MESH_MARK, UNLIT
 from ..layout.copies import is_linked
 from ..read.materials.graph import tree_of
-from .exposure import stored_light
 
 
 def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, tuple[Remark, ...]]:
@@ -38,17 +37,15 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
         if not _materials([obj]):
             plain = obj.active_material = plain or _plain_material()
         automatic = joins_paint(settings)
-        record = stored_light([obj], settings).get(obj) if settings.channel == "RGB" else None
+        stored = (each.settings for each in records.records_of(mesh) if each.attribute == name)
+        baked = next(filter(is_color, stored), settings) if settings.channel == "RGB" else settings
         for material in _materials([obj]):
             if cause := _why_unusable(material):
                 skipped.add(
                     Remark("material_unfit", f'material "{material.name}" {cause}'), obj.name
                 )
             else:
-                read_by[material] = (
-                    "" if automatic else name,
-                    record.settings if record else settings,
-                )
+                read_by[material] = "" if automatic else name, baked
                 mesh[MESH_MARK] = 1.0
                 obj.update_tag()
     if not read_by:
@@ -57,6 +54,8 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
         if holds_all_light(baked):
             group, scale = shader_group.group_for(attribute, UNLIT), light_scale(baked.exposure)
             wiring.wire_unlit(material.node_tree, group, scale, baked.times_base_color)
+        elif holds_base_color(baked):
+            wiring.wire_base_color(material.node_tree, shader_group.group_for(attribute, "RGB"))
         else:
             group = shader_group.group_for(attribute, settings.channel)
             wiring.wire(material.node_tree, group, settings.channel)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from ...data import meshes
 from ..cycles.runner import answers
 from .filling import Filling, Use
 from .reader import MaterialReader
-from .surfaces import CAMERA
 
 
 def colored_meshes(
@@ -29,12 +27,10 @@ def colored_meshes(
     for obj, settings in objects.items():
         if settings.times_base_color:
             if settings not in readers:
-                solid = replace(settings, transparency=False)
-                readers[settings] = MaterialReader(solid, settings, CAMERA)
+                readers[settings] = MaterialReader(settings, settings, for_tone=True)
             mesh = meshes.read(obj.data, with_normals=False)
             materials = [slot.material for slot in obj.material_slots]
             mesh, gaps, *_ = readers[settings].dressed(mesh, obj.data, materials, obj.data)
-            gaps = gaps and replace(gaps, reduced=[])  # a corner shows only their means
             model, matrix = models.get(obj) or (obj, np.array(obj.matrix_world))
             uses[obj] = Use(mesh, gaps, model, matrix, model.name)
     filling = Filling(list(uses.values()))

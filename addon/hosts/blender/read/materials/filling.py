@@ -13,10 +13,8 @@ from .....model.geometry import Alpha, Color, Doubles, Floats, Mesh
 from ..cycles.requests import Answer, Faces, Geometry, Request, Stance, Tiles
 from .gaps import Gap, Gaps, Reduced, stance_of
 from .queries import Query, digest_of
-from .reader import tinted
-from .texels import read_colors
+from .texels import read_in_full
 
-_WIDEST_GLOW = 4096  # texels
 _COST_ON_FACES = 4  # what a texel takes from the budget, since its spot has to be found first
 
 
@@ -31,6 +29,7 @@ class _Resolution(NamedTuple):
 # Shadows and lamps have the shape of an opacity or an emission. A bounce blurs the other colours.
 _SHARP = _Resolution(0.01, 1 << 12, 1 << 18, 1 << 24, 1 << 25)
 _SOFT = _Resolution(0.05, 1 << 10, 1 << 16, 1 << 20, 1 << 24)
+_FINE = _SOFT._replace(texel=0.005, fewest=1 << 16, most=1 << 18)  # for the map Base Color
 # Users of a mesh get meshes of their own if its nodes tell them apart. More users take turns.
 _MOST_VARIANTS, _MOST_VARIANT_TRIANGLES = 1024, 2_000_000
 
@@ -121,7 +120,7 @@ class Filling:
             if gaps.geometry and (uvs := found[0].uvs) is not None:
                 mesh = _with_uvs(mesh, field, _corner_slots(gaps.geometry) == gap.slot, uvs)
         for reduced in gaps.reduced:
-            mesh = _with_slot(mesh, "emission", reduced.slot, self._in_full(mesh, reduced))
+            mesh = _with_slot(mesh, reduced.field, reduced.slot, self._in_full(mesh, reduced))
         for slot, gloss in gaps.glosses.items():
             mesh = _with_slot(mesh, "base_color", slot, self._glossy(mesh, slot, gloss))
         return mesh
@@ -136,13 +135,23 @@ class Filling:
         return color
 
     def _in_full(self, mesh: Mesh, reduced: Reduced) -> Color:
-        assert mesh.emission
-        wraps = mesh.emission.slots[reduced.slot].wrap
-        if (key := (*reduced[1:], wraps)) not in self._images:
-            image = read_colors(reduced.image.find(), _WIDEST_GLOW, reduced.is_straight)
-            self._images[key] = tinted(image, reduced.tint, wraps)
+        if (image := (reduced.image, reduced.is_straight)) not in self._images:
+            self._images[image] = read_in_full(reduced.image.find(), reduced.is_straight)
+        wraps = getattr(mesh, reduced.field).slots[reduced.slot].wrap
+        if (key := (*image, reduced.is_smooth, reduced.tint, wraps)) not in self._images:
+            full = _tinted(self._images[image], reduced.tint)
+            self._images[key] = replace(full, wrap=wraps, smooth=reduced.is_smooth)
         color: Color = self._images[key]
         return color
+
+
+def _tinted(color: Color, tint: tuple[float, ...]) -> Color:
+    """All tints of an image of bytes share its texels."""
+    if tint == (1, 1, 1):
+        return color
+    field = "texels" if color.table is None else "table"
+    product: Any = np.nan_to_num(getattr(color, field) * np.array(tint, np.float32), copy=False)
+    return replace(color, **{field: product})
 
 
 def request_of(query: Query, stance: Stance, *more: Any) -> Request:
@@ -155,7 +164,7 @@ def request_of(query: Query, stance: Stance, *more: Any) -> Request:
 def _requests(gap: Gap, use: Use, stance: Stance, areas: Doubles | None) -> list[Request]:
     """All have the same texels, so that their answers can be divided."""
     is_sharp = gap.field in {"opacity", "emission", "transmittance"}
-    scale = _SHARP if is_sharp else _SOFT
+    scale = _SHARP if is_sharp else _FINE if gap.is_fitted else _SOFT
     surface: Tiles | Faces | None = gap.tiles
     if surface:
         stance = stance_of(gap.queries, *use[2:])

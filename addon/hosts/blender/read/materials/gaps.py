@@ -29,6 +29,7 @@ class Gap(NamedTuple):
     slot: int
     quotient: Quotient
     tiles: Tiles | None  # None if it is evaluated over the faces
+    is_fitted: bool = False  # the bake is of this very colour, and so needs it finely
 
     @property
     def queries(self) -> list[Query]:
@@ -49,12 +50,15 @@ class Gap(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    """An image of emission, of which the mesh has only a small copy."""
+    """An image that a bake needs in full, and a check does not. The mesh has a stand-in."""
 
+    field: str
     slot: int
     image: Block
     is_straight: bool
+    is_smooth: bool
     tint: tuple[float, ...]
+    digest: bytes | None  # of the image, unless the stand-in is a small copy of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +76,14 @@ class Gaps:
         return any(query.properties or query.needs - {"mesh"} for query in queries)
 
     def checksum(self, obj: bpy.types.Object) -> int:
-        """Of all that Cycles' answers depend on, but for the object's place."""
-        if not self.gaps:
+        """Of all that fills the gaps, but for the object's place."""
+        images = [(*each[:2], *each[3:]) for each in self.reduced if each.digest]
+        if not self.gaps and not images:
             return 0
         queries = [query for gap in self.gaps for query in gap.queries]
         parts = [(g.field, g.slot, g.tiles, *map(repr, g.quotient)) for g in self.gaps]
         stance = stance_of(queries, obj, np.eye(4), obj.name)
-        return int.from_bytes(digest_of([parts, self.geometry, stance])[:4])
+        return int.from_bytes(digest_of([parts, self.geometry, stance, *images])[:4])
 
 
 def gap_of(field: str, slot: int, quotient: Quotient, source: Any, corner_slots: Indices) -> Gap:

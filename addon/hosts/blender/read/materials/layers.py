@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from .....model.maps import letters_of, traits_of
+from .....model.maps import is_intrinsic, letters_of, traits_of
 from .....model.settings import Settings
 from ...data import attributes, records, shader_group
 from .graph import Socket
@@ -66,7 +66,7 @@ def layers_of(
         its_bakes = [settings for attribute, settings in bakes if attribute == meant]
         is_color = meant in mesh.color_attributes
         # The first colour attribute that a mesh gets, as from a bake, is the one that renders.
-        if any(map(_is_shade, its_bakes)) or not (name or is_color):
+        if any(_feeds_back(each, writing) for each in its_bakes) or not (name or is_color):
             found["bakes"].add(name)
         elif meant in mesh.attributes:
             found["colors" if is_color else "others"].add(name)
@@ -76,5 +76,8 @@ def layers_of(
     return Layers(*map(frozenset, found.values()))
 
 
-def _is_shade(settings: Settings) -> bool:
-    return letters_of(settings) == "RGB" and all(each.is_shade for each in traits_of(settings))
+def _feeds_back(bake: Settings, writing: Settings | None) -> bool:
+    """Shade is never part of a material's colour. A baked colour is, but for that bake itself."""
+    if bake is writing and is_intrinsic(bake):
+        return True
+    return letters_of(bake) == "RGB" and all(each.is_shade for each in traits_of(bake))

@@ -238,7 +238,9 @@ class TreeReader:
             raise Unreadable
         at = self._coordinates(vector) if is_placed else uv_coordinates()
         x, y = (Wrap[node.extension] if axis.wrap is None else axis.wrap for axis in at)
-        return Picture(image, at, (x, y), node.outputs["Alpha"].is_linked)
+        return Picture(
+            image, at, (x, y), node.outputs["Alpha"].is_linked, node.interpolation != "Closest"
+        )
 
 
 class _Inputs(NamedTuple):

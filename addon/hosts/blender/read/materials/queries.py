@@ -137,7 +137,7 @@ class Query:
         if isinstance(block, bpy.types.Image):
             self.images.add(block_of(block))
             self.missing.update([block.name] if is_missing(block.original) else [])
-            return _image_digest(block.original)
+            return image_digest(block.original)
         if isinstance(block, bpy.types.Object):
             return _plain(block.matrix_world)
         return block.as_string() if isinstance(block, bpy.types.Text) else block.name
@@ -159,7 +159,7 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str) else np.array(frozen(value)).tolist()
 
 
-def _image_digest(image: Any) -> list[Any]:
+def image_digest(image: Any) -> list[Any]:
     """It decodes no file."""
     found: list[Any] = [image.source, image.colorspace_settings.name, image.alpha_mode]
     if image.is_dirty:

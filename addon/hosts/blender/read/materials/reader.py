@@ -1,9 +1,9 @@
-"""Gives a mesh its opacity, and the colours that light needs. It never starts Cycles."""
+"""Gives a mesh its opacity, and the colours that a map needs. It never starts Cycles."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from .....model.geometry import (
     Mesh,
     Wrap,
 )
-from .....model.maps import colorings_of
+from .....model.maps import colorings_of, is_intrinsic
 from .....model.remarks import Remark
 from .....model.settings import Settings
 from ...data import attributes, meshes
@@ -29,12 +29,14 @@ from .gaps import Gap, Gaps, Reduced, gap_of, geometry_of
 from .graph import tree_of
 from .layers import NO_LAYERS, Layers, layers_of, named_layers
 from .paint import Paint
+from .queries import digest_of, image_digest
+from .seams import Seams, keys_of, seams_of
 from .signals import Coordinates, Number, Picture, Textured
 from .slots import placed_uvs
-from .surfaces import COLORS, DIFFUSE, SHADOW, Quotient, Surface, SurfaceReader
+from .surfaces import CAMERA, DIFFUSE, SHADOW, Quotient, Surface, SurfaceReader
 from .texels import Texels, read_colors
 
-_WIDEST = 256  # texels; a bounce or a vertex shows no more
+_WIDEST = 256  # texels; a bounce shows no more
 _OPAQUE = Alpha()
 
 
@@ -43,6 +45,7 @@ class Dressed(NamedTuple):
     gaps: Gaps | None = None
     remarks: tuple[Remark, ...] = ()
     shadowless: bool = False  # its materials hide it from shadow rays alone
+    seams: tuple[Seams, ...] = ()  # for each slot, if the mesh has seam keys
 
 
 def missing_image(name: str) -> Remark:
@@ -52,14 +55,17 @@ def missing_image(name: str) -> Remark:
 class MaterialReader:
     """Reads each material and each image once. It holds Blender references.
 
-    Without transparency, `ray` sees the colours. `writing` is a bake that may have no record yet.
+    `writing` is a bake that may have no record yet. With `for_tone`, it reads the colours that
+    Times Base Color multiplies by.
     """
 
     def __init__(
-        self, settings: Settings, writing: Settings | None = None, ray: str = DIFFUSE
+        self, settings: Settings, writing: Settings | None = None, *, for_tone: bool = False
     ) -> None:
-        self._is_lit, self._transparency = bool(colorings_of(settings)), settings.transparency
-        self._writing, self._ray = writing, ray
+        self._fields = ("base_color", "emission") if for_tone else colorings_of(settings)
+        self._is_fitted = is_intrinsic(settings)
+        self._is_seen = for_tone or self._is_fitted  # by a camera, and not blurred by a bounce
+        self._transparency, self._writing = settings.transparency, writing
         self._named: dict[Any, set[tuple[str, bool]]] = {None: set()}
         self._surfaces: dict[tuple[Any, ...], Surface] = {}
         self._shadowless: dict[tuple[Any, Layers], bool] = {}
@@ -67,6 +73,7 @@ class MaterialReader:
         self._opacities: dict[tuple[int, bytes], Texels] = {}
         self._images: dict[Any, Floats] = {(None, False): np.ones((1, 1, 3), np.float32)}
         self._colors: dict[tuple[Any, ...], Color] = {}
+        self._digests: dict[Any, bytes] = {}
 
     def is_clear(self, material: Any) -> bool:
         opacity = self._surface(material, NO_LAYERS, SHADOW).opacity
@@ -80,34 +87,58 @@ class MaterialReader:
         culled = [bool(each and each.use_backface_culling) for each in materials]
         surfaces = [self._surface(*pair, SHADOW) for pair in pairs]
         remarks = tuple(map(missing_image, sorted(set().union(*(s.missing for s in surfaces)))))
-        if not self._is_lit and not any(culled) and all(each.opacity == 1 for each in surfaces):
+        if not self._fields and not any(culled) and all(each.opacity == 1 for each in surfaces):
             return Dressed(mesh, remarks=remarks)
         slots = _Slots(source, len(materials))
-        shadowless = self._is_lit and all(self._is_shadowless(*pairs[i]) for i in slots.used)
+        meets_lamps = bool(self._fields) and not self._is_seen
+        shadowless = meets_lamps and all(self._is_shadowless(*pairs[i]) for i in slots.used)
         if shadowless:
             surfaces = [self._surface(*pair, DIFFUSE) for pair in pairs]
         gaps = [
-            gap_of(field, slot, value, source, slots.of_corners())
+            self._gap(field, slot, value, slots)
             for slot in slots.used
             for field, value in surfaces[slot]._asdict().items()
             if isinstance(value, Quotient)
         ]
         fields: dict[str, Any] = {"materials": self._materials(surfaces, culled, slots, gaps)}
-        for field in COLORS if self._is_lit else ():
+        for field in self._fields:
             fields[field] = self._coloring(field, surfaces, slots, gaps)
+        seams: tuple[Seams, ...] = ()
+        if self._is_fitted:
+            firsts = map(materials.index, materials)
+            seams = tuple(map(seams_of, firsts, (each.base_color for each in surfaces)))
+            fields["seam_keys"] = keys_of(source, seams)
         mesh = dataclasses.replace(mesh, **fields)
-        glows = ((slot, surfaces[slot].emission) for slot in slots.used)
-        reduced = [
-            Reduced(slot, block_of(paint.picture.image), paint.picture.is_straight, paint.tint)
-            for slot, paint in glows
-            if isinstance(paint, Paint) and paint.picture and not paint.is_black
-            if _WIDEST in self._images[paint.picture.image, paint.picture.is_straight].shape
-        ]
+        reduced = [each for slot in slots.used for each in self._reduced(slot, surfaces[slot])]
         on_faces = [gap for gap in gaps if not gap.tiles]
         geometry = geometry_of(mesh, source, slots.of_faces, on_faces) if on_faces else None
         glosses = {slot: surfaces[slot].gloss for slot in slots.used if surfaces[slot].gloss}
         left = Gaps(gaps, reduced, glosses, geometry) if gaps or reduced or glosses else None
-        return Dressed(mesh, left, remarks, shadowless)
+        return Dressed(mesh, left, remarks, shadowless, seams)
+
+    def _gap(self, field: str, slot: int, quotient: Quotient, slots: _Slots) -> Gap:
+        gap = gap_of(field, slot, quotient, slots.source, slots.of_corners())
+        if field == "opacity" or not self._is_seen:
+            return gap
+        # A tile would blur a palette's cells together. On the faces, only used spots are asked for.
+        is_blurred = any(q.images or (self._is_fitted and q.uv_maps) for q in gap.queries)
+        return gap._replace(tiles=None if is_blurred else gap.tiles, is_fitted=self._is_fitted)
+
+    def _reduced(self, slot: int, surface: Surface) -> Iterator[Reduced]:
+        """A bounce blurs its colours, but a glow is as sharp as a lamp."""
+        for field in self._fields:
+            paint = getattr(surface, field)
+            if not isinstance(paint, Paint) or not paint.picture or paint.is_black:
+                continue
+            image, _, wraps, is_straight, is_smooth = paint.picture
+            found = Reduced(field, slot, block_of(image), is_straight, False, paint.tint, None)
+            if self._is_seen:
+                if image not in self._digests:
+                    self._digests[image] = digest_of(image_digest(image))
+                digest = self._digests[image] + bytes(wraps)
+                yield found._replace(is_smooth=is_smooth, digest=digest)
+            elif field == "emission" and _WIDEST in self._images[image, is_straight].shape:
+                yield found
 
     def _names(self, material: Any) -> set[tuple[str, bool]]:
         if material not in self._named:
@@ -118,12 +149,13 @@ class MaterialReader:
     def _surface(self, material: Any, layers: Layers, opacity_ray: str) -> Surface:
         if (key := (material, layers, opacity_ray)) not in self._surfaces:
             reader = SurfaceReader(material, layers)
-            if not self._is_lit:
-                self._surfaces[key] = reader.shade() if self._transparency else Surface()
-            elif self._transparency:
-                self._surfaces[key] = reader.light(opacity_ray)
+            if not self._fields:
+                surface = reader.shade() if self._transparency else Surface()
+            elif self._is_seen:
+                surface = reader.base_color() if self._is_fitted else reader.solid(CAMERA)
             else:
-                self._surfaces[key] = reader.solid(self._ray)
+                surface = reader.light(opacity_ray) if self._transparency else reader.solid(DIFFUSE)
+            self._surfaces[key] = surface.keeping(self._fields)
         return self._surfaces[key]
 
     def _is_shadowless(self, material: Any, layers: Layers) -> bool:
@@ -149,7 +181,7 @@ class MaterialReader:
     def _alpha(self, opacity: Number) -> Alpha:
         if isinstance(opacity, float):
             return _OPAQUE if opacity == 1 else Alpha(opacity)
-        (image, _, wraps, _), channels = opacity.texture
+        (image, _, wraps, *_), channels = opacity.texture
         if (image, channels) not in self._texels:
             self._texels[image, channels] = texels_of(image, channels)
         texels = self._texels[image, channels]
@@ -185,7 +217,9 @@ class MaterialReader:
         return Coloring(colors_of_slots, slots.of_triangles, slots.uvs(places), tints)
 
     def _color(self, paint: Paint) -> Color:
-        image, _, wraps, is_straight = paint.picture or Picture(None, None)
+        image, _, wraps, is_straight, _ = paint.picture or Picture(None, None)
+        if self._is_seen:  # `Gaps` has the image
+            image, is_straight = None, False
         if (image, is_straight) not in self._images:
             self._images[image, is_straight] = read_colors(image, _WIDEST, is_straight)
         if (key := (image, is_straight, wraps, paint.tint)) not in self._colors:

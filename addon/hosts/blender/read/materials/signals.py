@@ -38,6 +38,7 @@ class Picture(NamedTuple):
     at: Coordinates | None  # None for the world's, which is looked up by direction
     wraps: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
     is_straight: bool = False  # its colours are not multiplied by its alpha
+    is_smooth: bool = False  # its texels are blended
 
 
 class Texture(NamedTuple):

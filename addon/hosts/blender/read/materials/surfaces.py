@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .....model.geometry import COLORINGS
 from .graph import tree_of
 from .layers import Layers
 from .lobes import USUAL_GLOSS, Lobe, Question
@@ -41,8 +43,14 @@ class Surface(NamedTuple):
     gloss: float = 0.0  # the fraction that a specular layer reflects, over the base colour
     missing: frozenset[str] = frozenset()  # the names of images without a file
 
+    def keeping(self, colors: Collection[str]) -> Surface:
+        """With the usual value for each other colour, so that no work is spent on that."""
+        dropped = [name for name in COLORINGS if name not in colors]
+        dropped += ["gloss"] if "base_color" in dropped else []
+        return self._replace(**{name: self._field_defaults[name] for name in dropped})
 
-COLORS = ("base_color", "emission", "translucency", "transmittance")
+
+COLORS = COLORINGS
 
 
 class _Reading(NamedTuple):
@@ -62,6 +70,11 @@ class SurfaceReader:
             return Surface()
         opacity = self._opacity(self._read(Lobe.SHADE, CAMERA), 0.0)
         return Surface(opacity, missing=frozenset(self._missing))
+
+    def base_color(self) -> Surface:
+        """Its colour as a camera sees it, and the opacity, which tells where that shows."""
+        opacity = self.shade().opacity
+        return self.solid(CAMERA)._replace(opacity=opacity)
 
     def is_shadowless(self) -> bool:
         """Whether it is there for diffuse rays, and not at all for shadow rays."""

@@ -1,4 +1,4 @@
-"""Reads an image: one byte from each texel, or a small copy in colour."""
+"""Reads an image: one byte from each texel, or its colours in small or in full."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from .....model.geometry import Floats
+from .....model.geometry import Color, Floats, level_table
 from .... import srgb
 from ...data import working_space
 from .signals import ALPHA, LEVELS
@@ -20,6 +20,7 @@ from .signals import ALPHA, LEVELS
 Texels = NDArray[np.uint8]
 
 _BAND = 1 << 16  # texels converted at once, so that the temporary arrays stay in the cache
+_WIDEST_FLOATS = 4096  # texels of an image of floats that is read in full
 _LINEAR = srgb.decode(LEVELS).astype(np.float32)
 
 
@@ -49,28 +50,69 @@ def start_reading(image: Any, weights: tuple[float, ...]) -> tuple[Texels, Itera
     return texels.reshape(pixels.shape[:2]), steps()
 
 
-def read_colors(image: Any, widest: int, is_straight: bool = False) -> Floats:
-    """Means over blocks of texels in the working space, (height, width, 3), `widest` at most.
+class _Pixels(NamedTuple):
+    """An Image Texture gives straight colours if its alpha is linked, and else premultiplied."""
 
-    An Image Texture gives straight colours if its alpha is linked, and premultiplied ones if not.
-    """
-    with _loaded(image):
-        encoded, is_converted = _is_encoded(image), image.is_float or _is_data(image)
-        has_alpha = image.alpha_mode in {"STRAIGHT", "PREMUL"} and not _is_data(image)
-        power = has_alpha * ((not image.is_float) - is_straight)  # floats are held premultiplied
-        pixels = read_pixels(image)
-    rows, columns = (
-        np.linspace(0, size, min(size, widest) + 1).astype(int) for size in pixels.shape[:2]
-    )
-    means = np.empty((len(rows) - 1, len(columns) - 1, 3), np.float32)
-    for row, (start, end) in enumerate(itertools.pairwise(rows)):
-        band = pixels[start:end, :, [min(each, pixels.shape[2] - 1) for each in range(3)]]
-        if power and (alphas := pixels[start:end, :, 3:]).min(initial=1) < 1:
+    floats: Floats
+    power: int  # of the alpha, to multiply by
+    is_encoded: bool
+    primaries: Floats  # the colour of each channel in the working space
+
+    @classmethod
+    def of(cls, image: Any, is_straight: bool) -> _Pixels:
+        primaries = np.eye(3, dtype=np.float32)
+        with _loaded(image):
+            if not (image.is_float or _is_data(image)):
+                primaries = working_space.from_rec709(primaries)
+            has_alpha = image.alpha_mode in {"STRAIGHT", "PREMUL"} and not _is_data(image)
+            # Floats are held premultiplied.
+            power = has_alpha * ((not image.is_float) - is_straight)
+            return cls(read_pixels(image), power, _is_encoded(image), primaries)
+
+    def band(self, start: int, end: int) -> Floats:
+        """Red, green and blue of some rows."""
+        rows, power = self.floats[start:end], self.power
+        band = rows[:, :, [min(each, rows.shape[2] - 1) for each in range(3)]]
+        if power and (alphas := rows[:, :, 3:]).min(initial=1) < 1:
             band *= alphas if power > 0 else 1 / np.where(alphas > 0, alphas, 1)
-        band = np.take(_LINEAR, (band * 255 + 0.5).astype(np.uint8)) if encoded else band
-        means[row] = np.add.reduceat(band.mean(axis=0), columns[:-1]) / np.diff(columns)[:, None]
-    means = np.nan_to_num(means, copy=False, posinf=0).clip(0)
-    return means if is_converted else working_space.from_rec709(means)
+        return band
+
+    def means(self, widest: int) -> Floats:
+        rows, columns = (
+            np.linspace(0, size, min(size, widest) + 1).astype(int)
+            for size in self.floats.shape[:2]
+        )
+        means = np.empty((len(rows) - 1, len(columns) - 1, 3), np.float32)
+        for row, (start, end) in enumerate(itertools.pairwise(rows)):
+            band = self.band(start, end)
+            band = np.take(_LINEAR, _bytes(band)) if self.is_encoded else band
+            sums = np.add.reduceat(band.mean(axis=0), columns[:-1])
+            means[row] = np.nan_to_num(sums / np.diff(columns)[:, None], posinf=0).clip(0)
+        return means if (self.primaries == np.eye(3)).all() else means @ self.primaries
+
+
+def read_colors(image: Any, widest: int, is_straight: bool = False) -> Floats:
+    """Means over blocks of texels in the working space, (height, width, 3), `widest` at most."""
+    return _Pixels.of(image, is_straight).means(widest)
+
+
+def read_in_full(image: Any, is_straight: bool) -> Color:
+    """An image of bytes stays in bytes, which take a quarter of the memory."""
+    with _loaded(image):
+        pixels, is_float = _Pixels.of(image, is_straight), image.is_float
+    height, width = pixels.floats.shape[:2]
+    if is_float:
+        means = pixels.means(_WIDEST_FLOATS)
+        return Color(means.reshape(-1, 3), means.shape[1])
+    levels, rows = np.empty((height, width, 3), np.uint8), _BAND // width + 1
+    for start in range(0, height, rows):
+        levels[start : start + rows] = _bytes(pixels.band(start, start + rows))
+    linear = _LINEAR if pixels.is_encoded else LEVELS.astype(np.float32)
+    return Color(levels.reshape(-1, 3), width, table=level_table(linear, pixels.primaries))
+
+
+def _bytes(values: Floats) -> Texels:
+    return (values * 255 + 0.5).astype(np.uint8)
 
 
 def is_readable(image: Any) -> bool:
@@ -116,7 +158,7 @@ def _levels(pixels: Floats, weights: tuple[float, ...], encoded: bool) -> Floats
     for channel in np.flatnonzero(weights):
         values = pixels[:, min(channel, pixels.shape[1] - 1)]
         if encoded:
-            values = np.take(_LINEAR, (values * 255 + 0.5).astype(np.uint8))
+            values = np.take(_LINEAR, _bytes(values))
         total += values * weights[channel]
     # Unlike a clip, these turn the NaN of a float image into a number.
     levels: Floats = np.fmax(np.fmin(total, 1), 0) * 255 + 0.5
