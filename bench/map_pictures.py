@@ -45,7 +45,7 @@ def _still_life() -> list[Any]:
 
 
 def _masks(objects: list[Any], path: Path) -> None:
-    names = [name for name in MAPS if name != "LIGHT"]
+    names = [name for name, each in MAPS.items() if not each.colorings]
     for name in names:
         vertex_ao.bake(objects, map=name, attribute=name)
     frames = [pictures.render(objects, name, FRAME) for name in names]

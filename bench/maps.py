@@ -20,7 +20,12 @@ from .subjects import Subject
 from .timing import median_run
 
 LAMPS, SPOTS, TRUE_SAMPLES, RUNS = 20, 2000, 1024, 3
-MAPS = ("CURVATURE", "THICKNESS", "HEIGHT", "SKY", "BENT_NORMAL")
+MAPS = ("CURVATURE", "THICKNESS", "HEIGHT", "SKY", "BENT_NORMAL", "BASE_COLOR")
+PARTS: dict[str, dict[str, Any]] = {
+    "Direct pass": {"map": "LIGHT", "light_pass": "DIRECT"},
+    "Indirect pass": {"map": "LIGHT", "light_pass": "INDIRECT"},
+    "Shadow": {"map": "SHADOW"},
+}
 
 METHOD = f"""\
 Light: a sun, a sky and {LAMPS} point lamps above the floors, with 2 bounces, against Cycles'
@@ -114,6 +119,10 @@ def _light(subject: Subject) -> list[list[str]]:
     objects = subject.load()
     spots = Spots(subjects.joined(objects))
     add_lights(spots)
+    parts = {
+        name: median_run(RUNS, partial(bakers.ours, **settings)).seconds
+        for name, settings in PARTS.items()
+    }
     ours = median_run(RUNS, partial(bakers.ours, map="LIGHT")).seconds
     found = [spots.values(objects)]
     theirs = median_run(1, _cycles(objects, bakers.CYCLES_SAMPLES)).seconds
@@ -123,6 +132,7 @@ def _light(subject: Subject) -> list[list[str]]:
     return [
         ["Cycles", f"{theirs:.2f}", "", errors[1]],
         ["Vertex AO", f"{ours:.2f}", times(theirs / ours), errors[0]],
+        *([name, f"{seconds:.2f}", "", ""] for name, seconds in parts.items()),
     ]
 
 

@@ -174,6 +174,7 @@ static void check_levels(void) {
 static void check_maps(void) {
     static const float sky[3 * 8] = {9, 9, 9};
     static const uint32_t slots[12];
+    static const float keys[3 * 36] = {1};
     static const vao_color glow = {.image = sky, .width = 1, .height = 1};
     static const vao_lamp lamp = {.kind = VAO_LAMP_POINT,
                                   .matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 2}},
@@ -194,7 +195,14 @@ static void check_maps(void) {
     for (; packed.pack_count < VAO_MAX_CHANNELS; packed.pack_count++) {
         packed.pack[packed.pack_count].map = (vao_map)(VAO_MAP_CURVATURE + packed.pack_count);
     }
+    vao_options shadow = lit;
+    shadow.map = VAO_MAP_SHADOW;
+    vao_options color = quick_options(VAO_METHOD_SURFACE);
+    color.map = VAO_MAP_BASE_COLOR;
+    cube->seam_keys = keys;
     for (failure kind = REFUSE; kind <= CANCEL; kind++) {
+        at_every_allocation("shadows", try_bake, shadow, kind);
+        at_every_allocation("a base colour", try_bake, color, kind);
         at_every_allocation("light", try_bake, lit, kind);
         packed.embree_only = kind == CANCEL;
         at_every_allocation("a pack", try_bake, packed, kind);

@@ -11,43 +11,72 @@ static bool are_same(vec3 a, vec3 b) {
     return largest_coordinate(subtract(a, b)) <= SAME_KEY * (1 + largest_coordinate(a) / 8);
 }
 
+static bool has_keys(const vao_stage *stage) {
+    bool found = false;
+    for (size_t i = 0; i < stage->baked_part_count; i++) {
+        found |= stage->parts[i].placement->mesh->seam_keys != NULL;
+    }
+    return found;
+}
+
+static void join_equal_keys(vao_members corners, const vec3 *keys, uint32_t *sets) {
+    uint32_t leaders[MOST_COMPARISONS];
+    size_t known = 0;
+    for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+        size_t side = 0;
+        while (side < known && !are_same(keys[leaders[side]], keys[*corner])) {
+            side++;
+        }
+        if (side < known) {
+            vao_sets_join(sets, leaders[side], *corner);
+        } else if (known < MOST_COMPARISONS) {
+            leaders[known++] = *corner;
+        }
+    }
+}
+
+/* `last_corners` has a number for each vertex: 0, or 1 more than a corner that uses it. */
+static void join_vertices(const vao_stage *stage, const vao_part *part, uint32_t *last_corners,
+                          uint32_t *sets) {
+    const size_t end = part->first.corners + part->placement->mesh->corner_count;
+    for (uint32_t corner = (uint32_t)part->first.corners; corner < end; corner++) {
+        uint32_t *last = &last_corners[stage->corner_vertices[corner]];
+        vao_sets_join(sets, *last ? *last - 1 : corner, corner);
+        *last = corner + 1;
+    }
+}
+
 bool vao_part_at_seams(vao_task *task, const vao_stage *stage, bool whole_vertices,
                        uint32_t *corner_sites, size_t *site_count) {
-    vec3 *keys = NULL;
-    for (size_t i = 0; i < stage->baked_part_count && vao_task_continues(task); i++) {
-        const vao_part *part = &stage->parts[i];
-        const vao_mesh *mesh = part->placement->mesh;
-        if (mesh->seam_keys && !(whole_vertices && part->placement->per_vertex)) {
-            keys = keys ? keys : VAO_ZEROS(task, vec3, stage->baked.corners);
-            if (keys) {
-                memcpy(&keys[part->first.corners], mesh->seam_keys,
-                       mesh->corner_count * sizeof *keys);
-            }
-        }
+    if (!has_keys(stage)) {
+        return true;
     }
+    const size_t corners = stage->baked.corners;
+    void *mark = vao_mark(task);
+    vec3 *keys = VAO_ZEROS(task, vec3, corners);
+    uint32_t *last_corners = VAO_ZEROS(task, uint32_t, stage->baked.vertices);
+    uint32_t *sets = vao_sets_new(task, corners);
     vao_groups sites;
-    if (!keys || !vao_group_by_key(task, corner_sites, stage->baked.corners, *site_count, &sites)) {
-        return vao_task_continues(task);
+    if (!keys || !last_corners || !sets ||
+        !vao_group_by_key(task, corner_sites, corners, *site_count, &sites)) {
+        return false;
     }
-    uint32_t count = 0;
-    for (size_t site = 0; site < *site_count; site++) {
-        const vao_members corners = vao_members_of(&sites, site);
-        uint32_t leaders[MOST_COMPARISONS];
-        size_t known = 0;
-        for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
-            size_t side = 0;
-            while (side < known && !are_same(keys[leaders[side]], keys[*corner])) {
-                side++;
-            }
-            corner_sites[*corner] = side < known ? corner_sites[leaders[side]] : count++;
-            if (side == known && known < MOST_COMPARISONS) {
-                leaders[known++] = *corner;
-            }
+    for (const vao_part *part = stage->parts; part < stage->parts + stage->baked_part_count;
+         part++) {
+        const vao_mesh *mesh = part->placement->mesh;
+        if (mesh->seam_keys) {
+            memcpy(&keys[part->first.corners], mesh->seam_keys, mesh->corner_count * sizeof *keys);
+        }
+        if (whole_vertices && part->placement->per_vertex) {
+            join_vertices(stage, part, last_corners, sets);
         }
     }
-    *site_count = count;
-    vao_groups_free(task, &sites);
-    vao_free(task, keys);
+    for (size_t site = 0; site < *site_count; site++) {
+        join_equal_keys(vao_members_of(&sites, site), keys, sets);
+    }
+    *site_count = vao_sets_number(sets, corners);
+    memcpy(corner_sites, sets, corners * sizeof *sets);
+    vao_free_since(task, mark);
     return true;
 }
 

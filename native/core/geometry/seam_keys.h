@@ -5,7 +5,7 @@
 #include "stage.h"
 
 /* Gives the corners on each side of a seam a site of their own, and updates the count. With
- * `whole_vertices`, a `per_vertex` placement has no seams. */
+ * `whole_vertices`, no seam parts a vertex of a `per_vertex` placement. */
 bool vao_part_at_seams(vao_task *task, const vao_stage *stage, bool whole_vertices,
                        uint32_t *corner_sites, size_t *site_count);
 

@@ -27,12 +27,18 @@ void vao_find_landings(const vao_tracer *tracer, const vao_world *world,
                        const vao_receiver *receiver, const vao_fan *fan, const vao_sight *sight,
                        uint32_t bits, vao_landings *found);
 
+/* The same spot from the side that lights it. */
+static inline vao_landing vao_lit_side(vao_landing landing) {
+    landing.normal = scaled(landing.normal, landing.depth > 0 ? -1 : 1);
+    landing.position = along(landing.position, landing.normal, landing.depth);
+    return landing;
+}
+
 /* The spot whose light a landing passes on. */
 static inline vao_receiver vao_receiver_at(const vao_stage *stage, const vao_part *viewer,
                                            const vao_landing *landing) {
-    vec3 normal = scaled(landing->normal, landing->depth > 0 ? -1 : 1);
-    return (vao_receiver){stage,  viewer, along(landing->position, normal, landing->depth),
-                          normal, normal, .set = landing->set};
+    const vao_landing lit = vao_lit_side(*landing);
+    return (vao_receiver){stage, viewer, lit.position, lit.normal, lit.normal, .set = lit.set};
 }
 
 #endif

@@ -28,12 +28,8 @@ static bool place_sites(vao_task *task, const vao_sown *origins, const vao_sown 
         vao_cache_point *site = &all[origins->count + i];
         *site = points->points[(uint64_t)i * points->count / more];
         /* A probe is sorted by the side that is lit. */
-        if (site->place.depth > 0) {
-            site->place.normal = scaled(site->place.normal, -1);
-            site->place.position =
-                along(site->place.position, site->place.normal, site->place.depth);
-            site->place.depth = 0;
-        }
+        site->place = vao_lit_side(site->place);
+        site->place.depth = 0;
     }
     bool built = vao_cache_build(task, all, origins->count + more, sites);
     vao_free(task, all);

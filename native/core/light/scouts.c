@@ -60,11 +60,7 @@ static void fan_from_emitter(const void *context, size_t number, uint32_t bits, 
     const vao_stage *stage = work->light->tracer->stage;
     double quantile = ((double)number + fraction(bits)) / (double)work->fan_count *
                       work->running[local->count - 1];
-    size_t index = 0;
-    for (size_t count = local->count; count > 1; count -= count / 2) {
-        index += work->running[index + count / 2 - 1] <= quantile ? count / 2 : 0;
-    }
-    const vao_emitter *emitter = &local->items[index];
+    const vao_emitter *emitter = &local->items[vao_item_at(work->running, local->count, quantile)];
     const vao_cache *sites = &work->probes->sites;
     *from = (vao_receiver){stage, &stage->parts[sites->points[bits % sites->count].viewer],
                            .origin = spot_on(emitter, bits)};

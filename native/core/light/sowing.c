@@ -61,12 +61,8 @@ static void sow_fan(void *context, size_t number) {
     vao_landings found;
     vao_find_landings(light->tracer, &light->world, &from, &fan, NULL, ~bits, &found);
     for (uint32_t rays = found.landed; rays; rays &= rays - 1, point++) {
-        vao_landing *place = &point->place;
-        *place = found.landings[vao_first_ray(rays)];
-        if (sower->from_lamps && place->depth > 0) {
-            place->normal = scaled(place->normal, -1);
-            place->position = along(place->position, place->normal, place->depth);
-        }
+        const vao_landing landing = found.landings[vao_first_ray(rays)];
+        point->place = sower->from_lamps ? vao_lit_side(landing) : landing;
         point->viewer = (uint32_t)(from.viewer - from.stage->parts);
         light_directly(light, mix_bits(bits, rays), point);
     }
@@ -82,10 +78,7 @@ static void sow_on_baked_surface(void *context, size_t number) {
     const vao_stage *stage = work->light->tracer->stage;
     const uint32_t bits = mix_bits(work->seed, (uint32_t)number);
     double quantile = ((double)number + fraction(bits)) / (double)work->sower.fan_count;
-    size_t triangle = 0;
-    for (size_t count = stage->baked.triangles; count > 1; count -= count / 2) {
-        triangle += work->running[triangle + count / 2 - 1] <= quantile ? count / 2 : 0;
-    }
+    const size_t triangle = vao_item_at(work->running, stage->baked.triangles, quantile);
     const vao_part *part = vao_part_of_triangle(stage, triangle);
     vec3 points[3];
     vao_triangle_points(stage, triangle, points);

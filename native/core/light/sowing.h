@@ -37,6 +37,15 @@ bool vao_sow_baked(vao_task *task, const vao_light *light, size_t count, vao_sow
 bool vao_sow_bounces(vao_task *task, const vao_light *light, const vao_sown *origins, size_t count,
                      uint32_t bounces, vao_sown *sown);
 
+/* The first item whose cumulative weight is above `quantile`, or else the last. */
+static inline size_t vao_item_at(const double *cumulative, size_t count, double quantile) {
+    size_t item = 0;
+    for (; count > 1; count -= count / 2) {
+        item += cumulative[item + count / 2 - 1] <= quantile ? count / 2 : 0;
+    }
+    return item;
+}
+
 /* A mask with every fourth ray of a fan. All of them would land in a clump. */
 enum { VAO_SPARSE_RAYS = 4 };
 static inline uint32_t vao_sparse_rays(uint32_t bits) {

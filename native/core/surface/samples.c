@@ -1,10 +1,9 @@
 #include "samples.h"
 
-#include "base/tuning.h"
-#include "survey/decals.h"
+#include "one_sample.h"
 
 /* Samples are traced and summed up in rounds, which bounds their memory. */
-enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512, TIP_FANS = 8 };
+enum { ROUND_SAMPLES = 1 << 17, CHUNK_FANS = 128, CHUNK_TRIANGLES = 512 };
 /* So many samples of a triangle are traced in a row, since each learns from those before it. */
 enum { RUN = 64 };
 
@@ -17,16 +16,6 @@ typedef struct {
     vao_sample *samples;
     vao_sample_value *values; /* `vao_values_per_sample` for each */
 } round_of_samples;
-
-/* A triangle that is being sampled. */
-typedef struct {
-    vao_facet facet;
-    size_t triangle;
-    vao_burial burial;
-    bool traced;         /* its samples cast their fans */
-    bool may_be_covered; /* a surface may lie flush against it */
-    float edge;          /* the length that a slit is measured against */
-} target;
 
 /* The first triangle of each piece asks for all. */
 static void find_indoors(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -68,175 +57,6 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
            vao_parallel(task, triangles, CHUNK_TRIANGLES, find_indoors, sampling);
 }
 
-/* A covered triangle spoils faces that show only if it shares values with them round a sharp
- * edge. */
-static bool shares_values_round_corners(const vao_stage *stage, const vao_facet *facet,
-                                        size_t triangle) {
-    bool shared = facet->part->placement->per_vertex;
-    for (int k = 0; k < 3; k++) {
-        shared |= fabsf(dot(stage->normals[stage->triangle_corners[triangle].of[k]],
-                            facet->frame.z)) < VAO_SHARP_TURN;
-    }
-    return shared;
-}
-
-/* A measure that needs no rays casts them only to weigh the samples by their burial. That matters
- * on a coarse triangle alone, and after its first samples only if those found some of it buried. */
-static bool is_traced(const vao_sampling *sampling, size_t triangle) {
-    if (sampling->measure->needs_rays || sampling->measure->linear) {
-        return sampling->measure->needs_rays;
-    }
-    if (sampling->evidence->triangles[triangle].count > 0 &&
-        !sampling->surroundings[triangle].buried) {
-        return false;
-    }
-    const vao_stage *stage = sampling->rays.stage;
-    vec3 points[3];
-    vao_triangle_points(stage, triangle, points);
-    return vao_longest_edge(points) >
-           VAO_COARSE_EDGE * vao_part_of_triangle(stage, triangle)->reach;
-}
-
-static target target_of(const vao_sampling *sampling, const vao_part *part, size_t triangle) {
-    const vao_surroundings *seen = &sampling->surroundings[triangle];
-    target on = {vao_facet_of(&sampling->rays, part, triangle), .triangle = triangle, seen->burial,
-                 is_traced(sampling, triangle), seen->may_be_covered};
-    /* Add Detail can part a slit from what shows, and a viewer may stoop to see its shadow. */
-    on.edge = part->placement->detail ? 0 : vao_longest_edge(on.facet.points);
-    on.burial.large = on.facet.area > VAO_LARGE_AREA * square(part->reach);
-    if (on.traced && sampling->evidence->triangles[triangle].count == 0 &&
-        shares_values_round_corners(sampling->rays.stage, &on.facet, triangle)) {
-        vao_fan fan;
-        vao_sample_fan(&sampling->rays, &on.facet, 0, &fan);
-        on.may_be_covered = vao_is_covered(sampling->tracer, part, &fan, on.facet.lift);
-    }
-    return on;
-}
-
-/* What a fan sees. Burial is judged within the part's reach, however far the measure looks. */
-typedef struct {
-    vao_sight close, far;
-} sights;
-
-static bool looks_far(const vao_measure *measure) {
-    return measure->endless && !measure->aims_own_rays;
-}
-
-static void look(const vao_sampling *sampling, const vao_part *part, vao_fan *fan, sights *seen) {
-    const vao_measure *measure = sampling->measure;
-    if (!looks_far(measure)) {
-        vao_look(sampling->tracer, part, fan, measure->looking, &seen->close);
-        return;
-    }
-    fan->end = INFINITY;
-    vao_look(sampling->tracer, part, fan, measure->looking, &seen->far);
-    fan->end = part->reach;
-    seen->close = seen->far;
-    for (uint32_t rays = seen->far.stopped; rays; rays &= rays - 1) {
-        int ray = vao_first_ray(rays);
-        seen->close.stopped &= seen->far.distance[ray] < fan->end ? ~0U : ~vao_ray_bits[ray];
-    }
-    seen->close.back &= seen->close.stopped;
-}
-
-/* Looks from the surface, or from above the decals that lie on it. Returns the buried fraction. */
-static float look_from(const vao_sampling *sampling, target *on, vao_fan *fan, sights *seen) {
-    const vao_tracer *tracer = sampling->tracer;
-    const vao_facet *facet = &on->facet;
-    const vao_sight *sight = &seen->close;
-    if (!on->traced) {
-        seen->close.stopped = 0;
-        return 0;
-    }
-    look(sampling, facet->part, fan, seen);
-    if (on->may_be_covered && vao_is_covered(tracer, facet->part, fan, facet->lift)) {
-        return 1;
-    }
-    float buried = vao_buried_fraction(tracer, facet, fan, sight, &on->burial);
-    if (buried < 0.5F && vao_may_see_decal(facet->part, fan, sight) &&
-        vao_step_over_decals(tracer, facet->part, facet->lift, true, fan)) {
-        look(sampling, facet->part, fan, seen);
-        buried = vao_buried_fraction(tracer, facet, fan, sight, &on->burial);
-    }
-    return buried;
-}
-
-/* Fills a layer's values, and returns the variance of one ray. */
-static float average_rays(const vao_measure *measure, const vao_facet *facet,
-                          const vao_reading *sums, uint32_t fans, vao_sample_value *values) {
-    const float per_ray = 1 / (float)(fans * VAO_FAN);
-    const vec3 normal = facet->frame.z;
-    float means[VAO_MAX_CHANNELS];
-    float variance = 0;
-    for (size_t channel = 0; channel < measure->channels; channel++) {
-        means[channel] = facet->usable ? sums->values[channel] * per_ray : measure->unseen[channel];
-        variance += greater(sums->squares[channel] * per_ray - square(means[channel]), 0);
-    }
-    if (measure->finish) {
-        measure->finish(means);
-    }
-    for (size_t channel = 0; channel < measure->channels; channel++) {
-        vec3 slope = sums->slopes[channel];
-        values[channel] = (vao_sample_value){
-            means[channel], scaled(along(slope, normal, -dot(slope, normal)), per_ray)};
-    }
-    return variance;
-}
-
-static void add_to_evidence(const vao_sampling *sampling, size_t triangle, const vao_sample *sample,
-                            const vao_sample_value *values) {
-    for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
-        vao_add_sample(sampling->elements, &sampling->evidence[layer], triangle,
-                       sample->barycentric, &values[layer * sampling->measure->channels],
-                       sample->variances[layer], sample->weight);
-    }
-}
-
-/* Reads `fans` fans at the sample's position, from number `first_fan` of the triangle's sequence
- * on. */
-static void trace_sample(const vao_sampling *sampling, target *on, uint32_t first_fan,
-                         uint32_t fans, vao_sample *sample, vao_sample_value *values) {
-    const vao_tracer *tracer = sampling->tracer;
-    const vao_measure *measure = sampling->measure;
-    const vao_part *part = on->facet.part;
-    vao_reading layers[VAO_MAX_LAYERS] = {0};
-    float buried = 0;
-    float open = 0;
-    sample->prominence = 1;
-    for (uint32_t number = first_fan; number < first_fan + fans; number++) {
-        vao_fan fan;
-        sights seen;
-        const vao_directions *local =
-            vao_surface_fan(&sampling->rays, &on->facet, sample->barycentric, number, &fan);
-        vec3 position = along(fan.origin, fan.facing, -on->facet.lift);
-        buried += look_from(sampling, on, &fan, &seen);
-        open += vao_slit_exposure(&fan, &seen.close, on->edge);
-        if (measure->is_light && sampling->keep && number == first_fan) {
-            sample->prominence = vao_prominence(&sampling->viewers, part, &fan, &seen.far);
-        }
-        fan.end = measure->endless ? INFINITY : fan.end;
-        const vao_probe probe = {tracer,
-                                 part,
-                                 &fan,
-                                 looks_far(measure) ? &seen.far : &seen.close,
-                                 sampling->measures_slopes ? local->z : NULL,
-                                 on->triangle,
-                                 position};
-        measure->add(measure, &probe, layers);
-    }
-    for (size_t layer = 0; layer < vao_layer_count(measure); layer++) {
-        sample->variances[layer] = average_rays(measure, &on->facet, &layers[layer], fans,
-                                                &values[layer * measure->channels]);
-    }
-    sample->buried = buried > 0 || open < (float)fans;
-    sample->burial = on->burial;
-    sample->may_be_covered = on->may_be_covered;
-    sample->exposure =
-        greater(vao_exposure(buried / (float)fans) * open / (float)fans, VAO_BURIED_WEIGHT);
-    const float shown = greater(1 - layers->moot / (float)(fans * VAO_FAN), VAO_MOOT_WEIGHT);
-    sample->weight = greater(sample->exposure * shown, VAO_BURIED_WEIGHT);
-}
-
 static size_t place_of_sample(const round_of_samples *round, size_t index) {
     size_t place = 0;
     for (size_t count = round->triangle_count; count > 1; count -= count / 2) {
@@ -261,13 +81,13 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         }
         size_t triangle = round->triangles[place];
         part = vao_part_from(part, triangle);
-        target on = target_of(sampling, part, triangle);
+        vao_target on = vao_target_of(sampling, part, triangle);
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
             uint32_t number = sampling->evidence->triangles[triangle].count + (uint32_t)index -
                               round->starts[place];
             vao_place_sample(on.facet.scatter, number, round->samples[index].barycentric);
-            trace_sample(sampling, &on, number * fans, fans, &round->samples[index],
-                         &round->values[vao_values_per_sample(sampling->measure) * index]);
+            vao_trace_sample(sampling, &on, number * fans, fans, &round->samples[index],
+                             &round->values[vao_values_per_sample(sampling->measure) * index]);
         }
     }
 }
@@ -279,8 +99,8 @@ static void sum_up_triangle(void *context, size_t place) {
     vao_surroundings *seen = &sampling->surroundings[triangle];
     for (size_t index = round->starts[place]; index < round->starts[place + 1]; index++) {
         const vao_sample *sample = &round->samples[index];
-        add_to_evidence(sampling, triangle, sample,
-                        &round->values[vao_values_per_sample(sampling->measure) * index]);
+        vao_add_to_evidence(sampling, triangle, sample,
+                            &round->values[vao_values_per_sample(sampling->measure) * index]);
         seen->exposure += sample->exposure;
         seen->buried |= sample->buried;
         seen->may_be_covered = sample->may_be_covered;
@@ -328,8 +148,9 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         size_t traced = 0;
         for (; place < most && round.starts[place] < ROUND_SAMPLES; place++) {
             round.starts[place + 1] = round.starts[place] + counts[round.triangles[place]];
-            traced +=
-                is_traced(sampling, round.triangles[place]) ? counts[round.triangles[place]] : 0;
+            traced += vao_is_traced(sampling, round.triangles[place])
+                          ? counts[round.triangles[place]]
+                          : 0;
         }
         round.triangle_count = place;
         size_t count = round.starts[place];
@@ -348,90 +169,5 @@ bool vao_trace_samples(vao_task *task, vao_sampling *sampling, const uint32_t *c
         vao_free(task, round.values);
     }
     vao_free(task, round.starts);
-    return vao_task_continues(task);
-}
-
-void vao_trace_within(const vao_sampling *sampling, size_t triangle, const vec3 points[3],
-                      uint32_t series, uint32_t first, uint32_t count, vao_sample *samples,
-                      vao_sample_value *values) {
-    const uint32_t fans = sampling->rays.sample_fans;
-    target on = target_of(sampling, vao_part_of_triangle(sampling->rays.stage, triangle), triangle);
-    vao_narrow_facet(&on.facet, points, series);
-    on.burial.large |= sampling->surroundings[triangle].buried;
-    for (uint32_t i = 0; i < count; i++) {
-        vao_place_sample(on.facet.scatter, first + i, samples[i].barycentric);
-        trace_sample(sampling, &on, (first + i) * fans, fans, &samples[i],
-                     &values[vao_values_per_sample(sampling->measure) * i]);
-    }
-}
-
-typedef struct {
-    const vao_sampling *sampling;
-    bool *tips; /* three per triangle: the corners to look from */
-} tip_search;
-
-/* The corner of the longest triangle at a cluster, if all that meet there seem buried. */
-static void choose_tip(void *context, size_t cluster) {
-    const tip_search *search = context;
-    const vao_stage *stage = search->sampling->rays.stage;
-    const vao_groups *corners = &search->sampling->elements->neighbours.corners;
-    const uint32_t *first = &corners->members[corners->starts[cluster]];
-    const uint32_t *last = &corners->members[corners->starts[cluster + 1]];
-    bool buried = first < last;
-    for (const uint32_t *corner = first; buried && corner < last; corner++) {
-        const uint32_t count = search->sampling->evidence->triangles[*corner / 3].count;
-        buried =
-            search->sampling->surroundings[*corner / 3].exposure < lesser(0.05F * (float)count, 1);
-    }
-    float longest = 0;
-    uint32_t tip = 0;
-    for (const uint32_t *corner = first; buried && corner < last; corner++) {
-        vec3 points[3];
-        vao_triangle_points(stage, *corner / 3, points);
-        if (vao_longest_edge(points) > 1.001F * longest) {
-            longest = vao_longest_edge(points);
-            tip = *corner;
-        }
-    }
-    if (buried &&
-        longest > VAO_TIP_LENGTH * vao_detail_scale(vao_part_of_triangle(stage, tip / 3))) {
-        search->tips[tip] = true;
-    }
-}
-
-static void trace_tips(void *context, size_t triangle) {
-    const tip_search *search = context;
-    const vao_sampling *sampling = search->sampling;
-    for (size_t k = 0; k < 3; k++) {
-        if (!search->tips[3 * triangle + k]) {
-            continue;
-        }
-        target on =
-            target_of(sampling, vao_part_of_triangle(sampling->rays.stage, triangle), triangle);
-        on.burial.large = true;
-        vao_sample tip = {.barycentric = {VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN, VAO_SAMPLE_MARGIN}};
-        tip.barycentric[k] = 1 - 2 * VAO_SAMPLE_MARGIN;
-        vao_sample_value values[VAO_MAX_SAMPLE_VALUES];
-        trace_sample(sampling, &on, 0, 1, &tip, values);
-        if (tip.exposure > 100 * VAO_BURIED_WEIGHT) {
-            trace_sample(sampling, &on, 0, TIP_FANS, &tip, values);
-            for (size_t layer = 0; layer < vao_layer_count(sampling->measure); layer++) {
-                tip.variances[layer] /= TIP_FANS;
-            }
-            tip.weight /= 2;
-            sampling->surroundings[triangle].exposure += tip.exposure / 2;
-            add_to_evidence(sampling, triangle, &tip, values);
-        }
-    }
-}
-
-bool vao_trace_tips(vao_task *task, vao_sampling *sampling) {
-    size_t triangles = sampling->rays.stage->baked.triangles;
-    tip_search search = {sampling, VAO_ZEROS(task, bool, 3 * triangles)};
-    if (vao_for_each(task, sampling->elements->topology.cluster_count, 8 * (size_t)CHUNK_TRIANGLES,
-                     choose_tip, &search)) {
-        vao_for_each(task, triangles, CHUNK_TRIANGLES, trace_tips, &search);
-    }
-    vao_free(task, search.tips);
     return vao_task_continues(task);
 }

@@ -148,8 +148,10 @@ def _ramp():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("case", NODES)
 def test_nodes_match_the_colour_pass_of_cycles(case, method):
-    floor = sheet(8 if case == "paint" else 100)
-    scenes.paint(floor, "Paint", domain="POINT")
+    floor = sheet(100)
+    waves = 0.5 + 0.5 * np.sin(scenes.corner_positions(floor)[:, [0, 1, 0, 2]] * (9, 7, 4, 0))
+    scenes.paint(floor, "Paint")
+    floor.data.color_attributes["Paint"].data.foreach_set("color", waves.ravel())
     nodes = Shader(floor)
     nodes.principled.inputs["Specular IOR Level"].default_value = 0
     nodes.feed(nodes.principled.inputs[NAME], NODES[case](nodes))
@@ -161,7 +163,7 @@ def test_nodes_match_the_colour_pass_of_cycles(case, method):
 def test_what_is_cut_out_or_buried_does_not_colour_what_shows():
     leaf, is_left = sheet(1), np.arange(64)[None] < 32
     colors = np.where(is_left[..., None], RED, BLUE)
-    node = textured(leaf, colors, interpolation="Closest")
+    textured(leaf, colors, interpolation="Closest")
     block = scenes.cube(size=2, location=(1, 0, 0))
     block.scale.y = 2
     shader(block)
