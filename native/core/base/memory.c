@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64, TAIL = 16 };
+enum { ALIGNMENT = 64, TAIL = 16, FILL_CHUNK = 1 << 18 };
 
 /* This header sits just before the aligned memory. */
 typedef struct vao_block {
@@ -13,19 +13,14 @@ typedef struct vao_block {
     void (*finish)(void *memory); /* may be null */
 } vao_block;
 
-/* With calloc, fresh pages are first touched by the threads that use them, not by this one. */
-static void *obtain(const vao_allocator *allocator, size_t bytes, bool zeros) {
-    if (!allocator->allocate) {
-        return zeros ? calloc(bytes, 1) : malloc(bytes);
-    }
-    void *allocation = allocator->allocate(allocator->user, bytes);
-    return allocation && zeros ? memset(allocation, 0, bytes) : allocation;
+static void *obtain(const vao_allocator *allocator, size_t bytes) {
+    return allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
 }
 
-static void *allocate(vao_task *task, size_t count, size_t size, bool zeros) {
+void *vao_allocate(vao_task *task, size_t count, size_t size) {
     const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
     bool fits = count <= (SIZE_MAX - overhead) / size;
-    char *allocation = fits ? obtain(&task->allocator, count * size + overhead, zeros) : NULL;
+    char *allocation = fits ? obtain(&task->allocator, count * size + overhead) : NULL;
     if (!allocation) {
         vao_fail(&task->outcome, VAO_NO_MEMORY, "out of memory");
         return NULL;
@@ -41,12 +36,46 @@ static void *allocate(vao_task *task, size_t count, size_t size, bool zeros) {
     return memory;
 }
 
-void *vao_allocate(vao_task *task, size_t count, size_t size) {
-    return allocate(task, count, size, false);
+typedef struct {
+    char *memory;
+    const char *source; /* null for zeros */
+} filling;
+
+static void fill_bytes(void *context, size_t begin, size_t end, uint32_t worker) {
+    (void)worker;
+    const filling *fill = context;
+    if (fill->source) {
+        memcpy(fill->memory + begin, fill->source + begin, end - begin);
+    } else {
+        memset(fill->memory + begin, 0, end - begin);
+    }
+}
+
+/* calloc would clear used pages on this thread alone. And a fresh page that is read before it is
+ * written faults twice, the second time with a stop for every other thread. */
+static void *filled(vao_task *task, void *memory, const void *source, size_t bytes) {
+    if (!memory) {
+        return NULL;
+    }
+    filling fill = {memory, source};
+    if (bytes <= FILL_CHUNK) {
+        fill_bytes(&fill, 0, bytes, 0);
+        return memory;
+    }
+    /* The progress is aimed for the caller's next loop, not for this one. */
+    const float aim = task->next_progress;
+    task->next_progress = task->progress;
+    const bool done = vao_parallel(task, bytes, FILL_CHUNK, fill_bytes, &fill);
+    task->next_progress = aim;
+    return done ? memory : NULL;
 }
 
 void *vao_allocate_zeros(vao_task *task, size_t count, size_t size) {
-    return allocate(task, count, size, true);
+    return filled(task, vao_allocate(task, count, size), NULL, count * size);
+}
+
+void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size) {
+    return filled(task, vao_allocate(task, count, size), items, used * size);
 }
 
 void vao_before_free(void *memory, void (*finish)(void *memory)) {

@@ -80,27 +80,21 @@ static void take_chunks(vao_task *task, vao_loop *loop, uint32_t worker) {
     }
 }
 
+/* A worker counts as busy before it looks for the loop, so that the loop outlives its visit. */
 static void work(void *argument) {
     vao_worker *worker = argument;
     vao_task *task = worker->task;
-    uint64_t finished = 0;
-    vao_monitor_enter(&task->monitor);
-    while (!task->closing) {
-        vao_loop *loop = task->loop;
-        if (!loop || task->loop_number == finished) {
-            vao_monitor_wait(&task->monitor);
-            continue;
-        }
-        finished = task->loop_number;
+    for (unsigned call = task->calls.value; !task->closing;
+         call = vao_counter_wait(&task->calls, call)) {
         task->busy_workers++;
-        vao_monitor_leave(&task->monitor);
-        take_chunks(task, loop, worker->number);
-        vao_monitor_enter(&task->monitor);
+        vao_loop *loop = task->loop;
+        if (loop && worker->number < loop->most_workers) {
+            take_chunks(task, loop, worker->number);
+        }
         if (--task->busy_workers == 0) {
-            vao_monitor_wake_all(&task->monitor);
+            vao_counter_increment(&task->returns);
         }
     }
-    vao_monitor_leave(&task->monitor);
 }
 
 /* Workers start when a loop first has work for them. Fewer than wanted give the same result. */
@@ -116,29 +110,22 @@ static void start_workers(vao_task *task, size_t wanted) {
 }
 
 static void run_on_workers(vao_task *task, vao_loop *loop) {
-    vao_monitor_enter(&task->monitor);
     task->loop = loop;
-    task->loop_number++;
-    vao_monitor_wake_all(&task->monitor);
-    vao_monitor_leave(&task->monitor);
-
+    vao_counter_increment(&task->calls);
     take_chunks(task, loop, 0);
-
-    vao_monitor_enter(&task->monitor);
     task->loop = NULL;
-    while (task->busy_workers > 0) {
-        vao_monitor_wait(&task->monitor);
+    for (unsigned returns = task->returns.value; task->busy_workers > 0;) {
+        returns = vao_counter_wait(&task->returns, returns);
     }
-    vao_monitor_leave(&task->monitor);
 }
 
-bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
-                  void *context) {
-    vao_loop loop = {.function = function, .context = context, .count = count, .chunk = chunk};
+bool vao_parallel_on(vao_task *task, size_t most_workers, size_t count, size_t chunk,
+                     vao_chunk_function *function, void *context) {
+    vao_loop loop = {function, context, count, chunk, .most_workers = most_workers};
     loop.progress_from = task->progress;
     loop.progress_to = greater(task->next_progress, loop.progress_from);
     size_t other_chunks = count > 0 ? (count - 1) / chunk : 0;
-    size_t helpers = fewer(other_chunks, task->thread_count - 1);
+    size_t helpers = fewer(other_chunks, fewer(most_workers, task->thread_count) - 1);
     start_workers(task, helpers);
     if (!vao_task_continues(task)) {
         return false;
@@ -155,6 +142,11 @@ bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function
     }
     task->progress = greater(loop.progress_to, task->progress);
     return true;
+}
+
+bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
+                  void *context) {
+    return vao_parallel_on(task, task->thread_count, count, chunk, function, context);
 }
 
 typedef struct {
@@ -183,17 +175,17 @@ void vao_task_open(vao_task *task, uint32_t threads, vao_allocator allocator) {
         .lap_start = vao_seconds(),
     };
     task->workers = VAO_NEW(task, vao_worker, task->thread_count);
-    vao_monitor_open(&task->monitor);
+    vao_counter_open(&task->calls);
+    vao_counter_open(&task->returns);
 }
 
 void vao_task_close(vao_task *task) {
-    vao_monitor_enter(&task->monitor);
     task->closing = true;
-    vao_monitor_wake_all(&task->monitor);
-    vao_monitor_leave(&task->monitor);
+    vao_counter_increment(&task->calls);
     for (uint32_t worker = 0; worker < task->worker_count; worker++) {
         vao_thread_join(&task->workers[worker].thread);
     }
-    vao_monitor_close(&task->monitor);
+    vao_counter_close(&task->calls);
+    vao_counter_close(&task->returns);
     vao_free_since(task, NULL);
 }

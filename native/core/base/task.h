@@ -18,27 +18,29 @@ typedef void vao_chunk_function(void *context, size_t begin, size_t end, uint32_
 typedef struct {
     vao_chunk_function *function;
     void *context;
-    size_t count, chunk;
+    size_t count, chunk, most_workers;
     atomic_size_t next;
     float progress_from, progress_to;
 } vao_loop;
 
 typedef struct {
+    /* All threads keep reading this, so it stays off the cache lines that a loop writes. */
+    atomic_bool cancelled;
     vao_outcome outcome;
     vao_statistics statistics;
     uint32_t thread_count;
-    atomic_bool cancelled;
     _Atomic float progress;
 
     /* The rest is private to task.c and memory.c. */
     vao_allocator allocator;
     struct vao_block *blocks, *lasting_blocks;
-    vao_monitor monitor;
     struct vao_worker *workers;
-    uint32_t worker_count, busy_workers;
-    vao_loop *loop; /* null between loops */
-    uint64_t loop_number;
-    bool closing;
+    uint32_t worker_count;
+    vao_counter calls;   /* to the workers: one for each loop, and one for closing */
+    vao_counter returns; /* of the last busy worker */
+    atomic_uint busy_workers;
+    vao_loop *_Atomic loop; /* null between loops */
+    atomic_bool closing;
     float next_progress, span_start, span_end;
     double lap_start, lap_divisible;
 } vao_task;
@@ -77,6 +79,10 @@ static inline bool vao_rays_allowed(vao_task *task, double rays) {
 bool vao_parallel(vao_task *task, size_t count, size_t chunk, vao_chunk_function *function,
                   void *context);
 
+/* The same on some of the threads: `worker` is below `most_workers`, which is at least 1. */
+bool vao_parallel_on(vao_task *task, size_t most_workers, size_t count, size_t chunk,
+                     vao_chunk_function *function, void *context);
+
 /* The same with one call for each item, where that is much work beside a call. */
 typedef void vao_item_function(void *context, size_t item);
 bool vao_for_each(vao_task *task, size_t count, size_t chunk, vao_item_function *function,
@@ -85,7 +91,10 @@ bool vao_for_each(vao_task *task, size_t count, size_t chunk, vao_item_function 
 /* Memory aligned to 64 bytes, with at least 16 readable bytes after it for Embree's wide loads.
  * Null, with the task failed, if there is none. */
 void *vao_allocate(vao_task *task, size_t count, size_t size);
+/* These two fill a large block on all threads, and so return null for one once the task has failed
+ * or been cancelled. The second makes room for `count` items, and copies the `used` ones there. */
 void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);
+void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size);
 /* Frees early, to lower the peak. Accepts null. */
 void vao_free(vao_task *task, void *memory);
 /* Frees all that was allocated after the block `mark`, or everything if that is null. */

@@ -3,6 +3,9 @@
 #endif
 #include "threads.h"
 
+/* Long enough to bridge the gap between two short loops. Longer gained nothing on 16 cores. */
+#define SPIN_SECONDS 2e-4
+
 #ifdef _WIN32
 
 #define WIN32_LEAN_AND_MEAN
@@ -54,6 +57,10 @@ void vao_monitor_wait_briefly(vao_monitor *monitor) {
 
 void vao_monitor_wake_all(vao_monitor *monitor) {
     WakeAllConditionVariable((PCONDITION_VARIABLE)&monitor->condition);
+}
+
+static void yield_core(void) {
+    SwitchToThread();
 }
 
 uint32_t vao_core_count(void) {
@@ -130,6 +137,10 @@ void vao_monitor_wait_briefly(vao_monitor *monitor) {
     pthread_cond_timedwait(&monitor->condition, &monitor->lock, &until);
 }
 
+static void yield_core(void) {
+    sched_yield();
+}
+
 uint32_t vao_core_count(void) {
 #ifdef __linux__
     /* A render farm often confines a job to some of the machine's cores. */
@@ -149,3 +160,38 @@ double vao_seconds(void) {
 }
 
 #endif
+
+void vao_counter_open(vao_counter *counter) {
+    vao_monitor_open(&counter->monitor);
+}
+
+void vao_counter_close(vao_counter *counter) {
+    vao_monitor_close(&counter->monitor);
+}
+
+/* A sleeper is counted before it last looks at the value, so no change goes unnoticed. */
+void vao_counter_increment(vao_counter *counter) {
+    counter->value++;
+    if (counter->sleepers > 0) {
+        vao_monitor_enter(&counter->monitor);
+        vao_monitor_leave(&counter->monitor);
+        vao_monitor_wake_all(&counter->monitor);
+    }
+}
+
+unsigned vao_counter_wait(vao_counter *counter, unsigned known) {
+    const double until = vao_seconds() + SPIN_SECONDS;
+    while (counter->value == known && vao_seconds() < until) {
+        yield_core();
+    }
+    if (counter->value == known) {
+        vao_monitor_enter(&counter->monitor);
+        counter->sleepers++;
+        while (counter->value == known) {
+            vao_monitor_wait(&counter->monitor);
+        }
+        counter->sleepers--;
+        vao_monitor_leave(&counter->monitor);
+    }
+    return counter->value;
+}

@@ -2,6 +2,7 @@
 #ifndef VAO_THREADS_H
 #define VAO_THREADS_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +30,13 @@ typedef struct {
 #endif
 } vao_monitor;
 
+/* A number that threads can wait on. A wait first spins, since waking a sleeping thread takes
+ * longer than many a parallel loop. */
+typedef struct {
+    atomic_uint value, sleepers;
+    vao_monitor monitor;
+} vao_counter;
+
 /* `thread` must stay where it is until it is joined. */
 bool vao_thread_start(vao_thread *thread, void (*run)(void *), void *argument);
 void vao_thread_join(vao_thread *thread);
@@ -40,6 +48,13 @@ void vao_monitor_leave(vao_monitor *monitor);
 void vao_monitor_wait(vao_monitor *monitor);
 void vao_monitor_wait_briefly(vao_monitor *monitor); /* a twentieth of a second at most */
 void vao_monitor_wake_all(vao_monitor *monitor);
+
+/* The counter must hold zeros. */
+void vao_counter_open(vao_counter *counter);
+void vao_counter_close(vao_counter *counter);
+void vao_counter_increment(vao_counter *counter);
+/* Waits until the value is no longer `known`, and returns it. */
+unsigned vao_counter_wait(vao_counter *counter, unsigned known);
 
 uint32_t vao_core_count(void);
 double vao_seconds(void);

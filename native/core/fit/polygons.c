@@ -184,14 +184,13 @@ static void level_if_polygon(void *context, size_t number) {
 
 vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system) {
     size_t triangles = system->elements->stage->baked.triangles;
-    levelling level = {
-        system, .levelled = VAO_NEW(task, vao_channel_moments, system->channels * triangles)};
+    const size_t numbers = system->channels * triangles;
+    levelling level = {system, .levelled = vao_enlarged(task, system->evidence->channels, numbers,
+                                                        numbers, sizeof(vao_channel_moments))};
     uint32_t *sets = vao_sets_new(task, triangles);
     if (!vao_task_continues(task)) {
         return NULL;
     }
-    memcpy(level.levelled, system->evidence->channels,
-           system->channels * triangles * sizeof *level.levelled);
     for (uint32_t edge = 0; edge < 3 * triangles; edge++) {
         uint32_t other = system->elements->neighbours.opposite[edge];
         if (other < edge && !vao_is_folded(system, edge)) {

@@ -160,9 +160,6 @@ static inline bool vao_fits_budget(const vao_refiner *refiner, const vao_change 
 
 /* storage.c ------------------------------------------------------------------------------------ */
 
-/* Returns room for `count` items that starts with a copy of `used` items, or null on failure. */
-void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size);
-
 /* Stores a sample that was traced on the triangle with these points. It leaves the area at 0. */
 void vao_keep_sample(const vao_refiner *refiner, size_t index, const vec3 points[3],
                      const vao_sample *sample, const vao_sample_value *values);

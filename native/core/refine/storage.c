@@ -9,11 +9,6 @@
 
 enum { LEAST_KEPT = 4, CHUNK = 1024 };
 
-void *vao_enlarged(vao_task *task, const void *items, size_t used, size_t count, size_t size) {
-    void *larger = vao_allocate(task, count, size);
-    return larger && used > 0 ? memcpy(larger, items, used * size) : larger;
-}
-
 /* `memory` points to an array of which `used` items count. */
 static bool resize(vao_task *task, void *memory, size_t used, size_t count, size_t size) {
     void **array = (void **)memory;
