@@ -99,7 +99,12 @@ bool vao_apply(vao_refiner *refiner, const vao_change *change) {
     vao_triangulation *mesh = &refiner->mesh;
     size_t total = 0;
     for (uint32_t i = 0; i < change->old_count; i++) {
-        total += refiner->shades[change->old[i]].sample_count;
+        const vao_shade *old = &refiner->shades[change->old[i]];
+        total += old->sample_count;
+        /* The samples lie far apart in memory, and all other threads wait for this one. */
+        for (size_t j = 0; j < old->sample_count; j++) {
+            __builtin_prefetch(vao_sample_of(refiner, old, j));
+        }
     }
     if (!vao_make_room(refiner, 0, 2 * total)) {
         return false;

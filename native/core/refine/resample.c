@@ -1,7 +1,7 @@
 /* Keeps the samples dense enough as the triangles get smaller. */
 #include "refiner.h"
 
-enum { CHUNK = 16, BATCH = 32 };
+enum { ORDER_CHUNK = 2, TRIANGLE_CHUNK = 512, BATCH = 32 };
 
 typedef struct {
     uint32_t triangle, count;
@@ -10,7 +10,8 @@ typedef struct {
 
 typedef struct {
     const vao_refiner *refiner;
-    const order *orders;
+    order *orders;
+    bool for_more_changes;
 } resampling;
 
 static uint32_t samples_to_add(const vao_refiner *refiner, uint32_t triangle,
@@ -25,6 +26,12 @@ static uint32_t samples_to_add(const vao_refiner *refiner, uint32_t triangle,
     }
     /* Adding samples means summing them all up again, which is not worth it for only a few. */
     return 4 * shade->sample_count < 3 * wanted ? wanted - shade->sample_count : 0;
+}
+
+static void write_order(void *context, size_t triangle) {
+    const resampling *resample = context;
+    resample->orders[triangle].count =
+        samples_to_add(resample->refiner, (uint32_t)triangle, resample->for_more_changes);
 }
 
 static void fill_order(void *context, size_t number) {
@@ -61,15 +68,24 @@ static void fill_order(void *context, size_t number) {
     vao_integrate(refiner, request->triangle);
 }
 
+static void measure_order(void *context, size_t number) {
+    const resampling *resample = context;
+    vao_measure_error(resample->refiner, resample->orders[number].triangle);
+}
+
 bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
     vao_task *task = refiner->task;
     const vao_triangulation *mesh = &refiner->mesh;
     order *orders = VAO_NEW(task, order, mesh->triangle_count);
+    resampling resample = {refiner, orders, for_more_changes};
+    if (!vao_for_each(task, mesh->triangle_count, TRIANGLE_CHUNK, write_order, &resample)) {
+        return false;
+    }
     size_t count = 0;
     size_t samples = 0;
     size_t members = 0;
-    for (uint32_t triangle = 0; orders && triangle < mesh->triangle_count; triangle++) {
-        uint32_t more = samples_to_add(refiner, triangle, for_more_changes);
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        uint32_t more = orders[triangle].count;
         if (more > 0) {
             orders[count++] = (order){triangle, more, (uint32_t)samples, (uint32_t)members};
             samples += more;
@@ -77,7 +93,7 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
         }
     }
     task->statistics.rays += samples * refiner->sampling->evidence->sample_rays;
-    if (!orders || !vao_rays_allowed(task, (double)task->statistics.rays) ||
+    if (!vao_rays_allowed(task, (double)task->statistics.rays) ||
         !vao_make_room(refiner, samples, members) || !vao_task_lap(task, VAO_STEP_REFINE)) {
         return false;
     }
@@ -87,16 +103,14 @@ bool vao_add_samples(vao_refiner *refiner, bool for_more_changes) {
     }
     refiner->sample_count += samples;
     refiner->member_count += members;
-    if (!vao_for_each(task, count, CHUNK, fill_order, &(resampling){refiner, orders}) ||
+    if (!vao_for_each(task, count, ORDER_CHUNK, fill_order, &resample) ||
         !vao_task_lap(task, VAO_STEP_TRACE)) {
         return false;
     }
     for (size_t i = 0; i < 3 * count; i++) {
         vao_relax(refiner, &mesh->triangles[orders[i / 3].triangle].corners[i % 3]);
     }
-    for (size_t i = 0; i < count; i++) {
-        vao_measure_error(refiner, orders[i].triangle);
-    }
+    bool measured = vao_for_each(task, count, TRIANGLE_CHUNK, measure_order, &resample);
     vao_free(task, orders);
-    return true;
+    return measured;
 }

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { CHUNK = 64, CANCEL_INTERVAL = 256, MOST_ROUNDS = 100 };
+enum { CHUNK = 16, CANCEL_INTERVAL = 256, MOST_ROUNDS = 100 };
 
 typedef struct {
     vao_proposer *propose;

@@ -5,7 +5,7 @@
 /* Tells the two sides apart where nothing else does. No usual face lies along it. */
 #define ANY_SIDE ((vec3){0.54F, 0.32F, 0.78F})
 
-enum { CHUNK = 16, TRIED_TRIANGLES = 4 };
+enum { CHUNK = 4, TRIED_TRIANGLES = 4 };
 
 typedef struct {
     const vao_probing *probing;

@@ -2,7 +2,7 @@
  * under the open sky, the winding wins. */
 #include "side_survey.h"
 
-enum { CHUNK = 16, ROUNDS = 3 };
+enum { CHUNK = 2, ROUNDS = 3 };
 
 typedef struct {
     const vao_side_survey *survey;

@@ -14,11 +14,6 @@ typedef struct {
     double distance;
 } subject;
 
-typedef struct {
-    vao_probing probing;
-    subject *subjects;
-} measuring;
-
 double vao_longest_distance(const vao_layout *layout, const vao_options *options) {
     if (!vao_distance_is_automatic(options)) {
         return options->method == VAO_METHOD_VIEWPOINT ? VAO_UNLIMITED : options->distance;
@@ -70,32 +65,32 @@ static bool find_subjects(vao_task *task, const vao_layout *layout, const vao_op
     return found;
 }
 
-static void fit_to_rooms(void *context, size_t index) {
-    const measuring *measure = context;
-    subject *fitted = &measure->subjects[index];
+static void fit_to_rooms(vao_task *task, const vao_probing *probing, subject *fitted) {
     if (fitted->triangles > 0 && !vao_box_is_empty(&fitted->box)) {
-        double longest = vao_measure_headroom(&measure->probing, fitted->members, fitted->triangles,
-                                              &fitted->box);
+        double longest =
+            vao_measure_headroom(task, probing, fitted->members, fitted->triangles, &fitted->box);
         fitted->distance = fmin(fitted->distance, longest);
     }
 }
 
 bool vao_choose_distances(vao_task *task, vao_layout *layout, const vao_options *options) {
     size_t count = layout->scene.placement_count;
-    measuring measure;
-    if (!vao_probing_open(task, layout, NULL, options, &measure.probing)) {
+    vao_probing probing;
+    if (!vao_probing_open(task, layout, NULL, options, &probing)) {
         return false;
     }
-    subject *subjects = measure.subjects = VAO_ZEROS(task, subject, count);
-    if (!subjects || !find_subjects(task, layout, options, subjects) ||
-        !vao_for_each(task, count, 4, fit_to_rooms, &measure)) {
+    subject *subjects = VAO_ZEROS(task, subject, count);
+    if (!subjects || !find_subjects(task, layout, options, subjects)) {
         return false;
+    }
+    for (size_t i = 0; i < count && vao_task_continues(task); i++) {
+        fit_to_rooms(task, &probing, &subjects[i]);
     }
     for (size_t i = 0; i < count; i++) {
         const vao_placement *placement = &layout->placements[i];
         placement->findings->distance =
             placement->baked ? subjects[subject_of(placement, options)].distance : 0;
     }
-    vao_probing_close(task, &measure.probing);
-    return true;
+    vao_probing_close(task, &probing);
+    return vao_task_continues(task);
 }

@@ -141,5 +141,5 @@ bool vao_measure_enclosure(vao_task *task, const vao_tracer *tracer, const vao_o
             vao_tree_free(task, &probe.part_tree);
         }
     }
-    return vao_for_each(task, stage->baked_part_count, CHUNK, find_hidden, &probe);
+    return vao_for_each(task, stage->baked_part_count, 1, find_hidden, &probe);
 }

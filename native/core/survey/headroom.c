@@ -5,12 +5,15 @@
 #include <stdlib.h>
 
 /* This many triangles show where the floors are, however dense the meshes. */
-enum { ENOUGH_TRIANGLES = 30000, ENOUGH_OF_ONE = 64 };
+enum { ENOUGH_TRIANGLES = 30000, ENOUGH_OF_ONE = 64, CHUNK = 16 };
 
 typedef struct {
     float distance; /* first, for sorting */
     float area, headroom;
-    bool has_walls;
+    const vao_part *viewer;
+    vec3 point;
+    bool is_built; /* its floor is exactly level */
+    bool is_room, has_walls, is_plain;
 } floor_spot;
 
 typedef struct {
@@ -56,20 +59,21 @@ static bool is_plain_room(const floors *found, const vao_part *viewer, vao_fan f
 }
 
 /* A room has a roof, whichever way that faces, and walls that show their fronts. The ground under a
- * car has no walls, and the inside of a solid has only backs. A built floor is exactly level. */
-static void add_spot(floors *found, const vao_part *viewer, vec3 point, float area, bool is_built) {
+ * car has no walls, and the inside of a solid has only backs. */
+static void look_round(void *context, size_t index) {
+    floors *found = context;
+    floor_spot *spot = &found->spots[index];
+    const vao_part *viewer = spot->viewer;
     vao_fan fan;
     vao_sight above;
     vao_sight walls;
-    vao_fan_of_one(&fan, point, (vec3){0, 0, 1}, found->diagonal);
+    vao_fan_of_one(&fan, spot->point, (vec3){0, 0, 1}, found->diagonal);
     vao_look(&found->probing->tracer, viewer, &fan, VAO_LOOK_DISTANCES, &above);
     const float headroom = above.distance[0];
     if (!above.stopped || headroom < VAO_LEAST_HEADROOM * found->diagonal) {
         return;
     }
     fan.live = VAO_WHOLE_FAN;
-    fan.directions = found->probing->rays.sequence[found->count % VAO_SEQUENCE_FANS];
-    look_sorted(found, viewer, &fan, &above);
     fan.origin.z += headroom / 2;
     fan.facing = (vec3){0};
     for (int ray = 0; ray < VAO_FAN; ray++) {
@@ -87,22 +91,44 @@ static void add_spot(floors *found, const vao_part *viewer, vec3 point, float ar
         (!has_walls && (walls.back || headroom > 1.01F * (found->high.z - found->low.z)))) {
         return;
     }
-    if (is_built && fronts >= VAO_ENCLOSING_WALLS &&
-        is_plain_room(found, viewer, fan, &walls, headroom)) {
-        float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
-        found->plain++;
-        found->enclosed += lesser(area / headroom, most);
-    }
-    found->walled += has_walls;
-    found->volumes[has_walls] += area * headroom;
-    /* Floor beside furniture should be dark, so that is no reason for a shorter distance. */
-    found->spots[found->count++] = (floor_spot){
-
-        greater(above.distance[VAO_MOST_BLOCKED], VAO_SHAFT_WIDTH * headroom), area, headroom,
-        has_walls};
+    spot->is_room = true;
+    spot->headroom = headroom;
+    spot->has_walls = has_walls;
+    spot->is_plain = spot->is_built && fronts >= VAO_ENCLOSING_WALLS &&
+                     is_plain_room(found, viewer, fan, &walls, headroom);
 }
 
-/* Tries spots in the rectangle round a floor, as far as that is in the subject's box. */
+static void keep_rooms(floors *found) {
+    const floor_spot *end = found->spots + found->count;
+    found->count = 0;
+    for (const floor_spot *spot = found->spots; spot < end; spot++) {
+        if (spot->is_plain) {
+            float most = VAO_LEAST_ENCLOSED * found->diagonal / VAO_LEAST_ENCLOSED_SPOTS;
+            found->plain++;
+            found->enclosed += lesser(spot->area / spot->headroom, most);
+        }
+        if (spot->is_room) {
+            found->walled += spot->has_walls;
+            found->volumes[spot->has_walls] += spot->area * spot->headroom;
+            found->spots[found->count++] = *spot;
+        }
+    }
+}
+
+static void measure_distance(void *context, size_t index) {
+    floors *found = context;
+    floor_spot *spot = &found->spots[index];
+    vao_fan fan;
+    vao_sight above;
+    vao_fan_of_one(&fan, spot->point, (vec3){0, 0, 1}, found->diagonal);
+    fan.live = VAO_WHOLE_FAN;
+    fan.directions = found->probing->rays.sequence[index % VAO_SEQUENCE_FANS];
+    look_sorted(found, spot->viewer, &fan, &above);
+    /* Floor beside furniture should be dark, so that is no reason for a shorter distance. */
+    spot->distance = greater(above.distance[VAO_MOST_BLOCKED], VAO_SHAFT_WIDTH * spot->headroom);
+}
+
+/* Lists spots in the rectangle round a floor, as far as that is in the subject's box. */
 static void pass_triangle(floors *found, const vao_part *part, size_t triangle, float weight) {
     vec3 points[3];
     vao_part_points(found->probing->stage, part, triangle, points);
@@ -127,8 +153,11 @@ static void pass_triangle(floors *found, const vao_part *part, size_t triangle, 
         float weights[3];
         vao_barycentric_at(&in, point, weights);
         if (lesser(weights[0], lesser(weights[1], weights[2])) > 0) {
-            add_spot(found, part, point, width * (float)found->step,
-                     normal.z > VAO_FLAT_SHEET * length(normal));
+            found->spots[found->count++] =
+                (floor_spot){.area = width * (float)found->step,
+                             .viewer = part,
+                             .point = point,
+                             .is_built = normal.z > VAO_FLAT_SHEET * length(normal)};
         }
     }
 }
@@ -158,8 +187,8 @@ static double median_by_area(floors *found) {
     return spot->distance / found->probing->stage->scale;
 }
 
-double vao_measure_headroom(const vao_probing *probing, vao_members placements, size_t triangles,
-                            const vao_box *box) {
+double vao_measure_headroom(vao_task *task, const vao_probing *probing, vao_members placements,
+                            size_t triangles, const vao_box *box) {
     floors found = {probing, vao_stage_point(probing->stage, box->ends[0]),
                     vao_stage_point(probing->stage, box->ends[1]), .step = INFINITY};
     const vec3 sides = subtract(found.high, found.low);
@@ -168,6 +197,8 @@ double vao_measure_headroom(const vao_probing *probing, vao_members placements, 
     found.step =
         found.passed / (double)fewer(VAO_LEAST_FLOOR_SPOTS + 4 * triangles, VAO_MOST_FLOOR_SPOTS);
     pass_floors(&found, placements, triangles);
+    vao_for_each(task, found.count, CHUNK, look_round, &found);
+    keep_rooms(&found);
     const float box_volume = sides.x * sides.y * sides.z;
     const bool is_open_sided = found.volumes[false] > VAO_OPEN_VOLUME * box_volume;
     float volume = 0;
@@ -186,5 +217,6 @@ double vao_measure_headroom(const vao_probing *probing, vao_members placements, 
     for (floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
         spot->area *= (float)(spot->headroom > VAO_SHELF_HEIGHT * squares / volume);
     }
+    vao_for_each(task, found.count, CHUNK, measure_distance, &found);
     return median_by_area(&found);
 }

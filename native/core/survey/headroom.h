@@ -6,7 +6,7 @@
 
 /* Returns the distance at which the median floor of the rooms in `box` is as dark as it may be, or
  * infinity if there are no rooms to speak of. The placements have this many triangles in all. */
-double vao_measure_headroom(const vao_probing *probing, vao_members placements, size_t triangles,
-                            const vao_box *box);
+double vao_measure_headroom(vao_task *task, const vao_probing *probing, vao_members placements,
+                            size_t triangles, const vao_box *box);
 
 #endif

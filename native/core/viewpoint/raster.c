@@ -25,7 +25,7 @@ typedef struct {
     const vao_capture_plan *plan;
     const vao_raster_kernels *kernels;
     workspace *workspaces;
-    size_t workspace_count, first_axis;
+    size_t workspace_count;
     float *visibility;
 } rasterizer;
 
@@ -115,11 +115,11 @@ static vao_layer_view capture_layer(const rasterizer *raster, const vao_capture_
     return view;
 }
 
-static void capture_axis(void *context, size_t index) {
+static void capture_axis(void *context, size_t axis, size_t end, uint32_t worker) {
+    (void)end;
     const rasterizer *raster = context;
     const vao_capture_plan *plan = raster->plan;
-    const workspace *space = &raster->workspaces[index];
-    size_t axis = raster->first_axis + index;
+    const workspace *space = &raster->workspaces[worker];
     vao_layer_view views[2] = {capture_layer(raster, plan->layers, axis, space->common)};
     for (size_t number = 1; number < plan->layer_count && !raster->task->cancelled; number++) {
         const vao_capture_layer *layer = &plan->layers[number];
@@ -181,13 +181,8 @@ bool vao_raster_captures(vao_task *task, const vao_capture_plan *plan, vao_simd 
     if (!allocate_workspaces(task, &raster)) {
         return false;
     }
-    while (raster.first_axis < plan->axis_count) {
-        size_t count = fewer(raster.workspace_count, plan->axis_count - raster.first_axis);
-        vao_task_aim(task, 0.98F * (float)(raster.first_axis + count) / (float)plan->axis_count);
-        if (!vao_for_each(task, count, 1, capture_axis, &raster)) {
-            return false;
-        }
-        raster.first_axis += count;
-    }
-    return vao_for_each(task, plan->pack_count, PACKS_A_CHECK, count_votes, &raster);
+    vao_task_aim(task, 0.98F);
+    return vao_parallel_on(task, raster.workspace_count, plan->axis_count, 1, capture_axis,
+                           &raster) &&
+           vao_for_each(task, plan->pack_count, PACKS_A_CHECK, count_votes, &raster);
 }

@@ -15,7 +15,7 @@
 /* A triangle counts as a line only if it is narrower than this fraction of its length. */
 #define WIDEST_LINE 1e-4F
 
-enum { MOST_CORNERS = 16, FIELDS = 5, TRIANGLES_A_CHECK = 1 << 16 };
+enum { MOST_CORNERS = 16, FIELDS = 5, SPAN_TRIANGLES = 4096 };
 
 typedef struct {
     double corners[MOST_CORNERS][FIELDS]; /* position, then uv */
@@ -169,48 +169,74 @@ static bool is_huge(const vec3 points[3]) {
                    largest_coordinate(subtract(points[2], points[0]))) > LONGEST_UNCUT;
 }
 
-static bool put_run(vao_task *task, const vao_stage *stage, const vao_run *run, packer *to) {
+/* Some triangles of a run, which one thread packs. */
+typedef struct {
+    const vao_run *run;
+    size_t begin, end;
+    packer to;
+} span;
+
+typedef struct {
+    const vao_stage *stage;
+    span *spans;
+} packing;
+
+static void put_span(void *context, size_t index) {
+    const packing *pack = context;
+    span *some = &pack->spans[index];
+    const vao_run *run = some->run;
+    packer to = some->to;
     bool may_be_cut = !run->part->instanced && run->part->diagonal > LONGEST_UNCUT / 2;
-    if (!to->packs && !may_be_cut) {
-        to->count += run->count;
-        return true;
+    if (!to.packs && !may_be_cut) {
+        some->to.count = some->end - some->begin;
+        return;
     }
-    for (size_t i = 0; i < run->count; i++) {
-        if (i % TRIANGLES_A_CHECK == 0 && !vao_task_continues(task)) {
-            return false;
-        }
+    for (size_t i = some->begin; i < some->end; i++) {
         size_t triangle = run->triangles ? run->triangles[i] : i;
         vec3 points[3];
-        read_triangle(stage, run->part, triangle, points);
-        vao_alpha_triangle alpha_triangle = to->alpha_triangles
+        read_triangle(pack->stage, run->part, triangle, points);
+        vao_alpha_triangle alpha_triangle = to.alpha_triangles
                                                 ? alpha_triangle_of(run->part, triangle, points)
                                                 : (vao_alpha_triangle){0};
         if (may_be_cut && is_huge(points)) {
-            put_pieces(to, points, &alpha_triangle);
+            put_pieces(&to, points, &alpha_triangle);
         } else {
-            put_triangle(to, points, &alpha_triangle);
+            put_triangle(&to, points, &alpha_triangle);
         }
     }
-    return true;
+    some->to = to;
 }
 
-static bool put_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, size_t count,
-                     packer *to) {
-    for (size_t run = 0; run < count; run++) {
-        if (!put_run(task, stage, &runs[run], to)) {
-            return false;
+/* Returns null on failure. */
+static span *list_spans(vao_task *task, const vao_run *runs, size_t run_count, size_t *count) {
+    size_t most = run_count;
+    for (const vao_run *run = runs; run < runs + run_count; run++) {
+        most += run->count / SPAN_TRIANGLES;
+    }
+    span *spans = VAO_NEW(task, span, most);
+    for (const vao_run *run = runs; spans && run < runs + run_count; run++) {
+        for (size_t begin = 0; begin < run->count; begin += SPAN_TRIANGLES) {
+            spans[(*count)++] =
+                (span){run, begin, .end = fewer(begin + SPAN_TRIANGLES, run->count)};
         }
     }
-    return true;
+    return spans;
 }
 
+/* The first pass counts each span's pieces, which tells the second where to put them. */
 bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, size_t count,
                    vao_batch *batch, vao_box *box) {
-    packer counter = {0};
-    if (!put_runs(task, stage, runs, count, &counter)) {
+    size_t span_count = 0;
+    packing pack = {stage, list_spans(task, runs, count, &span_count)};
+    if (!pack.spans || !vao_for_each(task, span_count, 1, put_span, &pack)) {
         return false;
     }
-    batch->pack_count = vao_pack_count(counter.count);
+    const span *end = pack.spans + span_count;
+    size_t pieces = 0;
+    for (const span *some = pack.spans; some < end; some++) {
+        pieces += some->to.count;
+    }
+    batch->pack_count = vao_pack_count(pieces);
     packer to = {
         .packs = VAO_NEW(task, vao_triangle_pack, batch->pack_count),
         .alpha_triangles =
@@ -224,7 +250,17 @@ bool vao_pack_runs(vao_task *task, const vao_stage *stage, const vao_run *runs, 
     to.packs[batch->pack_count - 1] = (vao_triangle_pack){0};
     batch->packs = to.packs;
     batch->alpha_triangles = to.alpha_triangles;
-    bool packed = put_runs(task, stage, runs, count, &to);
+    for (span *some = pack.spans; some < end; some++) {
+        const size_t own = some->to.count;
+        some->to = to;
+        to.count += own;
+    }
+    bool packed = vao_for_each(task, span_count, 1, put_span, &pack);
+    for (const span *some = pack.spans; some < end; some++) {
+        to.low = lowest(to.low, some->to.low);
+        to.high = highest(to.high, some->to.high);
+    }
     *box = (vao_box){{{to.low.x, to.low.y, to.low.z}, {to.high.x, to.high.y, to.high.z}}};
+    vao_free(task, pack.spans);
     return packed;
 }

@@ -7,6 +7,7 @@
 #include "viewpoint.h"
 
 #include "base/grouping.h"
+#include "base/stretches.h"
 
 #include <string.h>
 
@@ -58,47 +59,90 @@ static bool group_points(vao_task *task, const vao_points *points, const uint32_
     return grouped;
 }
 
+/* The sphere round some points. Its centre is the middle of their box. */
+typedef struct {
+    const vao_point *points;
+    vao_members members;
+    vec3 low, high;
+    float squared_radius;
+} sphere;
+
+static size_t count_members(const void *context, size_t list) {
+    (void)list;
+    return vao_member_count(((const sphere *)context)->members);
+}
+
+static vec3 centre_of(const sphere *round) {
+    return scaled(add(round->low, round->high), 0.5F);
+}
+
+static void measure_stretch(void *context, vao_stretch stretch, void *sum) {
+    sphere part = *(const sphere *)context;
+    const vec3 centre = centre_of(&part);
+    part.squared_radius = 0;
+    for (uint32_t i = stretch.begin; i < stretch.end; i++) {
+        const vec3 position = part.points[part.members.first[i]].position;
+        const vec3 offset = subtract(position, centre);
+        part.low = lowest(part.low, position);
+        part.high = highest(part.high, position);
+        part.squared_radius = greater(part.squared_radius, dot(offset, offset));
+    }
+    *(sphere *)sum = part;
+}
+
+static void add_stretch(void *context, size_t list, const void *sum) {
+    (void)list;
+    sphere *whole = context;
+    const sphere *part = sum;
+    whole->low = lowest(whole->low, part->low);
+    whole->high = highest(whole->high, part->high);
+    whole->squared_radius = greater(whole->squared_radius, part->squared_radius);
+}
+
 /* One texel size serves all views: that of a sphere round the points. */
-static void frame(const vao_point *points, const uint32_t *begin, const uint32_t *end,
-                  uint32_t resolution, vao_capture_layer *layer) {
-    vec3 low = begin < end ? points[*begin].position : (vec3){0};
-    vec3 high = low;
-    for (const uint32_t *i = begin; i < end; i++) {
-        low = lowest(low, points[*i].position);
-        high = highest(high, points[*i].position);
+static void frame(vao_task *task, const vao_point *points, vao_members members, uint32_t resolution,
+                  vao_capture_layer *layer) {
+    const vec3 first = members.first < members.end ? points[*members.first].position : (vec3){0};
+    sphere round = {points, members, first, first, 0};
+    /* The first pass settles the centre, and the second the radius. */
+    for (int pass = 0; pass < 2; pass++) {
+        round.squared_radius = 0;
+        vao_sum_lists(task, 1,
+                      (vao_summing){count_members, measure_stretch, add_stretch, sizeof round},
+                      &round);
     }
-    vec3 centre = scaled(add(low, high), 0.5F);
-    float squared = 0;
-    for (const uint32_t *i = begin; i < end; i++) {
-        vec3 offset = subtract(points[*i].position, centre);
-        squared = greater(squared, dot(offset, offset));
-    }
-    float radius = sqrtf(squared);
+    const vec3 centre = centre_of(&round);
+    float radius = sqrtf(round.squared_radius);
     float noise = ROUNDING * (largest_coordinate(centre) + radius) + 1e-9F;
     memcpy(layer->centre, &centre, sizeof centre);
     layer->texel = 2 * (radius + noise) / (float)(resolution - 2 * MARGIN);
     layer->lift = LEAST_LIFT + noise / layer->texel;
 }
 
+typedef struct {
+    const vao_stage *stage;
+    const vao_points *points;
+    const size_t *places;
+    /* The bits of each point's concavity, which is never negative, and so sorts as they do. */
+    _Atomic uint32_t *concavities;
+    vao_point_pack *packs;
+} packing;
+
 /* The usual lift clears a point's own plane, but where a smooth surface is concave its faces rise
- * above that. Returns, for each point, the squared sine of its steepest rising edge. */
-static float *measure_concavities(vao_task *task, const vao_stage *stage,
-                                  const vao_points *points) {
-    float *concavities = VAO_ZEROS(task, float, points->count);
-    for (size_t triangle = 0; triangle < stage->baked.triangles; triangle++) {
-        if (triangle % CHUNK == 0 && !vao_task_continues(task)) {
-            return NULL;
-        }
-        vec3 corners[3];
-        vao_triangle_points(stage, triangle, corners);
-        for (int k = 0; k < 3; k++) {
-            uint32_t i = points->corner_points[stage->triangle_corners[triangle].of[k]];
-            vec3 edge = subtract(corners[(k + 1) % 3], corners[k]);
-            float rise = greater(dot(edge, points->points[i].normal), 0);
-            concavities[i] = greater(square(rise) / (dot(edge, edge) + 1e-37F), concavities[i]);
+ * above that. A point's concavity is the squared sine of its steepest rising edge. */
+static void measure_concavities(void *context, size_t triangle) {
+    const packing *pack = context;
+    vec3 corners[3];
+    vao_triangle_points(pack->stage, triangle, corners);
+    for (int k = 0; k < 3; k++) {
+        uint32_t i = pack->points->corner_points[pack->stage->triangle_corners[triangle].of[k]];
+        vec3 edge = subtract(corners[(k + 1) % 3], corners[k]);
+        float rise = greater(dot(edge, pack->points->points[i].normal), 0);
+        uint32_t bits = bits_of(greater(square(rise) / (dot(edge, edge) + 1e-37F), 0));
+        uint32_t known = pack->concavities[i];
+        while (known < bits && !atomic_compare_exchange_weak(&pack->concavities[i], &known, bits)) {
         }
     }
-    return concavities;
 }
 
 static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
@@ -107,22 +151,19 @@ static void put(float rows[3][VAO_PACK], size_t lane, vec3 vector) {
     rows[2][lane] = vector.z;
 }
 
-typedef struct {
-    const vao_point *points;
-    const size_t *places;
-    float *concavities;
-    vao_point_pack *packs;
-} packing;
-
 static void pack_point(void *context, size_t i) {
     const packing *pack = context;
     if (pack->places[i] != SIZE_MAX) {
-        const vao_point *point = &pack->points[i];
+        const vao_point *point = &pack->points->points[i];
         vao_point_pack *to = &pack->packs[pack->places[i] / VAO_PACK];
         size_t lane = pack->places[i] % VAO_PACK;
         put(to->positions, lane, point->position);
         put(to->normals, lane, point->normal);
-        float lift = CONCAVE_LIFT * pack->concavities[i];
+        union {
+            uint32_t bits;
+            float value;
+        } concavity = {pack->concavities[i]};
+        float lift = CONCAVE_LIFT * concavity.value;
         put(to->insets, lane, along(scaled(point->inward, INSET), point->normal, lift));
         to->families[lane] = (float)point->part->placement->family;
     }
@@ -135,7 +176,8 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
     for (size_t number = UNOWNED; number < plan->layer_count; number++) {
         const uint32_t *members = groups->members + groups->starts[number];
         size_t count = groups->starts[number + 1] - groups->starts[number];
-        frame(points->points, members, members + count, plan->resolution, &layers[number]);
+        frame(task, points->points, vao_members_of(groups, number), plan->resolution,
+              &layers[number]);
         layers[number].first_pack = plan->pack_count;
         layers[number].pack_count = vao_pack_count(count);
         for (size_t i = 0; i < count; i++) {
@@ -143,15 +185,17 @@ static bool lay_out_points(vao_task *task, const vao_stage *stage, const vao_poi
         }
         plan->pack_count += layers[number].pack_count;
     }
-    frame(points->points, groups->members + groups->starts[UNOWNED],
-          groups->members + points->count, plan->resolution, &layers[COMMON]);
+    const vao_members measured = {groups->members + groups->starts[UNOWNED],
+                                  groups->members + points->count};
+    frame(task, points->points, measured, plan->resolution, &layers[COMMON]);
     layers[COMMON].pack_count = plan->pack_count;
 
-    packing pack = {points->points, places, measure_concavities(task, stage, points),
+    packing pack = {stage, points, places, VAO_ZEROS(task, _Atomic uint32_t, points->count),
                     VAO_ZEROS(task, vao_point_pack, plan->pack_count)};
     plan->points = pack.packs;
+    vao_for_each(task, stage->baked.triangles, CHUNK, measure_concavities, &pack);
     vao_for_each(task, points->count, CHUNK, pack_point, &pack);
-    vao_free(task, pack.concavities);
+    vao_free(task, (void *)pack.concavities);
     return vao_task_continues(task);
 }
 
