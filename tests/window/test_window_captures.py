@@ -17,6 +17,14 @@ def disagreement(name, **settings):
     placements, own = stagings["STAGINGS"][name]()
     jobs = [start(placements, device=device, **own, **settings) for device in ("CPU", "GPU")]
     return stagings["rms"](*map(stagings["values"], jobs))
+
+def overdue_race(placements, **settings):
+    '''Its CPU is held up for good, as a job is whose captures nobody draws.'''
+    settings = viewing(**settings)
+    race = module("hosts.blender.captures.job").RacingJob(placements, settings)
+    race.held_up = module("core.views").ExternalCaptureJob(placements, settings)
+    race.on_cpu, race._job, race._rival_due = race._job, race.held_up._job, 0
+    return race
 """
 
 
@@ -53,7 +61,24 @@ def test_convex_shapes_have_no_acne(gpu_window):
 def test_auto_takes_only_a_hardware_gpu(gpu_window):
     software = gpu_window("gpu.platform.device_type_get() == 'SOFTWARE'")
     chosen = gpu_window("type(start(stagings['STAGINGS']['ring']()[0])).__name__")
-    assert chosen == ("Job" if software else "GpuJob")
+    assert chosen == ("Job" if software else "RacingJob")
+
+
+def test_auto_keeps_to_a_cpu_that_is_quick(gpu_window):
+    """The devices differ a little on this scene."""
+    gpu_window("levels = stagings['STAGINGS']['levels of detail']()[0]")
+    gpu_window("cpu, gpu_ = (stagings['values'](start(levels, device=d)) for d in ('CPU', 'GPU'))")
+    gpu_window("job = module('hosts.blender.captures.job').RacingJob(levels, viewing())")
+    assert gpu_window("stagings['rms'](cpu, gpu_)") > 0
+    assert gpu_window("stagings['rms'](stagings['values'](job), cpu)") == 0
+
+
+def test_auto_lets_the_gpu_overtake_a_slow_cpu(gpu_window):
+    gpu_window("ring = stagings['STAGINGS']['ring']()[0]; job = overdue_race(ring)")
+    gpu_window("both = [stagings['values'](each) for each in (job, start(ring, device='GPU'))]")
+    assert gpu_window("stagings['rms'](*both)") == 0
+    assert gpu_window("job.progress") == 1
+    assert gpu_window.until("job.held_up.done")
 
 
 def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window):
@@ -64,7 +89,9 @@ def test_a_failing_gpu_is_an_error_unless_it_was_chosen_automatically(gpu_window
     )
     with pytest.raises(AssertionError, match=r"BakeError: The GPU could not draw.*not 200000"):
         gpu_window("start(wide, device='GPU').result()")
-    gpu_window("job = module('hosts.blender.captures.job').GpuJob(wide, viewing(device='AUTO'))")
+    gpu_window("job = overdue_race(wide)")
+    gpu_window.until("not job.done and job._rival_due > 0")
+    gpu_window("job._job = job.on_cpu")
     assert gpu_window("float(stagings['values'](job).mean())") == 0.5
 
 

@@ -11,7 +11,7 @@ from ....model.errors import BakeError
 from ....model.geometry import Placement
 from ....model.lighting import Lighting
 from ....model.settings import Settings
-from .job import GpuJob
+from .job import GpuJob, RacingJob
 
 
 def start_job(
@@ -26,9 +26,9 @@ def start_job(
             "Device GPU needs a graphics context, and Blender has none in background mode. "
             "Use device CPU or AUTO"
         )
-    if settings.device == "AUTO" and device in (None, "SOFTWARE"):
-        return Job(placements, settings)
-    return GpuJob(placements, settings)
+    if settings.device == "GPU":
+        return GpuJob(placements, settings)
+    return (Job if device in (None, "SOFTWARE") else RacingJob)(placements, settings)
 
 
 def _device_type() -> str | None:

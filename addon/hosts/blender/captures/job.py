@@ -1,9 +1,11 @@
-"""A viewpoint bake whose captures are drawn with Blender's `gpu` module, a slice at a time."""
+"""Viewpoint bakes whose captures are drawn with Blender's `gpu` module, a slice at a time."""
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from ....core.job import Job
 from ....core.views import ExternalCaptureJob
@@ -12,7 +14,8 @@ from ....model.geometry import Placement, Shading
 from ....model.settings import Settings
 from .renderer import Renderer
 
-_POLL_SECONDS = 0.001  # seconds between looks at the threads that plan the captures
+_POLL_SECONDS = 0.001  # between looks at the core's threads
+_HEAD_START_SECONDS = 1.0  # of the CPU, under device AUTO
 
 
 class GpuJob(ExternalCaptureJob):
@@ -20,7 +23,6 @@ class GpuJob(ExternalCaptureJob):
 
     def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
         super().__init__(placements, settings)
-        self._settings = settings
         self._renderer: Renderer | None = None
         self._drawn = 0.0
         self._drawing = True
@@ -54,10 +56,7 @@ class GpuJob(ExternalCaptureJob):
                 self._draw_slice()
         except Exception as error:  # the `gpu` module raises plain Exception too
             self.cancel()
-            if self._settings.device == "AUTO":
-                self._job = Job._start(self, self._placements, self._settings)
-            else:
-                self._failure = error
+            self._failure = error
 
     def _draw_slice(self) -> None:
         if self._renderer is None:
@@ -72,3 +71,55 @@ class GpuJob(ExternalCaptureJob):
     def _stop_drawing(self) -> None:
         self._drawing = False
         self._renderer = None
+
+
+class RacingJob(Job):
+    """Bakes on the CPU. If that is slow the GPU joins in, and the first to finish gives the result.
+
+    Which is faster depends on the scene as much as on the machine, so only a trial can tell. Read
+    `done` as that of a `GpuJob`.
+    """
+
+    def __init__(self, placements: Sequence[Placement], settings: Settings) -> None:
+        super().__init__(placements, settings)
+        self._start_rival = partial(GpuJob, placements, settings)
+        self._rival_due = time.perf_counter() + _HEAD_START_SECONDS
+        self._rival: GpuJob | None = None
+
+    @property
+    def progress(self) -> float:
+        return max(super().progress, self._rival.progress if self._rival else 0)
+
+    @property
+    def done(self) -> bool:
+        try:
+            self._advance()
+        except (BakeError, MemoryError):  # the CPU goes on alone
+            self._drop_rival()
+        return super().done
+
+    def cancel(self) -> None:
+        self._drop_rival()
+        super().cancel()
+
+    def result(self) -> list[Shading]:
+        while not self.done:
+            time.sleep(_POLL_SECONDS)
+        self._drop_rival()
+        return super().result()
+
+    def _advance(self) -> None:
+        if super().done:
+            self._drop_rival()
+        elif self._rival is None:
+            if time.perf_counter() > self._rival_due and self.progress < 0.5:
+                self._rival = self._start_rival()
+        elif self._rival.done:
+            self._rival.result()  # raises if it has failed
+            self._job, self._rival._job = self._rival._job, self._job
+            self._drop_rival()
+
+    def _drop_rival(self) -> None:
+        if self._rival:
+            self._rival.cancel()
+        self._rival, self._rival_due = None, math.inf

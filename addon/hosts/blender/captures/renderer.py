@@ -13,12 +13,13 @@ import numpy as np
 
 from ....core.views import CaptureLayer, CapturePlan
 from ....model.geometry import Floats
-from .shaders import capture_shader, vote_shader
+from .shaders import ROW, capture_shader, vote_shader
 from .uploads import Casters, Draw, blank_texture, list_texture, triangles
 
 _SLICE_SECONDS = 0.03
-# Drawing only queues work, so the clock alone would let a slice hold up the next redraws.
-_SLICE_TRIANGLES = 30_000_000
+# Drawing only queues work, so each slice gets as much as the GPU was seen to finish in that time.
+_LEAST_SLICE_TRIANGLES = 1_000_000
+_MOST_SLICE_GROWTH = 8
 _TEXELS_A_TRIANGLE = 16  # that take as long
 _EMPTY_TEXEL = (-1e30, 0.0, 0.0, 0.0)
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], np.float32)
@@ -73,6 +74,7 @@ class Renderer:
             for side in (1, -1)
         ]
         self._steps_done = 0
+        self._slice_triangles: float = _LEAST_SLICE_TRIANGLES
 
         side = (plan.resolution, plan.resolution)
         self._depth = blank_texture(*side, "DEPTH_COMPONENT32F")
@@ -91,7 +93,7 @@ class Renderer:
         self._tallies.clear(format="FLOAT", value=(0.0, 0.0, 0.0, 0.0))
 
     def draw_slice(self) -> float:
-        """Draw for a moment. Return the share of all that is now drawn."""
+        """Draw for a moment, and wait for the GPU. Return the share of all that is now drawn."""
         layer_count = len(self._plan.layers)
         step_count = len(self._views) * layer_count
         # A frame buffer belongs to one window's context, and the next slice may run in another's.
@@ -100,26 +102,32 @@ class Renderer:
             for name in ("nearest", "second_nearest", "own")
         }
         targets["tallies"] = gpu.types.GPUFrameBuffer(color_slots=self._tallies)
-        deadline, work = time.perf_counter() + _SLICE_SECONDS, 0
+        started, work = time.perf_counter(), 0
         with _state_kept():
             while self._steps_done < step_count:
                 view, number = divmod(self._steps_done, layer_count)
                 work += self._step(self._views[view], number, targets)
                 self._steps_done += 1
-                if work > _SLICE_TRIANGLES or time.perf_counter() > deadline:
+                if work > self._slice_triangles or time.perf_counter() > started + _SLICE_SECONDS:
                     break
+        self._read_tallies(1, 1)
+        growth = _SLICE_SECONDS / (time.perf_counter() - started)
+        self._slice_triangles = max(work * min(growth, _MOST_SLICE_GROWTH), _LEAST_SLICE_TRIANGLES)
         return self._steps_done / step_count
 
     def fractions(self) -> Floats:
-        """Read the tallies back, which waits for the GPU."""
-        width, height = self._tallies.width, self._tallies.height
+        tallies = self._read_tallies(self._tallies.width, self._tallies.height)
+        seen, votes = tallies[: len(self._plan.points), :2].T
+        return np.divide(seen, votes, out=np.ones(len(seen), np.float32), where=votes > 0)
+
+    def _read_tallies(self, width: int, height: int) -> Floats:
+        """Reading waits for the GPU, which the `gpu` module has no other way to do."""
         tallies = np.empty(width * height * 4, np.float32)
         source = gpu.types.GPUFrameBuffer(color_slots=self._tallies)
         with source.bind():
             data = gpu.types.Buffer("FLOAT", tallies.size, tallies)
             source.read_color(0, 0, width, height, 4, 0, "FLOAT", data=data)
-        seen, votes = tallies.reshape(-1, 4)[: len(self._plan.points), :2].T
-        return np.divide(seen, votes, out=np.ones(len(seen), np.float32), where=votes > 0)
+        return tallies.reshape(-1, 4)
 
     def _step(self, view: _View, number: int, targets: dict[str, gpu.types.GPUFrameBuffer]) -> int:
         """Capture one layer, and take the vote of its points. Return the work, in triangles."""
@@ -138,6 +146,7 @@ class Renderer:
         if number:
             with targets["tallies"].bind():
                 self._vote(view, layer, draws)
+            work += (layer.point_count + ROW) // _TEXELS_A_TRIANGLE
         return work
 
     def _capture(
