@@ -1,5 +1,6 @@
-"""What a second thread gains, and the share of a bake that no number of threads can shorten."""
+"""What more threads gain, and the share of a bake that no number of them can shorten."""
 
+import os
 import time
 from statistics import median
 
@@ -16,12 +17,15 @@ from .timing import STAGES
 WINDOW = 4  # seconds
 SHOWN = ("survey", "weld", "build", "trace", "fit")
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+COUNTS = sorted({CORES, *(2**power for power in range(1, CORES.bit_length()))})  # of threads
+
 METHOD = f"""\
 The core's default bake of each scene as one mesh: the median of the bakes that fit in {WINDOW:g} s.
-*Two processes* is the gain from running two separate one-thread bakes at once, which is all that
-this machine's second core can give. *Serial* is the time outside the parallel loops plus one chunk
-of each loop, as a share of the whole on one thread. Each stage shows its own part of that share,
-and in brackets its gain from the second thread."""
+Each gain is over one thread. *Processes* is the gain from running {CORES} separate one-thread bakes
+at once, which is all that this machine's cores can give. *Serial* is the time outside the parallel
+loops plus one chunk of each loop, as a share of the whole on one thread. Each stage shows its own
+part of that share, and in brackets its gain from {CORES} threads."""
 
 
 def _seconds(mesh: Mesh, threads: int) -> dict[str, float]:
@@ -40,15 +44,17 @@ def _seconds(mesh: Mesh, threads: int) -> dict[str, float]:
 
 
 def _row(name: str, mesh: Mesh) -> Row:
-    one, two = fresh(_seconds, mesh, 1), fresh(_seconds, mesh, 2)
-    ceiling = sum(one["all"] / each["all"] for each in together(2, _seconds, mesh, 1))
-    stages = (f"{one[f'serial {s}'] / one['all']:.1%} ({one[s] / two[s]:.1f}x)" for s in SHOWN)
-    gains = times(one["all"] / two["all"]), times(ceiling)
-    return [name, *gains, f"{one['serial'] / one['all']:.1%}", *stages]
+    one, *more = (fresh(_seconds, mesh, threads) for threads in (1, *COUNTS))
+    ceiling = sum(one["all"] / each["all"] for each in together(CORES, _seconds, mesh, 1))
+    gains = [*(one["all"] / each["all"] for each in more), ceiling]
+    stages = (f"{one[f'serial {s}'] / one['all']:.1%} ({one[s] / more[-1][s]:.1f}x)" for s in SHOWN)
+    serial = f"{one['serial'] / one['all']:.1%}"
+    return [name, markdown.milliseconds(one["all"]), *map(times, gains), serial, *stages]
 
 
 def measure(subjects: list[Subject]) -> str:
     rows = [_row(subject.name, joined(subject.load())) for subject in subjects[-3:]]
     rows.append(_row("A terrain of 1,000,000 triangles", joined(scenes.terrain(1_000_000))))
-    header = ["Scene", "Two threads", "Two processes", "Serial", *map(str.capitalize, SHOWN)]
+    gains = [*(f"{count} threads" for count in COUNTS), "Processes"]
+    header = ["Scene", "One thread, ms", *gains, "Serial", *map(str.capitalize, SHOWN)]
     return markdown.section("Threads", METHOD, table(header, rows))
