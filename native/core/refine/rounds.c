@@ -122,7 +122,7 @@ static bool add_vertices(schedule *plan) {
 /* On its way to a sharp edge, the refiner leaves rows of vertices on both sides. Taking them out at
  * once lets the rest move onto the edge, which halves the error there. Soft shade gains nothing. */
 static bool clear_edges(schedule *plan) {
-    return !plan->refiner->sampling->measure->has_smooth_layer ||
+    return !plan->refiner->sampling->measure->has_sharp_edges ||
            run_pass(plan->refiner, &plan->removals);
 }
 
