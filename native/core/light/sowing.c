@@ -19,14 +19,12 @@ static void light_directly(const vao_light *light, uint32_t bits, vao_cache_poin
 
 /* Fills `room` points by one call of `function` for each item, and keeps those that have a viewer.
  */
-static bool append(vao_task *task, sowing *work, size_t items, size_t room,
-                   vao_item_function *function, vao_sown *sown) {
-    vao_cache_point *points = VAO_NEW(task, vao_cache_point, sown->count + room);
+static bool add_points(vao_task *task, sowing *work, size_t items, size_t room,
+                       vao_item_function *function, vao_sown *sown) {
+    vao_cache_point *points =
+        vao_enlarged(task, sown->points, sown->count, sown->count + room, sizeof *points);
     if (!points) {
         return false;
-    }
-    if (sown->count > 0) {
-        memcpy(points, sown->points, sown->count * sizeof *points);
     }
     work->points = points + sown->count;
     work->seed = mix_bits(work->light->seed, mix_bits((uint32_t)sown->count, (uint32_t)room));
@@ -69,8 +67,8 @@ static void sow_fan(void *context, size_t number) {
 }
 
 bool vao_sow(vao_task *task, const vao_light *light, vao_sower sower, vao_sown *sown) {
-    return append(task, &(sowing){.light = light, .sower = sower}, sower.fan_count,
-                  sower.fan_count * sower.most_rays, sow_fan, sown);
+    return add_points(task, &(sowing){.light = light, .sower = sower}, sower.fan_count,
+                      sower.fan_count * sower.most_rays, sow_fan, sown);
 }
 
 static void sow_on_baked_surface(void *context, size_t number) {
@@ -113,7 +111,7 @@ bool vao_sow_baked(vao_task *task, const vao_light *light, size_t count, vao_sow
             (running[triangle] / total + (double)(triangle + 1) / (double)triangles) / 2;
     }
     sowing work = {.light = light, .sower.fan_count = count, .running = running};
-    bool sowed = append(task, &work, count, count, sow_on_baked_surface, sown);
+    bool sowed = add_points(task, &work, count, count, sow_on_baked_surface, sown);
     vao_free(task, running);
     return sowed;
 }

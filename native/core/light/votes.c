@@ -24,15 +24,14 @@ typedef struct {
     vao_vote *votes; /* one for each item; it counts if it has a share */
 } voting;
 
-static bool append(vao_task *task, voting *work, size_t items, vao_item_function *function,
-                   vao_votes *list) {
-    vao_vote *votes = VAO_ZEROS(task, vao_vote, list->count + items);
+static bool add_votes(vao_task *task, voting *work, size_t items, vao_item_function *function,
+                      vao_votes *list) {
+    vao_vote *votes =
+        vao_enlarged(task, list->votes, list->count, list->count + items, sizeof *votes);
     if (!votes) {
         return false;
     }
-    if (list->count > 0) {
-        memcpy(votes, list->votes, list->count * sizeof *votes);
-    }
+    memset(votes + list->count, 0, items * sizeof *votes);
     vao_free(task, list->votes);
     list->votes = votes;
     work->votes = votes + list->count;
@@ -112,8 +111,8 @@ static void vote_for_opening(void *context, size_t probe) {
 
 bool vao_vote_for_openings(vao_task *task, const vao_light *light, const vao_probes *probes,
                            vao_votes *votes) {
-    return append(task, &(voting){light, probes, NULL, NULL}, probes->sites.count, vote_for_opening,
-                  votes);
+    return add_votes(task, &(voting){light, probes, NULL, NULL}, probes->sites.count,
+                     vote_for_opening, votes);
 }
 
 /* Rays from the point land on the spots that see it, in proportion to the light that they get from
@@ -166,5 +165,5 @@ static void vote_for_patch(void *context, size_t index) {
 bool vao_vote_for_patches(vao_task *task, const vao_light *light, const vao_probes *probes,
                           const vao_cache *lit, vao_votes *votes) {
     task->statistics.rays += lit->count * VAO_SPARSE_RAYS;
-    return append(task, &(voting){light, probes, lit, NULL}, lit->count, vote_for_patch, votes);
+    return add_votes(task, &(voting){light, probes, lit, NULL}, lit->count, vote_for_patch, votes);
 }
