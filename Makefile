@@ -11,6 +11,10 @@ SYSTEM ?= $(if $(filter Linux-aarch64,$(HOST)),1)
 HOST := $(shell uname -s)-$(shell uname -m)
 # The command of a real Blender, to use in place of the wheel.
 BLENDER ?= $(if $(SYSTEM),blender)
+# For test-engines: the commands of Godot 4 and Chromium, and the folder of three.js.
+GODOT ?= godot
+CHROMIUM ?= chromium
+THREE ?= /usr/share/javascript/three
 PLATFORM ?= $(if $(filter Darwin-%,$(HOST)),macos_arm64,$(if $(filter %-aarch64,$(HOST)),linux_arm64,linux_x64))
 # Arguments for pytest.
 TESTS ?=
@@ -32,13 +36,14 @@ CTEST := $(RUN) ctest --output-on-failure --no-tests=error --test-dir
 WITH_BPY := $(if $(BLENDER),$(TOOL).blender,$(BPY_ENV)/bin/python -m)
 C_FILES := $(wildcard native/*/*.[ch] native/core/*/*.[ch] tests/*/*.[ch] bench/*.c)
 
-export BLENDER
+export BLENDER GODOT CHROMIUM THREE
 export PYTHONPATH := $(CURDIR)/build/site
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PIP_ROOT_USER_ACTION := ignore
 
 .PHONY: setup module demo test test-core test-python bench zip index dist lint format sanitize \
-	test-versions test-sequences test-here test-windows test-macos test-arm64 test-without-avx2 settings-page clean
+	test-versions test-sequences test-engines test-here test-windows test-macos test-arm64 \
+	test-without-avx2 settings-page clean
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -72,6 +77,10 @@ test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
 # The test of sequences, with new seeds, for MINUTES.
 test-sequences:
 	VERTEX_AO_MINUTES=$(MINUTES) $(MAKE) test-python TESTS="tests/blender/sequences -k many_days -rP"
+
+# The lit levels of ../shared in Godot and three.js, against the preview in a window of Blender.
+test-engines: module $(ENV)/test.done
+	VERTEX_AO_BLENDERS="$${BLENDER:-blender}" $(RUN) python -m pytest -s tests/window/engines/compare.py $(TESTS)
 
 # What depends on Blender's version, without the slow comparisons, which do not. The simulations
 # get a process of their own, since Blender 5.3 can crash on a rigid body late in a long one.

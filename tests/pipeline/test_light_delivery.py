@@ -155,6 +155,22 @@ def test_an_unlit_file_shows_color_times_light_plus_glow(
         assert len(file.tree.images) == (not times_base_color and list in map(type, (base, glow)))
 
 
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_glow_joins_the_light_before_that_is_encoded(tmp_path, route):
+    surface(obj := floor(), GRAY, (0.1, 0, 0, 1))
+    bpy.ops.object.light_add(type="POINT", location=(1, 0, 1))
+    bpy.context.object.data.energy = 30
+    found = {}
+    for encoding in ("LINEAR", "SRGB"):
+        (folder := tmp_path / encoding).mkdir()
+        (found[encoding],) = Gltf(delivered(route, folder, obj, encoding=encoding)).primitives("Grid")
+    linear, encoded = (each.colors[0][:, :3] for each in found.values())
+    assert linear.min() < 0.2
+    assert encoded == near(srgb.encode(linear))
+    factors = [each.material.pbrMetallicRoughness.baseColorFactor for each in found.values()]
+    assert factors[1] == near(factors[0])
+
+
 @pytest.mark.parametrize("route", ["export", "patch"])
 @pytest.mark.parametrize("has_bright_twin", [False, True])
 def test_a_window_in_a_large_dark_face_glows_or_is_reported(
