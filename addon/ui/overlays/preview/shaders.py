@@ -30,6 +30,15 @@ void main()
 """
 
 _FRAGMENT = """
+/* Blender puts overlays on the screen with a gamma of 2.2, which is lighter in the dark than the
+ * sRGB of a render or an engine. This gives the colour that then appears as sRGB would show it. */
+vec3 for_overlay(vec3 color)
+{
+  color = max(color, 0.0);
+  vec3 curve = 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055;
+  return pow(mix(12.92 * color, curve, step(0.0031308, color)), vec3(2.2));
+}
+
 void main()
 {
   vec3 color = shaded_color;
@@ -51,7 +60,7 @@ void main()
 #elif defined(DARKEN)
   result = vec4(0.0, 0.0, 0.0, 1.0 - dot(color, vec3(1.0 / 3.0)));
 #else
-  result = vec4(color, 1.0);
+  result = vec4(for_overlay(color), 1.0);
 #endif
 }
 """
