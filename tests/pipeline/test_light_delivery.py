@@ -163,7 +163,9 @@ def test_a_glow_joins_the_light_before_that_is_encoded(tmp_path, route):
     found = {}
     for encoding in ("LINEAR", "SRGB"):
         (folder := tmp_path / encoding).mkdir()
-        (found[encoding],) = Gltf(delivered(route, folder, obj, encoding=encoding)).primitives("Grid")
+        (found[encoding],) = Gltf(delivered(route, folder, obj, encoding=encoding)).primitives(
+            "Grid"
+        )
     linear, encoded = (each.colors[0][:, :3] for each in found.values())
     assert linear.min() < 0.2
     assert encoded == near(srgb.encode(linear))

@@ -23,7 +23,7 @@ from .container import Json
 from .document import Document, extension
 from .material_uses import reassign
 from .primitives import Primitive
-from .unlit_colors import Glow, channels, glow_of, mean_base_color, resized
+from .unlit_colors import WHITE, Glow, channels, glow_of, mean_base_color, with_alpha
 
 UNLIT = "KHR_materials_unlit"
 TRANSMISSION = "KHR_materials_transmission"
@@ -187,12 +187,9 @@ class Materials:
         if alpha is None and reference and not is_opaque and not glow:
             return [1, 1, 1], reference  # it cannot be decoded, so the bake took it for white
         color = glow.shown.factor.tolist() if glow else [1, 1, 1]
-        levels = glow.shown.levels if glow else np.full((1, 1, 3), 255, np.uint8)
+        levels = glow.shown.levels if glow else WHITE
         if alpha is not None and reference and (alpha < 255).any():
-            shape = tuple(np.maximum(levels.shape, alpha.shape))
-            return color, self._like(
-                reference, np.dstack([resized(each, shape) for each in (levels, alpha)])
-            )
+            return color, self._like(reference, with_alpha(levels, alpha))
         if glow and glow.shown.reference:
             return color, self._like(glow.shown.reference, levels)
         return color, None

@@ -20,7 +20,7 @@ from .document import Document, extension
 from .primitives import Primitive
 
 _LINEAR = srgb.decode(np.linspace(0, 1, 256)).astype(np.float32)
-_WHITE = np.full((1, 1, 3), 255, np.uint8)
+WHITE = np.full((1, 1, 3), 255, np.uint8)
 _LEAST_LIGHT = 0.02  # a darker texture would have too few levels
 # The weights of a corner and of the two after it, at the spots that stand for that corner.
 _TAPS = np.array([(10, 1, 1), (8, 2, 2), (7, 4, 1), (7, 1, 4)], np.float32) / 12
@@ -31,16 +31,22 @@ class Layer(NamedTuple):
 
     factor: Floats
     reference: Json | None = None
-    levels: NDArray[np.uint8] = _WHITE  # (height, width, RGB) in sRGB
+    levels: NDArray[np.uint8] = WHITE  # (height, width, RGB) in sRGB
 
     def texels(self, shape: tuple[int, ...]) -> Floats:
-        texels: Floats = _LINEAR[resized(self.levels, shape)] * self.factor
+        texels: Floats = _LINEAR[_resized(self.levels, shape)] * self.factor
         return texels
 
 
-def resized(levels: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
+def _resized(levels: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     rows, columns = (np.arange(shape[k]) * levels.shape[k] // shape[k] for k in (0, 1))
     return levels[np.ix_(rows, columns)]
+
+
+def with_alpha(levels: NDArray[np.uint8], alpha: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """RGBA, as wide and as high as the larger of the two."""
+    shape = tuple(np.maximum(levels.shape, alpha.shape))
+    return np.dstack([_resized(each, shape) for each in (levels, alpha)])
 
 
 def glow_of(material: Json) -> list[float]:
@@ -61,7 +67,7 @@ def mean_base_color(document: Document, material: Json) -> float:
     """Over its texels and its channels."""
     factors, reference = textures.base_color_of(material)
     levels = channels(document, reference, "RGB")
-    return float((_LINEAR[_WHITE if levels is None else levels].mean((0, 1)) * factors[:3]).mean())
+    return float((_LINEAR[WHITE if levels is None else levels].mean((0, 1)) * factors[:3]).mean())
 
 
 class Glow:

@@ -161,7 +161,9 @@ def test_an_engine_shows_what_the_preview_does(
     delivery, engine, recipe, commands, exports, previews, godot, judge, tmp_path
 ):
     levels = LEVELS if recipe == "shader" else (*LEVELS, SWATCHES)  # the shader is opaque
-    shots, expected = zip(*(each for name in levels for each in previews(name, delivery)), strict=True)
+    shots, expected = zip(
+        *(each for name in levels for each in previews(name, delivery)), strict=True
+    )
     size = expected[0].shape[1::-1]
     if engine == THREE:
         code = "" if recipe == "stock" else from_manual("js")

@@ -16,7 +16,7 @@ from ...gltf import png, textures
 from ...gltf.container import Json
 from ...gltf.document import Document
 from ...gltf.unlit import TRANSMISSION, UNLIT
-from ...gltf.unlit_colors import channels, placement, resized
+from ...gltf.unlit_colors import WHITE, channels, placement, with_alpha
 from ..data import meshes, working_space
 from ..read.cycles.runner import answers
 from ..read.materials.filling import Filling, Use
@@ -179,10 +179,8 @@ def _set_alpha(file: Document, wanted: _Wanted, alpha: Alpha) -> None:
     entry, (factors, reference) = wanted.entry, textures.base_color_of(wanted.entry)
     pbr = entry.setdefault("pbrMetallicRoughness", {})
     if alpha.image is not None and alpha.image.min() < 255:
-        found, mask = channels(file, reference, "RGB"), alpha.image[::-1, :, None]
-        levels = np.full((1, 1, 3), 255, np.uint8) if found is None else found
-        shape = tuple(np.maximum(levels.shape, mask.shape))
-        pixels = np.dstack([resized(each, shape) for each in (levels, mask)])
+        levels = channels(file, reference, "RGB")
+        pixels = with_alpha(WHITE if levels is None else levels, alpha.image[::-1, :, None])
         pbr["baseColorTexture"] = _reference(file, wanted, alpha.wrap, pixels)
         entry["alphaMode"] = "BLEND"
     elif alpha.factor < 1:

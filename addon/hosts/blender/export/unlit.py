@@ -10,6 +10,7 @@ import numpy as np
 
 from ....model.geometry import Floats
 from ....model.remarks import Remark
+from ... import encoding
 from ...gltf import accessors, pruning, textures, unlit
 from ...gltf.container import Json
 from ...gltf.document import Document
@@ -81,11 +82,12 @@ def _make_unlit(
             colors = accessors.read_floats(file, entry["attributes"][FIRST])
             wanted.setdefault(index, []).append(colors)
             if materials.glows(entry.get("material"), look):  # the exporter uses every vertex
-                glowing.append(
-                    unlit.LitPrimitive(Primitive(file, entry, place), look, colors, names)
-                )
-    warnings += materials.add_glow(glowing)
-    for each in glowing:
+                colors[:] = encoding.out_of_file(colors, bakes := copy.color_sets[0].bakes)
+                lit = unlit.LitPrimitive(Primitive(file, entry, place), look, colors, names)
+                glowing.append((lit, bakes))
+    warnings += materials.add_glow([each for each, _ in glowing])
+    for each, bakes in glowing:
+        each.colors[:] = encoding.into_file(each.colors, bakes)
         _replace_colors(file, each.primitive.entry, each.colors)
     materials.apply(by_primitive)
     if not request.keeps_lit_materials:
