@@ -47,7 +47,7 @@ def test_dark_shades_follow_the_srgb_curve(window):
 )
 def test_an_image_is_filtered_and_wrapped_as_its_node_says(window, options, expected):
     window(f"{STRIPES}\nadd_stripes(add_material((1, 1, 1, 1)), 'Base Color', **{options})")
-    window("for each in C.object.data.uv_layers[0].uv: each.vector = 1.4, 0.5")
+    window("for each in C.object.data.uv_layers[0].uv: each.vector.x += 0.75")  # SPOT is at 1.4
     window(f"paint((1, 1, 1, 1)); {UNLIT}")
     assert window.pixel(SPOT) == displayed(*expected)
 
@@ -62,7 +62,7 @@ def test_an_image_is_filtered_and_wrapped_as_its_node_says(window, options, expe
     ids=["alpha", "glass", "image"],
 )
 def test_a_pane_blends_with_what_is_behind_it(window, change, opacity):
-    window("paint((0, 0, 1, 1)); add_grid('Pane', 2, 1, height=0.5)")
+    window("paint((0, 0, 1, 1)); pane = add_grid('Pane', 2, 1, height=0.5)")
     window("paint((1, 1, 1, 1), obj='Pane'); material = add_material((1, 0, 0, 1), 'Pane')")
     window(f"{change}; {UNLIT}")
     assert window.pixel(SPOT) == displayed(opacity, 0, 1 - opacity)

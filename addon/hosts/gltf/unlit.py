@@ -68,6 +68,11 @@ def look_of(settings: Settings, choice: str) -> Look:
     return Look(is_unlit, settings.times_base_color, settings.exposure)
 
 
+def pane_opacity(tint: float) -> float:
+    """An unlit material has no transmission, so glass covers as much as its tint absorbs."""
+    return float(np.clip(1 - tint, *_PANE))
+
+
 def record_scale(mesh: Json, exposure: float | None) -> None:
     """Say in a mesh's extras what gives its light back. None is for a mesh that holds no light."""
     if not isinstance(extras := mesh.get("extras", {}), dict):
@@ -162,9 +167,8 @@ class Materials:
         is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
         alpha = textures.base_color_of(entry)[0][3]
         metal = entry.get("pbrMetallicRoughness", {}).get("metallicFactor", 1)
-        # An unlit material has no transmission, so glass covers as much as its tint absorbs.
         if glass := extension(entry, TRANSMISSION).get("transmissionFactor"):
-            pane = np.clip(1 - mean_base_color(self._document, entry), *_PANE)
+            pane = pane_opacity(mean_base_color(self._document, entry))
             alpha = float(glass_opacity(1 if is_opaque else alpha, glass * (1 - pane), metal))
             made["alphaMode"] = "BLEND"
             made.pop("alphaCutoff", None)

@@ -11,7 +11,9 @@ from mathutils import Matrix
 
 from ....model.geometry import Indices
 from .outlines import keep_outlines, object_numbers
-from .shaders import shader
+from .shaders import Features, Sampling, shader
+
+_BYTE_STEP = 1 / 255
 
 
 class SlotBatch(NamedTuple):
@@ -21,11 +23,20 @@ class SlotBatch(NamedTuple):
     texture: gpu.types.GPUTexture | None = None
     image_weight: float = 0  # 0 where the texture only cuts holes
     cut_out: bool = False
+    soft_edged: bool = False  # the texture's alpha blends, and does not only cut
+    opacity: float = 1
+    glows: bool = False
+    glow_texture: gpu.types.GPUTexture | None = None
+    sampling: Sampling = Sampling()
     lift: float = 0  # toward the viewer, as a share of the distance, so that lines show whole
 
     @property
     def see_through(self) -> bool:
-        return self.shell or self.cut_out
+        return self.shell or self.cut_out or self.blends
+
+    @property
+    def blends(self) -> bool:
+        return self.soft_edged or self.opacity < 1
 
 
 class Drawable(NamedTuple):
@@ -56,14 +67,21 @@ def draw(baked: Sequence[Instance], unbaked: Sequence[Instance], view: Any, spac
         keep_outlines(numbers)
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.blend_set("ALPHA")
-    for shown in baked:
-        for part in shown.surface.parts:
+    parts = [(part, shown) for shown in baked for part in shown.surface.parts]
+    opaque = [(part, shown) for part, shown in parts if part.opacity == 1]
+    far_to_near = sorted(
+        ((part, shown) for part, shown in parts if part.blends),
+        key=lambda pair: (view.view_matrix @ pair[1].matrix.translation).z,
+    )
+    # A soft-edged part is in both passes, so that its opaque texels hide what is behind them.
+    for blended, listed in ((False, opaque), (True, far_to_near)):
+        gpu.state.depth_mask_set(not blended)
+        for part, shown in listed:
             # Back faces show where Blender's own drawing shows them, but for those of shells.
             culled = (part.shell or shading.show_backface_culling) if solid else part.one_sided
-            _draw_part(part, shown.surface.kind, shown.matrix, view, culled=culled)
+            _draw_part(part, shown.surface.kind, shown.matrix, view, culled=culled, blended=blended)
     gpu.state.blend_set("NONE")
     gpu.state.face_culling_set("NONE")
-    gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("NONE")
 
 
@@ -81,7 +99,7 @@ def _draw_selection(instances: Sequence[Instance], view: Any) -> gpu.types.GPUTe
 
 
 def _erase_see_through(baked: Sequence[Instance], unbaked: Sequence[Instance], view: Any) -> bool:
-    """Take shells and leaf cards out of Solid shading's picture, which has them whole.
+    """Take shells, panes and leaf cards out of Solid shading's picture, which has them whole.
 
     Erasing their depth erases that of whatever is in front of them too, so `unbaked` puts it back.
     Returns whether there were any.
@@ -112,13 +130,19 @@ def _erase_see_through(baked: Sequence[Instance], unbaked: Sequence[Instance], v
 
 
 def _set_plain_color(color: Sequence[float]) -> None:
-    program = shader("PLAIN", textured=False)
+    program = shader("PLAIN", Features(), Sampling())
     program.bind()
     program.uniform_float("plain_color", color)
 
 
 def _draw_part(
-    part: SlotBatch, kind: str, matrix: Matrix, view: Any, *, culled: bool = False
+    part: SlotBatch,
+    kind: str,
+    matrix: Matrix,
+    view: Any,
+    *,
+    culled: bool = False,
+    blended: bool = False,
 ) -> None:
     model_view = view.view_matrix @ matrix
     mirrored = model_view.is_negative
@@ -126,15 +150,21 @@ def _draw_part(
         model_view = Matrix.Scale(1 - part.lift, 4) @ model_view
     elif part.lift:
         model_view = Matrix.Translation((0, 0, part.lift * view.view_distance)) @ model_view
-    program = shader(kind, textured=part.texture is not None)
+    textured, glow_textured = part.texture is not None, part.glow_texture is not None
+    program = shader(kind, Features(textured, part.glows, glow_textured, blended), part.sampling)
     program.bind()
     program.uniform_float("model_view_projection", view.window_matrix @ model_view)
     if kind == "LIT":
         normals = model_view.to_3x3().inverted_safe().transposed()
         program.uniform_float("normal_matrix", normals * (-1 if mirrored else 1))
-    if part.texture is not None:
+    if blended:
+        program.uniform_float("opacity", part.opacity)
+    if glow_textured:
+        program.uniform_sampler("glow_image", part.glow_texture)
+    if textured:
+        least_alpha = _BYTE_STEP if blended else 1 - _BYTE_STEP if part.soft_edged else 0.5
         program.uniform_sampler("image", part.texture)
         program.uniform_float("image_weight", part.image_weight)
-        program.uniform_float("cutoff", 0.5 * part.cut_out)
+        program.uniform_float("cutoff", least_alpha * part.cut_out)
     gpu.state.face_culling_set(("FRONT" if mirrored else "BACK") if culled else "NONE")
     part.batch.draw(program)

@@ -17,6 +17,7 @@ from ....hosts import encoding
 from ....hosts.blender.captures.uploads import vertex_buffer
 from ....hosts.blender.data import attribute_arrays, attributes, meshes, records
 from ....hosts.blender.data.meshes import ADDED_EDGES
+from ....hosts.blender.read.materials.surfaces import GRAY
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
@@ -74,10 +75,16 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
         bakes = records.bakes_in(obj.original.data, target) if obj.original.type == "MESH" else ()
         color_bake = next(filter(is_color, bakes), None) if style.channel == "RGB" else None
         light = color_bake if color_bake and is_light(color_bake) else None
-        colored = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
-        colored &= not (color_bake and holds_base_color(color_bake))
+        blended = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
+        colored = blended and not (color_bake and holds_base_color(color_bake))
         geometry = meshes.read(mesh, with_normals=kind == "LIT")
-        groups = list(_faces_by_material(obj, mesh, geometry, colored=colored))
+        groups = []
+        for group in _faces_by_material(obj, mesh, geometry, holds_light=bool(light)):
+            # A material that shows the bake does not glow with it.
+            shows_bake = group.color.only_glows and _paint_name(mesh, group.color) == target
+            glows = colored and bool(light) and not shows_bake
+            color = _as_drawn(group.color, colored=colored, blended=blended, glows=glows)
+            groups.append(group._replace(color=color))
         stored = attributes.read(mesh, target, "CORNER")
         baked = encoding.out_of_blender(stored, bakes)[:, CHANNELS[style.channel]]
         baked = fitted(baked) if light else baked
@@ -86,14 +93,14 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
             # The material may already multiply by the very channels that were baked.
             _fill_base(base, mesh, groups, "" if style.channel == "A" else target)
         columns = {"position": geometry.positions[geometry.corner_vertices], "shaded": base * baked}
-        if light and colored:
-            _add_glow(columns["shaded"], base, mesh, groups, target, 2**light.exposure)
+        if light and any(any(group.color.glow) for group in groups):
+            columns["glow"] = _take_glow(columns["shaded"], base, groups) * 2**light.exposure
         if style.look == "COARSE" and kind != "DARKEN":
             _tint_errors(columns["shaded"], obj, geometry)
         edges = _added_edges(mesh) if style.look == "EDGES" and kind != "DARKEN" else []
         if geometry.normals is not None:
             columns |= {"base": base, "normal": geometry.normals}
-        if textured := [group for group in groups if group.color.image]:
+        if textured := [group for group in groups if group.color.image or group.color.glow_image]:
             uvs = columns["uv"] = np.zeros((len(baked), 2), np.float32)
             for triangles, color, *_ in textured:
                 uvs[triangles] = color.image_coordinates(mesh)[triangles]
@@ -104,8 +111,13 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
             one_sided=one_sided,
             shell=shell,
             texture=gpu.texture.from_image(color.image) if color.image else None,
-            image_weight=float(colored and color.image_is_color),
+            image_weight=float(color.image_is_color),
             cut_out=color.cut_out,
+            soft_edged=color.soft_edged,
+            opacity=color.opacity,
+            glows=any(color.glow),
+            glow_texture=gpu.texture.from_image(color.glow_image) if color.glow_image else None,
+            sampling=color.sampling,
         )
         for triangles, color, one_sided, shell in groups
     ]
@@ -153,7 +165,7 @@ def _current_mesh(obj: bpy.types.Object) -> AbstractContextManager[bpy.types.Mes
 
 
 def _faces_by_material(
-    obj: bpy.types.Object, mesh: bpy.types.Mesh, geometry: Mesh, *, colored: bool
+    obj: bpy.types.Object, mesh: bpy.types.Mesh, geometry: Mesh, *, holds_light: bool
 ) -> Iterator[_MaterialFaces]:
     materials = [slot.material for slot in obj.material_slots] or [None]
     slots = meshes.triangle_slots(mesh).clip(0, len(materials) - 1)
@@ -163,11 +175,12 @@ def _faces_by_material(
     slots[_hidden_triangles(obj, mesh)] = len(materials)
     for slot in np.flatnonzero(np.bincount(slots)[: len(materials)]):
         material, in_slot = materials[slot], slots == slot
-        color = base_color(material)
+        # An export gives light a gray material where there is none.
+        color = BaseColor((GRAY,) * 3) if holds_light and not material else base_color(material)
         one_sided = bool(material and material.use_backface_culling)
         yield _MaterialFaces(
             geometry.triangles[in_slot],
-            color if colored or color.cut_out else color._replace(image=None),
+            color,
             one_sided,
             shell=bool(inward[slot]),
         )
@@ -184,21 +197,29 @@ def _fill_base(
             base[corners] *= attributes.read(mesh, paint, "CORNER")[corners, :3]
 
 
-def _add_glow(
-    shaded: Floats,
-    base: Floats,
-    mesh: bpy.types.Mesh,
-    groups: list[_MaterialFaces],
-    target: str,
-    gain: float,
-) -> None:
-    """As an unlit export does. A material that shows the bake does not glow with it."""
+def _as_drawn(color: BaseColor, *, colored: bool, blended: bool, glows: bool) -> BaseColor:
+    """Without what the look leaves out. Holes show in every look."""
+    if not blended:
+        color = color._replace(soft_edged=False, opacity=1)
+    if not colored:
+        color = color._replace(image=color.image if color.cut_out else None, image_is_color=False)
+    if not glows:
+        return color._replace(glow=(0, 0, 0), glow_image=None, only_glows=False)
+    if color.only_glows:
+        glow_image = color.image if color.image_is_color else None
+        return color._replace(glow=color.tint, glow_image=glow_image)
+    return color
+
+
+def _take_glow(shaded: Floats, base: Floats, groups: list[_MaterialFaces]) -> Floats:
+    """Each corner's glow. A surface that only glows is cleared in `shaded`."""
+    glow = np.zeros_like(base)
     for triangles, color, *_ in groups:
-        corners = np.unique(triangles)
-        if color.only_glows and _paint_name(mesh, color) != target:
-            shaded[corners] = fitted(base[corners] * gain)
+        if color.only_glows:
+            glow[triangles], shaded[triangles] = base[triangles], 0
         elif any(color.glow):
-            shaded[corners] = fitted(shaded[corners] + np.array(color.glow) * gain)
+            glow[triangles] = color.glow
+    return glow
 
 
 def _paint_name(mesh: bpy.types.Mesh, color: BaseColor) -> str:
