@@ -46,6 +46,8 @@ def test_dark_shades_follow_the_srgb_curve(window):
     ],
 )
 def test_an_image_is_filtered_and_wrapped_as_its_node_says(window, options, expected):
+    # With anisotropic filtering, Debian 13's llvmpipe draws black where a coordinate is constant.
+    window("C.preferences.system.anisotropic_filter = 'FILTER_0'")
     window(f"{STRIPES}\nadd_stripes(add_material((1, 1, 1, 1)), 'Base Color', **{options})")
     window("for each in C.object.data.uv_layers[0].uv: each.vector.x += 0.75")  # SPOT is at 1.4
     window(f"paint((1, 1, 1, 1)); {UNLIT}")

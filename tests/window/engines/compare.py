@@ -114,16 +114,15 @@ def table(exports):
     columns = dict.fromkeys(column for row in rows.values() for column in row)
     print("\n\nRMS error, in sRGB values from 0 to 1")
     for part in (0, 1):
-        print(" " * 36, *(f"{column[part]:>8}" for column in columns))
+        print(" " * 35, *(f"{column[part]:>8}" for column in columns))
     for name, row in rows.items():
-        print(f"{name:36}", *(f"{row[each]:8.4f}" if each in row else " " * 8 for each in columns))
+        print(f"{name:35}", *(f"{row[each]:8.4f}" if each in row else " " * 8 for each in columns))
     print(f"{PICTURES} has what was expected, what was drawn, and 8 times their difference")
 
 
 @pytest.fixture
-def judge(table, request):
-    def compare(shots, expected, found):
-        name = request.node.callspec.id
+def judge(table):
+    def compare(name, shots, expected, found):
         (PICTURES / name).mkdir(parents=True)
         row = table[name] = {}
         for shot, left, right in zip(shots, expected, found, strict=True):
@@ -173,10 +172,10 @@ def test_an_engine_shows_what_the_preview_does(
         )
     else:
         found = godot(shots, recipe).draw(shots, size, engine)
-    judge(shots, expected, found)
+    judge(f"{delivery}-{engine}-{recipe}", shots, expected, found)
 
 
-@pytest.mark.parametrize("height", [15, 40], ids="lods-from-{}-m".format)
+@pytest.mark.parametrize("height", [15, 40])
 def test_godots_levels_of_detail_keep_the_light(height, godot, judge):
     """From above, with the near plane under the ceilings."""
     down = [1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, height, 0, 1]
@@ -188,4 +187,4 @@ def test_godots_levels_of_detail_keep_the_light(height, godot, judge):
         for options in ("meshes/generate_lods=false", "")
     )
     assert not np.array_equal(whole, simplified), "Godot drew no lower level"
-    judge(shots, whole, simplified)
+    judge(f"lods-from-{height}-m", shots, whole, simplified)
