@@ -49,13 +49,14 @@ def brightened(picture, factor):
     return np.rint(255 * srgb.encode((factor * srgb.decode(picture / 255)).clip(0, 1))).astype("u1")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session", autouse=True)
 def commands(shared_folder):
     found = {name: command(os.environ[name]) for name in ("GODOT", "CHROMIUM")}
+    found["BLENDER"] = command(os.environ["VERTEX_AO_BLENDERS"])
     missing = [name for name, words in found.items() if not shutil.which(words[0])]
     missing += [] if Path(os.environ["THREE"], "build", "three.module.js").exists() else ["THREE"]
     if missing:
-        pytest.exit(f"set {' and '.join(missing)}, as docs/building.md describes", 1)
+        pytest.exit(f"set {', '.join(missing)}, as docs/building.md describes", 1)
     return found
 
 
