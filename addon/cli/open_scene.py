@@ -14,6 +14,7 @@ from ..hosts.blender.bake import Bake, Recipient
 from ..hosts.blender.copies import switch
 from ..hosts.blender.data.meshes import face_slots
 from ..hosts.blender.data.paint import PAINT_KEPT
+from ..hosts.blender.export.selection import bake_in
 from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.read.materials.reader import MaterialReader
 from ..hosts.blender.read.reading import DIVERTED
@@ -82,7 +83,7 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
         switch.toggle()  # a model file is meant to hold the bake
     bpy.context.view_layer.update()
     kept = without_tools([each for each in bpy.context.scene.objects if each.visible_get()])
-    baked = (o for o in kept if o.type == "MESH" and settings.attribute in o.data.color_attributes)
+    baked = (o for o in kept if o.type == "MESH" and bake_in(o.data, settings).exists)
     return report, kept, {each.name for each in baked}
 
 

@@ -9,7 +9,7 @@ import bpy
 
 from ..baking import paint
 from ..hosts import encoding
-from ..hosts.blender.data import attributes, authorship
+from ..hosts.blender.data import attributes, authorship, destinations
 from ..hosts.blender.data.hidden import HiddenFields
 from ..hosts.blender.layout.copies import sources_of
 from ..hosts.ply import colors as ply
@@ -32,7 +32,7 @@ def find_paint(work: Work) -> dict[Any, ImportedColors]:
     found = {}
     for obj in (each for each in bpy.context.scene.objects if each.type == "MESH"):
         names = obj.data.color_attributes.keys()
-        target = attributes.target_name(obj.data, work.settings)
+        target = destinations.target(obj.data, work.settings).name
         letters = {n: authorship.mostly_baked_channels(HiddenFields(obj.data, n)) for n in names}
         painted = next((n for n in names if n != target and letters[n] in ("", "A")), "")
         found[obj] = ImportedColors(painted, target in names, bool(letters.get(target)))
@@ -51,8 +51,8 @@ def show_paint(
 
 
 def _arrange(work: Work, mesh: Any, found: ImportedColors, is_baked: bool) -> str:
-    name, sets = attributes.target_name(mesh, work.settings), mesh.color_attributes
-    if found.paint not in sets or name not in sets:
+    name, sets = destinations.target(mesh, work.settings).name, mesh.color_attributes
+    if found.paint not in sets or name not in sets or work.has_own_set:
         return ""
     painted = attributes.read(mesh, found.paint, sets[name].domain)
     if found.had_bake:

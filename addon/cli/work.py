@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..baking import paint
 from ..baking.driver import Driver
+from ..hosts.request import destinations_in, has_own_set
 from ..model.errors import Refusal
 from ..model.remarks import Remark
 from ..model.report import Report
@@ -48,13 +49,23 @@ class Work:
         # A PLY's colours are bytes, which are sRGB unless the encoding makes them the value.
         by_encoding = {"SRGB": "SRGB", "BYTES": "LINEAR"}
         self.ply_colors = by_encoding.get(self.settings.encoding, self.ply_colors)
+        kinds = destinations_in(ending(self.task.output))
+        if self.mode == "OCCLUSION_MAP" or self.settings.destination not in kinds:
+            self.settings = replace(self.settings, destination="COLOR")
         self.copies |= self.settings.adds_detail
         self.outcome = Outcome(self.task)
 
     @property
     def tints_paint(self) -> bool:
         """Whether a patch multiplies the paint by the AO, so that both show."""
-        return paint.shows_through(self.settings, channel_given="channel" in self.given)
+        shows = paint.shows_through(self.settings, channel_given="channel" in self.given)
+        return shows and not self.has_own_set
+
+    @property
+    def has_own_set(self) -> bool:
+        """Whether the output holds the bake apart from the colours that engines show."""
+        place = self.settings.destination, self.settings.attribute
+        return self.mode == "COLOR" and has_own_set(ending(self.task.output), *place)
 
     @contextlib.contextmanager
     def stage(self, name: Literal["read", "bake", "write"]) -> Iterator[None]:

@@ -44,7 +44,7 @@ def out_of_file(colors: Colors, bakes: Iterable[Settings]) -> Colors:
 def _through(curves: _Curves, colors: Colors, bakes: Iterable[Settings]) -> Colors:
     """Each bake's curve in its own channels. It may return `colors` itself."""
     for settings in bakes:
-        if curve := curves.get(settings.encoding):
+        if settings.destination == "COLOR" and (curve := curves.get(settings.encoding)):
             columns, colors = CHANNELS[letters_of(settings).removesuffix("A")], colors.copy()
             colors[:, columns] = curve(colors[:, columns])
     return colors

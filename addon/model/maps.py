@@ -5,12 +5,14 @@ The functions take a `Settings`, or anything with its fields, such as the panel'
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .destinations import DESTINATIONS
 from .geometry import COLORINGS, Doubles, Floats
 
 
@@ -96,9 +98,24 @@ def kind_of(settings: Any) -> str:
     return PACKED if settings.pack else str(settings.map)
 
 
+def destination_of(settings: Any) -> str:
+    """The setting `destination` as it takes effect. The panel hides one that does not suit."""
+    suits = kind_of(settings) in maps_for(settings.destination)
+    return str(settings.destination) if suits else "COLOR"
+
+
+@functools.cache
+def maps_for(destination: str) -> tuple[str, ...]:
+    """The maps that a destination has the channels for, PACKED among them."""
+    width = len(DESTINATIONS[destination].letters)
+    fitting = (name for name, each in MAPS.items() if each.channels <= width)
+    return (*fitting, PACKED) if width > 1 else tuple(fitting)
+
+
 def packed_maps(settings: Any) -> dict[str, str]:
     """The name of the map in each channel that a pack writes, by the channel's letter."""
-    names = {letter: getattr(settings, name) for letter, name in PACK_SETTINGS.items()}
+    letters = DESTINATIONS[destination_of(settings)].letters
+    names = {letter: getattr(settings, PACK_SETTINGS[letter]) for letter in letters}
     return {letter: name for letter, name in names.items() if name != UNPACKED}
 
 
@@ -159,7 +176,9 @@ def letters_of(settings: Any) -> str:
     """The channels that a bake writes, in the order of RGBA."""
     if settings.pack:
         return "".join(packed_maps(settings))
-    return str(settings.channel) if MAPS[settings.map].is_gray else "RGB"
+    present = DESTINATIONS[destination_of(settings)].letters
+    wanted = settings.channel if MAPS[settings.map].is_gray else "RGB"
+    return "".join(letter for letter in wanted if letter in present) or present
 
 
 def label_of(settings: Any) -> str:
@@ -172,7 +191,7 @@ def joins_paint(settings: Any) -> bool:
 
     Only AO does, so that no other map overwrites it there unasked.
     """
-    return not settings.attribute and kind_of(settings) == "AO" and settings.channel == "A"
+    return not settings.attribute and kind_of(settings) == "AO" and letters_of(settings) == "A"
 
 
 def common_values(results: Sequence[Floats], settings: Any) -> Floats:

@@ -16,7 +16,7 @@ ADDON_FOLDER = Path(__file__).parents[1]
 SUBFOLDER = "vertex_ao"
 VARIABLE = "settings"  # what a preset file calls `scene.vertex_ao`
 _SHIPPED = ADDON_FOLDER / "presets" / SUBFOLDER
-_DESTINATION = {"attribute", "channel", "domain", "data_type", "encoding", "fill"}
+_DESTINATION = {"destination", "attribute", "channel", "domain", "data_type", "encoding", "fill"}
 _SIGNS = {"_colon_": ":", "_plus_": "+", "_slash_": "/", "_": " "}  # as Blender names the files
 
 

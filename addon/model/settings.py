@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
 from .declaration import Declaration, EnumItem, OutOfRange, setting
+from .destinations import DESTINATIONS
 from .maps import (
     COLOR_MAPS,
     GRAY_MAPS,
     LAMP_MAPS,
     LIGHT_MAPS,
     MAPS,
+    PACK_SETTINGS,
     PACKED,
     UNPACKED,
     Map,
+    destination_of,
     kind_of,
+    maps_for,
     needs_lamps,
     occluders_of,
     packed_maps,
@@ -31,13 +36,24 @@ _TONED = (*GRAY_MAPS, *COLOR_MAPS)
 _MAP_CHOICES = tuple(EnumItem(name, *each[:3]) for name, each in MAPS.items())
 
 
+def _has_channel(settings: Any, letter: str) -> bool:
+    return letter in DESTINATIONS[destination_of(settings)].letters
+
+
+def _in_colors(settings: Any) -> bool:
+    return destination_of(settings) == "COLOR"
+
+
 def _packed_map(default: str, channel: str) -> str:
     choices = (
         *(choice for choice in _MAP_CHOICES if choice.name in GRAY_MAPS),
         EnumItem(UNPACKED, 100, "None", "Leave this channel as it is"),
     )
     text = f"The map that a pack puts in {channel.lower()}"
-    return setting(default, "Pack", channel, text, choices=choices, maps=(PACKED,))
+    condition = functools.partial(_has_channel, letter=channel[0])
+    return setting(
+        default, "Pack", channel, text, choices=choices, maps=(PACKED,), condition=condition
+    )
 
 
 def _traces_rays(settings: Any) -> bool:
@@ -85,11 +101,11 @@ class Settings:
         "AO", "Main", "Map", "What is measured", choices=_MAP_CHOICES, maps=tuple(MAPS))
     attribute: str = setting(
         "", "Main", "Attribute",
-        'Color attribute to write, made if missing. Empty: the name of the map, or "Masks" for '
+        'Name of the destination, made if missing. Empty: the name of the map, or "Masks" for '
         "a pack. AO in the alpha channel goes into each mesh's render attribute where it has one")
     channel: str = setting(
         "RGB", "Main", "Channel", "Where the map goes. The other channels keep their values",
-        maps=GRAY_MAPS,
+        maps=GRAY_MAPS, condition=lambda settings: _has_channel(settings, "G"),
         choices=(
             EnumItem("RGB", 0, "RGB", "Gray in red, green and blue"),
             EnumItem("A", 1, "Alpha", "Alpha only"),
@@ -140,19 +156,26 @@ class Settings:
         (False, False, False, False), "Pack", "Invert",
         "Whether each channel stores 1 minus its value", maps=(PACKED,))
 
+    destination: str = setting(
+        "COLOR", "Output", "Destination", "The kind of mesh data that takes the bake",
+        maps=maps_for("UV"),
+        choices=tuple(
+            EnumItem(name, *each[:3], maps=maps_for(name)) for name, each in DESTINATIONS.items()))
     domain: str = setting(
         "CORNER", "Output", "Domain", "Domain of a new attribute. An existing one keeps its own",
+        condition=lambda settings: destination_of(settings) in {"COLOR", "FLOAT"},
         choices=(
             EnumItem("CORNER", 0, "Face Corner", "Each side of a hard edge has its own value"),
             EnumItem("POINT", 1, "Vertex", "One value for each vertex")))
     data_type: str = setting(
         "FLOAT_COLOR", "Output", "Data Type",
-        "Type of a new attribute. An existing one keeps its own",
+        "Type of a new color attribute. An existing one keeps its own", condition=_in_colors,
         choices=(
             EnumItem("FLOAT_COLOR", 0, "Color", "32 bits a channel"),
             EnumItem("BYTE_COLOR", 1, "Byte Color", "8 bits a channel")))
     encoding: str = setting(
         "LINEAR", "Output", "Encoding", "The numbers that stand for a value in red, green and blue",
+        condition=_in_colors,
         choices=(
             EnumItem("LINEAR", 0, "Linear", "The value itself"),
             EnumItem("SRGB", 1, "sRGB", "Its sRGB form, for engines that shade in gamma space"),
@@ -160,7 +183,7 @@ class Settings:
                      "The stored byte is 255 times the value, for exporters that pass bytes on")))
     fill: tuple[float, float, float, float] = setting(
         (1.0, 1.0, 1.0, 1.0), "Output", "Fill", "Starting color of a new attribute",
-        maximum=1, subtype="COLOR")
+        maximum=1, subtype="COLOR", condition=_in_colors)
     multiply_by: str = setting(
         "", "Output", "Multiply By",
         "Another color attribute: write its channels times the map, and leave it unchanged",
@@ -331,6 +354,11 @@ class Settings:
         return self.detail != "NONE"
 
     @property
+    def starting_color(self) -> tuple[float, float, float, float]:
+        """Of a new destination. The panel shows `fill` only for a colour."""
+        return self.fill if self.destination == "COLOR" else (1, 1, 1, 1)
+
+    @property
     def has_automatic_distance(self) -> bool:
         """One for all the objects. Where each shades only itself, each finds its own."""
         return not self.distance and occluders_of(self) != "SELF"
@@ -358,6 +386,8 @@ class Settings:
         for name in ("distance", "occluders", "ground", "tile") if kind_of(merged) != "AO" else ():
             if not DECLARATIONS[name].applies(merged):  # harmless from a script, but not unseen
                 kept.pop(name, None)
+        if not _has_channel(merged, merged.channel[0]):
+            kept.pop("channel", None)
         if merged.method == "VIEWPOINT":
             kept.pop("detail", None)
         return cls(**kept | given)
@@ -372,6 +402,8 @@ class Settings:
                 value = declaration.default
             object.__setattr__(self, name, value)
         self._check_map()
+        if self.destination == "UV" and not _has_channel(self, self.channel[0]):
+            raise ValueError(f"a UV map has no channel {self.channel}. R is its U, and G its V")
         if self.adds_detail and self.method == "VIEWPOINT":
             raise ValueError("detail needs the method SURFACE or VERTEX")
 
@@ -403,4 +435,4 @@ DECLARATIONS: dict[str, Declaration] = {
 TONE = tuple(name for name, each in DECLARATIONS.items() if each.section == "Tone")
 TONE += tuple(f"pack_{name}" for name in TONE if f"pack_{name}" in DECLARATIONS)
 # These say where a bake is.
-OUTPUT = ("map", "attribute", "channel", "pack", "pack_r", "pack_g", "pack_b", "pack_a")
+OUTPUT = ("map", "destination", "attribute", "channel", "pack", *PACK_SETTINGS.values())

@@ -16,6 +16,7 @@ from bpy.props import (
 )
 
 from ..hosts.blender.data import records
+from ..hosts.blender.data.destinations import target
 from ..hosts.blender.layout import copies
 from ..hosts.blender.layout.copies import is_copy
 from ..hosts.blender.layout.pairing import Layout
@@ -36,24 +37,22 @@ def _changed(_group: Any, _context: bpy.types.Context) -> None:
 
 
 def _names_in(
-    holder: Callable[[bpy.types.Object], Iterable[Any]],
+    names: Callable[[bpy.types.Object, Any], Iterable[str]],
 ) -> Callable[[Any, bpy.types.Context, str], list[str]]:
     def search(panel: Any, context: bpy.types.Context, _text: str) -> list[str]:
         meshes = (obj for obj in plan.chosen(chosen_objects(context), panel) if obj.type == "MESH")
-        return sorted({item.name for obj in meshes for item in holder(obj)})
+        return sorted({name for obj in meshes for name in names(obj, panel)})
 
     return search
 
-
-_color_attributes = _names_in(lambda obj: obj.data.color_attributes)
 
 _STORED: dict[str, Any] = {"options": set(), "update": _changed}  # and not animated
 
 # What the panel adds to a setting's declaration.
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "attribute": {"search": _color_attributes},
-    "multiply_by": {"search": _color_attributes},
-    "mask": {"search": _names_in(lambda obj: obj.vertex_groups)},
+    "attribute": {"search": _names_in(lambda obj, panel: target(obj.data, panel).siblings())},
+    "multiply_by": {"search": _names_in(lambda obj, _panel: obj.data.color_attributes.keys())},
+    "mask": {"search": _names_in(lambda obj, _panel: obj.vertex_groups.keys())},
     "occluder_collection": {"search": lambda _panel, _context, _text: bpy.data.collections.keys()},
     **{name: {"update": tone.follow} for name in TONE},
 }

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...baking.paint import must_be_kept
 from ...hosts import srgb
-from ...hosts.blender.data import attributes, authorship
+from ...hosts.blender.data import attributes, authorship, destinations
 from ...hosts.blender.data.hidden import HiddenFields
 from ...hosts.blender.data.meshes import column
 from ...hosts.blender.export.color_sets import TOLERANCE
@@ -26,7 +26,6 @@ from ...hosts.gltf.document import Document, reading
 from ...hosts.ply.colors import PAINT, baked_letters
 from ...hosts.ply.file import PlyFile
 from ...model.geometry import Floats
-from ...model.settings import Settings
 from ..tasks import GLTF, ending
 from ..work import Work
 from . import load
@@ -41,7 +40,7 @@ def load_with_bakes(work: Work) -> None:
         load(work, _tagged_gltf(work))
         for mesh in bpy.data.meshes:
             if (paint := mesh.pop(_TAG, None)) is not None:
-                _adopt_gltf_bake(mesh, paint, work.settings)
+                _adopt_gltf_bake(mesh, paint, work)
         return
     load(work)
     if ending(source) == ".ply" and (letters := baked_letters(PlyFile(source.read_bytes()))):
@@ -70,7 +69,7 @@ def _tagged_gltf(work: Work) -> bytes | None:
         return document.to_bytes()
 
 
-def _adopt_gltf_bake(mesh: Any, paint_set: int, settings: Settings) -> None:
+def _adopt_gltf_bake(mesh: Any, paint_set: int, work: Work) -> None:
     sets, paint = mesh.color_attributes, None
     if 0 < paint_set < len(sets):
         paint = attributes.read(mesh, sets[paint_set].name, sets[0].domain)
@@ -78,7 +77,7 @@ def _adopt_gltf_bake(mesh: Any, paint_set: int, settings: Settings) -> None:
     if sets:  # the file does not say which channels are baked, but the others equal the paint
         changes = np.abs(attributes.read(mesh, sets[0].name) - (1 if paint is None else paint))
         letters = "".join(itertools.compress("RGBA", changes.max(axis=0, initial=0) > TOLERANCE))
-        _part(mesh, letters or "RGB", paint, settings)
+        _part(mesh, letters or "RGB", paint, work)
 
 
 def _adopt_ply_bake(mesh: Any, letters: str, work: Work) -> None:
@@ -94,17 +93,18 @@ def _adopt_ply_bake(mesh: Any, letters: str, work: Work) -> None:
             mesh.attributes.remove(kept)
         elif letter in letters:
             paint[:, index] = 1
-    _part(mesh, letters, paint if must_be_kept(paint) else None, work.settings)
+    _part(mesh, letters, paint if must_be_kept(paint) else None, work)
 
 
-def _part(mesh: Any, letters: str, paint: Floats | None, settings: Settings) -> None:
+def _part(mesh: Any, letters: str, paint: Floats | None, work: Work) -> None:
     """Move the bake from the first colours to where this bake writes, as a patch replaces it.
 
     Materials read the first colours, so those get the paint back, or else become white.
     """
-    sets, target = mesh.color_attributes, attributes.target_name(mesh, settings)
+    settings = work.settings
+    sets, target = mesh.color_attributes, destinations.target(mesh, settings).name
     first, domain = sets[0].name, sets[0].domain
-    if target in sets:
+    if target in sets or work.has_own_set:
         authorship.mark(HiddenFields(mesh, first), letters)
         if paint is not None and must_be_kept(paint[:, ["RGBA".index(each) for each in letters]]):
             attributes.write(mesh, sets.new("Paint", "FLOAT_COLOR", domain).name, paint)

@@ -47,6 +47,8 @@ def _why_no_patch(work: Work, route: str) -> str | None:
         return "A patch joins no objects"
     if (route == "fbx" and work.copies) or (route == "ply" and work.settings.adds_detail):
         return "A patch of this format adds no geometry"
+    if route == "fbx" and work.settings.destination == "UV":
+        return "A patch of this format adds no UV map"
     return None
 
 

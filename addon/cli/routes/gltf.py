@@ -10,12 +10,13 @@ from ...baking.files import bake_scenes, find_detail
 from ...baking.objects import FileObject
 from ...hosts.blender.decoders import BlenderDecoders
 from ...hosts.files import deliver
-from ...hosts.gltf import colors, detail, draco, marks, occlusion_map, unlit
+from ...hosts.gltf import colors, detail, draco, marks, occlusion_map, own_sets, unlit
 from ...hosts.gltf.decoders import Decoders
 from ...hosts.gltf.document import Document, reading
 from ...hosts.gltf.scenes import Scenes
 from ...hosts.gltf.targets import BakedPrimitive, targets_of
 from ...hosts.gltf.transforms import Z_UP
+from ...hosts.request import UNLIT_NEEDS_COLORS, ExportError
 from ...model.geometry import DetailLimits
 from ...model.maps import is_direction, label_of, turned_normals
 from ...model.remarks import Remark, Remarks
@@ -83,6 +84,12 @@ def _add_detail(scenes: Scenes, work: Work) -> int | None:
 def _write(
     document: Document, targets: Sequence[BakedPrimitive], materials: unlit.Materials, work: Work
 ) -> Iterator[Remark]:
+    if work.has_own_set:
+        if work.unlit == "ON":
+            raise ExportError(UNLIT_NEEDS_COLORS)
+        materials.apply({})
+        yield from own_sets.write(document, targets, work.settings)
+        return
     mapped = work.mode == "OCCLUSION_MAP"
     holds_other = marks.holds_bake if mapped else occlusion_map.holds_bake
     text = "it keeps an earlier bake in the other --mode, so it may be darkened twice"

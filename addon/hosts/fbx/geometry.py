@@ -44,6 +44,15 @@ class Geometry:
 
     def colors(self, layer: FbxRecord) -> Doubles:
         """A layer's numbers at each corner, (corners, 4). Where it has none, it is white."""
+        return self._at_corners(layer, b"Colors", b"ColorIndex", 4)
+
+    def uvs(self, name: str) -> Doubles:
+        """(corners, 2) of the UV map with this name, or no rows if there is none."""
+        layers = (each for each in self._record.all(b"LayerElementUV") if layer_name(each) == name)
+        found = (self._at_corners(each, b"UV", b"UVIndex", 2) for each in layers)
+        return next(found, np.empty((0, 2)))
+
+    def _at_corners(self, layer: FbxRecord, table: bytes, index: bytes, width: int) -> Doubles:
         count = len(self.corner_vertices)
         mapping = layer.text_of(b"MappingInformationType")
         places = {
@@ -54,12 +63,12 @@ class Geometry:
             b"ByPolygon": self.corner_faces,
             b"AllSame": np.zeros(count, np.int64),
         }.get(mapping, np.full(count, -1))
-        if layer.all(b"ColorIndex") and layer.text_of(b"ReferenceInformationType") != b"Direct":
-            places = _looked_up(layer.array_of(b"ColorIndex").astype(np.int64), places, -1)
-        colors = layer.array_of(b"Colors").astype(np.float64)
-        if len(colors) % 4:
-            raise FormatError(f'The colour layer "{layer_name(layer)}" is damaged')
-        return _looked_up(colors.reshape(-1, 4), places, 1)
+        if layer.all(index) and layer.text_of(b"ReferenceInformationType") != b"Direct":
+            places = _looked_up(layer.array_of(index).astype(np.int64), places, -1)
+        numbers = layer.array_of(table).astype(np.float64)
+        if len(numbers) % width:
+            raise FormatError(f'The layer "{layer_name(layer)}" is damaged')
+        return _looked_up(numbers.reshape(-1, width), places, 1)
 
     def set_color_layers(self, layers: list[FbxRecord]) -> None:
         """Make these the colour layers, numbered in this order."""

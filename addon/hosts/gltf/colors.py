@@ -40,6 +40,20 @@ def material_warnings(materials: Sequence[Json], settings: Settings) -> Iterator
         yield Remark("not_opaque", text)
 
 
+def missing_factors(
+    document: Document, targets: Sequence[BakedPrimitive], settings: Settings
+) -> Iterator[Remark]:
+    if settings.multiply_by:
+        lacking = [t for t in targets if not t.primitive.has(factor_set(document, t, settings))]
+        if len(lacking) == len(targets):
+            raise FormatError(
+                f'It has no color set "{settings.multiply_by}" to multiply by. '
+                "A glTF's sets are called COLOR_0, COLOR_1 and so on"
+            )
+        text = f'no color set "{settings.multiply_by}" to multiply by, so it has plain AO'
+        yield from (Remark("no_factor", text).about(*each.objects) for each in lacking)
+
+
 def write(
     document: Document,
     targets: Sequence[BakedPrimitive],
@@ -49,16 +63,7 @@ def write(
     look: unlit.Look,
 ) -> Iterator[Remark]:
     """Yields warnings. With `tint`, the paint is multiplied by the bake."""
-    if settings.multiply_by:
-        lacking = [t for t in targets if not t.primitive.has(_factor_set(document, t, settings))]
-        if len(lacking) == len(targets):
-            raise FormatError(
-                f'It has no color set "{settings.multiply_by}" to multiply by. '
-                "A glTF's sets are called COLOR_0, COLOR_1 and so on"
-            )
-        text = f'no color set "{settings.multiply_by}" to multiply by, so it has plain AO'
-        yield from (Remark("no_factor", text).about(*each.objects) for each in lacking)
-
+    yield from missing_factors(document, targets, settings)
     # Everything is read before anything is renamed, since split meshes are read from one entry.
     meshes = (list(group) for _, group in itertools.groupby(targets, lambda each: each.objects))
     colors = [each for mesh in meshes for each in _colors(document, mesh, settings, tint)]
@@ -93,7 +98,7 @@ def _set_name(name: str) -> str:
     return f"COLOR_{int(match[1] or 0)}" if match else name
 
 
-def _factor_set(document: Document, target: BakedPrimitive, settings: Settings) -> str:
+def factor_set(document: Document, target: BakedPrimitive, settings: Settings) -> str:
     name = _set_name(settings.multiply_by)
     return marks.paint_set(document, target.entry) if name == FIRST else name
 
@@ -115,7 +120,7 @@ def _colors(
         tint=tint,
         current=joined([FIRST] * len(mesh), settings.fill),
         paint=joined([marks.paint_set(document, each.entry) for each in mesh]),
-        named=joined([_factor_set(document, each, settings) for each in mesh]),
+        named=joined([factor_set(document, each, settings) for each in mesh]),
     )
     # Only light is above 1 by right. Such paint is a fault of the file, which glTF forbids.
     colors = fitted(colors) if is_light(settings) else colors.clip(0, 1)

@@ -10,12 +10,25 @@ from .document import Document
 FIRST = "COLOR_0"
 MARK = "vertex_ao"  # a key in an accessor's extras
 _EXPORTED = "Baked ambient occlusion"
+_EXPORTED_SET = "Baked as "
 _EXPORTED_NAME = re.compile(rf"{_EXPORTED}(?: times (COLOR_\d+))?")
 
 
 def exported_name(paint: str) -> str:
     """For the accessor of an exported bake, which takes no extras. `paint` is a set, or empty."""
     return f"{_EXPORTED} times {paint}" if paint else _EXPORTED
+
+
+def exported_set_name(name: str) -> str:
+    """The same for a bake in a set of its own, which had this name in Blender."""
+    return f"{_EXPORTED_SET}{name}"
+
+
+def name_of_own_set(accessor: Json) -> str | None:
+    """The name under which a patch or an export baked this UV set or custom attribute."""
+    if (title := str(accessor.get("name"))).startswith(_EXPORTED_SET):
+        return title.removeprefix(_EXPORTED_SET)
+    return (mark_of(accessor) or {}).get("name")
 
 
 def mark_of(accessor: Json) -> Json | None:

@@ -17,7 +17,7 @@ from ...hosts.blender.update import stale, start_update
 from ...hosts.request import MODES, UNLIT, ExportError, Request
 from ...model.declaration import EnumItem
 from ...model.errors import BakeError
-from ...model.maps import MAPS, label_of
+from ...model.maps import label_of
 from ...model.remarks import quoted
 from ...model.report import Report
 from ...model.settings import DECLARATIONS, Settings
@@ -32,7 +32,8 @@ _FORMATS = (
 _ENDINGS = tuple(f".{each.name.lower()}" for each in _FORMATS)
 _FROM_PANEL = {
     "map": "Map that was baked",
-    "attribute": "Color attribute that was baked. Empty: the one that a bake would choose",
+    "destination": "Kind of mesh data that holds the bake",
+    "attribute": "Name of what was baked. Empty: the one that a bake would choose",
     "channel": "Channel that was baked",
     "children": "Export the visible descendants of the selected objects too",
 }
@@ -176,7 +177,9 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             channel = found["channel"] if self.properties.is_property_set("channel") else "RGB"
             found |= {"map": "AO", "channel": channel}
             found["attribute"] = found["attribute"] or label_of(panel)
-        return found | ({} if MAPS[found["map"]].is_gray else {"channel": "RGB"})
+        given = {name: found[name] for name in ("map", "attribute", "children")}
+        suited = Settings.from_stored(found, **given)
+        return {name: getattr(suited, name) for name in found}
 
     def _ending(self) -> str:
         return f".{self.file_format.lower()}"

@@ -22,7 +22,7 @@ class OBJECT_OT_use_vertex_ao_in_material(MeshOperator):
         "Add nodes that multiply the base color by the baked channel in EEVEE and Cycles. "
         "Baked light shows unlit"
     )
-    __annotations__ = operator_properties(("map", "attribute", "channel"))
+    __annotations__ = operator_properties(("map", "destination", "attribute", "channel"))
 
     def _run(self, context: bpy.types.Context) -> None:
         settings = operator_settings(self, context.scene)

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...model.maps import kind_of
+from ...model.maps import destination_of, kind_of
 from ...model.settings import DECLARATIONS
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
 
@@ -15,6 +15,7 @@ _PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {
     "mask": lambda obj: (obj, "vertex_groups"),
     "multiply_by": lambda obj: (obj.data, "color_attributes"),
 }
+_UV_CHANNELS = {"RGB": "Both", "R": "U", "G": "V"}
 
 
 def labelled(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
@@ -38,6 +39,10 @@ def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
         for choice in DECLARATIONS[name].choices:
             if choice.maps is None:
                 row.prop_enum(group, name, choice.name)
+    elif name == "channel" and destination_of(group) == "UV":
+        row = labelled(layout, DECLARATIONS[name].label)
+        for channel, text in _UV_CHANNELS.items():
+            row.prop_enum(group, name, channel, text=text)
     elif name not in STARTS:
         layout.prop(group, name)
     elif (declared := group.bl_rna.properties[name]).is_array:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ...model.maps import MAPS, PACK_SETTINGS, UNPACKED
+from ...model.destinations import DESTINATIONS
+from ...model.maps import MAPS, PACK_SETTINGS, UNPACKED, destination_of
 from ...model.settings import DECLARATIONS
 from .fields import draw_number, labelled
 from .sidebar import SubPanel, form
@@ -20,6 +21,8 @@ class VERTEX_AO_PT_pack(SubPanel, bpy.types.Panel):
         panel = context.scene.vertex_ao
         self.layout.active = panel.pack
         for index, name in enumerate(PACK_SETTINGS.values()):
+            if "RGBA"[index] not in DESTINATIONS[destination_of(panel)].letters:
+                continue
             header, body = self.layout.panel(f"vertex_ao_{name}", default_closed=True)
             header.prop(panel, name)
             if body is None or getattr(panel, name) == UNPACKED:

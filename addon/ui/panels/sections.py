@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 
 from ...core import loader
-from ...hosts.blender.data import attributes
+from ...hosts.blender.data import destinations
 from ...model import roles
-from ...model.maps import is_light, label_of
+from ...model.maps import destination_of, is_light, label_of
 from ...model.remarks import listed
 from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import tone
@@ -27,6 +27,7 @@ from .sidebar import Sidebar, SubPanel, form, paragraph
 from .stored import draw_upkeep
 
 _MOST_NAMES = 3  # of attributes in the placeholder
+_ICONS = {"COLOR": "GROUP_VCOL", "WEIGHTS": "GROUP_VERTEX", "UV": "GROUP_UVS", "FLOAT": "MESH_DATA"}
 
 
 def _draw_section(layout: bpy.types.UILayout, panel: Any, section: str) -> bpy.types.UILayout:
@@ -39,7 +40,7 @@ def _draw_section(layout: bpy.types.UILayout, panel: Any, section: str) -> bpy.t
 
 def _automatic_attribute(context: bpy.types.Context, panel: Any) -> str:
     meshes = (obj.data for obj in chosen_objects(context) if obj.type == "MESH")
-    names = sorted({attributes.target_name(mesh, panel) for mesh in meshes})
+    names = sorted({destinations.target(mesh, panel).name for mesh in meshes})
     return ", ".join(names[:_MOST_NAMES]) or label_of(panel)
 
 
@@ -73,10 +74,10 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
         if not panel.pack:
             column.prop(panel, "map")
         automatic = "" if panel.attribute else _automatic_attribute(context, panel)
-        column.prop(panel, "attribute", icon="GROUP_VCOL", placeholder=automatic)
+        column.prop(panel, "attribute", icon=_ICONS[destination_of(panel)], placeholder=automatic)
         for name in ("channel", "quality", "light_pass", "bounces"):
             if DECLARATIONS[name].applies(panel):
-                column.prop(panel, name)
+                draw_field(column, panel, name)
         if not DECLARATIONS["distance"].applies(panel):
             return
         row, switch = labelled(column, "Distance"), "object.pin_vertex_ao_distance"
@@ -112,9 +113,9 @@ class VERTEX_AO_PT_main(Sidebar, bpy.types.Panel):
             row.prop(context.scene.vertex_ao_display, "packed_channel", expand=True)
         obj = context.object
         if obj and obj.type == "MESH":
-            name = attributes.target_name(obj.data, context.scene.vertex_ao)
-            if name not in obj.data.color_attributes:
-                paragraph(self.layout, f'{obj.name} has no "{name}" yet', "INFO", dim=True)
+            target = destinations.target(obj.data, context.scene.vertex_ao)
+            if not target.exists:
+                paragraph(self.layout, f'{obj.name} has no "{target.name}" yet', "INFO", dim=True)
 
 
 class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):

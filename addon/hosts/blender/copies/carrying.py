@@ -14,7 +14,8 @@ import numpy as np
 
 from ....model.maps import letters_of
 from ....model.settings import Settings
-from ..data import attributes, meshes, records, wiring
+from ..data import authorship, destinations, meshes, records, wiring
+from ..data.destinations import Destination
 from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.records import Record, State
@@ -63,24 +64,25 @@ class Carrier:
         bakes, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
         if model is None:
             return Start(template, look)
-        name, letters = attributes.target_name(model, settings), letters_of(settings)
+        name, letters = destinations.target(model, settings).name, letters_of(settings)
         outputs = {(record.attribute, letters_of(record.settings)) for record, _ in bakes}
         # A bake of the selected faces spares the others, and is repeated on the same faces.
-        partial = {each.attribute for each, _ in bakes if each.settings.only_selected}
-        partial |= {name} if settings.only_selected else set()
+        written = [*(record for record, _ in bakes), Record("", "", settings, name)]
+        partial = {each.attribute: each for each in written if each.settings.only_selected}
         is_needed = partial or not outputs <= {(name, letters)}
         if old and is_needed and (before := self._look_if_current(old, template, look, name)):
             return Start(old.data, before)
         owed = tuple(each for each in bakes if not records.is_displaced(each[0], name, letters))
-        kept = partial if old and meshes.has_same_corners(old.data, template) else set()
+        kept = partial if old and meshes.has_same_corners(old.data, template) else {}
         if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)
         records_key = (record._replace(stamp="") for record, _ in owed)
         key = template, *records_key, MESH_MARK in model, model if kept else None
         if key not in self._meshes:
             self._meshes[key] = mesh = self._with_heritage(template, owed, model, name)
-            for attribute in kept.intersection(model.color_attributes.keys()):
-                _take_attribute(mesh, model, attribute)
+            for record in kept.values():
+                if (destination := record.destination(model)).exists:
+                    _take_destination(mesh, destination)
         return Start(self._meshes[key], look, owed)
 
     def _heritage_of_sources(self, sources: Sequence[bpy.types.Object]) -> _Heritage:
@@ -110,12 +112,12 @@ class Carrier:
     ) -> bpy.types.Mesh:
         mesh = self._journal.new(template.copy())
         wanted = {name: self._settings} | {each.attribute: each.settings for each, _ in owed}
-        # In the old order, which decides the colour sets of an export.
-        for attribute in dict.fromkeys([*model.color_attributes.keys(), *wanted]) if owed else ():
+        # In the old order, which decides the colour sets and UV sets of an export.
+        for attribute in dict.fromkeys([*model.attributes.keys(), *wanted]) if owed else ():
             if (settings := wanted.get(attribute)) and attribute not in mesh.attributes:
-                attributes.create(
-                    mesh, attribute, settings.data_type, settings.domain, settings.fill
-                )
+                destination = destinations.of(mesh, attribute, settings)
+                if not destination.exists:
+                    authorship.create(destination, settings.starting_color)
         for record, _ in owed:
             records.set_record(mesh, record)
         if MESH_MARK in model:
@@ -129,14 +131,14 @@ class Carrier:
         return mesh
 
 
-def _take_attribute(mesh: bpy.types.Mesh, model: bpy.types.Mesh, name: str) -> None:
-    """Copy a colour attribute from `model`, with its hidden fields and its records."""
-    colors = model.color_attributes[name]
-    if name not in mesh.attributes:
-        attributes.create(mesh, name, colors.data_type, colors.domain, 1)
-    if mesh.attributes[name].domain != colors.domain:
+def _take_destination(mesh: bpy.types.Mesh, old: Destination) -> None:
+    """Copy it from a mesh with the same corners, with its hidden fields and its records."""
+    model, name, new = old.mesh, old.name, old.on(mesh)
+    if not new.exists and name not in mesh.attributes:
+        new.create(1)
+    if not new.exists or new.domain != old.domain:
         return
-    attributes.write(mesh, name, attributes.read(model, name))
+    new.write(old.read())
     fields, given = HiddenFields(mesh, name), HiddenFields(model, name)
     for field in given.names():
         if (values := given.read(field)) is not None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ....model.geometry import Doubles, Floats
 from ..data import attribute_arrays, meshes
+from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.meshes import Flags
 from .meshes import is_carried, set_faces, set_normals, take_active_layers
@@ -135,13 +136,19 @@ def _set_faces(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
 
 
 def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
-    """UV maps are joined by their place, as engines read them, and all else by its name."""
+    """UV maps are joined by their place, as engines read them, and all else by its name.
+
+    A UV map that holds a bake is no texture's, so it goes by its name, and after the others.
+    """
     kinds: dict[str, tuple[str, str]] = {}
     named: list[dict[str, bpy.types.Attribute]] = []
     uv_names: dict[int, str] = {}
+    baked: set[str] = set()
     for each in slices:
-        places = {layer.name: place for place, layer in enumerate(each.mesh.uv_layers)}
-        renamed = {name: uv_names.setdefault(place, name) for name, place in places.items()}
+        maps = each.mesh.uv_layers.keys()
+        baked |= {name for name in maps if HiddenFields(each.mesh, name).names()}
+        mapped = enumerate(name for name in maps if name not in baked)
+        renamed = {name: uv_names.setdefault(place, name) for place, name in mapped}
         by_name = {renamed.get(a.name, a.name): a for a in each.mesh.attributes if is_carried(a)}
         by_name.pop("material_index", None)
         named.append(by_name)
@@ -149,7 +156,7 @@ def _set_attributes(mesh: bpy.types.Mesh, slices: Sequence[_Slice]) -> None:
             data_type, domain = kinds.setdefault(name, (attribute.data_type, attribute.domain))
             if (domain, attribute.domain) == ("POINT", "CORNER"):
                 kinds[name] = data_type, "CORNER"
-    for name, (data_type, domain) in kinds.items():
+    for name, (data_type, domain) in sorted(kinds.items(), key=lambda each: each[0] in baked):
         blocks = [
             _block(each, by_name.get(name), data_type, domain)
             for each, by_name in zip(slices, named, strict=True)

@@ -10,16 +10,19 @@ import itertools
 
 import bpy
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ....model.destinations import DESTINATIONS
 from ....model.geometry import Floats
-from . import meshes
+from . import destinations, meshes
+from .destinations import Destination
 from .hidden import HiddenFields
 from .meshes import Flags
 
 _FIELD = "baked."
 _GRAY = "RGB"  # one field serves the three channels while they are equal
 _OFFSET = 1  # added to each value, so that 0 stands for an element that no bake wrote
-_TOLERANCES = {"FLOAT_COLOR": 1e-4, "BYTE_COLOR": 2 / 255}  # for the rounding of an edit
+_TOLERANCE, _BYTE_TOLERANCE = 1e-4, 2 / 255  # for the rounding of an edit
 
 
 def fields_of(mesh: bpy.types.Mesh, attribute: str) -> HiddenFields:
@@ -52,11 +55,13 @@ def paint_of(fields: HiddenFields, letters: str) -> tuple[Flags, Flags]:
     """(elements, letters): which values are a bake's, and which are paint.
 
     Whatever has replaced a bake's value is paint. Where no bake has been, new faces are white and
-    a new attribute has one colour, and neither is paint.
+    a new attribute has one colour, and neither is paint. Other destinations start at 0.
     """
     baked, was_baked, values = _compared(fields, letters)
     if baked.all():
         return baked, ~baked
+    if _destination(fields).kind != "COLOR":
+        return baked, ~baked & (was_baked | (values != _OFFSET))
     varies = (values != values[:1]).any()
     return baked, ~baked & (was_baked | (varies & (values != 1 + _OFFSET)))
 
@@ -69,7 +74,7 @@ def is_painted(fields: HiddenFields, letters: str) -> Flags:
 def _compared(fields: HiddenFields, letters: str) -> tuple[Flags, Flags, Floats]:
     """Which values are a bake's, which ever were, and the values in the form of marks."""
     values = _marks(fields, letters)
-    tolerance = _TOLERANCES[fields.mesh.color_attributes[fields.attribute].data_type]
+    tolerance = _BYTE_TOLERANCE if _destination(fields).holds_bytes else _TOLERANCE
     recorded = _recorded(fields, letters, values)
     was_baked = recorded >= _OFFSET - tolerance
     return was_baked & (np.abs(values - recorded) <= tolerance), was_baked, values
@@ -105,6 +110,14 @@ def mark(
             fields.write(_FIELD + letter, marks[:, index])
 
 
+def create(destination: Destination, colors: ArrayLike, letters: str = "") -> None:
+    """Make a destination that holds a bake in these channels, and a fill in the others."""
+    rows = destination.create(colors)
+    # Only in a colour does a fill tell itself from paint, by being the same everywhere.
+    if ours := letters if destination.kind == "COLOR" else DESTINATIONS[destination.kind].letters:
+        mark(HiddenFields(destination.mesh, destination.name), ours, colors=rows)
+
+
 def forget(fields: HiddenFields, letters: str) -> None:
     """Record that these channels hold no bake any more."""
     gray = fields.read(_FIELD + _GRAY)
@@ -115,11 +128,16 @@ def forget(fields: HiddenFields, letters: str) -> None:
         fields.remove(_FIELD + name)
 
 
+def _destination(fields: HiddenFields) -> Destination:
+    return destinations.named(fields.mesh, fields.attribute)
+
+
 def _marks(fields: HiddenFields, letters: str, values: Floats | None = None) -> Floats:
-    colors = fields.mesh.color_attributes[fields.attribute]
-    if colors.data_type == "BYTE_COLOR":
+    destination = _destination(fields)
+    if destination.holds_bytes:
         # Edit Mode interpolates a byte colour's bytes, which are sRGB.
+        colors = fields.mesh.color_attributes[fields.attribute]
         values = meshes.column(colors.data, "color_srgb", np.float32, 4)
     elif values is None:
-        values = meshes.column(colors.data, "color", np.float32, 4)
+        values = destination.read()
     return values[:, ["RGBA".index(letter) for letter in letters]] + np.float32(_OFFSET)

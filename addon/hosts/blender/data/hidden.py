@@ -1,4 +1,4 @@
-"""Numbers that a mesh stores for each element of a colour attribute, out of the user's sight.
+"""Numbers that a mesh stores for each element of a destination, out of the user's sight.
 
 Each field is a float attribute whose name starts with a dot. Blender saves it, undoes it, and
 carries it through edits, joins and applied modifiers as it does the colours. It lists it nowhere,
@@ -15,13 +15,13 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Floats
-from . import meshes
+from . import meshes, weights
 
 _PREFIX = ".vertex_ao1."  # with the version of the format
 
 
 class HiddenFields:
-    """The fields of one colour attribute. The name of a field has at most 40 letters."""
+    """The fields of one destination. The name of a field has at most 40 letters."""
 
     def __init__(self, mesh: bpy.types.Mesh, attribute: str, key: str | None = None) -> None:
         self.mesh, self.attribute = mesh, attribute
@@ -32,7 +32,7 @@ class HiddenFields:
         return [name.removeprefix(self._prefix) for name in stored if name.startswith(self._prefix)]
 
     def read(self, field: str) -> Floats | None:
-        """One value for each element of the colour attribute, even if that has changed domain."""
+        """One value for each element of the destination, even if that has changed domain."""
         stored = self.mesh.attributes.get(self._prefix + field)
         if stored is None:
             return None
@@ -56,7 +56,8 @@ class HiddenFields:
         """The fields of attributes that were renamed or deleted, each read as if it were ours."""
         stored = self.mesh.attributes.keys()
         keys = {name.split(".")[2] for name in stored if is_hidden_field(name)}
-        keys -= {_key(each.name) for each in self.mesh.color_attributes}
+        keys -= set(map(_key, stored))
+        keys -= set(map(_key, weights.group_names(self.mesh) if keys else ()))
         return [HiddenFields(self.mesh, self.attribute, key) for key in sorted(keys)]
 
     def as_named(self, former: str) -> HiddenFields:
@@ -70,7 +71,8 @@ class HiddenFields:
             orphan.remove(field)
 
     def _domain(self) -> str:
-        return str(self.mesh.color_attributes[self.attribute].domain)
+        attribute = self.mesh.attributes.get(self.attribute)  # a vertex group is not among them
+        return str(attribute.domain) if attribute else "POINT"
 
 
 def is_hidden_field(attribute: str) -> bool:

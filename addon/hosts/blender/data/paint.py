@@ -15,7 +15,8 @@ from ....model.errors import BakeError
 from ....model.geometry import Floats
 from ....model.maps import CHANNELS
 from ....model.remarks import Remark, Remarks
-from . import attributes, authorship, records
+from . import attributes, authorship, destinations, records
+from .destinations import Destination
 from .hidden import HiddenFields, is_hidden_field
 from .meshes import Flags
 from .modes import object_mode
@@ -37,22 +38,22 @@ def keeps_paint(attribute: str) -> bool:
 
 
 def overwrite(
-    mesh: bpy.types.Mesh, name: str, letters: str, colors: Floats, selected: Flags | None = None
+    destination: Destination, letters: str, colors: Floats, selected: Flags | None = None
 ) -> bool:
     """Write a bake's colours, which are new in these channels of the selected elements.
 
     Returns whether that replaced paint.
     """
-    fields = authorship.fields_of(mesh, name)
+    fields = authorship.fields_of(destination.mesh, destination.name)
     baked, painted = authorship.paint_of(fields, letters)
     written = np.ones((len(baked), 1), np.bool_) if selected is None else selected[:, None]
     if kept := bool((painted & written).any()):
-        old = attributes.read(mesh, name)[:, CHANNELS[letters]]
+        old = destination.read()[:, CHANNELS[letters]]
         # A stroke comes back in its own hue, even where one channel happens to equal the bake.
         replaced = (~baked | (painted.sum(axis=1, keepdims=True) > 1)) & written
         for index, letter in enumerate(letters):
             _keep(fields, letter, old[:, index], replaced[:, index])
-    attributes.write(mesh, name, colors)
+    destination.write(colors)
     authorship.mark(fields, letters, None if selected is None else written, colors)
     return kept
 
@@ -72,7 +73,7 @@ def restore(objects: Iterable[bpy.types.Object]) -> tuple[tuple[str, ...], tuple
     restored, unfinished = set(), set()
     with object_mode(writable, undoable=True):
         for mesh in {obj.data for obj in writable}:
-            for name in mesh.color_attributes.keys():  # noqa: SIM118 (attributes go stale)
+            for name in destinations.all_names(mesh):
                 fields = authorship.fields_of(mesh, name)
                 if _restore(fields, _LATER) or _restore(fields, _FIRST):
                     restored.add(mesh)
@@ -115,7 +116,8 @@ def _restore(fields: HiddenFields, place: tuple[str, str]) -> bool:
     letters = _kept_channels(fields, place)
     if not letters:
         return False
-    colors = attributes.read(fields.mesh, fields.attribute)
+    destination = destinations.named(fields.mesh, fields.attribute)
+    colors = destination.read()
     for letter in letters:
         values, present = _read(fields, place, letter, len(colors))
         colors[present, "RGBA".index(letter)] = values[present]
@@ -123,7 +125,7 @@ def _restore(fields: HiddenFields, place: tuple[str, str]) -> bool:
             fields.remove(field + letter)
         if present.all():
             authorship.forget(fields, letter)
-    attributes.write(fields.mesh, fields.attribute, colors)
+    destination.write(colors)
     if place is _FIRST:
         records.forget(fields, letters)
     return True

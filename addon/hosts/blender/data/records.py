@@ -20,7 +20,8 @@ import numpy as np
 from ....model.geometry import Floats
 from ....model.maps import MAPS, letters_of
 from ....model.settings import DECLARATIONS, TONE, Settings
-from . import authorship, id_properties
+from . import authorship, destinations, id_properties
+from .destinations import Destination
 from .hidden import HiddenFields
 from .journal import Changes
 from .meshes import Flags
@@ -37,6 +38,9 @@ class Record(NamedTuple):
     stamp: str  # of this write. An object whose state has another did not take part in it.
     settings: Settings  # as they were given, and so with a distance of 0 if that was automatic
     attribute: str = ""  # that was written
+
+    def destination(self, mesh: bpy.types.Mesh) -> Destination:
+        return destinations.of(mesh, self.attribute, self.settings)
 
 
 class State(NamedTuple):
@@ -57,7 +61,7 @@ def records_of(mesh: bpy.types.Mesh) -> list[Record]:
     """The mesh's records whose attribute is still there, with that attribute's present name."""
     found = []
     for record in _parsed_records(_read(mesh)):
-        if name := _present_name(mesh, record.attribute):
+        if name := _present_name(mesh, record):
             found.append(record if name == record.attribute else record._replace(attribute=name))
     return found
 
@@ -178,10 +182,11 @@ def _apart_from(mesh: bpy.types.Mesh, attribute: str, letters: str) -> list[Reco
     return [each for each in records_of(mesh) if not is_displaced(each, attribute, letters)]
 
 
-def _present_name(mesh: bpy.types.Mesh, attribute: str) -> str | None:
-    if attribute in mesh.color_attributes:
+def _present_name(mesh: bpy.types.Mesh, record: Record) -> str | None:
+    attribute = record.attribute
+    if attribute in (names := record.destination(mesh).siblings()):
         return attribute
-    for name in () if mesh.is_editmode else mesh.color_attributes.keys():
+    for name in () if mesh.is_editmode else names:
         fields = HiddenFields(mesh, name)
         if not fields.names() and authorship.mostly_baked_channels(fields.as_named(attribute)):
             return str(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,7 +16,7 @@ from ....baking.brightness import too_bright
 from ....model.maps import CHANNELS, letters_of
 from ....model.remarks import Remark, Remarks
 from ...files import deliver, naming_a_full_disk
-from ...request import UNLIT_IGNORES_MAP, ExportError, Request
+from ...request import UNLIT_IGNORES_MAP, UNLIT_NEEDS_COLORS, ExportError, Request
 from ..data.meshes import corner_vertices
 from ..write.exposure import lit_surfaces, stored_light
 from . import fbx, gltf, ply, unlit
@@ -86,13 +87,15 @@ def _write_checked(
     everything = instances.with_sources(everything)
     baked = (each for each in everything if each in request.baked)
     yield from too_bright(lit_surfaces(stored_light(baked, request.settings)))
-    copy_of = swap_in_copies(everything, request, changes, validated=file_format is not fbx)
+    copy_of = swap_in_copies(everything, request, changes, next(iter(files)).suffix)
     hide_our_additions(everything, changes)
     scene = isolate(files.values(), changes) if file_format is gltf else None
     for path, objects in files.items():
         copies = copies_for(instances.with_sources(objects), copy_of)
-        if not any(each.baked for each in copies):
+        if not any(each.bake for each in copies):
             raise ExportError("None of the baked objects has any faces")
+        if request.unlit == "ON" and not any(each.shows_bake for each in copies):
+            raise ExportError(UNLIT_NEEDS_COLORS)
         selected = bpy.context.temp_override(selected_objects=list(objects))
         with showing(scene, objects) if scene else selected, ExportChanges() as moves:
             if at_origin:
@@ -101,17 +104,17 @@ def _write_checked(
             yield from list(file_format.check(path, copies, request))
         if file_format is gltf:
             yield from unlit.write_checked(path, copies, request)
-        yield from _color_warnings([each for each in copies if each.baked], request)
+        yield from _color_warnings([each for each in copies if each.bake], request)
 
 
 def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
-    channel = letters_of(request.settings)
-    bakes = [each.occlusion or each.color_sets[0] for each in baked]
+    bakes = [each.bake for each in baked if each.bake]
+    channel = letters_of(replace(request.settings, destination=bakes[0].kind))
     if all(each.is_white(CHANNELS[channel]) and not each.light for each in bakes):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark("all_white", text)
     for each in baked:
-        if request.mode == "COLOR" and _hides_paint(each):
+        if request.mode == "COLOR" and each.shows_bake and _hides_paint(each):
             text = (
                 "painted colors follow the AO as further color sets, which stock shaders ignore. "
                 "To show both, use Multiply By or an occlusion map"

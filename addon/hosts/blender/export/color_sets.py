@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from ....baking.brightness import fitted
+from ....model.destinations import DESTINATIONS
 from ....model.geometry import Doubles, Floats, Indices
 from ....model.maps import CHANNELS, is_direction, is_light, turned_normals
 from ....model.settings import Settings
 from ... import encoding
 from ...request import ExportError
-from ..data import authorship, working_space
-from ..data.attributes import read
+from ..data import authorship, destinations, working_space
+from ..data.destinations import Destination
 from ..data.hidden import HiddenFields
-from ..data.records import bakes_in
+from ..data.records import bakes_in, records_of
 
 TOLERANCE = 1 / 255
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class ColorSet:
-    """A copy of one colour attribute."""
+    """A copy of one colour attribute, or of another destination as the colours that it reads."""
 
     name: str
     domain: str
@@ -31,6 +32,7 @@ class ColorSet:
     colors: Floats  # (elements, 4), linear
     baked: str = ""  # the letters of the channels that hold a bake
     bakes: tuple[Settings, ...] = ()  # those of them that are stored
+    kind: str = "COLOR"  # of the destination
 
     @property
     def factor(self) -> str | None:
@@ -49,6 +51,13 @@ class ColorSet:
         data_type = self.data_type if is_plain else "FLOAT_COLOR"
         return dataclasses.replace(self, colors=colors, data_type=data_type)
 
+    def as_color(self, letters: str) -> ColorSet:
+        """For a file with no place for its kind. The bake in these channels becomes a grey."""
+        colors = self.colors.copy()
+        if not any(each.pack for each in self.bakes):
+            colors[:, :3] = colors[:, CHANNELS[letters[0]]]
+        return dataclasses.replace(self, colors=colors, baked="RGB", kind="COLOR")
+
     def fitted(self) -> ColorSet:
         """From 0 to 1. A colour keeps its hue, unless a bake is in some of its channels alone."""
         is_color = len(set("RGB") & set(self.baked)) in (0, 3)
@@ -61,6 +70,11 @@ class ColorSet:
             return self
         turned = turned_normals(self.colors[:, :3], matrix)
         return dataclasses.replace(self, colors=np.hstack([turned, self.colors[:, 3:]]))
+
+    def checked_columns(self) -> list[int]:
+        """Those that a file must hold unchanged. A texture's V is the exporter's to turn over."""
+        letters = DESTINATIONS[self.kind].letters
+        return ["RGBA".index(c) for c in letters if self.kind != "UV" or c in self.baked]
 
     def at_corners(self, corner_vertices: Indices) -> Floats:
         return self.colors[corner_vertices] if self.domain == "POINT" else self.colors
@@ -90,36 +104,39 @@ def multiplied_set(color_sets: list[ColorSet], corner_vertices: Indices) -> int 
     return None
 
 
-def read_color_sets(mesh: Any, original: Any, name: str = "", channel: str = "") -> list[ColorSet]:
-    """Every colour attribute: the one with this name, then the render one, then the others.
+def read_color_sets(
+    mesh: Any, original: Any, wanted: Destination | None = None, letters: str = ""
+) -> list[ColorSet]:
+    """The `wanted` one, the render attribute, the other colours, and the other stored bakes.
 
-    `mesh` is `original` with its modifiers applied. That attribute holds a bake in `channel`.
+    `mesh` is `original` with its modifiers applied. `wanted` holds a bake in these `letters`.
     """
-    color_sets = [
-        _read_color_set(mesh, original, each, channel if each == name else "")
-        for each in mesh.color_attributes.keys()  # noqa: SIM118 (iterating gives attributes)
+    colors = mesh.color_attributes
+    names = sorted(colors.keys(), key=lambda name: name != colors.default_color_name)
+    found = {wanted.name: wanted.on(mesh)} if wanted else {}
+    found |= {name: destinations.named(mesh, name) for name in names}
+    found |= {each.attribute: each.destination(mesh) for each in records_of(original)}
+    return [
+        _read_color_set(each, original, letters if wanted and name == wanted.name else "")
+        for name, each in found.items()
+        if each.exists
     ]
-    render_name = mesh.color_attributes.default_color_name
-    return sorted(color_sets, key=lambda each: (each.name != name, each.name != render_name))
 
 
-def _read_color_set(mesh: Any, original: Any, name: str, channel: str) -> ColorSet:
-    attribute, bakes = mesh.color_attributes[name], tuple(bakes_in(original, name))
-    letters = _baked_channels(original, name) + channel
+def _read_color_set(source: Destination, original: Any, wanted_letters: str) -> ColorSet:
+    name, bakes = source.name, tuple(bakes_in(original, source.name))
+    fields = HiddenFields(original, name)
+    letters = authorship.mostly_baked_channels(fields) if source.on(original).exists else ""
+    letters += wanted_letters
     baked = np.array([letter in letters for letter in "RGBA"])
-    colors = encoding.out_of_blender(read(mesh, name), bakes)
-    color_set = ColorSet(name, attribute.domain, attribute.data_type, colors, letters, bakes)
+    colors = encoding.out_of_blender(source.read(), bakes)
+    data_type = "BYTE_COLOR" if source.holds_bytes else "FLOAT_COLOR"
+    color_set = ColorSet(name, source.domain, data_type, colors, letters, bakes, source.kind)
     if color_set.light or (color_set.factor and baked[:3].all()):
         colors[:, :3] = fitted(colors[:, :3])
     # The Bevel modifier extrapolates colours past 0 and 1.
     colors[:, baked] = colors[:, baked].clip(0, 1)
     return color_set
-
-
-def _baked_channels(mesh: Any, name: str) -> str:
-    if name not in mesh.color_attributes:
-        return ""
-    return authorship.mostly_baked_channels(HiddenFields(mesh, name))
 
 
 def replace_color_sets(mesh: Any, color_sets: list[ColorSet]) -> None:
@@ -149,4 +166,6 @@ def take_occlusion(color_sets: list[ColorSet], channel: str) -> tuple[ColorSet, 
     others = tuple(each for each in baked.bakes if not is_light(each))
     rest = dataclasses.replace(baked, colors=baked.colors.copy(), bakes=others)
     rest.colors[:, CHANNELS[channel]] = 1
+    if baked.kind != "COLOR":  # no stock shader reads it, so it may stay
+        return occlusion, color_sets
     return occlusion, painted if rest.is_white() else [rest, *painted]

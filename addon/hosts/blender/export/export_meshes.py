@@ -12,23 +12,26 @@ from typing import Any
 
 import bpy
 
+from ....model.destinations import DESTINATIONS
 from ....model.maps import letters_of
 from ....model.remarks import Remark, quoted
 from ....model.settings import Settings
-from ...request import ExportError, Request
-from ..data.attributes import read, target_name
+from ...request import ExportError, Request, destinations_in, has_own_set
+from ..data.destinations import Destination
 from . import applied
 from .changes import ExportChanges
 from .color_sets import ColorSet, read_color_sets, take_occlusion
 from .doubled_faces import validate_keeping_faces
+from .selection import bake_in
 
 
 @dataclass(frozen=True, eq=False)
 class ExportMesh:
     mesh: Any
     objects: list[Any]
-    baked: bool
+    bake: ColorSet | None  # the one that is asked for, wherever it goes
     color_sets: list[ColorSet]  # what the file's colour sets must hold
+    own_sets: list[ColorSet]  # what its UV sets and custom attributes must hold
     occlusion: ColorSet | None  # what its occlusion map must give
     render_colors: str = ""  # the attribute that a material reads if it names none
 
@@ -37,17 +40,22 @@ class ExportMesh:
         return self.objects[0].name
 
     @property
+    def shows_bake(self) -> bool:
+        """Whether a stock shader reads the bake that is asked for."""
+        return self.bake is not None and self.bake not in self.own_sets
+
+    @property
     def light(self) -> Settings | None:
         """The settings of the bake of light that the first colour set holds."""
         return self.color_sets[0].light if self.color_sets else None
 
 
 def swap_in_copies(
-    objects: Sequence[Any], request: Request, changes: ExportChanges, *, validated: bool
+    objects: Sequence[Any], request: Request, changes: ExportChanges, ending: str
 ) -> dict[Any, ExportMesh]:
     """Give each object a copy of its mesh until `changes` are taken back. Return those with faces.
 
-    Pass `validated` if Blender will validate the meshes on their way to the file or back.
+    `ending` is that of the file.
     """
     users: dict[Any, list[Any]] = {}
     for each in objects:
@@ -61,7 +69,7 @@ def swap_in_copies(
     names = _free_names([owner.data for owner in owners], changes)
     changes.callback(bpy.data.batch_remove, made)
     applied.copy_meshes(owners, made)
-    if validated:
+    if ending != ".fbx":  # Blender validates the meshes on their way to the file or back
         validate_keeping_faces(made, owners)
 
     copy_of = {}
@@ -71,7 +79,7 @@ def swap_in_copies(
             if index < len(mesh.materials):  # the glTF exporter ignores them under a modifier
                 mesh.materials[index] = material
         if mesh.polygons:
-            copy_of.update(dict.fromkeys(group, _with_color_sets(mesh, group, request)))
+            copy_of.update(dict.fromkeys(group, _with_color_sets(mesh, group, request, ending)))
         for each in group:
             for modifier in applied.modifiers(each, or_render=True):
                 changes.set(modifier, "show_viewport", False)
@@ -118,35 +126,44 @@ def _restore_slots(owner: Any, materials: list[tuple[int, Any]], active: int) ->
         owner.active_material_index = active
 
 
-def _has_blanks(mesh: Any, name: str) -> bool:
+def _has_blanks(destination: Destination) -> bool:
     """Blender gives zeros, even in alpha, to elements that come from nowhere."""
-    return not read(mesh, name).any(axis=1).all()
+    width = len(DESTINATIONS[destination.kind].letters)
+    return not destination.read()[:, :width].any(axis=1).all()
 
 
-def _with_color_sets(mesh: Any, objects: list[Any], request: Request) -> ExportMesh:
-    if request.baked.isdisjoint(objects):
-        return ExportMesh(mesh, objects, False, read_color_sets(mesh, objects[0].data), None)
-
-    who = quoted(each.name for each in objects)
-    name = target_name(objects[0].data, request.settings)
-    if name not in mesh.color_attributes:
-        text = f'The modifiers of {who} drop the color attribute "{name}"'
+def _check_modifiers(mesh: Any, objects: list[Any], wanted: Destination) -> None:
+    who, shown = quoted(each.name for each in objects), wanted.on(mesh)
+    if not shown.exists:
+        text = f'The modifiers of {who} drop the {wanted.noun} "{wanted.name}"'
         raise ExportError(
             Remark("colors_dropped", text, "Apply them and bake again, or use {copy}")
         )
-    if (
-        applied.modifiers(objects[0])
-        and _has_blanks(mesh, name)
-        and not _has_blanks(objects[0].data, name)
-    ):
+    if applied.modifiers(objects[0]) and _has_blanks(shown) and not _has_blanks(wanted):
         text = f"The modifiers of {who} bring in faces that have no AO and would show black"
         raise ExportError(Remark("black_faces", text, "Use {copy}"))
-    color_sets = read_color_sets(mesh, objects[0].data, name, letters_of(request.settings))
-    if request.mode == "COLOR":
-        render = mesh.color_attributes.default_color_name
-        return ExportMesh(mesh, objects, True, color_sets, None, render)
-    try:
-        occlusion, painted = take_occlusion(color_sets, letters_of(request.settings))
-    except ExportError as error:
-        raise ExportError(f"On {who}, {error}") from None
-    return ExportMesh(mesh, objects, True, painted, occlusion)
+
+
+def _with_color_sets(mesh: Any, objects: list[Any], request: Request, ending: str) -> ExportMesh:
+    original, bake, occlusion = objects[0].data, None, None
+    if request.baked.isdisjoint(objects):
+        found = read_color_sets(mesh, original)
+    else:
+        wanted = bake_in(original, request.settings)
+        _check_modifiers(mesh, objects, wanted)
+        letters = letters_of(replace(request.settings, destination=wanted.kind))
+        found = read_color_sets(mesh, original, wanted, letters)
+        if request.mode == "COLOR":
+            if wanted.kind not in destinations_in(ending):
+                found[0] = found[0].as_color(letters)
+                wanted.on(mesh).remove()  # which frees its name
+            bake = found[0]
+        else:
+            try:
+                occlusion, found = take_occlusion(found, letters)
+            except ExportError as error:
+                raise ExportError(f"On {quoted(each.name for each in objects)}, {error}") from None
+    own_sets = [each for each in found if has_own_set(ending, each.kind, each.name)]
+    colors = [each for each in found if each.kind == "COLOR" and each not in own_sets]
+    render = mesh.color_attributes.default_color_name if bake else ""
+    return ExportMesh(mesh, objects, bake or occlusion, colors, own_sets, occlusion, render)

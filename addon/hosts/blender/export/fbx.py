@@ -20,6 +20,7 @@ from ...fbx.geometry import Geometry
 from ...fbx.light_scale import record_scales
 from ...fbx.records import FbxFile, FbxRecord
 from ...request import Request
+from ..data.destinations import UVMap
 from ..data.meshes import corner_vertices
 from . import verify
 from .color_sets import ColorSet, replace_color_sets
@@ -29,6 +30,8 @@ from .export_meshes import ExportMesh
 def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
     for copy in copies:
         replace_color_sets(copy.mesh, list(map(_as_stored, copy.color_sets)))
+        for each in copy.own_sets:
+            UVMap(copy.mesh, each.name).write(each.colors)
     one_take = _plays_as_one()
     # Even with nothing to sample, the exporter would evaluate the whole scene several times.
     animated = any(
@@ -91,6 +94,10 @@ def check(path: Path, copies: Sequence[ExportMesh], _request: Request) -> Iterat
             [geometry.colors(each)[: len(vertices)] for each in geometry.color_layers],
             [_as_stored(each).at_corners(vertices) for each in copy.color_sets],
         )
+        for each in copy.own_sets:
+            columns, found = each.checked_columns(), geometry.uvs(each.name)[: len(vertices)]
+            what = f'"{each.name}" of "{copy.name}"'
+            verify.compare(what, found[:, columns], each.colors[:, columns])
     return iter(())
 
 

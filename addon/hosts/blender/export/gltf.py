@@ -22,9 +22,11 @@ from ...gltf import occlusion_map as patched_map
 from ...gltf.attributes import all_primitives
 from ...gltf.decoders import Decoders
 from ...gltf.document import Document
+from ...gltf.own_sets import custom_name
 from ...gltf.unlit import record_scale
 from ...request import ExportError, Request, is_our_property
 from ..data import attribute_arrays
+from ..data.destinations import UVMap
 from ..data.meshes import column, corner_vertices, triangle_slots
 from . import occlusion_map, verify
 from .color_sets import ColorSet, multiplied_set, replace_color_sets
@@ -60,19 +62,37 @@ def write(path: Path, copies: Sequence[ExportMesh], request: Request) -> None:
         occlusion_map.attach(file, ramp_sets)
     for uv_maps in (each.mesh.uv_layers for each in copies if each.occlusion):
         uv_maps.remove(uv_maps[-1])  # the mesh may go into another file too
-    for primitive in all_primitives(file):
-        primitive["attributes"] = {
-            name.removeprefix(_CUSTOM_PREFIX): accessor
-            for name, accessor in primitive["attributes"].items()
-        }
+    for copy, index in meshes:
+        for primitive in file.tree["meshes"][index]["primitives"]:
+            _name_sets(file, primitive, copy)
     _name_bakes(file, meshes, request)
     if request.byte_colors:
         _store_colors_as_bytes(file)
     _drop_our_extras(file)
     for copy, index in meshes:
-        record_scale(file.tree["meshes"][index], copy.light.exposure if copy.light else None)
+        lights = (each.light for each in (*copy.color_sets[:1], *copy.own_sets) if each.light)
+        record_scale(file.tree["meshes"][index], next((each.exposure for each in lights), None))
     _mend_uv_set_numbers(file.tree.get("materials", []))
     path.write_bytes(file.to_bytes())
+
+
+def _name_sets(file: Document, primitive: dict[str, Any], copy: ExportMesh) -> None:
+    """Give the sets their proper names, and tell a later bake which of them it may replace."""
+    places = {f"OWN_{i}": _place_of(each, copy) for i, each in enumerate(copy.own_sets)}
+    names = (name.removeprefix(_CUSTOM_PREFIX) for name in primitive["attributes"])
+    sets = primitive["attributes"] = {
+        places.get(name, name): accessor
+        for name, accessor in zip(names, primitive["attributes"].values(), strict=True)
+    }
+    for each in copy.own_sets:
+        if each.baked and (index := sets.get(_place_of(each, copy))) is not None:
+            file.tree["accessors"][index]["name"] = marks.exported_set_name(each.name)
+
+
+def _place_of(own_set: ColorSet, copy: ExportMesh) -> str:
+    if own_set.kind == "UV":
+        return f"TEXCOORD_{copy.mesh.uv_layers.find(own_set.name)}"
+    return custom_name(own_set.name)
 
 
 def _name_bakes(file: Document, meshes: Sequence[tuple[ExportMesh, int]], request: Request) -> None:
@@ -139,13 +159,21 @@ def _can_apply(copies: Sequence[ExportMesh]) -> bool:
     return bpy.app.version >= (4, 3) or not any(each.mesh.shape_keys for each in copies)
 
 
-def _as_stored(copy: ExportMesh) -> list[ColorSet]:
-    """glTF allows only values from 0 to 1 in COLOR_0."""
+def _in_file_space(sets: Sequence[ColorSet], copy: ExportMesh) -> list[ColorSet]:
     obj = copy.objects[0]
     # The exporter applies the transform of a skinned mesh.
     skinned = any(each.type == "ARMATURE" and each.object for each in obj.modifiers)
     space = _Y_UP @ np.array(obj.matrix_world)[:3, :3] if skinned else _Y_UP
-    sets = [each.turned(space) for each in copy.color_sets]
+    return [each.turned(space) for each in sets]
+
+
+def _own_as_stored(copy: ExportMesh) -> list[ColorSet]:
+    return [each.encoded() for each in _in_file_space(copy.own_sets, copy)]
+
+
+def _as_stored(copy: ExportMesh) -> list[ColorSet]:
+    """glTF allows only values from 0 to 1 in COLOR_0."""
+    sets = _in_file_space(copy.color_sets, copy)
     sets[:1] = [each.fitted() for each in sets[:1]]
     return [each.encoded() for each in sets]
 
@@ -156,9 +184,25 @@ def _add_attributes(copy: ExportMesh) -> None:
         for index, color_set in enumerate(_as_stored(copy))
     ]
     replace_color_sets(copy.mesh, custom)
+    for index, own_set in enumerate(_own_as_stored(copy)):
+        _add_own_set(copy.mesh, own_set, f"{_CUSTOM_PREFIX}OWN_{index}")
     if copy.occlusion:
         uvs = ramp.uvs_of(copy.occlusion.at_corners(corner_vertices(copy.mesh))[:, 0])
         attribute_arrays.add(copy.mesh, "Vertex AO Ramp", "FLOAT2", "CORNER", uvs)
+
+
+def _add_own_set(mesh: Any, own_set: ColorSet, stand_in: str) -> None:
+    """It goes by a stand-in name, since the exporter would put its own in capitals."""
+    values = own_set.colors.copy()
+    if own_set.kind == "UV":
+        if "G" in own_set.baked:  # the exporter turns V over, which suits only a texture's
+            values[:, 1] = 1 - values[:, 1]
+        UVMap(mesh, own_set.name).write(values)
+        return
+    for name in {own_set.name, stand_in}.intersection(mesh.attributes.keys()):
+        mesh.attributes.remove(mesh.attributes[name])
+    data_type, width = ("FLOAT_COLOR", 4) if own_set.kind == "COLOR" else ("FLOAT", 1)
+    attribute_arrays.add(mesh, stand_in, data_type, own_set.domain, values[:, :width])
 
 
 def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterator[Remark]:
@@ -169,7 +213,7 @@ def check(path: Path, copies: Sequence[ExportMesh], request: Request) -> Iterato
     for copy, index in verify.mesh_indices(file, copies):
         primitives = file.tree["meshes"][index]["primitives"]
         _check_mesh(file, primitives, copy)
-        if copy.baked:
+        if copy.shows_bake:
             used = {each["material"] for each in primitives if "material" in each}
             materials = [file.tree["materials"][index] for index in sorted(used)]
             for warning in _warnings(materials, request):
@@ -198,6 +242,14 @@ def _check_mesh(file: Document, primitives: list[dict[str, Any]], copy: ExportMe
         ],
         [lined_up(color_set.at_corners(vertices)[corners]) for color_set in _as_stored(copy)],
     )
+    for own_set in _own_as_stored(copy):
+        what, place = f'"{own_set.name}" of "{copy.name}"', _place_of(own_set, copy)
+        if any(place not in each["attributes"] for each in primitives):
+            raise ExportError(f"Blender's exporter left out {what}")
+        found = lined_up(*(_at_corners(file, each, place) for each in primitives))
+        columns = own_set.checked_columns()
+        wanted = lined_up(own_set.at_corners(vertices)[corners])
+        verify.compare(what, found[:, columns], wanted[:, columns])
     if copy.occlusion:
         verify.compare(
             f'the occlusion map of "{copy.name}"',

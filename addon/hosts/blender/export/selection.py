@@ -12,7 +12,8 @@ from ....model.remarks import Remarks, quoted
 from ....model.settings import Settings
 from ...files import safe_stem
 from ...request import ExportError
-from ..data.attributes import target_name
+from ..data import destinations, records
+from ..data.destinations import Destination
 from ..select.plan import Recipient, routes, why_skipped
 
 
@@ -48,22 +49,28 @@ class Instances:
         return list(dict.fromkeys([*objects, *sources]))
 
 
+def bake_in(mesh: Any, settings: Settings) -> Destination:
+    """Where the mesh has the bake to export. A stored bake needs only its name to be found."""
+    wanted = destinations.target(mesh, settings)
+    stored = () if wanted.exists else records.records_of(mesh)
+    named = (each.destination(mesh) for each in stored if each.attribute == wanted.name)
+    return next(named, wanted)
+
+
 def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     """Those of the objects and their instances that have the attribute.
 
     Raises ExportError if one that a bake would take has not.
     """
     meshes = [each for each in Instances(objects).with_sources(objects) if each.type == "MESH"]
-    baked = {
-        each for each in meshes if target_name(each.data, settings) in each.data.color_attributes
-    }
+    baked = {each for each in meshes if bake_in(each.data, settings).exists}
     missing = [each for each in meshes if each not in baked and each.data.polygons]
     missing = routes(missing, settings, Recipient.COPIES, (), Remarks()).copied
     missing = [each for each in missing if not why_skipped(each, settings, in_place=False)]
     if missing:
-        name = target_name(missing[0].data, settings)
+        wanted = bake_in(missing[0].data, settings)
         raise ExportError(
-            f'There is no color attribute "{name}" on {quoted(each.name for each in missing)}. '
+            f'There is no {wanted.noun} "{wanted.name}" on {quoted(o.name for o in missing)}. '
             "Bake first, or choose the attribute and channel that were baked"
         )
     if not baked:

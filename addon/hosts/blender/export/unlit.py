@@ -53,7 +53,7 @@ def write_checked(path: Path, copies: Sequence[ExportMesh], request: Request) ->
 
 
 def _look(copy: ExportMesh, request: Request) -> unlit.Look:
-    if request.mode != "COLOR" or not (copy.baked or copy.light):
+    if request.mode != "COLOR" or not (copy.shows_bake or copy.light):
         return unlit.Look(is_unlit=False)
     return unlit.look_of(copy.light or request.settings, request.unlit)
 

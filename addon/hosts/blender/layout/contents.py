@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -92,9 +92,9 @@ def of_object(obj: bpy.types.Object, links: Links, only: tuple[str, ...] = ()) -
 
 
 def of_mesh(
-    mesh: bpy.types.Mesh, links: Links, *, weighted: bool, skipped: Container[str] = ()
+    mesh: bpy.types.Mesh, links: Links, groups: Sequence[str], skipped: Container[str] = ()
 ) -> Fields:
-    """A `weighted` mesh has vertex groups. The values of the `skipped` attributes do not count."""
+    """`groups` name its vertex groups. The values of the `skipped` destinations do not count."""
     layers: Fields = {}
     for attribute in mesh.attributes:
         name = attribute.name
@@ -113,8 +113,10 @@ def of_mesh(
     ]
     if mesh.has_custom_normals:
         found["normals"] = checksum((meshes.corner_normals(mesh) * _NORMAL_STEPS).round() + 0.0)
-    if weighted:
+    left_out = {index for index, name in enumerate(groups) if name in skipped}
+    if len(left_out) < len(groups):
         weights = [(v.index, g.group, g.weight) for v in mesh.vertices for g in v.groups]
+        weights = [each for each in weights if each[1] not in left_out]
         found["weights"] = checksum(np.array(sorted(weights)))
     return found
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -36,7 +36,7 @@ class Inspector:
     """Reads each mesh once, however many copies share it. Drop it before any of them changes."""
 
     def __init__(self) -> None:
-        self._meshes: dict[tuple[bpy.types.Mesh, bool], tuple[Fields, Links]] = {}
+        self._meshes: dict[bpy.types.Mesh, tuple[Fields, Links]] = {}
 
     def stamp(self, copy: bpy.types.Object, *, edited: bool = False) -> dict[str, Any]:
         """The fields of its record that say what it holds now."""
@@ -83,7 +83,7 @@ class Inspector:
         if obj.get(HIDDEN, {}).get("hide_render", obj.hide_render):
             fields["hide_render"] = True
         if obj.type == "MESH":
-            of_mesh, mesh_links = self._read_mesh(obj.data, bool(obj.vertex_groups))
+            of_mesh, mesh_links = self._read_mesh(obj.data, obj.vertex_groups.keys())
             fields |= of_mesh
             links |= mesh_links
         elif obj.data:
@@ -91,16 +91,16 @@ class Inspector:
         # The name of a custom property has 63 bytes at most.
         return fields, {f"{zlib.crc32(path.encode()):x}": block for path, block in links.items()}
 
-    def _read_mesh(self, mesh: bpy.types.Mesh, weighted: bool) -> tuple[Fields, Links]:
-        if (mesh, weighted) not in self._meshes:
+    def _read_mesh(self, mesh: bpy.types.Mesh, groups: Sequence[str]) -> tuple[Fields, Links]:
+        if mesh not in self._meshes:
             links: Links = {}
             with contents.readable(mesh) as shown:
-                fields = contents.of_mesh(shown, links, weighted=weighted)
+                fields = contents.of_mesh(shown, links, groups)
                 if shown.shape_keys:  # a duplicate has its own, which go with it
                     links["mesh.shape_keys"] = mesh.shape_keys
                     fields |= contents.of_shape_keys(mesh, links)
-            self._meshes[mesh, weighted] = {f"mesh.{n}": each for n, each in fields.items()}, links
-        return self._meshes[mesh, weighted]
+            self._meshes[mesh] = {f"mesh.{n}": each for n, each in fields.items()}, links
+        return self._meshes[mesh]
 
 
 def not_counted(meshes: Container[bpy.types.Mesh]) -> AbstractContextManager[None]:

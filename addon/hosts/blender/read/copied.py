@@ -12,7 +12,7 @@ from ....baking.casting import Visibility
 from ....model.geometry import Casts
 from ....model.remarks import NOT_FINITE, Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, meshes
+from ..data import destinations, meshes
 from ..data.roles import takes_detail, why_never_baked
 from ..select import plan
 from ..select.cast import Cast
@@ -91,7 +91,8 @@ class CopiedParts:
         selected = meshes.selected_corners(mesh) if settings.only_selected else None
         if selected is not None and not selected.any():
             return NONE_SELECTED
-        baking = Receiver(attributes.target_domain(mesh, settings) == "POINT", selected)
+        target = destinations.target(mesh, settings, evaluated.vertex_groups.keys())
+        baking = Receiver(target.domain == "POINT", selected)
         if not settings.adds_detail or not len(shape.mesh.triangles):
             return baking
         return baking._replace(detail=detail_limits(evaluated, shape.mesh, selected, settings))

@@ -12,7 +12,7 @@ from ....baking.detail import DIRECTION_WEIGHT
 from ....model.geometry import DetailLimits, Mesh
 from ....model.maps import CHANNELS, letters_of
 from ....model.settings import Settings
-from ..data import attribute_arrays, attributes, meshes
+from ..data import attribute_arrays, destinations, meshes
 from ..data.meshes import Flags
 
 
@@ -28,13 +28,15 @@ def detail_limits(
     if evaluated.vertex_groups or (original.type == "MESH" and original.data.shape_keys):
         columns.append(faces)
     creased = np.zeros(len(shape.positions), np.bool_)
+    written = destinations.target(mesh, settings, evaluated.vertex_groups.keys()).name
     for attribute in mesh.attributes:
         if not attribute_arrays.is_layer(attribute.name):
             continue
         values = attribute_arrays.read(attribute)
         if not values.any():
             continue
-        if attribute.name == attributes.target_name(mesh, settings) and selected is None:
+        if attribute.name == written and selected is None:
+            values = values.reshape(len(values), -1)
             values[:, CHANNELS[letters_of(settings)]] = 0
         if attribute.domain == "EDGE":
             creased[meshes.edge_vertices(mesh)[values.reshape(len(values), -1).any(axis=1)]] = True

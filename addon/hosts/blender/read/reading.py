@@ -16,7 +16,7 @@ from ....model.geometry import Casts, Origin
 from ....model.maps import occluders_of
 from ....model.remarks import NO_FACES, NOT_FINITE, TO_COPY, Remark
 from ....model.settings import Settings
-from ..data import attributes, meshes
+from ..data import destinations, meshes
 from ..layout import copies
 from ..layout.pairing import View
 from ..select import limits, occluders, plan
@@ -219,7 +219,7 @@ class Reading:
         shown = evaluated_of(obj, depsgraph).data
         if tracer.drops_colors(obj, shown):
             return self._may_divert(obj)
-        if attributes.target_domain(obj.data, self._settings) == "POINT":
+        if destinations.target(obj.data, self._settings).domain == "POINT":
             # A Boolean gives no colour to the vertices that it makes.
             origin = tracer.origin(obj, shown)
             return bool(origin and origin.faces is not None and (origin.faces < 0).any())
@@ -237,7 +237,7 @@ class Reading:
         origin = tracer.origin(obj, evaluated.data) if tracer else None
         stands_alone = not origin and (obj.data.users == 1 or not is_shared)
         baking = Receiver(
-            per_vertex=attributes.target_domain(obj.data, settings) == "POINT",
+            per_vertex=destinations.target(obj.data, settings).domain == "POINT",
             selected=meshes.selected_corners(obj.data) if settings.only_selected else None,
             origin=origin,
             result=obj.data if is_shared else None,

@@ -9,6 +9,7 @@ import bpy
 
 from ....model.remarks import TO_COPY, Fix, Remark, Remarks
 from ....model.settings import Settings
+from ..data import destinations
 from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, Objects, View
@@ -86,6 +87,7 @@ def choose(
     chosen = [obj for obj in chosen if obj not in spoken_for or not layout.is_helper(obj)]
     has_copies = layout.copies_of.keys() | added
     in_place, copied = plan.routes(free, settings, recipient, has_copies, skipped)
+    copied = [obj for obj in copied if _copies_can_take(obj, layout, settings, skipped)]
     in_place += plan.routes(standing, settings, Recipient.IN_PLACE, (), Remarks()).in_place
     choice = _choice(layout, recipient, chosen, in_place, copied, skipped, of_copies=of_copies)
     choice.replaced, choice.models = replaced, added
@@ -156,6 +158,20 @@ def _choice(
         if names:
             choice.notes.add(_EDITED, *names)
     return choice
+
+
+def _copies_can_take(
+    source: bpy.types.Object, layout: Layout, settings: Settings, skipped: Remarks
+) -> bool:
+    """A copy's other bakes have names that its source knows nothing of."""
+    for copy in layout.copies_of.get(source, ()):
+        others = {each.settings.destination for each, _ in layout.bakes_of(copy)}
+        if others - {settings.destination} and (
+            reason := destinations.target(copy.data, settings).why_refused(copy)
+        ):
+            skipped.add(reason, source.name)
+            return False
+    return True
 
 
 def _with_joined(

@@ -14,7 +14,7 @@ from ....model.maps import needs_lamps
 from ....model.remarks import TO_COPY, Remark, Remarks
 from ....model.roles import is_helper
 from ....model.settings import Settings
-from ..data import attributes
+from ..data import attributes, destinations
 from ..data.meshes import CONVERTIBLE
 from ..data.roles import why_never_baked
 from .cutters import without_tools
@@ -140,9 +140,13 @@ def why_skipped(
     mesh = obj.data
     if in_place and (reason := attributes.why_unwritable(obj)):
         return reason
-    name = attributes.target_name(mesh, settings)
-    if reason := attributes.why_name_refused(obj, name):
+    target = destinations.target(mesh, settings, obj.vertex_groups.keys())
+    if reason := target.why_refused(obj):
         return reason
+    name = target.name
+    if settings.mask == name:
+        text = f'"{name}" cannot be both the vertex group to write and the mask'
+        return Remark("masked_by_itself", text)
     if settings.mask and settings.mask not in obj.vertex_groups:
         return Remark("no_mask", f'no vertex group "{settings.mask}" to use as the mask')
     if settings.multiply_by == name:

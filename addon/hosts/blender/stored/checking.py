@@ -135,10 +135,10 @@ def stale_objects(checked: Iterable[Checked], layout: Layout) -> set[bpy.types.O
     for each in checked:
         found.update((member.obj for member in each.stale), each.newcomers)
         # A source's copies are made together, so one whose bake was cleared changes too.
-        remade = {s: m.record.attribute for m in each.stale if m.remakes for s in m.subjects}
-        for source, attribute in remade.items():
+        remade = {s: m.record for m in each.stale if m.remakes for s in m.subjects}
+        for source, record in remade.items():
             meshes = (copy for copy in layout.copies_of[source] if copy.type == "MESH")
-            found.update(copy for copy in meshes if attribute in copy.data.color_attributes)
+            found.update(copy for copy in meshes if record.destination(copy.data).exists)
     return found
 
 

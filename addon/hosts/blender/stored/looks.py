@@ -16,7 +16,7 @@ import bpy
 
 from ....model.maps import CHANNELS, letters_of
 from ....model.roles import NO_DETAIL
-from ..data import attributes, records
+from ..data import destinations, records
 from ..data.fingerprint import checksum
 from ..data.hidden import is_hidden_field
 from ..data.journal import frozen
@@ -49,7 +49,7 @@ def of_mesh(evaluated: bpy.types.Object) -> int:
     original, links = evaluated.original, Links()
     baked = {each.attribute for each in mesh_records(original)}
     with shown_mesh(evaluated) as mesh:
-        fields = contents.of_mesh(mesh, links, weighted=bool(original.vertex_groups), skipped=baked)
+        fields = contents.of_mesh(mesh, links, original.vertex_groups.keys(), skipped=baked)
     slots = [slot.material and slot.material.name for slot in evaluated.material_slots]
     layers = {name: each for name, each in fields["layers"].items() if not is_hidden_field(name)}
     return _checksum([layers, fields["rendered"], slots, _beside_layers(fields)], {})
@@ -95,7 +95,7 @@ class BakedChannels:
         for mesh, attribute in dict.fromkeys(baked):
             if (mesh, attribute) not in self._known:
                 with contents.readable(mesh) as shown:
-                    colors = attributes.read(shown, attribute)
+                    colors = destinations.named(shown, attribute).read()
                 self._known[mesh, attribute] = {
                     f"{attribute}/{letter}": checksum(colors[:, CHANNELS[letter]])
                     for letter in "RGBA"

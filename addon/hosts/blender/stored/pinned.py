@@ -10,7 +10,8 @@ import numpy as np
 from ....core import boxes
 from ....model.geometry import Casts, Floats, Mesh, Placement
 from ....model.settings import Settings
-from ..data import authorship, meshes, records
+from ..data import authorship, destinations, meshes, records
+from ..data.destinations import Destination
 from ..data.meshes import Flags
 from ..read.gather import Gathered
 from ..read.shapes import evaluated_of, matrix_of, shown_mesh
@@ -54,9 +55,9 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
                     continue
                 gap = gap_of(portion.boxes, state.distance)
                 near = boxes.near_triangles(mesh, matrix, portion.boxes, gap)
-                values = (
-                    _at_corners(source, record.attribute, record.settings) if near.any() else None
-                )
+                groups = obj.vertex_groups.keys()
+                stored = destinations.of(source, record.attribute, record.settings, groups)
+                values = _at_corners(stored, record.settings) if near.any() else None
             if values is not None:
                 border, pinned = _cropped(mesh, near, values)
                 found.append(
@@ -68,18 +69,19 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
 def _pinned_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
-    pinned = _at_corners(mesh, settings.attribute, settings)
+    pinned = _at_corners(destinations.target(mesh, settings), settings)
     if pinned is not None:
         pinned[placement.mesh.triangles[free]] = np.nan
     return dataclasses.replace(placement, pinned=pinned)
 
 
-def _at_corners(mesh: bpy.types.Mesh, attribute: str, settings: Settings) -> Floats | None:
-    if attribute not in mesh.color_attributes:
+def _at_corners(stored: Destination, settings: Settings) -> Floats | None:
+    if not stored.exists:
         return None
-    values = records.raw_values(authorship.fields_of(mesh, attribute), settings)
-    domain = mesh.color_attributes[attribute].domain
-    return None if values is None else meshes.in_domain(values, mesh, domain, "CORNER")
+    values = records.raw_values(authorship.fields_of(stored.mesh, stored.name), settings)
+    if values is None:
+        return None
+    return meshes.in_domain(values, stored.mesh, stored.domain, "CORNER")
 
 
 def _cropped(mesh: Mesh, chosen: Flags, values: Floats) -> tuple[Mesh, Floats]:

@@ -15,7 +15,7 @@ from ....core.boxes import NO_BOXES
 from ....model.geometry import Doubles
 from ....model.maps import kind_of, letters_of, occluders_of, traits_of, uses_heights
 from ....model.settings import DECLARATIONS, TONE, Settings
-from ..data import attributes
+from ..data import destinations
 from ..layout import copies
 from ..layout.pairing import Layout
 from ..select import plan
@@ -204,7 +204,7 @@ def _is_baked_again(member: Member, chosen: set[bpy.types.Object], settings: Set
     return (
         same
         and is_divisible(stored)
-        and stored.attribute == attributes.target_name(obj.data, settings)
+        and stored.attribute == destinations.target(obj.data, settings).name
     )
 
 

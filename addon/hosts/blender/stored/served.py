@@ -13,7 +13,7 @@ from ....model.maps import letters_of
 from ....model.remarks import Remarks
 from ....model.scene import Scene
 from ....model.settings import Settings
-from ..data import attributes, records
+from ..data import destinations, records
 from ..data.records import Record, State
 from ..read.gather import gather
 from ..select.choice import Choice
@@ -31,7 +31,7 @@ def served_bakes(
     for source in choice.copied:
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
             for record, state in layout.bakes_of(copy):
-                name = attributes.target_name(copy.data, settings)
+                name = destinations.target(copy.data, settings).name
                 if record.settings.adds_detail and not records.is_displaced(record, name, letters):
                     sources[record.bake][source] = None
                     stored[record.bake] = record, state

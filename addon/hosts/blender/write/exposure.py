@@ -13,7 +13,7 @@ from ....baking.tone import unlit
 from ....model.errors import BakeError
 from ....model.maps import is_light
 from ....model.settings import Settings
-from ..data import attributes, meshes, records
+from ..data import destinations, meshes, records
 from ..data.modes import object_mode
 from ..data.records import Record
 from ..layout.pairing import Layout
@@ -32,7 +32,7 @@ def stored_light(
         if obj.type == "MESH"
         for record in records.records_of(obj.data)
         if is_light(record.settings)
-        and record.attribute == attributes.target_name(obj.data, settings)
+        and record.attribute == destinations.target(obj.data, settings).name
     }
 
 

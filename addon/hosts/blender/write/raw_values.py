@@ -15,9 +15,9 @@ from ....model.geometry import Floats, Mesh
 from ....model.maps import CHANNELS, is_color, letters_of
 from ....model.settings import Settings
 from ... import encoding
-from ..data import attributes, authorship, meshes, paint, records, working_space
+from ..data import attributes, authorship, destinations, meshes, paint, records, working_space
+from ..data.destinations import Destination
 from ..data.file_vertices import file_vertices
-from ..data.hidden import HiddenFields
 from ..data.meshes import Flags
 
 
@@ -41,14 +41,15 @@ class RawValues:
         weights: Floats | None,
     ) -> RawValues:
         """From values and selection for each corner, and mask weights for each vertex."""
-        domain = attributes.target_domain(mesh, settings)
+        destination = destinations.target(mesh, settings)
+        domain = destination.domain
         if domain == "POINT":
             values = meshes.in_domain(values, mesh, "CORNER", domain)
             if selected is not None:
                 vertices = meshes.corner_vertices(mesh)[selected]
                 selected = np.bincount(vertices, minlength=len(mesh.vertices)) > 0
         mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
-        return cls(attributes.target_name(mesh, settings), domain, values, mask, selected)
+        return cls(destination.name, domain, values, mask, selected)
 
     @classmethod
     def stored(
@@ -59,27 +60,27 @@ class RawValues:
         values = records.raw_values(fields, settings)
         if values is None:
             return None
-        domain = attributes.target_domain(mesh, settings)
+        domain = destinations.target(mesh, settings).domain
         mask = None if weights is None else meshes.in_domain(weights, mesh, "POINT", domain)
         present = ~np.isnan(values[:, 0])
         return cls(settings.attribute, domain, values, mask, None if present.all() else present)
 
     def keep_to_stored(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
         """Write the elements that the last bake wrote, whatever is selected now."""
-        if self.attribute in mesh.color_attributes and (old := self.stored(mesh, settings, None)):
+        if self._in(mesh, settings).exists and (old := self.stored(mesh, settings, None)):
             self.selected = old.selected
 
     def spare_paint(self, mesh: bpy.types.Mesh, settings: Settings) -> None:
-        if self.attribute in mesh.color_attributes:
+        if self._in(mesh, settings).exists:
             fields = authorship.fields_of(mesh, self.attribute)
             if (painted := authorship.is_painted(fields, letters_of(settings))).any():
                 self.selected = ~painted if self.selected is None else self.selected & ~painted
 
     def current(self, mesh: bpy.types.Mesh, settings: Settings) -> Floats:
         """The colours to write over: the attribute's, or the fill for a new one."""
-        if self.attribute in mesh.color_attributes:
-            return attributes.read(mesh, self.attribute)
-        return np.array([settings.fill], np.float32).repeat(len(self.values), axis=0)
+        if (destination := self._in(mesh, settings)).exists:
+            return destination.read()
+        return np.array([settings.starting_color], np.float32).repeat(len(self.values), axis=0)
 
     def apply(
         self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings, colored: Mesh | None
@@ -93,7 +94,8 @@ class RawValues:
         values = toned(self._smoothed(mesh, settings), settings, mask)
         if colored:
             values = unlit(values, colored, settings, self._from_corners(mesh, colored))
-        in_bytes = attributes.target_type(mesh, settings) == "BYTE_COLOR"
+        destination = self._in(mesh, settings)
+        in_bytes = destination.holds_bytes
         if in_bytes and is_color(settings):
             values = working_space.to_rec709(values)
         name = settings.multiply_by
@@ -103,19 +105,19 @@ class RawValues:
         if in_bytes and settings.encoding == "BYTES":  # Blender's own rounding can be a step off
             columns = CHANNELS[letters_of(settings)]
             new[:, columns] = np.rint(new[:, columns] * 255) / 255
-        colors[where] = encoding.into_blender(new, [settings])
+        colors[where] = destination.rounded(encoding.into_blender(new, [settings]))
         values = values[where]
         return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
 
     def store(self, colors: Floats, mesh: bpy.types.Mesh, settings: Settings) -> bool:
         """Returns whether the colours replaced paint, which the mesh then keeps."""
-        if self.attribute in mesh.color_attributes:
-            return paint.overwrite(
-                mesh, self.attribute, letters_of(settings), colors, self.selected
-            )
-        attributes.create(mesh, self.attribute, settings.data_type, settings.domain, colors)
-        authorship.mark(HiddenFields(mesh, self.attribute), letters_of(settings), colors=colors)
+        if (destination := self._in(mesh, settings)).exists:
+            return paint.overwrite(destination, letters_of(settings), colors, self.selected)
+        authorship.create(destination, colors, letters_of(settings))
         return False
+
+    def _in(self, mesh: bpy.types.Mesh, settings: Settings) -> Destination:
+        return destinations.of(mesh, self.attribute, settings)
 
     def _factors(self, mesh: bpy.types.Mesh, name: str) -> Floats:
         colors = attributes.read(mesh, name, self.domain)

@@ -10,7 +10,7 @@ from ....model.errors import BakeError
 from ....model.maps import CHANNELS, letters_of
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, authorship, paint, records
+from ..data import attributes, authorship, destinations, paint, records
 from ..data.modes import object_mode
 from ..layout import copies, edits
 from ..stored import looks
@@ -24,10 +24,10 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
     for obj in objects:
         if obj.type != "MESH":
             continue
-        name = attributes.target_name(obj.data, settings)
-        if name not in obj.data.color_attributes:
-            skipped.add(Remark("no_attribute", f'no color attribute "{name}"'), obj.name)
-        elif reason := attributes.why_unwritable(obj):
+        target = destinations.target(obj.data, settings)
+        if not target.exists:
+            skipped.add(Remark("no_attribute", f'no {target.noun} "{target.name}"'), obj.name)
+        elif reason := attributes.why_unwritable(obj) or target.why_refused(obj):
             skipped.add(reason, obj.name)
         else:
             holders.append(obj)
@@ -36,11 +36,11 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
     meshes = {obj.data for obj in holders}
     with object_mode(holders, undoable=True), edits.not_counted(meshes):
         for mesh in meshes:
-            name = attributes.target_name(mesh, settings)
-            colors = attributes.read(mesh, name)
+            target = destinations.target(mesh, settings)
+            colors = target.read()
             colors[:, CHANNELS[channel]] = 1
-            records.forget(authorship.fields_of(mesh, name), channel)
-            paint.overwrite(mesh, name, channel, colors)
+            records.forget(authorship.fields_of(mesh, target.name), channel)
+            paint.overwrite(target, channel, colors)
         for copy in (obj for obj in bpy.data.objects if obj.data in meshes and copies.is_copy(obj)):
-            looks.forget(copy, attributes.target_name(copy.data, settings), channel)
+            looks.forget(copy, destinations.target(copy.data, settings).name, channel)
     return tuple(obj.name for obj in holders)

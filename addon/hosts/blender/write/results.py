@@ -11,7 +11,7 @@ import bpy
 from ....model.geometry import Doubles, Floats
 from ....model.remarks import AVERAGED, OTHER_USER, Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, records
+from ..data import attributes, authorship, destinations, records
 from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.meshes import Flags
@@ -21,7 +21,7 @@ from ..data.weights import vertex_weights
 from ..read.materials.colorings import colored_meshes
 from ..select.cutters import cutters_of
 from .raw_values import RawValues
-from .snapshots import keep_colors
+from .snapshots import keep_values
 
 # KhronosGroup/glTF-Blender-IO#2731
 _GLTF_WHITENS = (5, 2, 0) <= bpy.app.version < (5, 2, 6)
@@ -71,7 +71,7 @@ def write(
     for group, mesh, weights in zip(groups, sources, masks, strict=True):
         obj, values, selected, given, *_ = group[0]
         its_settings = firsts[obj]
-        keep_colors(journal, mesh, attributes.target_name(mesh, its_settings))
+        keep_values(journal, destinations.target(mesh, its_settings))
         raw = RawValues.on(
             mesh, its_settings, values, selected, weights if given is None else given
         )
@@ -91,7 +91,7 @@ def write(
     for group, its_settings, raw, colors in pending:
         mesh = group[0].obj.data
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
-        if adds_second and _GLTF_WHITENS:
+        if adds_second and settings.destination == "COLOR" and _GLTF_WHITENS:
             notes.add(SECOND_ATTRIBUTE, *(result.obj.name for result in group))
         if raw.store(colors, mesh, its_settings):
             notes.add(PAINT_KEPT, *(result.obj.name for result in group))
@@ -142,11 +142,11 @@ def _whiten_cutters(obj: bpy.types.Object, name: str, notes: Remarks, journal: J
     """A cut takes its colours from the cutter, and is black if that lacks the attribute."""
     for cutter in cutters_of(obj):
         mesh = cutter.data
-        if name in mesh.color_attributes or mesh.is_editmode:
+        destination = destinations.named(obj.data, name).on(mesh)
+        if destination.exists or mesh.is_editmode:
             continue
-        if attributes.why_read_only(mesh) or attributes.why_name_refused(cutter, name):
+        if attributes.why_read_only(mesh) or destination.why_refused(cutter):
             continue
-        model = obj.data.color_attributes[name]
-        keep_colors(journal, mesh, name)
-        attributes.create(mesh, name, model.data_type, model.domain, 1)
+        keep_values(journal, destination)
+        authorship.create(destination, 1)
         notes.add(_CUTTER, cutter.name)

@@ -11,7 +11,7 @@ import bpy
 from ....model.geometry import Floats, Mesh
 from ....model.maps import kind_of, letters_of
 from ....model.settings import DECLARATIONS, TONE, Settings
-from ..data import attributes, authorship, records
+from ..data import authorship, destinations, records
 from ..data.modes import object_mode
 from ..data.records import Record
 from ..data.weights import vertex_weights
@@ -38,7 +38,7 @@ def stored_tones(
         for record in records.records_of(obj.data)
         if kind_of(record.settings) == kind_of(settings)
         and letters_of(record.settings) == letters_of(settings)
-        and record.attribute == attributes.target_name(obj.data, settings)
+        and record.attribute == destinations.target(obj.data, settings).name
     }
 
 

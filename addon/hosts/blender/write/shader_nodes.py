@@ -11,7 +11,7 @@ from ....model.errors import BakeError
 from ....model.maps import holds_all_light, holds_base_color, is_color, joins_paint
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, records, shader_group, wiring
+from ..data import attributes, destinations, records, shader_group, wiring
 from ..data.shader_group import MESH_MARK, UNLIT
 from ..layout.copies import is_linked
 from ..read.materials.graph import tree_of
@@ -25,7 +25,7 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
     for obj in objects:
         if obj.type != "MESH":
             continue
-        mesh, name = obj.data, attributes.target_name(obj.data, settings)
+        mesh, name = obj.data, destinations.target(obj.data, settings).name
         if name not in mesh.color_attributes:
             skipped.add(
                 Remark("no_attribute", f'no color attribute "{name}"', "Bake first"), obj.name

@@ -8,33 +8,40 @@ import bpy
 from numpy.typing import NDArray
 
 from ..data import attribute_arrays, records
+from ..data.destinations import Destination
 from ..data.hidden import is_hidden_field, same_active_attributes
 from ..data.journal import Journal
 
 
-def keep_colors(journal: Journal, mesh: bpy.types.Mesh, attribute: str) -> None:
-    """Call it before this colour attribute, a hidden field or a record is written."""
+def keep_values(journal: Journal, destination: Destination) -> None:
+    """Call it before the destination, a hidden field or a record is written."""
+    mesh = destination.mesh
     if mesh in journal.made:
         return
-    layers = {
+    fields = {
         each.name: (each.domain, attribute_arrays.read(each))
         for each in mesh.attributes
-        if each.name == attribute or is_hidden_field(each.name)
+        if is_hidden_field(each.name)
     }
     records.keep_as_is(mesh, journal)
     journal.keep(mesh.attributes, "active_color_name", "default_color_name")
-    journal.callback(_restore, mesh, attribute, layers)
+    journal.callback(_restore_fields, mesh, fields)
+    if destination.exists:
+        journal.callback(destination.write, destination.read())
+    else:
+        journal.callback(_remove, destination)
 
 
-def _restore(
-    mesh: bpy.types.Mesh, attribute: str, layers: dict[str, tuple[str, NDArray[Any]]]
-) -> None:
+def _remove(destination: Destination) -> None:
+    if destination.exists:
+        destination.remove()
+
+
+def _restore_fields(mesh: bpy.types.Mesh, fields: dict[str, tuple[str, NDArray[Any]]]) -> None:
     attributes = mesh.attributes
     with same_active_attributes(mesh):
-        for name in attributes.keys():  # noqa: SIM118 (iterating gives attributes, which go stale)
-            if is_hidden_field(name) or (name == attribute and name not in layers):
-                attributes.remove(attributes[name])
-        for name, (domain, values) in layers.items():
-            layer = attributes.get(name) or attributes.new(name, "FLOAT", domain)
-            attribute_arrays.write(layer, values)
+        for name in filter(is_hidden_field, attributes.keys()):
+            attributes.remove(attributes[name])
+        for name, (domain, values) in fields.items():
+            attribute_arrays.add(mesh, name, "FLOAT", domain, values)
     mesh.update_tag()

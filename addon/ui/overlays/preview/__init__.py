@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+from typing import Any
+
 import bpy
 
 from ....hosts.blender.data.view_layer import layer_objects
 from ....model.maps import letters_of
+from ....model.settings import Settings
 from ...windows import Overlay
 from .cache import SurfaceCache
 from .drawing import draw
@@ -17,14 +21,25 @@ __all__ = ["LOOKS", "PACKED_CHANNELS", "cache", "show"]
 cache = SurfaceCache()
 
 
+def _style(panel: Any, display: Any) -> Style:
+    output = {name: getattr(panel, name) for name in ("destination", "attribute", "channel")}
+    settings = _output(panel.pack, "AO" if panel.pack else panel.map, **output)
+    letters = letters_of(settings)
+    letters = "R" if letters == "RG" else letters  # U and V then hold the same grey
+    return Style(settings, display.packed_channel if panel.pack else letters, display.look)
+
+
+@functools.lru_cache(maxsize=16)
+def _output(pack: bool, map_name: str, **stored: str) -> Settings:
+    return Settings.from_stored({"pack": pack, "map": map_name, **stored})
+
+
 def _draw(context: bpy.types.Context) -> None:
     space = context.space_data
     shading = space.shading
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray):
         return  # the artist wants to see through
-    panel, display = context.scene.vertex_ao, context.scene.vertex_ao_display
-    channel = display.packed_channel if panel.pack else letters_of(panel)
-    style = Style(panel.attribute, panel.map, panel.pack, channel, display.look)
+    style = _style(context.scene.vertex_ao, context.scene.vertex_ao_display)
     surfaces = cache.of_view_layer(context.evaluated_depsgraph_get(), style)
     baked, unbaked = surfaces.baked, surfaces.unbaked
     if space.local_view or space.use_local_collections or not space.show_object_viewport_mesh:

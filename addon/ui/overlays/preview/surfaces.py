@@ -15,13 +15,14 @@ from ....baking.brightness import fitted
 from ....core.job import inward_materials
 from ....hosts import encoding
 from ....hosts.blender.captures.uploads import vertex_buffer
-from ....hosts.blender.data import attribute_arrays, attributes, meshes, records
+from ....hosts.blender.data import attribute_arrays, attributes, destinations, meshes, records
 from ....hosts.blender.data.meshes import ADDED_EDGES
 from ....hosts.blender.read.materials.surfaces import GRAY
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
 from ....model.geometry import Floats, Indices, Material, Materials, Mesh
 from ....model.maps import CHANNELS, holds_base_color, is_color, is_light
+from ....model.settings import Settings
 from ...session import session
 from .base_color import BaseColor, base_color
 from .drawing import Drawable, SlotBatch, batch
@@ -48,11 +49,9 @@ _ERROR_RANGE = 0.015, 0.05  # from the first tint to full red
 
 
 class Style(NamedTuple):
-    """What the preview shows. The first four name the attribute, as those of `Settings` do."""
+    """What the preview shows. The channels of a pack are shown one or three at a time."""
 
-    attribute: str
-    map: str
-    pack: bool
+    settings: Settings  # which say where the bake is
     channel: str
     look: str
 
@@ -67,9 +66,10 @@ class _MaterialFaces(NamedTuple):
 def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
     """The buffers of an evaluated object. None if it has nothing baked to show."""
     with _current_mesh(obj) as mesh:
-        target = attributes.target_name(mesh, style)  # type: ignore[arg-type]
-        if target not in mesh.color_attributes or not mesh.polygons:
+        destination = destinations.target(mesh, style.settings, obj.vertex_groups.keys())
+        if not destination.exists or not mesh.polygons:
             return None
+        target = destination.name
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
         bakes = records.bakes_in(obj.original.data, target) if obj.original.type == "MESH" else ()
@@ -85,7 +85,7 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
             glows = colored and bool(light) and not shows_bake
             color = _as_drawn(group.color, colored=colored, blended=blended, glows=glows)
             groups.append(group._replace(color=color))
-        stored = attributes.read(mesh, target, "CORNER")
+        stored = destination.read("CORNER")
         baked = encoding.out_of_blender(stored, bakes)[:, CHANNELS[style.channel]]
         baked = fitted(baked) if light else baked
         base = np.ones((len(baked), 3), np.float32)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .....model.maps import is_intrinsic, letters_of, traits_of
 from .....model.settings import Settings
-from ...data import attributes, records, shader_group
+from ...data import attributes, destinations, records, shader_group
 from .graph import Socket
 
 
@@ -59,7 +59,7 @@ def layers_of(
     if not named:
         return NO_LAYERS
     bakes = [(each.attribute, each.settings) for each in records.records_of(stored)]
-    bakes += [(attributes.target_name(mesh, writing), writing)] if writing else []
+    bakes += [(destinations.target(mesh, writing).name, writing)] if writing else []
     found: dict[str, set[str]] = {field: set() for field in Layers._fields}
     for name, with_alpha in named:
         meant = name or mesh.color_attributes.default_color_name
