@@ -245,6 +245,13 @@ class Settings:
     occluder_collection: str = setting(
         "", "Scene", "Collection", "Name of the collection that shades the baked objects",
         condition=lambda settings: _is_shaded(settings) and settings.occluders == "COLLECTION")
+    light_collection: str = setting(
+        "", "Scene", "Lamps",
+        "Name of the collection whose lamps give the light, shown or not. Empty: the scene's lamps",
+        maps=(*LAMP_MAPS, PACKED), condition=needs_lamps)
+    light_world: str = setting(
+        "", "Scene", "World", "Name of the world that gives the light. Empty: the scene's world",
+        maps=LIGHT_MAPS)
     ground: bool = setting(
         False, "Scene", "Ground Plane",
         "Add an endless floor at the lowest point of the baked objects", condition=_is_shaded)
@@ -434,5 +441,7 @@ DECLARATIONS: dict[str, Declaration] = {
 
 TONE = tuple(name for name, each in DECLARATIONS.items() if each.section == "Tone")
 TONE += tuple(f"pack_{name}" for name in TONE if f"pack_{name}" in DECLARATIONS)
+# These say whose light a bake takes.
+LIGHT_SET = ("light_collection", "light_world")
 # These say where a bake is.
 OUTPUT = ("map", "destination", "attribute", "channel", "pack", *PACK_SETTINGS.values())

@@ -53,7 +53,6 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "attribute": {"search": _names_in(lambda obj, panel: target(obj.data, panel).siblings())},
     "multiply_by": {"search": _names_in(lambda obj, _panel: obj.data.color_attributes.keys())},
     "mask": {"search": _names_in(lambda obj, _panel: obj.vertex_groups.keys())},
-    "occluder_collection": {"search": lambda _panel, _context, _text: bpy.data.collections.keys()},
     **{name: {"update": tone.follow} for name in TONE},
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from ..hosts.blender.copies.moves import moved_copies
-from ..hosts.blender.stored.bakes import stored_bakes
+from ..hosts.blender.stored.bakes import StoredBake, stored_bakes
 from ..hosts.blender.stored.checking import check, stale_objects
 from ..hosts.blender.stored.inventory import Inventory
 from ..model.settings import Settings
@@ -23,6 +23,7 @@ class Summary(NamedTuple):
     settings: Settings
     distance: float
     is_selected: bool
+    is_frozen: bool
 
 
 class Overview(NamedTuple):
@@ -35,17 +36,21 @@ def _overview(chosen: list[bpy.types.Object], _settings: Settings) -> Overview:
     selected, inventory = set(chosen), Inventory(cache=changes.cache)
     layout = inventory.layout
     checked = check(stored_bakes(layout), inventory)
-    found = [
-        Summary(
-            each.bake.name,
-            sorted(member.obj.name for member in each.bake.members),
-            bool(each.stale or each.newcomers),
-            each.bake.settings,
-            each.bake.members[0].state.distance,
-            any(member.obj in selected for member in each.bake.members),
+
+    def summary(bake: StoredBake, *, is_stale: bool) -> Summary:
+        first, objects = bake.members[0], [member.obj for member in bake.members]
+        return Summary(
+            bake.name,
+            sorted(obj.name for obj in objects),
+            is_stale,
+            bake.settings,
+            first.state.distance,
+            not selected.isdisjoint(objects),
+            first.record.frozen,
         )
-        for each in checked
-    ]
+
+    found = [summary(each.bake, is_stale=bool(each.stale or each.newcomers)) for each in checked]
+    found += [summary(bake, is_stale=False) for bake in stored_bakes(layout, frozen=True)]
     return Overview(
         sorted(found, key=lambda each: (each.objects[0], each.settings.attribute)),
         sorted(obj.name for obj in stale_objects(checked, layout)),

@@ -30,6 +30,8 @@ def _refuse(settings: Settings, kind: str, route: str) -> None:
         "--mask names a vertex group": settings.mask,
         "--only-selected needs selected faces": settings.only_selected,
         "--occluders COLLECTION names a collection": settings.occluders == "COLLECTION",
+        "--light-collection names a collection": settings.light_collection,
+        "--light-world names a world": settings.light_world,
         "--device GPU draws with Blender": (settings.method, settings.device)
         == ("VIEWPOINT", "GPU"),
     }

@@ -12,6 +12,7 @@ from .copies import switch
 from .portion_bake import PortionBake
 from .select.choice import choose
 from .select.plan import Recipient as Recipient
+from .stored import freezing
 from .stored.inventory import Inventory
 from .stored.portion import continued
 
@@ -30,10 +31,20 @@ class Bake(Batch):
             settings.check_in_place()
         layout = switch.settled_layout()
         inventory = Inventory(layout)
+        relit = freezing.relit(settings, inventory)
+        self._freezing = {bake.name for bake in relit}
+        layout.take_as_frozen(self._freezing)
         portion = continued(objects, settings, recipient, inventory)
+        held = freezing.held_copies(inventory, settings)
         choice = choose(
-            layout, portion.objects, portion.settings, recipient, of_copies=portion.of_copies
+            layout,
+            portion.objects,
+            portion.settings,
+            recipient,
+            of_copies=portion.of_copies,
+            held=held,
         )
+        choice.notes.extend(freezing.remarks_on(relit))
         self._bakes.append(PortionBake(portion, choice, inventory, starts=True))
         self._shows_copies = recipient is not Recipient.IN_PLACE
         if choice.copied:

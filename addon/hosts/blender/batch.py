@@ -20,6 +20,7 @@ from .layout import copies, newcomers
 from .layout.pairing import Layout
 from .portion_bake import Living, PortionBake
 from .select.choice import choose_stored
+from .stored import freezing
 from .stored.bakes import stored_bakes
 from .stored.checking import check
 from .stored.inventory import Inventory
@@ -41,6 +42,7 @@ class Batch:
         self._bakes: list[PortionBake] = []
         self._refusals = Remarks()
         self._lapsed: set[int] = set()  # the copies to take away
+        self._freezing: set[str] = set()  # the other bakes to freeze
         self._waiting: list[tuple[int, str]] = []  # copies, each with a bake that it is then owed
         self._tidies = False  # it settles the sides even if it writes no copy
         self._shows_copies = False  # it switches to the copies if it writes any
@@ -120,6 +122,7 @@ class Batch:
         return living
 
     def _write(self, journal: Journal, lapsed: Sequence[bpy.types.Object]) -> Report:
+        freezing.set_frozen(self._freezing, True, journal)
         freed = copies.all_sources(lapsed)
         objects.remove(journal, lapsed)
         reports = self._write_bakes(journal)
@@ -134,7 +137,7 @@ class Batch:
         living = {obj.session_uid: obj for obj in bpy.data.objects} if self._waiting else {}
         for uid, bake in self._waiting:
             if (copy := living.get(uid)) and (state := records.states_of(copy).get(bake)):
-                records.owe(copy, {bake: state}, journal)
+                records.add_states(copy, {bake: state._replace(stamp=records.OWED)}, journal)
         if (remade or living) and any(map(records.is_owed, bpy.data.objects)):
             self._refusals.extend(_repeat_owed(journal))
         return merged(reports, self._refusals, notes)

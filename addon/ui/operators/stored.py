@@ -8,11 +8,15 @@ import bpy
 
 from ...core import loader
 from ...hosts.blender.bake import Recipient
+from ...hosts.blender.data.journal import all_or_nothing
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.stored.bakes import StoredBake, stored_bakes
+from ...hosts.blender.stored.freezing import set_frozen
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
 from ...model.errors import BakeError
 from ...model.settings import DECLARATIONS
+from .. import live
+from ..deferred import Deferred
 from ..session import session
 from .baking import Baking
 from .report import Selecting
@@ -24,8 +28,13 @@ _BAKE = {
 }
 
 
+def _all_bakes() -> list[StoredBake]:
+    layout = Layout()
+    return [*stored_bakes(layout), *stored_bakes(layout, frozen=True)]
+
+
 def _named(operator: Any) -> StoredBake | None:
-    return next((each for each in stored_bakes(Layout()) if each.name == operator.bake), None)
+    return next((each for each in _all_bakes() if each.name == operator.bake), None)
 
 
 class OBJECT_OT_rebake_vertex_ao(Baking):
@@ -54,6 +63,44 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
         if not has_stored_bakes():
             raise BakeError("There is no stored bake to update. Bake first")
         return start_update(only_stale=self.only_stale)
+
+
+class OBJECT_OT_freeze_vertex_ao(bpy.types.Operator):
+    bl_idname = "object.freeze_vertex_ao"
+    bl_label = "Freeze"
+    bl_description = "A frozen bake keeps its values: Update and Live leave it alone"
+    bl_options = {"UNDO"}
+    __annotations__ = _BAKE | {
+        "attribute": bpy.props.StringProperty(
+            name="Attribute",
+            description="Take all the scene's bakes in this attribute. Empty: in any",
+            options={"SKIP_SAVE"},
+        ),
+        "frozen": bpy.props.BoolProperty(
+            name="Frozen", description="Off to unfreeze", default=True, options={"SKIP_SAVE"}
+        ),
+    }
+
+    @classmethod
+    def poll(cls, _context: bpy.types.Context) -> bool:
+        cls.poll_message_set("A bake is running")
+        return not session.running
+
+    def execute(self, _context: bpy.types.Context) -> set[str]:
+        bakes = {
+            bake.name
+            for bake in _all_bakes()
+            if self.bake in {"", bake.name} and self.attribute in {"", bake.settings.attribute}
+        }
+        if not bakes:
+            where = f' in "{self.attribute}"' if self.attribute else ""
+            self.report({"ERROR"}, f"There is no stored bake{where}")
+            return {"CANCELLED"}
+        with all_or_nothing() as journal:
+            set_frozen(bakes, self.frozen, journal)
+        Deferred.scene_changed()
+        live.scene_changed()
+        return {"FINISHED"}
 
 
 class OBJECT_OT_select_vertex_ao_stored(Selecting):

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ...hosts.blender.stored import names
 from ...model.maps import destination_of, kind_of
 from ...model.settings import DECLARATIONS
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
@@ -32,8 +33,8 @@ def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
     obj = bpy.context.object
     if name in _PICKED_FROM and obj and obj.type == "MESH":
         layout.prop_search(group, name, *_PICKED_FROM[name](obj))
-    elif name == "occluder_collection":
-        layout.prop_search(group, name, bpy.data, "collections")
+    elif name in names.KINDS:
+        layout.prop_search(group, name, bpy.data, names.KINDS[name])
     elif name == "method" and kind_of(group) != "AO":
         row = labelled(layout, DECLARATIONS[name].label)
         for choice in DECLARATIONS[name].choices:

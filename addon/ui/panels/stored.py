@@ -14,6 +14,7 @@ from ..summaries import Summary, overview
 from .sidebar import SubPanel, paragraph
 
 _MOST_ROWS = 10
+_FREEZE = "object.freeze_vertex_ao"
 _SELECT = "object.select_vertex_ao_stored"
 
 
@@ -55,9 +56,13 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     def _draw_bake(self, scene: bpy.types.Scene, summary: Summary) -> None:
         settings, column = summary.settings, self.layout.box().column(align=True)
         icon = "ERROR" if summary.is_stale else "CHECKMARK"
-        column.label(text=listed(summary.objects, 1), icon=icon, translate=False)
+        title = column.row()
+        title.label(text=listed(summary.objects, 1), icon=icon, translate=False)
+        freeze = title.operator(_FREEZE, text="", icon="FREEZE", depress=summary.is_frozen)
+        freeze.bake, freeze.frozen = summary.bake, not summary.is_frozen
         facts = (
             f"{settings.attribute} ({letters_of(settings)})",
+            *(["frozen"] if summary.is_frozen else []),
             length_text(scene, settings.reach_at(summary.distance)),
             next(c.label for c in DECLARATIONS["quality"].choices if c.name == settings.quality),
         )

@@ -109,10 +109,8 @@ def test_a_mesh_without_uvs_gets_one_map_however_often_it_is_baked(floor):
 
 def test_u_and_v_hold_a_bake_each(floor):
     bake(destination="UV", attribute="Masks", channel="R")
-    report = vertex_ao.bake(
-        [floor], destination="UV", attribute="Masks", channel="G", map="CURVATURE"
-    )
-    assert not report.notes
+    in_v = {"destination": "UV", "attribute": "Masks", "channel": "G"}
+    assert not vertex_ao.bake([floor], map="CURVATURE", **in_v).notes
     bpy.data.objects["Ceiling"].location.z = 0.8
     update()
     assert_shade(floor, 0.64, "Masks", 0), assert_shade(floor, 0.5, "Masks", 1)

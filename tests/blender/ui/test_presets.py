@@ -17,11 +17,20 @@ SHIPPED = [
     "Character",
     "Classic Hemisphere",
     "Classic Sphere",
+    "DragonFF",
     "Foliage",
+    "Godot",
     "Level",
     "Packed Masks",
     "Prop",
+    "Sollumz",
+    "Unity",
+    "Unity Gamma",
+    "Unreal",
+    "Web",
+    "fast64",
 ]
+OUTPUT = {"attribute", "channel", "data_type", "encoding", "fill"}  # which outlasts a look
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +50,7 @@ def test_blender_and_the_reader_agree_and_no_preset_leaks_into_the_next():
     for name in SHIPPED:
         chosen = choose(name)
         for setting, value in vars(Settings(**read_preset(name))).items():
-            if setting not in {"channel", "data_type"} or setting in read_preset(name):
+            if setting not in OUTPUT or setting in read_preset(name):
                 assert getattr(chosen, setting) == pytest.approx(value), (name, setting)
 
 
@@ -54,6 +63,37 @@ def test_a_preset_changes_only_what_it_is_about():
     own |= {"channel": "A", "data_type": "BYTE_COLOR"}
     assert choose("Alpha for Game Engines") == Settings(**own, distance=2, falloff=1)
     assert choose("Prop") == Settings(**own, occluders="SELECTED", falloff=0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "byte"),
+    # fast64 and DragonFF apply sRGB to `color`, and Sollumz takes `color_srgb`.
+    [("fast64", "Col", 137), ("DragonFF", "Col", 137), ("Sollumz", "Color 1", 64)],
+)
+def test_another_add_on_s_exporter_finds_the_bake(floor, name, attribute, byte):
+    choose("Sollumz"), choose("Unity Gamma"), choose(name)
+    bpy.ops.object.bake_vertex_ao()
+    (colors,) = floor.data.color_attributes
+    assert (colors.name, colors.domain, colors.data_type) == (attribute, "CORNER", "BYTE_COLOR")
+    assert [255 * each.color_srgb[0] for each in colors.data] == pytest.approx([byte] * 16, abs=4)
+    assert (colors.data[0].color[1] == 0) == (name == "Sollumz")
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "number"),
+    [
+        ("Unity", 0, 0.25),
+        ("Unity Gamma", 0, 0.537),
+        ("Unreal", 3, 0.25),
+        ("Godot", 0, 0.25),
+        ("Web", 0, 0.25),
+    ],
+)
+def test_an_engine_s_preset_undoes_another_pipeline_s(floor, name, column, number):
+    bpy.context.scene.vertex_ao.destination = "UV"
+    choose("Sollumz"), choose(name)
+    bpy.ops.object.bake_vertex_ao()
+    assert scenes.colors(floor)[:, column] == pytest.approx(number, abs=0.02)
 
 
 def test_the_classic_presets():

@@ -1,7 +1,8 @@
 """Carries a copy's other bakes, and Use in Material, over to the mesh that a bake gives it.
 
 If the source is as it was, the copy's present mesh stays. Otherwise the new one gets the records of
-the other bakes, which are then owed: the same operation repeats them before it ends.
+the other bakes, which are then owed: the same operation repeats them before it ends. A frozen bake
+brings its raw values along instead.
 """
 
 from __future__ import annotations
@@ -12,6 +13,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
+from ....core import job
+from ....model.geometry import Doubles
 from ....model.maps import letters_of
 from ....model.settings import Settings
 from ..data import authorship, destinations, meshes, records, wiring
@@ -20,9 +23,11 @@ from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.records import Record, State
 from ..data.shader_group import MESH_MARK
-from ..layout.pairing import Layout
+from ..layout import copies
+from ..layout.pairing import Layout, world_matrix
 from ..stored import looks
 from ..stored.looks import Look, SourceLooks
+from . import frozen
 
 Bakes = tuple[tuple[Record, State], ...]
 
@@ -57,9 +62,16 @@ class Carrier:
         self._meshes: dict[Hashable, bpy.types.Mesh] = {}
 
     def start(
-        self, template: bpy.types.Mesh, sources: Sequence[bpy.types.Object], old: bpy.types.Object
+        self,
+        template: bpy.types.Mesh,
+        sources: Sequence[bpy.types.Object],
+        old: bpy.types.Object,
+        matrix: Doubles,
     ) -> Start:
-        """The mesh on which the copy of these sources is baked. `old` is its last copy, or None."""
+        """The mesh on which the copy of these sources, at `matrix`, is baked.
+
+        `old` is its last copy, or None.
+        """
         settings, look = self._settings, self._look_of(sources)
         bakes, model = _heritage_of([old]) if old else self._heritage_of_sources(sources)
         if model is None:
@@ -77,13 +89,36 @@ class Carrier:
         if not owed and not kept and MESH_MARK not in model:
             return Start(template, look)
         records_key = (record._replace(stamp="") for record, _ in owed)
-        key = template, *records_key, MESH_MARK in model, model if kept else None
+        carried = [record for record, _ in owed if record.frozen]
+        formers = self._formers(template, sources, old, matrix) if carried else []
+        places = ((mesh, at.tobytes()) for mesh, at in formers)
+        key = template, *records_key, MESH_MARK in model, model if kept else None, *places
         if key not in self._meshes:
             self._meshes[key] = mesh = self._with_heritage(template, owed, model, name)
             for record in kept.values():
                 if (destination := record.destination(model)).exists:
                     _take_destination(mesh, destination)
+            for record in carried:
+                frozen.carry(record, formers, mesh)
         return Start(self._meshes[key], look, owed)
+
+    def _formers(
+        self,
+        template: bpy.types.Mesh,
+        sources: Sequence[bpy.types.Object],
+        old: bpy.types.Object,
+        matrix: Doubles,
+    ) -> list[frozen.Former]:
+        """The meshes that have shown this surface. A copy that moves takes its values along."""
+        if old and not copies.is_joined(old):
+            return [(old.data, np.eye(4))]
+        made = {c: None for s in sources for c in self._layout.copies_of.get(s, ())}
+        if not made:  # a newcomer, which looks like its model if it is a duplicate of that
+            models = self._layout.copies_of.get(self._models.get(sources[0]), ())
+            alike = (c.data for c in models if c.type == "MESH" and _covers(c.data, template))
+            return [(mesh, np.eye(4)) for mesh in alike][:1]
+        into = np.linalg.pinv(matrix)
+        return [(c.data, into @ world_matrix(c)) for c in made if c.type == "MESH"]
 
     def _heritage_of_sources(self, sources: Sequence[bpy.types.Object]) -> _Heritage:
         key = tuple(self._models.get(source, source) for source in sources)
@@ -147,6 +182,13 @@ def _take_destination(mesh: bpy.types.Mesh, old: Destination) -> None:
     for record in records.records_of(model):
         if record.attribute == name and (record.bake, name) not in present:
             records.set_record(mesh, record)
+
+
+def _covers(mesh: bpy.types.Mesh, template: bpy.types.Mesh) -> bool:
+    """Whether they have one box, which added triangles do not change."""
+    shapes = (meshes.read(each, with_normals=False) for each in (mesh, template))
+    first, second = (job.bounds(each, np.eye(4)) for each in shapes)
+    return bool(np.allclose(first, second))
 
 
 def _heritage_of(old: Sequence[bpy.types.Object]) -> _Heritage:

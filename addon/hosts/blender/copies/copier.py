@@ -16,6 +16,7 @@ from ....model.remarks import Remark
 from ....model.settings import Settings
 from ..data import records
 from ..data.journal import Journal
+from ..data.records import Record, State
 from ..data.roles import role_of
 from ..data.weights import vertex_weights
 from ..layout import copies
@@ -28,6 +29,7 @@ from ..read.staging import outline_modifiers, staged_if_needed
 from ..stored import looks
 from ..stored.looks import SourceLooks
 from ..write.results import MeshValues
+from ..write.retone import set_tone
 from . import objects, rigs
 from .carrying import Carrier, Start
 from .detail import DetailedMesh
@@ -144,8 +146,7 @@ class Copier:
         for copy in self.copies:
             self._attach(copy)
             if copy.start and copy.start.owed:
-                owed = {r.bake: s._replace(added=copy.added[r.bake]) for r, s in copy.start.owed}
-                records.owe(copy.obj, owed, journal)
+                records.add_states(copy.obj, _inherited_states(copy.start, copy.added), journal)
         current, before = {copy.obj for copy in self.copies}, copies.all_sources(self._old)
         made = [copy for copy in self.copies if copy.obj not in self._old]
         left_over = [copy for copy in self._old if copy not in current]
@@ -156,6 +157,7 @@ class Copier:
         objects.remove(journal, left_over)
         self._take_names(made, left_over)
         self._record()
+        self._tone_frozen()
         journal.mesh_names |= {c.obj.data: c.obj.name for c in self.copies if c.obj.type == "MESH"}
         return before - copies.all_sources(current)
 
@@ -290,7 +292,8 @@ class Copier:
         return turned_normals(values, part.matrix) if is_direction(self._settings) else values
 
     def _start(self, copy: Copy) -> bpy.types.Mesh:
-        copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy))
+        matrix = copy.part.matrix if copy.part else np.eye(4)
+        copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy), matrix)
         copy.record["look"] = looks.as_recorded(copy.start.look)
         return copy.start.mesh
 
@@ -368,12 +371,33 @@ class Copier:
                 copy.obj, COPY, record | copy.record | inspector.stamp(copy.obj)
             )
 
+    def _tone_frozen(self) -> None:
+        carried: dict[tuple[str, str], dict[bpy.types.Object, Record]] = defaultdict(dict)
+        for copy in self.copies:
+            for record, _ in copy.start.owed if copy.start else ():
+                if record.frozen:
+                    carried[record.bake, record.attribute][copy.obj] = record
+        for baked in carried.values():
+            set_tone(baked, {})
+
     def _new_holder(self) -> bpy.types.Collection:
         holder = self._journal.new(bpy.data.collections.new(HOLDER_NAME))
         holder[COLLECTION] = {}
         holder.hide_viewport = holder.hide_render = not self._layout.shows_copies
         self._layout.scene.collection.children.link(holder)
         return holder
+
+
+def _inherited_states(start: Start, added: Counter[str]) -> dict[str, State]:
+    """A frozen bake is not owed, but is out of date as soon as it is unfrozen."""
+    return {
+        record.bake: state._replace(
+            added=added[record.bake],
+            stamp=state.stamp if record.frozen else records.OWED,
+            rough=state.rough or record.frozen,
+        )
+        for record, state in start.owed
+    }
 
 
 def _needed_beside(all_copies: Sequence[Copy], joined: Container[Copy]) -> list[Copy]:

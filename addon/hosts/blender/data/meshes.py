@@ -43,6 +43,11 @@ def corner_faces(mesh: bpy.types.Mesh) -> NDArray[np.intp]:
     return np.arange(len(sizes)).repeat(sizes)
 
 
+def face_starts(mesh: bpy.types.Mesh) -> Indices:
+    """Each face's first corner, and then the number of corners."""
+    return np.append(column(mesh.polygons, "loop_start", np.uint32), np.uint32(len(mesh.loops)))
+
+
 def corner_normals(mesh: bpy.types.Mesh) -> Floats:
     return column(mesh.corner_normals, "vector", np.float32, 3)
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import bpy
@@ -38,6 +38,7 @@ class Record(NamedTuple):
     stamp: str  # of this write. An object whose state has another did not take part in it.
     settings: Settings  # as they were given, and so with a distance of 0 if that was automatic
     attribute: str = ""  # that was written
+    frozen: bool = False  # it is never out of date, and no Update repeats it
 
     def destination(self, mesh: bpy.types.Mesh) -> Destination:
         return destinations.of(mesh, self.attribute, self.settings)
@@ -55,6 +56,7 @@ class State(NamedTuple):
     added: int = 0  # triangles of detail
     users: int = 0  # of its mesh, that gave the result together; 0 if that is not known
     source: bool = False  # it has copies in this bake, which hold the result for it
+    lighting: tuple[int, ...] = ()  # checksums of the lamps and of the world, where those count
 
 
 def records_of(mesh: bpy.types.Mesh) -> list[Record]:
@@ -74,7 +76,11 @@ def bakes_in(mesh: bpy.types.Mesh, attribute: str) -> list[Settings]:
 def set_record(mesh: bpy.types.Mesh, record: Record) -> None:
     """Add a record to the mesh, in place of those that had any of its channels."""
     others = _apart_from(mesh, record.attribute, letters_of(record.settings))
-    _write(mesh, _records_text((*others, record)))
+    set_records(mesh, [*others, record])
+
+
+def set_records(mesh: bpy.types.Mesh, records: Iterable[Record]) -> None:
+    _write(mesh, _records_text(tuple(records)))
 
 
 def is_displaced(record: Record, attribute: str, letters: str) -> bool:
@@ -108,11 +114,9 @@ def is_baked(obj: bpy.types.Object) -> bool:
     return bool(bakes_of(obj))
 
 
-def owe(copy: bpy.types.Object, states: Mapping[str, State], changes: Changes) -> None:
-    """Make the copy a member of these bakes, which are yet to be repeated on it."""
-    keep_as_is(copy, changes)
-    owed = {bake: state._replace(stamp=OWED) for bake, state in states.items()}
-    set_states(copy, {**states_of(copy), **owed})
+def add_states(obj: bpy.types.Object, states: Mapping[str, State], changes: Changes) -> None:
+    keep_as_is(obj, changes)
+    set_states(obj, {**states_of(obj), **states})
 
 
 def is_owed(obj: bpy.types.Object) -> bool:
@@ -169,9 +173,7 @@ def forget(fields: HiddenFields, letters: str) -> None:
     for letter in letters:
         fields.remove(_FIELD + letter)
     if _read(fields.mesh):
-        _write(
-            fields.mesh, _records_text(tuple(_apart_from(fields.mesh, fields.attribute, letters)))
-        )
+        set_records(fields.mesh, _apart_from(fields.mesh, fields.attribute, letters))
 
 
 def _look_of(record: Record) -> list[object]:
@@ -223,4 +225,5 @@ def _parsed_records(text: bytes) -> tuple[Record, ...]:
 
 @functools.lru_cache(maxsize=65536)
 def _parsed_states(text: bytes) -> Mapping[str, State]:
-    return {bake: State(*each) for bake, each in json.loads(text).items()} if text else {}
+    states = {bake: State(*each) for bake, each in json.loads(text or "{}").items()}
+    return {bake: each._replace(lighting=tuple(each.lighting)) for bake, each in states.items()}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Container, Iterable, MutableMapping
 from dataclasses import dataclass
 
 import bpy
@@ -100,6 +100,14 @@ class Layout:
         if obj not in self._bakes:
             self._bakes[obj] = records.bakes_of(obj)
         return self._bakes[obj]
+
+    def take_as_frozen(self, bakes: Container[str]) -> None:
+        """For a bake that is going to freeze these, once it has succeeded."""
+        for obj in self.objects if bakes else ():
+            self._bakes[obj] = [
+                (record._replace(frozen=True) if record.bake in bakes else record, state)
+                for record, state in self.bakes_of(obj)
+            ]
 
     def is_edited(self, copy: bpy.types.Object) -> bool:
         if (uid := copy.session_uid) not in self._verdicts:

@@ -70,7 +70,7 @@ def gather(choice: Choice, settings: Settings, scope: Scope = EVERYTHING) -> Gat
         with staged(involved, settings.pose) as outlined, tracing(reading.baked) as tracer:
             pieces = reading.read(bpy.context.evaluated_depsgraph_get(), tracer)
             view = reading.cast.view
-            lights = Lights(view, settings.pose, reading.notes) if needs_lamps(settings) else None
+            lights = Lights(view, settings, reading.notes) if needs_lamps(settings) else None
         poses = [pieces]
         if settings.pose == "ANIMATED":
             poses += _read_poses(reading, pieces, involved, settings.quality)

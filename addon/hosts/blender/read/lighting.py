@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ....model.errors import BakeError
 from ....model.geometry import Color, Doubles, Floats, Wrap
 from ....model.lighting import Lamp, LampKind, Lighting
+from ....model.maps import is_light
 from ....model.remarks import Remarks
+from ....model.settings import Settings
 from ..data import id_properties
 from ..data.fingerprint import checksum
 from ..data.roles import role_of
@@ -51,15 +54,15 @@ class Lights:
     def __init__(
         self,
         view: View,
-        pose: str,
+        settings: Settings,
         notes: Remarks,
         images: MutableMapping[int, Floats] | None = None,
     ) -> None:
         self._notes, self._images = notes, {} if images is None else images
         self._glows: dict[Any, Paint | Query] = {}
-        lamps = (self._shining(chain, matrix) for chain, matrix in _lamp_objects(view, pose))
+        lamps = (self._shining(chain, matrix) for chain, matrix in _lamp_objects(view, settings))
         self._lamps = [s for s in lamps if np.isfinite([*s.lamp.matrix.flat, *s.lamp.color]).all()]
-        self._world = self._read_world()
+        self._world = self._read_world(settings.light_world) if is_light(settings) else None
 
     @property
     def emitters(self) -> list[Chain]:
@@ -69,16 +72,16 @@ class Lights:
         found = (self._world, *(each.request for each in self._lamps))
         return [each for each in found if isinstance(each, Request)]
 
-    def checksum(self) -> int:
-        """A lamp shares its part with its copy, and their order does not count."""
-        total = checksum(self._world.texels) if isinstance(self._world, Color) else 0
-        total += int.from_bytes(self._world.key[:4]) if isinstance(self._world, Request) else 0
+    def checksums(self) -> tuple[int, int]:
+        """Of the lamps and of the world. A lamp's copy counts as it does, and in any order."""
+        total, world = 0, checksum(self._world.texels) if isinstance(self._world, Color) else 0
+        world += int.from_bytes(self._world.key[:4]) if isinstance(self._world, Request) else 0
         for lamp, chain, request in self._lamps:
             numbers = [*lamp.matrix.flat, *lamp.color, lamp.radius, lamp.angle, lamp.blend]
             numbers += [lamp.solid, lamp.shadowless, lamp.kind]
             more = links_sum(chain) + (int.from_bytes(request.key[:4]) if request else 0)
             total += checksum(np.round(numbers, 3) + 0.0) ^ more
-        return total
+        return total, world
 
     def lighting(self, answers: Mapping[bytes, Answer], links: Links) -> Lighting:
         lamps = [
@@ -117,8 +120,11 @@ class Lights:
         request = request_of(glow, stance, light.type, cone)._replace(is_sharp=is_aimed)
         return _Shining(_lamp(light, matrix, Paint().tint), chain, request)
 
-    def _read_world(self) -> Color | Request | None:
-        world = bpy.context.view_layer.world_override or bpy.context.scene.world
+    def _read_world(self, name: str) -> Color | Request | None:
+        if name and name not in bpy.data.worlds:
+            raise BakeError(f'There is no world "{name}" to take the light from')
+        shown = bpy.context.view_layer.world_override or bpy.context.scene.world
+        world = bpy.data.worlds[name] if name else shown
         if world is None:
             return None
         if not (id_properties.read(world, "cycles_visibility") or {}).get("diffuse", True):
@@ -134,11 +140,15 @@ class Lights:
         return tinted(image, glow.tint, (Wrap.REPEAT, Wrap.REPEAT))
 
 
-def _lamp_objects(view: View, pose: str) -> Iterator[tuple[Chain, Doubles]]:
-    owners = {o for o in view.visible & view.rendered if o.type == "LIGHT" or may_instance(o)}
+def _lamp_objects(view: View, settings: Settings) -> Iterator[tuple[Chain, Doubles]]:
+    pool = view.visible & view.rendered
+    if name := settings.light_collection:  # in which a lamp's own switch for renders still counts
+        members = occluders.members_of(view, name, "to take the lamps from")
+        pool = {obj for obj in members if not view.layout.visibility.flags(obj)[1]}
+    owners = {obj for obj in pool if obj.type == "LIGHT" or may_instance(obj)}
     withheld = occluders.Withheld(view, lit=True)
     found = []
-    with staged_if_needed(owners, pose):
+    with staged_if_needed(owners, settings.pose):
         for each in bpy.context.evaluated_depsgraph_get().object_instances if owners else ():
             if each.object.type == "LIGHT":
                 obj, owner = each.object.original, (each.parent or each.object).original

@@ -21,6 +21,11 @@ _EDITED = Remark(
     "edited by hand, so it was shaded as it is, and does not follow the layout",
     fixes=(Fix("Replace with Fresh Copies", "object.replace_vertex_ao_copies"),),
 )
+_HELD = Remark(
+    "held",
+    "it keeps its triangles for a frozen bake, and so got no new ones",
+    "Give each bake its own Lamps and World, and leave both unfrozen",
+)
 _DROPPED = Remark(
     "dropped",
     "its copy was deleted or joined to another, so it does not show among the copies",
@@ -56,8 +61,12 @@ def choose(
     recipient: Recipient,
     *,
     of_copies: bool = False,
+    held: Objects = frozenset(),
 ) -> Choice:
-    """For a bake that the artist asks for. `of_copies` is that of `Layout.side`."""
+    """For a bake that the artist asks for. `of_copies` is that of `Layout.side`.
+
+    The `held` copies keep their meshes for the sake of a frozen bake.
+    """
     chosen = plan.chosen(objects, settings, layout.is_visible)
     skipped, given = Remarks(), set(chosen)
     if recipient is Recipient.IN_PLACE:
@@ -78,7 +87,7 @@ def choose(
         found = newcomers(layout).items()
         added = {obj: models[0] for obj, models in found if not again.isdisjoint(models)}
     chosen = list(dict.fromkeys([*chosen, *added]))
-    kept = layout.kept - replaced
+    kept = (layout.kept | held) - replaced
     standing = {
         copy: None for obj in chosen for copy in layout.copies_of.get(obj, ()) if copy in kept
     }
@@ -91,6 +100,8 @@ def choose(
     in_place += plan.routes(standing, settings, Recipient.IN_PLACE, (), Remarks()).in_place
     choice = _choice(layout, recipient, chosen, in_place, copied, skipped, of_copies=of_copies)
     choice.replaced, choice.models = replaced, added
+    if settings.adds_detail and (unrefined := [each.name for each in in_place if each in held]):
+        choice.notes.add(_HELD, *unrefined)
     if replaced and (missing := sorted(obj.name for obj in layout.dropped.difference(copied))):
         choice.notes.add(_DROPPED, *missing)
     choice.leaving = [obj for obj in leaving if kept.isdisjoint(layout.copies_of[obj])]

@@ -70,13 +70,10 @@ def casters(
         return []
     if occluders_of(settings) == "SCENE":
         pool = [obj for obj in view.objects if obj in view.visible]
+    elif occluders_of(settings) == "COLLECTION":
+        pool = members_of(view, settings.occluder_collection, "to use as the occluders")
     else:
-        by_name = occluders_of(settings) == "COLLECTION"
-        pool = list(
-            _named_collection(settings.occluder_collection).all_objects if by_name else selected
-        )
-        pool += [copy for obj in pool for copy in view.layout.copies_of.get(obj, ())]
-        pool = [obj for obj in pool if obj not in view.absent]
+        pool = _as_present(view, selected)
     lit = needs_lamps(settings)
     if occluders_of(settings) != "COLLECTION":
         # What is shown as wire and casts no shadow is no cutter, but may be there for its glow.
@@ -118,11 +115,19 @@ def instanced_collection(obj: bpy.types.Object) -> bpy.types.Collection | None:
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 
-def _named_collection(name: str) -> bpy.types.Collection:
+def members_of(view: View, name: str, purpose: str) -> list[bpy.types.Object]:
+    """Those of the collection with this name. `purpose` is for the error if there is none."""
     if name not in bpy.data.collections:
         problem = f'There is no collection "{name}"' if name else "No collection is chosen"
-        raise BakeError(f"{problem} to use as the occluders")
-    return bpy.data.collections[name]
+        raise BakeError(f"{problem} {purpose}")
+    return _as_present(view, bpy.data.collections[name].all_objects)
+
+
+def _as_present(view: View, objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Each object, or the copies that stand in for it."""
+    pool = list(objects)
+    pool += [copy for obj in pool for copy in view.layout.copies_of.get(obj, ())]
+    return [obj for obj in pool if obj not in view.absent]
 
 
 def _is_solid(obj: bpy.types.Object) -> bool:

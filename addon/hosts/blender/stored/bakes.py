@@ -11,15 +11,13 @@ from typing import NamedTuple
 import bpy
 
 from ....model.settings import Settings
-from ..data import id_properties, records
-from ..data.journal import Changes
+from ..data import records
 from ..data.records import Record, State
 from ..data.roles import why_never_baked
 from ..layout import copies
 from ..layout.newcomers import newcomers
 from ..layout.pairing import Layout, View
-
-_FORMER_NAMES = "vertex_ao_names"  # on a collection: its names in the bakes that have used it
+from . import names
 
 
 class Member(NamedTuple):
@@ -58,8 +56,11 @@ class StoredBake:
         return [each for each in self.members if each.state.stamp == records.OWED]
 
 
-def stored_bakes(layout: Layout) -> list[StoredBake]:
-    """A member is left out while its side of the layout is absent, or its role forbids a bake."""
+def stored_bakes(layout: Layout, *, frozen: bool = False) -> list[StoredBake]:
+    """Those that follow the scene, or else the frozen ones.
+
+    A member is left out while its side of the layout is absent, or its role forbids a bake.
+    """
     members: dict[str, list[Member]] = defaultdict(list)
     selected: dict[str, dict[bpy.types.Object, None]] = defaultdict(dict)
     for obj in layout.objects:
@@ -68,38 +69,28 @@ def stored_bakes(layout: Layout) -> list[StoredBake]:
         for name in states:
             selected[name].update(dict.fromkeys(layout.sources_of.get(obj, [obj])))
         for member in _memberships(obj, layout):
-            members[member.record.bake].append(member)
+            if member.record.frozen == frozen:
+                members[member.record.bake].append(member)
     bakes = {}
     for name, present in members.items():
         of_copies = any(each.obj in layout.sources_of for each in present)
         view = layout.side(of_copies=of_copies)
         if present := [each for each in present if not view.absent.issuperset(each.subjects)]:
             bakes[name] = StoredBake(name, view, of_copies, present, list(selected[name]))
-    _add_newcomers(bakes, layout)
+    if not frozen:
+        _add_newcomers(bakes, layout)
     return list(bakes.values())
 
 
 def settings_of(member: Member) -> Settings:
     """The settings that repeat a member's bake, with the present names of what they refer to."""
     settings = member.record.settings
-    changes: dict[str, object] = {}
+    changes: dict[str, object] = {**names.renamed(settings)}
     if settings.attribute != member.record.attribute:
         changes["attribute"] = member.record.attribute
-    if settings.occluders == "COLLECTION":
-        changes["occluder_collection"] = _present_name(settings.occluder_collection)
     if member.remakes and settings.join != (join := _may_be_joined(member.obj, settings)):
         changes["join"] = join
     return _with(settings, **changes) if changes else settings
-
-
-def remember_collection(settings: Settings, changes: Changes) -> None:
-    """Note the name on the occluders' collection, so that the bake finds it after a renaming."""
-    name = settings.occluder_collection
-    collection = bpy.data.collections.get(name) if settings.occluders == "COLLECTION" else None
-    if collection and not collection.library:
-        before = dict(id_properties.read(collection, _FORMER_NAMES) or {})
-        changes.callback(id_properties.write, collection, _FORMER_NAMES, before or None)
-        id_properties.write(collection, _FORMER_NAMES, before | {name: True})
 
 
 def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
@@ -115,13 +106,14 @@ def _memberships(obj: bpy.types.Object, layout: Layout) -> list[Member]:
     # The bakes that add triangles make the copy, or else those that gave it its pose. The others
     # are written on its mesh, and so is one that the latest maker has already served.
     pose = obj[copies.COPY].get("pose")
-    makers = [r for r, state in bakes if r.settings.adds_detail and state.stamp != records.OWED]
+    active = [(record, state) for record, state in bakes if not record.frozen]
+    makers = [r for r, state in active if r.settings.adds_detail and state.stamp != records.OWED]
     # A bake that multiplies by another of the copy's bakes cannot start from the source's mesh.
     written = {record.attribute for record, _ in bakes}
-    plain = [record for record, _ in bakes if record.settings.multiply_by not in written]
-    if not any(record.settings.adds_detail for record, _ in bakes):
+    plain = [record for record, _ in active if record.settings.multiply_by not in written]
+    if not any(record.settings.adds_detail for record, _ in active):
         makers = [record for record in plain if pose in {None, record.settings.pose}]
-        makers = makers or [record for record, _ in bakes[:1]]
+        makers = makers or [record for record, _ in active[:1]]
     sources = layout.sources_of[obj]
     return [Member(obj, record, state, sources, record in makers) for record, state in bakes]
 
@@ -144,15 +136,6 @@ def _add_newcomers(bakes: dict[str, StoredBake], layout: Layout) -> None:
         model = next((s for known in (following, by_source) for s in models if s in known), None)
         for member in by_source.get(model, ()):
             bakes[member.record.bake].newcomers[obj] = Newcomer(model, member)
-
-
-def _present_name(collection: str) -> str:
-    known = (
-        c.name
-        for c in bpy.data.collections
-        if collection in (id_properties.read(c, _FORMER_NAMES) or ())
-    )
-    return collection if collection in bpy.data.collections else next(known, collection)
 
 
 _with = functools.lru_cache(maxsize=1024)(dataclasses.replace)

@@ -9,7 +9,7 @@ import bpy
 
 from ....model.errors import BakeError
 from ....model.maps import maps_of
-from ....model.settings import Settings
+from ....model.settings import LIGHT_SET, Settings
 from ..data import records
 from ..layout import copies
 from ..layout.pairing import Layout
@@ -51,7 +51,7 @@ class Checked:
             each.obj.session_uid
             for each in members
             if (each.state.stamp, each.state.digest) != (each.record.stamp, self.digests[each.obj])
-            or (each.remakes and _is_behind(each, settings, sources))
+            or (each.remakes and is_behind(each, settings, sources))
         )
 
     @property
@@ -153,7 +153,7 @@ def any_is_behind(some: Collection[bpy.types.Object], sources: Sources) -> bool:
     """Whether an Update would make one of these copies anew, or take it away."""
     bakes = stored_bakes(sources.layout) if some else ()
     return not sources.layout.lapsed.isdisjoint(some) or any(
-        member.obj in some and member.remakes and _is_behind(member, bake.settings, sources)
+        member.obj in some and member.remakes and is_behind(member, bake.settings, sources)
         for bake in bakes
         for member in bake.members
     )
@@ -176,7 +176,8 @@ def _surroundings(group: Sequence[StoredBake], inventory: Inventory) -> Surround
     )
 
 
-def _is_behind(member: Member, settings: Settings, sources: Sources) -> bool:
+def is_behind(member: Member, settings: Settings, sources: Sources) -> bool:
+    """Whether this copy would be made otherwise now."""
     layout, copy = sources.layout, member.obj
     if copies.is_joined(copy):
         present = [s for s in member.subjects if layout.is_visible(s) and layout.is_bakeable(s)]
@@ -220,4 +221,6 @@ def _view_of(bake: StoredBake) -> Hashable:
     settings = bake.settings
     pools = {"SELECTED": bake.name, "COLLECTION": settings.occluder_collection}
     reach = tuple(maps_of(settings)), settings.pack_distance, settings.method, settings.ground
-    return bake.view, settings.occluders, pools.get(settings.occluders), reading_of(settings), reach
+    casters = settings.occluders, pools.get(settings.occluders)
+    light_set = tuple(getattr(settings, name) for name in LIGHT_SET)
+    return bake.view, casters, light_set, reading_of(settings), reach

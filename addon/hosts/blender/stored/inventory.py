@@ -14,10 +14,10 @@ import numpy as np
 from ....core import boxes, job
 from ....core.boxes import NO_BOXES, Checksums
 from ....model.geometry import Alpha, Doubles, Floats
-from ....model.maps import colorings_of, label_of, maps_of
+from ....model.maps import colorings_of, is_light, label_of, maps_of
 from ....model.remarks import Remarks
 from ....model.roles import ALWAYS_CASTS
-from ....model.settings import Settings
+from ....model.settings import LIGHT_SET, Settings
 from ..data.fingerprint import checksum
 from ..data.journal import frozen
 from ..data.roles import role_of
@@ -99,7 +99,7 @@ class Inventory:
         self._shape_looks: dict[Shape, int] = {}
         self._image_sums: dict[Alpha, int] = {}
         self._gap_sums: dict[tuple[Shape, int], int] = {}
-        self._lightings: dict[Hashable, int] = {}
+        self._lightings: dict[Hashable, tuple[int, int]] = {}
         hidden = self._cache.hidden.items()  # Blender reports no change to a hidden object
         self._cache.forget(
             *[u for u, was in hidden if u not in self.living or was != _placed(self.living[u])]
@@ -121,11 +121,12 @@ class Inventory:
             self._casts[key] = Cast(view, chosen, settings)
         return self._casts[key]
 
-    def lighting(self, view: View, pose: str) -> int:
-        if (view, pose) not in self._lightings:
-            lights = Lights(view, pose, Remarks(), self._cache.images)
-            self._lightings[view, pose] = lights.checksum()
-        return self._lightings[view, pose]
+    def lighting(self, view: View, settings: Settings) -> tuple[int, int]:
+        """Checksums of the lamps and of the world. Raises BakeError if one is named and gone."""
+        key = view, settings.pose, is_light(settings), *(getattr(settings, n) for n in LIGHT_SET)
+        if key not in self._lightings:
+            self._lightings[key] = Lights(view, settings, Remarks(), self._cache.images).checksums()
+        return self._lightings[key]
 
     def baked(
         self,

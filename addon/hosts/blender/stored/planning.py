@@ -14,6 +14,7 @@ from ....model.settings import Settings
 from . import portion as portions
 from .bakes import Member, StoredBake, settings_of
 from .checking import Checked, is_divisible
+from .freezing import held_copies
 from .inventory import Inventory, within
 from .portion import Portion
 from .windows import window_on
@@ -35,7 +36,11 @@ def portions_for(
     `changes` has, by session_uid, the boxes in whose reach alone a member's shade has changed.
     """
     bake = checked.bake
-    members = _with_dependents(bake, wanted, newcomers, inventory)
+    held = held_copies(inventory)
+    members = [
+        each._replace(remakes=False) if each.obj in held else each
+        for each in _with_dependents(bake, wanted, newcomers, inventory)
+    ]
     # A portion joins and refines all its copies alike, so the members are grouped by that.
     groups: dict[Hashable, tuple[list[Member], list[bpy.types.Object]]] = defaultdict(
         lambda: ([], [])

@@ -32,7 +32,8 @@ def served_bakes(
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
             for record, state in layout.bakes_of(copy):
                 name = destinations.target(copy.data, settings).name
-                if record.settings.adds_detail and not records.is_displaced(record, name, letters):
+                is_repeated = not (record.frozen or records.is_displaced(record, name, letters))
+                if record.settings.adds_detail and is_repeated:
                     sources[record.bake][source] = None
                     stored[record.bake] = record, state
     served = {}

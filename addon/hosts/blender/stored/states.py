@@ -17,7 +17,7 @@ from ..data.records import Record, State
 from ..layout import copies
 from ..read.gather import Gathered
 from ..select.choice import Choice
-from .bakes import remember_collection
+from . import names
 from .checking import any_is_behind
 from .inventory import Inventory
 from .looks import SourceLooks
@@ -73,6 +73,7 @@ class States:
             cast, distance = inventory.cast(view, selected, self._settings), self._settings.distance
             known = Surroundings(inventory, cast, list(subjects), sources, self._settings, distance)
         self._surroundings = known
+        self._state = self._state._replace(lighting=known.lighting)
         self.looks, as_read = SourceLooks(), Sources(inventory)
         # A copy that is baked in place casts as it is, while the digests describe its source.
         if any_is_behind(choice.view.stand_ins - view.stand_ins, as_read):
@@ -110,7 +111,7 @@ class States:
             only_casts = obj.session_uid in self._cast_only
             if only_casts and self.record.bake not in records.states_of(obj):
                 self._add(obj, State(), journal)
-        remember_collection(self._settings, journal)
+        names.remember(self._settings, journal)
 
     def _mark_sources(
         self, outcomes: Mapping[bpy.types.Object, BakedObject], journal: Journal
@@ -124,11 +125,11 @@ class States:
             of_copy = dict.fromkeys(records.states_of(copy)) if outcome.sources else {}
             for source in outcome.sources or ():
                 bakes.setdefault(source, {}).update(of_copy)
-        for source, names in bakes.items():
+        for source, held in bakes.items():
             before = records.states_of(source)
-            if not copies.is_linked(source) and records.copied_in(source) != list(names):
+            if not copies.is_linked(source) and records.copied_in(source) != list(held):
                 states = {b: each for b, each in before.items() if each.stamp or not each.source}
-                marked = {bake: states.pop(bake, State())._replace(source=True) for bake in names}
+                marked = {bake: states.pop(bake, State())._replace(source=True) for bake in held}
                 records.keep_as_is(source, journal)
                 records.set_states(source, states | marked)
 

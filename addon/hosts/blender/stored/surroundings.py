@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -11,6 +12,7 @@ import numpy as np
 from ....baking.casting import Visibility
 from ....core import boxes
 from ....core.boxes import NO_BOXES
+from ....model.errors import BakeError
 from ....model.geometry import Casts, Doubles
 from ....model.maps import needs_lamps, occluders_of, uses_heights
 from ....model.settings import Settings
@@ -63,9 +65,9 @@ class Surroundings:
         # its height or on the lamps.
         placed = settings.ground or uses_heights(settings) or needs_lamps(settings)
         self._is_alone = occluders_of(settings) == "SELF" and not placed
-        self._lighting = (
-            inventory.lighting(cast.view, settings.pose) if needs_lamps(settings) else 0
-        )
+        self.lighting: tuple[int, ...] = ()  # as in State
+        with contextlib.suppress(BakeError):  # the collection is gone, which outdates the bake
+            self.lighting = inventory.lighting(cast.view, settings) if needs_lamps(settings) else ()
 
     def heights(self, subjects: Iterable[int]) -> Heights:
         box = boxes.union(np.concatenate([NO_BOXES, *(self.subjects[uid].box for uid in subjects)]))
@@ -92,7 +94,7 @@ class Surroundings:
     ) -> list[int]:
         """For each object, a checksum of what its result depends on besides nearby shapes."""
         ends = heights[: 2 if uses_heights(settings) else settings.ground]
-        terms = [self._lighting + checksum(np.array(ends))] * len(objects)
+        terms = [sum(self.lighting) + checksum(np.array(ends))] * len(objects)
         for_mask = enumerate(objects if settings.mask else ())
         if masked := [index for index, obj in for_mask if settings.mask in obj.vertex_groups]:
             weights = vertex_weights([objects[i].data for i in masked], settings.mask)

@@ -1,0 +1,12 @@
+# For the Linear colour space. Unity reads the first colour set, and passes it on as it is.
+import bpy
+
+settings = bpy.context.scene.vertex_ao
+
+settings.destination = "COLOR"
+settings.attribute = ""
+settings.channel = "RGB"
+settings.domain = "CORNER"
+settings.data_type = "FLOAT_COLOR"
+settings.encoding = "LINEAR"
+settings.fill = (1.0, 1.0, 1.0, 1.0)
