@@ -1,4 +1,4 @@
-# The imported material multiplies its albedo by the first colour set, as linear numbers.
+# For Forward+ and Mobile. Its generated levels of detail keep the shade of RGB, and not of alpha.
 import bpy
 
 settings = bpy.context.scene.vertex_ao

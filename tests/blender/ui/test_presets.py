@@ -20,6 +20,7 @@ SHIPPED = [
     "DragonFF",
     "Foliage",
     "Godot",
+    "Godot Compatibility",
     "Level",
     "Packed Masks",
     "Prop",
@@ -30,7 +31,7 @@ SHIPPED = [
     "Web",
     "fast64",
 ]
-OUTPUT = {"attribute", "channel", "data_type", "encoding", "fill"}  # which outlasts a look
+OUTPUT = {"destination", "attribute", "channel", "domain", "data_type", "encoding", "fill"}
 
 
 @pytest.fixture(autouse=True)
@@ -48,9 +49,10 @@ def choose(name):
 def test_blender_and_the_reader_agree_and_no_preset_leaks_into_the_next():
     assert list(find_presets()) == SHIPPED
     for name in SHIPPED:
-        chosen = choose(name)
+        chosen, named = choose(name), read_preset(name).keys()
+        is_look = not named <= OUTPUT
         for setting, value in vars(Settings(**read_preset(name))).items():
-            if setting not in OUTPUT or setting in read_preset(name):
+            if setting in named or (is_look and setting not in OUTPUT):
                 assert getattr(chosen, setting) == pytest.approx(value), (name, setting)
 
 
