@@ -68,6 +68,30 @@ def test_the_channel_multiplies_the_colour_once(plane, rendered, channel, factor
     assert len(bpy.data.node_groups) == (2 if channel == "RGB" else 1)  # one more for glTF
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"destination": "FLOAT"},
+        {"destination": "UV"},
+        {"destination": "UV", "channel": "G"},
+        {"encoding": "SRGB"},
+        {"encoding": "BYTES", "channel": "G"},
+    ],
+    ids=str,
+)
+def test_any_destination_and_encoding_shows_its_value(plane, rendered, output):
+    bpy.ops.object.bake_vertex_ao(map="CURVATURE", **output)
+    where = {name: value for name, value in output.items() if name != "encoding"}
+    use(map="CURVATURE", **where)
+    assert tuple(BASE * 0.5) == rendered(0)
+
+
+def test_weights_are_refused(plane):
+    bpy.ops.object.bake_vertex_ao(destination="WEIGHTS")
+    with pytest.raises(RuntimeError, match="cannot read a vertex group"):
+        use(destination="WEIGHTS")
+
+
 def test_an_unbaked_user_of_the_material_keeps_its_look(plane, rendered):
     scenes.plane("Other", location=(5, 0, 0)).active_material = plane.active_material
     use()

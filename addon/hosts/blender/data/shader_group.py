@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -27,18 +27,26 @@ UNLIT_INPUTS = {
 }
 
 
-def group_for(attribute: str, channel: str) -> bpy.types.NodeTree:
-    """With no attribute, it reads each mesh's render attribute, whatever that is called."""
-    source = f"{channel} {attribute}"
+class Source(NamedTuple):
+    """Where a group finds the bake."""
+
+    attribute: str  # if it is empty, each mesh's render attribute, whatever that is called
+    destination: str = "COLOR"
+    encoding: str = "LINEAR"
+
+
+def group_for(source: Source, channel: str) -> bpy.types.NodeTree:
+    form = "" if source == Source(source.attribute) else f"/{source.destination}/{source.encoding}"
+    mark = f"{channel}{form} {source.attribute}"
     for group in bpy.data.node_groups:
-        if group.get(_MARK) == source and not group.library:
+        if group.get(_MARK) == mark and not group.library:
             return group
     group = bpy.data.node_groups.new(NAME, "ShaderNodeTree")
-    group[_MARK] = source
+    group[_MARK] = mark
     if channel == UNLIT:
-        _build_unlit(group, attribute)
+        _build_unlit(group, source)
     else:
-        _build(group, attribute, channel)
+        _build(group, source, channel)
     return group
 
 
@@ -66,15 +74,39 @@ def _gltf_settings() -> bpy.types.NodeTree:
     return group
 
 
-def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
+def _reader(group: bpy.types.NodeTree, source: Source, column: int, row: int) -> bpy.types.Node:
+    if source.destination == "COLOR":
+        return _node(group, "ShaderNodeVertexColor", column, row, layer_name=source.attribute)
+    return _node(group, "ShaderNodeAttribute", column, row, attribute_name=source.attribute)
+
+
+def _decoded(color: bpy.types.NodeSocket, encoding: str) -> bpy.types.NodeSocket:
+    """The values that the stored numbers stand for, by sRGB's curve without its straight toe."""
+    if encoding == "LINEAR":
+        return color
+    group = color.id_data
+    power = _node(group, "ShaderNodeGamma", -1, 5)
+    scale = _node(group, "ShaderNodeVectorMath", 0, 5, operation="MULTIPLY_ADD")
+    undoes_srgb = encoding == "SRGB"
+    factor, offset = (1 / 1.055, 0.055 / 1.055) if undoes_srgb else (1.055, -0.055)
+    scale.inputs[1].default_value, scale.inputs[2].default_value = (factor,) * 3, (offset,) * 3
+    power.inputs[1].default_value = 2.4 if undoes_srgb else 1 / 2.4
+    floor = _node(group, "ShaderNodeVectorMath", 1, 5, operation="MAXIMUM")
+    for step in (scale, power, floor) if undoes_srgb else (power, scale, floor):
+        group.links.new(color, step.inputs[0])
+        color = step.outputs[0]
+    return color
+
+
+def _build(group: bpy.types.NodeTree, source: Source, channel: str) -> None:
     node = functools.partial(_node, group)
     group.interface.new_socket("AO", in_out="OUTPUT", socket_type="NodeSocketColor")
-    baked = node("ShaderNodeVertexColor", -1, 2, layer_name=attribute)
-    value = baked.outputs["Alpha" if channel == "A" else "Color"]
+    baked = _reader(group, source, -1, 2).outputs
+    value = baked["Alpha"] if channel == "A" else _decoded(baked["Color"], source.encoding)
     if channel == "RGB":
         # Blender's glTF exporter writes COLOR_0 only for an attribute that it reaches with no node
         # between. It follows a group's first output, while renderers follow the active one.
-        group.links.new(value, node("NodeGroupOutput", 2, 2, label="For glTF").inputs[0])
+        group.links.new(baked["Color"], node("NodeGroupOutput", 2, 2, label="For glTF").inputs[0])
         node("ShaderNodeGroup", 2, 3, label="For glTF", node_tree=_gltf_settings())
     elif channel != "A":
         separate = node("ShaderNodeSeparateColor", 0, 2)
@@ -90,7 +122,7 @@ def _build(group: bpy.types.NodeTree, attribute: str, channel: str) -> None:
     group.links.new(sockets["Result_Color"], output.inputs[0])
 
 
-def _build_unlit(group: bpy.types.NodeTree, attribute: str) -> None:
+def _build_unlit(group: bpy.types.NodeTree, source: Source) -> None:
     node, link = functools.partial(_node, group), group.links.new
     for name, default in UNLIT_INPUTS.items():
         kind = "NodeSocketColor" if isinstance(default, tuple) else "NodeSocketFloat"
@@ -98,10 +130,10 @@ def _build_unlit(group: bpy.types.NodeTree, attribute: str) -> None:
     group.interface.new_socket("Factor", in_out="OUTPUT", socket_type="NodeSocketFloat")
     group.interface.new_socket("Unlit", in_out="OUTPUT", socket_type="NodeSocketShader")
 
-    def joined(kind: str, column: int, row: int, *sources: Any, **values: Any) -> Any:
+    def joined(kind: str, column: int, row: int, *feeds: Any, **values: Any) -> Any:
         made = node(f"ShaderNode{kind}", column, row, **values)
-        for source, socket in zip(sources, made.inputs, strict=False):
-            link(source, socket)
+        for feed, socket in zip(feeds, made.inputs, strict=False):
+            link(feed, socket)
         return made.outputs[0]
 
     given, times = node("NodeGroupInput", 0, 2).outputs, {"operation": "MULTIPLY"}
@@ -110,7 +142,7 @@ def _build_unlit(group: bpy.types.NodeTree, attribute: str) -> None:
     seen = joined("Math", 1, 0, marked.outputs[2], joined("LightPath", -1, 0), **times)
     clear = joined("Math", 2, 1, seen, given["Transmission Weight"], **times)
     factor = joined("Math", 3, 0, seen, clear, operation="SUBTRACT")
-    baked = joined("VertexColor", 0, 4, layer_name=attribute)
+    baked = _decoded(_reader(group, source, 0, 4).outputs["Color"], source.encoding)
     color = joined("VectorMath", 1, 2, baked, given["Color"], **times)
     light = joined("Emission", 2, 2, color, given["Light Scale"])
     glow = joined("Emission", 2, 3, given["Emission Color"], given["Emission Strength"])

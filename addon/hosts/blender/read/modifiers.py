@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.geometry import Floats, Indices, Origin
+from ....model.geometry import Floats, Origin
 from ..data import attribute_arrays, attributes, meshes
 from ..data.hidden import same_active_attributes
 from ..data.modes import object_mode
@@ -68,7 +68,7 @@ class Tracer:
         rest = meshes.column(rest_tag.data, "color", np.float32, 4)[:, :3].copy()
         if np.array_equal(faces, np.arange(face_count)) and np.array_equal(rest, _rest(origin)):
             return None  # as under Smooth by Angle
-        corner_faces = np.repeat(faces, np.diff(_face_starts(shown)))
+        corner_faces = np.repeat(faces, np.diff(meshes.face_starts(shown)))
         return dataclasses.replace(origin, faces=corner_faces, rest=rest)
 
     def drops_colors(self, obj: Any, shown: Any) -> bool:
@@ -79,7 +79,7 @@ class Tracer:
         if not may_rebuild(obj) or self.drops_colors(obj, shown):
             return False
         alphas = meshes.column(shown.attributes[REST_TAG].data, "color", np.float32, 4)[:, 3]
-        return bool((np.maximum.reduceat(alphas, _face_starts(shown)[:-1]) == 0).any())
+        return bool((np.maximum.reduceat(alphas, meshes.face_starts(shown)[:-1]) == 0).any())
 
 
 @contextmanager
@@ -123,16 +123,11 @@ def _untraced(mesh: Any) -> Origin:
     source = meshes.read(mesh, with_normals=True)
     # The modifiers may mask out a broken vertex, and what is shown is then fit to bake.
     np.nan_to_num(source.positions, copy=False, posinf=0, neginf=0)
-    return Origin(source, _face_starts(mesh))
+    return Origin(source, meshes.face_starts(mesh))
 
 
 def _rest(origin: Origin) -> Floats:
     return origin.source.positions[origin.source.corner_vertices]
-
-
-def _face_starts(mesh: Any) -> Indices:
-    starts = meshes.column(mesh.polygons, "loop_start", np.uint32)
-    return np.append(starts, np.uint32(len(mesh.loops)))
 
 
 def _is(attribute: Any, data_type: str, domain: str) -> bool:

@@ -8,11 +8,12 @@ import bpy
 
 from ....baking.brightness import light_scale
 from ....model.errors import BakeError
-from ....model.maps import holds_all_light, holds_base_color, is_color, joins_paint
+from ....model.maps import holds_all_light, holds_base_color, joins_paint, letters_of
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
 from ..data import attributes, destinations, records, shader_group, wiring
-from ..data.shader_group import MESH_MARK, UNLIT
+from ..data.destinations import Destination
+from ..data.shader_group import MESH_MARK, UNLIT, Source
 from ..layout.copies import is_linked
 from ..read.materials.graph import tree_of
 
@@ -20,45 +21,42 @@ from ..read.materials.graph import tree_of
 def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, tuple[Remark, ...]]:
     """Return how many materials apply the bake, and what was skipped. Adding twice adds once."""
     skipped = Remarks()
-    read_by: dict[bpy.types.Material, tuple[str, Settings]] = {}
-    plain = None
+    read_by: dict[bpy.types.Material, tuple[Source, Settings]] = {}
+    plain, letters = None, letters_of(settings)
+    channel = letters if letters == "RGB" else letters[0]
     for obj in objects:
         if obj.type != "MESH":
             continue
-        mesh, name = obj.data, destinations.target(obj.data, settings).name
-        if name not in mesh.color_attributes:
-            skipped.add(
-                Remark("no_attribute", f'no color attribute "{name}"', "Bake first"), obj.name
-            )
-            continue
-        if reason := attributes.why_read_only(mesh):
+        mesh, target = obj.data, destinations.target(obj.data, settings)
+        if reason := _why_unreadable(target) or attributes.why_read_only(mesh):
             skipped.add(reason, obj.name)
             continue
         if not _materials([obj]):
             plain = obj.active_material = plain or _plain_material()
-        automatic = joins_paint(settings)
-        stored = (each.settings for each in records.records_of(mesh) if each.attribute == name)
-        baked = next(filter(is_color, stored), settings) if settings.channel == "RGB" else settings
+        stored = records.bakes_in(mesh, target.name)
+        baked = next((each for each in stored if set(letters) <= set(letters_of(each))), settings)
+        encoding = baked.encoding if target.kind == "COLOR" else "LINEAR"
+        source = Source("" if joins_paint(settings) else target.name, target.kind, encoding)
         for material in _materials([obj]):
             if cause := _why_unusable(material):
                 skipped.add(
                     Remark("material_unfit", f'material "{material.name}" {cause}'), obj.name
                 )
             else:
-                read_by[material] = "" if automatic else name, baked
+                read_by[material] = source, baked
                 mesh[MESH_MARK] = 1.0
                 obj.update_tag()
     if not read_by:
         raise BakeError("No material was changed", *skipped.frozen() or ["Select a mesh object"])
-    for material, (attribute, baked) in read_by.items():
-        if holds_all_light(baked):
-            group, scale = shader_group.group_for(attribute, UNLIT), light_scale(baked.exposure)
+    for material, (source, baked) in read_by.items():
+        if channel == "RGB" and holds_all_light(baked):
+            group, scale = shader_group.group_for(source, UNLIT), light_scale(baked.exposure)
             wiring.wire_unlit(material.node_tree, group, scale, baked.times_base_color)
-        elif holds_base_color(baked):
-            wiring.wire_base_color(material.node_tree, shader_group.group_for(attribute, "RGB"))
+        elif channel == "RGB" and holds_base_color(baked):
+            wiring.wire_base_color(material.node_tree, shader_group.group_for(source, "RGB"))
         else:
-            group = shader_group.group_for(attribute, settings.channel)
-            wiring.wire(material.node_tree, group, settings.channel)
+            group = shader_group.group_for(source, channel)
+            wiring.wire(material.node_tree, group, channel)
     shader_group.drop_unused()
     return len(read_by), skipped.frozen()
 
@@ -91,6 +89,15 @@ def _plain_material() -> bpy.types.Material:
 
 def _is_wired(material: bpy.types.Material) -> bool:
     return bool(wiring.our_nodes(material.node_tree))
+
+
+def _why_unreadable(target: Destination) -> Remark | None:
+    if target.kind == "WEIGHTS":
+        text = "a shader cannot read a vertex group"
+        return Remark("weights_in_shader", text, "Bake to the destination Float")
+    if not target.exists:
+        return Remark("no_attribute", f'no {target.noun} "{target.name}"', "Bake first")
+    return None
 
 
 def _why_unusable(material: bpy.types.Material) -> str | None:
