@@ -55,7 +55,7 @@ def assert_bakes_are_fresh(stale):
         for obj, record, *_ in (each for each in members if each.obj.name not in stale):
             letter = letters_of(record.settings)[0]
             baked = authorship.is_baked(authorship.fields_of(obj.data, record.attribute), letter)
-            values = scenes.colors(obj, record.attribute)[:, CHANNELS[letter]]
+            values = record.destination(obj.data).read()[:, CHANNELS[letter]]
             expected = 1 - record.settings.strength * (1 - fresh[obj][:, None])
             error = rms(values[baked], expected[baked])
             assert error < NOISE, f"{obj.name}, {record.attribute} {letter}: off by {error:.2f}"
@@ -81,7 +81,9 @@ def _fresh_values(baked, settings):
     try:
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             chosen = [twins[obj] for obj in baked]
-            vertex_ao.bake(chosen, distance=DISTANCE, attribute=_FRESH, map=settings.map)
+            domain = "POINT" if settings.destination == "WEIGHTS" else "CORNER"
+            output = {"attribute": _FRESH, "map": settings.map, "domain": domain}
+            vertex_ao.bake(chosen, distance=DISTANCE, **output)
         return {obj: scenes.ao(twins[obj], _FRESH) for obj in baked}
     finally:
         bpy.data.batch_remove([scene, *twins.values(), *meshes.values()])
@@ -96,7 +98,7 @@ def assert_copies_match_their_sources(stale, spared):
             continue
         (source,) = sources
         own = {each.attribute for each, _ in records.bakes_of(copy)}
-        if not own:
+        if all(each.frozen for each, _ in records.bakes_of(copy)):
             continue
         assert copy.location == source.location, copy.name
         assert copy.get("weight") == source.get("weight"), copy.name

@@ -42,7 +42,15 @@ MOST_HEIGHTS = 9
 picks = st.integers(0, 59)
 subsets = st.sampled_from([0xFFFF, 0xFFFF, 0x5555, 0x00F0, 0x000F, 0x0003, 0x0006, 0x0001])
 outputs = st.sampled_from(
-    [{}, {}, {"channel": "G"}, {"attribute": "Second"}, {"attribute": "Sky", "map": "SKY"}]
+    [
+        *[{}] * 3,
+        {"channel": "G"},
+        {"attribute": "Second"},
+        {"attribute": "Sky", "map": "SKY"},
+        {"attribute": "Wind", "destination": "WEIGHTS"},
+        {"attribute": "Masks", "destination": "UV", "channel": "G"},
+        {"attribute": "_Shade", "destination": "FLOAT"},
+    ]
 )
 ways = st.sampled_from([{}, {}, {}, {"join": True}, {"detail": "BUDGET", "detail_triangles": 40}])
 
@@ -155,6 +163,10 @@ class Day(RuleBasedStateMachine):
     @rule()
     def update_again(self):
         self.update(everything=False)
+
+    @rule(attribute=st.sampled_from(["AO", "Second", "Wind"]), frozen=st.booleans())
+    def freeze(self, attribute, frozen):
+        refused_or_done(ops.freeze_vertex_ao, attribute=attribute, frozen=frozen)
 
     @rule()
     def toggle(self):
