@@ -40,7 +40,7 @@ _OVERLAPPED = Remark(
 )
 _COARSE = Remark(
     "coarse",
-    "the faces are too large to show their shadows",
+    "the faces are too large to show what was baked",
     "{detail} cuts them",
     (Fix(BUTTONS["detail"], "object.add_vertex_ao_detail", on_all=True),),
 )

@@ -13,7 +13,7 @@ import numpy as np
 
 from ....core import boxes, job
 from ....core.boxes import NO_BOXES, Checksums
-from ....model.geometry import Alpha, Doubles, Floats
+from ....model.geometry import COLORINGS, Alpha, Doubles, Floats
 from ....model.maps import colorings_of, is_light, label_of, maps_of
 from ....model.remarks import Remarks
 from ....model.roles import ALWAYS_CASTS
@@ -24,7 +24,6 @@ from ..data.roles import role_of
 from ..layout.pairing import Layout, View
 from ..read.lighting import Lights
 from ..read.linking import links_sum, ray_visibility
-from ..read.materials.surfaces import COLORS
 from ..read.parts import Part, read_parts
 from ..read.shapes import Shape, ShapeReader, material_override, matrix_of, may_feed_back
 from ..read.staging import is_staged, staged_if_needed
@@ -263,7 +262,7 @@ class Inventory:
                 slots = [(self._alpha_sum(each.alpha), each.culled) for each in materials.slots]
                 arrays += [np.array(slots, np.int64), materials.triangle_slots]
                 arrays += [] if materials.uvs is None else [materials.uvs]
-            for coloring in filter(None, (getattr(mesh, field) for field in COLORS)):
+            for coloring in filter(None, (getattr(mesh, field) for field in COLORINGS)):
                 arrays += [each.texels for each in coloring.slots]
                 arrays += [
                     a
