@@ -332,7 +332,7 @@ class Settings:
     device: str = setting(
         "AUTO", "Sampling", "Device", "Where the depth captures are drawn",
         choices=(
-            EnumItem("AUTO", 0, "Automatic", "The GPU where there is one, or else the CPU"),
+            EnumItem("AUTO", 0, "Automatic", "The CPU, which the GPU joins in a long bake"),
             EnumItem("CPU", 1, "CPU", "Works everywhere, background mode included"),
             EnumItem("GPU", 2, "GPU", "Needs a graphics context")),
         condition=_captures_views)
