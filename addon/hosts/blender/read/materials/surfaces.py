@@ -50,9 +50,6 @@ class Surface(NamedTuple):
         return self._replace(**{name: self._field_defaults[name] for name in dropped})
 
 
-COLORS = COLORINGS
-
-
 class _Reading(NamedTuple):
     paint: Paint
     reader: TreeReader
