@@ -154,9 +154,13 @@ def holds_all_light(settings: Any) -> bool:
     return is_light(settings) and bool(settings.light_pass == "ALL")
 
 
+def is_base_color(settings: Any) -> bool:
+    return is_color(settings) and not is_light(settings)
+
+
 def holds_base_color(settings: Any) -> bool:
     """Whether the bake has the materials' colour in it, so that they must not apply that again."""
-    return bool(settings.times_base_color) if is_light(settings) else is_color(settings)
+    return is_base_color(settings) or (is_light(settings) and bool(settings.times_base_color))
 
 
 def occluders_of(settings: Any) -> str:

@@ -54,7 +54,19 @@ def uvs_of(primitive: Primitive, reference: Json | None) -> Floats:
 
 def base_color_of(material: Json) -> tuple[list[float], Json | None]:
     """The factors for red, green, blue and alpha, and the reference to the texture."""
-    surface, color = material.get("pbrMetallicRoughness", {}), "baseColor"
-    if older := extension(material, "KHR_materials_pbrSpecularGlossiness"):
-        surface, color = older, "diffuse"
+    surface, color = _surface_of(material)
     return [*surface.get(f"{color}Factor", ()), 1, 1, 1, 1][:4], surface.get(f"{color}Texture")
+
+
+def set_base_color(material: Json, factors: list[float], reference: Json | None) -> None:
+    material.setdefault("pbrMetallicRoughness", {})
+    surface, color = _surface_of(material)
+    surface.pop(f"{color}Texture", None)
+    surface |= {f"{color}Factor": factors} | ({f"{color}Texture": reference} if reference else {})
+
+
+def _surface_of(material: Json) -> tuple[Json, str]:
+    """The part that has the base colour, and what it calls that."""
+    if older := extension(material, "KHR_materials_pbrSpecularGlossiness"):
+        return older, "diffuse"
+    return material.get("pbrMetallicRoughness", {}), "baseColor"

@@ -1,10 +1,12 @@
-"""Unlit materials, for primitives whose first colours hold all of their light.
+"""Unlit materials, for primitives whose first colours hold all of their light, and white
+ones for those whose first colours are their base colour.
 
 Each keeps the material that it replaces in its extras, where a later bake finds its colours.
 """
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from numpy.typing import NDArray
 from ...baking.brightness import SCALE, light_scale
 from ...model.geometry import Floats
 from ...model.glass import glass_opacity
-from ...model.maps import holds_all_light
+from ...model.maps import holds_all_light, is_base_color
 from ...model.remarks import Remark
 from ...model.settings import Settings
 from . import png, textures
@@ -53,6 +55,11 @@ class Look(NamedTuple):
     is_unlit: bool
     has_base_color: bool = False  # the colours hold the base colour and the glow already
     exposure: float = 0
+    is_white: bool = False  # the colours are the base colour, so the material's own must go
+
+    @property
+    def changes_material(self) -> bool:
+        return self.is_unlit or self.is_white
 
 
 class LitPrimitive(NamedTuple):
@@ -65,7 +72,7 @@ class LitPrimitive(NamedTuple):
 def look_of(settings: Settings, choice: str) -> Look:
     """`choice` is AUTO, ON or OFF."""
     is_unlit = choice == "ON" or (choice == "AUTO" and holds_all_light(settings))
-    return Look(is_unlit, settings.times_base_color, settings.exposure)
+    return Look(is_unlit, settings.times_base_color, settings.exposure, is_base_color(settings))
 
 
 def pane_opacity(tint: float) -> float:
@@ -129,12 +136,13 @@ class Materials:
 
     def apply(self, looks: Mapping[int, Look]) -> None:
         """`looks` are by the `id` of a primitive. Any other stays as the file had it."""
-        if not self._earlier and not any(each.is_unlit for each in looks.values()):
+        if not self._earlier and not any(each.changes_material for each in looks.values()):
             return
         uses = []
         for primitive in all_primitives(self._document):
             look = looks.get(id(primitive))
-            is_plain = look and not look.is_unlit and primitive.get("material") not in self._earlier
+            is_kept = look and not look.changes_material
+            is_plain = is_kept and primitive.get("material") not in self._earlier
             uses.append((primitive, None if is_plain else look))
         reassign(self._document, uses, self._changed)
         tree = self._document.tree
@@ -145,6 +153,15 @@ class Materials:
     def _entry(self, index: int | None) -> Json:
         return self._plain if index is None else self._document.entry("materials", index)
 
+    def _shown(self, index: int | None, look: Look) -> Json:
+        """The material with no base colour but its alpha, if the look asks for that."""
+        if not look.is_white:
+            return self._entry(index)
+        entry = copy.deepcopy(self._entry(index))
+        color, reference = self._base_color(entry, None, look._replace(has_base_color=True))
+        textures.set_base_color(entry, [*color, textures.base_color_of(entry)[0][3]], reference)
+        return entry
+
     def _kept(self, material: Json) -> Json:
         present = dict(enumerate(self._document.tree.get("textures", ())))
         used = [present.get(each["index"]) for each in texture_references(material)]
@@ -152,18 +169,22 @@ class Materials:
 
     def _glow(self, index: int | None, look: Look, brightest: Floats = _FULL_LIGHT) -> Glow:
         if (index, look) not in self._glows:
-            entry = self._entry(index)
+            entry = self._shown(index, look)
             self._glows[index, look] = Glow(self._document, entry, look.exposure, brightest)
         return self._glows[index, look]
 
     def _changed(self, index: int | None, look: Look | None) -> Json:
         entry = self._entry(index)
-        if look is None or not look.is_unlit:
+        if look is None or not look.changes_material:
             return entry if look else self._earlier.get(index, entry)
+        extras = entry["extras"] if isinstance(entry.get("extras"), dict) else {}
+        shown, marks = self._shown(index, look), {"extras": extras | {REPLACED: self._kept(entry)}}
+        if not look.is_unlit:
+            return shown | marks
         same = ("name", "doubleSided", "alphaMode", "alphaCutoff")
         made = {key: entry[key] for key in same if key in entry}
         glow = self._glow(index, look) if self.glows(index, look) else None
-        color, reference = self._base_color(entry, glow, look)
+        color, reference = self._base_color(shown, glow, look)
         is_opaque = entry.get("alphaMode", "OPAQUE") == "OPAQUE"
         alpha = textures.base_color_of(entry)[0][3]
         metal = entry.get("pbrMetallicRoughness", {}).get("metallicFactor", 1)
@@ -177,8 +198,7 @@ class Materials:
         made["pbrMetallicRoughness"] = surface | (
             {"baseColorTexture": reference} if reference else {}
         )
-        extras = entry["extras"] if isinstance(entry.get("extras"), dict) else {}
-        return made | {"extensions": {UNLIT: {}}, "extras": extras | {REPLACED: self._kept(entry)}}
+        return made | {"extensions": {UNLIT: {}}} | marks
 
     def _base_color(
         self, entry: Json, glow: Glow | None, look: Look

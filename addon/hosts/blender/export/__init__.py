@@ -13,7 +13,7 @@ import bpy
 
 from ....baking import paint
 from ....baking.brightness import too_bright
-from ....model.maps import CHANNELS, letters_of
+from ....model.maps import CHANNELS, holds_base_color, letters_of
 from ....model.remarks import Remark, Remarks
 from ...files import deliver, naming_a_full_disk
 from ...request import UNLIT_IGNORES_MAP, UNLIT_NEEDS_COLORS, ExportError, Request
@@ -123,7 +123,7 @@ def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[R
 
 
 def _hides_paint(copy: ExportMesh) -> bool:
-    if copy.light and copy.light.times_base_color:  # paint that shows is part of the base colour
+    if any(map(holds_base_color, copy.color_sets[0].bakes)):  # paint that shows is part of that
         return False
     others = (each for each in copy.color_sets[1:] if not set(each.baked) >= set("RGB"))
     if all(each.is_white() or paint.is_unused(each.colors) for each in others):

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ....model.geometry import Floats
+from ....model.maps import is_color
 from ....model.remarks import Remark
 from ... import encoding
 from ...gltf import accessors, pruning, textures, unlit
@@ -31,10 +32,10 @@ def write_checked(path: Path, copies: Sequence[ExportMesh], request: Request) ->
     for copy, look in looks.items():
         if look.has_base_color and not look.is_unlit:
             yield unlit.COLORED_TWICE.about(*(each.name for each in copy.objects))
-    if not any(each.is_unlit for each in looks.values()):
+    if not any(each.changes_material for each in looks.values()):
         return
     file = Document(path, BlenderDecoders(), binary=path.suffix == ".glb", keep_links=False)
-    meshes = [each for each in verify.mesh_indices(file, copies) if looks[each[0]].is_unlit]
+    meshes = [each for each in verify.mesh_indices(file, copies) if looks[each[0]].changes_material]
     wanted, warnings = _make_unlit(file, meshes, looks, request)
     yield from warnings
     path.write_bytes(file.to_bytes())
@@ -53,9 +54,11 @@ def write_checked(path: Path, copies: Sequence[ExportMesh], request: Request) ->
 
 
 def _look(copy: ExportMesh, request: Request) -> unlit.Look:
-    if request.mode != "COLOR" or not (copy.shows_bake or copy.light):
+    stored = copy.color_sets[0].bakes if copy.color_sets else ()
+    color = next(filter(is_color, stored), None)
+    if request.mode != "COLOR" or not (copy.shows_bake or color):
         return unlit.Look(is_unlit=False)
-    return unlit.look_of(copy.light or request.settings, request.unlit)
+    return unlit.look_of(color or request.settings, request.unlit)
 
 
 def _make_unlit(
@@ -68,7 +71,7 @@ def _make_unlit(
     users: dict[int, list[ExportMesh]] = {}
     for copy, index in meshes:
         for primitive in file.tree["meshes"][index]["primitives"]:
-            if "material" in primitive:
+            if "material" in primitive and looks[copy].is_unlit:
                 _tell_glow_from_color(file.entry("materials", primitive["material"]), copy)
                 users.setdefault(primitive["material"], []).append(copy)
     warnings = list(shaders.complete(file, list(_written(file, users, looks))))
@@ -143,15 +146,15 @@ def _replace_colors(file: Document, primitive: Json, colors: Floats) -> None:
 
 def _fault(file: Document, index: int | None, look: unlit.Look) -> str | None:
     material = {} if index is None else file.entry("materials", index)
-    if any(
+    if look.is_unlit and any(
         unlit.UNLIT not in each
         for each in (material.get("extensions", ()), file.tree.get("extensionsUsed", ()))
     ):
         return "is not unlit"
-    if any(glow_of(material)):
+    if look.is_unlit and any(glow_of(material)):
         return "has a glow that an unlit material does not show"
     factors, reference = textures.base_color_of(material)
-    if look.has_base_color:
+    if look.has_base_color or (look.is_white and not look.is_unlit):
         levels = channels(file, reference, "RGB")
         if factors[:3] != [1, 1, 1] or (levels is not None and (levels < 255).any()):
             return "applies the base color a second time"
