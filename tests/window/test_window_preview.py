@@ -46,6 +46,22 @@ def test_each_channel_shows_as_gray_alpha_included(window):
     assert window.pixel(SPOT) == displayed(0.1 * 0.8, 0.3 * 0.8, 0.6 * 0.8)
 
 
+@pytest.mark.parametrize("destination", ["WEIGHTS", "UV", "FLOAT"])
+def test_it_shows_any_destination_through_a_modifier(window, destination):
+    window(f"C.scene.vertex_ao.destination = {destination!r}; C.scene.vertex_ao.map = 'CURVATURE'")
+    window(f"C.object.modifiers.new('Cuts', 'SUBSURF'); bpy.ops.object.bake_vertex_ao(); {PREVIEW}")
+    assert window.pixel(SPOT) == displayed(0.5)
+    window("C.scene.vertex_ao.floor = 0.8")
+    assert window.pixel(SPOT) == displayed(0.8)
+
+
+@pytest.mark.parametrize("encoding", ["SRGB", "BYTES"])
+def test_it_shows_the_value_under_any_encoding(window, encoding):
+    window("C.scene.vertex_ao.map = 'CURVATURE'")
+    window(f"bpy.ops.object.bake_vertex_ao(encoding={encoding!r}); {PREVIEW}")
+    assert window.pixel(SPOT) == displayed(0.5)
+
+
 def test_the_base_color_takes_in_a_texture_and_never_the_ao_twice(window):
     window(f"paint((0.5, 0.5, 0.5, 1)); {PREVIEW}; C.scene.vertex_ao_display.look = 'UNLIT'")
     assert window.pixel(SPOT) == displayed(0.5)
