@@ -52,6 +52,20 @@ def test_the_list_loads_settings_and_tone_works_after_reopening(window, tmp_path
     assert window.pixel(SPOT) == displayed(0.625)
 
 
+def test_the_snowflake_freezes_a_bake_into_weights_and_undo_unfreezes_it(window):
+    window("C.scene.vertex_ao.destination = 'WEIGHTS'")
+    window.bake()
+    window(f"{CEILING}.location.z = 14; bpy.ops.ed.undo_push()")
+    window.until("module('ui.summaries').overview(C).stale == ['Floor']")
+    window.toggle_sub_panel(7)
+    window.click("object.freeze_vertex_ao", across=0.83)
+    window.toggle_sub_panel(7)
+    window.until("module('ui.summaries').overview(C).bakes[0].is_frozen")
+    assert window(STALE) == []
+    window.undo()
+    assert window(STALE) == ["Floor"]
+
+
 def test_live_follows_a_move_and_one_undo_takes_both_back(window):
     window.bake()
     window.until("len(module('ui.summaries').overview(C).bakes)")

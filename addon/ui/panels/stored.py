@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import bpy
 
+from ...model.destinations import DESTINATIONS
 from ...model.maps import letters_of
 from ...model.remarks import listed
-from ...model.settings import DECLARATIONS
+from ...model.settings import DECLARATIONS, Settings
 from .. import live
 from ..operators.distance import length_text
 from ..session import session
@@ -36,6 +37,12 @@ def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     layout.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
 
 
+def _place_of(settings: Settings) -> str:
+    letters = letters_of(settings)
+    names = {"COLOR": letters, "UV": letters.replace("R", "U").replace("G", "V")}
+    return names.get(settings.destination, DESTINATIONS[settings.destination].label)
+
+
 class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
     bl_label = "Stored Bakes"
 
@@ -61,7 +68,7 @@ class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
         freeze = title.operator(_FREEZE, text="", icon="FREEZE", depress=summary.is_frozen)
         freeze.bake, freeze.frozen = summary.bake, not summary.is_frozen
         facts = (
-            f"{settings.attribute} ({letters_of(settings)})",
+            f"{settings.attribute} ({_place_of(settings)})",
             *(["frozen"] if summary.is_frozen else []),
             length_text(scene, settings.reach_at(summary.distance)),
             next(c.label for c in DECLARATIONS["quality"].choices if c.name == settings.quality),
