@@ -83,7 +83,7 @@ def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
         switch.toggle()  # a model file is meant to hold the bake
     bpy.context.view_layer.update()
     kept = without_tools([each for each in bpy.context.scene.objects if each.visible_get()])
-    baked = (o for o in kept if o.type == "MESH" and bake_in(o.data, settings).exists)
+    baked = (o for o in kept if o.type == "MESH" and bake_in(o.data, settings))
     return report, kept, {each.name for each in baked}
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..baking import paint
 from ..baking.driver import Driver
-from ..hosts.request import destinations_in, has_own_set
+from ..hosts.request import has_own_set
 from ..model.errors import Refusal
 from ..model.remarks import Remark
 from ..model.report import Report
@@ -49,8 +49,7 @@ class Work:
         # A PLY's colours are bytes, which are sRGB unless the encoding makes them the value.
         by_encoding = {"SRGB": "SRGB", "BYTES": "LINEAR"}
         self.ply_colors = by_encoding.get(self.settings.encoding, self.ply_colors)
-        kinds = destinations_in(ending(self.task.output))
-        if self.mode == "OCCLUSION_MAP" or self.settings.destination not in kinds:
+        if self.mode == "OCCLUSION_MAP" or ending(self.task.output) == ".ply":
             self.settings = replace(self.settings, destination="COLOR")
         self.copies |= self.settings.adds_detail
         self.outcome = Outcome(self.task)
@@ -59,7 +58,12 @@ class Work:
     def tints_paint(self) -> bool:
         """Whether a patch multiplies the paint by the AO, so that both show."""
         shows = paint.shows_through(self.settings, channel_given="channel" in self.given)
-        return shows and not self.has_own_set
+        return shows and not self.is_data
+
+    @property
+    def is_data(self) -> bool:
+        """Whether the bake is meant for a shader to read, and not as the mesh's colours."""
+        return self.given.get("destination", "COLOR") != "COLOR" or self.has_own_set
 
     @property
     def has_own_set(self) -> bool:

@@ -98,7 +98,7 @@ def test_a_format_with_no_place_for_it_gets_a_gray(tmp_path, destination):
     assert_baked(export(tmp_path / "out.fbx", obj), column=slice(3))
     for name in ("in.fbx", "in.ply"):
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        roofed_floor()
+        porch()
         path = save(tmp_path / name)
         assert run_here(path, "--in-place", *REACH, "--destination", destination) == 0
         assert_baked(path, column=slice(3))
@@ -125,3 +125,50 @@ def test_a_patch_replaces_none_of_the_file_s_own_sets(tmp_path, flags, capsys):
     before = path.read_bytes()
     assert run_here(path, "--in-place", "--destination", *flags.split()) == 1
     assert "would replace its" in "".join(capsys.readouterr()) and path.read_bytes() == before
+
+
+@pytest.mark.parametrize("first", ["export", "patch"])
+def test_a_conversion_keeps_earlier_bakes_and_replaces_no_texture_uvs(tmp_path, first, capsys):
+    source = delivered(first, tmp_path, destination="UV")
+    assert run_here(source, "--in-place", *REACH, "--attribute", "_SUN") == 0
+    in_u = ("--destination", "UV", "--channel", "R", "--map", "CURVATURE", "--attribute", "AO")
+    for output in (tmp_path / "a.fbx", tmp_path / "b.fbx"):
+        assert run_here(source, "-o", source := output, *in_u) == 0
+        load(output)
+        mesh = bpy.data.objects["Porch"].data
+        assert mesh.uv_layers.keys() == ["UVMap", "AO"]
+        assert mesh.uv_layers[1].uv[0].vector[:] == pytest.approx((0.5, UNDER_ROOF), abs=0.02)
+        assert mesh.color_attributes["_SUN"].data[0].color[0] == pytest.approx(UNDER_ROOF, abs=0.02)
+    assert "replaced paint" not in "".join(capsys.readouterr())
+    assert run_here(source, "-o", tmp_path / "c.fbx", *in_u[:-1], "UVMap") == 1
+
+
+def test_a_mesh_without_uvs_gets_its_bake_in_the_second_set(tmp_path):
+    roofed_floor()
+    path = save(tmp_path / "in.glb")
+    for _ in range(2):
+        assert run_here(path, "--in-place", *REACH, "--destination", "UV") == 0
+        assert floor_sets(path).keys() == {"POSITION", "NORMAL", "TEXCOORD_0", "TEXCOORD_1"}
+        assert floor_sets(path)["TEXCOORD_1"] == pytest.approx(UNDER_ROOF, abs=0.02)
+
+
+@pytest.mark.parametrize("other", ["_moss", "moss"])
+def test_two_sets_cannot_share_a_name_in_gltf(tmp_path, other):
+    obj = porch()
+    vertex_ao.bake([obj], destination="FLOAT", attribute="Moss")
+    obj.data.attributes.new(other, "FLOAT", "POINT")
+    if other == "moss":
+        vertex_ao.bake([obj], destination="FLOAT", attribute=other)
+    with pytest.raises(RuntimeError, match="would both be _MOSS"):
+        export(tmp_path / "out.glb", obj, attribute="Moss")
+
+
+@pytest.mark.parametrize("join", [False, True])
+def test_a_copy_exports_the_bakes_that_it_has_taken_over(tmp_path, join):
+    obj = roofed_floor()
+    vertex_ao.bake([obj], distance=1, destination="FLOAT", attribute="Moss")
+    vertex_ao.bake([obj], distance=1, attribute="Bytes", encoding="BYTES")
+    copy = bpy.data.objects[vertex_ao.bake_to_copy([obj], distance=1, join=join).baked[0]]
+    sets = floor_sets(export(tmp_path / "out.glb", copy))
+    for place in ("COLOR_0", "COLOR_1", "_MOSS"):
+        assert sets[place][:, 0] == pytest.approx(UNDER_ROOF, abs=0.02)

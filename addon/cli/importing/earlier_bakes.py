@@ -6,6 +6,7 @@ Those colours are then never taken for paint, and an export marks them again.
 from __future__ import annotations
 
 import itertools
+import json
 from typing import Any
 
 import bpy
@@ -14,13 +15,14 @@ import numpy as np
 from ...baking.paint import must_be_kept
 from ...hosts import srgb
 from ...hosts.blender.data import attributes, authorship, destinations
+from ...hosts.blender.data.destinations import UVMap
 from ...hosts.blender.data.hidden import HiddenFields
 from ...hosts.blender.data.meshes import column
 from ...hosts.blender.export.color_sets import TOLERANCE
 from ...hosts.fbx.colors import baked_layers
 from ...hosts.fbx.records import FbxFile, can_patch
 from ...hosts.gltf import marks, unlit
-from ...hosts.gltf.container import Container
+from ...hosts.gltf.container import Container, Json
 from ...hosts.gltf.decoders import Decoders
 from ...hosts.gltf.document import Document, reading
 from ...hosts.ply.colors import PAINT, baked_letters
@@ -31,6 +33,7 @@ from ..work import Work
 from . import load
 
 _TAG = "vertex_ao_paint"  # in a glTF mesh's extras, which Blender makes custom properties
+_OWN_TAG = "vertex_ao_own_sets"
 
 
 def load_with_bakes(work: Work) -> None:
@@ -41,6 +44,8 @@ def load_with_bakes(work: Work) -> None:
         for mesh in bpy.data.meshes:
             if (paint := mesh.pop(_TAG, None)) is not None:
                 _adopt_gltf_bake(mesh, paint, work)
+            for place, name in json.loads(mesh.pop(_OWN_TAG, "{}")).items():
+                _adopt_own_set(mesh, place, name)
         return
     load(work)
     if ending(source) == ".ply" and (letters := baked_letters(PlyFile(source.read_bytes()))):
@@ -51,6 +56,8 @@ def load_with_bakes(work: Work) -> None:
         for mesh in bpy.data.meshes:
             for name in layers.keys() & mesh.color_attributes.keys():
                 _adopt_fbx_bake(mesh, name, layers[name])
+            for name in layers.keys() & mesh.uv_layers.keys():
+                authorship.mark(HiddenFields(mesh, name), layers[name])
 
 
 def _tagged_gltf(work: Work) -> bytes | None:
@@ -63,9 +70,12 @@ def _tagged_gltf(work: Work) -> bytes | None:
         for mesh in document.tree.get("meshes", ()):
             baked = (each for each in mesh["primitives"] if marks.holds_bake(document, each))
             paints = {marks.paint_set(document, each) for each in baked} - {marks.FIRST}
-            if paints:
+            tags: Json = {_TAG: int(max(paints).removeprefix("COLOR_") or 0)} if paints else {}
+            if own := marks.own_sets(document, mesh["primitives"]):
+                tags[_OWN_TAG] = json.dumps(own)
+            if tags:
                 extras = mesh["extras"] if isinstance(mesh.get("extras"), dict) else {}
-                mesh["extras"] = extras | {_TAG: int(max(paints).removeprefix("COLOR_") or 0)}
+                mesh["extras"] = extras | tags
         return document.to_bytes()
 
 
@@ -78,6 +88,16 @@ def _adopt_gltf_bake(mesh: Any, paint_set: int, work: Work) -> None:
         changes = np.abs(attributes.read(mesh, sets[0].name) - (1 if paint is None else paint))
         letters = "".join(itertools.compress("RGBA", changes.max(axis=0, initial=0) > TOLERANCE))
         _part(mesh, letters or "RGB", paint, work)
+
+
+def _adopt_own_set(mesh: Any, place: str, name: str) -> None:
+    if place.startswith("TEXCOORD_") and (number := int(place[9:])) < len(mesh.uv_layers):
+        mesh.uv_layers[number].name = name
+        uv_map = UVMap(mesh, mesh.uv_layers[number].name)
+        uv_map.write(uv_map.read() * (1, -1, 1, 1) + (0, 1, 0, 0))  # the importer has turned V over
+        authorship.mark(HiddenFields(mesh, uv_map.name), "RG")
+    elif place in mesh.attributes:
+        authorship.mark(HiddenFields(mesh, place), "RGB" if place in mesh.color_attributes else "R")
 
 
 def _adopt_ply_bake(mesh: Any, letters: str, work: Work) -> None:
@@ -104,7 +124,7 @@ def _part(mesh: Any, letters: str, paint: Floats | None, work: Work) -> None:
     settings = work.settings
     sets, target = mesh.color_attributes, destinations.target(mesh, settings).name
     first, domain = sets[0].name, sets[0].domain
-    if target in sets or work.has_own_set:
+    if target in sets or work.has_own_set or settings.destination != "COLOR":
         authorship.mark(HiddenFields(mesh, first), letters)
         if paint is not None and must_be_kept(paint[:, ["RGBA".index(each) for each in letters]]):
             attributes.write(mesh, sets.new("Paint", "FLOAT_COLOR", domain).name, paint)

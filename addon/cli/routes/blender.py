@@ -8,10 +8,12 @@ from typing import Any
 
 import bpy
 
+from ...hosts.blender.data import destinations
 from ...hosts.blender.export import export
 from ...hosts.blender.select.plan import Recipient
 from ...hosts.files import deliver, replacing
 from ...hosts.request import ExportError, Request
+from ...model.settings import Settings
 from ..credits import CREDIT_WORDS, read_credits, with_credits
 from ..importing.earlier_bakes import load_with_bakes
 from ..open_scene import bake_scene, update_scene
@@ -24,6 +26,8 @@ def bake_file(work: Work) -> None:
     source, output = work.task.input, work.task.output
     with work.stage("read"):
         load_with_bakes(work)
+        if ".blend" not in {ending(source), ending(output)}:
+            _spare_the_model(work.settings)
         credits, imported = _credits(source), find_paint(work)
     with work.stage("bake"):
         if work.update:
@@ -57,6 +61,17 @@ def bake_file(work: Work) -> None:
             work.warn(*export({draft: kept}, request))
             data = draft.read_bytes()
         deliver(output, with_credits(data, ending(output), credits) if credits else data)
+
+
+def _spare_the_model(settings: Settings) -> None:
+    """A model file has nowhere to keep the UVs that a bake replaces."""
+    for obj in (each for each in bpy.context.scene.objects if each.type == "MESH"):
+        target = destinations.target(obj.data, settings)
+        if target.kind == "UV" and target.exists and not target.was_baked:
+            raise ExportError(
+                f'The bake would replace the UV map "{target.name}" of "{obj.name}". '
+                "Choose another --attribute"
+            )
 
 
 def _recipient(work: Work) -> Recipient:

@@ -53,6 +53,7 @@ def bake_file(work: Work) -> None:
 
 
 def _patch(work: Work) -> None:
+    work.settings = dataclasses.replace(work.settings, destination="COLOR")  # its one place
     with work.stage("read"):
         file = FbxFile(work.task.input.read_bytes())
         origins = load_with_origins(work, file)

@@ -20,7 +20,7 @@ from .layout import copies, newcomers
 from .layout.pairing import Layout
 from .portion_bake import Living, PortionBake
 from .select.choice import choose_stored
-from .stored import freezing
+from .stored import freezing, rounding
 from .stored.bakes import stored_bakes
 from .stored.checking import check
 from .stored.inventory import Inventory
@@ -152,6 +152,8 @@ class Batch:
                 reports.append(bake.store(journal))
             except BakeError as error:
                 self._refusals.extend(error.remarks)
+        if any(bake.moves_surfaces for bake in self._bakes):
+            rounding.take_as_baked({bake.stamp for bake in self._bakes}, journal)
         return reports
 
     def _settle(

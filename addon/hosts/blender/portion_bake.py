@@ -23,7 +23,7 @@ from .read.gather import Target, gather
 from .read.reading import Scope
 from .select import plan
 from .select.choice import Choice
-from .stored import pinned
+from .stored import pinned, rounding
 from .stored.inventory import Inventory
 from .stored.portion import Portion
 from .stored.served import served_bakes
@@ -76,6 +76,14 @@ class PortionBake:
         self._written: dict[bpy.types.Object, Written] = {}
         self._outcomes: dict[bpy.types.Object, BakedObject] = {}
         self._copies: list[bpy.types.Object] = []
+
+    @property
+    def stamp(self) -> str:
+        return self._states.record.stamp
+
+    @property
+    def moves_surfaces(self) -> bool:
+        return any(rounding.moves_surface(obj, self._settings) for obj in self.in_place.values())
 
     def wait(self) -> list[Baked]:
         """The targets come first among the baked placements, and pinned neighbours after them."""

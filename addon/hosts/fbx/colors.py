@@ -65,13 +65,19 @@ def write_occlusion(
 def mark_exported(layer: FbxRecord, letters: str) -> None:
     """`letters` name the channels that hold a bake. An export writes the others as sRGB."""
     layer.children.append(FbxRecord.of(_SRGB, 1))
+    mark_baked(layer, letters)
+
+
+def mark_baked(layer: FbxRecord, letters: str) -> None:
     if letters:
         layer.children.append(FbxRecord.of(_MARK, letters.encode()))
 
 
 def baked_layers(file: FbxFile) -> dict[str, str]:
     """The letters of the baked channels, by the name of their layer."""
-    layers = (each for geometry in geometries(file) for each in geometry.color_layers)
+    layers = (
+        each for geometry in geometries(file) for each in geometry.color_layers + geometry.uv_layers
+    )
     return {layer_name(each): letters for each in layers if (letters := _baked_letters(each))}
 
 

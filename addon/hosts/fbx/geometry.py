@@ -42,13 +42,17 @@ class Geometry:
     def color_layers(self) -> list[FbxRecord]:
         return self._record.all(_COLOR)
 
+    @property
+    def uv_layers(self) -> list[FbxRecord]:
+        return self._record.all(b"LayerElementUV")
+
     def colors(self, layer: FbxRecord) -> Doubles:
         """A layer's numbers at each corner, (corners, 4). Where it has none, it is white."""
         return self._at_corners(layer, b"Colors", b"ColorIndex", 4)
 
     def uvs(self, name: str) -> Doubles:
         """(corners, 2) of the UV map with this name, or no rows if there is none."""
-        layers = (each for each in self._record.all(b"LayerElementUV") if layer_name(each) == name)
+        layers = (each for each in self.uv_layers if layer_name(each) == name)
         found = (self._at_corners(each, b"UV", b"UVIndex", 2) for each in layers)
         return next(found, np.empty((0, 2)))
 

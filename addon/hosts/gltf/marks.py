@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from .container import Json
 from .document import Document
@@ -24,8 +25,14 @@ def exported_set_name(name: str) -> str:
     return f"{_EXPORTED_SET}{name}"
 
 
-def name_of_own_set(accessor: Json) -> str | None:
-    """The name under which a patch or an export baked this UV set or custom attribute."""
+def own_sets(document: Document, primitives: Iterable[Json]) -> dict[str, str]:
+    """For each UV set or custom attribute that holds a bake, the name that it was baked under."""
+    sets = (each for primitive in primitives for each in primitive["attributes"].items())
+    names = {place: _own_name(document.entry("accessors", index)) for place, index in sets}
+    return {place: name for place, name in names.items() if isinstance(name, str)}
+
+
+def _own_name(accessor: Json) -> object:
     if (title := str(accessor.get("name"))).startswith(_EXPORTED_SET):
         return title.removeprefix(_EXPORTED_SET)
     return (mark_of(accessor) or {}).get("name")
@@ -39,7 +46,8 @@ def mark_of(accessor: Json) -> Json | None:
 
 
 def has_bake(tree: Json) -> bool:
-    return any(_bake_mark(each) is not None for each in tree.get("accessors", ()))
+    accessors = tree.get("accessors", ())
+    return any(_bake_mark(each) is not None or _own_name(each) for each in accessors)
 
 
 def holds_bake(document: Document, primitive: Json) -> bool:

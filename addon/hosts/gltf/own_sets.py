@@ -32,7 +32,7 @@ def write(
     yield from colors.missing_factors(document, targets, settings)
     name = settings.attribute or label_of(settings)
     width = len(DESTINATIONS[settings.destination].letters)
-    new = []
+    first, new = [], []
     for target in targets:
         primitive, place = target.primitive, _place(document, target, name, settings)
         current = primitive.colors(place, settings.starting_color)
@@ -41,27 +41,26 @@ def write(
         rows = np.ascontiguousarray(encoding.into_file(rows, [settings])[:, :width])
         if (settings.destination, settings.data_type) == ("COLOR", "BYTE_COLOR"):
             rows = np.rint(rows * 255).astype(np.uint8)
+        if place == "TEXCOORD_1" and not primitive.has("TEXCOORD_0"):  # which is the textures'
+            first.append(Attribute(primitive, target.entry, "TEXCOORD_0", 0 * rows, {}))
         new.append(Attribute(primitive, target.entry, place, rows, {"name": name}))
         if is_light(settings):
             unlit.record_scale(target.mesh, settings.exposure)
+    attributes.store(document, first)
     attributes.store(document, new)
 
 
 def _place(document: Document, target: BakedPrimitive, name: str, settings: Settings) -> str:
     """The attribute that takes the bake. A file has nowhere to keep what that would replace."""
     present = target.entry["attributes"]
-    baked = {
-        place: baked_name
-        for place, index in present.items()
-        if (baked_name := marks.name_of_own_set(document.entry("accessors", index)))
-    }
+    baked = marks.own_sets(document, [target.entry])
     if settings.destination != "UV":
         place = custom_name(name)
     elif re.fullmatch(r"TEXCOORD_\d+", name) and name in present:
         place = name
     else:
         earlier = (each for each in baked if baked[each] == name and not is_custom(each))
-        place = next(earlier, f"TEXCOORD_{attributes.free_set(target.entry, 'TEXCOORD')}")
+        place = next(earlier, f"TEXCOORD_{max(attributes.free_set(target.entry, 'TEXCOORD'), 1)}")
     if place in present and place not in baked:
         raise FormatError(f"The bake would replace its {place}. Choose another --attribute")
     return place

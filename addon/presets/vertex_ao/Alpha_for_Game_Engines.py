@@ -3,5 +3,6 @@ import bpy
 
 settings = bpy.context.scene.vertex_ao
 
+settings.destination = "COLOR"
 settings.channel = "A"
 settings.data_type = "BYTE_COLOR"

@@ -7,7 +7,9 @@ import scenes
 from scenes import UNDER_CEILING
 
 import vertex_ao
+from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.write import results
+from vertex_ao.model.settings import Settings
 
 OTHERS = ["WEIGHTS", "UV", "FLOAT"]
 each_destination = pytest.mark.parametrize("destination", OTHERS)
@@ -101,10 +103,51 @@ def test_the_first_uv_map_is_left_alone(floor, first):
     assert_shade(floor, UNDER_CEILING, maps[1].name)
 
 
-def test_a_mesh_without_uvs_gets_one_map_however_often_it_is_baked(floor):
+def test_a_mesh_without_uvs_gets_a_first_map_for_its_unwrap(floor):
     floor.data.uv_layers.remove(floor.data.uv_layers[0])
     bake(destination="UV"), bake(destination="UV")
-    assert floor.data.uv_layers.keys() == ["AO"]
+    assert floor.data.uv_layers.keys() == ["UVMap", "AO"] and floor.data.uv_layers[0].active
+
+
+@pytest.mark.parametrize(("kind", "switch"), [("MIRROR", "use_mirror_u"), ("ARRAY", "offset_v")])
+def test_a_modifier_that_moves_uvs_needs_a_copy(floor, kind, switch, tmp_path):
+    modifier = floor.modifiers.new("Moves", kind)
+    bake(destination="UV")
+    setattr(modifier, switch, True)
+    with pytest.raises(RuntimeError, match="moves the UVs"):
+        bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / "floor.glb"))
+    with pytest.raises(vertex_ao.BakeError, match="moves the UVs"):
+        vertex_ao.bake([floor], destination="UV")
+    report = Bake([floor], Settings(destination="UV", distance=1), Recipient.AUTO).finish()
+    for column in (0, 1):
+        assert_shade(bpy.data.objects[report.copies[0]], UNDER_CEILING, column=column)
+
+
+def test_new_uvs_under_a_subdivision_do_not_outdate_their_bake(floor):
+    monkey = scenes.monkey(location=(0, 0, 0.3))
+    monkey.modifiers.new("Smooth", "SUBSURF")
+    vertex_ao.bake([monkey, floor], destination="UV", distance=1)
+    assert vertex_ao.stale() == []
+    monkey.location.z = 0.4
+    assert vertex_ao.stale() == ["Floor", "Suzanne"]
+    update()
+    assert vertex_ao.stale() == []
+
+
+def test_a_bone_s_weights_and_unbaked_uvs_are_not_touched(floor, tmp_path):
+    scenes.select(rig := scenes.link("Rig", bpy.data.armatures.new("Rig")))
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("Own").tail.z = 1
+    bpy.ops.object.mode_set(mode="OBJECT")
+    floor.modifiers.new("Skin", "ARMATURE").object = rig
+    own_values(floor, "WEIGHTS"), scenes.select(floor)
+    with pytest.raises(RuntimeError, match="is a bone"):
+        bake(destination="WEIGHTS", attribute="Own")
+    unbaked = {"destination": "UV", "attribute": "UVMap"}
+    with pytest.raises(RuntimeError, match="holds no bake"):
+        bpy.ops.object.reset_vertex_ao(**unbaked)
+    with pytest.raises(RuntimeError, match="no bake in the UV map"):
+        bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / "floor.glb"), **unbaked)
 
 
 def test_u_and_v_hold_a_bake_each(floor):
@@ -123,8 +166,9 @@ def test_a_pack_fills_u_and_v(floor):
 
 def test_each_kind_finds_a_name_beside_the_others(floor):
     for _ in range(2):
-        names = [vertex_ao.bake([floor], destination=d).attributes["Floor"] for d in OTHERS]
-        assert names == ["AO", "AO UV", "AO Float"]
+        reports = [vertex_ao.bake([floor], destination=each) for each in (*OTHERS, "COLOR")]
+        names = [each.attributes["Floor"] for each in reports]
+        assert names == ["AO", "AO UV", "AO Float", "AO Color"]
 
 
 @pytest.mark.parametrize(
@@ -190,6 +234,7 @@ def test_in_edit_mode_on_the_selected_faces(floor, destination):
 @each_destination
 @pytest.mark.parametrize("exists", [False, True])
 def test_a_failure_takes_it_back(floor, destination, exists, monkeypatch):
+    floor.data.uv_layers.remove(floor.data.uv_layers[0])
     before = own_values(floor, destination) if exists else None
     names = floor.data.attributes.keys(), floor.vertex_groups.keys()
     monkeypatch.setattr(results, "_whiten_cutters", lambda *_: 1 / 0)

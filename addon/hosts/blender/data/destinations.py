@@ -19,13 +19,15 @@ from numpy.typing import ArrayLike
 from ....model.destinations import DESTINATIONS
 from ....model.geometry import Floats
 from ....model.maps import destination_of, joins_paint, label_of
-from ....model.remarks import Remark
+from ....model.remarks import TO_COPY, Remark
 from ....model.settings import Settings
 from . import attribute_arrays, attributes, meshes, weights
-from .hidden import HiddenFields, same_active_attributes
+from .hidden import HiddenFields, is_hidden_field, same_active_attributes
 
 _LONGEST_NAME = 63  # bytes; Blender before 5.0 cuts a longer one
 _MOST_UV_MAPS = 8
+_FIRST_UV_MAP = "UVMap"
+_UV_MOVES = ("use_mirror_u", "use_mirror_v", "offset_u", "offset_v")  # of Mirror and Array
 _WEIGHT_STEPS = 2**14  # Blender sets one weight at a time, so few different ones are much faster
 
 
@@ -91,6 +93,14 @@ class Destination(ABC):
     def rounded(self, rows: Floats) -> Floats:
         """A bake's values as they are best stored here."""
         return rows
+
+    @property
+    def was_baked(self) -> bool:
+        return self.exists and bool(HiddenFields(self.mesh, self.name).names())
+
+    def why_distorted(self, _obj: bpy.types.Object) -> Remark | None:
+        """Why the object's modifiers would show other values than were written here."""
+        return None
 
     def why_refused(self, obj: bpy.types.Object) -> Remark | None:
         """Why it can be neither written nor made. `obj` shows the mesh."""
@@ -181,9 +191,21 @@ class UVMap(Destination):
             return Remark("no_free_uv_map", text, "Name one to replace, or remove one")
         return reason
 
+    def why_distorted(self, obj: bpy.types.Object) -> Remark | None:
+        for each in (modifier for modifier in obj.modifiers if modifier.show_viewport):
+            moves_all = any(getattr(each, name, 0) for name in _UV_MOVES)
+            if moves_all or (each.type in {"UV_PROJECT", "UV_WARP"} and each.uv_layer == self.name):
+                text = f'its modifier "{each.name}" moves the UVs that hold the bake'
+                return Remark("uvs_moved", text, "Use {copy}", (TO_COPY,))
+        return None
+
     def _add(self) -> None:
+        """It never becomes the first, which textures read and an unwrap overwrites."""
+        maps = self.mesh.uv_layers
         with same_active_attributes(self.mesh):
-            self.mesh.uv_layers.new(name=self.name, do_init=False)
+            if not maps and self.name != _FIRST_UV_MAP:
+                maps.new(name=_FIRST_UV_MAP, do_init=False)
+            maps.new(name=self.name, do_init=False)
 
 
 class VertexGroup(Destination):
@@ -209,6 +231,10 @@ class VertexGroup(Destination):
     def why_refused(self, obj: bpy.types.Object) -> Remark | None:
         if (group := obj.vertex_groups.get(self.name)) and group.lock_weight:
             return Remark("locked", f'the vertex group "{self.name}" is locked', "Unlock it")
+        rigs = (each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object)
+        if any(self.name in rig.data.bones for rig in rigs):
+            text = f'"{self.name}" is a bone, so a bake there would deform the mesh'
+            return Remark("bone_weights", text, "Choose another name")
         return super().why_refused(obj)
 
     def _add(self) -> None:
@@ -248,6 +274,12 @@ def all_names(mesh: bpy.types.Mesh) -> list[str]:
     return [name for kind in _KINDS.values() for name in kind(mesh, "").siblings()]
 
 
+def baked(mesh: bpy.types.Mesh) -> list[Destination]:
+    """Those that a bake has written, be it that of a copy's source."""
+    names = all_names(mesh) if any(map(is_hidden_field, mesh.attributes.keys())) else ()
+    return [each for each in (named(mesh, name) for name in names) if each.was_baked]
+
+
 def target(
     mesh: bpy.types.Mesh, settings: Settings, groups: Sequence[str] | None = None
 ) -> Destination:
@@ -258,16 +290,17 @@ def target(
     colors = mesh.color_attributes
     if joins_paint(settings) and colors.default_color_name in colors:
         return called(colors.default_color_name)
-    found = called(label_of(settings))
-    if found.kind != "COLOR" and _is_spoken_for(found):
-        return called(f"{found.name} {DESTINATIONS[found.kind].label}")
-    return found
+    plain = called(label_of(settings))
+    other = called(f"{plain.name} {DESTINATIONS[plain.kind].label}")
+    return other if _is_spoken_for(plain) or (not plain.exists and other.was_baked) else plain
 
 
 def _is_spoken_for(wanted: Destination) -> bool:
     """Whether another kind has its name, or it is the UV map that the textures use."""
     mesh, name = wanted.mesh, wanted.name
-    if not wanted.exists:
-        return name in mesh.attributes or VertexGroup(mesh, name, groups=wanted.groups).exists
-    is_first_map = wanted.kind == "UV" and mesh.uv_layers[0].name == name
-    return is_first_map and not HiddenFields(mesh, name).names()
+    if wanted.exists:
+        return wanted.kind == "UV" and mesh.uv_layers[0].name == name and not wanted.was_baked
+    # A colour gives way only to another bake, since scripts count on its name.
+    if wanted.kind == "COLOR" and not HiddenFields(mesh, name).names():
+        return False
+    return name in mesh.attributes or VertexGroup(mesh, name, groups=wanted.groups).exists

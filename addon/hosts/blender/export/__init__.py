@@ -113,6 +113,12 @@ def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[R
     if all(each.is_white(CHANNELS[channel]) and not each.light for each in bakes):
         text = f"Channel {channel} is 1 everywhere: all is open, or another channel was baked"
         yield Remark("all_white", text)
+    pairs = zip(baked, bakes, strict=True)
+    uv_sets = {each.name: each.mesh.uv_layers.find(b.name) for each, b in pairs if b.kind == "UV"}
+    if len(set(uv_sets.values())) > 1:
+        text = "it has more UV maps than others, so a shader finds its bake in a later set"
+        late = (name for name, place in uv_sets.items() if place > min(uv_sets.values()))
+        yield Remark("uv_sets_differ", text).about(*late)
     for each in baked:
         if request.mode == "COLOR" and each.shows_bake and _hides_paint(each):
             text = (

@@ -17,7 +17,8 @@ from ...request import ExportError
 from ..data import authorship, destinations, working_space
 from ..data.destinations import Destination
 from ..data.hidden import HiddenFields
-from ..data.records import bakes_in, records_of
+from ..data.records import records_of
+from ..layout.copies import bakes_shown
 
 TOLERANCE = 1 / 255
 
@@ -105,26 +106,28 @@ def multiplied_set(color_sets: list[ColorSet], corner_vertices: Indices) -> int 
 
 
 def read_color_sets(
-    mesh: Any, original: Any, wanted: Destination | None = None, letters: str = ""
+    mesh: Any, owner: Any, wanted: Destination | None = None, letters: str = ""
 ) -> list[ColorSet]:
-    """The `wanted` one, the render attribute, the other colours, and the other stored bakes.
+    """The `wanted` one, the render attribute, the other colours, and the other bakes.
 
-    `mesh` is `original` with its modifiers applied. `wanted` holds a bake in these `letters`.
+    `mesh` is that of `owner` with its modifiers applied. `wanted` holds a bake in these `letters`.
     """
     colors = mesh.color_attributes
     names = sorted(colors.keys(), key=lambda name: name != colors.default_color_name)
     found = {wanted.name: wanted.on(mesh)} if wanted else {}
     found |= {name: destinations.named(mesh, name) for name in names}
-    found |= {each.attribute: each.destination(mesh) for each in records_of(original)}
+    found |= {each.attribute: each.destination(mesh) for each in records_of(owner.data)}
+    found |= {each.name: each.on(mesh) for each in destinations.baked(owner.data)}
     return [
-        _read_color_set(each, original, letters if wanted and name == wanted.name else "")
+        _read_color_set(each, owner, letters if wanted and name == wanted.name else "")
         for name, each in found.items()
         if each.exists
     ]
 
 
-def _read_color_set(source: Destination, original: Any, wanted_letters: str) -> ColorSet:
-    name, bakes = source.name, tuple(bakes_in(original, source.name))
+def _read_color_set(source: Destination, owner: Any, wanted_letters: str) -> ColorSet:
+    name, original = source.name, owner.data
+    bakes = tuple(bakes_shown(owner, name))
     fields = HiddenFields(original, name)
     letters = authorship.mostly_baked_channels(fields) if source.on(original).exists else ""
     letters += wanted_letters

@@ -17,7 +17,7 @@ from ....model.maps import letters_of
 from ....model.remarks import Remark, quoted
 from ....model.settings import Settings
 from ...request import ExportError, Request, destinations_in, has_own_set
-from ..data.destinations import Destination
+from ..data.destinations import Destination, UVMap
 from . import applied
 from .changes import ExportChanges
 from .color_sets import ColorSet, read_color_sets, take_occlusion
@@ -145,14 +145,14 @@ def _check_modifiers(mesh: Any, objects: list[Any], wanted: Destination) -> None
 
 
 def _with_color_sets(mesh: Any, objects: list[Any], request: Request, ending: str) -> ExportMesh:
-    original, bake, occlusion = objects[0].data, None, None
-    if request.baked.isdisjoint(objects):
-        found = read_color_sets(mesh, original)
+    owner, bake, occlusion = objects[0], None, None
+    wanted = None if request.baked.isdisjoint(objects) else bake_in(owner.data, request.settings)
+    if wanted is None:
+        found = read_color_sets(mesh, owner)
     else:
-        wanted = bake_in(original, request.settings)
         _check_modifiers(mesh, objects, wanted)
         letters = letters_of(replace(request.settings, destination=wanted.kind))
-        found = read_color_sets(mesh, original, wanted, letters)
+        found = read_color_sets(mesh, owner, wanted, letters)
         if request.mode == "COLOR":
             if wanted.kind not in destinations_in(ending):
                 found[0] = found[0].as_color(letters)
@@ -164,6 +164,9 @@ def _with_color_sets(mesh: Any, objects: list[Any], request: Request, ending: st
             except ExportError as error:
                 raise ExportError(f"On {quoted(each.name for each in objects)}, {error}") from None
     own_sets = [each for each in found if has_own_set(ending, each.kind, each.name)]
+    for each in filter(None, (bake or occlusion, *own_sets)):
+        if each.kind == "UV" and (reason := UVMap(mesh, each.name).why_distorted(owner)):
+            raise ExportError(reason.about(owner.name))
     colors = [each for each in found if each.kind == "COLOR" and each not in own_sets]
     render = mesh.color_attributes.default_color_name if bake else ""
     return ExportMesh(mesh, objects, bake or occlusion, colors, own_sets, occlusion, render)

@@ -15,8 +15,8 @@ import numpy as np
 
 from ....model.remarks import Remark
 from ... import srgb
-from ...fbx.colors import mark_exported
-from ...fbx.geometry import Geometry
+from ...fbx.colors import mark_baked, mark_exported
+from ...fbx.geometry import Geometry, layer_name
 from ...fbx.light_scale import record_scales
 from ...fbx.records import FbxFile, FbxRecord
 from ...request import Request
@@ -55,6 +55,9 @@ def write(path: Path, copies: Sequence[ExportMesh], _request: Request) -> None:
     for copy, geometry in pairs:
         for layer, color_set in zip(geometry.color_layers, copy.color_sets, strict=False):
             mark_exported(layer, color_set.baked)
+        letters = {each.name: each.baked for each in copy.own_sets}
+        for layer in geometry.uv_layers:
+            mark_baked(layer, letters.get(layer_name(layer), ""))
     record_scales(file, {geometry: copy.light.exposure for copy, geometry in pairs if copy.light})
     path.write_bytes(file.to_bytes())
 

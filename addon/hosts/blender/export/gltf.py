@@ -16,7 +16,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.remarks import Remark
+from ....model.remarks import Remark, quoted
 from ...gltf import accessors, colors, marks, ramp
 from ...gltf import occlusion_map as patched_map
 from ...gltf.attributes import all_primitives
@@ -24,7 +24,7 @@ from ...gltf.decoders import Decoders
 from ...gltf.document import Document
 from ...gltf.own_sets import custom_name
 from ...gltf.unlit import record_scale
-from ...request import ExportError, Request, is_our_property
+from ...request import ExportError, Request, is_custom, is_our_property
 from ..data import attribute_arrays
 from ..data.destinations import UVMap
 from ..data.meshes import column, corner_vertices, triangle_slots
@@ -184,11 +184,24 @@ def _add_attributes(copy: ExportMesh) -> None:
         for index, color_set in enumerate(_as_stored(copy))
     ]
     replace_color_sets(copy.mesh, custom)
+    _check_custom_names(copy)
     for index, own_set in enumerate(_own_as_stored(copy)):
         _add_own_set(copy.mesh, own_set, f"{_CUSTOM_PREFIX}OWN_{index}")
     if copy.occlusion:
         uvs = ramp.uvs_of(copy.occlusion.at_corners(corner_vertices(copy.mesh))[:, 0])
         attribute_arrays.add(copy.mesh, "Vertex AO Ramp", "FLOAT2", "CORNER", uvs)
+
+
+def _check_custom_names(copy: ExportMesh) -> None:
+    """The exporter writes any other attribute whose name starts with an underscore, in capitals."""
+    places = {each.name: _place_of(each, copy) for each in copy.own_sets}
+    others = (name for name in copy.mesh.attributes.keys() if name not in places)  # noqa: SIM118
+    places |= {name: name.upper() for name in others if is_custom(name)}
+    owners: dict[str, str] = {}
+    for name, place in places.items():
+        if (first := owners.setdefault(place, name)) != name:
+            both = quoted((first, name))
+            raise ExportError(f'On "{copy.name}", {both} would both be {place} in glTF. Rename one')
 
 
 def _add_own_set(mesh: Any, own_set: ColorSet, stand_in: str) -> None:

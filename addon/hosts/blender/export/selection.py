@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ....model.maps import label_of
 from ....model.remarks import Remarks, quoted
 from ....model.settings import Settings
 from ...files import safe_stem
@@ -49,12 +50,14 @@ class Instances:
         return list(dict.fromkeys([*objects, *sources]))
 
 
-def bake_in(mesh: Any, settings: Settings) -> Destination:
-    """Where the mesh has the bake to export. A stored bake needs only its name to be found."""
+def bake_in(mesh: Any, settings: Settings) -> Destination | None:
+    """Where the mesh has the bake to export. One that is no colour needs only its name."""
     wanted = destinations.target(mesh, settings)
-    stored = () if wanted.exists else records.records_of(mesh)
-    named = (each.destination(mesh) for each in stored if each.attribute == wanted.name)
-    return next(named, wanted)
+    if wanted.exists and (wanted.kind == "COLOR" or wanted.was_baked):
+        return wanted
+    name = settings.attribute or label_of(settings)
+    stored = (each.destination(mesh) for each in records.records_of(mesh))
+    return next((each for each in (*stored, *destinations.baked(mesh)) if each.name == name), None)
 
 
 def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
@@ -63,14 +66,15 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     Raises ExportError if one that a bake would take has not.
     """
     meshes = [each for each in Instances(objects).with_sources(objects) if each.type == "MESH"]
-    baked = {each for each in meshes if bake_in(each.data, settings).exists}
+    baked = {each for each in meshes if bake_in(each.data, settings)}
     missing = [each for each in meshes if each not in baked and each.data.polygons]
     missing = routes(missing, settings, Recipient.COPIES, (), Remarks()).copied
     missing = [each for each in missing if not why_skipped(each, settings, in_place=False)]
     if missing:
-        wanted = bake_in(missing[0].data, settings)
+        wanted = destinations.target(missing[0].data, settings)
+        noun = f"bake in the {wanted.noun}" if wanted.exists else wanted.noun
         raise ExportError(
-            f'There is no {wanted.noun} "{wanted.name}" on {quoted(o.name for o in missing)}. '
+            f'There is no {noun} "{wanted.name}" on {quoted(each.name for each in missing)}. '
             "Bake first, or choose the attribute and channel that were baked"
         )
     if not baked:

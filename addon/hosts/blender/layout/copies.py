@@ -11,6 +11,9 @@ from typing import Any
 
 import bpy
 
+from ....model.settings import Settings
+from ..data import records
+
 COPY = "vertex_ao_copy"  # on a copy: its sources, its key, and the state that the bake left it in
 HIDDEN = "vertex_ao_hidden"  # on what is concealed for the other side: how to show it again
 COLLECTION = "vertex_ao_copies"  # on the holder, which is the collection of all the copies
@@ -32,6 +35,12 @@ def is_linked(block: bpy.types.ID) -> bool:
 def sources_of(copy: bpy.types.Object) -> list[bpy.types.Object]:
     """The object of the layout that a copy stands for, or the many of a joined copy."""
     return [obj for obj in copy[COPY]["sources"] if obj] if COPY in copy else []
+
+
+def bakes_shown(obj: bpy.types.Object, attribute: str) -> list[Settings]:
+    """The stored bakes in an attribute: the object's own, or those that a copy has taken over."""
+    holders = (each for each in (obj, *sources_of(obj)[:1]) if each.type == "MESH")
+    return next(filter(None, (records.bakes_in(each.data, attribute) for each in holders)), [])
 
 
 def all_sources(copies: Iterable[bpy.types.Object]) -> set[bpy.types.Object]:

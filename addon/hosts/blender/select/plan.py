@@ -78,6 +78,7 @@ def routes(
             or obj in has_copies
             or not _holds_colors(obj)
             or obj.data in lit_apart
+            or destinations.target(obj.data, settings).why_distorted(obj) is not None
         )
         reason = why_never_baked(obj)
         if not reason and not to_copy:
@@ -141,7 +142,7 @@ def why_skipped(
     if in_place and (reason := attributes.why_unwritable(obj)):
         return reason
     target = destinations.target(mesh, settings, obj.vertex_groups.keys())
-    if reason := target.why_refused(obj):
+    if reason := target.why_refused(obj) or (target.why_distorted(obj) if in_place else None):
         return reason
     name = target.name
     if settings.mask == name:

@@ -25,7 +25,9 @@ def reset(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[str,
         if obj.type != "MESH":
             continue
         target = destinations.target(obj.data, settings)
-        if not target.exists:
+        if target.kind != "COLOR" and target.exists and not target.was_baked:
+            skipped.add(Remark("no_bake", f'"{target.name}" holds no bake'), obj.name)
+        elif not target.exists:
             skipped.add(Remark("no_attribute", f'no {target.noun} "{target.name}"'), obj.name)
         elif reason := attributes.why_unwritable(obj) or target.why_refused(obj):
             skipped.add(reason, obj.name)

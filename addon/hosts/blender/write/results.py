@@ -93,7 +93,9 @@ def write(
         adds_second = mesh.color_attributes and raw.attribute not in mesh.color_attributes
         if adds_second and settings.destination == "COLOR" and _GLTF_WHITENS:
             notes.add(SECOND_ATTRIBUTE, *(result.obj.name for result in group))
-        if raw.store(colors, mesh, its_settings):
+        # Modifiers blend weights and UVs otherwise than their marks, which only looks like paint.
+        is_derived = group[0].model is not None and settings.destination != "COLOR"
+        if raw.store(colors, mesh, its_settings) and not is_derived:
             notes.add(PAINT_KEPT, *(result.obj.name for result in group))
         record = terms.record._replace(settings=its_settings)
         records.keep(HiddenFields(mesh, raw.attribute), record, raw.values, raw.selected)

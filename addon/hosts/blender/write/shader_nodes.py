@@ -11,10 +11,10 @@ from ....model.errors import BakeError
 from ....model.maps import holds_all_light, holds_base_color, joins_paint, letters_of
 from ....model.remarks import Remark, Remarks
 from ....model.settings import Settings
-from ..data import attributes, destinations, records, shader_group, wiring
+from ..data import attributes, destinations, shader_group, wiring
 from ..data.destinations import Destination
 from ..data.shader_group import MESH_MARK, UNLIT, Source
-from ..layout.copies import is_linked
+from ..layout.copies import bakes_shown, is_linked
 from ..read.materials.graph import tree_of
 
 
@@ -33,7 +33,7 @@ def add(objects: Iterable[bpy.types.Object], settings: Settings) -> tuple[int, t
             continue
         if not _materials([obj]):
             plain = obj.active_material = plain or _plain_material()
-        stored = records.bakes_in(mesh, target.name)
+        stored = bakes_shown(obj, target.name)
         baked = next((each for each in stored if set(letters) <= set(letters_of(each))), settings)
         encoding = baked.encoding if target.kind == "COLOR" else "LINEAR"
         source = Source("" if joins_paint(settings) else target.name, target.kind, encoding)

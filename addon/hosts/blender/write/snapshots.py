@@ -8,7 +8,7 @@ import bpy
 from numpy.typing import NDArray
 
 from ..data import attribute_arrays, records
-from ..data.destinations import Destination
+from ..data.destinations import Destination, UVMap
 from ..data.hidden import is_hidden_field, same_active_attributes
 from ..data.journal import Journal
 
@@ -29,12 +29,15 @@ def keep_values(journal: Journal, destination: Destination) -> None:
     if destination.exists:
         journal.callback(destination.write, destination.read())
     else:
-        journal.callback(_remove, destination)
+        journal.callback(_remove, destination, mesh.uv_layers.keys())
 
 
-def _remove(destination: Destination) -> None:
+def _remove(destination: Destination, uv_maps: list[str]) -> None:
+    """A new UV map may have brought a first one along."""
     if destination.exists:
         destination.remove()
+    for name in set(destination.mesh.uv_layers.keys()).difference(uv_maps):
+        UVMap(destination.mesh, name).remove()
 
 
 def _restore_fields(mesh: bpy.types.Mesh, fields: dict[str, tuple[str, NDArray[Any]]]) -> None:

@@ -15,8 +15,9 @@ from ....baking.brightness import fitted
 from ....core.job import inward_materials
 from ....hosts import encoding
 from ....hosts.blender.captures.uploads import vertex_buffer
-from ....hosts.blender.data import attribute_arrays, attributes, destinations, meshes, records
+from ....hosts.blender.data import attribute_arrays, attributes, destinations, meshes
 from ....hosts.blender.data.meshes import ADDED_EDGES
+from ....hosts.blender.layout.copies import bakes_shown
 from ....hosts.blender.read.materials.surfaces import GRAY
 from ....hosts.blender.read.shapes import shown_mesh
 from ....model.declaration import EnumItem
@@ -72,7 +73,7 @@ def baked_surface(obj: bpy.types.Object, style: Style) -> Drawable | None:
         target = destination.name
         # To cover a mesh in Edit Mode would hide its edges and its selection.
         kind = "DARKEN" if obj.original.mode == "EDIT" else "LIT" if style.look == "LIT" else "FLAT"
-        bakes = records.bakes_in(obj.original.data, target) if obj.original.type == "MESH" else ()
+        bakes = bakes_shown(obj.original, target)
         color_bake = next(filter(is_color, bakes), None) if style.channel == "RGB" else None
         light = color_bake if color_bake and is_light(color_bake) else None
         blended = kind != "DARKEN" and style.look in {"UNLIT", "LIT"}
