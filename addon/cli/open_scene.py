@@ -71,9 +71,12 @@ def bake_scene(work: Work, settings: Settings, recipient: Recipient) -> tuple[Re
 
 def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     """Update the stored bakes. Returns what `bake_scene` does, and the baked objects' names."""
-    if not (bakes := stored_bakes(Layout()) or stored_bakes(Layout(), frozen=True)):
+    layout = Layout()
+    if not (bakes := [*stored_bakes(layout), *stored_bakes(layout, frozen=True)]):
         raise BakeError("The file has no stored bake to update. Bake it without --update")
-    output = {name: getattr(bakes[0].settings, name) for name in OUTPUT}
+    oldest, _ = layout.bakes_of(bakes[0].members[0].obj)[0]
+    first = next((bake for bake in bakes if bake.name == oldest.bake), bakes[0])
+    output = {name: getattr(first.settings, name) for name in OUTPUT}
     work.settings = settings = Settings(**output | dict(work.given))
     update = start_update()
     work.wait(update)

@@ -10,6 +10,7 @@ import bpy
 from ..hosts.blender.copies.moves import moved_copies
 from ..hosts.blender.stored.bakes import StoredBake, stored_bakes
 from ..hosts.blender.stored.checking import check, stale_objects
+from ..hosts.blender.stored.freezing import lagging
 from ..hosts.blender.stored.inventory import Inventory
 from ..model.settings import Settings
 from . import changes
@@ -51,9 +52,10 @@ def _overview(chosen: list[bpy.types.Object], _settings: Settings) -> Overview:
 
     found = [summary(each.bake, is_stale=bool(each.stale or each.newcomers)) for each in checked]
     found += [summary(bake, is_stale=False) for bake in stored_bakes(layout, frozen=True)]
+    stale = stale_objects(checked, layout).union(each.obj for each in lagging(inventory))
     return Overview(
         sorted(found, key=lambda each: (each.objects[0], each.settings.attribute)),
-        sorted(obj.name for obj in stale_objects(checked, layout)),
+        sorted(obj.name for obj in stale),
         sorted(copy.name for copy in moved_copies(layout)),
     )
 

@@ -33,7 +33,9 @@ class Bake(Batch):
         inventory = Inventory(layout)
         relit = freezing.relit(settings, inventory)
         self._freezing = {bake.name for bake in relit}
-        layout.take_as_frozen(self._freezing)
+        if recipient is not Recipient.IN_PLACE:
+            self._spared = freezing.spared(settings, inventory) - self._freezing
+        layout.take_as_frozen(self._freezing | self._spared)
         portion = continued(objects, settings, recipient, inventory)
         held = freezing.held_copies(inventory, settings)
         choice = choose(

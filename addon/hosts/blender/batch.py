@@ -43,6 +43,7 @@ class Batch:
         self._refusals = Remarks()
         self._lapsed: set[int] = set()  # the copies to take away
         self._freezing: set[str] = set()  # the other bakes to freeze
+        self._spared: set[str] = set()  # the other bakes that count as frozen until this is done
         self._waiting: list[tuple[int, str]] = []  # copies, each with a bake that it is then owed
         self._tidies = False  # it settles the sides even if it writes no copy
         self._shows_copies = False  # it switches to the copies if it writes any
@@ -122,7 +123,7 @@ class Batch:
         return living
 
     def _write(self, journal: Journal, lapsed: Sequence[bpy.types.Object]) -> Report:
-        freezing.set_frozen(self._freezing, True, journal)
+        freezing.set_frozen(self._freezing | self._spared, True, journal)
         freed = copies.all_sources(lapsed)
         objects.remove(journal, lapsed)
         reports = self._write_bakes(journal)
@@ -134,12 +135,14 @@ class Batch:
         if remade or shows or self._tidies:
             freed.update(*(bake.freed for bake in self._bakes))
             self._settle(journal, freed, notes, shows=shows, remade=remade)
+        self._waiting += [each for bake in self._bakes for each in bake.owed]
         living = {obj.session_uid: obj for obj in bpy.data.objects} if self._waiting else {}
         for uid, bake in self._waiting:
             if (copy := living.get(uid)) and (state := records.states_of(copy).get(bake)):
                 records.add_states(copy, {bake: state._replace(stamp=records.OWED)}, journal)
         if (remade or living) and any(map(records.is_owed, bpy.data.objects)):
             self._refusals.extend(_repeat_owed(journal))
+        freezing.set_frozen(self._spared, False, journal)
         return merged(reports, self._refusals, notes)
 
     def _write_bakes(self, journal: Journal) -> list[Report]:

@@ -24,6 +24,7 @@ from .read.reading import Scope
 from .select import plan
 from .select.choice import Choice
 from .stored import pinned, rounding
+from .stored.freezing import NOTHING
 from .stored.inventory import Inventory
 from .stored.portion import Portion
 from .stored.served import served_bakes
@@ -72,6 +73,7 @@ class PortionBake:
         self.in_place: dict[Target, bpy.types.Object] = {}
         self.sources: list[bpy.types.Object] = []
         self.freed: set[bpy.types.Object] = set()  # sources that have no copies any more
+        self.owed: list[tuple[int, str]] = []  # copies on which this bake is yet to be repeated
         self.errors: dict[int, Floats | None] = {}  # by session_uid, as in Shading
         self._written: dict[bpy.types.Object, Written] = {}
         self._outcomes: dict[bpy.types.Object, BakedObject] = {}
@@ -155,12 +157,14 @@ class PortionBake:
         shaded = copier.prepare(baked, self._terms.member_settings)
         if not shaded:
             return
+        shaded = [] if self._settings.attribute == NOTHING else shaded
         results = [each.result for each in shaded]
         written = write(results, self._terms, self._gathered.notes, journal)
         self.freed = copier.arrange()
         self._copies[:0] = [copy.obj for copy in copier.copies]
         bake = self._states.record.bake
         longest = max(each.distance for each in self.wait())
+        self.owed = [(c.obj.session_uid, bake) for c in copier.copies if c.keeps_triangles]
         for each in shaded:
             for copy in each.copies:
                 self._outcomes[copy.obj] = BakedObject(longest, copy.sources, copy.added[bake])
@@ -170,9 +174,10 @@ class PortionBake:
     def store(self, journal: Journal) -> Report:
         """Record what was written. Raises BakeError if that is nothing."""
         gathered, outcomes = self._gathered, self._outcomes
-        if not outcomes:
+        if outcomes:
+            self._states.store(outcomes, journal)
+        elif not self._copies:
             raise nothing_to_bake(gathered.skipped)
-        self._states.store(outcomes, journal)
         result = self.driver.result()
         gathered.notes.extend(result.notes)
         return Report(

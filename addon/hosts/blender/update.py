@@ -9,6 +9,7 @@ import bpy
 from .batch import Batch
 from .copies import switch
 from .data import records
+from .stored import freezing
 from .stored.bakes import stored_bakes
 from .stored.checking import Checked, check, stale_objects
 from .stored.inventory import Inventory
@@ -55,6 +56,7 @@ def has_stored_bakes() -> bool:
 def stale(among: Container[bpy.types.Object] | None = None) -> list[str]:
     inventory = Inventory(switch.settled_layout())
     found = stale_objects(_checked(inventory, among), inventory.layout)
+    found.update(each.obj for each in freezing.lagging(inventory))
     return sorted(obj.name for obj in found if among is None or obj in among)
 
 
@@ -73,6 +75,9 @@ def start_update(
         newcomers = list(filter(counts, each.newcomers))
         if members or newcomers:
             planned += portions_for(each, members, inventory, newcomers=newcomers)
+    remade = {source for each in planned for source in each.sources}
+    lagging = [m for m in freezing.lagging(inventory) if counts(m.obj)]
+    planned += freezing.following([m for m in lagging if remade.isdisjoint(m.subjects)])
     return Update(planned, inventory, tidies=True)
 
 

@@ -98,7 +98,7 @@ def assert_copies_match_their_sources(stale, spared):
             continue
         (source,) = sources
         own = {each.attribute for each, _ in records.bakes_of(copy)}
-        if all(each.frozen for each, _ in records.bakes_of(copy)):
+        if not own:
             continue
         assert copy.location == source.location, copy.name
         assert copy.get("weight") == source.get("weight"), copy.name

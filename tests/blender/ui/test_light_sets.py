@@ -192,3 +192,69 @@ def test_a_frozen_bake_of_any_map_still_takes_tone():
     assert vertex_ao.stale() == ["Floor"]
     with pytest.raises(RuntimeError, match='no stored bake in "Other"'):
         freeze(attribute="Other")
+
+
+@pytest.mark.parametrize("way", WAYS[1:], ids=str)
+def test_a_bake_of_another_map_does_not_repeat_the_day_under_the_night_s_lamps(way):
+    lamp = sun(DAY)
+    bake("Day", {})
+    lamp.data.energy = NIGHT * np.pi
+    bpy.data.objects["Floor"].data.vertices[0].co.z -= 0.01
+    bake("AO", way, map="AO", bounces=2)
+    assert_light("Day", (0, DAY, DAY))
+    assert vertex_ao.stale()
+    update()
+    assert_light("Day", (0, NIGHT, NIGHT))
+
+
+@pytest.mark.parametrize("has_night", [False, True])
+@pytest.mark.parametrize("way", WAYS[1:3], ids=str)
+def test_a_copy_follows_a_move_and_a_material_and_keeps_its_frozen_values(way, has_night):
+    lamp, floor = sun(DAY), bpy.data.objects["Floor"]
+    bake("Day", way), freeze()
+    lamp.data.energy = NIGHT * np.pi
+    if has_night:
+        bake("Night", way)
+    day = scenes.colors(shown_floor(), "Day")
+    for height in (-0.1, -0.2):
+        floor.location.z = height
+        floor.active_material = bpy.data.materials.new("Stone")
+        assert vertex_ao.stale() == ["Floor_AO"]
+        move_the_board(), update()
+        copy = shown_floor()
+        assert (copy.location, copy.active_material) == (floor.location, floor.active_material)
+        assert scenes.colors(copy, "Day") == pytest.approx(day, abs=1e-6)
+        assert len(copy.data.color_attributes) == 1 + has_night and vertex_ao.stale() == []
+    if has_night:
+        assert_light("Night", (NIGHT, 0, NIGHT))
+
+
+def test_the_report_names_a_frozen_bake_that_has_lost_its_detail():
+    lamp = sun(DAY)
+    bake("Day", {"detail": "AUTO"})
+    lamp.data.energy = NIGHT * np.pi
+    bpy.data.objects["Floor"].data.vertices[0].co.z -= 0.01
+    assert "frozen_loss" in {each.code for each in bake("Night", {}).notes}
+
+
+def test_a_duplicate_takes_the_frozen_values_of_its_like():
+    lamp, objects = sun(DAY), [bpy.data.objects[name] for name in ("Board", "Floor")]
+    for name in ("Day", "Night"):
+        vertex_ao.bake_to_copy(objects, map="LIGHT", attribute=name, bounces=0)
+        lamp.data.energy = NIGHT * np.pi
+    bpy.context.scene.collection.objects.link(twin := objects[1].copy())
+    twin.location.y = 5
+    update()
+    days = [scenes.colors(bpy.data.objects[name], "Day") for name in ("Floor_AO", "Floor_AO.001")]
+    assert np.ptp(days[0][:, 0]) > 0.9 and days[1] == pytest.approx(days[0], abs=1e-6)
+
+
+def test_a_set_that_is_renamed_is_not_mistaken_for_what_takes_its_name(tmp_path):
+    sun(DAY, lamps := scenes.collection("Day"))
+    bake("Day", light_collection="Day")
+    lamps.name = "Sunny"
+    scenes.collection("Day"), hide(lamps, "unlinked")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "yard.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "yard.blend"))
+    update(only_stale=False)
+    assert_light("Day", (0, DAY, DAY))

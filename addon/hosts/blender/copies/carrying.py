@@ -13,7 +13,6 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ....core import job
 from ....model.geometry import Doubles
 from ....model.maps import letters_of
 from ....model.settings import Settings
@@ -23,9 +22,9 @@ from ..data.hidden import HiddenFields
 from ..data.journal import Journal
 from ..data.records import Record, State
 from ..data.shader_group import MESH_MARK
-from ..layout import copies
-from ..layout.pairing import Layout, world_matrix
+from ..layout.pairing import Layout
 from ..stored import looks
+from ..stored.freezing import NOTHING
 from ..stored.looks import Look, SourceLooks
 from . import frozen
 
@@ -36,6 +35,7 @@ class Start(NamedTuple):
     mesh: bpy.types.Mesh  # to duplicate and write on
     look: Look  # that it was made from
     owed: Bakes = ()
+    is_lossy: bool = False  # a frozen bake has lost detail or parts on its way to this mesh
 
 
 class _Heritage(NamedTuple):
@@ -59,6 +59,7 @@ class Carrier:
         self._journal, self._layout, self._settings = journal, layout, settings
         self._look_of, self._models = source_looks.reader(), models
         self._heritages: dict[tuple[bpy.types.Object, ...], _Heritage] = {}
+        self._formers = frozen.Formers(layout)
         self._meshes: dict[Hashable, bpy.types.Mesh] = {}
 
     def start(
@@ -90,7 +91,7 @@ class Carrier:
             return Start(template, look)
         records_key = (record._replace(stamp="") for record, _ in owed)
         carried = [record for record, _ in owed if record.frozen]
-        formers = self._formers(template, sources, old, matrix) if carried else []
+        formers = self._formers.of(template, sources, old, matrix) if carried else []
         places = ((mesh, at.tobytes()) for mesh, at in formers)
         key = template, *records_key, MESH_MARK in model, model if kept else None, *places
         if key not in self._meshes:
@@ -100,25 +101,18 @@ class Carrier:
                     _take_destination(mesh, destination)
             for record in carried:
                 frozen.carry(record, formers, mesh)
-        return Start(self._meshes[key], look, owed)
+        is_lossy = bool(carried) and self._formers.are_lossy(formers, template, sources)
+        return Start(self._meshes[key], look, owed, is_lossy)
 
-    def _formers(
-        self,
-        template: bpy.types.Mesh,
-        sources: Sequence[bpy.types.Object],
-        old: bpy.types.Object,
-        matrix: Doubles,
-    ) -> list[frozen.Former]:
-        """The meshes that have shown this surface. A copy that moves takes its values along."""
-        if old and not copies.is_joined(old):
-            return [(old.data, np.eye(4))]
-        made = {c: None for s in sources for c in self._layout.copies_of.get(s, ())}
-        if not made:  # a newcomer, which looks like its model if it is a duplicate of that
-            models = self._layout.copies_of.get(self._models.get(sources[0]), ())
-            alike = (c.data for c in models if c.type == "MESH" and _covers(c.data, template))
-            return [(mesh, np.eye(4)) for mesh in alike][:1]
-        into = np.linalg.pinv(matrix)
-        return [(c.data, into @ world_matrix(c)) for c in made if c.type == "MESH"]
+    def start_as_is(self, sources: Sequence[bpy.types.Object], old: bpy.types.Object) -> Start:
+        """For a copy that keeps the triangles of its frozen bake."""
+        name = destinations.target(old.data, self._settings).name
+        others = (
+            each
+            for each in records.bakes_of(old)
+            if not records.is_displaced(each[0], name, letters_of(self._settings))
+        )
+        return Start(old.data, self._look_of(sources), tuple(others))
 
     def _heritage_of_sources(self, sources: Sequence[bpy.types.Object]) -> _Heritage:
         key = tuple(self._models.get(source, source) for source in sources)
@@ -146,7 +140,8 @@ class Carrier:
         self, template: bpy.types.Mesh, owed: Bakes, model: bpy.types.Mesh, name: str
     ) -> bpy.types.Mesh:
         mesh = self._journal.new(template.copy())
-        wanted = {name: self._settings} | {each.attribute: each.settings for each, _ in owed}
+        wanted = {} if self._settings.attribute == NOTHING else {name: self._settings}
+        wanted |= {each.attribute: each.settings for each, _ in owed}
         # In the old order, which decides the colour sets and UV sets of an export.
         for attribute in dict.fromkeys([*model.attributes.keys(), *wanted]) if owed else ():
             if (settings := wanted.get(attribute)) and attribute not in mesh.attributes:
@@ -182,13 +177,6 @@ def _take_destination(mesh: bpy.types.Mesh, old: Destination) -> None:
     for record in records.records_of(model):
         if record.attribute == name and (record.bake, name) not in present:
             records.set_record(mesh, record)
-
-
-def _covers(mesh: bpy.types.Mesh, template: bpy.types.Mesh) -> bool:
-    """Whether they have one box, which added triangles do not change."""
-    shapes = (meshes.read(each, with_normals=False) for each in (mesh, template))
-    first, second = (job.bounds(each, np.eye(4)) for each in shapes)
-    return bool(np.allclose(first, second))
 
 
 def _heritage_of(old: Sequence[bpy.types.Object]) -> _Heritage:

@@ -34,11 +34,16 @@ from . import objects, rigs
 from .carrying import Carrier, Start
 from .detail import DetailedMesh
 from .joins import JoinedPart, join_by_material
-from .meshes import Templates, agreeing
+from .meshes import Templates, agreeing, take_materials
 
 HOLDER_NAME = "Baked Copies"
 _POSE_APPLIED = Remark(
     "pose_applied", "its modifiers give each pose other faces, so its copy has one pose and no rig"
+)
+_FROZEN_LOSS = Remark(
+    "frozen_loss",
+    "it has a new mesh, on which its frozen bake is blurred or missing",
+    "Undo this, or bring that bake's light back and bake it again",
 )
 CHANGED = Remark("changed", "changed during the bake", "Bake it again")
 
@@ -63,6 +68,7 @@ class Copy:
     start: Start | None = None  # if it is baked
     obj: bpy.types.Object = None
     added: Counter[str] = field(default_factory=Counter)  # as in Baked
+    keeps_triangles: bool = False  # for a frozen bake. The present one is then owed.
     is_rigged: bool = False  # its mesh is at rest, and follows the armatures and keys of its source
 
     @property
@@ -128,7 +134,9 @@ class Copier:
         alive = {by_part[b.target.part]: b for b in baked if b.target.part in by_part}
         joinable = dict.fromkeys(filter(self._may_join, alive) if self._settings.join else ())
         self._keep_rigs([copy for copy in by_part.values() if copy not in joinable])
-        alive = {copy: self._with_detail(copy, each) for copy, each in alive.items()}
+        for copy, each in alive.items():
+            keeps = copy not in joinable and self._keeps_triangles(copy, each)
+            alive[copy] = self._as_is(copy, each) if keeps else self._with_detail(copy, each)
         joining = {copy: alive[copy] for copy in joinable}
         self.copies = _needed_beside(list(by_part.values()), joining)
         apart = {copy: each for copy, each in alive.items() if copy not in joining}
@@ -207,6 +215,33 @@ class Copier:
     def _is_unrendered(self, copy: Copy) -> bool:
         flags = self._layout.visibility.flags
         return bool(copy.part and (flags(copy.sources[0])[1] or not copy.part.rendered))
+
+    def _keeps_triangles(self, copy: Copy, baked: Baked) -> bool:
+        """Whether its old mesh has triangles of a frozen bake, and was cut from the same mesh."""
+        old = self._reused(copy)
+        before = old[COPY].get("cut_from") if old else None
+        if before is None and baked.shading.detail is None:
+            return False
+        groups = copy.model.vertex_groups.keys() if copy.model else ()
+        cut_from = looks.of_layers(copy.data, groups)
+        keeps = before == cut_from and not self._settings.only_selected
+        others = self._carrier.start_as_is(copy.sources, old).owed if keeps else ()
+        keeps = any(record.frozen for record, _ in others)
+        if keeps or baked.shading.detail is not None:
+            copy.record["cut_from"] = cut_from
+        return keeps
+
+    def _as_is(self, copy: Copy, baked: Baked) -> Baked:
+        """Its mesh stays but for the materials. White stands in for the values that are owed."""
+        old = self._reused(copy)
+        assert old
+        start = self._carrier.start_as_is(copy.sources, old)
+        mesh = self._journal.new(old.data.copy())
+        take_materials(mesh, copy.data)
+        copy.data, copy.start, copy.keeps_triangles = mesh, start._replace(mesh=mesh), True
+        copy.added.update({bake: each.added for bake, each in records.states_of(old).items()})
+        white = np.ones((len(mesh.loops), baked.shading.values.shape[1]), np.float32)
+        return baked._replace(shading=replace(baked.shading, values=white, detail=None))
 
     def _with_detail(self, copy: Copy, baked: Baked) -> Baked:
         target, shading, *_ = baked
@@ -293,7 +328,10 @@ class Copier:
 
     def _start(self, copy: Copy) -> bpy.types.Mesh:
         matrix = copy.part.matrix if copy.part else np.eye(4)
-        copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy), matrix)
+        if not copy.start:
+            copy.start = self._carrier.start(copy.data, copy.sources, self._reused(copy), matrix)
+        if copy.start.is_lossy:
+            self._gathered.notes.add(_FROZEN_LOSS, copy.name)
         copy.record["look"] = looks.as_recorded(copy.start.look)
         return copy.start.mesh
 

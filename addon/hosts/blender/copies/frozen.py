@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections import defaultdict
 from collections.abc import Sequence
 
 import bpy
@@ -13,9 +15,59 @@ from ....model.settings import Settings
 from ..data import authorship, meshes, records
 from ..data.hidden import HiddenFields
 from ..data.records import Record
+from ..layout import copies
+from ..layout.pairing import Layout, world_matrix
 
 # An old mesh, and the matrix that leads from its space to that of the new one.
 Former = tuple[bpy.types.Mesh, Doubles]
+
+
+class Formers:
+    """Finds the meshes that have shown a copy's surface until now."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def of(
+        self,
+        template: bpy.types.Mesh,
+        sources: Sequence[bpy.types.Object],
+        old: bpy.types.Object,
+        matrix: Doubles,
+    ) -> list[Former]:
+        """`old` is its last copy, or None. A copy that moves takes its values along."""
+        if old and not copies.is_joined(old):
+            return [(old.data, np.eye(4))]
+        if made := {c: None for s in sources for c in self._layout.copies_of.get(s, ())}:
+            into = np.linalg.pinv(matrix)
+            return [(c.data, into @ world_matrix(c)) for c in made if c.type == "MESH"]
+        # A duplicate takes the values of the nearest copy of its shape.
+        alike = self._by_box.get(_box_of(template), [])
+        gaps = [np.linalg.norm(np.array(world_matrix(c))[:3, 3] - matrix[:3, 3]) for c in alike]
+        return [(alike[np.argmin(gaps)].data, np.eye(4))] if alike else []
+
+    def are_lossy(
+        self, formers: Sequence[Former], mesh: bpy.types.Mesh, sources: Sequence[bpy.types.Object]
+    ) -> bool:
+        """Whether they lack a part of the mesh, or have triangles that it lacks."""
+        if len(formers) == 1 and meshes.has_same_corners(formers[0][0], mesh):
+            return False
+        lacks_part = len(sources) > 1 and not all(s in self._layout.copies_of for s in sources)
+        had_detail = any(meshes.ADDED_EDGES in each.attributes for each, _ in formers)
+        return lacks_part or had_detail or not formers
+
+    @functools.cached_property
+    def _by_box(self) -> dict[bytes, list[bpy.types.Object]]:
+        found, box_of = defaultdict(list), functools.cache(_box_of)
+        for copy in self._layout.sources_of:
+            if any(record.frozen for record, _ in self._layout.bakes_of(copy)):
+                found[box_of(copy.data)].append(copy)
+        return found
+
+
+def _box_of(mesh: bpy.types.Mesh) -> bytes:
+    """It tells a shape well enough, and added triangles do not change it."""
+    return job.bounds(meshes.read(mesh, with_normals=False), np.eye(4)).round(4).tobytes()
 
 
 def carry(record: Record, formers: Sequence[Former], mesh: bpy.types.Mesh) -> None:

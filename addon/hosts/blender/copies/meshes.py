@@ -108,6 +108,14 @@ def is_carried(attribute: bpy.types.Attribute) -> bool:
     return wanted and attribute.data_type in attribute_arrays.LAYOUTS
 
 
+def take_materials(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:
+    for index, material in enumerate(model.materials):
+        if index < len(mesh.materials):
+            mesh.materials[index] = material
+        else:
+            mesh.materials.append(material)
+
+
 def take_active_layers(mesh: bpy.types.Mesh, model: bpy.types.Mesh) -> None:
     if model.color_attributes:
         mesh.attributes.default_color_name = model.attributes.default_color_name

@@ -13,7 +13,7 @@ from ..data.journal import Changes, Journal
 from ..data.poses import armatures_of
 from ..data.simulations import caches_kept
 from ..read.staging import staged
-from .meshes import applied
+from .meshes import applied, take_materials
 
 
 def has_rig(source: bpy.types.Object) -> bool:
@@ -82,10 +82,6 @@ def _with_keys(
     for name in set(mesh.keys()) - set(basis.keys()):
         del mesh[name]
     id_properties.write(mesh, records.PROPERTY, None)
-    for index, material in enumerate(basis.materials):
-        if index < len(mesh.materials):
-            mesh.materials[index] = material
-        else:
-            mesh.materials.append(material)
+    take_materials(mesh, basis)
     shape_keys.write(mesh, shapes)
     return mesh

@@ -23,8 +23,8 @@ _EDITED = Remark(
 )
 _HELD = Remark(
     "held",
-    "it keeps its triangles for a frozen bake, and so got no new ones",
-    "Give each bake its own Lamps and World, and leave both unfrozen",
+    "it keeps its triangles for a bake that is frozen or has other light, and so got no new ones",
+    "Unfreeze or update that bake first",
 )
 _DROPPED = Remark(
     "dropped",

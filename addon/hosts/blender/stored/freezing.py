@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 import bpy
 
@@ -13,11 +15,15 @@ from ....model.settings import LIGHT_SET, Settings
 from ..data import destinations, records
 from ..data.journal import Changes
 from ..data.meshes import ADDED_EDGES
+from ..layout.copies import COPY
 from ..layout.pairing import Objects
 from .bakes import Member, StoredBake, stored_bakes
 from .checking import check, is_behind
 from .inventory import Inventory
+from .portion import Portion
 from .sources import Sources
+
+NOTHING = "Vertex AO: nothing"  # as the attribute of a bake that only makes copies again
 
 
 def set_frozen(bakes: Collection[str], frozen: bool, changes: Changes) -> None:
@@ -44,13 +50,56 @@ def relit(settings: Settings, inventory: Inventory) -> list[StoredBake]:
     ]
 
 
+def spared(settings: Settings, inventory: Inventory) -> set[str]:
+    """The other bakes on copies whose light has changed, which only an Update may repeat."""
+    layout = inventory.layout
+    stored = (record for copy in layout.sources_of for record, _ in layout.bakes_of(copy))
+    bakes = stored_bakes(layout) if any(needs_lamps(each.settings) for each in stored) else []
+    return {
+        bake.name
+        for bake in bakes
+        if bake.of_copies and needs_lamps(bake.settings)
+        if not _is_replaced(bake.members[0], settings) and any(_changes(bake, inventory) or ())
+    }
+
+
+def lagging(inventory: Inventory) -> list[Member]:
+    """The copies that are behind their sources, and have no bake that would make them again."""
+    layout = inventory.layout
+    idle = {
+        copy
+        for copy in layout.sources_of
+        if (bakes := layout.bakes_of(copy)) and all(record.frozen for record, _ in bakes)
+    }
+    frozen, sources = stored_bakes(layout, frozen=True) if idle else [], Sources(inventory)
+    members = {m.obj: m for bake in frozen for m in bake.members if m.obj in idle}
+    followers = (each for copy, each in members.items() if copy not in layout.stand_ins)
+    return [each for each in followers if is_behind(each, each.record.settings, sources)]
+
+
+def following(members: Sequence[Member]) -> list[Portion]:
+    """The portions that make these copies again, and write no bake."""
+    groups: dict[tuple[bool, str], list[bpy.types.Object]] = defaultdict(list)
+    for member in members:
+        record = member.obj[COPY]
+        groups[bool(record.get("join")), record.get("pose", "AUTO")] += member.subjects
+    # Height needs no rays, so it is the cheapest map to throw away.
+    cheap = Settings(map="HEIGHT", attribute=NOTHING, quality="DRAFT", children=False)
+    return [
+        Portion([], replace(cheap, join=join, pose=pose), sources=sources, of_copies=True)
+        for (join, pose), sources in groups.items()
+    ]
+
+
 def remarks_on(frozen: Collection[StoredBake]) -> Iterator[Remark]:
-    for name in dict.fromkeys(bake.settings.attribute for bake in frozen):
+    places = ((bake.settings.attribute, letters_of(bake.settings)) for bake in frozen)
+    for name, letters in dict.fromkeys(places):
+        channel = "" if letters == "RGB" else f" ({letters})"
         fix = Fix("Unfreeze", "object.freeze_vertex_ao", {"attribute": name, "frozen": False})
         yield Remark(
             "frozen",
-            f'"{name}" was baked under other light, so it is now frozen',
-            "To update both, give each its own Lamps and World",
+            f'"{name}"{channel} was baked under other light, so it is now frozen',
+            "To update both, give each its own light under Scene",
             (fix,),
         )
 
@@ -81,16 +130,20 @@ def _is_replaced(member: Member, settings: Settings) -> bool:
 
 
 def _shares_a_change(bake: StoredBake, settings: Settings, inventory: Inventory) -> bool:
+    if (changes := _changes(bake, inventory)) is None:
+        return bool(check([bake], inventory)[0].changed)
+    named = ({getattr(each, name) for each in (settings, bake.settings)} for name in LIGHT_SET)
+    are_apart = (len(names - {""}) == 2 for names in named)
+    return any(changed and not apart for changed, apart in zip(changes, are_apart, strict=True))
+
+
+def _changes(bake: StoredBake, inventory: Inventory) -> list[bool] | None:
+    """Whether its lamps have changed, and whether its world has. Release 0.2.0 recorded neither."""
+    before = {each.state.lighting for each in bake.members}
+    if () in before:
+        return None
     try:
         now = inventory.lighting(bake.view, bake.settings)
     except BakeError:  # its collection or its world is gone, so no Update can change it
-        return False
-    before = {tuple(each.state.lighting) for each in bake.members}
-    if () in before:  # release 0.2.0 did not record the light apart from the rest
-        return bool(check([bake], inventory)[0].changed)
-    for index, name in enumerate(LIGHT_SET):
-        chosen = {getattr(each, name) for each in (settings, bake.settings)}
-        are_apart = len(chosen - {""}) == 2
-        if not are_apart and any(sums[index] != now[index] for sums in before):
-            return True
-    return False
+        return [False] * len(LIGHT_SET)
+    return [any(sums[index] != each for sums in before) for index, each in enumerate(now)]

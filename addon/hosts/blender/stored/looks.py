@@ -55,6 +55,12 @@ def of_mesh(evaluated: bpy.types.Object) -> int:
     return _checksum([layers, fields["rendered"], slots, _beside_layers(fields)], {})
 
 
+def of_layers(mesh: bpy.types.Mesh, groups: Sequence[str]) -> str:
+    """A checksum of a mesh without its materials, as text, since a property holds 31 bits."""
+    fields = contents.of_mesh(mesh, Links(), groups)
+    return f"{_checksum([fields['layers'], fields['rendered'], _beside_layers(fields)], {}):x}"
+
+
 def of_object(obj: bpy.types.Object, *, rendered: bool) -> int:
     links = Links()
     fields, animated = contents.of_object(obj, links, _TAKEN), contents.animated(obj)

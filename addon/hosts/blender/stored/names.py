@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ....model.settings import DECLARATIONS, Settings
+from ....model.settings import DECLARATIONS, LIGHT_SET, Settings
 from ..data import id_properties
 from ..data.journal import Changes
 
@@ -20,25 +20,29 @@ KINDS = {
 
 
 def remember(settings: Settings, changes: Changes) -> None:
-    for _, name, blocks in _named(settings):
+    for setting, name, blocks in _named(settings):
         if (block := blocks.get(name)) and not block.library:
             before = dict(id_properties.read(block, _FORMER_NAMES) or {})
             changes.callback(id_properties.write, block, _FORMER_NAMES, before or None)
             id_properties.write(block, _FORMER_NAMES, before | {name: True})
-            # Blender saves no world that a scene does not use, and a scene can use only one.
-            if isinstance(block, bpy.types.World) or not block.users:
+            # Blender saves only what has a user, and a scene shows one light set at a time.
+            if setting in LIGHT_SET:
                 changes.set(block, "use_fake_user", True)
 
 
 def renamed(settings: Settings) -> dict[str, str]:
-    """By setting, the present name of what has had another."""
+    """By setting, the present name of what was used, even if another has taken its old one."""
     return {
         setting: block.name
         for setting, name, blocks in _named(settings)
-        if name not in blocks
+        if not (name in blocks and _was_called(blocks[name], name))
         for block in blocks
-        if name in (id_properties.read(block, _FORMER_NAMES) or ())
+        if _was_called(block, name)
     }
+
+
+def _was_called(block: bpy.types.ID, name: str) -> bool:
+    return name in (id_properties.read(block, _FORMER_NAMES) or ())
 
 
 def _named(settings: Settings) -> Iterator[tuple[str, str, Any]]:
