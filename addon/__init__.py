@@ -1,20 +1,21 @@
 """Vertex AO: bake ambient occlusion into a colour attribute.
 
-This module imports without Blender; whatever needs bpy is imported on first use.
+Whatever needs bpy or numpy is imported on first use. So this module imports without Blender, and
+the command can start its worker at once.
 """
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from .baking.occlusion import occlusion
-from .model.errors import BakeError
-from .model.report import Report
-from .model.settings import Settings
-
 if TYPE_CHECKING:
     import bpy
+
+    from .baking.occlusion import occlusion
+    from .model.errors import BakeError
+    from .model.report import Report
 
 __all__ = [
     "BakeError",
@@ -29,6 +30,13 @@ __all__ = [
 
 # Blender reads this where the package is on the path; an extension has its manifest.
 bl_info = {"name": "Vertex AO", "blender": (4, 2, 13), "category": "Object"}
+_HOMES = {"BakeError": ".model.errors", "Report": ".model.report", "occlusion": ".baking.occlusion"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)
 
 
 def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
@@ -37,6 +45,7 @@ def bake(objects: Iterable[bpy.types.Object], **settings: Any) -> Report:
     Raises `BakeError` if nothing could be baked, and ValueError or TypeError for a wrong setting.
     """
     from .hosts.blender.bake import Bake
+    from .model.settings import Settings
 
     return Bake(objects, Settings(**settings)).finish(check=False)
 
@@ -47,6 +56,7 @@ def bake_to_copy(objects: Iterable[bpy.types.Object], **settings: Any) -> Report
     Objects that have copies, and the copies themselves, have those updated.
     """
     from .hosts.blender.bake import Bake, Recipient
+    from .model.settings import Settings
 
     return Bake(objects, Settings(**settings), Recipient.COPIES).finish(check=False)
 

@@ -30,12 +30,14 @@ _OPTIONS = (
 _SIGNALLED = 128  # by the shells' custom, plus the signal's number
 
 
-def run_batch(tasks: list[Task], given: dict[str, Any], options: argparse.Namespace) -> int:
+def run_batch(
+    tasks: list[Task], given: dict[str, Any], options: argparse.Namespace, worker: Worker
+) -> int:
     console = Console()
     outcomes = [Outcome(task) for task in tasks]
     asked = {name: vars(options)[name] for name in _OPTIONS}
     unable = False
-    with _stoppable() as signals, contextlib.closing(Worker()) as worker:
+    with _stoppable() as signals:
         for index, task in enumerate(tasks):
             show = functools.partial(
                 console.progress, f"[{index + 1}/{len(tasks)}] {task.input.name}: "

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from ..hosts.blender.batch import Batch
 
 FLAGS = {"copy": "--copies", "join": "--join", "detail": "--detail AUTO"}  # in place of BUTTONS
-IMPORTING = "importing"  # shown while one of Blender's importers has the file
 _POLL_SECONDS = 0.002
 _STAGES = {"read": "reading", "bake": "baking", "write": "writing"}
 

@@ -12,12 +12,15 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
-from typing import IO
+from typing import IO, TYPE_CHECKING, cast
 
 from ..hosts.process import command_for
-from .outcome import Outcome
-from .work import IMPORTING, Work
 
+if TYPE_CHECKING:
+    from .outcome import Outcome
+    from .work import Work
+
+IMPORTING = "importing"  # shown while one of Blender's importers has the file
 GREETING = b"Vertex AO worker\n"  # Blender prints other lines before it
 _SECONDS_TO_STOP = 5
 _KILLED = -9  # the status after SIGKILL, for which Windows has no name
@@ -30,10 +33,21 @@ class CannotBake(RuntimeError):
 class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._has_greeted = False
         self._log: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
 
+    def launch(self) -> subprocess.Popen[bytes]:
+        """Start the process if there is none, without waiting for it."""
+        if self._process is None:
+            command, pipe = command_for("cli.worker_loop"), subprocess.PIPE
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log)
+            self._has_greeted = False
+        return self._process
+
     def bake(self, work: Work, show: Callable[[str], None]) -> Outcome:
-        process = self._process or self._start()
+        process = self.launch()
+        if not self._has_greeted:
+            self._await_greeting(process)
         assert process.stdin and process.stdout
         stage = "starting"
         try:
@@ -42,9 +56,9 @@ class Worker:
             while isinstance(message := pickle.load(process.stdout), str):
                 show(stage := message)
         except (EOFError, OSError, pickle.UnpicklingError):
-            return Outcome(work.task, "failed", _crash(self._stop(), stage))
-        assert isinstance(message, Outcome)
-        return message
+            work.outcome.status, work.outcome.error = "failed", _crash(self._stop(), stage)
+            return work.outcome
+        return cast("Outcome", message)
 
     def take_log(self) -> str:
         """What the worker has printed since the last call. Call it only between files."""
@@ -60,20 +74,14 @@ class Worker:
             self._stop()
         self._log.close()
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        process = self._process = subprocess.Popen(
-            command_for("cli.worker_loop"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-        )
+    def _await_greeting(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
         if not any(line.endswith(GREETING) for line in process.stdout):
             how = _describe(self._stop())
             raise CannotBake(f"The process that bakes ended with {how}.\n{self.take_log()}")
         if problem := pickle.load(process.stdout):
             raise CannotBake(problem)
-        return process
+        self._has_greeted = True
 
     def _stop(self) -> int:
         process, self._process = self._process, None

@@ -19,7 +19,8 @@ from ...hosts.gltf.container import Container
 from ...model.remarks import Remark
 from .. import importer_log
 from ..tasks import GLTF, ending
-from ..work import IMPORTING, LoadError, Work
+from ..work import LoadError, Work
+from ..worker import IMPORTING
 from . import copies
 from .frame_rate import frame_rate
 from .misread import readable_contents
