@@ -82,3 +82,29 @@ def test_what_cannot_be_baked_is_not_tried_for_ever(crate):
     artist.move(crate, 4)
     artist.stop()
     assert vertex_ao.stale() == ["Crate"]
+
+
+@pytest.mark.parametrize("detail", [None, "NONE", "AUTO"])
+def test_light_follows_a_lamp_at_once_and_keeps_its_bounces(detail):
+    floor, _ = scenes.plane("Floor", 8, cuts=16), scenes.ceiling(height=1.5)
+    lamp = scenes.lamp(location=(-2, 0, 1))
+
+    def bake(attribute):
+        settings = {"map": "LIGHT", "attribute": attribute}
+        if detail is None:
+            return vertex_ao.bake([floor], **settings)
+        return vertex_ao.bake_to_copy([floor], detail=detail, **settings)
+
+    shown = bpy.data.objects[bake("Light").baked[0]]
+
+    def light():
+        return scenes.colors_at(shown, [(-2, 0, 0), (2, 0, 0)], "Light")[:, 0]
+
+    before, artist = light(), Artist()
+    assert np.array_equal(light(), before)
+    artist.move(lamp, 2)
+    # Straight below, a lamp gives its power over 4 pi^2. From 4 m aside, it gives 17^-1.5 of that.
+    change = 50 / (4 * np.pi**2) * (1 - 17**-1.5)
+    assert light() - before == pytest.approx((-change, change), rel=0.06)
+    artist.stop()
+    assert light() == pytest.approx(before[::-1], rel=0.06) and vertex_ao.stale() == []

@@ -92,6 +92,14 @@ class Batch:
             bpy.context.view_layer.update()
         return dataclasses.replace(report, seconds=time.perf_counter() - self._started)
 
+    def remainders(self) -> dict[str, dict[int, Floats]]:
+        """In place of `finish`: those of each stored bake, by its name. Nothing is written."""
+        self._find()
+        found: dict[str, dict[int, Floats]] = {}
+        for bake in self._bakes:
+            found.setdefault(bake.name, {}).update(bake.remainders())
+        return found
+
     def _add(self, portions: Iterable[Portion], inventory: Inventory) -> None:
         """Read portions of stored bakes. One that takes values from another comes after it."""
         layout, has_surface = inventory.layout, Sources(inventory).has_surface

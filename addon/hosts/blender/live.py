@@ -1,4 +1,8 @@
-"""Live: keeps the stored bakes up to date while the scene changes, roughly first."""
+"""Live: keeps the stored bakes up to date while the scene changes, roughly first.
+
+The rough light is the stored light, plus the change in a quick measure of the direct light. So it
+keeps the bounces, and the faults of that measure cancel wherever nothing has changed.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,8 @@ import numpy as np
 
 from ...core.boxes import NO_BOXES
 from ...model.errors import BakeError
-from ...model.geometry import Doubles
+from ...model.geometry import Doubles, Floats
+from ...model.maps import needs_lamps
 from .data.view_layer import layer_objects
 from .layout import copies
 from .layout.pairing import Layout
@@ -32,6 +37,7 @@ _ROUGH_REACH = 0.5  # of the distance
 class Pass(enum.Enum):
     ROUGH = enum.auto()
     FINAL = enum.auto()
+    BASELINE = enum.auto()  # the quick measure of light that is up to date, which is not written
 
 
 @dataclass
@@ -60,6 +66,8 @@ class Live:
         self._update: Update | None = None
         self._tried: dict[Pass, Hashable] = {}  # what the last of each pass was to mend
         self._attempts: Attempts[Update] = Attempts()
+        self._remainders: dict[str, dict[int, Floats]] = {}  # by bake, as in a Portion
+        self._has_lamps = False  # some stored bake depends on them
         self._changed = self._unfinished = True
         self.running: Pass | None = None
 
@@ -69,7 +77,7 @@ class Live:
     def reset(self, doubted: Sequence[bpy.types.Object] = ()) -> None:
         """After an undo, which brings back colours of any age. `doubted` count as out of date."""
         self._stop()
-        self._histories, self._tried = {}, {}
+        self._histories, self._tried, self._remainders = {}, {}, {}
         self._doubted.update(obj.session_uid for obj in doubted)
         self.scene_changed()
 
@@ -80,16 +88,26 @@ class Live:
                 return True
         except BakeError:  # Cycles has failed. The objects stay out of date, and Update says why.
             self._changed = self._unfinished = False
-        if self._changed and self.running is not Pass.ROUGH:
+        if self._changed and self.running in {None, Pass.FINAL}:
             self._changed = False
             self._look(Pass.ROUGH)
-        if self._update and self._update.done and (still or self.running is Pass.ROUGH):
-            update, self._update, self.running = self._update, None, None
-            with suppress(BakeError):  # the objects stay out of date, and the panel says so
-                update.finish()
+        if self._update and self._update.done and (still or self.running is not Pass.FINAL):
+            self._finish(self._update)
         elif not self._update and still and self._unfinished:
-            self._unfinished = self._look(Pass.FINAL)
+            has_work = self._look(Pass.FINAL)
+            self._unfinished = has_work or (self._has_lamps and self._look(Pass.BASELINE))
         return self._update is not None or self._unfinished
+
+    def _finish(self, update: Update) -> None:
+        kind, self._update, self.running = self.running, None, None
+        with suppress(BakeError):  # the objects stay out of date, and the panel says so
+            if kind is Pass.BASELINE:
+                self._remainders |= update.remainders()
+            else:
+                update.finish()
+        if kind is Pass.FINAL:  # copies may have new triangles now
+            self._remainders.clear()
+            self._tried.pop(Pass.BASELINE, None)
 
     def _stop(self) -> None:
         if self._update:
@@ -102,6 +120,7 @@ class Live:
         layout = inventory.layout
         checked = check(stored_bakes(layout), inventory)
         self._histories = {each.bake.name: self._history(each) for each in checked}
+        self._has_lamps = any(needs_lamps(each.bake.settings) for each in checked)
         if self.running is Pass.FINAL:
             if (
                 _signature(self._wanted(checked, Pass.FINAL, layout), layout)
@@ -129,21 +148,37 @@ class Live:
         """Leaving a mode would end a stroke, or a move in Edit Mode. Hidden copies can wait."""
         allowed = {"OBJECT", "EDIT"} if kind is Pass.FINAL else {"OBJECT"}
         busy = {obj.data for obj in layer_objects() if obj.mode not in allowed}
-        copies_too = kind is Pass.FINAL and layout.shows_copies
+        remakes = kind is Pass.FINAL and layout.shows_copies
         found = []
         for each in checked:
-            if kind is Pass.ROUGH and not is_divisible(each.bake.settings):
+            if kind is not Pass.FINAL and not is_divisible(each.bake.settings):
                 continue
-            members = self._most_changed(each) if kind is Pass.ROUGH else each.stale
+            # A lamp can move while the copies show, and they then take a rough light as they are.
+            copies_too = remakes or (layout.shows_copies and needs_lamps(each.bake.settings))
             members = [
                 m
-                for m in members
+                for m in self._members(each, kind)
                 if m.obj.data not in busy
                 and (copies_too or not (copies.COPY in m.obj or m.obj in layout.marks))
             ]
-            newcomers = each.newcomers if copies_too and bpy.context.mode == "OBJECT" else []
+            newcomers = each.newcomers if remakes and bpy.context.mode == "OBJECT" else []
             found += [_Wanted(each, members, newcomers)] if members or newcomers else []
         return found
+
+    def _members(self, checked: Checked, kind: Pass) -> list[Member]:
+        bake = checked.bake
+        if kind is Pass.FINAL:
+            return checked.stale
+        if not needs_lamps(bake.settings):
+            return self._most_changed(checked) if kind is Pass.ROUGH else []
+        if kind is Pass.BASELINE:
+            return [] if checked.stale or bake.settings.light_pass == "INDIRECT" else bake.members
+        known = self._remainders.get(bake.name, {})
+        return [
+            each
+            for each in checked.changed
+            if len(known.get(each.obj.session_uid, ())) == len(each.obj.data.loops)
+        ]
 
     def _most_changed(self, checked: Checked) -> list[Member]:
         """The members close to the latest changes. Farther off, a change is faint and can wait."""
@@ -178,17 +213,19 @@ class Live:
         history = self._histories[checked.bake.name]
         uids = {each.obj.session_uid for each in members}
         boxes = history.recent if kind is Pass.ROUGH else history.boxes
-        changes = dict.fromkeys(uids - history.whole, boxes)
+        changes = {} if kind is Pass.BASELINE else dict.fromkeys(uids - history.whole, boxes)
         planned = portions_for(
             checked,
             members,
             inventory,
             newcomers=newcomers,
             changes=changes,
-            rough=kind is Pass.ROUGH,
+            rough=kind is not Pass.FINAL,
         )
         for portion in planned:
             portion.spares_paint = True
+            if kind is Pass.ROUGH:
+                portion.remainders = self._remainders.get(checked.bake.name, {})
         return planned
 
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import bpy
+import numpy as np
 
 from ...baking.driver import Driver
 from ...model.errors import nothing_to_bake
 from ...model.geometry import Floats
+from ...model.maps import is_light
 from ...model.remarks import Remark
 from ...model.report import Report
 from ...model.scene import Scene
 from .captures import start_job
 from .copies.copier import CHANGED, Baked, Copier
 from .copies.meshes import part_from_copies
+from .data import destinations
 from .data.fingerprint import Fingerprint, fingerprint
 from .data.journal import Journal
 from .layout import copies, edits
@@ -49,6 +52,7 @@ class PortionBake:
         self, portion: Portion, choice: Choice, inventory: Inventory, *, starts: bool = False
     ) -> None:
         self._settings, self._rough = portion.settings, portion.rough
+        self._remainders = portion.remainders
         # In other modes, a mesh lags behind what the artist sees.
         shapes = inventory.shapes(self._settings) if bpy.context.mode == "OBJECT" else None
         scope = Scope(portion.selected, portion.nearby, shapes, inventory.cast)
@@ -78,6 +82,10 @@ class PortionBake:
         self._written: dict[bpy.types.Object, Written] = {}
         self._outcomes: dict[bpy.types.Object, BakedObject] = {}
         self._copies: list[bpy.types.Object] = []
+
+    @property
+    def name(self) -> str:
+        return self._states.record.bake
 
     @property
     def stamp(self) -> str:
@@ -134,12 +142,29 @@ class PortionBake:
         self._gathered.sources.pop(source, None)
         self._gathered.withdrawn.add(source)
 
+    def remainders(self) -> dict[int, Floats]:
+        """By session_uid, the stored values less the measured ones. Call it after `find`."""
+        measured = {each.target: each.shading.values for each in self.wait()}
+        found = {}
+        for target, obj in self.in_place.items():
+            settings = self._terms.member_settings[target.uid]
+            stored = pinned.raw_at_corners(destinations.target(obj.data, settings), settings)
+            if stored is not None and stored.shape == measured[target].shape:
+                found[target.uid] = np.nan_to_num(stored - measured[target])
+        return found
+
+    def _completed(self, baked: Baked) -> Floats:
+        values, remainder = baked.shading.values, self._remainders.get(baked.target.uid)
+        if remainder is None:
+            return values
+        return (values + remainder).clip(0, None if is_light(self._settings) else 1)
+
     def write_in_place(self, journal: Journal) -> None:
         if not self.in_place:
             return
         baked = {each.target: each for each in self.wait()}
         results = [
-            MeshValues(o, baked[t].shading.values, t.selected) for t, o in self.in_place.items()
+            MeshValues(o, self._completed(baked[t]), t.selected) for t, o in self.in_place.items()
         ]
         self._copies += filter(copies.is_copy, self.in_place.values())
         with edits.not_counted_on(self._copies, journal):

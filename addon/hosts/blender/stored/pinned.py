@@ -57,7 +57,7 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
                 near = boxes.near_triangles(mesh, matrix, portion.boxes, gap)
                 groups = obj.vertex_groups.keys()
                 stored = destinations.of(source, record.attribute, record.settings, groups)
-                values = _at_corners(stored, record.settings) if near.any() else None
+                values = raw_at_corners(stored, record.settings) if near.any() else None
             if values is not None:
                 border, pinned = _cropped(mesh, near, values)
                 found.append(
@@ -69,13 +69,13 @@ def neighbours(portion: Portion, owner: int) -> list[Placement]:
 def _pinned_outside(
     free: Flags, placement: Placement, mesh: bpy.types.Mesh, settings: Settings
 ) -> Placement:
-    pinned = _at_corners(destinations.target(mesh, settings), settings)
+    pinned = raw_at_corners(destinations.target(mesh, settings), settings)
     if pinned is not None:
         pinned[placement.mesh.triangles[free]] = np.nan
     return dataclasses.replace(placement, pinned=pinned)
 
 
-def _at_corners(stored: Destination, settings: Settings) -> Floats | None:
+def raw_at_corners(stored: Destination, settings: Settings) -> Floats | None:
     if not stored.exists:
         return None
     values = records.raw_values(authorship.fields_of(stored.mesh, stored.name), settings)

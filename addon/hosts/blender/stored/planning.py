@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import bpy
 
 from ....model.geometry import Doubles
-from ....model.maps import occluders_of
+from ....model.maps import is_light, needs_lamps, occluders_of
 from ....model.settings import Settings
 from . import portion as portions
 from .bakes import Member, StoredBake, settings_of
@@ -20,6 +20,7 @@ from .portion import Portion
 from .windows import window_on
 
 _QUALITIES = ("DRAFT", "NORMAL", "HIGH")
+_ONE_FAN = 16
 
 
 def portions_for(
@@ -38,7 +39,7 @@ def portions_for(
     bake = checked.bake
     held = held_copies(inventory)
     members = [
-        each._replace(remakes=False) if each.obj in held else each
+        each._replace(remakes=False) if rough or each.obj in held else each
         for each in _with_dependents(bake, wanted, newcomers, inventory)
     ]
     # A portion joins and refines all its copies alike, so the members are grouped by that.
@@ -93,7 +94,7 @@ def _portion(
         recorded = dataclasses.replace(recorded, attribute="")
     settings = _measuring(recorded, models)
     if rough:
-        settings = dataclasses.replace(settings, quality="DRAFT", rays=0)
+        settings = _roughly(settings)
     in_place = [each.obj for each in members if not each.remakes]
     portion = Portion(in_place, settings, recorded=recorded, member_settings=member_settings)
     portion.sources = [*(s for m in members if m.remakes for s in m.subjects), *newcomers]
@@ -116,6 +117,14 @@ def _portion(
         siblings = layout.bound_to(obj for obj in in_place if obj in layout.sources_of)
         portion.nearby = near | {copy.session_uid for copy in siblings}
     return portion
+
+
+def _roughly(settings: Settings) -> Settings:
+    """A lamp reaches the whole level, so there is time only for its direct light at each vertex."""
+    if not needs_lamps(settings):
+        return dataclasses.replace(settings, quality="DRAFT", rays=0)
+    direct = "DIRECT" if is_light(settings) else settings.light_pass
+    return dataclasses.replace(settings, method="VERTEX", rays=_ONE_FAN, light_pass=direct)
 
 
 def _measuring(recorded: Settings, members: Sequence[Member]) -> Settings:

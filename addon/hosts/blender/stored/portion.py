@@ -12,7 +12,7 @@ import numpy as np
 
 from ....core import boxes
 from ....core.boxes import NO_BOXES
-from ....model.geometry import Doubles
+from ....model.geometry import Doubles, Floats
 from ....model.maps import kind_of, letters_of, occluders_of, traits_of, uses_heights
 from ....model.settings import DECLARATIONS, TONE, Settings
 from ..data import destinations
@@ -63,6 +63,8 @@ class Portion:
     heights: Heights = (0, 0)  # the lowest and the highest point of the whole stored bake
     bent: bool = False  # one of the neighbours is itself out of date
     rough: bool = False  # it is Live's first guess
+    # By session_uid, what a rough measure of light lacks at each corner. It is added to that.
+    remainders: Mapping[int, Floats] = field(default_factory=dict)
     spares_paint: bool = False  # what the artist has painted over the bake stays
     # By session_uid, the triangles that are baked again. The others keep their values.
     windows: Mapping[int, Window] = field(default_factory=dict)
