@@ -131,6 +131,26 @@ static void check_survey(void) {
     }
 }
 
+/* Enough users of a fine floor for most to be spared. A cube shades the first. */
+static void check_spared_users(void) {
+    soup shape = {0};
+    add_level(&shape, 1, 0, 32);
+    const vao_mesh *floor = add_mesh(&all, &shape);
+    for (int user = 0; user < 16; user++) {
+        vao_placement *shared = place(&all, floor, true);
+        shared->result_id = 1;
+        shared->matrix[0][3] = 4 * user;
+    }
+    add_cube(&shape, 0.3F, 1);
+    place(&all, add_mesh(&all, &shape), false);
+    vao_options options = quick_options(VAO_METHOD_SURFACE);
+    options.distance = 0.5;
+    for (failure kind = REFUSE; kind <= CANCEL; kind++) {
+        at_every_allocation("spared users", try_bake, options, kind);
+    }
+    clear_world(&all);
+}
+
 /* Two floors that share a result, beside a cube that stands on one that takes detail.
  * A finer floor on its other side is pinned. */
 static void check_levels(void) {
@@ -213,6 +233,7 @@ static void check_maps(void) {
 int main(void) {
     check_maps();
     check_levels();
+    check_spared_users();
     soup shape = {0};
     add_level(&shape, 1, 0, 1);
     place(&all, add_mesh(&all, &shape), true)->per_vertex = true;

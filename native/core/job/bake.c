@@ -5,6 +5,7 @@
 #include "groups.h"
 #include "prepare.h"
 #include "refine/detail.h"
+#include "sharing/shortlist.h"
 #include "sharing/ties.h"
 #include "sharing/tiles.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     size_t group_count;
     bool *apart; /* for each placement, whether it may be baked without its neighbours */
     double work, done;
+    double pace;     /* the multiple of its work that a batch adds to `done` */
     int64_t budget;  /* the triangles that may still be added */
     double detailed; /* the triangles of the placements among which that is still to be divided */
 } baking;
@@ -46,7 +48,7 @@ static double detailed_triangles(const vao_layout *layout) {
 static bool bake_batch(vao_task *task, baking *bake, vao_layout *layout, const uint32_t *members,
                        size_t count) {
     float start = (float)(bake->done / bake->work);
-    bake->done += choose(layout, members, count);
+    bake->done = fmin(bake->done + bake->pace * choose(layout, members, count), bake->work);
     double detailed = detailed_triangles(layout);
     int64_t allowance =
         detailed > 0 ? (int64_t)((double)bake->budget * (detailed / bake->detailed)) : 0;
@@ -73,19 +75,76 @@ static const uint32_t *choose_group(vao_task *task, const baking *bake, size_t g
     return vao_is_tiled(bake->options) ? vao_add_repeats(task, layout, bake->options) : NULL;
 }
 
-static void bake_batches(vao_task *task, baking *bake, size_t group, vao_layout layout) {
-    void *mark = vao_mark(task);
-    uint32_t *members = &bake->groups.members[bake->groups.starts[group]];
-    uint32_t count = bake->groups.starts[group + 1] - bake->groups.starts[group];
+static bool bake_batches(vao_task *task, baking *bake, vao_layout *layout, uint32_t *members,
+                         uint32_t count) {
     uint32_t *starts = VAO_NEW(task, uint32_t, (size_t)count + 2);
-    choose_group(task, bake, group, &layout);
-    size_t batches = vao_task_continues(task)
-                         ? vao_split_batches(task, &layout, bake->apart, members, count, starts)
-                         : 0;
+    size_t batches =
+        starts ? vao_split_batches(task, layout, bake->apart, members, count, starts) : 0;
     for (size_t i = 0; i < batches && vao_task_continues(task); i++) {
-        bake_batch(task, bake, &layout, &members[starts[i]], starts[i + 1] - starts[i]);
+        bake_batch(task, bake, layout, &members[starts[i]], starts[i + 1] - starts[i]);
     }
-    if (vao_task_continues(task)) {
+    return vao_task_continues(task);
+}
+
+/* Bakes a field's first user with nothing round it. */
+static bool bake_alone(vao_task *task, const baking *bake, const vao_layout *layout,
+                       const vao_field *field) {
+    const uint32_t first = field->entrants->placement;
+    vao_placement user = layout->placements[first];
+    vao_findings findings = *user.findings;
+    user.findings = &findings;
+    user.shading = field->alone;
+    user.baked = true;
+    user.owner = user.family = 0;
+    vao_layout alone = *layout;
+    alone.scene.placements = alone.placements = &user;
+    alone.scene.placement_count = 1;
+    alone.boxes += first;
+    alone.prepared = NULL;
+    vao_options options = *bake->options;
+    options.ground = false;
+    int64_t budget = 0;
+    const float progress = (float)(bake->done / bake->work);
+    return vao_bake_group(task, &alone.scene, &alone, &options, &budget, progress, progress);
+}
+
+/* Bakes the members of a group in rounds, as the shortlist asks for them. */
+static bool bake_rounds(vao_task *task, baking *bake, vao_layout *layout, vao_members members) {
+    double waiting = choose(layout, members.first, vao_member_count(members));
+    const double end = fmin(bake->done + waiting, bake->work);
+    uint32_t *next = VAO_NEW(task, uint32_t, vao_member_count(members));
+    vao_shortlist list;
+    if (!next || !vao_shortlist_open(task, &bake->results, layout, bake->options, &list)) {
+        return false;
+    }
+    for (size_t i = 0; i < list.field_count; i++) {
+        if (!bake_alone(task, bake, layout, &list.fields[i])) {
+            return false;
+        }
+    }
+    uint32_t count = 0;
+    for (const uint32_t *member = members.first; member < members.end; member++) {
+        next[count] = *member;
+        count += !list.waiting[*member];
+    }
+    do {
+        /* Most that wait are never baked, so a round takes at least half of the progress left. */
+        const double work = choose(layout, next, count);
+        bake->pace = fmax(end - bake->done, 0) / fmax(fmin(waiting, 2 * work), 1);
+        waiting -= work;
+        count = bake_batches(task, bake, layout, next, count)
+                    ? vao_shortlist_extend(task, &list, next)
+                    : 0;
+    } while (count > 0);
+    bake->done = fmax(end, bake->done);
+    return vao_task_continues(task);
+}
+
+static void bake_members(vao_task *task, baking *bake, size_t group, vao_layout layout) {
+    void *mark = vao_mark(task);
+    choose_group(task, bake, group, &layout);
+    if (vao_task_continues(task) &&
+        bake_rounds(task, bake, &layout, vao_members_of(&bake->groups, group))) {
         vao_free_since(task, mark);
     }
 }
@@ -127,7 +186,7 @@ static bool bake_groups(vao_task *task, baking *bake, const vao_layout *layout) 
         bake->work += placement->baked ? 1 + (double)placement->mesh->triangle_count : 0;
     }
     for (size_t group = 0; group < bake->group_count && vao_task_continues(task); group++) {
-        bake_batches(task, bake, group, *layout);
+        bake_members(task, bake, group, *layout);
     }
     return vao_task_continues(task);
 }

@@ -4,7 +4,6 @@
 #include "geometry/twins.h"
 #include "geometry/weld.h"
 
-#define LEAST_EXPOSURE 0.25F /* A triangle with less exposure is buried. */
 /* The users of a result differ if this fraction of its corners is darker in one user than in
  * another by a clear difference, beyond the noise. */
 #define DIFFERING_FRACTION 0.005
@@ -102,6 +101,13 @@ bool vao_results_open(vao_task *task, const vao_scene *scene, const vao_layout *
     return vao_task_continues(task) && find_primaries(task, layout, results);
 }
 
+vao_shading vao_new_shading(vao_task *task, size_t value_count, size_t triangle_count) {
+    return (vao_shading){.values = VAO_NEW(task, float, value_count),
+                         .exposure = VAO_NEW(task, float, triangle_count),
+                         .errors = VAO_NEW(task, float, triangle_count),
+                         .escape = VAO_NEW(task, float, triangle_count)};
+}
+
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {
     vao_placement *batch = (vao_placement *)results->batch.placements; /* These are copies. */
     for (size_t i = 0; i < results->batch.placement_count; i++) {
@@ -109,11 +115,7 @@ bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout) {
         if (user->baked && vao_is_shared(results, i)) {
             size_t triangles = user->mesh->triangle_count;
             size_t values = results->channels * vao_result_mesh(user)->corner_count;
-            user->shading = batch[i].shading =
-                (vao_shading){.values = VAO_NEW(task, float, values),
-                              .exposure = VAO_NEW(task, float, triangles),
-                              .errors = VAO_NEW(task, float, triangles),
-                              .escape = VAO_NEW(task, float, triangles)};
+            user->shading = batch[i].shading = vao_new_shading(task, values, triangles);
         }
     }
     return vao_task_continues(task);
@@ -127,7 +129,7 @@ static void find_open_corners(const vao_placement *user, bool *corners) {
     const vao_origin *origin = user->origin;
     for (size_t triangle = 0; triangle < user->mesh->triangle_count; triangle++) {
         const uint32_t *numbers = &user->mesh->triangles[3 * triangle];
-        if (user->shading.exposure[triangle] < LEAST_EXPOSURE) {
+        if (user->shading.exposure[triangle] < VAO_LEAST_EXPOSURE) {
             continue;
         }
         if (!origin) {
@@ -226,7 +228,25 @@ bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layou
     return true;
 }
 
-static void fill_values(const vao_results *results, shared_result *result, float *values) {
+vao_standing vao_standing_of(const vao_results *results, size_t placement, size_t corner) {
+    const shared_result *result = results->shared[results->primaries[placement]];
+    return (vao_standing){
+        vao_tally_value(results->rules, &result->tallies[results->channels * corner]),
+        !result->exposed[site_of(result, corner)]};
+}
+
+bool vao_clearly_differ(const vao_tally_rule *rule, float darkest, float lightest) {
+    float noise = vao_noise_at(rule, (lightest + darkest) / 2);
+    return lightest - darkest > CLEAR_DIFFERENCE * rule->scale + NOISE_RANGE * noise;
+}
+
+void vao_note_differing(const vao_results *results, size_t placement, double fraction) {
+    results->shared[results->primaries[placement]]->differs |= fraction > DIFFERING_FRACTION;
+}
+
+static void fill_values(const vao_results *results, size_t primary) {
+    const shared_result *result = results->shared[primary];
+    float *values = results->scene->placements[primary].shading.values;
     const size_t channels = results->channels;
     const size_t corners = result->mesh->corner_count;
     for (size_t i = 0; i < channels * corners; i++) {
@@ -236,18 +256,16 @@ static void fill_values(const vao_results *results, shared_result *result, float
     for (size_t corner = 0; corner < corners; corner++) {
         float lightest = result->ranges[corner].most;
         float darkest = lesser(result->ranges[corner].least, lightest);
-        float noise = vao_noise_at(results->rules, (lightest + darkest) / 2);
-        differing +=
-            lightest - darkest > CLEAR_DIFFERENCE * results->rules->scale + NOISE_RANGE * noise;
+        differing += vao_clearly_differ(results->rules, darkest, lightest);
     }
-    result->differs = (double)differing > DIFFERING_FRACTION * (double)corners;
+    vao_note_differing(results, primary, (double)differing / fmax((double)corners, 1));
 }
 
 void vao_results_finish(const vao_results *results, const vao_layout *layout) {
     for (size_t i = 0; i < results->scene->placement_count; i++) {
         shared_result *result = results->shared[results->primaries[i]];
         if (results->shared[i]) {
-            fill_values(results, result, results->scene->placements[i].shading.values);
+            fill_values(results, i);
         }
         layout->placements[i].findings->differs = result && result->differs;
     }

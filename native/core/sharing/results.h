@@ -7,6 +7,8 @@
 #include "geometry/layout.h"
 #include "tally.h"
 
+#define VAO_LEAST_EXPOSURE 0.25F /* A triangle with less exposure is buried. */
+
 typedef struct {
     const vao_scene *scene; /* the caller's */
     vao_scene batch;        /* the same, with shadings for the placements that are baked now */
@@ -32,11 +34,27 @@ static inline const float *vao_pinned_result(const vao_placement *placement) {
     return placement->baked && !placement->origin ? placement->pinned : NULL;
 }
 
+vao_shading vao_new_shading(vao_task *task, size_t value_count, size_t triangle_count);
+
 /* Gives shadings to the placements that are baked now, in the layout and in `batch`. */
 bool vao_open_batch(vao_task *task, vao_results *results, vao_layout *layout);
 
 /* Counts the votes of those placements once they are baked, and the votes of their twins. */
 bool vao_count_batch(vao_task *task, const vao_results *results, const vao_layout *layout);
+
+/* What the votes so far give a corner of a placement's shared result, in its first channel. */
+typedef struct {
+    float value;
+    bool buried; /* in every user */
+} vao_standing;
+
+vao_standing vao_standing_of(const vao_results *results, size_t placement, size_t corner);
+
+/* Whether two users' values at one corner differ clearly, beyond the noise. */
+bool vao_clearly_differ(const vao_tally_rule *rule, float darkest, float lightest);
+
+/* Records that they do so at this fraction of the corners of a placement's shared result. */
+void vao_note_differing(const vao_results *results, size_t placement, double fraction);
 
 /* Fills the values of the shared results, and `differs` in the layout's findings. */
 void vao_results_finish(const vao_results *results, const vao_layout *layout);
