@@ -23,6 +23,7 @@ from . import (
     opacity,
     processes,
     rays,
+    release,
     scale,
     subjects,
     threads,
@@ -32,6 +33,7 @@ from .subjects import Subject
 
 SECTIONS: dict[str, Callable[[list[Subject]], str]] = {
     "bake": bake.measure,
+    "release": release.measure,
     "rays": lambda chosen: f"{rays.measure(chosen)}\n\n{libigl.measure(chosen)}",
     "detail": detail.measure,
     "maps": maps.measure,

@@ -9,10 +9,11 @@ import vertex_ao
 from vertex_ao.hosts.blender.live import Live
 from vertex_ao.hosts.blender.stored.inventory import Cache
 
-from . import bakers, markdown, scenes
+from . import SHARED, bakers, markdown, scenes
 from .markdown import table
 
 OBJECTS, TRIANGLES, MOVES = 1_000, 1_000_000, 5
+_DUNGEON = SHARED / "levels" / "dungeon.blend"
 
 METHOD = f"""\
 Generated levels of {OBJECTS:,} objects and {TRIANGLES:,} triangles, half of them in the floor, at
@@ -52,8 +53,27 @@ def _row(name: str, *, tiled: bool) -> list[str]:
     return [name, f"{whole:.1f}", *(f"{each:.2f} s, {each / whole:.1%}" for each in medians)]
 
 
+def _lit_row() -> list[str]:
+    """One lamp moves over the copies of a level that has light and detail."""
+    bpy.ops.wm.open_mainfile(filepath=str(_DUNGEON))
+    solid = [obj for obj in bpy.context.visible_objects if obj.type not in {"LIGHT", "CAMERA"}]
+    whole = vertex_ao.bake_to_copy(solid, map="LIGHT", detail="AUTO").seconds
+    live, rough = Live(Cache()), []
+    while live.step(still=True):
+        time.sleep(0.01)
+    for lamp in [obj for obj in bpy.context.visible_objects if obj.type == "LIGHT"][:MOVES]:
+        lamp.location.x += 0.4
+        started = time.perf_counter()
+        live.scene_changed()
+        _one_pass(live, still=False)
+        rough.append(time.perf_counter() - started)
+    first = statistics.median(rough)
+    return ["A lamp in the dungeon", f"{whole:.1f}", f"{first:.2f} s, {first / whole:.1%}", ""]
+
+
 def measure() -> str:
     bakers.start()
     rows = [_row("Tiles", tiled=True), _row("One mesh", tiled=False)]
+    rows += [_lit_row()] if _DUNGEON.exists() else []
     heading = ["Floor", "Full bake, s", "First shade", "Final shade"]
     return markdown.section("Live", METHOD, table(heading, rows))

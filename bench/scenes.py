@@ -5,8 +5,9 @@ from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
-from vertex_ao.model.geometry import Doubles
+Doubles = NDArray[np.float64]  # not the add-on's, so that an earlier release can bake these too
 
 
 def _clear() -> None:
