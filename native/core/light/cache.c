@@ -67,12 +67,16 @@ static void find_places(const vao_cache *cache, const uint64_t keys[VAO_FAN],
     }
 }
 
+static size_t first_candidate(size_t place) {
+    return place - fewer(place, CANDIDATES / 2 - 1);
+}
+
 /* Of the points round a place in the order, the closest that the receiver might see. */
 static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiver,
                               const vao_landing *landing, size_t place) {
     uint32_t closest = VAO_NO_POINT;
     float least = INFINITY;
-    size_t first = place - fewer(place, CANDIDATES / 2 - 1);
+    size_t first = first_candidate(place);
     for (size_t i = first; i < fewer(first + CANDIDATES, cache->count); i++) {
         const vao_landing *other = &cache->points[i].place;
         vec3 toward = subtract(other->position, receiver->origin);
@@ -115,6 +119,12 @@ uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao
     }
     size_t places[VAO_FAN];
     find_places(cache, keys, places);
+    for (uint32_t rays = found->landed; rays; rays &= rays - 1) {
+        const size_t first = first_candidate(places[vao_first_ray(rays)]);
+        for (size_t i = first; i < fewer(first + CANDIDATES, cache->count); i++) {
+            __builtin_prefetch(&cache->points[i]);
+        }
+    }
 
     vao_fan fan;
     float ends[VAO_FAN] = {0};

@@ -175,7 +175,16 @@ bool vao_make_room(vao_refiner *refiner, size_t samples, size_t members);
 
 /* Sums up a triangle's samples again. */
 void vao_integrate(const vao_refiner *refiner, uint32_t triangle);
-void vao_add_stiffness(float products[3][3]);
+
+static inline void vao_add_stiffness(float products[3][3]) {
+    float weight = 0;
+    for (int i = 0; i < 9; i++) {
+        weight += products[i / 3][i % 3];
+    }
+    for (int i = 0; i < 9; i++) {
+        products[i / 3][i % 3] += VAO_SETTLING_STIFFNESS * weight * (i / 3 == i % 3 ? 2.0F : -1.0F);
+    }
+}
 
 /* A pull tells how the error depends on one unknown. A step in its value adds `stiffness` times the
  * step's square, plus twice `slopes` times the step. */

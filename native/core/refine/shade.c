@@ -3,19 +3,10 @@
 #include "refiner.h"
 
 #include "fit/solver.h"
+#include "lanes.h"
 #include "source.h"
 
 enum { MOST_PULLING = 64, CHUNK = 4096 };
-
-void vao_add_stiffness(float products[3][3]) {
-    float weight = 0;
-    for (int i = 0; i < 9; i++) {
-        weight += products[i / 3][i % 3];
-    }
-    for (int i = 0; i < 9; i++) {
-        products[i / 3][i % 3] += VAO_SETTLING_STIFFNESS * weight * (i / 3 == i % 3 ? 2.0F : -1.0F);
-    }
-}
 
 static float mean_level(const vao_refiner *refiner, const vao_shade *shade) {
     float sum = 0;
@@ -71,6 +62,7 @@ vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
                      const vao_change *change) {
     const vao_triangulation *mesh = &refiner->mesh;
     vao_pull pull = {0};
+    vao_lanes slopes = {0};
     uint32_t next = mesh->sites[corner->site].first_corner;
     for (int i = 0; next != VAO_NONE && i < MOST_PULLING; i++, next = mesh->next_corners[next]) {
         const vao_corner *corners = mesh->triangles[next / 3].corners;
@@ -80,14 +72,12 @@ vao_pull vao_pull_on(const vao_refiner *refiner, const vao_corner *corner,
         const vao_integrals *sums = &refiner->shades[next / 3].integrals;
         const float *products = sums->products[next % 3];
         pull.stiffness += products[next % 3];
-        for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
-            pull.slopes[channel] +=
-                products[0] * refiner->unknowns[corners[0].unknown].values[channel] +
-                products[1] * refiner->unknowns[corners[1].unknown].values[channel] +
-                products[2] * refiner->unknowns[corners[2].unknown].values[channel] -
-                sums->loads[next % 3][channel];
-        }
+        slopes += vao_lanes_at(refiner->unknowns[corners[0].unknown].values) * products[0] +
+                  vao_lanes_at(refiner->unknowns[corners[1].unknown].values) * products[1] +
+                  vao_lanes_at(refiner->unknowns[corners[2].unknown].values) * products[2] -
+                  vao_lanes_at(sums->loads[next % 3]);
     }
+    memcpy(pull.slopes, &slopes, sizeof slopes);
     return pull;
 }
 

@@ -2,130 +2,182 @@
 
 enum { SWEEPS = 5 };
 
+_Static_assert((int)VAO_MAX_CHANNELS == VAO_LANES, "a value fills one register");
+
+/* The sums over the samples in one of a change's triangles. */
+typedef struct {
+    vao_lanes squares;  /* of each barycentric coordinate */
+    vao_lanes products; /* of each with the next */
+    vao_lanes loads[3];
+} moments;
+
 typedef struct {
     uint32_t count;
     uint32_t unknowns[VAO_TRIAL_UNKNOWNS];
-    uint32_t places[VAO_MOST_CHANGED][3];
-    float products[VAO_MOST_CHANGED][3][3];
-    float loads[VAO_MOST_CHANGED][3][VAO_MAX_CHANNELS];
+    float matrix[VAO_TRIAL_UNKNOWNS * VAO_TRIAL_UNKNOWNS];
+    vao_lanes values[VAO_TRIAL_UNKNOWNS], loads[VAO_TRIAL_UNKNOWNS];
 } local_system;
 
 /* A trial subtracts this level from all values, so that single precision can hold small gains. */
-static const float *level_of(const vao_trial *trial) {
-    return trial->refiner->unknowns[trial->unknowns[0]].values;
+static vao_lanes level_of(const vao_trial *trial) {
+    return vao_lanes_at(trial->refiner->unknowns[trial->unknowns[0]].values);
 }
 
-static inline void sum_samples(const vao_trial *trial, const vao_change *change, size_t channels,
-                               local_system *system) {
+/* For each sample of a bundle, the triangle that it lies deepest in and its coordinates there. */
+typedef struct {
+    vao_lane_bits owners, second, third;
+} locations;
+
+/* Does for a bundle what `vao_locate` does for a point. */
+static inline locations locate(const vao_change *change, const vao_barycentric *frames,
+                               uint32_t patch, uint32_t guess, const vao_bundle *bundle) {
+    locations found = {.owners = (int32_t)guess + (vao_lane_bits){0}};
+    vao_lanes deepest = -INFINITY + (vao_lanes){0};
+    for (uint32_t tried = 0, i = guess; tried < change->count && vao_any_lane(deepest < 0);
+         tried++, i = i + 1 < change->count ? i + 1 : 0) {
+        if (change->triangles[i].patch != patch) {
+            continue;
+        }
+        const vec3 *slopes = frames[i].slopes;
+        const vao_lanes x = bundle->x - frames[i].origin.x;
+        const vao_lanes y = bundle->y - frames[i].origin.y;
+        const vao_lanes z = bundle->z - frames[i].origin.z;
+        const vao_lanes second = x * slopes[0].x + y * slopes[0].y + z * slopes[0].z;
+        const vao_lanes third = x * slopes[1].x + y * slopes[1].y + z * slopes[1].z;
+        const vao_lanes depth =
+            vao_lanes_lesser(vao_lanes_lesser(second, third), 1 - second - third);
+        const vao_lane_bits deeper = depth > deepest;
+        deepest = vao_lanes_greater(depth, deepest);
+        found.owners = vao_lanes_select(deeper, (int32_t)i + (vao_lane_bits){0}, found.owners);
+        found.second = vao_lanes_select(deeper, (vao_lane_bits)second, found.second);
+        found.third = vao_lanes_select(deeper, (vao_lane_bits)third, found.third);
+    }
+    return found;
+}
+
+static inline void add_bundle(const vao_bundle *bundle, locations found, moments *sums) {
+    const vao_lanes second = (vao_lanes)found.second;
+    const vao_lanes third = (vao_lanes)found.third;
+    const vao_lanes first = 1 - second - third;
+#pragma GCC unroll 4
+    for (int i = 0; i < VAO_LANES; i++) {
+        const vao_lanes at = {first[i], second[i], third[i], first[i]};
+        const vao_lanes weighed = at * bundle->weights[i];
+        moments *sum = &sums[found.owners[i]];
+        sum->squares += weighed * at;
+        sum->products += weighed * (vao_lanes){at[1], at[2], at[0], at[1]};
+        for (int k = 0; k < 3; k++) {
+            sum->loads[k] += bundle->values[i] * weighed[k];
+        }
+    }
+}
+
+static void sum_samples(const vao_trial *trial, const vao_change *change, moments *sums) {
     vao_barycentric frames[VAO_MOST_CHANGED];
     for (uint32_t i = 0; i < change->count; i++) {
         frames[i] = vao_barycentric_of(change->points[i]);
+        sums[i] = (moments){0};
     }
     for (uint32_t old = 0; old < trial->triangle_count; old++) {
-        uint32_t patch = trial->refiner->mesh.triangles[trial->triangles[old]].patch;
-        uint32_t guess =
-            (uint32_t)fewer(old * change->count / trial->triangle_count, change->count - 1);
+        const uint32_t patch = trial->refiner->mesh.triangles[trial->triangles[old]].patch;
+        const uint32_t guess = old * change->count / trial->triangle_count;
         for (uint32_t i = trial->starts[old]; i < trial->starts[old + 1]; i++) {
-            const vao_trial_sample *sample = &trial->samples[i];
-            float barycentric[3];
-            uint32_t owner =
-                vao_locate(change, frames, patch, guess, sample->position, barycentric);
-            for (int k = 0; k < 3; k++) {
-                float weight = sample->weight * barycentric[k];
-                for (int j = k; j < 3; j++) {
-                    system->products[owner][k][j] += weight * barycentric[j];
-                }
-                for (size_t channel = 0; channel < channels; channel++) {
-                    system->loads[owner][k][channel] += weight * sample->values[channel];
-                }
+            const vao_bundle *bundle = &trial->bundles[i];
+            add_bundle(bundle, locate(change, frames, patch, guess, bundle), sums);
+        }
+    }
+}
+
+/* Writes the normal equations of the change's triangles, and the pull of those round them. */
+static void assemble(const vao_trial *trial, const vao_change *change, const moments *sums,
+                     local_system *system) {
+    uint32_t places[VAO_MOST_CHANGED][3];
+    uint32_t count = trial->unknown_count;
+    memcpy(system->unknowns, trial->unknowns, count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < change->count; i++) {
+        for (int k = 0; k < 3; k++) {
+            places[i][k] =
+                vao_place_in(system->unknowns, &count, change->triangles[i].corners[k].unknown);
+        }
+    }
+    system->count = count;
+    memset(system->matrix, 0, (size_t)count * count * sizeof(float));
+    for (uint32_t i = 0; i < count; i++) {
+        system->values[i] = system->loads[i] = (vao_lanes){0};
+        if (i < trial->unknown_count) {
+            const vao_pull *pull = &trial->pulls[i];
+            system->values[i] =
+                vao_lanes_at(trial->refiner->unknowns[trial->unknowns[i]].values) - level_of(trial);
+            system->loads[i] = system->values[i] * pull->stiffness - vao_lanes_at(pull->slopes);
+            system->matrix[i * count + i] = pull->stiffness;
+        }
+    }
+    for (uint32_t i = 0; i < change->count; i++) {
+        const vao_lanes squares = sums[i].squares;
+        const vao_lanes mixed = sums[i].products;
+        float products[3][3] = {{squares[0], mixed[0], mixed[2]},
+                                {mixed[0], squares[1], mixed[1]},
+                                {mixed[2], mixed[1], squares[2]}};
+        vao_add_stiffness(products);
+        for (int k = 0; k < 3; k++) {
+            system->loads[places[i][k]] += sums[i].loads[k];
+            for (int j = 0; j < 3; j++) {
+                system->matrix[places[i][k] * count + places[i][j]] += products[k][j];
             }
         }
     }
 }
 
-/* Returns the least error that one channel can have, by Gauss-Seidel steps within the measure's
- * range. The system is tiny and nearly solved, and as many sweeps as `vao_solve` takes would make
- * Add Detail take half as long again. */
-static double least_error(const vao_trial *trial, const vao_change *change,
-                          const local_system *system, const float *matrix, size_t channel) {
+/* Returns the least error, by Gauss-Seidel steps within the measure's range. The system is tiny and
+ * nearly solved, so it needs far fewer sweeps than `vao_solve` takes. Each step updates the
+ * residuals, since then the next one need not wait for a sum. */
+static double least_error(const vao_trial *trial, local_system *system) {
     const vao_refiner *refiner = trial->refiner;
-    const uint32_t count = system->count;
-    const float level = level_of(trial)[channel];
-    float values[VAO_TRIAL_UNKNOWNS];
-    float loads[VAO_TRIAL_UNKNOWNS];
-    for (uint32_t i = 0; i < count; i++) {
-        bool old = i < trial->unknown_count;
-        values[i] = old ? refiner->unknowns[system->unknowns[i]].values[channel] - level : 0;
-        loads[i] =
-            old ? trial->pulls[i].stiffness * values[i] - trial->pulls[i].slopes[channel] : 0;
-    }
-    for (uint32_t i = 0; i < 3 * change->count; i++) {
-        loads[system->places[i / 3][i % 3]] += system->loads[i / 3][i % 3][channel];
+    const size_t count = system->count;
+    const vao_lanes lowest = -level_of(trial);
+    const vao_lanes highest = lowest + refiner->sampling->measure->most;
+    vao_lanes *values = system->values;
+    vao_lanes residuals[VAO_TRIAL_UNKNOWNS];
+    float yields[VAO_TRIAL_UNKNOWNS];
+    for (size_t i = 0; i < count; i++) {
+        const float *row = &system->matrix[i * count];
+        const bool pinned = i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned;
+        vao_lanes residual = system->loads[i];
+        for (size_t j = 0; j < count; j++) {
+            residual -= values[j] * row[j];
+        }
+        residuals[i] = residual;
+        yields[i] = pinned ? 0 : 1 / (row[i] + 1e-30F);
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (size_t i = count; i-- > 0;) { /* The new unknowns go first. */
-            if (i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned) {
+            if (yields[i] == 0) {
                 continue;
             }
-            const float *row = &matrix[i * count];
-            float rest = loads[i];
-            for (uint32_t j = 0; j < count; j++) {
-                rest -= row[j] * values[j];
+            const vao_lanes step =
+                vao_lanes_lesser(vao_lanes_greater(residuals[i] * yields[i], lowest - values[i]),
+                                 highest - values[i]);
+            values[i] += step;
+            for (size_t j = 0; j < count; j++) {
+                residuals[j] -= step * system->matrix[i * count + j];
             }
-            float value = values[i] + rest / (row[i] + 1e-30F);
-            values[i] = lesser(greater(value, -level), refiner->sampling->measure->most - level);
         }
     }
     double error = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double reached = -2.0 * loads[i];
-        for (uint32_t j = 0; j < count; j++) {
-            reached += (double)matrix[i * count + j] * values[j];
+    for (size_t i = 0; i < count; i++) {
+        for (size_t channel = 0; channel < refiner->channels; channel++) {
+            error -= ((double)system->loads[i][channel] + residuals[i][channel]) * values[i][channel];
         }
-        error += reached * values[i];
     }
     return error;
 }
 
 static double error_after(const vao_trial *trial, const vao_change *change) {
-    const size_t channels = trial->refiner->channels;
+    moments sums[VAO_MOST_CHANGED];
     local_system system;
-    system.count = trial->unknown_count;
-    memcpy(system.unknowns, trial->unknowns, system.count * sizeof(uint32_t));
-    memset(system.products, 0, change->count * sizeof *system.products);
-    memset(system.loads, 0, change->count * sizeof *system.loads);
-    for (uint32_t i = 0; i < 3 * change->count; i++) {
-        system.places[i / 3][i % 3] = vao_place_in(system.unknowns, &system.count,
-                                                   change->triangles[i / 3].corners[i % 3].unknown);
-    }
-    if (channels == 1) { /* The compiler makes this usual case faster. */
-        sum_samples(trial, change, 1, &system);
-    } else {
-        sum_samples(trial, change, channels, &system);
-    }
-    const size_t count = system.count;
-    float matrix[VAO_TRIAL_UNKNOWNS * VAO_TRIAL_UNKNOWNS];
-    memset(matrix, 0, count * count * sizeof *matrix);
-    for (size_t i = 0; i < trial->unknown_count; i++) {
-        matrix[i * count + i] = trial->pulls[i].stiffness;
-    }
-    for (uint32_t i = 0; i < change->count; i++) {
-        float (*products)[3] = system.products[i];
-        products[1][0] = products[0][1];
-        products[2][0] = products[0][2];
-        products[2][1] = products[1][2];
-        vao_add_stiffness(products);
-        for (int k = 0; k < 3; k++) {
-            for (int j = 0; j < 3; j++) {
-                matrix[system.places[i][k] * count + system.places[i][j]] += products[k][j];
-            }
-        }
-    }
-    double error = 0;
-    for (size_t channel = 0; channel < channels; channel++) {
-        error += least_error(trial, change, &system, matrix, channel);
-    }
-    return error;
+    sum_samples(trial, change, sums);
+    assemble(trial, change, sums, &system);
+    return least_error(trial, &system);
 }
 
 /* Takes evenly spaced samples of one triangle. Returns the sum of their variances, each times the
@@ -133,24 +185,48 @@ static double error_after(const vao_trial *trial, const vao_change *change) {
 static double take_samples(vao_trial *trial, uint32_t place, float *weights, float *variances) {
     const vao_refiner *refiner = trial->refiner;
     const vao_shade *shade = &refiner->shades[trial->triangles[place]];
-    size_t count = fewer(fewer(shade->sample_count, VAO_TRIAL_SAMPLES / trial->triangle_count),
-                         vao_samples_needed(refiner, trial->triangles[place]));
-    float scale = (float)shade->sample_count / (float)count;
-    double noise = 0;
-    vao_trial_sample *taken = &trial->samples[trial->starts[place]];
-    for (size_t i = 0; i < count; i++) {
-        const vao_kept_sample *sample = vao_sample_of(refiner, shade, (size_t)((float)i * scale));
-        taken->position = sample->position;
-        taken->weight = scale * vao_sample_weight(refiner, shade, sample);
-        for (size_t channel = 0; channel < VAO_MAX_CHANNELS; channel++) {
-            taken->values[channel] = sample->values[channel] - level_of(trial)[channel];
-        }
-        noise += (double)taken->weight * taken->weight * sample->variance;
-        *variances += taken->weight * sample->variance;
-        *weights += taken->weight;
-        taken += taken->weight > 0;
+    const size_t count =
+        fewer(fewer(shade->sample_count, VAO_TRIAL_SAMPLES / trial->triangle_count),
+              vao_samples_needed(refiner, trial->triangles[place]));
+    const float scale = (float)shade->sample_count / (float)count;
+    const vao_lanes level = level_of(trial);
+    vao_bundle *bundles = &trial->bundles[trial->starts[place]];
+    const vao_kept_sample *chosen[VAO_TRIAL_SAMPLES];
+    for (int i = 0; i < (int)count; i++) {
+        chosen[i] = vao_sample_of(refiner, shade, (uint32_t)((float)i * scale));
+        __builtin_prefetch(chosen[i]);
+        __builtin_prefetch(&chosen[i]->values[VAO_MAX_CHANNELS - 1]);
     }
-    trial->starts[place + 1] = (uint32_t)(taken - trial->samples);
+    float weight_sum = 0;
+    float variance_sum = 0;
+    double noise = 0;
+    uint32_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        const vao_kept_sample *sample = chosen[i];
+        const float weight = scale * vao_sample_weight(refiner, shade, sample);
+        vao_bundle *bundle = &bundles[taken / VAO_LANES];
+        const uint32_t lane = taken % VAO_LANES;
+        bundle->x[lane] = sample->position.x;
+        bundle->y[lane] = sample->position.y;
+        bundle->z[lane] = sample->position.z;
+        bundle->weights[lane] = weight;
+        bundle->values[lane] = vao_lanes_at(sample->values) - level;
+        noise += (double)weight * weight * sample->variance;
+        variance_sum += weight * sample->variance;
+        weight_sum += weight;
+        taken += weight > 0;
+    }
+    for (vao_bundle *last = &bundles[taken / VAO_LANES]; taken % VAO_LANES; taken++) {
+        const uint32_t lane = taken % VAO_LANES;
+        last->x[lane] = last->x[0];
+        last->y[lane] = last->y[0];
+        last->z[lane] = last->z[0];
+        last->weights[lane] = 0;
+        last->values[lane] = (vao_lanes){0};
+    }
+    trial->starts[place + 1] = trial->starts[place] + taken / VAO_LANES;
+    *weights += weight_sum;
+    *variances += variance_sum;
     return noise;
 }
 

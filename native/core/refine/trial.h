@@ -2,23 +2,24 @@
 #ifndef VAO_TRIAL_H
 #define VAO_TRIAL_H
 
+#include "lanes.h"
 #include "refiner.h"
 
 enum { VAO_TRIAL_SAMPLES = 256, VAO_TRIAL_UNKNOWNS = 4 * VAO_MOST_CHANGED };
 
+/* A bundle holds four samples of one triangle. Any that it lacks have no weight. */
 typedef struct {
-    vec3 position;
-    float weight;
-    float values[VAO_MAX_CHANNELS];
-} vao_trial_sample;
+    vao_lanes x, y, z, weights;
+    vao_lanes values[VAO_LANES]; /* the channels of each sample */
+} vao_bundle;
 
 /* A trial holds some triangles that may be replaced, and enough of their samples. */
 typedef struct {
     const vao_refiner *refiner;
     uint32_t triangle_count, unknown_count;
     uint32_t triangles[VAO_MOST_CHANGED];
-    uint32_t starts[VAO_MOST_CHANGED + 1]; /* where each triangle's samples begin */
-    vao_trial_sample samples[VAO_TRIAL_SAMPLES];
+    uint32_t starts[VAO_MOST_CHANGED + 1]; /* where each triangle's bundles begin */
+    vao_bundle bundles[VAO_TRIAL_SAMPLES / VAO_LANES + VAO_MOST_CHANGED];
     uint32_t unknowns[VAO_TRIAL_UNKNOWNS];
     vao_pull pulls[VAO_TRIAL_UNKNOWNS]; /* of the triangles that stay, on each unknown */
     double error;                       /* of the triangles as they are, less a constant */
