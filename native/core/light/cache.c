@@ -1,11 +1,12 @@
 #include "cache.h"
 
 #include "geometry/morton.h"
+#include "lanes.h"
 
 /* How much more a point's distance counts off the landing's plane than along it. */
 #define OFF_PLANE 4.0F
 
-enum { CANDIDATES = 4, NEIGHBOURS = 8 };
+enum { CANDIDATES = VAO_LANES, NEIGHBOURS = 8, SEARCHES = 8 };
 
 static uint64_t key_of(const vao_landing *place) {
     return (uint64_t)(place->depth > 0) << 63 | vao_facing_key(place->position, place->normal);
@@ -55,40 +56,67 @@ float vao_point_area(const vao_cache *cache, size_t index) {
     return (float)VAO_PI * least[2] / 3 + 1e-14F;
 }
 
-/* As `vao_place_of_key`, for a whole fan. The searches run side by side, so that their waits for
+/* As `vao_place_of_key`, for several keys. The searches run side by side, so that their waits for
  * memory overlap. */
-static void find_places(const vao_cache *cache, const uint64_t keys[VAO_FAN],
-                        size_t places[VAO_FAN]) {
-    memset(places, 0, VAO_FAN * sizeof *places);
-    for (size_t count = cache->count; count > 1; count -= count / 2) {
-        for (int ray = 0; ray < VAO_FAN; ray++) {
-            places[ray] += -(size_t)(cache->keys[places[ray] + count / 2] <= keys[ray]) & count / 2;
+static void find_places(const vao_cache *cache, const uint64_t *keys, size_t key_count,
+                        uint32_t *places) {
+    for (size_t first = 0; first < key_count; first += SEARCHES) {
+        const uint64_t *found[SEARCHES];
+        for (size_t i = 0; i < SEARCHES; i++) {
+            found[i] = cache->keys;
+        }
+        for (size_t count = cache->count; count > 1; count -= count / 2) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < SEARCHES; i++) {
+                const uint64_t *middle = found[i] + count / 2;
+                found[i] = *middle <= keys[first + i] ? middle : found[i];
+            }
+        }
+        for (size_t i = 0; i < SEARCHES; i++) {
+            places[first + i] = (uint32_t)(found[i] - cache->keys);
         }
     }
 }
 
-static size_t first_candidate(size_t place) {
-    return place - fewer(place, CANDIDATES / 2 - 1);
+/* One of the points round a place in the order. At the end, the last stands for those it lacks. */
+static uint32_t candidate(const vao_cache *cache, uint32_t place, uint32_t number) {
+    return (uint32_t)fewer(place - fewer(place, CANDIDATES / 2 - 1) + number, cache->count - 1);
 }
+
+#define OF_EACH(items, member)                                                                     \
+    {(items)[0]->member, (items)[1]->member, (items)[2]->member, (items)[3]->member}
 
 /* Of the points round a place in the order, the closest that the receiver might see. */
 static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiver,
-                              const vao_landing *landing, size_t place) {
-    uint32_t closest = VAO_NO_POINT;
-    float least = INFINITY;
-    size_t first = first_candidate(place);
-    for (size_t i = first; i < fewer(first + CANDIDATES, cache->count); i++) {
-        const vao_landing *other = &cache->points[i].place;
-        vec3 toward = subtract(other->position, receiver->origin);
-        vec3 offset = subtract(other->position, landing->position);
-        float distance = dot(offset, offset) + square(OFF_PLANE * dot(offset, landing->normal));
-        bool better = distance < least && dot(toward, receiver->facing) > 0 &&
-                      dot(toward, other->normal) < 0 && dot(other->normal, landing->normal) > 0 &&
-                      other->set == landing->set && (other->depth > 0) == (landing->depth > 0);
-        closest = better ? (uint32_t)i : closest;
-        least = better ? distance : least;
+                              const vao_landing *landing, uint32_t place) {
+    const vao_landing *others[CANDIDATES];
+    for (uint32_t i = 0; i < CANDIDATES; i++) {
+        others[i] = &cache->points[candidate(cache, place, i)].place;
     }
-    return closest;
+    const vao_lanes3 positions = {OF_EACH(others, position.x), OF_EACH(others, position.y),
+                                  OF_EACH(others, position.z)};
+    const vao_lanes3 normals = {OF_EACH(others, normal.x), OF_EACH(others, normal.y),
+                                OF_EACH(others, normal.z)};
+    const vao_lanes depths = OF_EACH(others, depth);
+    const vao_lane_bits sets = OF_EACH(others, set);
+    const vao_lanes3 toward = vao_lanes_from(receiver->origin, positions);
+    const vao_lanes3 offsets = vao_lanes_from(landing->position, positions);
+    const vao_lanes3 normal = vao_in_all_lanes(landing->normal);
+    const vao_lanes heights = OFF_PLANE * vao_lanes_dot(offsets, normal);
+    const vao_lanes distances = vao_lanes_dot(offsets, offsets) + heights * heights;
+    const vao_lane_bits suits = (vao_lanes_dot(toward, vao_in_all_lanes(receiver->facing)) > 0) &
+                                (vao_lanes_dot(toward, normals) < 0) &
+                                (vao_lanes_dot(normals, normal) > 0) &
+                                (sets == (int32_t)landing->set) &
+                                ((depths > 0) == -(int32_t)(landing->depth > 0));
+    /* Distances are never negative, so their bits are in their order. */
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = 0; i < CANDIDATES; i++) {
+        const uint64_t rank = (uint64_t)(bits_of(distances[i]) | ~(uint32_t)suits[i]) << 32 | i;
+        least = rank < least ? rank : least;
+    }
+    return least >> 32 < bits_of(INFINITY) ? candidate(cache, place, (uint32_t)least)
+                                           : VAO_NO_POINT;
 }
 
 /* Through a small window, a receiver sees little but the landing itself. So a point that it cannot
@@ -112,18 +140,22 @@ static bool is_seen_from_ray(const vao_tracer *tracer, const vao_receiver *recei
 
 uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao_receiver *receiver,
                      const vao_landings *found, bool persistent, uint32_t points[VAO_FAN]) {
-    uint64_t keys[VAO_FAN];
-    for (int ray = 0; ray < VAO_FAN; ray++) {
-        keys[ray] = found->landed & vao_ray_bits[ray] ? key_of(&found->landings[ray]) : 0;
-        points[ray] = VAO_NO_POINT;
-    }
-    size_t places[VAO_FAN];
-    find_places(cache, keys, places);
+    uint64_t keys[VAO_FAN] = {0};
+    size_t count = 0;
     for (uint32_t rays = found->landed; rays; rays &= rays - 1) {
-        const size_t first = first_candidate(places[vao_first_ray(rays)]);
-        for (size_t i = first; i < fewer(first + CANDIDATES, cache->count); i++) {
-            __builtin_prefetch(&cache->points[i]);
+        keys[count++] = key_of(&found->landings[vao_first_ray(rays)]);
+    }
+    uint32_t places[VAO_FAN];
+    find_places(cache, keys, count, places);
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t number = 0; number < CANDIDATES; number++) {
+            __builtin_prefetch(&cache->points[candidate(cache, places[i], number)]);
         }
+    }
+    for (int ray = 0, i = 0; ray < VAO_FAN; ray++) {
+        points[ray] = found->landed & vao_ray_bits[ray]
+                          ? closest_point(cache, receiver, &found->landings[ray], places[i++])
+                          : VAO_NO_POINT;
     }
 
     vao_fan fan;
@@ -132,7 +164,6 @@ uint32_t vao_look_up(const vao_tracer *tracer, const vao_cache *cache, const vao
     vao_open_fan(receiver, &fan);
     for (uint32_t rays = found->landed; rays; rays &= rays - 1) {
         int ray = vao_first_ray(rays);
-        points[ray] = closest_point(cache, receiver, &found->landings[ray], places[ray]);
         if (points[ray] == VAO_NO_POINT) {
             continue;
         }

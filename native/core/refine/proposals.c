@@ -174,7 +174,7 @@ static vec3 middle_of_error(const vao_refiner *refiner, uint32_t triangle) {
             }
             squared += square(residual);
         }
-        double weight = (double)vao_sample_weight(refiner, shade, sample) * square(squared);
+        double weight = (double)sample->weight * square(squared);
         total += weight;
         middle = along(middle, subtract(sample->position, middle), (float)(weight / total));
     }

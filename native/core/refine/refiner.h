@@ -20,6 +20,7 @@ typedef struct {
     float prominence; /* see surface/viewers.h */
     float variance;   /* of a single ray */
     float values[VAO_MAX_CHANNELS];
+    float weight; /* turns its squared error into one that a viewer sees; set by `vao_integrate` */
 } vao_kept_sample;
 
 typedef struct {
@@ -97,28 +98,6 @@ static inline vao_kept_layer vao_layer_of(const vao_refiner *refiner, uint32_t i
         }
     }
     return kept;
-}
-
-static inline float vao_exposed_area(const vao_kept_sample *sample) {
-    return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
-}
-
-static inline float vao_sample_level(const vao_refiner *refiner, const vao_kept_sample *sample) {
-    return (sample->values[0] + sample->values[1] + sample->values[2] + sample->values[3]) /
-           (float)refiner->channels;
-}
-
-/* Turns a sample's squared error into one that a viewer sees. That error lies between the sample
- * and its triangle's mean, so the display curve counts by its slope at a level between them. */
-static inline float vao_sample_weight(const vao_refiner *refiner, const vao_shade *shade,
-                                      const vao_kept_sample *sample) {
-    const vao_measure *measure = refiner->sampling->measure;
-    if (!measure->has_display_curve) {
-        return vao_exposed_area(sample) / square(measure->scale);
-    }
-    float level =
-        shade->level + VAO_TOWARD_SAMPLE * (vao_sample_level(refiner, sample) - shade->level);
-    return sample->prominence * vao_exposed_area(sample) / square(vao_scale_round(measure, level));
 }
 
 static inline float vao_noise_in(const vao_refiner *refiner, const vao_shade *shade,

@@ -3,18 +3,40 @@
 #include "refiner.h"
 
 #include "fit/solver.h"
-#include "lanes.h"
+#include "light/lanes.h"
 #include "source.h"
 
 enum { MOST_PULLING = 64, CHUNK = 4096 };
+
+static float exposed_area(const vao_kept_sample *sample) {
+    return sample->exposure < VAO_LEAST_EXPOSURE ? 0 : sample->area * sample->exposure;
+}
+
+static float level_of(const vao_refiner *refiner, const vao_kept_sample *sample) {
+    return (sample->values[0] + sample->values[1] + sample->values[2] + sample->values[3]) /
+           (float)refiner->channels;
+}
+
+/* A sample's error lies between the sample
+ * and its triangle's mean, so the display curve counts by its slope at a level between them. */
+static float weight_of(const vao_refiner *refiner, const vao_shade *shade,
+                                      const vao_kept_sample *sample) {
+    const vao_measure *measure = refiner->sampling->measure;
+    if (!measure->has_display_curve) {
+        return exposed_area(sample) / square(measure->scale);
+    }
+    float level =
+        shade->level + VAO_TOWARD_SAMPLE * (level_of(refiner, sample) - shade->level);
+    return sample->prominence * exposed_area(sample) / square(vao_scale_round(measure, level));
+}
 
 static float mean_level(const vao_refiner *refiner, const vao_shade *shade) {
     float sum = 0;
     float area = 1e-36F;
     for (size_t i = 0; i < shade->sample_count; i++) {
         const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
-        sum += vao_exposed_area(sample) * vao_sample_level(refiner, sample);
-        area += vao_exposed_area(sample);
+        sum += exposed_area(sample) * level_of(refiner, sample);
+        area += exposed_area(sample);
     }
     return sum / area;
 }
@@ -26,8 +48,8 @@ void vao_integrate(const vao_refiner *refiner, uint32_t triangle) {
     float weights = 1e-36F;
     vao_barycentric in = vao_barycentric_in(&refiner->mesh, triangle);
     for (size_t i = 0; i < shade->sample_count; i++) {
-        const vao_kept_sample *sample = vao_sample_of(refiner, shade, i);
-        float weight = vao_sample_weight(refiner, shade, sample);
+        vao_kept_sample *sample = &refiner->samples[refiner->members[shade->first_sample + i]];
+        const float weight = sample->weight = weight_of(refiner, shade, sample);
         float barycentric[3];
         vao_barycentric_at(&in, sample->position, barycentric);
         for (int k = 0; k < 3; k++) {

@@ -38,12 +38,9 @@ static inline locations locate(const vao_change *change, const vao_barycentric *
         if (change->triangles[i].patch != patch) {
             continue;
         }
-        const vec3 *slopes = frames[i].slopes;
-        const vao_lanes x = bundle->x - frames[i].origin.x;
-        const vao_lanes y = bundle->y - frames[i].origin.y;
-        const vao_lanes z = bundle->z - frames[i].origin.z;
-        const vao_lanes second = x * slopes[0].x + y * slopes[0].y + z * slopes[0].z;
-        const vao_lanes third = x * slopes[1].x + y * slopes[1].y + z * slopes[1].z;
+        const vao_lanes3 offsets = vao_lanes_from(frames[i].origin, bundle->positions);
+        const vao_lanes second = vao_lanes_dot(offsets, vao_in_all_lanes(frames[i].slopes[0]));
+        const vao_lanes third = vao_lanes_dot(offsets, vao_in_all_lanes(frames[i].slopes[1]));
         const vao_lanes depth =
             vao_lanes_lesser(vao_lanes_lesser(second, third), 1 - second - third);
         const vao_lane_bits deeper = depth > deepest;
@@ -180,35 +177,46 @@ static double error_after(const vao_trial *trial, const vao_change *change) {
     return least_error(trial, &system);
 }
 
-/* Takes evenly spaced samples of one triangle. Returns the sum of their variances, each times the
- * square of its weight. */
-static double take_samples(vao_trial *trial, uint32_t place, float *weights, float *variances) {
-    const vao_refiner *refiner = trial->refiner;
-    const vao_shade *shade = &refiner->shades[trial->triangles[place]];
-    const size_t count =
-        fewer(fewer(shade->sample_count, VAO_TRIAL_SAMPLES / trial->triangle_count),
-              vao_samples_needed(refiner, trial->triangles[place]));
-    const float scale = (float)shade->sample_count / (float)count;
+/* The evenly spaced samples that stand for all those of one triangle. */
+typedef struct {
+    const vao_kept_sample **samples;
+    uint32_t count;
+    float stride;
+} selection;
+
+/* The samples lie far apart in memory, so this starts to fetch them well before they are read. */
+static selection select_samples(const vao_refiner *refiner, uint32_t triangle, uint32_t most,
+                                const vao_kept_sample **samples) {
+    const vao_shade *shade = &refiner->shades[triangle];
+    const uint32_t count =
+        (uint32_t)fewer(fewer(shade->sample_count, most), vao_samples_needed(refiner, triangle));
+    const float stride = (float)shade->sample_count / (float)count;
+    for (uint32_t i = 0; i < count; i++) {
+        samples[i] = vao_sample_of(refiner, shade, (uint32_t)((float)i * stride));
+        __builtin_prefetch(samples[i]);
+        __builtin_prefetch(&samples[i]->weight);
+    }
+    return (selection){samples, count, stride};
+}
+
+/* Bundles the samples of one triangle. Returns the sum of their variances, each times the square of
+ * its weight. */
+static double take_samples(vao_trial *trial, uint32_t place, selection chosen, float *weights,
+                           float *variances) {
     const vao_lanes level = level_of(trial);
     vao_bundle *bundles = &trial->bundles[trial->starts[place]];
-    const vao_kept_sample *chosen[VAO_TRIAL_SAMPLES];
-    for (int i = 0; i < (int)count; i++) {
-        chosen[i] = vao_sample_of(refiner, shade, (uint32_t)((float)i * scale));
-        __builtin_prefetch(chosen[i]);
-        __builtin_prefetch(&chosen[i]->values[VAO_MAX_CHANNELS - 1]);
-    }
     float weight_sum = 0;
     float variance_sum = 0;
     double noise = 0;
     uint32_t taken = 0;
-    for (size_t i = 0; i < count; i++) {
-        const vao_kept_sample *sample = chosen[i];
-        const float weight = scale * vao_sample_weight(refiner, shade, sample);
+    for (size_t i = 0; i < chosen.count; i++) {
+        const vao_kept_sample *sample = chosen.samples[i];
+        const float weight = chosen.stride * sample->weight;
         vao_bundle *bundle = &bundles[taken / VAO_LANES];
         const uint32_t lane = taken % VAO_LANES;
-        bundle->x[lane] = sample->position.x;
-        bundle->y[lane] = sample->position.y;
-        bundle->z[lane] = sample->position.z;
+        bundle->positions.x[lane] = sample->position.x;
+        bundle->positions.y[lane] = sample->position.y;
+        bundle->positions.z[lane] = sample->position.z;
         bundle->weights[lane] = weight;
         bundle->values[lane] = vao_lanes_at(sample->values) - level;
         noise += (double)weight * weight * sample->variance;
@@ -218,9 +226,9 @@ static double take_samples(vao_trial *trial, uint32_t place, float *weights, flo
     }
     for (vao_bundle *last = &bundles[taken / VAO_LANES]; taken % VAO_LANES; taken++) {
         const uint32_t lane = taken % VAO_LANES;
-        last->x[lane] = last->x[0];
-        last->y[lane] = last->y[0];
-        last->z[lane] = last->z[0];
+        last->positions.x[lane] = last->positions.x[0];
+        last->positions.y[lane] = last->positions.y[0];
+        last->positions.z[lane] = last->positions.z[0];
         last->weights[lane] = 0;
         last->values[lane] = (vao_lanes){0};
     }
@@ -236,10 +244,14 @@ void vao_trial_open(const vao_refiner *refiner, const vao_change *change, vao_tr
     trial->refiner = refiner;
     trial->triangle_count = unchanged.count = change->old_count;
     trial->unknown_count = trial->starts[0] = 0;
-    double noise = 0;
-    float weight = 1e-30F;
-    float variances = 0;
+    const vao_kept_sample *samples[VAO_TRIAL_SAMPLES];
+    selection chosen[VAO_MOST_CHANGED];
     for (uint32_t i = 0; i < change->old_count; i++) {
+        __builtin_prefetch(&refiner->members[refiner->shades[change->old[i]].first_sample]);
+    }
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        const size_t most = VAO_TRIAL_SAMPLES / change->old_count;
+        chosen[i] = select_samples(refiner, change->old[i], (uint32_t)most, &samples[most * i]);
         trial->triangles[i] = change->old[i];
         unchanged.triangles[i] = mesh->triangles[change->old[i]];
         vao_points_of(mesh, change->old[i], unchanged.points[i]);
@@ -250,7 +262,12 @@ void vao_trial_open(const vao_refiner *refiner, const vao_change *change, vao_tr
                 trial->pulls[known] = vao_pull_on(refiner, corner, change);
             }
         }
-        noise += take_samples(trial, i, &weight, &variances);
+    }
+    double noise = 0;
+    float weight = 1e-30F;
+    float variances = 0;
+    for (uint32_t i = 0; i < change->old_count; i++) {
+        noise += take_samples(trial, i, chosen[i], &weight, &variances);
     }
     trial->noise = vao_noise_in(refiner, &refiner->shades[change->old[0]], variances / weight) *
                    (float)(noise / weight);

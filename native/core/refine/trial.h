@@ -2,14 +2,15 @@
 #ifndef VAO_TRIAL_H
 #define VAO_TRIAL_H
 
-#include "lanes.h"
+#include "light/lanes.h"
 #include "refiner.h"
 
 enum { VAO_TRIAL_SAMPLES = 256, VAO_TRIAL_UNKNOWNS = 4 * VAO_MOST_CHANGED };
 
 /* A bundle holds four samples of one triangle. Any that it lacks have no weight. */
 typedef struct {
-    vao_lanes x, y, z, weights;
+    vao_lanes3 positions;
+    vao_lanes weights;
     vao_lanes values[VAO_LANES]; /* the channels of each sample */
 } vao_bundle;
 

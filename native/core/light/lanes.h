@@ -30,6 +30,23 @@ static inline vao_lane_bits vao_lanes_select(vao_lane_bits chosen, vao_lane_bits
     return (chosen & a) | (~chosen & b);
 }
 
+/* Four vectors. */
+typedef struct {
+    vao_lanes x, y, z;
+} vao_lanes3;
+
+static inline vao_lanes3 vao_in_all_lanes(vec3 a) {
+    return (vao_lanes3){a.x - (vao_lanes){0}, a.y - (vao_lanes){0}, a.z - (vao_lanes){0}};
+}
+
+static inline vao_lanes3 vao_lanes_from(vec3 origin, vao_lanes3 points) {
+    return (vao_lanes3){points.x - origin.x, points.y - origin.y, points.z - origin.z};
+}
+
+static inline vao_lanes vao_lanes_dot(vao_lanes3 a, vao_lanes3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
 /* As with `lesser` and `greater`, a NaN in `a` gives `b`. */
 #if defined(__x86_64__)
 static inline vao_lanes vao_lanes_lesser(vao_lanes a, vao_lanes b) {
