@@ -104,11 +104,10 @@ static uint32_t closest_point(const vao_cache *cache, const vao_receiver *receiv
     const vao_lanes3 normal = vao_in_all_lanes(landing->normal);
     const vao_lanes heights = OFF_PLANE * vao_lanes_dot(offsets, normal);
     const vao_lanes distances = vao_lanes_dot(offsets, offsets) + heights * heights;
-    const vao_lane_bits suits = (vao_lanes_dot(toward, vao_in_all_lanes(receiver->facing)) > 0) &
-                                (vao_lanes_dot(toward, normals) < 0) &
-                                (vao_lanes_dot(normals, normal) > 0) &
-                                (sets == (int32_t)landing->set) &
-                                ((depths > 0) == -(int32_t)(landing->depth > 0));
+    const vao_lane_bits suits =
+        (vao_lanes_dot(toward, vao_in_all_lanes(receiver->facing)) > 0) &
+        (vao_lanes_dot(toward, normals) < 0) & (vao_lanes_dot(normals, normal) > 0) &
+        (sets == (int32_t)landing->set) & ((depths > 0) == -(int32_t)(landing->depth > 0));
     /* Distances are never negative, so their bits are in their order. */
     uint64_t least = UINT64_MAX;
     for (uint32_t i = 0; i < CANDIDATES; i++) {

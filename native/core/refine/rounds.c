@@ -198,14 +198,21 @@ bool vao_refine_in_rounds(vao_refiner *refiner, float progress) {
     }
     const float highest = refiner->price;
     for (int round = 0; round < MOST_ROUNDS && refiner->spare > 1; round++) {
-        if (!vao_cut_contacts(refiner, &plan.contacts) || !add_vertices(&plan) || !polish(&plan) ||
-            !clear_edges(&plan)) {
+        if (!vao_cut_contacts(refiner, &plan.contacts) || !add_vertices(&plan)) {
+            return false;
+        }
+        /* Clearing sharp edges gives a little of a spent budget back in every round, so this asks
+         * before that whether it is spent. */
+        const bool is_at_limit =
+            (refiner->spare <= 1 && refiner->sampling->measure->has_sharp_edges) ||
+            refiner->price <= lowest;
+        if (!polish(&plan) || !clear_edges(&plan)) {
             return false;
         }
         float spent = 1 - (float)refiner->spare / budget;
         float fallen = logf(highest / refiner->price) / (logf(highest / lowest) + 1);
         vao_task_reach(refiner->task, 0.8F * progress * greater(spent, square(square(fallen))));
-        if (refiner->price <= lowest && (float)plan.vertices.made <= spent * budget / 100) {
+        if (is_at_limit && (float)plan.vertices.made <= spent * budget / 100) {
             break;
         }
         refiner->price = refiner->spare > 1 ? greater(refiner->price * VAO_PRICE_STEP, lowest)

@@ -20,13 +20,12 @@ static float level_of(const vao_refiner *refiner, const vao_kept_sample *sample)
 /* A sample's error lies between the sample
  * and its triangle's mean, so the display curve counts by its slope at a level between them. */
 static float weight_of(const vao_refiner *refiner, const vao_shade *shade,
-                                      const vao_kept_sample *sample) {
+                       const vao_kept_sample *sample) {
     const vao_measure *measure = refiner->sampling->measure;
     if (!measure->has_display_curve) {
         return exposed_area(sample) / square(measure->scale);
     }
-    float level =
-        shade->level + VAO_TOWARD_SAMPLE * (level_of(refiner, sample) - shade->level);
+    float level = shade->level + VAO_TOWARD_SAMPLE * (level_of(refiner, sample) - shade->level);
     return sample->prominence * exposed_area(sample) / square(vao_scale_round(measure, level));
 }
 

@@ -75,9 +75,7 @@ void vao_keep_sample(const vao_refiner *refiner, size_t index, const vec3 points
         refiner->smooth_layers[index] = smooth;
     }
     vao_kept_sample *kept = &refiner->samples[index];
-    *kept = (vao_kept_sample){add(points[0], step),
-                              .exposure = sample->weight,
-                              sample->prominence,
+    *kept = (vao_kept_sample){add(points[0], step), .exposure = sample->weight, sample->prominence,
                               sample->variances[VAO_SHARP_LAYER] + smooth.variance};
     for (size_t channel = 0; channel < refiner->channels; channel++) {
         kept->values[channel] = values[channel].value + smooth.values[channel];

@@ -138,7 +138,8 @@ static double least_error(const vao_trial *trial, local_system *system) {
     float yields[VAO_TRIAL_UNKNOWNS];
     for (size_t i = 0; i < count; i++) {
         const float *row = &system->matrix[i * count];
-        const bool pinned = i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned;
+        const bool pinned =
+            i < trial->unknown_count && refiner->unknowns[trial->unknowns[i]].pinned;
         vao_lanes residual = system->loads[i];
         for (size_t j = 0; j < count; j++) {
             residual -= values[j] * row[j];
@@ -163,7 +164,8 @@ static double least_error(const vao_trial *trial, local_system *system) {
     double error = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t channel = 0; channel < refiner->channels; channel++) {
-            error -= ((double)system->loads[i][channel] + residuals[i][channel]) * values[i][channel];
+            error -=
+                ((double)system->loads[i][channel] + residuals[i][channel]) * values[i][channel];
         }
     }
     return error;
