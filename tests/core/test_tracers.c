@@ -92,7 +92,7 @@ static void check_named_triangle(const char *name, int tracer, const sight *seen
 }
 
 /* Picks take the nearest hit, and a bake takes any: the two walks must agree. */
-static int check_tracers(const char *name, vao_options options) {
+static int check_tracers(const char *name, vao_options options, int rays) {
     static sight sights[VIEWERS];
     static span spans[VIEWERS][RAYS];
     vao_pick picks[VIEWERS];
@@ -110,7 +110,7 @@ static int check_tracers(const char *name, vao_options options) {
               "%s, tracer %d: failed", name, tracer);
         for (int viewer = 0; viewer < VIEWERS; viewer++) {
             int misses = 0;
-            for (int ray = 0; ray < RAYS; ray++) {
+            for (int ray = 0; ray < rays; ray++) {
                 span *right = &spans[viewer][ray];
                 if (tracer == 0) {
                     *right = brute_force(&all.meshes[1], &sights[viewer], ray, options.distance);
@@ -121,14 +121,14 @@ static int check_tracers(const char *name, vao_options options) {
                       "%s, tracer %d, viewer %d, ray %d: %g, not from %g to %g", name, tracer,
                       viewer, ray, length, right->possible, right->sure);
             }
-            for (int ray = 0; ray < RAYS; ray++) {
+            for (int ray = 0; ray < rays; ray++) {
                 check_named_triangle(name, tracer, &sights[viewer], ray);
             }
             float value = all.placements[0].shading.values[viewer];
-            CHECK(fabsf(value * RAYS - (float)misses) < 0.01F,
+            CHECK(fabsf(value * (float)rays - (float)misses) < 0.01F,
                   "%s, tracer %d, viewer %d: %g rays miss in a bake, and %d in a pick", name,
-                  tracer, viewer, value * RAYS, misses);
-            hits += RAYS - misses;
+                  tracer, viewer, value * (float)rays, misses);
+            hits += rays - misses;
         }
     }
     return hits;
@@ -151,10 +151,15 @@ static double check_shape(const char *name, soup *shape) {
     options.elevation_rays = 6;
     options.pattern = VAO_PATTERN_GRID;
     options.distance = 0.9;
-    check_tracers(name, options);
-    options.pattern = VAO_PATTERN_CUBE;
+    check_tracers(name, options, RAYS);
     options.distance = INFINITY;
-    int hits = check_tracers(name, options);
+    /* The tree is walked in another way for so few rays. */
+    options.azimuth_rays = 3;
+    options.elevation_rays = 1;
+    options.min_elevation = 0.5;
+    check_tracers(name, options, 3);
+    options.pattern = VAO_PATTERN_CUBE;
+    int hits = check_tracers(name, options, RAYS);
     clear_world(&all);
     return (double)hits / (TRACERS * VIEWERS * RAYS);
 }

@@ -8,6 +8,9 @@
 #include "base/wide3.h"
 #include "tree.h"
 
+/* A pass takes this many tests at a time, so that one word has a bit for each. */
+enum { BATCH = 32 };
+
 WIDE_INLINE wide marked(const vao_query *query, wide distance, wide back_if_negative) {
     wide farther = wide_add_product(distance, wide_all(1 + VAO_RELATIVE_TOLERANCE),
                                     wide_all(query->tolerance));
@@ -77,11 +80,14 @@ WIDE_INLINE void meet_all_rays(const vao_tree *tree, uint32_t index, vao_query *
     wide3 c = subtract3(strided3(leaf->corners[2][0], WIDE_LANES), all3(fan->origin));
     wide3 facing = all3(fan->facing);
     wide height = wide_max(wide_max(dot3(a, facing), dot3(b, facing)), dot3(c, facing));
+    uint32_t triangles = wide_up_to(wide_all(0), height);
+    if (!triangles) {
+        return;
+    }
     wide3 normal = back_normals(leaf);
     wide depth = dot3(normal, a); /* negative if the origin is behind the triangle */
     wide farthest = wide_multiply(dot3(normal, normal), wide_all(square(fan->end)));
-    uint32_t triangles =
-        wide_up_to(wide_all(0), height) & ~wide_below(farthest, wide_multiply(depth, depth));
+    triangles &= ~wide_below(farthest, wide_multiply(depth, depth));
     rows3 planes[4];
     alignas(64) float depths[WIDE_LANES];
     store3(&planes[0], flip3(edge_plane(b, a), depth));
@@ -169,26 +175,36 @@ WIDE_INLINE wide distances_to_planes(const vao_leaf *leaf, const vao_fan *fan, i
     return wide_divide(dot3(normal, to_corner), dot3(normal, lane3(&fan->directions, ray)));
 }
 
-/* For a leaf farther off, which few rays meet: one ray against all triangles. */
-WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *query,
-                              const sheared_fan *sheared, int ray, bool any, bool plain) {
-    const vao_leaf *leaf = &tree->leaves[index];
-    const vao_fan *fan = query->fan;
+/* Where the line of one ray passes through a leaf's triangles. */
+typedef struct {
+    alignas(64) float depths[WIDE_LANES]; /* along the ray's longest axis, times `totals` */
+    float totals[WIDE_LANES];             /* of the barycentric coordinates */
+} piercing;
+
+/* Returns the triangles that it passes through. */
+WIDE_INLINE uint32_t pierce(const vao_leaf *leaf, const sheared_fan *sheared, int ray,
+                            piercing *pierced) {
     wide3 a = sheared_corner(leaf, 0, sheared, ray);
     wide3 b = sheared_corner(leaf, 1, sheared, ray);
     wide3 c = sheared_corner(leaf, 2, sheared, ray);
-    wide inverse = wide_all(sheared->shears.z[ray]);
     wide3 barycentric = {edge_side(c, b), edge_side(a, c), edge_side(b, a)};
     wide total = wide_add(wide_add(barycentric.x, barycentric.y), barycentric.z);
     wide3 turned = flip3(barycentric, total);
     /* The other test rounds differently, and the triangle across an edge may have had that one. */
     wide overlap = wide_multiply(wide_abs(total), wide_all(-1e-5F));
-    uint32_t found = wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z));
-    if (!plain && !found) { /* for opaque leaves the branch costs what it saves */
-        return;
-    }
-    wide distance =
-        wide_divide(wide_multiply(dot3(barycentric, (wide3){a.z, b.z, c.z}), inverse), total);
+    wide_store(pierced->depths, dot3(barycentric, (wide3){a.z, b.z, c.z}));
+    wide_store(pierced->totals, total);
+    return wide_up_to(overlap, wide_min(wide_min(turned.x, turned.y), turned.z));
+}
+
+/* Enters the `found` triangles of a leaf into the ray's end, or offers them. */
+WIDE_INLINE void meet_pierced(const vao_tree *tree, uint32_t index, vao_query *query, int ray,
+                              wide inverse, const piercing *pierced, uint32_t found, bool any,
+                              bool plain) {
+    const vao_leaf *leaf = &tree->leaves[index];
+    const vao_fan *fan = query->fan;
+    wide total = wide_load(pierced->totals);
+    wide distance = wide_divide(wide_multiply(wide_load(pierced->depths), inverse), total);
     /* Along a sliver the barycentric coordinates are mostly rounding, so its plane places the
      * hit. */
     if (__builtin_expect((found & tree->slivers[index]) != 0, 0)) {
@@ -209,14 +225,36 @@ WIDE_INLINE void meet_one_ray(const vao_tree *tree, uint32_t index, vao_query *q
         *end = lesser(wide_least(wide_select(found & kinds.opaque, nearest, wide_all(INFINITY))),
                       *end);
     }
-    if (found & kinds.offered) {
+    found &= kinds.offered & wide_up_to(distance, wide_all(*end));
+    if (found) {
         uint32_t backs = wide_below(back_if_negative, wide_all(0));
         float distances[WIDE_LANES];
         wide_store(distances, distance);
-        for (found &= kinds.offered; found; found &= found - 1) {
+        for (; found; found &= found - 1) {
             int i = vao_first_ray(found);
             vao_offer(query, ray, tree->surfaces[index].surfaces[i], distances[i], backs >> i & 1);
         }
+    }
+}
+
+/* For leaves farther off, which few rays meet: one ray against all triangles. Each of up to BATCH
+ * pairs is 16 * a leaf + a ray. */
+WIDE_INLINE void meet_single_rays(const vao_tree *tree, const uint32_t *pairs, size_t count,
+                                  vao_query *query, const sheared_fan *sheared, bool any,
+                                  bool plain) {
+    piercing piercings[BATCH];
+    uint32_t found[BATCH];
+    uint32_t fruitful = 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = pierce(&tree->leaves[pairs[i] / VAO_FAN], sheared, (int)(pairs[i] % VAO_FAN),
+                          &piercings[i]);
+        fruitful |= (uint32_t)(found[i] != 0) << i;
+    }
+    for (; fruitful; fruitful &= fruitful - 1) {
+        const int i = __builtin_ctz(fruitful);
+        const int ray = (int)(pairs[i] % VAO_FAN);
+        meet_pierced(tree, pairs[i] / VAO_FAN, query, ray, wide_all(sheared->shears.z[ray]),
+                     &piercings[i], found[i], any, plain);
     }
 }
 

@@ -7,6 +7,11 @@
  * 2. Test the close leaves against all rays. That ends many of them.
  * 3. Test each box of the frontier against all rays, nearest first, and list the pairs that meet.
  * 4. Whenever enough pairs have gathered, follow each ray down by itself, 16 children at a time.
+ *
+ * A fan with few live rays has too little to share, so its rays start at the roots with pass 4.
+ *
+ * A pass tests a whole batch before it lists any outcome. Most tests fail, and need no more work.
+ * And a store whose place depends on a test can hold up the loads of the next one.
  */
 #include "tree_leaves.h"
 
@@ -14,18 +19,26 @@
 #define CLOSE 0.004F
 
 enum {
+    FEW_RAYS = 4,
     MOST_OPENED = 48,
     MOST_AROUND = (MOST_OPENED + 1) * VAO_TREE_WIDTH,
-    BATCH = 32,
     MOST_PAIRS = (BATCH + 2) * VAO_TREE_WIDTH
 };
 
 static const uint32_t lane_numbers[WIDE_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                   8, 9, 10, 11, 12, 13, 14, 15};
 
+/* An opened node, with its boxes measured from the fan's origin. */
 typedef struct {
+    rows3 centres, halves;
+    const vao_node *node;
+    const vao_turns *turns;
+} opened_node;
+
+typedef struct {
+    opened_node opened[MOST_OPENED];
     uint32_t leaves[MOST_AROUND];
-    uint32_t frontier[MOST_AROUND]; /* 16 * the node + the child; the deepest last */
+    uint32_t frontier[MOST_AROUND]; /* 16 * the opened node + the child; the deepest last */
     size_t leaf_count, frontier_count;
 } surroundings;
 
@@ -46,20 +59,25 @@ WIDE_INLINE wide3 along_one(const vao_turns *turns, uint32_t child, wide3 vector
     return (wide3){along[0], along[1], along[2]};
 }
 
-WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
-                                  surroundings *around) {
-    const vao_fan *fan = query->fan;
-    uint32_t opened[MOST_OPENED + VAO_TREE_WIDTH];
-    uint32_t *opened_end = opened;
-    uint32_t *leaves_end = around->leaves;
-    uint32_t *frontier_end = around->frontier;
+/* Lists up to two roots as a node lists its children, and returns the end of the list. */
+WIDE_INLINE uint32_t *list_roots(const vao_tree *tree, const vao_query *query, uint32_t *list) {
     const uint32_t roots[2] = {tree->common_root, tree->owner_roots
                                                       ? tree->owner_roots[query->viewer->owner]
                                                       : VAO_NO_ROOT};
     for (int i = 0; i < 2; i++) {
-        *opened_end = roots[i] * VAO_FAN;
-        opened_end += roots[i] != VAO_NO_ROOT;
+        *list = roots[i] * VAO_FAN;
+        list += roots[i] != VAO_NO_ROOT;
     }
+    return list;
+}
+
+WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
+                                  surroundings *around) {
+    const vao_fan *fan = query->fan;
+    uint32_t opened[MOST_OPENED + VAO_TREE_WIDTH];
+    uint32_t *opened_end = list_roots(tree, query, opened);
+    uint32_t *leaves_end = around->leaves;
+    uint32_t *frontier_end = around->frontier;
     for (const uint32_t *next = opened; next < opened_end; next++) {
         const vao_node *node = &tree->nodes[*next / VAO_FAN];
         wide3 origin = all3(fan->origin);
@@ -70,6 +88,11 @@ WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
         }
         wide3 centre = subtract3(strided3(node->centres[0], WIDE_LANES), origin);
         wide3 half = strided3(node->halves[0], WIDE_LANES);
+        const uint32_t number = (uint32_t)(next - opened);
+        store3(&around->opened[number].centres, centre);
+        store3(&around->opened[number].halves, half);
+        around->opened[number].node = node;
+        around->opened[number].turns = node->turns;
         wide3 gap = subtract3(abs3(centre), half);
         gap = (wide3){wide_max(gap.x, wide_all(0)), wide_max(gap.y, wide_all(0)),
                       wide_max(gap.z, wide_all(0))};
@@ -85,8 +108,9 @@ WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
         wide children = wide_load(node->children);
         opened_end = wide_append(opened_end, close & ~node->leaves, children);
         leaves_end = wide_append(leaves_end, close & node->leaves, children);
-        frontier_end = wide_append(frontier_end, seen & ~close,
-                                   wide_or(wide_all_bits(*next), wide_load(lane_numbers)));
+        frontier_end =
+            wide_append(frontier_end, seen & ~close,
+                        wide_or(wide_all_bits(number * VAO_TREE_WIDTH), wide_load(lane_numbers)));
     }
     around->leaf_count = (size_t)(leaves_end - around->leaves);
     around->frontier_count = (size_t)(frontier_end - around->frontier);
@@ -125,15 +149,12 @@ turned_boxes_met(const vao_node *node, const vao_query *query, int ray) {
                      wide_all(fan->start[ray]), wide_all(query->ends[ray]));
 }
 
-__attribute__((noinline)) WIDE_CODE static uint32_t rays_at_turned_box(const vao_turns *turns,
-                                                                       uint32_t child, vec3 centre,
-                                                                       vec3 half,
-                                                                       const vao_query *query) {
+__attribute__((noinline)) WIDE_CODE static uint32_t
+rays_at_turned_box(const opened_node *opened, uint32_t child, const vao_query *query) {
     const vao_fan *fan = query->fan;
-    wide3 origin = along_one(turns, child, all3(fan->origin));
-    wide3 inverse = inverses_of(along_one(turns, child, load3(&fan->directions)));
-    return boxes_met(subtract3(all3(centre), origin), all3(half), inverse, abs3(inverse),
-                     wide_load(fan->start), wide_load(query->ends));
+    wide3 inverse = inverses_of(along_one(opened->turns, child, load3(&fan->directions)));
+    return boxes_met(lane3(&opened->centres, (int)child), lane3(&opened->halves, (int)child),
+                     inverse, abs3(inverse), wide_load(fan->start), wide_load(query->ends));
 }
 
 /* Pairs of a child and a ray that meets its box. */
@@ -155,6 +176,8 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *w
         for (size_t i = 0; tree->outgrows_cache && i < count; i++) {
             prefetch(&tree->nodes[batch[i] / VAO_FAN], sizeof(vao_node));
         }
+        uint32_t boxes[BATCH];
+        uint32_t fruitful = 0;
         for (size_t i = 0; i < count; i++) {
             const vao_node *node = &tree->nodes[batch[i] / VAO_FAN];
             int ray = (int)(batch[i] % VAO_FAN);
@@ -165,10 +188,15 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *w
                                 strided3(node->halves[0], WIDE_LANES), lane3(&walk->inverses, ray),
                                 lane3(&walk->inverse_sizes, ray), wide_all(fan->start[ray]),
                                 wide_all(query->ends[ray]));
-            met &= node->used;
-            wide pairs = wide_or(wide_load(node->children), wide_all_bits((uint32_t)ray));
-            nodes_end = wide_append(nodes_end, met & ~node->leaves, pairs);
-            leaves_end = wide_append(leaves_end, met & node->leaves, pairs);
+            boxes[i] = met & node->used;
+            fruitful |= (uint32_t)(boxes[i] != 0) << i;
+        }
+        for (; fruitful; fruitful &= fruitful - 1) {
+            const int i = __builtin_ctz(fruitful);
+            const vao_node *node = &tree->nodes[batch[i] / VAO_FAN];
+            wide pairs = wide_or(wide_load(node->children), wide_all_bits(batch[i] % VAO_FAN));
+            nodes_end = wide_append(nodes_end, boxes[i] & ~node->leaves, pairs);
+            leaves_end = wide_append(leaves_end, boxes[i] & node->leaves, pairs);
         }
         if (nodes_end > walk->nodes && leaves_end - walk->leaves < BATCH) {
             continue;
@@ -177,52 +205,74 @@ WIDE_INLINE void follow_pairs(const vao_tree *tree, vao_query *query, walking *w
              pair++) {
             prefetch(&tree->leaves[*pair / VAO_FAN], sizeof(vao_leaf));
         }
-        for (const uint32_t *pair = walk->leaves; pair < leaves_end; pair++) {
-            meet_one_ray(tree, *pair / VAO_FAN, query, &walk->sheared, (int)(*pair % VAO_FAN), any,
-                         plain);
+        for (const uint32_t *pairs = walk->leaves; pairs < leaves_end; pairs += BATCH) {
+            meet_single_rays(tree, pairs, fewer((size_t)(leaves_end - pairs), BATCH), query,
+                             &walk->sheared, any, plain);
         }
         leaves_end = walk->leaves;
     } while (nodes_end > walk->nodes);
 }
 
 WIDE_INLINE void cross_frontier(const vao_tree *tree, vao_query *query, const surroundings *around,
-                                bool any, bool plain) {
+                                walking *walk, bool any, bool plain) {
     const vao_fan *fan = query->fan;
-    walking walk;
-    wide3 inverse = inverses_of(load3(&fan->directions));
-    store3(&walk.inverses, inverse);
-    store3(&walk.inverse_sizes, abs3(inverse));
-    shear_fan(fan, &walk.sheared);
     for (size_t left = around->frontier_count; left > 0;) {
-        uint32_t *list_ends[2] = {walk.nodes, walk.leaves};
-        for (size_t until = left - fewer(left, BATCH); left > until;) {
-            uint32_t place = around->frontier[--left];
-            const vao_node *node = &tree->nodes[place / VAO_TREE_WIDTH];
-            uint32_t child = place % VAO_TREE_WIDTH;
-            vec3 centre = {node->centres[0][child], node->centres[1][child],
-                           node->centres[2][child]};
-            vec3 half = {node->halves[0][child], node->halves[1][child], node->halves[2][child]};
-            uint32_t met =
-                __builtin_expect(node->turns != NULL, 0)
-                    ? rays_at_turned_box(node->turns, child, centre, half, query)
-                    : boxes_met(subtract3(all3(centre), all3(fan->origin)), all3(half), inverse,
-                                abs3(inverse), wide_load(fan->start), wide_load(query->ends));
-            uint32_t **list_end = &list_ends[node->leaves >> child & 1];
-            wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
-            *list_end = wide_append(*list_end, met, pairs);
+        const wide3 inverse = load3(&walk->inverses);
+        const size_t count = fewer(left, BATCH);
+        const uint32_t *last = &around->frontier[left - 1];
+        left -= count;
+        uint32_t rays[BATCH];
+        uint32_t met = 0;
+        for (size_t i = 0; i < count; i++) {
+            const opened_node *opened = &around->opened[*(last - i) / VAO_TREE_WIDTH];
+            const uint32_t child = *(last - i) % VAO_TREE_WIDTH;
+            rays[i] = __builtin_expect(opened->turns != NULL, 0)
+                          ? rays_at_turned_box(opened, child, query)
+                          : boxes_met(lane3(&opened->centres, (int)child),
+                                      lane3(&opened->halves, (int)child), inverse, abs3(inverse),
+                                      wide_load(fan->start), wide_load(query->ends));
+            met |= (uint32_t)(rays[i] != 0) << i;
         }
-        follow_pairs(tree, query, &walk, list_ends[0], list_ends[1], any, plain);
+        uint32_t *nodes_end = walk->nodes;
+        uint32_t *leaves_end = walk->leaves;
+        for (; met; met &= met - 1) {
+            const int i = __builtin_ctz(met);
+            const vao_node *node = around->opened[*(last - i) / VAO_TREE_WIDTH].node;
+            const uint32_t child = *(last - i) % VAO_TREE_WIDTH;
+            const uint32_t to_leaf = rays[i] & -(node->leaves >> child & 1);
+            wide pairs = wide_or(wide_all_bits(node->children[child]), wide_load(lane_numbers));
+            nodes_end = wide_append(nodes_end, rays[i] & ~to_leaf, pairs);
+            leaves_end = wide_append(leaves_end, to_leaf, pairs);
+        }
+        follow_pairs(tree, query, walk, nodes_end, leaves_end, any, plain);
     }
 }
 
 WIDE_INLINE void walk_tree(const vao_tree *tree, vao_query *query, bool any) {
     bool plain = !tree->offers && !query->identifies && !(tree->levels && query->viewer->family);
+    const vao_fan *fan = query->fan;
+    walking walk;
+    const wide3 inverse = inverses_of(load3(&fan->directions));
+    store3(&walk.inverses, inverse);
+    store3(&walk.inverse_sizes, abs3(inverse));
+    shear_fan(fan, &walk.sheared);
+    if (vao_ray_count(fan->live) <= FEW_RAYS) {
+        uint32_t roots[2];
+        const uint32_t *roots_end = list_roots(tree, query, roots);
+        uint32_t *nodes_end = walk.nodes;
+        for (const uint32_t *root = roots; root < roots_end; root++) {
+            nodes_end = wide_append(nodes_end, fan->live,
+                                    wide_or(wide_all_bits(*root), wide_load(lane_numbers)));
+        }
+        follow_pairs(tree, query, &walk, nodes_end, walk.leaves, any, plain);
+        return;
+    }
     surroundings around;
     open_close_nodes(tree, query, &around);
     for (size_t i = 0; i < around.leaf_count; i++) {
         meet_all_rays(tree, around.leaves[i] / VAO_FAN, query, any, plain);
     }
-    cross_frontier(tree, query, &around, any, plain);
+    cross_frontier(tree, query, &around, &walk, any, plain);
 }
 
 WIDE_CODE static void walk_any(const vao_tree *tree, vao_query *query) {
