@@ -3,44 +3,74 @@
 #include "weld.h"
 
 /* An edge whose two ends both have more triangles than this counts as a branch. */
-enum { MOST_VALENCE = 256, CHUNK = 2048 };
+enum { MOST_VALENCE = 256, CHUNK = 512 };
 
 typedef struct {
     const uint32_t *vertices;
     vao_neighbours *neighbours;
 } matching;
 
-static uint32_t find_opposite(const matching *match, uint32_t edge) {
-    const uint32_t *vertices = match->vertices;
-    const vao_groups *corners = &match->neighbours->corners;
-    uint32_t a = vertices[vao_next_corner(edge, 1)];
-    uint32_t b = vertices[vao_next_corner(edge, 2)];
-    uint32_t valences[2] = {corners->starts[a + 1] - corners->starts[a],
-                            corners->starts[b + 1] - corners->starts[b]};
-    if (a == b || vertices[edge] == a || vertices[edge] == b ||
-        fewer(valences[0], valences[1]) > MOST_VALENCE) {
-        return VAO_BRANCH;
-    }
-    uint32_t from = valences[0] <= valences[1] ? a : b;
-    uint32_t to = a + b - from;
-    uint32_t found = VAO_BORDER;
-    for (uint32_t i = corners->starts[from]; i < corners->starts[from + 1]; i++) {
-        uint32_t next = vao_next_corner(corners->members[i], 1);
-        uint32_t last = vao_next_corner(corners->members[i], 2);
-        uint32_t apex = vertices[next] == to ? last : next;
-        if ((vertices[next] == to) != (vertices[last] == to) && apex != edge &&
-            vertices[apex] != from) {
-            found = found == VAO_BORDER ? apex : VAO_BRANCH;
-        }
-    }
-    return found;
+/* An edge as one of its ends sees it. */
+typedef struct {
+    uint32_t edge;
+    uint32_t far; /* the vertex at its other end, or VAO_BRANCH if its triangle repeats a vertex */
+} spoke;
+
+static uint32_t valence_of(const matching *match, size_t vertex) {
+    return vao_member_count(vao_members_of(&match->neighbours->corners, vertex));
 }
 
-static void match_edges(void *context, size_t begin, size_t end, uint32_t worker) {
-    (void)worker;
+/* Finds the edge that leaves a corner, and the one that comes to it. */
+static inline void spokes_at(const matching *match, uint32_t corner, spoke spokes[2]) {
+    const uint32_t next = vao_next_corner(corner, 1);
+    const uint32_t last = vao_next_corner(corner, 2);
+    const uint32_t *vertices = match->vertices;
+    const bool repeats = vertices[next] == vertices[last] || vertices[next] == vertices[corner] ||
+                         vertices[last] == vertices[corner];
+    spokes[0] = (spoke){last, repeats ? VAO_BRANCH : vertices[next]};
+    spokes[1] = (spoke){next, repeats ? VAO_BRANCH : vertices[last]};
+}
+
+static inline uint32_t opposite_of(spoke one, const spoke *all, uint32_t count) {
+    uint32_t triangles = 0;
+    uint32_t sum = 0;
+    for (const spoke *each = all; each < all + count; each++) {
+        const uint32_t same = each->far == one.far;
+        triangles += same;
+        sum += each->edge & -same;
+    }
+    if (one.far == VAO_BRANCH || triangles > 2) {
+        return VAO_BRANCH;
+    }
+    return triangles == 2 ? sum - one.edge : VAO_BORDER;
+}
+
+/* A vertex matches the edges that leave it. One with too many triangles hands them to their other
+ * ends. */
+static void match_edges_at(void *context, size_t vertex) {
     const matching *match = context;
-    for (size_t edge = begin; edge < end; edge++) {
-        match->neighbours->opposite[edge] = find_opposite(match, (uint32_t)edge);
+    const vao_members corners = vao_members_of(&match->neighbours->corners, vertex);
+    uint32_t *opposite = match->neighbours->opposite;
+    spoke spokes[2 * MOST_VALENCE];
+    if (vao_member_count(corners) > MOST_VALENCE) {
+        for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+            spokes_at(match, *corner, spokes);
+            if (spokes->far == VAO_BRANCH || valence_of(match, spokes->far) > MOST_VALENCE) {
+                opposite[spokes->edge] = VAO_BRANCH;
+            }
+        }
+        return;
+    }
+    uint32_t count = 0;
+    for (const uint32_t *corner = corners.first; corner < corners.end; corner++, count += 2) {
+        spokes_at(match, *corner, &spokes[count]);
+    }
+    for (uint32_t i = 0; i < count; i += 2) {
+        opposite[spokes[i].edge] = opposite_of(spokes[i], spokes, count);
+        const spoke coming = spokes[i + 1];
+        if (coming.far != VAO_BRANCH && valence_of(match, coming.far) > MOST_VALENCE) {
+            opposite[coming.edge] = opposite_of(coming, spokes, count);
+        }
     }
 }
 
@@ -49,7 +79,7 @@ bool vao_find_neighbours(vao_task *task, const uint32_t *vertices, size_t triang
     neighbours->opposite = VAO_NEW(task, uint32_t, 3 * triangle_count);
     return vao_group_by_key(task, vertices, 3 * triangle_count, vertex_count,
                             &neighbours->corners) &&
-           vao_parallel(task, 3 * triangle_count, CHUNK, match_edges,
+           vao_for_each(task, vertex_count, CHUNK, match_edges_at,
                         &(matching){vertices, neighbours});
 }
 
