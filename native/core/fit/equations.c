@@ -13,8 +13,8 @@ typedef struct {
 
 /* Adds a triangle's samples to the row of its corner `i`, or to that of its quad's far corner if
  * `i` is 3. `weights` gets the row's entries for those four clusters. */
-static void add_samples(const vao_system *system, size_t triangle, uint32_t i, float weights[4],
-                        vao_row *to) {
+static inline void add_samples(const vao_system *system, size_t triangle, uint32_t i,
+                               float weights[4], vao_row *to) {
     const vao_triangle_summary *summary = &system->triangles[triangle];
     const vao_moments *moments = &system->evidence->triangles[triangle];
     float linear = i < 3 ? summary->factor : 0;
@@ -29,7 +29,7 @@ static void add_samples(const vao_system *system, size_t triangle, uint32_t i, f
     const size_t channels = system->channels;
     const uint32_t *unknowns = system->elements->topology.triangle_unknowns[triangle].of;
     for (size_t channel = 0; channel < channels; channel++) {
-        const float *loads = system->evidence->channels[channels * triangle + channel].loads;
+        const float *loads = vao_fitted_channels(system, triangle)[channel].loads;
         to->loads[channel] += linear * loads[i] + bump * loads[3];
         for (uint32_t j = 0; j < 3; j++) {
             to->loads[channel] -= by_basis[j] * system->offsets[channels * unknowns[j] + channel];
@@ -49,15 +49,16 @@ static void add_corner(const vao_system *system, uint32_t corner, vao_row *to) {
     }
     for (uint32_t k = 0; k < 3; k++) {
         /* Each end of an edge meets the hinge in both triangles, so each adds half. */
-        const float *bend = system->bends[first + k].of;
+        const vao_hinge hinge = vao_bend_at(system, first + k);
+        const float *bend = hinge.of;
         float factor = k == i ? bend[i] : bend[i] / 2;
         for (uint32_t j = 0; j < 3; j++) {
             weights[j] += factor * bend[j];
         }
         far_weights[k] += factor * bend[3];
         if (k != i) {
-            weights[i] += system->edge_stiffness[first + k];
-            weights[3 - i - k] -= system->edge_stiffness[first + k];
+            weights[i] += system->priors[first + k].stiffness;
+            weights[3 - i - k] -= system->priors[first + k].stiffness;
         }
     }
     for (uint32_t k = 0; k < 3; k++) {
@@ -97,6 +98,7 @@ static void write_row(const void *context, vao_row *row) {
     const vao_system *system = terms->system;
     const vao_members corners = vao_members_of(&system->elements->neighbours.corners, row->unknown);
     const vao_members ends = vao_members_of(&terms->hanging_ends, row->unknown);
+    vao_fetch_next_cluster(system, row->unknown);
     /* A pinned cluster needs no row, since its range is a single value. */
     bool moves = !system->unknowns.pinned[row->unknown];
     for (const uint32_t *corner = corners.first; moves && corner < corners.end; corner++) {

@@ -54,21 +54,13 @@ static void find_coarse_parts(const vao_system *system) {
 }
 
 bool vao_solve_system(vao_task *task, vao_system *system) {
-    const vao_evidence *evidence = system->evidence;
-    if (!vao_summarise_triangles(task, system)) {
-        return false;
-    }
-    vao_evidence levelled = *evidence;
-    levelled.channels = vao_level_polygons(task, system);
-    system->evidence = &levelled;
-    bool solved = levelled.channels && vao_summarise_clusters(task, system) &&
-                  vao_choose_priors(task, system) && vao_solve_clusters(task, system) &&
-                  vao_settle_hanging_nodes(task, &system->unknowns, HANGING_PASSES,
-                                           system->channels, system->values) &&
-                  vao_for_each(task, system->elements->topology.unknown_count, CHUNK,
-                               add_cluster_value, system);
-    system->evidence = evidence;
-    return solved;
+    return vao_summarise_triangles(task, system) && vao_level_polygons(task, system) &&
+           vao_summarise_clusters(task, system) && vao_choose_priors(task, system) &&
+           vao_solve_clusters(task, system) &&
+           vao_settle_hanging_nodes(task, &system->unknowns, HANGING_PASSES, system->channels,
+                                    system->values) &&
+           vao_for_each(task, system->elements->topology.unknown_count, CHUNK, add_cluster_value,
+                        system);
 }
 
 bool vao_fit(vao_task *task, const vao_elements *elements, const vao_evidence *layers,

@@ -11,7 +11,6 @@ enum { CHUNK = 256, MOST_TRIANGLES = 128 };
 typedef struct {
     const vao_system *system;
     vao_groups faces;
-    vao_channel_moments *levelled;
 } levelling;
 
 /* A gradient has three terms: the constant 1, and the two coordinates of a point on the face. */
@@ -141,8 +140,9 @@ static float blend_toward_gradient(const face *polygon, const terms *gradients) 
     return clamp01(4 * (float)(with_many / with_one) / VAO_POLYGON_MISFIT - 3);
 }
 
-static void level_face(const face *polygon, vao_channel_moments *levelled) {
-    const size_t channels = polygon->system->channels;
+static void level_face(const face *polygon) {
+    const vao_system *system = polygon->system;
+    const size_t channels = system->channels;
     terms gradients[VAO_MAX_CHANNELS];
     for (size_t channel = 0; channel < channels; channel++) {
         if (!fit_gradient(polygon, channel, &gradients[channel])) {
@@ -154,8 +154,11 @@ static void level_face(const face *polygon, vao_channel_moments *levelled) {
         const vao_moments *moments = &polygon->system->evidence->triangles[*next];
         float values[3 * VAO_MAX_CHANNELS];
         values_on(polygon, gradients, *next, values);
+        system->triangles[*next].levelled = true;
         for (size_t channel = 0; channel < channels; channel++) {
-            float *loads = levelled[channels * *next + channel].loads;
+            const size_t place = channels * *next + channel;
+            system->levelled[place] = system->evidence->channels[place];
+            float *loads = system->levelled[place].loads;
             for (uint32_t i = 0; i < 4; i++) {
                 float load = 0;
                 for (uint32_t j = 0; j < 3; j++) {
@@ -178,18 +181,18 @@ static void level_if_polygon(void *context, size_t number) {
                     vao_corner_point(system->elements->stage, 3 * *triangles.first),
                     vao_frame_of(system->triangles[*triangles.first].normal)};
     if (is_polygon(&polygon)) {
-        level_face(&polygon, level->levelled);
+        level_face(&polygon);
     }
 }
 
-vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system) {
+bool vao_level_polygons(vao_task *task, vao_system *system) {
     size_t triangles = system->elements->stage->baked.triangles;
-    const size_t numbers = system->channels * triangles;
-    levelling level = {system, .levelled = vao_enlarged(task, system->evidence->channels, numbers,
-                                                        numbers, sizeof(vao_channel_moments))};
+    system->levelled =
+        vao_allocate_sparse(task, system->channels * triangles, sizeof(vao_channel_moments));
+    levelling level = {.system = system};
     uint32_t *sets = vao_sets_new(task, triangles);
     if (!vao_task_continues(task)) {
-        return NULL;
+        return false;
     }
     for (uint32_t edge = 0; edge < 3 * triangles; edge++) {
         uint32_t other = system->elements->neighbours.opposite[edge];
@@ -202,5 +205,5 @@ vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system
                 vao_for_each(task, count, CHUNK, level_if_polygon, &level);
     vao_free(task, sets);
     vao_groups_free(task, &level.faces);
-    return done ? level.levelled : NULL;
+    return done;
 }

@@ -98,27 +98,21 @@ static void stiffen_edges(void *context, size_t begin, size_t end, uint32_t work
         if (is_pinned(system, edge) && (!vao_has_neighbour(other) || is_pinned(system, other))) {
             continue;
         }
-        system->edge_stiffness[edge] = edge_stiffness(system, edge);
-        if (!vao_has_neighbour(other)) {
-            system->bends[edge] = (vao_hinge){0};
-        } else if (edge < other) {
-            /* The neighbour has the same hinge, with its clusters in another order. */
-            const uint32_t *clusters = system->elements->clusters;
-            vao_hinge hinge = system->bends[edge] = stiffened_hinge(system, edge);
-            uint32_t first =
-                clusters[vao_next_corner(other, 1)] == clusters[vao_next_corner(edge, 1)] ? 1 : 2;
-            float *mirrored = system->bends[other].of;
-            mirrored[other % 3] = hinge.of[3];
-            mirrored[(other + first) % 3] = hinge.of[(edge + 1) % 3];
-            mirrored[(other + 3 - first) % 3] = hinge.of[(edge + 2) % 3];
-            mirrored[3] = hinge.of[edge % 3];
+        vao_edge_prior *prior = &system->priors[edge];
+        prior->stiffness = edge_stiffness(system, edge);
+        if (vao_has_neighbour(other) && edge < other) {
+            const vao_hinge hinge = stiffened_hinge(system, edge);
+            const uint32_t steps = vao_stored_end(system->elements, edge);
+            prior->apex = hinge.of[edge % 3];
+            prior->end = hinge.of[(edge + steps) % 3];
+            system->priors[other].apex = hinge.of[3];
+            system->priors[other].end = hinge.of[(edge + 3 - steps) % 3];
         }
     }
 }
 
 bool vao_choose_priors(vao_task *task, vao_system *system) {
     size_t edges = 3 * system->elements->stage->baked.triangles;
-    system->edge_stiffness = VAO_NEW(task, float, edges);
-    system->bends = VAO_NEW(task, vao_hinge, edges);
+    system->priors = VAO_NEW(task, vao_edge_prior, edges);
     return vao_parallel(task, edges, CHUNK, stiffen_edges, system);
 }

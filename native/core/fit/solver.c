@@ -3,26 +3,26 @@
 #include "base/tuning.h"
 #include "base/vector.h"
 
-enum { CHUNK = 1024 };
+enum { CHUNK = 1024, LENGTHS = 32 };
 
 /* A sweep sets a value to `keep` times itself, plus its load, less each entry's weight times the
  * value of that entry's unknown. */
 typedef struct {
-    vao_entry *entries;
-    uint32_t count;
+    uint32_t unknown;
+    uint32_t first, count; /* among the entries of its chunk */
     float keep;
 } sweep_rule;
 
 typedef struct {
     vao_equations of;
     vao_entry *entries;
-    sweep_rule *rules;
+    sweep_rule *rules;         /* sorted by their length within each chunk */
     float *loads;              /* the channels of each unknown */
     float *ahead, *next_ahead; /* the values, carried ahead by the momentum */
 } solving;
 
 /* Dividing a row by the sum of its absolute values keeps every step from overshooting. */
-static sweep_rule scaled_rule(const solving *solve, vao_row *row) {
+static sweep_rule scaled_rule(const solving *solve, vao_row *row, uint32_t first) {
     float size = row->diagonal;
     for (uint32_t i = 0; i < row->count; i++) {
         size += fabsf(row->entries[i].weight);
@@ -34,33 +34,56 @@ static sweep_rule scaled_rule(const solving *solve, vao_row *row) {
     for (size_t channel = 0; channel < solve->of.channels; channel++) {
         solve->loads[solve->of.channels * row->unknown + channel] = row->loads[channel] * scale;
     }
-    return (sweep_rule){row->entries, row->count, 1 - row->diagonal * scale};
+    return (sweep_rule){row->unknown, first, row->count, 1 - row->diagonal * scale};
 }
 
 /* A chunk has room for the most that its rows could need, and packs them at the start of it. */
+static vao_entry *entries_of_chunk(const solving *solve, size_t begin) {
+    return solve->entries + solve->of.entries_before(solve->of.context, begin);
+}
+
+/* With rows of one length side by side, the processor foresees where each ends, and works on
+ * several at once. */
+static void sort_by_length(const sweep_rule *rules, size_t count, sweep_rule *sorted) {
+    size_t starts[LENGTHS + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        starts[fewer(rules[i].count, LENGTHS - 1) + 1]++;
+    }
+    for (size_t length = 1; length < LENGTHS; length++) {
+        starts[length] += starts[length - 1];
+    }
+    for (size_t i = 0; i < count; i++) {
+        sorted[starts[fewer(rules[i].count, LENGTHS - 1)]++] = rules[i];
+    }
+}
+
 static void write_rows(void *context, size_t begin, size_t end, uint32_t worker) {
     (void)worker;
     const solving *solve = context;
-    vao_entry *room = solve->entries + solve->of.entries_before(solve->of.context, begin);
-    for (uint32_t unknown = (uint32_t)begin; unknown < end; unknown++) {
-        vao_row row = {.unknown = unknown, .entries = room};
+    vao_entry *entries = entries_of_chunk(solve, begin);
+    sweep_rule rules[CHUNK];
+    uint32_t used = 0;
+    for (size_t i = 0; i < end - begin; i++) {
+        vao_row row = {.unknown = (uint32_t)(begin + i), .entries = entries + used};
         solve->of.write_row(solve->of.context, &row);
-        solve->rules[unknown] = scaled_rule(solve, &row);
-        room += row.count;
+        rules[i] = scaled_rule(solve, &row, used);
+        used += row.count;
     }
-    assert(room <= solve->entries + solve->of.entries_before(solve->of.context, end));
+    assert(entries + used <= entries_of_chunk(solve, end));
+    sort_by_length(rules, end - begin, &solve->rules[begin]);
 }
 
 static inline void sweep_channels(const solving *solve, size_t begin, size_t end, size_t channels) {
     const vao_range *ranges = solve->of.ranges;
     const float momentum = VAO_MOMENTUM;
-    for (size_t unknown = begin; unknown < end; unknown++) {
-        const sweep_rule *rule = &solve->rules[unknown];
-        const vao_entry *last = rule->entries + rule->count;
+    const vao_entry *entries = entries_of_chunk(solve, begin);
+    for (const sweep_rule *rule = solve->rules + begin; rule < solve->rules + end; rule++) {
+        const vao_entry *first = entries + rule->first;
+        const vao_entry *last = first + rule->count;
         for (size_t channel = 0; channel < channels; channel++) {
-            size_t place = channels * unknown + channel;
+            size_t place = channels * rule->unknown + channel;
             float value = solve->loads[place] + rule->keep * solve->ahead[place];
-            for (const vao_entry *next = rule->entries; next < last; next++) {
+            for (const vao_entry *next = first; next < last; next++) {
                 value -= next->weight * solve->ahead[channels * next->unknown + channel];
             }
             value = lesser(greater(value, ranges[place].least), ranges[place].most);
@@ -86,7 +109,7 @@ bool vao_solve(vao_task *task, const vao_equations *equations) {
     const size_t entries = equations->entries_before(equations->context, count);
     void *mark = vao_mark(task);
     solving solve = {.of = *equations,
-                     .entries = VAO_NEW(task, vao_entry, entries),
+                     .entries = vao_allocate_sparse(task, entries, sizeof(vao_entry)),
                      .rules = VAO_NEW(task, sweep_rule, count),
                      .loads = VAO_NEW(task, float, numbers),
                      .ahead = VAO_NEW(task, float, numbers),

@@ -68,7 +68,7 @@ static float rays_behind(const vao_system *system, const vao_moments *moments) {
 static void measure_bluntness(const vec3 points[3], vao_triangle_summary *summary) {
     float squares[3];
     vao_squared_edges(points, squares);
-    for (uint32_t k = 0; k < 3; k++) {
+    for (uint8_t k = 0; k < 3; k++) {
         summary->shortest = squares[k] < squares[summary->shortest] ? k : summary->shortest;
     }
     float ratio =
@@ -155,7 +155,7 @@ static void add_to_mean(const vao_system *system, size_t triangle, uint32_t i, s
     float bump = summary->factor * summary->twist.of[i];
     sums->weight += linear * basis_sum(moments, i) + bump * basis_sum(moments, 3);
     for (size_t channel = 0; channel < system->channels; channel++) {
-        const float *loads = channels_of(system, triangle)[channel].loads;
+        const float *loads = vao_fitted_channels(system, triangle)[channel].loads;
         sums->loads[channel] += linear * loads[i] + bump * loads[3];
     }
 }
@@ -168,7 +168,7 @@ static void widen_ranges(const vao_system *system, size_t triangle, surroundings
     bool unsure = rays_behind(system, moments) < VAO_FEW_RAYS ||
                   moments->weight < 0.05F * (float)moments->count;
     for (size_t channel = 0; moments->count > 0 && channel < system->channels; channel++) {
-        const vao_channel_moments *channel_sums = &channels_of(system, triangle)[channel];
+        const vao_channel_moments *channel_sums = &vao_fitted_channels(system, triangle)[channel];
         float mean = vao_load_sum(channel_sums) / moments->weight;
         if (mean > sums->lowest[channel] && mean < sums->highest[channel]) {
             continue;
@@ -204,7 +204,8 @@ static float least_on(const vao_system *system, size_t triangle, size_t channel)
     if (moments->count < 2 || lowest == INFINITY) {
         return by_count;
     }
-    const float mean = vao_load_sum(&channels_of(system, triangle)[channel]) / moments->weight;
+    const float mean =
+        vao_load_sum(&vao_fitted_channels(system, triangle)[channel]) / moments->weight;
     return greater(lowest - 3 * fabsf(mean - lowest), by_count);
 }
 
@@ -267,6 +268,7 @@ static void summarise_cluster(void *context, size_t cluster) {
     const size_t channels = system->channels;
     vao_range *ranges = &system->ranges[channels * cluster];
     surroundings sums = {.area = 1e-36F};
+    vao_fetch_next_cluster(system, cluster);
     for (size_t channel = 0; channel < channels; channel++) {
         sums.lowest[channel] = INFINITY;
         sums.highest[channel] = -INFINITY;
@@ -287,7 +289,7 @@ static void summarise_cluster(void *context, size_t cluster) {
         sums.noise = square(1 - fraction) * sums.noise + square(fraction) * summary->noise;
         for (size_t channel = 0; channel < channels; channel++) {
             sums.slopes[channel] =
-                along(sums.slopes[channel], channels_of(system, corner / 3)[channel].slope,
+                along(sums.slopes[channel], vao_fitted_channels(system, corner / 3)[channel].slope,
                       summary->factor);
         }
     }

@@ -21,12 +21,13 @@ typedef struct {
      * has more say than a bright one. The square of that would eat into the edges of lit patches.
      */
     float factor, weight;
-    float scale;       /* that of the measure round its mean */
-    float noise;       /* the variance of its mean */
-    float misfit;      /* the variance, beyond noise, that no values at its corners can follow */
-    float coarseness;  /* its area, in squares of its part's scale */
-    float bluntness;   /* its shortest edge over its longest, over VAO_SLIVER; at most 1 */
-    uint32_t shortest; /* the corner opposite that edge */
+    float scale;      /* that of the measure round its mean */
+    float noise;      /* the variance of its mean */
+    float misfit;     /* the variance, beyond noise, that no values at its corners can follow */
+    float coarseness; /* its area, in squares of its part's scale */
+    float bluntness;  /* its shortest edge over its longest, over VAO_SLIVER; at most 1 */
+    uint8_t shortest; /* the corner opposite that edge */
+    bool levelled;    /* it is part of a polygon whose samples give way to one gradient */
     vec3 normal;
     vao_hinge twist; /* of its quad, or zeros */
 } vao_triangle_summary;
@@ -35,6 +36,13 @@ typedef struct {
 typedef struct {
     float weight, noise;
 } vao_cluster_summary;
+
+/* The stiffness of an edge against a step, and half of its hinge times the root of the stiffness
+ * against a bend. `vao_bend_at` has the whole. */
+typedef struct {
+    float stiffness;
+    float apex, end; /* the factors of the corner opposite the edge, and of `vao_stored_end` */
+} vao_edge_prior;
 
 typedef struct {
     const vao_elements *elements;
@@ -45,14 +53,14 @@ typedef struct {
     vao_unknowns unknowns;
 
     vao_triangle_summary *triangles;
+    vao_channel_moments *levelled; /* as in the evidence, but set only for levelled triangles */
     vao_cluster_summary *clusters;
     float *values;     /* the channels of each cluster: first the means, and in the end the fit */
     vao_range *ranges; /* the channels of each cluster */
     float *offsets;    /* the channels of each unknown, less those of its cluster */
     vec3 *tilts;       /* for each unknown, the sum of its faces' normals; freed early */
 
-    float *edge_stiffness; /* one for each edge */
-    vao_hinge *bends;      /* for each edge, its hinge times the root of its stiffness */
+    vao_edge_prior *priors; /* one for each edge */
 } vao_system;
 
 /* summaries.c. The first fills `triangles`, and the second the fields from `clusters` to
@@ -72,14 +80,65 @@ bool vao_solve_system(vao_task *task, vao_system *system);
 bool vao_merge_layers(vao_task *task, const vao_system *system, const vao_evidence *layers,
                       vao_evidence *merged, float *lost);
 
-/* polygons.c. Returns the channels of the evidence as the fit should see them, or null. */
-vao_channel_moments *vao_level_polygons(vao_task *task, const vao_system *system);
+/* polygons.c. Fills `levelled`. */
+bool vao_level_polygons(vao_task *task, vao_system *system);
 
-/* priors.c. Fills `edge_stiffness` and `bends`. */
+/* priors.c. Fills `priors`. */
 bool vao_choose_priors(vao_task *task, vao_system *system);
 
 /* equations.c. Takes `values` from the means to the fit. */
 bool vao_solve_clusters(vao_task *task, vao_system *system);
+
+/* Returns the channels of a triangle as the fit should see them. */
+static inline const vao_channel_moments *vao_fitted_channels(const vao_system *system,
+                                                             size_t triangle) {
+    return (system->triangles[triangle].levelled ? system->levelled : system->evidence->channels) +
+           system->channels * triangle;
+}
+
+/* The two triangles at an edge each store the factor of one of its ends. This returns the steps
+ * from the corner opposite the edge to its own triangle's end, which are 1 or 2. */
+static inline uint32_t vao_stored_end(const vao_elements *elements, uint32_t edge) {
+    const bool rises =
+        elements->clusters[vao_next_corner(edge, 1)] < elements->clusters[vao_next_corner(edge, 2)];
+    return 1 + (rises == (edge < elements->neighbours.opposite[edge]));
+}
+
+/* Returns the stiffened hinge at an edge, or zeros if it has no neighbour. */
+static inline vao_hinge vao_bend_at(const vao_system *system, uint32_t edge) {
+    const uint32_t other = system->elements->neighbours.opposite[edge];
+    vao_hinge hinge = {0};
+    if (vao_has_neighbour(other)) {
+        const uint32_t steps = vao_stored_end(system->elements, edge);
+        hinge.of[edge % 3] = system->priors[edge].apex;
+        hinge.of[(edge + steps) % 3] = system->priors[edge].end;
+        hinge.of[(edge + 3 - steps) % 3] = system->priors[other].end;
+        hinge.of[3] = system->priors[other].apex;
+    }
+    return hinge;
+}
+
+/* Starts to fetch the triangles round the cluster after this one, which in a sculpt or a scan lie
+ * all over memory. It must be inlined, since GCC drops a call that only fetches. */
+static inline __attribute__((always_inline)) void vao_fetch_next_cluster(const vao_system *system,
+                                                                         size_t cluster) {
+    const size_t next = fewer(cluster + 1, system->elements->topology.cluster_count - 1);
+    const vao_members corners = vao_members_of(&system->elements->neighbours.corners, next);
+    for (const uint32_t *corner = corners.first; corner < corners.end; corner++) {
+        const size_t triangle = *corner / 3;
+        __builtin_prefetch(&system->triangles[triangle].factor);
+        __builtin_prefetch(&system->triangles[triangle].twist.of[3]);
+        __builtin_prefetch(&system->evidence->triangles[triangle].products);
+        __builtin_prefetch(&system->evidence->triangles[triangle].count);
+        __builtin_prefetch(&system->evidence->channels[system->channels * triangle]);
+        __builtin_prefetch(&system->elements->neighbours.opposite[*corner]);
+        if (system->priors) {
+            __builtin_prefetch(&system->priors[3 * triangle + 1]);
+            __builtin_prefetch(&system->elements->clusters[*corner]);
+            __builtin_prefetch(&system->elements->topology.triangle_unknowns[triangle]);
+        }
+    }
+}
 
 /* Gathers the solved values at a triangle's corners: the channels of each corner in turn. */
 static inline void vao_corner_values(const vao_system *system, size_t triangle, float *values) {
