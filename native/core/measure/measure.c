@@ -81,14 +81,15 @@ const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room) {
     return probe->sight ? probe->sight->occlusion : room->occlusion;
 }
 
-/* A dot product in four running sums, which is an order that the compiler may turn into vector
- * code. */
-static float fan_dot(const float *a, const float *b) {
-    float sums[4];
-    for (int lane = 0; lane < 4; lane++) {
-        sums[lane] = (a[lane] * b[lane] + a[lane + 4] * b[lane + 4]) +
-                     (a[lane + 8] * b[lane + 8] + a[lane + 12] * b[lane + 12]);
-    }
+/* A dot product in four running sums, which one vector holds on any processor. */
+static inline float fan_dot(const float *a, const float *b) {
+    typedef float four __attribute__((vector_size(16)));
+    four left[4];
+    four right[4];
+    memcpy(left, a, sizeof left);
+    memcpy(right, b, sizeof right);
+    const four sums =
+        (left[0] * right[0] + left[1] * right[1]) + (left[2] * right[2] + left[3] * right[3]);
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 

@@ -27,4 +27,10 @@ void vao_trace_sample(const vao_sampling *sampling, vao_target *on, uint32_t fir
 void vao_add_to_evidence(const vao_sampling *sampling, size_t triangle, const vao_sample *sample,
                          const vao_sample_value *values);
 
+/* The chunk for a pass in which only some triangles cast rays. In a small model that is many of
+ * them, and they must not all fall to one thread. */
+static inline size_t vao_tracing_chunk(size_t triangles) {
+    return fewer(triangles / 64 + 8, 512);
+}
+
 #endif

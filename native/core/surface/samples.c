@@ -54,7 +54,7 @@ bool vao_sampling_open(vao_task *task, const vao_tracer *tracer, const vao_eleme
                              sampling->evidence) &&
            vao_surface_rays_open(task, stage, options, &sampling->rays) &&
            vao_stagger_fans(task, &sampling->rays) &&
-           vao_parallel(task, triangles, CHUNK_TRIANGLES, find_indoors, sampling);
+           vao_parallel(task, triangles, vao_tracing_chunk(triangles), find_indoors, sampling);
 }
 
 static size_t place_of_sample(const round_of_samples *round, size_t index) {
@@ -63,6 +63,30 @@ static size_t place_of_sample(const round_of_samples *round, size_t index) {
         place += round->starts[place + count / 2] <= index ? count / 2 : 0;
     }
     return place;
+}
+
+/* The curve leaps about in the stage's arrays, so a dense mesh would wait for memory at every
+ * triangle. This fetches what the next two need: the nearer one's points, and the other's numbers.
+ * It must be inlined, since GCC drops a call that only fetches.
+ */
+static inline __attribute__((always_inline)) void fetch_ahead(const round_of_samples *round,
+                                                              size_t place) {
+    if (place + 2 >= round->triangle_count) {
+        return;
+    }
+    const vao_sampling *sampling = round->sampling;
+    const vao_stage *stage = sampling->rays.stage;
+    const size_t next = round->triangles[place + 1];
+    for (int k = 0; k < 3; k++) {
+        __builtin_prefetch(&stage->positions[stage->triangle_vertices[next].of[k]]);
+        __builtin_prefetch(&stage->normals[stage->triangle_corners[next].of[k]]);
+    }
+    const size_t later = round->triangles[place + 2];
+    __builtin_prefetch(&stage->triangle_vertices[later]);
+    __builtin_prefetch(&stage->triangle_corners[later]);
+    __builtin_prefetch(&sampling->rays.curve.ranks[later]);
+    __builtin_prefetch(&sampling->surroundings[later]);
+    __builtin_prefetch(&sampling->evidence->triangles[later].count);
 }
 
 /* Traces the runs that start in the chunk. */
@@ -82,6 +106,7 @@ static void trace_samples(void *context, size_t begin, size_t end, uint32_t work
         size_t triangle = round->triangles[place];
         part = vao_part_from(part, triangle);
         vao_target on = vao_target_of(sampling, part, triangle);
+        fetch_ahead(round, place);
         for (size_t until = fewer(index + run, round->starts[place + 1]); index < until; index++) {
             uint32_t number = sampling->evidence->triangles[triangle].count + (uint32_t)index -
                               round->starts[place];

@@ -36,6 +36,8 @@ bool vao_sample_surface(vao_task *task, vao_sampling *sampling, vao_quality qual
         !vao_trace_tips(task, sampling)) {
         return false;
     }
+    vao_free(task, budget.demands);
+    vao_free(task, budget.counts);
     if (sampling->measure->needs_rays) {
         report_exposure(sampling->elements->stage, sampling);
     }
@@ -52,7 +54,11 @@ bool vao_bake_surface(vao_task *task, vao_tracer *tracer, const vao_measure *mea
         !vao_sample_surface(task, &sampling, options->quality)) {
         return false;
     }
+    /* Memory peaks in the fit, which needs only the evidence. */
     vao_tracer_release(task, tracer);
+    vao_free(task, sampling.surroundings);
+    vao_free(task, sampling.rays.curve.triangles);
+    vao_free(task, sampling.rays.curve.ranks);
     vao_task_aim(task, 0.95F);
     return vao_task_lap(task, VAO_STEP_TRACE) &&
            vao_fit(task, &elements, sampling.evidence, sampling.measure);

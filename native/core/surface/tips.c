@@ -1,7 +1,7 @@
 /* Samples the corners of triangles that seem wholly buried. */
 #include "one_sample.h"
 
-enum { CHUNK_TRIANGLES = 512, TIP_FANS = 8 };
+enum { CHUNK_CLUSTERS = 4096, TIP_FANS = 8 };
 
 typedef struct {
     const vao_sampling *sampling;
@@ -66,9 +66,9 @@ static void trace_tips(void *context, size_t triangle) {
 bool vao_trace_tips(vao_task *task, vao_sampling *sampling) {
     size_t triangles = sampling->rays.stage->baked.triangles;
     tip_search search = {sampling, VAO_ZEROS(task, bool, 3 * triangles)};
-    if (vao_for_each(task, sampling->elements->topology.cluster_count, 8 * (size_t)CHUNK_TRIANGLES,
-                     choose_tip, &search)) {
-        vao_for_each(task, triangles, CHUNK_TRIANGLES, trace_tips, &search);
+    if (vao_for_each(task, sampling->elements->topology.cluster_count, CHUNK_CLUSTERS, choose_tip,
+                     &search)) {
+        vao_for_each(task, triangles, vao_tracing_chunk(triangles), trace_tips, &search);
     }
     vao_free(task, search.tips);
     return vao_task_continues(task);

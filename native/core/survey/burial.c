@@ -84,13 +84,17 @@ static bool recall_closed_in(const vao_tracer *tracer, const vao_part *viewer, c
     return known->closed_in;
 }
 
-static bool sees_back_within(const vao_sight *sight, float distance) {
-    for (uint32_t rays = sight->back; rays; rays &= rays - 1) {
-        if (sight->distance[vao_first_ray(rays)] < distance) {
-            return true;
+/* Counts those of the rays that are stopped within a distance. */
+static uint32_t stopped_within(const vao_sight *sight, uint32_t rays, float distance) {
+    uint32_t count = 0;
+    if (rays) {
+#pragma GCC unroll 1 /* Unrolled, the loop would not become vector code. */
+        for (int ray = 0; ray < VAO_FAN; ray++) {
+            count += (uint32_t)((rays & vao_ray_bits[ray]) != 0) &
+                     (uint32_t)(sight->distance[ray] < distance);
         }
     }
-    return false;
+    return count;
 }
 
 /* Continues those of the far rays that nothing has stopped, from the end of the reach. */
@@ -129,7 +133,8 @@ float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, cons
     }
     /* Where a triangle cannot reach out of the solid, it matters little just how buried it is. */
     bool straddles =
-        known->large || sees_back_within(near, VAO_STRADDLE * vao_longest_edge(facet->points));
+        known->large ||
+        stopped_within(near, near->back, VAO_STRADDLE * vao_longest_edge(facet->points)) > 0;
     if (known->indoors) {
         return straddles ? buried_fraction_indoors(tracer, viewer, fan, near) : 0;
     }
@@ -154,10 +159,7 @@ float vao_buried_fraction(const vao_tracer *tracer, const vao_facet *facet, cons
 
 float vao_slit_exposure(const vao_fan *fan, const vao_sight *near, float edge) {
     const float depth = lesser(VAO_SLIT_REACH * fan->end, VAO_SLIT_EDGE * edge);
-    uint32_t open = VAO_FAN;
-    for (uint32_t rays = near->stopped; rays; rays &= rays - 1) {
-        open -= near->distance[vao_first_ray(rays)] < depth;
-    }
+    const uint32_t open = VAO_FAN - stopped_within(near, near->stopped, depth);
     return greater(square(lesser((float)open / (VAO_SLIT_RAYS * VAO_FAN), 1)), VAO_SLIT_WEIGHT);
 }
 
