@@ -1,15 +1,8 @@
 /* A task's memory: every block is on one list, so no failure path can leak. */
-#ifdef __linux__
-#define _DEFAULT_SOURCE /* NOLINT: the C library's own switch, for madvise */
-#endif
 #include "task.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 enum { ALIGNMENT = 64, TAIL = 16, FILL_CHUNK = 1 << 18 };
 
@@ -24,24 +17,7 @@ static void *obtain(const vao_allocator *allocator, size_t bytes) {
     return allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
 }
 
-/* Huge pages spare a large array most of its page faults, and most of the address translations when
- * it is read at random. But they would fill the gaps of a sparse one. */
-static void choose_pages(char *memory, size_t bytes, bool huge) {
-#ifdef __linux__
-    enum { LARGE = 1 << 22, LARGEST_PAGE = 1 << 16 };
-    const size_t skipped = -(uintptr_t)memory % LARGEST_PAGE;
-    if (bytes >= LARGE) {
-        madvise(memory + skipped, (bytes - skipped) / LARGEST_PAGE * LARGEST_PAGE,
-                huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    }
-#else
-    (void)memory;
-    (void)bytes;
-    (void)huge;
-#endif
-}
-
-static void *allocate(vao_task *task, size_t count, size_t size, bool dense) {
+void *vao_allocate(vao_task *task, size_t count, size_t size) {
     const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
     bool fits = count <= (SIZE_MAX - overhead) / size;
     char *allocation = fits ? obtain(&task->allocator, count * size + overhead) : NULL;
@@ -57,18 +33,7 @@ static void *allocate(vao_task *task, size_t count, size_t size, bool dense) {
         block->next->previous = block;
     }
     task->blocks = block;
-    if (!task->allocator.allocate) {
-        choose_pages(memory, count * size, dense);
-    }
     return memory;
-}
-
-void *vao_allocate(vao_task *task, size_t count, size_t size) {
-    return allocate(task, count, size, true);
-}
-
-void *vao_allocate_sparse(vao_task *task, size_t count, size_t size) {
-    return allocate(task, count, size, false);
 }
 
 typedef struct {

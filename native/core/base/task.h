@@ -91,8 +91,6 @@ bool vao_for_each(vao_task *task, size_t count, size_t chunk, vao_item_function 
 /* Memory aligned to 64 bytes, with at least 16 readable bytes after it for Embree's wide loads.
  * Null, with the task failed, if there is none. */
 void *vao_allocate(vao_task *task, size_t count, size_t size);
-/* For an array that is written only here and there. The pages in between take no memory. */
-void *vao_allocate_sparse(vao_task *task, size_t count, size_t size);
 /* These two fill a large block on all threads, and so return null for one once the task has failed
  * or been cancelled. The second makes room for `count` items, and copies the `used` ones there. */
 void *vao_allocate_zeros(vao_task *task, size_t count, size_t size);

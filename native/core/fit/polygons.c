@@ -187,8 +187,8 @@ static void level_if_polygon(void *context, size_t number) {
 
 bool vao_level_polygons(vao_task *task, vao_system *system) {
     size_t triangles = system->elements->stage->baked.triangles;
-    system->levelled =
-        vao_allocate_sparse(task, system->channels * triangles, sizeof(vao_channel_moments));
+    /* Most of its pages are never written, and so take no memory. */
+    system->levelled = VAO_NEW(task, vao_channel_moments, system->channels * triangles);
     levelling level = {.system = system};
     uint32_t *sets = vao_sets_new(task, triangles);
     if (!vao_task_continues(task)) {

@@ -109,7 +109,7 @@ bool vao_solve(vao_task *task, const vao_equations *equations) {
     const size_t entries = equations->entries_before(equations->context, count);
     void *mark = vao_mark(task);
     solving solve = {.of = *equations,
-                     .entries = vao_allocate_sparse(task, entries, sizeof(vao_entry)),
+                     .entries = VAO_NEW(task, vao_entry, entries),
                      .rules = VAO_NEW(task, sweep_rule, count),
                      .loads = VAO_NEW(task, float, numbers),
                      .ahead = VAO_NEW(task, float, numbers),
