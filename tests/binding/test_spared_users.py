@@ -110,3 +110,17 @@ def test_spared_users_meet_each_other_and_a_single_object_without_a_seam():
     assert steps_between(rim, (rim[0] + (2, 0, 0), rim[1])).max() < 1e-6
     beside = single.corners[border] - (20, 0, 0), own[border]
     assert steps_between(rim, beside).max() < 1e-6
+
+
+def test_many_users_get_the_automatic_distance_of_as_many_objects():
+    """The hall is so wide that its ceiling, and not its size, sets the distance."""
+    bay = solids.joined(TILE, plane().flipped().moved(z=1))
+    floors = users(bay, *(at(2 * (i % 11), 2 * (i // 11)) for i in range(121)))
+    walls = caster(solids.box(1).flipped().transformed(transform((23, 23, 3), (10, 10, 1.4))))
+    apart = [dataclasses.replace(each, result_id=0) for each in floors]
+    shared, own = (
+        shadings(*scene, walls, quality="DRAFT", sides="FRONT")[0].distance
+        for scene in (floors, apart)
+    )
+    assert own < 0.07 * np.hypot(22, 22)
+    assert shared == pytest.approx(own, rel=0.01)

@@ -40,6 +40,7 @@ typedef struct {
     struct vao_links *links; /* why corners of different placements share a value, or null */
     struct vao_prepared *prepared; /* what the survey has built for the bake, or null */
     bool surveys_apart;            /* the bake's stage lacks something that the survey must see */
+    bool has_many_users;           /* they are baked in batches, so no stage should copy them all */
 } vao_layout;
 
 static inline vao_shape *vao_shape_of(const vao_layout *layout, const vao_placement *placement) {

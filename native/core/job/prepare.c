@@ -43,14 +43,13 @@ static bool has_many_users(vao_task *task, const vao_layout *layout) {
 
 /* Outlines and sides are judged by every placement, whomever it shades, so the bake's stage serves
  * only if it holds them all and hides none. Placements that lie far apart would lose precision on
- * one stage, and many users would take too much memory, unless the distance needs them anyway. */
-static bool must_survey_apart(vao_task *task, const vao_scene *scene, const vao_layout *layout,
-                              const vao_options *options) {
+ * one stage, and many users would take too much memory. */
+static bool must_survey_apart(vao_task *task, const vao_scene *scene, const vao_layout *layout) {
     const vao_box reach = vao_baked_reach(layout);
     vao_groups groups;
     size_t group_count = 0;
     bool apart = !vao_group_nearby(task, layout, &groups, &group_count) || group_count > 1 ||
-                 (!vao_distance_is_automatic(options) && has_many_users(task, layout));
+                 layout->has_many_users;
     for (size_t i = 0; i < scene->placement_count; i++) {
         const vao_placement *given = &scene->placements[i];
         apart |= given->mesh->triangle_count > 0 &&
@@ -76,7 +75,8 @@ bool vao_prepare(vao_task *task, const vao_scene *scene, const vao_options *opti
     for (size_t i = 0; i < scene->placement_count; i++) {
         layout->placements[i].findings->distance = layout->placements[i].baked ? longest : 0;
     }
-    layout->surveys_apart = must_survey_apart(task, scene, layout, options);
+    layout->has_many_users = has_many_users(task, layout);
+    layout->surveys_apart = must_survey_apart(task, scene, layout);
     const vao_lighting *lighting = measure.needs_lamps ? &options->lighting : NULL;
     const float world = measure.is_light ? vao_world_of(&lighting->world).ceiling : 0;
     if (!weld_meshes(task, layout, turns, options->method == VAO_METHOD_SURFACE || automatic) ||

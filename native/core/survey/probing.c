@@ -25,13 +25,35 @@ static bool lay_out_apart(vao_task *task, const vao_layout *layout, const bool *
     return vao_task_continues(task);
 }
 
+/* Copies the layout so that the later users of a result only cast, which lets the stage repeat them
+ * as instances. All that the bake's rays can reach stays within range. */
+static bool lay_out_instances(vao_task *task, const vao_layout *layout, vao_layout *apart) {
+    const size_t count = layout->scene.placement_count;
+    const vao_box reach = vao_baked_reach(layout);
+    bool *seen = VAO_ZEROS(task, bool, count + 1);
+    *apart = *layout;
+    apart->prepared = NULL;
+    apart->range = vao_box_diagonal(&reach);
+    apart->scene.placements = apart->placements = VAO_NEW(task, vao_placement, count);
+    for (size_t i = 0; seen && apart->placements && i < count; i++) {
+        vao_placement *user = &apart->placements[i];
+        *user = layout->placements[i];
+        if (user->baked && user->result_id && user->casts == VAO_CASTS_EVERYBODY) {
+            user->baked = !seen[user->result_id];
+            seen[user->result_id] = true;
+        }
+    }
+    return vao_task_continues(task);
+}
+
 bool vao_probing_open(vao_task *task, vao_layout *layout, const bool *probed,
                       const vao_options *options, vao_probing *probing) {
     vao_prepared *prepared = NULL;
     vao_task_lap(task, VAO_STEP_SURVEY);
-    if (probed && layout->surveys_apart) {
+    if (probed ? layout->surveys_apart : layout->has_many_users) {
         probing->mark = vao_mark(task);
-        prepared = lay_out_apart(task, layout, probed, &probing->apart)
+        prepared = (probed ? lay_out_apart(task, layout, probed, &probing->apart)
+                           : lay_out_instances(task, layout, &probing->apart))
                        ? vao_prepared_for(task, &probing->apart, options, true)
                        : NULL;
     } else {
