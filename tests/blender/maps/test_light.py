@@ -181,7 +181,7 @@ def test_a_bake_does_not_feed_on_the_one_before():
 
 
 def _our_group(s):
-    return s.node("Group", node_tree=shader_group.group_for("Light", "RGB"))
+    return s.node("Group", node_tree=shader_group.group_for(shader_group.Source("Light"), "RGB"))
 
 
 SHOWN_BAKES = {
