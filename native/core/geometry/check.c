@@ -2,7 +2,7 @@
 
 #include "base/task.h"
 #include "base/vector.h"
-#include "mesh.h"
+#include "coloring.h"
 
 /* These limits are what the core's integers and tables can hold. The limits that users meet are
  * narrower, and stand with the settings' declarations. */
@@ -190,7 +190,7 @@ static bool check_coloring(const vao_mesh *mesh, const vao_coloring *coloring,
     for (size_t i = 0; sound && i < coloring->slot_count; i++) {
         const vao_color *color = &coloring->slots[i];
         sound = check_color(color, outcome) &&
-                (color->width + color->height == 2 ||
+                (vao_is_plain_color(color) ||
                  present("uvs", coloring->uvs, mesh->corner_count, outcome));
     }
     return sound && (coloring->slot_count == 0 ||

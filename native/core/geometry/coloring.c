@@ -50,7 +50,7 @@ vec3 vao_color_at(const vao_coloring *coloring, const vao_mesh *mesh, size_t tri
                   float v) {
     const uint32_t *corners = &mesh->triangles[3 * triangle];
     const vao_color *color = &coloring->slots[coloring->triangle_slots[triangle]];
-    vec3 found = color->width + color->height == 2
+    vec3 found = vao_is_plain_color(color)
                      ? texel_of(color, 0)
                      : looked_up(color, interpolated(coloring->uvs, 2, corners, u, v),
                                  interpolated(coloring->uvs + 1, 2, corners, u, v));

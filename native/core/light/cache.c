@@ -1,7 +1,7 @@
 #include "cache.h"
 
+#include "base/lanes.h"
 #include "geometry/morton.h"
-#include "lanes.h"
 
 /* How much more a point's distance counts off the landing's plane than along it. */
 #define OFF_PLANE 4.0F

@@ -25,7 +25,7 @@ vec3 vao_place_tap(uint32_t tap, uint32_t count) {
 float vao_covered_texels(const vao_coloring *coloring, const vao_mesh *mesh, size_t triangle) {
     const vao_color *color =
         coloring->slot_count ? &coloring->slots[coloring->triangle_slots[triangle]] : NULL;
-    if (!color || color->width + color->height == 2) {
+    if (!color || vao_is_plain_color(color)) {
         return 0;
     }
     vec3 points[3];

@@ -32,7 +32,7 @@ typedef struct {
 
 static float wanted_taps(const vao_mesh *mesh, size_t triangle) {
     const vao_color *color = &mesh->emission.slots[mesh->emission.triangle_slots[triangle]];
-    if (color->width + color->height == 2) {
+    if (vao_is_plain_color(color)) {
         return mesh->emission.tints || vao_material_of(mesh, triangle)->alpha.image ? 16 : 1;
     }
     const float covered = vao_covered_texels(&mesh->emission, mesh, triangle);

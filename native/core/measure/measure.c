@@ -1,5 +1,6 @@
 #include "measure.h"
 
+#include "base/lanes.h"
 #include "pack.h"
 
 /* Caps the weight in the slope of a ray near the horizon: less noise, for a little bias. */
@@ -83,12 +84,11 @@ const float *vao_occlusion_at(const vao_probe *probe, vao_sight *room) {
 
 /* A dot product in four running sums, which one vector holds on any processor. */
 static inline float fan_dot(const float *a, const float *b) {
-    typedef float four __attribute__((vector_size(16)));
-    four left[4];
-    four right[4];
+    vao_lanes left[4];
+    vao_lanes right[4];
     memcpy(left, a, sizeof left);
     memcpy(right, b, sizeof right);
-    const four sums =
+    const vao_lanes sums =
         (left[0] * right[0] + left[1] * right[1]) + (left[2] * right[2] + left[3] * right[3]);
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }

@@ -2,8 +2,8 @@
  * to date round each change. */
 #include "refiner.h"
 
+#include "base/lanes.h"
 #include "fit/solver.h"
-#include "light/lanes.h"
 #include "source.h"
 
 enum { MOST_PULLING = 64, CHUNK = 4096 };
@@ -17,8 +17,8 @@ static float level_of(const vao_refiner *refiner, const vao_kept_sample *sample)
            (float)refiner->channels;
 }
 
-/* A sample's error lies between the sample
- * and its triangle's mean, so the display curve counts by its slope at a level between them. */
+/* A sample's error lies between the sample and its triangle's mean, so the display curve counts by
+ * its slope at a level between them. */
 static float weight_of(const vao_refiner *refiner, const vao_shade *shade,
                        const vao_kept_sample *sample) {
     const vao_measure *measure = refiner->sampling->measure;

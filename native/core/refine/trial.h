@@ -2,7 +2,7 @@
 #ifndef VAO_TRIAL_H
 #define VAO_TRIAL_H
 
-#include "light/lanes.h"
+#include "base/lanes.h"
 #include "refiner.h"
 
 enum { VAO_TRIAL_SAMPLES = 256, VAO_TRIAL_UNKNOWNS = 4 * VAO_MOST_CHANGED };

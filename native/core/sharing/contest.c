@@ -37,7 +37,7 @@ static bool race(const vao_sampling *sampling, const vao_part *part, vao_contest
         vao_sample_value value;
         vao_place_sample(on.facet.scatter, fan, sample.barycentric);
         vao_trace_sample(sampling, &on, fan, 1, &sample, &value);
-        sum += value.value - (sample.exposure < VAO_LEAST_EXPOSURE ? 1.0F : 0.0F);
+        sum += value.value - (sample.exposure < VAO_OPEN_EXPOSURE ? 1.0F : 0.0F);
         own->sums[fan] = sum;
         contest->rays += VAO_FAN;
         if (rival && sum <= rival->sums[fan]) {

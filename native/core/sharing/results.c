@@ -129,7 +129,7 @@ static void find_open_corners(const vao_placement *user, bool *corners) {
     const vao_origin *origin = user->origin;
     for (size_t triangle = 0; triangle < user->mesh->triangle_count; triangle++) {
         const uint32_t *numbers = &user->mesh->triangles[3 * triangle];
-        if (user->shading.exposure[triangle] < VAO_LEAST_EXPOSURE) {
+        if (user->shading.exposure[triangle] < VAO_OPEN_EXPOSURE) {
             continue;
         }
         if (!origin) {

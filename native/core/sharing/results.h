@@ -7,7 +7,7 @@
 #include "geometry/layout.h"
 #include "tally.h"
 
-#define VAO_LEAST_EXPOSURE 0.25F /* A triangle with less exposure is buried. */
+#define VAO_OPEN_EXPOSURE 0.25F /* A triangle with less exposure is buried. */
 
 typedef struct {
     const vao_scene *scene; /* the caller's */

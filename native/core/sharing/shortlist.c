@@ -169,7 +169,7 @@ static void find_worst_corners(const examining *exam, worst_corner *cells) {
         vec3 points[3];
         vao_mesh_points(exam->mesh, triangle, points);
         const bool shows =
-            exam->field->alone.exposure[triangle] >= VAO_LEAST_EXPOSURE && vao_area(points) > 0;
+            exam->field->alone.exposure[triangle] >= VAO_OPEN_EXPOSURE && vao_area(points) > 0;
         for (uint32_t k = 0; shows && k < 3; k++) {
             const loss lost = loss_at(exam, 3 * triangle + k);
             worst_corner *worst = &cells[cell_of(&box, points, k, lost.buried)];

@@ -3,7 +3,7 @@
 #ifndef VAO_LANES_H
 #define VAO_LANES_H
 
-#include "base/vector.h"
+#include "vector.h"
 
 #include <stdbool.h>
 
