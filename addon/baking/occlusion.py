@@ -27,8 +27,7 @@ def occlusion(
     """
     checked = Settings(**settings)
     for name in maps_of(checked):
-        if MAPS[name].needs_lamps or MAPS[name].colorings:
-            needed = "lamps" if MAPS[name].needs_lamps else "materials"
+        if needed := MAPS[name].needed:
             raise ValueError(f"the map {name} needs a scene with {needed}, so bake it in Blender")
     points = _vectors("positions", positions)
     faces = _vertex_indices(triangles, len(points))

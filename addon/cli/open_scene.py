@@ -19,7 +19,7 @@ from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.read.materials.reader import MaterialReader
 from ..hosts.blender.read.reading import DIVERTED
 from ..hosts.blender.select.cutters import without_tools
-from ..hosts.blender.stored.bakes import stored_bakes
+from ..hosts.blender.stored.bakes import all_bakes
 from ..hosts.blender.update import start_update
 from ..hosts.blender.write.results import SECOND_ATTRIBUTE
 from ..model.errors import BakeError
@@ -72,7 +72,7 @@ def bake_scene(work: Work, settings: Settings, recipient: Recipient) -> tuple[Re
 def update_scene(work: Work) -> tuple[Report, list[Any], set[str]]:
     """Update the stored bakes. Returns what `bake_scene` does, and the baked objects' names."""
     layout = Layout()
-    if not (bakes := [*stored_bakes(layout), *stored_bakes(layout, frozen=True)]):
+    if not (bakes := all_bakes(layout)):
         raise BakeError("The file has no stored bake to update. Bake it without --update")
     oldest, _ = layout.bakes_of(bakes[0].members[0].obj)[0]
     first = next((bake for bake in bakes if bake.name == oldest.bake), bakes[0])

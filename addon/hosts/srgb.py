@@ -14,3 +14,6 @@ def encode(linear: NDArray[Any]) -> NDArray[Any]:
 
 def decode(encoded: NDArray[Any]) -> NDArray[Any]:
     return np.where(encoded < 0.04045, encoded / 12.92, np.abs((encoded + 0.055) / 1.055) ** 2.4)
+
+
+DECODED_BYTES = decode(np.linspace(0, 1, 256)).astype(np.float32)

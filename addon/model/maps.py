@@ -43,6 +43,11 @@ class Map(NamedTuple):
         """Whether it is one number, which can go into any channel. Other maps fill RGB."""
         return self.channels == 1
 
+    @property
+    def needed(self) -> str:
+        """What it needs besides the shapes, for a message. Empty if that is nothing."""
+        return "lamps" if self.needs_lamps else "materials" if self.colorings else ""
+
 
 # fmt: off
 MAPS = {

@@ -20,8 +20,7 @@ _PATCHERS = dict.fromkeys(GLTF, "gltf") | {".fbx": "fbx", ".ply": "ply"}
 def _refuse(settings: Settings, kind: str, route: str) -> None:
     """Raise an error for settings that need something which this file or this route lacks."""
     for name in maps_of(settings) if kind in (".ply", ".stl") else ():
-        if MAPS[name].needs_lamps or MAPS[name].colorings:
-            needed = "lamps" if MAPS[name].needs_lamps else "materials"
+        if needed := MAPS[name].needed:
             raise LoadError(
                 f"--map {name} needs {needed}, and a {kind} file has none. "
                 "Add them in Blender and bake the .blend"

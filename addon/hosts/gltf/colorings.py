@@ -24,7 +24,6 @@ from .unlit_colors import glow_of
 
 _WIDEST = 256  # texels; a bounce shows no more
 _WHITE = np.ones((1, 1, 3), np.float32)
-_LINEAR = srgb.decode(np.linspace(0, 1, 256)).astype(np.float32)
 # glTF's default material is a white metal. A mesh without one reflects as it does in Blender.
 _NO_MATERIAL = {"pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.8, 0.8, 1]}}
 
@@ -119,7 +118,7 @@ class ColoringReader:
         if not in_full:
             return _Layer(Color(texels * tint, width, wraps), reference)
         smooth = textures.is_smooth(self._document, reference)
-        table = level_table(_LINEAR, np.diag(tint))
+        table = level_table(srgb.DECODED_BYTES, np.diag(tint))
         return _Layer(Color(texels, width, wraps, smooth, table), reference)
 
     def _image(self, index: int | None, in_full: bool) -> NDArray[Any]:
@@ -155,6 +154,7 @@ def _fraction(number: float) -> float:
 def _shrunk(levels: np.ndarray) -> Floats:
     """The linear means over blocks of an sRGB image, at most _WIDEST of them either way."""
     rows, columns = (np.linspace(0, n, min(n, _WIDEST) + 1).astype(int) for n in levels.shape[:2])
-    means = np.array([_LINEAR[band].mean(axis=0) for band in np.split(levels, rows[1:-1])])
+    bands = np.split(levels, rows[1:-1])
+    means = np.array([srgb.DECODED_BYTES[band].mean(axis=0) for band in bands])
     sums = np.add.reduceat(means, columns[:-1], axis=1)
     return (sums / np.diff(columns)[:, None]).astype(np.float32)

@@ -19,7 +19,6 @@ from .container import Json
 from .document import Document, extension
 from .primitives import Primitive
 
-_LINEAR = srgb.decode(np.linspace(0, 1, 256)).astype(np.float32)
 WHITE = np.full((1, 1, 3), 255, np.uint8)
 _LEAST_LIGHT = 0.02  # a darker texture would have too few levels
 # The weights of a corner and of the two after it, at the spots that stand for that corner.
@@ -34,7 +33,7 @@ class Layer(NamedTuple):
     levels: NDArray[np.uint8] = WHITE  # (height, width, RGB) in sRGB
 
     def texels(self, shape: tuple[int, ...]) -> Floats:
-        texels: Floats = _LINEAR[_resized(self.levels, shape)] * self.factor
+        texels: Floats = srgb.DECODED_BYTES[_resized(self.levels, shape)] * self.factor
         return texels
 
 
@@ -67,7 +66,8 @@ def mean_base_color(document: Document, material: Json) -> float:
     """Over its texels and its channels."""
     factors, reference = textures.base_color_of(material)
     levels = channels(document, reference, "RGB")
-    return float((_LINEAR[WHITE if levels is None else levels].mean((0, 1)) * factors[:3]).mean())
+    texels = srgb.DECODED_BYTES[WHITE if levels is None else levels]
+    return float((texels.mean((0, 1)) * factors[:3]).mean())
 
 
 class Glow:
@@ -122,7 +122,7 @@ class Glow:
         along_u, along_v = textures.wraps_of(self._document, layer.reference)
         rows = _wrapped(spots[..., 1], layer.levels.shape[0], along_v)
         columns = _wrapped(spots[..., 0], layer.levels.shape[1], along_u)
-        colors = _LINEAR[layer.levels[rows, columns]].mean(axis=0) * layer.factor
+        colors = srgb.DECODED_BYTES[layer.levels[rows, columns]].mean(axis=0) * layer.factor
         sums = np.stack([np.bincount(vertices, each, count) for each in colors.T], axis=1)
         return (sums / np.bincount(vertices, minlength=count)[:, None]).astype(np.float32)
 

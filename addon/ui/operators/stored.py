@@ -10,7 +10,7 @@ from ...core import loader
 from ...hosts.blender.bake import Recipient
 from ...hosts.blender.data.journal import all_or_nothing
 from ...hosts.blender.layout.pairing import Layout
-from ...hosts.blender.stored.bakes import StoredBake, stored_bakes
+from ...hosts.blender.stored.bakes import StoredBake, all_bakes
 from ...hosts.blender.stored.freezing import set_frozen
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
 from ...model.errors import BakeError
@@ -28,13 +28,8 @@ _BAKE = {
 }
 
 
-def _all_bakes() -> list[StoredBake]:
-    layout = Layout()
-    return [*stored_bakes(layout), *stored_bakes(layout, frozen=True)]
-
-
 def _named(operator: Any) -> StoredBake | None:
-    return next((each for each in _all_bakes() if each.name == operator.bake), None)
+    return next((each for each in all_bakes(Layout()) if each.name == operator.bake), None)
 
 
 class OBJECT_OT_rebake_vertex_ao(Baking):
@@ -89,7 +84,7 @@ class OBJECT_OT_freeze_vertex_ao(bpy.types.Operator):
     def execute(self, _context: bpy.types.Context) -> set[str]:
         bakes = {
             bake.name
-            for bake in _all_bakes()
+            for bake in all_bakes(Layout())
             if self.bake in {"", bake.name} and self.attribute in {"", bake.settings.attribute}
         }
         if not bakes:

@@ -12,11 +12,12 @@ import numpy as np
 from ....core import job
 from ....model.geometry import Doubles, Floats, Mesh, Origin, Placement, Shading
 from ....model.settings import Settings
-from ..data import authorship, meshes, records
+from ..data import meshes, records
 from ..data.hidden import HiddenFields
 from ..data.records import Record
 from ..layout import copies
 from ..layout.pairing import Layout, world_matrix
+from ..stored.pinned import raw_at_corners
 
 # An old mesh, and the matrix that leads from its space to that of the new one.
 Former = tuple[bpy.types.Mesh, Doubles]
@@ -88,9 +89,7 @@ def carry(record: Record, formers: Sequence[Former], mesh: bpy.types.Mesh) -> No
 def _raw_of(record: Record, mesh: bpy.types.Mesh) -> Floats | None:
     if not any(each.bake == record.bake for each in records.records_of(mesh)):
         return None
-    values = records.raw_values(authorship.fields_of(mesh, record.attribute), record.settings)
-    domain = record.destination(mesh).domain
-    return None if values is None else meshes.in_domain(values, mesh, domain, "CORNER")
+    return raw_at_corners(record.destination(mesh), record.settings)
 
 
 def _joined(parts: Sequence[tuple[Mesh, Doubles]]) -> Mesh:

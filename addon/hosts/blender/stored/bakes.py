@@ -82,6 +82,11 @@ def stored_bakes(layout: Layout, *, frozen: bool = False) -> list[StoredBake]:
     return list(bakes.values())
 
 
+def all_bakes(layout: Layout) -> list[StoredBake]:
+    """With the frozen ones last."""
+    return [*stored_bakes(layout), *stored_bakes(layout, frozen=True)]
+
+
 def settings_of(member: Member) -> Settings:
     """The settings that repeat a member's bake, with the present names of what they refer to."""
     settings = member.record.settings

@@ -31,9 +31,10 @@ def served_bakes(
     for source in choice.copied:
         for copy in layout.copies_of.get(choice.models.get(source, source), ()):
             for record, state in layout.bakes_of(copy):
+                if record.frozen or not record.settings.adds_detail:
+                    continue
                 name = destinations.target(copy.data, settings).name
-                is_repeated = not (record.frozen or records.is_displaced(record, name, letters))
-                if record.settings.adds_detail and is_repeated:
+                if not records.is_displaced(record, name, letters):
                     sources[record.bake][source] = None
                     stored[record.bake] = record, state
     served = {}

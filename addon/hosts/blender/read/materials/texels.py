@@ -21,7 +21,6 @@ Texels = NDArray[np.uint8]
 
 _BAND = 1 << 16  # texels converted at once, so that the temporary arrays stay in the cache
 _WIDEST_FLOATS = 4096  # texels of an image of floats that is read in full
-_LINEAR = srgb.decode(LEVELS).astype(np.float32)
 
 
 def read_texels(image: Any, weights: tuple[float, ...]) -> Texels:
@@ -85,7 +84,7 @@ class _Pixels(NamedTuple):
         means = np.empty((len(rows) - 1, len(columns) - 1, 3), np.float32)
         for row, (start, end) in enumerate(itertools.pairwise(rows)):
             band = self.band(start, end)
-            band = np.take(_LINEAR, _bytes(band)) if self.is_encoded else band
+            band = np.take(srgb.DECODED_BYTES, _bytes(band)) if self.is_encoded else band
             sums = np.add.reduceat(band.mean(axis=0), columns[:-1])
             means[row] = np.nan_to_num(sums / np.diff(columns)[:, None], posinf=0).clip(0)
         return means if (self.primaries == np.eye(3)).all() else means @ self.primaries
@@ -107,7 +106,7 @@ def read_in_full(image: Any, is_straight: bool) -> Color:
     levels, rows = np.empty((height, width, 3), np.uint8), _BAND // width + 1
     for start in range(0, height, rows):
         levels[start : start + rows] = _bytes(pixels.band(start, start + rows))
-    linear = _LINEAR if pixels.is_encoded else LEVELS.astype(np.float32)
+    linear = srgb.DECODED_BYTES if pixels.is_encoded else LEVELS.astype(np.float32)
     return Color(levels.reshape(-1, 3), width, table=level_table(linear, pixels.primaries))
 
 
@@ -158,7 +157,7 @@ def _levels(pixels: Floats, weights: tuple[float, ...], encoded: bool) -> Floats
     for channel in np.flatnonzero(weights):
         values = pixels[:, min(channel, pixels.shape[1] - 1)]
         if encoded:
-            values = np.take(_LINEAR, _bytes(values))
+            values = np.take(srgb.DECODED_BYTES, _bytes(values))
         total += values * weights[channel]
     # Unlike a clip, these turn the NaN of a float image into a number.
     levels: Floats = np.fmax(np.fmin(total, 1), 0) * 255 + 0.5
