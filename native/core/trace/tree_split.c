@@ -13,7 +13,7 @@ typedef struct {
 } plane;
 
 static float cost_of(box bounds, uint32_t count) {
-    return area_of(bounds) * (float)count;
+    return area_of(bounds) * (float)((count + 15) / 16);
 }
 
 static plane best_plane(const box *boxes, const range *whole) {
