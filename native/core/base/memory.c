@@ -1,4 +1,8 @@
 /* A task's memory: every block is on one list, so no failure path can leak. */
+#ifdef __linux__
+#define _DEFAULT_SOURCE /* NOLINT: the C library's own switch, for MAP_ANONYMOUS */
+#include <sys/mman.h>
+#endif
 #include "task.h"
 
 #include <stdlib.h>
@@ -10,17 +14,53 @@ enum { ALIGNMENT = 64, TAIL = 16, FILL_CHUNK = 1 << 18 };
 typedef struct vao_block {
     struct vao_block *previous, *next;
     void *allocation;
+    size_t bytes;                 /* of the allocation */
     void (*finish)(void *memory); /* may be null */
 } vao_block;
 
+#ifdef __linux__
+
+/* glibc keeps freed blocks of up to 32 MB for itself, which adds a sixth to a large bake's peak. */
+enum { LEAST_MAPPED = 1 << 22 };
+
+static void *system_allocate(size_t bytes) {
+    if (bytes < LEAST_MAPPED) {
+        return malloc(bytes);
+    }
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+static void system_release(const vao_block *block) {
+    if (block->bytes < LEAST_MAPPED) {
+        free(block->allocation);
+    } else {
+        munmap(block->allocation, block->bytes);
+    }
+}
+
+#else
+
+static void *system_allocate(size_t bytes) {
+    return malloc(bytes);
+}
+
+static void system_release(const vao_block *block) {
+    free(block->allocation);
+}
+
+#endif
+
 static void *obtain(const vao_allocator *allocator, size_t bytes) {
-    return allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    return allocator->allocate ? allocator->allocate(allocator->user, bytes)
+                               : system_allocate(bytes);
 }
 
 void *vao_allocate(vao_task *task, size_t count, size_t size) {
     const size_t overhead = sizeof(vao_block) + ALIGNMENT + TAIL;
     bool fits = count <= (SIZE_MAX - overhead) / size;
-    char *allocation = fits ? obtain(&task->allocator, count * size + overhead) : NULL;
+    const size_t bytes = count * size + overhead;
+    char *allocation = fits ? obtain(&task->allocator, bytes) : NULL;
     if (!allocation) {
         vao_fail(&task->outcome, VAO_NO_MEMORY, "out of memory");
         return NULL;
@@ -28,7 +68,7 @@ void *vao_allocate(vao_task *task, size_t count, size_t size) {
     char *memory = allocation + sizeof(vao_block);
     memory += -(uintptr_t)memory % ALIGNMENT;
     vao_block *block = (vao_block *)memory - 1;
-    *block = (vao_block){.next = task->blocks, .allocation = allocation};
+    *block = (vao_block){.next = task->blocks, .allocation = allocation, .bytes = bytes};
     if (block->next) {
         block->next->previous = block;
     }
@@ -89,7 +129,7 @@ static void release(const vao_allocator *allocator, vao_block *block) {
     if (allocator->release) {
         allocator->release(allocator->user, block->allocation);
     } else {
-        free(block->allocation);
+        system_release(block);
     }
 }
 
