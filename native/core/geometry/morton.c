@@ -1,34 +1,39 @@
 #include "morton.h"
 
+#include "base/lanes.h"
+
 enum { DIGIT_BITS = 6, FEW_KEYS = 24 };
 
-/* Turns 0 to 1 into a whole number, and puts two zeros between each of its bits and the next. */
-static uint64_t spread_bits(float coordinate) {
-    uint64_t bits = (uint32_t)(clamp01(coordinate) * ((1 << VAO_MORTON_BITS / 3) - 1));
-    bits = (bits | bits << 32) & 0x001F00000000FFFFU;
-    bits = (bits | bits << 16) & 0x001F0000FF0000FFU;
-    bits = (bits | bits << 8) & 0x100F00F00F00F00FU;
-    bits = (bits | bits << 4) & 0x10C30C30C30C30C3U;
-    return (bits | bits << 2) & 0x1249249249249249U;
+/* Puts two zeros between each of ten bits and the next, and merges the first three lanes. */
+static uint64_t interleaved(vao_lane_bits bits) {
+    bits = (bits | bits << 16) & 0x030000FF;
+    bits = (bits | bits << 8) & 0x0300F00F;
+    bits = (bits | bits << 4) & 0x030C30C3;
+    bits = (bits | bits << 2) & 0x09249249;
+    return (uint64_t)(bits[0] | bits[1] << 1 | bits[2] << 2);
+}
+
+static inline uint64_t key_of(vao_lanes point) {
+    const vao_lanes none = {0};
+    point = vao_lanes_lesser(vao_lanes_greater(point, none), none + 1);
+    const vao_lane_bits steps =
+        __builtin_convertvector(point * (float)((1 << VAO_MORTON_BITS / 3) - 1), vao_lane_bits);
+    return interleaved(steps >> 10) << 30 | interleaved(steps & 1023);
 }
 
 uint64_t vao_key_in_cube(vec3 point) {
-    return spread_bits(point.x) | spread_bits(point.y) << 1 | spread_bits(point.z) << 2;
-}
-
-static float squeezed(float coordinate) {
-    return 0.5F + 0.5F * coordinate / (1 + fabsf(coordinate));
+    return key_of((vao_lanes){point.x, point.y, point.z});
 }
 
 uint64_t vao_morton_key(vec3 point) {
-    return vao_key_in_cube((vec3){squeezed(point.z), squeezed(point.y), squeezed(point.x)});
+    const vao_lanes at = {point.z, point.y, point.x};
+    return key_of(0.5F + 0.5F * at / (1 + vao_lanes_greater(at, -at)));
 }
 
 uint64_t vao_facing_key(vec3 point, vec3 normal) {
     float most = largest_coordinate(normal);
-    uint64_t side = fabsf(normal.x) == most   ? normal.x > 0
-                    : fabsf(normal.y) == most ? 2 + (normal.y > 0)
-                                              : 4 + (normal.z > 0);
+    const size_t axis = (size_t)(fabsf(normal.x) != most) << (fabsf(normal.y) != most);
+    const uint64_t side = 2 * axis + ((const float[]){normal.x, normal.y, normal.z}[axis] > 0);
     return side << VAO_MORTON_BITS | vao_morton_key(point);
 }
 

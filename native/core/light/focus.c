@@ -67,8 +67,9 @@ void vao_add_lobe_density(const vao_lobe *lobe, float weight,
         vec3 direction = vao_direction(directions, ray);
         vec3 mapped = {direction.x, second.x * direction.x + second.y * direction.y,
                        dot(third, direction)};
-        float shrink = 1 / length(mapped);
-        vec3 chord = subtract(scaled(mapped, shrink), axis);
-        densities[ray] += factor * shrink * square(shrink) / square(width + dot(chord, chord) / 2);
+        const float squared = dot(mapped, mapped);
+        const float stretch = sqrtf(squared);
+        const vec3 chord = along(mapped, axis, -stretch);
+        densities[ray] += factor * stretch / square(squared * width + dot(chord, chord) / 2);
     }
 }

@@ -95,20 +95,19 @@ static void land_on_triangle(flight *rays, int ray, const vao_hit *hit, bool may
  * loop of its own, so that the rays' waits for memory and for divisions overlap. */
 static void meet(flight *rays, const vao_sight *sight, uint32_t ended, bool may_pass) {
     vao_hit hits[VAO_FAN];
-    int numbers[VAO_FAN];
+    int numbers[VAO_FAN] = {0};
+    vao_surface surfaces[VAO_FAN] = {0};
     size_t count = 0;
     for (; ended; ended &= ended - 1) {
         const int ray = vao_first_ray(ended);
         if (sight->surfaces[ray].part == VAO_NO_PART) {
             land_on_ground(rays, ray, sight->distance[ray]);
         } else {
+            surfaces[count] = sight->surfaces[ray];
             numbers[count++] = ray;
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        hits[i] =
-            vao_hit_on(rays->receiver->stage, rays->fan, numbers[i], sight->surfaces[numbers[i]]);
-    }
+    vao_hits_on(rays->receiver->stage, rays->fan, numbers, surfaces, count, hits);
     for (size_t i = 0; i < count; i++) {
         place_on_triangle(rays, numbers[i], &hits[i]);
     }

@@ -216,9 +216,7 @@ static double take_samples(vao_trial *trial, uint32_t place, selection chosen, f
         const float weight = chosen.stride * sample->weight;
         vao_bundle *bundle = &bundles[taken / VAO_LANES];
         const uint32_t lane = taken % VAO_LANES;
-        bundle->positions.x[lane] = sample->position.x;
-        bundle->positions.y[lane] = sample->position.y;
-        bundle->positions.z[lane] = sample->position.z;
+        vao_set_lane(&bundle->positions, lane, sample->position);
         bundle->weights[lane] = weight;
         bundle->values[lane] = vao_lanes_at(sample->values) - level;
         noise += (double)weight * weight * sample->variance;
@@ -228,9 +226,7 @@ static double take_samples(vao_trial *trial, uint32_t place, selection chosen, f
     }
     for (vao_bundle *last = &bundles[taken / VAO_LANES]; taken % VAO_LANES; taken++) {
         const uint32_t lane = taken % VAO_LANES;
-        last->positions.x[lane] = last->positions.x[0];
-        last->positions.y[lane] = last->positions.y[0];
-        last->positions.z[lane] = last->positions.z[0];
+        vao_set_lane(&last->positions, lane, vao_lane(last->positions, 0));
         last->weights[lane] = 0;
         last->values[lane] = (vao_lanes){0};
     }

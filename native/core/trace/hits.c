@@ -1,5 +1,6 @@
 #include "hits.h"
 
+#include "base/lanes.h"
 #include "geometry/opacity.h"
 
 bool vao_group_layers(vao_task *task, const vao_stage *stage, vao_groups *layers) {
@@ -15,28 +16,58 @@ bool vao_group_layers(vao_task *task, const vao_stage *stage, vao_groups *layers
     return keys && vao_group_by_key(task, keys, stage->part_count, common + 2, layers);
 }
 
-vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surface surface) {
+/* Names a hit's triangle, and finds its corners. */
+static inline void open_hit(const vao_stage *stage, vao_surface surface, vao_hit *hit) {
     assert(surface.part < stage->part_count);
-    vao_hit hit = {.part = &stage->parts[surface.part], .triangle = surface.triangle};
-    const vao_part *part = hit.part;
-    const vao_mesh *mesh = part->placement->mesh;
+    const vao_part *part = hit->part = &stage->parts[surface.part];
+    hit->triangle = surface.triangle;
     for (size_t k = 0; k < 3; k++) {
-        size_t vertex = mesh->corner_vertices[mesh->triangles[3 * (size_t)surface.triangle + k]];
-        hit.points[k] = part->instanced
-                            ? vao_transform_point(&part->transform, &mesh->positions[3 * vertex])
-                            : stage->positions[part->first.vertices + vertex];
+        hit->points[k] =
+            part->instanced
+                ? vao_transformed(&part->transform,
+                                  vao_mesh_point(part->placement->mesh, surface.triangle, k))
+                : stage
+                      ->positions[stage->triangle_vertices[part->first.triangles + surface.triangle]
+                                      .of[vao_mesh_corner(part, k)]];
     }
-    vec3 direction = vao_direction(&fan->directions, ray);
-    vec3 to_second = subtract(hit.points[1], hit.points[0]);
-    vec3 to_third = subtract(hit.points[2], hit.points[0]);
-    vec3 sideways = cross(subtract(fan->origin, hit.points[0]), direction);
-    float scale = 1 / dot(cross(to_second, to_third), direction);
-    hit.barycentric[1] = clamp01(-dot(sideways, to_third) * scale);
-    hit.barycentric[2] = lesser(clamp01(dot(sideways, to_second) * scale), 1 - hit.barycentric[1]);
-    hit.barycentric[0] = 1 - hit.barycentric[1] - hit.barycentric[2];
-    hit.position =
-        along(along(hit.points[0], to_second, hit.barycentric[1]), to_third, hit.barycentric[2]);
-    return hit;
+}
+
+void vao_hits_on(const vao_stage *stage, const vao_fan *fan, const int *rays,
+                 const vao_surface *surfaces, size_t count, vao_hit *hits) {
+    for (size_t i = 0; i < count; i++) {
+        open_hit(stage, surfaces[i], &hits[i]);
+    }
+    const vao_lanes none = {0};
+    for (size_t first = 0; first < count; first += VAO_LANES) {
+        vec3 gathered[4][VAO_LANES]; /* the three corners, and the direction */
+        for (size_t lane = 0; lane < VAO_LANES; lane++) {
+            const size_t i = fewer(first + lane, count - 1);
+            for (int k = 0; k < 3; k++) {
+                gathered[k][lane] = hits[i].points[k];
+            }
+            gathered[3][lane] = vao_direction(&fan->directions, rays[i]);
+        }
+        const vao_lanes3 corner = vao_in_lanes(gathered[0]);
+        const vao_lanes3 directions = vao_in_lanes(gathered[3]);
+        const vao_lanes3 to_second = vao_lanes_subtract(vao_in_lanes(gathered[1]), corner);
+        const vao_lanes3 to_third = vao_lanes_subtract(vao_in_lanes(gathered[2]), corner);
+        const vao_lanes3 sideways =
+            vao_lanes_cross(directions, vao_lanes_from(fan->origin, corner));
+        const vao_lanes scale = 1 / vao_lanes_dot(vao_lanes_cross(to_second, to_third), directions);
+        const vao_lanes second = vao_lanes_lesser(
+            vao_lanes_greater(-vao_lanes_dot(sideways, to_third) * scale, none), none + 1);
+        const vao_lanes third = vao_lanes_lesser(
+            vao_lanes_greater(vao_lanes_dot(sideways, to_second) * scale, none), 1 - second);
+        const vao_lanes3 positions =
+            vao_lanes_along(vao_lanes_along(corner, to_second, second), to_third, third);
+        for (size_t lane = 0; lane < fewer(count - first, VAO_LANES); lane++) {
+            vao_hit *hit = &hits[first + lane];
+            hit->barycentric[0] = 1 - second[lane] - third[lane];
+            hit->barycentric[1] = second[lane];
+            hit->barycentric[2] = third[lane];
+            hit->position = vao_lane(positions, lane);
+        }
+    }
 }
 
 static bool ignores(const vao_query *query, int ray, const vao_placement *caster) {

@@ -104,6 +104,24 @@ static inline void vao_query_open(vao_query *query, const vao_stage *stage,
 /* `back` tells whether the ray meets the triangle from behind, as it is wound. */
 void vao_offer(vao_query *query, int ray, vao_surface surface, float distance, bool back);
 
+/* Does the same faster, for an opaque surface that lies before the ray's end and that the query
+ * cannot ignore. Such a surface mostly takes the place of all that the ray has met. */
+static inline void vao_offer_opaque(vao_query *query, int ray, vao_surface surface, float distance,
+                                    bool back) {
+    vao_crossing *nearest = query->crossings[ray];
+    const float width = vao_tie_width(query, distance);
+    if (!(distance <= query->ends[ray] && distance < query->fan->end) ||
+        (query->crossed & vao_ray_bits[ray] && nearest->distance <= distance + width)) {
+        vao_offer(query, ray, surface, distance, back);
+        return;
+    }
+    *nearest = (vao_crossing){distance, 1, surface, back, false};
+    query->crossed |= vao_ray_bits[ray];
+    query->counts[ray] = 1;
+    query->limits[ray] = lesser(distance + width, query->limits[ray]);
+    query->ends[ray] = lesser(query->limits[ray], query->ends[ray]);
+}
+
 /* Whether the ray's crossings leave it no light. */
 bool vao_crossings_stop(const vao_query *query, int ray);
 
@@ -116,7 +134,15 @@ typedef struct {
     vec3 position;
 } vao_hit;
 
-/* Where one of a fan's rays meets a surface that it was found to hit. */
-vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray, vao_surface surface);
+/* Where some of a fan's rays meet the surfaces that they were found to hit. */
+void vao_hits_on(const vao_stage *stage, const vao_fan *fan, const int *rays,
+                 const vao_surface *surfaces, size_t count, vao_hit *hits);
+
+static inline vao_hit vao_hit_on(const vao_stage *stage, const vao_fan *fan, int ray,
+                                 vao_surface surface) {
+    vao_hit hit;
+    vao_hits_on(stage, fan, &ray, &surface, 1, &hit);
+    return hit;
+}
 
 #endif

@@ -39,6 +39,16 @@ WIDE_INLINE lane_kinds kinds_in(const vao_tree *tree, const vao_query *query, ui
     return (lane_kinds){seen & ~offered, offered};
 }
 
+WIDE_INLINE void offer(const vao_tree *tree, uint32_t leaf, int lane, vao_query *query, int ray,
+                       float distance, bool back) {
+    const vao_surface surface = tree->surfaces[leaf].surfaces[lane];
+    if (tree->offered[leaf] >> lane & 1 || (query->filter && query->filter->removes)) {
+        vao_offer(query, ray, surface, distance, back);
+    } else {
+        vao_offer_opaque(query, ray, surface, distance, back);
+    }
+}
+
 /* The triangle across the edge gets exactly the negative of this plane, so no ray slips between. */
 WIDE_INLINE wide3 edge_plane(wide3 from, wide3 to) {
     return cross3(add3(from, to), subtract3(to, from));
@@ -119,7 +129,7 @@ WIDE_INLINE void meet_all_rays(const vao_tree *tree, uint32_t index, vao_query *
         wide_store(distances, distance);
         for (; found; found &= found - 1) {
             int ray = vao_first_ray(found);
-            vao_offer(query, ray, tree->surfaces[index].surfaces[i], distances[ray], depths[i] < 0);
+            offer(tree, index, i, query, ray, distances[ray], depths[i] < 0);
         }
     }
 }
@@ -232,7 +242,7 @@ WIDE_INLINE void meet_pierced(const vao_tree *tree, uint32_t index, vao_query *q
         wide_store(distances, distance);
         for (; found; found &= found - 1) {
             int i = vao_first_ray(found);
-            vao_offer(query, ray, tree->surfaces[index].surfaces[i], distances[i], backs >> i & 1);
+            offer(tree, index, i, query, ray, distances[i], backs >> i & 1);
         }
     }
 }

@@ -74,6 +74,7 @@ WIDE_INLINE uint32_t *list_roots(const vao_tree *tree, const vao_query *query, u
 WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
                                   surroundings *around) {
     const vao_fan *fan = query->fan;
+    const float farthest = -wide_least(wide_subtract(wide_all(0), wide_load(query->ends)));
     uint32_t opened[MOST_OPENED + VAO_TREE_WIDTH];
     uint32_t *opened_end = list_roots(tree, query, opened);
     uint32_t *leaves_end = around->leaves;
@@ -98,7 +99,7 @@ WIDE_INLINE void open_close_nodes(const vao_tree *tree, const vao_query *query,
                       wide_max(gap.z, wide_all(0))};
         wide squared = dot3(gap, gap);
         wide height = wide_add(dot3(centre, facing), dot3(half, abs3(facing)));
-        uint32_t seen = node->used & wide_up_to(squared, wide_all(square(fan->end))) &
+        uint32_t seen = node->used & wide_up_to(squared, wide_all(square(farthest))) &
                         wide_up_to(wide_all(0), height);
         uint32_t close =
             seen & wide_up_to(squared, wide_multiply(dot3(half, half), wide_all(CLOSE)));

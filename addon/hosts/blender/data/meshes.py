@@ -49,6 +49,8 @@ def face_starts(mesh: bpy.types.Mesh) -> Indices:
 
 
 def corner_normals(mesh: bpy.types.Mesh) -> Floats:
+    if mesh.normals_domain == "POINT":  # Blender would keep a second copy for the corners
+        return column(mesh.vertex_normals, "vector", np.float32, 3).take(corner_vertices(mesh), 0)
     return column(mesh.corner_normals, "vector", np.float32, 3)
 
 
