@@ -8,7 +8,7 @@ typedef struct {
     vec3 edge, apexes[2]; /* vectors from the edge's first end */
 } wings;
 
-static wings wings_at(const vao_elements *elements, uint32_t edge) {
+static inline wings wings_at(const vao_elements *elements, uint32_t edge) {
     const vao_stage *stage = elements->stage;
     vec3 start = vao_corner_point(stage, vao_next_corner(edge, 1));
     return (wings){subtract(vao_corner_point(stage, vao_next_corner(edge, 2)), start),
@@ -36,12 +36,9 @@ vao_hinge vao_hinge_at(const vao_elements *elements, uint32_t edge) {
     float last = -(heights[1] * feet[0] + heights[0] * feet[1]);
     float first = -(heights[0] + heights[1]) - last;
     float norm = 2 / sqrtf(square(heights[0]) + square(heights[1]) + square(first) + square(last));
-    vao_hinge hinge;
-    hinge.of[edge % 3] = norm * heights[1];
-    hinge.of[(edge + 1) % 3] = norm * first;
-    hinge.of[(edge + 2) % 3] = norm * last;
-    hinge.of[3] = norm * heights[0];
-    return hinge;
+    const float round[5] = {first, last, heights[1], first, last};
+    const float *of = &round[2 - edge % 3];
+    return (vao_hinge){{norm * of[0], norm * of[1], norm * of[2], norm * heights[0]}};
 }
 
 /* Returns the corner opposite the longest edge. That edge must be clearly the longest, so that

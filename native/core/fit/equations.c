@@ -42,36 +42,41 @@ static void add_corner(const vao_system *system, uint32_t corner, vao_row *to) {
     const uint32_t first = corner - corner % 3;
     const uint32_t i = corner % 3;
     float weights[4];
-    float far_weights[3] = {0}; /* of the far corner across each edge */
     add_samples(system, corner / 3, i, weights, to);
-    if (elements->diagonals[corner / 3] != VAO_NO_DIAGONAL) {
-        far_weights[elements->diagonals[corner / 3]] = weights[3];
-    }
+    /* From here on the corners are counted from this one, so that no branch depends on `i`. */
+    const uint32_t turns[3] = {i, (i + 1) % 3, (i + 2) % 3};
+    float near[3] = {weights[turns[0]], weights[turns[1]], weights[turns[2]]};
+#pragma GCC unroll 3
     for (uint32_t k = 0; k < 3; k++) {
+        const uint32_t edge = first + turns[k];
+        const uint32_t other = elements->neighbours.opposite[edge];
+        const vao_edge_prior *prior = &system->priors[edge];
+        if (k > 0) {
+            near[0] += prior->stiffness;
+            near[3 - k] -= prior->stiffness;
+        }
+        if (!vao_has_neighbour(other)) {
+            continue;
+        }
+        const float ends[2] = {prior->end, system->priors[other].end};
+        const uint32_t steps = vao_stored_end(elements, edge);
+        const float bend[3] = {prior->apex, ends[steps - 1], ends[2 - steps]};
         /* Each end of an edge meets the hinge in both triangles, so each adds half. */
-        const vao_hinge hinge = vao_bend_at(system, first + k);
-        const float *bend = hinge.of;
-        float factor = k == i ? bend[i] : bend[i] / 2;
+        const float factor = k == 0 ? bend[0] : bend[3 - k] / 2;
         for (uint32_t j = 0; j < 3; j++) {
-            weights[j] += factor * bend[j];
+            near[(k + j) % 3] += factor * bend[j];
         }
-        far_weights[k] += factor * bend[3];
-        if (k != i) {
-            weights[i] += system->priors[first + k].stiffness;
-            weights[3 - i - k] -= system->priors[first + k].stiffness;
-        }
+        const float in_quad = (float)(elements->diagonals[corner / 3] == turns[k]);
+        vao_add_entry(to, elements->clusters[other],
+                      in_quad * weights[3] + factor * system->priors[other].apex);
     }
-    for (uint32_t k = 0; k < 3; k++) {
-        vao_add_entry(to, elements->clusters[first + k], weights[k]);
-        uint32_t far = elements->neighbours.opposite[first + k];
-        if (vao_has_neighbour(far)) {
-            vao_add_entry(to, elements->clusters[far], far_weights[k]);
-        }
-    }
+    to->entries->weight += near[0];
+    vao_add_entry(to, elements->clusters[first + turns[1]], near[1]);
+    vao_add_entry(to, elements->clusters[first + turns[2]], near[2]);
     size_t partner = vao_quad_partner(elements, corner);
     if (partner != SIZE_MAX) {
         add_samples(system, partner, 3, weights, to);
-        to->diagonal += weights[3];
+        to->entries->weight += weights[3];
         for (uint32_t k = 0; k < 3; k++) { /* All three have their entries already. */
             vao_add_entry(to, elements->clusters[3 * partner + k], weights[k]);
         }

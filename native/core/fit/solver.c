@@ -1,16 +1,14 @@
 #include "solver.h"
 
 #include "base/tuning.h"
-#include "base/vector.h"
 
 enum { CHUNK = 1024, LENGTHS = 32 };
 
-/* A sweep sets a value to `keep` times itself, plus its load, less each entry's weight times the
- * value of that entry's unknown. */
+/* A sweep sets a value to its load, less each entry's weight times the value of that entry's
+ * unknown. */
 typedef struct {
     uint32_t unknown;
     uint32_t first, count; /* among the entries of its chunk */
-    float keep;
 } sweep_rule;
 
 typedef struct {
@@ -23,7 +21,7 @@ typedef struct {
 
 /* Dividing a row by the sum of its absolute values keeps every step from overshooting. */
 static sweep_rule scaled_rule(const solving *solve, vao_row *row, uint32_t first) {
-    float size = row->diagonal;
+    float size = 0;
     for (uint32_t i = 0; i < row->count; i++) {
         size += fabsf(row->entries[i].weight);
     }
@@ -34,12 +32,18 @@ static sweep_rule scaled_rule(const solving *solve, vao_row *row, uint32_t first
     for (size_t channel = 0; channel < solve->of.channels; channel++) {
         solve->loads[solve->of.channels * row->unknown + channel] = row->loads[channel] * scale;
     }
-    return (sweep_rule){row->unknown, first, row->count, 1 - row->diagonal * scale};
+    row->entries->weight -= 1;
+    return (sweep_rule){row->unknown, first, row->count};
+}
+
+/* Each row also has its diagonal, and may write one past its end. */
+static size_t room_before(const vao_equations *equations, size_t unknown) {
+    return equations->entries_before(equations->context, unknown) + 2 * unknown;
 }
 
 /* A chunk has room for the most that its rows could need, and packs them at the start of it. */
 static vao_entry *entries_of_chunk(const solving *solve, size_t begin) {
-    return solve->entries + solve->of.entries_before(solve->of.context, begin);
+    return solve->entries + room_before(&solve->of, begin);
 }
 
 /* With rows of one length side by side, the processor foresees where each ends, and works on
@@ -65,6 +69,7 @@ static void write_rows(void *context, size_t begin, size_t end, uint32_t worker)
     uint32_t used = 0;
     for (size_t i = 0; i < end - begin; i++) {
         vao_row row = {.unknown = (uint32_t)(begin + i), .entries = entries + used};
+        vao_add_entry(&row, row.unknown, 0);
         solve->of.write_row(solve->of.context, &row);
         rules[i] = scaled_rule(solve, &row, used);
         used += row.count;
@@ -82,7 +87,7 @@ static inline void sweep_channels(const solving *solve, size_t begin, size_t end
         const vao_entry *last = first + rule->count;
         for (size_t channel = 0; channel < channels; channel++) {
             size_t place = channels * rule->unknown + channel;
-            float value = solve->loads[place] + rule->keep * solve->ahead[place];
+            float value = solve->loads[place];
             for (const vao_entry *next = first; next < last; next++) {
                 value -= next->weight * solve->ahead[channels * next->unknown + channel];
             }
@@ -106,10 +111,9 @@ static void sweep(void *context, size_t begin, size_t end, uint32_t worker) {
 bool vao_solve(vao_task *task, const vao_equations *equations) {
     const size_t count = equations->count;
     const size_t numbers = equations->channels * count;
-    const size_t entries = equations->entries_before(equations->context, count);
     void *mark = vao_mark(task);
     solving solve = {.of = *equations,
-                     .entries = VAO_NEW(task, vao_entry, entries),
+                     .entries = VAO_NEW(task, vao_entry, room_before(equations, count)),
                      .rules = VAO_NEW(task, sweep_rule, count),
                      .loads = VAO_NEW(task, float, numbers),
                      .ahead = VAO_NEW(task, float, numbers),

@@ -2,6 +2,8 @@
 
 #include "base/tuning.h"
 
+#include <float.h>
+
 enum { CHUNK = 512 };
 
 static const vao_channel_moments *channels_of(const vao_system *system, size_t triangle) {
@@ -144,7 +146,7 @@ typedef struct {
     float loads[VAO_MAX_CHANNELS];
     float area, noise; /* the sum of the triangles' weights, and the variance of their mean */
     vec3 slopes[VAO_MAX_CHANNELS];
-    float lowest[VAO_MAX_CHANNELS], highest[VAO_MAX_CHANNELS]; /* of the triangles' means */
+    vao_latitude lowest[VAO_MAX_CHANNELS], highest[VAO_MAX_CHANNELS]; /* the second is negated */
 } surroundings;
 
 /* Adds a triangle to the mean round its corner `i`, or round its quad's far corner if `i` is 3. */
@@ -162,36 +164,35 @@ static void add_to_mean(const vao_system *system, size_t triangle, uint32_t i, s
 
 /* Beside a step the best fit overshoots, and then rings. So a value may pass the means of its
  * brightest and its darkest triangle only as far as the slopes within those two suggest. */
-static void widen_ranges(const vao_system *system, size_t triangle, surroundings *sums,
-                         vao_range *ranges) {
+static void measure_latitudes(void *context, size_t triangle) {
+    const vao_system *system = context;
     const vao_moments *moments = &system->evidence->triangles[triangle];
-    bool unsure = rays_behind(system, moments) < VAO_FEW_RAYS ||
-                  moments->weight < 0.05F * (float)moments->count;
-    for (size_t channel = 0; moments->count > 0 && channel < system->channels; channel++) {
+    const bool unsure = rays_behind(system, moments) < VAO_FEW_RAYS ||
+                        moments->weight < 0.05F * (float)moments->count;
+    for (size_t channel = 0; channel < system->channels; channel++) {
         const vao_channel_moments *channel_sums = &vao_fitted_channels(system, triangle)[channel];
-        float mean = vao_load_sum(channel_sums) / moments->weight;
-        if (mean > sums->lowest[channel] && mean < sums->highest[channel]) {
-            continue;
-        }
-        float relief = 0;
-        for (uint32_t k = 0; k < 3; k++) {
+        float relief = unsure ? INFINITY : 0;
+        for (uint32_t k = 0; !unsure && k < 3; k++) {
             relief = greater(fabsf(rise_to_corner(moments, channel_sums, k)), relief);
         }
-        float room =
-            unsure ? INFINITY
-                   : VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->triangles[triangle].scale;
-        /* Equal means are common, and the order of the triangles must not decide. */
-        vao_range *range = &ranges[channel];
-        if (mean <= sums->lowest[channel]) {
-            float other = mean == sums->lowest[channel] ? range->least : INFINITY;
-            range->least = lesser(greater(mean - room, 0), other);
-            sums->lowest[channel] = mean;
-        }
-        if (mean >= sums->highest[channel]) {
-            float other = mean == sums->highest[channel] ? range->most : 0;
-            range->most = greater(lesser(mean + room, system->measure->most), other);
-            sums->highest[channel] = mean;
-        }
+        system->latitudes[system->channels * triangle + channel] = (vao_latitude){
+            moments->count > 0 ? vao_load_sum(channel_sums) / moments->weight : NAN,
+            VAO_OVERSHOOT * relief + VAO_FAINT_STEP * system->triangles[triangle].scale};
+    }
+}
+
+/* Keeps the lower mean. Equal means are common, and the order of the triangles must not decide. */
+static inline void keep_lower(vao_latitude *kept, vao_latitude other) {
+    const bool is_lower =
+        (other.mean < kept->mean) | ((other.mean == kept->mean) & (other.room > kept->room));
+    *kept = (const vao_latitude[]){*kept, other}[is_lower];
+}
+
+static inline void widen_ranges(const vao_system *system, size_t triangle, surroundings *sums) {
+    for (size_t channel = 0; channel < system->channels; channel++) {
+        const vao_latitude found = system->latitudes[system->channels * triangle + channel];
+        keep_lower(&sums->lowest[channel], found);
+        keep_lower(&sums->highest[channel], (vao_latitude){-found.mean, found.room});
     }
 }
 
@@ -270,9 +271,7 @@ static void summarise_cluster(void *context, size_t cluster) {
     surroundings sums = {.area = 1e-36F};
     vao_fetch_next_cluster(system, cluster);
     for (size_t channel = 0; channel < channels; channel++) {
-        sums.lowest[channel] = INFINITY;
-        sums.highest[channel] = -INFINITY;
-        ranges[channel] = (vao_range){0, system->measure->most};
+        sums.lowest[channel] = sums.highest[channel] = (vao_latitude){FLT_MAX, INFINITY};
     }
     for (uint32_t i = corners->starts[cluster]; i < corners->starts[cluster + 1]; i++) {
         uint32_t corner = corners->members[i];
@@ -281,9 +280,9 @@ static void summarise_cluster(void *context, size_t cluster) {
         size_t partner = vao_quad_partner(system->elements, corner);
         if (partner != SIZE_MAX) {
             add_to_mean(system, partner, 3, &sums);
-            widen_ranges(system, partner, &sums, ranges);
+            widen_ranges(system, partner, &sums);
         }
-        widen_ranges(system, corner / 3, &sums, ranges);
+        widen_ranges(system, corner / 3, &sums);
         /* The noise is a running mean, since the squares of tiny weights would underflow. */
         float fraction = summary->weight / (sums.area += summary->weight);
         sums.noise = square(1 - fraction) * sums.noise + square(fraction) * summary->noise;
@@ -292,6 +291,12 @@ static void summarise_cluster(void *context, size_t cluster) {
                 along(sums.slopes[channel], vao_fitted_channels(system, corner / 3)[channel].slope,
                       summary->factor);
         }
+    }
+    for (size_t channel = 0; channel < channels; channel++) {
+        const vao_latitude low = sums.lowest[channel];
+        const vao_latitude high = sums.highest[channel];
+        ranges[channel] = (vao_range){greater(low.mean - low.room, 0),
+                                      lesser(high.room - high.mean, system->measure->most)};
     }
     if (system->evidence->lowest) {
         raise_ranges(system, cluster, ranges);
@@ -325,9 +330,13 @@ bool vao_summarise_clusters(vao_task *task, vao_system *system) {
     system->ranges = VAO_NEW(task, vao_range, system->channels * topology->cluster_count);
     system->offsets = VAO_ZEROS(task, float, system->channels * topology->unknown_count);
     system->tilts = VAO_ZEROS(task, vec3, topology->unknown_count);
-    if (!vao_for_each(task, topology->cluster_count, CHUNK, summarise_cluster, system)) {
+    const size_t triangles = system->elements->stage->baked.triangles;
+    system->latitudes = VAO_NEW(task, vao_latitude, system->channels * triangles);
+    if (!vao_for_each(task, triangles, CHUNK, measure_latitudes, system) ||
+        !vao_for_each(task, topology->cluster_count, CHUNK, summarise_cluster, system)) {
         return false;
     }
     vao_free(task, system->tilts);
+    vao_free(task, system->latitudes);
     return true;
 }

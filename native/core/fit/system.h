@@ -32,13 +32,18 @@ typedef struct {
     vao_hinge twist; /* of its quad, or zeros */
 } vao_triangle_summary;
 
+/* The mean of one channel on a triangle, and how far a value at its corners may pass that. */
+typedef struct {
+    float mean, room;
+} vao_latitude;
+
 /* The weighted mean round a cluster is blurred, but has little noise and no ringing. */
 typedef struct {
     float weight, noise;
 } vao_cluster_summary;
 
 /* The stiffness of an edge against a step, and half of its hinge times the root of the stiffness
- * against a bend. `vao_bend_at` has the whole. */
+ * against a bend. The same edge of the neighbour has the other half. */
 typedef struct {
     float stiffness;
     float apex, end; /* the factors of the corner opposite the edge, and of `vao_stored_end` */
@@ -58,7 +63,9 @@ typedef struct {
     float *values;     /* the channels of each cluster: first the means, and in the end the fit */
     vao_range *ranges; /* the channels of each cluster */
     float *offsets;    /* the channels of each unknown, less those of its cluster */
-    vec3 *tilts;       /* for each unknown, the sum of its faces' normals; freed early */
+    /* These two are freed early. */
+    vec3 *tilts;             /* for each unknown, the sum of its faces' normals */
+    vao_latitude *latitudes; /* the channels of each triangle */
 
     vao_edge_prior *priors; /* one for each edge */
 } vao_system;
@@ -102,20 +109,6 @@ static inline uint32_t vao_stored_end(const vao_elements *elements, uint32_t edg
     const bool rises =
         elements->clusters[vao_next_corner(edge, 1)] < elements->clusters[vao_next_corner(edge, 2)];
     return 1 + (rises == (edge < elements->neighbours.opposite[edge]));
-}
-
-/* Returns the stiffened hinge at an edge, or zeros if it has no neighbour. */
-static inline vao_hinge vao_bend_at(const vao_system *system, uint32_t edge) {
-    const uint32_t other = system->elements->neighbours.opposite[edge];
-    vao_hinge hinge = {0};
-    if (vao_has_neighbour(other)) {
-        const uint32_t steps = vao_stored_end(system->elements, edge);
-        hinge.of[edge % 3] = system->priors[edge].apex;
-        hinge.of[(edge + steps) % 3] = system->priors[edge].end;
-        hinge.of[(edge + 3 - steps) % 3] = system->priors[other].end;
-        hinge.of[3] = system->priors[other].apex;
-    }
-    return hinge;
 }
 
 /* Starts to fetch the triangles round the cluster after this one, which in a sculpt or a scan lie
