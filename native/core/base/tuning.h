@@ -156,7 +156,7 @@
 /* How many samples: see surface/budget.c ------------------------------------------------------- */
 
 /* These times the samples of quality NORMAL are those of DRAFT and HIGH. */
-#define VAO_DRAFT_EFFORT 0.45F
+#define VAO_DRAFT_EFFORT 0.25F
 #define VAO_HIGH_EFFORT 16
 /* A part earns the first number for each triangle and the second for each patch, which is as wide
  * as the detail scale. They are shared out by size. More lowers the error by area. */
