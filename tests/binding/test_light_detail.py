@@ -58,14 +58,15 @@ def test_a_shadow_crosses_the_seam_of_two_kit_pieces():
     assert found == pytest.approx([1, 0] * 4 + [1], abs=0.1)
 
 
-@pytest.mark.parametrize("width", [20, 300])
-def test_no_spot_is_missed_on_a_wide_floor(width):
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("width", [20, 100, 300])
+def test_no_spot_is_missed_on_a_wide_floor(width, seed):
     places = [(3, 2, 2), (-7, 5, 2), (1, -6, 2)]
     spots = [
         point(watts, at, LampKind.SPOT, angle=0.3)
         for watts, at in zip((40, 160, 4000), places, strict=True)
     ]
-    (floor,) = lit(detailed(plane(width)), lamps=spots)
+    (floor,) = lit(detailed(plane(width)), lamps=spots, seed=seed)
     for lamp, (x, y, height) in zip(spots, places, strict=True):
         expected = lamp.color[0] / (4 * np.pi**2 * height**2)
         assert value_at(*floor, x, y) == pytest.approx(expected, rel=0.15)

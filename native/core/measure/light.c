@@ -15,8 +15,9 @@ static bool prepare_light(vao_task *task, vao_tracer *tracer, const vao_options 
     }
     for (size_t i = 0; i < light->scouts.count; i++) {
         const vao_cache_point *scout = &light->scouts.points[i];
-        beacons[i] = (vao_beacon){scout->place.position, scout->place.normal,
-                                  &tracer->stage->parts[scout->viewer]};
+        beacons[i] =
+            (vao_beacon){scout->place.position, scout->place.normal,
+                         &tracer->stage->parts[scout->viewer], vao_point_area(&light->scouts, i)};
     }
     /* Artists often bake first and expose afterwards. So an exposure under which nearly all would
      * be white, or nearly black, is taken to be about to change. */

@@ -44,6 +44,7 @@ enum { VAO_SHARP_LAYER, VAO_SMOOTH_LAYER, VAO_MAX_LAYERS };
 typedef struct {
     vec3 position, normal;
     const vao_part *viewer; /* a baked part that sees the surface */
+    float area;             /* about how much surface it stands for */
 } vao_beacon;
 
 typedef struct vao_measure vao_measure;

@@ -6,6 +6,9 @@
 #define NEIGHBOURS 24
 
 enum { CHUNK = 64 };
+/* Nor does a sample tell of a beacon with more than so many beacons between them, since it may lie
+ * in the pool of another lamp. */
+#define POOL_BEACONS 256
 
 typedef struct {
     size_t triangle;
@@ -45,11 +48,13 @@ static void trace_beacon(void *context, size_t number) {
     }
 }
 
-static bool is_missed(const vao_refiner *refiner, const sighting *seen) {
+static bool is_missed(const vao_refiner *refiner, const vao_beacon *beacon, const sighting *seen) {
     const vao_shade *shade = &refiner->shades[seen->triangle];
     vec3 points[3];
     vao_triangle_points(refiner->sampling->tracer->stage, seen->triangle, points);
-    const float near = NEIGHBOURS * vao_area(points) / (float)VAO_PI / (float)shade->sample_count;
+    const float near = lesser(NEIGHBOURS * vao_area(points) / (float)shade->sample_count,
+                              POOL_BEACONS * beacon->area) /
+                       (float)VAO_PI;
     float brightness = 0;
     for (size_t channel = 0; channel < refiner->channels; channel++) {
         brightness += seen->values[channel].value;
@@ -76,7 +81,8 @@ bool vao_sample_beacons(vao_refiner *refiner) {
     vao_for_each(task, count, CHUNK, trace_beacon, &trace);
     for (size_t i = 0; i < count && vao_task_continues(task); i++) {
         const sighting *seen = &trace.sightings[i];
-        if (seen->sample.weight > 0.5F && is_missed(refiner, seen)) {
+        if (seen->sample.weight > 0.5F &&
+            is_missed(refiner, &sampling->measure->beacons[i], seen)) {
             sampling->keep(refiner,
                            &(vao_traced){seen->triangle, 1, 1, false, &seen->sample, seen->values});
         }
