@@ -110,7 +110,7 @@ def _jobs(scene: Scene, settings: Settings, start: Start) -> Generator[Job, None
         shadings,
         [min(its.distance, UNLIMITED) for each, its in found_for if each.baked],
         list(map(tuple, np.diff(totals, axis=0).T.tolist())),
-        remarks_on(scene, named, findings, has_detail=has_detail).frozen(),
+        remarks_on(scene, settings, named, findings, has_detail=has_detail).frozen(),
         (triangles, triangles + sum(totals[-1])),
     )
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from .maps import label_of
 from .remarks import Remark, Remarks, counted, listed
-from .settings import UNLIMITED, Settings
+from .settings import DECLARATIONS, UNLIMITED, Settings
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class Report:
     copies: tuple[str, ...] = ()  # names of the copies made or updated, Empties and lights too
     triangles: tuple[int, int] = (0, 0)  # of what was baked, before and after detail was added
     exported: str = ""  # what was written, if this is the report of an export
+    is_mixed: bool = False  # it is about bakes of several maps, and `settings` are of the first
+
+    @property
+    def label(self) -> str:
+        """What was baked, or nothing if that was several maps."""
+        return "" if self.is_mixed else label_of(self.settings)
+
+    @property
+    def has_distance(self) -> bool:
+        return bool(self.distance) and DECLARATIONS["distance"].applies(self.settings)
 
     @property
     def detail_text(self) -> str:
@@ -36,7 +47,9 @@ class Report:
         count = counted(len(self.baked), "object")
         reach = "unlimited" if self.distance >= UNLIMITED else f"{self.distance:.4g}"
         detail = f", {self.detail_text}" if self.detail_text else ""
-        summary = f"Baked {count} in {self.seconds:.2f} s, distance {reach}{detail}"
+        what = count if self.label in {"", "AO"} else f"{self.label} on {count}"
+        distance = f", distance {reach}" if self.has_distance else ""
+        summary = f"Baked {what} in {self.seconds:.2f} s{distance}{detail}"
         return [
             f"{summary}: {listed(self.baked)}",
             *(f"Skipped {remark}" for remark in self.skipped),
@@ -61,4 +74,5 @@ def merged(reports: Sequence[Report], skipped: Remarks, notes: Remarks) -> Repor
         ranges={name: value for each in reports for name, value in each.ranges.items()},
         copies=tuple(dict.fromkeys(name for each in reports for name in each.copies)),
         triangles=(sum(r.triangles[0] for r in reports), sum(r.triangles[1] for r in reports)),
+        is_mixed=len({each.label for each in reports}) > 1,
     )

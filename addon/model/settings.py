@@ -439,7 +439,12 @@ DECLARATIONS: dict[str, Declaration] = {
     field.name: field.metadata["declaration"] for field in dataclasses.fields(Settings)
 }
 
-TONE = tuple(name for name, each in DECLARATIONS.items() if each.section == "Tone")
+
+def in_section(section: str) -> tuple[str, ...]:
+    return tuple(name for name, each in DECLARATIONS.items() if each.section == section)
+
+
+TONE = in_section("Tone")
 TONE += tuple(f"pack_{name}" for name in TONE if f"pack_{name}" in DECLARATIONS)
 # These say whose light a bake takes.
 LIGHT_SET = ("light_collection", "light_world")

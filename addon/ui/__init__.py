@@ -18,16 +18,16 @@ from .operators import (
     report,
     stored,
 )
-from .panels import menus, pack, presets, progress, sections
+from .panels import main, menus, presets, progress, sections
 from .panels import stored as stored_panel
 
 _OPERATORS = (automatic, baking, copies, distance, export, exposure, materials, report, stored)
 # Blender's way of naming tells the classes to register from their bases. Panels show in this order.
 _CLASSES = [
     each
-    for module in (properties, *_OPERATORS, presets, sections, stored_panel, pack)
+    for module in (properties, *_OPERATORS, presets, main, stored_panel, sections)
     for name, each in vars(module).items()
-    if re.match("[A-Z_]+_[OP]T_|VertexAO", name) and each.__module__ == module.__name__
+    if re.match("[A-Z_]+_[MOP]T_|VertexAO", name) and each.__module__ == module.__name__
 ]
 _HOOKS = (properties, events, menus, presets, progress, command)
 

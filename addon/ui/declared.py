@@ -9,6 +9,7 @@ import bpy
 
 from ..model.declaration import Declaration, EnumItem
 from ..model.settings import DECLARATIONS, UNLIMITED, Settings
+from . import renames
 
 
 def enum_items(choices: Iterable[EnumItem]) -> list[tuple[str, str, str, int]]:
@@ -50,6 +51,7 @@ def operator_properties(names: Iterable[str]) -> dict[str, Any]:
 
 
 def panel_settings(scene: bpy.types.Scene, **overrides: Any) -> Settings:
+    renames.follow()
     panel = scene.vertex_ao
     return Settings.from_stored({name: getattr(panel, name) for name in DECLARATIONS}, **overrides)
 

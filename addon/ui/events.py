@@ -7,7 +7,7 @@ import threading
 import bpy
 from bpy.app.handlers import persistent
 
-from . import changes, live, sides
+from . import changes, live, renames, sides
 from .deferred import Deferred
 from .overlays import preview
 from .properties import turn_toggles_off
@@ -21,6 +21,7 @@ def _scene_changed(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | Non
     if on_main_thread and depsgraph and depsgraph.mode == "VIEWPORT":
         preview.cache.note_changes(depsgraph)
         if not changes.are_ours():
+            renames.follow()
             changes.note(depsgraph)
             sides.after_edit(depsgraph)
             Deferred.scene_changed()
@@ -45,6 +46,12 @@ def _after_undo(*_arguments: object) -> None:
 @persistent
 def _after_load(*_arguments: object) -> None:
     sides.after_load()
+    renames.after_load()
+
+
+@persistent
+def _before_save(*_arguments: object) -> None:
+    renames.follow()
 
 
 @persistent
@@ -62,6 +69,7 @@ _HANDLERS = {
     "redo_pre": _before_undo,
     "undo_post": _after_undo,
     "redo_post": _after_undo,
+    "save_pre": _before_save,
     "load_pre": forget_file,
     "load_post": _after_load,
 }

@@ -21,9 +21,10 @@ from ..hosts.blender.layout import copies
 from ..hosts.blender.layout.copies import is_copy
 from ..hosts.blender.layout.pairing import Layout
 from ..hosts.blender.select import plan
+from ..hosts.blender.stored.names import KINDS
 from ..model import roles
 from ..model.settings import DECLARATIONS, TONE
-from . import live, tone
+from . import live, renames, tone
 from .declared import as_property, enum_items
 from .deferred import Deferred
 from .overlays import preview, rays, reach
@@ -46,6 +47,18 @@ def _names_in(
     return search
 
 
+def _calling(
+    handler: Callable[[str, Any, bpy.types.Context], None], name: str
+) -> Callable[[Any, bpy.types.Context], None]:
+    """Blender does not tell an update function which property has changed."""
+
+    def update(panel: Any, context: bpy.types.Context) -> None:
+        handler(name, panel, context)
+        _changed(panel, context)
+
+    return update
+
+
 _STORED: dict[str, Any] = {"options": set(), "update": _changed}  # and not animated
 
 # What the panel adds to a setting's declaration.
@@ -53,7 +66,8 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "attribute": {"search": _names_in(lambda obj, panel: target(obj.data, panel).siblings())},
     "multiply_by": {"search": _names_in(lambda obj, _panel: obj.data.color_attributes.keys())},
     "mask": {"search": _names_in(lambda obj, _panel: obj.vertex_groups.keys())},
-    **{name: {"update": tone.follow} for name in TONE},
+    **{name: {"update": _calling(tone.follow, name)} for name in TONE},
+    **{name: {"update": _calling(renames.bind, name)} for name in KINDS},
 }
 
 
@@ -124,7 +138,7 @@ class VertexAOToggles(bpy.types.PropertyGroup):
     __annotations__ = {
         "preview": _toggle(
             "Preview",
-            "Show the baked channel in the viewport, without changing any material",
+            "Show the bake in the viewport, without changing any material",
             preview.show,
             "preview",
         ),
@@ -133,6 +147,9 @@ class VertexAOToggles(bpy.types.PropertyGroup):
             "Keep the stored bakes up to date while you move, add, delete and edit objects",
             live.turn,
             "live",
+        ),
+        "whole_report": BoolProperty(
+            name="Whole Report", description="Show all of the report", options=set()
         ),
         "rays": _toggle(
             "Show Rays",

@@ -11,6 +11,7 @@ import bpy
 
 from ..hosts.blender.batch import Batch
 from ..model.geometry import Floats
+from ..model.remarks import Remark
 from ..model.report import Report
 
 
@@ -25,6 +26,11 @@ class RunningBake:
 class Session:
     running: RunningBake | None = None
     report: Report | None = None
+    headlined: list[Remark] = field(default_factory=list)  # those that the closed report shows
+    seen: set[tuple[str, ...]] = field(default_factory=set)  # what any closed report has shown
+    # By a setting and a name that it has held, the session_uid of the collection or world meant.
+    named: dict[tuple[str, str], int] = field(default_factory=dict)
+    chosen_bake: str = ""  # the stored bake that the tone sliders change; empty for all that suit
     errors: dict[int, Floats | None] = field(default_factory=dict)  # as the last bake has them
     untoned: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
     preview_offered: bool = False

@@ -12,8 +12,9 @@ from ..hosts.blender.stored.bakes import StoredBake, stored_bakes
 from ..hosts.blender.stored.checking import check, stale_objects
 from ..hosts.blender.stored.freezing import lagging
 from ..hosts.blender.stored.inventory import Inventory
+from ..hosts.blender.write.retone import stored_tones
 from ..model.settings import Settings
-from . import changes
+from . import changes, tone
 from .deferred import Deferred
 
 
@@ -22,9 +23,9 @@ class Summary(NamedTuple):
     objects: list[str]
     is_stale: bool
     settings: Settings
-    distance: float
-    is_selected: bool
     is_frozen: bool
+    suits_panel: bool  # it has the panel's map, attribute and channel
+    is_shown: bool  # the tone sliders change it
 
 
 class Overview(NamedTuple):
@@ -33,21 +34,22 @@ class Overview(NamedTuple):
     moved: Sequence[str] = ()  # copies that the artist has moved away from their sources
 
 
-def _overview(chosen: list[bpy.types.Object], _settings: Settings) -> Overview:
-    selected, inventory = set(chosen), Inventory(cache=changes.cache)
+def _overview(_chosen: list[bpy.types.Object], settings: Settings) -> Overview:
+    scene, inventory = bpy.context.scene, Inventory(cache=changes.cache)
+    suiting = {record.bake for record in stored_tones(settings, scene.objects).values()}
+    shown = {record.bake for record in tone.shown(scene).values()}
     layout = inventory.layout
     checked = check(stored_bakes(layout), inventory)
 
     def summary(bake: StoredBake, *, is_stale: bool) -> Summary:
-        first, objects = bake.members[0], [member.obj for member in bake.members]
         return Summary(
             bake.name,
-            sorted(obj.name for obj in objects),
+            sorted(member.obj.name for member in bake.members),
             is_stale,
             bake.settings,
-            first.state.distance,
-            not selected.isdisjoint(objects),
-            first.record.frozen,
+            bake.members[0].record.frozen,
+            bake.name in suiting,
+            bake.name in shown,
         )
 
     found = [summary(each.bake, is_stale=bool(each.stale or each.newcomers)) for each in checked]

@@ -74,3 +74,4 @@ def test_a_character_bakes_alike_at_every_frame_and_lighter_in_motion(shared_fol
     assert np.array_equal(values(9)[0], first)
     assert values(1, pose="ANIMATED")[0].mean() > first.mean() + 0.02
     assert {"Rectangle_Shield", "Spike_Shield"} & named(report.notes, "bake each alone")
+    assert "Knight_Head" not in named(report.notes, "bake each alone")

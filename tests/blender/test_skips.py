@@ -173,6 +173,19 @@ def test_a_kit_stacked_at_the_origin_is_offered_a_bake_of_each_alone():
     assert not named(bake(kit).notes, "each alone")
 
 
+def test_walls_that_run_into_one_another_are_not_taken_for_a_pile(shared_folder):
+    bpy.ops.import_scene.gltf(filepath=str(shared_folder / "assets/blockout_room.glb"))
+    assert "overlapped" not in [each.code for each in bake(bpy.context.selected_objects).notes]
+
+
+def test_things_that_are_each_sunk_into_something_else_are_no_pile():
+    pairs = [
+        (scenes.cube(size=1.9, location=(x, 0, 0)), scenes.ball(location=(x, 0, 0.4)))
+        for x in (0, 9)
+    ]
+    assert not named(bake([each for pair in pairs for each in pair]).notes, "each alone")
+
+
 @pytest.mark.parametrize("occluders", ["SCENE", "SELF", "SELECTED"])
 def test_a_furnished_room_is_not_turned_whatever_casts(occluders):
     room, _ = scenes.cube("Room", size=6, flip=True), scenes.ball()

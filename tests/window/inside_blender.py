@@ -16,6 +16,8 @@ from mathutils import Euler
 PACKAGE = "bl_ext.user_default.vertex_ao"
 C = bpy.context
 pointer = [0, 0]
+drawn = []
+events_go_to = [0]  # which window
 
 
 def module(name):
@@ -58,7 +60,8 @@ def on_screen(position):
 
 def send(kind, value, *position, **options):
     pointer[:] = position or pointer
-    window().event_simulate(kind, value, x=pointer[0], y=pointer[1], **options)
+    receiver = C.window_manager.windows[events_go_to[0]]
+    receiver.event_simulate(kind, value, x=pointer[0], y=pointer[1], **options)
 
 
 def hovered():
@@ -68,6 +71,18 @@ def hovered():
             bpy.ops.ui.copy_python_command_button()
             return C.window_manager.clipboard.removeprefix("bpy.ops.").partition("(")[0]
         return C.property and C.property[1].rpartition(".")[2]
+
+
+def draw_marker(panel, _context):
+    panel.layout.operator("wm.splash")
+
+
+def note_layout(panel, _context):
+    def leaves(items):
+        for item in items:
+            yield from leaves(item["items"]) if "items" in item else [item]
+
+    drawn[:] = leaves(panel.layout.introspect())
 
 
 def wait_for_vulkan():

@@ -47,9 +47,9 @@ class Window:
         self("None")
         self("None")
 
-    def until(self, condition):
+    def until(self, condition, patience=PATIENCE):
         """Wait for code or a function to give a true value."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + patience
         while not (value := condition() if callable(condition) else self(condition)):
             assert time.monotonic() < deadline, f"never true: {condition}\n{self.log()}"
             assert "Traceback" not in self.log(), self.log()
@@ -105,6 +105,12 @@ class Window:
                 return position
         raise AssertionError(f"the sidebar has no button for {button}")
 
+    def find_tab(self):
+        """Where the add-on's tab is. It is the last one, and hovering finds no tab."""
+        left, bottom, width, height = self("box('UI')")
+        tabs_above = 215 if self("bpy.app.version >= (5, 0)") else 135  # in pixels
+        return left + width - 12, bottom + height - tabs_above - 35
+
     def click(self, button, across=0.6):
         self.find(button, across)
         self.press("LEFTMOUSE")
@@ -116,12 +122,39 @@ class Window:
         self.until("session().report is not None")
 
     def toggle_sub_panel(self, place):
-        """Open or close a sub-panel, counted from 0. Those above it must be closed."""
-        self.until("not bpy.app.timers.is_registered(module('ui.summaries')._listed._timer)")
-        x, y = self.find("preview")
-        looks = 40 * self("C.window_manager.vertex_ao.preview")
-        self.point_at(x, y - 35 - looks - 26 * place)
+        """Open or close a sub-panel, counted from 0. Those above it must be closed.
+
+        Hovering finds no header, so a button marks the end of the main panel meanwhile.
+        """
+        self.until_still()
+        self("bpy.types.VERTEX_AO_PT_main.append(draw_marker); area().tag_redraw()")
+        x, y = self.find("wm.splash")
+        self.point_at(x, y - 33 - 26 * place)
         self.press("LEFTMOUSE")
+        self("bpy.types.VERTEX_AO_PT_main.remove(draw_marker); area().tag_redraw()")
+        self.settle()
+
+    def until_still(self):
+        """Wait until the panel has caught up with the scene."""
+        self.settle()
+        self.until("module('ui.summaries')._listed._fresh")
+        self.settle()
+
+    def drawn(self, panel="main"):
+        """The items of an open panel from the top, as `UILayout.introspect` describes them."""
+        self(f"drawn.clear(); bpy.types.VERTEX_AO_PT_{panel}.append(note_layout)")
+        self.until("area().tag_redraw() or bool(drawn)")
+        self(f"bpy.types.VERTEX_AO_PT_{panel}.remove(note_layout)")
+        return self("drawn")
+
+    def texts(self, panel="main"):
+        return [item["draw_string"] for item in self.drawn(panel) if item["draw_string"]]
+
+    def open_file(self, path):
+        """With its own layout of the screen, as a user meets it."""
+        self(f"later(bpy.ops.wm.open_mainfile, filepath={str(path)!r})")
+        self.until(f"bpy.data.filepath == {str(path)!r}")
+        self.settle()
 
     def screen(self):
         """What the X server shows, as RGB bytes with the bottom row first."""

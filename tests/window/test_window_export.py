@@ -28,9 +28,9 @@ def test_restore_paint_is_one_undo_step(window):
     window("bpy.ops.ed.undo_push()")
     window.bake()
     red = "C.object.data.color_attributes['AO'].data[0].color[0]"
-    window.toggle_sub_panel(6)
+    window.toggle_sub_panel(3)
     window.click("object.restore_vertex_ao_paint")
     assert window(red) == 1
     window.undo()
     assert window(red) == pytest.approx(0.25, abs=0.02)
-    window.toggle_sub_panel(6)
+    window.toggle_sub_panel(3)

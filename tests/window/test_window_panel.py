@@ -14,31 +14,129 @@ def pixels_of(window, color):
     return int((np.abs(view.astype(int) - color).max(axis=2) < 60).sum())
 
 
-def test_the_panel_starts_with_seven_controls(window):
-    places = dict(window.buttons())
-    assert sorted(places, key=lambda name: -places[name][1]) == [
-        "map",
-        "attribute",
-        "channel",
-        "quality",
-        "distance",
-        "object.bake_vertex_ao",
-        "preview",
+def test_the_panel_starts_with_a_few_fields_and_its_buttons(window):
+    assert window.texts() == [
+        *("Map", "AO", "Light", "Attribute", "Channel", "RGB", "Quality", "Normal"),
+        *("Distance", "20 m", "Bake Vertex AO", "Add Detail", "Export...", "Update", "Live"),
+        "Preview",
     ]
 
 
-def test_every_sub_panel_draws(window):
+def test_another_map_is_named_and_shows_only_what_applies(window):
+    window("C.scene.vertex_ao.map = 'LIGHT'")
+    window.bake()
+    texts = window.texts()
+    assert {"Bake Light", "Pass", "Bounces"} <= set(texts)
+    assert any(text.startswith("Light: 1 object in") for text in texts)
+    window.click("whole_report", across=0.3)
+    texts = window.texts()
+    assert not [text for text in texts if text.startswith(("Distance", "Channel")) or text == "Lit"]
+    window("C.scene.vertex_ao.map = 'THICKNESS'")
+    window.bake()
+    assert not [text for text in window.texts() if "AO" in text or text == "Unlit"]
+
+
+def test_the_five_sub_panels_hold_every_other_setting(window):
+    panels = ["tone", "scene", "detail", "output", "sampling"]
+    children = "[c.__name__ for c in bpy.types.Panel.__subclasses__() if '_AO_PT' in c.__name__"
+    assert window(f"{children} and hasattr(c, 'bl_parent_id')]") == [
+        f"VERTEX_AO_PT_{name}" for name in panels
+    ]
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
-    for place in range(9):
-        closed = window.region("UI")
+    for place in reversed(range(5)):
         window.toggle_sub_panel(place)
-        if place in (4, 5):  # these depend on the method
-            for method in ("VIEWPOINT", "VERTEX"):
-                window(f"C.scene.vertex_ao.method = {method!r}")
-                window.settle()
-        assert (window.region("UI") != closed).any(axis=2).mean() > 0.05
+    found = []
+    for change in (
+        "p.rays = p.threads = p.offset = 1; p.tile = p.tile_size = (1, 1, 1); p.detail = 'BUDGET'",
+        "p.method, p.pattern, p.occluders = 'VERTEX', 'GRID', 'COLLECTION'",
+        "p.pattern = 'CUBE'",
+        "p.method, p.views = 'VIEWPOINT', 16",
+        "p.map = 'LIGHT'",
+        "p.pack, p.pack_distance = True, (1, 1, 1, 1)",
+    ):
+        window(f"p = C.scene.vertex_ao; {change}")
+        found += [item.get("rna", "") for name in ("main", *panels) for item in window.drawn(name)]
+    window("floor_under_ceiling()")
+    for place in range(5):
         window.toggle_sub_panel(place)
+    drawn = {each.removeprefix("VertexAOSettings.").partition("[")[0] for each in found}
+    assert set(window("list(module('model.settings').DECLARATIONS)")) - drawn == set()
+
+
+def test_the_buttons_stay_in_place_through_a_session(window):
+    """Each keeps its highest and its lowest row of pixels."""
+    spots = {}
+    for button, across in (
+        ("object.bake_vertex_ao", 0.6),
+        ("object.add_vertex_ao_detail", 0.3),
+        ("export_scene.vertex_ao", 0.6),
+        ("object.rebake_vertex_ao", 0.3),
+        ("live", 0.6),
+    ):
+        x, y = window.find(button, across)
+        for step in (-1, 1):
+            edge = y
+            while window.point_at(x, edge + step) or window("hovered()") == button:
+                edge += step
+            spots[x, edge - step] = button
+
+    def check(but=None):
+        for position, button in spots.items():
+            window.point_at(*position)
+            assert button == but or window("hovered()") == button
+
+    for change in (
+        *(f"p.map = {name!r}" for name in ("LIGHT", "BASE_COLOR", "SKY", "BENT_NORMAL", "AO")),
+        *("p.pack = True", "p.pack = False", "p.destination = 'WEIGHTS'"),
+        *("p.destination = 'COLOR'", "C.object.select_set(False)", "C.object.select_set(True)"),
+        "C.object.modifiers.new('Array', 'ARRAY'); bpy.ops.object.bake_vertex_ao()",
+        "C.window_manager.vertex_ao.whole_report = C.window_manager.vertex_ao.preview = True",
+        "bpy.ops.object.add_vertex_ao_detail()",
+        "bpy.data.objects['Ceiling'].location.z = 14",
+        "C.window_manager.vertex_ao.live = True",
+    ):
+        window(f"p = C.scene.vertex_ao; {change}; area().tag_redraw()")
+        window.until_still()
+        check()
+    window("floor_under_ceiling(); make_slow()")
+    window.click("object.bake_vertex_ao")
+    window.until("session().running is not None")
+    check(but="object.bake_vertex_ao")
+    window.press("ESC")
+
+
+def test_every_headline_fits_its_line(window):
+    width = (
+        "max(blf.dimensions(0, each[{}])[0] for each in module('ui.headlines').HEADLINES.values())"
+    )
+    window("import blf; blf.size(0, C.preferences.ui_styles[0].widget.points)")
+    room = window("region('UI').width") - 72
+    assert window(width.format(0)) <= room - 22  # beside an icon
+    assert window(width.format(1)) <= 0.75 * room  # beside the button that selects
+
+
+def test_the_report_is_one_line_and_short_remarks_until_it_is_clicked(window):
+    def report():
+        texts = window.texts()
+        return texts[texts.index("Added") + 1 :]
+
+    window("C.object.modifiers.new('Array', 'ARRAY')")
+    window("add_grid('UCX_Floor', 1, 1, -5).select_set(True)")
+    window.bake()
+    summary = "AO: 1 object, 1 skipped"
+    assert report() == [summary, "Modifier copies share a bake", "Bake to Copy", "1"]
+    window.bake()
+    assert report() == [summary]
+    window.click("whole_report", across=0.3)
+    assert {"Distance: 20 m", "Skipped UCX_Floor", "Bake to Copy"} <= set(report())
+
+
+def test_the_lamps_field_follows_a_collection_that_no_scene_holds(window):
+    window("bpy.data.collections.new('Night'); C.scene.vertex_ao.light_collection = 'Night'")
+    window.until_still()
+    window("bpy.data.collections['Night'].name = 'Dusk'")
+    window.until("C.scene.vertex_ao.light_collection == 'Dusk'")
 
 
 def test_a_typed_strength_shows_at_once_and_undoes(window):

@@ -191,6 +191,33 @@ def test_selection_outlines_show_over_it(window, kind, width):
     assert after[outline].mean() > 0.99
 
 
+@pytest.mark.parametrize("perspective", ["PERSP", "ORTHO"])
+def test_outlines_do_not_speckle_faces_that_coincide_and_still_part_near_from_far(
+    window, perspective
+):
+    window("paint((0, 0, 0, 1))")
+    for name, size, cuts, height in (("Twin", 1.9, 7, 0), ("Lid", 0.4, 1, 0.8)):
+        window(f"add_grid({name!r}, {size}, {cuts}, {height}).select_set(True)")
+        window(f"paint((0, 0, 0, 1), obj={name!r})")
+    window("bpy.data.objects['Twin'].rotation_euler.z = 0.03; look_at((0.8, 0, 0), 6, 0.3, 0.3)")
+    window("space().overlay.show_floor = space().overlay.show_cursor = False")
+    window("space().overlay.show_axis_x = space().overlay.show_axis_y = False")
+    window(f"space().region_3d.view_perspective = {perspective!r}")
+
+    def lit_pixels(position):
+        x, y = window(f"on_screen({position!r})")
+        return int((window.screen()[y - 20 : y + 20, x - 20 : x + 20, 0] > 200).sum())
+
+    speckles = lit_pixels((-0.5, -0.5, 0))
+    window(PREVIEW)
+    left, outline = lit_pixels((-0.5, -0.5, 0)), lit_pixels((0.2, 0, 0.8))
+    window("space().overlay.show_floor = space().overlay.show_cursor = True")
+    window("space().overlay.show_axis_x = space().overlay.show_axis_y = True")
+    window("space().region_3d.view_perspective = 'PERSP'")
+    assert speckles > 50
+    assert (left, outline > 30) == (0, True)
+
+
 def test_the_preview_shows_each_packed_channel_alone(window):
     window("C.scene.vertex_ao.pack = True")
     window.bake()
@@ -235,4 +262,4 @@ def test_the_unlit_look_shows_light_as_an_export_delivers_it(window, tmp_path):
 
     window("C.scene.vertex_ao.exposure = 3")
     window(f"bpy.ops.export_scene.vertex_ao(filepath={str(tmp_path / 'a.glb')!r})")
-    assert "object.apply_vertex_ao_fix" in dict(window.buttons())
+    assert "Fit Exposure" in window.texts()

@@ -35,7 +35,7 @@ def test_update_names_and_mends_what_is_out_of_date(window):
     assert (shade(window), window(STALE)) == (pytest.approx(0.25, abs=0.02), ["Floor"])
 
 
-def test_the_list_loads_settings_and_tone_works_after_reopening(window, tmp_path):
+def test_the_menu_loads_settings_and_tone_works_after_reopening(window, tmp_path):
     window.bake()
     path = str(tmp_path / "saved.blend")
     window("C.window_manager.vertex_ao.live = True; C.scene.vertex_ao.distance = 5")
@@ -44,9 +44,12 @@ def test_the_list_loads_settings_and_tone_works_after_reopening(window, tmp_path
     window.until("bpy.data.filepath")
     assert not window("C.window_manager.vertex_ao.live")
     window.until("len(module('ui.summaries').overview(C).bakes)")
-    window.toggle_sub_panel(7)
-    window.click("scene.load_vertex_ao_settings")
-    window.toggle_sub_panel(7)
+    window.toggle_sub_panel(0)
+    x, y = window.find("strength")
+    for height in (y + 26, y):  # the menu, and its first entry
+        window.point_at(x - 40, height)
+        window.press("LEFTMOUSE")
+    window.toggle_sub_panel(0)
     assert window("C.scene.vertex_ao.distance") == 20
     window("C.window_manager.vertex_ao.preview = True; C.scene.vertex_ao.strength = 0.5")
     assert window.pixel(SPOT) == displayed(0.625)
@@ -57,9 +60,9 @@ def test_the_snowflake_freezes_a_bake_into_weights_and_undo_unfreezes_it(window)
     window.bake()
     window(f"{CEILING}.location.z = 14; bpy.ops.ed.undo_push()")
     window.until("module('ui.summaries').overview(C).stale == ['Floor']")
-    window.toggle_sub_panel(7)
+    window.toggle_sub_panel(0)
     window.click("object.freeze_vertex_ao", across=0.83)
-    window.toggle_sub_panel(7)
+    window.toggle_sub_panel(0)
     window.until("module('ui.summaries').overview(C).bakes[0].is_frozen")
     assert window(STALE) == []
     window.undo()

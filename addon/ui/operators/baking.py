@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from typing import Any
 
 import bpy
 
+from ...baking.brightness import too_bright
 from ...core import loader
 from ...hosts.blender.bake import Bake, Recipient
 from ...hosts.blender.batch import Batch
 from ...hosts.blender.data.paint import restore
 from ...hosts.blender.read.materials.attempts import Attempts
 from ...hosts.blender.select import plan
+from ...hosts.blender.write.exposure import lit_surfaces, stored_light
 from ...hosts.blender.write.reset import reset
 from ...model.errors import BakeError
+from ...model.maps import MAPS, is_light, kind_of, label_of
 from ...model.remarks import counted
+from ...model.report import Report
 from ...model.settings import DECLARATIONS, OUTPUT
-from .. import changes
+from .. import changes, headlines, tone
 from ..declared import operator_properties, operator_settings
 from ..panels import progress
 from ..session import RunningBake, session
@@ -40,8 +45,21 @@ def why_not_ready(context: bpy.types.Context) -> str | None:
     return "Select a mesh object"
 
 
+def bake_label(panel: Any) -> str:
+    return "Bake Vertex AO" if kind_of(panel) == "AO" else f"Bake {label_of(panel)}"
+
+
 def _may_show_faces(obj: bpy.types.Object) -> bool:
     return obj.type == "MESH" or plan.may_instance(obj)
+
+
+def _with_brightness(report: Report) -> Report:
+    """The artist hears of light that no file can hold before the export, and not only after it."""
+    if not is_light(report.settings) or bpy.context.mode != "OBJECT":
+        return report
+    names = set(report.baked)
+    lit = stored_light((o for o in bpy.context.scene.objects if o.name in names), report.settings)
+    return dataclasses.replace(report, notes=(*report.notes, *too_bright(lit_surfaces(lit))))
 
 
 class MeshOperator(bpy.types.Operator):
@@ -71,10 +89,10 @@ class Baking(MeshOperator):
     """A script waits for the bake. From the interface, Blender goes on while C threads trace."""
 
     from_script = from_button = Recipient.IN_PLACE
-    selects_copies = True
+    shows_result = True  # the panel then shows this bake, and its copies are selected
 
     def _run(self, context: bpy.types.Context) -> None:
-        self._finish(self._start(context, self.from_script), check=False)
+        self._finish(self._start(context, self.from_script), from_interface=False)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         self._attempts: Attempts[Batch] = Attempts()
@@ -106,7 +124,7 @@ class Baking(MeshOperator):
         if not self._running.bake.done or scene_is_in_use(context):
             return {"PASS_THROUGH"}
         try:
-            self._finish(self._running.bake, check=True)
+            self._finish(self._running.bake, from_interface=True)
         except REFUSALS as error:
             return self.refuse(error)
         finally:
@@ -136,11 +154,14 @@ class Baking(MeshOperator):
     def _start(self, context: bpy.types.Context, recipient: Recipient) -> Batch:
         return Bake(chosen_objects(context), operator_settings(self, context.scene), recipient)
 
-    def _finish(self, bake: Batch, *, check: bool) -> None:
-        report = bake.finish(check=check)
-        session.report, session.errors, session.untoned = report, bake.errors, ()
+    def _finish(self, bake: Batch, *, from_interface: bool) -> None:
+        report = bake.finish(check=from_interface)
+        session.errors, session.untoned = bake.errors, ()
+        headlines.present(_with_brightness(report) if from_interface else report)
         changes.cache.clear()  # Blender reports no change to the side that is hidden
-        if self.selects_copies and report.copies and bpy.context.mode == "OBJECT":
+        if self.shows_result:
+            tone.choose_baked(bpy.context.scene, report)
+        if self.shows_result and report.copies and bpy.context.mode == "OBJECT":
             select_only(bpy.context, [*report.baked, *report.copies])
         summary, *remarks = report.lines()
         for line in remarks[len(report.skipped) :]:
@@ -160,6 +181,12 @@ class OBJECT_OT_bake_vertex_ao(Baking):
     __annotations__ = operator_properties(DECLARATIONS)
     from_button = Recipient.AUTO
 
+    @classmethod
+    def description(cls, context: bpy.types.Context, _properties: Any) -> str:
+        panel = context.scene.vertex_ao
+        what = "A map in each channel" if panel.pack else MAPS[panel.map].description
+        return f"Bake into the vertices of the selected objects:\n{what}"
+
     def _start(self, context: bpy.types.Context, recipient: Recipient) -> Batch:
         settings = operator_settings(self, context.scene)
         if recipient is Recipient.IN_PLACE and self.detail == "NONE":
@@ -171,7 +198,7 @@ class OBJECT_OT_bake_vertex_ao_to_copy(Baking):
     bl_idname = "object.bake_vertex_ao_to_copy"
     bl_label = "Bake Vertex AO to Copy"
     bl_description = (
-        "Give every duplicate, instance and scattered object its own shadows, on baked copies. "
+        "Give every duplicate, instance and scattered object its own bake, on baked copies. "
         "The layout stays as it is, and one toggle brings it back"
     )
     __annotations__ = operator_properties(DECLARATIONS)
@@ -182,7 +209,7 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
     bl_idname = "object.add_vertex_ao_detail"
     bl_label = "Add Detail"
     bl_description = (
-        "Bake to copies that have more triangles where the shade needs them. "
+        "Bake to copies that have more triangles where the bake needs them. "
         "Your own meshes stay as they are"
     )
     __annotations__ = operator_properties(DECLARATIONS)
@@ -194,8 +221,8 @@ class OBJECT_OT_add_vertex_ao_detail(Baking):
             settings = dataclasses.replace(settings, detail="AUTO")
         return Bake(chosen_objects(context), settings, recipient)
 
-    def _finish(self, bake: Batch, *, check: bool) -> None:
-        super()._finish(bake, check=check)
+    def _finish(self, bake: Batch, *, from_interface: bool) -> None:
+        super()._finish(bake, from_interface=from_interface)
         if (panel := bpy.context.scene.vertex_ao).detail == "NONE":
             panel.detail = "AUTO"  # so that the next bake of the copies keeps it
 

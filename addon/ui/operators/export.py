@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -17,11 +18,12 @@ from ...hosts.blender.update import stale, start_update
 from ...hosts.request import MODES, UNLIT, ExportError, Request
 from ...model.declaration import EnumItem
 from ...model.errors import BakeError
-from ...model.maps import label_of
+from ...model.maps import GRAY_MAPS, label_of
 from ...model.remarks import quoted
 from ...model.report import Report
 from ...model.settings import DECLARATIONS, Settings
 from ..declared import as_property, enum_items
+from ..headlines import present
 from ..session import session
 
 _FORMATS = (
@@ -45,10 +47,10 @@ def _enum(name: str, choices: tuple[EnumItem, ...], description: str) -> Any:
 
 
 class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
-    """Export the selection to glTF or FBX, and check that the file holds the baked AO"""
+    """Export the selection to glTF or FBX, and check that the file holds the bake"""
 
     bl_idname = "export_scene.vertex_ao"
-    bl_label = "Export Vertex AO"
+    bl_label = "Export Bake"
     _stale: Sequence[str] = ()
 
     __annotations__ = {
@@ -58,7 +60,7 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             default=";".join(f"*{ending}" for ending in _ENDINGS), options={"HIDDEN"}
         ),
         "file_format": _enum("Format", _FORMATS, "Format of a file whose name has no ending"),
-        "mode": _enum("AO As", MODES, "How the file holds the AO"),
+        "mode": _enum("Bake As", MODES, "How the file holds the bake"),
         "unlit": _enum("Unlit", UNLIT, "In glTF, whether the baked objects get unlit materials"),
         **{
             name: as_property(replace(DECLARATIONS[name], description=text), options={"SKIP_SAVE"})
@@ -112,7 +114,11 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             box.label(text=quoted(self._stale, 2), translate=False)
             box.prop(self, "update_stale")
         self.layout.use_property_split = True
-        for name in ("file_format", "mode", *_FROM_PANEL, "per_object"):
+        # A field stays while it holds a choice that the artist may have to take back.
+        as_map = self.map in GRAY_MAPS or self.mode != "COLOR"
+        baked = SimpleNamespace(pack=False, map=self.map, destination=self.destination)
+        suiting = (name for name in _FROM_PANEL if DECLARATIONS[name].applies(baked))
+        for name in ("file_format", *["mode"] * as_map, *suiting, "per_object"):
             self.layout.prop(self, name)
         for name, applies in (
             ("at_origin", self.per_object),
@@ -149,10 +155,10 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             return {"CANCELLED"}
         written = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         self.report({"INFO"}, f"Exported and checked {written}")
-        if any(each.fixes for each in warnings):  # the panel has room for their buttons
+        if warnings:  # the panel has room for all of them, and for their buttons
             names = tuple(sorted(each.name for each in baked))
             settings = replace(settings, attribute=settings.attribute or label_of(settings))
-            session.report = Report(names, (), warnings, 0, 0, settings, {}, {}, exported=written)
+            present(Report(names, (), warnings, 0, 0, settings, {}, {}, exported=written))
         elif session.report and session.report.exported:
             session.report = None
         for warning in warnings:

@@ -12,6 +12,7 @@ from ...model.maps import is_light
 from ...model.remarks import quoted
 from ...model.settings import DECLARATIONS, Settings
 from ..declared import as_property
+from ..headlines import withdraw
 from ..session import session
 
 
@@ -45,9 +46,7 @@ class OBJECT_OT_fit_vertex_ao_exposure(bpy.types.Operator):
             return {"CANCELLED"}
         with session.loading():
             panel.exposure = exposure
-        if report := session.report:
-            notes = tuple(each for each in report.notes if each.code != "clipped")
-            session.report = None if report.exported else replace(report, notes=notes)
+        withdraw("clipped")
         self.report({"INFO"}, f"The exposure is now {exposure:.1f}")
         if toned.refused:
             text = "Painted since the bake or not writable, and so left alone"

@@ -8,8 +8,10 @@ from typing import Any
 import bpy
 
 from ...hosts.blender.data.view_layer import layer_objects
+from ...hosts.blender.layout.pairing import Layout
 from ...model.remarks import Fix, Remark
 from ...model.settings import DECLARATIONS
+from ..headlines import withdraw
 from ..session import session
 from ..windows import select_only
 
@@ -31,6 +33,11 @@ def _line(number: int) -> Remark:
 def _fix(button: Any) -> Fix | None:
     fixes = _line(button.line).fixes
     return fixes[button.fix] if button.fix < len(fixes) else None
+
+
+def _in_full(button: Any) -> str:
+    """The start of a tooltip, since the closed report shows only a headline."""
+    return f"{remark}.\n" if (remark := _line(button.line)).fact else ""
 
 
 def _index(name: str, description: str) -> Any:
@@ -60,8 +67,15 @@ class OBJECT_OT_select_vertex_ao_reported(Selecting):
     bl_description = "Select the objects that this line of the report is about"
     __annotations__ = {"line": _index("Line", "Line of the report, from 0")}
 
-    def _names(self) -> tuple[str, ...]:
-        return _line(self.line).objects
+    @classmethod
+    def description(cls, _context: bpy.types.Context, properties: Any) -> str:
+        return f"{_in_full(properties)}Click to select these objects"
+
+    def _names(self) -> list[str]:
+        """A source that is hidden behind its copies stands for those."""
+        names = set(_line(self.line).objects)
+        made = (copies for source, copies in Layout().copies_of.items() if source.name in names)
+        return [*names, *(copy.name for copies in made for copy in copies)]
 
 
 class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
@@ -78,7 +92,8 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
     def description(cls, _context: bpy.types.Context, properties: Any) -> str:
         if (fix := _fix(properties)) is None:
             return cls.bl_description
-        return fix.description or attrgetter(fix.operator)(bpy.ops).get_rna_type().description
+        operator = attrgetter(fix.operator)(bpy.ops).get_rna_type()
+        return _in_full(properties) + (fix.description or operator.description)
 
     @classmethod
     def poll(cls, _context: bpy.types.Context) -> bool:
@@ -91,7 +106,7 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
         return self._run(context, "INVOKE_DEFAULT")
 
     def _run(self, context: bpy.types.Context, how: str) -> set[str]:
-        fix = _fix(self)
+        fix, remark, report = _fix(self), _line(self.line), session.report
         names = set(_line(0 if fix and fix.on_all else self.line).objects)
         objects = [obj for obj in layer_objects() if obj.name in names]
         if fix is None or session.report is None or (names and not objects):
@@ -106,4 +121,6 @@ class OBJECT_OT_apply_vertex_ao_fix(bpy.types.Operator):
         except RuntimeError as error:  # how Blender hands on the operator's refusal
             self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
             return {"CANCELLED"}
+        if "FINISHED" in outcome and session.report is report:
+            withdraw(remark.code)
         return {"CANCELLED"} if "CANCELLED" in outcome else {"FINISHED"}

@@ -15,7 +15,7 @@ from ...hosts.blender.stored.freezing import set_frozen
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
 from ...model.errors import BakeError
 from ...model.settings import DECLARATIONS
-from .. import live
+from .. import live, tone
 from ..deferred import Deferred
 from ..session import session
 from .baking import Baking
@@ -46,7 +46,7 @@ class OBJECT_OT_rebake_vertex_ao(Baking):
             options={"SKIP_SAVE"},
         )
     }
-    selects_copies = False
+    shows_result = False
 
     @classmethod
     def poll(cls, _context: bpy.types.Context) -> bool:
@@ -111,7 +111,7 @@ class OBJECT_OT_select_vertex_ao_stored(Selecting):
 class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
     bl_idname = "scene.load_vertex_ao_settings"
     bl_label = "Load Settings"
-    bl_description = "Put the settings of this bake into the panel"
+    bl_description = "Show this bake: the panel takes its settings, and the sliders change it"
     bl_options = {"UNDO", "INTERNAL"}
     __annotations__ = dict(_BAKE)
 
@@ -122,4 +122,16 @@ class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
         with session.loading():
             for name in DECLARATIONS:
                 setattr(context.scene.vertex_ao, name, getattr(bake.settings, name))
+        tone.choose(bake.name)
+        return {"FINISHED"}
+
+
+class SCENE_OT_show_all_vertex_ao_bakes(bpy.types.Operator):
+    bl_idname = "scene.show_all_vertex_ao_bakes"
+    bl_label = "All Bakes"
+    bl_description = "Let the sliders change every stored bake of this map, attribute and channel"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, _context: bpy.types.Context) -> set[str]:
+        tone.choose("")
         return {"FINISHED"}

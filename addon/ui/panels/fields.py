@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -11,6 +11,7 @@ from ...hosts.blender.stored import names
 from ...model.maps import destination_of, kind_of
 from ...model.settings import DECLARATIONS
 from ..operators.automatic import STARTS, SCENE_OT_vertex_ao_automatic
+from .sidebar import form
 
 _PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {
     "mask": lambda obj: (obj, "vertex_groups"),
@@ -19,14 +20,23 @@ _PICKED_FROM: dict[str, Callable[[Any], tuple[Any, str]]] = {
 _UV_CHANNELS = {"RGB": "Both", "R": "U", "G": "V"}
 
 
-def labelled(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
+def labelled(layout: bpy.types.UILayout, label: str, share: float = 0.4) -> bpy.types.UILayout:
     """A row for buttons, laid out like the fields of a form."""
-    split = layout.split(factor=0.4)
+    split = layout.split(factor=share)
     split.use_property_split = False
     left = split.row()
     left.alignment = "RIGHT"
     left.label(text=label)
     return split.row(align=True)
+
+
+def draw_fields(layout: bpy.types.UILayout, panel: Any, names: Iterable[str]) -> bpy.types.UILayout:
+    """A form of those among the settings that apply."""
+    column = form(layout)
+    for name in names:
+        if DECLARATIONS[name].applies(panel):
+            draw_field(column, panel, name)
+    return column
 
 
 def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
@@ -44,6 +54,10 @@ def draw_field(layout: bpy.types.UILayout, group: Any, name: str) -> None:
         row = labelled(layout, DECLARATIONS[name].label)
         for channel, text in _UV_CHANNELS.items():
             row.prop_enum(group, name, channel, text=text)
+    elif name == "tile":
+        row = labelled(layout, DECLARATIONS[name].label)
+        for index, axis in enumerate("XYZ"):
+            row.prop(group, name, index=index, text=axis, toggle=True)
     elif name not in STARTS:
         layout.prop(group, name)
     elif (declared := group.bl_rna.properties[name]).is_array:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import bpy
 
+from ..operators.baking import bake_label
+
 _MENUS = ("VIEW3D_MT_object", "VIEW3D_MT_paint_vertex", "VIEW3D_MT_edit_mesh", "VIEW3D_MT_sculpt")
 
 
-def _draw(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+def _draw(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
     menu.layout.separator()
     column = menu.layout.column()
     column.operator_context = "INVOKE_DEFAULT"  # some of these menus end in a blocking context
-    column.operator("object.bake_vertex_ao", icon="SHADING_RENDERED")
+    label = bake_label(context.scene.vertex_ao)
+    text = label if "Vertex AO" in label else f"{label} (Vertex AO)"  # the name to search for
+    column.operator("object.bake_vertex_ao", text=text, icon="SHADING_RENDERED")
 
 
 def _draw_export(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:

@@ -2,40 +2,31 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bpy
 
-from ...model.destinations import DESTINATIONS
-from ...model.maps import MAPS, PACK_SETTINGS, UNPACKED, destination_of
-from ...model.settings import DECLARATIONS
+from ...model.maps import MAPS, PACK_SETTINGS, packed_maps
+from ...model.settings import DECLARATIONS, TONE
 from .fields import draw_number, labelled
-from .sidebar import SubPanel, form
 
 
-class VERTEX_AO_PT_pack(SubPanel, bpy.types.Panel):
-    bl_label = "Pack Channels"
+def draw_packed_maps(column: bpy.types.UILayout, panel: Any) -> None:
+    maps = packed_maps(panel)
+    for index, (letter, name) in enumerate(PACK_SETTINGS.items()):
+        if DECLARATIONS[name].applies(panel):
+            column.separator(factor=0.5)
+            column.prop(panel, name)
+        if letter in maps and MAPS[maps[letter]].uses_distance:
+            draw_number(labelled(column, "Distance"), panel, "pack_distance", index)
 
-    def draw_header(self, context: bpy.types.Context) -> None:
-        self.layout.prop(context.scene.vertex_ao, "pack", text="")
 
-    def draw(self, context: bpy.types.Context) -> None:
-        panel = context.scene.vertex_ao
-        self.layout.active = panel.pack
-        for index, name in enumerate(PACK_SETTINGS.values()):
-            if "RGBA"[index] not in DESTINATIONS[destination_of(panel)].letters:
-                continue
-            header, body = self.layout.panel(f"vertex_ao_{name}", default_closed=True)
-            header.prop(panel, name)
-            if body is None or getattr(panel, name) == UNPACKED:
-                continue
-            column = form(body)
-            if MAPS[getattr(panel, name)].uses_distance:
-                draw_number(labelled(column, "Distance"), panel, "pack_distance", index)
-            for tone in ("pack_strength", "pack_contrast", "pack_floor", "pack_invert"):
-                declared = DECLARATIONS[tone]
-                column.prop(
-                    panel,
-                    tone,
-                    index=index,
-                    text=declared.label,
-                    slider=declared.subtype == "FACTOR",
-                )
+def draw_packed_tones(column: bpy.types.UILayout, panel: Any) -> None:
+    """For each setting, a row with its value in each channel."""
+    for name in (each for each in TONE if each.startswith("pack_")):
+        declared = DECLARATIONS[name]
+        column.label(text=f"{declared.label} of {', '.join(packed_maps(panel))}")
+        row, is_slider = column.row(align=True), declared.subtype == "FACTOR"
+        for letter in packed_maps(panel):
+            text = letter if name == "pack_invert" else ""
+            row.prop(panel, name, index="RGBA".index(letter), text=text, toggle=1, slider=is_slider)

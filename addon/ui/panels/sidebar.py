@@ -31,13 +31,13 @@ def form(layout: bpy.types.UILayout) -> bpy.types.UILayout:
 
 
 def paragraph(
-    layout: bpy.types.UILayout, text: str, icon: str = "NONE", *, dim: bool = False, inset: int = 0
+    layout: bpy.types.UILayout, text: str, icon: str = "NONE", *, dim: bool = False
 ) -> None:
-    """Text wrapped to the sidebar's width, less `inset` pixels for whatever stands beside it."""
+    """Text wrapped to the sidebar's width."""
     context = bpy.context
     scale = context.preferences.system.ui_scale
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    room = context.region.width - (64 + inset + 22 * (icon != "NONE")) * scale
+    room = context.region.width - (72 + 22 * (icon != "NONE")) * scale
     column = layout.column(align=True)
     column.active = not dim
     column.scale_y = 0.8

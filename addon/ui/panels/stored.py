@@ -1,79 +1,88 @@
-"""What is out of date, Update and Live, and the list of the stored bakes."""
+"""The stored bake that the panel shows: the menu that chooses it, and its tone."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import bpy
 
 from ...model.destinations import DESTINATIONS
-from ...model.maps import letters_of
+from ...model.maps import is_light, letters_of
 from ...model.remarks import listed
-from ...model.settings import DECLARATIONS, Settings
-from .. import live
-from ..operators.distance import length_text
+from ...model.settings import in_section
 from ..session import session
 from ..summaries import Summary, overview
-from .sidebar import SubPanel, paragraph
+from .fields import draw_field, draw_fields, labelled
+from .pack import draw_packed_tones
+from .sidebar import SubPanel, form, paragraph
 
-_MOST_ROWS = 10
-_FREEZE = "object.freeze_vertex_ao"
-_SELECT = "object.select_vertex_ao_stored"
-
-
-def draw_upkeep(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    """Nothing until the scene has a bake, so that the first view stays simple."""
-    toggles = context.window_manager.vertex_ao
-    bakes, stale, _ = overview(context)
-    if not (bakes or stale or session.report or toggles.live):
-        return
-    if stale and not live.is_working():
-        row = layout.row()
-        paragraph(row, f"Out of date: {listed(stale, 1)}", "ERROR", inset=24)
-        row.operator(_SELECT, text="", icon="RESTRICT_SELECT_OFF")
-    row = layout.row(align=True)
-    update = row.row(align=True)
-    update.active = bool(stale)
-    update.operator("object.rebake_vertex_ao", text="Update", icon="FILE_REFRESH")
-    row.prop(toggles, "live", icon="SORTTIME" if live.is_tracing() else "PLAY")
-    layout.operator("export_scene.vertex_ao", text="Export...", icon="EXPORT")
+_LOAD = "scene.load_vertex_ao_settings"
 
 
-def _place_of(settings: Settings) -> str:
-    letters = letters_of(settings)
+def _place_of(summary: Summary) -> str:
+    """The attribute, with its kind or its channels unless it is a whole colour."""
+    settings, letters = summary.settings, letters_of(summary.settings)
     names = {"COLOR": letters, "UV": letters.replace("R", "U").replace("G", "V")}
-    return names.get(settings.destination, DESTINATIONS[settings.destination].label)
+    part = names.get(settings.destination, DESTINATIONS[settings.destination].label)
+    return settings.attribute if part == "RGB" else f"{settings.attribute} ({part})"
 
 
-class VERTEX_AO_PT_stored(SubPanel, bpy.types.Panel):
+def _title(bakes: Sequence[Summary]) -> str:
+    if len(bakes) > 1:
+        return f"{_place_of(bakes[0])}: all {len(bakes)} bakes"
+    return f"{_place_of(bakes[0])}: {listed(bakes[0].objects, 1)}"
+
+
+class VERTEX_AO_MT_stored(bpy.types.Menu):
     bl_label = "Stored Bakes"
+    bl_description = "The stored bake that the sliders change, whatever is selected"
 
     def draw(self, context: bpy.types.Context) -> None:
-        bakes = overview(context).bakes
-        if not bakes:
-            paragraph(self.layout, "Each bake is kept in the file, and listed here", dim=True)
-            return
-        if len(bakes) > _MOST_ROWS:
-            bakes = sorted(bakes, key=lambda each: not each.is_selected)
-        for each in bakes[:_MOST_ROWS]:
-            self._draw_bake(context.scene, each)
-        if (rest := len(bakes) - _MOST_ROWS) > 0:
-            paragraph(self.layout, f"{rest} more. Those of the selection come first", dim=True)
-        again = self.layout.operator("object.rebake_vertex_ao", text="Bake All Again")
-        again.only_stale = False
+        layout, bakes = self.layout, overview(context).bakes
+        layout.operator_context = "INVOKE_DEFAULT"
+        for each in bakes:
+            plain = "RADIOBUT_ON" if each.is_shown else "RADIOBUT_OFF"
+            icon = "FREEZE" if each.is_frozen else "ERROR" if each.is_stale else plain
+            layout.operator(_LOAD, text=_title([each]), icon=icon, translate=False).bake = each.bake
+        layout.separator()
+        if len(alike := [each for each in bakes if each.suits_panel]) > 1:
+            layout.operator("scene.show_all_vertex_ao_bakes", text=_title(alike), translate=False)
+        layout.operator("object.rebake_vertex_ao", text="Bake All Again").only_stale = False
 
-    def _draw_bake(self, scene: bpy.types.Scene, summary: Summary) -> None:
-        settings, column = summary.settings, self.layout.box().column(align=True)
-        icon = "ERROR" if summary.is_stale else "CHECKMARK"
-        title = column.row()
-        title.label(text=listed(summary.objects, 1), icon=icon, translate=False)
-        freeze = title.operator(_FREEZE, text="", icon="FREEZE", depress=summary.is_frozen)
-        freeze.bake, freeze.frozen = summary.bake, not summary.is_frozen
-        facts = (
-            f"{settings.attribute} ({_place_of(settings)})",
-            *(["frozen"] if summary.is_frozen else []),
-            length_text(scene, settings.reach_at(summary.distance)),
-            next(c.label for c in DECLARATIONS["quality"].choices if c.name == settings.quality),
+
+class VERTEX_AO_PT_tone(SubPanel, bpy.types.Panel):
+    bl_label = "Tone and Stored Bakes"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, panel = self.layout, context.scene.vertex_ao
+        layout.enabled = not session.running
+        _draw_choice(layout, overview(context).bakes)
+        names = in_section("Tone")
+        if is_light(panel):
+            column = form(layout)
+            draw_field(column, panel, "exposure")
+            labelled(column, "").operator("object.fit_vertex_ao_exposure")
+        if panel.pack:
+            draw_packed_tones(layout.column(align=True), panel)
+        draw_fields(layout, panel, [name for name in names if name != "exposure"])
+        if session.untoned:
+            text = f"{listed(session.untoned, 1)} is painted or cannot be written, and was left"
+            paragraph(layout, text, "ERROR")
+
+
+def _draw_choice(layout: bpy.types.UILayout, bakes: Sequence[Summary]) -> None:
+    if not bakes:
+        paragraph(layout, "These apply to the next bake", "INFO", dim=True)
+        return
+    row, shown = layout.row(align=True), [each for each in bakes if each.is_shown]
+    title = _title(shown) if shown else "Choose a Stored Bake"
+    row.menu(VERTEX_AO_MT_stored.__name__, text=title, translate=False)
+    if len(shown) == 1:
+        (one,) = shown
+        row.operator(
+            "object.select_vertex_ao_stored", text="", icon="RESTRICT_SELECT_OFF"
+        ).bake = one.bake
+        freeze = row.operator(
+            "object.freeze_vertex_ao", text="", icon="FREEZE", depress=one.is_frozen
         )
-        paragraph(column, ", ".join(facts), dim=True)
-        row = column.row(align=True)
-        row.operator(_SELECT, text="Select").bake = summary.bake
-        row.operator("scene.load_vertex_ao_settings").bake = summary.bake
+        freeze.bake, freeze.frozen = one.bake, not one.is_frozen

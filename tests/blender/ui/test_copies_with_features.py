@@ -11,6 +11,7 @@ from scenes import UNDER_CEILING, ao
 import vertex_ao
 from vertex_ao.hosts.blender.bake import Bake, Recipient
 from vertex_ao.hosts.blender.layout.pairing import Layout
+from vertex_ao.hosts.blender.write.retone import retone
 from vertex_ao.model.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -253,8 +254,7 @@ def test_what_touches_a_shared_mesh_is_updated_with_it():
 def test_copies_with_equal_shade_keep_their_own_tones():
     ceiling, layout = scenes.ceiling(), levels.linked()
     vertex_ao.bake_to_copy(layout, distance=1)
-    scenes.select(named("Tile_AO"))
-    bpy.context.scene.vertex_ao.strength = 0.5
+    retone(Settings(strength=0.5), [named("Tile_AO")])
     ceiling.scale.x, ceiling.location.z = 10, 0.7
     update()
     assert shown_shade() == {0: [near(0.745)], 40: [near(0.49)]}

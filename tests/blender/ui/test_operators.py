@@ -78,7 +78,7 @@ def test_reset_takes_the_panels_channel(floor):
     assert np.array_equal(scenes.colors(floor), painted)
 
 
-def test_bake_to_copy_leaves_the_copy_selected_for_the_tone_sliders(floor):
+def test_bake_to_copy_selects_the_copy_and_gives_it_to_the_tone_sliders(floor):
     bpy.ops.object.bake_vertex_ao_to_copy()
     (copy,) = bpy.context.selected_objects
     bpy.context.scene.vertex_ao.invert = True

@@ -14,6 +14,8 @@ import vertex_ao
 from vertex_ao import stale
 from vertex_ao.hosts.blender.layout.pairing import Layout
 from vertex_ao.hosts.blender.stored.bakes import stored_bakes
+from vertex_ao.hosts.blender.write.retone import retone
+from vertex_ao.model.settings import Settings
 from vertex_ao.ui.declared import panel_settings
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -228,8 +230,7 @@ def test_appending_and_a_save_without_the_add_on(baked, tmp_path):
     for obj in wanted.objects:
         bpy.context.scene.collection.objects.link(obj)
     assert stale() == []
-    scenes.select(*objects("Tile1", "Crate"))
-    bpy.context.scene.vertex_ao.invert = True
+    retone(Settings(invert=True), objects("Tile1", "Crate"))  # as 0.2.0 did for a selection
     assert scenes.ao(*objects("Tile1")) == pytest.approx(1 - before["Tile1"][:, 0], abs=1e-6)
     bpy.data.objects["Crate"].location.x = 6
     update()

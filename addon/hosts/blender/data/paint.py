@@ -14,7 +14,7 @@ import numpy as np
 from ....model.errors import BakeError
 from ....model.geometry import Floats
 from ....model.maps import CHANNELS
-from ....model.remarks import Remark, Remarks
+from ....model.remarks import Fix, Remark, Remarks
 from . import attributes, authorship, destinations, records
 from .destinations import Destination
 from .hidden import HiddenFields, is_hidden_field
@@ -22,7 +22,10 @@ from .meshes import Flags
 from .modes import object_mode
 
 PAINT_KEPT = Remark(
-    "paint_kept", "the bake replaced paint, which the mesh keeps", "Restore Paint brings it back"
+    "paint_kept",
+    "the bake replaced paint, which the mesh keeps",
+    "Restore Paint brings it back",
+    (Fix("Restore Paint", "object.restore_vertex_ao_paint"),),
 )
 _OLDER_PAINT = Remark("older_paint", "it keeps older paint too", "Restore Paint again for that")
 

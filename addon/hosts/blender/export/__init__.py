@@ -122,7 +122,7 @@ def _color_warnings(baked: Sequence[ExportMesh], request: Request) -> Iterator[R
     for each in baked:
         if request.mode == "COLOR" and each.shows_bake and _hides_paint(each):
             text = (
-                "painted colors follow the AO as further color sets, which stock shaders ignore. "
+                "painted colors follow the bake as further color sets, which stock shaders ignore. "
                 "To show both, use Multiply By or an occlusion map"
             )
             yield Remark("paint_hidden", text).about(*(user.name for user in each.objects))

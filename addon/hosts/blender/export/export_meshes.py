@@ -140,7 +140,7 @@ def _check_modifiers(mesh: Any, objects: list[Any], wanted: Destination) -> None
             Remark("colors_dropped", text, "Apply them and bake again, or use {copy}")
         )
     if applied.modifiers(objects[0]) and _has_blanks(shown) and not _has_blanks(wanted):
-        text = f"The modifiers of {who} bring in faces that have no AO and would show black"
+        text = f"The modifiers of {who} bring in faces that have no bake and would show black"
         raise ExportError(Remark("black_faces", text, "Use {copy}"))
 
 

@@ -22,7 +22,7 @@ def attach(file: Document, uv_sets: Mapping[int, int]) -> None:
     if taken := sorted({each["name"] for each in mapped if "occlusionTexture" in each}):
         raise ExportError(
             f"The ramp would replace the occlusion texture of material {quoted(taken)}. "
-            "Disconnect that texture, or export the AO as a vertex color"
+            "Disconnect that texture, or export the bake as a vertex color"
         )
     # glTF's default material is a metal, and an object with no material in Blender is not.
     surface = {"metallicFactor": 0, "roughnessFactor": 0.5}

@@ -32,7 +32,7 @@ from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
 
 DIVERTED = Remark(
     "diverted",
-    "it cannot hold its own shadows, so they went to a baked copy, which now shows instead",
+    "it cannot hold a bake of its own, so that went to a copy, which now shows instead",
 )
 _ONLY_MODIFIERS = Remark(
     "only_modifiers",
@@ -55,7 +55,7 @@ _COLORS_DROPPED = Remark(
 )
 _FOREIGN_FACES = Remark(
     "foreign_faces",
-    "the faces that its modifiers bring in from elsewhere get no AO",
+    "the faces that its modifiers bring in from elsewhere get no bake",
     "{copy} shades them",
     (TO_COPY,),
 )

@@ -30,10 +30,10 @@ class Retoned:
 def stored_tones(
     settings: Settings, objects: Iterable[bpy.types.Object]
 ) -> dict[bpy.types.Object, Record]:
-    """The record of each object, or child of one, that has a bake where `settings` would write."""
+    """The record of each object that has a bake where `settings` would write."""
     return {
         obj: record
-        for obj in plan.chosen(objects, settings)
+        for obj in objects
         if obj.type == "MESH"
         for record in records.records_of(obj.data)
         if kind_of(record.settings) == kind_of(settings)
@@ -42,10 +42,12 @@ def stored_tones(
     }
 
 
-def retone(settings: Settings, objects: Iterable[bpy.types.Object]) -> Retoned:
-    """Give their stored bakes the tone of `settings`."""
-    tone = {name: getattr(settings, name) for name in TONE if DECLARATIONS[name].applies(settings)}
-    baked = stored_tones(settings, objects)
+def retone(
+    settings: Settings, objects: Iterable[bpy.types.Object], names: Iterable[str] = TONE
+) -> Retoned:
+    """Give their stored bakes the tone of `settings`, or only the settings in `names`."""
+    tone = {name: getattr(settings, name) for name in names if DECLARATIONS[name].applies(settings)}
+    baked = stored_tones(settings, objects) if tone else {}
     # A copy shows the bakes of its source too, and would lose their tone when it is made again.
     heirs = [o for o, record in baked.items() if record.bake not in records.states_of(o)]
     baked |= stored_tones(settings, copies.all_sources(heirs)) if heirs else {}

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ....hosts.blender.data.view_layer import layer_objects
-from ....model.maps import letters_of
+from ....model.maps import is_color, letters_of, traits_of
 from ....model.settings import Settings
 from ...windows import Overlay
 from .cache import SurfaceCache
@@ -16,9 +16,16 @@ from .drawing import draw
 from .outlines import free_textures
 from .surfaces import LOOKS, PACKED_CHANNELS, Style
 
-__all__ = ["LOOKS", "PACKED_CHANNELS", "cache", "show"]
+__all__ = ["LOOKS", "PACKED_CHANNELS", "cache", "looks_for", "show"]
 
 cache = SurfaceCache()
+
+
+def looks_for(panel: Any) -> list[str]:
+    """Data is not shown as a material's colour, and light is not lit again."""
+    is_seen = any(each.is_shade or each.is_color for each in traits_of(panel))
+    suits = {"UNLIT": is_seen, "LIT": is_seen and not is_color(panel)}
+    return [look.name for look in LOOKS if suits.get(look.name, True)]
 
 
 def _style(panel: Any, display: Any) -> Style:
@@ -26,7 +33,8 @@ def _style(panel: Any, display: Any) -> Style:
     settings = _output(panel.pack, "AO" if panel.pack else panel.map, **output)
     letters = letters_of(settings)
     letters = "R" if letters == "RG" else letters  # U and V then hold the same grey
-    return Style(settings, display.packed_channel if panel.pack else letters, display.look)
+    look = display.look if display.look in looks_for(panel) else LOOKS[0].name
+    return Style(settings, display.packed_channel if panel.pack else letters, look)
 
 
 @functools.lru_cache(maxsize=16)

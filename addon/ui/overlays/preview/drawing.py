@@ -62,9 +62,9 @@ def draw(baked: Sequence[Instance], unbaked: Sequence[Instance], view: Any, spac
     numbers = None
     if baked and space.overlay.show_overlays and space.overlay.show_outline_selected:
         numbers = _draw_selection([*baked, *unbaked], view)
-    keep_outlines(numbers)
+    keep_outlines(numbers, view)
     if solid and _erase_see_through(baked, unbaked, view):
-        keep_outlines(numbers)
+        keep_outlines(numbers, view)
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.blend_set("ALPHA")
     parts = [(part, shown) for shown in baked for part in shown.surface.parts]
@@ -92,9 +92,9 @@ def _draw_selection(instances: Sequence[Instance], view: Any) -> gpu.types.GPUTe
         return None
     with object_numbers() as numbers:
         for number, each in enumerate(outlined, start=1):
-            _set_plain_color((number, 0, 0))
+            _set_plain_color((number, 0, 0), "NUMBER")
             for part in each.surface.parts:
-                _draw_part(SlotBatch(part.batch), "PLAIN", each.matrix, view)
+                _draw_part(SlotBatch(part.batch), "NUMBER", each.matrix, view)
     return numbers
 
 
@@ -129,8 +129,8 @@ def _erase_see_through(baked: Sequence[Instance], unbaked: Sequence[Instance], v
     return True
 
 
-def _set_plain_color(color: Sequence[float]) -> None:
-    program = shader("PLAIN", Features(), Sampling())
+def _set_plain_color(color: Sequence[float], kind: str = "PLAIN") -> None:
+    program = shader(kind, Features(), Sampling())
     program.bind()
     program.uniform_float("plain_color", color)
 

@@ -2,7 +2,8 @@
 
 Blender draws its overlays first, and Python can neither draw under them nor read them on the GPU.
 So the outlines are found again as Blender finds them: where the selected object changes from one
-pixel to the next.
+pixel to the next. Where the faces of two selected objects coincide, it changes at random, and
+Blender's outlines are speckles. So between two of them only a step in depth counts as an outline.
 """
 
 from __future__ import annotations
@@ -15,6 +16,9 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
+_LEAST_STEP = 0.05  # in depth, as a share of the distance from the viewer
+_ROUNDING = 5e-7  # of a stored depth
+
 _VERTEX = """
 void main()
 {
@@ -24,18 +28,33 @@ void main()
 """
 
 _FRAGMENT = """
-float number_at(int x, int y)
+/* The number of the object, and its depth. */
+vec2 texel_at(ivec2 offset)
 {
-  ivec2 pixel = ivec2(gl_FragCoord.xy) + ivec2(x, y);
-  return texelFetch(numbers, clamp(pixel, ivec2(0, 0), textureSize(numbers, 0) - 1), 0).x;
+  ivec2 pixel = ivec2(gl_FragCoord.xy) + offset;
+  return texelFetch(numbers, clamp(pixel, ivec2(0, 0), textureSize(numbers, 0) - 1), 0).xy;
+}
+
+bool is_edge(ivec2 offset)
+{
+  vec2 here = texel_at(ivec2(0, 0));
+  vec2 there = texel_at(offset);
+  if (here.x == there.x || here.x == 0.0 || there.x == 0.0) {
+    return here.x != there.x;
+  }
+  /* On one plane, however slanted, the depth changes as much beside the two as between them. */
+  float between = there.y - here.y;
+  float before = here.y - texel_at(-offset).y;
+  float after = texel_at(offset + offset).y - there.y;
+  float gap = min(abs(between), min(abs(between - before), abs(between - after)));
+  return gap > least_gap.x + least_gap.y * (1.0 - here.y);
 }
 
 void main()
 {
-  float here = number_at(0, 0);
   bool edge = false;
   for (int offset = -reach; offset <= reach; offset++) {
-    edge = edge || number_at(offset, 0) != here || number_at(0, offset) != here;
+    edge = edge || is_edge(ivec2(offset, 0)) || is_edge(ivec2(0, offset));
   }
   if (!edge) {
     discard;
@@ -47,7 +66,7 @@ void main()
 
 @contextmanager
 def object_numbers() -> Iterator[gpu.types.GPUTexture]:
-    """Draw into a cleared image of the view's size, which keeps the red channel alone."""
+    """Draw into a cleared image of the view's size, with a number in red and the depth in green."""
     numbers, depth = _textures(*gpu.state.viewport_get()[2:])
     target = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=numbers)
     with target.bind():
@@ -57,7 +76,7 @@ def object_numbers() -> Iterator[gpu.types.GPUTexture]:
         yield numbers
 
 
-def keep_outlines(numbers: gpu.types.GPUTexture | None) -> None:
+def keep_outlines(numbers: gpu.types.GPUTexture | None, view: bpy.types.RegionView3D) -> None:
     """Bring the view's depth to the front along the edges in `numbers`, so nothing draws there."""
     if numbers is None:
         return
@@ -66,6 +85,11 @@ def keep_outlines(numbers: gpu.types.GPUTexture | None) -> None:
     program, whole_view = _edge_pass()
     program.bind()
     program.uniform_sampler("numbers", numbers)
+    # In perspective, 1 less the stored depth falls as the distance grows. Otherwise it is linear.
+    flat = _LEAST_STEP * view.view_distance * abs(view.window_matrix[2][2]) / 2
+    program.uniform_float(
+        "least_gap", (_ROUNDING, _LEAST_STEP) if view.is_perspective else (flat, 0)
+    )
     program.uniform_int("reach", 2 if thick else 1)
     gpu.state.color_mask_set(False, False, False, False)
     gpu.state.depth_test_set("ALWAYS")
@@ -81,7 +105,7 @@ def free_textures() -> None:
 @functools.lru_cache(maxsize=4)  # for as many viewports
 def _textures(width: int, height: int) -> tuple[gpu.types.GPUTexture, gpu.types.GPUTexture]:
     return (
-        gpu.types.GPUTexture((width, height), format="R32F"),
+        gpu.types.GPUTexture((width, height), format="RG32F"),
         gpu.types.GPUTexture((width, height), format="DEPTH_COMPONENT32F"),
     )
 
@@ -91,6 +115,7 @@ def _edge_pass() -> tuple[gpu.types.GPUShader, gpu.types.GPUBatch]:
     info = gpu.types.GPUShaderCreateInfo()
     info.vertex_in(0, "VEC2", "corner")
     info.sampler(0, "FLOAT_2D", "numbers")
+    info.push_constant("VEC2", "least_gap")
     info.push_constant("INT", "reach")
     info.fragment_out(0, "VEC4", "result")
     info.vertex_source(_VERTEX)

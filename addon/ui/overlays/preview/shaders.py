@@ -87,7 +87,7 @@ void main()
   vec3 color = shaded_color;
   float alpha = 1.0;
 #ifdef LIT
-  /* The AO dims the ambient light alone. A key light shines over the viewer's left shoulder. */
+  /* The bake dims the ambient light alone. A key light shines over the viewer's left shoulder. */
   vec3 facing = normalize(gl_FrontFacing ? view_normal : -view_normal);
   float direct = max(dot(facing, vec3(-0.48, 0.64, 0.6)), 0.0);
   color = 0.55 * color + 0.45 * direct * base_color;
@@ -111,6 +111,8 @@ void main()
 #endif
 #ifdef PLAIN
   result = vec4(plain_color, 1.0);
+#elif defined(NUMBER)
+  result = vec4(plain_color.x, gl_FragCoord.z, 0.0, 1.0);
 #elif defined(DARKEN)
   result = vec4(0.0, 0.0, 0.0, 1.0 - dot(color, vec3(1.0 / 3.0)));
 #elif defined(BLENDED)
@@ -126,7 +128,7 @@ void main()
 def shader(kind: str, features: Features, sampling: Sampling) -> gpu.types.GPUShader:
     """FLAT and LIT cover Blender's drawing and DARKEN darkens it.
 
-    PLAIN draws in one colour, and ERASE clears the depth.
+    PLAIN draws in one colour, NUMBER draws its red with the depth, and ERASE clears the depth.
     """
     info = gpu.types.GPUShaderCreateInfo()
     for name, is_on in {kind: True, "CLOSEST": sampling.is_closest, **features._asdict()}.items():
@@ -141,7 +143,7 @@ def shader(kind: str, features: Features, sampling: Sampling) -> gpu.types.GPUSh
         inputs += [("VEC3", "base"), ("VEC3", "normal")]
         varying.smooth("VEC3", "base_color")
         varying.smooth("VEC3", "view_normal")
-    if kind == "PLAIN":
+    if kind in {"PLAIN", "NUMBER"}:
         info.push_constant("VEC3", "plain_color")
     if features.blended:
         info.push_constant("FLOAT", "opacity")

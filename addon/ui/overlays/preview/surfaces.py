@@ -30,11 +30,9 @@ from .drawing import Drawable, SlotBatch, batch
 
 LOOKS = (
     EnumItem("AO", 0, "Bake", "The bake alone"),
-    EnumItem("UNLIT", 1, "Unlit", "Base color times AO, without any light"),
-    EnumItem("LIT", 2, "Lit", "The AO darkens the ambient light and not the direct light"),
-    EnumItem(
-        "COARSE", 3, "Coarse", "Red where the last bake found the faces too large for the shade"
-    ),
+    EnumItem("UNLIT", 1, "Unlit", "Base color times the bake, without any other light"),
+    EnumItem("LIT", 2, "Lit", "The bake darkens the ambient light and not the direct light"),
+    EnumItem("COARSE", 3, "Coarse", "Red where the last bake found the faces too large for it"),
     EnumItem("EDGES", 4, "Added", "The edges that Add Detail has added, in orange"),
 )
 PACKED_CHANNELS = (

@@ -20,7 +20,7 @@ from .....model.geometry import (
     Wrap,
 )
 from .....model.maps import colorings_of, is_intrinsic
-from .....model.remarks import Remark
+from .....model.remarks import Fix, Remark
 from .....model.settings import Settings
 from ...data import attributes, meshes
 from ..cycles.requests import block_of
@@ -49,7 +49,9 @@ class Dressed(NamedTuple):
 
 
 def missing_image(name: str) -> Remark:
-    return Remark("image_missing", f'The image "{name}" is missing, and counts as opaque white')
+    fact = f'The image "{name}" is missing, and counts as opaque white'
+    find = Fix("Find Missing Files", "file.find_missing_files")
+    return Remark("image_missing", fact, fixes=(find,))
 
 
 class MaterialReader:
