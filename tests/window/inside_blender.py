@@ -5,6 +5,7 @@ import importlib
 import sys
 import traceback
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 
 import bmesh
 import bpy
@@ -33,7 +34,8 @@ def window():
 
 
 def area():
-    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+    """The viewport, or the file browser while that has taken its place."""
+    return max(window().screen.areas, key=lambda area: (area.type == "VIEW_3D", area.height))
 
 
 def space():
@@ -77,12 +79,41 @@ def draw_marker(panel, _context):
     panel.layout.operator("wm.splash")
 
 
-def note_layout(panel, _context):
-    def leaves(items):
-        for item in items:
-            yield from leaves(item["items"]) if "items" in item else [item]
+class NotingLayout:
+    """Passes all on to a real layout, and notes each item. `UILayout.introspect` crashes 5.2."""
 
-    drawn[:] = leaves(panel.layout.introspect())
+    def __init__(self, layout):
+        vars(self)["_layout"] = layout
+
+    def __setattr__(self, name, value):
+        setattr(self._layout, name, value)
+
+    def __getattr__(self, kind):
+        def call(*arguments, **options):
+            made = getattr(self._layout, kind)(*arguments, **options)
+            if isinstance(made, bpy.types.UILayout):
+                return NotingLayout(made)
+            setting, text = "", made.bl_rna.name if kind == "operator" else ""
+            if kind.startswith("prop"):
+                field = arguments[0].bl_rna.properties[setting := arguments[1]]
+                text = (field.enum_items[arguments[2]] if kind == "prop_enum" else field).name
+            drawn.append((setting, options.get("text", text)))
+            return made
+
+        return call if callable(getattr(self._layout, kind)) else getattr(self._layout, kind)
+
+
+def note_next_drawing(name):
+    panel = getattr(bpy.types, f"VERTEX_AO_PT_{name}")
+    draw = panel.draw
+
+    def noting(self, context):
+        panel.draw = draw
+        draw(SimpleNamespace(layout=NotingLayout(self.layout)), context)
+
+    drawn.clear()
+    panel.draw = noting
+    area().tag_redraw()
 
 
 def wait_for_vulkan():

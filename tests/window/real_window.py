@@ -141,14 +141,12 @@ class Window:
         self.settle()
 
     def drawn(self, panel="main"):
-        """The items of an open panel from the top, as `UILayout.introspect` describes them."""
-        self(f"drawn.clear(); bpy.types.VERTEX_AO_PT_{panel}.append(note_layout)")
-        self.until("area().tag_redraw() or bool(drawn)")
-        self(f"bpy.types.VERTEX_AO_PT_{panel}.remove(note_layout)")
-        return self("drawn")
+        """The property and the text of each item of an open panel, from the top."""
+        self(f"note_next_drawing({panel!r})")
+        return self.until("drawn")
 
-    def texts(self, panel="main"):
-        return [item["draw_string"] for item in self.drawn(panel) if item["draw_string"]]
+    def texts(self):
+        return [text for _, text in self.drawn() if text]
 
     def open_file(self, path):
         """With its own layout of the screen, as a user meets it."""

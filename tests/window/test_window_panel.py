@@ -16,8 +16,8 @@ def pixels_of(window, color):
 
 def test_the_panel_starts_with_a_few_fields_and_its_buttons(window):
     assert window.texts() == [
-        *("Map", "AO", "Light", "Attribute", "Channel", "RGB", "Quality", "Normal"),
-        *("Distance", "20 m", "Bake Vertex AO", "Add Detail", "Export...", "Update", "Live"),
+        *("Map", "AO", "Light", "Attribute", "Channel", "Quality"),
+        *("Distance", "Bake Vertex AO", "Add Detail", "Export...", "Update", "Live"),
         "Preview",
     ]
 
@@ -38,17 +38,16 @@ def test_another_map_is_named_and_shows_only_what_applies(window):
 
 def test_the_five_sub_panels_hold_every_other_setting(window):
     panels = ["tone", "scene", "detail", "output", "sampling"]
-    children = "[c.__name__ for c in bpy.types.Panel.__subclasses__() if '_AO_PT' in c.__name__"
-    assert window(f"{children} and hasattr(c, 'bl_parent_id')]") == [
-        f"VERTEX_AO_PT_{name}" for name in panels
-    ]
+    names = window("[name for name in dir(bpy.types) if name.startswith('VERTEX_AO_PT_')]")
+    assert {name.rpartition("_")[2] for name in names} == {"main", "presets", *panels}
     window.bake()
     window("C.window_manager.vertex_ao.rays = True")
     for place in reversed(range(5)):
         window.toggle_sub_panel(place)
-    found = []
+    found = set()
     for change in (
-        "p.rays = p.threads = p.offset = 1; p.tile = p.tile_size = (1, 1, 1); p.detail = 'BUDGET'",
+        "p.rays = p.threads = p.offset = 1; p.detail = 'BUDGET'",
+        "p.tile[0] = True; p.tile_size[0] = 1",
         "p.method, p.pattern, p.occluders = 'VERTEX', 'GRID', 'COLLECTION'",
         "p.pattern = 'CUBE'",
         "p.method, p.views = 'VIEWPOINT', 16",
@@ -56,12 +55,11 @@ def test_the_five_sub_panels_hold_every_other_setting(window):
         "p.pack, p.pack_distance = True, (1, 1, 1, 1)",
     ):
         window(f"p = C.scene.vertex_ao; {change}")
-        found += [item.get("rna", "") for name in ("main", *panels) for item in window.drawn(name)]
+        found.update(setting for name in ("main", *panels) for setting, _ in window.drawn(name))
     window("floor_under_ceiling()")
     for place in range(5):
         window.toggle_sub_panel(place)
-    drawn = {each.removeprefix("VertexAOSettings.").partition("[")[0] for each in found}
-    assert set(window("list(module('model.settings').DECLARATIONS)")) - drawn == set()
+    assert set(window("list(module('model.settings').DECLARATIONS)")) - found == set()
 
 
 def test_the_buttons_stay_in_place_through_a_session(window):
@@ -121,7 +119,7 @@ def test_the_report_is_one_line_and_short_remarks_until_it_is_clicked(window):
         texts = window.texts()
         return texts[texts.index("Added") + 1 :]
 
-    window("C.object.modifiers.new('Array', 'ARRAY')")
+    window("array = C.object.modifiers.new('Array', 'ARRAY')")
     window("add_grid('UCX_Floor', 1, 1, -5).select_set(True)")
     window.bake()
     summary = "AO: 1 object, 1 skipped"
@@ -168,10 +166,11 @@ def test_the_automatic_distance_follows_the_scene_and_one_click_pins_it(window):
 
 def test_automatic_numbers_are_a_word_until_they_are_clicked(window):
     window.toggle_sub_panel(4)
-    assert not {"rays", "offset", "threads"} & dict(window.buttons()).keys()
+    numbers = {("rays", ""), ("offset", ""), ("threads", "")}
+    assert not numbers & set(window.drawn("sampling"))
     window.click("scene.vertex_ao_automatic")
     assert window("C.scene.vertex_ao.rays") == 64
-    assert "rays" in dict(window.buttons())
+    assert numbers & set(window.drawn("sampling")) == {("rays", "")}
     window.toggle_sub_panel(4)
 
 
