@@ -26,7 +26,7 @@ def test_a_cut_is_not_black(operand_type, data_type):
     assert len(shown.data.polygons) == 9
     assert scenes.colors(shown) == near(1)
     assert named(report.notes, "Boolean cutter") == {"Cutter"}
-    assert named(report.notes, "get no AO") == {"Block"}
+    assert named(report.notes, "get no bake") == {"Block"}
 
 
 def test_on_points_the_rim_of_a_cut_needs_a_copy():

@@ -232,7 +232,7 @@ def test_warnings(tmp_path, capfd):
     export(tmp_path / "a.glb", glass)
     assert "Channel RGB is 1 everywhere" in capfd.readouterr().out
     export(tmp_path / "a.glb", cube(painted=True))
-    assert "Cube: painted colors follow the AO" in capfd.readouterr().out
+    assert "Cube: painted colors follow the bake" in capfd.readouterr().out
     export(tmp_path / "a.glb", cube("Plain"))
     assert "Warning:" not in capfd.readouterr().out
 

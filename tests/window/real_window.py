@@ -105,12 +105,6 @@ class Window:
                 return position
         raise AssertionError(f"the sidebar has no button for {button}")
 
-    def find_tab(self):
-        """Where the add-on's tab is. It is the last one, and hovering finds no tab."""
-        left, bottom, width, height = self("box('UI')")
-        tabs_above = 215 if self("bpy.app.version >= (5, 0)") else 135  # in pixels
-        return left + width - 12, bottom + height - tabs_above - 35
-
     def click(self, button, across=0.6):
         self.find(button, across)
         self.press("LEFTMOUSE")

@@ -79,16 +79,24 @@ def test_a_lit_level_with_detail_is_in_a_file_after_five_clicks(
             window.point_at(x, y)
             window.press("LEFTMOUSE")
 
+        if window("bpy.app.version < (5, 0)"):
+            pytest.skip("the level was saved by Blender 5")
         window.open_file(level)
         for key in "AN":
             window.press_in_viewport(key)
         window.until("region('UI').width > 1 and region('UI').active_panel_category == 'Item'")
-        click(*window.find_tab())
+        left, bottom, width, height = window("box('UI')")
+        click(left + width - 12, bottom + height - 250)  # the tab
         click(*window.find("map", across=0.66))
         assert window("C.scene.vertex_ao.map") == "LIGHT"
         click(*window.find("object.add_vertex_ao_detail", across=0.3))
         window.until("session().report is not None", patience=600)
         window.until_still()
+        texts = window.texts()
+        assert texts[texts.index("Showing Copies") + 2 : -1] == [
+            "Too bright for a file",
+            "Fit Exposure",
+        ]
         click(*window.find("export_scene.vertex_ao"))
         # The file browser has a window of its own, with its button at the bottom right.
         window.until("len(C.window_manager.windows) == 2")

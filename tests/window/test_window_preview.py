@@ -23,10 +23,10 @@ def test_the_three_looks_and_turning_it_off(window):
     before = window.pixel(SPOT)
     window.click("preview")
     assert window.pixel(SPOT) == displayed(0.5)
-    choose_look(window, 0.45)
+    choose_look(window, 0.28)
     assert window.pixel(SPOT) == displayed(*BASE * 0.5)
 
-    choose_look(window, 0.75)
+    choose_look(window, 0.45)
     direct = 0.45 * 0.6  # the key light, on a face that looks at the viewer
     assert window.pixel(SPOT) == displayed(*BASE * (0.55 * 0.5 + direct))
     window("paint((0, 0, 0, 1))")
@@ -195,7 +195,7 @@ def test_selection_outlines_show_over_it(window, kind, width):
 def test_outlines_do_not_speckle_faces_that_coincide_and_still_part_near_from_far(
     window, perspective
 ):
-    window("paint((0, 0, 0, 1))")
+    window("bpy.data.objects.remove(bpy.data.objects['Ceiling']); paint((0, 0, 0, 1))")
     for name, size, cuts, height in (("Twin", 1.9, 7, 0), ("Lid", 0.4, 1, 0.8)):
         window(f"add_grid({name!r}, {size}, {cuts}, {height}).select_set(True)")
         window(f"paint((0, 0, 0, 1), obj={name!r})")
@@ -206,11 +206,12 @@ def test_outlines_do_not_speckle_faces_that_coincide_and_still_part_near_from_fa
 
     def lit_pixels(position):
         x, y = window(f"on_screen({position!r})")
-        return int((window.screen()[y - 20 : y + 20, x - 20 : x + 20, 0] > 200).sum())
+        return int((window.screen()[y - 12 : y + 12, x - 12 : x + 12, 0] > 200).sum())
 
-    speckles = lit_pixels((-0.5, -0.5, 0))
+    spots = [(x, y, 0) for x in (-0.65, 0.65) for y in (-0.65, 0.65)]
+    speckles = sum(map(lit_pixels, spots))
     window(PREVIEW)
-    left, outline = lit_pixels((-0.5, -0.5, 0)), lit_pixels((0.2, 0, 0.8))
+    left, outline = sum(map(lit_pixels, spots)), lit_pixels((0.2, 0, 0.8))
     window("space().overlay.show_floor = space().overlay.show_cursor = True")
     window("space().overlay.show_axis_x = space().overlay.show_axis_y = True")
     window("space().region_3d.view_perspective = 'PERSP'")

@@ -36,7 +36,9 @@ def check(settings: Settings) -> None:
 def material_warnings(materials: Sequence[Json], settings: Settings) -> Iterator[Remark]:
     clear = [each for each in materials if each.get("alphaMode", "OPAQUE") != "OPAQUE"]
     if clear and "A" in letters_of(settings):
-        text = f"Material {names_of(clear)} is not opaque, so stock shaders take the AO for opacity"
+        text = (
+            f"Material {names_of(clear)} is not opaque, so stock shaders take the bake for opacity"
+        )
         yield Remark("not_opaque", text)
 
 

@@ -13,6 +13,7 @@ from ...core import loader
 from ...hosts.blender.bake import Bake, Recipient
 from ...hosts.blender.batch import Batch
 from ...hosts.blender.data.paint import restore
+from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.read.materials.attempts import Attempts
 from ...hosts.blender.select import plan
 from ...hosts.blender.write.exposure import lit_surfaces, stored_light
@@ -57,8 +58,8 @@ def _with_brightness(report: Report) -> Report:
     """The artist hears of light that no file can hold before the export, and not only after it."""
     if not is_light(report.settings) or bpy.context.mode != "OBJECT":
         return report
-    names = set(report.baked)
-    lit = stored_light((o for o in bpy.context.scene.objects if o.name in names), report.settings)
+    aside = Layout().set_aside()  # all the rest counts, as it does for Fit Exposure
+    lit = stored_light((o for o in bpy.context.scene.objects if o not in aside), report.settings)
     return dataclasses.replace(report, notes=(*report.notes, *too_bright(lit_surfaces(lit))))
 
 
@@ -157,7 +158,8 @@ class Baking(MeshOperator):
     def _finish(self, bake: Batch, *, from_interface: bool) -> None:
         report = bake.finish(check=from_interface)
         session.errors, session.untoned = bake.errors, ()
-        headlines.present(_with_brightness(report) if from_interface else report)
+        is_new = from_interface and self.shows_result
+        headlines.present(_with_brightness(report) if is_new else report)
         changes.cache.clear()  # Blender reports no change to the side that is hidden
         if self.shows_result:
             tone.choose_baked(bpy.context.scene, report)

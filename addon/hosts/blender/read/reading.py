@@ -32,7 +32,7 @@ from .shapes import ShapeReader, evaluated_of, is_plain, matrix_of
 
 DIVERTED = Remark(
     "diverted",
-    "it cannot hold a bake of its own, so that went to a copy, which now shows instead",
+    "it cannot hold a bake of its own, so that went to a baked copy, which now shows instead",
 )
 _ONLY_MODIFIERS = Remark(
     "only_modifiers",
