@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from shaders import Shader
 
 import vertex_ao
 from vertex_ao.hosts.blender.bake import Bake
@@ -139,6 +140,21 @@ def test_the_day_is_frozen_when_its_sun_is_dimmed_for_the_night(way):
     lamp.data.energy = DAY * np.pi
     bake("Day", way), update()
     assert_light("Day", (DAY, 0, DAY)), assert_light("Night", (NIGHT, 0, NIGHT))
+
+
+@each_way
+@pytest.mark.parametrize("through_cycles", [False, True])
+def test_the_day_is_frozen_when_a_glow_is_dimmed_for_the_night(way, through_cycles):
+    bpy.data.objects["Board"].scale *= 30
+    nodes = Shader(bpy.data.objects["Board"])
+    white = nodes.node("Gamma", (1, 1, 1, 1), 2) if through_cycles else (1, 1, 1, 1)
+    nodes.feed(nodes.surface, glow := nodes.node("Emission", white, DAY))
+    bake("Day", way), move_the_board()
+    assert "frozen" not in {each.code for each in bake("Noon", way).notes}
+    glow.inputs["Strength"].default_value = NIGHT
+    assert "frozen" in {each.code for each in bake("Night", way).notes}
+    update(only_stale=False)
+    assert_light("Day", [DAY] * 3), assert_light("Night", [NIGHT] * 3)
 
 
 def test_nothing_else_freezes_a_bake():

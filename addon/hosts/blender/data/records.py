@@ -57,6 +57,7 @@ class State(NamedTuple):
     users: int = 0  # of its mesh, that gave the result together; 0 if that is not known
     source: bool = False  # it has copies in this bake, which hold the result for it
     lighting: tuple[int, ...] = ()  # checksums of the lamps and of the world, where those count
+    glow: int = 0  # a checksum of the glowing materials, wherever and however often they are used
 
 
 def records_of(mesh: bpy.types.Mesh) -> list[Record]:

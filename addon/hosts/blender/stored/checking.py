@@ -123,7 +123,7 @@ def check(bakes: Iterable[StoredBake], inventory: Inventory) -> list[Checked]:
         alike[_view_of(bake)].append(bake)
     found, sources = [], Sources(inventory)
     for group in alike.values():
-        surroundings = _surroundings(group, inventory)
+        surroundings = surroundings_of(group, inventory)
         found += [Checked(bake, surroundings, sources) for bake in group]
     if len(found) > 1:
         _doubt_dependents(found, sources)
@@ -159,7 +159,7 @@ def any_is_behind(some: Collection[bpy.types.Object], sources: Sources) -> bool:
     )
 
 
-def _surroundings(group: Sequence[StoredBake], inventory: Inventory) -> Surroundings:
+def surroundings_of(group: Sequence[StoredBake], inventory: Inventory) -> Surroundings:
     first, members = group[0], [member for bake in group for member in bake.members]
     added = [obj for bake in group for obj in bake.newcomers]
     try:

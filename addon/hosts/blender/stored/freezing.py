@@ -18,7 +18,7 @@ from ..data.meshes import ADDED_EDGES
 from ..layout.copies import COPY
 from ..layout.pairing import Objects
 from .bakes import Member, StoredBake, stored_bakes
-from .checking import check, is_behind
+from .checking import check, is_behind, surroundings_of
 from .inventory import Inventory
 from .portion import Portion
 from .sources import Sources
@@ -36,7 +36,7 @@ def set_frozen(bakes: Collection[str], frozen: bool, changes: Changes) -> None:
 
 
 def relit(settings: Settings, inventory: Inventory) -> list[StoredBake]:
-    """The other bakes whose lamps or world have been changed for a bake with these settings.
+    """The other bakes whose lamps, world or glow have been changed for a bake with these settings.
 
     An Update would give them the light of that bake, as it would turn a day into the night.
     """
@@ -133,17 +133,18 @@ def _shares_a_change(bake: StoredBake, settings: Settings, inventory: Inventory)
     if (changes := _changes(bake, inventory)) is None:
         return bool(check([bake], inventory)[0].changed)
     named = ({getattr(each, name) for each in (settings, bake.settings)} for name in LIGHT_SET)
-    are_apart = (len(names - {""}) == 2 for names in named)
+    are_apart = [*(len(names - {""}) == 2 for names in named), False]  # a glow lights every bake
     return any(changed and not apart for changed, apart in zip(changes, are_apart, strict=True))
 
 
 def _changes(bake: StoredBake, inventory: Inventory) -> list[bool] | None:
-    """Whether its lamps have changed, and whether its world has. Release 0.2.0 recorded neither."""
-    before = {each.state.lighting for each in bake.members}
-    if () in before:
+    """Whether its lamps, its world and its glow have changed. Release 0.2.0 recorded none."""
+    if not all(each.state.lighting for each in bake.members):
         return None
     try:
-        now = inventory.lighting(bake.view, bake.settings)
+        lighting = inventory.lighting(bake.view, bake.settings)
     except BakeError:  # its collection or its world is gone, so no Update can change it
-        return [False] * len(LIGHT_SET)
+        return [False] * (len(LIGHT_SET) + 1)
+    now = (*lighting, surroundings_of([bake], inventory).glow)
+    before = {(*each.state.lighting, each.state.glow) for each in bake.members}
     return [any(sums[index] != each for sums in before) for index, each in enumerate(now)]

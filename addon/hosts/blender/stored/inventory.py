@@ -50,6 +50,7 @@ class Entry(NamedTuple):
     repeated: list[int]  # for each row, the session_uid of the object that it shows
     members: frozenset[int]  # the session_uid of every object that it instances, lamps included
     has_materials: bool  # some material is transparent or culled
+    glows: frozenset[int]  # a checksum of the emission of each material that has any
     look: int | None  # a checksum of its parts' looks; None unless it was read as a source
 
 
@@ -239,6 +240,7 @@ class Inventory:
             repeated=[part.member for part in solid],
             members=frozenset(part.member for part in parts) - {uid},
             has_materials=any(shape.mesh.materials for shape, _ in shown),
+            glows=frozenset().union(*(each.glows for each in sums)),
             look=sum(map(self._part_look, parts)) if copied else None,
         )
 
@@ -272,7 +274,7 @@ class Inventory:
             casting = checksum(*arrays) ^ shape.shadowless
             # Blender's paint modes leave smooth normals behind that are weighted otherwise.
             normals = 0 if mesh.normals is None or shape.all_smooth else checksum(mesh.normals)
-            self._shape_sums[shape] = _ShapeSums(casting, casting + normals)
+            self._shape_sums[shape] = _ShapeSums(casting, casting + normals, _glows(shape))
         return self._shape_sums[shape]
 
     def _alpha_sum(self, alpha: Alpha) -> int:
@@ -285,6 +287,20 @@ class Inventory:
 class _ShapeSums(NamedTuple):
     casting: int
     shading: int  # with the normals, which matter only to the mesh itself
+    glows: frozenset[int]  # as in Entry
+
+
+def _glows(shape: Shape) -> frozenset[int]:
+    if (emission := shape.mesh.emission) is None:
+        return frozenset()
+    gaps = shape.gaps.gaps if shape.gaps else ()
+    nodes = {gap.slot: repr(gap.quotient.query) for gap in gaps if gap.field == "emission"}
+    used = np.unique(emission.triangle_slots).tolist()
+    return frozenset(
+        zlib.crc32(nodes.get(slot, "").encode(), checksum(texels))
+        for slot in used
+        if (texels := emission.slots[slot].texels).any()
+    )
 
 
 def _placed(obj: bpy.types.Object) -> Hashable:

@@ -73,7 +73,7 @@ class States:
             cast, distance = inventory.cast(view, selected, self._settings), self._settings.distance
             known = Surroundings(inventory, cast, list(subjects), sources, self._settings, distance)
         self._surroundings = known
-        self._state = self._state._replace(lighting=known.lighting)
+        self._state = self._state._replace(lighting=known.lighting, glow=known.glow)
         self.looks, as_read = SourceLooks(), Sources(inventory)
         # A copy that is baked in place casts as it is, while the digests describe its source.
         if any_is_behind(choice.view.stand_ins - view.stand_ins, as_read):

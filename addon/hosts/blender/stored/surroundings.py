@@ -65,6 +65,7 @@ class Surroundings:
         # its height or on the lamps.
         placed = settings.ground or uses_heights(settings) or needs_lamps(settings)
         self._is_alone = occluders_of(settings) == "SELF" and not placed
+        self.glow = sum(frozenset().union(*(each.glows for each in casting.values())))
         self.lighting: tuple[int, ...] = ()  # as in State
         with contextlib.suppress(BakeError):  # the collection is gone, which outdates the bake
             self.lighting = inventory.lighting(cast.view, settings) if needs_lamps(settings) else ()
