@@ -20,6 +20,9 @@ void vao_part_corners(vao_refiner *refiner, uint32_t site) {
         return;
     }
     VAO_EACH_CORNER_AT (corner, mesh, site) {
+        if (!vao_part_of(mesh, corner / 3)->placement->detail) {
+            return; /* It has no way to hand back a triangle with another unknown. */
+        }
         sets[count] = count;
         corners[count++] = corner;
     }

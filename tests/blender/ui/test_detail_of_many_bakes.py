@@ -147,6 +147,22 @@ def test_no_light_leaks_under_a_wall_with_no_thickness_when_a_bake_is_repeated(t
     assert scenes.colors_at(copy, before, "Light")[:, 0].min() > 0.2
 
 
+@pytest.mark.parametrize("side", [-2, 2])
+def test_a_cut_under_a_wall_leaves_a_neighbour_without_detail_whole(side):
+    plain = scenes.plane("Bare", 4, cuts=4, location=(side, 4, 0))
+    plain.vertex_ao_no_detail = True
+    floor, wall = scenes.plane("Floor", 4, cuts=4), scenes.plane("Wall", 16)
+    wall.rotation_euler.y = np.pi / 2
+    scenes.lamp(location=(1, 0, 1), watts=100)
+    for settings in ({"detail": "AUTO", **AO}, LIGHT):
+        vertex_ao.bake_to_copy([plain, floor], **settings)
+    copy, spots = bpy.data.objects["Floor_AO"], np.linspace(-1, 1, 21)
+    behind, before = ([(x, y, 0) for y in spots] for x in (-0.02, 0.02))
+    assert scenes.colors_at(copy, behind, "Light")[:, 0].max() < 0.02
+    assert scenes.colors_at(copy, before, "Light")[:, 0].min() > 0.2
+    assert len(bpy.data.objects["Bare_AO"].data.polygons) == 16
+
+
 @pytest.mark.parametrize("joins", [(True, True, True), (False, True, False)])
 def test_joining_and_parting_keep_the_triangles_of_every_bake(floor, joins):
     both = [floor, scenes.plane("Terrace", 2, location=(-2.5, -1.5, 0.1))]
