@@ -16,6 +16,7 @@ from ...model.report import Report
 from ...model.scene import Scene
 from .captures import start_job
 from .copies.copier import CHANGED, Baked, Copier
+from .copies.frozen_detail import frozen_scenes
 from .copies.meshes import part_from_copies
 from .data import destinations
 from .data.fingerprint import Fingerprint, fingerprint
@@ -59,7 +60,9 @@ class PortionBake:
         self._gathered = gather(choice, self._settings, scope)
         placements = pinned.within_whole(self._gathered, portion)
         placements += pinned.neighbours(portion, len(placements))
-        served = served_bakes(choice, self._settings, inventory)
+        # The frozen ones come first, since they need triangles that stay within one face.
+        served = frozen_scenes(choice, self._settings, inventory)
+        served |= served_bakes(choice, self._settings, inventory)
         scene = Scene(placements, self._gathered.lighting, self._gathered.poses, [*served.values()])
         self._served = list(served)
         self.driver = Driver(scene, self._settings, start_job)

@@ -245,11 +245,37 @@ def test_a_copy_follows_a_move_and_a_material_and_keeps_its_frozen_values(way, h
         assert_light("Night", (NIGHT, 0, NIGHT))
 
 
+@pytest.mark.parametrize("join", [False, True])
+@pytest.mark.parametrize("has_night", [False, True])
+@pytest.mark.parametrize("edit", ["vertex", "uv", "faces"])
+def test_a_frozen_bake_stays_sharp_when_its_source_is_edited(edit, has_night, join):
+    bpy.data.objects.remove(bpy.data.objects["Floor"])
+    floor, lamp = scenes.plane("Floor", 4, cuts=2, location=(0.3, 0.2, 0)), sun(DAY)
+    way, spots = {"detail": "AUTO", "join": join}, [(x, 0, 0) for x in (-0.9, -0.7, -0.3, -0.1)]
+    bake("Day", way), freeze()
+    lamp.data.energy = NIGHT * np.pi
+    if edit == "vertex":
+        floor.data.vertices[0].co.z -= 0.01
+    elif edit == "uv":
+        floor.data.uv_layers[0].uv[0].vector.x += 0.1
+    else:
+        floor.modifiers.new("Cuts", "SUBSURF").subdivision_type = "SIMPLE"
+    floor.data.update(), move_the_board()
+    if has_night:
+        assert "frozen_loss" not in {each.code for each in bake("Night", way).notes}
+        assert_light("Night", (NIGHT, 0, NIGHT))
+    update()
+    found = scenes.colors_at(shown_floor(), spots, "Day")[:, 0]
+    assert found == pytest.approx((DAY, 0, 0, DAY), abs=0.05)
+    assert vertex_ao.stale() == []
+
+
 def test_the_report_names_a_frozen_bake_that_has_lost_its_detail():
     lamp = sun(DAY)
     bake("Day", {"detail": "AUTO"})
     lamp.data.energy = NIGHT * np.pi
     bpy.data.objects["Floor"].data.vertices[0].co.z -= 0.01
+    bpy.data.objects["Floor"].vertex_ao_no_detail = True
     assert "frozen_loss" in {each.code for each in bake("Night", {}).notes}
 
 

@@ -50,12 +50,13 @@ class Formers:
     def are_lossy(
         self, formers: Sequence[Former], mesh: bpy.types.Mesh, sources: Sequence[bpy.types.Object]
     ) -> bool:
-        """Whether they lack a part of the mesh, or have triangles that it lacks."""
+        """Whether they lack a part of the mesh, or have detail where it has none."""
         if len(formers) == 1 and meshes.has_same_corners(formers[0][0], mesh):
             return False
         lacks_part = len(sources) > 1 and not all(s in self._layout.copies_of for s in sources)
         had_detail = any(meshes.ADDED_EDGES in each.attributes for each, _ in formers)
-        return lacks_part or had_detail or not formers
+        has_detail = meshes.ADDED_EDGES in mesh.attributes
+        return lacks_part or (had_detail and not has_detail) or not formers
 
     @functools.cached_property
     def _by_box(self) -> dict[bytes, list[bpy.types.Object]]:
