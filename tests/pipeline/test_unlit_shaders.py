@@ -67,13 +67,29 @@ def test_a_glow_on_a_clear_sheet_is_cut_out(tmp_path, times_base_color):
 
 
 @pytest.mark.parametrize("times_base_color", [False, True])
-def test_a_color_that_no_texture_can_hold_is_reported(tmp_path, capfd, times_base_color):
+def test_a_color_that_no_texture_can_hold_gets_its_mean(tmp_path, capfd, times_base_color):
     tree = surface(obj := floor(2), GRAY).node_tree
     checker = tree.nodes.new("ShaderNodeTexChecker")
     tree.links.new(checker.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
     sun(1)
-    delivered("export", tmp_path, obj, times_base_color=times_base_color)
+    checker.inputs["Color1"].default_value, checker.inputs["Color2"].default_value = RED, BLACK
+    checker.inputs["Scale"].default_value = 4
+    path = delivered("export", tmp_path, obj, times_base_color=times_base_color)
     assert ('the nodes of "Surface"' in "".join(capfd.readouterr())) != times_base_color
+    assert times_base_color or shown(path, 0.5) == near((0.3, 0, 0, 1))
+
+
+@pytest.mark.parametrize("alpha", [1, 0.4])
+def test_an_image_keeps_what_nodes_make_of_it(tmp_path, capfd, alpha):
+    tree = surface(obj := floor(), [RED, (*GREEN[:3], alpha)]).node_tree
+    invert = tree.nodes.new("ShaderNodeInvert")
+    tree.links.new(tree.nodes["Image Texture"].outputs[0], invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    sun(1)
+    path = delivered("export", tmp_path, obj)
+    assert shown(path, 0.25) == near((0.4, 1, 1, 1))
+    assert shown(path, 0.75) == near((0.8, 0.1, 0.6, alpha))
+    assert "Warning" not in "".join(capfd.readouterr())
 
 
 def test_light_that_a_material_shows_stays_out_of_the_file(tmp_path, whole_addon):

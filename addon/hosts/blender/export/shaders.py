@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....model.geometry import Alpha, Color, Coloring, Material, Materials, Wrap
+from ....model.geometry import (
+    Alpha,
+    Color,
+    Coloring,
+    Floats,
+    Indices,
+    Material,
+    Materials,
+    Mesh,
+    Wrap,
+)
 from ....model.remarks import Remark, quoted
 from ... import srgb
 from ...gltf import png, textures
@@ -20,7 +30,7 @@ from ...gltf.unlit_colors import WHITE, channels, placement, with_alpha
 from ..data import meshes, working_space
 from ..read.cycles.runner import answers
 from ..read.materials.filling import Filling, Use
-from ..read.materials.gaps import Gaps, gap_of
+from ..read.materials.gaps import Gap, Gaps, gap_of, geometry_of
 from ..read.materials.graph import tree_of
 from ..read.materials.layers import Layers, named_layers
 from ..read.materials.paint import Paint
@@ -29,6 +39,7 @@ from .export_meshes import ExportMesh
 
 _STRENGTH = "KHR_materials_emissive_strength"
 _CLAMP_TO_EDGE = 33071
+_SPOTS = 4096  # that a mean colour is taken from
 
 
 class Written(NamedTuple):
@@ -43,7 +54,7 @@ class Written(NamedTuple):
 class _Wanted(NamedTuple):
     entry: Json
     field: str  # of a `Surface`
-    uv_set: int
+    uv_set: int | None  # None if no texture can hold it, so that only its mean is written
     use: Use
 
 
@@ -68,15 +79,17 @@ def complete(file: Document, materials: Sequence[Written]) -> Iterator[Remark]:
                 del fields["opacity"]
         for field, value in fields.items():
             if isinstance(value, Quotient):
-                if found := _as_texture(each, field, value):
-                    wanted.append(found)
-                else:
+                if not (found := _as_texture(each, field, value)):
                     lacking.add(each.material.name)
+                    found = _as_mean(each, field, value)
+                wanted += [found] if found else []
     filling = Filling([each.use for each in wanted])
     for asked, mesh in zip(wanted, filling.meshes(answers(filling.requests())), strict=True):
         if asked.field == "opacity":
             assert mesh.materials
             _set_alpha(file, asked, mesh.materials.slots[0].alpha)
+        elif asked.uv_set is None:
+            _set_color(file, asked, Color(_mean(mesh, getattr(mesh, asked.field))))
         else:
             _set_color(file, asked, getattr(mesh, asked.field).slots[0])
     lacking |= {e.material.name for e in materials if e.needs_colors and _lie_apart(e.entry)}
@@ -129,16 +142,14 @@ def _let_through(
 def _as_texture(written: Written, field: str, quotient: Quotient) -> _Wanted | None:
     """None unless one texture, in the square of one UV set, serves all users."""
     reference = textures.base_color_of(written.entry)[1]
-    if field == "base_color" and reference:
-        return None  # the exporter's texture holds the alpha, and may be sharper
     places = set()
     for copy in written.users:
-        is_other = np.array([each != written.material for each in copy.mesh.materials])
-        faces = is_other[meshes.face_slots(copy.mesh, len(is_other))].astype(np.uint32)
-        corners = faces.repeat(meshes.column(copy.mesh.polygons, "loop_total", np.int32))
-        gap = gap_of(field, 0, quotient, copy.mesh, corners)
+        corners = _slots(written, copy).repeat(_sizes(copy))
+        gap = gap_of(field, 0, quotient, copy.mesh, corners)._replace(is_texture=bool(reference))
         if not gap.tiles or gap.tiles.box != (0, 0, 1, 1):
             return None
+        if field == "base_color" and reference and not gap.tiles.is_aligned:
+            return None  # the exporter's texture repeats, and so is far sharper
         name, layers = gap.tiles.uv_map, enumerate(copy.mesh.uv_layers)
         found = (i for i, each in layers if (each.name == name if name else each.active_render))
         places.add(0 if name is None else next(found, -1))
@@ -146,15 +157,54 @@ def _as_texture(written: Written, field: str, quotient: Quotient) -> _Wanted | N
     if len(places) > 1 or -1 in places or gaps.tell_users_apart:
         return None
     uv_set = places.pop()
-    if field == "opacity" and reference and placement(reference) != (uv_set, {}):
+    if field != "emission" and reference and placement(reference) != (uv_set, {}):
         return None
-    mesh = meshes.read(copy.mesh, with_normals=False)
-    slots = np.zeros(len(mesh.triangles), np.uint32)
-    blank = Coloring((Color(np.ones((1, 3), np.float32)),), slots)
-    opaque = Materials((Material(Alpha()),), slots)
-    mesh = replace(mesh, base_color=blank, emission=blank, materials=opaque)
-    use = Use(mesh, gaps, owner, np.eye(4), owner.name)
+    use = Use(_blank(written, copy), gaps, owner, np.eye(4), owner.name)
     return _Wanted(written.entry, field, uv_set, use)
+
+
+def _as_mean(written: Written, field: str, quotient: Quotient) -> _Wanted | None:
+    """Over its first user. None for an alpha, and where the exporter has found a texture."""
+    base, glow = textures.base_color_of(written.entry)[1], written.entry.get("emissiveTexture")
+    if field == "opacity" or (glow if field == "emission" else base):
+        return None
+    copy, gap = written.users[0], Gap(field, 0, quotient, None)
+    mesh, owner = _blank(written, copy), copy.objects[0]
+    gaps = Gaps([gap], [], {}, geometry_of(mesh, copy.mesh, _slots(written, copy), [gap]))
+    use = Use(mesh, gaps, owner, np.array(owner.matrix_world), owner.name)
+    return _Wanted(written.entry, field, None, use)
+
+
+def _slots(written: Written, copy: ExportMesh) -> Indices:
+    """For each face, 0 if it has the material and otherwise 1."""
+    is_other = np.array([each != written.material for each in copy.mesh.materials], np.uint32)
+    return is_other[meshes.face_slots(copy.mesh, len(is_other))]
+
+
+def _sizes(copy: ExportMesh) -> NDArray[np.int32]:
+    return meshes.column(copy.mesh.polygons, "loop_total", np.int32)
+
+
+def _blank(written: Written, copy: ExportMesh) -> Mesh:
+    slots = _slots(written, copy).repeat(_sizes(copy) - 2)
+    white = Coloring((Color(np.ones((1, 3), np.float32)),) * 2, slots)
+    opaque = Materials((Material(Alpha()),) * 2, slots)
+    mesh = meshes.read(copy.mesh, with_normals=False)
+    return replace(mesh, base_color=white, emission=white, materials=opaque)
+
+
+def _mean(mesh: Mesh, coloring: Coloring) -> Floats:
+    """One texel, from spots that are spread by area over the triangles of the first slot."""
+    assert coloring.uvs is not None
+    color, random = coloring.slots[0], np.random.default_rng(0)
+    triangles = mesh.triangles[coloring.triangle_slots == 0]
+    first, second, third = mesh.positions[mesh.corner_vertices[triangles.T]].astype(float)
+    areas = np.linalg.norm(np.cross(second - first, third - first), axis=1) + 1e-30
+    corners = coloring.uvs[random.choice(triangles, _SPOTS, p=areas / areas.sum())]
+    uvs = np.einsum("ij,ijk->ik", random.dirichlet((1, 1, 1), _SPOTS), corners)
+    columns, rows = (uvs * (color.width, len(color.texels) // color.width)).astype(int).T
+    mean: Floats = color.texels[rows * color.width + columns].mean(axis=0, keepdims=True)
+    return mean
 
 
 def _set_color(file: Document, wanted: _Wanted, color: Color) -> None:
@@ -169,10 +219,16 @@ def _set_color(file: Document, wanted: _Wanted, color: Color) -> None:
         owner, key = entry.setdefault("pbrMetallicRoughness", {}), "baseColorTexture"
         alpha = textures.base_color_of(entry)[0][3]
         owner["baseColorFactor"] = [*peaks.clip(0, 1).tolist(), alpha]
-    owner.pop(key, None)
+    old = owner.pop(key, None)
     levels = np.rint(srgb.encode(texels / np.where(peaks > 0, peaks, 1)) * 255).astype(np.uint8)
-    if (levels != levels[0]).any():
-        owner[key] = _reference(file, wanted, color.wrap, levels.reshape(-1, color.width, 3)[::-1])
+    pixels = levels.reshape(-1, color.width, 3)[::-1]
+    is_cut = wanted.field == "base_color" and entry.get("alphaMode", "OPAQUE") != "OPAQUE"
+    if is_cut and (alphas := channels(file, old, "A")) is not None:
+        pixels = with_alpha(pixels, alphas)
+    if pixels.shape[2] == 4 or (levels != levels[0]).any():
+        owner[key] = _reference(file, wanted, color.wrap, pixels)
+        if old and "sampler" in (model := file.entry("textures", old["index"])):
+            file.entry("textures", owner[key]["index"])["sampler"] = model["sampler"]
 
 
 def _set_alpha(file: Document, wanted: _Wanted, alpha: Alpha) -> None:

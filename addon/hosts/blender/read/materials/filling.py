@@ -163,7 +163,7 @@ def request_of(query: Query, stance: Stance, *more: Any) -> Request:
 
 def _requests(gap: Gap, use: Use, stance: Stance, areas: Doubles | None) -> list[Request]:
     """All have the same texels, so that their answers can be divided."""
-    is_sharp = gap.field in {"opacity", "emission", "transmittance"}
+    is_sharp = gap.is_texture or gap.field in {"opacity", "emission", "transmittance"}
     scale = _SHARP if is_sharp else _FINE if gap.is_fitted else _SOFT
     surface: Tiles | Faces | None = gap.tiles
     if surface:

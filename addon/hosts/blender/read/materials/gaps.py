@@ -30,6 +30,7 @@ class Gap(NamedTuple):
     quotient: Quotient
     tiles: Tiles | None  # None if it is evaluated over the faces
     is_fitted: bool = False  # the bake is of this very colour, and so needs it finely
+    is_texture: bool = False  # it goes into a file, and so needs the resolution of its images
 
     @property
     def queries(self) -> list[Query]:
