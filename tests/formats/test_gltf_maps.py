@@ -46,6 +46,14 @@ def test_the_base_color_has_the_paint_once_and_steps_between_primitives(tmp_path
     assert bake(result.path, map="BASE_COLOR").path.read_bytes() == once
 
 
+def test_a_material_that_only_glows_has_the_colour_of_its_glow(tmp_path):
+    model, black = Model(), {"baseColorFactor": [0, 0, 0, 1]}
+    glow = model.add("materials", pbrMetallicRoughness=black, emissiveFactor=[1, 0.5, 0])
+    model.floor(material=glow)
+    result = bake(model.save(tmp_path / "a.gltf"), map="BASE_COLOR")
+    assert result.values()[:, :3] == near(np.tile((1, 0.5, 0), (4, 1)), 0.002)
+
+
 @pytest.mark.parametrize("settings", [{"map": "SHADOW"}, {"pack": True, "pack_r": "SHADOW"}])
 def test_a_shadow_is_what_tinted_glass_lets_through(tmp_path, settings):
     model = with_lamp(speck(), sun(5))

@@ -129,6 +129,26 @@ def test_a_materials_alpha(baked, material, opacity):
 
 
 @pytest.mark.parametrize(
+    ("mode", "alphas", "opacity"),
+    [
+        ("OPAQUE", (0.2,) * 4, 1),
+        ("BLEND", (0.2,) * 4, 0.2),
+        ("BLEND", (0, 0.8, 0.8, 0), 0.4),
+        ("MASK", (0, 0.8, 0.8, 0), 0),
+        ("MASK", (0.4, 1, 1, 0.4), 1),
+    ],
+)
+def test_a_painted_alpha_and_no_baked_one(tmp_path, mode, alphas, opacity):
+    model, paint = Model(), np.float32([(1, 1, 1, alpha) for alpha in alphas])
+    model.floor()
+    model.roof(material=model.add("materials", **tinted(1, alphaMode=mode)), COLOR_0=paint)
+    result = bake(model.save(tmp_path / "a.gltf"), channel="A")
+    assert result.values()[:, 3] == near(1 - opacity * (1 - UNDER_ROOF))
+    once = result.path.read_bytes()
+    assert bake(result.path, channel="A").path.read_bytes() == once
+
+
+@pytest.mark.parametrize(
     ("uv", "reference", "sampler", "alpha"),
     [
         ((0.75, 0.25), {}, {}, 0.2),

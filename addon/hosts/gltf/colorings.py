@@ -89,6 +89,9 @@ class ColoringReader:
             shown = [through * each for each in tint]
             return self._layer(shown, diffuse.get("diffuseTransmissionColorTexture"))
         factors, reference = textures.base_color_of(entry)
+        if self._is_fitted and not any(factors[:3]):  # it has only the colour of its glow
+            glow, reference = glow_of(entry), entry.get("emissiveTexture")
+            factors = [each / max(1, *glow) for each in glow]
         reflected = [(1 - through) * each for each in factors[:3]]
         return self._layer(reflected, reference, in_full=self._is_seen)
 

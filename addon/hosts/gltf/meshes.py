@@ -9,7 +9,7 @@ import numpy as np
 from ...model.geometry import Doubles, Floats, Materials, Mesh
 from ...model.maps import colorings_of
 from ...model.settings import Settings
-from . import skinning, textures
+from . import skinning
 from .colorings import ColoringReader
 from .document import Document, reading
 from .materials import MaterialReader
@@ -70,16 +70,15 @@ class Meshes:
             return Mesh(nothing.astype(np.float32), nothing.ravel(), nothing)
         vertices = np.cumsum([0, *(len(part.positions) for part in parts)], dtype=np.uint32)
         corners = np.cumsum([0, *(len(part.corner_vertices) for part in parts)], dtype=np.uint32)
-        read = [self._materials[each.entry.get("material")] for each in primitives]
-        materials, references = zip(*read, strict=True)
-        uvs = map(textures.uvs_of, primitives, references)
+        materials, uvs = zip(*map(self._materials.of, primitives), strict=True)
+        has_image = any(each.alpha.image is not None for each in materials)
         slots = np.arange(len(parts), dtype=np.uint32).repeat([len(p.triangles) for p in parts])
         mesh = Mesh(
             np.concatenate([part.positions for part in parts]),
             np.concatenate([part.corner_vertices + vertices[i] for i, part in enumerate(parts)]),
             np.concatenate([part.triangles + corners[i] for i, part in enumerate(parts)]),
             np.concatenate([part.normals for part in parts if part.normals is not None]),
-            Materials(materials, slots, np.concatenate([*uvs]) if any(references) else None),
+            Materials(materials, slots, np.concatenate(uvs) if has_image else None),
         )
         return self._colorings.colored(mesh, primitives, slots) if self._colorings else mesh
 

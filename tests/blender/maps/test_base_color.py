@@ -160,6 +160,19 @@ def test_nodes_match_the_colour_pass_of_cycles(case, method):
     assert np.sqrt(np.mean((found - expected) ** 2)) < 0.015
 
 
+@pytest.mark.parametrize("case", ["plain", "image", "through cycles"])
+def test_a_material_that_only_glows_has_the_colour_of_its_glow(case):
+    floor, orange = sheet(1), (1, 0.5, 0)
+    nodes, color, strength = Shader(floor), (*orange, 1), 3
+    if case == "image":
+        color = nodes.node("TexImage", image=image(np.ones((2, 2)), orange, float_buffer=True))
+    elif case == "through cycles":
+        color, strength = nodes.node("Gamma", (1, 0.25, 0, 1), 0.5), 1
+    nodes.feed(nodes.surface, nodes.node("Emission", color, strength))
+    assert base_color(floor) == near(np.tile(orange, (4, 1)), 0.005)
+    assert times_base_color(floor) == near(np.tile(orange, (4, 1)) * strength, 0.02)
+
+
 def test_what_is_cut_out_or_buried_does_not_colour_what_shows():
     leaf, is_left = sheet(1), np.arange(64)[None] < 32
     colors = np.where(is_left[..., None], RED, BLUE)

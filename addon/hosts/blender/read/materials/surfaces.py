@@ -69,9 +69,18 @@ class SurfaceReader:
         return Surface(opacity, missing=frozenset(self._missing))
 
     def base_color(self) -> Surface:
-        """Its colour as a camera sees it, and the opacity, which tells where that shows."""
+        """Its colour as a camera sees it, and the opacity, which tells where that shows.
+
+        A surface that only glows has the colour of its glow, dimmed to at most 1.
+        """
         opacity = self.shade().opacity
-        return self.solid(CAMERA)._replace(opacity=opacity)
+        surface = self.solid(CAMERA)._replace(opacity=opacity)
+        if isinstance(surface.base_color, Quotient) or not surface.base_color.is_black:
+            return surface
+        if isinstance(glow := surface.emission, Quotient):
+            return surface._replace(base_color=glow._replace(ceiling=1.0))
+        dimmed = tuple(each / max(1, *glow.tint) for each in glow.tint)
+        return surface._replace(base_color=replace(glow, tint=dimmed))
 
     def is_shadowless(self) -> bool:
         """Whether it is there for diffuse rays, and not at all for shadow rays."""
