@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .toolchain/. docs/building.md describes them.
+# Every target sets up what it needs in .toolchain/. docs/contributing.md describes them.
 
 PYTHON ?= python3
 # The version of the bpy wheel that stands in for Blender.

@@ -1,9 +1,10 @@
 """Write docs/settings.md from the declarations of the settings."""
 
 import math
+from collections.abc import Collection
 
 from vertex_ao.model.declaration import Declaration
-from vertex_ao.model.maps import PACKED
+from vertex_ao.model.maps import MAPS, PACKED
 from vertex_ao.model.settings import DECLARATIONS
 
 from . import ROOT
@@ -21,6 +22,9 @@ Baked values are linear. Distances are in world units, angles in radians. A sett
 apply to the chosen method is ignored, even if it is out of range. A setting that is only for some
 [maps](maps.md) is hidden in the panel for the others, and a script that changes it for those gets
 an error.
+
+The icon in the panel's header opens the presets. A shipped preset changes only the settings that it
+is about. One that you save there holds the whole panel, and also works on the command line.
 """
 
 
@@ -35,15 +39,10 @@ def page() -> str:
 
 def _row(name: str, declaration: Declaration) -> str:
     default = declaration.default
-    meanings = [
-        f"{declaration.description}.",
-        *(f"`{choice.name}`: {choice.description}." for choice in declaration.choices),
-    ]
-    if declaration.section == "Pack":
-        del meanings[1:]  # they stand under `map`
-    elif declaration.maps and name != "map":
-        suited = ("packs" if each == PACKED else f"`{each}`" for each in declaration.maps)
-        meanings.append(f"For {', '.join(suited)}.")
+    meanings = [f"{declaration.description}."]
+    if declaration.section != "Pack" and name != "map":  # the page of maps describes those
+        meanings += [f"`{choice.name}`: {choice.description}." for choice in declaration.choices]
+        meanings += [_suited(declaration.maps)] if declaration.maps else []
     cells = (
         f"`{name}`",
         declaration.label,
@@ -54,16 +53,24 @@ def _row(name: str, declaration: Declaration) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
+def _suited(maps: Collection[str]) -> str:
+    """It names the maps that a setting suits or those that it does not, whichever are fewer."""
+    others = [each for each in (*MAPS, PACKED) if each not in maps]
+    words, named = ("Only for", maps) if len(maps) <= len(others) else ("Not for", others)
+    return f"{words} {', '.join('packs' if each == PACKED else f'`{each}`' for each in named)}."
+
+
 def _values(declaration: Declaration) -> str:
     if declaration.choices:
         return ", ".join(f"`{choice.name}`" for choice in declaration.choices)
     if isinstance(declaration.default, str):
         return "A name"
-    if isinstance(declaration.default, bool):
-        return "`True`, `False`"
+    several = declaration.default if isinstance(declaration.default, tuple) else ()
+    each = " each" if several else ""
+    if isinstance(several[0] if several else declaration.default, bool):
+        return f"`True`, `False`{each}"
     low, high = (f"{round(limit, 4):,}" for limit in (declaration.minimum, declaration.maximum))
     span = f"{low} or more" if math.isinf(declaration.maximum) else f"{low} to {high}"
-    each = " each" if isinstance(declaration.default, tuple) else ""
     return "0, or " * declaration.zero_is_automatic + span.removesuffix(".0") + each
 
 

@@ -31,7 +31,7 @@ def test_the_documented_split_equals_one_run(tmp_path, wheel_python):
         bpy.ops.mesh.primitive_monkey_add(location=(len(bpy.data.objects), 0, 0))
         save(tmp_path / "props" / f"apes of {ending}.{ending}")
     (tmp_path / "props" / "draft.mtl").unlink()
-    (line,) = (each for each in examples("command-line.md", "sh") if each.startswith("parallel"))
+    (line,) = (each for each in examples("batch.md", "sh") if each.startswith("parallel"))
     path = f"{Path(wheel_python).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(line, shell=True, check=True, cwd=tmp_path, env=ENVIRONMENT | {"PATH": path})
     assert run(tmp_path / "props", "-o", tmp_path / "whole") == 0

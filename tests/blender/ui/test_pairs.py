@@ -41,7 +41,8 @@ def words_of(pair):
 
 
 def refused_in_the_manual():
-    text = (Path(__file__).parents[3] / "docs/combinations.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[3] / "docs/scripts.md").read_text(encoding="utf-8")
+    text = text.partition("## What cannot be combined")[2]
     text = text.replace("A bake in place", "`host=in place`").replace("A PLY", "`host=ply`")
     rows = [line.split("|")[1:3] for line in text.splitlines() if line.startswith("| `")]
     cells = [[re.findall("`(.*?)`", cell) for cell in row] for row in rows]

@@ -56,7 +56,7 @@ def commands(shared_folder):
     missing = [name for name, words in found.items() if not shutil.which(words[0])]
     missing += [] if Path(os.environ["THREE"], "build", "three.module.js").exists() else ["THREE"]
     if missing:
-        pytest.exit(f"set {', '.join(missing)}, as docs/building.md describes", 1)
+        pytest.exit(f"set {', '.join(missing)}, as docs/contributing.md describes", 1)
     return found
 
 

@@ -1,7 +1,15 @@
 """What the file records of baked copies and of the layout that they stand for.
 
 The records are custom properties, so they need no add-on and follow renaming and undo.
-docs/stored-bakes.md lists their fields.
+
+A copy records its `sources` and how many `siblings` each has, and the `key` of its part or the
+number of `parts` in a join. It has the `join`, `pose` and `look` that it was made with, a checksum
+of the mesh that its detail was `cut_from`, and the collections that it was put `beside`. Its
+`name`, `contents` and `links` are as the add-on left them, in the version `blender`.
+
+The holder records all `sources`, the switches of the `linked` ones, the collections that were
+`excluded` and `excluded_before`, the kinds of object that are `complete`, and whether the copies
+are `beside` their sources.
 """
 
 from __future__ import annotations
