@@ -1,4 +1,5 @@
 # It reads "Col" by corner and applies sRGB, which suits the console's shading in gamma space.
+# For the console's alpha, bake into the RGB of a second attribute, "Alpha".
 import bpy
 
 settings = bpy.context.scene.vertex_ao
