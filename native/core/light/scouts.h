@@ -1,5 +1,6 @@
 /* Rays from the lamps, which find the small patches that they light. The landings only show where
- * to look: they carry no light of their own, so their distribution need not be exact. */
+ * to look: they carry no light of their own, so their distribution need not be exact. A missed
+ * patch leaves noise, and loses its bounce only if it is too small to hold a point of the cache. */
 #ifndef VAO_SCOUTS_H
 #define VAO_SCOUTS_H
 

@@ -2,6 +2,7 @@
  *
  * Faces that disagree with their piece follow it. A piece is turned if only its back can be seen. A
  * card has no inside, and is baked on its lighter side. What is culled stays as it is.
+ * Cameras are no evidence: one is often left inside a model, and moving it should outdate no bake.
  */
 #ifndef VAO_SIDES_H
 #define VAO_SIDES_H

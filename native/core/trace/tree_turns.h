@@ -2,7 +2,8 @@
  *
  * Upright boxes round long, thin triangles that run askew all overlap, so a ray would have to test
  * a fixed fraction of them however many there are. Woop and others, "Exploiting Local Orientation
- * Similarity for Efficient Ray Traversal of Hair and Fur", 2014.
+ * Similarity for Efficient Ray Traversal of Hair and Fur", 2014. Embree has no such boxes, so a
+ * scene that it traces is slow on such slivers.
  */
 #ifndef VAO_TREE_TURNS_H
 #define VAO_TREE_TURNS_H

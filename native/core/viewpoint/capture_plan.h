@@ -34,7 +34,8 @@ typedef struct {
 } vao_point_pack;
 
 /* Transparency is dithered over the views. A dither pattern has one threshold for each axis, and a
- * see-through triangle is drawn where its opacity is above that threshold. */
+ * see-through triangle is drawn where its opacity is above that threshold. One pane is exact.
+ * Panes that overlap are out by about 0.02 at 256 views, and by half that at 1024. */
 typedef struct {
     float uvs[3][2];
     float dither; /* the number of its pattern */
