@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from shaders import Shader
 
 import vertex_ao
 from vertex_ao.hosts.blender.bake import Bake
@@ -141,6 +142,21 @@ def test_the_day_is_frozen_when_its_sun_is_dimmed_for_the_night(way):
     assert_light("Day", (DAY, 0, DAY)), assert_light("Night", (NIGHT, 0, NIGHT))
 
 
+@each_way
+@pytest.mark.parametrize("through_cycles", [False, True])
+def test_the_day_is_frozen_when_a_glow_is_dimmed_for_the_night(way, through_cycles):
+    bpy.data.objects["Board"].scale *= 30
+    nodes = Shader(bpy.data.objects["Board"])
+    white = nodes.node("Gamma", (1, 1, 1, 1), 2) if through_cycles else (1, 1, 1, 1)
+    nodes.feed(nodes.surface, glow := nodes.node("Emission", white, DAY))
+    bake("Day", way), move_the_board()
+    assert "frozen" not in {each.code for each in bake("Noon", way).notes}
+    glow.inputs["Strength"].default_value = NIGHT
+    assert "frozen" in {each.code for each in bake("Night", way).notes}
+    update(only_stale=False)
+    assert_light("Day", [DAY] * 3), assert_light("Night", [NIGHT] * 3)
+
+
 def test_nothing_else_freezes_a_bake():
     lamp = sun(DAY)
     bake("Day"), move_the_board(), bake("Direct", light_pass="DIRECT")
@@ -229,11 +245,37 @@ def test_a_copy_follows_a_move_and_a_material_and_keeps_its_frozen_values(way, h
         assert_light("Night", (NIGHT, 0, NIGHT))
 
 
+@pytest.mark.parametrize("join", [False, True])
+@pytest.mark.parametrize("has_night", [False, True])
+@pytest.mark.parametrize("edit", ["vertex", "uv", "faces"])
+def test_a_frozen_bake_stays_sharp_when_its_source_is_edited(edit, has_night, join):
+    bpy.data.objects.remove(bpy.data.objects["Floor"])
+    floor, lamp = scenes.plane("Floor", 4, cuts=2, location=(0.3, 0.2, 0)), sun(DAY)
+    way, spots = {"detail": "AUTO", "join": join}, [(x, 0, 0) for x in (-0.9, -0.7, -0.3, -0.1)]
+    bake("Day", way), freeze()
+    lamp.data.energy = NIGHT * np.pi
+    if edit == "vertex":
+        floor.data.vertices[0].co.z -= 0.01
+    elif edit == "uv":
+        floor.data.uv_layers[0].uv[0].vector.x += 0.1
+    else:
+        floor.modifiers.new("Cuts", "SUBSURF").subdivision_type = "SIMPLE"
+    floor.data.update(), move_the_board()
+    if has_night:
+        assert "frozen_loss" not in {each.code for each in bake("Night", way).notes}
+        assert_light("Night", (NIGHT, 0, NIGHT))
+    update()
+    found = scenes.colors_at(shown_floor(), spots, "Day")[:, 0]
+    assert found == pytest.approx((DAY, 0, 0, DAY), abs=0.05)
+    assert vertex_ao.stale() == []
+
+
 def test_the_report_names_a_frozen_bake_that_has_lost_its_detail():
     lamp = sun(DAY)
     bake("Day", {"detail": "AUTO"})
     lamp.data.energy = NIGHT * np.pi
     bpy.data.objects["Floor"].data.vertices[0].co.z -= 0.01
+    bpy.data.objects["Floor"].vertex_ao_no_detail = True
     assert "frozen_loss" in {each.code for each in bake("Night", {}).notes}
 
 
