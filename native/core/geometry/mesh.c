@@ -6,14 +6,22 @@ vao_box vao_mesh_box(const vao_mesh *mesh, const double matrix[3][4]) {
     static const double identity[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
     matrix = matrix ? matrix : identity;
     vao_box box = vao_empty_box();
+    /* Some six triangles have each vertex, mostly close together in the list. */
+    enum { REMEMBERED = 512 };
+    uint32_t placed[REMEMBERED];
+    memset(placed, 0xFF, sizeof placed);
     double unsound = 0; /* NaN once any coordinate is not finite */
     for (const uint32_t *corners = mesh->triangles;
          corners < mesh->triangles + 3 * mesh->triangle_count; corners += 3) {
         /* A triangle of one corner stands for a loose vertex. */
         for (int k = corners[0] == corners[1] && corners[0] == corners[2] ? 3 : 0; k < 3; k++) {
+            const uint32_t vertex = mesh->corner_vertices[corners[k]];
+            if (placed[vertex % REMEMBERED] == vertex) {
+                continue;
+            }
+            placed[vertex % REMEMBERED] = vertex;
             double point[3];
-            vao_place_point(
-                matrix, vao_vector_at(mesh->positions, mesh->corner_vertices[corners[k]]), point);
+            vao_place_point(matrix, vao_vector_at(mesh->positions, vertex), point);
             vao_box_include_point(&box, point);
             unsound += 0 * (point[0] + point[1] + point[2]);
         }

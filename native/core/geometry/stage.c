@@ -11,7 +11,7 @@ enum { CENTRE_SAMPLES = 127 };
 
 /* One instance makes the whole stage slower to trace. So all casters are copied while that is
  * little work beside the baked triangles' and little memory; otherwise only the small meshes. */
-enum { COPIES_A_BAKED_TRIANGLE = 12, MOST_EXTRA_TRIANGLES = 2500000, SMALL_TRIANGLES = 100000 };
+enum { COPIES_A_BAKED_TRIANGLE = 32, MOST_EXTRA_TRIANGLES = 2500000, SMALL_TRIANGLES = 100000 };
 
 static int by_size(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

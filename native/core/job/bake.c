@@ -127,15 +127,19 @@ static bool bake_rounds(vao_task *task, baking *bake, vao_layout *layout, vao_me
         next[count] = *member;
         count += !list.waiting[*member];
     }
-    do {
+    for (bool are_winners = false; count > 0 || !are_winners; are_winners = true) {
         /* Most that wait are never baked, so a round takes at least half of the progress left. */
         const double work = choose(layout, next, count);
         bake->pace = fmax(end - bake->done, 0) / fmax(fmin(waiting, 2 * work), 1);
         waiting -= work;
-        count = bake_batches(task, bake, layout, next, count)
+        /* Winners lie far apart, and one stage for them all would hold every caster between. */
+        for (uint32_t i = 0; are_winners && i < count && vao_task_continues(task); i++) {
+            bake_batch(task, bake, layout, &next[i], 1);
+        }
+        count = are_winners || bake_batches(task, bake, layout, next, count)
                     ? vao_shortlist_extend(task, &list, next)
                     : 0;
-    } while (count > 0);
+    }
     bake->done = fmax(end, bake->done);
     return vao_task_continues(task);
 }

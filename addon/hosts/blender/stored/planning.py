@@ -121,8 +121,9 @@ def _portion(
 
 def _roughly(settings: Settings) -> Settings:
     """A lamp reaches the whole level, so there is time only for its direct light at each vertex."""
+    settings = dataclasses.replace(settings, quality="DRAFT", rays=0)
     if not needs_lamps(settings):
-        return dataclasses.replace(settings, quality="DRAFT", rays=0)
+        return settings
     direct = "DIRECT" if is_light(settings) else settings.light_pass
     return dataclasses.replace(settings, method="VERTEX", rays=_ONE_FAN, light_pass=direct)
 
