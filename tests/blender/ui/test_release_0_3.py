@@ -36,7 +36,7 @@ def means():
         "Shade": scenes.colors(objects["Ball"], "Shade"),
         "Post": scenes.colors(objects["Post_AO"]),
     }
-    return {name: np.mean(each, axis=0) for name, each in values.items()}
+    return {name: np.mean(each, axis=0, dtype=float) for name, each in values.items()}
 
 
 def assert_means(stored, tolerance):
