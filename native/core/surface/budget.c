@@ -107,9 +107,11 @@ static uint32_t rounded_samples(float demand) {
     return demand > 0 ? (uint32_t)greater(demand + 0.5F, 1) : 0;
 }
 
+/* A draft has the whole pilot round, since a shadow that this misses is lost and not just noisy. */
 void vao_plan_pilot(const vao_budget *budget) {
+    const float fraction = VAO_PILOT_FRACTION / lesser(budget->effort, 1);
     for (size_t triangle = 0; triangle < budget->elements->stage->baked.triangles; triangle++) {
-        budget->counts[triangle] = rounded_samples(budget->demands[triangle] * VAO_PILOT_FRACTION);
+        budget->counts[triangle] = rounded_samples(budget->demands[triangle] * fraction);
     }
 }
 
