@@ -41,8 +41,8 @@ export PYTHONPATH := $(CURDIR)/build/site
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export PIP_ROOT_USER_ACTION := ignore
 
-.PHONY: setup module demo test test-core test-python bench zip index dist lint format sanitize \
-	test-versions test-sequences test-engines test-here test-windows test-macos test-arm64 \
+.PHONY: setup module demo test test-slow test-core test-python bench zip index dist lint format \
+	sanitize test-versions test-sequences test-engines test-here test-windows test-macos test-arm64 \
 	test-without-avx2 settings-page clean
 .NOTPARALLEL:
 .SECONDARY:
@@ -65,14 +65,18 @@ settings-page: module
 
 # Tests
 
-test: test-core test-python
+test: test-core
+	$(MAKE) test-python MARKS="not slow"
+
+test-slow:
+	$(MAKE) test-python MARKS=slow
 
 test-core: module
 	$(RUN) cmake --build build/native
 	$(CTEST) build/native
 
 test-python: module $(BPY_WHEEL) $(BPY_ENV)/test.done
-	$(WITH_BPY) pytest $(TESTS)
+	$(WITH_BPY) pytest $(if $(MARKS),-m "$(MARKS)") $(TESTS)
 
 # The test of sequences, with new seeds, for MINUTES.
 test-sequences:

@@ -18,7 +18,16 @@ OLDEST_BPY = "bpy==4.2.*"
 TOLERANCE = 0.005
 LINUX = "linux_x64"
 TESTS = ("tests/binding", "tests/blender", "tests/viewpoint")
-PYTEST = ("-m", "pytest", "-q", "-o", "pythonpath=.", *TESTS)  # without the working tree's package
+PYTEST = (
+    "-m",
+    "pytest",
+    "-q",
+    "-m",
+    "not slow",
+    "-o",
+    "pythonpath=.",
+    *TESTS,
+)  # without the working tree's package
 
 
 def here() -> None:

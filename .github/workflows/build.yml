@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-      - run: make lint sanitize test
+      - run: make lint sanitize test test-slow
 
   zip:
     strategy:

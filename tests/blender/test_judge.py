@@ -49,6 +49,7 @@ def send_to_embree(surface, objects):
 
 @pytest.mark.usefixtures("registered")
 @pytest.mark.parametrize("asset", ASSETS)
+@pytest.mark.slow
 def test_the_error_is_within_the_limit_at_every_quality_and_on_both_tracers(
     asset, judge, baselines, shared_folder
 ):

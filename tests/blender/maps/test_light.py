@@ -93,6 +93,7 @@ SOURCES = {
 
 
 @pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.slow
 def test_each_kind_of_light_matches_cycles(source):
     floor = scenes.plane("Floor", 4, 40)
     shader(floor)
@@ -104,6 +105,7 @@ def test_each_kind_of_light_matches_cycles(source):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_however_a_scene_is_shaded_its_light_matches_cycles(case):
     floor = scenes.plane("Floor", 2, 9)
     shader(floor)
@@ -118,6 +120,7 @@ def test_however_a_scene_is_shaded_its_light_matches_cycles(case):
 
 @pytest.mark.parametrize("bounces", [0, 2, 8])
 @pytest.mark.parametrize("joined", [False, True])
+@pytest.mark.slow
 def test_a_closed_room_with_coloured_walls_matches_cycles(bounces, joined):
     walls = room()
     lamp("POINT", (0.3, 0, 0.3), energy=60, shadow_soft_size=0.3)

@@ -69,6 +69,7 @@ def test_the_far_side_of_a_shaded_ball_lets_no_light_into_the_near_side():
     assert values[cosines < -0.8].min() > 0.9
 
 
+@pytest.mark.slow
 def test_it_is_the_ratio_of_cycles_direct_light_with_and_without_the_casters():
     floor = scenes.plane("Floor", 4, 40)
     shader(floor)

@@ -176,6 +176,7 @@ def remove():
 
 
 @pytest.mark.parametrize("prepare", [first_bake, bake_in_place, update, join, toggle, remove])
+@pytest.mark.slow
 def test_a_failure_at_any_step_changes_nothing(prepare):
     workshop.build(sorted_into_collections=True)
     start = prepare()

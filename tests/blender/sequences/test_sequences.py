@@ -459,6 +459,7 @@ def run(seed):
     run_state_machine_as_test(hypothesis.seed(seed)(Day), settings=settings)
 
 
+@pytest.mark.slow
 def test_a_day_of_work():
     run(seed=0)
 

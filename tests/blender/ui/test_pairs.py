@@ -127,6 +127,7 @@ def plain_shade(*measured):
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: " ".join(sorted(words_of(pair))))
+@pytest.mark.slow
 def test_a_pair(pair, tmp_path):
     if words_of(pair) in refused_in_the_manual():
         with pytest.raises(ValueError):
