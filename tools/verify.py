@@ -18,16 +18,8 @@ OLDEST_BPY = "bpy==4.2.*"
 TOLERANCE = 0.005
 LINUX = "linux_x64"
 TESTS = ("tests/binding", "tests/blender", "tests/viewpoint")
-PYTEST = (
-    "-m",
-    "pytest",
-    "-q",
-    "-m",
-    "not slow",
-    "-o",
-    "pythonpath=.",
-    *TESTS,
-)  # without the working tree's package
+# This path leaves out the working tree's package.
+PYTEST = ("-m", "pytest", "-q", "-m", "not slow", "-o", "pythonpath=.", *TESTS)
 
 
 def here() -> None:
