@@ -94,11 +94,18 @@ def _piled(overlapped: Sequence[Placement]) -> list[str]:
     lows, highs = np.hsplit(boxes.transformed(local, np.array([p.matrix for p in overlapped])), 2)
     middles, halves = (lows + highs) / 2, (highs - lows) / 2
     names = np.array([each.name for each in overlapped])
-    return [
-        str(name)
-        for name, middle, half in zip(names, middles, halves, strict=True)
-        if ((abs(middles - middle) <= np.minimum(halves, half)).all(axis=1) & (names != name)).any()
-    ]
+    # A scatter can have thousands, so each is compared only with a slice along the widest axis.
+    axis = np.ptp(middles, axis=0).argmax()
+    order = middles[:, axis].argsort()
+    starts = np.searchsorted(middles[order, axis], lows[:, axis], "left")
+    ends = np.searchsorted(middles[order, axis], highs[:, axis], "right")
+
+    def is_piled(index: int) -> bool:
+        near = order[starts[index] : ends[index]]
+        meets = abs(middles[near] - middles[index]) <= np.minimum(halves[near], halves[index])
+        return bool((meets.all(axis=1) & (names[near] != names[index])).any())
+
+    return [each.name for index, each in enumerate(overlapped) if is_piled(index)]
 
 
 def _on_placement(placement: Placement, findings: Findings) -> Iterator[Remark]:
