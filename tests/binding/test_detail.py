@@ -99,12 +99,13 @@ def test_the_shade_beside_a_wall_follows_its_closed_form():
             assert value_at(floor, values, 1 - gap, y) == pytest.approx(1 - hidden, abs=0.035)
 
 
-def test_no_light_leaks_under_a_wall_with_no_thickness():
+@pytest.mark.parametrize("seed", range(8))
+def test_no_light_leaks_under_a_wall_with_no_thickness(seed):
     """East of the wall, a low roof closes off all light."""
     wall = solids.wall(20).flipped()
     shed = solids.joined(wall, wall.flipped(), plane(20).flipped().moved(10, 0, 0.05))
     ((floor, values),) = refine(
-        detailed(plane(6)), caster(shed.moved(0.4)), budget=60, sides="FRONT"
+        detailed(plane(6)), caster(shed.moved(0.4)), budget=60, sides="FRONT", seed=seed
     )
     for y in (-2.9, -1, 0.3, 2):
         assert value_at(floor, values, 0.41, y) < 0.03

@@ -20,6 +20,10 @@ typedef struct {
     size_t count;
 } vao_contacts;
 
+/* Returns whether a spot in the plane of a source triangle lies outside all solids. The samples
+ * cannot tell, since those behind a one-sided wall pass for buried. */
+bool vao_is_open_at(const vao_refiner *refiner, uint32_t triangle, vec3 spot);
+
 bool vao_find_contacts(vao_refiner *refiner, vao_contacts *contacts);
 
 /* cuts.c. Cuts along the contacts that are worth their triangles at the present price. */

@@ -1,5 +1,7 @@
 /* Puts edges along a contact, from one vertex to the next. A cut that would make a needle stops
- * there, and is tried again once the triangles round it are smaller. */
+ * there, and is tried again once the triangles round it are smaller. A parting cannot wait,
+ * since the vertices that its leak draws would block it for good, so it mends its needles. */
+#include "attempts.h"
 #include "contacts.h"
 #include "parting.h"
 
@@ -15,7 +17,17 @@ typedef struct {
 
 static uint32_t add_site(const cutting *cut, vao_edit edit) {
     uint32_t site = cut->refiner->mesh.site_count;
-    return vao_try_edit(cut->refiner, edit, cut->shapes) ? site : VAO_NONE;
+    if (vao_try_edit(cut->refiner, edit, cut->shapes)) {
+        return site;
+    }
+    if (!cut->line->parting) {
+        return VAO_NONE;
+    }
+    vao_change room[VAO_MOST_UNDONE];
+    vao_begin_attempt(cut->refiner, room);
+    return vao_end_attempt(cut->refiner, vao_try_edit(cut->refiner, edit, VAO_THIN_SHAPES))
+               ? site
+               : VAO_NONE;
 }
 
 /* Finds the triangle at a point by walking to it from a corner of the contact's source triangle. */
@@ -137,6 +149,9 @@ static bool cut_along(vao_refiner *refiner, const vao_contact *line, vao_shapes 
             return true;
         }
         uint32_t next = advance(&cut, site, flips < VAO_MOST_CHANGED);
+        if (next != VAO_NONE && !vao_edges_between(mesh, site, next, NULL, 0)) {
+            next = site; /* Mending has changed the way there. */
+        }
         flips = next == site ? flips + 1 : 0;
         if (next != site && next != VAO_NONE) {
             mark_edge(&cut, site, next);

@@ -1,6 +1,9 @@
 #include "parting.h"
 
+#include "contacts.h"
 #include "source.h"
+
+#define LEVEL 0.9F /* the least cosine between two faces that pass for one floor */
 
 enum { MOST_CORNERS = 64, CHUNK = 256 };
 
@@ -82,6 +85,26 @@ static bool lies_under_wall(const vao_refiner *refiner, uint32_t edge) {
     return sight.stopped != 0;
 }
 
+/* Such a wall may stand on a seam or on a bend in the floor, where no cut can follow it. */
+static bool lies_under_thin_wall(const vao_refiner *refiner, uint32_t edge, uint32_t across) {
+    const vao_triangulation *source = &refiner->source;
+    const vec3 normal = source->source[edge / 3].normal;
+    const float scale = vao_scale_at(source, edge / 3);
+    if (!vao_is_source_edge(*vao_edge_at(source, edge)) ||
+        dot(normal, source->source[across / 3].normal) < LEVEL ||
+        greater(refiner->errors[edge / 3], refiner->errors[across / 3]) <=
+            refiner->least_price * square(scale) ||
+        !lies_under_wall(refiner, edge)) {
+        return false;
+    }
+    const vao_segment segment = vao_segment_of(source, edge);
+    const vec3 middle = along(segment.start, segment.span, 0.5F);
+    const vec3 gap =
+        scaled(unit_or(cross(segment.span, normal), normal), 2 * VAO_SHORTEST_EDGE * scale);
+    return vao_is_open_at(refiner, edge / 3, subtract(middle, gap)) &&
+           vao_is_open_at(refiner, across / 3, add(middle, gap));
+}
+
 /* One exposed side is enough, since the back of a one-sided wall passes for the inside of a solid.
  */
 static void mark_creases(void *context, size_t begin, size_t end, uint32_t worker) {
@@ -90,11 +113,15 @@ static void mark_creases(void *context, size_t begin, size_t end, uint32_t worke
     const vao_triangulation *source = &refiner->source;
     for (uint32_t edge = 3 * (uint32_t)begin; edge < 3 * end; edge++) {
         const uint32_t across = refiner->sampling->elements->neighbours.opposite[edge];
-        if (vao_is_creased(source, edge) && vao_has_neighbour(across) &&
-            !vao_is_locked(source, edge) && vao_is_creased(source, across) &&
-            !vao_part_of(source, edge / 3)->placement->per_vertex &&
-            (is_exposed(refiner, edge / 3) || is_exposed(refiner, across / 3)) &&
-            lies_under_wall(refiner, edge < across ? edge : across)) {
+        if (!vao_has_neighbour(across) || vao_is_locked(source, edge) ||
+            vao_part_of(source, edge / 3)->placement->per_vertex ||
+            !(is_exposed(refiner, edge / 3) || is_exposed(refiner, across / 3))) {
+            continue;
+        }
+        const uint32_t first = edge < across ? edge : across;
+        if (vao_is_creased(source, edge) && vao_is_creased(source, across)
+                ? lies_under_wall(refiner, first)
+                : lies_under_thin_wall(refiner, first, edge + across - first)) {
             source->source[edge / 3].parting_edges |= (uint8_t)(1 << edge % 3);
         }
     }

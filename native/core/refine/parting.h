@@ -9,7 +9,8 @@
 void vao_part_corners(vao_refiner *refiner, uint32_t site);
 
 /* A mesh that was refined earlier has edges under such walls, which the caller has creased. The
- * weld has joined their two sides again, so this finds those edges and parts them once more. */
+ * weld has joined their two sides again, so this finds those edges and parts them once more. It
+ * also parts the borders of patches that such a wall stands on. */
 bool vao_part_creases(vao_refiner *refiner);
 
 #endif

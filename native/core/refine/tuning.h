@@ -43,9 +43,9 @@
 
 /* Contacts ------------------------------------------------------------------------------------- */
 
-/* Contacts are looked for only on triangles above this area. A lower one finds those on small
- * faces, and takes time. The rays run at this height, so that they also hit a prop that floats by a
- * hair. */
+/* On triangles below this area, only walls with no thickness are looked for. A lower one finds
+ * other contacts on small faces, and takes time. The rays run at this height, so that they also hit
+ * a prop that floats by a hair. */
 #define VAO_CONTACT_AREA 0.05F
 #define VAO_CONTACT_LIFT 0.004F
 /* A shorter contact, such as a barrel's side, gets no cut. Ordinary splits follow it well. */

@@ -28,9 +28,7 @@ uint32_t vao_rays_to_backs(const vao_tracer *tracer, const vao_part *viewer, vao
     return sight.back;
 }
 
-/* The rays have just left one solid at their `start`. Returns those that leave another. */
-static uint32_t rays_out_of_another(const vao_tracer *tracer, const vao_part *viewer,
-                                    vao_fan *fan) {
+uint32_t vao_rays_out_of_solids(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan) {
     int depths[VAO_FAN] = {0};
     uint32_t found = 0;
     for (int crossing = 0; fan->live && crossing < MOST_CROSSINGS; crossing++) {
@@ -120,7 +118,7 @@ static float buried_fraction_indoors(const vao_tracer *tracer, const vao_part *v
         onward.start[ray] =
             vao_just_past(viewer, fan, (far.back >> ray & 1 ? &far : near)->distance[ray]);
     }
-    return (float)vao_ray_count(rays_out_of_another(tracer, viewer, &onward)) /
+    return (float)vao_ray_count(vao_rays_out_of_solids(tracer, viewer, &onward)) /
            (float)vao_ray_count(VAO_FAR_RAYS);
 }
 

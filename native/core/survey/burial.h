@@ -11,6 +11,9 @@ enum { VAO_FAR_RAYS = 1 << 2 | 1 << 5 | 1 << 10 | 1 << 15 };
  * cannot bury the origin, and does not count. */
 uint32_t vao_rays_to_backs(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan);
 
+/* The live rays that, from their `start` on, leave a solid which they have not entered. */
+uint32_t vao_rays_out_of_solids(const vao_tracer *tracer, const vao_part *viewer, vao_fan *fan);
+
 /* What is known of one triangle, which spares its samples rays. */
 typedef struct {
     /* It may lie both in the open and so deep in a solid that no back face is within reach. */
