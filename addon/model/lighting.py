@@ -42,6 +42,7 @@ class Lamp:
     profile: Color | None = None  # a factor by the direction that light leaves in, as `world` is
     falloff: Falloff = Falloff.QUADRATIC
     smoothing: float = 0  # the Light Falloff node's Smooth
+    range: float = 0  # the distance at which its light ends, as in glTF; 0 for none
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,6 +68,7 @@ static void read_lamp(PyObject *source, vao_lamp *lamp, PyObject *keep) {
     lamp->profile = profile ? read_color(profile, keep) : (vao_color){0};
     lamp->falloff = (vao_falloff)read_count(source, "falloff");
     lamp->smoothing = read_number(source, "smoothing");
+    lamp->range = read_number(source, "range");
 }
 
 vao_lighting read_lighting(PyObject *source, PyObject *keep) {

@@ -289,6 +289,7 @@ typedef struct {
     vao_color profile;
     vao_falloff falloff; /* every kind gives the same light at a distance of 1 */
     double smoothing;    /* the light at a distance d is multiplied by d^2 / (smoothing + d^2) */
+    double range;        /* and by 1 - (d / range)^4, if it has no size; 0 for no end */
 } vao_lamp;
 
 typedef struct {

@@ -56,6 +56,21 @@ def test_a_point_is_in_candela_whatever_its_scale(tmp_path, x):
     assert lit(model, tmp_path).ao() == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize("kind", ["point", "spot"])
+@pytest.mark.parametrize(("reach", "kept"), [(4, 15 / 16), (2.5, 1 - 0.8**4), (1.9, 0), (0, 1)])
+def test_light_ends_at_its_range_whatever_the_scale(tmp_path, kind, reach, kept):
+    light = {"type": kind, "intensity": 4 * np.pi * LUMENS, "range": reach}
+    model = with_lamp(speck(), light, translation=[0, 2, 0], scale=[3, 3, 3])
+    assert lit(model, tmp_path).ao() == near(kept, 0.005)
+
+
+def test_lamps_out_of_range_leave_a_near_one_as_it_is(tmp_path):
+    model = with_lamp(speck(), {"type": "point", "intensity": LUMENS}, translation=[0, 1, 0])
+    for x in range(40):
+        with_lamp(model, {"type": "point", "intensity": 1e7, "range": 2}, translation=[x, 3, 0])
+    assert lit(model, tmp_path).ao() == near(1 / np.pi, 0.01)
+
+
 @pytest.mark.parametrize("scale", [[1, 1, 1], [4, -0.2, 2]])
 @pytest.mark.parametrize(
     ("angle", "lowest", "highest"), [(0.29, 0.99, 1.01), (0.52, 0.1, 0.9), (0.61, 0, 0.001)]
@@ -154,13 +169,13 @@ def test_a_glow_reaches_the_unlit_colors_of_a_mesh_without_normals(tmp_path):
     assert lit(model, tmp_path).values()[:, 0] == near(1, 0.01)
 
 
-def test_warnings_name_a_range_an_unread_image_and_light_that_is_dimmed(tmp_path):
+def test_warnings_name_an_unread_image_and_light_that_is_dimmed(tmp_path):
     model = speck(material=0)
     model.textured({"uri": inline(b"\xabKTX 20\xbb", "image/ktx2")})
-    point = {"type": "point", "intensity": 4 * np.pi * LUMENS, "range": 9}
+    point = {"type": "point", "intensity": 4 * np.pi * LUMENS}
     result = lit(with_lamp(model, point, translation=[0, 1, 0]), tmp_path)
     codes = {each.code for each in result.outcome.warnings}
-    assert codes == {"lamp_range", "color_guessed", "clipped"}
+    assert codes == {"color_guessed", "clipped"}
     assert "exposure of -2.0" in result.warnings and result.ao() == near(1, 0)
 
 

@@ -8,17 +8,15 @@ import numpy as np
 
 from ...model.geometry import Doubles
 from ...model.lighting import Lamp, LampKind
-from ...model.remarks import Remark
 from .container import Json
 from .document import Document, extension, whole_number
 
 _LIGHTS = "KHR_lights_punctual"
 _KINDS = {"directional": LampKind.SUN, "point": LampKind.POINT, "spot": LampKind.SPOT}
 _LUMENS_PER_WATT = 683
-_RANGE = Remark("lamp_range", "its range was not read, so its light goes on beyond it")
 
 
-def lamp_of(document: Document, node: Json, name: str, matrix: Doubles) -> Lamp | None:
+def lamp_of(document: Document, node: Json, matrix: Doubles) -> Lamp | None:
     """The light that a node carries. `matrix` is where the node stands."""
     if not (reference := extension(node, _LIGHTS)):
         return None
@@ -29,12 +27,11 @@ def lamp_of(document: Document, node: Json, name: str, matrix: Doubles) -> Lamp 
     # A sun is given in lux. The others are in candela, and a spot counts as a whole sphere.
     lumens = light.get("intensity", 1) * (1 if kind == LampKind.SUN else 4 * math.pi)
     color = np.reshape(light.get("color", (1, 1, 1)), 3) * lumens / _LUMENS_PER_WATT
-    if not np.isfinite([*color, *matrix.flat]).all():
+    reach = light.get("range", 0)
+    if not np.isfinite([*color, *matrix.flat, reach]).all():
         raise ValueError("a light that is NaN or infinite")
-    if "range" in light:
-        document.warnings.append(_RANGE.about(name))
     cone = _cone(light.get("spot", {})) if kind == LampKind.SPOT else {}
-    return Lamp(kind, _unscaled(matrix), tuple(color.clip(0).tolist()), **cone)
+    return Lamp(kind, _unscaled(matrix), tuple(color.clip(0).tolist()), range=max(reach, 0), **cone)
 
 
 def _cone(spot: Json) -> Json:

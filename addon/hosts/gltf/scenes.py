@@ -92,7 +92,7 @@ class Scenes:
             "visible": visible,
         }
         if self._reads_lamps:
-            common["lamp"] = lamp_of(self.document, node, name, self._states[0][1].of_node(index))
+            common["lamp"] = lamp_of(self.document, node, self._states[0][1].of_node(index))
         if "camera" in node:
             common["camera"] = self._states[0][1].of_node(index)[:3, 3]
         if "mesh" not in node:

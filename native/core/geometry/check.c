@@ -124,6 +124,7 @@ static bool check_lamp(const vao_lamp *lamp, vao_outcome *outcome) {
            within("a lamp's blend", lamp->blend, 0, 1, outcome) &&
            within("a lamp's falloff", lamp->falloff, 0, VAO_FALLOFF_CONSTANT, outcome) &&
            within("a lamp's smoothing", lamp->smoothing, 0, VAO_UNLIMITED, outcome) &&
+           within("a lamp's range", lamp->range, 0, VAO_UNLIMITED, outcome) &&
            check_panorama(&lamp->profile, outcome) &&
            check_matrix("a lamp's matrix", lamp->matrix, outcome);
 }

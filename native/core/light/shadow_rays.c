@@ -195,13 +195,18 @@ vec3 vao_profile_toward(const vao_emitter *emitter, vec3 direction) {
 
 float vao_falloff_at(const vao_emitter *emitter, const vao_receiver *receiver, float distance) {
     const vao_lamp *lamp = emitter->lamp;
-    if (!lamp || (lamp->falloff == VAO_FALLOFF_QUADRATIC && lamp->smoothing == 0)) {
+    if (!lamp ||
+        (lamp->falloff == VAO_FALLOFF_QUADRATIC && lamp->smoothing == 0 && lamp->range == 0)) {
         return 1;
     }
     double way = distance / receiver->stage->scale + 1e-30;
     double gain = lamp->falloff == VAO_FALLOFF_CONSTANT ? way * way
                   : lamp->falloff == VAO_FALLOFF_LINEAR ? way
                                                         : 1;
+    if (lamp->range > 0) {
+        double fraction = way / lamp->range;
+        gain *= fmax(1 - fraction * fraction * fraction * fraction, 0);
+    }
     return (float)(gain * way * way / (lamp->smoothing + way * way));
 }
 
