@@ -7,8 +7,9 @@ import scenes
 from checks import named, near
 from scenes import ao
 
-from vertex_ao import bake
+from vertex_ao import bake, bake_to_copy, stale
 from vertex_ao.hosts.blender.bake import Bake, Recipient
+from vertex_ao.hosts.blender.data.poses import curves_of
 from vertex_ao.model.settings import Settings
 
 
@@ -75,3 +76,33 @@ def test_a_character_bakes_alike_at_every_frame_and_lighter_in_motion(shared_fol
     assert values(1, pose="ANIMATED")[0].mean() > first.mean() + 0.02
     assert {"Rectangle_Shield", "Spike_Shield"} & named(report.notes, "bake each alone")
     assert "Knight_Head" not in named(report.notes, "bake each alone")
+
+
+@pytest.mark.parametrize("baker", [bake, bake_to_copy])
+def test_an_edited_action_outdates_an_animated_bake(registered, baker):
+    floor, ceiling, rig = lid((0.1, 0.4, 0.2))
+    baker([floor, ceiling], distance=1, pose="ANIMATED")
+    bpy.context.scene.frame_set(17)
+    assert not stale()
+    bone = rig.pose.bones["Bone"]
+    bone.location.z = 0.8 - 0.5
+    bone.keyframe_insert("location", frame=10)
+    assert len(stale()) == 2
+    bpy.ops.object.rebake_vertex_ao()
+    assert ao(bpy.data.objects.get(f"{floor.name}_AO", floor)) == near(0.8**2, 0.03)
+    assert not stale()
+    take = rig.animation_data.action.copy()  # no object has it, as with an FBX file's takes
+    assert len(stale()) == 2
+    bpy.data.actions.remove(take)
+    assert not stale()
+    playback = rig.animation_data
+    curve = curves_of(playback.action, getattr(playback, "action_slot", None))[2]
+    curve.modifiers.new("NOISE")
+    assert len(stale()) == 2
+
+
+def test_an_edited_action_leaves_a_bake_at_rest_up_to_date():
+    floor, ceiling, rig = lid((0.1, 0.4))
+    bake([floor, ceiling], distance=1)
+    rig.pose.bones["Bone"].keyframe_insert("location", frame=10)
+    assert not stale()

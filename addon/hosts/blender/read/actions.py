@@ -6,7 +6,9 @@ the NLA stay as they are, and nothing else in the scene is animated or simulated
 
 from __future__ import annotations
 
+import functools
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,9 +19,11 @@ import numpy as np
 
 from ....baking.moments import moments, most_distinct
 from ....model.geometry import Doubles
+from ..data.fingerprint import checksum
 from ..data.journal import Changes
 from ..data.meshes import column
 from ..data.poses import curves_of, mute_simulations, players, property_at, rest
+from ..layout import contents
 
 # Other curves may change which objects there are, or which faces.
 _POSING = re.compile(
@@ -105,6 +109,30 @@ class Actions:
             if channel in clip:
                 poses[:, index] = list(map(clip[channel].evaluate, times))
         return poses
+
+
+def actions_sums(objects: Iterable[bpy.types.Object]) -> dict[int, int]:
+    """By session_uid, a checksum of the curves that pose each object. It samples none of them."""
+
+    @functools.cache  # the parts of a character share their rig
+    def block_sum(block: Any) -> int:
+        sums = (sum(map(_curve_sum, clip.values())) for clip in _clips([block]))
+        return sum(zlib.crc32(str(each).encode()) for each in sums)
+
+    def may_play(block: Any) -> bool:
+        return bool(block.animation_data) or getattr(block, "type", None) == "ARMATURE"
+
+    return {o.session_uid: sum(map(block_sum, filter(may_play, _movers([o])))) for o in objects}
+
+
+def _curve_sum(curve: bpy.types.FCurve) -> int:
+    keys = curve.keyframe_points
+    arrays = [column(keys, name, np.float32, 2) for name in ("co", "handle_left", "handle_right")]
+    arrays += [column(keys, name, np.int32) for name in ("interpolation", "easing")]
+    arrays.append(column(curve.sampled_points, "co", np.float32, 2))
+    modifiers = [contents.of_struct(each, {}) for each in curve.modifiers]
+    described = curve.data_path, curve.array_index, curve.extrapolation, modifiers
+    return zlib.crc32(repr(described).encode(), checksum(*arrays))
 
 
 def _movers(objects: Iterable[bpy.types.Object]) -> dict[Any, None]:

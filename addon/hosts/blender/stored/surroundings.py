@@ -19,6 +19,7 @@ from ....model.settings import Settings
 from ..data import attributes
 from ..data.fingerprint import checksum
 from ..data.weights import vertex_weights
+from ..read.actions import actions_sums
 from ..read.shapes import shown_mesh
 from ..select.cast import Cast
 from .inventory import Entry, Inventory, rows_of
@@ -61,6 +62,7 @@ class Surroundings:
         self._boxes, self._terms = rows_of(casting)
         self._relatives = _relatives(subjects, visibilities, taking_part)
         self._reach_at = settings.reach_at
+        self._actions = actions_sums(subjects) if settings.pose == "ANIMATED" else {}
         # An object that shades only itself keeps its values when it is moved, unless they depend on
         # its height or on the lamps.
         placed = settings.ground or uses_heights(settings) or needs_lamps(settings)
@@ -85,7 +87,7 @@ class Surroundings:
         for uid, near, reach in zip(shown, sums.tolist(), reaches, strict=True):
             entry = self.subjects[uid]
             placed = 0 if self._is_alone or uid in self.casting else entry.total
-            found[uid] = (entry.intrinsic or 0) + placed + near
+            found[uid] = (entry.intrinsic or 0) + placed + near + self._actions.get(uid, 0)
             if relatives := self._relatives.get(uid):
                 found[uid] += int(boxes.sums_within(*rows_of(relatives), entry.box, reach)[0])
         return found
