@@ -104,3 +104,30 @@ def test_light_that_a_material_shows_stays_out_of_the_file(tmp_path, whole_addon
     assert shown(path, 0.25) == near((0.1, 0.1, 0.1, 1))
     assert shown(path, 0.75) == near(WHITE)
     assert len(tree.links) == links
+
+
+@pytest.mark.parametrize("alpha", [1, 0.4])
+@pytest.mark.parametrize(("kind", "turn"), [("POINT", 0), ("POINT", 0.5), ("TEXTURE", 0)])
+def test_a_tiled_image_keeps_what_nodes_make_of_it(tmp_path, capfd, kind, turn, alpha):
+    tree = surface(obj := floor(), [RED, (*GREEN[:3], alpha)]).node_tree
+    uvs, mapping, invert = (
+        tree.nodes.new(f"ShaderNode{name}") for name in ("TexCoord", "Mapping", "Invert")
+    )
+    image = tree.nodes["Image Texture"]
+    tree.links.new(uvs.outputs["UV"], mapping.inputs["Vector"])
+    tree.links.new(mapping.outputs[0], image.inputs["Vector"])
+    tree.links.new(image.outputs[0], invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    mapping.vector_type = kind
+    mapping.inputs["Location"].default_value = (0.3, 0.1, 0)
+    mapping.inputs["Rotation"].default_value = (0, 0, turn)
+    mapping.inputs["Scale"].default_value = (40, 7, 1)
+    sun(1)
+    path = delivered("export", tmp_path, obj)
+    assert shown(path, 0.25) == near((0.4, 1, 1, 1))  # within one repeat of the texture
+    assert shown(path, 0.75) == near((0.8, 0.1, 0.6, alpha))
+    assert "Warning" not in "".join(capfd.readouterr())
+    (primitive,) = Gltf(path).primitives("Grid")
+    texture = primitive.material.pbrMetallicRoughness.baseColorTexture
+    scale = texture.extensions["KHR_texture_transform"]["scale"]
+    assert scale == pytest.approx((40, 7) if kind == "POINT" else (1 / 40, 1 / 7))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ...model.geometry import Floats, Wrap
+from ...model.geometry import Doubles, Floats, Wrap
 from .container import Json
 from .document import Document, extension
 from .primitives import Primitive
@@ -46,10 +46,18 @@ def uvs_of(primitive: Primitive, reference: Json | None) -> Floats:
         transform = extension(reference, "KHR_texture_transform")
         name = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
         uvs = primitive.attribute(name) if primitive.has(name) else uvs
-        cosine, sine = math.cos(angle := transform.get("rotation", 0)), math.sin(angle)
-        linear = np.diag(transform.get("scale", (1, 1))) @ [(cosine, -sine), (sine, cosine)]
-        uvs = uvs @ linear.astype(np.float32) + np.float32(transform.get("offset", (0, 0)))
+        matrix = matrix_of(transform).astype(np.float32)
+        uvs = uvs @ matrix[:2, :2].T + matrix[:2, 2]
     return np.nan_to_num(uvs, posinf=0, neginf=0)[primitive.corner_vertices]
+
+
+def matrix_of(transform: Json) -> Doubles:
+    """That by which KHR_texture_transform multiplies (u, v, 1)."""
+    cosine, sine = math.cos(angle := transform.get("rotation", 0)), math.sin(angle)
+    matrix = np.eye(3)
+    matrix[:2, :2] = [(cosine, sine), (-sine, cosine)] @ np.diag(transform.get("scale", (1, 1)))
+    matrix[:2, 2] = transform.get("offset", (0, 0))
+    return matrix
 
 
 def base_color_of(material: Json) -> tuple[list[float], Json | None]:

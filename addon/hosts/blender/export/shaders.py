@@ -30,7 +30,7 @@ from ...gltf.unlit_colors import WHITE, channels, placement, with_alpha
 from ..data import meshes, working_space
 from ..read.cycles.runner import answers
 from ..read.materials.filling import Filling, Use
-from ..read.materials.gaps import Gap, Gaps, gap_of, geometry_of
+from ..read.materials.gaps import Gap, Gaps, gap_of, geometry_of, tiled_gap
 from ..read.materials.graph import tree_of
 from ..read.materials.layers import Layers, named_layers
 from ..read.materials.paint import Paint
@@ -38,6 +38,8 @@ from ..read.materials.surfaces import CAMERA, Quotient, Surface, SurfaceReader
 from .export_meshes import ExportMesh
 
 _STRENGTH = "KHR_materials_emissive_strength"
+_TRANSFORM = "KHR_texture_transform"
+_FLIP_V = np.array([(1, 0, 0), (0, -1, 1), (0, 0, 1)])  # between glTF's UVs and Blender's
 _CLAMP_TO_EDGE = 33071
 _SPOTS = 4096  # that a mean colour is taken from
 
@@ -56,6 +58,7 @@ class _Wanted(NamedTuple):
     field: str  # of a `Surface`
     uv_set: int | None  # None if no texture can hold it, so that only its mean is written
     use: Use
+    transform: Json | None = None  # of the texture, if it is tiled
 
 
 def complete(file: Document, materials: Sequence[Written]) -> Iterator[Remark]:
@@ -140,12 +143,17 @@ def _let_through(
 
 
 def _as_texture(written: Written, field: str, quotient: Quotient) -> _Wanted | None:
-    """None unless one texture, in the square of one UV set, serves all users."""
+    """None unless one texture, in the square of one UV set or tiled over it, serves all users."""
     reference = textures.base_color_of(written.entry)[1]
-    places = set()
+    model = reference or written.entry.get("emissiveTexture")
+    transform = placement(model)[1] if model else {}
+    tiling = _FLIP_V @ textures.matrix_of(transform) @ _FLIP_V
+    tiled = tiled_gap(field, quotient, tiling) if transform else None
+    transform, places = transform if tiled else {}, set()
     for copy in written.users:
         corners = _slots(written, copy).repeat(_sizes(copy))
-        gap = gap_of(field, 0, quotient, copy.mesh, corners)._replace(is_texture=bool(reference))
+        gap = tiled or gap_of(field, 0, quotient, copy.mesh, corners)
+        gap = gap._replace(is_texture=bool(reference))
         if not gap.tiles or gap.tiles.box != (0, 0, 1, 1):
             return None
         if field == "base_color" and reference and not gap.tiles.is_aligned:
@@ -157,10 +165,10 @@ def _as_texture(written: Written, field: str, quotient: Quotient) -> _Wanted | N
     if len(places) > 1 or -1 in places or gaps.tell_users_apart:
         return None
     uv_set = places.pop()
-    if field != "emission" and reference and placement(reference) != (uv_set, {}):
+    if field != "emission" and reference and placement(reference) != (uv_set, transform):
         return None
     use = Use(_blank(written, copy), gaps, owner, np.eye(4), owner.name)
-    return _Wanted(written.entry, field, uv_set, use)
+    return _Wanted(written.entry, field, uv_set, use, transform)
 
 
 def _as_mean(written: Written, field: str, quotient: Quotient) -> _Wanted | None:
@@ -248,9 +256,12 @@ def _reference(
 ) -> Json:
     view = file.add_view(png.encoded(pixels))
     texture = {"source": file.add("images", {"mimeType": "image/png", "bufferView": view})}
-    if Wrap.REPEAT not in wraps:
+    if Wrap.REPEAT not in wraps and not wanted.transform:
         texture["sampler"] = file.add("samplers", dict.fromkeys(("wrapS", "wrapT"), _CLAMP_TO_EDGE))
-    return {"index": file.add("textures", texture), "texCoord": wanted.uv_set}
+    reference: Json = {"index": file.add("textures", texture), "texCoord": wanted.uv_set}
+    if wanted.transform:
+        _extend(file, reference, _TRANSFORM, wanted.transform)
+    return reference
 
 
 def _lie_apart(entry: Json) -> bool:

@@ -68,6 +68,8 @@ class Tiles(NamedTuple):
     uv_map: str | None  # None if they do not read that either
     box: tuple[int, int, int, int]  # the lowest u and v, the width and the height
     is_aligned: bool  # the UVs go straight into images, so that texels can match theirs
+    # The rows that turn (x, y, 1) in the box into UVs, if it is in the space of a tiled image.
+    to_uvs: tuple[tuple[float, ...], ...] = ((1, 0, 0), (0, 1, 0))
 
 
 class Faces(NamedTuple):

@@ -102,6 +102,7 @@ class _Stage:
         mesh = bpy.data.meshes.new("Tiles")
         mesh.from_pydata(square, [], [range(4)])
         uvs = square[:, :2] * tiles.box[2:] + tiles.box[:2]
+        uvs = np.column_stack([uvs, np.ones(4)]) @ np.transpose(tiles.to_uvs)
         mesh.uv_layers.new(name=tiles.uv_map or "UV").uv.foreach_set("vector", uvs.ravel())
         self._place(request.key, mesh, request.stance, square)
         _dress(mesh, request, 0)

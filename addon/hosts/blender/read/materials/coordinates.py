@@ -7,18 +7,24 @@ from collections.abc import Sequence
 import numpy as np
 from mathutils import Euler, Matrix
 
-from .....model.geometry import Wrap
+from .....model.geometry import Doubles, Wrap
 from .graph import Socket
 from .signals import Axis, Coordinates, Signal, Unreadable
 
 
 def mapped(coordinates: Coordinates, mapping: Socket) -> Coordinates:
     """The coordinates after a Mapping node."""
-    if mapping.node.vector_type == "NORMAL" or any(axis.wrap is not None for axis in coordinates):
+    if any(axis.wrap is not None for axis in coordinates):
         raise Unreadable
-    planar = np.array(_matrix_of(mapping))[:2, [0, 1, 3]]
-    rows = planar @ [coordinates.x.row, coordinates.y.row, (0, 0, 1)]
+    rows = planar(mapping) @ [coordinates.x.row, coordinates.y.row, (0, 0, 1)]
     return Coordinates(*(Axis(coordinates.x.uv_map, tuple(row)) for row in rows))
+
+
+def planar(mapping: Socket) -> Doubles:
+    """The two rows by which a Mapping node multiplies (u, v, 1)."""
+    if mapping.node.vector_type == "NORMAL":
+        raise Unreadable
+    return np.array(_matrix_of(mapping), float)[:2, [0, 1, 3]]
 
 
 def is_identity(mapping: Socket) -> bool:

@@ -103,6 +103,19 @@ def gap_of(field: str, slot: int, quotient: Quotient, source: Any, corner_slots:
     return gap._replace(tiles=Tiles(name, box, all(each.is_aligned for each in gap.queries)))
 
 
+def tiled_gap(field: str, quotient: Quotient, tiling: Doubles) -> Gap | None:
+    """One repeat of a field, if all its images are tiled by this 3 by 3 matrix."""
+    gap = Gap(field, 0, quotient, None)
+    uv_maps = set().union(*(each.uv_maps for each in gap.queries))
+    if len(uv_maps) != 1 or any("mesh" in each.needs for each in gap.queries):
+        return None
+    found = (rows for query in gap.queries for rows in query.tilings)
+    if not all(rows is not None and np.allclose(rows, tiling[:2], atol=1e-4) for rows in found):
+        return None
+    to_uvs = frozen(np.linalg.pinv(tiling)[:2].tolist())
+    return gap._replace(tiles=Tiles(uv_maps.pop(), (0, 0, 1, 1), True, to_uvs))
+
+
 def geometry_of(mesh: Mesh, source: Any, face_slots: Indices, gaps: Iterable[Gap]) -> Geometry:
     queries = [query for gap in gaps for query in gap.queries]
     uv_map = next((each.name for each in source.uv_layers if each.active_render), "")

@@ -11,14 +11,17 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .....model.geometry import Doubles
 from ...data.fingerprint import checksum
 from ...data.journal import frozen
 from ...data.shader_group import MESH_MARK
 from ...layout import contents
 from ..cycles.requests import Block, Constant, block_of
+from .coordinates import planar
 from .graph import Socket
 from .layers import layer_name
 from .nodes import TreeReader
+from .signals import Unreadable
 from .texels import is_missing
 
 _MOVING = frozenset({"SEQUENCE", "MOVIE"})
@@ -55,6 +58,8 @@ class Query:
         self.missing = set(reader.missing)
         # Whether UVs go only straight into images, and whether all of those repeat.
         self.is_aligned = self.is_periodic = True
+        # For each use of UVs, the rows of the Mapping node that takes them into a repeating image.
+        self.tilings: list[Doubles | None] = []
         found: list[Any] = [self.question.lobe.name, reader.shaders]
         numbers: dict[Socket, int] = {}
         waiting = list(reader.sockets)
@@ -86,11 +91,18 @@ class Query:
             name = ""
         else:
             name = getattr(node, "uv_map", None)
+        repeats = is_image and (user.projection, user.extension) == ("FLAT", "REPEAT")
+        repeats = repeats and not (user.image and user.image.source == "TILED")
         if name is not None:
             self.uv_maps.add(name)
             self.is_aligned &= is_image and user.projection == "FLAT"
-            repeats = self.is_aligned and user.extension == "REPEAT"
-            self.is_periodic &= repeats and not (user.image and user.image.source == "TILED")
+            self.is_periodic &= repeats
+            self.tilings += [] if user.type == "MAPPING" else [None]
+        elif origin.socket.is_output and node.type == "MAPPING":
+            try:
+                self.tilings.append(planar(origin) if repeats else None)
+            except Unreadable:
+                self.tilings.append(None)
 
     def _described(self, output: Socket, block: Any) -> list[Any]:
         node, name = output.node, output.socket.identifier
