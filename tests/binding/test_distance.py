@@ -56,6 +56,15 @@ def test_a_backdrop_changes_nothing(subject, backdrop, one_mesh):
     assert distance_of(*placements) == pytest.approx(diagonal(shapes[0]) / 10, rel=0.05)
 
 
+@pytest.mark.parametrize("spacing", [2.2, 2.6, 3.5])
+@pytest.mark.parametrize("height", [0.4, 0.8])
+def test_the_gaps_under_boulders_are_no_rooms(spacing, height):
+    places = [(x * spacing, y * spacing) for x in range(-3, 4) for y in range(-3, 4)]
+    rocks = joined(*(ball(1, 4).moved(x + y / 7, y, height) for x, y in places))
+    found = distance_of(baked(rocks), baked(plane(9 * spacing, 20)))
+    assert found > diagonal(rocks) / 11
+
+
 def test_flat_things_alone_keep_their_own_size():
     assert distance_of(baked(plane(10))) == pytest.approx(np.sqrt(2))
 

@@ -13,7 +13,7 @@ typedef struct {
     const vao_part *viewer;
     vec3 point;
     bool is_built; /* its floor is exactly level */
-    bool is_room, has_walls, is_plain;
+    bool is_room, has_walls, is_roofed_over, is_plain;
 } floor_spot;
 
 typedef struct {
@@ -34,13 +34,35 @@ static int by_size(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static void look_sorted(const floors *found, const vao_part *viewer, const vao_fan *fan,
-                        vao_sight *sight) {
-    vao_look(&found->probing->tracer, viewer, fan, VAO_LOOK_DISTANCES, sight);
+static void sort_distances(vao_sight *sight) {
     for (int ray = 0; ray < VAO_FAN; ray++) {
         sight->distance[ray] = sight->stopped >> ray & 1 ? sight->distance[ray] : INFINITY;
     }
     qsort(sight->distance, VAO_FAN, sizeof(float), by_size);
+}
+
+static void look_sorted(const floors *found, const vao_part *viewer, const vao_fan *fan,
+                        vao_sight *sight) {
+    vao_look(&found->probing->tracer, viewer, fan, VAO_LOOK_DISTANCES, sight);
+    sort_distances(sight);
+}
+
+/* Whether the roof goes on for halfway to most of the walls. Under a boulder's overhang it ends
+ * long before the boulders round it. */
+static bool roof_reaches_walls(const floors *found, const vao_part *viewer, const vao_fan *level,
+                               const vao_sight *walls) {
+    uint32_t roofed = 0;
+    for (uint32_t rays = walls->stopped; rays && roofed < VAO_LEAST_WALLS; rays &= rays - 1) {
+        const int ray = vao_first_ray(rays);
+        const vec3 halfway =
+            along(level->origin, vao_direction(&level->directions, ray), walls->distance[ray] / 2);
+        vao_fan upward;
+        vao_sight above;
+        vao_fan_of_one(&upward, halfway, (vec3){0, 0, 1}, found->diagonal);
+        vao_look(&found->probing->tracer, viewer, &upward, VAO_LOOK_DISTANCES, &above);
+        roofed += above.stopped;
+    }
+    return roofed == VAO_LEAST_WALLS;
 }
 
 /* Its walls are near and upright, unlike those of a slit or of a chink between rocks. `fan` is the
@@ -80,10 +102,12 @@ static void look_round(void *context, size_t index) {
         double angle = 2 * VAO_PI * (ray + 0.3) / VAO_FAN;
         vao_set_direction(&fan.directions, ray, (vec3){(float)cos(angle), (float)sin(angle), 0});
     }
-    look_sorted(found, viewer, &fan, &walls);
-    const float width = walls.distance[VAO_FAN / 2] / headroom;
+    vao_look(&found->probing->tracer, viewer, &fan, VAO_LOOK_DISTANCES, &walls);
     const uint32_t fronts = vao_ray_count(walls.stopped & ~walls.back);
     const bool has_walls = fronts >= VAO_LEAST_WALLS;
+    spot->is_roofed_over = has_walls && roof_reaches_walls(found, viewer, &fan, &walls);
+    sort_distances(&walls);
+    const float width = walls.distance[VAO_FAN / 2] / headroom;
     bool is_crawl_space = has_walls &&
                           walls.distance[VAO_LEAST_WALLS - 1] > VAO_CRAWL_WIDTH * headroom &&
                           headroom < VAO_SHELF_HEIGHT * (found->high.z - found->low.z);
@@ -204,7 +228,7 @@ double vao_measure_headroom(vao_task *task, const vao_probing *probing, vao_memb
     float volume = 0;
     float squares = 0;
     for (floor_spot *spot = found.spots; spot < found.spots + found.count; spot++) {
-        spot->area *= (float)(spot->has_walls || is_open_sided);
+        spot->area *= (float)(spot->is_roofed_over || is_open_sided);
         volume += spot->area * spot->headroom;
         squares += spot->area * square(spot->headroom);
     }
