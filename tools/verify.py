@@ -41,7 +41,8 @@ def windows() -> None:
             python.parent, [f"python={OLDEST_PYTHON}"], TOOLCHAIN / "conda", platform.conda
         )
     # numpy 1 is what Blender 4.2 ships; pytest needs colorama on Windows only.
-    site = install_wheels(kit / "site", platform, OLDEST_BPY, "numpy<2", "pytest", "colorama")
+    needed = (OLDEST_BPY, "numpy<2", "pytest", "colorama", "hypothesis")
+    site = install_wheels(kit / "site", platform, *needed)
     libraries = (python.parent, python.parent / "Library/bin", site / "bpy")
     installed = _unpacked_release(platform)
     environment = os.environ | {
