@@ -81,7 +81,7 @@ def too_bright(surfaces: Sequence[LitSurface]) -> list[Remark]:
         return []
     remark = Remark(
         "clipped",
-        f"{share:.0%} of the lit surface is brighter than 1, which a file dims in its own hue",
+        f"{share:.0%} of the lit surface is brighter than 1, and an export would dim it",
         f"An exposure of {exposure:.1f} suits it",
         (_FIT,),
     )

@@ -28,6 +28,7 @@ from . import live, renames, tone
 from .declared import as_property, enum_items
 from .deferred import Deferred
 from .overlays import preview, rays, reach
+from .session import session
 from .windows import chosen_objects, redraw
 
 
@@ -59,6 +60,12 @@ def _calling(
     return update
 
 
+def _drop_loaded_attribute(_name: str, panel: Any, _context: bpy.types.Context) -> None:
+    """A name that came with a stored bake goes with its map, or the next bake would replace it."""
+    if not session.loading_settings and panel.attribute == session.loaded_attribute:
+        panel.attribute = session.loaded_attribute = ""
+
+
 _STORED: dict[str, Any] = {"options": set(), "update": _changed}  # and not animated
 
 # What the panel adds to a setting's declaration.
@@ -66,6 +73,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "attribute": {"search": _names_in(lambda obj, panel: target(obj.data, panel).siblings())},
     "multiply_by": {"search": _names_in(lambda obj, _panel: obj.data.color_attributes.keys())},
     "mask": {"search": _names_in(lambda obj, _panel: obj.vertex_groups.keys())},
+    **{name: {"update": _calling(_drop_loaded_attribute, name)} for name in ("map", "pack")},
     **{name: {"update": _calling(tone.follow, name)} for name in TONE},
     **{name: {"update": _calling(renames.bind, name)} for name in KINDS},
 }

@@ -31,6 +31,7 @@ class Session:
     # By a setting and a name that it has held, the session_uid of the collection or world meant.
     named: dict[tuple[str, str], int] = field(default_factory=dict)
     chosen_bake: str = ""  # the stored bake that the tone sliders change; empty for all that suit
+    loaded_attribute: str = ""  # the panel has it from a stored bake, and not from the artist
     errors: dict[int, Floats | None] = field(default_factory=dict)  # as the last bake has them
     untoned: tuple[str, ...] = ()  # objects that the last change of tone had to leave alone
     preview_offered: bool = False

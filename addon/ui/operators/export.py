@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...hosts.blender.export import export
 from ...hosts.blender.export.changes import ExportChanges
-from ...hosts.blender.export.selection import file_for_each, find_baked
+from ...hosts.blender.export.selection import NOTHING_TO_EXPORT, file_for_each, find_baked
 from ...hosts.blender.layout.pairing import Layout
 from ...hosts.blender.select.plan import chosen
 from ...hosts.blender.update import stale, start_update
@@ -19,7 +19,7 @@ from ...hosts.request import MODES, UNLIT, ExportError, Request
 from ...model.declaration import EnumItem
 from ...model.errors import BakeError
 from ...model.maps import GRAY_MAPS, label_of
-from ...model.remarks import quoted
+from ...model.remarks import counted, quoted
 from ...model.report import Report
 from ...model.settings import DECLARATIONS, Settings
 from ..declared import as_property, enum_items
@@ -89,7 +89,11 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         for name, value in self._settings(context).items():
             setattr(self, name, value)
-        self._stale = stale(among=set(self._objects(context)[1]))
+        objects = self._objects(context)[1]
+        if all(obj.type in {"LIGHT", "CAMERA"} for obj in objects):  # before a file is chosen
+            self.report({"ERROR"}, NOTHING_TO_EXPORT)
+            return {"CANCELLED"}
+        self._stale = stale(among=set(objects))
         if not self.properties.is_property_set("update_stale"):
             self.update_stale = bool(self._stale)
         if not self.properties.filepath:
@@ -136,6 +140,8 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             outdated = stale(among=set(self._objects(context)[1]))
             if outdated and self.update_stale:
                 start_update(among=set(self._objects(context)[1])).finish(check=False)
+                if stale(among=set(self._objects(context)[1])):  # its border meets old values
+                    start_update().finish(check=False)
                 if not bpy.app.background:
                     bpy.ops.ed.undo_push(message="Update Vertex AO")
                 outdated = stale(among=set(self._objects(context)[1]))
@@ -154,7 +160,8 @@ class EXPORT_SCENE_OT_vertex_ao(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         written = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
-        self.report({"INFO"}, f"Exported and checked {written}")
+        count = counted(len(baked), "object")
+        self.report({"INFO"}, f"Exported and checked {written}, with {count}")
         if warnings:  # the panel has room for all of them, and for their buttons
             names = tuple(sorted(each.name for each in baked))
             settings = replace(settings, attribute=settings.attribute or label_of(settings))

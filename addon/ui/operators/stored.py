@@ -14,6 +14,7 @@ from ...hosts.blender.stored.bakes import StoredBake, all_bakes
 from ...hosts.blender.stored.freezing import set_frozen
 from ...hosts.blender.update import Update, has_stored_bakes, stale, start_update
 from ...model.errors import BakeError
+from ...model.maps import label_of, letters_of
 from ...model.settings import DECLARATIONS
 from .. import live, tone
 from ..deferred import Deferred
@@ -119,9 +120,15 @@ class SCENE_OT_load_vertex_ao_settings(bpy.types.Operator):
         if (bake := _named(self)) is None:
             self.report({"WARNING"}, "This bake is gone")
             return {"CANCELLED"}
+        panel, settings = context.scene.vertex_ao, bake.settings
+        session.loaded_attribute = ""
         with session.loading():
             for name in DECLARATIONS:
-                setattr(context.scene.vertex_ao, name, getattr(bake.settings, name))
+                setattr(panel, name, getattr(settings, name))
+            # Another map would replace this bake, unless it goes into another channel.
+            if letters_of(settings) == "RGB":
+                is_usual = settings.attribute == label_of(settings)
+                panel.attribute = session.loaded_attribute = "" if is_usual else settings.attribute
         tone.choose(bake.name)
         return {"FINISHED"}
 

@@ -8,8 +8,9 @@ import bpy
 
 from ...core import loader
 from ...hosts.blender.data import destinations
+from ...hosts.blender.layout import copies
 from ...model.maps import destination_of, label_of
-from ...model.remarks import listed
+from ...model.remarks import counted
 from ...model.settings import DECLARATIONS, UNLIMITED
 from .. import live, renames
 from ..operators import distance
@@ -138,12 +139,16 @@ def _draw_state(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     """At most one line, on what the artist should do next."""
     stored, obj = overview(context), context.object
     if stored.stale and not live.is_working():
+        named = counted(len(stored.stale), "object") if stored.stale[1:] else stored.stale[0]
         row = layout.row()
-        row.label(text=f"Out of date: {listed(stored.stale, 1)}", icon="ERROR", translate=False)
+        row.label(text=f"Out of date: {named}", icon="ERROR", translate=False)
         row.operator("object.select_vertex_ao_stored", text="", icon="RESTRICT_SELECT_OFF")
     elif not session.report and (reason := why_not_ready(context)):
         paragraph(layout, reason, "INFO", dim=True)
     elif context.window_manager.vertex_ao.preview and obj and obj.type == "MESH":
         target = destinations.target(obj.data, context.scene.vertex_ao)
         if not target.exists:
-            paragraph(layout, f'No "{target.name}" to preview yet', "INFO", dim=True)
+            text = f'No "{target.name}" to preview yet'
+            if copies.side_shown(context.scene) is False:
+                text = "Click Showing Layout to see the baked copies"
+            paragraph(layout, text, "INFO", dim=True)

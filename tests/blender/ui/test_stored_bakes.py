@@ -381,6 +381,18 @@ def test_the_export_warns_offers_to_update_and_holds_no_record(baked, tmp_path, 
     assert b"vertex_ao" not in path.read_bytes()
 
 
+def test_updating_first_also_updates_the_neighbours_that_a_border_meets(tmp_path, capfd):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    tiles = [scenes.plane(f"Tile{x}", cuts=4, location=(x, 0, 0)) for x in (0, 2)]
+    roof = scenes.ceiling(height=0.9)
+    vertex_ao.bake(tiles, distance=1)
+    roof.location.z -= 0.4
+    scenes.select(tiles[0])
+    bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / "tile.glb"), update_stale=True)
+    assert "out of date" not in capfd.readouterr().out
+    assert scenes.ao(tiles[0]) == pytest.approx(0.25, abs=0.03)
+
+
 def test_blenders_own_exporters_write_no_record(baked, tmp_path):
     bpy.ops.export_scene.gltf(
         filepath=str(tmp_path / "a.glb"), export_extras=True, export_attributes=True

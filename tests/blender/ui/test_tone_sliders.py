@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scenes
 
+import vertex_ao
 from vertex_ao.hosts.blender.data import records
 from vertex_ao.ui import tone
 from vertex_ao.ui.session import session
@@ -80,6 +81,20 @@ def test_of_several_bakes_the_last_or_the_chosen_one_follows(floor, panel, other
     panel.strength = 0.25
     assert strengths(floor, other) == [0.25, 0.25]
     assert records.records_of(other.data)[0].settings.contrast == 2
+
+
+@pytest.mark.parametrize("attribute", ["", "Day"])
+def test_another_map_does_not_replace_the_chosen_bake(floor, panel, attribute):
+    scenes.lamp(location=(0, 0, 0.3))
+    name = vertex_ao.bake([floor], map="LIGHT", attribute=attribute).attributes[floor.name]
+    light = scenes.colors(floor, name)
+    (record,) = (each for each in records.records_of(floor.data) if each.settings.map == "LIGHT")
+    bpy.ops.scene.load_vertex_ao_settings(bake=record.bake)
+    panel.exposure = -1
+    panel.map = "AO"
+    scenes.select(floor)
+    bpy.ops.object.bake_vertex_ao()
+    assert scenes.colors(floor, name)[:, :3] == pytest.approx(light[:, :3] / 2)
 
 
 def test_light_that_is_baked_room_by_room_keeps_one_exposure(floor, panel, other):

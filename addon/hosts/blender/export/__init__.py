@@ -26,7 +26,7 @@ from .color_sets import multiplied_set
 from .export_meshes import ExportMesh, copies_for, swap_in_copies
 from .isolation import isolate, showing
 from .origin import move_to_origin
-from .selection import Instances, with_rigs
+from .selection import NOTHING_TO_EXPORT, Instances, with_rigs
 from .unwiring import hide_our_additions
 
 _FORMATS = {".glb": gltf, ".gltf": gltf, ".fbx": fbx, ".ply": ply}
@@ -43,7 +43,7 @@ def export(
     hold the bake.
     """
     if not files:
-        raise ExportError("Nothing to export. Select a baked mesh object")
+        raise ExportError(NOTHING_TO_EXPORT)
     ending = next(iter(files)).suffix.lower()
     file_format = _usable_format(ending, request)
     warnings = Remarks()

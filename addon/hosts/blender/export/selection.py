@@ -15,7 +15,10 @@ from ...files import safe_stem
 from ...request import ExportError
 from ..data import destinations, records
 from ..data.destinations import Destination
+from ..layout.pairing import Layout
 from ..select.plan import Recipient, routes, why_skipped
+
+NOTHING_TO_EXPORT = "Nothing to export. Select a baked mesh object"
 
 
 def with_rigs(files: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
@@ -73,12 +76,13 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
     if missing:
         wanted = destinations.target(missing[0].data, settings)
         noun = f"bake in the {wanted.noun}" if wanted.exists else wanted.noun
-        raise ExportError(
-            f'There is no {noun} "{wanted.name}" on {quoted(each.name for each in missing)}. '
-            "Bake first, or choose the attribute and channel that were baked"
-        )
+        advice = "Bake first, or choose the attribute and channel that were baked"
+        if not Layout().copies_of.keys().isdisjoint(missing):
+            advice = "Click Showing Layout to see the baked copies, and export those"
+        names = quoted(each.name for each in missing)
+        raise ExportError(f'There is no {noun} "{wanted.name}" on {names}. {advice}')
     if not baked:
-        raise ExportError("Nothing to export. Select a baked mesh object")
+        raise ExportError(NOTHING_TO_EXPORT)
     return frozenset(baked)
 
 
