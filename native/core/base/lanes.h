@@ -84,9 +84,6 @@ static inline vao_lanes vao_lanes_lesser(vao_lanes a, vao_lanes b) {
 static inline vao_lanes vao_lanes_greater(vao_lanes a, vao_lanes b) {
     return _mm_max_ps(a, b);
 }
-static inline vao_lanes vao_lanes_root(vao_lanes a) {
-    return _mm_sqrt_ps(a);
-}
 static inline bool vao_any_lane(vao_lane_bits test) {
     return _mm_movemask_ps((vao_lanes)test) != 0;
 }
@@ -96,9 +93,6 @@ static inline vao_lanes vao_lanes_lesser(vao_lanes a, vao_lanes b) {
 }
 static inline vao_lanes vao_lanes_greater(vao_lanes a, vao_lanes b) {
     return vmaxnmq_f32(a, b);
-}
-static inline vao_lanes vao_lanes_root(vao_lanes a) {
-    return vsqrtq_f32(a);
 }
 static inline bool vao_any_lane(vao_lane_bits test) {
     return vmaxvq_u32((uint32x4_t)test) != 0;

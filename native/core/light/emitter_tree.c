@@ -1,6 +1,5 @@
 #include "emitter_tree.h"
 
-#include "base/lanes.h"
 #include "geometry/morton.h"
 
 /* The emitters of a group that looks small still differ in colour and aim, by this much. */
@@ -8,87 +7,58 @@
 /* An emitter gets no more rays than one for each step of this angle across it. */
 #define ANGLE_FOR_A_RAY 0.005F
 
-/* A node has up to four children, so that one register judges them all. Each is another node or an
- * emitter. A spare lane has no power. */
+/* Nodes are stored depth first, so a node's first child follows it. */
 typedef struct vao_emitter_node {
-    vao_lanes3 centres;
-    vao_lanes radii, powers;
-    const struct vao_emitter_node *nodes[VAO_LANES];
-    const vao_emitter *emitters[VAO_LANES];
-    bool distant;
+    vec3 centre;
+    float radius, power;
+    uint32_t second;            /* how far on its second child is */
+    const vao_emitter *emitter; /* null unless it is a leaf */
 } node;
 
 typedef struct {
     const vao_emitters *emitters;
     const uint64_t *keys;
     const uint32_t *order;
-    node *next;
 } building;
 
-/* The sphere round some emitters, and the box round their centres. */
-typedef struct {
-    vec3 centre, low, high;
-    float radius, power;
-} bounds;
-
-/* Splits the largest part until there are four, and returns how many there are. */
-static size_t split_range(const uint64_t *keys, size_t starts[VAO_LANES + 1]) {
-    size_t count = 1;
-    for (; count < fewer(starts[count] - starts[0], VAO_LANES); count++) {
-        size_t *largest = starts;
-        for (size_t *part = starts; part < starts + count; part++) {
-            largest = part[1] - part[0] > largest[1] - largest[0] ? part : largest;
-        }
-        const size_t middle = vao_split_keys(keys, largest[0], largest[1]);
-        memmove(largest + 2, largest + 1, (size_t)(starts + count - largest) * sizeof *starts);
-        largest[1] = middle;
+/* Fills the 2 * (end - begin) - 1 nodes from `parent` on, and the box round them.
+ * NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by the keys' bits */
+static void add_nodes(const building *build, size_t begin, size_t end, node *parent, vec3 box[2]) {
+    if (end - begin == 1) {
+        const vao_emitter *emitter = &build->emitters->items[build->order[begin]];
+        *parent = (node){emitter->centre, emitter->radius, emitter->power, 0, emitter};
+        box[0] = box[1] = emitter->centre;
+        return;
     }
-    return count;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by the keys' bits */
-static bounds add_node(building *build, size_t begin, size_t end) {
-    node *parent = build->next++;
-    size_t starts[VAO_LANES + 1] = {begin, end};
-    const size_t count = split_range(build->keys, starts);
-    *parent = (node){.distant = build->emitters->items->kind == VAO_EMITTER_DISTANT};
-    bounds children[VAO_LANES];
-    bounds all = {.low = {INFINITY, INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY, -INFINITY}};
-    for (size_t i = 0; i < count; i++) {
-        if (starts[i + 1] - starts[i] > 1) {
-            parent->nodes[i] = build->next;
-            children[i] = add_node(build, starts[i], starts[i + 1]);
-        } else {
-            const vao_emitter *one = &build->emitters->items[build->order[starts[i]]];
-            parent->emitters[i] = one;
-            children[i] = (bounds){one->centre, one->centre, one->centre, one->radius, one->power};
-        }
-        vao_set_lane(&parent->centres, i, children[i].centre);
-        parent->radii[i] = children[i].radius;
-        all.power += parent->powers[i] = children[i].power;
-        all.low = lowest(all.low, children[i].low);
-        all.high = highest(all.high, children[i].high);
+    size_t middle = vao_split_keys(build->keys, begin, end);
+    *parent = (node){.second = (uint32_t)(2 * (middle - begin))};
+    vec3 other[2];
+    add_nodes(build, begin, middle, parent + 1, box);
+    add_nodes(build, middle, end, parent + parent->second, other);
+    box[0] = lowest(box[0], other[0]);
+    box[1] = highest(box[1], other[1]);
+    parent->centre = scaled(add(box[0], box[1]), 0.5F);
+    for (int i = 0; i < 2; i++) {
+        const node *child = parent + (i == 0 ? 1 : parent->second);
+        parent->radius = greater(length(subtract(child->centre, parent->centre)) + child->radius,
+                                 parent->radius);
+        parent->power += child->power;
     }
-    all.centre = scaled(add(all.low, all.high), 0.5F);
-    for (const bounds *child = children; child < children + count; child++) {
-        all.radius =
-            greater(length(subtract(child->centre, all.centre)) + child->radius, all.radius);
-    }
-    return all;
 }
 
 static bool build_tree(vao_task *task, const vao_emitters *emitters, node **root) {
     if (emitters->count == 0) {
         return true;
     }
-    *root = VAO_NEW(task, node, emitters->count);
+    *root = VAO_NEW(task, node, 2 * emitters->count - 1);
     uint64_t *keys = VAO_NEW(task, uint64_t, emitters->count);
     for (size_t i = 0; keys && i < emitters->count; i++) {
         keys[i] = vao_morton_key(emitters->items[i].centre);
     }
     uint32_t *order = vao_sort_keys(task, keys, emitters->count);
     if (order) {
-        add_node(&(building){emitters, keys, order, *root}, 0, emitters->count);
+        vec3 box[2];
+        add_nodes(&(building){emitters, keys, order}, 0, emitters->count, *root, box);
     }
     vao_free(task, keys);
     vao_free(task, order);
@@ -146,51 +116,33 @@ static float leaf_aim(const vao_emitter *emitter, const vao_receiver *receiver, 
     return falloff * flat_aim(emitter, receiver, toward, distance);
 }
 
-/* A node's children as one receiver sees them. */
-typedef struct {
-    vao_lanes importances; /* estimates of their light without shadows; 0 only for none */
-    vao_lanes angles;      /* roughly those that they subtend, up to 1 */
-} view;
-
-static inline view view_of(const node *parent, const vao_receiver *receiver) {
-    const vao_lanes one = 1 + (vao_lanes){0};
-    vao_lanes3 toward = parent->centres;
-    vao_lanes nearness = one;
-    vao_lanes distances = one;
-    vao_lanes importances = parent->powers;
-    /* A distant emitter's radius is a sine, which is shorter than the chord that bounds it. */
-    vao_lanes extents = 1.42F * parent->radii;
-    if (!parent->distant) {
-        toward = vao_lanes_from(receiver->origin, toward);
-        const vao_lanes squared = vao_lanes_dot(toward, toward) + 1e-24F;
-        extents = parent->radii;
-        importances /= vao_lanes_greater(squared, extents * extents / 4);
-        distances = vao_lanes_root(squared);
-        nearness = 1 / distances;
-    }
-    const vao_lanes rises = vao_lanes_dot(toward, vao_in_all_lanes(receiver->normal)) + extents;
-    importances *= vao_lanes_lesser(rises * nearness, one);
-    importances = vao_lanes_greater(importances, (vao_lanes){0});
-    for (size_t i = 0; i < VAO_LANES; i++) {
-        if (parent->emitters[i] && importances[i] > 0) {
-            importances[i] *=
-                leaf_aim(parent->emitters[i], receiver, vao_lane(toward, i), distances[i]);
-        }
-    }
-    return (view){importances, vao_lanes_lesser(2 * parent->radii * nearness, one)};
-}
-
-/* One child of a node, which has rays of its own. */
+/* A node as one receiver sees it. */
 typedef struct {
     const node *node;
-    const vao_emitter *emitter;
-    float importance, angle;
+    float importance; /* an estimate of its light without shadows; 0 only if it gives none */
+    float angle;      /* roughly the angle that it subtends, up to 1 */
     uint32_t rays;
+    bool distant;
 } group;
 
-/* What one more ray would gain: a node is opened, and a single emitter gets softer shadows. */
+static group group_of(const node *subtree, bool distant, const vao_receiver *receiver) {
+    vec3 toward = distant ? subtree->centre : subtract(subtree->centre, receiver->origin);
+    float distance = distant ? 1 : length(toward) + 1e-12F;
+    /* A distant emitter's radius is a sine, which is shorter than the chord that bounds it. */
+    float extent = distant ? 1.42F * subtree->radius : subtree->radius;
+    float rise = dot(toward, receiver->normal) + extent;
+    if (rise <= 0) {
+        return (group){.node = subtree};
+    }
+    float importance = subtree->power * lesser(rise / distance, 1);
+    importance /= distant ? 1 : square(greater(distance, subtree->radius / 2));
+    importance *= subtree->emitter ? leaf_aim(subtree->emitter, receiver, toward, distance) : 1;
+    return (group){subtree, importance, lesser(2 * subtree->radius / distance, 1), 1, distant};
+}
+
+/* What one more ray would gain: a group is opened, and a single emitter gets softer shadows. */
 static float gain_of(const group *seen) {
-    if (seen->node) {
+    if (!seen->node->emitter) {
         return seen->importance * greater(seen->angle, LEAST_GROUP_SPREAD);
     }
     float rays = (float)seen->rays;
@@ -198,33 +150,22 @@ static float gain_of(const group *seen) {
 }
 
 typedef struct {
-    group groups[VAO_FAN + VAO_LANES];
-    float gains[VAO_FAN + VAO_LANES];
+    group groups[VAO_FAN + 1];
+    float gains[VAO_FAN + 1];
     size_t count;
     uint32_t rays;
 } cut;
 
-/* Enters the children that give light, if there are rays for them all beside `freed` more. */
-static bool enter_children(cut *open, const node *parent, const vao_receiver *receiver,
-                           uint32_t freed) {
-    const view seen = view_of(parent, receiver);
-    size_t count = open->count;
-    for (size_t i = 0; i < VAO_LANES; i++) {
-        open->groups[count] =
-            (group){parent->nodes[i], parent->emitters[i], seen.importances[i], seen.angles[i], 1};
-        open->gains[count] = gain_of(&open->groups[count]);
-        count += seen.importances[i] > 0;
+static void enter(cut *open, group seen) {
+    if (seen.importance > 0) {
+        open->groups[open->count] = seen;
+        open->gains[open->count++] = gain_of(&seen);
+        open->rays += seen.rays;
     }
-    const uint32_t rays = open->rays + (uint32_t)(count - open->count) - freed;
-    if (rays <= VAO_FAN) {
-        open->count = count;
-        open->rays = rays;
-    }
-    return rays <= VAO_FAN;
 }
 
-/* Spends rays on the group that has most to gain. Returns false if none has anything. */
-static bool improve(cut *open, const vao_receiver *receiver) {
+/* Takes out the group that has most to gain. It has no node if none has anything. */
+static group take_best(cut *open) {
     size_t place = 0;
     float most = 0;
     for (size_t i = 0; i < open->count; i++) {
@@ -232,73 +173,61 @@ static bool improve(cut *open, const vao_receiver *receiver) {
         most = greater(open->gains[i], most);
     }
     if (!(most > 0)) {
-        return false;
+        return (group){0};
     }
-    group *best = &open->groups[place];
-    if (best->emitter) {
-        best->rays++;
-        open->rays++;
-        open->gains[place] = gain_of(best);
-    } else if (enter_children(open, best->node, receiver, best->rays)) {
-        *best = open->groups[--open->count];
-        open->gains[place] = open->gains[open->count];
-    } else {
-        open->gains[place] = 0;
-    }
-    return true;
+    group best = open->groups[place];
+    open->rays -= best.rays;
+    open->groups[place] = open->groups[--open->count];
+    open->gains[place] = open->gains[open->count];
+    return best;
 }
 
-/* Takes a choice one level down from its node, and returns the node that it has reached. The
- * choice's weight becomes 0 if no child gives light. */
-static const node *descend(const node *parent, const vao_receiver *receiver, float chance,
-                           vao_choice *choice) {
-    const vao_lanes parts = view_of(parent, receiver).importances;
-    const float sums[VAO_LANES] = {parts[0], parts[0] + parts[1], parts[0] + parts[1] + parts[2],
-                                   parts[0] + parts[1] + parts[2] + parts[3]};
-    const float place = chance * sums[3];
-    const int child = (place >= sums[0]) + (place >= sums[1]) + (place >= sums[2]);
-    if (!(parts[child] > 0 && sums[3] < INFINITY)) {
-        choice->weight = 0;
-        return NULL;
+/* Goes down to one emitter. Its weight is 0 if the way ends where none gives light. */
+static vao_choice choice_from(group seen, const vao_receiver *receiver, uint32_t bits) {
+    vao_choice choice = {.weight = 1, .rays = seen.rays};
+    for (uint32_t depth = 0; !seen.node->emitter; depth++) {
+        group first = group_of(seen.node + 1, seen.distant, receiver);
+        group second = group_of(seen.node + seen.node->second, seen.distant, receiver);
+        float total = first.importance + second.importance;
+        seen = fraction(mix_bits(bits, depth)) * total < first.importance ? first : second;
+        if (!(seen.importance > 0 && total < INFINITY)) {
+            return (vao_choice){0};
+        }
+        choice.weight *= total / seen.importance;
     }
-    choice->weight *= sums[3] / parts[child];
-    choice->emitter = parent->emitters[child];
-    return parent->nodes[child];
+    choice.emitter = seen.node->emitter;
+    return choice;
 }
 
 size_t vao_choose_emitters(const vao_emitter_forest *forest, const vao_receiver *receiver,
                            uint32_t bits, vao_choice choices[VAO_FAN]) {
     /* Groups that turn out to give no light free their rays, so this bounds the time. */
-    enum { MOST_STEPS = 2 * VAO_FAN };
+    enum { MOST_STEPS = 4 * VAO_FAN };
     cut open;
     open.count = open.rays = 0;
     if (forest->distant) {
-        enter_children(&open, forest->distant, receiver, 0);
+        enter(&open, group_of(forest->distant, true, receiver));
     }
     if (forest->local) {
-        enter_children(&open, forest->local, receiver, 0);
+        enter(&open, group_of(forest->local, false, receiver));
     }
-    for (int step = 0; step < MOST_STEPS && open.rays < VAO_FAN && improve(&open, receiver);) {
-        step++;
-    }
-    uint32_t descending = 0;
-    for (size_t i = 0; i < open.count; i++) {
-        choices[i] = (vao_choice){open.groups[i].emitter, 1, open.groups[i].rays};
-        descending |= open.groups[i].node ? vao_ray_bits[i] : 0;
-    }
-    /* The choices go down side by side, so that their waits for divisions overlap. */
-    while (descending) {
-        for (uint32_t rest = descending; rest; rest &= rest - 1) {
-            const int i = vao_first_ray(rest);
-            const node **at = &open.groups[i].node;
-            *at = descend(*at, receiver, fraction(bits = mix_bits(bits, 0)), &choices[i]);
-            descending ^= *at ? 0 : vao_ray_bits[i];
+    for (int step = 0; step < MOST_STEPS && open.rays < VAO_FAN; step++) {
+        group best = take_best(&open);
+        if (!best.node) {
+            break;
+        }
+        if (best.node->emitter) {
+            best.rays++;
+            enter(&open, best);
+        } else {
+            enter(&open, group_of(best.node + 1, best.distant, receiver));
+            enter(&open, group_of(best.node + best.node->second, best.distant, receiver));
         }
     }
     size_t count = 0;
-    for (size_t i = 0; i < open.count; i++) {
-        choices[count] = choices[i];
-        count += choices[i].weight > 0;
+    for (uint32_t i = 0; i < open.count; i++) {
+        choices[count] = choice_from(open.groups[i], receiver, mix_bits(bits, i));
+        count += choices[count].weight > 0;
     }
     return count;
 }
