@@ -48,6 +48,7 @@ def windows() -> None:
     environment = os.environ | {
         "WINEPREFIX": str(kit / "wine"),
         "WINEDEBUG": "-all",
+        "OPENBLAS_NUM_THREADS": "1",  # under Wine its threads take far longer to wake than to work
         "WINEPATH": ";".join(map(str, libraries)),
         "PYTHONPATH": f"{installed};{site}",
     }
