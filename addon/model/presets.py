@@ -54,7 +54,7 @@ def preset_name(file: Path | str) -> str:
 
 def find_presets() -> dict[str, Path]:
     """Each preset's file by its name in the menu. The user's own replace the shipped ones."""
-    files = (file for folder in preset_folders() for file in sorted(folder.glob("*.py")))
+    files = (file for folder in preset_folders() for file in sorted(folder.glob("*.py"), key=str))
     return {preset_name(file): file for file in files}
 
 

@@ -223,7 +223,9 @@ def test_a_glow_beside_the_shown_bake_still_lights():
 def test_times_the_base_colour_takes_procedural_colours_and_keeps_a_bright_glow():
     floor, _ = scenes.plane(cuts=2), world(strength=0.5)
     s = Shader(floor)
-    checker = s.node("TexChecker", None, (1, 0, 0, 1), (0, 1, 0, 1), 2)
+    # Without the shift the floor would lie on a border of the cells, and rounding would decide.
+    shifted = s.node("VectorMath", s.node("TexCoord"), (0, 0, 0.25))
+    checker = s.node("TexChecker", shifted, (1, 0, 0, 1), (0, 1, 0, 1), 2)
     s.feed(s.principled.inputs["Base Color"], checker)
     s.principled.inputs["Emission Color"].default_value = (0, 0, 1, 1)
     s.principled.inputs["Emission Strength"].default_value = 10
