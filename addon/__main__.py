@@ -1,6 +1,5 @@
 """`python -m vertex_ao`, and the `vertex-ao` command."""
 
-import gc
 import os
 import sys
 
@@ -10,7 +9,6 @@ from .cli import main
 def run(program: str = "vertex-ao") -> int:
     # numpy's threads spin as they start, and nothing here gives them work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()  # collecting takes a tenth of a small job's time, and the worker holds the files
     return main(sys.argv[1:], program, starts_early=True)
 
 

@@ -53,7 +53,7 @@ typedef struct {
     const vao_range *ranges; /* one for each value */
     /* Returns the most entries that all the rows before this one can have, beside diagonals. */
     size_t (*entries_before)(const void *context, size_t unknown);
-    /* Fills an empty row, on any thread. */
+    /* Fills a row that has only its diagonal, on any thread. */
     void (*write_row)(const void *context, vao_row *row);
     const void *context;
 } vao_equations;
