@@ -2,6 +2,8 @@
  * Hierarchies", 2007. */
 #include "tree_split.h"
 
+#include "tree.h"
+
 enum {
     BINS = 16,
     BINNED_SAMPLES = 512 /* a larger range is judged by about this many of its boxes */
@@ -12,8 +14,10 @@ typedef struct {
     float limit; /* compared with twice a box's centre */
 } plane;
 
+/* A leaf takes as long to test however few of its lanes are in use. */
 static float cost_of(box bounds, uint32_t count) {
-    return area_of(bounds) * (float)((count + 15) / 16);
+    const uint32_t leaves = (count + VAO_TREE_WIDTH - 1) / VAO_TREE_WIDTH;
+    return area_of(bounds) * (float)leaves;
 }
 
 static plane best_plane(const box *boxes, const range *whole) {
