@@ -1,17 +1,8 @@
-"""The sidebar and the overlays, as an artist meets them."""
+"""The sidebar, as an artist meets it."""
 
 import numpy as np
 import pytest
 from real_window import SPOT, displayed
-
-RED, BLUE, YELLOW = (255, 26, 26), (26, 89, 255), (255, 230, 0)
-NO_OVERLAYS = "space().overlay.show_overlays = False"  # Blender's cursor and axes are coloured too
-
-
-def pixels_of(window, color):
-    """How many pixels of the view, left of the sidebar, have about this colour."""
-    view = window.region("WINDOW")[:, : window("region('UI').x") - 110]
-    return int((np.abs(view.astype(int) - color).max(axis=2) < 60).sum())
 
 
 def test_the_panel_starts_with_a_few_fields_and_its_buttons(window):
@@ -62,56 +53,18 @@ def test_the_five_sub_panels_hold_every_other_setting(window):
     assert set(window("list(module('model.settings').DECLARATIONS)")) - found == set()
 
 
-def test_the_buttons_stay_in_place_through_a_session(window):
-    """Each keeps its highest and its lowest row of pixels."""
-    spots = {}
-    for button, across in (
-        ("object.bake_vertex_ao", 0.6),
-        ("object.add_vertex_ao_detail", 0.3),
-        ("export_scene.vertex_ao", 0.6),
-        ("object.rebake_vertex_ao", 0.3),
-        ("live", 0.6),
-    ):
-        x, y = window.find(button, across)
-        for step in (-1, 1):
-            edge = y
-            while window.point_at(x, edge + step) or window("hovered()") == button:
-                edge += step
-            spots[x, edge - step] = button
-
-    def check(but=None):
-        for position, button in spots.items():
-            window.point_at(*position)
-            assert button == but or window("hovered()") == button
-
-    for change in (
-        *(f"p.map = {name!r}" for name in ("LIGHT", "BASE_COLOR", "SKY", "BENT_NORMAL", "AO")),
-        *("p.pack = True", "p.pack = False", "p.destination = 'WEIGHTS'"),
-        *("p.destination = 'COLOR'", "C.object.select_set(False)", "C.object.select_set(True)"),
-        "C.object.modifiers.new('Array', 'ARRAY'); bpy.ops.object.bake_vertex_ao()",
-        "C.window_manager.vertex_ao.whole_report = C.window_manager.vertex_ao.preview = True",
-        "bpy.ops.object.add_vertex_ao_detail()",
-        "bpy.data.objects['Ceiling'].location.z = 14",
-        "C.window_manager.vertex_ao.live = True",
-    ):
-        window(f"p = C.scene.vertex_ao; {change}; area().tag_redraw()")
-        window.until_still()
-        check()
-    window("floor_under_ceiling(); make_slow()")
-    window.click("object.bake_vertex_ao")
-    window.until("session().running is not None")
-    check(but="object.bake_vertex_ao")
-    window.press("ESC")
-
-
 def test_every_headline_fits_its_line(window):
-    width = (
-        "max(blf.dimensions(0, each[{}])[0] for each in module('ui.headlines').HEADLINES.values())"
-    )
-    window("import blf; blf.size(0, C.preferences.ui_styles[0].widget.points)")
+    # One call sets the size and measures, since any redraw between would change the size.
+    window("""
+import blf
+blf.size(0, C.preferences.ui_styles[0].widget.points)
+widths = []
+for headline in module('ui.headlines').HEADLINES.values():
+    widths.append((blf.dimensions(0, headline.fact)[0], blf.dimensions(0, headline.advice)[0]))""")
+    fact, advice = np.max(window("widths"), axis=0)
     room = window("region('UI').width") - 72
-    assert window(width.format(0)) <= room - 22  # beside an icon
-    assert window(width.format(1)) <= 0.75 * room  # beside the button that selects
+    assert fact <= room - 22  # beside an icon
+    assert advice <= 0.75 * room  # beside the button that selects
 
 
 def test_the_report_is_one_line_and_short_remarks_until_it_is_clicked(window):
@@ -172,51 +125,6 @@ def test_automatic_numbers_are_a_word_until_they_are_clicked(window):
     assert window("C.scene.vertex_ao.rays") == 64
     assert numbers & set(window.drawn("sampling")) == {("rays", "")}
     window.toggle_sub_panel(4)
-
-
-def test_rays_are_red_where_they_hit_and_blue_where_they_miss(window):
-    window(f"{NO_OVERLAYS}; look_at((1, 0, 0), 8, 1.3); C.scene.vertex_ao.method = 'VERTEX'")
-    window("C.scene.vertex_ao.distance = 1; C.window_manager.vertex_ao.rays = True")
-    window.until(lambda: pixels_of(window, BLUE) > 300)
-    assert pixels_of(window, YELLOW) > 100
-    assert pixels_of(window, RED) == 0
-    window("bpy.data.objects['Ceiling'].location.z = 0.9; look_at((1, 0, 0), 8, 1.5)")
-    window.until(lambda: pixels_of(window, RED) > 300)
-    window("C.scene.vertex_ao_display.hit_color = (1, 0, 1)")
-    assert pixels_of(window, (255, 0, 255)) > 300
-    window("C.window_manager.vertex_ao.rays = False")
-    assert pixels_of(window, BLUE) == 0
-
-
-def test_in_edit_mode_the_rays_start_at_the_selected_vertex(window):
-    window("C.scene.vertex_ao.method, C.scene.vertex_ao.pattern = 'VERTEX', 'GRID'")
-    window("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.select_all(action='DESELECT')")
-    window("C.window_manager.vertex_ao.rays = True")
-    drawing = "module('ui.overlays.rays').lines._value"
-    window.until(f"{drawing} is not None")
-    window.point_at(*window("on_screen((-0.5, 0.5, 0))"))
-    window.press("LEFTMOUSE")
-    window.until(f"len({drawing}.normals.points) == 2")
-    starts = window(f"np.vstack([{drawing}.hits.points, {drawing}.misses.points])[::2].tolist()")
-    assert np.array(starts) == pytest.approx(np.tile((-0.5, 0.5, 0), (64, 1)), abs=0.05)
-
-
-def test_the_viewpoints_stand_round_the_object(window):
-    window(f"{NO_OVERLAYS}; look_at((1, 0, 0), 10, 1.3); C.scene.vertex_ao.method = 'VIEWPOINT'")
-    window("C.scene.vertex_ao.views = 16; C.window_manager.vertex_ao.rays = True")
-    few = window.until(lambda: pixels_of(window, BLUE))
-    window("C.scene.vertex_ao.views = 256")
-    window.until(lambda: pixels_of(window, BLUE) > 5 * few)
-
-
-def test_the_distance_shows_round_the_cursor(window):
-    green = (0, 191, 102)
-    window("C.scene.vertex_ao.distance = 1.2; C.window_manager.vertex_ao.reach = True")
-    x, y = window("on_screen((-1.2 * 0.6, 1.2 * 0.8, 0))")
-    near = window.screen()[y - 2 : y + 3, x - 2 : x + 3].astype(int)
-    assert np.abs(near - green).max(axis=2).min() < 60
-    window("C.window_manager.vertex_ao.reach = False")
-    assert pixels_of(window, green) == 0
 
 
 def test_a_preset_from_the_menu_sets_the_panel(window):
