@@ -284,3 +284,14 @@ def test_the_lamp_of_an_instance_lights_the_bake_from_either_side():
     lamp.data.energy *= 2
     update()
     assert ao(named("Tile_AO"), "Light") == pytest.approx(2 * before, rel=0.02)
+
+
+@pytest.mark.parametrize("build", [room, levels.instanced])
+def test_exporting_the_layout_points_to_its_copies(build, tmp_path):
+    build()
+    ops.select_all(action="SELECT")
+    ops.add_vertex_ao_detail()
+    toggle()
+    ops.select_all(action="SELECT")
+    with pytest.raises(RuntimeError, match="Click Showing Layout"):
+        bpy.ops.export_scene.vertex_ao(filepath=str(tmp_path / "level.glb"))

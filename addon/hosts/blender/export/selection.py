@@ -77,7 +77,7 @@ def find_baked(objects: Sequence[Any], settings: Settings) -> frozenset[Any]:
         wanted = destinations.target(missing[0].data, settings)
         noun = f"bake in the {wanted.noun}" if wanted.exists else wanted.noun
         advice = "Bake first, or choose the attribute and channel that were baked"
-        if not Layout().copies_of.keys().isdisjoint(missing):
+        if not Layout().copies_of.keys().isdisjoint([*objects, *missing]):
             advice = "Click Showing Layout to see the baked copies, and export those"
         names = quoted(each.name for each in missing)
         raise ExportError(f'There is no {noun} "{wanted.name}" on {names}. {advice}')
